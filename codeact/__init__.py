@@ -1,0 +1,25 @@
+"""Ask questions about tables. A model writes Python, and a sandbox runs it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from codeact.errors import CodeactError, InputError, ModelError, SandboxError
+
+if TYPE_CHECKING:
+    from codeact.analyst import Analyst, ask
+    from codeact.answer import Answer
+
+__all__ = ["Analyst", "Answer", "CodeactError", "InputError", "ModelError", "SandboxError", "ask"]
+
+# Imported on first use, so that `codeact --help` does not pay for them.
+_LAZY = {"Analyst": "analyst", "ask": "analyst", "Answer": "answer"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'codeact' has no attribute {name!r}")
+    return getattr(import_module(f"codeact.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,120 @@
+"""The bridge in Linux namespaces, on the host's interpreter and libraries."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from codeact import folders
+from codeact.errors import SandboxError, one_line
+from codeact.events import Emit
+from codeact.kernel.cgroups import Cgroup
+from codeact.kernel.launcher import (
+    INPUTS,
+    MAX_PROCESSES,
+    NOBODY,
+    SCRATCH_BYTES,
+    Sandbox,
+    bridge_options,
+)
+from codeact.kernel.process import Process, user_libraries
+
+# Only these parts of a prefix are bound, never the whole: a prefix can be the home folder, or
+# hold the working folder (`python -m venv .`, /usr/src/app).
+_PARTS = ("bin", "lib", "lib32", "lib64", "pyvenv.cfg", "share/zoneinfo", "share/fonts")
+_SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/alternatives", "/etc/fonts")
+
+
+class Bubblewrap:
+    name = "bubblewrap"
+
+    def __init__(self) -> None:
+        program = shutil.which("bwrap")
+        if program is None:
+            raise SandboxError(
+                "bubblewrap is not installed: on Linux, run `sudo apt-get install bubblewrap` "
+                "(or the same with dnf, pacman or zypper)."
+            )
+        usage = subprocess.run([program, "--help"], capture_output=True, text=True).stdout
+        self._can_size = "--size" in usage
+        self._command = [
+            *(program, "--unshare-all", "--unshare-user", "--die-with-parent", "--new-session"),
+            *(["--disable-userns"] if "--disable-userns" in usage else []),
+            *("--uid", str(NOBODY), "--gid", str(NOBODY), "--cap-drop", "ALL"),
+            *("--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"),
+        ]
+        for folder, size in SCRATCH_BYTES.items():
+            self._command += [*(["--size", str(size)] if self._can_size else []), "--tmpfs", folder]
+        for path in _visible_paths():
+            self._command += ["--ro-bind", path, path]
+        self._command += ["--ro-bind", str(folders.shipped("sandbox")), "/codeact"]
+        self._probe()
+
+    def _probe(self) -> None:
+        command = [*self._command, sys.executable, "-ISc", ""]
+        probe = subprocess.run(command, capture_output=True, text=True, env={}, cwd="/")
+        if probe.returncode:
+            raise SandboxError(
+                f"bubblewrap cannot start here ({one_line(probe.stderr)}): it needs user "
+                "namespaces. On Ubuntu 24.04, give /usr/bin/bwrap an AppArmor profile that "
+                "allows `userns`, as docs/sandbox.md shows."
+            )
+
+    def prepare(self, emit: Emit) -> None:
+        """The host's own libraries serve as they are."""
+
+    def gaps(self) -> list[str]:
+        cgroup = Cgroup(2**30)
+        cgroup.remove()
+        held = cgroup.controllers
+        gaps = {
+            "memory is limited for each process, not in total (no cgroup)": "memory" in held,
+            "CPU use is limited by the cell's timeout alone (no cgroup)": "cpu" in held,
+            "processes are not limited (no cgroup)": "pids" in held or _rlimit_counts_processes(),
+            "scratch folders have no size limit (bubblewrap is too old)": self._can_size,
+        }
+        return [gap for gap, closed in gaps.items() if not closed]
+
+    def launch(self, inputs: Path, memory: int) -> Sandbox:
+        cgroup = Cgroup(memory)
+        rlimits = {}
+        if "memory" not in cgroup.controllers:
+            rlimits["RLIMIT_DATA"] = memory
+        if "pids" not in cgroup.controllers and _rlimit_counts_processes():
+            rlimits["RLIMIT_NPROC"] = MAX_PROCESSES
+        command = [
+            # The shell waits for a line, so that it is in the cgroup before anything is forked.
+            *("/bin/sh", "-c", 'read -r _ && exec "$@"', "sh", *self._command),
+            *("--ro-bind", str(inputs), INPUTS, "--remount-ro", "/dev", "--remount-ro", "/"),
+            *("--chdir", "/work", sys.executable, "-I", "/codeact/bridge.py"),
+            bridge_options(INPUTS, rlimits, user_libraries()),
+        ]
+        process = Process(command, INPUTS, home="/work", cwd="/", tidy=cgroup.remove)
+        try:
+            cgroup.add(process.pid)
+        except OSError as error:
+            process.stop()
+            raise SandboxError(
+                f"The sandbox's limits could not be applied ({error}). Use --sandbox docker."
+            ) from error
+        process.write(b"\n")
+        return process
+
+
+def _visible_paths() -> list[str]:
+    prefixes = {Path(p) for p in ("/", "/usr", "/usr/local", sys.prefix, sys.base_prefix)}
+    program = Path(sys.executable)
+    while program.is_symlink():
+        program = Path(os.path.normpath(program.parent / program.readlink()))
+        prefixes.add(program.parent.parent)
+    prefixes |= {prefix.resolve() for prefix in prefixes}
+    paths = {str(prefix / part) for prefix in prefixes for part in _PARTS}
+    return sorted(p for p in (*paths, *_SYSTEM_FILES, *user_libraries()) if Path(p).exists())
+
+
+def _rlimit_counts_processes() -> bool:
+    """Root is exempt from the limit; before Linux 5.14 it counted the user's other programs."""
+    version = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+    return os.getuid() != 0 and version >= (5, 14)

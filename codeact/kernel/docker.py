@@ -1,0 +1,165 @@
+"""The bridge in a Docker container, reached through its attached stdio."""
+
+import contextlib
+import socket
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import docker
+from docker.errors import DockerException
+from docker.types import LogConfig, Mount
+from docker.utils.socket import STDERR, SocketError, frames_iter
+
+from codeact.errors import SandboxError, one_line
+from codeact.events import Emit, Notice
+from codeact.kernel.image import Image
+from codeact.kernel.launcher import (
+    CPUS,
+    INPUTS,
+    MAX_PROCESSES,
+    NOBODY,
+    SCRATCH_BYTES,
+    Sandbox,
+    bridge_options,
+    environment,
+)
+
+LABEL = "codeact.sandbox"
+STALE_SECONDS = 60
+_FAILURES = (DockerException, OSError)
+
+
+class Docker:
+    name = "docker"
+
+    def __init__(self) -> None:
+        try:
+            self._api = docker.from_env(timeout=30).api  # follows DOCKER_HOST and the context
+            self._info = self._api.info()
+        except _FAILURES as error:
+            if "Permission denied" in str(error):
+                raise SandboxError(
+                    "You may not use Docker's socket: join the `docker` group, and log in again."
+                ) from error
+            raise SandboxError(
+                "No Docker engine answers: install or start Docker, or correct DOCKER_HOST."
+            ) from error
+        self.version: str = self._info["ServerVersion"]
+        self.image = Image(self._api)
+
+    def prepare(self, emit: Emit) -> None:
+        with _explained():
+            if not self.image.exists():
+                self.image.build(emit)
+        self._sweep()
+        for gap in self.gaps():
+            emit(Notice(f"In this Docker engine {gap}."))
+
+    def _sweep(self) -> None:
+        """A client killed between creating and starting a container leaves it behind."""
+        with contextlib.suppress(*_FAILURES):
+            for left in self._api.containers(all=True, filters={"label": LABEL}):
+                if left["State"] != "running" and time.time() - left["Created"] > STALE_SECONDS:
+                    self._api.remove_container(left["Id"], force=True)
+
+    def gaps(self) -> list[str]:
+        limits = {"MemoryLimit": "memory", "CpuCfsQuota": "CPU use", "PidsLimit": "processes"}
+        return [
+            f"{what} cannot be limited (rootless Docker needs cgroup v2)"
+            for key, what in limits.items()
+            if not self._info.get(key, True)
+        ]
+
+    def launch(self, inputs: Path, memory: int) -> Sandbox:
+        cpus = min(CPUS, self._info["NCPU"])
+        scratch = {
+            folder: f"size={size},mode=1777,nosuid,nodev" for folder, size in SCRATCH_BYTES.items()
+        }
+        # Only our own copies are relabelled for SELinux, never the user's files.
+        selinux = any("selinux" in option for option in self._info.get("SecurityOptions") or [])
+        with _explained():
+            host = self._api.create_host_config(
+                network_mode="none",
+                read_only=True,
+                cap_drop=["ALL"],
+                security_opt=["no-new-privileges"],
+                mem_limit=memory,
+                memswap_limit=memory,
+                nano_cpus=cpus * 10**9 if self._info.get("CpuCfsQuota", True) else None,
+                pids_limit=MAX_PROCESSES,
+                binds=[f"{inputs}:{INPUTS}:ro,z"] if selinux else [],
+                mounts=[] if selinux else [Mount(INPUTS, str(inputs), "bind", read_only=True)],
+                tmpfs=scratch,
+                log_config=LogConfig(type="none"),  # else all stdio is copied to the host's disk
+                auto_remove=True,
+            )
+            created = self._api.create_container(
+                self.image.tag,
+                [bridge_options(INPUTS)],
+                user=f"{NOBODY}:{NOBODY}",
+                working_dir="/work",
+                environment=environment("/work"),
+                stdin_open=True,  # and closed when we go, however we go, which ends the bridge
+                labels={LABEL: ""},
+                host_config=host,
+                use_config_proxy=False,  # the user's proxy settings may hold a password
+            )
+            return Container(self._api, created["Id"])
+
+
+class Container:
+    inputs = INPUTS
+
+    def __init__(self, api: docker.APIClient, name: str) -> None:
+        self._api, self._name = api, name
+        self._last_words = b""
+        try:
+            streams = dict.fromkeys(("stdin", "stdout", "stderr", "stream"), 1)
+            self._link: Any = api.attach_socket(name, params=streams)
+            self._socket: socket.socket = getattr(self._link, "_sock", self._link)
+            self._socket.settimeout(None)
+            api.start(name)
+        except _FAILURES:
+            self._remove()
+            raise
+        self._frames = frames_iter(self._link, tty=False)
+
+    def write(self, data: bytes) -> None:
+        self._socket.sendall(data)
+
+    def read(self) -> bytes:
+        with contextlib.suppress(SocketError):
+            for stream, data in self._frames:
+                if stream != STDERR:
+                    return bytes(data)
+                self._last_words = (self._last_words + data)[-2000:]
+        return b""
+
+    def stop(self) -> str:
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RD)
+        self._remove()
+        self._link._response.close()
+        self._socket.close()
+        return self._last_words.decode(errors="replace")
+
+    def _remove(self) -> None:
+        with contextlib.suppress(*_FAILURES):  # auto-remove may be there first
+            self._api.remove_container(self._name, force=True)
+
+
+@contextlib.contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except _FAILURES as error:
+        cause = one_line(getattr(error, "explanation", None) or error)
+        fix = (
+            "The engine cannot see this machine's files: use a local one, or share codeact's "
+            "cache folder with it."
+            if "bind source path" in cause
+            else "Run `codeact doctor`, or use --sandbox bubblewrap."
+        )
+        raise SandboxError(f"Docker failed ({cause}). {fix}") from error

@@ -1,0 +1,60 @@
+"""Hands the files that cells wrote to out/ to the user, and never overwrites one of theirs."""
+
+import re
+from pathlib import Path
+
+from codeact.kernel.link import Result
+
+MAX_FILES = 100
+MAX_BYTES = 32 * 2**20
+
+
+class Handover:
+    """The newest version of each file written during one question."""
+
+    def __init__(self) -> None:
+        self._files: dict[str, bytes] = {}
+        self._refused: list[str] = []
+
+    def collect(self, result: Result) -> None:
+        self._refused += result.refused
+        for name, content in result.files.items():
+            files = {**self._files, name: content}
+            if len(files) <= MAX_FILES and sum(map(len, files.values())) <= MAX_BYTES:
+                self._files = files
+            else:
+                self._refused.append(name)
+
+    def deliver(self, folder: Path) -> tuple[list[Path], list[str]]:
+        """The paths written, and a warning for what could not be."""
+        paths, warnings = [], []
+        if self._refused:
+            names = ", ".join(map(_plain_name, self._refused[:10]))
+            warnings.append(
+                f"Left in the sandbox: {names}. Only regular files are handed over, "
+                f"up to {MAX_FILES} files and {MAX_BYTES // 2**20} MB for a question."
+            )
+        for name, content in self._files.items():
+            try:
+                folder.mkdir(exist_ok=True)
+                paths.append(_write_new(folder / _plain_name(name), content))
+            except OSError as error:
+                warnings.append(f"Cannot write {folder / _plain_name(name)} ({error.strerror}).")
+        return paths, warnings
+
+
+def _plain_name(name: str) -> str:
+    """The sandbox chose the name, so it may not climb, hide or pass for an option."""
+    return re.sub(r"[^\w .,()+-]", "_", name)[-60:].lstrip(". -") or "file"
+
+
+def _write_new(wanted: Path, content: bytes) -> Path:
+    path, number = wanted, 1
+    while True:
+        try:
+            with path.open("xb") as file:
+                file.write(content)
+            return path
+        except FileExistsError:
+            number += 1
+            path = wanted.with_stem(f"{wanted.stem}-{number}")

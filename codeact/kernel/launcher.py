@@ -1,0 +1,63 @@
+"""What every way of starting the bridge has in common."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from codeact.events import Emit
+
+NOBODY = 65534
+MAX_PROCESSES = 256
+CPUS = min(4, os.cpu_count() or 1)
+SCRATCH_BYTES = {"/work": 512 * 2**20, "/tmp": 256 * 2**20, "/dev/shm": 64 * 2**20}
+INPUTS = "/inputs"
+
+
+class Sandbox(Protocol):
+    """One running bridge. Each call blocks."""
+
+    inputs: str
+    """The staging folder, as the bridge sees it."""
+
+    def write(self, data: bytes) -> None: ...
+
+    def read(self) -> bytes:
+        """The next bytes from the bridge; none once it has ended."""
+
+    def stop(self) -> str:
+        """End every process inside, and return the last of what the bridge wrote to stderr."""
+
+
+class Launcher(Protocol):
+    name: str
+
+    def prepare(self, emit: Emit) -> None:
+        """Do the slow work that is needed only once, such as building an image."""
+
+    def gaps(self) -> list[str]:
+        """The limits that cannot be enforced on this machine."""
+
+    def launch(self, inputs: Path, memory: int) -> Sandbox: ...
+
+
+def environment(home: str) -> dict[str, str]:
+    """All the variables that a cell sees."""
+    # BLAS and Arrow would start a thread for each of the host's cores, past the process limit.
+    threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "ARROW_IO_THREADS")
+    return {
+        "HOME": home,
+        "PATH": "/usr/local/bin:/usr/bin:/bin",
+        "LANG": "C.UTF-8",
+        "MPLBACKEND": "Agg",
+        # Arrow's own allocator reserves a gigabyte at once, which an rlimit counts as used.
+        "ARROW_DEFAULT_MEMORY_POOL": "system",
+        **dict.fromkeys(threads, str(CPUS)),
+    }
+
+
+def bridge_options(
+    inputs: str, rlimits: Mapping[str, int] | None = None, libraries: Sequence[str] = ()
+) -> str:
+    return json.dumps({"inputs": inputs, "rlimits": rlimits or {}, "libraries": libraries})

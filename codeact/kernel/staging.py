@@ -1,0 +1,62 @@
+"""The one folder that a sandbox can see: copies of the named files, and their tables as Arrow."""
+
+import contextlib
+import fcntl
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pyarrow as pa
+
+from codeact import folders
+from codeact.errors import InputError
+
+
+class Staging:
+    def __init__(self) -> None:
+        # In the cache, not /tmp: Colima and snap's Docker can mount only the home folder.
+        scratch = folders.cache("scratch")
+        _sweep(scratch)
+        # The lock shows that the folder is in use, and goes with us however we end.
+        unlocked = Path(tempfile.mkdtemp(prefix=".", dir=scratch))
+        self._lock = os.open(unlocked, os.O_RDONLY)
+        fcntl.flock(self._lock, fcntl.LOCK_EX)
+        self._root = unlocked.rename(scratch / f"run{unlocked.name}")
+        self.inputs = self._root / "inputs"
+        for folder in (self.inputs, self.inputs / "data"):
+            folder.mkdir()
+            folder.chmod(0o755)  # for the sandbox's user; the private root keeps others out
+        self.tables: dict[str, str] = {}
+        """Each table's Arrow file, inside `inputs`."""
+
+    def add(self, name: str, table: pa.Table, source: Path | None) -> None:
+        file = self.inputs / f"{len(self.tables)}.arrow"
+        try:
+            with pa.ipc.new_file(str(file), table.schema) as writer:
+                writer.write_table(table)
+            file.chmod(0o444)
+            if source:
+                shutil.copyfile(source, self.inputs / "data" / f"{name}{source.suffix}").chmod(0o444)
+        except OSError as error:
+            raise InputError(
+                f"Cannot copy {name} to {self._root.parent} ({error.strerror or error}). "
+                "Free some space, or set XDG_CACHE_HOME."
+            ) from error
+        self.tables[name] = file.name
+
+    def remove(self) -> None:
+        shutil.rmtree(self._root, ignore_errors=True)
+        os.close(self._lock)
+
+
+def _sweep(scratch: Path) -> None:
+    """Remove what killed clients left."""
+    for folder in scratch.glob("run.*"):
+        with contextlib.suppress(OSError):
+            lock = os.open(folder, os.O_RDONLY)
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(folder)
+            finally:
+                os.close(lock)

@@ -1,0 +1,55 @@
+"""The options of a conversation, checked once, for the command line and Python alike."""
+
+import math
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from codeact.errors import InputError
+
+SANDBOXES = ("auto", "docker", "bubblewrap", "none")
+MIN_MEMORY = 256 * 2**20
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str | None = None
+    base_url: str | None = None
+    plan_format: str = "code"
+    strategy: str = "act"
+    sandbox: str | None = None
+    max_steps: int = 8
+    max_tokens: int = 100_000
+    timeout: float = 60
+    memory: str = "4g"
+    private: bool = False
+
+    def __post_init__(self) -> None:
+        for name, variable in (
+            ("model", "CODEACT_MODEL"),
+            ("base_url", "OPENAI_BASE_URL"),
+            ("sandbox", "CODEACT_SANDBOX"),
+        ):
+            given = getattr(self, name) or os.environ.get(variable, "")
+            object.__setattr__(self, name, str(given).strip() or None)
+        check_choice("sandbox", self.sandbox or "auto", SANDBOXES)
+        for name in ("max_steps", "max_tokens", "timeout"):
+            limit = getattr(self, name)
+            if not isinstance(limit, int | float) or not 0 < limit < math.inf:
+                option = name.replace("_", "-")
+                raise InputError(f"--{option} must be a number above zero, not {limit!r}.")
+        if self.memory_bytes < MIN_MEMORY:
+            raise InputError(f"--memory {self.memory} is too little for pandas. Give 256m or more.")
+
+    @property
+    def memory_bytes(self) -> int:
+        size = re.fullmatch(r"(\d+(?:\.\d+)?) *(?:([kmgt])i?)?b?", str(self.memory).strip().lower())
+        if not size:
+            raise InputError(f"--memory takes a size such as 512m or 4g, not {self.memory!r}.")
+        return int(float(size[1]) * 1024 ** " kmgt".index(size[2] or " "))
+
+
+def check_choice(what: str, given: str, known: Iterable[str]) -> None:
+    if given not in known:
+        raise InputError(f"There is no {what} named {given!r}. Choose from: {', '.join(known)}.")

@@ -1,0 +1,10 @@
+"""A result as it leaves the sandbox: plain JSON, with tags for what JSON lacks.
+
+`sandbox/results.py` writes this form. Nothing here evaluates or unpickles it.
+"""
+
+from codeact.values.convert import to_json, to_python
+from codeact.values.text import to_text
+from codeact.values.wire import Value
+
+__all__ = ["Value", "to_json", "to_python", "to_text"]

@@ -1,0 +1,69 @@
+"""A result as text for a person."""
+
+import re
+from typing import Any
+
+from rich.cells import cell_len
+
+from codeact.values.convert import to_json
+from codeact.values.wire import Value
+
+MAX_ROWS = 200
+
+
+def to_text(value: Value) -> str:
+    return _block(to_json(value))
+
+
+def _block(value: Any) -> str:
+    if not isinstance(value, list | dict):
+        return _inline(value)
+    if not value:
+        return "Nothing: the result is empty."
+    if isinstance(value, dict):
+        text = "\n".join(_entry(*item) for item in list(value.items())[:MAX_ROWS])
+    elif all(isinstance(row, dict) and row and row.keys() == value[0].keys() for row in value):
+        text = _table(value[:MAX_ROWS])
+    else:
+        items = [_block(item) for item in value[:MAX_ROWS]]
+        simple = len(items) <= 12 and not any("," in item or "\n" in item for item in items)
+        text = (", " if simple else "\n").join(items)
+    if len(value) > MAX_ROWS:
+        text += f"\n… and {len(value) - MAX_ROWS} more (the answer's value has them all)"
+    return text
+
+
+def _entry(key: str, value: Any) -> str:
+    text = _block(value)
+    if "\n" in text or isinstance(value, dict):
+        return f"{key}:\n  " + text.replace("\n", "\n  ")
+    return f"{key}: {text}"
+
+
+def _inline(value: Any) -> str:
+    match value:
+        case None:
+            return "(missing)"
+        case bool():
+            return "Yes" if value else "No"
+        case float() if abs(value) < 1:
+            return f"{value:.6g}"
+        case float():
+            return f"{value:.4f}".rstrip("0").rstrip(".")
+        case list():
+            return ", ".join(map(_inline, value))
+        case dict():
+            return ", ".join(f"{key}: {_inline(item)}" for key, item in value.items())
+    return re.sub(r"^(\d{4}-\d\d-\d\d)T(?=\d\d:\d\d:\d\d)", r"\1 ", str(value))
+
+
+def _table(records: list[dict[str, Any]]) -> str:
+    columns = []
+    for name in records[0]:
+        values = [record[name] for record in records]
+        cells = [name, *(_inline(value).replace("\n", " ") for value in values)]
+        width = max(map(cell_len, cells))
+        numeric = all(type(value) in (int, float) for value in values if value is not None)
+        padded = [(" " * (width - cell_len(cell)), cell) for cell in cells]
+        columns.append([pad + cell if numeric else cell + pad for pad, cell in padded])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))

@@ -1,0 +1,128 @@
+"""Drives one ipykernel for the host, which talks JSON lines on this process's stdin and stdout.
+
+The one argument is a JSON object: `inputs` (the read-only folder), `rlimits`, `libraries`.
+A request is `{"id", "code"}` or `{"interrupt": true}`, and each cell gets one reply. The bridge
+ends when stdin closes or the kernel dies; the host then starts a whole new sandbox.
+"""
+
+import contextlib
+import json
+import os
+import resource
+import secrets
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).parent
+sys.path.insert(0, str(HERE))  # -I leaves the script's folder out
+
+from outputs import OutFolder, Printed  # noqa: E402
+
+
+def start_kernel(options: dict[str, Any], sockets: Path) -> subprocess.Popen[bytes]:
+    ports = ("shell_port", "iopub_port", "stdin_port", "control_port", "hb_port")
+    connection = {
+        "transport": "ipc",
+        "ip": str(sockets / "s"),
+        "key": secrets.token_hex(16),
+        "signature_scheme": "hmac-sha256",
+        **{name: number for number, name in enumerate(ports, 1)},
+    }
+    (sockets / "kernel.json").write_text(json.dumps(connection))
+
+    def apply_limits() -> None:
+        for name, limit in {"RLIMIT_CORE": 0, **options["rlimits"]}.items():
+            with contextlib.suppress(ValueError):  # a lower limit is already in force
+                resource.setrlimit(getattr(resource, name), (limit, limit))
+
+    # One pipe takes whatever Python, C code and subprocesses print. It keeps their order,
+    # survives a crash, and stays apart from the link to the host.
+    return subprocess.Popen(
+        [sys.executable, "-sPu", "-Xutf8", str(HERE / "kernel.py"), str(sockets / "kernel.json")],
+        env={**os.environ, "PYTHONPATH": os.pathsep.join([str(HERE), *options["libraries"]])},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+        preexec_fn=apply_limits,
+    )
+
+
+def serve(kernel: subprocess.Popen[bytes], sockets: Path) -> None:
+    import zmq  # imported late, so that it overlaps the kernel's own start
+    from jupyter_client.blocking.client import BlockingKernelClient
+
+    client = BlockingKernelClient()
+    client.load_connection_file(str(sockets / "kernel.json"))
+    client.context.setsockopt(zmq.RECONNECT_IVL, 10)
+    shell = client.shell_channel
+    assert kernel.stdout and shell.socket
+    pipe = kernel.stdout.fileno()
+    printed, out = Printed(pipe), OutFolder(Path("out").resolve())
+    poller = zmq.Poller()
+    for source in (0, pipe, shell.socket):
+        poller.register(source, zmq.POLLIN)
+
+    def reply(**fields: Any) -> None:
+        print(json.dumps({**fields, "id": cell, "output": printed.take()}), flush=True)
+
+    cell, awaited, unread = 0, None, b""
+    while kernel.poll() is None:
+        ready = dict(poller.poll(100))
+        if pipe in ready and not printed.drain():
+            poller.unregister(pipe)
+        if 0 in ready:
+            received = os.read(0, 2**16)
+            if not received:
+                return
+            *lines, unread = (unread + received).split(b"\n")
+            for request in map(json.loads, lines):
+                if "code" in request:
+                    if cell:
+                        printed.take()  # late output of an earlier cell
+                    cell = request["id"]
+                    awaited = client.execute(
+                        request["code"], allow_stdin=False, stop_on_error=False
+                    )
+                elif awaited:
+                    signal_kernel(kernel, signal.SIGINT)
+        if shell.socket in ready:
+            message = shell.get_msg()
+            if message["parent_header"].get("msg_id") == awaited:
+                awaited = None
+                payload = message["content"].get("payload", [])
+                reports = [part["report"] for part in payload if part["source"] == "codeact"]
+                report = reports[-1] if reports else {"error": "The cell was cut short."}
+                reply(**report, **out.changes())
+    if awaited:
+        reply(exit_status=kernel.returncode)
+
+
+def signal_kernel(kernel: subprocess.Popen[bytes], number: int) -> None:
+    with contextlib.suppress(OSError):
+        os.killpg(kernel.pid, number)
+
+
+def main() -> None:
+    options = json.loads(sys.argv[1])
+    sys.path[1:1] = options["libraries"]
+    Path("out").mkdir()
+    Path("data").symlink_to(Path(options["inputs"], "data"))
+    sockets = Path(tempfile.mkdtemp(dir="/tmp"))  # a socket's path may have about 100 bytes
+    kernel = start_kernel(options, sockets)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    try:
+        serve(kernel, sockets)
+    finally:
+        signal_kernel(kernel, signal.SIGKILL)
+        shutil.rmtree(sockets, ignore_errors=True)
+    os._exit(0)  # closing the client would wait on a kernel that is gone
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+"""The names that a cell starts with."""
+
+import itertools
+import json
+import sys
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from results import TOO_LARGE, clean, encode
+
+MAX_ANSWER_BYTES = 16 * 2**20
+
+_endings: list[dict[str, Any]] = []
+_figure_numbers = itertools.count(1)
+
+
+class Ended(BaseException):
+    """Stops the cell. It is no Exception, so that the model's own `except` lets it pass."""
+
+
+def final_answer(value: object, note: object = "") -> NoReturn:
+    """End the run with this value. The note tells the user what was assumed."""
+    encoded = encode(value)
+    if len(json.dumps(encoded)) > MAX_ANSWER_BYTES:
+        raise ValueError(TOO_LARGE)
+    _endings.append({"status": "answered", "value": encoded, "note": clean(str(note or ""))})
+    raise Ended
+
+
+def cannot_answer(reason: object) -> NoReturn:
+    """End the run by saying why the tables cannot answer the question."""
+    _endings.append({"status": "unanswerable", "value": None, "note": clean(str(reason))})
+    raise Ended
+
+
+# Bound again before each cell, because models like to write `final_answer = ...`.
+HELPERS = {"final_answer": final_answer, "cannot_answer": cannot_answer}
+
+
+def prepare(namespace: dict[str, Any]) -> None:
+    tables: dict[str, pd.DataFrame] = {}
+
+    def load(paths: dict[str, str]) -> None:
+        for name, path in paths.items():
+            tables[name] = pa.ipc.open_file(pa.memory_map(path)).read_all().to_pandas()
+        namespace["df"] = next(iter(tables.values()))
+
+    namespace.update(pd=pd, np=np, tables=tables, _load_tables=load)
+    np.set_printoptions(legacy="1.25", suppress=True)  # 3.5, not np.float64(3.5)
+    pd.set_option("display.width", 200)
+    pd.set_option("display.max_columns", 40)
+    pd.set_option("display.max_colwidth", None)
+    pd.set_option("display.float_format", "{:.12g}".format)
+
+
+def finish(last_expression: object) -> dict[str, Any]:
+    """After each cell: save its charts, and say how it ended."""
+    ending = _endings[0] if _endings else None
+    _endings.clear()
+    _save_figures()
+    shape = getattr(last_expression, "shape", None)
+    outline = type(last_expression).__name__
+    if isinstance(shape, tuple) and shape:
+        outline += f" of shape {shape}"
+    return {"ending": ending, "outline": outline}
+
+
+def _save_figures() -> None:
+    pyplot = sys.modules.get("matplotlib.pyplot")
+    if pyplot is None:
+        return
+    for number in pyplot.get_fignums():
+        path = Path.home() / "out" / f"figure-{next(_figure_numbers)}.png"
+        try:
+            pyplot.figure(number).savefig(path, dpi=120, bbox_inches="tight")
+            print(f"[a chart was saved as out/{path.name}]")
+        except Exception as error:
+            print(f"[a chart could not be drawn: {error}]")
+    pyplot.close("all")

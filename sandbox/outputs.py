@@ -1,0 +1,74 @@
+"""What a cell leaves behind, within bounds: its printed text and its files in out/."""
+
+import base64
+import os
+import stat
+from pathlib import Path
+
+HEAD_BYTES = 3000
+TAIL_BYTES = 1000
+MAX_FILES = 100
+MAX_FILE_BYTES = 32 * 2**20
+
+
+class Printed:
+    """The start and the end of what comes through a pipe."""
+
+    def __init__(self, pipe: int) -> None:
+        os.set_blocking(pipe, False)
+        self._pipe = pipe
+        self._head = self._tail = b""
+        self._size = 0
+
+    def drain(self) -> bool:
+        """Read what is waiting, but not for ever. False once the pipe has closed."""
+        for _ in range(64):
+            try:
+                data = os.read(self._pipe, 2**16)
+            except BlockingIOError:
+                break
+            if not data:
+                return False
+            self._size += len(data)
+            room = HEAD_BYTES - len(self._head)
+            self._head += data[:room]
+            self._tail = (self._tail + data[room:])[-TAIL_BYTES:]
+        return True
+
+    def take(self) -> str:
+        self.drain()
+        cut = self._size - len(self._head) - len(self._tail)
+        gap = f"\n[… {cut:,} bytes of output cut here …]\n".encode() if cut else b""
+        text = (self._head + gap + self._tail).decode(errors="replace")
+        self._head = self._tail = b""
+        self._size = 0
+        return text.rstrip()
+
+
+class OutFolder:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._seen: dict[Path, tuple[int, int]] = {}
+
+    def changes(self) -> dict[str, object]:
+        """The regular files written since the last call, and the names of those left behind."""
+        files: dict[str, str] = {}
+        refused: list[str] = []
+        room = MAX_FILE_BYTES
+        for parent, _, names in os.walk(self._folder):
+            for path in sorted(Path(parent, name) for name in names):
+                name = str(path.relative_to(self._folder)).encode(errors="replace").decode()
+                try:
+                    status = path.lstat()
+                    if self._seen.get(path) == (status.st_mtime_ns, status.st_size):
+                        continue
+                    self._seen[path] = (status.st_mtime_ns, status.st_size)
+                    fits = status.st_size <= room and len(files) < MAX_FILES
+                    if stat.S_ISREG(status.st_mode) and fits:
+                        files[name] = base64.urlsafe_b64encode(path.read_bytes()).decode()
+                        room -= status.st_size
+                    else:
+                        refused.append(name)
+                except OSError:
+                    refused.append(name)
+        return {"files": files, "refused": refused[:10]}

@@ -1,0 +1,90 @@
+"""Turns what `final_answer` was given into the JSON that `codeact/values/wire.py` accepts."""
+
+import datetime
+import decimal
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.typing import DataFrameGroupBy, Resampler, Rolling, SeriesGroupBy
+
+MAX_CELLS = 1_000_000
+TOO_LARGE = "this answer is too large: summarise it, or write it to a file in out/"
+_UNFINISHED = (SeriesGroupBy, DataFrameGroupBy, Resampler, Rolling)
+
+
+def clean(text: str) -> str:
+    """Text without lone surrogates, which JSON parsers refuse."""
+    return text.encode(errors="replace").decode()
+
+
+def encode(value: Any) -> Any:
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        value = pd.Timestamp(value) if isinstance(value, np.datetime64) else pd.Timedelta(value)
+    elif isinstance(value, np.floating):
+        value = float(str(value))  # a float32 of 0.1 stays 0.1
+    elif isinstance(value, np.generic):
+        value = value.item()
+    if value is None or value is pd.NA or value is pd.NaT:
+        return None
+    match value:
+        case bool() | int():
+            return value
+        case float() if math.isinf(value):
+            return _tagged("infinity", str(value))
+        case float():
+            return None if math.isnan(value) else value
+        case str() | pd.Interval():
+            return clean(str(value))
+        case datetime.datetime():
+            return _tagged("datetime", value.isoformat(), getattr(value.tzinfo, "key", None))
+        case datetime.date():
+            return _tagged("date", value.isoformat())
+        case datetime.time():
+            return _tagged("time", value.isoformat())
+        case datetime.timedelta():
+            return _tagged("duration", str(pd.Timedelta(value)))
+        case pd.Period():
+            return _tagged("period", str(value), value.freqstr)
+        case decimal.Decimal():
+            return _tagged("decimal", str(value))
+        case np.dtype() | pd.api.extensions.ExtensionDtype():
+            return str(value)
+        case pd.Series() | pd.DataFrame():
+            return _frame(value)
+        case Mapping():
+            return {"kind": "mapping", "items": [[encode(k), encode(v)] for k, v in value.items()]}
+        case np.ndarray() if value.ndim == 0:
+            return encode(value[()])
+        case set() | frozenset():
+            return [encode(item) for item in sorted(value, key=str)]
+        case Iterable() if not isinstance(value, _UNFINISHED):
+            return [encode(item) for item in value]
+    if type(value).__module__.startswith("matplotlib"):
+        return "See the chart."
+    raise TypeError(
+        "final_answer takes a number, text, date, list, dict, Series or DataFrame, "
+        f"not a {type(value).__name__}"
+    )
+
+
+def _tagged(kind: str, text: str, unit: str | None = None) -> dict[str, Any]:
+    return {"kind": kind, "text": text, "unit": unit}
+
+
+def _frame(value: Any) -> dict[str, Any]:
+    if value.size > MAX_CELLS:
+        raise ValueError(TOO_LARGE)
+
+    def column(name: Any, values: Any) -> dict[str, Any]:
+        return {"name": encode(name), "dtype": str(values.dtype), "values": encode(values.array)}
+
+    series = isinstance(value, pd.Series)
+    levels = [value.index.get_level_values(level) for level in range(value.index.nlevels)]
+    return {
+        "kind": "series" if series else "frame",
+        "index": [column(level.name, level) for level in levels],
+        "columns": [column(*item) for item in ([(value.name, value)] if series else value.items())],
+    }
