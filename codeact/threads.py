@@ -10,18 +10,19 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_starting = threading.Lock()
+_LOOP_THREAD = "codeact-loop"
+_starting = threading.RLock()
 
 
 @functools.cache
 def _loop(process: int) -> asyncio.AbstractEventLoop:
     """One loop for each process: a forked child does not inherit the thread."""
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="codeact", daemon=True).start()
+    threading.Thread(target=loop.run_forever, name=_LOOP_THREAD, daemon=True).start()
     return loop
 
 
-def submit(work: Coroutine[Any, Any, T]) -> concurrent.futures.Future[T]:
+def _submit(work: Coroutine[Any, Any, T]) -> concurrent.futures.Future[T]:
     """Start a coroutine on the private loop, which leaves a notebook's own loop alone."""
     with _starting:
         return asyncio.run_coroutine_threadsafe(work, _loop(os.getpid()))
@@ -37,13 +38,21 @@ def blocking(work: Coroutine[Any, Any, T]) -> T:
         finally:
             ended.set()
 
-    future = submit(watched())
+    future = _submit(watched())
     try:
         return future.result()
     except KeyboardInterrupt:
         future.cancel()
         ended.wait(10)
         raise
+
+
+def tidy_up(work: Coroutine[Any, Any, None]) -> None:
+    """Like `blocking`, but safe in a finalizer, which may be called on the loop's own thread."""
+    if threading.current_thread().name == _LOOP_THREAD:
+        _submit(work)
+    else:
+        blocking(work)
 
 
 def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
@@ -57,5 +66,8 @@ def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
             except BaseException as error:
                 future.set_exception(error)
 
-    threading.Thread(target=call, daemon=True).start()
+    try:
+        threading.Thread(target=call, daemon=True).start()
+    except RuntimeError:  # Python 3.12 starts no thread once it is exiting
+        call()
     return asyncio.wrap_future(future)

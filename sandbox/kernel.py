@@ -4,13 +4,13 @@ Nothing that matters travels on iopub, which drops messages under load: the repo
 execute reply's payload.
 """
 
+import os
 import sys
 import traceback
 from typing import Any
 
 import cell
 from ipykernel.kernelapp import IPKernelApp
-from IPython.core.interactiveshell import ExecutionResult
 from results import clean
 
 MAX_ERROR_CHARS = 600
@@ -47,11 +47,13 @@ def main() -> None:
         ]
     )
     shell: Any = app.shell
+    for name in ("CLICOLOR", "CLICOLOR_FORCE", "FORCE_COLOR"):  # ipykernel sets these
+        os.environ.pop(name, None)
 
     def show(data: dict[str, Any], *_: object, **__: object) -> None:
         print(data.get("text/plain", ""))
 
-    def report(result: ExecutionResult) -> None:
+    def report(result: Any) -> None:
         fields = cell.finish(result.result)
         error = result.error_before_exec or result.error_in_exec
         if error is not None and not isinstance(error, cell.Ended):

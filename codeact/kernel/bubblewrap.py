@@ -12,6 +12,7 @@ from codeact.errors import SandboxError, one_line
 from codeact.events import Emit
 from codeact.kernel.cgroups import Cgroup
 from codeact.kernel.launcher import (
+    HOME,
     INPUTS,
     MAX_PROCESSES,
     NOBODY,
@@ -88,10 +89,10 @@ class Bubblewrap:
             # The shell waits for a line, so that it is in the cgroup before anything is forked.
             *("/bin/sh", "-c", 'read -r _ && exec "$@"', "sh", *self._command),
             *("--ro-bind", str(inputs), INPUTS, "--remount-ro", "/dev", "--remount-ro", "/"),
-            *("--chdir", "/work", sys.executable, "-I", "/codeact/bridge.py"),
+            *("--chdir", HOME, sys.executable, "-I", "/codeact/bridge.py"),
             bridge_options(INPUTS, rlimits, user_libraries()),
         ]
-        process = Process(command, INPUTS, home="/work", cwd="/", tidy=cgroup.remove)
+        process = Process(command, INPUTS, home=HOME, cwd="/", tidy=cgroup.remove)
         try:
             cgroup.add(process.pid)
         except OSError as error:

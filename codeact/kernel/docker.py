@@ -17,6 +17,7 @@ from codeact.events import Emit, Notice
 from codeact.kernel.image import Image
 from codeact.kernel.launcher import (
     CPUS,
+    HOME,
     INPUTS,
     MAX_PROCESSES,
     NOBODY,
@@ -46,7 +47,6 @@ class Docker:
             raise SandboxError(
                 "No Docker engine answers: install or start Docker, or correct DOCKER_HOST."
             ) from error
-        self.version: str = self._info["ServerVersion"]
         self.image = Image(self._api)
 
     def prepare(self, emit: Emit) -> None:
@@ -75,7 +75,8 @@ class Docker:
     def launch(self, inputs: Path, memory: int) -> Sandbox:
         cpus = min(CPUS, self._info["NCPU"])
         scratch = {
-            folder: f"size={size},mode=1777,nosuid,nodev" for folder, size in SCRATCH_BYTES.items()
+            folder: f"size={size},uid={NOBODY},gid={NOBODY}"
+            for folder, size in SCRATCH_BYTES.items()
         }
         # Only our own copies are relabelled for SELinux, never the user's files.
         selinux = any("selinux" in option for option in self._info.get("SecurityOptions") or [])
@@ -99,8 +100,8 @@ class Docker:
                 self.image.tag,
                 [bridge_options(INPUTS)],
                 user=f"{NOBODY}:{NOBODY}",
-                working_dir="/work",
-                environment=environment("/work"),
+                working_dir=HOME,
+                environment=environment(HOME),
                 stdin_open=True,  # and closed when we go, however we go, which ends the bridge
                 labels={LABEL: ""},
                 host_config=host,

@@ -11,8 +11,9 @@ from codeact.events import Emit
 NOBODY = 65534
 MAX_PROCESSES = 256
 CPUS = min(4, os.cpu_count() or 1)
-SCRATCH_BYTES = {"/work": 512 * 2**20, "/tmp": 256 * 2**20, "/dev/shm": 64 * 2**20}
 INPUTS = "/inputs"
+HOME = "/sandbox"
+SCRATCH_BYTES = {HOME: 512 * 2**20, "/tmp": 256 * 2**20, "/dev/shm": 64 * 2**20}
 
 
 class Sandbox(Protocol):

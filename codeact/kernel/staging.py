@@ -37,7 +37,9 @@ class Staging:
                 writer.write_table(table)
             file.chmod(0o444)
             if source:
-                shutil.copyfile(source, self.inputs / "data" / f"{name}{source.suffix}").chmod(0o444)
+                shutil.copyfile(source, self.inputs / "data" / f"{name}{source.suffix}").chmod(
+                    0o444
+                )
         except OSError as error:
             raise InputError(
                 f"Cannot copy {name} to {self._root.parent} ({error.strerror or error}). "
@@ -45,7 +47,7 @@ class Staging:
             ) from error
         self.tables[name] = file.name
 
-    def remove(self) -> None:
+    def close(self) -> None:
         shutil.rmtree(self._root, ignore_errors=True)
         os.close(self._lock)
 

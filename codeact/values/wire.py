@@ -43,4 +43,6 @@ if TYPE_CHECKING:
     Value: TypeAlias = bool | int | float | str | list["Value"] | Tagged | Mapping | Frame | None
 else:
     _Compound = Annotated[Tagged | Mapping | Frame, Field(discriminator="kind")]
-    Value = TypeAliasType("Value", Union[bool, int, FiniteFloat, str, "list[Value]", _Compound, None])
+    Value = TypeAliasType(
+        "Value", Union[bool, int, FiniteFloat, str, "list[Value]", _Compound, None]
+    )

@@ -1,0 +1,89 @@
+"""The blocking face of codeact, for scripts and notebooks."""
+
+import os
+import weakref
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+from codeact.answer import Answer
+from codeact.conversation import Conversation
+from codeact.errors import InputError
+from codeact.settings import Settings
+from codeact.terminal import Terminal
+from codeact.threads import blocking, tidy_up
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Analyst:
+    """Answers questions about some tables, keeping one kernel and the history between them.
+
+    `files` are CSV files, and `tables` are DataFrames by name; the first of all is `df`.
+    The options are those of `codeact ask`. `progress=False` keeps stderr silent.
+    """
+
+    def __init__(
+        self,
+        *files: str | os.PathLike[str],
+        tables: "Mapping[str, pd.DataFrame] | None" = None,
+        model: str | None = None,
+        base_url: str | None = None,
+        plan_format: str = Settings.plan_format,
+        strategy: str = Settings.strategy,
+        sandbox: str | None = None,
+        max_steps: int = Settings.max_steps,
+        max_tokens: int = Settings.max_tokens,
+        timeout: float = Settings.timeout,
+        memory: str = Settings.memory,
+        private: bool = False,
+        save: str | os.PathLike[str] | None = None,
+        progress: bool = True,
+    ) -> None:
+        if tables is not None and not isinstance(tables, Mapping):
+            raise InputError("Give each frame a name: tables={'name': frame}.")
+        settings = Settings(
+            model=model,
+            base_url=base_url,
+            plan_format=plan_format,
+            strategy=strategy,
+            sandbox=sandbox,
+            max_steps=max_steps,
+            max_tokens=max_tokens,
+            timeout=timeout,
+            memory=memory,
+            private=private,
+        )
+        self._terminal = Terminal() if progress else None
+        listeners = [self._terminal] if self._terminal else []
+        self._conversation = Conversation(files, tables or {}, settings, listeners, save)
+        self._close = weakref.finalize(self, _close, self._conversation)
+
+    def ask(self, question: str) -> Answer:
+        """Raises `ModelError` or `SandboxError` if either is unavailable; ask again later."""
+        if not self._close.alive:
+            raise InputError("This Analyst is closed. Make a new one.")
+        answer = blocking(self._conversation.ask(question))
+        if self._terminal:
+            self._terminal.footer(answer)
+        return answer
+
+    def close(self) -> None:
+        """End the sandbox and the model, and remove the copies of the tables."""
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _close(conversation: Conversation) -> None:
+    tidy_up(conversation.close())
+
+
+def ask(question: str, *files: str | os.PathLike[str], **options: Any) -> Answer:
+    """Answer one question. It takes the arguments of `Analyst`."""
+    with Analyst(*files, **options) as analyst:
+        return analyst.ask(question)

@@ -1,0 +1,80 @@
+"""Reports on the sandbox, its image and the model. It builds and downloads nothing."""
+
+import contextlib
+
+import pyarrow as pa
+from rich.console import Console
+from rich.text import Text
+
+from codeact.cli.output import ANSWERED, UNAVAILABLE
+from codeact.errors import CodeactError, SandboxError
+from codeact.kernel.bubblewrap import Bubblewrap
+from codeact.kernel.choose import find_launcher
+from codeact.kernel.docker import Docker
+from codeact.kernel.kernel import Kernel
+from codeact.kernel.launcher import Launcher
+from codeact.kernel.staging import Staging
+from codeact.models.choose import find_model
+from codeact.settings import Settings
+from codeact.terminal import printable
+from codeact.threads import blocking
+
+_STYLES = {"ok": "green", "note": "yellow", "fail": "red"}
+
+
+def examine(settings: Settings) -> int:
+    return blocking(_examine(settings))
+
+
+async def _examine(settings: Settings) -> int:
+    for name, kind in (("docker", Docker), ("bubblewrap", Bubblewrap)):
+        try:
+            launcher = kind()
+        except SandboxError as error:
+            _say("note", name, str(error))
+            continue
+        _say("ok", name, "available")
+        for gap in launcher.gaps():
+            _say("note", name, gap)
+        if isinstance(launcher, Docker):
+            built = launcher.image.exists()
+            state = "is built" if built else "will be built by the first question"
+            _say("ok" if built else "note", "image", f"{launcher.image.tag} {state}")
+
+    status = ANSWERED
+    for topic, check in (("sandbox", _check_sandbox), ("model", _check_model)):
+        try:
+            _say("ok", topic, await check(settings))
+        except CodeactError as error:
+            _say("fail", topic, str(error))
+            status = UNAVAILABLE
+    return status
+
+
+async def _check_sandbox(settings: Settings) -> str:
+    launcher: Launcher = find_launcher(settings.sandbox, lambda event: None)
+    if isinstance(launcher, Docker) and not launcher.image.exists():
+        return "questions will run in docker"
+    with contextlib.closing(Staging()) as staging:
+        staging.add("trial", pa.table({"n": [1]}), None)
+        kernel = Kernel(launcher, staging, settings.memory_bytes, settings.timeout)
+        try:
+            await kernel.ready()
+        finally:
+            await kernel.close()
+    if launcher.name == "none":
+        return f"none, as you chose: {launcher.gaps()[0]}"
+    return f"questions will run in {launcher.name}, where a trial kernel has just started"
+
+
+async def _check_model(settings: Settings) -> str:
+    model = find_model(settings.model, settings.base_url)
+    try:
+        return await model.check()
+    finally:
+        await model.close()
+
+
+def _say(verdict: str, topic: str, text: str) -> None:
+    line = Text.assemble((f"{verdict:<6}", _STYLES[verdict]), f"{topic:<12}", printable(text))
+    Console().print(line, soft_wrap=True)

@@ -1,0 +1,35 @@
+"""What goes to stdout, and the exit status."""
+
+import contextlib
+import json
+import os
+import sys
+from collections.abc import Sequence
+
+from codeact.answer import Answer
+from codeact.errors import CodeactError, InputError
+from codeact.events import Event, Finished
+from codeact.terminal import printable
+
+ANSWERED, UNTRUSTED, BAD_INPUT, UNAVAILABLE = range(4)
+
+
+def show(answer: Answer, as_json: bool) -> int:
+    try:
+        _print(json.dumps(answer.to_dict()) if as_json else printable(answer.text))
+    except BrokenPipeError:  # `| head` has read enough
+        with contextlib.suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return ANSWERED if answer.status in ("answered", "unanswerable") else UNTRUSTED
+
+
+def fail(error: CodeactError, events: Sequence[Event], as_json: bool) -> int:
+    print(f"Error: {printable(str(error))}", file=sys.stderr)
+    if as_json:
+        show(Answer([Finished("error", str(error)), *events]), as_json)
+    return BAD_INPUT if isinstance(error, InputError) else UNAVAILABLE
+
+
+def _print(text: str) -> None:
+    encoding = sys.stdout.encoding
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)

@@ -1,0 +1,134 @@
+"""Questions about one set of tables, with one model, one warm kernel and one history."""
+
+import asyncio
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from codeact import prompts
+from codeact.answer import Answer
+from codeact.conclusion import conclude
+from codeact.errors import CodeactError, InputError
+from codeact.events import Drafted, Emit, Event, Finished, Message, Progress, Prompted, Started
+from codeact.formats import FORMATS
+from codeact.kernel.choose import find_launcher
+from codeact.kernel.kernel import Kernel
+from codeact.kernel.staging import Staging
+from codeact.models.choose import find_model
+from codeact.models.model import Model
+from codeact.periods import find_periods
+from codeact.run import LimitReached, Outcome, Run
+from codeact.saving import SavedRun
+from codeact.settings import Settings, check_choice
+from codeact.strategies import STRATEGIES
+from codeact.tables import profile, read_tables
+from codeact.threads import in_thread
+
+OUT_FOLDER = "out"
+
+
+class Conversation:
+    """Reads the tables at once. The sandbox and the model start with the first question."""
+
+    def __init__(
+        self,
+        files: Sequence[str | os.PathLike[str]],
+        frames: Mapping[str, Any],
+        settings: Settings,
+        listeners: Sequence[Emit],
+        save: str | os.PathLike[str] | None,
+    ) -> None:
+        check_choice("plan format", settings.plan_format, FORMATS)
+        check_choice("strategy", settings.strategy, STRATEGIES)
+        tables = read_tables(files, frames)
+        self._settings = settings
+        self._listeners = list(listeners)
+        if save:
+            self._listeners.append(SavedRun(save, settings))
+        self._warnings = [warning for table in tables for warning in table.warnings]
+        self._last_dates = next(filter(None, (table.last_dates() for table in tables)), {})
+        self._system = prompts.render(
+            "system",
+            instructions=FORMATS[settings.plan_format].instructions(),
+            profile=profile(tables, settings.private),
+            private=settings.private,
+        )
+        self._earlier: list[list[Message]] = []
+        self._turn = asyncio.Lock()
+        self._sandbox = ""
+        self._kernel: Kernel | None = None
+        self._model: Model | None = None
+        self._staging = Staging()
+        try:
+            for table in tables:
+                self._staging.add(table.name, table.data, table.source)
+        except BaseException:
+            self._staging.close()
+            raise
+
+    async def ask(self, question: str) -> Answer:
+        """An error is raised, after a `Finished` event that records it."""
+        events: list[Event] = []
+
+        def emit(event: Event) -> None:
+            if not isinstance(event, Drafted | Progress | Prompted):
+                events.append(event)
+            for listener in self._listeners:
+                listener(event)
+
+        async with self._turn:
+            began = time.monotonic()
+            end = Finished("error", "Interrupted.", warnings=tuple(self._warnings))
+            try:
+                end = await self._answer(question, emit)
+            except CodeactError as error:
+                end = replace(end, text=str(error))
+                raise
+            finally:
+                emit(replace(end, seconds=round(time.monotonic() - began, 3)))
+        return Answer(events)
+
+    async def close(self) -> None:
+        try:
+            await asyncio.gather(*(part.close() for part in (self._kernel, self._model) if part))
+        finally:
+            self._staging.close()
+
+    async def _start(self, emit: Emit) -> tuple[Model, Kernel]:
+        """The sandbox comes first: without one, nothing is downloaded and nothing is sent."""
+        settings = self._settings
+        if self._kernel is None:
+            launcher = await in_thread(lambda: find_launcher(settings.sandbox, emit))
+            await in_thread(lambda: launcher.prepare(emit))
+            self._sandbox = launcher.name
+            self._kernel = Kernel(launcher, self._staging, settings.memory_bytes, settings.timeout)
+        self._kernel.warm_up()
+        if self._model is None:
+            self._model = await in_thread(lambda: find_model(settings.model, settings.base_url))
+        await self._model.start(emit)
+        return self._model, self._kernel
+
+    async def _answer(self, question: str, emit: Emit) -> Finished:
+        if not isinstance(question, str) or not question.strip():
+            raise InputError("The question is empty. Ask in plain words.")
+        question = question.encode(errors="replace").decode().strip()
+        settings = self._settings
+        model, kernel = await self._start(emit)
+        emit(Started(question, model.name, model.host, self._sandbox, settings.private))
+        plan_format = FORMATS[settings.plan_format]
+        run = Run(settings, model, plan_format, kernel, emit, self._system, self._earlier)
+        periods = find_periods(question, self._last_dates)
+        told = [] if settings.private else periods  # a date is a value from the data
+        run.say(prompts.render("question", question=question, periods=told))
+        try:
+            outcome = await STRATEGIES[settings.strategy](run)
+        except LimitReached as limit:
+            outcome = Outcome("limit", str(limit))
+        self._earlier.append(run.messages)
+        files, undelivered = run.handover.deliver(Path(OUT_FOLDER).absolute())
+        text, doubts = conclude(outcome, run.results, periods)
+        warnings = (*self._warnings, *doubts, *undelivered)
+        return Finished(outcome.status, text, outcome.value, warnings, tuple(map(str, files)))

@@ -1,0 +1,1 @@
+"""Messages in, text and usage out."""

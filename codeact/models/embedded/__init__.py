@@ -1,0 +1,1 @@
+"""A small open model, run on this machine's CPU by llama.cpp. It needs the extra `local`."""

@@ -1,0 +1,109 @@
+"""The child process that holds the model. It opens no port, and ends when its stdin closes.
+
+Each line in is a list of messages, or null to cut the current reply short. Each line out has
+`text`, until one with `finish`.
+"""
+
+import codecs
+import json
+import os
+import queue
+import sys
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+import llama_cpp
+import psutil
+from llama_cpp.llama_chat_format import Jinja2ChatFormatter
+
+NICENESS = 10
+CONTEXT_TOKENS = 8192
+REPLY_TOKENS = 512
+# The first try is the likeliest one. Later ones vary, or a small model repeats its mistake.
+RETRY_TEMPERATURE = 0.6
+
+
+def threads() -> int:
+    """Real cores only: hyperthreads slow llama.cpp down."""
+    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    cores = min(allowed, max(2, psutil.cpu_count(logical=False) or allowed), 16)
+    chosen = os.environ.get("CODEACT_THREADS", "")
+    return int(chosen) if chosen.isdecimal() and int(chosen) else cores
+
+
+class Engine:
+    def __init__(self, path: str) -> None:
+        self._model = model = llama_cpp.Llama(
+            path,
+            n_ctx=CONTEXT_TOKENS,
+            n_threads=threads(),
+            n_threads_batch=threads(),
+            flash_attn=True,
+            seed=0,
+            verbose=False,
+        )
+        if "tokenizer.chat_template" not in model.metadata:
+            raise ValueError("it has no chat template, so it is no instruction model")
+        self._vocabulary = llama_cpp.llama_model_get_vocab(model.model)
+        self._context = min(CONTEXT_TOKENS, llama_cpp.llama_model_n_ctx_train(model.model))
+        self._template = Jinja2ChatFormatter(
+            model.metadata["tokenizer.chat_template"],
+            eos_token=self._spelling(model.token_eos()),
+            bos_token=self._spelling(model.token_bos()),
+        )
+
+    def _spelling(self, token: int) -> str:
+        return self._model.detokenize([token], special=True).decode() if token >= 0 else ""
+
+    def reply(self, messages: list[Any], cut: threading.Event) -> Iterator[dict[str, object]]:
+        for message in messages:  # text from a table must not pass for the template's own marks
+            message["content"] = message["content"].replace("<|", "< |")
+        prompt = self._template(messages=messages).prompt
+        tokens = self._model.tokenize(prompt.encode(), add_bos=False, special=True)
+        if len(tokens) + REPLY_TOKENS > self._context:
+            yield {"finish": "context"}
+            return
+        self._model.set_seed(len(tokens))
+        temperature = RETRY_TEMPERATURE if "<error>" in messages[-1]["content"] else 0
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        finish, written = "length", 0
+        for token in self._model.generate(tokens, temp=temperature):  # reuses a shared prefix
+            if cut.is_set() or llama_cpp.llama_vocab_is_eog(self._vocabulary, token):
+                finish = "stop"
+                break
+            yield {"text": decoder.decode(self._model.detokenize([token]))}
+            written += 1
+            if written == REPLY_TOKENS:
+                break
+        yield {"finish": finish, "prompt_tokens": len(tokens), "completion_tokens": written}
+
+
+def main() -> None:
+    os.nice(NICENESS)
+    link = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # llama.cpp prints, and must not do so into the link
+    requests: queue.Queue[tuple[list[Any], threading.Event]] = queue.Queue()
+
+    def listen() -> None:
+        cut = threading.Event()
+        for line in sys.stdin:
+            cut.set()
+            if messages := json.loads(line):
+                cut = threading.Event()
+                requests.put((messages, cut))
+        os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    try:
+        engine = Engine(sys.argv[1])
+        while True:
+            for part in engine.reply(*requests.get()):
+                print(json.dumps(part), file=link, flush=True)
+    except Exception as error:
+        print(json.dumps({"error": str(error)}), file=link, flush=True)
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+"""The host's side of the embedded model."""
+
+import asyncio
+import contextlib
+import json
+import sys
+from asyncio.subprocess import DEVNULL, PIPE, Process
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import asdict
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from codeact.errors import ModelError, one_line
+from codeact.events import Emit, Message, Usage
+from codeact.models.embedded import weights
+from codeact.models.model import Chunk, ContextFull
+from codeact.threads import in_thread
+
+
+class Embedded:
+    def __init__(self, name: str | None) -> None:
+        if not all(map(find_spec, ("llama_cpp", "gguf", "huggingface_hub"))):
+            raise ModelError(
+                "No model is set up. Set OPENAI_API_KEY or --base-url, or install the embedded "
+                "model's extra `local`: pip install '.[local]' in codeact's source folder."
+            )
+        self.name = name or weights.DEFAULTS[0]
+        self.host: str | None = None
+        self._wanted = name
+        self._engine: Process | None = None
+        self._abandoned = 0
+        """Replies that were cut short, and whose last lines are still to be skipped."""
+
+    async def start(self, emit: Emit) -> None:
+        if self._engine and self._engine.returncode is None:
+            return
+        self.name, path = await in_thread(lambda: weights.obtain(self._wanted, emit))
+        self._abandoned = 0
+        self._engine = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", str(Path(__file__).with_name("engine.py")), str(path)),
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=DEVNULL,
+            start_new_session=True,  # Ctrl-C is the host's to handle
+        )
+
+    async def check(self) -> str:
+        if found := weights.on_disk(self._wanted):
+            return f"{found[0]} is on this machine, and runs here (embedded)"
+        return f"{self.name} will be fetched by the first question, and runs here (embedded)"
+
+    async def stream(self, messages: Sequence[Message]) -> AsyncGenerator[Chunk, None]:
+        self._send([asdict(message) for message in messages])
+        part: dict[str, Any] = {}
+        try:
+            while "finish" not in (part := await self._receive()):
+                yield Chunk(part["text"])
+        finally:
+            if "finish" not in part:
+                self._send(None)
+                self._abandoned += 1
+        if part["finish"] == "context":
+            raise ContextFull(self.name)
+        usage = Usage(1, part["prompt_tokens"], part["completion_tokens"])
+        yield Chunk(finish=part["finish"], usage=usage)
+
+    async def close(self) -> None:
+        engine, self._engine = self._engine, None
+        if engine:
+            with contextlib.suppress(ProcessLookupError):
+                engine.kill()
+            await engine.communicate(b"")
+
+    def _send(self, request: object) -> None:
+        if self._engine and self._engine.stdin:
+            self._engine.stdin.write(json.dumps(request).encode() + b"\n")
+
+    async def _receive(self) -> dict[str, Any]:
+        assert self._engine and self._engine.stdout
+        while True:
+            line = await self._engine.stdout.readline()
+            part: dict[str, Any] = json.loads(line) if line else {}
+            if not part or "error" in part:
+                cause = part.get("error") or f"exit status {await self._engine.wait()}"
+                await self.close()
+                raise ModelError(
+                    f"The engine stopped on {self.name} ({one_line(cause)}). "
+                    "Check the file and the free memory, or choose another --model."
+                )
+            if not self._abandoned:
+                return part
+            self._abandoned -= "finish" in part

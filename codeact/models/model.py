@@ -1,0 +1,43 @@
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from codeact.errors import ModelError
+from codeact.events import Emit, Message, Usage
+
+
+@dataclass(frozen=True)
+class Chunk:
+    text: str = ""
+    reasoning: str = ""
+    """Counted against the budget, and never shown or run."""
+    finish: str | None = None
+    usage: Usage | None = None
+
+
+class Model(Protocol):
+    name: str
+    """Final once `start` has returned."""
+    host: str | None
+    """Where prompts go, or None for the embedded model."""
+
+    async def start(self, emit: Emit) -> None: ...
+
+    async def check(self) -> str:
+        """For `doctor`: say what would be used, or raise. Nothing is downloaded."""
+
+    def stream(self, messages: Sequence[Message]) -> AsyncGenerator[Chunk, None]: ...
+
+    async def close(self) -> None: ...
+
+
+class PassingFailure(ModelError):
+    """Worth another try, after `wait` seconds if the endpoint named a time."""
+
+    def __init__(self, message: str, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
+class ContextFull(ModelError):
+    """The messages do not fit the model's context."""

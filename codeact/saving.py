@@ -1,0 +1,46 @@
+"""A run as JSON lines, written as it goes, so that a crash keeps what was done."""
+
+import dataclasses
+import json
+import os
+from pathlib import Path
+
+from pydantic_core import to_jsonable_python
+
+from codeact.errors import InputError
+from codeact.events import Drafted, Event, Progress
+from codeact.settings import Settings
+
+FORMAT = "codeact-run"
+VERSION = 1
+
+
+class SavedRun:
+    def __init__(self, path: str | os.PathLike[str], settings: Settings) -> None:
+        self._path = Path(path)
+        kept = dataclasses.asdict(settings)
+        del kept["base_url"]  # it may hold a password; the Started event names the host
+        header = {"format": FORMAT, "version": VERSION, "settings": kept}
+        self._write(header, "w" if self._is_replaceable() else "x")
+
+    def __call__(self, event: Event) -> None:
+        if not isinstance(event, Drafted | Progress):
+            self._write({"event": type(event).__name__, **to_jsonable_python(event)}, "a")
+
+    def _is_replaceable(self) -> bool:
+        """Only an earlier run is overwritten: a slip such as `--save sales.csv` loses nothing."""
+        start = json.dumps({"format": FORMAT}).removesuffix("}").encode()
+        try:
+            with self._path.open("rb") as file:
+                return file.read(len(start)) in (start, b"")
+        except OSError:
+            return False
+
+    def _write(self, record: dict[str, object], mode: str) -> None:
+        try:
+            with self._path.open(mode, encoding="utf-8") as file:
+                file.write(json.dumps(record, ensure_ascii=False) + "\n")
+        except OSError as error:
+            raise InputError(
+                f"Cannot save the run to {self._path} ({error.strerror}). Choose another path."
+            ) from error

@@ -1,0 +1,86 @@
+"""Numbers as people write them: any separators, a currency or percent sign, brackets for minus."""
+
+import re
+
+import pyarrow as pa
+
+from codeact.tables.reading import Reading
+from codeact.tables.table import Note, quoted
+
+EXACT_DIGITS = 15  # more would be rounded in a float; such a number is an id
+
+_UNIT = r"[A-Z]{0,2}[$€£¥₹₽₩₺₴]|USD|EUR|GBP|CHF|JPY|CAD|AUD|kr|zł|%"
+_NUMBER = re.compile(
+    rf"(?P<open>\()?(?P<sign>[-+−])?(?P<before>{_UNIT})?\s?(?P<inner>[-−(])?"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
+    rf"(?P<minus>-)?\s?(?P<after>{_UNIT})?(?P<close>\))?"
+)
+
+
+def _style(decimal: str, group: str) -> re.Pattern[str]:
+    gap = rf"[{group}'’\s]"
+    whole = rf"[0-9]*|[1-9][0-9]{{0,2}}({gap}[0-9]{{3}})+|[1-9][0-9]?(,[0-9]{{2}})+,[0-9]{{3}}"
+    return re.compile(rf"({whole})([{decimal}][0-9]+)?")
+
+
+_STYLES = {".": _style(".", ","), ",": _style(",", ".")}
+
+
+def read_numbers(texts: list[str], delimiter: str) -> Reading:
+    parts = {
+        text: found
+        for text in texts
+        if (found := _NUMBER.fullmatch(text)) and text.count("(") == text.count(")")
+    }
+    fits = {
+        mark: [text for text, found in parts.items() if style.fullmatch(found["digits"])]
+        for mark, style in _STYLES.items()
+    }
+    usual = "," if delimiter == ";" else "."  # semicolons go with decimal commas
+    mark = max(fits, key=lambda mark: (len(fits[mark]), mark == usual))
+    parts = {text: parts[text] for text in fits[mark]}
+    values = {text: _value(found, mark) for text, found in parts.items()}
+    if any(map(_is_code, parts.values())):
+        return Reading("numbers", None, values, [Note("holds codes, and is kept as text.")])
+
+    units = sorted({found["before"] or found["after"] or "" for found in parts.values()})
+    signs = [unit for unit in units if unit]
+    if len(signs) > 1 or units == ["", "%"]:
+        mixed = " and ".join(unit or "plain numbers" for unit in units)
+        return Reading(
+            "numbers", None, values, [Note(f"mixes {mixed}, and is kept as text.", True)]
+        )
+    notes = [Note(f"is in {sign}; the sign is removed.") for sign in signs]
+    if len(fits["."]) == len(fits[","]):
+        # Both marks fit every value. Only 1.234 in a file without semicolons is beyond doubt.
+        sure = "" if delimiter == ";" else "."
+        unsure = (t for t, found in parts.items() if set(found["digits"]) & {".", ","} - {sure})
+        if example := next(unsure, None):
+            text = (
+                f"does not show its decimal mark: {quoted(example)} is read as {values[example]}. "
+                "If that is wrong, save it without thousands separators and with a decimal point."
+            )
+            notes.append(Note(text, doubt=True))
+    whole = all(isinstance(value, int) for value in values.values())
+    return Reading("numbers", pa.int64() if whole else pa.float64(), values, notes)
+
+
+def _value(found: re.Match[str], mark: str) -> int | float:
+    digits = re.sub(rf"[^0-9{mark}]", "", found["digits"]).replace(mark, ".")
+    exact = digits.isdigit() and len(digits) <= EXACT_DIGITS and not found["exponent"]
+    size = int(digits) if exact else float(digits + (found["exponent"] or ""))
+    negative = found["open"] or found["inner"] or found["minus"] or found["sign"] in ("-", "−")
+    return -size if negative else size
+
+
+def _is_code(found: re.Match[str]) -> bool:
+    """Postcodes, long ids, telephone numbers and 1E5 only look like numbers."""
+    digits = found["digits"]
+    if not digits.isdigit():
+        return False
+    return (
+        (len(digits) > 1 and digits[0] == "0")
+        or len(digits) > EXACT_DIGITS
+        or (found["sign"] == "+" and len(digits) > 9)
+        or (found["exponent"] or " ")[1:].isdigit()
+    )

@@ -1,0 +1,104 @@
+"""A real HTTP server on loopback that speaks the chat API, with replies from a script."""
+
+import json
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+def block(code):
+    return f"<execute_python>\n{code}\n</execute_python>"
+
+
+@dataclass
+class Stream:
+    text: str
+    finish: str | None = "stop"
+    usage: bool = True
+    endless: bool = False
+    extra: list = field(default_factory=list)
+    """Raw chunks, sent after the text."""
+
+
+@dataclass
+class Body:
+    status: int
+    content: object
+    headers: dict = field(default_factory=dict)
+
+
+def refusal(status, message, headers=None, **details):
+    return Body(status, {"error": {"message": message, **details}}, headers or {})
+
+
+class Scripted:
+    """Set `replies`; the last one repeats. `requests` holds the bodies that arrived."""
+
+    def __init__(self):
+        self.replies, self.requests, self.keys = [], [], []
+        self.models = ["scripted"]
+        self.hung_up = threading.Event()
+        handler = type("Handler", (_Handler,), {"script": self})
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def says(self, *replies):
+        self.replies = list(replies)
+
+    def heard(self, call=-1):
+        """The last message of a call."""
+        return self.requests[call]["messages"][-1]["content"]
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        self._body(Body(200, {"data": [{"id": name} for name in self.script.models]}))
+
+    def do_POST(self):
+        script = self.script
+        script.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        script.keys.append(self.headers["Authorization"])
+        reply = script.replies.pop(0) if len(script.replies) > 1 else script.replies[0]
+        try:
+            if isinstance(reply, Body):
+                self._body(reply)
+            else:
+                self._stream(Stream(reply) if isinstance(reply, str) else reply)
+        except ConnectionError:
+            script.hung_up.set()
+
+    def _body(self, body):
+        self.send_response(body.status)
+        for header in {"Content-Type": "application/json", **body.headers}.items():
+            self.send_header(*header)
+        self.end_headers()
+        text = body.content if isinstance(body.content, str) else json.dumps(body.content)
+        self.wfile.write(text.encode())
+
+    def _stream(self, reply):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for start in range(0, len(reply.text), 7):
+            self._event({"choices": [{"delta": {"content": reply.text[start : start + 7]}}]})
+        for _ in range(1_000_000 if reply.endless else 0):
+            self._event({"choices": [{"delta": {"content": " and on"}}]})
+        for chunk in reply.extra:
+            self._event(chunk)
+        if reply.finish:
+            self._event({"choices": [{"delta": {}, "finish_reason": reply.finish}]})
+            if reply.usage:
+                usage = {"prompt_tokens": 100, "completion_tokens": 20}
+                self._event({"choices": [], "usage": usage})
+            self.wfile.write(b"data: [DONE]\n\n")
+
+    def _event(self, chunk):
+        self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
