@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+QUESTION ?= Which drink sold the most cups?
+
+# llama.cpp is compiled once. codeact needs neither its image tools nor its servers' library.
+export CMAKE_ARGS ?= -DLLAVA_BUILD=OFF
+
+.PHONY: demo test lint setup lock
+
+demo: setup
+	$(BIN)/codeact ask "$$QUESTION" datasets/coffee_sales.csv
+export QUESTION
+
+test: setup
+	$(BIN)/pytest
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The sandbox comes first, so that a machine without one stops before the long install.
+setup:
+	@sh scripts/ensure-sandbox.sh
+	@$(MAKE) --no-print-directory --silent .venv/installed
+
+.venv/installed: pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "codeact needs Python 3.11 or later. Name one: make PYTHON=python3.12"; exit 1; }
+	$(PYTHON) -m venv .venv
+	@echo "Installing into .venv. Compiling llama.cpp takes several minutes, once."
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[local,dev]'
+	@touch $@
+
+lock:
+	$(BIN)/uv pip compile --quiet --universal --all-extras --python-version 3.11 --no-annotate \
+		--custom-compile-command 'make lock' --output-file requirements.lock pyproject.toml

@@ -1,0 +1,121 @@
+import functools
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import hypothesis
+import pytest
+from scripted import Scripted
+
+import codeact
+from codeact.kernel.choose import find_launcher
+
+ROOT = Path(__file__).resolve().parent.parent
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+# The hub's downloads are kept between runs, although each test gets a cache of its own.
+os.environ.setdefault(
+    "HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "huggingface"))
+)
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test sees the developer's key, endpoint or cache."""
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "CODEACT_MODEL", "CODEACT_SANDBOX"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+
+
+def _unavailable(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def unavailable():
+    """Skips on a developer's machine, and fails in CI, where everything must be there."""
+    return _unavailable
+
+
+@functools.cache
+def _problem(name):
+    try:
+        find_launcher(name, print).prepare(print)
+    except codeact.SandboxError as error:
+        return str(error)
+
+
+@pytest.fixture(scope="session")
+def require():
+    def require(name):
+        if problem := _problem(name):
+            _unavailable(problem)
+        return name
+
+    return require
+
+
+@pytest.fixture(params=["docker", "bubblewrap"])
+def sandbox(request, require):
+    return require(request.param)
+
+
+@pytest.fixture
+def any_sandbox(require):
+    return require("docker" if _problem("bubblewrap") else "bubblewrap")
+
+
+@pytest.fixture
+def model():
+    server = Scripted()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def sales(tmp_path):
+    path = tmp_path / "sales.csv"
+    path.write_text(
+        "date,drink,paid,card\n"
+        "2025-03-01,Latte,3.5,A-1\n"
+        "2025-03-10,Mocha,4.0,\n"
+        "2025-03-18,Latte,3.75,A-2\n"
+        "2025-03-23,Tea,2.0,A-1\n"
+    )
+    return path
+
+
+@pytest.fixture
+def ask(model, sales, any_sandbox):
+    def ask(question="How much?", *files, **options):
+        options = {"base_url": model.url, "sandbox": any_sandbox, "progress": False, **options}
+        return codeact.ask(question, *(files or [sales]), **options)
+
+    return ask
+
+
+@pytest.fixture
+def cli():
+    def cli(*arguments, **environment):
+        command = [sys.executable, "-m", "codeact", *map(str, arguments)]
+        environment = {**os.environ, **environment}
+        return subprocess.run(command, capture_output=True, text=True, env=environment, timeout=600)
+
+    return cli
+
+
+@pytest.fixture
+def root():
+    return ROOT
+
+
+@pytest.fixture
+def shared():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public data sets are not beside this checkout")
+    return folder

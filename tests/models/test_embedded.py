@@ -1,0 +1,137 @@
+"""The real engine, on the smallest chat model. These prove mechanics, not accuracy."""
+
+import asyncio
+import contextlib
+import json
+import os
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.util import find_spec
+
+import psutil
+import pytest
+
+from codeact.errors import ModelError
+from codeact.events import Message, Notice, Progress
+from codeact.models.choose import find_model
+from codeact.models.embedded import model as embedded
+from codeact.models.embedded import weights
+from codeact.models.model import ContextFull
+
+SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory, unavailable):
+    """Its GGUF file, and the events of fetching it."""
+    if not find_spec("llama_cpp"):
+        unavailable("the extra `local` is not installed")
+    events = []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("models")))
+        _, path = weights.obtain(SMALL, events.append)
+        assert weights.on_disk(SMALL) == (SMALL, path)
+    return path, events
+
+
+def engines():
+    return [p for p in psutil.Process().children() if "engine.py" in " ".join(p.cmdline())]
+
+
+def test_the_size_is_stated_and_progress_shown(small):
+    _, events = small
+    assert events[0] == Notice(f"Downloading {SMALL} (0.3 GB) from the hub, once.")
+    assert isinstance(events[-1], Progress)
+
+
+def test_the_engine_talks_sense_at_low_priority_and_can_be_cut_short(small):
+    async def talk():
+        model = find_model(str(small[0]), None)
+        await model.start(print)
+        try:
+            story = model.stream([Message("user", "Tell a long story.")])
+            async with contextlib.aclosing(story):
+                await anext(story)
+            with pytest.raises(ContextFull):
+                await anext(model.stream([Message("user", "word " * 9000)]))
+            question = [Message("user", "What is the capital of France?")]
+            return [chunk async for chunk in model.stream(question)], engines()[0].nice()
+        finally:
+            await model.close()
+
+    chunks, niceness = asyncio.run(talk())
+    assert "capital of France is Paris" in "".join(chunk.text for chunk in chunks)
+    assert chunks[-1].usage.completion_tokens == len(chunks) - 1
+    assert niceness == min(19, os.nice(0) + 10)
+    assert not engines()
+
+
+def test_a_question_runs_to_an_end(small, cli, sales, any_sandbox):
+    options = ("--model", small[0], "--sandbox", any_sandbox, "--max-steps", 1, "--json")
+    done = cli("ask", "How many rows are there?", sales, *options)
+    result = json.loads(done.stdout)
+    assert result["status"] in ("answered", "unanswerable", "limit")
+    assert result["usage"]["calls"] == 1 and result["usage"]["completion_tokens"] > 0
+    assert "the data stays on this machine" in done.stderr
+
+
+def test_a_broken_file_is_one_clear_error(small, ask, tmp_path):
+    (tmp_path / "broken.gguf").write_text("not a model")
+    with pytest.raises(ModelError, match="The engine stopped on broken.gguf"):
+        ask(model="broken.gguf", base_url=None)
+
+
+@pytest.fixture
+def hub(small):
+    """A hub on loopback that serves one repository: the second default, as a GGUF file."""
+    content, repository = small[0].read_bytes(), weights.DEFAULTS[1]
+    files = [{"rfilename": name} for name in ("m-f16.gguf", "m-Q4_K_M.gguf")]
+    pages = {
+        f"/api/models/{repository}": json.dumps({"id": "m", "sha": "a" * 40, "siblings": files}),
+        f"/{repository}/resolve/{'a' * 40}/m-Q4_K_M.gguf": content,
+    }
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_GET(self):
+            page = pages.get(self.path.partition("?")[0], b"")
+            self.send_response(200 if page else 403)
+            for header in (
+                ("ETag", "e"),
+                ("X-Repo-Commit", "a" * 40),
+                ("Content-Length", len(page)),
+            ):
+                self.send_header(*header)
+            self.end_headers()
+            if self.command == "GET":
+                self.wfile.write(page.encode() if isinstance(page, str) else page)
+
+        do_HEAD = do_GET
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_the_next_default_serves_where_the_hub_refuses_the_first(hub, cli, sales, any_sandbox):
+    # So few tokens that the model is fetched and named, and never called.
+    command = ("ask", "Rows?", sales, "--sandbox", any_sandbox, "--max-tokens", 1)
+    first, second = (cli(*command, HF_ENDPOINT=hub, HF_HOME="hub") for _ in range(2))
+    assert f"The hub does not serve {weights.DEFAULTS[0]}" in first.stderr
+    assert "(0.1 GB)" in first.stderr and "Downloading: 100%" in first.stderr
+    assert second.stderr.startswith(f"Model: {weights.DEFAULTS[1]} (embedded")
+    unknown = cli(*command, "--model", "no/such", HF_ENDPOINT=hub, HF_HOME="hub")
+    assert unknown.returncode == 3 and "does not serve no/such (403)" in unknown.stderr
+
+
+def test_without_the_extra_the_error_names_it(monkeypatch):
+    monkeypatch.setattr(embedded, "find_spec", lambda name: None)
+    with pytest.raises(ModelError, match=r"\.\[local\]"):
+        find_model(None, None)
+
+
+def test_a_local_name_is_not_sent_to_an_endpoint(small, monkeypatch, model):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-0123456789")
+    assert find_model(SMALL, None).host is None
+    assert find_model("embedded", model.url).host is None
+    assert find_model(SMALL, model.url).host is not None

@@ -1,0 +1,21 @@
+import subprocess
+import sys
+
+import pandas as pd
+
+
+def test_the_samples_are_what_the_generator_writes(root, tmp_path):
+    subprocess.run([sys.executable, root / "datasets/generate.py", tmp_path], check=True)
+    for name in ("coffee_sales.csv", "coffee_menu.csv"):
+        assert (tmp_path / name).read_bytes() == (root / "datasets" / name).read_bytes()
+
+
+def test_the_sales_have_seasons_price_changes_and_cash(root):
+    sales = pd.read_csv(root / "datasets/coffee_sales.csv", parse_dates=["date"])
+    menu = pd.read_csv(root / "datasets/coffee_menu.csv")
+    assert list(sales) == ["date", "datetime", "cash_type", "card", "money", "coffee_name"]
+    assert len(sales.merge(menu, validate="many_to_one")) == len(sales)
+    assert sales.card.isna().equals(sales.cash_type == "cash") and sales.card.isna().any()
+    assert (sales.groupby("coffee_name").money.nunique() == 3).all()
+    cups = pd.crosstab(sales.date.dt.month, sales.coffee_name)["Hot Chocolate"]
+    assert cups[1] > 3 * cups[7]
