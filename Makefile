@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 QUESTION ?= Which drink sold the most cups?
 
-# llama.cpp is compiled once. codeact needs neither its image tools nor its servers' library.
+# llama.cpp is compiled once. codeact does not need its support for images.
 export CMAKE_ARGS ?= -DLLAVA_BUILD=OFF
 
 .PHONY: demo test lint setup lock

@@ -71,7 +71,8 @@ def _split(reply: str, ended: bool) -> _Parts:
         position = mark.end()
         if mark["open"]:
             code, closed = _block(reply[position:], ended)
-            prose = re.sub(r"```\w*\s*\Z", "", prose)  # tags inside a fence
+            if prose.count("```") % 2:  # the tags stand inside a fence
+                prose = re.sub(r"```\w*\s*\Z", "", prose)
             return _Parts(prose.strip(), _tidy(code), closed, tagged=True)
     prose += reply[position:]
     if fence := _FENCE.search(prose):

@@ -77,7 +77,7 @@ def test_a_question_runs_to_an_end(small, cli, sales, any_sandbox):
 
 def test_a_broken_file_is_one_clear_error(small, ask, tmp_path):
     (tmp_path / "broken.gguf").write_text("not a model")
-    with pytest.raises(ModelError, match="The engine stopped on broken.gguf"):
+    with pytest.raises(ModelError, match=r"The engine stopped on broken\.gguf"):
         ask(model="broken.gguf", base_url=None)
 
 
