@@ -49,7 +49,9 @@ def _text(path: Path, notes: list[Note]) -> str:
         raise InputError(f"{path} does not exist. Check the name and the folder.") from None
     except OSError as error:
         raise InputError(f"Cannot read {path} ({error.strerror}). Check the path.") from error
-    encoding = chardet.detect(raw, max_bytes=len(raw) + 1, prefer_superset=True)["encoding"]
+    encoding = chardet.detect(
+        raw, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(raw) + 1, prefer_superset=True
+    )["encoding"]
     if encoding is None:
         raise InputError(f"{path} is a binary file, not delimited text. Save the table as CSV.")
     try:

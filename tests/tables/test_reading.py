@@ -102,7 +102,7 @@ def test_doubtful_columns_are_named(cells, delimiter, values, warning):
         ("a,b,c\nx,1,2\ny,2\n", 2, "Too few fields on line 3"),
         ("Quay,10\nMill,20\n", 1, "looks like data"),
         ("a,a\n1,2\n", 1, '"a_2"'),
-        ("drink,n\nCafé crème,1\nThé à la menthe,2\n".encode("cp1252"), 2, "Windows-1252"),
+        ("price,city\n€5,São Paulo\n".encode("cp1252"), 1, "Read as Windows-1252"),
     ],
 )
 def test_doubtful_layouts_are_named(content, rows, warning):

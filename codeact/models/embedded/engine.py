@@ -39,7 +39,6 @@ class Engine:
             n_ctx=CONTEXT_TOKENS,
             n_threads=threads(),
             n_threads_batch=threads(),
-            flash_attn=True,
             seed=0,
             verbose=False,
         )
