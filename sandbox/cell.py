@@ -3,6 +3,7 @@
 import itertools
 import json
 import sys
+import warnings
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -49,6 +50,8 @@ def prepare(namespace: dict[str, Any]) -> None:
         namespace["df"] = next(iter(tables.values()))
 
     namespace.update(pd=pd, np=np, tables=tables, _load_tables=load)
+    for category in (DeprecationWarning, PendingDeprecationWarning, FutureWarning):
+        warnings.simplefilter("ignore", category)  # they cost tokens, and change no result
     np.set_printoptions(legacy="1.25", suppress=True)  # 3.5, not np.float64(3.5)
     pd.set_option("display.width", 200)
     pd.set_option("display.max_columns", 40)

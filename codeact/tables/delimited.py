@@ -50,7 +50,10 @@ def _text(path: Path, notes: list[Note]) -> str:
     except OSError as error:
         raise InputError(f"Cannot read {path} ({error.strerror}). Check the path.") from error
     encoding = chardet.detect(
-        raw, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(raw) + 1, prefer_superset=True
+        raw,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=len(raw) + 1,
+        prefer_superset=True,
     )["encoding"]
     if encoding is None:
         raise InputError(f"{path} is a binary file, not delimited text. Save the table as CSV.")

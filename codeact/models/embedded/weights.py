@@ -67,7 +67,7 @@ def _location(name: str) -> Path:
         files = [(path, path.stat().st_mtime_ns) for path in sorted(local.resolve().glob("*.*"))]
         identity = repr(files)
     digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
-    return folders.cache("models") / f"{local.stem}-{digest}.gguf"
+    return folders.cache("models") / f"{local.name}-{digest}.gguf"
 
 
 def _best_gguf(files: list[str]) -> str | None:
