@@ -49,7 +49,9 @@ class Conversation:
         if save:
             self._listeners.append(SavedRun(save, settings))
         self._warnings = [warning for table in tables for warning in table.warnings]
-        self._last_dates = next(filter(None, (table.last_dates() for table in tables)), {})
+        dated = next((table for table in tables if table.last_dates()), tables[0])
+        self._last_dates = dated.last_dates()
+        self._dated = "df" if dated is tables[0] else f"tables[{dated.name!r}]"
         self._system = prompts.render(
             "system",
             instructions=FORMATS[settings.plan_format].instructions(),
@@ -122,7 +124,7 @@ class Conversation:
         run = Run(settings, model, plan_format, kernel, emit, self._system, self._earlier)
         periods = find_periods(question, self._last_dates)
         told = [] if settings.private else periods  # a date is a value from the data
-        run.say(prompts.render("question", question=question, periods=told))
+        run.say(prompts.render("question", question=question, periods=told, table=self._dated))
         try:
             outcome = await STRATEGIES[settings.strategy](run)
         except LimitReached as limit:

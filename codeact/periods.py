@@ -36,6 +36,10 @@ class Period:
     def __str__(self) -> str:
         return f"{self.first}" if self.first == self.last else f"{self.first} to {self.last}"
 
+    def condition(self, table: str) -> str:
+        """As pandas code. Whole days are compared, or the last one would end at its midnight."""
+        return f'{table}[{self.column!r}].dt.normalize().between("{self.first}", "{self.last}")'
+
     def named_in(self, text: str) -> bool:
         """Whether code or an answer spells out where this period starts."""
         return self.first.isoformat() in text

@@ -46,7 +46,8 @@ def prepare(namespace: dict[str, Any]) -> None:
 
     def load(paths: dict[str, str]) -> None:
         for name, path in paths.items():
-            tables[name] = pa.ipc.open_file(pa.memory_map(path)).read_all().to_pandas()
+            table = pa.ipc.open_file(pa.memory_map(path)).read_all()
+            tables[name] = table.to_pandas(date_as_object=False)
         namespace["df"] = next(iter(tables.values()))
 
     namespace.update(pd=pd, np=np, tables=tables, _load_tables=load)

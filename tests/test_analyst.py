@@ -123,7 +123,7 @@ def test_a_block_cut_by_the_length_limit_does_not_run(ask, model):
 def test_relative_dates_count_from_the_last_date(ask, model):
     model.says(block("final_answer(df.date.between('2025-03-17', '2025-03-23').sum())"))
     answer = ask("How many sales last week?")
-    assert "2025-03-17 to 2025-03-23" in model.heard()
+    assert 'between("2025-03-17", "2025-03-23")' in model.heard()
     assert answer.value == 2 and answer.warnings == []
     assert 'Dates used for "last week": 2025-03-17 to 2025-03-23' in answer.text
 

@@ -1,13 +1,13 @@
 """Gives a column of text its type, judged from all of its distinct values."""
 
-import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.tables.dates import read_dates
+from codeact.tables.dates import read_dates, read_day_numbers
 from codeact.tables.numbers import read_numbers
 from codeact.tables.reading import Reading
 from codeact.tables.table import Note, quoted
@@ -34,8 +34,7 @@ def typed(
     def column(values: list[Any], kind: pa.DataType) -> pa.ChunkedArray:
         return pa.array(values, kind).take(pc.index_in(cells, distinct))
 
-    for read in (_read_truths, lambda texts: read_numbers(texts, delimiter), read_dates):
-        reading = read(filled)
+    for reading in _readings(name, filled, delimiter):
         if reading.values and len(reading.values) == len(filled):
             for remark in reading.notes:
                 note(remark.text, remark.doubt)
@@ -67,9 +66,12 @@ def typed(
     return column(words, pa.large_string())
 
 
-def _read_truths(texts: list[str]) -> Reading:
-    values = {text: _TRUTHS[text.lower()] for text in texts if text.lower() in _TRUTHS}
-    return Reading("true or false", pa.bool_(), values if len(values) == len(texts) else {})
+def _readings(name: str, texts: list[str], delimiter: str) -> Iterator[Reading]:
+    if all(text.lower() in _TRUTHS for text in texts):
+        yield Reading("true or false", pa.bool_(), {text: _TRUTHS[text.lower()] for text in texts})
+    numbers = read_numbers(texts, delimiter)
+    yield read_day_numbers(name, numbers) or numbers
+    yield read_dates(texts)
 
 
 def _merge_labels(spellings: list[str], counts: list[int]) -> dict[str, str]:
@@ -79,7 +81,7 @@ def _merge_labels(spellings: list[str], counts: list[int]) -> dict[str, str]:
     repeated = len(spellings) < sum(counts)
     groups: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for spelling, count in zip(spellings, counts, strict=True):
-        key = unicodedata.normalize("NFC", spelling.strip())
+        key = spelling.strip()
         is_word = repeated and len(key) > 2 and not any(map(str.isdigit, key))
         if key:
             groups[key.casefold() if is_word else key].append((count, spelling))

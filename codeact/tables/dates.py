@@ -13,6 +13,7 @@ _MONTH_NAMES = (
     *("august", "september", "october", "november", "december"),
 )
 _MONTHS = {name[:size]: n for n, name in enumerate(_MONTH_NAMES, 1) for size in (3, 4, 9)}
+_DAY_ZERO = datetime(1899, 12, 30)
 _TIME = (
     r"(?:,?[T\s]\s*(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"
     r"\s?(?P<half>[AP]M)?\s?(?P<zone>Z|UTC|[-+]\d\d(?::?\d\d)?)?)?"
@@ -65,6 +66,18 @@ def read_dates(texts: list[str]) -> Reading:
         zone = parts[next(iter(offsets))]["zone"]
         notes.append(Note(f"is in the time zone {zone}; its times stand as written."))
     return Reading("dates", pa.timestamp("us"), values, notes)
+
+
+def read_day_numbers(name: str, numbers: Reading) -> Reading | None:
+    """A spreadsheet saves a date that has lost its format as a count of days."""
+    named = re.search(r"(?<![a-z])([dD]ate(time)?|[dD]atum)(?![a-z])|Date(?![a-z])|\bDATE\b", name)
+    days = numbers.values
+    if not (named and numbers.kind and days and all(20_000 < n < 60_000 for n in days.values())):
+        return None
+    values = {text: _DAY_ZERO + timedelta(seconds=round(n * 86_400)) for text, n in days.items()}
+    text, moment = next(iter(values.items()))
+    note = f"holds a spreadsheet's day numbers: {quoted(text)} is read as {moment:%Y-%m-%d}."
+    return Reading("dates", pa.timestamp("us"), values, [Note(note, doubt=True)])
 
 
 def _moment(part: dict[str, str], day_first: bool) -> datetime | None:

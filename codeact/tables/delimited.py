@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -63,7 +64,8 @@ def _text(path: Path, notes: list[Note]) -> str:
         raise InputError(f"{path} is not readable as text. Save it as CSV in UTF-8.") from error
     if not text.isascii() and not encoding.lower().startswith("utf"):
         notes.append(Note(f"Read as {encoding}. If letters look wrong, save it as UTF-8.", True))
-    return text
+    # Fixed-width exports pad with NUL, and a Mac may write an accent apart from its letter.
+    return unicodedata.normalize("NFC", text.replace("\0", ""))
 
 
 def _reader(text: str, delimiter: str, strict: bool) -> "Reader":

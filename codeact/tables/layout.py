@@ -1,10 +1,8 @@
-"""Finds the table among a file's records: its header, its rows, and what surrounds them."""
+"""Finds the table among a file's records: its rows, without what surrounds them."""
 
 import itertools
-import re
 from array import array
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +10,12 @@ import pyarrow as pa
 
 from codeact.errors import InputError
 from codeact.tables.delimited import SAMPLE_RECORDS, Record
+from codeact.tables.header import distinct_names, extent, find_header, set_aside
 from codeact.tables.table import Note, quoted
 
 MAX_COLUMNS = 5000
 BATCH_CELLS = 50_000
+_NOTHING = ("", "```", "```csv")  # a table pasted from a chat keeps its fence
 
 
 @dataclass(frozen=True)
@@ -26,33 +26,15 @@ class Grid:
     lines: pa.Array
 
 
-def distinct_names(names: Iterable[str]) -> list[str]:
-    wanted = list(names)
-    given, taken = set(wanted), dict[str, None]()
-    for name in wanted:
-        if name in taken:
-            numbered = (f"{name}_{number}" for number in itertools.count(2))
-            name = next(other for other in numbered if other not in given and other not in taken)
-        taken[name] = None
-    return list(taken)
-
-
 def find_grid(records: Iterator[Record], path: Path, notes: list[Note]) -> Grid:
-    filled = ((line, row) for line, row in records if "".join(row).strip())
+    filled = ((line, row) for line, row in records if "".join(row).strip() not in _NOTHING)
     head = list(itertools.islice(filled, SAMPLE_RECORDS))
     if not head:
         raise InputError(f"{path} is empty. It needs a line of column names, and rows below it.")
-    start = _header_position(head)
-    for line, row in head[:start]:
-        notes.append(_set_aside(line, row, "above", doubt=_count(row) > 1))
-    line, header = head[start]
+    header, below = find_header(head, notes)
     if len(header) > MAX_COLUMNS:
         raise InputError(f"{path} has more than the limit of {MAX_COLUMNS} columns. Keep fewer.")
-    if any(_looks_like_data(cell) for cell in header):
-        text = f"Line {line} is taken as the column names, but looks like data. If so, add names."
-        notes.append(Note(text, doubt=True))
-
-    rows = _without_footnotes(itertools.chain(head[start + 1 :], filled), header, notes)
+    rows = _without_footnotes(itertools.chain(below, filled), header, notes)
     cells, lines = _columns(rows, header, path, notes)
     if not len(lines):
         raise InputError(f"{path} has column names but no rows. Check that the export is whole.")
@@ -67,34 +49,6 @@ def find_grid(records: Iterator[Record], path: Path, notes: list[Note]) -> Grid:
         text = f"Repeated or empty column names became {', '.join(map(quoted, made[:10]))}."
         notes.append(Note(text, doubt=made != ["column_1"]))
     return Grid({name: column for name, (_, column) in zip(names, kept, strict=True)}, lines)
-
-
-def _count(row: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
-
-
-def _extent(row: list[str]) -> int:
-    """How far to the right the row's filled cells reach."""
-    return max(position for position, cell in enumerate(row, 1) if cell.strip())
-
-
-def _header_position(head: list[Record]) -> int:
-    """Titles are narrow beside the table; the header is the first record that is not."""
-    extents = [_extent(row) for _, row in head]
-    counts = Counter(extents)
-    usual = max(counts, key=lambda extent: (extent > min(extents), counts[extent]))
-    return next(position for position, extent in enumerate(extents) if extent * 2 > usual)
-
-
-def _looks_like_data(cell: str) -> bool:
-    """A number or a date, but not a year, which is a usual name for a column."""
-    cell = cell.strip()
-    return bool(re.fullmatch(r"-?\d[\d.,/: -]*", cell)) and not re.fullmatch(r"(19|20)\d\d", cell)
-
-
-def _set_aside(line: int, row: list[str], where: str, doubt: bool) -> Note:
-    text = quoted(" ".join(filter(None, row)))
-    return Note(f"Line {line}, {where} the table, is set aside: {text}.", doubt)
 
 
 def _without_footnotes(
@@ -112,7 +66,7 @@ def _without_footnotes(
         held.clear()
         previous = line
         yield line, row
-    notes += [_set_aside(line, row, "below", doubt=True) for line, row in held[:5]]
+    notes += [set_aside(line, row, "below the table", doubt=True) for line, row in held[:5]]
     if len(held) > 5:
         notes.append(Note(f"So are the {len(held) - 5} lines after it.", doubt=True))
 
@@ -120,7 +74,7 @@ def _without_footnotes(
 def _columns(
     rows: Iterator[Record], header: list[str], path: Path, notes: list[Note]
 ) -> tuple[list[pa.ChunkedArray], pa.Array]:
-    width, named = len(header), _extent(header)
+    width, named = len(header), extent(header)
     chunks: list[list[pa.Array]] = [[] for _ in header]
     lines, short, repeats = array("q"), array("q"), array("q")
     while batch := list(itertools.islice(rows, max(100, BATCH_CELLS // width))):
@@ -130,9 +84,9 @@ def _columns(
                 repeats.append(line)
                 continue
             if len(row) != width:
-                if _extent(row) > width:
+                if extent(row) > width:
                     raise InputError(
-                        f"{path}, line {line}: {_extent(row)} fields, but the header has {width}. "
+                        f"{path}, line {line}: {extent(row)} fields, but the header has {width}. "
                         "Put quotes around cells that hold the delimiter, or mend the header."
                     )
                 if len(row) < named:

@@ -1,4 +1,4 @@
-"""Numbers as people write them: any separators, a currency or percent sign, brackets for minus."""
+"""Numbers as people write them: any separators, a unit, brackets for minus."""
 
 import re
 
@@ -10,10 +10,12 @@ from codeact.tables.table import Note, quoted
 EXACT_DIGITS = 15  # more would be rounded in a float; such a number is an id
 
 _UNIT = r"[A-Z]{0,2}[$€£¥₹₽₩₺₴]|USD|EUR|GBP|CHF|JPY|CAD|AUD|kr|zł|%"
+_MEASURE = r"[mcd]l|[mk]g|[mck]m|kWh|lbs?|oz|ft|min|ms|(?<=\s)[glLmhs]"
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－％", "0123456789.,-%")
 _NUMBER = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+−])?(?P<before>{_UNIT})?\s?(?P<inner>[-−(])?"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
-    rf"(?P<minus>-)?\s?(?P<after>{_UNIT})?(?P<close>\))?"
+    rf"(?P<minus>-)?\s?(?P<after>{_UNIT}|{_MEASURE})?(?P<close>\))?"
 )
 
 
@@ -30,7 +32,8 @@ def read_numbers(texts: list[str], delimiter: str) -> Reading:
     parts = {
         text: found
         for text in texts
-        if (found := _NUMBER.fullmatch(text)) and text.count("(") == text.count(")")
+        if (found := _NUMBER.fullmatch(text.translate(_FULL_WIDTH)))
+        and text.count("(") == text.count(")")
     }
     fits = {
         mark: [text for text, found in parts.items() if style.fullmatch(found["digits"])]
@@ -50,7 +53,7 @@ def read_numbers(texts: list[str], delimiter: str) -> Reading:
         return Reading(
             "numbers", None, values, [Note(f"mixes {mixed}, and is kept as text.", True)]
         )
-    notes = [Note(f"is in {sign}; the sign is removed.") for sign in signs]
+    notes = [Note(f"is in {sign}; that unit is removed.") for sign in signs]
     if len(fits["."]) == len(fits[","]):
         # Both marks fit every value. Only 1.234 in a file without semicolons is beyond doubt.
         sure = "" if delimiter == ";" else "."

@@ -10,7 +10,8 @@ import pyarrow as pa
 from codeact.errors import InputError
 from codeact.tables.columns import typed
 from codeact.tables.delimited import read_records
-from codeact.tables.layout import distinct_names, find_grid
+from codeact.tables.header import distinct_names
+from codeact.tables.layout import find_grid
 from codeact.tables.table import Note, Table, quoted
 from codeact.tables.totals import without_totals
 

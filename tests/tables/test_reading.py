@@ -40,6 +40,7 @@ def column(*cells, delimiter=","):
         ",shop,cups\n,Quay,10\n,Mill,20\n",
         "shop,cups\nQuay,10\nshop,cups\nMill,20\n",
         "shop,cups\nQuay,10\nMill,20\nTotal,30\n",
+        "```csv\nshop,cups\nQuay,１０\nMill,20\n```\n",
     ],
 )
 def test_layouts_give_the_clean_table(content):
@@ -57,11 +58,13 @@ def test_layouts_give_the_clean_table(content):
         (["1 234", "12'345"], [1234, 12345]),
         (["$5.00", "($2.50)", "-$1", "$(3)", "4-"], [5, -2.5, -1, -3, -4]),
         (["12.5%", "3%"], [12.5, 3]),
+        (["30 ml", "120ml"], [30, 120]),
         (["1.5e-3", "2"], [0.0015, 2]),
         (["00501", "90210"], ["00501", "90210"]),
         (["9007199254740993", ""], ["9007199254740993", None]),
         (["1E5", "2E7"], ["1E5", "2E7"]),
         (["DE", "NA", "None"], ["DE", "NA", "None"]),
+        (["Cafe\u0301", "Tea\0"], ["Caf\xe9", "Tea"]),
         (["TRUE", "false"], [True, False]),
         (["Tea", "TEA ", "Tea", " tea"], ["Tea"] * 4),
         (["aB1", "Ab1", "aB1", "m", "M"], ["aB1", "Ab1", "aB1", "m", "M"]),
@@ -126,6 +129,27 @@ def test_doubtful_layouts_are_named(content, rows, warning):
 def test_refusals(content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "warning"),
+    [
+        ("shop,size\n,ml\nQuay,30\n", {"shop": ["Quay"], "size": [30]}, "taken as units"),
+        (
+            "shop,2024,,2025,\n,in,out,in,out\nQuay,1,2,3,4\n",
+            {"shop": ["Quay"], "2024 in": [1], "2024 out": [2], "2025 in": [3], "2025 out": [4]},
+            "one header",
+        ),
+        (
+            "order_date,updates\n45669.5,45669\n",
+            {"order_date": [datetime(2025, 1, 12, 12)], "updates": [45669]},
+            "day numbers",
+        ),
+    ],
+)
+def test_what_spreadsheets_leave_behind(content, columns, warning):
+    table = read(content)
+    assert table.data.to_pydict() == columns and warning in table.warnings[0]
 
 
 def test_tables_with_one_name_are_kept_apart(sales):

@@ -20,8 +20,8 @@ from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 NICENESS = 10
 CONTEXT_TOKENS = 8192
 REPLY_TOKENS = 512
-# The first try is the likeliest one. Later ones vary, or a small model repeats its mistake.
-RETRY_TEMPERATURE = 0.6
+# The likeliest reply is taken, until the model starts to repeat itself.
+UNSTICKING_TEMPERATURE = 0.8
 
 
 def threads() -> int:
@@ -64,7 +64,8 @@ class Engine:
             yield {"finish": "context"}
             return
         self._model.set_seed(len(tokens))
-        temperature = RETRY_TEMPERATURE if "<error>" in messages[-1]["content"] else 0
+        said = [message["content"] for message in messages if message["role"] == "assistant"]
+        temperature = UNSTICKING_TEMPERATURE if said and said[-1] in said[:-1] else 0
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
         finish, written = "length", 0
         for token in self._model.generate(tokens, temp=temperature):  # reuses a shared prefix
