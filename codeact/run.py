@@ -106,7 +106,14 @@ class Run:
         # Text from a cell must not be able to close the tags that mark it as data.
         output, error = (re.sub(r"</(output|error)", r"<\\/\1", t or "") for t in (output, error))
         self.say(
-            prompts.render("observation", output=output, error=error, elided=elided, ended=ended)
+            prompts.render(
+                "observation",
+                output=output,
+                error=error,
+                elided=elided,
+                ended=ended,
+                private=self.settings.private,
+            )
         )
 
     async def _call(self) -> Reply:
