@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from codeact.errors import InputError
 
 SANDBOXES = ("auto", "docker", "bubblewrap", "none")
-MIN_MEMORY = 256 * 2**20
+MIN_MEMORY = 512 * 2**20
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Settings:
                 option = name.replace("_", "-")
                 raise InputError(f"--{option} must be a number above zero, not {limit!r}.")
         if self.memory_bytes < MIN_MEMORY:
-            raise InputError(f"--memory {self.memory} is too little for pandas. Give 256m or more.")
+            raise InputError(f"--memory {self.memory} is too little for pandas. Give 512m or more.")
 
     @property
     def memory_bytes(self) -> int:

@@ -23,6 +23,9 @@ sys.path.insert(0, str(HERE))  # -I leaves the script's folder out
 
 from outputs import OutFolder, Printed  # noqa: E402
 
+# Without its debugger, ipykernel starts sooner and prints no notices.
+KERNEL = "import sys; sys.modules['debugpy'] = None; import kernel; kernel.main()"
+
 
 def start_kernel(options: dict[str, Any], sockets: Path) -> subprocess.Popen[bytes]:
     ports = ("shell_port", "iopub_port", "stdin_port", "control_port", "hb_port")
@@ -43,7 +46,7 @@ def start_kernel(options: dict[str, Any], sockets: Path) -> subprocess.Popen[byt
     # One pipe takes whatever Python, C code and subprocesses print. It keeps their order,
     # survives a crash, and stays apart from the link to the host.
     return subprocess.Popen(
-        [sys.executable, "-sPu", "-Xutf8", str(HERE / "kernel.py"), str(sockets / "kernel.json")],
+        [sys.executable, "-sPuXutf8", "-c", KERNEL, str(sockets / "kernel.json")],
         env={**os.environ, "PYTHONPATH": os.pathsep.join([str(HERE), *options["libraries"]])},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,

@@ -66,7 +66,3 @@ def main() -> None:
     shell.events.register("post_run_cell", report)
     cell.prepare(shell.user_ns)
     app.start()
-
-
-if __name__ == "__main__":
-    main()

@@ -55,7 +55,7 @@ Sandbox = Annotated[
 @app.command(epilog='Example: codeact ask "Which drink sold the most cups?" sales.csv')
 def ask(
     question: Annotated[str, typer.Argument(metavar="QUESTION", help="In plain words.")],
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV files.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="CSV files.")],
     model: Model = None,
     base_url: BaseUrl = None,
     plan_format: Annotated[
