@@ -14,8 +14,11 @@ def conclude(
     lines = [outcome.text]
     warnings: list[str] = []
     last = results[-1][1] if results else None
-    if outcome.status == "limit" and last and (last.output or last.error):
-        lines += filter(None, ("The last cell gave:", last.output, last.error))
+    if outcome.status == "limit" and last:
+        if printed := [result.output for _, result in results if result.output]:
+            lines += ["The last output:", printed[-1]]
+        if last.error:
+            lines += ["The last cell failed:", last.error]
     if outcome.status != "answered":
         return "\n".join(lines), warnings
 

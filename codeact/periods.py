@@ -20,7 +20,14 @@ _PHRASE = re.compile(
     rf"(?:(?P<count>[1-9]\d{{0,2}}|{'|'.join(_COUNTS)})\s+)?"
     r"(?P<unit>day|week|month|quarter|year)s?)\b"
     # "The last week of March" is counted from March; "the last week of the data" is ours.
-    r"(?!\s+of\b(?!\s+(the\s+)?(data|sales|table|file)\b))(?P<within>\s+in\s+\d{4})?",
+    r"(?!\s+(?:of|before|after|prior|until|they|we|when|that)\b(?!\s+(?:the\s+)?data\b))",
+    re.IGNORECASE,
+)
+# A question that names a time of its own may count from there, so it is left to the model.
+_NAMED_TIME = re.compile(
+    r"\b((19|20)\d\d|january|february|march|april|(?-i:May)|in may|june|july|august|september"
+    r"|october|november|december|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|q[1-4]"
+    r"|(each|every|same) (day|week|month|quarter|year))\b",
     re.IGNORECASE,
 )
 
@@ -47,13 +54,13 @@ class Period:
 
 def find_periods(question: str, last_dates: Mapping[str, date]) -> list[Period]:
     """Counted from the date column that the question names, or else from the first."""
-    if not last_dates:
+    if not last_dates or _NAMED_TIME.search(question):
         return []
     words = question.lower().replace("_", " ")
     named = [column for column in last_dates if column.lower().replace("_", " ") in words]
     column = max(named, key=len) if named else next(iter(last_dates))
     end = last_dates[column]
-    found = [match for match in _PHRASE.finditer(question) if not match["within"]]
+    found = list(_PHRASE.finditer(question))
     current = {match["unit"].lower() for match in found if (match["which"] or "").lower() == "this"}
     periods = []
     for match in found:

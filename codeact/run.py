@@ -93,7 +93,7 @@ class Run:
         shown = to_text(ending.value) if ending.status == "answered" else ""
         text = "\n".join(filter(None, (shown, ending.note)))
         self._observe(result, text[:MAX_RECALLED_CHARS], ended=True)
-        return Outcome(ending.status, text or "The tables cannot answer this.", ending.value)
+        return Outcome(ending.status, text or "(no text)", ending.value)
 
     def _observe(self, result: Result, output: str, ended: bool = False) -> None:
         error = result.error
@@ -111,6 +111,7 @@ class Run:
                 output=output,
                 error=error,
                 elided=elided,
+                undone=result.undone,
                 ended=ended,
                 private=self.settings.private,
             )

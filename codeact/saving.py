@@ -31,6 +31,8 @@ class SavedRun:
         """Only an earlier run is overwritten: a slip such as `--save sales.csv` loses nothing."""
         start = json.dumps({"format": FORMAT}).removesuffix("}").encode()
         try:
+            if not self._path.is_file():
+                return self._path.exists()  # a pipe or a device holds nothing to lose
             with self._path.open("rb") as file:
                 return file.read(len(start)) in (start, b"")
         except OSError:
@@ -38,7 +40,7 @@ class SavedRun:
 
     def _write(self, record: dict[str, object], mode: str) -> None:
         try:
-            with self._path.open(mode, encoding="utf-8") as file:
+            with self._path.open(mode, encoding="utf-8", errors="replace") as file:
                 file.write(json.dumps(record, ensure_ascii=False) + "\n")
         except OSError as error:
             raise InputError(

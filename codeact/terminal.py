@@ -1,5 +1,6 @@
 """Shows a run's events on stderr. Text from models and cells is never read as markup."""
 
+import os
 import re
 import threading
 
@@ -22,9 +23,16 @@ def printable(text: str) -> str:
     return re.sub(controls, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Nobody reads the progress any more. rich would exit, but the answer is still wanted."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 class Terminal:
     def __init__(self) -> None:
-        self._console = Console(stderr=True, highlight=False, force_jupyter=False)
+        self._console = _Console(stderr=True, highlight=False, force_jupyter=False)
         if not self._console.is_terminal:
             self._console.width = 5000  # a log's lines are not wrapped
         self._live: Live | None = None

@@ -14,6 +14,7 @@ from results import TOO_LARGE, clean, encode
 
 MAX_ANSWER_BYTES = 16 * 2**20
 
+tables: dict[str, pd.DataFrame] = {}
 _endings: list[dict[str, Any]] = []
 _figure_numbers = itertools.count(1)
 
@@ -24,7 +25,8 @@ class Ended(BaseException):
 
 def final_answer(value: object, note: object = "") -> NoReturn:
     """End the run with this value. The note tells the user what was assumed."""
-    encoded = encode(value)
+    known = [*tables.values(), *sys._getframe(1).f_globals.values()]
+    encoded = encode(value, [frame for frame in known if isinstance(frame, pd.DataFrame)])
     if len(json.dumps(encoded)) > MAX_ANSWER_BYTES:
         raise ValueError(TOO_LARGE)
     _endings.append({"status": "answered", "value": encoded, "note": clean(str(note or ""))})
@@ -38,12 +40,16 @@ def cannot_answer(reason: object) -> NoReturn:
 
 
 # Bound again before each cell, because models like to write `final_answer = ...`.
-HELPERS = {"final_answer": final_answer, "cannot_answer": cannot_answer}
+# IPython's own `exit` would end the kernel after a cell that counts as a success.
+HELPERS = {
+    "final_answer": final_answer,
+    "cannot_answer": cannot_answer,
+    "exit": sys.exit,
+    "quit": sys.exit,
+}
 
 
 def prepare(namespace: dict[str, Any]) -> None:
-    tables: dict[str, pd.DataFrame] = {}
-
     def load(paths: dict[str, str]) -> None:
         for name, path in paths.items():
             table = pa.ipc.open_file(pa.memory_map(path)).read_all()
@@ -60,11 +66,11 @@ def prepare(namespace: dict[str, Any]) -> None:
     pd.set_option("display.float_format", "{:.12g}".format)
 
 
-def finish(last_expression: object) -> dict[str, Any]:
+def finish(last_expression: object, began: float) -> dict[str, Any]:
     """After each cell: save its charts, and say how it ended."""
     ending = _endings[0] if _endings else None
     _endings.clear()
-    _save_figures()
+    _save_figures(began)
     shape = getattr(last_expression, "shape", None)
     outline = type(last_expression).__name__
     if isinstance(shape, tuple) and shape:
@@ -72,12 +78,16 @@ def finish(last_expression: object) -> dict[str, Any]:
     return {"ending": ending, "outline": outline}
 
 
-def _save_figures() -> None:
+def _save_figures(began: float) -> None:
     pyplot = sys.modules.get("matplotlib.pyplot")
     if pyplot is None:
         return
-    for number in pyplot.get_fignums():
-        path = Path.home() / "out" / f"figure-{next(_figure_numbers)}.png"
+    out = Path.home() / "out"
+    pictures = [path for path in out.glob("*") if path.suffix in (".png", ".jpg", ".svg", ".pdf")]
+    saved = sum(path.lstat().st_mtime >= began for path in pictures)
+    numbers = pyplot.get_fignums()
+    for number in numbers if len(numbers) > saved else []:  # else the cell has saved them itself
+        path = out / f"figure-{next(_figure_numbers)}.png"
         try:
             pyplot.figure(number).savefig(path, dpi=120, bbox_inches="tight")
             print(f"[a chart was saved as out/{path.name}]")

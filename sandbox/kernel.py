@@ -6,12 +6,14 @@ execute reply's payload.
 
 import os
 import sys
+import time
 import traceback
 from typing import Any
 
 import cell
 from ipykernel.kernelapp import IPKernelApp
 from results import clean
+from undo import Snapshot
 
 MAX_ERROR_CHARS = 600
 
@@ -53,16 +55,24 @@ def main() -> None:
     def show(data: dict[str, Any], *_: object, **__: object) -> None:
         print(data.get("text/plain", ""))
 
+    began, snapshot = 0.0, Snapshot({}, {})
+
+    def begin(_: object) -> None:
+        nonlocal began, snapshot
+        shell.user_ns.update(cell.HELPERS)
+        began, snapshot = time.time(), Snapshot(shell.user_ns, cell.tables)
+
     def report(result: Any) -> None:
-        fields = cell.finish(result.result)
+        fields = cell.finish(result.result, began)
         error = result.error_before_exec or result.error_in_exec
         if error is not None and not isinstance(error, cell.Ended):
             fields = describe(error, result.info.raw_cell or "", shell.user_ns)
+            fields["undone"] = snapshot.restore()
         shell.payload_manager.write_payload({"source": "codeact", "report": fields})
 
     shell.displayhook.write_format_data = shell.display_pub.publish = show
     shell.showtraceback = shell.showsyntaxerror = lambda *_, **__: None
-    shell.events.register("pre_run_cell", lambda _: shell.user_ns.update(cell.HELPERS))
+    shell.events.register("pre_run_cell", begin)
     shell.events.register("post_run_cell", report)
     cell.prepare(shell.user_ns)
     app.start()

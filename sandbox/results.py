@@ -3,7 +3,7 @@
 import datetime
 import decimal
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,8 @@ def clean(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def encode(value: Any) -> Any:
+def encode(value: Any, known: Sequence[pd.DataFrame] = ()) -> Any:
+    """`known` are the frames that a result's rows may have been picked from."""
     if isinstance(value, np.datetime64 | np.timedelta64):
         value = pd.Timestamp(value) if isinstance(value, np.datetime64) else pd.Timedelta(value)
     elif isinstance(value, np.floating):
@@ -53,15 +54,18 @@ def encode(value: Any) -> Any:
         case np.dtype() | pd.api.extensions.ExtensionDtype():
             return str(value)
         case pd.Series() | pd.DataFrame():
-            return _frame(value)
+            return _frame(value, known)
         case Mapping():
-            return {"kind": "mapping", "items": [[encode(k), encode(v)] for k, v in value.items()]}
+            return {
+                "kind": "mapping",
+                "items": [[encode(k), encode(v, known)] for k, v in value.items()],
+            }
         case np.ndarray() if value.ndim == 0:
             return encode(value[()])
         case set() | frozenset():
             return [encode(item) for item in sorted(value, key=str)]
         case Iterable() if not isinstance(value, _UNFINISHED):
-            return [encode(item) for item in value]
+            return [encode(item, known) for item in value]
     if type(value).__module__.startswith("matplotlib"):
         return "See the chart."
     raise TypeError(
@@ -74,7 +78,7 @@ def _tagged(kind: str, text: str, unit: str | None = None) -> dict[str, Any]:
     return {"kind": kind, "text": text, "unit": unit}
 
 
-def _frame(value: Any) -> dict[str, Any]:
+def _frame(value: Any, known: Sequence[pd.DataFrame]) -> dict[str, Any]:
     if value.size > MAX_CELLS:
         raise ValueError(TOO_LARGE)
 
@@ -86,5 +90,27 @@ def _frame(value: Any) -> dict[str, Any]:
     return {
         "kind": "series" if series else "frame",
         "index": [column(level.name, level) for level in levels],
+        "numbered": _is_numbered(value, known),
         "columns": [column(*item) for item in ([(value.name, value)] if series else value.items())],
     }
+
+
+def _is_numbered(value: Any, known: Sequence[pd.DataFrame]) -> bool:
+    """Whether the index is mere row numbers. Unnamed whole numbers can also be years or months."""
+    index = value.index
+    if index.name is not None or not pd.api.types.is_integer_dtype(index):
+        return False
+    frame = value.to_frame() if isinstance(value, pd.Series) else value
+    if index.equals(pd.RangeIndex(len(index))) or any(_picked(frame, other) for other in known):
+        return True
+    if all(1900 <= label <= 2100 for label in index):
+        return False
+    return frame is value or not pd.api.types.is_numeric_dtype(value)
+
+
+def _picked(frame: pd.DataFrame, source: pd.DataFrame) -> bool:
+    """Whether some column has the values that `source` has in the same rows."""
+    if source is frame or not (source.index.is_unique and frame.index.isin(source.index).all()):
+        return False
+    shared = [name for name in frame.columns if name in source.columns]
+    return any(source.loc[frame.index, name].equals(frame[name]) for name in shared)

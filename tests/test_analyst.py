@@ -77,6 +77,20 @@ def test_an_answer_from_a_cell_that_fails_is_no_answer(ask, model):
     assert ask().value == 4
 
 
+def test_a_corrected_cell_does_not_change_the_tables_twice(ask, model):
+    model.says(
+        block("df['paid'] *= 100\nnope"),
+        block("df['paid'] *= 100\nfinal_answer([df.paid.sum(), df is tables['sales']])"),
+    )
+    assert ask().value == [1325, True]
+    assert "were undone" in model.heard()
+
+
+def test_a_chart_that_the_cell_saved_is_not_saved_again(ask, model):
+    model.says(block("df.paid.plot().figure.savefig('out/paid.png')\nfinal_answer('done')"))
+    assert [path.name for path in ask().figures] == ["paid.png"]
+
+
 def test_invented_output_is_neither_run_nor_remembered(ask, model):
     model.says(
         block("len(df)") + "\n<output>999</output>\n" + block("final_answer(999)"),
@@ -87,7 +101,7 @@ def test_invented_output_is_neither_run_nor_remembered(ask, model):
 
 
 def test_the_step_limit_shows_the_work_so_far(ask, model):
-    model.says(block("print('rows:', len(df))"))
+    model.says(block("print('rows:', len(df))"), block("quiet = True"))
     answer = ask(max_steps=2)
     assert (answer.status, len(answer.cells), len(model.requests)) == ("limit", 2, 2)
     assert "--max-steps" in answer.text and "rows: 4" in answer.text
@@ -196,6 +210,9 @@ def test_values_keep_their_types_and_have_a_plain_json_form(model, sales, any_sa
             [{"drink": "Latte", "paid min": 3.5}],
             None,
         ),
+        "df.groupby([day.day for day in df.date]).paid.sum().tail(1)": ({"23": 2.0}, "23: 2"),
+        "df[['paid']].head(1).set_axis([2024])": ([{"index": 2024, "paid": 3.5}], None),
+        "df.groupby('drink').paid.sum().reset_index().tail(1).drink": (["Tea"], "Tea"),
         "df[['card']].iloc[1:2]": ([{"card": None}], None),
     }
     with codeact.Analyst(sales, base_url=model.url, sandbox=any_sandbox, progress=False) as analyst:

@@ -1,12 +1,13 @@
 """The command line. Each command imports its work late, so that `--help` is quick."""
 
 import sys
+import traceback
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from codeact.errors import CodeactError, InputError
+from codeact.errors import CodeactError, InputError, one_line
 from codeact.settings import Settings
 
 INTERRUPTED = 130
@@ -119,6 +120,10 @@ def main() -> None:
         error: CodeactError = InputError(f"{misuse.format_message().rstrip('.')}. See --help.")
     except CodeactError as failure:
         error = failure
+    except Exception as surprise:  # a program that reads --json still gets its object
+        if not isinstance(surprise, OSError):
+            traceback.print_exc()
+        error = CodeactError(f"codeact failed unexpectedly ({one_line(surprise)}).")
 
     from codeact.cli.output import fail
 

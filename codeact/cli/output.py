@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from codeact.answer import Answer
-from codeact.errors import CodeactError, InputError
+from codeact.errors import CodeactError, InputError, ModelError, SandboxError
 from codeact.events import Event, Finished
 from codeact.terminal import printable
 
@@ -27,7 +27,9 @@ def fail(error: CodeactError, events: Sequence[Event], as_json: bool) -> int:
     print(f"Error: {printable(str(error))}", file=sys.stderr)
     if as_json:
         show(Answer([Finished("error", str(error)), *events]), as_json)
-    return BAD_INPUT if isinstance(error, InputError) else UNAVAILABLE
+    if isinstance(error, ModelError | SandboxError):
+        return UNAVAILABLE
+    return BAD_INPUT if isinstance(error, InputError) else UNTRUSTED
 
 
 def _print(text: str) -> None:

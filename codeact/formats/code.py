@@ -7,16 +7,17 @@ from dataclasses import dataclass
 from codeact import prompts
 from codeact.actions import Action, Code, Prose, Unusable
 
+_OPEN = r"<execute(?:_python)?\s*>"
 _CLOSE = r"</execute(?:_python)?\s*>"
 _MARK = re.compile(
     r"(?P<think><think(?:ing)?>.*?(?:</think(?:ing)?>|\Z))"
     r"|(?P<thought></think(?:ing)?>)"  # some chat templates write the opening tag themselves
-    r"|(?P<open><execute(?:_python)?\s*>)(?!`[^`]|[ ](?:tag|block)s?\b)",  # not a mere mention
+    rf"|(?P<open>{_OPEN})(?!`[^`]|[ ](?:tag|block)s?\b)",  # not a mere mention
     re.DOTALL | re.IGNORECASE,
 )
 # Just enough of Python's lexer to tell a closing tag from one inside a string.
 _TOKEN = re.compile(
-    rf"(?P<close>{_CLOSE})|#(?:(?!{_CLOSE})[^\n])*"
+    rf"(?P<close>{_CLOSE})|(?P<open>{_OPEN})|#(?:(?!{_CLOSE})[^\n])*"
     r"""|(?P<quotes>\"\"\"|''')(?:\\.|(?!(?P=quotes))[^\\])*+(?:(?P=quotes)|(?P<endless>\\?\Z))"""
     r"""|(?P<quote>["'])(?:\\.|(?!(?P=quote))[^\\\n])*+(?:(?P=quote)|(?P<broken>))""",
     re.DOTALL | re.IGNORECASE,
@@ -54,6 +55,8 @@ class CodeFormat:
             return Unusable(f"The reply hit the model's length limit {what}, so nothing ran.")
         if parts.code:
             return Code(parts.code, parts.prose)
+        if re.search(r"^[\s`]*(final_answer|cannot_answer)\(", parts.prose, re.MULTILINE):
+            return Unusable("The reply's code stood outside <execute_python> tags, so nothing ran.")
         if parts.code is None and parts.prose:
             return Prose(parts.prose)
         return Unusable("The reply held no code and no answer.")
@@ -81,15 +84,18 @@ def _split(reply: str, ended: bool) -> _Parts:
 
 
 def _block(text: str, ended: bool) -> tuple[str, bool]:
+    start = 0
     for token in _TOKEN.finditer(text):
+        if token["open"]:  # so the earlier one was a mention
+            start = token.end()
         if token["close"]:
-            return text[: token.start()], True
+            return text[start : token.start()], True
         # A string that never ends is the model's typo, which Python will point out.
         broken = token["broken"] is not None and (ended or token.end() + 1 < len(text))
         endless = token["endless"] is not None and ended
         if (broken or endless) and (close := re.search(_CLOSE, token[0], re.IGNORECASE)):
-            return text[: token.start() + close.start()], True
-    return text, False
+            return text[start : token.start() + close.start()], True
+    return text[start:], False
 
 
 def _tidy(code: str) -> str:

@@ -93,9 +93,9 @@ class Kernel:
             await self._interrupt(reply)
             raise
         if late:
-            stopped = await self._interrupt(reply)
+            stopped = await self._interrupt(reply) or Result()
             error = f"TimeoutError: the cell was stopped at its time limit of {seconds:g} s."
-            return Result(output=stopped.output if stopped else "", error=error, timed_out=True)
+            return Result(output=stopped.output, error=error, undone=stopped.undone, timed_out=True)
         result = reply.result()
         if result is None or result.exit_status is not None:
             await self._stop()

@@ -35,6 +35,8 @@ class Result(BaseModel):
     error_kind: str | None = Field(None, max_length=200)
     """The exception's class, or None where the host itself worded the error."""
     error_line: int | None = None
+    undone: bool = False
+    """Whether a failed cell's changes to the tables were taken back."""
     ending: Ending | None = None
     files: dict[str, bytes] = {}
     refused: list[str] = Field([], max_length=10)

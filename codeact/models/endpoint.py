@@ -33,12 +33,18 @@ class Endpoint:
         self._options: dict[str, Any] = {"stream_options": {"include_usage": True}}
         if key and not (key.isascii() and key.isprintable()):
             raise ModelError("OPENAI_API_KEY holds characters that no key has. Copy it again.")
-        self._client = openai.AsyncOpenAI(
-            base_url=base_url or OPENAI_URL,
-            api_key=key or "unused",  # local servers need none, but the SDK insists
-            timeout=openai.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
-            max_retries=0,
-        )
+        try:
+            self._client = openai.AsyncOpenAI(
+                base_url=base_url or OPENAI_URL,
+                api_key=key or "unused",  # local servers need none, but the SDK insists
+                timeout=openai.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
+                max_retries=0,
+            )
+        except (ImportError, OSError, ValueError) as error:
+            raise ModelError(
+                f"No connection can be set up ({one_line(error)}). "
+                "Check the proxy variables and SSL_CERT_FILE."
+            ) from error
 
     async def start(self, emit: Emit) -> None:
         """A local server with a single model needs no name."""
@@ -98,14 +104,16 @@ class Endpoint:
         choice = (part.get("choices") or [{}])[0]
         if failure := part.get("error") or choice.get("error"):
             raise self._failure(None, failure)
-        said, used = choice.get(field) or {}, part.get("usage")
+        said, used = choice.get(field) or {}, part.get("usage") or {}
+        text = said.get("content") or said.get("refusal") or ""
+        if isinstance(text, list):
+            text = "".join(piece["text"] for piece in text if piece.get("type") == "text")
+        counts = (used.get("prompt_tokens"), used.get("completion_tokens"))
         return Chunk(
-            text=str(said.get("content") or said.get("refusal") or ""),
+            text=text.encode(errors="replace").decode(),
             reasoning=str(said.get("reasoning_content") or said.get("reasoning") or ""),
             finish=choice.get("finish_reason"),
-            usage=Usage(1, used.get("prompt_tokens"), used.get("completion_tokens"))
-            if used
-            else None,
+            usage=Usage(1, *(None if n is None else int(n) for n in counts)) if used else None,
         )
 
     def _explain(self, error: openai.APIError) -> ModelError:
@@ -128,7 +136,7 @@ class Endpoint:
         if status is None and isinstance(details.get("code"), int):
             status = details["code"]
         said = self._quote(details.get("message") or details)
-        if status in (401, 403):
+        if status in (401, 403) or (status == 400 and "api key" in said.lower()):
             problem = "refused the key" if self._key else "wants a key"
             return ModelError(f"{self.host} {problem} ({said}). Check OPENAI_API_KEY.")
         if status == 402 or "insufficient_quota" in str(details):

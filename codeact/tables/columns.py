@@ -14,7 +14,7 @@ from codeact.tables.table import Note, quoted
 
 MAX_LABELS = 100
 # Blank only among numbers, dates and truth values: among words, NA may be Namibia.
-_BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "?"}
+BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "?"}
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -26,7 +26,7 @@ def typed(
     spellings: list[str] = distinct.to_pylist()
     counts: list[int] = counted.field("counts").to_pylist()
     texts = [spelling.strip() for spelling in spellings]
-    filled = [text for text in dict.fromkeys(texts) if text.lower() not in _BLANKS]
+    filled = [text for text in dict.fromkeys(texts) if text.lower() not in BLANKS]
 
     def note(text: str, doubt: bool = False) -> None:
         notes.append(Note(f"Column {quoted(name)} {text}", doubt))
@@ -48,7 +48,7 @@ def typed(
         fitting = sum(n for text, n in zip(texts, counts, strict=True) if text in reading.values)
         misfits = [
             row for row, text in enumerate(texts)
-            if text not in reading.values and text.lower() not in _BLANKS
+            if text not in reading.values and text.lower() not in BLANKS
         ]  # fmt: skip
         if reading.kind and fitting > 0 and fitting >= sum(counts[row] for row in misfits):
             line = lines[pc.index(cells, spellings[misfits[0]]).as_py()]

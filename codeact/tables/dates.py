@@ -55,8 +55,11 @@ def read_dates(texts: list[str]) -> Reading:
                 f"as {values[differing[0]]:%d %B %Y}. If that is wrong, write dates as YYYY-MM-DD."
             )
             notes.append(Note(text, doubt=True))
-    if any(len(found["year"]) == 2 for found in parts.values()):
-        notes.append(Note("has two-digit years, read as 1969 to 2068."))
+    if short := [text for text in values if len(parts[text]["year"]) == 2]:
+        latest = max(short, key=values.__getitem__)
+        year_first = all(re.match(r"\d\d-(0\d|1[0-2])-([0-2]\d|3[01])", text) for text in short)
+        text = f"has two-digit years: {quoted(latest)} is read as {values[latest]:%d %B %Y}."
+        notes.append(Note(text, doubt=year_first or values[latest].year > datetime.now().year + 1))
 
     offsets = {text: _offset(parts[text]["zone"]) for text in values if parts[text]["zone"]}
     if len(set(offsets.values())) > 1:
@@ -92,13 +95,15 @@ def _moment(part: dict[str, str], day_first: bool) -> datetime | None:
     if part["half"] and hour <= 12:
         hour = hour % 12 + (12 if part["half"].upper() == "PM" else 0)
     try:
-        return datetime(
+        moment = datetime(
             *(year, _MONTHS.get(month.lower()) or int(month), int(day)),
             *(hour, int(part["minute"] or 0), int(part["second"] or 0)),
             int((part["part"] or "").ljust(6, "0")[:6]),
         )
     except ValueError:
         return None
+    # At the calendar's two ends, no zone can be applied.
+    return None if part["zone"] and year in (1, 9999) else moment
 
 
 def _offset(zone: str) -> timedelta:

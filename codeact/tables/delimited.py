@@ -50,8 +50,10 @@ def _text(path: Path, notes: list[Note]) -> str:
         raise InputError(f"{path} does not exist. Check the name and the folder.") from None
     except OSError as error:
         raise InputError(f"Cannot read {path} ({error.strerror}). Check the path.") from error
+    # Without the spaces, chardet takes the header `BMI,age` for a bitmap's magic number.
+    sample = b"  " + raw if raw[:2].isalpha() else raw
     encoding = chardet.detect(
-        raw,
+        sample,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         max_bytes=len(raw) + 1,
         prefer_superset=True,

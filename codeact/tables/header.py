@@ -2,20 +2,19 @@
 
 import itertools
 import re
-from collections import Counter
+import statistics
 from collections.abc import Iterable
 
+from codeact.tables.columns import BLANKS
 from codeact.tables.delimited import Record
 from codeact.tables.table import Note, quoted
+
+MAX_TITLE_LINES = 30
 
 
 def find_header(head: list[Record], notes: list[Note]) -> tuple[list[str], list[Record]]:
     """The names, and the records below them."""
-    # Titles are narrow beside the table; the header is the first record that is not.
-    extents = [extent(row) for _, row in head]
-    counts, least = Counter(extents), min(extents)
-    usual = max(counts, key=lambda reach: (reach > least, counts[reach]))
-    start = next(position for position, reach in enumerate(extents) if reach * 2 > usual)
+    start = _count_titles([row for _, row in head])
     for line, row in head[:start]:
         notes.append(set_aside(line, row, "above the table", doubt=extent(row) > 1))
     (line, header), *rows = head[start:]
@@ -51,10 +50,25 @@ def distinct_names(names: Iterable[str]) -> list[str]:
     return list(taken)
 
 
+def _count_titles(rows: list[list[str]]) -> int:
+    """Titles are narrow beside the table; the header is the first record that is not."""
+    extents = [extent(row) for row in rows]
+    wide = [reach for reach in extents if reach > 1]
+    usual = statistics.mode(sorted(wide if len(wide) * 3 >= len(rows) else extents, reverse=True))
+    start = next(position for position, reach in enumerate(extents) if reach * 2 > usual)
+    if start and extents[start - 1] > 1 and any(map(_looks_like_data, rows[start])):
+        start -= 1  # a header that names only the first columns
+    return start if start <= MAX_TITLE_LINES else 0
+
+
 def _looks_like_data(cell: str) -> bool:
     """A number or a date, but not a year, which is a usual name for a column."""
     cell = cell.strip()
     return bool(re.fullmatch(r"-?\d[\d.,/: -]*", cell)) and not re.fullmatch(r"(19|20)\d\d", cell)
+
+
+def _is_word(cell: str) -> bool:
+    return cell.strip().lower() not in BLANKS
 
 
 def _is_second_header(upper: list[str], lower: list[str], below: list[str]) -> bool:
@@ -63,7 +77,7 @@ def _is_second_header(upper: list[str], lower: list[str], below: list[str]) -> b
     return (
         not any(map(_looks_like_data, lower))
         and any(name.strip() and not group.strip() for group, name, _ in cells[1:])
-        and any(name.strip() and _looks_like_data(value) for _, name, value in cells)
+        and any(_is_word(name) and _looks_like_data(value) for _, name, value in cells)
     )
 
 
@@ -81,7 +95,7 @@ def _is_units(row: list[str], below: list[str]) -> bool:
     return (
         all(
             cell.strip() in ("", "-")
-            or (re.fullmatch(r"\D{1,10}", cell) and _looks_like_data(value))
+            or (_is_word(cell) and re.fullmatch(r"\D{1,10}", cell) and _looks_like_data(value))
             for cell, value in itertools.zip_longest(row, below, fillvalue="")
         )
         and len(row) > 1

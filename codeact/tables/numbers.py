@@ -14,7 +14,7 @@ _MEASURE = r"[mcd]l|[mk]g|[mck]m|kWh|lbs?|oz|ft|min|ms|(?<=\s)[glLmhs]"
 _FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－％", "0123456789.,-%")
 _NUMBER = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+−])?(?P<before>{_UNIT})?\s?(?P<inner>[-−(])?"
-    r"(?P<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?)\.?(?P<exponent>[eE][-+]?[0-9]{1,3})?"
     rf"(?P<minus>-)?\s?(?P<after>{_UNIT}|{_MEASURE})?(?P<close>\))?"
 )
 
@@ -43,7 +43,7 @@ def read_numbers(texts: list[str], delimiter: str) -> Reading:
     mark = max(fits, key=lambda mark: (len(fits[mark]), mark == usual))
     parts = {text: parts[text] for text in fits[mark]}
     values = {text: _value(found, mark) for text, found in parts.items()}
-    if any(map(_is_code, parts.values())):
+    if _are_codes(list(parts.values()), mark):
         return Reading("numbers", None, values, [Note("holds codes, and is kept as text.")])
 
     units = sorted({found["before"] or found["after"] or "" for found in parts.values()})
@@ -54,8 +54,9 @@ def read_numbers(texts: list[str], delimiter: str) -> Reading:
             "numbers", None, values, [Note(f"mixes {mixed}, and is kept as text.", True)]
         )
     notes = [Note(f"is in {sign}; that unit is removed.") for sign in signs]
-    if len(fits["."]) == len(fits[","]):
-        # Both marks fit every value. Only 1.234 in a file without semicolons is beyond doubt.
+    lists = delimiter == mark == "," and all(re.fullmatch(r"\d\d?(,\d)?", text) for text in parts)
+    if lists or len(fits["."]) == len(fits[","]):
+        # Both marks fit, or 1,2 may be a list. Only 1.234 without semicolons is beyond doubt.
         sure = "" if delimiter == ";" else "."
         unsure = (t for t, found in parts.items() if set(found["digits"]) & {".", ","} - {sure})
         if example := next(unsure, None):
@@ -76,14 +77,16 @@ def _value(found: re.Match[str], mark: str) -> int | float:
     return -size if negative else size
 
 
-def _is_code(found: re.Match[str]) -> bool:
-    """Postcodes, long ids, telephone numbers and 1E5 only look like numbers."""
-    digits = found["digits"]
-    if not digits.isdigit():
-        return False
-    return (
+def _are_codes(parts: list[re.Match[str]], mark: str) -> bool:
+    """Postcodes, long ids, telephone numbers, IP addresses and 1E5 only look like numbers."""
+    if parts and all(re.fullmatch(r"(\d+\.){3}\d+", found[0]) for found in parts):
+        return True
+    fractions = any(mark in found["digits"] for found in parts)
+    return any(
         (len(digits) > 1 and digits[0] == "0")
         or len(digits) > EXACT_DIGITS
         or (found["sign"] == "+" and len(digits) > 9)
-        or (found["exponent"] or " ")[1:].isdigit()
+        or (not fractions and (found["exponent"] or " ")[1:].isdigit())
+        for found in parts
+        if (digits := found["digits"]).isdigit()
     )

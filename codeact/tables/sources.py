@@ -26,7 +26,9 @@ def read_tables(files: Sequence[str | os.PathLike[str]], frames: Mapping[str, An
                 "Pass a DataFrame as tables={'name': frame}."
             )
     paths = [Path(os.path.expanduser(file)) for file in files]  # noqa: PTH111 (never raises)
-    names = distinct_names([*map(str, frames), *(path.stem for path in paths)])
+    names = distinct_names(
+        [*map(str, frames), *(os.fsencode(path.stem).decode(errors="replace") for path in paths)]
+    )
     return [
         *map(_from_file, names[len(frames) :], paths),
         *map(_from_frame, names, frames.values()),

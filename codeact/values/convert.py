@@ -38,7 +38,10 @@ def label(name: Value) -> str:
 def named_columns(frame: Frame) -> dict[str, list[Any]]:
     """The labels and then the columns, as JSON, under names that differ."""
     named: dict[str, list[Any]] = {}
-    for unnamed, columns in (("index", frame.labels), ("value", frame.columns)):
+    for unnamed, columns in (
+        ("index", [] if frame.numbered else frame.index),
+        ("value", frame.columns),
+    ):
         for column in columns:
             name = base = unnamed if column.name is None else label(column.name)
             copies = 1

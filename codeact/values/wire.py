@@ -29,14 +29,9 @@ class Column(BaseModel):
 class Frame(BaseModel):
     kind: Literal["frame", "series"]
     index: list[Column] = Field(min_length=1)
+    numbered: bool
+    """Whether the index holds mere row numbers, which only `to_python` keeps."""
     columns: list[Column]
-
-    @property
-    def labels(self) -> list[Column]:
-        """The index, unless it holds mere row numbers."""
-        first = self.index[0]
-        numbered = len(self.index) == 1 and first.name is None and first.dtype == "int64"
-        return [] if numbered else self.index
 
 
 if TYPE_CHECKING:

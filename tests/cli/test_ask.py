@@ -74,6 +74,20 @@ def test_a_wrong_key_keeps_the_work_so_far(cli, ready, model, sales):
     assert "0123456789" not in done.stdout + done.stderr
 
 
+def test_the_answer_comes_though_nobody_reads_the_progress(ready, model, sales):
+    model.says(block("final_answer(len(df))"))
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "codeact", "ask", "?", sales]
+    assert subprocess.check_output(command, stderr=writer, timeout=120) == b"4\n"
+    os.close(writer)
+
+
+def test_a_proxy_setting_that_cannot_work(cli, ready, sales):
+    done = cli("ask", "?", sales, ALL_PROXY="unknown://127.0.0.1:1")
+    assert (done.returncode, done.stderr.count("\n")) == (3, 1) and "proxy" in done.stderr
+
+
 def test_an_unreachable_endpoint(cli, ready, sales):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

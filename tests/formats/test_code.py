@@ -27,6 +27,7 @@ REPLIES = [
     (f"musing</think>{OPEN}x{CLOSE}", Code("x")),
     ("<think>```python\ndraft\n```</think>It is 3.", Prose("It is 3.")),
     (f"I use `{OPEN}` tags.\n{OPEN}x{CLOSE}", Code("x", f"I use `{OPEN}` tags.")),
+    (f"I use {OPEN} for it.\n{OPEN}x{CLOSE}", Code("x", "I use")),
     ("Totals:\n```\na 3\n```", Prose("Totals:\n```\na 3\n```")),
 ]
 
@@ -44,6 +45,7 @@ def test_replies(reply, action):
         ("The answer is 12", True),
         ("", True),
         ("  ", False),
+        ("```\nfinal_answer(len(df))\n```", False),
         (f"{OPEN}{CLOSE}", False),
         (f"<think>{OPEN}draft{CLOSE}", False),
     ],

@@ -74,7 +74,7 @@ def test_errors_are_short(run):
     assert run("f()").error.startswith("line 1: f()")
     assert "nobody can type" in run("input()").error
     assert "not a DataFrameGroupBy" in run("final_answer(df.groupby('n'))").error
-    assert run("import sys; sys.exit(2)").error_kind == "SystemExit"
+    assert run("exit()").error_kind == "SystemExit"
 
 
 def test_a_slow_cell_is_stopped_and_variables_stay(sandbox, sales):

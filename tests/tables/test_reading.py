@@ -40,6 +40,7 @@ def column(*cells, delimiter=","):
         ",shop,cups\n,Quay,10\n,Mill,20\n",
         "shop,cups\nQuay,10\nshop,cups\nMill,20\n",
         "shop,cups\nQuay,10\nMill,20\nTotal,30\n",
+        "shop,cups\nQuay,10\nMill,20\nTotal sales,30\n",
         "```csv\nshop,cups\nQuay,１０\nMill,20\n```\n",
     ],
 )
@@ -59,6 +60,8 @@ def test_layouts_give_the_clean_table(content):
         (["$5.00", "($2.50)", "-$1", "$(3)", "4-"], [5, -2.5, -1, -3, -4]),
         (["12.5%", "3%"], [12.5, 3]),
         (["30 ml", "120ml"], [30, 120]),
+        (["3504.", "1e5", "3.5"], [3504, 100_000, 3.5]),
+        (["192.168.100.101"], ["192.168.100.101"]),
         (["1.5e-3", "2"], [0.0015, 2]),
         (["00501", "90210"], ["00501", "90210"]),
         (["9007199254740993", ""], ["9007199254740993", None]),
@@ -87,6 +90,9 @@ def test_columns(cells, values):
         (["03.04.2025"], ",", [datetime(2025, 4, 3)], "03 April 2025"),
         (["13/01/2025", "01/13/2025"], ",", ["13/01/2025", "01/13/2025"], "kept as text"),
         (["1,234"], ",", [1234], "decimal mark"),
+        (["1,2", "5"], ",", [1.2, 5], "decimal mark"),
+        (["24-03-15"], ",", [datetime(2015, 3, 24)], "two-digit years"),
+        (["15/03/68"], ",", [datetime(2068, 3, 15)], "15 March 2068"),
         (["1.234"], ";", [1234], "decimal mark"),
         (["1", "2", "three"], ",", ["1", "2", "three"], 'line 4 has "three"'),
         (["$1", "€2"], ",", ["$1", "€2"], "mixes $ and €"),
@@ -104,6 +110,8 @@ def test_doubtful_columns_are_named(cells, delimiter, values, warning):
         ("a,b\nx,1\ny,2\n\nSource: our till\n", 2, "Line 5, below the table"),
         ("a,b,c\nx,1,2\ny,2\n", 2, "Too few fields on line 3"),
         ("Quay,10\nMill,20\n", 1, "looks like data"),
+        ("id,firm,price\n1,Shell,1.5\n2,BP,1.6\n3,Total,1.7\n4,Esso,1.8\n", 4, "it stays"),
+        ("id,name,,,\n1,a,2,3,4\n2,b,2,3,4\n", 2, '"column_3"'),
         ("a,a\n1,2\n", 1, '"a_2"'),
         ("price,city\n€5,São Paulo\n".encode("cp1252"), 1, "Read as Windows-1252"),
     ],
@@ -120,11 +128,13 @@ def test_doubtful_layouts_are_named(content, rows, warning):
         ("a,b\n", "no rows"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3: 3 fields"),
         ('a,b\n1,"open\n2,x\n', "line 2: a quoted field"),
+        ("a,b\n" + "x,y\n" * 9 + "x,good, fast, cheap\nx,y\n", "line 11: 4 fields"),
+        ("a\n" + "x\n" * 9 + "x,y\nx\n", "line 11: 2 fields"),
         ('[{"a": 1}]', "JSON"),
         (b"PK\x03\x04" + bytes(200), "binary"),
         (",".join("c" * 5001), "limit of 5000 columns"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_refusals(content, message):
     with pytest.raises(InputError, match=message):
@@ -150,6 +160,16 @@ def test_refusals(content, message):
 def test_what_spreadsheets_leave_behind(content, columns, warning):
     table = read(content)
     assert table.data.to_pydict() == columns and warning in table.warnings[0]
+
+
+@pytest.mark.parametrize("name", ["BMI", "MZ", "ID3"])
+def test_a_header_is_no_magic_number(name):
+    assert read(f"{name},age\n" + "21.5,30\n" * 50).data.column_names == [name, "age"]
+
+
+def test_a_first_row_of_gaps_is_a_row():
+    assert read("a,b\nNA,NA\n1,2\n3,4\n").data["a"].to_pylist() == [None, 1, 3]
+    assert read("name,,score\nAl,x,NA\nBo,y,4\n").data["name"].to_pylist() == ["Al", "Bo"]
 
 
 def test_tables_with_one_name_are_kept_apart(sales):
