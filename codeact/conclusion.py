@@ -37,7 +37,9 @@ def conclude(
         if period.named_in(code):
             lines.append(f'Dates used for "{period.phrase}": {period} ({anchor}).')
         else:
-            lines.append(f'"{period.phrase}" is meant as {period} ({anchor}).')
+            lines.append(
+                f'"{period.phrase}" is {period} ({anchor}); the code may have used other dates.'
+            )
             warnings.append(
                 f"The code does not spell out the dates {period}, so check that it used them."
             )
