@@ -12,7 +12,7 @@ from codeact import prompts
 from codeact.answer import Answer
 from codeact.conclusion import conclude
 from codeact.errors import CodeactError, InputError
-from codeact.events import Drafted, Emit, Event, Finished, Message, Progress, Prompted, Started
+from codeact.events import Emit, Event, Finished, Fleeting, Message, Started
 from codeact.formats import FORMATS
 from codeact.kernel.choose import find_launcher
 from codeact.kernel.kernel import Kernel
@@ -49,8 +49,8 @@ class Conversation:
         if save:
             self._listeners.append(SavedRun(save, settings))
         self._warnings = [warning for table in tables for warning in table.warnings]
-        dated = next((table for table in tables if table.last_dates()), tables[0])
-        self._last_dates = dated.last_dates()
+        dated = next((table for table in tables if table.last_dates), tables[0])
+        self._last_dates = dated.last_dates
         self._dated = "df" if dated is tables[0] else f"tables[{dated.name!r}]"
         self._system = prompts.render(
             "system",
@@ -60,7 +60,6 @@ class Conversation:
         )
         self._earlier: list[list[Message]] = []
         self._turn = asyncio.Lock()
-        self._sandbox = ""
         self._kernel: Kernel | None = None
         self._model: Model | None = None
         self._staging = Staging()
@@ -76,7 +75,7 @@ class Conversation:
         events: list[Event] = []
 
         def emit(event: Event) -> None:
-            if not isinstance(event, Drafted | Progress | Prompted):
+            if not isinstance(event, Fleeting):
                 events.append(event)
             for listener in self._listeners:
                 listener(event)
@@ -105,7 +104,6 @@ class Conversation:
         if self._kernel is None:
             launcher = await in_thread(lambda: find_launcher(settings.sandbox, emit))
             await in_thread(lambda: launcher.prepare(emit))
-            self._sandbox = launcher.name
             self._kernel = Kernel(launcher, self._staging, settings.memory_bytes, settings.timeout)
         self._kernel.warm_up()
         if self._model is None:
@@ -119,7 +117,7 @@ class Conversation:
         question = question.encode(errors="replace").decode().strip()
         settings = self._settings
         model, kernel = await self._start(emit)
-        emit(Started(question, model.name, model.host, self._sandbox, settings.private))
+        emit(Started(question, model.name, model.host, kernel.launcher.name, settings.private))
         plan_format = FORMATS[settings.plan_format]
         run = Run(settings, model, plan_format, kernel, emit, self._system, self._earlier)
         periods = find_periods(question, self._last_dates)

@@ -46,8 +46,9 @@ class Progress:
     """Slow preparation under way. The next event of another kind ends it."""
 
     task: str
-    done: float = 0
-    total: float | None = None
+    done: float
+    total: float
+    """Zero where it is unknown."""
 
 
 @dataclass(frozen=True)
@@ -109,4 +110,6 @@ class Finished:
 
 
 Event = Notice | Progress | Started | Prompted | Drafted | Replied | Planned | Cell | Finished
+Fleeting = Drafted | Progress
+"""Worth showing as it happens, and not worth keeping."""
 Emit = Callable[[Event], None]

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from codeact.errors import InputError
-from codeact.events import Drafted, Event, Progress
+from codeact.events import Event, Fleeting
 from codeact.settings import Settings
 
 FORMAT = "codeact-run"
@@ -24,7 +24,7 @@ class SavedRun:
         self._write(header, "w" if self._is_replaceable() else "x")
 
     def __call__(self, event: Event) -> None:
-        if not isinstance(event, Drafted | Progress):
+        if not isinstance(event, Fleeting):
             self._write({"event": type(event).__name__, **to_jsonable_python(event)}, "a")
 
     def _is_replaceable(self) -> bool:

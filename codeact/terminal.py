@@ -1,8 +1,10 @@
 """Shows a run's events on stderr. Text from models and cells is never read as markup."""
 
+import contextlib
 import os
 import re
 import threading
+from typing import IO
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.live import Live
@@ -23,11 +25,17 @@ def printable(text: str) -> str:
     return re.sub(controls, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def discard(stream: IO[str]) -> None:
+    """For a pipe whose reader has gone: else the flush at exit fails on it again."""
+    with contextlib.suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 class _Console(Console):
     def on_broken_pipe(self) -> None:
         """Nobody reads the progress any more. rich would exit, but the answer is still wanted."""
         self.quiet = True
-        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+        discard(self.file)
 
 
 class Terminal:

@@ -4,7 +4,7 @@ from pathlib import Path
 from codeact.cli.output import fail, show
 from codeact.conversation import Conversation
 from codeact.errors import CodeactError
-from codeact.events import Drafted, Event, Progress
+from codeact.events import Event, Fleeting
 from codeact.settings import Settings
 from codeact.terminal import Terminal
 from codeact.threads import blocking
@@ -17,7 +17,7 @@ def answer_question(
     events: list[Event] = []
 
     def remember(event: Event) -> None:
-        if not isinstance(event, Drafted | Progress):
+        if not isinstance(event, Fleeting):
             events.append(event)
 
     conversation = Conversation(files, {}, settings, [terminal, remember], save)

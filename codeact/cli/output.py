@@ -1,15 +1,13 @@
 """What goes to stdout, and the exit status."""
 
-import contextlib
 import json
-import os
 import sys
 from collections.abc import Sequence
 
 from codeact.answer import Answer
 from codeact.errors import CodeactError, InputError, ModelError, SandboxError
 from codeact.events import Event, Finished
-from codeact.terminal import printable
+from codeact.terminal import discard, printable
 
 ANSWERED, UNTRUSTED, BAD_INPUT, UNAVAILABLE = range(4)
 
@@ -18,8 +16,7 @@ def show(answer: Answer, as_json: bool) -> int:
     try:
         _print(json.dumps(answer.to_dict()) if as_json else printable(answer.text))
     except BrokenPipeError:  # `| head` has read enough
-        with contextlib.suppress(OSError):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout)
     return ANSWERED if answer.status in ("answered", "unanswerable") else UNTRUSTED
 
 

@@ -15,7 +15,7 @@ GRACE_SECONDS = 2
 
 class Kernel:
     def __init__(self, launcher: Launcher, staging: Staging, memory: int, timeout: float) -> None:
-        self._launcher, self._staging = launcher, staging
+        self.launcher, self._staging = launcher, staging
         self._memory, self._timeout = memory, timeout
         self._link: Link | None = None
         self._boot: asyncio.Task[bool] | None = None
@@ -64,7 +64,7 @@ class Kernel:
     async def _start(self) -> bool:
         """A fresh sandbox, with the tables loaded and the successful cells run again."""
         # Launched on the loop's own thread: bubblewrap dies with the thread that started it.
-        self._link = Link(self._launcher.launch(self._staging.inputs, self._memory))
+        self._link = Link(self.launcher.launch(self._staging.inputs, self._memory))
         inputs = self._link.sandbox.inputs
         paths = {name: f"{inputs}/{file}" for name, file in self._staging.tables.items()}
         loaded = await self._execute(f"_load_tables({paths!r})", BOOT_SECONDS)

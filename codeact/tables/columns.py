@@ -35,7 +35,9 @@ def typed(
         return pa.array(values, kind).take(pc.index_in(cells, distinct))
 
     for reading in _readings(name, filled, delimiter):
-        if reading.values and len(reading.values) == len(filled):
+        if not reading.values:
+            continue
+        if len(reading.values) == len(filled):
             for remark in reading.notes:
                 note(remark.text, remark.doubt)
             if reading.kind is None:
@@ -50,7 +52,7 @@ def typed(
             row for row, text in enumerate(texts)
             if text not in reading.values and text.lower() not in BLANKS
         ]  # fmt: skip
-        if reading.kind and fitting > 0 and fitting >= sum(counts[row] for row in misfits):
+        if reading.kind and fitting >= sum(counts[row] for row in misfits):
             line = lines[pc.index(cells, spellings[misfits[0]]).as_py()]
             note(
                 f"holds mostly {reading.what}, but line {line} has {quoted(texts[misfits[0]])}, "

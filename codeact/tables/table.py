@@ -1,3 +1,4 @@
+import functools
 import json
 from dataclasses import dataclass
 from datetime import date
@@ -28,6 +29,7 @@ class Table:
         origin = self.source.name if self.source else self.name
         return [f"{origin}: {note.text}" for note in self.notes if note.doubt]
 
+    @functools.cached_property
     def last_dates(self) -> dict[str, date]:
         """The latest day in each column of dates."""
         latest = {
