@@ -3,16 +3,34 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from codeact.errors import CodeactError, InputError, ModelError, SandboxError
+from codeact.errors import CodeactError, InputError, ModelError, ReadingWarning, SandboxError
 
 if TYPE_CHECKING:
     from codeact.analyst import Analyst, ask
     from codeact.answer import Answer
+    from codeact.loading import load, load_all
 
-__all__ = ["Analyst", "Answer", "CodeactError", "InputError", "ModelError", "SandboxError", "ask"]
+__all__ = [
+    "Analyst",
+    "Answer",
+    "CodeactError",
+    "InputError",
+    "ModelError",
+    "ReadingWarning",
+    "SandboxError",
+    "ask",
+    "load",
+    "load_all",
+]
 
 # Imported on first use, so that `codeact --help` does not pay for them.
-_LAZY = {"Analyst": "analyst", "ask": "analyst", "Answer": "answer"}
+_LAZY = {
+    "Analyst": "analyst",
+    "ask": "analyst",
+    "Answer": "answer",
+    "load": "loading",
+    "load_all": "loading",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -3,12 +3,14 @@
 import os
 import weakref
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from codeact.answer import Answer
 from codeact.conversation import Conversation
 from codeact.errors import InputError
+from codeact.reading import ReadingKeywords, checked_reading
 from codeact.settings import Settings
+from codeact.tables import Source
 from codeact.terminal import Terminal
 from codeact.threads import blocking, tidy_up
 
@@ -19,13 +21,13 @@ if TYPE_CHECKING:
 class Analyst:
     """Answers questions about some tables, keeping one kernel and the history between them.
 
-    `files` are CSV files, and `tables` are DataFrames by name; the first of all is `df`.
+    `files` are files or folders, and `tables` are DataFrames by name; the first of all is `df`.
     The options are those of `codeact ask`. `progress=False` keeps stderr silent.
     """
 
     def __init__(
         self,
-        *files: str | os.PathLike[str],
+        *files: Source,
         tables: "Mapping[str, pd.DataFrame] | None" = None,
         model: str | None = None,
         base_url: str | None = None,
@@ -39,6 +41,8 @@ class Analyst:
         private: bool = False,
         save: str | os.PathLike[str] | None = None,
         progress: bool = True,
+        describe: str | os.PathLike[str] | None = None,
+        **reading: Unpack[ReadingKeywords],
     ) -> None:
         if tables is not None and not isinstance(tables, Mapping):
             raise InputError("Give each frame a name: tables={'name': frame}.")
@@ -53,6 +57,8 @@ class Analyst:
             timeout=timeout,
             memory=memory,
             private=private,
+            reading=checked_reading(reading),
+            describe=None if describe is None else os.fspath(describe),
         )
         self._terminal = Terminal() if progress else None
         listeners = [self._terminal] if self._terminal else []
@@ -83,7 +89,7 @@ def _close(conversation: Conversation) -> None:
     tidy_up(conversation.close())
 
 
-def ask(question: str, *files: str | os.PathLike[str], **options: Any) -> Answer:
+def ask(question: str, *files: Source, **options: Any) -> Answer:
     """Answer one question. It takes the arguments of `Analyst`."""
     with Analyst(*files, **options) as analyst:
         return analyst.ask(question)

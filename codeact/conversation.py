@@ -11,7 +11,7 @@ from typing import Any
 from codeact import prompts
 from codeact.answer import Answer
 from codeact.conclusion import conclude
-from codeact.errors import CodeactError, InputError
+from codeact.errors import CodeactError, InputError, check_choice
 from codeact.events import Emit, Event, Finished, Fleeting, Message, Started
 from codeact.formats import FORMATS
 from codeact.kernel.choose import find_launcher
@@ -20,11 +20,12 @@ from codeact.kernel.staging import Staging
 from codeact.models.choose import find_model
 from codeact.models.model import Model
 from codeact.periods import find_periods
+from codeact.profile import Profile
 from codeact.run import LimitReached, Outcome, Run
 from codeact.saving import SavedRun
-from codeact.settings import Settings, check_choice
+from codeact.settings import Settings
 from codeact.strategies import STRATEGIES
-from codeact.tables import profile, read_tables
+from codeact.tables import Source, read_meanings, read_tables
 from codeact.threads import in_thread
 
 OUT_FOLDER = "out"
@@ -35,7 +36,7 @@ class Conversation:
 
     def __init__(
         self,
-        files: Sequence[str | os.PathLike[str]],
+        files: Sequence[Source],
         frames: Mapping[str, Any],
         settings: Settings,
         listeners: Sequence[Emit],
@@ -43,7 +44,14 @@ class Conversation:
     ) -> None:
         check_choice("plan format", settings.plan_format, FORMATS)
         check_choice("strategy", settings.strategy, STRATEGIES)
-        tables = read_tables(files, frames)
+        meanings = read_meanings(settings.describe)
+        tables = read_tables(files, frames, settings.reading)
+        if not frames and not any(len(table.data) for table in tables):
+            raise InputError(
+                f"{tables[0].origin.label} has column names but no rows. "
+                "Check that the export is whole."
+            )
+        self._profile = Profile(tables, settings.private, meanings)
         self._settings = settings
         self._listeners = list(listeners)
         if save:
@@ -55,7 +63,8 @@ class Conversation:
         self._system = prompts.render(
             "system",
             instructions=FORMATS[settings.plan_format].instructions(),
-            profile=profile(tables, settings.private),
+            profile=self._profile.text,
+            meanings=meanings,
             private=settings.private,
         )
         self._earlier: list[list[Message]] = []
@@ -65,7 +74,9 @@ class Conversation:
         self._staging = Staging()
         try:
             for table in tables:
-                self._staging.add(table.name, table.data, table.source)
+                self._staging.add_table(table.name, table.for_pandas())
+            for file in filter(None, dict.fromkeys(table.origin.file for table in tables)):
+                self._staging.add_file(file.name, file.content)
         except BaseException:
             self._staging.close()
             raise
@@ -122,7 +133,12 @@ class Conversation:
         run = Run(settings, model, plan_format, kernel, emit, self._system, self._earlier)
         periods = find_periods(question, self._last_dates)
         told = [] if settings.private else periods  # a date is a value from the data
-        run.say(prompts.render("question", question=question, periods=told, table=self._dated))
+        details = self._profile.details(question)
+        run.say(
+            prompts.render(
+                "question", question=question, periods=told, table=self._dated, details=details
+            )
+        )
         try:
             outcome = await STRATEGIES[settings.strategy](run)
         except LimitReached as limit:

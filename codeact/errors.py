@@ -1,5 +1,7 @@
 """What can go wrong. Each message is one line that names the cause and the next step."""
 
+from collections.abc import Iterable
+
 
 class CodeactError(Exception):
     """The base of every error that codeact raises on purpose."""
@@ -17,7 +19,16 @@ class SandboxError(CodeactError):
     """The sandbox is unavailable."""
 
 
+class ReadingWarning(UserWarning):
+    """A file was read, but the reading could be wrong."""
+
+
 def one_line(cause: object, limit: int = 300) -> str:
     """Another program's message, made fit to quote inside one of ours."""
     text = " ".join(str(cause).split()).rstrip(".")
     return text if len(text) <= limit else text[:limit] + "…"
+
+
+def check_choice(what: str, given: str, known: Iterable[str]) -> None:
+    if given not in known:
+        raise InputError(f"There is no {what} named {given!r}. Choose from: {', '.join(known)}.")

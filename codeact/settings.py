@@ -3,10 +3,10 @@
 import math
 import os
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from codeact.errors import InputError
+from codeact.errors import InputError, check_choice
+from codeact.reading import Reading
 
 SANDBOXES = ("auto", "docker", "bubblewrap", "none")
 MIN_MEMORY = 512 * 2**20
@@ -24,6 +24,9 @@ class Settings:
     timeout: float = 60
     memory: str = "4g"
     private: bool = False
+    reading: Reading = field(default_factory=Reading)
+    describe: str | None = None
+    """The path of a file that says what the columns mean."""
 
     def __post_init__(self) -> None:
         for name, variable in (
@@ -48,8 +51,3 @@ class Settings:
         if not size:
             raise InputError(f"--memory takes a size such as 512m or 4g, not {self.memory!r}.")
         return int(float(size[1]) * 1024 ** " kmgt".index(size[2] or " "))
-
-
-def check_choice(what: str, given: str, known: Iterable[str]) -> None:
-    if given not in known:
-        raise InputError(f"There is no {what} named {given!r}. Choose from: {', '.join(known)}.")

@@ -18,6 +18,8 @@ from rich.text import Text
 from codeact.answer import Answer
 from codeact.events import Cell, Drafted, Event, Notice, Planned, Progress, Prompted, Started
 
+MAX_WARNINGS = 12
+
 
 def printable(text: str) -> str:
     """Control characters made visible, so that no text can steer the terminal."""
@@ -65,7 +67,13 @@ class Terminal:
 
     def footer(self, answer: Answer) -> None:
         """What follows the answer: its warnings, its files, and one line of time and tokens."""
-        for warning in answer.warnings:
+        warnings = list(answer.warnings)
+        if len(warnings) > MAX_WARNINGS:  # the last ones are about the answer itself
+            cut = len(warnings) - MAX_WARNINGS + 1
+            warnings[MAX_WARNINGS // 2 : MAX_WARNINGS // 2 + cut] = [
+                f"{cut} more are left out here; `codeact inspect` and --json list them."
+            ]
+        for warning in warnings:
             self._line(f"Warning: {warning}", "yellow")
         for path in answer.files:
             self._line(f"Wrote {path}")

@@ -1,5 +1,6 @@
 """The command line. Each command imports its work late, so that `--help` is quick."""
 
+import json
 import sys
 import traceback
 from pathlib import Path
@@ -7,6 +8,8 @@ from typing import Annotated
 
 import typer
 
+from codeact.cli import options as shared
+from codeact.cli.options import option, reading_from
 from codeact.errors import CodeactError, InputError, one_line
 from codeact.settings import Settings
 
@@ -21,70 +24,47 @@ app = typer.Typer(
 )
 
 
-def _option(name: str, metavar: str, help: str) -> object:
-    return typer.Option(name, metavar=metavar, help=help)
-
-
-Model = Annotated[
-    str | None,
-    _option(
-        "--model",
-        "NAME",
-        "A model of the endpoint; or, to run here, `embedded`, a hub name or a path. "
-        "[env: CODEACT_MODEL]",
-    ),
-]
-BaseUrl = Annotated[
-    str | None,
-    _option(
-        "--base-url",
-        "URL",
-        "An OpenAI-compatible endpoint; its key is OPENAI_API_KEY. [env: OPENAI_BASE_URL]",
-    ),
-]
-Sandbox = Annotated[
-    str | None,
-    _option(
-        "--sandbox",
-        "NAME",
-        "auto (the default), docker, bubblewrap, or none to run the model's code on this "
-        "machine. [env: CODEACT_SANDBOX]",
-    ),
-]
-
-
 @app.command(epilog='Example: codeact ask "Which drink sold the most cups?" sales.csv')
 def ask(
     question: Annotated[str, typer.Argument(metavar="QUESTION", help="In plain words.")],
-    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="CSV files.")],
-    model: Model = None,
-    base_url: BaseUrl = None,
+    files: shared.Files,
+    model: shared.Model = None,
+    base_url: shared.BaseUrl = None,
     plan_format: Annotated[
-        str, _option("--plan-format", "NAME", "How the model writes its plan.")
+        str, option("--plan-format", "NAME", "How the model writes its plan.")
     ] = Settings.plan_format,
     strategy: Annotated[
-        str, _option("--strategy", "NAME", "How the model is driven.")
+        str, option("--strategy", "NAME", "How the model is driven.")
     ] = Settings.strategy,
-    sandbox: Sandbox = None,
+    sandbox: shared.Sandbox = None,
     max_steps: Annotated[
-        int, _option("--max-steps", "N", "The most model calls.")
+        int, option("--max-steps", "N", "The most model calls.")
     ] = Settings.max_steps,
     max_tokens: Annotated[
-        int, _option("--max-tokens", "N", "The most tokens, in and out, over all calls.")
+        int, option("--max-tokens", "N", "The most tokens, in and out, over all calls.")
     ] = Settings.max_tokens,
     timeout: Annotated[
-        float, _option("--timeout", "SECONDS", "The time limit of one cell.")
+        float, option("--timeout", "SECONDS", "The time limit of one cell.")
     ] = Settings.timeout,
     memory: Annotated[
-        str, _option("--memory", "SIZE", "The sandbox's memory limit.")
+        str, option("--memory", "SIZE", "The sandbox's memory limit.")
     ] = Settings.memory,
     private: Annotated[
         bool, typer.Option("--private", help="Send names, types and counts, but no cell value.")
     ] = False,
-    save: Annotated[Path | None, _option("--save", "PATH", "Record the run in this file.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    save: Annotated[Path | None, option("--save", "PATH", "Record the run in this file.")] = None,
+    as_json: shared.Json = False,
+    delimiter: shared.Delimiter = None,
+    encoding: shared.Encoding = None,
+    header_row: shared.HeaderRow = None,
+    sheet: shared.Sheets = None,
+    date_order: shared.DateOrder = None,
+    decimal: shared.Decimal = None,
+    types: shared.Types = None,
+    raw: shared.Raw = False,
+    describe: shared.Describe = None,
 ) -> int:
-    """Answer one question about CSV files."""
+    """Answer one question about some tables."""
     from codeact.cli.ask import answer_question
 
     settings = Settings(
@@ -98,12 +78,45 @@ def ask(
         timeout=timeout,
         memory=memory,
         private=private,
+        reading=reading_from(
+            delimiter, encoding, header_row, sheet, date_order, decimal, types, raw
+        ),
+        describe=describe,
     )
     return answer_question(question, files, settings, save, as_json)
 
 
+@app.command(epilog="Example: codeact inspect sales.xlsx")
+def inspect(
+    files: shared.Files,
+    as_json: shared.Json = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print one table as clean CSV.")] = False,
+    table: Annotated[str | None, option("--table", "NAME", "Show only this table.")] = None,
+    delimiter: shared.Delimiter = None,
+    encoding: shared.Encoding = None,
+    header_row: shared.HeaderRow = None,
+    sheet: shared.Sheets = None,
+    date_order: shared.DateOrder = None,
+    decimal: shared.Decimal = None,
+    types: shared.Types = None,
+    raw: shared.Raw = False,
+    describe: shared.Describe = None,
+) -> int:
+    """Show how files are read, with no model and no sandbox."""
+    if as_json and as_csv:
+        raise InputError("--json and --csv exclude each other. Choose one.")
+    reading = reading_from(delimiter, encoding, header_row, sheet, date_order, decimal, types, raw)
+
+    from codeact.cli.inspect import inspect_files
+
+    form = "json" if as_json else "csv" if as_csv else "text"
+    return inspect_files(files, reading, describe, table, form)
+
+
 @app.command()
-def doctor(model: Model = None, base_url: BaseUrl = None, sandbox: Sandbox = None) -> int:
+def doctor(
+    model: shared.Model = None, base_url: shared.BaseUrl = None, sandbox: shared.Sandbox = None
+) -> int:
     """Show what works on this machine, and how to fix what doesn't."""
     from codeact.cli.doctor import examine
 
@@ -127,4 +140,7 @@ def main() -> None:
 
     from codeact.cli.output import fail
 
-    sys.exit(fail(error, [], as_json="--json" in arguments))
+    as_json, inspecting = "--json" in arguments, arguments[0] == "inspect"
+    if as_json and inspecting:
+        print(json.dumps({"tables": [], "warnings": [], "error": str(error)}))
+    sys.exit(fail(error, [], as_json and not inspecting))

@@ -11,7 +11,7 @@ from codeact.threads import blocking
 
 
 def answer_question(
-    question: str, files: Sequence[Path], settings: Settings, save: Path | None, as_json: bool
+    question: str, files: Sequence[str], settings: Settings, save: Path | None, as_json: bool
 ) -> int:
     terminal = Terminal()
     events: list[Event] = []

@@ -56,7 +56,7 @@ async def _check_sandbox(settings: Settings) -> str:
     if isinstance(launcher, Docker) and not launcher.image.exists():
         return "questions will run in docker"
     with contextlib.closing(Staging()) as staging:
-        staging.add("trial", pa.table({"n": [1]}), None)
+        staging.add_table("trial", pa.table({"n": [1]}))
         kernel = Kernel(launcher, staging, settings.memory_bytes, settings.timeout)
         try:
             await kernel.ready()

@@ -1,8 +1,10 @@
 """What goes to stdout, and the exit status."""
 
+import contextlib
+import io
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from codeact.answer import Answer
 from codeact.errors import CodeactError, InputError, ModelError, SandboxError
@@ -13,10 +15,8 @@ ANSWERED, UNTRUSTED, BAD_INPUT, UNAVAILABLE = range(4)
 
 
 def show(answer: Answer, as_json: bool) -> int:
-    try:
-        _print(json.dumps(answer.to_dict()) if as_json else printable(answer.text))
-    except BrokenPipeError:  # `| head` has read enough
-        discard(sys.stdout)
+    with to_stdout():
+        print(json.dumps(answer.to_dict()) if as_json else printable(answer.text))
     return ANSWERED if answer.status in ("answered", "unanswerable") else UNTRUSTED
 
 
@@ -29,6 +29,12 @@ def fail(error: CodeactError, events: Sequence[Event], as_json: bool) -> int:
     return BAD_INPUT if isinstance(error, InputError) else UNTRUSTED
 
 
-def _print(text: str) -> None:
-    encoding = sys.stdout.encoding
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+@contextlib.contextmanager
+def to_stdout() -> Iterator[None]:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:  # `| head` has read enough
+        discard(sys.stdout)

@@ -2,9 +2,11 @@
 
 import contextlib
 import fcntl
+import itertools
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
@@ -30,22 +32,32 @@ class Staging:
         self.tables: dict[str, str] = {}
         """Each table's Arrow file, inside `inputs`."""
 
-    def add(self, name: str, table: pa.Table, source: Path | None) -> None:
+    def add_table(self, name: str, table: pa.Table) -> None:
         file = self.inputs / f"{len(self.tables)}.arrow"
+        with self._writing(name, file), pa.ipc.new_file(str(file), table.schema) as writer:
+            writer.write_table(table.unify_dictionaries())
+        self.tables[name] = file.name
+
+    def add_file(self, name: str, content: Path | bytes) -> None:
+        wanted = self.inputs / "data" / name
+        numbered = (wanted.with_stem(f"{wanted.stem}_{number}") for number in itertools.count(2))
+        file = next(path for path in itertools.chain([wanted], numbered) if not path.exists())
+        with self._writing(name, file):
+            if isinstance(content, bytes):
+                file.write_bytes(content)
+            else:
+                shutil.copyfile(content, file)
+
+    @contextlib.contextmanager
+    def _writing(self, name: str, file: Path) -> Iterator[None]:
         try:
-            with pa.ipc.new_file(str(file), table.schema) as writer:
-                writer.write_table(table)
+            yield
             file.chmod(0o444)
-            if source:
-                shutil.copyfile(source, self.inputs / "data" / f"{name}{source.suffix}").chmod(
-                    0o444
-                )
         except OSError as error:
             raise InputError(
                 f"Cannot copy {name} to {self._root.parent} ({error.strerror or error}). "
                 "Free some space, or set XDG_CACHE_HOME."
             ) from error
-        self.tables[name] = file.name
 
     def close(self) -> None:
         shutil.rmtree(self._root, ignore_errors=True)

@@ -1,7 +1,24 @@
 """Files and frames as typed Arrow tables, with a report of each change made in reading them."""
 
-from codeact.tables.profile import profile
-from codeact.tables.sources import read_tables
-from codeact.tables.table import Table
+from codeact.tables.inputs import Input, Source
+from codeact.tables.meanings import read_meanings
+from codeact.tables.names import distinct_names, words
+from codeact.tables.notes import Note, counted, listed, quoted
+from codeact.tables.sources import pick_table, read_tables
+from codeact.tables.table import Table, is_text
 
-__all__ = ["Table", "profile", "read_tables"]
+__all__ = [
+    "Input",
+    "Note",
+    "Source",
+    "Table",
+    "counted",
+    "distinct_names",
+    "is_text",
+    "listed",
+    "pick_table",
+    "quoted",
+    "read_meanings",
+    "read_tables",
+    "words",
+]

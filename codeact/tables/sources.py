@@ -1,67 +1,116 @@
 """Turns the user's files and frames into tables with names that differ."""
 
-import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
-import pyarrow as pa
+import pyarrow.compute as pc
 
 from codeact.errors import InputError
-from codeact.tables.columns import typed
-from codeact.tables.delimited import read_records
-from codeact.tables.header import distinct_names
-from codeact.tables.layout import find_grid
-from codeact.tables.table import Note, Table, quoted
-from codeact.tables.totals import without_totals
+from codeact.reading import Reading
+from codeact.tables.build import build
+from codeact.tables.files import read_file
+from codeact.tables.grid import TEXT
+from codeact.tables.inputs import Source, find_inputs
+from codeact.tables.layout.blocks import Block
+from codeact.tables.names import distinct_names, nearest
+from codeact.tables.notes import Note, quoted
+from codeact.tables.readers.columnar import read_frame
+from codeact.tables.table import Origin, Table
 
 
-def read_tables(files: Sequence[str | os.PathLike[str]], frames: Mapping[str, Any]) -> list[Table]:
+def read_tables(
+    files: Sequence[Source], frames: Mapping[str, Any], reading: Reading
+) -> list[Table]:
     if not files and not frames:
-        raise InputError("There is no table to ask about. Name at least one CSV file.")
-    for file in files:
-        if not isinstance(file, str | os.PathLike):
-            raise InputError(
-                f"A file is named by its path, not by a {type(file).__name__}. "
-                "Pass a DataFrame as tables={'name': frame}."
-            )
-    paths = [Path(os.path.expanduser(file)) for file in files]  # noqa: PTH111 (never raises)
-    names = distinct_names(
-        [*map(str, frames), *(os.fsencode(path.stem).decode(errors="replace") for path in paths)]
-    )
-    return [
-        *map(_from_file, names[len(frames) :], paths),
-        *map(_from_frame, names, frames.values()),
+        raise InputError("There is no table to read. Name at least one file.")
+    from_files = [table for source in files for table in _from_source(source, reading)]
+    from_frames = [
+        t for name, frame in frames.items() for t in _from_frame(str(name), frame, reading)
     ]
+    tables = _named(from_files, from_frames)
+    _check_used(reading, tables)
+    return tables
 
 
-def _from_file(name: str, path: Path) -> Table:
+def _from_source(source: Source, reading: Reading) -> list[Table]:
     notes: list[Note] = []
-    records, delimiter = read_records(path, notes)
-    grid = find_grid(records, path, notes)
-    grid = without_totals(grid, delimiter, notes)
-    columns = {
-        column: typed(column, cells, grid.lines, delimiter, notes)
-        for column, cells in grid.columns.items()
-    }
-    return Table(name, pa.table(columns), tuple(notes), path)
-
-
-def _from_frame(name: str, frame: Any) -> Table:
-    import pandas as pd
-
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"tables[{name!r}] is a {type(frame).__name__}. Pass a DataFrame.")
-    if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
-        frame = frame.reset_index(allow_duplicates=True)
-    if not frame.shape[1]:
-        raise InputError(f"tables[{name!r}] has no columns. Pass a DataFrame with data.")
-    labels = [" ".join(map(str, c)).strip() if isinstance(c, tuple) else str(c) for c in frame]
-    columns, notes = {}, []
-    for column, (_, values) in zip(distinct_names(labels), frame.items(), strict=True):
+    tables, problems = [], []
+    for file in find_inputs(source, notes):
         try:
-            columns[column] = pa.array(values)
-        except (pa.ArrowException, OverflowError):
-            columns[column] = pa.array(values.astype("str"))
-            notes.append(Note(f"Column {quoted(column)} mixes types, so it became text.", True))
-    return Table(name, pa.table(columns), tuple(notes))
+            tables += read_file(file, reading)
+        except InputError as error:
+            if not file.in_folder:
+                raise
+            problems.append(error)
+    if not tables:
+        raise problems[0]
+    notes += [Note(f"A file of the folder is left out. {problem}", True) for problem in problems]
+    if not reading.sheets:
+        tables.sort(key=_is_prose)
+    return [replace(tables[0], notes=(*tables[0].notes, *notes)), *tables[1:]]
+
+
+def _from_frame(name: str, frame: Any, reading: Reading) -> list[Table]:
+    notes: list[Note] = []
+    names, grid = read_frame(frame, f"tables[{name!r}]", notes)
+    return build(name, Block(names, grid, notes), Origin(name, "frame"), reading)
+
+
+def _is_prose(table: Table) -> bool:
+    """A cover sheet or a page of notes, which should not become `df`."""
+    data = table.data
+    if len(data) > 200 or any(kind != TEXT for kind in data.schema.types):
+        return False
+    cells = sum(len(column) - column.null_count for column in data.columns)
+    longest = max(pc.max(pc.utf8_length(column)).as_py() or 0 for column in data.columns)
+    return not len(data) or (cells < 1.5 * len(data) and longest > 40)
+
+
+def _named(from_files: list[Table], from_frames: list[Table]) -> list[Table]:
+    """A frame keeps its name. Sheets of one name in several workbooks take their file's too."""
+    owners = Counter(name for name, _ in {(t.name, t.origin.file) for t in from_files})
+    wanted = [
+        f"{file.unpacked_name.stem} {table.name}"
+        if (file := table.origin.file)
+        and table.origin.sheet
+        and owners[table.totals_of or table.name] > 1
+        else table.name
+        for table in from_files
+    ]
+    names = distinct_names([*(table.name for table in from_frames), *wanted])
+    names = names[len(from_frames) :] + names[: len(from_frames)]
+    main: list[Table] = []
+    totals = []
+    for name, table in zip(names, [*from_files, *from_frames], strict=True):
+        if table.totals_of is None:
+            main.append(replace(table, name=name))
+            continue
+        kept = Note(f"The totals are kept as the table {quoted(name)}.")
+        main[-1] = replace(main[-1], notes=(*main[-1].notes, kept))
+        totals.append(replace(table, name=name, totals_of=main[-1].name))
+    return main + totals
+
+
+def _check_used(reading: Reading, tables: list[Table]) -> None:
+    """An option that changes nothing is a slip."""
+    columns = dict.fromkeys(name for table in tables for name in table.data.column_names)
+    for name in reading.types:
+        if name not in columns:
+            raise InputError(
+                f"--type names no column {name!r}. There are {nearest(name, columns)}."
+            )
+    if reading.sheets and all(table.origin.sheet is None for table in tables):
+        raise InputError("--sheet is for workbooks, and no file is one. Leave it out.")
+
+
+def pick_table(tables: Sequence[Table], name: str | None) -> tuple[Table, list[str]]:
+    """The named table, or else the first; and the names of those that it was chosen over."""
+    if name is None:
+        return tables[0], [table.name for table in tables[1:] if table.totals_of is None]
+    for table in tables:
+        if table.name == name:
+            return table, []
+    known = nearest(name, [table.name for table in tables])
+    raise InputError(f"There is no table {name!r}. Choose from {known}.")

@@ -19,7 +19,8 @@ from codeact.threads import blocking
 @contextlib.contextmanager
 def started(sandbox, source, timeout=30):
     with contextlib.closing(Staging()) as staging:
-        staging.add("sales", pa.table({"n": [1, 2, 3]}), source)
+        staging.add_table("sales", pa.table({"n": [1, 2, 3]}))
+        staging.add_file(source.name, source)
         kernel = Kernel(find_launcher(sandbox, print), staging, 512 * 2**20, timeout)
         try:
             yield lambda code: blocking(kernel.run(textwrap.dedent(code).strip()))

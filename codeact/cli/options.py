@@ -1,0 +1,98 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+from codeact.errors import InputError
+from codeact.reading import Reading, checked_reading
+
+
+def option(name: str, metavar: str, help: str) -> object:
+    return typer.Option(name, metavar=metavar, help=help)
+
+
+Files = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="FILE",
+        help="CSV and other delimited text, xlsx, xls, ods, Parquet or JSON; a folder of them; "
+        "or - for standard input.",
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Model = Annotated[
+    str | None,
+    option(
+        "--model",
+        "NAME",
+        "A model of the endpoint; or, to run here, `embedded`, a hub name or a path. "
+        "[env: CODEACT_MODEL]",
+    ),
+]
+BaseUrl = Annotated[
+    str | None,
+    option(
+        "--base-url",
+        "URL",
+        "An OpenAI-compatible endpoint; its key is OPENAI_API_KEY. [env: OPENAI_BASE_URL]",
+    ),
+]
+Sandbox = Annotated[
+    str | None,
+    option(
+        "--sandbox",
+        "NAME",
+        "auto (the default), docker, bubblewrap, or none to run the model's code on this "
+        "machine. [env: CODEACT_SANDBOX]",
+    ),
+]
+
+Delimiter = Annotated[
+    str | None, option("--delimiter", "CHAR", "What separates cells: a character, tab or space.")
+]
+Encoding = Annotated[str | None, option("--encoding", "NAME", "Such as utf-8 or cp1252.")]
+HeaderRow = Annotated[
+    str | None,
+    option("--header-row", "N", "The line of the column names, from 1; a range, as 3-4; or none."),
+]
+Sheets = Annotated[
+    list[str] | None,
+    option("--sheet", "NAME", "Read only this sheet, by name or number. May be repeated."),
+]
+DateOrder = Annotated[str | None, option("--date-order", "ORDER", "dmy, mdy or ymd.")]
+Decimal = Annotated[str | None, option("--decimal", "MARK", "point or comma.")]
+Types = Annotated[
+    list[str] | None,
+    option("--type", "COLUMN=TYPE", "text, number, integer, date or boolean. May be repeated."),
+]
+Raw = Annotated[bool, typer.Option("--raw", help="Keep every cell as the text it was.")]
+Describe = Annotated[
+    str | None, option("--describe", "PATH", "A text file that tells the model what columns mean.")
+]
+
+
+def reading_from(
+    delimiter: Delimiter,
+    encoding: Encoding,
+    header_row: HeaderRow,
+    sheets: Sheets,
+    date_order: DateOrder,
+    decimal: Decimal,
+    types: Types,
+    raw: Raw,
+) -> Reading:
+    if odd := [pair for pair in types or () if "=" not in pair]:
+        raise InputError(f"--type takes a column and its type, as postcode=text, not {odd[0]!r}.")
+    return checked_reading(
+        {
+            "delimiter": delimiter,
+            "encoding": encoding,
+            "header_row": header_row,
+            "sheet": sheets,
+            "date_order": date_order,
+            "decimal": decimal,
+            "types": dict(pair.rpartition("=")[::2] for pair in types or ()),
+            "raw": raw,
+        }
+    )

@@ -1,0 +1,157 @@
+"""A block of cells as a table: named columns with types, and no rows of totals."""
+
+import os
+import unicodedata
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from codeact.reading import Reading
+from codeact.tables.columns.column import Column, Habits, typed
+from codeact.tables.columns.declared import declared
+from codeact.tables.grid import TEXT, UNSAVED, Grid, mask, text_column, without_unsaved
+from codeact.tables.layout.blocks import Block
+from codeact.tables.layout.totals import Totals, find_totals
+from codeact.tables.names import distinct_names
+from codeact.tables.notes import Note, grouped, listed, quoted
+from codeact.tables.table import Origin, Table
+
+THREADED_ROWS = 50_000
+
+
+def build(name: str, block: Block, origin: Origin, reading: Reading) -> list[Table]:
+    """The table; and its subtotals as another, since they are often what is asked for."""
+    notes, grid = list(block.notes), block.grid
+    names = _column_names(block, reading.raw, notes)
+    if origin.sheet is not None:
+        notes += _unsaved_formulas(grid, names)
+    if not len(grid):
+        notes.append(Note("There are column names but no rows. Check the export.", doubt=True))
+    habits = Habits(
+        origin.delimiter,
+        day_first=origin.delimiter == ";",
+        declared=origin.format in ("parquet", "frame"),
+    )
+    columns = _columns(names, grid, reading, habits)
+    totals = Totals() if reading.raw else find_totals(grid, columns)
+    notes += totals.notes
+    origin = replace(origin, header_lines=block.header_lines)
+
+    if sections := _sections(block, totals):
+        names = distinct_names([*names, "section"])
+        grid = replace(grid, columns=[*grid.columns, text_column(sections)])
+        notes.append(Note(f"The headings of the table's parts became {quoted(names[-1])}."))
+    kept = np.ones(len(grid), bool)
+    kept[[*totals.rows, *totals.sections]] = False
+    if sections or totals.rows:
+        columns = _columns(names, grid[kept], reading, habits)
+    notes += _outlined(grid, columns)
+    tables = [_table(name, columns, origin, notes, block.names if reading.raw else names)]
+    if len(totals.rows) > 1:
+        apart = _columns(names, grid[np.isin(np.arange(len(grid)), totals.rows)], reading, habits)
+        quiet = {column: replace(cells, notes=[]) for column, cells in apart.items()}
+        tables.append(replace(_table(f"{name} totals", quiet, origin, [], names), totals_of=name))
+    return tables
+
+
+def _table(
+    name: str, columns: dict[str, Column], origin: Origin, notes: list[Note], written: list[str]
+) -> Table:
+    data = pa.table({name: column.values for name, column in columns.items()})
+    said = grouped([*notes, *(note for column in columns.values() for note in column.notes)])
+    units = {name: c.attempt.unit for name, c in columns.items() if c.attempt and c.attempt.unit}
+    return Table(name, data, origin, said, units, tuple(written))
+
+
+def _column_names(block: Block, raw: bool, notes: list[Note]) -> list[str]:
+    given = [name if raw and name.strip() else _tidy(name) for name in block.names]
+    names = distinct_names(name or f"column_{at}" for at, name in enumerate(given, 1))
+    made = [name for name, old in zip(names, given, strict=True) if name != old]
+    if made and any(given):
+        text = f"Repeated or empty column names became {listed([*map(quoted, made)])}."
+        notes.append(Note(text, doubt=made != ["column_1"]))
+    return names
+
+
+def _tidy(name: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(name.split()))
+
+
+def _unsaved_formulas(grid: Grid, names: list[str]) -> list[Note]:
+    notes = []
+    for at, (name, cells) in enumerate(zip(names, grid.columns, strict=True)):
+        rows = np.flatnonzero(mask(pc.equal(cells, UNSAVED)))
+        if rows.size or UNSAVED in name:
+            text = (
+                f"formulas have no stored value, and are read as missing: "
+                f"{grid.place(rows) if rows.size else 'the header'}. "
+                "Open the workbook in a spreadsheet, and save it."
+            )
+            notes.append(Note(text, True, (name,)))
+        if at in grid.percents:
+            notes.append(Note("fractions, shown as percent: 0.25 is 25%.", columns=(name,)))
+    return notes
+
+
+def _columns(names: list[str], grid: Grid, reading: Reading, habits: Habits) -> dict[str, Column]:
+    def column(at: int, habits: Habits = habits) -> Column:
+        name, cells = names[at], grid.columns[at]
+        if cells.type != TEXT:
+            return declared(name, grid, at, reading, habits)
+        if reading.raw and name not in reading.types:
+            return Column(without_unsaved(grid, at))
+        return typed(name, grid, at, reading, habits)
+
+    if len(grid) < THREADED_ROWS:
+        columns = [column(at) for at in range(len(names))]
+    else:
+        with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+            columns = list(pool.map(column, range(len(names))))
+    attempts = [found.attempt for found in columns if found.attempt]
+    shown = Counter(attempt.shown for attempt in attempts)
+    marks = [mark for mark in ".," if shown[mark]]
+    orders = [order for order in ("dmy", "mdy") if shown[order]]
+    learned = replace(
+        habits,
+        decimal=marks[0] if len(marks) == 1 else None,
+        date_order=orders[0] if len(orders) == 1 else None,
+        day_first=habits.day_first or marks == [","] or any(a.unit in ("€", "£") for a in attempts),
+    )
+    for at, found in enumerate(columns):
+        if found.attempt and found.attempt.guessed and learned != habits:
+            columns[at] = column(at, learned)
+    return dict(zip(names, columns, strict=True))
+
+
+def _sections(block: Block, totals: Totals) -> list[str]:
+    """For each row, the heading that it stands under; or nothing, if the table has no parts."""
+    grid = block.grid
+    if not block.headings and not totals.sections:
+        return []
+    sections = np.full(len(grid), "", object)
+    for line, heading in sorted(block.headings.items()):
+        sections[grid.lines.searchsorted(line) :] = heading
+    for row, subtotal in sorted(totals.sections.items(), key=lambda span: span[0] - span[1]):
+        cells = (str(column[row].as_py() or "").strip() for column in grid.columns)
+        sections[row : subtotal + 1] = " ".join(filter(None, cells)).rstrip(":")
+    return list(sections)
+
+
+def _outlined(grid: Grid, columns: dict[str, Column]) -> list[Note]:
+    """A pivot table names each group in its first row only. It may as well be missing data."""
+    if len(columns) < 3 or len(grid) < 4:
+        return []
+    (name, first), (_, second), *_ = columns.items()
+    labels = first.values
+    if not (labels.type == second.values.type == TEXT and labels.null_count * 3 >= len(labels)):
+        return []
+    filled = labels.drop_null()
+    once = 1 < len(filled) == pc.count_distinct(filled).as_py()
+    if once and labels[0].is_valid and not second.values.null_count:
+        text = "each label stands once, above blanks. If it holds for those rows too, fill it down."
+        return [Note(text, True, (name,))]
+    return []

@@ -1,0 +1,1 @@
+"""Gives each column its type, judged from all of its values."""

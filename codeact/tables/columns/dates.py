@@ -1,0 +1,192 @@
+"""Dates and times, with one order of day and month for the whole column."""
+
+import contextlib
+import re
+from collections.abc import Mapping
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from codeact.tables.columns.calendar import COMPACT, ZONE_HOURS, month_number, parse_date
+from codeact.tables.columns.shapes import Attempt, Shape, Shapes, byte_span
+from codeact.tables.grid import Mask, Numbers
+from codeact.tables.notes import Note, quoted
+
+_KIND = pa.timestamp("us")
+_ISO = re.compile(r"9999-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?")
+_SECOND = 10**6
+_DAY = 86_400 * _SECOND
+_FIRST_SHORT_YEAR = 69  # as in POSIX
+_SPREADSHEET_DAYS_TO_1970 = 25_569
+
+
+def read_dates(
+    shapes: Shapes, chosen: str | None, hint: str | None, day_first: bool, compact: bool
+) -> Attempt | None:
+    """The order is the one `chosen`, or the one that more texts fit, or else a guess."""
+    parts = {
+        shape: found
+        for shape in shapes.filled
+        if (found := parse_date(shape.text) or (compact and COMPACT.fullmatch(shape.text)))
+    }
+    if not parts:
+        return None
+    if all(_ISO.fullmatch(shape.text) for shape in parts):
+        with contextlib.suppress(pa.ArrowInvalid):  # a day that no calendar has is found below
+            return Attempt("dates", shapes.only(parts).cast(_KIND))
+
+    fields = _Fields(shapes, parts)
+    dotted = any("." in found["between"] for found in parts.values() if "one" in found.groupdict())
+    usual = hint or ("dmy" if dotted or day_first else "mdy")
+    orders = [usual, *(other for other in ("dmy", "mdy", "ymd") if other != usual)]
+    if chosen or not fields.unordered.any():
+        orders = [chosen or usual]
+    readings = {order: fields.days(order) for order in orders}
+    votes = {order: int(valid.sum()) for order, (_, valid) in readings.items()}
+    order = max(votes, key=votes.__getitem__)
+    days, valid = readings[order]
+
+    def example(rows: Mask) -> str:
+        at = rows.argmax()
+        day = np.datetime64(int(days[at]), "D").item()
+        return f"{quoted(shapes.text(at))} is read as {day.day} {day:%B %Y}"
+
+    # Few files put a two-digit year first, and those that do write 25-03-14.
+    dashed = all(re.match(r"\s*\d\d-\d\d-\d\d\b", s.text) for s in parts)
+    rivals = {
+        other: differing
+        for other, (other_days, _) in readings.items()
+        if votes[other] == votes[order] and (other != "ymd" or dashed)
+        if (differing := valid & (other_days != days)).any()
+    }
+    notes = []
+    if rivals:
+        text = (
+            f"nothing shows the order of day and month, so {example(next(iter(rivals.values())))}. "
+            f"If that is wrong, pass --date-order {' or '.join(rivals)}."
+        )
+        notes.append(Note(text, doubt=True))
+    elif (written := valid & fields.unordered).any():
+        first = {"d": "day", "m": "month", "y": "year"}[order[0]]
+        notes.append(
+            Note(f"the {first} comes first: {example(written)}.", order == "ymd" != chosen)
+        )
+        if fields.look_swapped(order, valid):
+            text = (
+                "days after the 12th are written one way and all others another, so a spreadsheet "
+                "may have swapped day and month in the others. Check them against the source."
+            )
+            notes.append(Note(text, doubt=True))
+    if (short := valid & fields.short_year).any():
+        latest = days[short].max()
+        future = np.datetime64(int(latest), "D").item().year > date.today().year + 1
+        text = f"years have two digits: {example(short & (days == latest))}."
+        notes.append(Note(text + " If that is wrong, save them with four." * future, future))
+
+    values = _zoned(days * _DAY + fields.time, valid, fields, notes)
+    shown = order if len(readings) > 1 and not rivals else None
+    return Attempt("dates", values, notes, shown=shown, guessed=bool(rivals))
+
+
+def read_day_numbers(shapes: Shapes, numbers: Attempt, forced: bool) -> Attempt | None:
+    """A spreadsheet saves a date that has lost its format as a count of days."""
+    ends = pc.min_max(numbers.values).as_py()
+    if numbers.unit or ends["min"] is None or not 20_000 < ends["min"] <= ends["max"] < 60_000:
+        return None
+    days = pc.subtract(numbers.values.cast(pa.float64()), _SPREADSHEET_DAYS_TO_1970)
+    seconds = pc.round(pc.multiply(days, 86_400)).cast(pa.int64())
+    values = seconds.cast(pa.timestamp("s")).cast(_KIND)
+    at = pc.index(values.is_valid(), True).as_py()
+    text = (
+        f"a spreadsheet's day numbers: {quoted(shapes.text(at))} is read as "
+        f"{values[at].as_py():%Y-%m-%d}."
+    )
+    advice = "" if forced else " If they are plain numbers, pass --type COLUMN=number."
+    return Attempt("dates", values, [Note(text + advice, doubt=not forced)])
+
+
+class _Fields:
+    """The parts of each text. Where the order is open, `month` and `day` stand as written."""
+
+    def __init__(self, shapes: Shapes, parts: Mapping[Shape, re.Match[str]]) -> None:
+        size = len(shapes)
+        self.year, self.month, self.day, self.offset = np.zeros((4, size), np.int32)
+        self.time = np.zeros(size, np.int64)
+        self.valid, self.unordered, self.short_year, self.zoned = np.zeros((4, size), bool)
+        for shape, rows, texts in shapes.groups(parts):
+            self._fill(rows, texts, parts[shape])
+
+    def _fill(self, rows: Numbers, texts: Numbers, found: re.Match[str]) -> None:
+        part = found.groupdict()
+
+        def number(name: str) -> Numbers:
+            value = np.zeros(len(rows), np.int64)
+            for at in byte_span(found.string, found.span(name)) if part.get(name) else ():
+                value = value * 10 + (texts[:, at] - ord("0"))
+            return value
+
+        unordered = "one" in part
+        self.unordered[rows], self.short_year[rows] = unordered, len(part["year"]) == 2
+        self.year[rows] = number("year")
+        self.day[rows] = number("two" if unordered else "day")
+        named = month_number(part["name"]) if "name" in part else None
+        self.month[rows] = named or number("one" if unordered else "month")
+        self.valid[rows] = True
+        if not part.get("hour"):
+            return
+        hour, minute, second = number("hour"), number("minute"), number("second")
+        if part["half"]:
+            hour = np.where(hour > 12, hour, hour % 12 + 12 * (part["half"].upper() == "P"))
+        seconds = hour * 3600 + minute * 60 + second
+        self.valid[rows] = (minute < 60) & (second < 61) & (seconds <= 86_400)
+        self.time[rows] = seconds * _SECOND + number("part") * 10 ** (6 - len(part["part"] or ""))
+        self.zoned[rows] = bool(part["zone"] or part["east"])
+        if part["zone"]:
+            self.offset[rows] = ZONE_HOURS[part["zone"].upper()] * 60
+        elif part["east"]:
+            minutes = number("zone_hour") * 60 + number("zone_minute")
+            self.valid[rows] &= minutes <= 14 * 60
+            self.offset[rows] = minutes if part["east"] == "+" else -minutes
+
+    def days(self, order: str) -> tuple[Numbers, Mask]:
+        """Days since 1970 in this order, and whether each is in the calendar."""
+        year, month, day, valid, open_ = self.year, self.month, self.day, self.valid, self.unordered
+        if order == "dmy":
+            month, day = np.where(open_, day, month), np.where(open_, month, day)
+        elif order == "ymd":
+            valid = valid & (~open_ | self.short_year)
+            year, month, day = np.where(open_, [month, day, year], [year, month, day])
+        year = year + self.short_year * np.where(year < _FIRST_SHORT_YEAR, 2000, 1900)
+        months = (year - 1970) * 12 + month - 1
+        # One conversion for each month in the range, not one for each row.
+        first = months.min()
+        starts = np.arange(first, months.max() + 2).astype("M8[M]").astype("M8[D]").astype(np.int64)
+        days = starts[months - first] + day - 1
+        valid = valid & (year > 0) & (month > 0) & (month < 13) & (day > 0)
+        return days, valid & (days < starts[months - first + 1])
+
+    def look_swapped(self, order: str, valid: Mask) -> bool:
+        """A spreadsheet of another country converts just the dates that it can misread."""
+        written = (self.month if order == "dmy" else self.day)[valid & self.unordered]
+        converted = self.day[valid & ~self.unordered]
+        enough = len(np.unique(written)) > 2 and len(converted) > 2
+        return bool(enough and written.min() > 12 >= converted.max())
+
+
+def _zoned(moments: Numbers, valid: Mask, fields: _Fields, notes: list[Note]) -> pa.Array:
+    """One offset becomes the column's zone, so that its times read as written; several, UTC."""
+    offsets = np.unique(fields.offset[valid & fields.zoned])
+    if not offsets.size:
+        return pa.array(moments, _KIND, mask=~valid)
+    own = int(offsets[0]) if offsets.size == 1 else 0
+    zone = f"{'-' if own < 0 else '+'}{abs(own) // 60:02}:{abs(own) % 60:02}" if own else "UTC"
+    if offsets.size > 1:
+        notes.append(Note("it mixes time zones, so its times and dates are in UTC.", doubt=True))
+    if (valid & ~fields.zoned).any():
+        notes.append(Note(f"some times name no zone, and are taken to be in {zone}.", doubt=True))
+    moments = moments - np.where(fields.zoned, fields.offset, own).astype(np.int64) * 60 * _SECOND
+    # At the calendar's two ends, Python cannot apply a zone.
+    valid = valid & (fields.short_year | ((fields.year > 1) & (fields.year < 9999)))
+    return pa.array(moments, pa.timestamp("us", zone), mask=~valid)

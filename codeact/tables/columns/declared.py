@@ -1,0 +1,35 @@
+"""A column that comes with a type, from Parquet or a frame. It keeps it unless asked."""
+
+from dataclasses import replace
+
+import pyarrow as pa
+
+from codeact.errors import InputError
+from codeact.reading import Reading
+from codeact.tables.columns.column import Column, Habits, typed
+from codeact.tables.columns.shapes import Attempt
+from codeact.tables.grid import TEXT, Grid
+from codeact.tables.notes import quoted
+from codeact.tables.table import is_text
+
+
+def declared(name: str, grid: Grid, position: int, reading: Reading, habits: Habits) -> Column:
+    values = grid.columns[position]
+    kind = values.type
+    categories = pa.types.is_dictionary(kind) and is_text(kind.value_type) and not kind.ordered
+    if name not in reading.types and (reading.raw or not categories):
+        numeric = pa.types.is_integer(kind) or pa.types.is_floating(kind)
+        return Column(values, attempt=Attempt("numbers", values) if numeric else None)
+    try:
+        texts = values.cast(TEXT).fill_null("")
+    except pa.ArrowException:
+        raise InputError(
+            f"Column {quoted(name)} holds {kind}, which --type cannot change."
+        ) from None
+    exact = reading if categories else replace(reading, decimal=".")
+    column = typed(name, Grid([texts], grid.lines, grid.line_word), 0, exact, habits)
+    if name in reading.types:
+        return column
+    if column.values.type == TEXT and column.notes:  # some labels were merged
+        return replace(column, values=column.values.dictionary_encode().unify_dictionaries())
+    return Column(values)

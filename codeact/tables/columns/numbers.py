@@ -1,0 +1,165 @@
+"""Numbers as people write them: any separators, a unit, brackets for minus."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+
+from codeact.tables.columns.shapes import Attempt, Shape, Shapes, byte_span
+from codeact.tables.grid import Numbers
+from codeact.tables.notes import Note, listed, quoted
+
+EXACT_DIGITS = 15  # more would be rounded in a float; such a number is an id
+
+_CODES = "AED|ARS|BRL|CLP|CNY|COP|CZK|DKK|HKD|HUF|IDR|ILS|INR|KRW|MXN|MYR|NGN|NOK|NZD|PHP|PLN|RMB"
+_CODES += "|RON|RUB|SAR|SEK|SGD|THB|TRY|TWD|UAH|VND|ZAR"
+CURRENCY = (
+    r"[A-Z]{0,2}[$¢£¥￥฿₠-₿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|[kK]r\.?|Rs\.?|Fr\.|zł|Kč|руб\.?|円|元|원"
+    rf"|(?:{_CODES})(?!\d)"
+)
+_MEASURE = r"[mcd]l|[mk]g|[mck]m|kWh|lbs?|oz|ft|min|ms|°[CF]|(?<=\s)(?:[glLmhs]|Ft|lei)"
+_SAME_UNIT = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "INR": "₹", "kr.": "kr"}
+_POINT_UNITS = {"$", "£", "¥", "₹"}
+_NUMBER = re.compile(
+    rf"\s*(?P<open>\()?(?P<sign>[-+−–])?\s?(?P<before>{CURRENCY}|%)?\s*(?P<inner>[-−(])?"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?)(?:\.|[.,]-)?(?P<exponent>[eE][-+]?[0-9]{1,3})?"
+    rf"(?P<minus>-)?(?P<shut>\))?\s?(?P<after>{CURRENCY}|%|{_MEASURE})?(?P<close>\))?\s*"
+)
+_PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_INFINITE = re.compile(r"\s*[-+]?inf(inity)?\s*", re.IGNORECASE)
+_ACCOUNTING_ZERO = re.compile(rf"\s*(({CURRENCY})\s*-|-\s+({CURRENCY}))\s*")
+_LONGEST = 400
+
+Parts = Mapping[Shape, re.Match[str]]
+
+
+def _style(decimal: str, group: str) -> re.Pattern[str]:
+    grouped = rf"[1-9][0-9]{{0,2}}([{group}'’\s][0-9]{{3}})+"
+    indian = rf"[1-9][0-9]?([{group}][0-9]{{2}})+[{group}][0-9]{{3}}" if group == "," else grouped
+    return re.compile(rf"([0-9]*|{grouped}|{indian})([{decimal}][0-9]+)?")
+
+
+_STYLES = {".": _style(".", ","), ",": _style(",", ".")}
+
+
+def parse_number(text: str) -> re.Match[str] | None:
+    found = len(text) < _LONGEST and _NUMBER.fullmatch(text)
+    if not found or text.count("(") != text.count(")"):
+        return None
+    return found if any(style.fullmatch(found["digits"]) for style in _STYLES.values()) else None
+
+
+def read_numbers(
+    shapes: Shapes, chosen: str | None, hint: str | None, delimiter: str | None, forced: bool
+) -> Attempt | None:
+    """The decimal mark is the one `chosen`, or the one that more texts fit, or else the `hint`."""
+    parts = {shape: found for shape in shapes.filled if (found := parse_number(shape.text))}
+    if not parts:
+        return None
+    fits = {
+        mark: {s: found for s, found in parts.items() if s.stored or style.fullmatch(found["digits"])}
+        for mark, style in _STYLES.items()
+    }  # fmt: skip
+    votes = {mark: sum(shapes.counts[shape] for shape in fit) for mark, fit in fits.items()}
+    units = {_unit(found) for found in parts.values()}
+    hint = hint or ("." if units & _POINT_UNITS and delimiter != ";" else None)
+    usual = hint or ("," if delimiter == ";" else ".")  # semicolons go with decimal commas
+    mark = chosen or max(votes, key=lambda mark: (votes[mark], mark == usual))
+    parts = fits[mark]
+    values = _values(shapes, parts, mark)
+    if not forced and _are_codes(parts, mark):
+        return Attempt("codes", values, [Note("codes, kept as text.")], stays_text=True)
+
+    notes, signs = [], sorted(filter(None, units))
+    if len(signs) > 1 or units == {"", "%"}:
+        mixed = listed([unit or "plain numbers" for unit in sorted(units)])
+        if not forced:
+            text = f"it mixes {mixed}, so it is kept as text. Convert it to one unit to add it up."
+            return Attempt("numbers", values, [Note(text, True)], stays_text=True)
+        notes.append(Note(f"it mixes {mixed}, which are removed but not converted.", True))
+    elif signs:
+        notes.append(Note(f"the unit {signs[0]} is removed."))
+
+    marked = [shape for shape in parts if not shape.stored and _marks(parts[shape])]
+    undecided = bool(marked) and not chosen and votes["."] == votes[","]
+    if marked and mark == ",":
+        notes.append(Note("the comma is read as the decimal mark."))
+    # 1.234 is as plain as a number can be, unless the file shows a liking for commas.
+    plain = mark == "." and all(_marks(parts[shape]) == {"."} for shape in marked)
+    lists = delimiter == mark == "," and all(re.fullmatch(r"\d\d?(,\d)?", s.text) for s in parts)
+    if (undecided and not hint and not plain) or (marked and lists and not (chosen or hint)):
+        at = shapes.having(marked).argmax()
+        text = (
+            f"nothing shows the decimal mark, so {quoted(shapes.text(at))} is read as "
+            f"{values[at].as_py()}. If that is wrong, pass --decimal "
+            f"{'comma' if mark == '.' else 'point'}{', or --type for text' * lists}."
+        )
+        notes.append(Note(text, doubt=True))
+    unit = signs[0] if len(signs) == 1 else None
+    shown = mark if marked and not undecided and not lists else None
+    return Attempt("numbers", values, notes, unit=unit, shown=shown, guessed=undecided or lists)
+
+
+def _unit(found: re.Match[str]) -> str:
+    unit = found["before"] or found["after"] or ""
+    return _SAME_UNIT.get(unit, unit)
+
+
+def _marks(found: re.Match[str]) -> set[str]:
+    return set(found["digits"]) & {".", ","}
+
+
+def _values(shapes: Shapes, parts: Parts, mark: str) -> pa.Array | pa.ChunkedArray:
+    def point(shape: Shape) -> str:
+        return "." if shape.stored else mark
+
+    zeros = [shape for shape in shapes.filled if _ACCOUNTING_ZERO.fullmatch(shape.text)]
+    infinite = [shape for shape in shapes.filled if _INFINITE.fullmatch(shape.text)]
+    whole = not infinite and all(
+        point(shape) not in found["digits"]
+        and not found["exponent"]
+        and sum(map(str.isdigit, found["digits"])) <= 18
+        for shape, found in parts.items()
+    )
+    kind = pa.int64() if whole else pa.float64()
+    if not zeros and not infinite:
+        plain = (_PLAIN.fullmatch(s.text) and (point(s) == "." or "." not in s.text) for s in parts)
+        if all(plain):
+            return shapes.only(parts).cast(kind)
+    values = np.zeros(len(shapes), np.int64 if whole else np.float64)
+    for shape, rows, texts in shapes.groups(parts):
+        values[rows] = _converted(texts, parts[shape], point(shape), kind)
+    for shape in infinite:
+        values[shapes.having([shape])] = float(shape.text)
+    return pa.array(values, mask=~shapes.having([*parts, *zeros, *infinite]))
+
+
+def _converted(texts: Numbers, found: re.Match[str], mark: str, kind: pa.DataType) -> Numbers:
+    shape = found.string.encode()
+    digits = byte_span(found.string, found.span("digits"))
+    kept = [at for at in digits if shape[at] in b"09" + mark.encode()]
+    if found["exponent"]:
+        kept += byte_span(found.string, found.span("exponent"))
+    bare = np.ascontiguousarray(texts[:, kept])
+    bare[bare == ord(",")] = ord(".")
+    joined = pa.Array.from_buffers(pa.binary(len(kept)), len(bare), [None, pa.py_buffer(bare)])
+    sizes: Numbers = joined.cast(pa.large_binary()).cast(pa.large_string()).cast(kind).to_numpy()
+    signs = (found["open"], found["inner"], found["minus"], found["sign"] not in (None, "+"))
+    return 0 - sizes if any(signs) else sizes
+
+
+def _are_codes(parts: Parts, mark: str) -> bool:
+    """Postcodes, long ids, telephone numbers, IP addresses and 1E5 only look like numbers."""
+    written = [found for shape, found in parts.items() if not shape.stored]
+    if written and all(re.fullmatch(r"(\d+\.){3}\d+", found[0]) for found in written):
+        return True
+    fractions = any(mark in found["digits"] for found in written)
+    return any(
+        (len(digits) > 1 and digits[0] == "0" and not _unit(found))
+        or (len(digits) > EXACT_DIGITS and not fractions)
+        or (found["sign"] == "+" and len(digits) > 9)
+        or (not fractions and (found["exponent"] or " ")[1:].isdigit())
+        for found in written
+        if (digits := re.sub(r"\s", "", found["digits"])).isdigit()
+    )

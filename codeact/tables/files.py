@@ -1,0 +1,106 @@
+"""One input as tables, by way of the reader that its content calls for."""
+
+import re
+from dataclasses import replace
+
+from codeact.errors import InputError
+from codeact.reading import Reading
+from codeact.tables.build import build
+from codeact.tables.grid import Grid
+from codeact.tables.inputs import Input
+from codeact.tables.layout.blocks import Block, find_blocks
+from codeact.tables.notes import Note, listed, quoted
+from codeact.tables.readers.columnar import read_parquet
+from codeact.tables.readers.delimited import read_delimited
+from codeact.tables.readers.dialect import NO_DELIMITER, USUAL
+from codeact.tables.readers.records import looks_like_json, read_json
+from codeact.tables.readers.text import as_utf8
+from codeact.tables.table import Origin, Table
+
+Found = tuple[str, Block, Origin]
+
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+
+
+def read_file(file: Input, reading: Reading) -> list[Table]:
+    """The content decides, not the name: many an export named .xls is text."""
+    found = _blocks(file, reading)
+    if not found:
+        raise InputError(f"{file.label} is empty. It needs column names, and rows below them.")
+    return [table for name, block, origin in found for table in build(name, block, origin, reading)]
+
+
+def _blocks(file: Input, reading: Reading) -> list[Found]:
+    data, stem = file.read(), file.unpacked_name.stem
+    notes: list[Note] = []
+    if data.startswith(_WORKBOOK_STARTS):
+        return _sheets(file, data, reading)
+    if data.startswith(b"PAR1\x15") or data[:4] == data[-4:] == b"PAR1":
+        names, grid = read_parquet(data, file.label, notes)
+        return [(stem, Block(names, grid, notes), Origin(file.name, "parquet", file))] * bool(names)
+
+    data, encoding = as_utf8(data, file.label, reading.encoding)
+    if not encoding.startswith("utf") and not reading.encoding:
+        notes.append(Note(f"Read as {encoding}. If letters look wrong, pass --encoding.", True))
+    origin = Origin(file.name, "delimited", file, encoding=encoding)
+    if not re.search(rb"\S", data):
+        return []
+    named_json = file.unpacked_name.suffix.lower() in _JSON_SUFFIXES and re.match(
+        rb"\s*[\[{]", data
+    )
+    if not reading.delimiter and (named_json or looks_like_json(data)):
+        origin, found = replace(origin, format="json"), []
+        for key, keys, grid in read_json(data, file.label, notes):
+            if keys is None:
+                found += _laid_out(key or stem, grid, origin, reading, notes)
+            elif keys:
+                found.append((key or stem, Block(keys, grid, notes), origin))
+        return found
+    if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table|head|meta)", data):
+        raise InputError(
+            f"{file.label} holds HTML or XML. Open it in a spreadsheet, and save it as xlsx or CSV."
+        )
+    grid, dialect = read_delimited(data, file.label, reading.delimiter, notes)
+    delimiter = None if dialect.delimiter == NO_DELIMITER else dialect.delimiter
+    if delimiter and delimiter not in USUAL and not reading.delimiter:
+        text = f"The cells are split at {quoted(delimiter)}. If that is wrong, pass --delimiter."
+        notes.append(Note(text, doubt=delimiter in ": "))
+    return _laid_out(stem, grid, replace(origin, delimiter=delimiter), reading, notes)
+
+
+def _sheets(file: Input, data: bytes, reading: Reading) -> list[Found]:
+    from codeact.tables.readers.workbooks import read_workbook
+
+    kind, sheets = read_workbook(data, file.label, reading.sheets)
+    found, problems = [], []
+    for sheet in sorted(sheets, key=lambda sheet: sheet.hidden and not reading.sheets):
+        label = file.name if len(sheets) == 1 else f"{file.name}, sheet {quoted(sheet.name)}"
+        origin = Origin(label, kind, file, sheet.name)
+        notes = [Note("The sheet is hidden in the workbook.")] * sheet.hidden
+        try:
+            found += _laid_out(sheet.name, sheet.grid, origin, reading, notes)
+        except InputError as error:  # --header-row need not suit every sheet
+            problems.append(error)
+    if problems and not found:
+        raise problems[0]
+    if problems:
+        name, block, origin = found[0]
+        skipped = [Note(f"A sheet is left out. {problem}", doubt=True) for problem in problems]
+        found[0] = (name, replace(block, notes=[*block.notes, *skipped]), origin)
+    return found
+
+
+def _laid_out(
+    name: str, grid: Grid, origin: Origin, reading: Reading, notes: list[Note]
+) -> list[Found]:
+    label = origin.file.label if origin.file and origin.label == origin.file.name else origin.label
+    blocks = find_blocks(grid, label, reading)
+    if len(blocks) > 1:
+        starts = listed([(block.header_lines or block.grid.lines)[0] for block in blocks])
+        text = f"There are {len(blocks)} tables, read apart: from {grid.line_word}s {starts}."
+        notes = [*notes, Note(text, doubt=True)]
+    return [
+        (name, replace(block, notes=[*([] if at else notes), *block.notes]), origin)
+        for at, block in enumerate(blocks)
+    ]

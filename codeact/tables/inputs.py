@@ -1,0 +1,154 @@
+"""What the user named (files, folders, streams) as inputs whose bytes can be had."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import re
+import stat
+import sys
+import tempfile
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+from typing import IO, Any
+
+from codeact.errors import InputError, one_line
+from codeact.tables import limits
+from codeact.tables.notes import Note, listed, quoted
+
+Source = str | os.PathLike[str] | IO[bytes] | IO[str]
+
+SUFFIXES = {
+    *(".csv", ".tsv", ".tab", ".psv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"),
+    *(".parquet", ".pq", ".json", ".jsonl", ".ndjson"),
+}
+_PACKED_SUFFIX = re.compile(r"\.(gz|bz2|xz)$", re.IGNORECASE)
+_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY&SY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
+_STEP = 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    label: str
+    """As the user wrote it, for errors."""
+    name: str
+    content: Path | bytes = field(repr=False)
+    """Bytes for a stream, which can be read only once."""
+    in_folder: bool = False
+
+    @property
+    def unpacked_name(self) -> PurePath:
+        return PurePath(_PACKED_SUFFIX.sub("", self.name))
+
+    def read(self) -> bytes:
+        try:
+            data = self.content if isinstance(self.content, bytes) else self.content.read_bytes()
+        except OSError as error:
+            raise _unreadable(self.label, error) from error
+        for magic, unpack in _UNPACKERS.items():
+            if re.match(magic, data):
+                return self._unpacked(unpack(io.BytesIO(data)), len(data))
+        return data
+
+    def _unpacked(self, stream: IO[bytes], packed: int) -> bytes:
+        try:
+            return _drained(stream, lambda size: limits.check_expansion(self.label, packed, size))
+        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            raise InputError(
+                f"{self.label} cannot be unpacked ({one_line(error)}). Check that it is whole."
+            ) from error
+
+
+def find_inputs(source: Source, notes: list[Note]) -> list[Input]:
+    if hasattr(source, "read"):
+        name = getattr(source, "name", None)
+        name = PurePath(name).name if isinstance(name, str) else "table"
+        return [_from_stream(source, name, name)]
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            f"A file is named by its path, not by a {type(source).__name__}. "
+            "Pass a DataFrame as tables={'name': frame}."
+        )
+    label = _readable(source)
+    if label == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError("Nothing is piped to standard input. Pipe a table, or name a file.")
+        return [_from_stream(getattr(sys.stdin, "buffer", sys.stdin), "Standard input", "stdin")]
+    if not label:
+        raise InputError("A file's name is empty. Name a file or a folder.")
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (never raises)
+    try:
+        mode = path.stat().st_mode
+        if stat.S_ISDIR(mode):
+            return _from_folder(path, label, notes)
+        if stat.S_ISFIFO(mode):
+            name = f"pipe{path.name}" if path.name.isdigit() else _readable(path.name)
+            with path.open("rb") as pipe:
+                return [_from_stream(pipe, label, name)]
+        if not stat.S_ISREG(mode):
+            raise InputError(f"{label} is not a regular file. Name a file or a folder.")
+        limits.check_size(label, path.stat().st_size)
+    except FileNotFoundError:
+        if "://" in label:
+            raise InputError(f"{label} is an address. Download the file, and name that.") from None
+        raise InputError(f"{label} does not exist. Check the name and the folder.") from None
+    except (OSError, ValueError) as error:
+        raise _unreadable(one_line(label), error) from error
+    return [Input(label, _readable(path.name), path)]
+
+
+def _from_folder(folder: Path, label: str, notes: list[Note]) -> list[Input]:
+    inputs, others = [], []
+    for path in sorted(folder.iterdir(), key=_in_natural_order):
+        found = Input(_readable(path), _readable(path.name), path, in_folder=True)
+        if path.name.startswith((".", "~$")):  # Excel locks a workbook with a file named ~$
+            continue
+        if path.is_file() and found.unpacked_name.suffix.lower() in SUFFIXES:
+            inputs.append((found, path.stat().st_size))
+        else:
+            others.append(quoted(found.name + "/" * path.is_dir()))
+    if not inputs:
+        raise InputError(f"The folder {label} holds no table. Its subfolders are not searched.")
+    if len(inputs) > limits.FILES:
+        raise InputError(f"{label} holds more than the limit of {limits.FILES:,} files. Join them.")
+    limits.check_size(label, sum(size for _, size in inputs))
+    if others:
+        notes.append(Note(f"Not read from the folder: {listed(others)}."))
+    return [found for found, _ in inputs]
+
+
+def _in_natural_order(path: Path) -> list[str]:
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.name)]
+
+
+def _from_stream(stream: Any, label: str, name: str) -> Input:
+    try:
+        return Input(label, name, _drained(stream, lambda size: limits.check_size(label, size)))
+    except (OSError, ValueError) as error:
+        raise _unreadable(label, error) from error
+
+
+def _drained(stream: IO[Any], check: Callable[[int], None]) -> bytes:
+    """Through a file, so that a stream past its limit is refused without filling the memory."""
+    with tempfile.SpooledTemporaryFile(4 * _STEP) as spool:
+        while part := stream.read(_STEP):
+            spool.write(part.encode() if isinstance(part, str) else part)
+            check(spool.tell())
+        spool.seek(0)
+        return spool.read()
+
+
+def _readable(path: str | os.PathLike[str]) -> str:
+    return os.fsencode(path).decode(errors="replace")
+
+
+def _unreadable(label: str, error: Exception) -> InputError:
+    cause = getattr(error, "strerror", None) or one_line(error)
+    return InputError(f"Cannot read {label} ({cause}). Check the path.")

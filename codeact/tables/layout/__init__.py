@@ -1,0 +1,1 @@
+"""Finds the tables in a grid: their headers and rows, without what surrounds them."""

@@ -1,0 +1,41 @@
+"""Cells merged down the rows of a table."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from codeact.tables.grid import Grid, blanks
+from codeact.tables.notes import Note, quoted
+
+
+def fill_merged(body: Grid, names: list[str], notes: list[Note]) -> Grid:
+    """A merged label holds for each of its rows. A merged amount would then be counted twice."""
+    spans = defaultdict(list)
+    for merge in body.merges:
+        first, end = body.lines.searchsorted([merge.top, merge.bottom + 1]).tolist()
+        if end - first > 1 and body.lines[first] == merge.top:
+            spans[merge.left].append((first, end))
+    columns, stored = list(body.columns), dict(body.stored)
+    first_unmerged = next((at for at in range(len(columns)) if at not in spans), len(columns))
+    for at, ranges in sorted(spans.items()):
+        name = quoted(names[at]) if names[at].strip() else f"column {at + 1}"
+        if at in stored and at > first_unmerged:
+            text = (
+                f"Numbers in {name} are merged down several rows, and stand in the first alone, "
+                f"so that each counts once: {body.place([first for first, _ in ranges])}."
+            )
+            notes.append(Note(text, doubt=True))
+            continue
+        source = np.arange(len(body))
+        for first, end in ranges:
+            source[first:end] = first
+        source = np.where(blanks(columns[at]), source, np.arange(len(body)))
+        columns[at] = columns[at].take(source)
+        if at in stored:
+            stored[at] = stored[at][source]
+            text = f"Merged numbers in {name} are repeated in each of their rows, as labels."
+            notes.append(Note(text))
+        else:
+            notes.append(Note(f"Merged cells in {name} are repeated in each of their rows."))
+    return replace(body, columns=columns, stored=stored)

@@ -1,0 +1,48 @@
+"""What is too large to read. Each limit is checked before the work that it guards."""
+
+from codeact.errors import InputError
+
+FILE_BYTES = 2 * 2**30
+JSON_BYTES = 512 * 2**20
+CELL_BYTES = 16 * 2**20
+COLUMNS = 20_000
+CELLS = 250_000_000
+SHEET_CELLS = 50_000_000
+FILES = 1000
+FREE_EXPANSION = 256 * 2**20
+"""A compressed file may always expand to this; beyond it, by at most `EXPANSION` times."""
+EXPANSION = 200
+
+
+def check_size(label: str, size: int, limit: int | None = None) -> None:
+    limit = limit or FILE_BYTES
+    if size > limit:
+        raise InputError(f"{label} is larger than the limit of {_size(limit)}. Split or filter it.")
+
+
+def check_expansion(label: str, packed: int, expanded: int) -> None:
+    limit = min(FILE_BYTES, max(FREE_EXPANSION, packed * EXPANSION))
+    if expanded > limit:
+        raise InputError(
+            f"{label} expands past the limit of {_size(limit)} for a compressed file of its size. "
+            "Unpack it, or split it."
+        )
+
+
+def check_shape(label: str, rows: int, columns: int, cells: int | None = None) -> None:
+    cells = cells or CELLS
+    if columns > COLUMNS:
+        raise InputError(f"{label} has more than the limit of {COLUMNS:,} columns. Keep fewer.")
+    if rows * columns > cells:
+        raise InputError(f"{label} has more than the limit of {cells:,} cells. Split or filter it.")
+
+
+def too_long(where: str) -> InputError:
+    return InputError(
+        f"{where}: a line or cell is longer than the limit of {_size(CELL_BYTES)}. "
+        "Check that the file is a table, and that its quotes are closed."
+    )
+
+
+def _size(size: int) -> str:
+    return f"{size / 2**30:.3g} GB" if size >= 2**30 else f"{size / 2**20:.4g} MB"

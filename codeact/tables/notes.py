@@ -1,0 +1,45 @@
+"""The sentences of the report on how a table was read."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Note:
+    """A change made in reading. It may quote cells, so `--private` keeps it from the model."""
+
+    text: str
+    doubt: bool = False
+    """Whether the reading could be wrong, which makes it a warning on every answer."""
+    columns: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        if not self.columns:
+            return self.text
+        names = listed([quoted(name, 200) for name in self.columns], 30 if self.doubt else 6)
+        return f"Column{'s' * (len(self.columns) > 1)} {names}: {self.text}"
+
+
+def grouped(notes: Iterable[Note]) -> tuple[Note, ...]:
+    """What is said of several columns is said once."""
+    columns: dict[Note, list[str]] = {}
+    for note in notes:
+        columns.setdefault(replace(note, columns=()), []).extend(note.columns)
+    return tuple(replace(note, columns=tuple(names)) for note, names in columns.items())
+
+
+def quoted(text: str, limit: int = 60) -> str:
+    """A cell's text on one line, and visibly data."""
+    return json.dumps(text[:limit], ensure_ascii=False) + ("…" if len(text) > limit else "")
+
+
+def listed(items: Sequence[object], limit: int = 6) -> str:
+    shown = [str(item) for item in items[:limit]]
+    if len(items) > limit:
+        shown.append(f"{len(items) - limit:,} more")
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

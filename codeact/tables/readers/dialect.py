@@ -1,0 +1,129 @@
+"""Which delimiter and quoting a text file uses, judged from its start."""
+
+import csv
+import io
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from codeact.tables.columns.column import looks_like_value
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+USUAL = "\t;|,"  # on a tie the comma loses: it also stands in numbers and sentences
+RARE = "\x1f\x01~^: "
+NO_DELIMITER = "\x1e"
+SAMPLE_RECORDS = 200
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quote: str = '"'
+    escape: str | None = None
+    spaced: bool = False
+    """Whether spaces after a delimiter are only there for the eye."""
+
+    def reader(self, lines: Iterable[str], strict: bool) -> "Reader":
+        return csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            quotechar=self.quote,
+            escapechar=self.escape,
+            skipinitialspace=self.spaced,
+            strict=strict,
+        )
+
+
+def find_dialect(sample: str, delimiter: str | None) -> Dialect:
+    if delimiter:
+        return _quoting(sample, delimiter)
+    dialects = [_quoting(sample, candidate) for candidate in USUAL if candidate in sample]
+    fits = {dialect: _fit(_records(sample, dialect)) for dialect in dialects}
+    if any(fits.values()):
+        best = max(fits, key=fits.__getitem__)
+        single = best.delimiter == "," and _is_one_column(_records(sample, best))
+        return replace(best, delimiter=NO_DELIMITER) if single else best
+    rare = (_quoting(sample, candidate) for candidate in RARE if candidate in sample)
+    return next((d for d in rare if _fits_exactly(sample, d)), Dialect(NO_DELIMITER))
+
+
+def _quoting(sample: str, delimiter: str) -> Dialect:
+    between = re.escape(delimiter)
+
+    def wrapped(quote: str) -> int:
+        field = rf"(?:^|(?<={between})) ?{quote}[^{quote}]{{0,999}}{quote}(?={between}|\r|$)"
+        return len(re.findall(field, sample, re.MULTILINE))
+
+    # An apostrophe is a quote only if nearly every one that opens a field also closes it.
+    opened = len(re.findall(rf"(?:^|{between}) ?'", sample, re.MULTILINE))
+    singles = wrapped("'") if opened and delimiter != "'" else 0
+    quote = "'" if singles > wrapped('"') and singles >= 0.7 * opened else '"'
+    spaced = delimiter == " " or bool(re.search(rf"{between} +{quote}", sample))
+    dialect = Dialect(delimiter, quote)
+    if spaced and delimiter != " ":  # it may stand inside a quoted cell
+        cells = (cell for row in _records(sample, dialect) for cell in row)
+        spaced = any(re.match(rf" +{quote}", cell) and cell.count(quote) < 3 for cell in cells)
+    dialect = replace(dialect, spaced=spaced)
+    if f"\\{quote}" in sample and delimiter != "\\":
+        escaped = replace(dialect, escape="\\")
+        return max(dialect, escaped, key=lambda either: _sound_lines(sample, either))
+    return dialect
+
+
+def _sound_lines(sample: str, dialect: Dialect) -> int:
+    reader, lines = dialect.reader(io.StringIO(sample, newline=""), strict=True), 0
+    try:
+        for _ in reader:
+            lines = reader.line_num
+    except csv.Error:
+        pass
+    return lines
+
+
+def _records(sample: str, dialect: Dialect) -> list[list[str]]:
+    reader = dialect.reader(io.StringIO(sample, newline=""), strict=False)
+    return list(itertools.islice(reader, SAMPLE_RECORDS))
+
+
+def _fit(records: list[list[str]]) -> float:
+    """How many of the first records are split into the same several fields."""
+    rows = [row for row in records if any(row) and not row[0].startswith("# ")]
+    split = Counter(len(row) for row in rows if len(row) > 1)
+    # One that is missing from the first line and most others merely occurs in some cells.
+    if not split or (len(rows[0]) == 1 and split.total() < max(2, len(rows) / 4)):
+        return 0
+    torn = sum(
+        any(cell.count('"') == 1 and '"' in cell[0] + cell[-1] for cell in row) for row in rows
+    )
+    return (max(split.values()) + split.total() - torn) / 2
+
+
+def _is_one_column(records: list[list[str]]) -> bool:
+    """One name, and straight below it cells with commas of their own: 1,5 or Smith, Jane."""
+    if len(records[0]) != 1 or not all(records[1:2]):
+        return False
+    rows = [row for row in records[1:] if row]
+    return all(looks_like_value(",".join(row)) for row in rows) or (
+        all(cell.startswith(" ") for row in rows for cell in row[1:])
+        and not any(looks_like_value(cell) for row in rows for cell in row)
+    )
+
+
+def _fits_exactly(sample: str, dialect: Dialect) -> bool:
+    """These characters also stand in plain text, so every line must agree, and hold a number."""
+    rows = [[*filter(None, row)] for row in _records(sample, dialect)[: SAMPLE_RECORDS - 1] if row]
+    if dialect.delimiter != " ":
+        rows = [row for row in _records(sample, dialect) if row]
+    widths = {len(row) for row in rows[:-1] + rows[-1:] * (len(rows) < 20)}
+    if len(rows) < 2 or len(widths) > 1 or widths == {1}:
+        return False
+    if dialect.delimiter not in ": ":
+        return True
+    return not looks_like_value(dialect.delimiter.join(rows[1])) and any(
+        all(map(looks_like_value, column)) for column in zip(*rows[1:19], strict=False)
+    )

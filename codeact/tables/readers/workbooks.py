@@ -1,0 +1,61 @@
+"""The sheets of a workbook, whatever its format."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+
+from codeact.errors import CodeactError, InputError, one_line
+from codeact.tables import limits
+from codeact.tables.names import nearest
+from codeact.tables.readers.cells import Sheet
+from codeact.tables.readers.ods import read_ods
+from codeact.tables.readers.xls import read_xls
+from codeact.tables.readers.xlsx import read_xlsx
+
+_LOCKED = "EncryptedPackage".encode("utf-16-le")
+
+
+def read_workbook(data: bytes, label: str, wanted: Sequence[str]) -> tuple[str, list[Sheet]]:
+    """The format, and the wanted sheets, or all of them."""
+
+    def choose(names: list[str]) -> list[str]:
+        return list(dict.fromkeys(_named(one, names, label) for one in wanted)) or names
+
+    locked = InputError(f"{label} is protected by a password. Save a copy without one.")
+    try:
+        if not data.startswith(b"PK"):
+            if _LOCKED in data:
+                raise locked
+            return "xls", list(read_xls(data, label, choose))
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        limits.check_expansion(label, len(data), sum(part.file_size for part in archive.filelist))
+        parts = archive.namelist()
+        if "xl/workbook.xml" in parts:
+            if damaged := archive.testzip():  # calamine would trust a size that is untrue
+                raise zipfile.BadZipFile(f"{damaged} is damaged")
+            return "xlsx", list(read_xlsx(data, archive, label, choose))
+        if "content.xml" in parts:
+            if b"encryption-data" in archive.read("META-INF/manifest.xml"):
+                raise locked
+            return "ods", list(read_ods(archive, label, choose))
+    except (CodeactError, MemoryError):
+        raise
+    except Exception as error:  # each parser has its own many ways to fail on a damaged file
+        if "encrypted" in str(error):
+            raise locked from error
+        raise InputError(
+            f"{label} is a binary file that cannot be read as a workbook ({one_line(error)}). "
+            "Open it in a spreadsheet, and save it again as xlsx."
+        ) from error
+    raise InputError(
+        f"{label} is a zip archive, but no xlsx or ods workbook. Unpack it, or save it as xlsx."
+    )
+
+
+def _named(wanted: str, names: list[str], label: str) -> str:
+    """By name, or else by position from 1."""
+    by_position = {str(position): name for position, name in enumerate(names, 1)}
+    known = by_position | {name.strip().casefold(): name for name in names}
+    if name := wanted if wanted in names else known.get(wanted.strip().casefold()):
+        return name
+    raise InputError(f"{label} has no sheet {wanted!r}. It has {nearest(wanted, names)}.")

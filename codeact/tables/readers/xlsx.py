@@ -1,0 +1,152 @@
+"""Excel's xlsx. calamine gives the values, but reads an error or an unsaved formula as a blank
+and tells nothing of number formats, so those are looked up in the sheet's XML."""
+
+import functools
+import html
+import io
+import posixpath
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from typing import Any
+from xml.etree import ElementTree
+
+from python_calamine import CalamineSheet, CalamineWorkbook
+
+from codeact.errors import InputError
+from codeact.tables import limits
+from codeact.tables.grid import UNSAVED, Merge
+from codeact.tables.readers.cells import Look, Sheet, Shown, grid_of, look_of
+
+Patches = dict[int, dict[int, str | Look]]
+"""By row and column, both from 0: a cell's text, or how its number is shown."""
+
+_BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
+_TAG = rb"<(?:\w+:)?"
+_FILLED_CELL = re.compile(_TAG + rb'c\s[^>]*?(?<=\s)r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
+_ERROR = re.compile(_TAG + rb'c(\s[^>]*?(?<=\s)t="e"[^>]*)(?<!/)>.*?>(#[^<]*)</(?:\w+:)?v>', re.S)
+_FORMULA = re.compile(
+    _TAG + rb"c(\s[^>]*)>\s*" + _TAG + rb"f\b[^>]*(?:/>|>[^<]*</[^>]*>)\s*"
+    rb"(?:" + _TAG + rb"v(\s*/>|[^>]*>)([^<]*))?"
+)
+_SMALL_AREA = 5_000_000
+
+
+def read_xlsx(
+    data: bytes, archive: zipfile.ZipFile, label: str, choose: Callable[[list[str]], list[str]]
+) -> Iterator[Sheet]:
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    paths = {
+        link.get("Id"): posixpath.normpath(posixpath.join("xl", link.attrib["Target"])).lstrip("/")
+        for link in links
+        if link.attrib["Type"].endswith("/worksheet")
+    }
+    sheets = {
+        sheet.attrib["name"]: (paths[link], sheet.get("state", "visible") != "visible")
+        for sheet in book.iterfind("{*}sheets/{*}sheet")
+        for key, link in sheet.attrib.items()
+        if key.endswith("}id") and link in paths
+    }
+    uncalculated = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
+    looks = _looks(archive)
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    for name in choose(list(sheets)):
+        path, hidden = sheets[name]
+        xml, where = archive.read(path), f"{label}, sheet {name!r},"
+        _check_extent(xml, where)
+        patches = _patches(xml, looks, uncalculated)
+        del xml
+        sheet = workbook.get_sheet_by_name(name)
+        merges = [
+            Merge(top + 1, left, bottom + 1, right)
+            for (top, left), (bottom, right) in sheet.merged_cell_ranges or ()
+        ]
+        yield Sheet(name, grid_of(_rows(sheet, patches), label, "row", merges=merges), hidden)
+
+
+def _looks(archive: zipfile.ZipFile) -> dict[bytes, Look]:
+    """By the number of a cell's style."""
+    if "xl/styles.xml" not in archive.namelist():
+        return {}
+    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    formats: dict[Any, str] = _BUILT_IN_FORMATS | {
+        own.attrib["numFmtId"]: own.get("formatCode", "")
+        for own in styles.iterfind("{*}numFmts/{*}numFmt")
+    }
+    return {
+        b"%d" % number: look
+        for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
+        if (look := look_of(formats.get(style.get("numFmtId"), "")))
+    }
+
+
+def _check_extent(xml: bytes, where: str) -> None:
+    """calamine makes room for every cell up to the farthest, so one stray cell can fill memory."""
+    rows = columns = filled = 0
+    for at in range(0, len(xml), 2**22):
+        if found := _FILLED_CELL.findall(xml, at, at + 2**22 + 999):
+            letters, numbers = zip(*found, strict=True)
+            rows = max(rows, *map(int, set(numbers)))
+            columns = max(columns, *(_column(name) + 1 for name in set(letters)))
+            filled += len(found)
+    check_area(where, rows, columns, filled)
+
+
+def check_area(where: str, rows: int, columns: int, filled: int) -> None:
+    if rows * columns > max(_SMALL_AREA, filled * 100):
+        raise InputError(
+            f"{where} reaches to row {rows:,} and column {columns:,}, but is nearly empty, which "
+            "is past the limit. Clear the stray cells, or choose another --sheet."
+        )
+    limits.check_shape(where, rows, columns, limits.SHEET_CELLS)
+
+
+def _patches(xml: bytes, looks: dict[bytes, Look], uncalculated: bool) -> Patches:
+    patches: Patches = {}
+
+    def patch(attributes: bytes, value: str | Look) -> None:
+        if place := re.search(rb'\sr="([A-Z]+)(\d+)"', attributes):
+            patches.setdefault(int(place[2]) - 1, {})[_column(place[1])] = value
+
+    if looks:
+        styled = _TAG + rb'c(\s[^>]*?(?<=\s)s="(' + b"|".join(looks) + rb')"[^>]*)(?<!/)>'
+        for found in re.finditer(styled, xml):
+            patch(found[1], looks[found[2]])
+    for found in _ERROR.finditer(xml) if b't="e"' in xml else ():
+        patch(found[1], html.unescape(found[2].decode()))
+    formulas = _FORMULA.findall(xml) if re.search(rb"[<:]f[ >/]", xml) else []
+    # Programs that write formulas without working them out store nothing, or zero for each.
+    placeholders = uncalculated and all(value in (b"", b"0") for _, _, value in formulas)
+    for attributes, tag, value in formulas:
+        empty_text = tag and b't="str"' in attributes
+        if placeholders or not (value.strip() or empty_text):
+            patch(attributes, UNSAVED)
+    return patches
+
+
+def _rows(sheet: CalamineSheet, patches: Patches) -> Iterator[list[Any]]:
+    """From cell A1 on."""
+    faults = [
+        (row, at) for row in patches for at, fix in patches[row].items() if isinstance(fix, str)
+    ]
+    corners = [*faults, *filter(None, [sheet.end])]
+    if not corners:
+        return
+    height, width = (max(ends) + 1 for ends in zip(*corners, strict=True))
+    rows = sheet.iter_rows() if sheet.end else iter(())
+    reach = sheet.end[1] + 1 if sheet.end else 0
+    for number in range(height):
+        cells: list[Any] = next(rows, [])
+        cells = [""] * (reach - len(cells)) + cells + [""] * (width - reach)
+        for at, fix in patches.get(number, {}).items():
+            if isinstance(fix, str):
+                cells[at] = fix
+            elif at < width and type(cells[at]) in (int, float):
+                cells[at] = Shown(cells[at], fix)
+        yield cells
+
+
+@functools.cache
+def _column(letters: bytes) -> int:
+    return functools.reduce(lambda number, letter: number * 26 + letter - 64, letters, 0) - 1
