@@ -2,7 +2,9 @@
 
 import csv
 import io
+import itertools
 import sys
+from collections.abc import Iterable, Iterator, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,12 +19,17 @@ _BATCH_CELLS = 500_000
 
 def write_csv(table: Table, raw: bool) -> None:
     """With `raw` the cells stay exactly as they were, and so do the names."""
-    data = table.data
-    names = pa.array(table.written_names if raw and any(table.written_names) else data.column_names)
+    data, names = table.data, table.data.column_names
+    lengths: Iterator[int | None] = itertools.repeat(None)
+    if table.verbatim and (records := table.verbatim.records).fields is not None:
+        names = table.verbatim.names if any(table.verbatim.names) else names
+        data = pa.table({str(at): column for at, column in enumerate(records.columns)})
+        lengths = iter(records.fields)
     days = [_holds_days(column) for column in data.columns]
-    _write([[name] for name in _texts(names, raw, days=False)])
+    _write([_texts(pa.array(names), raw, days=False)])
     for batch in data.to_batches(max(1, _BATCH_CELLS // data.num_columns)):
-        _write([_texts(cells, raw, day) for cells, day in zip(batch.columns, days, strict=True)])
+        columns = [_texts(cells, raw, day) for cells, day in zip(batch.columns, days, strict=True)]
+        _write(row[: next(lengths)] for row in zip(*columns, strict=True))
 
 
 def _holds_days(column: pa.ChunkedArray) -> bool:
@@ -46,8 +53,8 @@ def _texts(cells: pa.Array, raw: bool, days: bool) -> list[object]:
     return values
 
 
-def _write(columns: list[list[object]]) -> None:
+def _write(rows: Iterable[Sequence[object]]) -> None:
     text = io.StringIO()
-    csv.writer(text).writerows(zip(*columns, strict=True))
+    csv.writer(text).writerows(rows)
     written = printable(text.getvalue()) if sys.stdout.isatty() else text.getvalue()
     sys.stdout.buffer.write(written.encode())

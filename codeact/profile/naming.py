@@ -1,14 +1,12 @@
 """Many column names in little space."""
 
 import itertools
-import os
 import re
 from collections.abc import Sequence
 
 from codeact.tables import quoted
 
 _PIECES = re.compile(r"[ _]?[A-Z]?[a-z]{1,9}| ?[A-Z]{1,3}|\d{1,3}|\n| (?=\d)|[!-~]{1,2}?|\S")
-_SEAM = re.compile(r".*[ _.:/-]|.*\D(?=\d)|.*[a-z](?=[A-Z])|", re.DOTALL)
 FOLDING = "In these lists, a{b, c} stands for the names ab and ac, and a{1..3} for a1, a2 and a3."
 
 
@@ -49,15 +47,24 @@ def _ranges(numbers: list[str]) -> str:
 
 def _by_start(names: list[str], depth: int = 0) -> list[str]:
     parts = []
-    for _, run in itertools.groupby(names, lambda name: re.match(r".?[^ _.]*", name, re.S)[0]):  # type: ignore[index]
+    for _, run in itertools.groupby(names, lambda name: re.split("[ _.]", name)[0]):
         group = list(run)
-        start = _SEAM.match(os.path.commonprefix(group)[: min(map(len, group)) - 1])[0]  # type: ignore[index]
+        start = _shared_start(group)
         if len(group) > 2 and len(start) > 2 and depth < 4 and all(_bare(n) == n for n in group):
             ends = _by_start([name[len(start) :] for name in group], depth + 1)
             parts.append(f"{start}{{{', '.join(ends)}}}")
         else:
             parts += map(_bare, group)
     return parts
+
+
+def _shared_start(names: list[str]) -> str:
+    """Whole words only, and never the whole of a name. `names` are sorted."""
+    same = itertools.takewhile(
+        lambda pair: pair[0] == pair[1], zip(names[0][:-1], names[-1], strict=False)
+    )
+    found = re.match(r".*[ _.:/-]", "".join(letter for letter, _ in same))
+    return found[0] if found else ""
 
 
 def _bare(name: str, folded: bool = False) -> str:

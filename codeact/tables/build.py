@@ -50,21 +50,20 @@ def build(name: str, block: Block, origin: Origin, reading: Reading) -> list[Tab
     if sections or totals.rows:
         columns = _columns(names, grid[kept], reading, habits)
     notes += _outlined(grid, columns)
-    tables = [_table(name, columns, origin, notes, block.names if reading.raw else names)]
+    verbatim = None if reading.types else block.verbatim
+    tables = [replace(_table(name, columns, origin, notes), verbatim=verbatim)]
     if len(totals.rows) > 1:
         apart = _columns(names, grid[np.isin(np.arange(len(grid)), totals.rows)], reading, habits)
         quiet = {column: replace(cells, notes=[]) for column, cells in apart.items()}
-        tables.append(replace(_table(f"{name} totals", quiet, origin, [], names), totals_of=name))
+        tables.append(replace(_table(f"{name} totals", quiet, origin, []), totals_of=name))
     return tables
 
 
-def _table(
-    name: str, columns: dict[str, Column], origin: Origin, notes: list[Note], written: list[str]
-) -> Table:
+def _table(name: str, columns: dict[str, Column], origin: Origin, notes: list[Note]) -> Table:
     data = pa.table({name: column.values for name, column in columns.items()})
     said = grouped([*notes, *(note for column in columns.values() for note in column.notes)])
     units = {name: c.attempt.unit for name, c in columns.items() if c.attempt and c.attempt.unit}
-    return Table(name, data, origin, said, units, tuple(written))
+    return Table(name, data, origin, said, units)
 
 
 def _column_names(block: Block, raw: bool, notes: list[Note]) -> list[str]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from codeact.tables.grid import Verbatim
 from codeact.tables.inputs import Input
 from codeact.tables.notes import Note
 
@@ -38,8 +39,7 @@ class Table:
     origin: Origin
     notes: tuple[Note, ...] = ()
     units: Mapping[str, str] = field(default_factory=dict)
-    written_names: tuple[str, ...] = ()
-    """The header as the file has it, where names may be empty or repeated."""
+    verbatim: Verbatim | None = None
     totals_of: str | None = None
     """The table that these rows of totals were taken out of."""
 

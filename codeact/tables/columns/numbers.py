@@ -57,10 +57,7 @@ def read_numbers(
     parts = {shape: found for shape in shapes.filled if (found := parse_number(shape.text))}
     if not parts:
         return None
-    fits = {
-        mark: {s: found for s, found in parts.items() if s.stored or style.fullmatch(found["digits"])}
-        for mark, style in _STYLES.items()
-    }  # fmt: skip
+    fits = {mark: _fitting(parts, style) for mark, style in _STYLES.items()}
     votes = {mark: sum(shapes.counts[shape] for shape in fit) for mark, fit in fits.items()}
     units = {_unit(found) for found in parts.values()}
     hint = hint or ("." if units & _POINT_UNITS and delimiter != ";" else None)
@@ -99,6 +96,10 @@ def read_numbers(
     unit = signs[0] if len(signs) == 1 else None
     shown = mark if marked and not undecided and not lists else None
     return Attempt("numbers", values, notes, unit=unit, shown=shown, guessed=undecided or lists)
+
+
+def _fitting(parts: Parts, style: re.Pattern[str]) -> dict[Shape, re.Match[str]]:
+    return {s: found for s, found in parts.items() if s.stored or style.fullmatch(found["digits"])}
 
 
 def _unit(found: re.Match[str]) -> str:

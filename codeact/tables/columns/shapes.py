@@ -18,7 +18,7 @@ from codeact.tables.notes import Note
 # Blank only among numbers, dates and truth values: among words, NA may be Namibia.
 MARKS = {
     *("na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "(null)", "none", "nil"),
-    *("\\n", "-", "--", "---", "–", "—", "?", ".", "..", ". .", "...", "…"),
+    *("missing", "\\n", "-", "--", "---", "–", "—", "?", ".", "..", ". .", "...", "…"),
 }
 ERRORS = {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
 _ZERO, _NINE = np.uint8(ord("0")), np.uint8(ord("9"))

@@ -8,9 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.errors import InputError
 from codeact.reading import Reading
-from codeact.tables.grid import TEXT, Grid, Mask, blanks, mask
+from codeact.tables.grid import TEXT, Grid, Mask, Verbatim, blanks, mask
 from codeact.tables.layout.header import Header, find_header, given_header
 from codeact.tables.layout.merges import fill_merged
 from codeact.tables.layout.rows import LOOKAHEAD, Row, rows_of, set_aside, value_columns, votes
@@ -28,23 +27,23 @@ class Block:
     grid: Grid
     notes: list[Note] = field(default_factory=list)
     header_lines: tuple[int, ...] = ()
-    title: str = ""
     headings: dict[int, str] = field(default_factory=dict)
     """By line, the title of the part of the table that starts there."""
+    verbatim: Verbatim | None = None
 
 
 def find_blocks(grid: Grid, label: str, reading: Reading) -> list[Block]:
-    """None for a grid with nothing in it."""
+    """A grid with nothing in it has none."""
     grid = _without_blank_rows(grid)
     if not len(grid):
         return []
     if reading.header_lines is not None:
         grid = _without_blank_columns(grid, reading.raw)
-        return [_block(grid, given_header(grid, reading.header_lines, label), label, reading.raw)]
+        return [_block(grid, given_header(grid, reading.header_lines, label), reading.raw)]
     blocks = []
     for part in [grid] if reading.raw else _stacked(grid):
         part = _without_blank_columns(part, reading.raw)
-        blocks.append(_block(part, find_header(part, reading.raw), label, reading.raw))
+        blocks.append(_block(part, find_header(part, reading.raw), reading.raw))
     return blocks
 
 
@@ -110,7 +109,7 @@ def _same(row: Row, other: Row) -> bool:
     return [cell.strip() for cell in row.cells] == [cell.strip() for cell in other.cells]
 
 
-def _block(grid: Grid, header: Header, label: str, raw: bool) -> Block:
+def _block(grid: Grid, header: Header, raw: bool) -> Block:
     body, names, notes = grid[header.size :], header.names, list(header.notes)
     headings: dict[int, str] = {}
     if not raw:
@@ -122,17 +121,21 @@ def _block(grid: Grid, header: Header, label: str, raw: bool) -> Block:
         body = fill_merged(body[: len(body) - count], names, notes)
     if body.after_gap is not None and (gaps := int(body.after_gap[1:].sum())):
         notes.append(Note(f"Blank {grid.line_word}s are skipped, in {counted(gaps, 'place')}."))
-    written = max((row.fields or 0 for row in header.rows), default=0)
-    kept = [
-        at
-        for at, name in enumerate(names)
-        if name.strip() or (raw and at < written) or _is_used(body.columns[at])
-    ]
-    if header.rows and body.fields is not None:
-        names = _fitted(body, header, label, raw, notes)
-    title = header.titles[-1].text if header.titles else ""
-    lines = tuple(row.line for row in header.rows)
-    return Block([names[at] for at in kept], body.with_columns(kept), notes, lines, title, headings)
+    verbatim = None
+    if body.fields is not None:
+        if header.rows:
+            names = _fitted(body, header, notes)
+        width = max((row.fields or 0 for row in header.rows), default=len(names))
+        verbatim = Verbatim(header.names[:width], body) if raw else None
+    kept = [at for at, name in enumerate(names) if name.strip() or _is_used(body.columns[at])]
+    return Block(
+        [names[at] for at in kept],
+        body.with_columns(kept),
+        notes,
+        header_lines=tuple(row.line for row in header.rows),
+        headings=headings,
+        verbatim=verbatim,
+    )
 
 
 def _without_repeated_header(
@@ -175,7 +178,7 @@ def _equal_rows(grid: Grid, row: Row) -> Mask:
     return equal
 
 
-def _fitted(body: Grid, header: Header, label: str, raw: bool, notes: list[Note]) -> list[str]:
+def _fitted(body: Grid, header: Header, notes: list[Note]) -> list[str]:
     """The names, once it is clear that each record's fields stand under the right ones."""
     assert body.fields is not None
     names, width = header.names, max(row.fields or 0 for row in header.rows)
@@ -193,14 +196,13 @@ def _fitted(body: Grid, header: Header, label: str, raw: bool, notes: list[Note]
     if len(names) == beyond + 1 and (body.fields == width + 1).all() and _numbers_rows(body):
         notes.append(Note("The header has no name for the first column, which numbers the rows."))
         return ["", *names[:-1]]
-    first = int(long.argmax())
-    problem = f"{body.place(first)}: {body.fields[first]} fields, but the header has {width}."
-    if not raw:
-        raise InputError(
-            f"{label}, {problem} Put quotes around cells that hold the delimiter, or pass "
-            "--delimiter or --header-row; --raw reads the cells as they stand."
-        )
-    notes.append(Note(f"On {problem} Its cells may stand under the wrong names.", doubt=True))
+    rows = np.flatnonzero(long)
+    text = (
+        f"Too many fields on {body.place(rows)}: {body.fields[rows[0]]}, where the header has "
+        f"{width}. Cells there may stand under the wrong names, and the last are in added columns. "
+        "Put quotes around cells that hold the delimiter, or pass --header-row."
+    )
+    notes.append(Note(text, doubt=True))
     return names
 
 

@@ -162,15 +162,12 @@ def _groups(row: Row, lower: Sequence[Row], merges: Sequence[Merge]) -> bool:
     if len(spans) > 1 or any(merge.left > first for merge in spans):
         return True
     stacks = [s for s in zip(*(level.cells for level in lower), strict=True) if "".join(s).strip()]
-    apart = all(b - a > 1 for a, b in itertools.pairwise(row.filled[1:]))
+    over = [at for at in row.filled if any(at in level.filled for level in lower)]
+    apart = all(b - a > 1 for a, b in itertools.pairwise(at for at in over if at > first))
     if len(set(stacks)) < len(stacks):
         return row.filled[0] > first or (len(row.filled) > 1 and apart and row.filled[-1] > 1)
-    return (
-        len(row.filled) > 1
-        and row.filled[0] > first
-        and row.filled[1] - row.filled[0] > 1
-        and apart
-    )
+    names_others = len(row.filled) - len(over) > 1 and bool(over)
+    return apart and (names_others or (len(over) > 1 and row.filled[0] > first))
 
 
 def _joined(levels: Sequence[Row], merges: Sequence[Merge]) -> list[str]:

@@ -251,8 +251,8 @@ def _unlabelled(
     ]
     if len(sums) > 1 or (sums and (abs(sums[0]) > 200 or not "".join(cells).strip())):
         text = (
-            f"{grid.place(last).capitalize()} is the sum of the rows above but is not labelled as a "
-            "total, so it stays. If it is one, leave it out of sums."
+            f"{grid.place(last).capitalize()} is the sum of the rows above but is not labelled "
+            "as a total, so it stays. If it is one, leave it out of sums."
         )
         return [Note(text, doubt=True)]
     return []

@@ -116,7 +116,10 @@ class _Parser:
                 pa.py_buffer(part),
                 pyarrow.csv.ReadOptions(column_names=names, block_size=2**22),
                 pyarrow.csv.ParseOptions(
-                    delimiter, quote, newlines_in_values=quoted, ignore_empty_lines=False
+                    delimiter=delimiter,
+                    quote_char=quote,
+                    newlines_in_values=quoted,
+                    ignore_empty_lines=False,
                 ),
                 pyarrow.csv.ConvertOptions(
                     check_utf8=False, column_types=dict.fromkeys(names, TEXT)

@@ -43,7 +43,7 @@ def read_ods(
 
 
 class _Cells:
-    """Repeats stay counts until the size is checked: a blank row may be repeated a million times."""
+    """Repeats stay counts until the size is checked: a row may be repeated a million times."""
 
     def __init__(self) -> None:
         self._runs: list[tuple[int, list[tuple[int, int, object]]]] = []
