@@ -37,7 +37,7 @@ def with_pandas(path: Path) -> Rows:
 
 
 def with_clevercsv(path: Path) -> Rows:
-    return clevercsv.read_table(str(path))
+    return list(clevercsv.read_table(str(path)))
 
 
 def with_duckdb(path: Path) -> Rows:
@@ -75,7 +75,8 @@ def main(data: Path) -> None:
     warnings.simplefilter("ignore")
     survey, spectrum = entries(data / "pollock"), entries(data / "csv-spectrum")
     print(
-        f"| Reader | Exact, of {len(survey)} | Apart from padding | csv-spectrum |\n|---|---|---|---|"
+        f"| Reader | Exact, of {len(survey)} | Apart from padding | csv-spectrum |\n"
+        "|---|---|---|---|"
     )
     for name, read in READERS.items():
         exact = fair = marks = 0

@@ -1,9 +1,7 @@
 """A block of cells as a table: named columns with types, and no rows of totals."""
 
-import os
 import unicodedata
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +17,7 @@ from codeact.tables.layout.totals import Totals, find_totals
 from codeact.tables.names import distinct_names
 from codeact.tables.notes import Note, grouped, listed, quoted
 from codeact.tables.table import Origin, Table
+from codeact.tables.workers import each
 
 THREADED_ROWS = 50_000
 
@@ -27,7 +26,7 @@ def build(name: str, block: Block, origin: Origin, reading: Reading) -> list[Tab
     """The table; and its subtotals as another, since they are often what is asked for."""
     notes, grid = list(block.notes), block.grid
     names = _column_names(block, reading.raw, notes)
-    if origin.sheet is not None:
+    if grid.is_sheet:
         notes += _unsaved_formulas(grid, names)
     if not len(grid):
         notes.append(Note("There are column names but no rows. Check the export.", doubt=True))
@@ -108,8 +107,7 @@ def _columns(names: list[str], grid: Grid, reading: Reading, habits: Habits) -> 
     if len(grid) < THREADED_ROWS:
         columns = [column(at) for at in range(len(names))]
     else:
-        with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-            columns = list(pool.map(column, range(len(names))))
+        columns = each(column, range(len(names)))
     attempts = [found.attempt for found in columns if found.attempt]
     shown = Counter(attempt.shown for attempt in attempts)
     marks = [mark for mark in ".," if shown[mark]]

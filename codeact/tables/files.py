@@ -6,12 +6,13 @@ from dataclasses import replace
 from codeact.errors import InputError
 from codeact.reading import Reading
 from codeact.tables.build import build
+from codeact.tables.bulk import read_in_bulk
 from codeact.tables.grid import Grid
 from codeact.tables.inputs import Input
 from codeact.tables.layout.blocks import Block, find_blocks
 from codeact.tables.notes import Note, listed, quoted
 from codeact.tables.readers.columnar import read_parquet
-from codeact.tables.readers.delimited import read_delimited
+from codeact.tables.readers.delimited import Delimited
 from codeact.tables.readers.dialect import NO_DELIMITER, USUAL
 from codeact.tables.readers.records import looks_like_json, read_json
 from codeact.tables.readers.text import as_utf8
@@ -34,9 +35,9 @@ def read_file(file: Input, reading: Reading) -> list[Table]:
 def _blocks(file: Input, reading: Reading) -> list[Found]:
     data, stem = file.read(), file.unpacked_name.stem
     notes: list[Note] = []
-    if data.startswith(_WORKBOOK_STARTS):
-        return _sheets(file, data, reading)
-    if data.startswith(b"PAR1\x15") or data[:4] == data[-4:] == b"PAR1":
+    if data[:4] in _WORKBOOK_STARTS:
+        return _sheets(file, data[:], reading)
+    if data[:5] == b"PAR1\x15" or data[:4] == data[-4:] == b"PAR1":
         names, grid = read_parquet(data, file.label, notes)
         return [(stem, Block(names, grid, notes), Origin(file.name, "parquet", file))] * bool(names)
 
@@ -49,7 +50,7 @@ def _blocks(file: Input, reading: Reading) -> list[Found]:
     named_json = file.unpacked_name.suffix.lower() in _JSON_SUFFIXES and re.match(
         rb"\s*[\[{]", data
     )
-    if not reading.delimiter and (named_json or looks_like_json(data)):
+    if not reading.delimiter and (named_json or looks_like_json(data[:65536])):
         origin, found = replace(origin, format="json"), []
         for key, keys, grid in read_json(data, file.label, notes):
             if keys is None:
@@ -61,12 +62,20 @@ def _blocks(file: Input, reading: Reading) -> list[Found]:
         raise InputError(
             f"{file.label} holds HTML or XML. Open it in a spreadsheet, and save it as xlsx or CSV."
         )
-    grid, dialect = read_delimited(data, file.label, reading.delimiter, notes)
-    delimiter = None if dialect.delimiter == NO_DELIMITER else dialect.delimiter
+    return _delimited(stem, Delimited(data, file.label, reading.delimiter), origin, reading, notes)
+
+
+def _delimited(
+    name: str, text: Delimited, origin: Origin, reading: Reading, notes: list[Note]
+) -> list[Found]:
+    delimiter = None if text.dialect.delimiter == NO_DELIMITER else text.dialect.delimiter
+    origin = replace(origin, delimiter=delimiter)
     if delimiter and delimiter not in USUAL and not reading.delimiter:
-        text = f"The cells are split at {quoted(delimiter)}. If that is wrong, pass --delimiter."
-        notes.append(Note(text, doubt=delimiter in ": "))
-    return _laid_out(stem, grid, replace(origin, delimiter=delimiter), reading, notes)
+        said = f"The cells are split at {quoted(delimiter)}. If that is wrong, pass --delimiter."
+        notes.append(Note(said, doubt=delimiter in ": "))
+    if block := read_in_bulk(text, reading):
+        return [(name, replace(block, notes=[*notes, *block.notes]), origin)]
+    return _laid_out(name, text.grid(notes), origin, reading, notes)
 
 
 def _sheets(file: Input, data: bytes, reading: Reading) -> list[Found]:

@@ -15,6 +15,7 @@ Mask = NDArray[np.bool_]
 Numbers = NDArray[Any]
 
 TEXT = pa.large_string()
+_BINARY = pa.large_binary()
 UNSAVED = "#UNSAVED!"
 """Stands for a formula that has no stored value."""
 
@@ -35,6 +36,7 @@ class Grid:
     lines: Numbers
     """Where each row starts in the file, counted from 1."""
     line_word: str = "line"
+    is_sheet: bool = False
     fields: Numbers | None = None
     """How many fields each record of a text file has."""
     after_gap: Mask | None = None
@@ -99,7 +101,7 @@ class Verbatim(NamedTuple):
 
 def without_unsaved(grid: Grid, position: int) -> pa.ChunkedArray:
     cells = grid.columns[position]
-    return pc.if_else(pc.equal(cells, UNSAVED), "", cells) if grid.line_word == "row" else cells
+    return pc.if_else(pc.equal(cells, UNSAVED), "", cells) if grid.is_sheet else cells
 
 
 def text_column(cells: Sequence[str]) -> pa.ChunkedArray:
@@ -111,7 +113,7 @@ def mask(flags: pa.Array | pa.ChunkedArray) -> Mask:
 
 
 def blanks(column: pa.ChunkedArray) -> Mask:
-    return mask(pc.or_(pc.equal(pc.binary_length(column), 0), pc.utf8_is_space(column)))
+    return mask(pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)))
 
 
 def buffers(chunk: pa.Array) -> tuple[Numbers, Numbers]:
@@ -121,9 +123,8 @@ def buffers(chunk: pa.Array) -> tuple[Numbers, Numbers]:
     return np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
 
 
-def matches_whole(data: object, pattern: str, kind: pa.DataType = TEXT) -> bool:
-    """RE2 over a whole buffer at once, which is several times faster than cell by cell."""
+def as_one(data: object, kind: pa.DataType = _BINARY) -> pa.Array:
+    """A whole buffer as one value, so that Arrow can check or search it without a copy."""
     held = pa.py_buffer(data)
     ends = pa.py_buffer(np.array([0, held.size], np.int64))
-    whole = pa.Array.from_buffers(kind, 1, [None, ends, held])
-    return bool(pc.match_substring_regex(whole, pattern)[0].as_py())
+    return pa.Array.from_buffers(kind, 1, [None, ends, held])

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import mmap
 import os
 import re
 import stat
@@ -20,6 +21,7 @@ from codeact.tables import limits
 from codeact.tables.notes import Note, listed, quoted
 
 Source = str | os.PathLike[str] | IO[bytes] | IO[str]
+Bytes = bytes | mmap.mmap
 
 SUFFIXES = {
     *(".csv", ".tsv", ".tab", ".psv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"),
@@ -32,6 +34,8 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\xfd7zXZ": lzma.open,
 }
 _STEP = 2**22
+MAPPED_BYTES = 2**25
+"""A larger file is mapped: copying it would take a sixth of the time of reading it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +51,9 @@ class Input:
     def unpacked_name(self) -> PurePath:
         return PurePath(_PACKED_SUFFIX.sub("", self.name))
 
-    def read(self) -> bytes:
+    def read(self) -> Bytes:
         try:
-            data = self.content if isinstance(self.content, bytes) else self.content.read_bytes()
+            data = self.content if isinstance(self.content, bytes) else _contents(self.content)
         except OSError as error:
             raise _unreadable(self.label, error) from error
         for magic, unpack in _UNPACKERS.items():
@@ -64,6 +68,13 @@ class Input:
             raise InputError(
                 f"{self.label} cannot be unpacked ({one_line(error)}). Check that it is whole."
             ) from error
+
+
+def _contents(path: Path) -> Bytes:
+    with path.open("rb") as file:
+        if path.stat().st_size < MAPPED_BYTES:
+            return file.read()
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
 def find_inputs(source: Source, notes: list[Note]) -> list[Input]:

@@ -19,7 +19,8 @@ def declared(name: str, grid: Grid, position: int, reading: Reading, habits: Hab
     categories = pa.types.is_dictionary(kind) and is_text(kind.value_type) and not kind.ordered
     if name not in reading.types and (reading.raw or not categories):
         numeric = pa.types.is_integer(kind) or pa.types.is_floating(kind)
-        return Column(values, attempt=Attempt("numbers", values) if numeric else None)
+        shown = "." if pa.types.is_floating(kind) and habits.delimiter else None
+        return Column(values, attempt=Attempt("numbers", values, shown=shown) if numeric else None)
     try:
         texts = values.cast(TEXT).fill_null("")
     except pa.ArrowException:

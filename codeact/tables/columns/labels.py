@@ -4,10 +4,12 @@ import re
 import unicodedata
 from collections import defaultdict
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.tables.grid import TEXT, Numbers, buffers, mask, text_column
+from codeact.tables.columns.distinct import Distinct
+from codeact.tables.grid import TEXT, blanks, buffers, text_column
 from codeact.tables.names import words
 from codeact.tables.notes import Note, counted, quoted
 
@@ -19,48 +21,64 @@ def names_ids(name: str) -> bool:
     return not _ID_WORDS.isdisjoint(words(name)[-1:])
 
 
-def tidied(
-    name: str, texts: pa.ChunkedArray, counts: Numbers | None
-) -> tuple[pa.ChunkedArray, list[Note]]:
-    """`counts` says how often each text occurs, where the texts are a column's distinct ones."""
-    notes = []
-    tidy = pc.utf8_trim_whitespace(texts)
-    if any(buffers(chunk)[0].max(initial=0) > 127 for chunk in filter(len, tidy.chunks)):
-        tidy = pc.utf8_normalize(tidy, "NFC")  # a Mac may write an accent apart from its letter
-    filled = pc.greater(pc.binary_length(tidy), 0)
-    changed = pc.and_(filled, pc.not_equal(tidy, texts))
-    if pc.any(changed).as_py():
-        example = texts[pc.index(changed, True).as_py()].as_py()
-        before, after = (pc.count_distinct(side.filter(filled)).as_py() for side in (texts, tidy))
-        if after < before and (names_ids(name) or _has_digit_code(example)):
-            text = f"some codes differ only in outer spaces, and stay apart: {quoted(example)}."
-            notes.append(Note(text, doubt=True))
-            tidy = texts
-        elif example != example.strip():
-            notes.append(Note("outer spaces are removed."))
-        else:
-            notes.append(Note("accents are joined to their letters (Unicode NFC)."))
-    if counts is not None and len(texts) <= 4 * MAX_LABELS and not names_ids(name):
-        spellings = tidy.to_pylist()
-        if merged := _commonest(spellings, counts):
-            cells = sum(n for text, n in zip(spellings, counts, strict=True) if text in merged)
+def tidied(name: str, cells: Distinct) -> tuple[pa.ChunkedArray, list[Note]]:
+    """The distinct texts, tidied; or the very same ones, if there is nothing to do."""
+    texts, notes = _trimmed(name, cells.texts)
+    if len(texts) <= 4 * MAX_LABELS and not names_ids(name):
+        spellings = texts.to_pylist()
+        if merged := _commonest(spellings, cells):
+            count = cells.count(np.array([text in merged for text in spellings]))
             old, new = next(iter(merged.items()))
-            text = f"the commonest spelling replaces others, in {counted(cells, 'cell')}: "
+            text = f"the commonest spelling replaces others, in {counted(count, 'cell')}: "
             notes.append(Note(f"{text}{quoted(old)} is {quoted(new)}."))
-            tidy = text_column([merged.get(text, text) for text in spellings])
-    if not mask(filled).all():
-        tidy = pc.if_else(filled, tidy, pa.scalar(None, TEXT))
-    return tidy, notes
+            texts = text_column([merged.get(text, text) for text in spellings])
+    if (blank := blanks(texts)).any():
+        texts = pc.if_else(blank, pa.scalar(None, TEXT), texts)
+    return texts, notes
 
 
-def _commonest(spellings: list[str], counts: Numbers) -> dict[str, str]:
+def _trimmed(name: str, texts: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[Note]]:
+    if all(map(_is_tidy, filter(len, texts.chunks))):
+        return texts, []
+    # A Mac may write an accent apart from its letter.
+    tidy = pc.utf8_normalize(pc.utf8_trim_whitespace(texts), "NFC")
+    filled = pc.not_equal(tidy, "")
+    first = pc.index(pc.and_(filled, pc.not_equal(tidy, texts)), True).as_py()
+    if first < 0:
+        return texts, []
+    example = texts[first].as_py()
+    if example == example.strip():
+        return tidy, [Note("accents are joined to their letters (Unicode NFC).")]
+    if names_ids(name) or _has_digit_code(example):
+        before, after = (pc.count_distinct(side.filter(filled)).as_py() for side in (texts, tidy))
+        if after < before:
+            text = f"some codes differ only in outer spaces, and stay apart: {quoted(example)}."
+            return texts, [Note(text, doubt=True)]
+    return tidy, [Note("outer spaces are removed.")]
+
+
+def _is_tidy(chunk: pa.Array) -> bool:
+    """ASCII with no outer spaces, as can be seen from the bytes."""
+    data, starts = buffers(chunk)
+    if data.max(initial=0) > 127:
+        return False
+    if data.min(initial=255) > ord(" "):
+        return True
+    filled = starts[1:] > starts[:-1]
+    return bool(min(data[starts[:-1][filled]].min(), data[starts[1:][filled] - 1].min()) > ord(" "))
+
+
+def _commonest(spellings: list[str], cells: Distinct) -> dict[str, str]:
     """Each rarer spelling of a label, and the commonest one."""
+    keys = [unicodedata.normalize("NFKC", spelling).casefold() for spelling in spellings]
+    if len(set(keys)) == len(set(spellings)):
+        return {}
     groups: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
-    for spelling, count in zip(spellings, counts, strict=True):
+    for key, spelling, count in zip(keys, spellings, cells.counts, strict=True):
         if spelling.strip():
-            groups[unicodedata.normalize("NFKC", spelling).casefold()][spelling] += int(count)
-    cells = sum(sum(group.values()) for group in groups.values())
-    if len(groups) > min(MAX_LABELS, cells * 0.8):
+            groups[key][spelling] += int(count)
+    filled = sum(sum(group.values()) for group in groups.values())
+    if len(groups) > min(MAX_LABELS, filled * 0.8):
         return {}
     short = all(len(key) < 3 for key in groups)  # among words, "No" and "no" are words too
     merged: dict[str, str] = {}

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from codeact.reading import Reading
-from codeact.tables.grid import TEXT, Grid, Mask, Verbatim, blanks, mask
+from codeact.tables.grid import Grid, Mask, Verbatim, blanks, mask
 from codeact.tables.layout.header import Header, find_header, given_header
 from codeact.tables.layout.merges import fill_merged
 from codeact.tables.layout.rows import LOOKAHEAD, Row, rows_of, set_aside, value_columns, votes
@@ -165,16 +165,12 @@ def _without_repeated_header(
 
 
 def _equal_rows(grid: Grid, row: Row) -> Mask:
-    equal = np.ones(len(grid), bool)
-    for position, at in enumerate(reversed(row.filled)):
-        column, name = grid.columns[at], row.cells[at]
-        if position:  # few rows are left by now, so that it costs little to be lenient
-            cells = pc.utf8_trim(column.filter(equal), ' \ufeff"')
-            equal[equal] = mask(pc.equal(pc.utf8_lower(cells), name.strip(' "').lower()))
-        else:
-            equal = mask(pc.equal(column, pa.scalar(name, TEXT))).copy()
-        if not equal.any():
-            break
+    *others, last = row.filled
+    equal = mask(pc.equal(grid.columns[last], row.cells[last])).copy()
+    for at in others:
+        if equal.any():  # few rows are left by now, so that it costs little to be lenient
+            cells = pc.utf8_trim(grid.columns[at].filter(equal), ' \ufeff"')
+            equal[equal] = mask(pc.equal(pc.utf8_lower(cells), row.cells[at].strip(' "').lower()))
     return equal
 
 

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from codeact.tables.columns.calendar import parse_date
-from codeact.tables.columns.column import looks_like_value
 from codeact.tables.columns.shapes import Shape
+from codeact.tables.columns.texts import looks_like_value
 from codeact.tables.grid import Grid
 from codeact.tables.notes import Note, quoted
 

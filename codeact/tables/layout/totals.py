@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from codeact.tables.columns.column import Column
 from codeact.tables.columns.labels import names_ids
-from codeact.tables.grid import TEXT, Grid, Numbers, buffers, matches_whole
+from codeact.tables.grid import TEXT, Grid, Numbers, as_one, buffers, mask
 from codeact.tables.notes import Note, quoted
 
 _WORDS = (
@@ -53,11 +53,11 @@ class _Match:
 
 
 def find_totals(grid: Grid, columns: Mapping[str, Column]) -> Totals:
-    texts = [
-        cells
-        for cells, column in zip(grid.columns, columns.values(), strict=True)
-        if cells.type == TEXT and column.values.type == TEXT
+    pairs = zip(grid.columns, columns.values(), strict=True)
+    worded = [
+        (cells, column) for cells, column in pairs if cells.type == column.values.type == TEXT
     ]
+    texts = [cells for cells, _ in worded]
     numbers = [
         column.attempt.values
         for name, column in columns.items()
@@ -65,7 +65,7 @@ def find_totals(grid: Grid, columns: Mapping[str, Column]) -> Totals:
     ]
     if len(grid) < 2:
         return Totals()
-    labels = _labels(texts)
+    labels = _labels([cells for cells, column in worded if _mentions_totals(column.texts or cells)])
     totals = _Sums(grid, numbers, labels).totals() if labels and numbers else Totals()
     last = len(grid) - 1
     if not numbers and _BARE_LABEL.fullmatch(labels.get(last, "")) and _has_digits(texts, last):
@@ -75,17 +75,19 @@ def find_totals(grid: Grid, columns: Mapping[str, Column]) -> Totals:
     return totals
 
 
+def _mentions_totals(texts: pa.ChunkedArray) -> bool:
+    """Searching whole buffers is several times faster than going cell by cell."""
+    wholes = [as_one(buffers(chunk)[0], TEXT) for chunk in texts.chunks if len(chunk)]
+    return bool(pc.any(pc.match_substring_regex(pa.chunked_array(wholes, TEXT), _ANYWHERE)).as_py())
+
+
 def _labels(texts: list[pa.ChunkedArray]) -> dict[int, str]:
     labels: dict[int, str] = {}
-    for column in texts:
-        first = 0
-        for chunk in filter(len, column.chunks):
-            if matches_whole(buffers(chunk)[0], _ANYWHERE):
-                short = pc.less(pc.binary_length(chunk), MAX_LABEL_BYTES)
-                rows = pc.indices_nonzero(pc.and_(short, pc.match_substring_regex(chunk, _LABEL)))
-                for row, text in zip(rows.to_pylist(), chunk.take(rows).to_pylist(), strict=True):
-                    labels.setdefault(first + row, text.strip())
-            first += len(chunk)
+    for column in reversed(texts):
+        short = pc.less(pc.binary_length(column), MAX_LABEL_BYTES)
+        rows = mask(pc.and_(short, pc.match_substring_regex(column, _LABEL)))
+        found = (text.strip() for text in column.filter(rows).to_pylist())
+        labels.update(zip(np.flatnonzero(rows).tolist(), found, strict=True))
     return dict(sorted(labels.items()))
 
 
@@ -245,7 +247,7 @@ def _unlabelled(
         own
         for column in numbers
         if (own := column[last].as_py())
-        and abs(own - (pc.sum(column[:last].cast(pa.float64(), safe=False)).as_py() or 0)) < 0.011
+        and abs(own - (pc.sum(column[:last]).as_py() or 0)) < 0.011
         and abs(own) > 0.1
         and pc.index(column, own).as_py() == last
     ]

@@ -55,7 +55,6 @@ def grid_of(
     rows: Iterable[Sequence[object]],
     label: str,
     line_word: str,
-    first_line: int = 1,
     merges: Sequence[Merge] = (),
 ) -> Grid:
     """The rows are of one length."""
@@ -81,8 +80,9 @@ def grid_of(
     flags = map(np.concatenate, stored)
     return Grid(
         [pa.chunked_array(column, TEXT) for column in chunks],
-        np.arange(first_line, first_line + count),
+        np.arange(1, count + 1),
         line_word,
+        is_sheet=line_word == "row",
         stored={at: cells for at, cells in enumerate(flags) if cells.any()},
         merges=merges,
         percents=frozenset(percents),

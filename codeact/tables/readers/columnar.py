@@ -11,6 +11,7 @@ from codeact.errors import InputError, one_line
 from codeact.tables import limits
 from codeact.tables.columns.numbers import EXACT_DIGITS
 from codeact.tables.grid import TEXT, Grid
+from codeact.tables.inputs import Bytes
 from codeact.tables.notes import Note, listed, quoted
 from codeact.tables.table import is_text
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def read_parquet(data: bytes, label: str, notes: list[Note]) -> tuple[list[str], Grid]:
+def read_parquet(data: Bytes, label: str, notes: list[Note]) -> tuple[list[str], Grid]:
     import pyarrow.parquet
 
     try:

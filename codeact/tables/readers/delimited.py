@@ -4,7 +4,6 @@ Arrow reads each stretch of the file that is regular: rows of one width, and quo
 has them. Python's csv module reads the start, and any stretch that is not.
 """
 
-import codecs
 import csv
 import itertools
 import re
@@ -15,18 +14,19 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from codeact.errors import InputError
 from codeact.tables import limits
-from codeact.tables.grid import TEXT, Grid, Numbers, matches_whole
+from codeact.tables.grid import TEXT, Grid, Numbers, buffers
+from codeact.tables.inputs import Bytes
 from codeact.tables.notes import Note, listed
-from codeact.tables.readers.dialect import Dialect, find_dialect
+from codeact.tables.readers.dialect import find_dialect
+from codeact.tables.readers.regular import read_regular
 
 SMALLEST_STRETCH = 2**16
-LARGEST_STRETCH = 2**28
+LARGEST_STRETCH = 2**26
 SAMPLE_BYTES = 2**18
-_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 @dataclass(frozen=True)
@@ -36,30 +36,36 @@ class _Stretch:
     fields: Numbers
 
 
-def read_delimited(
-    data: bytes, label: str, delimiter: str | None, notes: list[Note]
-) -> tuple[Grid, Dialect]:
-    """`data` is UTF-8."""
-    _check_lines(data, label)
-    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_BYTES))
-    data = data.replace(b"\0", b"") if b"\0" in data else data  # fixed-width exports pad with it
-    start = 0
-    if hint := re.match(rb'"?sep=([^\r\n"])"?(?=[\r\n])', data):  # Excel's
-        start, delimiter = hint.end(), delimiter or hint[1].decode()
-    sample = data[start : start + SAMPLE_BYTES].decode(errors="ignore")
-    dialect = find_dialect(sample, delimiter)
-    parser = _Parser(data, start, dialect, label)
-    grid = parser.grid()
-    if mended := parser.mended:
-        text = (
-            f"A quote is out of place on line{'s' * (len(mended) > 1)} {listed(mended, 3)}, "
-            "and is kept as text."
-        )
-        notes.append(Note(text, doubt=True))
-    return grid, dialect
+class Delimited:
+    """UTF-8 text, with its dialect."""
+
+    def __init__(self, data: Bytes, label: str, delimiter: str | None) -> None:
+        _check_lines(data, label)
+        csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_BYTES))
+        if data.find(b"\0") >= 0:  # fixed-width exports pad with it
+            data = data[:].replace(b"\0", b"")
+        self.data, self.label, self.start = data, label, 0
+        if hint := re.match(rb'"?sep=([^\r\n"])"?(?=[\r\n])', data):  # Excel's
+            self.start, delimiter = hint.end(), delimiter or hint[1].decode(errors="replace")
+        sample = data[self.start : self.start + SAMPLE_BYTES].decode(errors="ignore")
+        self.dialect = find_dialect(sample, delimiter)
+
+    def grid(self, notes: list[Note], stop: int | None = None) -> Grid:
+        """Every record, or those up to about this byte."""
+        parser = _Parser(self)
+        grid = parser.grid(min(len(self.data), stop or len(self.data)))
+        if mended := parser.mended:
+            lines = f"line{'s' * (len(mended) > 1)} {listed(mended, 3)}"
+            notes.append(Note(f"A quote is out of place on {lines}, and is kept as text.", True))
+        return grid
 
 
-def _check_lines(data: bytes, label: str) -> None:
+def line_end(data: Bytes, at: int) -> int:
+    found = LINE.search(data, at)
+    return found.end() if found else len(data)
+
+
+def _check_lines(data: Bytes, label: str) -> None:
     at = 0
     while len(data) - at > limits.CELL_BYTES:
         end = at + limits.CELL_BYTES
@@ -70,22 +76,21 @@ def _check_lines(data: bytes, label: str) -> None:
 
 
 class _Parser:
-    def __init__(self, data: bytes, start: int, dialect: Dialect, label: str) -> None:
-        self.data, self.dialect, self.label = data, dialect, label
-        self.at, self.line = start, 1
+    def __init__(self, text: Delimited) -> None:
+        self.data, self.dialect, self.label = text.data, text.dialect, text.label
+        self.at, self.line = text.start, 1
         self.width = 0
         """The usual number of fields in the latest stretch."""
         self.mended: list[int] = []
 
-    def grid(self) -> Grid:
+    def grid(self, stop: int) -> Grid:
         stretches: list[_Stretch] = []
         size = rows = width = 0
-        dialect = self.dialect
-        plain = not (dialect.spaced or dialect.escape) and dialect.delimiter.isascii()
-        while self.at < len(self.data):
-            if plain and size >= SMALLEST_STRETCH:
+        while self.at < stop:
+            if self.dialect.is_usual and size >= SMALLEST_STRETCH:
+                size = min(size, stop - self.at)
                 if (stretch := self._by_arrow(size)) is None:
-                    size = min(size, len(self.data) - self.at) // 8
+                    size //= 8
                     continue
                 size = min(size * 8, LARGEST_STRETCH)
             else:
@@ -96,45 +101,17 @@ class _Parser:
         return _joined(stretches, width)
 
     def _by_arrow(self, size: int) -> _Stretch | None:
-        data, delimiter, quote = self.data, self.dialect.delimiter, self.dialect.quote
-        last = _LINE.search(data, self.at + size)
-        end = last.end() if last else len(data)
-        part = memoryview(data)[self.at : end]
-        quoted = data.find(quote.encode(), self.at, end) >= 0
-        between = rf"\x{ord(delimiter):02x}\r\n"
-        field = (
-            rf"(?:{quote}(?:[^{quote}]|{quote}{quote})*{quote}|[^{quote}{between}][^{between}]*)?"
-        )
-        sound = rf"\A(?:{field}[{between}])*{field}\z"
-        if data.startswith(codecs.BOM_UTF8, self.at) or (
-            quoted and not matches_whole(part, sound, pa.large_binary())
-        ):
+        part = range(self.at, line_end(self.data, self.at + size))
+        table = read_regular(self.data, part, self.dialect, [TEXT] * self.width, in_lines=False)
+        if table is None:
             return None
-        names = [str(position) for position in range(self.width)]
-        try:
-            table = pyarrow.csv.read_csv(
-                pa.py_buffer(part),
-                pyarrow.csv.ReadOptions(column_names=names, block_size=2**22),
-                pyarrow.csv.ParseOptions(
-                    delimiter=delimiter,
-                    quote_char=quote,
-                    newlines_in_values=quoted,
-                    ignore_empty_lines=False,
-                ),
-                pyarrow.csv.ConvertOptions(
-                    check_utf8=False, column_types=dict.fromkeys(names, TEXT)
-                ),
-            )
-        except pa.ArrowInvalid:
-            return None
-        lengths = np.ones(len(table), np.int64)
-        for column in table.columns if quoted else ():
-            if _has_breaks(column):
-                lengths += pc.count_substring_regex(column, r"\r\n?|\n").to_numpy()
-        lines = self.line + lengths.cumsum() - lengths
-        self.at, self.line = end, self.line + int(lengths.sum())
-        fields = np.full(len(table), self.width, np.int32)
-        return _Stretch([column.chunks for column in table.columns], lines, fields)
+        lines = np.arange(self.line, self.line + len(table) + 1, dtype=np.uint32)
+        for column in filter(_has_breaks, table.columns):
+            breaks = pc.count_substring_regex(column, r"\r\n?|\n")
+            lines[1:] += breaks.to_numpy().cumsum(dtype=np.uint32)
+        self.at, self.line = part.stop, int(lines[-1])
+        fields = np.full(len(table), self.width, np.uint16)
+        return _Stretch([column.chunks for column in table.columns], lines[:-1], fields)
 
     def _by_python(self) -> _Stretch:
         end, rows, lines = self.at + SMALLEST_STRETCH, [], []
@@ -160,10 +137,10 @@ class _Parser:
         limits.check_shape(self.label, len(rows), max(widths))
         cells = itertools.zip_longest(*rows, fillvalue="")
         columns = [[pa.array(column, TEXT)] for column in cells]
-        return _Stretch(columns, np.array(lines, np.int64), np.array(widths, np.int32))
+        return _Stretch(columns, np.array(lines, np.uint32), np.array(widths, np.uint16))
 
     def _lines(self) -> Iterator[str]:
-        for found in _LINE.finditer(self.data, self.at):
+        for found in LINE.finditer(self.data, self.at):
             self.at, self.line = found.end(), self.line + 1
             # Joined exports keep their byte order marks.
             text = found[0].decode().removeprefix("\ufeff")
@@ -192,21 +169,23 @@ class _Parser:
 
 
 def _has_breaks(column: pa.ChunkedArray) -> bool:
-    texts = (chunk.buffers()[2] for chunk in column.chunks)
-    return any(np.frombuffer(text, np.uint8).min() < 14 for text in texts if text and text.size)
+    chunks = filter(len, column.chunks)
+    return any(buffers(chunk)[0].min(initial=255) <= ord("\r") for chunk in chunks)
 
 
 def _joined(stretches: list[_Stretch], width: int) -> Grid:
-    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
-    for stretch in stretches:
-        padding = [
-            pa.repeat(pa.scalar("", TEXT), len(stretch.lines) * (len(stretch.columns) < width))
-        ]
-        for column, cells in itertools.zip_longest(chunks, stretch.columns, fillvalue=padding):
-            column += cells
-    nothing = np.empty(0, np.int32)
+    columns = []
+    for at in range(width):
+        chunks = []
+        for stretch in stretches:
+            if at < len(stretch.columns):
+                chunks += stretch.columns[at]
+            else:
+                chunks.append(pa.repeat(pa.scalar("", TEXT), len(stretch.lines)))
+        columns.append(pa.chunked_array(chunks))
+    nothing = np.empty(0, np.uint16)
     return Grid(
-        [pa.chunked_array(column, TEXT) for column in chunks],
+        columns,
         np.concatenate([nothing, *(stretch.lines for stretch in stretches)]),
         fields=np.concatenate([nothing, *(stretch.fields for stretch in stretches)]),
     )

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from codeact.tables.columns.column import looks_like_value
+from codeact.tables.columns.texts import looks_like_value
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -27,6 +27,11 @@ class Dialect:
     escape: str | None = None
     spaced: bool = False
     """Whether spaces after a delimiter are only there for the eye."""
+
+    @property
+    def is_usual(self) -> bool:
+        """Whether Arrow can read it."""
+        return not (self.spaced or self.escape) and self.delimiter.isascii()
 
     def reader(self, lines: Iterable[str], strict: bool) -> "Reader":
         return csv.reader(

@@ -11,6 +11,7 @@ import numpy as np
 from codeact.errors import InputError
 from codeact.tables import limits
 from codeact.tables.grid import Grid
+from codeact.tables.inputs import Bytes
 from codeact.tables.names import distinct_names
 from codeact.tables.notes import Note, listed, quoted
 from codeact.tables.readers.cells import grid_of
@@ -21,14 +22,14 @@ Found = tuple[str | None, list[str] | None, Grid]
 _SPACE = re.compile(r"[\s\x1e]*")
 
 
-def looks_like_json(data: bytes) -> bool:
-    return bool(re.match(rb'\s*(\[\s*)?\{\s*"[^\n]*?"\s*:|\s*\[\s*\[', data[:65536]))
+def looks_like_json(start: bytes) -> bool:
+    return bool(re.match(rb'\s*(\[\s*)?\{\s*"[^\n]*?"\s*:|\s*\[\s*\[', start))
 
 
-def read_json(data: bytes, label: str, notes: list[Note]) -> list[Found]:
+def read_json(data: Bytes, label: str, notes: list[Note]) -> list[Found]:
     limits.check_size(label, len(data), limits.JSON_BYTES)
     try:
-        lines, documents = zip(*_documents(data.decode()), strict=True)
+        lines, documents = zip(*_documents(str(data, "utf-8")), strict=True)
         if len(documents) > 1:
             names, grid = _table(list(documents), label)
             return [(None, names, replace(grid, lines=np.array(lines), line_word="line"))]

@@ -3,38 +3,46 @@
 import codecs
 
 import chardet
+import numpy as np
+import pyarrow as pa
 
 from codeact.errors import InputError
+from codeact.tables.grid import TEXT, as_one
+from codeact.tables.inputs import Bytes
 
-_BLOCK = 4096
+_SAMPLE = 2**18
 
 
-def as_utf8(data: bytes, label: str, encoding: str | None = None) -> tuple[bytes, str]:
+def as_utf8(data: Bytes, label: str, encoding: str | None = None) -> tuple[Bytes, str]:
     """The text, and the encoding that it was in."""
-    encoding = encoding or chardet.detect(
-        _telling_part(data), encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
-    )["encoding"]  # fmt: skip
+    if not encoding:
+        era = chardet.EncodingEra.MODERN_WEB
+        found = chardet.detect(_telling_part(data), encoding_era=era, prefer_superset=True)
+        encoding = found["encoding"]
     if encoding is None:
         raise InputError(
             f"{label} is a binary file, not a table. Save it as CSV, xlsx, ods, Parquet or JSON."
         )
     encoding = codecs.lookup(encoding).name
-    if encoding in ("utf-8", "cp1252") and data.isascii():
-        return data, "utf-8"
     try:
-        return data.decode(encoding).removeprefix("\ufeff").encode(), encoding
-    except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        # A large file is not copied if it is UTF-8 already. chardet calls ASCII cp1252.
+        if encoding == "cp1252" and np.frombuffer(data, np.uint8).max(initial=0) < 128:
+            return data, "utf-8"
+        if encoding == "utf-8" and data[:3] != codecs.BOM_UTF8:
+            as_one(data, TEXT).validate(full=True)
+            return data, encoding
+        return str(data, encoding).removeprefix("\ufeff").encode(), encoding
+    except (UnicodeError, pa.ArrowInvalid) as error:
         raise InputError(
-            f"{label}, line {line}: the text is not {encoding}. Name its --encoding, or save the "
-            "whole file as UTF-8."
+            f"{label} is not {encoding} throughout. Name its --encoding, or save it as UTF-8."
         ) from error
 
 
-def _telling_part(data: bytes) -> bytes:
-    """chardet reads only a start, and plain ASCII tells it nothing."""
-    blocks = range(0, len(data), _BLOCK)
-    start = next((at for at in blocks if not data[at : at + _BLOCK].isascii()), 0)
-    part = data[start : start + 64 * _BLOCK]
+def _telling_part(data: Bytes) -> bytes:
+    """chardet weighs only the start of what it is given, and ASCII tells it nothing."""
+    codes = np.frombuffer(data, np.uint8)
+    at = next((at for at in range(0, len(data), 2**20) if codes[at : at + 2**20].max() > 127), 0)
+    start = (at + int((codes[at : at + 2**20] > 127).argmax())) // 4096 * 4096 if data else 0
+    part = data[start : start + _SAMPLE]
     # Without the spaces, chardet takes the header `BMI,age` for a bitmap's magic number.
     return b"  " + part if part[:2].isalpha() else part

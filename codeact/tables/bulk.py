@@ -1,0 +1,152 @@
+"""A short cut for a large text file that is regular from its header to its end.
+
+The file's start goes the usual way, which settles the layout and proposes a type for each column.
+Arrow then applies those strictly to every row, a slice at a time, so that numbers and dates are
+never held as text. Whatever the usual way might read differently is left to it.
+"""
+
+import itertools
+import mmap
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from codeact.errors import InputError
+from codeact.reading import Reading
+from codeact.tables import limits
+from codeact.tables.columns.column import Habits, typed, with_gaps
+from codeact.tables.columns.numbers import EXACT_DIGITS
+from codeact.tables.grid import TEXT, Grid, buffers, mask
+from codeact.tables.inputs import Bytes
+from codeact.tables.layout.blocks import Block, find_blocks
+from codeact.tables.readers.delimited import LINE, Delimited, line_end
+from codeact.tables.readers.regular import read_regular
+from codeact.tables.workers import each
+
+SMALLEST_FILE = 2**23
+START_BYTES = 2**18
+SLICE_BYTES = 2**21
+_MINUS, _ZERO, _NINE = b"-09"
+
+
+class _NotPlain(Exception):
+    def __init__(self, position: int) -> None:
+        self.position = position
+
+
+class _Irregular(Exception):
+    pass
+
+
+def read_in_bulk(text: Delimited, reading: Reading) -> Block | None:
+    if len(text.data) < SMALLEST_FILE or reading.raw or not text.dialect.is_usual:
+        return None
+    try:
+        start = text.grid([], stop=START_BYTES)
+        block, *others = find_blocks(start, text.label, reading)
+    except (InputError, ValueError):  # the header may stand further down
+        return None
+    rows = block.grid
+    if others or not len(rows) or rows.fields is None or len(set(rows.fields)) > 1:
+        return None
+    if len(rows) != len(start) - start.lines.searchsorted(rows.lines[0]):
+        return None
+    width = int(rows.fields[0])
+    if (
+        width != len(block.names)
+        or len(start.columns) < width
+        or list(rows.origins) != [*range(width)]
+    ):
+        return None
+    kinds = [_proposed(name, rows, at, reading, text) for at, name in enumerate(block.names)]
+    first_line = int(rows.lines[0])
+    slices = list(_slices(text.data, first_line))
+    for _ in range(3):
+        if all(kind == TEXT for kind in kinds):
+            break
+        try:
+            parts = each(lambda part: _converted(text, part, kinds), slices)
+        except _NotPlain as problem:
+            kinds[problem.position] = TEXT
+        except _Irregular:
+            break
+        else:
+            table = pa.concat_tables(parts)
+            limits.check_shape(text.label, len(table), width)
+            columns = list(map(with_gaps, block.names, table.columns))
+            lines = np.arange(first_line, first_line + len(table), dtype=np.uint32)
+            return replace(block, grid=Grid(columns, lines))
+    return None
+
+
+def _proposed(name: str, rows: Grid, at: int, reading: Reading, text: Delimited) -> pa.DataType:
+    """Text, unless the start of the column is read with nothing to report."""
+    trial = typed(name, rows, at, reading, Habits(text.dialect.delimiter))
+    if reading.types or trial.notes or not trial.attempt or trial.attempt.guessed:
+        return TEXT
+    kind = trial.values.type
+    if kind == pa.float64() and trial.attempt.shown != ".":
+        return pa.int64() if trial.values.null_count < len(rows) else TEXT
+    return kind if kind in (pa.int64(), pa.float64(), pa.timestamp("us")) else TEXT
+
+
+def _slices(data: Bytes, first_line: int) -> Iterator[range]:
+    at = next(itertools.islice(LINE.finditer(data), first_line - 1, None)).start()
+    size = len(data) - len(tail := data[-100:]) + len(tail.rstrip(b"\r\n"))
+    while at < size:
+        end = min(size, line_end(data, at + SLICE_BYTES))
+        yield range(at, end)
+        at = end
+
+
+def _converted(text: Delimited, part: range, kinds: list[pa.DataType]) -> pa.Table:
+    asked = [kind if pa.types.is_timestamp(kind) else TEXT for kind in kinds]
+    table = read_regular(text.data, part, text.dialect, asked, in_lines=True)
+    if table is None:
+        table = read_regular(text.data, part, text.dialect, [TEXT] * len(kinds), in_lines=True)
+    if table is None:
+        raise _Irregular
+    if isinstance(text.data, mmap.mmap):  # or the whole file would count as our memory
+        text.data.madvise(mmap.MADV_DONTNEED, part.start - part.start % mmap.PAGESIZE, len(part))
+    columns, bare = [], np.ones(len(table), bool)
+    for at, (column, kind) in enumerate(zip(table.columns, kinds, strict=True)):
+        values = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        if kind != TEXT:
+            if (values := _plain(values, kind)) is None:
+                raise _NotPlain(at)
+            bare &= mask(values.is_null()) if values.null_count else False
+        columns.append(values)
+    if bare.any():  # a blank row, a heading or a footnote
+        raise _Irregular
+    return pa.table(columns, table.column_names)
+
+
+def _plain(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    if cells.type != TEXT:
+        before_year_one = (pc.min(cells.cast(pa.int64())).as_py() or 0) < -62_135_596_800 * 10**6
+        return None if before_year_one else cells
+    if pa.types.is_timestamp(kind):  # Arrow has refused some date in this slice
+        return _cast(cells, kind)
+    data, starts = buffers(cells)
+    lengths = np.diff(starts)
+    firsts = starts[:-1] if lengths.min() > 1 else starts[:-1][lengths > 1]
+    leading = data[firsts]
+    padded = data[firsts[leading == _ZERO] + 1] >= _ZERO
+    # Arrow would also take nan, 0x1F and +44.
+    letters = data.max(initial=0) > _NINE and (data[data > _NINE] != ord("e")).any()
+    long = kind == pa.int64() and lengths.max() > EXACT_DIGITS
+    if padded.any() or letters or long or leading.min(initial=_ZERO) < _MINUS:
+        return None
+    return _cast(cells, kind)
+
+
+def _cast(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    if not (filled := np.diff(buffers(cells)[1]) > 0).all():
+        cells = pc.if_else(filled, cells, pa.scalar(None, TEXT))
+    try:
+        return cells.cast(kind)
+    except pa.ArrowInvalid:
+        return None

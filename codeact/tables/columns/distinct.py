@@ -1,0 +1,45 @@
+"""A column as its distinct texts, so that each is read once."""
+
+import functools
+
+import numpy as np
+import pyarrow as pa
+
+from codeact.tables.grid import Mask, Numbers, mask
+
+SAMPLE = 4000
+
+
+class Distinct:
+    """Where nearly all cells differ, finding the distinct ones would not pay, and `texts` is the
+    column itself. So too where some are stored as numbers."""
+
+    def __init__(self, column: pa.ChunkedArray, stored: Mask | None = None) -> None:
+        self.column, self.texts, self.stored = column, column, stored
+        self._index: pa.ChunkedArray | None = None
+        self.sample: list[str] = []
+        """Cells from all parts of a long column."""
+        if len(column) > SAMPLE:
+            starts = np.linspace(0, len(column) - 100, SAMPLE // 100, dtype=int)
+            self.sample = [text for at in starts for text in column.slice(at, 100).to_pylist()]
+        if len(column) and stored is None and len(set(self.sample)) < SAMPLE * 0.8:
+            chunks = column.dictionary_encode().chunks
+            self.texts = pa.chunked_array([chunks[-1].dictionary])
+            self._index = pa.chunked_array([chunk.indices for chunk in chunks])
+
+    @functools.cached_property
+    def counts(self) -> Numbers:
+        """How many cells hold each text."""
+        if self._index is None:
+            return np.ones(len(self.texts), np.uint8)
+        return np.bincount(self._index.to_numpy())
+
+    def by_row(self, values: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
+        values = pa.chunked_array([values]) if isinstance(values, pa.Array) else values
+        return values if self._index is None else values.take(self._index)
+
+    def count(self, flags: Mask) -> int:
+        return int(self.counts[flags].sum()) if flags.any() else 0
+
+    def rows(self, flags: Mask) -> Numbers:
+        return np.flatnonzero(mask(self.by_row(pa.array(flags))))
