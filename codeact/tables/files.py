@@ -45,7 +45,7 @@ def _blocks(file: Input, reading: Reading) -> list[Found]:
     if not encoding.startswith("utf") and not reading.encoding:
         notes.append(Note(f"Read as {encoding}. If letters look wrong, pass --encoding.", True))
     origin = Origin(file.name, "delimited", file, encoding=encoding)
-    if not re.search(rb"\S", data):
+    if not re.search(rb'[^\s,;|"]', data):
         return []
     named_json = file.unpacked_name.suffix.lower() in _JSON_SUFFIXES and re.match(
         rb"\s*[\[{]", data
@@ -75,7 +75,28 @@ def _delimited(
         notes.append(Note(said, doubt=delimiter in ": "))
     if block := read_in_bulk(text, reading):
         return [(name, replace(block, notes=[*notes, *block.notes]), origin)]
-    return _laid_out(name, text.grid(notes), origin, reading, notes)
+    grid = text.grid(notes)
+    if (
+        len(grid.columns) == 1
+        and not (reading.raw or reading.delimiter)
+        and (inner := _wrapped(text, grid))
+    ):
+        said = (
+            "Each line is one quoted cell, and is split again. If that is wrong, pass --delimiter."
+        )
+        notes.append(Note(said, doubt=True))
+        grid, origin = inner.grid(notes), replace(origin, delimiter=inner.dialect.delimiter)
+    return _laid_out(name, grid, origin, reading, notes)
+
+
+def _wrapped(text: Delimited, grid: Grid) -> Delimited | None:
+    """A spreadsheet that expected another delimiter saves each whole line as a cell."""
+    head = [line for line in grid.columns[0][:50].to_pylist() if line]
+    for delimiter in USUAL:
+        if len(head) > 1 and all(re.search(rf"[{delimiter}]\S", line) for line in head):
+            lines = "\n".join(grid.columns[0].to_pylist())
+            return Delimited(lines.encode(), text.label, delimiter)
+    return None
 
 
 def _sheets(file: Input, data: bytes, reading: Reading) -> list[Found]:

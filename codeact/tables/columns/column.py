@@ -11,10 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from codeact.reading import Reading
+from codeact.tables.columns.calendar import parse_date
 from codeact.tables.columns.dates import read_dates, read_day_numbers
 from codeact.tables.columns.distinct import Distinct
 from codeact.tables.columns.labels import names_ids, tidied
-from codeact.tables.columns.numbers import read_numbers
+from codeact.tables.columns.numbers import parse_number, read_numbers
 from codeact.tables.columns.shapes import ERRORS, MARKS, Attempt, Shape, Shapes
 from codeact.tables.columns.texts import TRUTHS, looks_like_value, unwrapped
 from codeact.tables.grid import TEXT, Grid, Mask, mask, text_column, without_unsaved
@@ -103,8 +104,10 @@ class _Typist:
 
     def _with_misfits(self, best: Attempt, shapes: Shapes, odd: Mask, filled: int) -> Column:
         faults = self.cells.count(odd)
-        if best.what == "codes" or faults * 2 > filled:
+        if best.what == "codes":
             return self._text([])
+        if faults * 2 > filled:
+            return self._text(self._contradicted(shapes, odd, filled))
         coded = [s for s in shapes.filled if re.search(r"^[A-Z].*\d|\d[A-Z]$", s.text)]
         are_codes = self.cells.count(odd & shapes.having(coded)) * 2 > faults > 5
         kind = {"numbers": "number", "dates": "date"}.get(best.what, "boolean")
@@ -113,6 +116,18 @@ class _Typist:
             f"To read those as missing, pass --type {shlex.quote(f'{self.name}={kind}')}."
         )
         return self._text([Note(text, doubt=not (are_codes or names_ids(self.name)))], best)
+
+    def _contradicted(self, shapes: Shapes, odd: Mask, filled: int) -> list[Note]:
+        """Where it is an option that keeps most of the cells from being read."""
+        for option, given, parse in (
+            ("--date-order", self.reading.date_order, parse_date),
+            ("--decimal", self.reading.decimal, parse_number),
+        ):
+            alike = odd & shapes.having([s for s in shapes.filled if given and parse(s.text)])
+            if self.cells.count(alike) * 2 > filled:
+                text = f"kept as text, since {option} does not fit {self._found(shapes, alike)}."
+                return [Note(text, doubt=True)]
+        return []
 
     def _attempts(self, shapes: Shapes) -> Iterator[Attempt]:
         asked, reading, habits = self.asked, self.reading, self.habits

@@ -63,7 +63,8 @@ def read_numbers(
     hint = hint or ("." if units & _POINT_UNITS and delimiter != ";" else None)
     usual = hint or ("," if delimiter == ";" else ".")  # semicolons go with decimal commas
     mark = chosen or max(votes, key=lambda mark: (votes[mark], mark == usual))
-    parts = fits[mark]
+    if not (parts := fits[mark]):
+        return None
     values = _values(shapes, parts, mark)
     if not forced and _are_codes(parts, mark):
         return Attempt("codes", values, [Note("codes, kept as text.")], stays_text=True)

@@ -84,6 +84,9 @@ def find_header(grid: Grid, raw: bool) -> Header:
         )
         notes.append(Note(text, doubt=True))
     names = _joined(levels, merges)
+    if not raw and any(map(_is_rule, rows[end : end + 1])):
+        notes += set_aside(grid, [rows[end]], "a rule under the header", doubt=False)
+        end += 1
     if not raw and len(rows) > end + 1 and _describes(rows[end], rows[end + 1 :][:LOOKAHEAD]):
         row = rows[end]
         units = [f"{quoted(names[at])} {quoted(row.cells[at].strip())}" for at in row.filled]
@@ -91,6 +94,11 @@ def find_header(grid: Grid, raw: bool) -> Header:
         notes.append(Note(text, doubt=True))
         end += 1
     return Header(titles, levels, names, end, notes)
+
+
+def _is_rule(row: Row) -> bool:
+    """As in Markdown, and in what database clients print."""
+    return "---" in row.text and bool(re.fullmatch(r"[-:+= ]+", row.text))
 
 
 def _is_header(row: Row, below: Sequence[Row]) -> tuple[bool, bool]:

@@ -126,7 +126,9 @@ def is_series(row: Row) -> bool:
     if not all(re.fullmatch(r"\d{1,9}(\.\d+)?", cell) for cell in cells):
         return False
     steps = [round(float(b) - float(a), 6) for a, b in itertools.pairwise(cells)]
-    short = cells == ["0", "1"] or Kind.NUMBER not in row.kinds
+    short = cells == ["0", "1"] or (
+        Kind.NUMBER not in row.kinds and steps in ([1], [-1], [5], [10])
+    )
     even = len(set(steps)) == 1 and steps[0] != 0 and (len(steps) > 1 or short)
     return even or (len(steps) > 5 and min(steps) > 0)
 

@@ -138,6 +138,13 @@ class _Sums:
             label = self.labels[rows[0]]
             if not failing and any(row in found for row in rows):
                 totals.rows += rows
+            elif (
+                rows[-1] == last
+                and failing == rows[:-1]
+                and last in found
+                and not found[last].start
+            ):
+                totals.rows.append(last)  # the total of a list in which a company has that name
             elif failing and len(totals.notes) < 3:
                 # All or none: with some taken out, no filter could give a right sum.
                 bare = bool(_BARE_LABEL.fullmatch(label))
@@ -195,7 +202,7 @@ class _Sums:
         own = self.cells[row]
         counts = (own != 0) & ~(self.counts_rows & (row == 2))
         # Each part may have been rounded to a cent.
-        slack = np.minimum(0.005 * (parts[:, None] + 1), 0.005 + np.abs(own) / 1000) * ~self.whole
+        slack = np.minimum(0.005 * (parts[:, None] + 1), 0.011 + np.abs(own) / 1000) * ~self.whole
         adds = counts & (np.abs(sums - own) <= slack + np.abs(own) * 1e-11) & (parts[:, None] > 0)
         best = int((adds.sum(axis=1) * 2 + (parts > 1)).argmax())
         adding, last = int(adds[best].sum()), row == len(self.grid) - 1

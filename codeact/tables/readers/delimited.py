@@ -8,6 +8,7 @@ import csv
 import itertools
 import re
 import statistics
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -81,6 +82,7 @@ class _Parser:
         self.at, self.line = text.start, 1
         self.width = 0
         """The usual number of fields in the latest stretch."""
+        self.widths = Counter[int]()
         self.mended: list[int] = []
 
     def grid(self, stop: int) -> Grid:
@@ -110,34 +112,33 @@ class _Parser:
             breaks = pc.count_substring_regex(column, r"\r\n?|\n")
             lines[1:] += breaks.to_numpy().cumsum(dtype=np.uint32)
         self.at, self.line = part.stop, int(lines[-1])
+        self.widths[self.width] += len(table)
         fields = np.full(len(table), self.width, np.uint16)
         return _Stretch([column.chunks for column in table.columns], lines[:-1], fields)
 
     def _by_python(self) -> _Stretch:
-        end, rows, lines = self.at + SMALLEST_STRETCH, [], []
-        widths: list[int] = []
-        while self.at < min(end, len(self.data)):
-            start, line = self.at, self.line
-            try:
-                for row in self.dialect.reader(self._lines(), strict=True):
-                    rows.append(row)
-                    lines.append(line)
-                    widths.append(len(row))
-                    start, line = self.at, self.line
-                    if start >= end:
-                        break
-            except csv.Error as error:
-                if "limit" in str(error):
-                    raise limits.too_long(f"{self.label}, line {line}") from error
-                self.at, self.line = start, line
-                rows.append(self._mend(next(self._lines()), line, widths))
-                lines.append(line)
-                widths.append(len(rows[-1]))
+        lines, rows = zip(*self._records(self.at + SMALLEST_STRETCH), strict=True)
+        widths = [len(row) for row in rows]
         self.width = statistics.mode([*filter(None, widths)] or [1])
         limits.check_shape(self.label, len(rows), max(widths))
         cells = itertools.zip_longest(*rows, fillvalue="")
         columns = [[pa.array(column, TEXT)] for column in cells]
         return _Stretch(columns, np.array(lines, np.uint32), np.array(widths, np.uint16))
+
+    def _records(self, stop: int) -> Iterator[tuple[int, list[str]]]:
+        reader = self.dialect.reader(self._lines(), strict=True)
+        while self.at < min(stop, len(self.data)):
+            start, line = self.at, self.line
+            try:
+                row = next(reader)
+            except csv.Error as error:
+                if "limit" in str(error):
+                    raise limits.too_long(f"{self.label}, line {line}") from error
+                self.at, self.line = start, line
+                row = self._mend(next(self._lines()), line)
+                reader = self.dialect.reader(self._lines(), strict=True)
+            self.widths[len(row)] += bool(row)
+            yield line, row
 
     def _lines(self) -> Iterator[str]:
         for found in LINE.finditer(self.data, self.at):
@@ -146,7 +147,7 @@ class _Parser:
             text = found[0].decode().removeprefix("\ufeff")
             yield text.strip(" \r\n") + "\n" if self.dialect.delimiter == " " else text
 
-    def _mend(self, text: str, line: int, widths: list[int]) -> list[str]:
+    def _mend(self, text: str, line: int) -> list[str]:
         """A line whose quotes break the rules, if it still splits as the lines above do."""
         between, quote = re.escape(self.dialect.delimiter), self.dialect.quote
         inside = rf"(?:[^{quote}]|{quote}{quote})*+"
@@ -157,7 +158,7 @@ class _Parser:
         )
         row = [whole.replace(quote * 2, quote) or bare for whole, bare in fields]
         odd = [bare for _, bare in fields if bare.startswith(quote)]
-        usual = statistics.mode([*filter(None, widths[-5:][::-1])] or [self.width or len(row)])
+        usual = max(self.widths, key=self.widths.__getitem__, default=len(row))
         if odd and (len(row) != usual or any(cell.count(quote) == 1 for cell in odd)):
             raise InputError(
                 f"{self.label}, line {line}: a quoted field is not closed properly. "

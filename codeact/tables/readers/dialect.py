@@ -61,13 +61,14 @@ def _quoting(sample: str, delimiter: str) -> Dialect:
     between = re.escape(delimiter)
 
     def wrapped(quote: str) -> int:
-        field = rf"(?:^|(?<={between})) ?{quote}[^{quote}]{{0,999}}{quote}(?={between}|\r|$)"
+        field = rf"(?:^|(?<={between})) ?{quote}[^{quote}\n]{{0,999}}{quote}(?={between}|\r|$)"
         return len(re.findall(field, sample, re.MULTILINE))
 
-    # An apostrophe is a quote only if nearly every one that opens a field also closes it.
+    # An apostrophe is a quote only if most lines use it, and nearly always in pairs.
     opened = len(re.findall(rf"(?:^|{between}) ?'", sample, re.MULTILINE))
     singles = wrapped("'") if opened and delimiter != "'" else 0
-    quote = "'" if singles > wrapped('"') and singles >= 0.7 * opened else '"'
+    common = singles * 2 > sample.count("\n") and singles >= 0.7 * opened
+    quote = "'" if common and singles > wrapped('"') else '"'
     spaced = delimiter == " " or bool(re.search(rf"{between} +{quote}", sample))
     dialect = Dialect(delimiter, quote)
     if spaced and delimiter != " ":  # it may stand inside a quoted cell

@@ -1,0 +1,157 @@
+import pytest
+from files import cells, read, report, tables, write
+
+from codeact.errors import InputError
+
+CLEAN = {"shop": ["Quay", "Mill"], "cups": [10, 20]}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "shop,cups\nQuay,10\nMill,20",
+        "\ufeffshop;cups\r\nQuay;10\r\nMill;20\r\n",
+        "shop\tcups\rQuay\t10\rMill\t20\r",
+        "shop,cups\r\r\nQuay,10\r\r\nMill,20\r\r\n",
+        "shop~cups\nQuay~10\nMill~20\n",
+        "sep=|\nshop|cups\nQuay|10\nMill|20\n",
+        "shop,cups\nQuay,10\nMill,20\n".encode("utf-16"),
+        "shop,cups\nQuay,10\nMill,20\n".encode("utf-16-le"),
+        '"shop", "cups"\n"Quay", 10\n"Mill" ,20\n',
+        "'shop','cups'\n'Quay',10\n'Mill',20\n",
+        " shop , cups \nQuay , 10 \n Mill,20\n",
+        "| shop | cups |\n|---|---:|\n| Quay | 10 |\n| Mill | 20 |\n",
+        "Sales, as exported;\n\nshop;cups\nQuay;10\n;\nMill;20\n\n",
+        "Sales,\nshop,cups\nQuay,10\nMill,20\n",
+        "# made by till 3, v2\n# for May\nshop,cups\nQuay,10\nMill,20\n",
+        "Account:,Main\nPrinted:,2025-05-02\n\nshop,cups\nQuay,10\nMill,20\n",
+        "Report,Sales\n\nshop,cups\nQuay,10\nMill,20\n",
+        "shop,cups,\nQuay,10,\nMill,20,\n",
+        "shop,cups\nQuay,10,\nMill,20,\n",
+        "shop,cups,\nQuay,10\nMill,20\n",
+        ",,\n,,\n,shop,cups\n,Quay,10\n,Mill,20\n",
+        "shop,,cups\nQuay,,10\nMill,,20\n",
+        "shop,cups\nQuay,10\nshop,cups\nMill,20\n",
+        "\ufeffshop,cups\nQuay,10\n\ufeffshop,cups\nMill,20\n",
+        "Sales\nshop,cups\nQuay,10\n\nSales\nshop,cups\nMill,20\n",
+        "shop,cups\nQuay,10\nMill,20\n\nSource: our till\n",
+        "shop,cups\nQuay,10\nMill,20\n(2 rows affected)\n",
+        "shop,cups\nQuay,10\nMill,20\nTotal,30\n\n* May only, before refunds\n",
+        "```csv\nshop,cups\nQuay,１０\nMill,20\n```\n",
+    ],
+)
+def test_layouts_give_the_clean_table(content):
+    table = read(content)
+    assert (cells(table), table.warnings) == (CLEAN, [])
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("shop,2024,2025\nQuay,1,2\n", {"shop": ["Quay"], "2024": [1], "2025": [2]}),
+        ("s,2024,2025\nQuay,2010,1990\n", {"s": ["Quay"], "2024": [2010], "2025": [1990]}),
+        ("shop,2024-01-01\nQuay,1\n", {"shop": ["Quay"], "2024-01-01": [1]}),
+        (",cups\nQuay,10\n", {"column_1": ["Quay"], "cups": [10]}),
+        ('"a","b"\n"1",5,6\n"2",7,8\n', {"column_1": [1, 2], "a": [5, 7], "b": [6, 8]}),
+        ("#,shop\n1,Quay\n2,Mill\n", {"#": [1, 2], "shop": ["Quay", "Mill"]}),
+        ("price\n1,5\n2,75\n", {"price": [1.5, 2.75]}),
+        ("name\nLee, Al\nKay, Bo\n", {"name": ["Lee, Al", "Kay, Bo"]}),
+        ("full name\nAl Lee\nBo Kay\n", {"full name": ["Al Lee", "Bo Kay"]}),
+        ("at\n10:30\n11:45\n", {"at": ["10:30", "11:45"]}),
+        ("a,b\nNA,NA\n1,2\n3,4\n", {"a": [None, 1, 3], "b": [None, 2, 4]}),
+        ("city,n\nOslo,1\nNew York,\n", {"city": ["Oslo", "New York"], "n": [1, None]}),
+        ("city,n\nOslo,\nRome,2\n", {"city": ["Oslo", "Rome"], "n": [None, 2]}),
+        ('a,b\n"say \\"hi\\", ok",1\n', {"a": ['say "hi", ok'], "b": [1]}),
+        ('a,b\n"C:\\",1\n"D:\\",2\n', {"a": ["C:\\", "D:\\"], "b": [1, 2]}),
+        ('a,b\n5" nail,1\n7" nail,2\n', {"a": ['5" nail', '7" nail'], "b": [1, 2]}),
+        ("a,b\n'Tis so,1\nthe Kays',2\n", {"a": ["'Tis so", "the Kays'"], "b": [1, 2]}),
+        ('a,b\n"x\ny",1\n', {"a": ["x\ny"], "b": [1]}),
+        ("tags,n\na;b,1\nc;d,2\n", {"tags": ["a;b", "c;d"], "n": [1, 2]}),
+        ('"unit\nprice",n\n1,2\n', {"unit price": [1], "n": [2]}),
+    ],
+)
+def test_what_only_looks_untidy(content, expected):
+    table = read(content)
+    assert (cells(table), table.warnings) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    ("content", "expected", "warning"),
+    [
+        ("Quay,10\nMill,20\n", {"column_1": ["Quay", "Mill"], "column_2": [10, 20]}, "row 1"),
+        ("3\n1\n", {"column_1": [3, 1]}, "no header"),
+        ("Al,a@x.org\nBo,b@x.org\n", {"column_1": ["Al", "Bo"]}, "no header"),
+        ("size,1,2,3\nS,9,4,7\n", {"size": ["S"], "3": [7]}, "--header-row none"),
+        ("a,a\n1,2\n", {"a": [1], "a_2": [2]}, '"a_2"'),
+        ("id,name,,\n1,a,2,3\n2,b,2,3\n", {"column_3": [2, 2]}, '"column_3"'),
+        ("shop,size\n,ml\nQuay,30\n", {"shop": ["Quay"], "size": [30]}, '"size" "ml"'),
+        ("s,2024,,2025,\n,in,out,in,out\nQ,1,2,3,4\n", {"2025 out": [4]}, "one header"),
+        (",Sales,,Costs,\ns,2024,2025,2024,2025\nQ,1,2,3,4\n", {"Costs 2024": [3]}, "one header"),
+        (",a,a,b,b\n,x,y,x,y\ns,,,,\nQ,1,2,3,4\n", {"s": ["Q"], "b x": [3]}, "one header"),
+        ("a,b,c\nx,1,2\ny,2\n", {"c": [2, None]}, "Too few fields on line 3"),
+        ("a,b\nx,2\ny,4,5\nz,7\n", {"column_3": [None, 5, None]}, "Too many fields on line 3"),
+        ('a,b\nx,1\n"Best" tea,2\n', {"a": ["x", '"Best" tea']}, "out of place on line 3"),
+        ('a,b\n"say "hi" now",2\n', {"a": ['say "hi" now']}, "out of place on line 2"),
+        ("shop  cups\nQuay    10\nMill    20\n", CLEAN, "--delimiter"),
+        ("a,b\nx,1\ny,2\n\nsee Al\n", {"b": [1, 2]}, "Line 5, below the table"),
+        ('"shop,cups"\n"Quay,10"\n"Mill,20"\n', CLEAN, "split again"),
+        ("a,b\n", {"a": [], "b": []}, "no rows"),
+        ("r,s,n\nN,a,1\n,b,2\nS,c,3\n,d,4\n", {"r": ["N", None, "S", None]}, "fill it down"),
+        ("a;b\nCafé crème très sucré;3\n".encode("cp1252"), {"b": [3]}, "--encoding"),
+    ],
+)
+def test_doubtful_layouts_are_named(content, expected, warning):
+    table = read(content)
+    assert expected.items() <= cells(table).items() and warning in "".join(table.warnings)
+
+
+def test_a_clean_file_has_nothing_to_report(sales):
+    assert tables(sales)[0].notes == ()
+
+
+def test_titles_and_footnotes_are_quoted():
+    table = read("Sales\nin thousands\n\nshop,cups\nQuay,10\nMill,20\nNote: May only\n")
+    assert '"Sales / in thousands"' in report(table) and '"Note: May only"' in report(table)
+
+
+def test_tables_below_one_another_are_read_apart():
+    first, second = tables(write("shop,cups\nQuay,10\nMill,20\n\nCosts\nitem,cost\nmilk,2.5\n"))
+    assert cells(first) == CLEAN and cells(second) == {"item": ["milk"], "cost": [2.5]}
+    assert second.name == "t_2" and "2 tables" in first.warnings[0]
+
+
+def test_a_stray_word_after_a_gap_starts_no_table():
+    (table,) = tables(write("shop,cups\nQuay,10\n\nDock,shut\nMill,20\nPark,5\n"))
+    assert len(table.data) == 4 and '"shut" on line 4' in table.warnings[0]
+
+
+def test_parts_under_one_header_keep_their_titles():
+    table = read("May\nshop,cups\nQuay,10\n\nJune\nshop,cups\nMill,20\n")
+    assert cells(table) == CLEAN | {"section": ["May", "June"]}
+
+
+@pytest.mark.parametrize("name", ["BMI", "MZ", "ID3", "PAR1", "PK"])
+def test_a_header_is_no_magic_number(name):
+    assert read(f"{name},age\n" + "21.5,30\n" * 50).data.column_names == [name, "age"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(encoding):
+    text = "drink,n\n" + "Tea,1\n" * 300_000 + "Café crème pour le thé de la matinée,2\n" * 200
+    assert read(text.encode(encoding)).data["drink"][-1].as_py().startswith("Café crème")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (" \n\n", "is empty"),
+        (",,\n,,\n", "is empty"),
+        ('a,b\n1,"open\n2,x\n', "line 2: a quoted field"),
+        ('a,b\n1,"5 inch\n2,x\n3,"7 inch\n', "line 2: a quoted field"),
+        ("<html><table>", "HTML"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(200), "binary"),
+    ],
+)
+def test_refusals(content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)

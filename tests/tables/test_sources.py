@@ -1,0 +1,163 @@
+import bz2
+import gzip
+import io
+import json
+import lzma
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+from files import cells, read, report, tables, write
+
+from codeact.errors import InputError
+from codeact.tables import limits
+
+CLEAN = {"shop": ["Quay", "Mill"], "cups": [10, 20]}
+TEXT = "shop,cups\nQuay,10\nMill,20\n"
+FRAME = pd.DataFrame(CLEAN)
+
+
+@pytest.mark.parametrize(("pack", "suffix"), [(gzip, "gz"), (bz2, "bz2"), (lzma, "xz")])
+def test_compressed_files(pack, suffix):
+    table = read(pack.compress(TEXT.encode()), f"may.csv.{suffix}")
+    assert (table.name, cells(table)) == ("may", CLEAN)
+    with pytest.raises(InputError, match="cannot be unpacked"):
+        read(pack.compress(TEXT.encode())[:-9])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(FRAME.to_json(orient=form) for form in ("records", "columns", "split")),
+        FRAME.to_json(orient="records", indent=2),
+        FRAME.to_json(orient="records", lines=True) + "\n",
+        json.dumps(CLEAN),
+        json.dumps([["shop", "cups"], ["Quay", 10], ["Mill", 20]]),
+        json.dumps({"page": 1, "result": {"rows": FRAME.to_dict("records")}}),
+    ],
+)
+def test_json(text):
+    table = read(text, "no_suffix")
+    assert (cells(table), table.warnings) == (CLEAN, [])
+
+
+def test_json_values():
+    text = """[
+        {"id": 9007199254740993, "zip": "00501", "day": "2025-03-04", "at": {"x": 1.234}, "t": [1]},
+        {"id": null, "zip": "90210", "ok": true, "ok": false}]"""
+    assert cells(read(text, "t.json")) == {
+        "id": ["9007199254740993", None],
+        "zip": ["00501", "90210"],
+        "day": [datetime(2025, 3, 4), None],
+        "at.x": [1.234, None],
+        "t": ["[1]", None],
+        "ok": [None, True],
+        "ok_2": [None, False],
+    }
+
+
+def test_json_names_the_line():
+    assert '"x" on line 4' in read('{"n": 1}\n\n{"n": 2}\n{"n": "x"}\n', "t.jsonl").warnings[0]
+    with pytest.raises(InputError, match="line 2: not valid JSON"):
+        read('{"n": 1}\n{"n": }\n', "t.jsonl")
+
+
+def test_parquet_keeps_its_types():
+    given = {
+        "zip": ["90210", "10001", "10001"],
+        "id": [9007199254740993, None, 1],
+        "day": [date(2025, 3, 4)] * 3,
+        "price": [Decimal("1.10")] * 3,
+        "at": [{"x": 1}] * 3,
+        "drink": pa.array(["Tea", "TEA", "Tea"]).dictionary_encode(),
+    }
+    pyarrow.parquet.write_table(pa.table(given), "t.parquet")
+    frame = tables("t.parquet")[0].to_frame()
+    assert frame.iloc[0].tolist() == [
+        "90210",
+        9007199254740993,
+        datetime(2025, 3, 4),
+        1.1,
+        1,
+        "Tea",
+    ]
+    assert list(frame["drink"].cat.categories) == ["Tea"]
+    with pytest.raises(InputError, match="cannot be read as Parquet"):
+        read(Path("t.parquet").read_bytes()[:-20])
+
+
+def test_a_frame_is_read_as_its_file_would_be():
+    frame = pd.DataFrame(
+        {
+            "drink": ["Tea", " TEA", "Tea", "Total"],
+            "day": ["2025-03-04", None, "2025-03-05", None],
+            "paid": ["$1.50", "$2", "$3", "$6.50"],
+            "zip": ["90210", "10001", "10002", None],
+        }
+    )
+    before = frame.copy()
+    assert cells(tables(frames={"f": frame})[0]) == {
+        "drink": ["Tea"] * 3,
+        "day": [datetime(2025, 3, 4), None, datetime(2025, 3, 5)],
+        "paid": [1.5, 2, 3],
+        "zip": ["90210", "10001", "10002"],
+    }
+    assert frame.equals(before) and len(tables(frames={"f": frame}, raw=True)[0].data) == 4
+
+
+def test_tables_with_one_name_are_kept_apart(sales):
+    found = tables(
+        sales, sales, frames={"sales": pd.DataFrame({"mixed": [1, "a"], 2: [1.5, None]})}
+    )
+    assert [table.name for table in found] == ["sales_2", "sales_3", "sales"]
+    assert cells(found[2]) == {"mixed": ["1", "a"], "2": [1.5, None]}
+    assert '"mixed"' in found[2].warnings[0]
+
+
+def test_an_open_file():
+    assert (
+        cells(tables(io.StringIO(TEXT))[0]) == cells(tables(io.BytesIO(TEXT.encode()))[0]) == CLEAN
+    )
+
+
+def test_a_folder():
+    Path("in/old").mkdir(parents=True)
+    for name in ("week10.csv", "week2.CSV", ".hidden.csv", "~$open.xlsx", "photo.png"):
+        write(TEXT, f"in/{name}")
+    write("", "in/week3.csv")
+    found = tables("in")
+    assert [table.name for table in found] == ["week2", "week10"]
+    assert (
+        '"old/" and "photo.png"' in report(found[0])
+        and "week3.csv is empty" in found[0].warnings[0]
+    )
+    with pytest.raises(InputError, match="holds no table"):
+        tables("in/old")
+
+
+def test_a_file_past_the_limit_is_not_opened():
+    with Path("huge.csv").open("wb") as file:
+        file.truncate(limits.FILE_BYTES + 1)
+    with pytest.raises(InputError, match="limit of 2 GB"):
+        tables("huge.csv")
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: ",".join("c" * (limits.COLUMNS + 1)), "limit of 20,000 columns"),
+        (lambda: "a,b\n1," + "x" * (limits.CELL_BYTES + 1), "limit of 16 MB"),
+        (lambda: 'a,b\n1,"' + ("x" * 999 + "\n") * 17_000 + '"', "limit of 16 MB"),
+        (lambda: json.dumps([{"a": "x" * (limits.CELL_BYTES + 1)}]), "limit of 16 MB"),
+        (lambda: gzip.compress(bytes(2**24)) * 17, "expands past the limit of 256 MB"),
+        (lambda: "[" * 100_000, "limit of nesting"),
+        (lambda: "a,b\n" + "1,2\n" * 30_000 + "," * 19_000 + "x\n", "limit of 250,000,000 cells"),
+    ],
+)
+def test_limits(make, message):
+    with pytest.raises(InputError, match=message):
+        read(make())
