@@ -41,7 +41,8 @@ def test_a_keyword_of_pandas_is_not_ignored(sales):
 def test_a_question_sees_what_load_sees(ask, model):
     book = workbook(a=[["id", "day"], [10**12, "03/04/2025"], [None, "01/02/2025"]], b=[["n"], [2]])
     notes = write("day: when it was sold {{ marker }}", "notes.md")
-    code = "import os\nfinal_answer([list(tables), os.listdir('data'), df.id.dtype.name, df.day[0].month])"
+    code = "import os\n"
+    code += "final_answer([list(tables), os.listdir('data'), df.id.dtype.name, df.day[0].month])"
     model.says(block(code))
     answer = ask("When?", book, date_order="dmy", describe=notes)
     assert (answer.value, answer.warnings) == ([["a", "b"], ["book.xlsx"], "Int64", 4], [])

@@ -32,11 +32,6 @@ _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ":
 _FORMATS = {"delimited": "text", "json": "JSON", "parquet": "Parquet"}
 
 
-class _Console(Console):
-    def on_broken_pipe(self) -> None:
-        raise BrokenPipeError  # rich would exit with 1
-
-
 def inspect_files(
     files: Sequence[str], reading: Reading, describe: str | None, name: str | None, form: str
 ) -> int:
@@ -100,26 +95,27 @@ def _record(table: Table) -> dict[str, object]:
 
 
 def _show(tables: Sequence[Table], meanings: str) -> None:
-    console = _Console(highlight=False)
-    if not console.is_terminal:
-        console.width = 160
-    for table in tables:
-        if table is not tables[0]:
-            console.print()
-        size = f"{counted(len(table.data), 'row')}, {counted(table.data.num_columns, 'column')}"
-        console.print(_text(table.name, "bold"), _text(f" {size}"), soft_wrap=True)
-        console.print(_text(_origin(table), "dim"), soft_wrap=True)
-        console.print(Padding(_columns(table, console.width - 2), (1, 0, 0, 2), expand=False))
-        if len(table.data):
-            console.print(Padding(_rows(table, console.width - 2), (1, 0, 0, 2), expand=False))
-        changes = [str(note) for note in table.notes if not note.doubt]
-        if len(changes) > SHOWN_NOTES:
-            changes[SHOWN_NOTES:] = [f"And {len(changes) - SHOWN_NOTES} more; --json lists all."]
-        doubts = [str(note) for note in table.notes if note.doubt]
-        _list(console, "Changes", changes or ["None."] * (not doubts), "")
-        _list(console, "Warnings", doubts, "yellow")
-    if meanings:
+    console = Console(highlight=False, width=None if sys.stdout.isatty() else 160)
+    with console.capture() as page:
+        for table in tables:
+            console.line(table is not tables[0])
+            _describe(console, table)
         _list(console, "Notes for the model", meanings.splitlines(), "")
+    print(*map(str.rstrip, page.get().splitlines()), sep="\n")
+
+
+def _describe(console: Console, table: Table) -> None:
+    size = f"{counted(len(table.data), 'row')}, {counted(table.data.num_columns, 'column')}"
+    console.print(_text(table.name, "bold"), _text(f" {size}"), soft_wrap=True)
+    console.print(_text(_origin(table), "dim"), soft_wrap=True)
+    for part in (_columns, _rows) if len(table.data) else (_columns,):
+        console.print(Padding(part(table, console.width - 2), (1, 0, 0, 2), expand=False))
+    changes = [str(note) for note in table.notes if not note.doubt]
+    if len(changes) > SHOWN_NOTES:
+        changes[SHOWN_NOTES:] = [f"And {len(changes) - SHOWN_NOTES} more; --json lists all."]
+    doubts = [str(note) for note in table.notes if note.doubt]
+    _list(console, "Changes", changes or ["None."] * (not doubts), "")
+    _list(console, "Warnings", doubts, "yellow")
 
 
 def _origin(table: Table) -> str:

@@ -75,7 +75,7 @@ def test_a_sheet_by_name_or_number():
     book = workbook(first=[["a"], [1]], second=[["b"], [2]])
     for sheet in ("second", "SECOND", 2):
         assert [table.name for table in tables(book, sheet=sheet)] == ["second"]
-    with pytest.raises(InputError, match='no sheet \'third\'. It has "first" and "second"'):
+    with pytest.raises(InputError, match='It has "first" and "second"'):
         tables(book, sheet="third")
 
 

@@ -37,7 +37,8 @@ def test_clean_tables_agree_with_pandas(shared):
     for path in [*shared.glob("dabench/tables/*.csv"), *shared.glob("databench/tables/*.csv")]:
         with warnings.catch_warnings(action="ignore"):
             ours, theirs = codeact.load(path), pd.read_csv(path, float_precision="round_trip")
-        assert len(ours) == len(theirs), path
+        titled = any("above the table" in note for note in ours.attrs["notes"])
+        assert len(ours) == len(theirs) - titled, path
         for name in theirs.select_dtypes("number").columns.intersection(
             ours.select_dtypes("number").columns
         ):

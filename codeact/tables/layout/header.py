@@ -75,7 +75,7 @@ def find_header(grid: Grid, raw: bool) -> Header:
         return Header(titles, [], [""] * len(grid.columns), top, [*notes, Note(text, doubt=True)])
     if len(levels) > 1:
         merged = any(levels[0].line <= merge.top <= levels[-1].line for merge in merges)
-        text = f"{word}s {levels[0].line} to {levels[-1].line} are read as one header."
+        text = f"{word}s {listed([level.line for level in levels])} are read as one header."
         notes.append(Note(text + " If not, pass --header-row." * (not merged), doubt=not merged))
     elif doubt:
         text = (
@@ -85,7 +85,7 @@ def find_header(grid: Grid, raw: bool) -> Header:
         notes.append(Note(text, doubt=True))
     names = _joined(levels, merges)
     if not raw and any(map(_is_rule, rows[end : end + 1])):
-        notes += set_aside(grid, [rows[end]], "a rule under the header", doubt=False)
+        notes += set_aside(grid, [rows[end]], "a row of dashes", doubt="---" not in rows[end].text)
         end += 1
     if not raw and len(rows) > end + 1 and _describes(rows[end], rows[end + 1 :][:LOOKAHEAD]):
         row = rows[end]
@@ -98,7 +98,7 @@ def find_header(grid: Grid, raw: bool) -> Header:
 
 def _is_rule(row: Row) -> bool:
     """As in Markdown, and in what database clients print."""
-    return "---" in row.text and bool(re.fullmatch(r"[-:+= ]+", row.text))
+    return row.text.count("-") > 1 and bool(re.fullmatch(r"[-:+= ]+", row.text))
 
 
 def _is_header(row: Row, below: Sequence[Row]) -> tuple[bool, bool]:
@@ -185,7 +185,9 @@ def _joined(levels: Sequence[Row], merges: Sequence[Merge]) -> list[str]:
     for depth, level in enumerate(levels):
         ends = {merge.left: merge.right for merge in merges if merge.top == level.line}
         lower = {at for other in levels[depth + 1 :] for at in other.filled}
-        for start in level.filled:
+        # A caption in the corner, over the names of the label columns, is no part of them.
+        corner = 0 in lower and ends.get(0, 0) > 0 and lower.isdisjoint(level.filled[1:])
+        for start in level.filled[corner and len(level.filled) > 1 :]:
             end = min(ends.get(start, start), len(stacks) - 1)
             while (
                 not ends

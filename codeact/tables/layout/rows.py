@@ -142,7 +142,8 @@ def set_aside(grid: Grid, rows: Sequence[Row], why: str, doubt: bool) -> list[No
     """Titles and footnotes tell units and scope, so the model gets their words."""
     if not rows:
         return []
-    span = f" {rows[0].line}" if len(rows) == 1 else f"s {rows[0].line} to {rows[-1].line}"
+    span = f"s {rows[0].line} {'and' if len(rows) == 2 else 'to'} {rows[-1].line}"
+    span = f" {rows[0].line}" if len(rows) == 1 else span
     said = quoted(" / ".join(row.text for row in rows[:20]), 100 if doubt else 300)
     place = f"{grid.line_word.capitalize()}{span}"
     return [Note(f"{place}, {why}, {'is' if len(rows) == 1 else 'are'} set aside: {said}.", doubt)]
