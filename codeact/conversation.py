@@ -51,6 +51,11 @@ class Conversation:
                 f"{tables[0].origin.label} has column names but no rows. "
                 "Check that the export is whole."
             )
+        if settings.private and (unsure := [t for t in tables if t.names_may_be_data]):
+            raise InputError(
+                f"{unsure[0].origin.label}: the column names may be a row of data, which --private "
+                "must not send. Check with `codeact inspect`, and pass --header-row."
+            )
         self._profile = Profile(tables, settings.private, meanings)
         self._settings = settings
         self._listeners = list(listeners)

@@ -13,7 +13,7 @@ from codeact.tables import Table, is_text
 from codeact.terminal import printable
 
 # A spreadsheet would run such a cell. A signed number, or a lone dash, is harmless.
-_FORMULA = r"^(\s*[=@]|\s*[-+].*[\pL(=@|])"
+_FORMULA = r"^\s*([=@]|[-+][\d\s.,]*[^\d\s.,])"
 _BATCH_CELLS = 500_000
 
 
@@ -24,12 +24,16 @@ def write_csv(table: Table, raw: bool) -> None:
     if table.verbatim and (records := table.verbatim.records).fields is not None:
         names = table.verbatim.names if any(table.verbatim.names) else names
         data = pa.table({str(at): column for at, column in enumerate(records.columns)})
-        lengths = iter(records.fields)
+        lengths = iter(records.fields.tolist())
     days = [_holds_days(column) for column in data.columns]
     _write([_texts(pa.array(names), raw, days=False)])
     for batch in data.to_batches(max(1, _BATCH_CELLS // data.num_columns)):
         columns = [_texts(cells, raw, day) for cells, day in zip(batch.columns, days, strict=True)]
-        _write(row[: next(lengths)] for row in zip(*columns, strict=True))
+        _write(_of_length(row, next(lengths)) for row in zip(*columns, strict=True))
+
+
+def _of_length(row: tuple[object, ...], length: int | None) -> tuple[object, ...]:
+    return row if length is None else row[:length] + ("",) * (length - len(row))
 
 
 def _holds_days(column: pa.ChunkedArray) -> bool:

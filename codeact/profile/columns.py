@@ -9,6 +9,8 @@ import pyarrow.compute as pc
 from codeact.tables import Table, is_text, quoted
 
 MAX_LISTED_VALUES = 25
+MAX_LISTED_LABELS = 70
+"""In a short table, the labels of the rows are what the code must filter by."""
 _COUNTED = ("str", "category", "bool")
 
 
@@ -48,7 +50,10 @@ def contents(column: pa.ChunkedArray, private: bool) -> str:
 
 def _range(column: pa.ChunkedArray) -> str:
     ends = pc.min_max(column).as_py()
-    return f"{cell_text(ends['min'])} to {cell_text(ends['max'])}"
+    rough = (
+        round(end, 4) if isinstance(end, float) and abs(end) > 1 else end for end in ends.values()
+    )
+    return " to ".join(map(cell_text, rough))
 
 
 def _values(column: pa.ChunkedArray, private: bool) -> str:
@@ -56,9 +61,14 @@ def _values(column: pa.ChunkedArray, private: bool) -> str:
     if private:
         return f"{len(counted)} distinct"
     order = pc.array_sort_indices(counted.field("counts"), order="descending")
-    values = counted.field("values").take(order[:MAX_LISTED_VALUES]).to_pylist()
+    values = counted.field("values").take(order[:MAX_LISTED_LABELS]).to_pylist()
     listed = ", ".join(map(cell_text, values))
     if len(counted) <= MAX_LISTED_VALUES and len(listed) < 600:
+        return listed
+    labels = len(column) <= MAX_LISTED_LABELS and not any(
+        v[-1:].isdigit() for v in map(str, values[:3])
+    )
+    if labels and len(listed) < 1500:
         return listed
     return f"{len(counted)} distinct, such as {', '.join(map(cell_text, values[:2]))}"
 

@@ -6,21 +6,23 @@ from collections.abc import Sequence
 
 from codeact.tables import quoted
 
-_PIECES = re.compile(r"[ _]?[A-Z]?[a-z]{1,9}| ?[A-Z]{1,3}|\d{1,3}|\n| (?=\d)|[!-~]{1,2}?|\S")
+_PIECES = re.compile(r"[ _]?[A-Z]?[a-z]{1,9}| ?[A-Z]{1,3}|\d|\n| (?=\d)|[!-~]{1,2}?|\S")
 FOLDING = "In these lists, a{b, c} stands for the names ab and ac, and a{1..3} for a1, a2 and a3."
 
 
 def tokens(text: str) -> int:
-    """An estimate that errs high: names and numbers take far more tokens than prose."""
+    """An estimate. Each digit counts as a token, as it does for the embedded models."""
     return max(len(_PIECES.findall(text)), len(text) // 4 + 1)
 
 
 def plainly(names: Sequence[str]) -> str:
-    return ", ".join(map(_bare, names))
+    """Commas cost a token each, so names with no spaces in them go without."""
+    texts = [*map(_bare, names)]
+    return (", " if any(" " in text for text in texts) or len(names) < 100 else " ").join(texts)
 
 
 def folded(names: Sequence[str]) -> str:
-    """What names share at their start or end is written once."""
+    """What names share at their start, or around a number, is written once."""
     numbered: dict[tuple[str, str] | int, list[str]] = {}
     for at, name in enumerate(names):
         found = re.fullmatch(r"(.*?)(?<!\d)(\d+)(\D*)", name)
@@ -41,13 +43,14 @@ def _ranges(numbers: list[str]) -> str:
     parts = []
     for _, run in itertools.groupby(enumerate(numbers), lambda pair: int(pair[1]) - pair[0]):
         texts = [text for _, text in run]
-        parts += [f"{texts[0]}..{texts[-1]}"] if len(texts) > 2 else texts
+        even = all(text == str(int(text)).zfill(len(texts[0])) for text in texts)
+        parts += [f"{texts[0]}..{texts[-1]}"] if len(texts) > 2 and even else texts
     return ", ".join(parts)
 
 
 def _by_start(names: list[str], depth: int = 0) -> list[str]:
     parts = []
-    for _, run in itertools.groupby(names, lambda name: re.split("[ _.]", name)[0]):
+    for _, run in itertools.groupby(names, lambda name: re.split("[ _.]|(?<=[a-z])[A-Z]", name)[0]):
         group = list(run)
         start = _shared_start(group)
         if len(group) > 2 and len(start) > 2 and depth < 4 and all(_bare(n) == n for n in group):
@@ -60,11 +63,12 @@ def _by_start(names: list[str], depth: int = 0) -> list[str]:
 
 def _shared_start(names: list[str]) -> str:
     """Whole words only, and never the whole of a name. `names` are sorted."""
-    same = itertools.takewhile(
-        lambda pair: pair[0] == pair[1], zip(names[0][:-1], names[-1], strict=False)
+    first, last = names[0], names[-1]
+    same = next(
+        (at for at, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first) - 1
     )
-    found = re.match(r".*[ _.:/-]", "".join(letter for letter, _ in same))
-    return found[0] if found else ""
+    seams = [m.end() for m in re.finditer(r"[ _.:/-]|[a-z](?=[A-Z])", first) if m.end() <= same]
+    return first[: max(seams, default=0)]
 
 
 def _bare(name: str, folded: bool = False) -> str:

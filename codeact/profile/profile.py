@@ -17,6 +17,7 @@ BUDGET = 3900
 QUESTION_BUDGET = 600
 LEAST_QUESTION_BUDGET = 200
 NOTES_BUDGET = 600
+MAX_NOTES = 8
 MAX_DETAILED_COLUMNS = 80
 MAX_SAMPLED_COLUMNS = 25
 SAMPLE_ROWS = 3
@@ -27,7 +28,8 @@ class Profile:
     """With `private`, it holds names, types, units and counts alone."""
 
     def __init__(self, tables: Sequence[Table], private: bool, meanings: str = "") -> None:
-        self._tables, self._private, self._meanings = tables, private, meanings
+        self._tables, self._private = tables, private
+        self._meanings = _meanings_by_name(meanings)
         self._brief: list[Table] = []
         """The tables whose columns are only named."""
         parts = [self._in_brief(table, plainly) for table in tables]
@@ -36,19 +38,19 @@ class Profile:
             parts = [self._in_brief(table, folded) for table in tables]
         room = BUDGET - QUESTION_BUDGET - sum(map(tokens, parts))
         for at, table in enumerate(tables):
-            notes = self._notes(table, min(NOTES_BUDGET, max(room, 120 * (at == 0))))
+            notes = self._notes(table, min(NOTES_BUDGET, room if at else max(room, 120)))
             room -= tokens(notes)
             whole = self._in_full(table) if room > 0 else None
             if whole and tokens(whole) - tokens(parts[at]) <= room:
                 room -= tokens(whole) - tokens(parts[at])
                 sample = self._sample(table)
-                sample *= tokens(sample) <= room
+                sample = sample if tokens(sample) <= room else ""
                 room -= tokens(sample)
                 parts[at] = whole + notes + sample
             else:
                 self._brief.append(table)
                 parts[at] += notes
-        self.text = "\n\n".join([*parts, *[FOLDING] * is_folded])
+        self.text = "\n\n".join([*parts, FOLDING] if is_folded else parts)
 
     def details(self, question: str) -> str:
         """The columns that the question points to, among those that the profile only names."""
@@ -69,22 +71,32 @@ class Profile:
 
     def _pointed_to(self, question: str) -> list[tuple[Table, str]]:
         asked = _stems(question)
-        columns = [(table, name) for table in self._brief for name in table.data.column_names]
-        meanings = _meanings_by_word(self._meanings)
-        stems = [_stems(name) | _stems(meanings.get(name, "")) for _, name in columns]
+        # Where the question names some tables better than others, it is about those.
+        rarity = Counter(stem for table in self._tables for stem in _stems(table.name))
+        fits = [sum(1 / rarity[stem] for stem in _stems(t.name) & asked) for t in self._tables]
+        named = [t.name for t, fit in zip(self._tables, fits, strict=True) if fit * 2 >= max(fits)]
+        tables = [table for table in self._brief if table.name in named] or self._brief
+        columns = [(table, name) for table in tables for name in table.data.column_names]
+        stems = [_stems(name) | _stems(self._meanings.get(name, "")) for _, name in columns]
         usage = Counter(stem for own in stems for stem in own)
         scores = []
         for (table, name), own in zip(columns, stems, strict=True):
             # A rare word counts for more, and so does a name that the question covers.
             score = sum(math.log(1 + len(columns) / usage[stem]) for stem in own & asked)
             score *= 0.5 + len(own & asked) / max(1, len(own))
-            score *= 1 + bool(_stems(table.name) & asked)
             score += 100 * _holds(question, name)
             score += 5 * (not self._private and _names_a_value(question, table, name))
             scores.append(score)
         least = min(max(scores, default=0), 10) / 4
         ranked = sorted(range(len(columns)), key=scores.__getitem__, reverse=True)
-        return [columns[at] for at in ranked[:40] if scores[at] > least]
+        found = [columns[at] for at in ranked[:40] if scores[at] > least]
+        # A table's first column mostly says what its rows are.
+        labels = [(table, table.data.column_names[0]) for table, _ in found[:1]]
+        return (
+            found[:1]
+            + [(t, n) for t, n in labels if all(n != name for _, name in found)]
+            + found[1:]
+        )
 
     def _handle(self, table: Table) -> str:
         return "df" if table is self._tables[0] else f"tables[{quoted(table.name, 300)}]"
@@ -116,14 +128,19 @@ class Profile:
         def rank(note: Note) -> tuple[bool, bool]:
             return bool(note.columns), not note.doubt
 
-        text = ""
         notes = [] if self._private else sorted(table.notes, key=rank)
-        for at, note in enumerate(notes):
-            line = f"\nNote: {note}"
-            if (room := room - tokens(line)) < 0:
-                return text + f"\n({len(notes) - at} more notes are left out.)" * bool(text)
-            text += line
-        return text
+        lines: list[str] = []
+        for note in notes:
+            routine = bool(note.columns) and not note.doubt and len(lines) >= MAX_NOTES
+            if routine or (room := room - tokens(note.fact) - 2) < 0:
+                break
+            lines.append(f"\n* {note.fact}")
+        if not lines:
+            return ""
+        if left := notes[len(lines) :]:
+            doubts = sum(note.doubt for note in left)
+            lines.append(f"\n* {len(left)} more are left out, {doubts or 'none'} of them in doubt.")
+        return "\nNotes from reading (lines and rows are numbered as in the file):" + "".join(lines)
 
     def _sample(self, table: Table) -> str:
         if self._private or table.data.num_columns > MAX_SAMPLED_COLUMNS or not len(table.data):
@@ -149,9 +166,8 @@ def _names_a_value(question: str, table: Table, name: str) -> bool:
     return any(len(value) > 3 and _holds(question, value) for value in values)
 
 
-def _meanings_by_word(meanings: str) -> dict[str, str]:
+def _meanings_by_name(meanings: str) -> dict[str, str]:
     """From lines such as "- `q17`: how satisfied the customer is", or a table's rows."""
-    entries = re.findall(
-        r"^[\s|*#`\"-]*([^|:`*\"=\n]+?)[\s`*\"]*(?:[|:=]| [-–—] )(.*)", meanings, re.M
-    )
-    return dict(entries)
+    lines = (line.strip(" \t|*#-") for line in meanings.splitlines())
+    entries = (re.split(r"[|:=]| [-–—] ", line, maxsplit=1) for line in lines)
+    return {entry[0].strip(' `*"'): entry[-1] for entry in entries}

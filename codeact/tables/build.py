@@ -28,6 +28,7 @@ def build(name: str, block: Block, origin: Origin, reading: Reading) -> list[Tab
     names = _column_names(block, reading.raw, notes)
     if grid.is_sheet:
         notes += _unsaved_formulas(grid, names)
+        notes += [Note(text, columns=(names[at],)) for at, text in grid.remarks.items()]
     if not len(grid):
         notes.append(Note("There are column names but no rows. Check the export.", doubt=True))
     habits = Habits(
@@ -50,7 +51,13 @@ def build(name: str, block: Block, origin: Origin, reading: Reading) -> list[Tab
         columns = _columns(names, grid[kept], reading, habits)
     notes += _outlined(grid, columns)
     verbatim = None if reading.types else block.verbatim
-    tables = [replace(_table(name, columns, origin, notes), verbatim=verbatim)]
+    tables = [
+        replace(
+            _table(name, columns, origin, notes),
+            verbatim=verbatim,
+            names_may_be_data=block.names_may_be_data,
+        )
+    ]
     if len(totals.rows) > 1:
         apart = _columns(names, grid[np.isin(np.arange(len(grid)), totals.rows)], reading, habits)
         quiet = {column: replace(cells, notes=[]) for column, cells in apart.items()}
@@ -81,17 +88,14 @@ def _tidy(name: str) -> str:
 
 def _unsaved_formulas(grid: Grid, names: list[str]) -> list[Note]:
     notes = []
-    for at, (name, cells) in enumerate(zip(names, grid.columns, strict=True)):
+    for name, cells in zip(names, grid.columns, strict=True):
         rows = np.flatnonzero(mask(pc.equal(cells, UNSAVED)))
         if rows.size or UNSAVED in name:
-            text = (
-                f"formulas have no stored value, and are read as missing: "
-                f"{grid.place(rows) if rows.size else 'the header'}. "
-                "Open the workbook in a spreadsheet, and save it."
+            place = grid.place(rows) if rows.size else "the header"
+            text = f"formulas have no stored value, and are read as missing: {place}."
+            notes.append(
+                Note(text, True, (name,), "Open the workbook in a spreadsheet, and save it.")
             )
-            notes.append(Note(text, True, (name,)))
-        if at in grid.percents:
-            notes.append(Note("fractions, shown as percent: 0.25 is 25%.", columns=(name,)))
     return notes
 
 

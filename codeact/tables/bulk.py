@@ -17,8 +17,10 @@ import pyarrow.compute as pc
 from codeact.errors import InputError
 from codeact.reading import Reading
 from codeact.tables import limits
+from codeact.tables.columns.codes import names_codes
 from codeact.tables.columns.column import Habits, typed, with_gaps
 from codeact.tables.columns.numbers import EXACT_DIGITS
+from codeact.tables.columns.texts import looks_like_value
 from codeact.tables.grid import TEXT, Grid, buffers, mask
 from codeact.tables.inputs import Bytes
 from codeact.tables.layout.blocks import Block, find_blocks
@@ -61,7 +63,13 @@ def read_in_bulk(text: Delimited, reading: Reading) -> Block | None:
         or list(rows.origins) != [*range(width)]
     ):
         return None
+    header = start[np.isin(start.lines, block.header_lines)]
+    if header.fields is not None and (header.fields != width).any():
+        return None
     kinds = [_proposed(name, rows, at, reading, text) for at, name in enumerate(block.names)]
+    named = (name for name, kind in zip(block.names, kinds, strict=True) if kind != TEXT)
+    if block.header_lines and all(map(looks_like_value, named)):
+        return None  # repeated further down, this header would pass for a row
     first_line = int(rows.lines[0])
     slices = list(_slices(text.data, first_line))
     for _ in range(3):
@@ -88,6 +96,8 @@ def _proposed(name: str, rows: Grid, at: int, reading: Reading, text: Delimited)
     if reading.types or trial.notes or not trial.attempt or trial.attempt.guessed:
         return TEXT
     kind = trial.values.type
+    if kind == pa.float64() and trial.attempt.shown == "." and names_codes(name):
+        return TEXT
     if kind == pa.float64() and trial.attempt.shown != ".":
         return pa.int64() if trial.values.null_count < len(rows) else TEXT
     return kind if kind in (pa.int64(), pa.float64(), pa.timestamp("us")) else TEXT
@@ -132,15 +142,21 @@ def _plain(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
         return _cast(cells, kind)
     data, starts = buffers(cells)
     lengths = np.diff(starts)
-    firsts = starts[:-1] if lengths.min() > 1 else starts[:-1][lengths > 1]
+    firsts, ends = starts[:-1][lengths > 1], starts[1:][lengths > 1]
     leading = data[firsts]
-    padded = data[firsts[leading == _ZERO] + 1] >= _ZERO
+    digits = firsts + (leading == _MINUS)
+    zeros = digits[(data[digits] == _ZERO) & (digits + 1 < ends)]
+    padded = data[zeros + 1] >= _ZERO
     # Arrow would also take nan, 0x1F and +44.
-    letters = data.max(initial=0) > _NINE and (data[data > _NINE] != ord("e")).any()
+    exponents = data.max(initial=0) > _NINE
+    letters = exponents and (data[data > _NINE] != ord("e")).any()
     long = kind == pa.int64() and lengths.max() > EXACT_DIGITS
     if padded.any() or letters or long or leading.min(initial=_ZERO) < _MINUS:
         return None
-    return _cast(cells, kind)
+    values = _cast(cells, kind)
+    return (
+        None if values is not None and exponents and pc.any(pc.is_inf(values)).as_py() else values
+    )
 
 
 def _cast(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:

@@ -10,7 +10,7 @@ from codeact.tables.bulk import read_in_bulk
 from codeact.tables.grid import Grid
 from codeact.tables.inputs import Input
 from codeact.tables.layout.blocks import Block, find_blocks
-from codeact.tables.notes import Note, listed, quoted
+from codeact.tables.notes import Note, quoted
 from codeact.tables.readers.columnar import read_parquet
 from codeact.tables.readers.delimited import Delimited
 from codeact.tables.readers.dialect import NO_DELIMITER, USUAL
@@ -21,6 +21,7 @@ from codeact.tables.table import Origin, Table
 Found = tuple[str, Block, Origin]
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_DELIMITER = "If that is wrong, pass --delimiter."
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
@@ -28,7 +29,8 @@ def read_file(file: Input, reading: Reading) -> list[Table]:
     """The content decides, not the name: many an export named .xls is text."""
     found = _blocks(file, reading)
     if not found:
-        raise InputError(f"{file.label} is empty. It needs column names, and rows below them.")
+        what = f"The chosen sheet of {file.label}" if reading.sheets else file.label
+        raise InputError(f"{what} is empty. It needs column names, and rows below them.")
     return [table for name, block, origin in found for table in build(name, block, origin, reading)]
 
 
@@ -39,11 +41,15 @@ def _blocks(file: Input, reading: Reading) -> list[Found]:
         return _sheets(file, data[:], reading)
     if data[:5] == b"PAR1\x15" or data[:4] == data[-4:] == b"PAR1":
         names, grid = read_parquet(data, file.label, notes)
-        return [(stem, Block(names, grid, notes), Origin(file.name, "parquet", file))] * bool(names)
+        return (
+            [(stem, Block(names, grid, notes), Origin(file.name, "parquet", file))] if names else []
+        )
 
     data, encoding = as_utf8(data, file.label, reading.encoding)
     if not encoding.startswith("utf") and not reading.encoding:
-        notes.append(Note(f"Read as {encoding}. If letters look wrong, pass --encoding.", True))
+        notes.append(
+            Note(f"Read as {encoding}.", True, advice="If letters look wrong, pass --encoding.")
+        )
     origin = Origin(file.name, "delimited", file, encoding=encoding)
     if not re.search(rb'[^\s,;|"]', data):
         return []
@@ -62,7 +68,9 @@ def _blocks(file: Input, reading: Reading) -> list[Found]:
         raise InputError(
             f"{file.label} holds HTML or XML. Open it in a spreadsheet, and save it as xlsx or CSV."
         )
-    return _delimited(stem, Delimited(data, file.label, reading.delimiter), origin, reading, notes)
+    return _delimited(
+        stem, Delimited(data, file.label, reading.delimiter, notes), origin, reading, notes
+    )
 
 
 def _delimited(
@@ -71,8 +79,11 @@ def _delimited(
     delimiter = None if text.dialect.delimiter == NO_DELIMITER else text.dialect.delimiter
     origin = replace(origin, delimiter=delimiter)
     if delimiter and delimiter not in USUAL and not reading.delimiter:
-        said = f"The cells are split at {quoted(delimiter)}. If that is wrong, pass --delimiter."
-        notes.append(Note(said, doubt=delimiter in ": "))
+        said = f"The cells are split at {quoted(delimiter)}."
+        notes.append(Note(said, delimiter in ": ", advice=_OTHER_DELIMITER))
+    elif reading.delimiter and text.data.find(reading.delimiter.encode()) < 0:
+        said = f"The delimiter {quoted(reading.delimiter)} occurs nowhere, so there is one column."
+        notes.append(Note(said, doubt=True))
     if block := read_in_bulk(text, reading):
         return [(name, replace(block, notes=[*notes, *block.notes]), origin)]
     grid = text.grid(notes)
@@ -81,10 +92,8 @@ def _delimited(
         and not (reading.raw or reading.delimiter)
         and (inner := _wrapped(text, grid))
     ):
-        said = (
-            "Each line is one quoted cell, and is split again. If that is wrong, pass --delimiter."
-        )
-        notes.append(Note(said, doubt=True))
+        said = "Each line is one quoted cell, and is split again."
+        notes.append(Note(said, True, advice=_OTHER_DELIMITER))
         grid, origin = inner.grid(notes), replace(origin, delimiter=inner.dialect.delimiter)
     return _laid_out(name, grid, origin, reading, notes)
 
@@ -95,7 +104,7 @@ def _wrapped(text: Delimited, grid: Grid) -> Delimited | None:
     for delimiter in USUAL:
         if len(head) > 1 and all(re.search(rf"[{delimiter}]\S", line) for line in head):
             lines = "\n".join(grid.columns[0].to_pylist())
-            return Delimited(lines.encode(), text.label, delimiter)
+            return Delimited(lines.encode(), text.label, delimiter, [])
     return None
 
 
@@ -107,7 +116,7 @@ def _sheets(file: Input, data: bytes, reading: Reading) -> list[Found]:
     for sheet in sorted(sheets, key=lambda sheet: sheet.hidden and not reading.sheets):
         label = file.name if len(sheets) == 1 else f"{file.name}, sheet {quoted(sheet.name)}"
         origin = Origin(label, kind, file, sheet.name)
-        notes = [Note("The sheet is hidden in the workbook.")] * sheet.hidden
+        notes = [Note("The sheet is hidden in the workbook.")] if sheet.hidden else []
         try:
             found += _laid_out(sheet.name, sheet.grid, origin, reading, notes)
         except InputError as error:  # --header-row need not suit every sheet
@@ -127,9 +136,8 @@ def _laid_out(
     label = origin.file.label if origin.file and origin.label == origin.file.name else origin.label
     blocks = find_blocks(grid, label, reading)
     if len(blocks) > 1:
-        starts = listed([(block.header_lines or block.grid.lines)[0] for block in blocks])
-        text = f"There are {len(blocks)} tables, read apart: from {grid.line_word}s {starts}."
-        notes = [*notes, Note(text, doubt=True)]
+        text = f"There are {len(blocks)} tables here, which are read apart."
+        notes = [*notes, Note(text, True, advice="To read them as one, pass --header-row.")]
     return [
         (name, replace(block, notes=[*([] if at else notes), *block.notes]), origin)
         for at, block in enumerate(blocks)

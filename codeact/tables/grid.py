@@ -16,8 +16,7 @@ Numbers = NDArray[Any]
 
 TEXT = pa.large_string()
 _BINARY = pa.large_binary()
-UNSAVED = "#UNSAVED!"
-"""Stands for a formula that has no stored value."""
+UNSAVED = "(formula with no stored value)"
 
 
 class Merge(NamedTuple):
@@ -44,8 +43,8 @@ class Grid:
     stored: Mapping[int, Mask] = field(default_factory=dict)
     """By column, the cells that the file stores as numbers, so that nothing need be guessed."""
     merges: Sequence[Merge] = ()
-    percents: frozenset[int] = frozenset()
-    """The columns that a workbook shows as percent."""
+    remarks: Mapping[int, str] = field(default_factory=dict)
+    """By column, how a workbook shows its numbers, where that differs from what it stores."""
     origins: Sequence[int] = ()
     """Each column's position in the file, once some are taken out."""
 
@@ -77,7 +76,7 @@ class Grid:
             columns=[self.columns[at] for at in positions],
             stored={moved[at]: cells for at, cells in self.stored.items() if at in moved},
             origins=[self.origins[at] if self.origins else at for at in positions],
-            percents=frozenset(moved[at] for at in self.percents if at in moved),
+            remarks={moved[at]: text for at, text in self.remarks.items() if at in moved},
             merges=[
                 merge._replace(left=left, right=right)
                 for merge in self.merges
@@ -88,7 +87,7 @@ class Grid:
 
     def place(self, rows: int | Sequence[int] | Numbers) -> str:
         """Such as "line 3", or "rows 4, 9 and 12"."""
-        lines = np.atleast_1d(self.lines[rows])
+        lines = np.atleast_1d(self.lines[np.asarray(rows)])
         return f"{self.line_word}{'s' * (len(lines) > 1)} {listed(lines, 3)}"  # type: ignore[arg-type]
 
 

@@ -28,6 +28,7 @@ SUFFIXES = {
     *(".parquet", ".pq", ".json", ".jsonl", ".ndjson"),
 }
 _PACKED_SUFFIX = re.compile(r"\.(gz|bz2|xz)$", re.IGNORECASE)
+_ABOUT = re.compile(r"(readme|licen[cs]e)\.txt", re.IGNORECASE)
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY&SY": bz2.open,
@@ -63,7 +64,7 @@ class Input:
 
     def _unpacked(self, stream: IO[bytes], packed: int) -> bytes:
         try:
-            return _drained(stream, lambda size: limits.check_expansion(self.label, packed, size))
+            return _drained(stream, limits.Packed(self.label, packed).check_expansion)
         except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
             raise InputError(
                 f"{self.label} cannot be unpacked ({one_line(error)}). Check that it is whole."
@@ -81,11 +82,15 @@ def find_inputs(source: Source, notes: list[Note]) -> list[Input]:
     if hasattr(source, "read"):
         name = getattr(source, "name", None)
         name = PurePath(name).name if isinstance(name, str) else "table"
-        return [_from_stream(source, name, name)]
+        return [_from_stream(getattr(source, "buffer", source), name, name)]
     if not isinstance(source, str | os.PathLike):
+        advice = {
+            bytes: "Wrap them in io.BytesIO.",
+            list: "Pass each path apart; load_all takes several.",
+        }
         raise InputError(
-            f"A file is named by its path, not by a {type(source).__name__}. "
-            "Pass a DataFrame as tables={'name': frame}."
+            f"A file is named by its path, not by {type(source).__name__}. "
+            + advice.get(type(source), "Pass a DataFrame as tables={'name': frame}.")
         )
     label = _readable(source)
     if label == "-":
@@ -121,7 +126,11 @@ def _from_folder(folder: Path, label: str, notes: list[Note]) -> list[Input]:
         found = Input(_readable(path), _readable(path.name), path, in_folder=True)
         if path.name.startswith((".", "~$")):  # Excel locks a workbook with a file named ~$
             continue
-        if path.is_file() and found.unpacked_name.suffix.lower() in SUFFIXES:
+        if (
+            path.is_file()
+            and found.unpacked_name.suffix.lower() in SUFFIXES
+            and not _ABOUT.match(path.name)
+        ):
             inputs.append((found, path.stat().st_size))
         else:
             others.append(quoted(found.name + "/" * path.is_dir()))

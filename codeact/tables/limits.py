@@ -1,4 +1,6 @@
-"""What is too large to read. Each limit is checked before the work that it guards."""
+"""What is too large to read."""
+
+from typing import NamedTuple
 
 from codeact.errors import InputError
 
@@ -20,13 +22,19 @@ def check_size(label: str, size: int, limit: int | None = None) -> None:
         raise InputError(f"{label} is larger than the limit of {_size(limit)}. Split or filter it.")
 
 
-def check_expansion(label: str, packed: int, expanded: int) -> None:
-    limit = min(FILE_BYTES, max(FREE_EXPANSION, packed * EXPANSION))
-    if expanded > limit:
-        raise InputError(
-            f"{label} expands past the limit of {_size(limit)} for a compressed file of its size. "
-            "Unpack it, or split it."
-        )
+class Packed(NamedTuple):
+    """A compressed file."""
+
+    label: str
+    size: int
+
+    def check_expansion(self, expanded: int) -> None:
+        limit = min(FILE_BYTES, max(FREE_EXPANSION, self.size * EXPANSION))
+        if expanded > limit:
+            raise InputError(
+                f"{self.label} expands past the limit of {_size(limit)} for a compressed file of "
+                "its size. Unpack it, or split it."
+            )
 
 
 def check_shape(label: str, rows: int, columns: int, cells: int | None = None) -> None:

@@ -26,5 +26,8 @@ def words(name: str) -> list[str]:
 
 
 def nearest(wanted: str, names: Iterable[str]) -> str:
-    """The names to offer in place of one that does not exist, the likeliest first."""
-    return listed([quoted(name) for name in difflib.get_close_matches(wanted, names, 999, 0)], 8)
+    """What to offer for a name that does not exist: all if they are few, else the likeliest."""
+    offered = list(names)
+    if len(offered) > 15:
+        offered = difflib.get_close_matches(wanted, offered, len(offered), 0)
+    return listed([quoted(name) for name in offered], 15)

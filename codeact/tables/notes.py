@@ -13,8 +13,14 @@ class Note:
     doubt: bool = False
     """Whether the reading could be wrong, which makes it a warning on every answer."""
     columns: tuple[str, ...] = ()
+    advice: str = ""
+    """What the user can do about it. The model cannot, and is not told."""
 
     def __str__(self) -> str:
+        return f"{self.fact} {self.advice}".rstrip()
+
+    @property
+    def fact(self) -> str:
         if not self.columns:
             return self.text
         names = listed([quoted(name, 200) for name in self.columns], 30 if self.doubt else 6)

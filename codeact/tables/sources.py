@@ -46,7 +46,9 @@ def _from_source(source: Source, reading: Reading) -> list[Table]:
             problems.append(error)
     if not tables:
         raise problems[0]
-    notes += [Note(f"A file of the folder is left out. {problem}", True) for problem in problems]
+    notes += [
+        Note(f"Another file of its folder is left out. {problem}", True) for problem in problems
+    ]
     if not reading.sheets:
         tables.sort(key=_is_prose)
     return [replace(tables[0], notes=(*tables[0].notes, *notes)), *tables[1:]]

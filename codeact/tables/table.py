@@ -39,6 +39,7 @@ class Table:
     origin: Origin
     notes: tuple[Note, ...] = ()
     units: Mapping[str, str] = field(default_factory=dict)
+    names_may_be_data: bool = False
     verbatim: Verbatim | None = None
     totals_of: str | None = None
     """The table that these rows of totals were taken out of."""

@@ -3,6 +3,7 @@
 import functools
 import re
 import unicodedata
+from collections.abc import Sequence
 
 _MONTH_NAMES = (
     "january januar janner janvier enero gennaio janeiro januari",
@@ -39,8 +40,8 @@ ZONE_HOURS = {
     "PDT": -7,
 }
 _CLOCK = (
-    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d{1,6})\d*)?)?"
-    r"\s?(?:(?P<half>[AP])\.?M\.?)?\s?(?:(?:UTC|GMT)?(?P<east>[-+])(?P<zone_hour>\d\d?)"
+    r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,](?P<part>\d{1,6})\d*)?)?"
+    r"\s?(?:(?P<half>[AP])\.?\s?M\.?)?\s?(?:(?:UTC|GMT)?(?P<east>[-+])(?P<zone_hour>\d\d?)"
     rf"(?::?(?P<zone_minute>\d\d))?|(?P<zone>{'|'.join(ZONE_HOURS)}))?"
 )
 _TIME = rf"(?:(?:,|\sat)?[T\s]\s*{_CLOCK})?"
@@ -51,7 +52,8 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
 _FORMS = [
     re.compile(rf"\s*{_WEEKDAY}{form}\s*", re.IGNORECASE)
     for form in (
-        rf"(?P<year>\d{{4}})(?P<between>[-/.])(?P<month>\d\d?)(?P=between)(?P<day>\d\d?){_TIME}",
+        r"(?P<year>\d{4})(?P<between>[-/.]|\. )(?P<month>\d\d?)(?P=between)(?P<day>\d\d?)\.?"
+        + _TIME,
         # With dots and a short year, only 01.02.24 counts: 1.2.24 may be a version.
         r"(?!\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)"
         rf"(?P<one>\d\d?)(?P<between>[-/.]|\. )(?P<two>\d\d?)(?P=between){_YEAR}{_TIME}",
@@ -63,11 +65,21 @@ _FORMS = [
     )
 ]
 COMPACT = re.compile(r"\s*(?P<year>[1-9]\d{3})(?P<month>\d\d)(?P<day>\d\d)\s*")
+COMPACT_UNORDERED = re.compile(r"\s*(?P<one>\d\d)(?P<between>)(?P<two>\d\d)(?P<year>\d{4})\s*")
+MONTH_FORMS = [
+    re.compile(rf"\s*{form}\s*")
+    for form in (
+        r"(?P<year>\d{4})[-/.](?P<month>\d\d?)",
+        r"(?P<month>\d\d?)[-/.](?P<year>\d{4})",
+        rf"{_NAME}[- ]{_YEAR}",
+    )
+]
 
 
-def parse_date(text: str) -> re.Match[str] | None:
-    if len(text) < 80:
-        for form in _FORMS:
+def parse_date(text: str, extra: Sequence[re.Pattern[str]] = ()) -> re.Match[str] | None:
+    # The forms' \d also stands for other scripts' digits, which take several bytes.
+    if len(text) < 80 and (text.isascii() or not re.search(r"[^\D0-9]", text)):
+        for form in (*_FORMS, *extra):
             found = form.fullmatch(text)
             if found and ("name" not in form.groupindex or month_number(found["name"])):
                 return found

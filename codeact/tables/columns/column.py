@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from codeact.reading import Reading
-from codeact.tables.columns.calendar import parse_date
+from codeact.tables.columns.calendar import COMPACT, COMPACT_UNORDERED, MONTH_FORMS, parse_date
+from codeact.tables.columns.codes import unless_codes
 from codeact.tables.columns.dates import read_dates, read_day_numbers
 from codeact.tables.columns.distinct import Distinct
 from codeact.tables.columns.labels import names_ids, tidied
@@ -26,6 +27,7 @@ LONG_NUMBER = 10**9
 _DATE_WORDS = {"date", "datetime", "datum", "fecha", "dob"}
 _ASKED_TRUTHS = TRUTHS | dict.fromkeys(("yes", "y", "t", "1"), True)
 _ASKED_TRUTHS |= dict.fromkeys(("no", "n", "f", "0"), False)
+_SUFFIXED = re.compile(r"\s*(-?[$€£]\s?[\d.,]+\s?([kKMB]|bn)|\S{0,3}[\d.,]+\d ?(CR|DR|Cr|Dr))\s*")
 _KINDS = {"integer": pa.int64(), "date": pa.timestamp("us"), "boolean": pa.bool_()}
 
 
@@ -78,7 +80,7 @@ class _Typist:
         if self.asked == "text" or (not self.asked and _are_words(self.cells.sample)):
             return self._text([])
         shapes = Shapes(self.cells.texts, self.cells.stored)
-        if any(re.match(r'\s*="\d+"|.*[０-９]', shape.text) for shape in shapes.filled):
+        if any(re.match(r'\s*="\d+"|.*[０-９٠-٩۰-۹]', shape.text) for shape in shapes.filled):
             plain = self.cells.by_row(text_column([*map(unwrapped, self.cells.texts.to_pylist())]))
             self.cells = Distinct(plain, self.cells.stored)
             shapes = Shapes(self.cells.texts, self.cells.stored)
@@ -111,14 +113,18 @@ class _Typist:
         coded = [s for s in shapes.filled if re.search(r"^[A-Z].*\d|\d[A-Z]$", s.text)]
         are_codes = self.cells.count(odd & shapes.having(coded)) * 2 > faults > 5
         kind = {"numbers": "number", "dates": "date"}.get(best.what, "boolean")
-        text = (
-            f"mostly {best.what}, but it has {self._found(shapes, odd)}, so it is kept as text. "
-            f"To read those as missing, pass --type {shlex.quote(f'{self.name}={kind}')}."
-        )
-        return self._text([Note(text, doubt=not (are_codes or names_ids(self.name)))], best)
+        text = f"mostly {best.what}, but it has {self._found(shapes, odd)}, so it is kept as text."
+        advice = f"To read those as missing, pass {self._option(kind)}."
+        doubt = not (are_codes or names_ids(self.name))
+        return self._text([Note(text, doubt, advice=advice)], best)
 
     def _contradicted(self, shapes: Shapes, odd: Mask, filled: int) -> list[Note]:
-        """Where it is an option that keeps most of the cells from being read."""
+        """Where an option, or a suffix such as M or CR, keeps most cells from being read."""
+        scaled = shapes.having([s for s in shapes.filled if _SUFFIXED.fullmatch(s.text)])
+        if self.cells.count(scaled) * 2 > filled:
+            return [
+                Note(f"amounts with a suffix, kept as text: {self._found(shapes, scaled)}.", True)
+            ]
         for option, given, parse in (
             ("--date-order", self.reading.date_order, parse_date),
             ("--decimal", self.reading.decimal, parse_number),
@@ -133,10 +139,12 @@ class _Typist:
         asked, reading, habits = self.asked, self.reading, self.habits
         if asked == "boolean" or any(s.text.strip().lower() in TRUTHS for s in shapes.filled):
             yield _truths(shapes, _ASKED_TRUTHS if asked else TRUTHS)
-        dated = asked == "date" or (not asked and not _DATE_WORDS.isdisjoint(words(self.name)))
+        dated = asked == "date" or (not asked and _names_dates(self.name))
         if asked in (None, "date"):
             order, hint = reading.date_order, habits.date_order
-            dates = read_dates(shapes, order, hint, habits.day_first, compact=dated)
+            dates = read_dates(
+                shapes, order, hint, habits.day_first, _extra_forms(dated, asked, order)
+            )
             if dates and dates.values.null_count < len(shapes):
                 yield dates
         if asked == "boolean":
@@ -145,24 +153,19 @@ class _Typist:
             shapes, reading.decimal, habits.decimal, habits.delimiter, bool(asked)
         )
         if numbers and dated and (days := read_day_numbers(shapes, numbers, bool(asked))):
-            yield days
-        if numbers and asked != "date":
-            yield numbers if asked else self._unless_codes(numbers, shapes)
+            advice = "" if asked else f"If they are plain numbers, pass {self._option('number')}."
+            yield replace(days, notes=[replace(note, advice=advice) for note in days.notes])
+        if not numbers or asked == "date":
+            return
+        if asked:
+            yield numbers
+        elif habits.declared and all(s.text.isdigit() and not s.stored for s in shapes.filled):
+            yield Attempt("codes", numbers.values, stays_text=True)
+        else:
+            yield unless_codes(self.name, numbers, shapes, habits.declared or self.grid.is_sheet)
 
-    def _unless_codes(self, numbers: Attempt, shapes: Shapes) -> Attempt:
-        """What only the column's name, or its source, shows to be codes."""
-        written = [shape.text for shape in shapes.filled if not shape.stored]
-        if names_ids(self.name) and any(re.fullmatch(r"9[.,]\d+E\+99", text) for text in written):
-            text = (
-                "a spreadsheet has rounded these ids to a form like 1.2E+15. Export them as text."
-            )
-            return replace(numbers, notes=[Note(text, doubt=True)], stays_text=True)
-        versions = names_ids(self.name) or words(self.name)[-1:] == ["version"]
-        if versions and any(re.fullmatch(r"\d+\.\d\d+", text) for text in written):
-            return Attempt("codes", numbers.values, [Note("codes, kept as text.")], stays_text=True)
-        if self.habits.declared and all(text.isdigit() for text in written):
-            return Attempt("codes", numbers.values, stays_text=True)
-        return numbers
+    def _option(self, kind: str) -> str:
+        return f"--type {shlex.quote(f'{self.name}={kind}')}"
 
     def _as_asked(self, attempt: Attempt, shapes: Shapes, filled: Mask) -> Column:
         values = attempt.values
@@ -208,6 +211,18 @@ class _Typist:
         shown = listed([*map(quoted, list(texts)[:3]), *["others"] * (len(texts) > 3)])
         where = "in" if self.grid.line_word != "line" else "on"
         return f"{shown} {where} {self.grid.place(self.cells.rows(flags))}"
+
+
+def _names_dates(name: str) -> bool:
+    said = words(name)
+    return not _DATE_WORDS.isdisjoint(said) and (said[-2:] != ["to", "date"] or len(said) == 2)
+
+
+def _extra_forms(dated: bool, asked: str | None, order: str | None) -> list[re.Pattern[str]]:
+    """Forms that are dates only because the column's name, or the user, says so."""
+    if not asked:
+        return [COMPACT] if dated else []
+    return [COMPACT_UNORDERED if order in ("dmy", "mdy") else COMPACT, *MONTH_FORMS]
 
 
 def _are_words(sample: list[str]) -> bool:

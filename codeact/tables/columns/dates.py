@@ -2,14 +2,14 @@
 
 import contextlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.tables.columns.calendar import COMPACT, ZONE_HOURS, month_number, parse_date
+from codeact.tables.columns.calendar import ZONE_HOURS, month_number, parse_date
 from codeact.tables.columns.shapes import Attempt, Shape, Shapes, byte_span
 from codeact.tables.grid import Mask, Numbers
 from codeact.tables.notes import Note, quoted
@@ -18,19 +18,20 @@ _KIND = pa.timestamp("us")
 _ISO = re.compile(r"9999-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?")
 _SECOND = 10**6
 _DAY = 86_400 * _SECOND
+_END_OF_9999 = 2_932_897 * _DAY
 _FIRST_SHORT_YEAR = 69  # as in POSIX
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 
 
 def read_dates(
-    shapes: Shapes, chosen: str | None, hint: str | None, day_first: bool, compact: bool
+    shapes: Shapes,
+    chosen: str | None,
+    hint: str | None,
+    day_first: bool,
+    extra: Sequence[re.Pattern[str]],
 ) -> Attempt | None:
     """The order is the one `chosen`, or the one that more texts fit, or else a guess."""
-    parts = {
-        shape: found
-        for shape in shapes.filled
-        if (found := parse_date(shape.text) or (compact and COMPACT.fullmatch(shape.text)))
-    }
+    parts = {shape: found for shape in shapes.filled if (found := parse_date(shape.text, extra))}
     if not parts:
         return None
     if all(_ISO.fullmatch(shape.text) for shape in parts):
@@ -53,21 +54,20 @@ def read_dates(
         day = np.datetime64(int(days[at]), "D").item()
         return f"{quoted(shapes.text(at))} is read as {day.day} {day:%B %Y}"
 
-    # Few files put a two-digit year first, and those that do write 25-03-14.
-    dashed = all(re.match(r"\s*\d\d-\d\d-\d\d\b", s.text) for s in parts)
+    # Few files put a two-digit year first. Those that do write 25-03-14, or show it by covering
+    # far less time when read that way.
+    dashed = all(re.match(r"\s*\d\d-\d\d-\d\d\b", shape.text) for shape in parts)
     rivals = {
         other: differing
         for other, (other_days, _) in readings.items()
-        if votes[other] == votes[order] and (other != "ymd" or dashed)
-        if (differing := valid & (other_days != days)).any()
+        if votes[other] == votes[order] and (differing := valid & (other_days != days)).any()
+        if other != "ymd" or dashed or np.ptp(other_days[valid]) * 10 < np.ptp(days[valid])
     }
     notes = []
     if rivals:
-        text = (
-            f"nothing shows the order of day and month, so {example(next(iter(rivals.values())))}. "
-            f"If that is wrong, pass --date-order {' or '.join(rivals)}."
-        )
-        notes.append(Note(text, doubt=True))
+        text = f"nothing shows the order of its parts, so {example(next(iter(rivals.values())))}."
+        advice = f"If that is wrong, pass --date-order {' or '.join(rivals)}."
+        notes.append(Note(text, True, advice=advice))
     elif (written := valid & fields.unordered).any():
         first = {"d": "day", "m": "month", "y": "year"}[order[0]]
         notes.append(
@@ -83,7 +83,8 @@ def read_dates(
         latest = days[short].max()
         future = np.datetime64(int(latest), "D").item().year > date.today().year + 1
         text = f"years have two digits: {example(short & (days == latest))}."
-        notes.append(Note(text + " If that is wrong, save them with four." * future, future))
+        advice = "If that is wrong, pass --date-order, or save them with four." if future else ""
+        notes.append(Note(text, future, advice=advice))
 
     values = _zoned(days * _DAY + fields.time, valid, fields, notes)
     shown = order if len(readings) > 1 and not rivals else None
@@ -103,8 +104,7 @@ def read_day_numbers(shapes: Shapes, numbers: Attempt, forced: bool) -> Attempt 
         f"a spreadsheet's day numbers: {quoted(shapes.text(at))} is read as "
         f"{values[at].as_py():%Y-%m-%d}."
     )
-    advice = "" if forced else " If they are plain numbers, pass --type COLUMN=number."
-    return Attempt("dates", values, [Note(text + advice, doubt=not forced)])
+    return Attempt("dates", values, [Note(text, doubt=not forced)])
 
 
 class _Fields:
@@ -130,7 +130,7 @@ class _Fields:
         unordered = "one" in part
         self.unordered[rows], self.short_year[rows] = unordered, len(part["year"]) == 2
         self.year[rows] = number("year")
-        self.day[rows] = number("two" if unordered else "day")
+        self.day[rows] = number("two" if unordered else "day") if unordered or "day" in part else 1
         named = month_number(part["name"]) if "name" in part else None
         self.month[rows] = named or number("one" if unordered else "month")
         self.valid[rows] = True
@@ -171,12 +171,13 @@ class _Fields:
         """A spreadsheet of another country converts just the dates that it can misread."""
         written = (self.month if order == "dmy" else self.day)[valid & self.unordered]
         converted = self.day[valid & ~self.unordered]
-        enough = len(np.unique(written)) > 2 and len(converted) > 2
+        enough = len(np.unique(written)) > 1 and len(converted) > 1
         return bool(enough and written.min() > 12 >= converted.max())
 
 
 def _zoned(moments: Numbers, valid: Mask, fields: _Fields, notes: list[Note]) -> pa.Array:
     """One offset becomes the column's zone, so that its times read as written; several, UTC."""
+    valid = valid & (moments < _END_OF_9999)
     offsets = np.unique(fields.offset[valid & fields.zoned])
     if not offsets.size:
         return pa.array(moments, _KIND, mask=~valid)

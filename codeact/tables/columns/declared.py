@@ -22,6 +22,8 @@ def declared(name: str, grid: Grid, position: int, reading: Reading, habits: Hab
         shown = "." if pa.types.is_floating(kind) and habits.delimiter else None
         return Column(values, attempt=Attempt("numbers", values, shown=shown) if numeric else None)
     try:
+        if pa.types.is_duration(kind):  # it would be a count of microseconds
+            raise pa.ArrowNotImplementedError
         texts = values.cast(TEXT).fill_null("")
     except pa.ArrowException:
         raise InputError(

@@ -70,7 +70,10 @@ def _is_tidy(chunk: pa.Array) -> bool:
 
 def _commonest(spellings: list[str], cells: Distinct) -> dict[str, str]:
     """Each rarer spelling of a label, and the commonest one."""
-    keys = [unicodedata.normalize("NFKC", spelling).casefold() for spelling in spellings]
+    keys = [
+        unicodedata.normalize("NFKC", spelling).lower().replace("i\u0307", "i")
+        for spelling in spellings
+    ]
     if len(set(keys)) == len(set(spellings)):
         return {}
     groups: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
@@ -80,19 +83,17 @@ def _commonest(spellings: list[str], cells: Distinct) -> dict[str, str]:
     filled = sum(sum(group.values()) for group in groups.values())
     if len(groups) > min(MAX_LABELS, filled * 0.8):
         return {}
-    short = all(len(key) < 3 for key in groups)  # among words, "No" and "no" are words too
+    among_words = any(len(key) > 2 and key.isalpha() for key in groups)
     merged: dict[str, str] = {}
     for key, group in groups.items():
         best = max(group, key=lambda text: (group[text], text.istitle()))
-        if not (len(key) < 3 and (short or not _is_word(best))) and not _has_digit_code(best):
-            odd = [text for text in group if not _in_usual_case(text)]
-            if len(odd) < 2 or " " in key:  # aBc beside AbC are keys
-                merged |= {text: best for text in group if text != best}
+        odd = sum(not _in_usual_case(text) for text in group)
+        # Case tells m from M, GBp from GBP, xYzqr from XyZqr, and /About from /about.
+        short = len(key) < 3 - among_words or (odd and len(key) < 5)
+        token = " " not in key and (odd > 1 or key.startswith(("/", "http")))
+        if not (short or token or _has_digit_code(best)):
+            merged |= {text: best for text in group if text != best}
     return merged
-
-
-def _is_word(text: str) -> bool:
-    return text.lower() in ("no", "ok", "ja", "si", "uk", "us", "eu", "it", "hr", "tv")
 
 
 def _in_usual_case(text: str) -> bool:

@@ -15,7 +15,7 @@ EXACT_DIGITS = 15  # more would be rounded in a float; such a number is an id
 _CODES = "AED|ARS|BRL|CLP|CNY|COP|CZK|DKK|HKD|HUF|IDR|ILS|INR|KRW|MXN|MYR|NGN|NOK|NZD|PHP|PLN|RMB"
 _CODES += "|RON|RUB|SAR|SEK|SGD|THB|TRY|TWD|UAH|VND|ZAR"
 CURRENCY = (
-    r"[A-Z]{0,2}[$¢£¥￥฿₠-₿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|[kK]r\.?|Rs\.?|Fr\.|zł|Kč|руб\.?|円|元|원"
+    r"[A-Z]{0,2}[$¢£¥￥฿₠-₿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|[kK]r\.?|R[sp]\.?|RM(?!B)|(?<=\s)TL|Fr\.|zł|Kč|руб\.?|円|元|원"
     rf"|(?:{_CODES})(?!\d)"
 )
 _MEASURE = r"[mcd]l|[mk]g|[mck]m|kWh|lbs?|oz|ft|min|ms|°[CF]|(?<=\s)(?:[glLmhs]|Ft|lei)"
@@ -23,7 +23,7 @@ _SAME_UNIT = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "INR": "₹", "
 _POINT_UNITS = {"$", "£", "¥", "₹"}
 _NUMBER = re.compile(
     rf"\s*(?P<open>\()?(?P<sign>[-+−–])?\s?(?P<before>{CURRENCY}|%)?\s*(?P<inner>[-−(])?"
-    r"(?P<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?)(?:\.|[.,]-)?(?P<exponent>[eE][-+]?[0-9]{1,3})?"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?)(?:[.,][-–—]{1,2}|\.)?(?P<exponent>[eE][-+]?[0-9]{1,3})?"
     rf"(?P<minus>-)?(?P<shut>\))?\s?(?P<after>{CURRENCY}|%|{_MEASURE})?(?P<close>\))?\s*"
 )
 _PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
@@ -59,9 +59,16 @@ def read_numbers(
         return None
     fits = {mark: _fitting(parts, style) for mark, style in _STYLES.items()}
     votes = {mark: sum(shapes.counts[shape] for shape in fit) for mark, fit in fits.items()}
-    units = {_unit(found) for found in parts.values()}
-    hint = hint or ("." if units & _POINT_UNITS and delimiter != ";" else None)
-    usual = hint or ("," if delimiter == ";" else ".")  # semicolons go with decimal commas
+    units = {unit_of(found) for found in parts.values()}
+    if delimiter == ";":  # semicolons go with decimal commas, so a hint of a point is in doubt
+        usual, hint = hint or ",", hint if hint == "," else None
+        if not any("." in found["digits"] for found in parts.values()):
+            usual = ","
+    else:
+        hint = hint or ("." if units & _POINT_UNITS else None)
+        whole = any(not _marks(found) for found in parts.values())
+        grouped = whole and units - {"", "%"} and _has_grouping_points(parts)
+        usual = hint or ("," if grouped else ".")
     mark = chosen or max(votes, key=lambda mark: (votes[mark], mark == usual))
     if not (parts := fits[mark]):
         return None
@@ -73,7 +80,7 @@ def read_numbers(
     if len(signs) > 1 or units == {"", "%"}:
         mixed = listed([unit or "plain numbers" for unit in sorted(units)])
         if not forced:
-            text = f"it mixes {mixed}, so it is kept as text. Convert it to one unit to add it up."
+            text = f"it mixes {mixed}, so it is kept as text. It needs one unit to be added up."
             return Attempt("numbers", values, [Note(text, True)], stays_text=True)
         notes.append(Note(f"it mixes {mixed}, which are removed but not converted.", True))
     elif signs:
@@ -82,18 +89,17 @@ def read_numbers(
     marked = [shape for shape in parts if not shape.stored and _marks(parts[shape])]
     undecided = bool(marked) and not chosen and votes["."] == votes[","]
     if marked and mark == ",":
-        notes.append(Note("the comma is read as the decimal mark."))
+        notes.append(Note("the comma is read as the decimal mark, and a point as thousands."))
     # 1.234 is as plain as a number can be, unless the file shows a liking for commas.
-    plain = mark == "." and all(_marks(parts[shape]) == {"."} for shape in marked)
+    points = mark == "." and all(_marks(parts[shape]) == {"."} for shape in marked)
+    settled = (points and not _has_grouping_points(parts)) or (hint and not points)
     lists = delimiter == mark == "," and all(re.fullmatch(r"\d\d?(,\d)?", s.text) for s in parts)
-    if (undecided and not hint and not plain) or (marked and lists and not (chosen or hint)):
+    if (undecided and not settled) or (marked and lists and not (chosen or hint)):
         at = shapes.having(marked).argmax()
-        text = (
-            f"nothing shows the decimal mark, so {quoted(shapes.text(at))} is read as "
-            f"{values[at].as_py()}. If that is wrong, pass --decimal "
-            f"{'comma' if mark == '.' else 'point'}{', or --type for text' * lists}."
-        )
-        notes.append(Note(text, doubt=True))
+        text = f"{quoted(shapes.text(at))} is read as {values[at].as_py()}."
+        advice = f"If that is wrong, pass --decimal {'comma' if mark == '.' else 'point'}"
+        advice += ", or --type for text." if lists else "."
+        notes.append(Note(f"nothing shows the decimal mark, so {text}", True, advice=advice))
     unit = signs[0] if len(signs) == 1 else None
     shown = mark if marked and not undecided and not lists else None
     return Attempt("numbers", values, notes, unit=unit, shown=shown, guessed=undecided or lists)
@@ -103,8 +109,19 @@ def _fitting(parts: Parts, style: re.Pattern[str]) -> dict[Shape, re.Match[str]]
     return {s: found for s, found in parts.items() if s.stored or style.fullmatch(found["digits"])}
 
 
-def _unit(found: re.Match[str]) -> str:
-    unit = found["before"] or found["after"] or ""
+def _has_grouping_points(parts: Parts) -> bool:
+    """1.200 beside 350, or as money, is likelier to be a thousand and two hundred."""
+    written = [found for shape, found in parts.items() if not shape.stored]
+    dotted = [found for found in written if "." in found["digits"]]
+    hundreds = any(len(found["digits"]) == 3 and found["digits"].isdigit() for found in written)
+    money = any(re.fullmatch(CURRENCY, unit_of(found)) for found in dotted)
+    return bool(dotted) and (hundreds or money)
+
+
+def unit_of(found: re.Match[str]) -> str:
+    before, after = found["before"], found["after"]
+    coded = after and re.fullmatch("[A-Z]{3}", after)  # in $5 CAD, the code is what counts
+    unit = after if coded else " ".join(filter(None, (before, after)))
     return _SAME_UNIT.get(unit, unit)
 
 
@@ -147,7 +164,8 @@ def _converted(texts: Numbers, found: re.Match[str], mark: str, kind: pa.DataTyp
     bare[bare == ord(",")] = ord(".")
     joined = pa.Array.from_buffers(pa.binary(len(kept)), len(bare), [None, pa.py_buffer(bare)])
     sizes: Numbers = joined.cast(pa.large_binary()).cast(pa.large_string()).cast(kind).to_numpy()
-    signs = (found["open"], found["inner"], found["minus"], found["sign"] not in (None, "+"))
+    trailing = found["minus"] and found["before"] not in ("¥", "￥")  # there it closes the amount
+    signs = (found["open"], found["inner"], trailing, found["sign"] not in (None, "+"))
     return 0 - sizes if any(signs) else sizes
 
 
@@ -158,8 +176,8 @@ def _are_codes(parts: Parts, mark: str) -> bool:
         return True
     fractions = any(mark in found["digits"] for found in written)
     return any(
-        (len(digits) > 1 and digits[0] == "0" and not _unit(found))
-        or (len(digits) > EXACT_DIGITS and not fractions)
+        (len(digits) > 1 and digits[0] == "0" and not unit_of(found))
+        or (len(digits) > EXACT_DIGITS and (len(digits) < 21 or not fractions))
         or (found["sign"] == "+" and len(digits) > 9)
         or (not fractions and (found["exponent"] or " ")[1:].isdigit())
         for found in written

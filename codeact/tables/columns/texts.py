@@ -9,7 +9,9 @@ TRUTHS = {
     **dict.fromkeys(("true", "wahr", "vrai", "verdadero"), True),
     **dict.fromkeys(("false", "falsch", "faux", "falso"), False),
 }
-_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－％／：", "0123456789.,-%/:")
+_OTHER_DIGITS = str.maketrans(
+    "０１２３４５６７８９٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹．，－％／：٫٬", "0123456789" * 3 + ".,-%/:.,"
+)
 
 
 def looks_like_value(text: str) -> bool:
@@ -18,8 +20,8 @@ def looks_like_value(text: str) -> bool:
 
 
 def unwrapped(text: str) -> str:
-    """Without full-width digits, and without the ="007" that guards a code from Excel."""
+    """With ASCII digits, and without the ="007" that guards a code from Excel."""
     if guarded := re.fullmatch(r'\s*="([^"]*)"\s*', text):
         return guarded[1]
-    narrow = text if text.isascii() else text.translate(_FULL_WIDTH)
+    narrow = text if text.isascii() else text.translate(_OTHER_DIGITS)
     return narrow if narrow != text and (parse_number(narrow) or parse_date(narrow)) else text

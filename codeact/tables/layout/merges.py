@@ -1,5 +1,6 @@
 """Cells merged down the rows of a table."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from codeact.tables.grid import Grid, blanks
 from codeact.tables.notes import Note, quoted
+
+_LABELS = re.compile(r"(?i)(\b|_)(id|no|nr|code|year|month|week|quarter|order|invoice)\W*$|#")
 
 
 def fill_merged(body: Grid, names: list[str], notes: list[Note]) -> Grid:
@@ -17,10 +20,9 @@ def fill_merged(body: Grid, names: list[str], notes: list[Note]) -> Grid:
         if end - first > 1 and body.lines[first] == merge.top:
             spans[merge.left].append((first, end))
     columns, stored = list(body.columns), dict(body.stored)
-    first_unmerged = next((at for at in range(len(columns)) if at not in spans), len(columns))
     for at, ranges in sorted(spans.items()):
         name = quoted(names[at]) if names[at].strip() else f"column {at + 1}"
-        if at in stored and at > first_unmerged:
+        if at in stored and at > 0 and not _LABELS.search(names[at]):
             text = (
                 f"Numbers in {name} are merged down several rows, and stand in the first alone, "
                 f"so that each counts once: {body.place([first for first, _ in ranges])}."

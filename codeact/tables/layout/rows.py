@@ -4,7 +4,6 @@ import enum
 import functools
 import itertools
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -133,17 +132,12 @@ def is_series(row: Row) -> bool:
     return even or (len(steps) > 5 and min(steps) > 0)
 
 
-def usual_width(rows: Sequence[Row]) -> int:
-    widths = Counter(len(row.filled) for row in rows)
-    return max(widths, key=lambda width: (widths[width], width), default=0)
-
-
 def set_aside(grid: Grid, rows: Sequence[Row], why: str, doubt: bool) -> list[Note]:
     """Titles and footnotes tell units and scope, so the model gets their words."""
     if not rows:
         return []
     span = f"s {rows[0].line} {'and' if len(rows) == 2 else 'to'} {rows[-1].line}"
     span = f" {rows[0].line}" if len(rows) == 1 else span
-    said = quoted(" / ".join(row.text for row in rows[:20]), 100 if doubt else 300)
+    said = quoted(" / ".join(row.text for row in rows[:20]), 300)
     place = f"{grid.line_word.capitalize()}{span}"
     return [Note(f"{place}, {why}, {'is' if len(rows) == 1 else 'are'} set aside: {said}.", doubt)]

@@ -1,11 +1,10 @@
-"""What stands above a table, and what stands below it."""
+"""What stands above a table."""
 
 import re
 from collections.abc import Sequence
 
 from codeact.tables.layout.rows import (
     LOOKAHEAD,
-    VALUES,
     Kind,
     Row,
     is_data,
@@ -14,14 +13,6 @@ from codeact.tables.layout.rows import (
 )
 
 MAX_TITLE_ROWS = 60
-MAX_FOOTNOTE_ROWS = 60
-_FOOTNOTE = re.compile(
-    r"[*†‡©#]+\s*\w+ |\(?[a-z\d]\) \w|\d{1,2}\.?\s+\w+ \w+ \w+ \w+ |\(?\d+ (rows?|records?)\b"
-    r"|(sources?|notes?|footnotes?|legend|key|quellen?|hinweis|fuente|fonte|notas?|bron)\s*:"
-    r"|(generated|exported|printed|created|downloaded|prepared|produced|data extracted)"
-    r"(\s*:| (on|by|at|from|\d))|end of (report|file|data)|page \d+ of \d",
-    re.IGNORECASE,
-)
 
 
 def count_titles(rows: Sequence[Row]) -> int:
@@ -29,7 +20,7 @@ def count_titles(rows: Sequence[Row]) -> int:
     if _is_one_column(rows):
         gaps = [at for at, row in enumerate(rows) if at and row.after_gap]
         titled = len(gaps) == 1 and gaps[0] < min(4, len(rows) - 1)
-        if titled and rows[gaps[0]].kinds[rows[gaps[0]].filled[0]] is Kind.WORD:
+        if titled and Kind.WORD in rows[gaps[0]].kinds:
             named = votes(rows[gaps[0]], rows[gaps[0] + 1 :]).for_header
             return gaps[0] if named or len(rows[0].text.split()) > 2 else 0
         return 0
@@ -64,10 +55,19 @@ def _is_table(rows: Sequence[Row]) -> bool:
 
 def _are_titles(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
     cast = votes(row, below)
+    # In a table of words, rows like these may be records that leave their last cells blank.
+    touching = not any(other.after_gap for other in (*above[1:], row))
+    recurring = sum(other.filled == above[-1].filled for other in below)
+    if (
+        touching
+        and recurring
+        and not value_columns(below)
+        and (len(above) > 1 or recurring * 2 > len(below))
+    ):
+        return False
     if all(len(title.filled) == 1 for title in above):
         # Unless it is a header that leaves the column of row labels unnamed.
-        names_one = above[-1].filled == row.filled[1:] and not row.after_gap
-        return not names_one
+        return above[-1].filled != row.filled[1:] or row.after_gap
     if row.text.startswith("#") or is_data(row, below) or not below:
         return False
     named = cast.for_header and len(cast.data) < len(cast.names) + len(cast.years)
@@ -84,44 +84,12 @@ def _are_titles(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
     if all(map(is_title, above)):
         return True
     # As wide as the table: it must be set apart, and the row must name every column of values.
-    whole = named and not cast.data and len(row.filled) >= max(len(r.filled) for r in below[:5])
+    settings = any(title.cells[title.filled[0]].strip().endswith(":") for title in above)
+    whole = (named or settings) and not cast.data
+    whole = whole and len(row.filled) >= max(len(other.filled) for other in below[:5])
     other_shape = (
         all(title.fields != row.fields for title in above) and row.fields == below[0].fields
     )
     headed = len(above) > 1 and votes(above[0], above[1:]).for_header
-    settings = any(title.cells[title.filled[0]].strip().endswith(":") for title in above)
     shared = any(a.strip() and a == b for a, b in zip(above[0].cells, row.cells, strict=True))
     return whole and (row.after_gap or other_shape) and not shared and (settings or not headed)
-
-
-def count_footnotes(rows: Sequence[Row], width: int) -> tuple[int, bool]:
-    """How many of the last rows are notes, and whether that is certain."""
-    if width < 2 or not any(len(row.filled) > 1 for row in rows):
-        return 0, True
-    values = value_columns([row for row in rows if len(row.filled) * 2 > width][-LOOKAHEAD:])
-
-    def could_be_note(row: Row) -> bool:
-        if len(row.filled) == 1 or _FOOTNOTE.match(row.text):
-            return len(row.filled) <= 2 or not any(row.kinds[at] in VALUES for at in values)
-        counts = any(row.kinds[at] in VALUES for at in values)
-        return len(row.filled) == 2 and width > 3 and bool(values) and not counts
-
-    start = len(rows)
-    while start > 1 and could_be_note(rows[start - 1]):
-        start -= 1
-    body = rows[:start]
-    spaced = sum(row.after_gap for row in body[1:]) * 2 >= len(body) > 2
-    longest = max(len(cell) for row in body for cell in row.cells)
-    marked = {match[0] for row in body if (match := _FOOTNOTE.match(row.text))}
-    for at, row in enumerate(rows[start:], start):
-        counts = any(row.kinds[at] in VALUES for at in values) and len(row.filled) > 1
-        if _FOOTNOTE.match(row.text) and not marked and (not counts or row.after_gap):
-            return len(rows) - at, not counts
-        prose = len(row.text.split()) > 3 and len(row.text) > 2 * longest
-        words = " " in row.text and row.kinds[row.filled[0]] is Kind.WORD
-        short = row.fields == 1 and all(other.fields != 1 for other in body)
-        if prose or (
-            words and ((row.after_gap and not spaced) or short or row.filled[0] in values)
-        ):
-            return len(rows) - at, len(row.text.split()) > 3 and row.after_gap
-    return 0, True

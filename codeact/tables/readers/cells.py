@@ -1,29 +1,21 @@
 """Cells that have a type of their own, in workbooks and JSON, written out as a grid's text."""
 
 import math
-import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from codeact.tables import limits
-from codeact.tables.columns.numbers import CURRENCY, EXACT_DIGITS
-from codeact.tables.grid import TEXT, Grid, Merge
+from codeact.tables.columns.numbers import EXACT_DIGITS
+from codeact.tables.grid import TEXT, Grid, Mask, Merge
+from codeact.tables.readers.formats import Look
 
 _BATCH_CELLS = 200_000
-
-
-class Look(NamedTuple):
-    """What a number format says of its cell's meaning."""
-
-    currency: str = ""
-    digits: int = 0
-    """The length to which a code is padded with zeros."""
-    percent: bool = False
 
 
 class Shown(NamedTuple):
@@ -38,54 +30,39 @@ class Sheet:
     hidden: bool = False
 
 
-def look_of(number_format: str) -> Look | None:
-    first = re.sub(r"[_*].", "", number_format.split(";")[0])
-    if padded := re.fullmatch(r"0{2,}", re.sub(r"\\?[- ]", "", first)):
-        return Look(digits=len(padded[0]))
-    bare = re.sub(r'"[^"]*"|\\.|\[[^\]]*\]', "", first)
-    if "%" in bare:
-        return Look(percent=True)
-    # [$€-407] is a currency, and [$-407] only a language.
-    literal = re.sub(r"\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]", r"\1", first)
-    currency = re.search("[0#]", bare) and re.search(CURRENCY, literal)
-    return Look(currency=currency[0]) if currency else None
-
-
 def grid_of(
     rows: Iterable[Sequence[object]],
-    label: str,
+    file: limits.Packed,
     line_word: str,
     merges: Sequence[Merge] = (),
 ) -> Grid:
     """The rows are of one length."""
-    chunks: list[list[pa.Array]] = []
-    stored: list[list[np.ndarray]] = []
-    percents: set[int] = set()
-    count = 0
+    chunks: dict[int, list[pa.Array]] = defaultdict(list)
+    stored: dict[int, list[Mask]] = defaultdict(list)
+    remarks: dict[int, str] = {}
+    count = size = 0
     for batch in _batches(rows):
         count += len(batch)
         for at, cells in enumerate(zip(*batch, strict=True)):
-            if at == len(chunks):
-                chunks.append([])
-                stored.append([])
             texts, numbers = zip(*map(_written, cells), strict=True)
             if max(map(len, texts)) > limits.CELL_BYTES:
-                raise limits.too_long(label)
+                raise limits.too_long(file.label)
+            # A workbook holds a repeated text only once.
+            file.check_expansion(size := size + sum(map(len, texts)))
             chunks[at].append(_texts(texts))
             stored[at].append(np.array(numbers, bool))
-            if Shown in set(map(type, cells)) and any(
-                isinstance(cell, Shown) and cell.look.percent for cell in cells
-            ):
-                percents.add(at)
-    flags = map(np.concatenate, stored)
+            if Shown in set(map(type, cells)):
+                shown = (cell.look.remark for cell in cells if isinstance(cell, Shown))
+                if remark := max(shown):
+                    remarks[at] = remark
     return Grid(
-        [pa.chunked_array(column, TEXT) for column in chunks],
+        [pa.chunked_array(column, TEXT) for column in chunks.values()],
         np.arange(1, count + 1),
         line_word,
         is_sheet=line_word == "row",
-        stored={at: cells for at, cells in enumerate(flags) if cells.any()},
+        stored={at: flags for at in stored if (flags := np.concatenate(stored[at])).any()},
         merges=merges,
-        percents=frozenset(percents),
+        remarks=remarks,
     )
 
 
@@ -125,10 +102,11 @@ def _written(cell: object) -> tuple[str, bool]:
         text, _ = _written(float(cell.number))
         if text.isdigit() and len(text) < cell.look.digits:
             return text.zfill(cell.look.digits), False
-        return f"{cell.look.currency} {text}".lstrip(), True
+        return f"{text} {cell.look.unit}".rstrip(), True
     if isinstance(cell, timedelta):
-        minutes, seconds = divmod(round(abs(cell).total_seconds()), 60)
-        return f"{'-' * (cell.days < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}", False
-    if isinstance(cell, date | time):
-        return str(cell).removesuffix(" 00:00:00"), False
-    raise TypeError(f"a cell holds a {type(cell).__name__}")
+        seconds, part = divmod(round(abs(cell).total_seconds() * 1000), 1000)
+        clock = f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}.{part:03}"
+        return ("-" if cell.days < 0 else "") + clock.removesuffix(".000"), False
+    if isinstance(cell, time):
+        return _written(datetime.combine(date.min, cell) - datetime.min)
+    return str(cell).removesuffix(" 00:00:00"), False

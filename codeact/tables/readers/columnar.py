@@ -1,6 +1,7 @@
 """Parquet files and DataFrames, whose columns have names and types already."""
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +13,8 @@ from codeact.tables import limits
 from codeact.tables.columns.numbers import EXACT_DIGITS
 from codeact.tables.grid import TEXT, Grid
 from codeact.tables.inputs import Bytes
-from codeact.tables.notes import Note, listed, quoted
+from codeact.tables.notes import Note
+from codeact.tables.readers.cells import grid_of
 from codeact.tables.table import is_text
 
 if TYPE_CHECKING:
@@ -33,7 +35,13 @@ def read_parquet(data: Bytes, label: str, notes: list[Note]) -> tuple[list[str],
                 f"{label}, unpacked,", size := size + batch.nbytes, 2 * limits.FILE_BYTES
             )
         table = pa.Table.from_batches(batches, file.schema_arrow)
-    except (pa.ArrowException, OSError) as error:
+        table.validate(full=True)
+        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+        if index and isinstance(span := index[0], dict) and span.get("name") is not None:
+            # pandas stores an index of evenly spaced numbers, such as years, as a mere range.
+            numbers = span["start"] + span["step"] * np.arange(len(table))
+            table = table.add_column(0, str(span["name"]), pa.array(numbers))
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(
             f"{label} cannot be read as Parquet ({one_line(error)}). Check that it is whole."
         ) from error
@@ -48,9 +56,30 @@ def read_parquet(data: Bytes, label: str, notes: list[Note]) -> tuple[list[str],
         if pa.types.is_decimal(column.type) and _fits_float(column):
             column = column.cast(pa.string()).cast(pa.float64())  # direct casts round badly
             notes.append(Note("decimals are read as floats.", columns=(name,)))
+        if is_text(column.type):
+            if (pc.max(pc.binary_length(column)).as_py() or 0) > limits.CELL_BYTES:
+                raise limits.too_long(label)
+        elif pa.types.is_temporal(column.type) and not _fits_python(column):
+            column = _as_text(column)
+            notes.append(Note("Python cannot hold these times, so they are text.", True, (name,)))
         names.append(name)
         columns.append(column)
     return names, _grid(columns, len(table))
+
+
+def _fits_python(column: pa.ChunkedArray) -> bool:
+    try:
+        if not pa.types.is_duration(column.type):
+            pc.min_max(column).as_py()
+        column[:1000].to_pandas()
+    except (pa.ArrowException, OverflowError, ValueError, KeyError):
+        return False
+    return True
+
+
+def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    zoneless = pa.timestamp(column.type.unit) if pa.types.is_timestamp(column.type) else column.type
+    return column.cast(zoneless).cast(TEXT)
 
 
 def _fits_float(column: pa.ChunkedArray) -> bool:
@@ -67,18 +96,22 @@ def read_frame(frame: "pd.DataFrame", label: str, notes: list[Note]) -> tuple[li
     if not frame.shape[1]:
         raise InputError(f"{label} has no columns. Pass a DataFrame with data.")
     names = [" ".join(map(str, c)).strip() if isinstance(c, tuple) else str(c) for c in frame]
-    columns, mixed = [], []
-    for name, (_, values) in zip(names, frame.items(), strict=True):
+    columns, stored = [], {}
+    for at, (name, (_, values)) in enumerate(zip(names, frame.items(), strict=True)):
+        if isinstance(values.dtype, pd.SparseDtype):
+            values = pd.Series(np.asarray(values))
+        elif values.dtype == "category" and isinstance(values.cat.categories, pd.IntervalIndex):
+            values = values.cat.rename_categories(str)  # as pd.cut gives
         try:
             columns.append(pa.chunked_array(_chunks(pa.array(values))))
-        except (pa.ArrowException, OverflowError):
-            columns.append(pa.chunked_array(_chunks(pa.array(values.astype("str")))))
-            mixed.append(quoted(name))
-    if mixed:
-        notes.append(
-            Note(f"{listed(mixed)} mixes types, so its cells are read as in a file.", True)
-        )
-    return names, _grid(columns, len(frame))
+        except (pa.ArrowException, OverflowError, UnicodeError):
+            cells = ([cell] for cell in values.astype(object).where(values.notna(), None))
+            mixed = grid_of(cells, limits.Packed(label, limits.FILE_BYTES), "record")
+            columns += mixed.columns
+            if mixed.stored:
+                stored[at] = mixed.stored[0]
+            notes.append(Note("it mixes types, so its cells are read as in a file.", True, (name,)))
+    return names, replace(_grid(columns, len(frame)), stored=stored)
 
 
 def _chunks(values: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray | list[pa.Array]:

@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 
 from codeact.errors import InputError
 from codeact.tables import limits
-from codeact.tables.grid import TEXT, Grid, Numbers, buffers
+from codeact.tables.grid import TEXT, Grid, Numbers, buffers, mask
 from codeact.tables.inputs import Bytes
 from codeact.tables.notes import Note, listed
 from codeact.tables.readers.dialect import find_dialect
@@ -40,11 +40,12 @@ class _Stretch:
 class Delimited:
     """UTF-8 text, with its dialect."""
 
-    def __init__(self, data: Bytes, label: str, delimiter: str | None) -> None:
+    def __init__(self, data: Bytes, label: str, delimiter: str | None, notes: list[Note]) -> None:
         _check_lines(data, label)
         csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_BYTES))
-        if data.find(b"\0") >= 0:  # fixed-width exports pad with it
-            data = data[:].replace(b"\0", b"")
+        if data.find(b"\0") >= 0 or data[-1:] == b"\x1a":  # exports pad with one; DOS ends with one
+            data = data[:].replace(b"\0", b"").removesuffix(b"\x1a")
+            notes.append(Note("NUL and end-of-file characters are removed."))
         self.data, self.label, self.start = data, label, 0
         if hint := re.match(rb'"?sep=([^\r\n"])"?(?=[\r\n])', data):  # Excel's
             self.start, delimiter = hint.end(), delimiter or hint[1].decode(errors="replace")
@@ -104,6 +105,8 @@ class _Parser:
 
     def _by_arrow(self, size: int) -> _Stretch | None:
         part = range(self.at, line_end(self.data, self.at + size))
+        if self.width == 1 and self.data.find(b'""', part.start, part.stop) >= 0:
+            return None  # Arrow does not tell an empty cell from an empty line
         table = read_regular(self.data, part, self.dialect, [TEXT] * self.width, in_lines=False)
         if table is None:
             return None
@@ -114,6 +117,8 @@ class _Parser:
         self.at, self.line = part.stop, int(lines[-1])
         self.widths[self.width] += len(table)
         fields = np.full(len(table), self.width, np.uint16)
+        if self.width == 1:
+            fields[mask(pc.equal(table.column(0), ""))] = 0
         return _Stretch([column.chunks for column in table.columns], lines[:-1], fields)
 
     def _by_python(self) -> _Stretch:
@@ -121,6 +126,9 @@ class _Parser:
         widths = [len(row) for row in rows]
         self.width = statistics.mode([*filter(None, widths)] or [1])
         limits.check_shape(self.label, len(rows), max(widths))
+        for row in rows:  # a long run of spare delimiters must not widen every other row
+            while len(row) > self.width and not row[-1]:
+                row.pop()
         cells = itertools.zip_longest(*rows, fillvalue="")
         columns = [[pa.array(column, TEXT)] for column in cells]
         return _Stretch(columns, np.array(lines, np.uint32), np.array(widths, np.uint16))

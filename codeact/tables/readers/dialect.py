@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 USUAL = "\t;|,"  # on a tie the comma loses: it also stands in numbers and sentences
 RARE = "\x1f\x01~^: "
 NO_DELIMITER = "\x1e"
+NO_QUOTE = "\x1d"
 SAMPLE_RECORDS = 200
 
 
@@ -34,6 +35,13 @@ class Dialect:
         return not (self.spaced or self.escape) and self.delimiter.isascii()
 
     def reader(self, lines: Iterable[str], strict: bool) -> "Reader":
+        if self.escape:  # it guards quotes, delimiters and itself; in C:\temp and \N it is text
+            guarded = (self.quote, self.delimiter, self.escape)
+
+            def kept(found: re.Match[str]) -> str:
+                return found[0] if found[1] in guarded else f"\\{found[0]}"
+
+            lines = (re.sub(r"(?s)\\(.?)", kept, line) for line in lines)
         return csv.reader(
             lines,
             delimiter=self.delimiter,
@@ -64,6 +72,10 @@ def _quoting(sample: str, delimiter: str) -> Dialect:
         field = rf"(?:^|(?<={between})) ?{quote}[^{quote}\n]{{0,999}}{quote}(?={between}|\r|$)"
         return len(re.findall(field, sample, re.MULTILINE))
 
+    lone = re.findall(rf'(?:^|(?<={between}))"(?={between}|\r|$)', sample, re.MULTILINE)
+    if lone and len(lone) == sample.count('"'):  # ditto marks, unless they enclose a delimiter
+        either = (Dialect(delimiter, NO_QUOTE), Dialect(delimiter))
+        return min(either, key=lambda one: len({*map(len, filter(None, _records(sample, one)))}))
     # An apostrophe is a quote only if most lines use it, and nearly always in pairs.
     opened = len(re.findall(rf"(?:^|{between}) ?'", sample, re.MULTILINE))
     singles = wrapped("'") if opened and delimiter != "'" else 0
@@ -125,7 +137,9 @@ def _fits_exactly(sample: str, dialect: Dialect) -> bool:
     rows = [[*filter(None, row)] for row in _records(sample, dialect)[: SAMPLE_RECORDS - 1] if row]
     if dialect.delimiter != " ":
         rows = [row for row in _records(sample, dialect) if row]
-    widths = {len(row) for row in rows[:-1] + rows[-1:] * (len(rows) < 20)}
+    # The sample may end in mid-line, and R leaves its first column unnamed.
+    whole = rows if len(rows) < 20 else rows[:-1]
+    widths = {len(row) for row in whole[sample.startswith('"') :]}
     if len(rows) < 2 or len(widths) > 1 or widths == {1}:
         return False
     if dialect.delimiter not in ": ":

@@ -7,9 +7,10 @@ from datetime import timedelta
 from xml.etree.ElementTree import Element, iterparse
 
 from codeact.tables import limits
-from codeact.tables.columns.numbers import CURRENCY
+from codeact.tables.columns.numbers import parse_number, unit_of
 from codeact.tables.grid import UNSAVED, Merge
-from codeact.tables.readers.cells import Look, Sheet, Shown, grid_of
+from codeact.tables.readers.cells import Sheet, Shown, grid_of
+from codeact.tables.readers.formats import PERCENT, Look
 from codeact.tables.readers.xlsx import check_area
 
 _TABLE, _OFFICE, _TEXT, _STYLE = (
@@ -20,7 +21,7 @@ _CELLS = (f"{_TABLE}table-cell", f"{_TABLE}covered-table-cell")
 
 
 def read_ods(
-    archive: zipfile.ZipFile, label: str, choose: Callable[[list[str]], list[str]]
+    archive: zipfile.ZipFile, file: limits.Packed, choose: Callable[[list[str]], list[str]]
 ) -> Iterator[Sheet]:
     sheets: dict[str, tuple[_Cells, bool]] = {}
     hiding_styles, cells = set(), _Cells()
@@ -38,8 +39,8 @@ def read_ods(
                 element.clear()
     for name in choose(list(sheets)):
         cells, hidden = sheets[name]
-        check_area(f"{label}, sheet {name!r},", cells.height, cells.width, cells.filled)
-        yield Sheet(name, grid_of(cells.rows(), label, "row", merges=cells.merges), hidden)
+        check_area(f"{file.label}, sheet {name!r},", cells.height, cells.width, cells.filled)
+        yield Sheet(name, grid_of(cells.rows(), file, "row", merges=cells.merges), hidden)
 
 
 class _Cells:
@@ -87,10 +88,12 @@ def _value(cell: Element) -> object:
     kind = cell.get(f"{_OFFICE}value-type")
     text = "\n".join(_text(paragraph) for paragraph in cell.iterfind(f"{_TEXT}p"))
     if (stored := cell.get(f"{_OFFICE}value")) and kind in ("float", "percentage", "currency"):
-        sign = re.search(CURRENCY, text) if kind == "currency" else None
-        currency = sign[0] if sign else cell.get(f"{_OFFICE}currency", "")
-        digits = len(text) if text.isdigit() and text[0] == "0" else 0
-        look = Look(currency, digits, kind == "percentage")
+        if text in ("TRUE", "FALSE"):
+            return text
+        shown = None if kind == "percentage" else parse_number(text)
+        unit = cell.get(f"{_OFFICE}currency") or (unit_of(shown) if shown else "")
+        digits = len(re.sub(r"\D", "", text)) if re.fullmatch(r"0[\d -]+", text) else 0
+        look = Look(unit, digits, remark=PERCENT if kind == "percentage" else "")
         return Shown(float(stored), look) if any(look) else float(stored)
     if kind in ("date", "boolean") and (stored := cell.get(f"{_OFFICE}{kind}-value")):
         return stored.removesuffix("T00:00:00").replace("T", " ")

@@ -21,23 +21,24 @@ def read_workbook(data: bytes, label: str, wanted: Sequence[str]) -> tuple[str, 
     def choose(names: list[str]) -> list[str]:
         return list(dict.fromkeys(_named(one, names, label) for one in wanted)) or names
 
+    file = limits.Packed(label, len(data))
     locked = InputError(f"{label} is protected by a password. Save a copy without one.")
     try:
         if not data.startswith(b"PK"):
             if _LOCKED in data:
                 raise locked
-            return "xls", list(read_xls(data, label, choose))
+            return "xls", list(read_xls(data, file, choose))
         archive = zipfile.ZipFile(io.BytesIO(data))
-        limits.check_expansion(label, len(data), sum(part.file_size for part in archive.filelist))
+        file.check_expansion(sum(part.file_size for part in archive.filelist))
         parts = archive.namelist()
         if "xl/workbook.xml" in parts:
             if damaged := archive.testzip():  # calamine would trust a size that is untrue
                 raise zipfile.BadZipFile(f"{damaged} is damaged")
-            return "xlsx", list(read_xlsx(data, archive, label, choose))
+            return "xlsx", list(read_xlsx(data, archive, file, choose))
         if "content.xml" in parts:
             if b"encryption-data" in archive.read("META-INF/manifest.xml"):
                 raise locked
-            return "ods", list(read_ods(archive, label, choose))
+            return "ods", list(read_ods(archive, file, choose))
     except (CodeactError, MemoryError):
         raise
     except Exception as error:  # each parser has its own many ways to fail on a damaged file
@@ -45,7 +46,7 @@ def read_workbook(data: bytes, label: str, wanted: Sequence[str]) -> tuple[str, 
             raise locked from error
         raise InputError(
             f"{label} is a binary file that cannot be read as a workbook ({one_line(error)}). "
-            "Open it in a spreadsheet, and save it again as xlsx."
+            "Check that it is whole, or save it again from a spreadsheet."
         ) from error
     raise InputError(
         f"{label} is a zip archive, but no xlsx or ods workbook. Unpack it, or save it as xlsx."

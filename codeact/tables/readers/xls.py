@@ -2,15 +2,22 @@
 
 import io
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from typing import Any
 
 import xlrd
 
 from codeact.tables.grid import UNSAVED, Merge
-from codeact.tables.readers.cells import Look, Sheet, Shown, grid_of, look_of
+from codeact.tables.limits import Packed
+from codeact.tables.readers.cells import Sheet, Shown, grid_of
+from codeact.tables.readers.formats import Look, look_of
+
+_DAYS_TO_YEAR_10000 = 2_958_466
 
 
-def read_xls(data: bytes, label: str, choose: Callable[[list[str]], list[str]]) -> Iterator[Sheet]:
+def read_xls(
+    data: bytes, file: Packed, choose: Callable[[list[str]], list[str]]
+) -> Iterator[Sheet]:
     book = xlrd.open_workbook(
         file_contents=data, formatting_info=True, on_demand=True, logfile=io.StringIO()
     )
@@ -18,31 +25,36 @@ def read_xls(data: bytes, label: str, choose: Callable[[list[str]], list[str]]) 
     looks = [look_of(formats.get(style.format_key, "")) for style in book.xf_list]
     for name in choose(book.sheet_names()):
         sheet = book.sheet_by_name(name)
-        columns = [_column(sheet.col(at), looks, book.datemode) for at in range(sheet.ncols)]
+        columns = [_column(sheet.col(at), looks, book) for at in range(sheet.ncols)]
         merges = [
             Merge(top + 1, left, below, beyond - 1)
             for top, below, left, beyond in sheet.merged_cells
         ]
-        grid = grid_of(zip(*columns, strict=True), label, "row", merges=merges)
+        grid = grid_of(zip(*columns, strict=True), file, "row", merges=merges)
         yield Sheet(name, grid, hidden=bool(sheet.visibility))
         book.unload_sheet(name)
 
 
-def _column(cells: list[Any], looks: list[Look | None], datemode: int) -> list[object]:
+def _column(cells: list[Any], looks: list[Look | None], book: Any) -> list[object]:
     # A formula that was never worked out is stored as empty text, and so is one whose result is
-    # "". In a column that has numbers too, the second is far likelier.
-    calculated = any(cell.ctype == xlrd.XL_CELL_NUMBER for cell in cells)
+    # "". It is the first if xlwt, which signs as None, wrote the file, or if none has a result.
+    results = sum(cell.value != "" for cell in cells)
+    calculated = book.user_name.strip() != "None" and results > 1
     values: list[object] = []
     for cell in cells:
-        value = cell.value
-        if cell.ctype == xlrd.XL_CELL_DATE and 0 <= value < 2_950_000:
-            moment = xlrd.xldate_as_datetime(value, datemode)
-            value = moment.time() if value < 1 else moment
+        value, look = cell.value, looks[cell.xf_index]
+        if cell.ctype == xlrd.XL_CELL_DATE and look and look.duration and abs(value) < 10_000:
+            value = timedelta(days=value)
+        elif (
+            cell.ctype == xlrd.XL_CELL_DATE
+            and 0 <= value < _DAYS_TO_YEAR_10000 - 1462 * book.datemode
+        ):
+            value = xlrd.xldate_as_datetime(value, book.datemode)
         elif cell.ctype == xlrd.XL_CELL_BOOLEAN:
             value = bool(value)
         elif cell.ctype == xlrd.XL_CELL_ERROR:
             value = xlrd.error_text_from_code.get(value, "#VALUE!")
-        elif cell.ctype == xlrd.XL_CELL_NUMBER and (look := looks[cell.xf_index]):
+        elif cell.ctype == xlrd.XL_CELL_NUMBER and look:
             value = Shown(value, look)
         elif cell.ctype == xlrd.XL_CELL_TEXT and not value and not calculated:
             value = UNSAVED

@@ -7,7 +7,9 @@ import io
 import posixpath
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from datetime import date, datetime
 from typing import Any
 from xml.etree import ElementTree
 
@@ -16,12 +18,14 @@ from python_calamine import CalamineSheet, CalamineWorkbook
 from codeact.errors import InputError
 from codeact.tables import limits
 from codeact.tables.grid import UNSAVED, Merge
-from codeact.tables.readers.cells import Look, Sheet, Shown, grid_of, look_of
+from codeact.tables.readers.cells import Sheet, Shown, grid_of
+from codeact.tables.readers.formats import Look, look_of
 
 Patches = dict[int, dict[int, str | Look]]
 """By row and column, both from 0: a cell's text, or how its number is shown."""
 
-_BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
+_BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%", "20": "h:mm", "21": "h:mm:ss"}
+_DAY_ZERO = datetime(1899, 12, 31)
 _TAG = rb"<(?:\w+:)?"
 _FILLED_CELL = re.compile(_TAG + rb'c\s[^>]*?(?<=\s)r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
 _ERROR = re.compile(_TAG + rb'c(\s[^>]*?(?<=\s)t="e"[^>]*)(?<!/)>.*?>(#[^<]*)</(?:\w+:)?v>', re.S)
@@ -33,7 +37,10 @@ _SMALL_AREA = 5_000_000
 
 
 def read_xlsx(
-    data: bytes, archive: zipfile.ZipFile, label: str, choose: Callable[[list[str]], list[str]]
+    data: bytes,
+    archive: zipfile.ZipFile,
+    file: limits.Packed,
+    choose: Callable[[list[str]], list[str]],
 ) -> Iterator[Sheet]:
     book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
@@ -53,7 +60,7 @@ def read_xlsx(
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     for name in choose(list(sheets)):
         path, hidden = sheets[name]
-        xml, where = archive.read(path), f"{label}, sheet {name!r},"
+        xml, where = archive.read(path), f"{file.label}, sheet {name!r},"
         _check_extent(xml, where)
         patches = _patches(xml, looks, uncalculated)
         del xml
@@ -62,7 +69,7 @@ def read_xlsx(
             Merge(top + 1, left, bottom + 1, right)
             for (top, left), (bottom, right) in sheet.merged_cell_ranges or ()
         ]
-        yield Sheet(name, grid_of(_rows(sheet, patches), label, "row", merges=merges), hidden)
+        yield Sheet(name, grid_of(_rows(sheet, patches), file, "row", merges=merges), hidden)
 
 
 def _looks(archive: zipfile.ZipFile) -> dict[bytes, Look]:
@@ -117,11 +124,15 @@ def _patches(xml: bytes, looks: dict[bytes, Look], uncalculated: bool) -> Patche
         patch(found[1], html.unescape(found[2].decode()))
     formulas = _FORMULA.findall(xml) if re.search(rb"[<:]f[ >/]", xml) else []
     # Programs that write formulas without working them out store nothing, or zero for each.
-    placeholders = uncalculated and all(value in (b"", b"0") for _, _, value in formulas)
-    for attributes, tag, value in formulas:
-        empty_text = tag and b't="str"' in attributes
-        if placeholders or not (value.strip() or empty_text):
-            patch(attributes, UNSAVED)
+    by_column = defaultdict(list)
+    for formula in formulas:
+        by_column[b"".join(re.findall(rb'\sr="([A-Z]+)', formula[0]))].append(formula)
+    for column in by_column.values():
+        placeholders = uncalculated and all(value in (b"", b"0") for _, _, value in column)
+        for attributes, tag, value in column:
+            empty_text = tag and b't="str"' in attributes
+            if placeholders or not (value.strip() or empty_text):
+                patch(attributes, UNSAVED)
     return patches
 
 
@@ -144,6 +155,10 @@ def _rows(sheet: CalamineSheet, patches: Patches) -> Iterator[list[Any]]:
                 cells[at] = fix
             elif at < width and type(cells[at]) in (int, float):
                 cells[at] = Shown(cells[at], fix)
+            elif at < width and fix.duration and isinstance(cells[at], date):
+                moment = datetime.fromisoformat(cells[at].isoformat())
+                if moment.year == 1900:  # a sum of hours, past one day
+                    cells[at] = moment - _DAY_ZERO
         yield cells
 
 

@@ -1,0 +1,48 @@
+"""Columns that read as numbers, but that their name, source or pattern shows to be codes."""
+
+import re
+from dataclasses import replace
+
+import pyarrow.compute as pc
+
+from codeact.tables.columns.labels import names_ids
+from codeact.tables.columns.shapes import Attempt, Shapes
+from codeact.tables.names import words
+from codeact.tables.notes import Note
+
+MAX_COMPARED = 5000
+_LONG_IDS = {
+    *("ean", "upc", "gtin", "isbn", "barcode", "imei", "iban", "phone", "tel", "mobile"),
+    *("account", "card", "tracking", "serial", "number", "no", "nr"),
+}
+_MONTHS = re.compile(r"(0?[1-9]|1[0-2])\.(19|20)\d\d|(19|20)\d\d\.(0[1-9]|1[0-2])")
+
+
+def names_codes(name: str) -> bool:
+    return names_ids(name) or words(name)[-1:] == ["version"]
+
+
+def unless_codes(name: str, numbers: Attempt, shapes: Shapes, typed_source: bool) -> Attempt:
+    """In a `typed_source`, numbers would have been stored as numbers."""
+    written = [shape.text for shape in shapes.filled if not shape.stored]
+    rounded = any(re.fullmatch(r"9[.,]\d+E\+99", text) for text in written)
+    if rounded and (names_ids(name) or not _LONG_IDS.isdisjoint(words(name))):
+        text = "a spreadsheet has rounded these ids to a form like 1.2E+15."
+        note = Note(text, True, advice="Export them again, as text.")
+        return replace(numbers, notes=[note], stays_text=True)
+    dotted = any(re.fullmatch(r"\d+\.\d\d+", text) for text in written)
+    years = written == ["(9999)"] and "year" in words(name)
+    if years or (dotted and (names_codes(name) or _are_months_or_outline(shapes, typed_source))):
+        return Attempt("codes", numbers.values, [Note("codes, kept as text.")], stays_text=True)
+    return numbers
+
+
+def _are_months_or_outline(shapes: Shapes, typed_source: bool) -> bool:
+    """01.2025 is no fraction, and in an outline 1.10 comes after 1.9."""
+    if len(shapes) > MAX_COMPARED:
+        return False
+    texts = set(pc.unique(shapes.only(shapes.filled)).drop_null().to_pylist())
+    if len(texts) > 1 and all(map(_MONTHS.fullmatch, texts)):
+        return True
+    tenths = [text[:-3] for text in texts if text.endswith(".10") and text[:-1] in texts]
+    return any(typed_source or {f"{whole}.9", f"{whole}.11"} & texts for whole in tenths)
