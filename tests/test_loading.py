@@ -29,7 +29,7 @@ def test_several_tables(sales):
     assert list(codeact.load(book, table="costs")) == list(codeact.load(book, sheet=2)) == ["b"]
     frame = pd.DataFrame({"c": [3]})
     assert list(codeact.load_all(book, sales, frame)) == ["menu", "costs", "sales", "frame"]
-    with pytest.raises(codeact.InputError, match='Choose from "costs" and "menu"'):
+    with pytest.raises(codeact.InputError, match='Choose from "menu" and "costs"'):
         codeact.load(book, table="cost")
 
 
@@ -54,6 +54,12 @@ def test_a_wide_tables_columns_come_with_the_question(ask, model):
     model.says(block("final_answer(1)"))
     ask("What is m321?", write(frame.to_csv(index=False)))
     assert '"m321" (int): 321 to 321' in model.requests[0]["messages"][1]["content"]
+
+
+def test_private_sends_no_row_that_may_be_data(ask, model):
+    with pytest.raises(codeact.InputError, match="--header-row"):
+        ask("How much?", write("Alice,2000\nBob,450\n"), private=True)
+    assert model.requests == []
 
 
 def test_a_question_needs_some_rows(ask):

@@ -50,6 +50,11 @@ def test_a_wide_table_names_every_column_and_describes_those_in_question():
     assert "Namibia" not in profile(frame, private=True).details("Which home?")
 
 
+def test_advice_for_the_user_stays_out():
+    text = Profile([read("day\n03/04/2025\n")], private=False).text
+    assert "4 March 2025" in text and "--date-order" not in text
+
+
 def test_long_names_are_folded():
     names = [f"customer_satisfaction_survey_{n}_weighted_score" for n in range(500)]
     described = profile(pd.DataFrame([range(500)], columns=names))
@@ -62,6 +67,8 @@ def test_long_names_are_folded():
     [
         (["sales north", "sales south", "sales west", "id"], "id, sales {north, south, west}"),
         ([f"q{n:02}" for n in (*range(1, 12), 20)], "q{01..11, 20}"),
+        (["a1", "a02", "a3", *(f"b{n}" for n in range(30))], "a{1, 02, 3}, b{0..29}"),
+        (["meanHigh", "meanLow", "meanOpen"], "mean{High, Low, Open}"),
         (["a, b", "c"], '"a, b", c'),
     ],
 )

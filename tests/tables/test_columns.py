@@ -18,6 +18,11 @@ from files import cells, column, read, report
         (["$5.00", "($2.50)", "-$1", "$(3)", "4-", "$ -", "$-6"], [5, -2.5, -1, -3, -4, 0, -6]),
         (["1.200,50 €", "(3,00 €)", "−2 EUR", "(4) €", "5,- €"], [1200.5, -3, -2, -4, 5]),
         (["R$ 1.200,50", "R$ 3,00"], [1200.5, 3]),
+        (["CHF 12.-", "CHF 13.50", "CHF 20.–"], [12, 13.5, 20]),
+        (["١٢", "3"], [12, 3]),
+        (["01.2025", "10.2025"], ["01.2025", "10.2025"]),
+        (["1.1", "1.9", "1.10"], ["1.1", "1.9", "1.10"]),
+        (["9007199254740993", "2.5"], ["9007199254740993", "2.5"]),
         (["12.5%", "3 %", "(2%)"], [12.5, 3, -2]),
         (["30 ml", "120ml"], [30, 120]),
         (["3504.", "1e5", "3.5", ".5", "+2"], [3504, 100_000, 3.5, 0.5, 2]),
@@ -51,6 +56,11 @@ def test_numbers_and_what_only_looks_like_them(written, values):
         (["Yes", "No", "no", "No", "YES", "Yes"], ["Yes", "No", "No", "No", "Yes", "Yes"]),
         (["aB1", "Ab1", "aB1", "m", "M", "m"], ["aB1", "Ab1", "aB1", "m", "M", "m"]),
         (["xYzq", "XyZq", "xYzq", "XyZq"], ["xYzq", "XyZq", "xYzq", "XyZq"]),
+        (
+            ["GBP", "GBp", "GBP", "Maße", "Masse", "Masse"],
+            ["GBP", "GBp", "GBP", "Maße", "Masse", "Masse"],
+        ),
+        (["İzmir", "İZMİR", "İzmir"], ["İzmir"] * 3),
         (["Polish", "polish", *"abcdefgh"], ["Polish", "polish", *"abcdefgh"]),
     ],
 )
@@ -87,6 +97,11 @@ def day(*parts):
         (["2025-04-01", "13.04.2025", "02/04/25"], [day(4, 1), day(4, 13), day(4, 2)]),
         (["3. März 2025", "1 de mayo de 2025", "2 août 2025"], [day(3, 3), day(5, 1), day(8, 2)]),
         (["Mon, 3 Mar 2025 10:00", "Tue Mar  4 08:00:00 2025"], [day(3, 3, 10), day(3, 4, 8)]),
+        (
+            ["14/03/2025 1:05 p. m.", "2025. 03. 14.", "14.03.2025 10.30"],
+            [day(3, 14, 13, 5), day(3, 14), day(3, 14, 10, 30)],
+        ),
+        (["٢٠٢٥-٠٣-٠٤"], [day(3, 4)]),
         (["2025年3月4日", "04MAR2025"], [day(3, 4), day(3, 4)]),
         (["2025-03-01 10:00:00.25"], [day(3, 1, 10, 0, 0, 250_000)]),
         (["31/12/99", "01/01/00"], [datetime(1999, 12, 31), datetime(2000, 1, 1)]),
@@ -110,6 +125,7 @@ def test_one_zone_is_kept_and_several_become_utc():
 
 def test_what_a_date_columns_name_decides():
     assert column("20250304", name="order_date") == ([day(3, 4)], [])
+    assert column("45669", name="sales to date") == ([45669], [])
     assert column("20250304", name="updates") == ([20250304], [])
     values, (warning,) = column("45669.5", name="orderDate")
     assert values == [day(1, 12, 12)] and "day numbers" in warning
@@ -127,6 +143,12 @@ def test_what_a_date_columns_name_decides():
         (["15/03/68"], ",", [datetime(2068, 3, 15)], "15 March 2068"),
         (["1,234"], ",", [1234], "--decimal comma"),
         (["1.234"], ";", [1234], "--decimal point"),
+        (["1.200", "350"], "\t", [1.2, 350], "--decimal comma"),
+        (["€1.200", "€350"], ",", [1200, 350], "--decimal point"),
+        (["$5 USD", "$7 CAD"], ",", ["$5 USD", "$7 CAD"], "mixes $ and CAD"),
+        (["$1.2M", "$300K"], ",", ["$1.2M", "$300K"], "suffix"),
+        (["24/12/14", "25/01/05"], ",", [datetime(2014, 12, 24), datetime(2005, 1, 25)], "ymd"),
+        (["2025-01-01", "9999-12-31 24:00"], ",", ["2025-01-01", "9999-12-31 24:00"], "line 3"),
         (["1,2", "5"], ",", [1.2, 5], "decimal mark"),
         (["1.5", "2.5", "3,5"], ",", ["1.5", "2.5", "3,5"], '"3,5" on line 4'),
         (["1", "2", "three"], ",", ["1", "2", "three"], '"three" on line 4'),
@@ -150,6 +172,12 @@ def test_one_column_speaks_for_another():
     table = read("a\tb\tc\td\n1,234\t0,5\t03/04/2025\t25/04/2025\n")
     assert (cells(table)["a"], cells(table)["c"]) == ([1.234], [day(4, 3)])
     assert len(table.warnings) == 1 and 'Column "c"' in table.warnings[0]
+
+
+def test_a_point_elsewhere_settles_nothing_in_a_semicolon_file():
+    table = read("pos;price;count\n1.1;1,799;1.200\n1.2;1,829;2.500\n")
+    assert cells(table)["price"] == [1.799, 1.829] and '"count"' in table.warnings[-1]
+    assert cells(read("price;lat\n1,50;52.520\n"))["lat"] == [52.52]
 
 
 def test_a_unit_and_a_missing_mark_are_reported():

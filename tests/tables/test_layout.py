@@ -53,6 +53,24 @@ def test_layouts_give_the_clean_table(content):
         ("shop,2024-01-01\nQuay,1\n", {"shop": ["Quay"], "2024-01-01": [1]}),
         (",cups\nQuay,10\n", {"column_1": ["Quay"], "cups": [10]}),
         ('"a","b"\n"1",5,6\n"2",7,8\n', {"column_1": [1, 2], "a": [5, 7], "b": [6, 8]}),
+        (",0\n0,5\n1,0\n2,7\n", {"column_1": [0, 1, 2], "0": [5, 0, 7]}),
+        ("q,1,2,3,4\nTaste,9,5,7,8\n", {"q": ["Taste"], "1": [9], "2": [5], "3": [7], "4": [8]}),
+        ('n\n1\n""\n\n3\n', {"n": [1, None, 3]}),
+        (
+            "t,by\nEmma,Jane\n12 Rules for Our Life,Al\n",
+            {"t": ["Emma", "12 Rules for Our Life"], "by": ["Jane", "Al"]},
+        ),
+        (
+            "t,by\nEmma,Jane\nExported 5 files,Al\n",
+            {"t": ["Emma", "Exported 5 files"], "by": ["Jane", "Al"]},
+        ),
+        ('a\tb\nred\t1\n"\t2\n"\t3\n', {"a": ["red", '"', '"'], "b": [1, 2, 3]}),
+        ('a,b\n"say \\"hi\\"",C:\\temp\n', {"a": ['say "hi"'], "b": ["C:\\temp"]}),
+        ("Report:,Staff\n\nname,city\nAl,Rome\n", {"name": ["Al"], "city": ["Rome"]}),
+        (
+            "name,city\nAl,Rome\nName,City\nBo,Oslo\n",
+            {"name": ["Al", "Bo"], "city": ["Rome", "Oslo"]},
+        ),
         ("#,shop\n1,Quay\n2,Mill\n", {"#": [1, 2], "shop": ["Quay", "Mill"]}),
         ("price\n1,5\n2,75\n", {"price": [1.5, 2.75]}),
         ("name\nLee, Al\nKay, Bo\n", {"name": ["Lee, Al", "Kay, Bo"]}),
@@ -82,6 +100,26 @@ def test_what_only_looks_untidy(content, expected):
         ("3\n1\n", {"column_1": [3, 1]}, "no header"),
         ("Al,a@x.org\nBo,b@x.org\n", {"column_1": ["Al", "Bo"]}, "no header"),
         ("size,1,2,3\nS,9,4,7\n", {"size": ["S"], "3": [7]}, "--header-row none"),
+        ("Al,NA\nBo,25\nCy,31\n", {"column_1": ["Al", "Bo", "Cy"]}, "no header"),
+        ("08:00,Al\n09:00,Bo\n10:00,Cy\n", {"column_2": ["Al", "Bo", "Cy"]}, "no header"),
+        ("Rent,2000\nFood,450\n", {"Rent": ["Food"]}, "may be data"),
+        ("FR,France\nDE,Germany\nIT,Italy\n", {"FR": ["DE", "IT"]}, "may be data"),
+        ("Staff, May\n\nname,city\nAl,Rome\nBo,Oslo\n", {}, "--header-row 3"),
+        (
+            "name,\nAl,\nBo,\nCy,ill\nDi,\nEd,ok\n",
+            {"name": ["Al", "Bo", "Cy", "Di", "Ed"]},
+            "column_2",
+        ),
+        ("name,city,\nAl,Rome,vip\nBo,Oslo,\nCy,Bern,\n", {"name": ["Al", "Bo", "Cy"]}, "column_3"),
+        ("who,n,n\nAl,ill,71\nBo,4,50\nCy,5,60\n", {"n_2": [71, 50, 60]}, '"ill" on line 2'),
+        ("a,b\nx,y\nb,a\nz,w\n", {"a": ["x", "b", "z"]}, "another order: line 3"),
+        ("s,n,note\na,1,200,\nb,300,\nc,400,\n", {}, "Too many fields on line 2"),
+        ("mpg\tcyl\nMazda\t21.5\t6\nFiat\t22.8\t4\n", {"cyl": [6, 4]}, "one name short"),
+        (
+            "id,Likes,,\n,Tea,Milk,Soda\n7,Tea,,\n9,,,Soda\n",
+            {"Likes Soda": [None, "Soda"]},
+            "one header",
+        ),
         ("a,a\n1,2\n", {"a": [1], "a_2": [2]}, '"a_2"'),
         ("id,name,,\n1,a,2,3\n2,b,2,3\n", {"column_3": [2, 2]}, '"column_3"'),
         ("shop,size\n,ml\nQuay,30\n", {"shop": ["Quay"], "size": [30]}, '"size" "ml"'),
@@ -119,6 +157,21 @@ def test_tables_below_one_another_are_read_apart():
     first, second = tables(write("shop,cups\nQuay,10\nMill,20\n\nCosts\nitem,cost\nmilk,2.5\n"))
     assert cells(first) == CLEAN and cells(second) == {"item": ["milk"], "cost": [2.5]}
     assert second.name == "t_2" and "2 tables" in first.warnings[0]
+
+
+def test_tables_side_by_side_are_read_apart():
+    first, second = tables(
+        write("shop,cups,,item,cost\nQuay,10,,milk,2\nMill,20,,tea,3\n,,,Total,5\n")
+    )
+    assert (
+        cells(first) == CLEAN
+        and cells(second)["cost"] == [2, 3]
+        and "2 tables" in first.warnings[0]
+    )
+
+
+def test_spare_delimiters_on_one_line_add_no_columns():
+    assert read("a,b\n" + "x,1\n" * 30_000 + "," * 19_000 + "\n").data.shape == (30_000, 2)
 
 
 def test_a_stray_word_after_a_gap_starts_no_table():

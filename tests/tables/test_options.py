@@ -53,6 +53,7 @@ def test_an_option_that_the_cells_contradict_is_not_applied_in_silence():
         ("integer", ["9007199254740993", ""], [9007199254740993, None]),
         ("date", ["20250304"], [datetime(2025, 3, 4)]),
         ("date", ["45669"], [datetime(2025, 1, 12)]),
+        ("date", ["Jan 2025", "2025-02"], [datetime(2025, 1, 1), datetime(2025, 2, 1)]),
         ("boolean", ["Yes", "0", ""], [True, False, None]),
     ],
 )
@@ -91,7 +92,7 @@ def test_a_sheet_by_name_or_number():
         ({"date_order": "ydm"}, "dmy, mdy, ymd"),
         ({"decimal": ";"}, "point or a comma"),
         ({"types": {"cups": "money"}}, "no column type"),
-        ({"types": {"cup": "text"}}, "no column 'cup'. There are \"cups\""),
+        ({"types": {"cup": "text"}}, 'There are "shop" and "cups"'),
         ({"sheet": "one"}, "for workbooks"),
     ],
 )

@@ -35,6 +35,12 @@ def test_compressed_files(pack, suffix):
         *(FRAME.to_json(orient=form) for form in ("records", "columns", "split")),
         FRAME.to_json(orient="records", indent=2),
         FRAME.to_json(orient="records", lines=True) + "\n",
+        FRAME.to_json(orient="table", index=False),
+        "\n".join(json.dumps([record]) for record in FRAME.to_dict("records")),
+        json.dumps(
+            {"range": "A1:B3", "values": [["shop", "cups"], ["Quay", "10"], ["Mill", "20"]]}
+        ),
+        json.dumps({"lat": 52.5, "daily": CLEAN}),
         json.dumps(CLEAN),
         json.dumps([["shop", "cups"], ["Quay", 10], ["Mill", 20]]),
         json.dumps({"page": 1, "result": {"rows": FRAME.to_dict("records")}}),
@@ -88,6 +94,28 @@ def test_parquet_keeps_its_types():
     assert list(frame["drink"].cat.categories) == ["Tea"]
     with pytest.raises(InputError, match="cannot be read as Parquet"):
         read(Path("t.parquet").read_bytes()[:-20])
+
+
+def test_an_index_that_means_something_is_kept():
+    pd.DataFrame({"n": [1, 5]}, index=pd.RangeIndex(2024, 2026, name="year")).to_parquet(
+        "t.parquet"
+    )
+    assert cells(tables("t.parquet")[0]) == {"year": [2024, 2025], "n": [1, 5]}
+    split = FRAME.set_index("shop").to_json(orient="split")
+    assert cells(read(split)) == {"index": CLEAN["shop"], "cups": CLEAN["cups"]}
+
+
+def test_awkward_frames():
+    frame = pd.DataFrame(
+        {
+            "band": pd.cut([1, 5], [0, 2, 9]),
+            "sparse": pd.arrays.SparseArray([0, 3]),
+            "mixed": [1.125, "1,5"],
+            "broken": pd.Series(["a\udcff", "b"], dtype=object),
+        }
+    )
+    found = tables(frames={"f": frame})[0].to_frame()
+    assert found.iloc[0].tolist() == ["(0, 2]", 0, 1.125, "a\\udcff"]
 
 
 def test_a_frame_is_read_as_its_file_would_be():

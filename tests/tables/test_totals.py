@@ -46,6 +46,23 @@ def test_subtotals_and_their_headings():
     assert (totals.name, cells(totals)["n"]) == ("t totals", [6, 4, 9, 19])
 
 
+@pytest.mark.parametrize(
+    ("content", "kept"),
+    [
+        ("s,n\na,1\nb,2\nTotal,3\n", [1, 2]),
+        ("s,n\na,120\nTotal,120\nb,341\nTotal,341\n", [120, 341]),
+        (
+            "s,y,n\nf,2020,10\nf,2021,11\nm,2020,12\nm,2021,13\nTotal,2020,22\nTotal,2021,24\n",
+            [10, 11, 12, 13],
+        ),
+        ("s,n,share\na,5,33.3%\nb,5,33.3%\nc,5,33.3%\nTotal,15,100%\n", [5, 5, 5]),
+    ],
+)
+def test_totals_that_are_easy_to_miss(content, kept):
+    table = read(content)
+    assert (cells(table)["n"], table.warnings) == (kept, [])
+
+
 def test_thousands_of_subtotals():
     groups = (f"g{n},a,{n}\ng{n},b,5\ng{n} Total,,{n + 5}\n" for n in range(3000))
     assert len(read("group,item,n\n" + "".join(groups)).data) == 6000
@@ -56,6 +73,9 @@ def test_thousands_of_subtotals():
     [
         "firm,pumps\nShell,40\nEsso,25\nTotal,31\n",
         "id,firm,price\n1,Shell,1.5\n2,BP,1.6\n3,Total,1.55\n4,Esso,1.8\n",
+        "day,dish,n\nMon,Cola,4\nMon,Tea,2\nMon,Dim Sum,6\n",
+        "film,oscars\nAlien,1\nHeat,0\nTotal Recall,1\n",
+        "rating,n\nGood,10\nPoor,3\nAverage,9\n",
         "firm,n\nShell,5\nTotal,5\nBP,3\n",
         "rank,film,gross\n1,Up,90\n2,Jaws,80\n3,Total Recall,70\n",
         "year,firm,n\n2024,Shell,4\n2024,BP,3\n2024,Total,2\n2025,Shell,5\n2025,Total,1\n",
@@ -77,6 +97,11 @@ def test_a_company_named_total_beside_a_real_total():
         ("s,n,m\na,10,1\nb,20,5\nTotal,30,9\n", 2, "do not add up"),
         ("s,n\na,10\nb,20\nc,5\n,35\n", 4, "not labelled"),
         ("s,n,m\na,10,4\nb,20,1\nc,5,2\nAll,35,7\n", 4, "not labelled"),
+        ("firm,city,n\nBP,Rome,10\nEni,Oslo,20\nTotal,Paris,30\nQ8,Rome,7\n", 4, "as a record"),
+        ("s,n\na,10\nb,20\nTotal,30\nCount,2\n", 3, '"Count"'),
+        ("s,n\na,10\nb,20\nMin,10\nMax,20\n", 4, "may sum up"),
+        ("s,n\nAll shops,30\na,10\nb,20\n", 3, "not labelled"),
+        ("s,n\na,10\nb,20\n,30\nc,5\nd,6\n,11\n", 6, "lines 4 and 7"),
         ("s,n\na,10\nb,20\nAverage,15\n", 3, "may sum up"),
         ("y,s,n\n1,f,4\n1,m,3\n1,Total,7\n2,f,5\n2,m,5\n2,Total,11\n", 6, "not the sum"),
     ],

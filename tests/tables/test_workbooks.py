@@ -2,6 +2,7 @@ import zipfile
 from datetime import date, datetime, time
 
 import openpyxl
+import pandas as pd
 import pytest
 import xlsxwriter
 import xlwt
@@ -85,6 +86,51 @@ def test_merged_headers_and_labels():
     )
     assert cells(table)["region"] == ["North"] * 2 and cells(table)["2025 paid"] == [4, 8]
     assert table.warnings == []
+
+
+def test_a_merged_name_over_words_takes_no_record():
+    rows = [
+        ["name", "address", None, "tel"],
+        ["Al", "1 High St", "York", "x"],
+        ["Bo", "Quay", "Bath", "y"],
+    ]
+    assert cells(tables(workbook(s=rows, merge=["B1:C1"]))[0])["name"] == ["Al", "Bo"]
+
+
+def test_a_row_that_equals_one_level_of_the_header_stays():
+    rows = [["judge", "entry"], [None, 1, 2, 3], ["Al", 2, 1, 3], ["Bo", 1, 2, 3]]
+    assert cells(tables(workbook(s=rows, merge=["A1:A2", "B1:D1"]))[0])["entry 1"] == [2, 1]
+
+
+def test_what_pandas_writes_for_grouped_columns():
+    frame = pd.DataFrame({"region": ["N", "S"], "cups": [1, 5], "paid": [2, 9]})
+    frame.groupby("region").agg(["sum", "max"]).to_excel("book.xlsx")
+    (table,) = tables("book.xlsx")
+    assert table.data.column_names == ["region", "cups sum", "cups max", "paid sum", "paid max"]
+    assert (cells(table)["paid max"], table.warnings) == ([2, 9], [])
+
+
+@pytest.mark.parametrize(
+    ("formats", "said"),
+    [
+        (('0 "kg"', '0 "g"'), "mixes g and kg"),
+        (("[$$-409]0", "[$$-C09]0"), "mixes $ and AUD"),
+        (("#,##0.0,", "#,##0.0,"), "shown in thousands"),
+    ],
+)
+def test_units_in_formats(formats, said):
+    book = workbook(s=[["n"], [5], [6]], formats=dict(zip(["A2", "A3"], formats, strict=True)))
+    assert said in report(tables(book)[0])
+
+
+def test_hours_past_a_day_are_no_date():
+    book = workbook(s=[["worked"], [1.5625], [0.25]], formats={"A2": "h:mm", "A3": "[h]:mm"})
+    assert cells(tables(book)[0])["worked"] == ["37:30:00", "06:00:00"]
+
+
+def test_a_repeated_text_counts_towards_the_limit():
+    with pytest.raises(InputError, match="expands past the limit"):
+        tables(ods(row(cell("x" * 30_000), times=20_000)))
 
 
 def test_a_merged_amount_counts_once():

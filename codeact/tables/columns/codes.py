@@ -19,7 +19,7 @@ _MONTHS = re.compile(r"(0?[1-9]|1[0-2])\.(19|20)\d\d|(19|20)\d\d\.(0[1-9]|1[0-2]
 
 
 def names_codes(name: str) -> bool:
-    return names_ids(name) or words(name)[-1:] == ["version"]
+    return names_ids(name) or words(name)[-1:] in (["version"], ["account"])
 
 
 def unless_codes(name: str, numbers: Attempt, shapes: Shapes, typed_source: bool) -> Attempt:
@@ -32,7 +32,12 @@ def unless_codes(name: str, numbers: Attempt, shapes: Shapes, typed_source: bool
         return replace(numbers, notes=[note], stays_text=True)
     dotted = any(re.fullmatch(r"\d+\.\d\d+", text) for text in written)
     years = written == ["(9999)"] and "year" in words(name)
-    if years or (dotted and (names_codes(name) or _are_months_or_outline(shapes, typed_source))):
+    phones = "phone" in words(name) and any(not text.isdigit() for text in written)
+    if (
+        years
+        or phones
+        or (dotted and (names_codes(name) or _are_months_or_outline(shapes, typed_source)))
+    ):
         return Attempt("codes", numbers.values, [Note("codes, kept as text.")], stays_text=True)
     return numbers
 

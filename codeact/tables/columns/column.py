@@ -24,6 +24,7 @@ from codeact.tables.names import words
 from codeact.tables.notes import Note, listed, quoted
 
 LONG_NUMBER = 10**9
+_DEGREES = {"lat", "latitude", "lon", "lng", "longitude"}
 _DATE_WORDS = {"date", "datetime", "datum", "fecha", "dob"}
 _ASKED_TRUTHS = TRUTHS | dict.fromkeys(("yes", "y", "t", "1"), True)
 _ASKED_TRUTHS |= dict.fromkeys(("no", "n", "f", "0"), False)
@@ -149,6 +150,8 @@ class _Typist:
                 yield dates
         if asked == "boolean":
             return
+        if not _DEGREES.isdisjoint(words(self.name)):  # 52.520 is no count of thousands
+            habits = replace(habits, delimiter=None, decimal=None)
         numbers = read_numbers(
             shapes, reading.decimal, habits.decimal, habits.delimiter, bool(asked)
         )
@@ -162,7 +165,7 @@ class _Typist:
         elif habits.declared and all(s.text.isdigit() and not s.stored for s in shapes.filled):
             yield Attempt("codes", numbers.values, stays_text=True)
         else:
-            yield unless_codes(self.name, numbers, shapes, habits.declared or self.grid.is_sheet)
+            yield unless_codes(self.name, numbers, shapes, habits.delimiter is None)
 
     def _option(self, kind: str) -> str:
         return f"--type {shlex.quote(f'{self.name}={kind}')}"

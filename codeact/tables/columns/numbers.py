@@ -92,7 +92,9 @@ def read_numbers(
         notes.append(Note("the comma is read as the decimal mark, and a point as thousands."))
     # 1.234 is as plain as a number can be, unless the file shows a liking for commas.
     points = mark == "." and all(_marks(parts[shape]) == {"."} for shape in marked)
-    settled = (points and not _has_grouping_points(parts)) or (hint and not points)
+    settled = (points and delimiter != ";" and not _has_grouping_points(parts)) or (
+        hint and not points
+    )
     lists = delimiter == mark == "," and all(re.fullmatch(r"\d\d?(,\d)?", s.text) for s in parts)
     if (undecided and not settled) or (marked and lists and not (chosen or hint)):
         at = shapes.having(marked).argmax()

@@ -66,13 +66,21 @@ def find_header(grid: Grid, raw: bool) -> Header:
         return Header(rows[:top], [], [""] * len(grid.columns), top, notes)
 
     end, merges = top + 1, [merge for merge in grid.merges if merge.top <= rows[-1].line]
-    while end - top < MAX_LEVELS and continues(rows[top:end], rows[end:], merges):
-        end += 1
-    while top and end - top < MAX_LEVELS and groups(rows[top - 1], rows[top:end], merges):
-        top -= 1
+    while end - top < MAX_LEVELS:
+        if continues(rows[top:end], rows[end:], merges):
+            end += 1
+        elif top and groups(rows[top - 1], rows[top:end], merges):
+            top -= 1
+        else:
+            break
     levels, notes = rows[top:end], _title_notes(grid, rows, top)
     if len(levels) > 1:
-        doubt = not any(levels[0].line <= merge.top <= levels[-1].line for merge in merges)
+        merged = any(levels[0].line <= merge.top <= levels[-1].line for merge in merges)
+        values = value_columns(rows[end:][:LOOKAHEAD])
+        labels_only = len(levels) == 2 and values and values.keys().isdisjoint(levels[1].filled)
+        doubt = not merged or bool(
+            labels_only and not any(m.bottom > m.top == levels[0].line for m in merges)
+        )
         text = f"{grid.place(range(top, end)).capitalize()} are read as one header."
         notes.append(Note(text, doubt, advice="If not, pass --header-row." if doubt else ""))
     elif doubt:

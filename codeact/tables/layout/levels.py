@@ -48,7 +48,8 @@ def groups(row: Row, lower: Sequence[Row], merges: Sequence[Merge]) -> bool:
     named = sorted({at for level in lower for at in level.filled})
     if len(own) == 1 and own[0].right >= named[-1] and own[0].left * 2 > named[-1] + 2:
         return False  # a caption at the right edge, such as "in thousands"
-    if len(own) > 1 or any(merge.left > named[0] for merge in own):
+    brief = len(row.text.split()) < 3
+    if len(own) > 1 or any(merge.left > (0 if brief else named[0]) for merge in own):
         return True
     over = [at for at in row.filled if at in named]
     inner = row.filled[0] > named[0]

@@ -25,7 +25,7 @@ def fill_merged(body: Grid, names: list[str], notes: list[Note]) -> Grid:
         if at in stored and at > 0 and not _LABELS.search(names[at]):
             text = (
                 f"Numbers in {name} are merged down several rows, and stand in the first alone, "
-                f"so that each counts once: {body.place([first for first, _ in ranges])}."
+                f"so that each counts once: {body.place(sorted(first for first, _ in ranges))}."
             )
             notes.append(Note(text, doubt=True))
             continue

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from codeact.tables.grid import Grid, blanks
 from codeact.tables.layout.sums import Sums
-from codeact.tables.notes import Note, listed, quoted
+from codeact.tables.notes import Note, quoted
 
 MAX_SEARCHED_ROWS = 100_000
 _STATISTIC = re.compile(
@@ -64,6 +64,6 @@ def _ends_in_sums(numbers: Columns) -> bool:
 
 
 def _stays(grid: Grid, rows: list[int], labels: list[str], why: str) -> Note:
-    named = listed([quoted(label) for label in labels if label]) or "A row with no label"
+    named = quoted(" / ".join(filter(None, labels))) if any(labels) else "A row with no label"
     text = f"{named} {why}, but is not labelled as a total, so it stays: {grid.place(rows)}."
     return Note(f"{text} If it is one, leave it out of sums.", doubt=True)

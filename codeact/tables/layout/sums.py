@@ -59,7 +59,11 @@ class Sums:
         """A total of amounts is no smaller than its parts, but a company named Total may be."""
         own, above = self.cells[row], self.cells[max(0, row - 2) : row] if row else self.cells[1:3]
         large = (own > above.max(axis=0)) | (above < 0).any(axis=0)
-        return bool((large & (own != 0) & ~(self._serial & (own == above[-1] + 1))).any())
+        return bool((large & (own != 0) & ~(self._serial & (own == self.cells[row - 1] + 1))).any())
+
+    def is_large(self, row: int) -> bool:
+        """As a total of only some of the rows would be."""
+        return bool(((self.cells[row] > np.median(self.cells[:row], axis=0)) & ~self._serial).any())
 
     def _below_their_parts(self, rows: Sequence[int]) -> dict[int, Match]:
         """A subtotal's parts start after a heading, a gap or another total; or at the top."""

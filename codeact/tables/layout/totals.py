@@ -129,8 +129,9 @@ class _Judge:
             return [self.last]  # the total of a list in which a company has that name
         elif failing and len(notes) < 100:
             likely = bare or bool(found) or rows == [self.last] or len(failing) < len(rows)
-            sparse = bare and rows == [self.last] and self._has_gaps(self.last)
-            doubt = sparse or (likely and any(map(self.sums.could_be_total, rows[:20])))
+            closing = bare and rows == [self.last]
+            closing = closing and (self._has_gaps(self.last) or self.sums.is_large(self.last))
+            doubt = closing or (likely and any(map(self.sums.could_be_total, rows[:20])))
             if doubt or bare:
                 notes.append(_stays(self.grid, rows, label, "is not the sum of other rows", doubt))
         return []

@@ -125,10 +125,11 @@ class _Parser:
         lines, rows = zip(*self._records(self.at + SMALLEST_STRETCH), strict=True)
         widths = [len(row) for row in rows]
         self.width = statistics.mode([*filter(None, widths)] or [1])
-        limits.check_shape(self.label, len(rows), max(widths))
+        limits.check_shape(self.label, 1, max(widths))
         for row in rows:  # a long run of spare delimiters must not widen every other row
             while len(row) > self.width and not row[-1]:
                 row.pop()
+        limits.check_shape(self.label, len(rows), max(map(len, rows)))
         cells = itertools.zip_longest(*rows, fillvalue="")
         columns = [[pa.array(column, TEXT)] for column in cells]
         return _Stretch(columns, np.array(lines, np.uint32), np.array(widths, np.uint16))

@@ -37,9 +37,9 @@ def read_xls(
 
 def _column(cells: list[Any], looks: list[Look | None], book: Any) -> list[object]:
     # A formula that was never worked out is stored as empty text, and so is one whose result is
-    # "". It is the first if xlwt, which signs as None, wrote the file, or if none has a result.
+    # "". It is the first if no spreadsheet has signed the file, or if none has a result.
     results = sum(cell.value != "" for cell in cells)
-    calculated = book.user_name.strip() != "None" and results > 1
+    calculated = bool(book.user_name) and results > 1
     values: list[object] = []
     for cell in cells:
         value, look = cell.value, looks[cell.xf_index]
