@@ -44,9 +44,12 @@ def build(name: str, block: Block, origin: Origin, reading: Reading) -> list[Tab
     if sections := _sections(block, totals):
         names = distinct_names([*names, "section"])
         grid = replace(grid, columns=[*grid.columns, text_column(sections)])
-        notes.append(Note(f"The headings of the table's parts became {quoted(names[-1])}."))
+        headings = listed([quoted(heading) for heading in dict.fromkeys(sections) if heading], 3)
+        text = f"Headings became the column {quoted(names[-1])}: {headings}."
+        # Beside a single column of numbers, a heading looks like a record that lacks its number.
+        notes.append(Note(text, doubt=bool(totals.sections) and len(names) < 4))
     kept = np.ones(len(grid), bool)
-    kept[[*totals.rows, *totals.sections]] = False
+    kept[[*totals.rows, *totals.sections, *totals.footer]] = False
     if sections or totals.rows:
         columns = _columns(names, grid[kept], reading, habits)
     notes += _outlined(grid, columns)
@@ -152,7 +155,9 @@ def _outlined(grid: Grid, columns: dict[str, Column]) -> list[Note]:
         return []
     filled = labels.drop_null()
     once = 1 < len(filled) == pc.count_distinct(filled).as_py()
-    if once and labels[0].is_valid and not second.values.null_count:
+    starts = mask(labels.is_valid())
+    over_blanks = (starts[:-1] & ~starts[1:]).sum() >= max(2, len(filled) * 0.7)
+    if once and over_blanks and starts[0] and not second.values.null_count:
         text = "each label stands once, above blanks. If it holds for those rows too, fill it down."
         return [Note(text, True, (name,))]
     return []

@@ -1,5 +1,6 @@
 """Turns the user's files and frames into tables with names that differ."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -18,6 +19,8 @@ from codeact.tables.names import distinct_names, nearest
 from codeact.tables.notes import Note, quoted
 from codeact.tables.readers.columnar import read_frame
 from codeact.tables.table import Origin, Table
+
+_ABOUT = re.compile(r"(?i)read ?me|about|cover|contents|info|instructions|notes")
 
 
 def read_tables(
@@ -65,6 +68,8 @@ def _is_prose(table: Table) -> bool:
     data = table.data
     if len(data) > 200 or any(kind != TEXT for kind in data.schema.types):
         return False
+    if _ABOUT.fullmatch(table.name):
+        return True
     cells = sum(len(column) - column.null_count for column in data.columns)
     longest = max(pc.max(pc.utf8_length(column)).as_py() or 0 for column in data.columns)
     return not len(data) or (cells < 1.5 * len(data) and longest > 40)

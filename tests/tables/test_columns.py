@@ -14,6 +14,7 @@ from files import cells, column, read, report
         (["1,234", "1,234,567"], [1234, 1234567]),
         (["1 234", "12'345", "1\u202f000", "2\xa0000"], [1234, 12345, 1000, 2000]),
         (["12,34,567.5"], [1234567.5]),
+        (["1,200", "950"], [1200, 950]),
         (["$1,234", "$5"], [1234, 5]),
         (["$5.00", "($2.50)", "-$1", "$(3)", "4-", "$ -", "$-6"], [5, -2.5, -1, -3, -4, 0, -6]),
         (["1.200,50 €", "(3,00 €)", "−2 EUR", "(4) €", "5,- €"], [1200.5, -3, -2, -4, 5]),
@@ -126,6 +127,7 @@ def test_one_zone_is_kept_and_several_become_utc():
 def test_what_a_date_columns_name_decides():
     assert column("20250304", name="order_date") == ([day(3, 4)], [])
     assert column("45669", name="sales to date") == ([45669], [])
+    assert column("13/01/65", name="Date of birth") == ([datetime(1965, 1, 13)], [])
     assert column("20250304", name="updates") == ([20250304], [])
     values, (warning,) = column("45669.5", name="orderDate")
     assert values == [day(1, 12, 12)] and "day numbers" in warning

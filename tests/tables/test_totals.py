@@ -41,7 +41,7 @@ def test_subtotals_and_their_headings():
         "Food,\nbun,7\ncake,2\nSubtotal,9\nTotal,19\n"
     )
     table, totals = tables(write(text))
-    assert cells(table)["n"] == [1, 5, 4, 7, 2] and table.warnings == []
+    assert cells(table)["n"] == [1, 5, 4, 7, 2] and '"Hot", "Cold" and "Food"' in report(table)
     assert cells(table)["section"] == ["Hot", "Hot", "Cold", "Food", "Food"]
     assert (totals.name, cells(totals)["n"]) == ("t totals", [6, 4, 9, 19])
 
@@ -50,6 +50,8 @@ def test_subtotals_and_their_headings():
     ("content", "kept"),
     [
         ("s,n\na,1\nb,2\nTotal,3\n", [1, 2]),
+        ("r,s,n\nN,a,50\nN Total,,50\nS,b,20\nS Total,,20\n", [50, 20]),
+        ("s,n\na,10\nb,20\nTotal,30\nprovisional,\n", [10, 20]),
         ("s,n\na,120\nTotal,120\nb,341\nTotal,341\n", [120, 341]),
         (
             "s,y,n\nf,2020,10\nf,2021,11\nm,2020,12\nm,2021,13\nTotal,2020,22\nTotal,2021,24\n",
@@ -61,6 +63,16 @@ def test_subtotals_and_their_headings():
 def test_totals_that_are_easy_to_miss(content, kept):
     table = read(content)
     assert (cells(table)["n"], table.warnings) == (kept, [])
+
+
+def test_a_record_that_lacks_its_number_is_no_heading():
+    text = "s,n\nN,\nN,4\nN,5\nSubtotal,9\nS,\nS,1\nS,6\nSubtotal,7\n"
+    assert cells(read(text)) == {"s": [*"NNNSSS"], "n": [None, 4, 5, None, 1, 6]}
+
+
+def test_a_chosen_type_does_not_hide_a_total():
+    table = read("no,n\n007,1\n008,5\nTotal,6\n", types={"no": "integer"})
+    assert (cells(table), table.warnings) == ({"no": [7, 8], "n": [1, 5]}, [])
 
 
 def test_thousands_of_subtotals():
@@ -98,7 +110,7 @@ def test_a_company_named_total_beside_a_real_total():
         ("s,n\na,10\nb,20\nc,5\n,35\n", 4, "not labelled"),
         ("s,n,m\na,10,4\nb,20,1\nc,5,2\nAll,35,7\n", 4, "not labelled"),
         ("firm,city,n\nBP,Rome,10\nEni,Oslo,20\nTotal,Paris,30\nQ8,Rome,7\n", 4, "as a record"),
-        ("s,n\na,10\nb,20\nTotal,30\nCount,2\n", 3, '"Count"'),
+        ("s,n\na,10\nb,20\nTotal,30\nCount,2\n", 3, '"Count 2"'),
         ("s,n\na,10\nb,20\nMin,10\nMax,20\n", 4, "may sum up"),
         ("s,n\nAll shops,30\na,10\nb,20\n", 3, "not labelled"),
         ("s,n\na,10\nb,20\n,30\nc,5\nd,6\n,11\n", 6, "lines 4 and 7"),

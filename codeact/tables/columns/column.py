@@ -25,6 +25,7 @@ from codeact.tables.notes import Note, listed, quoted
 
 LONG_NUMBER = 10**9
 _DEGREES = {"lat", "latitude", "lon", "lng", "longitude"}
+_BIRTH_WORDS = {"dob", "birth", "born", "birthday", "birthdate", "geburtsdatum"}
 _DATE_WORDS = {"date", "datetime", "datum", "fecha", "dob"}
 _ASKED_TRUTHS = TRUTHS | dict.fromkeys(("yes", "y", "t", "1"), True)
 _ASKED_TRUTHS |= dict.fromkeys(("no", "n", "f", "0"), False)
@@ -116,6 +117,8 @@ class _Typist:
         kind = {"numbers": "number", "dates": "date"}.get(best.what, "boolean")
         text = f"mostly {best.what}, but it has {self._found(shapes, odd)}, so it is kept as text."
         advice = f"To read those as missing, pass {self._option(kind)}."
+        if self.cells.rows(odd).tolist() == [0]:
+            advice += f" If that row names the columns, pass --header-row {self.grid.lines[0]}."
         doubt = not (are_codes or names_ids(self.name))
         return self._text([Note(text, doubt, advice=advice)], best)
 
@@ -142,9 +145,10 @@ class _Typist:
             yield _truths(shapes, _ASKED_TRUTHS if asked else TRUTHS)
         dated = asked == "date" or (not asked and _names_dates(self.name))
         if asked in (None, "date"):
+            past = not _BIRTH_WORDS.isdisjoint(words(self.name))
             order, hint = reading.date_order, habits.date_order
             dates = read_dates(
-                shapes, order, hint, habits.day_first, _extra_forms(dated, asked, order)
+                shapes, order, hint, habits.day_first, _extra_forms(dated, asked, order), past
             )
             if dates and dates.values.null_count < len(shapes):
                 yield dates

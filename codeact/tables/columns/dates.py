@@ -29,8 +29,10 @@ def read_dates(
     hint: str | None,
     day_first: bool,
     extra: Sequence[re.Pattern[str]],
+    past: bool,
 ) -> Attempt | None:
-    """The order is the one `chosen`, or the one that more texts fit, or else a guess."""
+    """The order is the one `chosen`, or the one that more texts fit, or else a guess. Dates that
+    must be `past`, as of birth, have no two-digit year in the future."""
     parts = {shape: found for shape in shapes.filled if (found := parse_date(shape.text, extra))}
     if not parts:
         return None
@@ -38,7 +40,7 @@ def read_dates(
         with contextlib.suppress(pa.ArrowInvalid):  # a day that no calendar has is found below
             return Attempt("dates", shapes.only(parts).cast(_KIND))
 
-    fields = _Fields(shapes, parts)
+    fields = _Fields(shapes, parts, date.today().year % 100 + 1 if past else _FIRST_SHORT_YEAR)
     dotted = any("." in found["between"] for found in parts.values() if "one" in found.groupdict())
     usual = hint or ("dmy" if dotted or day_first else "mdy")
     orders = [usual, *(other for other in ("dmy", "mdy", "ymd") if other != usual)]
@@ -83,7 +85,7 @@ def read_dates(
         latest = days[short].max()
         future = np.datetime64(int(latest), "D").item().year > date.today().year + 1
         text = f"years have two digits: {example(short & (days == latest))}."
-        advice = "If that is wrong, pass --date-order, or save them with four." if future else ""
+        advice = "If that is wrong, save them with four, or try --date-order ymd." if future else ""
         notes.append(Note(text, future, advice=advice))
 
     values = _zoned(days * _DAY + fields.time, valid, fields, notes)
@@ -110,7 +112,10 @@ def read_day_numbers(shapes: Shapes, numbers: Attempt, forced: bool) -> Attempt 
 class _Fields:
     """The parts of each text. Where the order is open, `month` and `day` stand as written."""
 
-    def __init__(self, shapes: Shapes, parts: Mapping[Shape, re.Match[str]]) -> None:
+    def __init__(
+        self, shapes: Shapes, parts: Mapping[Shape, re.Match[str]], first_short_year: int
+    ) -> None:
+        self._first_short_year = first_short_year
         size = len(shapes)
         self.year, self.month, self.day, self.offset = np.zeros((4, size), np.int32)
         self.time = np.zeros(size, np.int64)
@@ -158,7 +163,7 @@ class _Fields:
         elif order == "ymd":
             valid = valid & (~open_ | self.short_year)
             year, month, day = np.where(open_, [month, day, year], [year, month, day])
-        year = year + self.short_year * np.where(year < _FIRST_SHORT_YEAR, 2000, 1900)
+        year = year + self.short_year * np.where(year < self._first_short_year, 2000, 1900)
         months = (year - 1970) * 12 + month - 1
         # One conversion for each month in the range, not one for each row.
         first = months.min()

@@ -62,10 +62,11 @@ def read_numbers(
     units = {unit_of(found) for found in parts.values()}
     if delimiter == ";":  # semicolons go with decimal commas, so a hint of a point is in doubt
         usual, hint = hint or ",", hint if hint == "," else None
-        if not any("." in found["digits"] for found in parts.values()):
+        if not _has_points(parts):
             usual = ","
     else:
-        hint = hint or ("." if units & _POINT_UNITS else None)
+        grouping_commas = delimiter == "," and _has_hundreds(parts) and not _has_points(parts)
+        hint = hint or ("." if units & _POINT_UNITS or grouping_commas else None)
         whole = any(not _marks(found) for found in parts.values())
         grouped = whole and units - {"", "%"} and _has_grouping_points(parts)
         usual = hint or ("," if grouped else ".")
@@ -111,13 +112,18 @@ def _fitting(parts: Parts, style: re.Pattern[str]) -> dict[Shape, re.Match[str]]
     return {s: found for s, found in parts.items() if s.stored or style.fullmatch(found["digits"])}
 
 
+def _has_points(parts: Parts) -> bool:
+    return any("." in found["digits"] for shape, found in parts.items() if not shape.stored)
+
+
+def _has_hundreds(parts: Parts) -> bool:
+    return any(re.fullmatch(r"\d{3}", found["digits"]) for found in parts.values())
+
+
 def _has_grouping_points(parts: Parts) -> bool:
     """1.200 beside 350, or as money, is likelier to be a thousand and two hundred."""
-    written = [found for shape, found in parts.items() if not shape.stored]
-    dotted = [found for found in written if "." in found["digits"]]
-    hundreds = any(len(found["digits"]) == 3 and found["digits"].isdigit() for found in written)
-    money = any(re.fullmatch(CURRENCY, unit_of(found)) for found in dotted)
-    return bool(dotted) and (hundreds or money)
+    money = any(re.fullmatch(CURRENCY, unit_of(found)) for found in parts.values())
+    return _has_points(parts) and (money or _has_hundreds(parts))
 
 
 def unit_of(found: re.Match[str]) -> str:

@@ -20,7 +20,7 @@ _KEYWORD = re.compile(
     r"(sources?|notes?|footnotes?|legend|key|quellen?|hinweis|fuente|fonte|notas?|bron)\s*:"
     r"|(generated|exported|printed|created|downloaded|prepared|produced|data extracted)"
     r"(\s*:| (on|by|at|from|\d))|end of (report|file|data)|page \d+ of \d"
-    r"|\(?\d+ (rows?|records?)\b|[*†‡©]+\s*\w+ |# \w",
+    r"|(row|record) count|\(?\d+ (rows?|records?)\b|[*†‡©]+\s*[^\W\d]\w+( |$)|# \w",
     re.IGNORECASE,
 )
 _NUMBERED = re.compile(r"\(?[a-z\d]\) \w|\d{1,2}\.?\s+(\S+ ){4}")
@@ -49,7 +49,8 @@ def _first_note(rows: Sequence[Row], width: int) -> tuple[int, bool]:
             return True
         if _KEYWORD.match(row.text):
             sparse = len(row.filled) < width or bool(values)
-            return (row.after_gap and len(row.filled) == 2) or (sparse and not counts(row))
+            marked = row.after_gap or ":" in row.cells[row.filled[0]]
+            return (marked and len(row.filled) == 2) or (sparse and not counts(row))
         return len(row.filled) == 2 and width > 3 and bool(values) and not counts(row)
 
     start = len(rows)
@@ -62,10 +63,13 @@ def _first_note(rows: Sequence[Row], width: int) -> tuple[int, bool]:
     for at, row in enumerate(rows[start:], start):
         if _KEYWORD.match(row.text) and not keywords_are_data:
             return at, not counts(row)
-        words = " " in row.text and row.kinds[row.filled[0]] is Kind.WORD
+        words = row.kinds[row.filled[0]] is Kind.WORD
+        words = words and all(other.filled != row.filled for other in records)
+        last_word = row.after_gap and bool(values) and row is rows[-1]
+        sentence = row.text.endswith(".") and len(row.text.split()) > 2
         apart = (row.after_gap and not spaced) or row.filled[0] in values
         short = row.fields == 1 and all(other.fields != 1 for other in records)
         prose = len(row.text) > max(50, 2 * longest) or bool(_NUMBERED.match(row.text))
-        if prose or (words and (apart or short)):
+        if prose or (words and (last_word or sentence or (" " in row.text and (apart or short)))):
             return at, len(row.text.split()) > 3 and row.after_gap and not spaced
     return len(rows), True

@@ -147,7 +147,7 @@ def _words_over_words(row: Row, below: Sequence[Row]) -> tuple[bool, bool]:
 def _may_be_title(rows: Sequence[Row]) -> bool:
     """Where all is text, only the gap below it hints at that."""
     alone = [row.after_gap for row in rows[1:4]] == [True, False, False]
-    return alone and not value_columns(rows[1:LOOKAHEAD])
+    return alone and " " in rows[0].text and not value_columns(rows[1:LOOKAHEAD])
 
 
 def _beneath(grid: Grid, names: list[str], row: Row, below: Sequence[Row]) -> list[Note]:

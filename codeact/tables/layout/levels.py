@@ -31,7 +31,8 @@ def continues(upper: Sequence[Row], rest: Sequence[Row], merges: Sequence[Merge]
     spans = {at for merge in above for at in range(merge.left, merge.right + 1)}
     spanned = bool(spans & unsettled)
     if not values:
-        return spanned and all(at in spans | unsettled for at in row.filled)
+        grouped = spanned or (len(unsettled) > 1 and upper[0].filled[0] < row.filled[0])
+        return grouped and (spans | unsettled).issuperset(row.filled)
     if any(values.keys().isdisjoint(other.filled) for other in below):
         return False  # such rows come again, so they head sections or lack their numbers
     answers = len(unsettled - {0}) > 1 and 0 in values  # a survey's choices, with no respondent

@@ -40,6 +40,8 @@ def find_summaries(grid: Grid, texts: Columns, numbers: Columns) -> list[Note]:
     likely = sorted({*blank[:200].tolist(), *(row for row in (0, last) if _ALL.match(label(row)))})
     matches = Sums(grid, numbers).matches(likely) if likely else {}
     rows = [row for row, match in matches.items() if match.parts > 1]
+    if len(rows) == 1 and 0 < rows[0] < last and matches[rows[0]].adding < 2:
+        rows = []  # it may well be chance
     if not rows and last > 2 and _ends_in_sums(numbers):
         rows = [last]
     return [_stays(grid, rows, [*map(label, rows)], "is the sum of other rows")] if rows else []

@@ -62,6 +62,7 @@ def _are_titles(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
         touching
         and recurring
         and not value_columns(below)
+        and len(above[-1].filled) < len(row.filled)
         and (len(above) > 1 or recurring * 2 > len(below))
     ):
         return False
@@ -79,7 +80,16 @@ def _are_titles(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
         narrow = width < len(row.filled) and (width <= 2 or width * 2 <= len(row.filled))
         shorter = row.after_gap or title.filled[-1] < row.filled[-1] or width == 1
         comment = re.match(r"#[^,;\t]", title.cells[0]) and (named or title.fields != row.fields)
-        return bool(comment) or (narrow and (named or shorter))
+        sentence = all(cell.startswith(" ") for cell in title.cells[1:width])  # "Sales, by region"
+        sentence = sentence and not any(
+            cell.startswith(" ") for r in (row, *below) for cell in r.cells
+        )
+        setting = named and title.cells[0].endswith(":") and not row.cells[0].endswith(":")
+        return (
+            bool(comment)
+            or (width > 1 and (sentence or setting))
+            or (narrow and (named or shorter))
+        )
 
     if all(map(is_title, above)):
         return True

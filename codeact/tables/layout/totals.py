@@ -41,13 +41,15 @@ class Totals:
     rows: list[int] = field(default_factory=list)
     sections: dict[int, int] = field(default_factory=dict)
     """From a row with no numbers to the subtotal that adds up just the rows between them."""
+    footer: list[int] = field(default_factory=list)
+    """Closing rows with no numbers, below the last total."""
     notes: list[Note] = field(default_factory=list)
 
 
 def find_totals(grid: Grid, columns: Mapping[str, Column]) -> Totals:
     pairs = zip(grid.columns, columns.values(), strict=True)
     worded = [
-        (cells, column) for cells, column in pairs if cells.type == column.values.type == TEXT
+        (cells, column) for cells, column in pairs if cells.type == TEXT and _holds_words(column)
     ]
     texts = [cells for cells, _ in worded]
     numbers = [
@@ -66,6 +68,11 @@ def find_totals(grid: Grid, columns: Mapping[str, Column]) -> Totals:
     elif numbers and texts and not totals.rows and last not in labels:
         totals.notes += find_summaries(grid, texts, numbers)
     return totals
+
+
+def _holds_words(column: Column) -> bool:
+    """Also one whose words a --type has turned into gaps."""
+    return bool(column.values.type == TEXT) or any(note.doubt for note in column.notes)
 
 
 def _mentions_totals(texts: pa.ChunkedArray) -> bool:
@@ -97,7 +104,8 @@ class _Judge:
         self.labels = {row: label for row, label in labels.items() if not sums.bare[row]}
         self.found = sums.matches(list(self.labels))
         bare = [row for row in self.found if self._is_bare(row)]
-        if all(match.parts < 2 for match in self.found.values()) and len(bare) < 2:
+        plain = [row for row in list(self.found)[:20] if self._is_bare(row) or self._has_gaps(row)]
+        if all(match.parts < 2 for match in self.found.values()) and len(plain) < 2:
             # Two equal rows prove little.
             self.found = {row: self.found[row] for row in bare if row == self.last}
 
@@ -111,6 +119,12 @@ class _Judge:
         totals.rows.sort()
         if totals.rows:
             totals.notes, totals.sections = [self._report(totals.rows)], self._sections(totals.rows)
+            closing = range(totals.rows[-1] + 1, self.last + 1)
+            if 0 < len(closing) < 10 and all(map(self._is_remark, closing)):
+                totals.footer = list(closing)
+                said = quoted(" / ".join(map(self._text, closing)), 300)
+                text = f"Below the total, {said} is set aside: {self.grid.place(closing)}."
+                totals.notes.append(Note(text))
         totals.notes += sorted(doubts, key=lambda note: not note.doubt)[:3]
         return totals
 
@@ -119,7 +133,8 @@ class _Judge:
         found, label, bare = self.found, self.labels[rows[0]], self._is_bare(rows[0])
         failing = [row for row in rows if row not in found and self.sums.cells[row].any()]
         if not failing and any(row in found for row in rows):
-            if len(found) > 1 or not self._may_be_chance(rows[0]):
+            among_others = len(found) > 1 and (bare or not self._is_record(rows[0]))
+            if among_others or not self._may_be_chance(rows[0]):
                 return rows
             notes.append(_stays(self.grid, rows, label, "adds up, but reads as a record", bare))
         elif failing and bare and len(rows) > 1 and (match := self.sums.together(rows)):
@@ -128,7 +143,8 @@ class _Judge:
         elif failing and failing == rows[:-1] and self._is_grand(rows[-1]):
             return [self.last]  # the total of a list in which a company has that name
         elif failing and len(notes) < 100:
-            likely = bare or bool(found) or rows == [self.last] or len(failing) < len(rows)
+            placed = bool(found) or rows == [self.last] or len(failing) < len(rows)
+            likely = bare or (placed and not self._is_record(rows[0]))
             closing = bare and rows == [self.last]
             closing = closing and (self._has_gaps(self.last) or self.sums.is_large(self.last))
             doubt = closing or (likely and any(map(self.sums.could_be_total, rows[:20])))
@@ -150,12 +166,18 @@ class _Judge:
     def _is_record(self, row: int) -> bool:
         """Whether it has a date or a label of its own, beside the word for total."""
         own = [cell for cell in self._cells(row) if cell and not parse_number(cell)]
-        return len(own) > 1 and not self._has_gaps(row)
+        return len(own) > 2 or (len(own) > 1 and not self._has_gaps(row))
 
     def _cells(self, row: int) -> list[str]:
         values = (column[row].as_py() for column in self.grid.columns)
         texts = ("" if value is None else str(value) for value in values)
         return ["" if Shape(text, False).is_missing else text for text in texts]
+
+    def _is_remark(self, row: int) -> bool:
+        return bool(self.sums.bare[row]) and sum(map(bool, self._cells(row))) == 1
+
+    def _text(self, row: int) -> str:
+        return " ".join(filter(None, self._cells(row)))
 
     def _may_be_chance(self, row: int) -> bool:
         if row not in self.found or self.found[row].adding > 1:
@@ -173,10 +195,10 @@ class _Judge:
             return Note(f"{text} Some of their numbers do not add up: {grid.place(odd)}.", True)
         after = [row for row in range(rows[-1] + 1, len(grid))[:5] if not self.sums.bare[row]]
         if 0 < len(after) < 5 and matches[max(matches)].start < rows[-1]:
-            said = listed([quoted(next(filter(None, self._cells(row)))) for row in after])
+            said = listed([quoted(self._text(row)) for row in after])
             return Note(f"{text} What follows them stays, but may be no record: {said}.", True)
         (row, match), *others = matches.items()
-        if not others and match.adding < 2 and (0 < row < self.last or self._is_record(row)):
+        if not others and match.adding < 2 and ((row and after) or self._is_record(row)):
             text += " Only one number shows it to be a total."
             return Note(text, True, advice="If it is a record, change its label, or pass --raw.")
         return Note(text)
@@ -187,4 +209,8 @@ class _Judge:
             start = self.found[row].start if row in self.found else 0
             if 0 < start < row and self.sums.bare[start - 1]:
                 sections.setdefault(start - 1, row)
-        return sections if len(sections) > 1 else {}
+        # Where rows of the list lack their numbers too, so may these.
+        inside = any(self.sums.bare[row + 1 : end].any() for row, end in sections.items())
+        echoed = any(self._cells(row)[0] == self._cells(row + 1)[0] != "" for row in sections)
+        lacking = inside and self.sums.cells.shape[1] == 1
+        return sections if len(sections) > 1 and not (echoed or lacking) else {}
