@@ -1,7 +1,7 @@
-"""The loader's time and peak memory beside pandas', at one and ten times the rows.
+"""The loader's time and peak memory beside pandas', and how they grow with ten times the rows.
 
 Usage: python benchmarks/loading.py [ROWS]. Each reading has a process of its own, and is timed
-after its imports. The readers take turns, and the median of five counts.
+after its imports. The readers take turns, and the median counts.
 """
 
 import statistics
@@ -9,21 +9,23 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-REPEATS = 5
 MEASURE = """
-import sys, time, pandas, codeact.loading
+import sys, time, warnings, pandas, codeact.loading
 def peak():
     return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1024
+warnings.simplefilter("ignore")
 path, before, began = sys.argv[1], peak(), time.perf_counter()
 frame = {call}
 assert frame["date"].dtype.kind == "M" and frame["money"].dtype.kind == "f"
 print(time.perf_counter() - began, peak() - before)
 """
+READ_CSV = "pandas.read_csv(path, parse_dates=['date', 'time'])"
 
 
 def sales(rows: int) -> pd.DataFrame:
@@ -60,34 +62,67 @@ def events(rows: int) -> pd.DataFrame:
     )
 
 
-def measure(call: str, path: Path) -> list[float]:
-    command = [sys.executable, "-c", MEASURE.format(call=call), str(path)]
-    return [*map(float, subprocess.check_output(command).split())]
+def untidy(rows: int, path: Path) -> None:
+    """A title, semicolons, decimal commas, day-first dates and a footnote."""
+    with path.open("w") as file:
+        file.write("Sales\n\n")
+        sales(rows).to_csv(file, sep=";", decimal=",", date_format="%d.%m.%Y %H:%M", index=False)
+        file.write("\nSource: our till\n")
 
 
-def compare(frame: pd.DataFrame, path: Path) -> list[float]:
-    """Our seconds and megabytes, then those of pandas."""
-    frame.to_csv(path, index=False)
-    calls = ("codeact.load(path)", "pandas.read_csv(path, parse_dates=['date', 'time'])")
-    runs = [[x for call in calls for x in measure(call, path)] for _ in range(REPEATS)]
+@dataclass(frozen=True)
+class Case:
+    name: str
+    write: Callable[[int, Path], object]
+    peer: str | None = None
+    share: int = 1
+    """One in how many of the rows this format gets."""
+
+
+CASES = (
+    Case("Clean sales", lambda n, path: sales(n).to_csv(path, index=False), READ_CSV),
+    Case("Clean events", lambda n, path: events(n).to_csv(path, index=False), READ_CSV),
+    Case("Untidy sales", untidy, share=5),
+    Case(
+        "JSON Lines",
+        lambda n, path: sales(n).to_json(path, orient="records", lines=True, date_format="iso"),
+        "pandas.read_json(path, lines=True)",
+        share=10,
+    ),
+    Case(
+        "xlsx",
+        lambda n, path: sales(n).to_excel(path, index=False, engine="xlsxwriter"),
+        "pandas.read_excel(path)",
+        share=50,
+    ),
+)
+
+
+def measure(calls: list[str], path: Path, repeats: int) -> list[float]:
+    """The seconds and megabytes of each call."""
+
+    def once(call: str) -> list[float]:
+        command = [sys.executable, "-c", MEASURE.format(call=call), str(path)]
+        return [*map(float, subprocess.check_output(command).split())]
+
+    runs = [[figure for call in calls for figure in once(call)] for _ in range(repeats)]
     return [statistics.median(figures) for figures in zip(*runs, strict=True)]
 
 
 def main(rows: int) -> None:
-    print("| File | Time against pandas | Memory against pandas | Time at 10x | Memory at 10x |")
-    print("|---|---|---|---|---|")
-    makers: tuple[Callable[[int], pd.DataFrame], ...] = (sales, events)
+    print("| File | Rows | Time / pandas | Memory / pandas | Time at 10x | Memory at 10x |")
+    print("|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        for make in makers:
-            small, large = (compare(make(n), Path(folder, "table.csv")) for n in (rows // 10, rows))
-            ratios = (
-                large[0] / large[2],
-                large[1] / large[3],
-                large[0] / small[0],
-                large[1] / small[1],
-            )
-            print(f"| {make.__name__} | {' | '.join(f'{ratio:.2f}' for ratio in ratios)} |")
-            print("seconds and MB, ours and pandas':", np.round(large, 2), file=sys.stderr)
+        path = Path(folder, "table.xlsx")  # no reader here goes by the name
+        for case in CASES:
+            size, ours = rows // case.share, ["codeact.load(path)"]
+            case.write(size // 10, path)
+            small = measure(ours, path, 3)
+            case.write(size, path)
+            large = measure([*ours, *filter(None, [case.peer])], path, 5 if case.share == 1 else 3)
+            against = [f"{large[at] / large[at + 2]:.2f}" if case.peer else "" for at in (0, 1)]
+            growth = [f"{large[at] / small[at]:.1f}" for at in (0, 1)]
+            print(f"| {' | '.join([case.name, f'{size:,}', *against, *growth])} |", flush=True)
 
 
 if __name__ == "__main__":

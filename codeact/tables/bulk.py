@@ -71,7 +71,7 @@ def read_in_bulk(text: Delimited, reading: Reading) -> Block | None:
     if block.header_lines and all(map(looks_like_value, named)):
         return None  # repeated further down, this header would pass for a row
     first_line = int(rows.lines[0])
-    slices = list(_slices(text.data, first_line))
+    slices = list(_slices(text.data, text.start, first_line))
     for _ in range(3):
         if all(kind == TEXT for kind in kinds):
             break
@@ -103,8 +103,8 @@ def _proposed(name: str, rows: Grid, at: int, reading: Reading, text: Delimited)
     return kind if kind in (pa.int64(), pa.float64(), pa.timestamp("us")) else TEXT
 
 
-def _slices(data: Bytes, first_line: int) -> Iterator[range]:
-    at = next(itertools.islice(LINE.finditer(data), first_line - 1, None)).start()
+def _slices(data: Bytes, start: int, first_line: int) -> Iterator[range]:
+    at = next(itertools.islice(LINE.finditer(data, start), first_line - 1, None)).start()
     size = len(data) - len(tail := data[-100:]) + len(tail.rstrip(b"\r\n"))
     while at < size:
         end = min(size, line_end(data, at + SLICE_BYTES))

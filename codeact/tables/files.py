@@ -1,6 +1,7 @@
 """One input as tables, by way of the reader that its content calls for."""
 
 import re
+from codecs import BOM_UTF8
 from dataclasses import replace
 
 from codeact.errors import InputError
@@ -20,6 +21,7 @@ from codeact.tables.table import Origin, Table
 
 Found = tuple[str, Block, Origin]
 
+_START_BYTES = 2**16
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_DELIMITER = "If that is wrong, pass --delimiter."
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -51,12 +53,13 @@ def _blocks(file: Input, reading: Reading) -> list[Found]:
             Note(f"Read as {encoding}.", True, advice="If letters look wrong, pass --encoding.")
         )
     origin = Origin(file.name, "delimited", file, encoding=encoding)
-    if not re.search(rb'[^\s,;|"]', data):
+    start = data[:_START_BYTES].removeprefix(BOM_UTF8)
+    if len(data) < _START_BYTES and not re.search(rb'[^\s,;|"]', start):
         return []
-    named_json = file.unpacked_name.suffix.lower() in _JSON_SUFFIXES and re.match(
-        rb"\s*[\[{]", data
-    )
-    if not reading.delimiter and (named_json or looks_like_json(data[:65536])):
+    named_json = file.unpacked_name.suffix.lower() in _JSON_SUFFIXES
+    if not reading.delimiter and (
+        looks_like_json(start) or (named_json and start.lstrip()[:1] in b"[{")
+    ):
         origin, found = replace(origin, format="json"), []
         for key, keys, grid in read_json(data, file.label, notes):
             if keys is None:
@@ -64,7 +67,7 @@ def _blocks(file: Input, reading: Reading) -> list[Found]:
             elif keys:
                 found.append((key or stem, Block(keys, grid, notes), origin))
         return found
-    if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table|head|meta)", data):
+    if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table|head|meta)", start):
         raise InputError(
             f"{file.label} holds HTML or XML. Open it in a spreadsheet, and save it as xlsx or CSV."
         )

@@ -127,3 +127,9 @@ def as_one(data: object, kind: pa.DataType = _BINARY) -> pa.Array:
     held = pa.py_buffer(data)
     ends = pa.py_buffer(np.array([0, held.size], np.int64))
     return pa.Array.from_buffers(kind, 1, [None, ends, held])
+
+
+def occurs(pattern: str, texts: pa.ChunkedArray) -> bool:
+    """Whether any cell may match. Whole buffers are searched, several times faster than cells."""
+    wholes = [as_one(buffers(chunk)[0], TEXT) for chunk in texts.chunks if len(chunk)]
+    return bool(pc.any(pc.match_substring_regex(pa.chunked_array(wholes, TEXT), pattern)).as_py())

@@ -21,4 +21,4 @@ def read_meanings(path: str | None) -> str:
             f"{file.label} is longer than the limit of {MAX_BYTES:,} bytes for --describe, which "
             "goes into every prompt. Shorten it."
         )
-    return str(as_utf8(data, file.label)[0], "utf-8").strip()
+    return str(as_utf8(data, file.label)[0], "utf-8-sig").strip()

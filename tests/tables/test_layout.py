@@ -14,6 +14,7 @@ CLEAN = {"shop": ["Quay", "Mill"], "cups": [10, 20]}
         "shop\tcups\rQuay\t10\rMill\t20\r",
         "shop,cups\r\r\nQuay,10\r\r\nMill,20\r\r\n",
         "shop~cups\nQuay~10\nMill~20\n",
+        "\ufeffsep=;\nshop;cups\nQuay\xa0;10\nMill;20\n",
         "sep=|\nshop|cups\nQuay|10\nMill|20\n",
         "shop,cups\nQuay,10\nMill,20\n".encode("utf-16"),
         "shop,cups\nQuay,10\nMill,20\n".encode("utf-16-le"),
@@ -214,6 +215,7 @@ def test_the_first_accent_may_come_late(encoding):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
+        ("\ufeff", "is empty"),
         (" \n\n", "is empty"),
         (",,\n,,\n", "is empty"),
         ('a,b\n1,"open\n2,x\n', "line 2: a quoted field"),

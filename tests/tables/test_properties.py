@@ -151,8 +151,9 @@ REGULAR = [["id", "n", "price", "day", "drink"]]
 REGULAR += [[n, n % 7, n / 4, f"2025-03-{n:02}", "Tea"] for n in range(1, 29)]
 
 
-def test_a_regular_file_is_read_in_bulk():
-    name = write("Sales\n\n" + written(REGULAR, {}) + "\n")
+@pytest.mark.parametrize(("start", "first"), [("Sales\n\n", 0), ("\ufeff", 1), ("sep=,\n", 0)])
+def test_a_regular_file_is_read_in_bulk(start, first):
+    name = write(start + written(REGULAR[first:], {}) + "\n")
     assert in_bulk(name) == (outcome(name), True)
 
 

@@ -41,6 +41,7 @@ def test_compressed_files(pack, suffix):
             {"range": "A1:B3", "values": [["shop", "cups"], ["Quay", "10"], ["Mill", "20"]]}
         ),
         json.dumps({"lat": 52.5, "daily": CLEAN}),
+        "\ufeff" + FRAME.to_json(orient="records"),
         json.dumps(CLEAN),
         json.dumps([["shop", "cups"], ["Quay", 10], ["Mill", 20]]),
         json.dumps({"page": 1, "result": {"rows": FRAME.to_dict("records")}}),

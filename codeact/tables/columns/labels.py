@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from codeact.tables.columns.distinct import Distinct
-from codeact.tables.grid import TEXT, blanks, buffers, text_column
+from codeact.tables.grid import TEXT, blanks, buffers, occurs, text_column
 from codeact.tables.names import words
 from codeact.tables.notes import Note, counted, quoted
 
 MAX_LABELS = 300
+_MARKS_AND_SPACES = r"[\pM\x{1100}-\x{11ff}\x{212a}\x{212b}\x{2126}]|[^\PZ ]"
 _ID_WORDS = {"id", "ids", "code", "key", "sku", "token", "hash", "password", "uuid", "ref"}
 
 
@@ -38,7 +39,7 @@ def tidied(name: str, cells: Distinct) -> tuple[pa.ChunkedArray, list[Note]]:
 
 
 def _trimmed(name: str, texts: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[Note]]:
-    if all(map(_is_tidy, filter(len, texts.chunks))):
+    if all(map(_is_trim, filter(len, texts.chunks))) and not _may_change(texts):
         return texts, []
     # A Mac may write an accent apart from its letter.
     tidy = pc.utf8_normalize(pc.utf8_trim_whitespace(texts), "NFC")
@@ -57,11 +58,16 @@ def _trimmed(name: str, texts: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[N
     return tidy, [Note("outer spaces are removed.")]
 
 
-def _is_tidy(chunk: pa.Array) -> bool:
-    """ASCII with no outer spaces, as can be seen from the bytes."""
+def _may_change(texts: pa.ChunkedArray) -> bool:
+    beyond_ascii = any(
+        buffers(chunk)[0].max(initial=0) > 127 for chunk in texts.chunks if len(chunk)
+    )
+    return beyond_ascii and occurs(_MARKS_AND_SPACES, texts)
+
+
+def _is_trim(chunk: pa.Array) -> bool:
+    """No outer ASCII spaces, as can be seen from the bytes."""
     data, starts = buffers(chunk)
-    if data.max(initial=0) > 127:
-        return False
     if data.min(initial=255) > ord(" "):
         return True
     filled = starts[1:] > starts[:-1]

@@ -1,10 +1,12 @@
 """Joined exports repeat the header, and often a title above it."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.tables.grid import TEXT, Grid, mask
+from codeact.tables.grid import TEXT, Grid, mask, occurs
 from codeact.tables.layout.header import Header
 from codeact.tables.layout.rows import Kind, Row, rows_of
 from codeact.tables.notes import Note
@@ -53,6 +55,9 @@ def _like(grid: Grid, row: Row) -> tuple[np.ndarray, np.ndarray]:
     """The rows that equal this one apart from case and spaces, and those that reorder it."""
     wanted = _plain(pa.array(row.cells, TEXT))
     names = pa.array({*wanted.to_pylist()} - {""}, TEXT)
+    spelled = "|".join(re.sub(r"[^a-z\d ]+", ".*", name[:20]) for name in names.to_pylist()[:100])
+    if len(names) <= 100 and not occurs(f"(?is){spelled}", grid.columns[row.filled[0]]):
+        return np.zeros(len(grid), bool), np.zeros(len(grid), bool)
     among, same = np.ones(len(grid), bool), np.ones(len(grid), bool)
     for at in sorted(range(len(row.cells)), key=lambda at: not row.cells[at].strip()):
         if not among.any():

@@ -13,7 +13,7 @@ from codeact.tables.columns.column import Column
 from codeact.tables.columns.labels import names_ids
 from codeact.tables.columns.numbers import parse_number
 from codeact.tables.columns.shapes import Shape
-from codeact.tables.grid import TEXT, Grid, as_one, buffers, mask
+from codeact.tables.grid import TEXT, Grid, mask, occurs
 from codeact.tables.layout.summaries import find_summaries
 from codeact.tables.layout.sums import Sums
 from codeact.tables.notes import Note, listed, quoted
@@ -59,7 +59,9 @@ def find_totals(grid: Grid, columns: Mapping[str, Column]) -> Totals:
     ]
     if len(grid) < 2:
         return Totals()
-    labels = _labels([cells for cells, column in worded if _mentions_totals(column.texts or cells)])
+    labels = _labels(
+        [cells for cells, column in worded if occurs(_ANYWHERE, column.texts or cells)]
+    )
     last = len(grid) - 1
     totals = _Judge(grid, Sums(grid, numbers), labels).totals() if labels and numbers else Totals()
     if not numbers and _BARE_LABEL.fullmatch(labels.get(last, "")):
@@ -73,12 +75,6 @@ def find_totals(grid: Grid, columns: Mapping[str, Column]) -> Totals:
 def _holds_words(column: Column) -> bool:
     """Also one whose words a --type has turned into gaps."""
     return bool(column.values.type == TEXT) or any(note.doubt for note in column.notes)
-
-
-def _mentions_totals(texts: pa.ChunkedArray) -> bool:
-    """Searching whole buffers is several times faster than going cell by cell."""
-    wholes = [as_one(buffers(chunk)[0], TEXT) for chunk in texts.chunks if len(chunk)]
-    return bool(pc.any(pc.match_substring_regex(pa.chunked_array(wholes, TEXT), _ANYWHERE)).as_py())
 
 
 def _labels(texts: list[pa.ChunkedArray]) -> dict[int, str]:

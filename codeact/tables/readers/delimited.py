@@ -8,6 +8,7 @@ import csv
 import itertools
 import re
 import statistics
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ from codeact.tables.readers.regular import read_regular
 SMALLEST_STRETCH = 2**16
 LARGEST_STRETCH = 2**26
 SAMPLE_BYTES = 2**18
+_EXCELS_HINT = re.compile(rb'"?sep=([^\r\n"])"?(?=[\r\n])')
 LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
@@ -46,8 +48,9 @@ class Delimited:
         if data.find(b"\0") >= 0 or data[-1:] == b"\x1a":  # exports pad with one; DOS ends with one
             data = data[:].replace(b"\0", b"").removesuffix(b"\x1a")
             notes.append(Note("NUL and end-of-file characters are removed."))
-        self.data, self.label, self.start = data, label, 0
-        if hint := re.match(rb'"?sep=([^\r\n"])"?(?=[\r\n])', data):  # Excel's
+        self.data, self.label = data, label
+        self.start = len(BOM_UTF8) if data[:3] == BOM_UTF8 else 0
+        if hint := _EXCELS_HINT.match(data, self.start):
             self.start, delimiter = hint.end(), delimiter or hint[1].decode(errors="replace")
         sample = data[self.start : self.start + SAMPLE_BYTES].decode(errors="ignore")
         self.dialect = find_dialect(sample, delimiter)

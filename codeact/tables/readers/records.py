@@ -31,7 +31,7 @@ def read_json(data: Bytes, label: str, notes: list[Note]) -> list[Found]:
     limits.check_size(label, len(data), limits.JSON_BYTES)
     file = limits.Packed(label, len(data))
     try:
-        lines, documents = zip(*_documents(str(data, "utf-8")), strict=True)
+        lines, documents = zip(*_documents(str(data, "utf-8-sig")), strict=True)
         if len(documents) == 1:
             return [(key, *_table(rows, file)) for key, rows in _lists(documents[0], notes)]
         if all(_is_list(page, dict) for page in documents):

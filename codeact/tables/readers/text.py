@@ -14,7 +14,7 @@ _SAMPLE = 2**18
 
 
 def as_utf8(data: Bytes, label: str, encoding: str | None = None) -> tuple[Bytes, str]:
-    """The text, and the encoding that it was in."""
+    """The text, perhaps with a byte order mark, and the encoding that it was in."""
     if not encoding:
         era = chardet.EncodingEra.MODERN_WEB
         found = chardet.detect(_telling_part(data), encoding_era=era, prefer_superset=True)
@@ -28,10 +28,10 @@ def as_utf8(data: Bytes, label: str, encoding: str | None = None) -> tuple[Bytes
         # A large file is not copied if it is UTF-8 already. chardet calls ASCII cp1252.
         if encoding == "cp1252" and np.frombuffer(data, np.uint8).max(initial=0) < 128:
             return data, "utf-8"
-        if encoding == "utf-8" and data[:3] != codecs.BOM_UTF8:
+        if encoding in ("utf-8", "utf-8-sig"):
             as_one(data, TEXT).validate(full=True)
             return data, encoding
-        return str(data, encoding).removeprefix("\ufeff").encode(), encoding
+        return str(data, encoding).encode(), encoding
     except (UnicodeError, pa.ArrowInvalid) as error:
         raise InputError(
             f"{label} is not {encoding} throughout. Name its --encoding, or save it as UTF-8."
