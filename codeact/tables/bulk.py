@@ -21,7 +21,7 @@ from codeact.tables.columns.codes import names_codes
 from codeact.tables.columns.column import Habits, typed, with_gaps
 from codeact.tables.columns.numbers import EXACT_DIGITS
 from codeact.tables.columns.texts import looks_like_value
-from codeact.tables.grid import TEXT, Grid, buffers, mask
+from codeact.tables.grid import TEXT, Grid, Numbers, buffers, mask
 from codeact.tables.inputs import Bytes
 from codeact.tables.layout.blocks import Block, find_blocks
 from codeact.tables.readers.delimited import LINE, Delimited, line_end
@@ -142,25 +142,33 @@ def _plain(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
         return _cast(cells, kind)
     data, starts = buffers(cells)
     lengths = np.diff(starts)
-    firsts, ends = starts[:-1][lengths > 1], starts[1:][lengths > 1]
-    leading = data[firsts]
-    digits = firsts + (leading == _MINUS)
-    zeros = digits[(data[digits] == _ZERO) & (digits + 1 < ends)]
-    padded = data[zeros + 1] >= _ZERO
-    # Arrow would also take nan, 0x1F and +44.
+    # Arrow would also take nan, 0x1F and 1e1000.
     exponents = data.max(initial=0) > _NINE
-    letters = exponents and (data[data > _NINE] != ord("e")).any()
-    long = kind == pa.int64() and lengths.max() > EXACT_DIGITS
-    if padded.any() or letters or long or leading.min(initial=_ZERO) < _MINUS:
+    if exponents and (data[data > _NINE] != ord("e")).any():
+        return None
+    if (kind == pa.int64() and lengths.max() > EXACT_DIGITS) or _starts_as_code(data, starts):
         return None
     values = _cast(cells, kind)
-    return (
-        None if values is not None and exponents and pc.any(pc.is_inf(values)).as_py() else values
-    )
+    if values is not None and exponents and pc.any(pc.is_inf(values)).as_py():
+        return None
+    return values
+
+
+def _starts_as_code(data: Numbers, starts: Numbers) -> bool:
+    """Such as 007, -007 or +44."""
+    if not data.size:
+        return False
+    cells = np.flatnonzero(data.take(starts[:-1], mode="clip") <= _ZERO)
+    firsts, ends = starts[:-1][cells], starts[1:][cells]
+    firsts, ends = firsts[ends > firsts + 1], ends[ends > firsts + 1]
+    digits = firsts + (data[firsts] == _MINUS)
+    zeros = digits[(data[digits] == _ZERO) & (digits + 1 < ends)]
+    return bool((data[zeros + 1] >= _ZERO).any() or (data[firsts] < _MINUS).any())
 
 
 def _cast(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
-    if not (filled := np.diff(buffers(cells)[1]) > 0).all():
+    starts = buffers(cells)[1]
+    if not (filled := starts[1:] > starts[:-1]).all():
         cells = pc.if_else(filled, cells, pa.scalar(None, TEXT))
     try:
         return cells.cast(kind)

@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from codeact.tables.grid import Mask, Numbers, mask
 
@@ -16,16 +17,18 @@ class Distinct:
 
     def __init__(self, column: pa.ChunkedArray, stored: Mask | None = None) -> None:
         self.column, self.texts, self.stored = column, column, stored
-        self._index: pa.ChunkedArray | None = None
         self.sample: list[str] = []
         """Cells from all parts of a long column."""
         if len(column) > SAMPLE:
             starts = np.linspace(0, len(column) - 100, SAMPLE // 100, dtype=int)
             self.sample = [text for at in starts for text in column.slice(at, 100).to_pylist()]
         if len(column) and stored is None and len(set(self.sample)) < SAMPLE * 0.8:
-            chunks = column.dictionary_encode().chunks
-            self.texts = pa.chunked_array([chunks[-1].dictionary])
-            self._index = pa.chunked_array([chunk.indices for chunk in chunks])
+            self.texts = pa.chunked_array([column.unique()])
+
+    @functools.cached_property
+    def _index(self) -> pa.ChunkedArray | None:
+        """Which text each row has. A column of tidy labels never needs it."""
+        return None if self.texts is self.column else pc.index_in(self.column, self.texts.chunk(0))
 
     @functools.cached_property
     def counts(self) -> Numbers:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from codeact.tables.columns.numbers import EXACT_DIGITS
 from codeact.tables.grid import TEXT, Grid, Mask, Merge
 from codeact.tables.readers.formats import Look
 
-_BATCH_CELLS = 200_000
+_BATCH_CELLS = 20_000
 
 
 class Shown(NamedTuple):
@@ -44,7 +44,7 @@ def grid_of(
     for batch in _batches(rows):
         count += len(batch)
         for at, cells in enumerate(zip(*batch, strict=True)):
-            texts, numbers = zip(*map(_written, cells), strict=True)
+            texts, numbers = _all_written(cells)
             if max(map(len, texts)) > limits.CELL_BYTES:
                 raise limits.too_long(file.label)
             # A workbook holds a repeated text only once.
@@ -82,6 +82,16 @@ def _texts(texts: Sequence[str]) -> pa.Array:
         return pa.array(texts, TEXT)
     except UnicodeError:  # JSON can spell half of an emoji
         return pa.array([text.encode(errors="backslashreplace") for text in texts], TEXT)
+
+
+def _all_written(cells: Sequence[Any]) -> tuple[Sequence[str], Sequence[bool]]:
+    if set(map(type, cells)) == {str}:
+        return cells, [False] * len(cells)
+    texts, numbers = [], []
+    for text, is_number in map(_written, cells):
+        texts.append(text)
+        numbers.append(is_number)
+    return texts, numbers
 
 
 def _written(cell: object) -> tuple[str, bool]:

@@ -31,12 +31,12 @@ def read_json(data: Bytes, label: str, notes: list[Note]) -> list[Found]:
     limits.check_size(label, len(data), limits.JSON_BYTES)
     file = limits.Packed(label, len(data))
     try:
-        lines, documents = zip(*_documents(str(data, "utf-8-sig")), strict=True)
+        lines, documents = _documents(str(data, "utf-8-sig"))
         if len(documents) == 1:
             return [(key, *_table(rows, file)) for key, rows in _lists(documents[0], notes)]
         if all(_is_list(page, dict) for page in documents):
             return [(None, *_table([row for page in documents for row in page], file))]
-        names, grid = _table(list(documents), file)
+        names, grid = _table(documents, file)
         return [(None, names, replace(grid, lines=np.array(lines), line_word="line"))]
     except json.JSONDecodeError as error:
         raise InputError(
@@ -48,13 +48,17 @@ def read_json(data: Bytes, label: str, notes: list[Note]) -> list[Found]:
         ) from error
 
 
-def _documents(text: str) -> Iterator[tuple[int, Any]]:
+def _documents(text: str) -> tuple[list[int], list[Any]]:
+    """Each JSON value in the text, and the line that it starts on."""
+    lines, documents = [], []
     decoder = json.JSONDecoder(object_pairs_hook=_object, strict=False)
     line, counted, end = 1, 0, 0
     while (space := _SPACE.match(text, end)) and (start := space.end()) < len(text):
         line, counted = line + text.count("\n", counted, start), start
         document, end = decoder.raw_decode(text, start)
-        yield line, document
+        lines.append(line)
+        documents.append(document)
+    return lines, documents
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
