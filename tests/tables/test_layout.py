@@ -143,6 +143,7 @@ def test_what_only_looks_untidy(content, expected):
         ("s,2024,,2025,\n,in,out,in,out\nQ,1,2,3,4\n", {"2025 out": [4]}, "one header"),
         (",Sales,,Costs,\ns,2024,2025,2024,2025\nQ,1,2,3,4\n", {"Costs 2024": [3]}, "one header"),
         (",a,a,b,b\n,x,y,x,y\ns,,,,\nQ,1,2,3,4\n", {"s": ["Q"], "b x": [3]}, "one header"),
+        ("shop,cups\n,-\nQuay,10\nMill,20\n", CLEAN, "a row of dashes"),
         ("shop,cups\n-,-\nQuay,10\nMill,20\n", CLEAN, "a row of dashes"),
         ("a,b,c\nx,1,2\ny,2\n", {"c": [2, None]}, "Too few fields on line 3"),
         ("a,b\nx,2\ny,4,5\nz,7\n", {"column_3": [None, 5, None]}, "Too many fields on line 3"),

@@ -67,7 +67,8 @@ def read_dates(
     }
     notes = []
     if rivals:
-        text = f"nothing shows the order of its parts, so {example(next(iter(rivals.values())))}."
+        unclear = "day and year" if [*rivals] == ["ymd"] else "day and month"
+        text = f"nothing shows the order of {unclear}, so {example(next(iter(rivals.values())))}."
         advice = f"If that is wrong, pass --date-order {' or '.join(rivals)}."
         notes.append(Note(text, True, advice=advice))
     elif (written := valid & fields.unordered).any():

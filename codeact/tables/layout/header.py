@@ -152,7 +152,7 @@ def _may_be_title(rows: Sequence[Row]) -> bool:
 
 def _beneath(grid: Grid, names: list[str], row: Row, below: Sequence[Row]) -> list[Note]:
     """The note for a row under the header that is no record: a rule, units or descriptions."""
-    if row.text.count("-") > 1 and re.fullmatch(r"[-:+= ]+", row.text) and not row.has_data:
+    if re.fullmatch(r"[-:+= ]+", row.text) and (len(row.cells) > 1 or "---" in row.text):
         return set_aside(grid, [row], "a row of dashes", doubt="---" not in row.text)
     cast, values = votes(row, below), value_columns(below)
     if cast.data or cast.years or not cast.names or row.has_data or len(row.cells) < 2:
