@@ -76,6 +76,7 @@ def test_layouts_give_the_clean_table(content):
             "n,sku\n1,A1\n,B2\n2,C3\n\n,D4\n",
             {"n": [1, None, 2, None], "sku": ["A1", "B2", "C3", "D4"]},
         ),
+        ("name, city\nAl,Rome\nBo,Oslo\n", {"name": ["Al", "Bo"], "city": ["Rome", "Oslo"]}),
         ("#,shop\n1,Quay\n2,Mill\n", {"#": [1, 2], "shop": ["Quay", "Mill"]}),
         ("price\n1,5\n2,75\n", {"price": [1.5, 2.75]}),
         ("name\nLee, Al\nKay, Bo\n", {"name": ["Lee, Al", "Kay, Bo"]}),

@@ -53,6 +53,12 @@ def _is_table(rows: Sequence[Row]) -> bool:
     return alike or (len(rows) > 8 and all(len(row.filled) > 2 for row in rows))
 
 
+def _is_sentence(title: Row, table: Sequence[Row]) -> bool:
+    """Such as "Sales, by region": a space follows its comma, as it does nowhere below."""
+    spaced = any(cell.startswith(" ") for row in table for cell in row.cells)
+    return title.filled == [0, 1] and title.cells[1].startswith(" ") and not spaced
+
+
 def _are_titles(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
     cast = votes(row, below)
     # In a table of words, rows like these may be records that leave their last cells blank.
@@ -80,10 +86,7 @@ def _are_titles(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
         narrow = width < len(row.filled) and (width <= 2 or width * 2 <= len(row.filled))
         shorter = row.after_gap or title.filled[-1] < row.filled[-1] or width == 1
         comment = re.match(r"#[^,;\t]", title.cells[0]) and (named or title.fields != row.fields)
-        sentence = all(cell.startswith(" ") for cell in title.cells[1:width])  # "Sales, by region"
-        sentence = sentence and not any(
-            cell.startswith(" ") for r in (row, *below) for cell in r.cells
-        )
+        sentence = _is_sentence(title, [row, *below]) and (named or " " in title.cells[1].strip())
         setting = named and title.cells[0].endswith(":") and not row.cells[0].endswith(":")
         return (
             bool(comment)
