@@ -7,7 +7,7 @@ import pandas as pd
 
 from codeact.errors import ReadingWarning
 from codeact.reading import ReadingKeywords, checked_reading
-from codeact.tables import Source, Table, listed, pick_table, quoted, read_tables
+from codeact.tables import Source, Table, distinct_names, listed, pick_table, quoted, read_tables
 
 
 def load(
@@ -43,7 +43,7 @@ def load_all(
 def _read(sources: list[Source | pd.DataFrame], reading: ReadingKeywords) -> list[Table]:
     files = [source for source in sources if not isinstance(source, pd.DataFrame)]
     frames = [source for source in sources if isinstance(source, pd.DataFrame)]
-    named = {f"frame{f'_{at + 1}' * bool(at)}": frame for at, frame in enumerate(frames)}
+    named = dict(zip(distinct_names(["frame"] * len(frames)), frames, strict=True))
     return read_tables(files, named, checked_reading(reading))
 
 

@@ -54,6 +54,8 @@ class Profile:
 
     def details(self, question: str) -> str:
         """The columns that the question points to, among those that the profile only names."""
+        if not self._brief:
+            return ""
         room = max(LEAST_QUESTION_BUDGET, min(QUESTION_BUDGET, BUDGET - tokens(self.text)))
         lines: dict[str, list[str]] = defaultdict(list)
         for table, name in self._pointed_to(question):

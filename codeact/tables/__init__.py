@@ -1,6 +1,6 @@
 """Files and frames as typed Arrow tables, with a report of each change made in reading them."""
 
-from codeact.tables.inputs import Input, Source
+from codeact.tables.inputs import Source
 from codeact.tables.meanings import read_meanings
 from codeact.tables.names import distinct_names, words
 from codeact.tables.notes import Note, counted, listed, quoted
@@ -8,7 +8,6 @@ from codeact.tables.sources import pick_table, read_tables
 from codeact.tables.table import Table, is_text
 
 __all__ = [
-    "Input",
     "Note",
     "Source",
     "Table",

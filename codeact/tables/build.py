@@ -48,9 +48,9 @@ def build(name: str, block: Block, origin: Origin, reading: Reading) -> list[Tab
         text = f"Headings became the column {quoted(names[-1])}: {headings}."
         # Beside a single column of numbers, a heading looks like a record that lacks its number.
         notes.append(Note(text, doubt=bool(totals.sections) and len(names) < 4))
-    kept = np.ones(len(grid), bool)
-    kept[[*totals.rows, *totals.sections, *totals.footer]] = False
     if sections or totals.rows:
+        kept = np.ones(len(grid), bool)
+        kept[[*totals.rows, *totals.sections, *totals.footer]] = False
         columns = _columns(names, grid[kept], reading, habits)
     notes += _outlined(grid, columns)
     verbatim = None if reading.types else block.verbatim

@@ -44,7 +44,7 @@ class _Irregular(Exception):
 
 
 def read_in_bulk(text: Delimited, reading: Reading) -> Block | None:
-    if len(text.data) < SMALLEST_FILE or reading.raw or not text.dialect.is_usual:
+    if len(text.data) < SMALLEST_FILE or reading.raw or reading.types or not text.dialect.is_usual:
         return None
     try:
         start = text.grid([], stop=START_BYTES)
@@ -93,7 +93,7 @@ def read_in_bulk(text: Delimited, reading: Reading) -> Block | None:
 def _proposed(name: str, rows: Grid, at: int, reading: Reading, text: Delimited) -> pa.DataType:
     """Text, unless the start of the column is read with nothing to report."""
     trial = typed(name, rows, at, reading, Habits(text.dialect.delimiter))
-    if reading.types or trial.notes or not trial.attempt or trial.attempt.guessed:
+    if trial.notes or not trial.attempt or trial.attempt.guessed:
         return TEXT
     kind = trial.values.type
     if kind == pa.float64() and trial.attempt.shown == "." and names_codes(name):

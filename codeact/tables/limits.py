@@ -16,8 +16,7 @@ FREE_EXPANSION = 256 * 2**20
 EXPANSION = 200
 
 
-def check_size(label: str, size: int, limit: int | None = None) -> None:
-    limit = limit or FILE_BYTES
+def check_size(label: str, size: int, limit: int = FILE_BYTES) -> None:
     if size > limit:
         raise InputError(f"{label} is larger than the limit of {_size(limit)}. Split or filter it.")
 
@@ -37,8 +36,7 @@ class Packed(NamedTuple):
             )
 
 
-def check_shape(label: str, rows: int, columns: int, cells: int | None = None) -> None:
-    cells = cells or CELLS
+def check_shape(label: str, rows: int, columns: int, cells: int = CELLS) -> None:
     if columns > COLUMNS:
         raise InputError(f"{label} has more than the limit of {COLUMNS:,} columns. Keep fewer.")
     if rows * columns > cells:

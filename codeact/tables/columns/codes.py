@@ -6,7 +6,7 @@ from dataclasses import replace
 import pyarrow.compute as pc
 
 from codeact.tables.columns.labels import names_ids
-from codeact.tables.columns.shapes import Attempt, Shapes
+from codeact.tables.columns.shapes import Attempt, Shapes, as_codes
 from codeact.tables.names import words
 from codeact.tables.notes import Note
 
@@ -38,7 +38,7 @@ def unless_codes(name: str, numbers: Attempt, shapes: Shapes, typed_source: bool
         or phones
         or (dotted and (names_codes(name) or _are_months_or_outline(shapes, typed_source)))
     ):
-        return Attempt("codes", numbers.values, [Note("codes, kept as text.")], stays_text=True)
+        return as_codes(numbers.values)
     return numbers
 
 

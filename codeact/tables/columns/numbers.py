@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
-from codeact.tables.columns.shapes import Attempt, Shape, Shapes, byte_span
+from codeact.tables.columns.shapes import Attempt, Shape, Shapes, as_codes, byte_span
 from codeact.tables.grid import Numbers
 from codeact.tables.notes import Note, listed, quoted
 
@@ -75,7 +75,7 @@ def read_numbers(
         return None
     values = _values(shapes, parts, mark)
     if not forced and _are_codes(parts, mark):
-        return Attempt("codes", values, [Note("codes, kept as text.")], stays_text=True)
+        return as_codes(values)
 
     notes, signs = [], sorted(filter(None, units))
     if len(signs) > 1 or units == {"", "%"}:

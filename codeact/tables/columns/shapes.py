@@ -53,6 +53,10 @@ class Attempt:
     """Whether the evidence of another column could change the reading."""
 
 
+def as_codes(values: pa.Array | pa.ChunkedArray) -> Attempt:
+    return Attempt("codes", values, [Note("codes, kept as text.")], stays_text=True)
+
+
 class Shapes:
     def __init__(self, texts: pa.ChunkedArray, stored: Mask | None = None) -> None:
         self.texts = texts

@@ -113,10 +113,6 @@ def votes(row: Row, below: Sequence[Row]) -> Votes:
     return cast
 
 
-def is_data(row: Row, below: Sequence[Row]) -> bool:
-    return votes(row, below).for_data if below else row.has_data
-
-
 def is_series(row: Row) -> bool:
     """1, 2, 3 or 2020, 2025: numbers in even steps name columns. So does a long rising run."""
     cells = [

@@ -7,7 +7,6 @@ from codeact.tables.layout.rows import (
     LOOKAHEAD,
     Kind,
     Row,
-    is_data,
     value_columns,
     votes,
 )
@@ -75,7 +74,7 @@ def _are_titles(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
     if all(len(title.filled) == 1 for title in above):
         # Unless it is a header that leaves the column of row labels unnamed.
         return above[-1].filled != row.filled[1:] or row.after_gap
-    if row.text.startswith("#") or is_data(row, below) or not below:
+    if row.text.startswith("#") or not below or cast.for_data:
         return False
     named = cast.for_header and len(cast.data) < len(cast.names) + len(cast.years)
     if not named and (row.has_data or value_columns(below)):

@@ -134,9 +134,11 @@ def _is_one_column(records: list[list[str]]) -> bool:
 
 def _fits_exactly(sample: str, dialect: Dialect) -> bool:
     """These characters also stand in plain text, so every line must agree, and hold a number."""
-    rows = [[*filter(None, row)] for row in _records(sample, dialect)[: SAMPLE_RECORDS - 1] if row]
-    if dialect.delimiter != " ":
-        rows = [row for row in _records(sample, dialect) if row]
+    rows = _records(sample, dialect)
+    if dialect.delimiter == " ":
+        rows = [[*filter(None, row)] for row in rows[: SAMPLE_RECORDS - 1] if row]
+    else:
+        rows = [row for row in rows if row]
     # The sample may end in mid-line, and R leaves its first column unnamed.
     whole = rows if len(rows) < 20 else rows[:-1]
     widths = {len(row) for row in whole[sample.startswith('"') :]}
