@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from codeact.analyst import Analyst, ask
     from codeact.answer import Answer
     from codeact.loading import load, load_all
+    from codeact.stored import export, replay
 
 __all__ = [
     "Analyst",
@@ -19,8 +20,10 @@ __all__ = [
     "ReadingWarning",
     "SandboxError",
     "ask",
+    "export",
     "load",
     "load_all",
+    "replay",
 ]
 
 # Imported on first use, so that `codeact --help` does not pay for them.
@@ -30,6 +33,8 @@ _LAZY = {
     "Answer": "answer",
     "load": "loading",
     "load_all": "loading",
+    "export": "stored",
+    "replay": "stored",
 }
 
 

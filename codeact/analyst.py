@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from codeact.answer import Answer
+from codeact.confirming import ask_the_user
 from codeact.conversation import Conversation
 from codeact.errors import InputError
 from codeact.reading import ReadingKeywords, checked_reading
+from codeact.run import Confirm
 from codeact.settings import Settings
 from codeact.tables import Source
 from codeact.terminal import Terminal
@@ -39,6 +41,9 @@ class Analyst:
         timeout: float = Settings.timeout,
         memory: str = Settings.memory,
         private: bool = False,
+        verify: bool = False,
+        confirm: bool | Confirm = False,
+        keep: bool = True,
         save: str | os.PathLike[str] | None = None,
         progress: bool = True,
         describe: str | os.PathLike[str] | None = None,
@@ -57,12 +62,15 @@ class Analyst:
             timeout=timeout,
             memory=memory,
             private=private,
+            verify=verify,
+            keep=keep,
             reading=checked_reading(reading),
             describe=None if describe is None else os.fspath(describe),
         )
-        self._terminal = Terminal() if progress else None
+        self._terminal = Terminal() if progress or confirm is True else None
         listeners = [self._terminal] if self._terminal else []
-        self._conversation = Conversation(files, tables or {}, settings, listeners, save)
+        asker = ask_the_user if confirm is True else confirm or None
+        self._conversation = Conversation(files, tables or {}, settings, listeners, save, asker)
         self._close = weakref.finalize(self, _close, self._conversation)
 
     def ask(self, question: str) -> Answer:

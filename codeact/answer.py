@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from codeact.events import Cell, Event, Finished, Replied, Started, Status, Usage
+from codeact.events import Cell, Citation, Event, Finished, Replied, Started, Status, Usage
 from codeact.values import to_json, to_python
 
 
@@ -20,6 +20,8 @@ class Answer:
         self.status: Status = end.status
         self.text: str = end.text
         self.cells: list[Cell] = [event for event in events if isinstance(event, Cell)]
+        self.citations: list[Citation] = list(end.citations)
+        self.verified: bool | None = end.verified
         self.warnings: list[str] = list(end.warnings)
         self.files: list[Path] = [Path(name) for name in end.files]
         self.usage: Usage = sum((e.usage for e in events if isinstance(e, Replied)), Usage())
@@ -49,6 +51,8 @@ class Answer:
             "answer": self.text,
             "value": to_json(self._value),
             "cells": [asdict(cell) for cell in self.cells],
+            "citations": [asdict(citation) for citation in self.citations],
+            "verified": self.verified,
             "warnings": self.warnings,
             "files": [str(path) for path in self.files],
             "usage": asdict(self.usage),

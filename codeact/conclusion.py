@@ -2,35 +2,26 @@
 
 from collections.abc import Sequence
 
-from codeact.kernel.link import Result
+from codeact.events import Finished
+from codeact.grounding import Entry
 from codeact.periods import Period
-from codeact.run import Outcome
+from codeact.review import Outcome
 
 
-def conclude(
-    outcome: Outcome, results: Sequence[tuple[str, Result]], periods: Sequence[Period]
-) -> tuple[str, list[str]]:
-    """The answer's whole text, and the warnings that go with it."""
+def conclude(outcome: Outcome, cells: Sequence[Entry], periods: Sequence[Period]) -> Finished:
     lines = [outcome.text]
-    warnings: list[str] = []
-    last = results[-1][1] if results else None
-    if outcome.status == "limit" and last:
-        if printed := [result.output for _, result in results if result.output]:
+    warnings = [doubt.text for doubt in outcome.doubts]
+    verdict = outcome.verdict
+    if outcome.status == "limit" and cells:
+        if printed := [cell.result.output for cell in cells if cell.result.output]:
             lines += ["The last output:", printed[-1]]
-        if last.error:
-            lines += ["The last cell failed:", last.error]
-    if outcome.status != "answered":
-        return "\n".join(lines), warnings
+        if error := cells[-1].result.error:
+            lines += ["The last cell failed:", error]
+    if verdict and verdict.problem:
+        warnings.append(f"The answer is not grounded. {verdict.problem}")
 
-    if last is None:
-        warnings.append("No code ran for this answer: it is the model's word alone.")
-    elif last.error:
-        warnings.append("The model answered in words after its last cell had failed.")
-    elif last.ending and outcome.value is None:
-        warnings.append("The result is a missing value, so a filter may have matched nothing.")
-
-    code = "\n".join(code for code, result in results if not result.error)
-    for period in periods:
+    code = "\n".join(cell.code for cell in cells if not cell.result.error)
+    for period in periods if outcome.status == "answered" else ():
         anchor = f'counted from the last date in "{period.column}", {period.data_end}'
         if period.named_in(outcome.text):
             continue
@@ -43,4 +34,12 @@ def conclude(
             warnings.append(
                 f"The code does not spell out the dates {period}, so check that it used them."
             )
-    return "\n".join(lines), warnings
+    return Finished(
+        outcome.status,
+        "\n".join(lines),
+        outcome.value,
+        tuple(warnings),
+        citations=tuple(verdict.citations) if verdict else (),
+        basis=verdict.basis if verdict else None,
+        fixed=tuple(verdict.fixed) if verdict else (),
+    )

@@ -5,30 +5,29 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from codeact import prompts
 from codeact.answer import Answer
 from codeact.conclusion import conclude
 from codeact.errors import CodeactError, InputError, check_choice
-from codeact.events import Emit, Event, Finished, Fleeting, Message, Started
+from codeact.events import Cell, Emit, Event, Finished, Fleeting, Message, Reused, Started
 from codeact.formats import FORMATS
-from codeact.kernel.choose import find_launcher
+from codeact.grounding import Ledger
 from codeact.kernel.kernel import Kernel
-from codeact.kernel.staging import Staging
 from codeact.models.choose import find_model
 from codeact.models.model import Model
 from codeact.periods import find_periods
 from codeact.profile import Profile
-from codeact.run import LimitReached, Outcome, Run
-from codeact.saving import SavedRun
+from codeact.replaying import verify
+from codeact.review import Outcome, Review
+from codeact.run import Confirm, LimitReached, Run, Stopped
+from codeact.runs import KeptRun, RunWriter, questions_in
 from codeact.settings import Settings
 from codeact.strategies import STRATEGIES
 from codeact.tables import Source, read_meanings, read_tables
 from codeact.threads import in_thread
-
-OUT_FOLDER = "out"
+from codeact.workspace import Workspace
 
 
 class Conversation:
@@ -41,6 +40,7 @@ class Conversation:
         settings: Settings,
         listeners: Sequence[Emit],
         save: str | os.PathLike[str] | None,
+        confirm: Confirm | None = None,
     ) -> None:
         check_choice("plan format", settings.plan_format, FORMATS)
         check_choice("strategy", settings.strategy, STRATEGIES)
@@ -57,10 +57,13 @@ class Conversation:
                 "must not send. Check with `codeact inspect`, and pass --header-row."
             )
         self._profile = Profile(tables, settings.private, meanings)
-        self._settings = settings
+        self._ledger = Ledger(tables, meanings)
+        self._settings, self._confirm = settings, confirm
         self._listeners = list(listeners)
+        if settings.keep:
+            self._listeners.append(KeptRun(settings, listeners[0] if listeners else lambda _: None))
         if save:
-            self._listeners.append(SavedRun(save, settings))
+            self._listeners.append(RunWriter(save, settings))
         self._warnings = [warning for table in tables for warning in table.warnings]
         dated = next((table for table in tables if table.last_dates), tables[0])
         self._last_dates = dated.last_dates
@@ -76,15 +79,10 @@ class Conversation:
         self._turn = asyncio.Lock()
         self._kernel: Kernel | None = None
         self._model: Model | None = None
-        self._staging = Staging()
-        try:
-            for table in tables:
-                self._staging.add_table(table.name, table.for_pandas())
-            for file in filter(None, dict.fromkeys(table.origin.file for table in tables)):
-                self._staging.add_file(file.name, file.content)
-        except BaseException:
-            self._staging.close()
-            raise
+        self._is_recorded = False
+        self._recipe: list[Event] = []
+        """The events that a clean run is made from."""
+        self._workspace = Workspace(tables, settings)
 
     async def ask(self, question: str) -> Answer:
         """An error is raised, after a `Finished` event that records it."""
@@ -93,6 +91,8 @@ class Conversation:
         def emit(event: Event) -> None:
             if not isinstance(event, Fleeting):
                 events.append(event)
+            if self._settings.verify and isinstance(event, Started | Cell | Reused | Finished):
+                self._recipe.append(event)
             for listener in self._listeners:
                 listener(event)
 
@@ -112,19 +112,20 @@ class Conversation:
         try:
             await asyncio.gather(*(part.close() for part in (self._kernel, self._model) if part))
         finally:
-            self._staging.close()
+            self._workspace.close()
 
     async def _start(self, emit: Emit) -> tuple[Model, Kernel]:
         """The sandbox comes first: without one, nothing is downloaded and nothing is sent."""
         settings = self._settings
         if self._kernel is None:
-            launcher = await in_thread(lambda: find_launcher(settings.sandbox, emit))
-            await in_thread(lambda: launcher.prepare(emit))
-            self._kernel = Kernel(launcher, self._staging, settings.memory_bytes, settings.timeout)
+            self._kernel = await self._workspace.new_kernel(emit)
         self._kernel.warm_up()
         if self._model is None:
             self._model = await in_thread(lambda: find_model(settings.model, settings.base_url))
         await self._model.start(emit)
+        if not self._is_recorded:  # the files are hashed while the sandbox boots
+            emit(await in_thread(self._workspace.record))
+            self._is_recorded = True
         return self._model, self._kernel
 
     async def _answer(self, question: str, emit: Emit) -> Finished:
@@ -134,9 +135,19 @@ class Conversation:
         settings = self._settings
         model, kernel = await self._start(emit)
         emit(Started(question, model.name, model.host, kernel.launcher.name, settings.private))
-        plan_format = FORMATS[settings.plan_format]
-        run = Run(settings, model, plan_format, kernel, emit, self._system, self._earlier)
         periods = find_periods(question, self._last_dates)
+        self._ledger.questions.append(question)
+        run = Run(
+            settings,
+            model,
+            FORMATS[settings.plan_format],
+            kernel,
+            emit,
+            self._system,
+            self._earlier,
+            Review(self._ledger, periods, settings.private),
+            self._confirm,
+        )
         told = [] if settings.private else periods  # a date is a value from the data
         details = self._profile.details(question)
         run.say(
@@ -147,9 +158,12 @@ class Conversation:
         try:
             outcome = await STRATEGIES[settings.strategy](run)
         except LimitReached as limit:
-            outcome = Outcome("limit", str(limit))
+            held = None if isinstance(limit, Stopped) else run.held
+            outcome = held or Outcome("limit", str(limit))
         self._earlier.append(run.messages)
-        files, undelivered = run.handover.deliver(Path(OUT_FOLDER).absolute())
-        text, doubts = conclude(outcome, run.results, periods)
-        warnings = (*self._warnings, *doubts, *undelivered)
-        return Finished(outcome.status, text, outcome.value, warnings, tuple(map(str, files)))
+        end = conclude(outcome, self._ledger.current, periods)
+        if settings.verify and end.status == "answered":
+            end = await verify(self._workspace, questions_in([*self._recipe, end]), emit)
+        files, undelivered = run.handover.deliver()
+        warnings = (*self._warnings, *end.warnings, *undelivered)
+        return replace(end, warnings=warnings, files=tuple(map(str, files)))

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal
 
 from codeact.values import Value
 
 Status = Literal["answered", "unanswerable", "ungrounded", "limit", "error"]
+Basis = Literal["computed", "copied", "words"]
+"""How an answer came about. Only a computed one has a value when it is replayed."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,47 @@ class Progress:
 
 
 @dataclass(frozen=True)
+class FileRead:
+    name: str
+    """In `data/`."""
+    path: str | None
+    """None for a stream."""
+    sha256: str
+
+
+@dataclass(frozen=True)
+class TableRead:
+    name: str
+    file: str | None
+    """None for a DataFrame, which has a `sha256` of its own."""
+    rows: int
+    columns: dict[str, str]
+    format: str
+    sheet: str | None
+    encoding: str | None
+    delimiter: str | None
+    header_lines: tuple[int, ...]
+    date_order: str | None
+    decimal: str | None
+    last_dates: dict[str, date]
+    notes: tuple[str, ...]
+    sha256: str | None
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """What the cells run on. It comes once, before the first question."""
+
+    files: tuple[FileRead, ...]
+    tables: tuple[TableRead, ...]
+    libraries: dict[str, str]
+
+
+@dataclass(frozen=True)
 class Started:
     question: str
-    model: str
+    model: str | None
+    """None in a replay."""
     host: str | None
     """Where prompts go, or None for a model inside codeact."""
     sandbox: str
@@ -83,11 +124,22 @@ class Replied:
 
 
 @dataclass(frozen=True)
+class Proposed:
+    """A cell that waits for the user's word."""
+
+    code: str
+    preface: str
+    number: int
+
+
+@dataclass(frozen=True)
 class Planned:
     """A cell that is about to run."""
 
     code: str
     preface: str
+    number: int
+    """Among its question's cells, from 1."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +152,44 @@ class Cell:
 
 
 @dataclass(frozen=True)
+class Drew:
+    """A PNG picture from the last cell."""
+
+    name: str
+    base64: str
+
+
+@dataclass(frozen=True)
+class Reused:
+    """A statement that ran in a failed cell, and that the last cell builds on."""
+
+    cell: int
+    """Among all the run's cells, from 1."""
+    line: int
+    code: str
+
+
+@dataclass(frozen=True)
+class Doubted:
+    """What grounding or the checks told the model."""
+
+    doubts: tuple[str, ...]
+    sent_back: bool
+    """Whether an answer was held back for it."""
+
+
+@dataclass(frozen=True)
+class Citation:
+    """Where a figure of the answer is from; `source` is None if nothing supports it."""
+
+    figure: str
+    source: Literal["cell", "question", "code", "profile"] | None
+    cell: int | None = None
+    question: int | None = None
+    """Which of the conversation's questions the cell belongs to, from 1."""
+
+
+@dataclass(frozen=True)
 class Finished:
     status: Status
     text: str
@@ -107,9 +197,17 @@ class Finished:
     warnings: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     seconds: float = 0
+    citations: tuple[Citation, ...] = ()
+    basis: Basis | None = None
+    fixed: tuple[str, ...] = ()
+    """Dates and copied labels in the code, which may not fit newer data."""
+    verified: bool | None = None
+    """Whether a clean run on the same data gave the same; None if none was made."""
 
 
-Event = Notice | Progress | Started | Prompted | Drafted | Replied | Planned | Cell | Finished
-Fleeting = Drafted | Progress
+Fleeting = Drafted | Progress | Proposed
 """Worth showing as it happens, and not worth keeping."""
+_OfTheModel = Prompted | Replied | Doubted
+_OfCells = Planned | Cell | Drew | Reused
+Event = Notice | Loaded | Started | _OfTheModel | _OfCells | Finished | Fleeting
 Emit = Callable[[Event], None]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypedDict
 
 from codeact.errors import InputError, check_choice
@@ -53,6 +53,15 @@ class Reading:
     decimal: str | None = None
     types: Mapping[str, str] = field(default_factory=dict)
     raw: bool = False
+    usual_date_order: str | None = None
+    usual_decimal: str | None = None
+    """What an earlier file of the same kind showed. These two only settle what is ambiguous."""
+
+    def overridden_by(self, other: "Reading") -> "Reading":
+        given = {
+            name: value for name, value in vars(other).items() if value != getattr(Reading(), name)
+        }
+        return replace(replace(self, **given), types={**self.types, **other.types})
 
 
 def checked_reading(given: ReadingKeywords) -> Reading:

@@ -1,33 +1,52 @@
 """One question's state: its limits, its messages and its kernel. Strategies drive it."""
 
+import base64
+import functools
 import re
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 from codeact import prompts
 from codeact.actions import Action, Code, Unusable
-from codeact.events import Cell, Drafted, Emit, Message, Notice, Planned, Prompted, Replied, Status
+from codeact.checks import Doubt
+from codeact.events import (
+    Cell,
+    Doubted,
+    Drafted,
+    Drew,
+    Emit,
+    Message,
+    Notice,
+    Planned,
+    Prompted,
+    Proposed,
+    Replied,
+)
 from codeact.formats import Format
+from codeact.grounding import Entry
 from codeact.kernel.handover import Handover
 from codeact.kernel.kernel import Kernel
 from codeact.kernel.link import Result
 from codeact.models.model import ContextFull, Model
 from codeact.models.reply import Reply, estimate_tokens, read_reply
+from codeact.review import Outcome, Review
 from codeact.settings import Settings
-from codeact.values import Value, to_text
+from codeact.threads import in_thread
 
+Confirm = Callable[[str], str | None]
+"""Given a cell's code, it returns that code to run it, other code to propose, or None to stop."""
+
+MAX_PICTURE_BYTES = 2 * 2**20
 MAX_RECALLED_CHARS = 600
 _ELIDED = re.compile(r"^\.{2,3} |  \.\.\.  |, \.\.\., |^ +\.\.\.\s*$|bytes of output cut", re.M)
 
 
-@dataclass(frozen=True)
-class Outcome:
-    status: Status
-    text: str
-    value: Value = None
-
-
 class LimitReached(Exception):
     """Ends a strategy from wherever it is."""
+
+
+class Stopped(LimitReached):
+    """The user would not have a cell run."""
 
 
 @dataclass
@@ -40,8 +59,11 @@ class Run:
     system: str
     earlier: list[list[Message]]
     """The messages of earlier questions. The oldest are dropped when the context is full."""
+    review: Review
+    confirm: Confirm | None = None
     messages: list[Message] = field(default_factory=list)
-    results: list[tuple[str, Result]] = field(default_factory=list)
+    held: Outcome | None = None
+    """The last answer that was sent back. It stands if no other comes."""
     handover: Handover = field(default_factory=Handover)
     calls: int = 0
     tokens: int = 0
@@ -62,10 +84,10 @@ class Run:
         if self.settings.private:
             self.say("You have seen no values, so call final_answer or cannot_answer in a block.")
             return None
-        gave_up = bool(self.results) and self.results[-1][1].timed_out
-        if gave_up:
+        cells = self.review.ledger.current
+        if cells and cells[-1].result.timed_out:
             raise LimitReached(f"{action.text}\nA cell reached its time limit (--timeout).")
-        return Outcome("answered", action.text)
+        return self._accepted(self.review.of_prose(action.text))
 
     async def plan(self) -> Action:
         if self.calls >= self.settings.max_steps:
@@ -81,36 +103,83 @@ class Run:
         return action
 
     async def act(self, action: Code) -> Outcome | None:
-        self.emit(Planned(action.code, action.preface))
+        entry = await self._run_cell(await self._confirmed(action))
+        result = entry.result
+        if result.error or result.ending is None:
+            remarks = self.review.remarks(entry)
+            if remarks:
+                self.emit(Doubted(tuple(doubt.text for doubt in remarks), sent_back=False))
+            self._observe(result, result.output, remarks)
+            return None
+        outcome = self.review.of_ending(entry)
+        # Figures that the model typed are not read back to it as if a cell had given them.
+        shown = "" if outcome.status == "ungrounded" else outcome.text[:MAX_RECALLED_CHARS]
+        printed = "\n".join(filter(None, (result.output, shown)))
+        if accepted := self._accepted(outcome, "" if self.settings.private else printed):
+            self._observe(result, shown, [], ended=True)
+        return accepted
+
+    async def _confirmed(self, action: Code) -> Code:
+        number, code = len(self.review.ledger.current) + 1, action.code
+        while self.confirm:
+            self.emit(Proposed(code, action.preface if code == action.code else "", number))
+            wanted = await in_thread(functools.partial(self.confirm, code))
+            if not wanted:
+                raise Stopped(f"Stopped before cell {number} ran (--confirm).")
+            if wanted is True or wanted == code:  # type: ignore[comparison-overlap]
+                break
+            code = wanted
+        if code != action.code and not self.settings.private:  # an edit may hold cell values
+            self.say(prompts.render("edited", plan=self.plan_format.write(Code(code))))
+        return replace(action, code=code)
+
+    async def _run_cell(self, action: Code) -> Entry:
+        ledger = self.review.ledger
+        self.emit(Planned(action.code, action.preface, len(ledger.current) + 1))
         result = await self.kernel.run(action.code)
         self.handover.collect(result)
-        self.results.append((action.code, result.model_copy(update={"files": {}})))
+        entry = ledger.record(action.code, result)
         self.emit(Cell(action.code, result.output, result.error))
-        ending = None if result.error else result.ending
-        if ending is None:
-            self._observe(result, result.output)
-            return None
-        shown = to_text(ending.value) if ending.status == "answered" else ""
-        text = "\n".join(filter(None, (shown, ending.note)))
-        self._observe(result, text[:MAX_RECALLED_CHARS], ended=True)
-        return Outcome(ending.status, text or "(no text)", ending.value)
+        for name, content in result.files.items():
+            if content.startswith(b"\x89PNG") and len(content) <= MAX_PICTURE_BYTES:
+                self.emit(Drew(name, base64.b64encode(content).decode()))
+        for reused in ledger.reused(entry):
+            self.emit(reused)
+        return entry
 
-    def _observe(self, result: Result, output: str, ended: bool = False) -> None:
+    def _accepted(self, outcome: Outcome, output: str = "") -> Outcome | None:
+        """None if the answer goes back to the model."""
+        objections = self.review.objections(outcome)
+        if not objections or self.calls >= self.settings.max_steps:
+            return outcome
+        self.held = outcome
+        self.emit(Doubted(tuple(doubt.text for doubt in objections), sent_back=True))
+        self.say(
+            prompts.render(
+                "objection",
+                output=_as_data(output),
+                checks=map(_as_data, self.review.for_the_model(objections)),
+                ungrounded=outcome.status == "ungrounded",
+            )
+        )
+        return None
+
+    def _observe(
+        self, result: Result, output: str, remarks: Sequence[Doubt], ended: bool = False
+    ) -> None:
         error = result.error
         if self.settings.private:
             # Outputs and messages cannot be scrubbed reliably, so none of them is sent.
             output = "" if ended or error else f"(withheld; the last expression: {result.outline})"
             if result.error_kind:
                 error = f"{result.error_kind} on line {result.error_line}"
-        elided = not ended and bool(_ELIDED.search(output))
-        # Text from a cell must not be able to close the tags that mark it as data.
-        output, error = (re.sub(r"</(output|error)", r"<\\/\1", t or "") for t in (output, error))
         self.say(
             prompts.render(
                 "observation",
-                output=output,
-                error=error,
-                elided=elided,
+                output=_as_data(output),
+                error=_as_data(error or ""),
+                checks=[*map(_as_data, self.review.for_the_model(remarks))],
+                elided=not ended and bool(_ELIDED.search(output)),
                 undone=result.undone,
                 ended=ended,
                 private=self.settings.private,
@@ -149,3 +218,8 @@ class Run:
                 message = Message(message.role, f"{history.pop().content}\n\n{message.content}")
             history.append(message)
         return tuple(history)
+
+
+def _as_data(text: str) -> str:
+    """Text from a cell must not be able to close the tags that mark it as data."""
+    return re.sub(r"(?i)<(\s*)/(\s*(?:output|error|checks))", r"<\1\\/\2", text)

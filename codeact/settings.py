@@ -24,6 +24,8 @@ class Settings:
     timeout: float = 60
     memory: str = "4g"
     private: bool = False
+    verify: bool = False
+    keep: bool = True
     reading: Reading = field(default_factory=Reading)
     describe: str | None = None
     """The path of a file that says what the columns mean."""

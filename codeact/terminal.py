@@ -16,14 +16,26 @@ from rich.table import Table
 from rich.text import Text
 
 from codeact.answer import Answer
-from codeact.events import Cell, Drafted, Event, Notice, Planned, Progress, Prompted, Started
+from codeact.citing import cited
+from codeact.events import (
+    Cell,
+    Doubted,
+    Drafted,
+    Event,
+    Notice,
+    Planned,
+    Progress,
+    Prompted,
+    Proposed,
+    Started,
+)
 
 MAX_WARNINGS = 12
 
 
 def printable(text: str) -> str:
     """Control characters made visible, so that no text can steer the terminal."""
-    controls = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
+    controls = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
     return re.sub(controls, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -46,7 +58,8 @@ class Terminal:
         if not self._console.is_terminal:
             self._console.width = 5000  # a log's lines are not wrapped
         self._live: Live | None = None
-        self._introduced = False
+        self._questions = 0
+        self._proposed: str | None = None
         self._tenth: tuple[str, int] | None = None
         self._lock = threading.Lock()  # downloads and builds report from their own threads
 
@@ -66,7 +79,11 @@ class Terminal:
                     self._record(event)
 
     def footer(self, answer: Answer) -> None:
-        """What follows the answer: its warnings, its files, and one line of time and tokens."""
+        """What follows the answer: its figures' cells, its warnings and files, time and tokens."""
+        for line in cited(answer.citations, self._questions, most=6):
+            self._line(line, "dim")
+        if answer.verified:
+            self._line("Confirmed: a clean run on the same data gives the same.", "green")
         warnings = list(answer.warnings)
         if len(warnings) > MAX_WARNINGS:  # the last ones are about the answer itself
             cut = len(warnings) - MAX_WARNINGS + 1
@@ -84,24 +101,29 @@ class Terminal:
             else f"{usage.prompt_tokens:,} tokens in, {usage.completion_tokens:,} out"
         )
         calls = f"{usage.calls} model call{'' if usage.calls == 1 else 's'}"
-        self._line(f"{answer.seconds:.1f} s · {calls} · {tokens}", "dim")
+        cost = f"{calls} · {tokens}" if answer.model else "no model"
+        self._line(f"{answer.seconds:.1f} s · {cost}", "dim")
 
     def _record(self, event: Event) -> None:
         match event:
             case Notice():
                 self._line(event.text, "yellow")
-            case Started() if not self._introduced:
-                self._introduced = True
-                sent = "names, types and counts" if event.private else "profile and cell outputs"
-                where = (
-                    f"the data's {sent} go to {event.host}"
-                    if event.host
-                    else "embedded: the data stays on this machine"
-                )
-                self._line(f"Model: {event.model} ({where}) · sandbox: {event.sandbox}", "dim")
+            case Started():
+                self._questions += 1
+                if self._questions == 1:
+                    self._line(f"{_introduction(event)} · sandbox: {event.sandbox}", "dim")
+            case Proposed():
+                self._proposed = event.code
+                self._console.print(_plan(event.preface, event.code, event.number))
             case Planned():
-                self._console.print(_plan(event.preface, event.code))
+                if event.code != self._proposed:
+                    self._console.print(_plan(event.preface, event.code, event.number))
+                self._proposed = None
                 self._passing(_spinner("Running"))
+            case Doubted():
+                for doubt in event.doubts:
+                    self._line(f"{'Sent back' if event.sent_back else 'Check'}: {doubt}", "yellow")
+                self._console.print()
             case Cell():
                 for text, style in ((event.output, "dim"), (event.error, "red")):
                     if text:
@@ -145,12 +167,23 @@ class Terminal:
             self._live = None
 
 
+def _introduction(event: Started) -> str:
+    if event.model is None:
+        return f"Replaying, with no model: {event.question}"
+    sent = "names, types and counts" if event.private else "profile and cell outputs"
+    where = f"the data's {sent} go to {event.host}"
+    where = where if event.host else "embedded: the data stays on this machine"
+    return f"Model: {event.model} ({where})"
+
+
 def _spinner(text: str) -> Spinner:
     return Spinner("dots", Text(printable(text), "dim"))
 
 
-def _plan(prose: str, code: str) -> Group:
+def _plan(prose: str, code: str, number: int | None = None) -> Group:
     parts: list[RenderableType] = [Text(printable(prose))] if prose else []
+    if number:
+        parts.append(Text(f"╭ cell {number}", "cyan"))
     if code:
         source = Syntax(printable(code), "python", theme="ansi_dark", word_wrap=True)
         parts.append(_Margin("│ ", source))

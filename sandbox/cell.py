@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import tracing
 from results import TOO_LARGE, clean, encode
 
 MAX_ANSWER_BYTES = 16 * 2**20
@@ -29,13 +30,17 @@ def final_answer(value: object, note: object = "") -> NoReturn:
     encoded = encode(value, [frame for frame in known if isinstance(frame, pd.DataFrame)])
     if len(json.dumps(encoded)) > MAX_ANSWER_BYTES:
         raise ValueError(TOO_LARGE)
-    _endings.append({"status": "answered", "value": encoded, "note": clean(str(note or ""))})
-    raise Ended
+    _end("answered", encoded, note or "")
 
 
 def cannot_answer(reason: object) -> NoReturn:
     """End the run by saying why the tables cannot answer the question."""
-    _endings.append({"status": "unanswerable", "value": None, "note": clean(str(reason))})
+    _end("unanswerable", None, reason)
+
+
+def _end(status: str, value: object, note: object) -> NoReturn:
+    line = tracing.current_line()
+    _endings.append({"status": status, "value": value, "note": clean(str(note)), "line": line})
     raise Ended
 
 

@@ -4,6 +4,7 @@ Nothing that matters travels on iopub, which drops messages under load: the repo
 execute reply's payload.
 """
 
+import contextlib
 import os
 import sys
 import time
@@ -11,6 +12,11 @@ import traceback
 from typing import Any
 
 import cell
+import findings
+import tracing
+import watch_filters
+import watch_rows
+import watch_ties
 from ipykernel.kernelapp import IPKernelApp
 from results import clean
 from undo import Snapshot
@@ -67,7 +73,10 @@ def main() -> None:
         error = result.error_before_exec or result.error_in_exec
         if error is not None and not isinstance(error, cell.Ended):
             fields = describe(error, result.info.raw_cell or "", shell.user_ns)
+            with contextlib.suppress(Exception):  # the error itself matters more than a hint
+                watch_filters.unknown_name(error)
             fields["undone"] = snapshot.restore()
+        fields |= {**tracing.take(), "findings": findings.take()}
         shell.payload_manager.write_payload({"source": "codeact", "report": fields})
 
     shell.displayhook.write_format_data = shell.display_pub.publish = show
@@ -75,4 +84,7 @@ def main() -> None:
     shell.events.register("pre_run_cell", begin)
     shell.events.register("post_run_cell", report)
     cell.prepare(shell.user_ns)
+    tracing.install(shell)
+    for watcher in (watch_filters, watch_rows, watch_ties):
+        watcher.install()
     app.start()

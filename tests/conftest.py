@@ -28,6 +28,8 @@ def isolated(tmp_path, monkeypatch):
     for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "CODEACT_MODEL", "CODEACT_SANDBOX"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.delenv("CODEACT_KEEP_RUNS", raising=False)
     monkeypatch.chdir(tmp_path)
 
 

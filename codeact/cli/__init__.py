@@ -52,6 +52,15 @@ def ask(
     private: Annotated[
         bool, typer.Option("--private", help="Send names, types and counts, but no cell value.")
     ] = False,
+    confirm: Annotated[
+        bool, typer.Option("--confirm", help="Show each cell, and wait for run, edit or stop.")
+    ] = False,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Run the cells again in a clean sandbox, and compare.")
+    ] = False,
+    no_keep: Annotated[
+        bool, typer.Option("--no-keep", help="Do not keep this run as `last`.")
+    ] = False,
     save: Annotated[Path | None, option("--save", "PATH", "Record the run in this file.")] = None,
     as_json: shared.Json = False,
     delimiter: shared.Delimiter = None,
@@ -78,12 +87,74 @@ def ask(
         timeout=timeout,
         memory=memory,
         private=private,
+        verify=verify,
+        keep=not no_keep,
         reading=reading_from(
             delimiter, encoding, header_row, sheet, date_order, decimal, types, raw
         ),
         describe=describe,
     )
-    return answer_question(question, files, settings, save, as_json)
+    return answer_question(question, files, settings, save, confirm, as_json)
+
+
+@app.command(epilog="Example: codeact replay last april.csv")
+def replay(
+    run: shared.Run,
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FILE]...", help="Newer files, to take the places of the run's."),
+    ] = None,
+    sandbox: shared.Sandbox = None,
+    timeout: Annotated[
+        float | None,
+        option("--timeout", "SECONDS", "The time limit of one cell, if not the run's."),
+    ] = None,
+    memory: Annotated[
+        str | None, option("--memory", "SIZE", "The sandbox's memory limit, if not the run's.")
+    ] = None,
+    as_json: shared.Json = False,
+    delimiter: shared.Delimiter = None,
+    encoding: shared.Encoding = None,
+    header_row: shared.HeaderRow = None,
+    sheet: shared.Sheets = None,
+    date_order: shared.DateOrder = None,
+    decimal: shared.Decimal = None,
+    types: shared.Types = None,
+) -> int:
+    """Run a saved analysis again, with no model."""
+    from codeact.cli.output import show
+    from codeact.stored import replayed
+    from codeact.terminal import Terminal
+
+    reading = reading_from(
+        delimiter, encoding, header_row, sheet, date_order, decimal, types, False
+    )
+    terminal = Terminal()
+    answer = replayed(run, files or [], sandbox, timeout, memory, reading, terminal)
+    status = show(answer, as_json)
+    terminal.footer(answer)
+    return status
+
+
+@app.command(epilog="Example: codeact export last analysis.ipynb")
+def export(
+    run: shared.Run,
+    out: Annotated[
+        Path,
+        typer.Argument(
+            metavar="OUT", help="Ends in .ipynb, .py, .md or .html; or .jsonl for the run itself."
+        ),
+    ],
+    force: Annotated[bool, typer.Option("--force", help="Replace OUT, whatever it holds.")] = False,
+) -> int:
+    """Write a run as a notebook, a script or a page."""
+    from codeact.exports import export_run
+    from codeact.terminal import printable
+
+    for warning in export_run(run, out, force):
+        print(printable(f"Warning: {warning}"), file=sys.stderr)
+    print(printable(f"Wrote {out}"), file=sys.stderr)
+    return 0
 
 
 @app.command(epilog="Example: codeact inspect sales.xlsx")

@@ -2,8 +2,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from codeact.cli.output import fail, show
+from codeact.confirming import ask_the_user
 from codeact.conversation import Conversation
-from codeact.errors import CodeactError
+from codeact.errors import CodeactError, InputError
 from codeact.events import Event, Fleeting
 from codeact.settings import Settings
 from codeact.terminal import Terminal
@@ -11,7 +12,12 @@ from codeact.threads import blocking
 
 
 def answer_question(
-    question: str, files: Sequence[str], settings: Settings, save: Path | None, as_json: bool
+    question: str,
+    files: Sequence[str],
+    settings: Settings,
+    save: Path | None,
+    confirm: bool,
+    as_json: bool,
 ) -> int:
     terminal = Terminal()
     events: list[Event] = []
@@ -20,7 +26,10 @@ def answer_question(
         if not isinstance(event, Fleeting):
             events.append(event)
 
-    conversation = Conversation(files, {}, settings, [terminal, remember], save)
+    if confirm and "-" in files:
+        raise InputError("--confirm reads your choices from standard input. Name a file, not -.")
+    asker = ask_the_user if confirm else None
+    conversation = Conversation(files, {}, settings, [terminal, remember], save, asker)
     try:
         answer = blocking(conversation.ask(question))
     except CodeactError as error:

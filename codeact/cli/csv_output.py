@@ -9,11 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from codeact.kernel.spreadsheets import FORMULA
 from codeact.tables import Table, is_text
 from codeact.terminal import printable
 
-# A spreadsheet would run such a cell. A signed number, or a lone dash, is harmless.
-_FORMULA = r"^\s*([=@]|[-+][\d\s.,]*[^\d\s.,])"
 _BATCH_CELLS = 500_000
 
 
@@ -47,7 +46,7 @@ def _texts(cells: pa.Array, raw: bool, days: bool) -> list[object]:
         cells = cells.dictionary_decode()
     if is_text(cells.type) and not raw:
         guarded = pc.utf8_replace_slice(cells, 0, 0, "'")
-        cells = pc.if_else(pc.match_substring_regex(cells, _FORMULA), guarded, cells)
+        cells = pc.if_else(pc.match_substring_regex(cells, FORMULA), guarded, cells)
     elif pa.types.is_timestamp(cells.type):
         cells = (cells.cast(pa.date32()) if days else cells).cast(pa.string())
         cells = pc.replace_substring_regex(cells, r"\.0+($|[-+Z])", r"\1")

@@ -20,6 +20,9 @@ Files = Annotated[
         "or - for standard input.",
     ),
 ]
+Run = Annotated[
+    str, typer.Argument(metavar="RUN", help="A file from --save, or `last` for the newest run.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Model = Annotated[
     str | None,

@@ -4,7 +4,9 @@ import re
 from pathlib import Path
 
 from codeact.kernel.link import Result
+from codeact.kernel.spreadsheets import defused
 
+OUT_FOLDER = "out"
 MAX_FILES = 100
 MAX_BYTES = 32 * 2**20
 
@@ -25,8 +27,9 @@ class Handover:
             else:
                 self._refused.append(name)
 
-    def deliver(self, folder: Path) -> tuple[list[Path], list[str]]:
+    def deliver(self) -> tuple[list[Path], list[str]]:
         """The paths written, and a warning for what could not be."""
+        folder = Path(OUT_FOLDER).absolute()
         paths, warnings = [], []
         if self._refused:
             names = ", ".join(map(_plain_name, self._refused[:10]))
@@ -34,12 +37,20 @@ class Handover:
                 f"Left in the sandbox: {names}. Only regular files are handed over, "
                 f"up to {MAX_FILES} files and {MAX_BYTES // 2**20} MB for a question."
             )
-        for name, content in self._files.items():
+        for name, content in ((_plain_name(n), content) for n, content in self._files.items()):
+            try:
+                content, guarded = defused(name, content)
+            except ValueError:
+                guarded = 0
+                warnings.append(f"{name} could not be checked for formulas. Open it with care.")
+            if guarded:
+                cells = "a cell" if guarded == 1 else f"{guarded:,} cells"
+                warnings.append(f"In {name}, {cells} that would run as a formula became text.")
             try:
                 folder.mkdir(exist_ok=True)
-                paths.append(_write_new(folder / _plain_name(name), content))
+                paths.append(_write_new(folder / name, content))
             except OSError as error:
-                warnings.append(f"Cannot write {folder / _plain_name(name)} ({error.strerror}).")
+                warnings.append(f"Cannot write {folder / name} ({error.strerror}).")
         return paths, warnings
 
 

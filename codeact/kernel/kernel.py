@@ -95,7 +95,8 @@ class Kernel:
         if late:
             stopped = await self._interrupt(reply) or Result()
             error = f"TimeoutError: the cell was stopped at its time limit of {seconds:g} s."
-            return Result(output=stopped.output, error=error, undone=stopped.undone, timed_out=True)
+            kept = stopped.model_dump(include={"output", "undone", "reached"})
+            return Result(**kept, error=error, timed_out=True)
         result = reply.result()
         if result is None or result.exit_status is not None:
             await self._stop()

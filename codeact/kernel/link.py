@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import json
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -19,7 +19,42 @@ class Ending(BaseModel):
 
     status: Literal["answered", "unanswerable"]
     value: Value
-    note: str
+    note: str = Field(max_length=100_000)
+    line: int = 0
+
+
+_Text = Annotated[str, Field(max_length=2000)]
+_Texts = Annotated[list[_Text], Field(max_length=20)]
+
+
+class Finding(BaseModel):
+    """Something that pandas was seen to do. Every text in it may be a cell value."""
+
+    kind: Literal[
+        "matched",
+        "unmatched",
+        "unused",
+        "empty",
+        "unknown",
+        "coerced",
+        "ungrouped",
+        "unjoined",
+        "unfilled",
+        "multiplied",
+        "tie",
+        "tie_first",
+        "tie_last",
+    ]
+    line: int
+    column: _Text = ""
+    value: _Text = ""
+    nearest: _Texts = []
+    values: _Texts = []
+    span: _Texts = []
+    rows: int = 0
+    total: int = 0
+    fields: dict[_Text, _Texts] = Field({}, max_length=30)
+    """Of tied rows: their labels under "", and the distinct values of each column."""
 
 
 class Result(BaseModel):
@@ -38,6 +73,11 @@ class Result(BaseModel):
     undone: bool = False
     """Whether a failed cell's changes to the tables were taken back."""
     ending: Ending | None = None
+    reached: list[tuple[int, int]] = Field([], max_length=10_000)
+    """The line and column of each top-level statement, and each block, that began to run."""
+    printed: list[tuple[int, Annotated[str, Field(max_length=10_000)]]] = Field([], max_length=5000)
+    """What Python printed of the output, in pieces, each with the line that printed it."""
+    findings: list[Finding] = Field([], max_length=100)
     files: dict[str, bytes] = {}
     refused: list[str] = Field([], max_length=10)
     exit_status: int | None = None

@@ -32,13 +32,14 @@ class Staging:
         self.tables: dict[str, str] = {}
         """Each table's Arrow file, inside `inputs`."""
 
-    def add_table(self, name: str, table: pa.Table) -> None:
+    def add_table(self, name: str, table: pa.Table) -> Path:
         file = self.inputs / f"{len(self.tables)}.arrow"
         with self._writing(name, file), pa.ipc.new_file(str(file), table.schema) as writer:
             writer.write_table(table.unify_dictionaries())
         self.tables[name] = file.name
+        return file
 
-    def add_file(self, name: str, content: Path | bytes) -> None:
+    def add_file(self, name: str, content: Path | bytes) -> Path:
         wanted = self.inputs / "data" / name
         numbered = (wanted.with_stem(f"{wanted.stem}_{number}") for number in itertools.count(2))
         file = next(path for path in itertools.chain([wanted], numbered) if not path.exists())
@@ -47,6 +48,7 @@ class Staging:
                 file.write_bytes(content)
             else:
                 shutil.copyfile(content, file)
+        return file
 
     @contextlib.contextmanager
     def _writing(self, name: str, file: Path) -> Iterator[None]:

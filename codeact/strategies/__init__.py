@@ -2,7 +2,8 @@
 
 from collections.abc import Awaitable, Callable
 
-from codeact.run import Outcome, Run
+from codeact.review import Outcome
+from codeact.run import Run
 from codeact.strategies.act import act
 
 STRATEGIES: dict[str, Callable[[Run], Awaitable[Outcome]]] = {"act": act}

@@ -1,4 +1,5 @@
-from codeact.run import Outcome, Run
+from codeact.review import Outcome
+from codeact.run import Run
 
 
 async def act(run: Run) -> Outcome:

@@ -1,7 +1,7 @@
 """A block of cells as a table: named columns with types, and no rows of totals."""
 
 import unicodedata
-from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -34,12 +34,15 @@ def build(name: str, block: Block, origin: Origin, reading: Reading) -> list[Tab
     habits = Habits(
         origin.delimiter,
         day_first=origin.delimiter == ";",
+        date_order=reading.usual_date_order,
+        decimal=reading.usual_decimal,
         declared=origin.format in ("parquet", "frame"),
     )
     columns = _columns(names, grid, reading, habits)
     totals = Totals() if reading.raw else find_totals(grid, columns)
     notes += totals.notes
-    origin = replace(origin, header_lines=block.header_lines)
+    order, mark = _shown(columns.values())
+    origin = replace(origin, header_lines=block.header_lines, date_order=order, decimal=mark)
 
     if sections := _sections(block, totals):
         names = distinct_names([*names, "section"])
@@ -115,20 +118,25 @@ def _columns(names: list[str], grid: Grid, reading: Reading, habits: Habits) -> 
         columns = [column(at) for at in range(len(names))]
     else:
         columns = each(column, range(len(names)))
-    attempts = [found.attempt for found in columns if found.attempt]
-    shown = Counter(attempt.shown for attempt in attempts)
-    marks = [mark for mark in ".," if shown[mark]]
-    orders = [order for order in ("dmy", "mdy") if shown[order]]
+    order, mark = _shown(columns)
+    units = [found.attempt.unit for found in columns if found.attempt]
     learned = replace(
         habits,
-        decimal=marks[0] if len(marks) == 1 else None,
-        date_order=orders[0] if len(orders) == 1 else None,
-        day_first=habits.day_first or marks == [","] or any(a.unit in ("€", "£") for a in attempts),
+        decimal=mark or habits.decimal,
+        date_order=order or habits.date_order,
+        day_first=habits.day_first or mark == "," or "€" in units or "£" in units,
     )
     for at, found in enumerate(columns):
         if found.attempt and found.attempt.guessed and learned != habits:
             columns[at] = column(at, learned)
     return dict(zip(names, columns, strict=True))
+
+
+def _shown(columns: Iterable[Column]) -> tuple[str | None, str | None]:
+    """The date order and the decimal mark, where the columns show one and agree."""
+    shown = {column.attempt.shown for column in columns if column.attempt}
+    orders, marks = shown & {"dmy", "mdy"}, shown & {".", ","}
+    return orders.pop() if len(orders) == 1 else None, marks.pop() if len(marks) == 1 else None
 
 
 def _sections(block: Block, totals: Totals) -> list[str]:

@@ -25,6 +25,11 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
+def closest(wanted: str, names: Iterable[str]) -> str | None:
+    folded = {name.casefold(): name for name in names}
+    return next((folded[n] for n in difflib.get_close_matches(wanted.casefold(), folded, 1)), None)
+
+
 def nearest(wanted: str, names: Iterable[str]) -> str:
     """What to offer for a name that does not exist: all if they are few, else the likeliest."""
     offered = list(names)

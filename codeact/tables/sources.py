@@ -24,8 +24,9 @@ _ABOUT = re.compile(r"(?i)read ?me|about|cover|contents|info|instructions|notes"
 
 
 def read_tables(
-    files: Sequence[Source], frames: Mapping[str, Any], reading: Reading
+    files: Sequence[Source], frames: Mapping[str, Any], reading: Reading, all_files: bool = True
 ) -> list[Table]:
+    """Without `all_files`, an option may be meant for a file that is not among these."""
     if not files and not frames:
         raise InputError("There is no table to read. Name at least one file.")
     from_files = [table for source in files for table in _from_source(source, reading)]
@@ -33,7 +34,8 @@ def read_tables(
         t for name, frame in frames.items() for t in _from_frame(str(name), frame, reading)
     ]
     tables = _named(from_files, from_frames)
-    _check_used(reading, tables)
+    if all_files:
+        _check_used(reading, tables)
     return tables
 
 

@@ -30,6 +30,9 @@ class Origin:
     encoding: str | None = None
     delimiter: str | None = None
     header_lines: tuple[int, ...] = ()
+    date_order: str | None = None
+    decimal: str | None = None
+    """These two only where the table's own values showed them."""
 
 
 @dataclass(frozen=True)

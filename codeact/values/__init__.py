@@ -4,7 +4,7 @@
 """
 
 from codeact.values.convert import to_json, to_python
-from codeact.values.text import to_text
+from codeact.values.text import leaves, to_rows, to_text
 from codeact.values.wire import Value
 
-__all__ = ["Value", "to_json", "to_python", "to_text"]
+__all__ = ["Value", "leaves", "to_json", "to_python", "to_rows", "to_text"]

@@ -1,18 +1,57 @@
 """A result as text for a person."""
 
+import itertools
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from rich.cells import cell_len
 
-from codeact.values.convert import to_json
-from codeact.values.wire import Value
+from codeact.values.convert import named_columns, to_json
+from codeact.values.wire import Frame, Value
 
 MAX_ROWS = 200
 
 
 def to_text(value: Value) -> str:
     return _block(to_json(value))
+
+
+@dataclass(frozen=True)
+class Rows:
+    names: list[str]
+    numeric: list[bool]
+    cells: list[list[str]]
+    more: int
+    """How many rows are left out."""
+
+
+def to_rows(value: Value) -> Rows | None:
+    """A frame or a labelled Series, for a page to set as a table."""
+    columns = named_columns(value) if isinstance(value, Frame) else {}
+    if len(columns) < 2:
+        return None
+    rows = list(zip(*columns.values(), strict=False))
+    cells = [[*map(_inline, row)] for row in rows[:MAX_ROWS]]
+    return Rows([*columns], [*map(_is_numeric, columns.values())], cells, len(rows) - len(cells))
+
+
+def _is_numeric(values: list[Any]) -> bool:
+    return all(type(value) in (int, float) for value in values if value is not None)
+
+
+def leaves(value: Value, limit: int) -> list[str]:
+    """The first few single values in it, each as the text shows it."""
+
+    def walk(part: Any) -> Iterator[str]:
+        if not isinstance(part, list | dict):
+            yield _inline(part)
+            return
+        for item in part.values() if isinstance(part, dict) else part:
+            yield from walk(item)
+
+    return list(itertools.islice(walk(to_json(value)), limit))
 
 
 def _block(value: Any) -> str:
@@ -63,7 +102,7 @@ def _table(records: list[dict[str, Any]]) -> str:
         values = [record[name] for record in records]
         cells = [name, *(_inline(value).replace("\n", " ") for value in values)]
         width = max(map(cell_len, cells))
-        numeric = all(type(value) in (int, float) for value in values if value is not None)
+        numeric = _is_numeric(values)
         padded = [(" " * (width - cell_len(cell)), cell) for cell in cells]
         columns.append([pad + cell if numeric else cell + pad for pad, cell in padded])
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))

@@ -1,4 +1,4 @@
-"""A run as JSON lines, written as it goes, so that a crash keeps what was done."""
+"""Writes a run's events to a file, one line each."""
 
 import dataclasses
 import json
@@ -13,30 +13,21 @@ from codeact.settings import Settings
 
 FORMAT = "codeact-run"
 VERSION = 1
+_START = json.dumps({"format": FORMAT}).removesuffix("}").encode()
 
 
-class SavedRun:
+class RunWriter:
     def __init__(self, path: str | os.PathLike[str], settings: Settings) -> None:
         self._path = Path(path)
         kept = dataclasses.asdict(settings)
         del kept["base_url"]  # it may hold a password; the Started event names the host
+        del kept["reading"]["usual_date_order"], kept["reading"]["usual_decimal"]
         header = {"format": FORMAT, "version": VERSION, "settings": kept}
-        self._write(header, "w" if self._is_replaceable() else "x")
+        self._write(header, "w" if _is_replaceable(self._path) else "x")
 
     def __call__(self, event: Event) -> None:
         if not isinstance(event, Fleeting):
             self._write({"event": type(event).__name__, **to_jsonable_python(event)}, "a")
-
-    def _is_replaceable(self) -> bool:
-        """Only an earlier run is overwritten: a slip such as `--save sales.csv` loses nothing."""
-        start = json.dumps({"format": FORMAT}).removesuffix("}").encode()
-        try:
-            if not self._path.is_file():
-                return self._path.exists()  # a pipe or a device holds nothing to lose
-            with self._path.open("rb") as file:
-                return file.read(len(start)) in (start, b"")
-        except OSError:
-            return False
 
     def _write(self, record: dict[str, object], mode: str) -> None:
         try:
@@ -46,3 +37,14 @@ class SavedRun:
             raise InputError(
                 f"Cannot save the run to {self._path} ({error.strerror}). Choose another path."
             ) from error
+
+
+def _is_replaceable(path: Path) -> bool:
+    """Only an earlier run is overwritten: a slip such as `--save sales.csv` loses nothing."""
+    try:
+        if not path.is_file():
+            return path.exists()  # a pipe or a device holds nothing to lose
+        with path.open("rb") as file:
+            return file.read(len(_START)) in (_START, b"")
+    except OSError:
+        return False

@@ -1,0 +1,96 @@
+"""How many faulty answers grounding catches, and how many honest ones it flags.
+
+Each transcript's replies go through the real parser, a kernel in a sandbox, and the review. An
+answer counts as flagged if it is ungrounded at its first try.
+"""
+
+import asyncio
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from codeact.actions import Code, Prose
+from codeact.formats import FORMATS
+from codeact.grounding import Ledger
+from codeact.kernel.kernel import Kernel
+from codeact.periods import find_periods
+from codeact.reading import Reading
+from codeact.review import Outcome, Review
+from codeact.settings import Settings
+from codeact.tables import Table, read_tables
+from codeact.workspace import Workspace
+
+HERE = Path(__file__).resolve().parent
+FILES = [HERE.parent / "datasets" / name for name in ("coffee_sales.csv", "coffee_menu.csv")]
+Transcript = dict[str, Any]
+
+# One kernel serves all transcripts, and is put back as it was after each.
+_KEEP = "_kept = dict(globals()), {name: frame.copy() for name, frame in tables.items()}"
+_RESET = """
+for _name in set(globals()) - set(_kept[0]) - {"_kept"}: del globals()[_name]
+globals().update(_kept[0]); tables.clear()
+tables.update({name: frame.copy() for name, frame in _kept[1].items()})
+df = next(iter(tables.values()))
+"""
+
+
+async def play(transcript: Transcript, kernel: Kernel, tables: Sequence[Table]) -> Outcome | None:
+    """None if no reply is an answer."""
+    ledger = Ledger(tables)
+    ledger.questions.append(transcript["question"])
+    review = Review(ledger, find_periods(transcript["question"], tables[0].last_dates), False)
+    assert not (await kernel.run(_RESET.strip())).error
+    for reply in transcript["replies"]:
+        action = FORMATS["code"].parse(reply, truncated=False)
+        if isinstance(action, Prose):
+            return review.of_prose(action.text)
+        if isinstance(action, Code):
+            entry = ledger.record(action.code, await kernel.run(action.code))
+            if entry.result.ending and not entry.result.error:
+                return review.of_ending(entry)
+    return None
+
+
+async def play_all(transcripts: Sequence[Transcript], sandbox: str | None) -> list[Outcome | None]:
+    tables = read_tables(FILES, {}, Reading())
+    workspace = Workspace(tables, Settings(sandbox=sandbox))
+    kernel = await workspace.new_kernel(lambda _: None)
+    try:
+        await kernel.run(_KEEP)
+        return [await play(transcript, kernel, tables) for transcript in transcripts]
+    finally:
+        await kernel.close()
+        workspace.close()
+
+
+def read(path: Path) -> list[Transcript]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def is_flagged(outcome: Outcome | None) -> bool:
+    return outcome is None or outcome.status == "ungrounded"
+
+
+def main() -> None:
+    print("| Transcripts | Faulty, caught | Honest, flagged | Honest, with a check's doubt |")
+    print("|---|---|---|---|")
+    for path in [*map(Path, sys.argv[1:])] or sorted((HERE / "transcripts").glob("*.jsonl")):
+        transcripts = read(path)
+        played = list(zip(transcripts, asyncio.run(play_all(transcripts, None)), strict=True))
+        faulty = [is_flagged(o) for t, o in played if t["label"] == "faulty"]
+        honest = [o for t, o in played if t["label"] == "honest"]
+        doubted = sum(bool(outcome and outcome.doubts) for outcome in honest)
+        print(
+            f"| {path.stem} | {sum(faulty)} of {len(faulty)} "
+            f"| {sum(map(is_flagged, honest))} of {len(honest)} | {doubted} |"
+        )
+        for transcript, outcome in played:
+            if is_flagged(outcome) != (transcript["label"] == "faulty"):
+                problem = outcome.verdict.problem if outcome and outcome.verdict else None
+                print(transcript["id"], transcript["label"], problem or "", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()

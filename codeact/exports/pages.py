@@ -1,0 +1,87 @@
+"""A run to read: Markdown, or one HTML page that loads nothing and runs nothing."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+from pygments import highlight
+from pygments.formatters.html import HtmlFormatter
+from pygments.lexers.python import PythonLexer
+
+from codeact.answer import Answer
+from codeact.citing import source_of
+from codeact.events import Cell, Citation, Doubted, Drew
+from codeact.exports.markup import as_markdown, fenced, inline
+from codeact.exports.program import caveats
+from codeact.grounding.audit import MARK
+from codeact.runs import Question, SavedRun
+from codeact.values import to_rows, to_text
+
+
+@dataclass
+class _Shown:
+    number: int
+    cell: Cell
+    pictures: list[Drew] = field(default_factory=list)
+    doubts: list[Doubted] = field(default_factory=list)
+
+
+def markdown(run: SavedRun, seal: str) -> str:
+    return _render("page.md.j2", run, seal)
+
+
+def html(run: SavedRun, seal: str) -> str:
+    return _render("page.html.j2", run, seal)
+
+
+def _render(template: str, run: SavedRun, seal: str) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=".html" in template,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters |= {
+        "inline": inline,
+        "fenced": fenced,
+        "prose": as_markdown,
+        "python": lambda code: Markup(highlight(code, PythonLexer(), HtmlFormatter(nowrap=True))),
+        "marked": lambda text: Markup(f" <mark>{MARK.strip()}</mark>").join(text.split(MARK)),
+    }
+    questions = [_question(one, number) for number, one in enumerate(run.questions, 1)]
+    return templates.get_template(template).render(questions=questions, run=run, seal=seal)
+
+
+def _question(question: Question, number: int) -> dict[str, Any]:
+    end, cells = question.finished, list[_Shown]()
+    before: list[Doubted] = []
+    for event in question.events:
+        match event:
+            case Cell():
+                cells.append(_Shown(len(cells) + 1, event))
+            case Drew() if cells and re.fullmatch(r"[A-Za-z0-9+/=]*", event.base64):
+                cells[-1].pictures.append(event)
+            case Doubted():
+                (cells[-1].doubts if cells else before).append(event)
+    sources: dict[str, list[Citation]] = {}
+    for citation in end.citations:
+        sources.setdefault(source_of(citation, number), []).append(citation)
+    value = to_text(end.value)
+    rows = to_rows(end.value) if end.text.startswith(value) else None
+    return {
+        "number": number,
+        "started": question.started,
+        "end": end,
+        "rows": rows,
+        "text": end.text.removeprefix(value).strip() if rows else end.text,
+        "sources": sources,
+        "caveats": caveats(question),
+        "usage": Answer([*question.events, end]).usage,
+        "before": before,
+        "cells": cells,
+    }

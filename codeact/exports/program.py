@@ -1,0 +1,172 @@
+"""A run as Python that stands alone: what the notebook and the script have in common."""
+
+import ast
+import re
+from collections import Counter
+from typing import Any
+
+from codeact.events import TableRead
+from codeact.grounding import parse
+from codeact.runs import Question, SavedRun, Step
+
+_ENDINGS = ("final_answer", "cannot_answer")
+_HELPERS = """
+answers = []
+
+
+def final_answer(value, note=""):
+    answers.append(value)
+
+
+cannot_answer = final_answer"""
+_EARLY_END = '''
+class Answered(BaseException):
+    """Ends a cell at its answer."""
+
+
+def answer_and_stop(value, note=""):
+    answers.append(value)
+    raise Answered'''
+_DATA_FOLDER = """
+# The cells look for the files in data/, so they run in a temporary folder that links to them.
+work = Path(tempfile.mkdtemp())
+(work / "data").mkdir()
+(work / "out").symlink_to(Path("out").absolute())
+for name, path in FILES.items():
+    (work / "data" / name).symlink_to(Path(path).absolute())
+os.chdir(work)"""
+
+
+class Program:
+    def __init__(self, run: SavedRun) -> None:
+        self._run, self._code = run, run.code
+        self._answers = "answers" if not re.search(r"\banswers\b", self._code) else "_answers"
+        steps = [step for question in run.questions for step in question.steps]
+        self._stops = any(_stops_early(step.code) for step in steps)
+        self.draws = any(step.pictures for step in steps)
+
+    def setup(self, saves_charts: bool = False) -> str:
+        reads_files = bool(re.search(r"""["'](\./)?data\b""", self._code))
+        writes_files = (
+            reads_files or saves_charts or bool(re.search(r"""["'](\./)?out\b""", self._code))
+        )
+        standard = (
+            ["import contextlib"] * self._stops
+            + ["import os", "import tempfile"] * reads_files
+            + ["from pathlib import Path"] * writes_files
+        )
+        parts = [
+            *standard,
+            *[""] * bool(standard),
+            "import codeact\nimport numpy as np\nimport pandas as pd\n",
+            *self._loading(),
+            *['Path("out").mkdir(exist_ok=True)'] * writes_files,
+            *[_DATA_FOLDER] * reads_files,
+        ]
+        helpers = [_HELPERS] * any(name in self._code for name in _ENDINGS)
+        helpers += ["\n" + _EARLY_END] * self._stops
+        return "\n".join([*parts, *(re.sub(r"\banswers\b", self._answers, h) for h in helpers)])
+
+    def cell(self, step: Step) -> str:
+        """In the sandbox an answer ends its cell, wherever it stands; so it must here."""
+        if not _stops_early(step.code):
+            is_rebound = re.search(r"(?m)^\s*final_answer\s*=", step.code)
+            return step.code + "\nfinal_answer = cannot_answer" * bool(is_rebound)
+        lines, tree = step.code.split("\n"), parse(step.code)
+        nodes = list(ast.walk(tree)) if tree else []
+        calls = [node.func for node in nodes if isinstance(node, ast.Call) and _is_ending(node)]
+        for name in sorted(calls, key=lambda name: -name.col_offset):
+            line = lines[name.lineno - 1].encode()
+            line = line[: name.col_offset] + b"answer_and_stop" + line[name.end_col_offset :]
+            lines[name.lineno - 1] = line.decode()
+        texts = (node for node in nodes if isinstance(node, ast.Constant | ast.JoinedStr))
+        inside = {n for node in texts for n in range(node.lineno, node.end_lineno or 0)}
+        body = (
+            line if at in inside or not line else f"    {line}" for at, line in enumerate(lines)
+        )
+        return "\n".join(["with contextlib.suppress(Answered):", *body])
+
+    def answer(self, question: Question) -> str | None:
+        """The expression for a question's value, if it has one."""
+        end = question.finished
+        has_value = end.status == "answered" and end.basis != "words"
+        return f"{self._answers}[-1]" if has_value else None
+
+    def _loading(self) -> list[str]:
+        loaded, used = self._run.loaded, self._run.tables_used
+        paths = {file.name: file.path or file.name for file in loaded.files}
+        files = {_file(table): paths.get(_file(table), _file(table)) for table in used}
+        lines = ["# To run on newer data, change these paths.", "FILES = {"]
+        lines += [*(f"    {name!r}: {path!r}," for name, path in files.items()), "}"]
+        counts = Counter(map(_file, loaded.tables))
+        books = {name: f"book_{at}" for at, name in enumerate(files, 1) if counts[name] > 1}
+        for name, book in books.items():
+            lines.append(f"{book} = codeact.load_all({self._arguments(name)})")
+        lines.append("tables = {")
+        for table in used:
+            name = _file(table)
+            if name not in books:
+                source = f"codeact.load({self._arguments(name)})"
+            elif table.name == table.sheet:
+                source = f"{books[name]}[{table.name!r}]"
+            else:
+                place = [t for t in loaded.tables if _file(t) == name].index(table)
+                source = f"list({books[name]}.values())[{place}]"
+            lines.append(f"    {table.name!r}: {source},")
+        first = loaded.tables[0]
+        return [*lines, "}", *[f"df = tables[{first.name!r}]"] * (first in used)]
+
+    def _arguments(self, file: str) -> str:
+        reading = self._run.settings.reading
+        tables = [table for table in self._run.loaded.tables if _file(table) == file]
+        lines = reading.header_lines
+        options: dict[str, Any] = {
+            "delimiter": reading.delimiter,
+            "encoding": reading.encoding,
+            "header_row": f"{lines[0]}-{lines[-1]}" if lines else "none" * (lines is not None),
+            "sheet": tables[0].sheet and list(reading.sheets),
+            "date_order": reading.date_order,
+            "decimal": reading.decimal,
+            "types": {
+                n: t for n, t in reading.types.items() if any(n in x.columns for x in tables)
+            },
+            "raw": reading.raw,
+        }
+        given = (f"{name}={value!r}" for name, value in options.items() if value)
+        return ", ".join([f"FILES[{file!r}]", *given])
+
+
+def caveats(question: Question) -> list[str]:
+    """What a reader of the code must know about its answer."""
+    end = question.finished
+    if end.status != "answered":
+        return [f"This run ended as {end.status}, with no answer to rely on."]
+    said = {
+        "words": "The model wrote the answer in words, from the outputs; no code gives it.",
+        "copied": "The model copied figures into the last cell, so they will not follow new data.",
+    }
+    fixed = [f"The code spells out {', '.join(end.fixed)}, chosen for this data."] * bool(end.fixed)
+    return [*([said[end.basis]] if end.basis in said else []), *fixed]
+
+
+def _file(table: TableRead) -> str:
+    return table.file or f"{table.name}.csv"
+
+
+def _is_ending(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and getattr(node.func, "id", None) in _ENDINGS
+
+
+def _stops_early(code: str) -> bool:
+    """Whether any code could run after a call of `final_answer`."""
+
+    def last(block: list[ast.stmt]) -> int:
+        match block[-1:]:
+            case [ast.Expr(value)]:
+                return _is_ending(value)
+            case [ast.If(body=body, orelse=orelse)]:
+                return last(body) + last(orelse)
+        return 0
+
+    tree = parse(code)
+    return bool(tree and sum(map(_is_ending, ast.walk(tree))) > last(tree.body))

@@ -1,0 +1,56 @@
+"""A run as a plain Python script."""
+
+import ast
+import re
+import textwrap
+
+from codeact.exports.program import Program, caveats
+from codeact.grounding import parse
+from codeact.runs import SavedRun, Step
+
+_SAVE_CHARTS = """# %% Charts that the cells left open
+import matplotlib.pyplot as plt
+
+for number in plt.get_fignums():
+    plt.figure(number).savefig(f"out/figure-{number}.png", dpi=120, bbox_inches="tight")"""
+
+
+def script(run: SavedRun, seal: str) -> str:
+    program = Program(run)
+    setup = program.setup(saves_charts=program.draws)
+    parts = [
+        "# A model wrote these cells, and they run here with no sandbox: read them first.\n"
+        f"# {seal}",
+        setup + "\ndisplay = print" * bool(re.search(r"\bdisplay\(", run.code)),
+    ]
+    for question in run.questions:
+        parts.append(_comment([question.started.question, *caveats(question)]))
+        for step in question.steps:
+            part = ", as far as it is needed" * (step.output is None)
+            parts.append(f"# %% Cell {step.number}{part}\n{program.cell(_plain(step))}")
+        if answer := program.answer(question):
+            parts.append(f"print({answer})")
+    return "\n\n".join([*parts, *[_SAVE_CHARTS] * program.draws]) + "\n"
+
+
+def _comment(texts: list[str]) -> str:
+    lines = (line for text in texts for line in textwrap.wrap(" ".join(text.split()), 98))
+    return "\n".join(f"# {''.join(filter(str.isprintable, line))}" for line in lines)
+
+
+def _plain(step: Step) -> Step:
+    """Without what only IPython does: its own commands, and showing the last expression."""
+    code, tree = step.code, parse(step.code)
+    try:
+        ast.parse(code)
+    except (SyntaxError, ValueError):
+        code = re.sub(r"(?m)^([ \t]*)%time[ \t]+", r"\1", code)
+        code = re.sub(r"(?m)^([ \t]*)(![^=].*|%%?[a-z].*)", r"\1pass  # \2", code)
+    last = tree.body[-1] if tree and tree.body else None
+    if isinstance(last, ast.Expr) and step.output and not code.endswith(";"):
+        source = ast.get_source_segment(code, last) or ""
+        silent = r"(print|display|final_answer|cannot_answer|pass|plt\.\w+)\b|.*\.info\(\)$"
+        if source and not re.match(silent, source):
+            start, _, end = code.rpartition(source)
+            code = f"{start}print({source}){end}"
+    return Step(step.number, code, step.output)

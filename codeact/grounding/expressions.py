@@ -1,0 +1,235 @@
+"""The lineage of an expression."""
+
+import ast
+import builtins
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+
+from codeact.grounding.lineage import (
+    DATA,
+    RANDOM,
+    TYPED,
+    Function,
+    Lineage,
+    Scope,
+    Variable,
+    joined,
+)
+
+PRINTERS = {"print", "display", "pprint", "pp"}
+ENDINGS = {"final_answer", "cannot_answer"}
+_FRAMES = {"DataFrame", "Series", "array", "from_dict", "from_records"}
+# These pass their arguments on as they are.
+_WRAPPERS = {
+    *("str", "repr", "float", "int", "format", "list", "tuple", "set", "dict", "zip", "enumerate"),
+    *("sorted", "reversed", "join", "dumps", "concat", "StringIO", "Decimal", "Timestamp"),
+    *("OrderedDict", "dedent", "float64", "int64", "Markdown", "HTML", "abs"),
+    *_FRAMES,
+    *PRINTERS,
+}
+_SHOWERS = {
+    *("items", "keys", "values", "tolist", "to_list", "to_dict", "to_string", "to_markdown"),
+    *("copy", "strip", "title", "upper", "lower", "round", "item", "ljust", "rjust", "center"),
+}
+_FILES = {"csv", "excel", "json", "parquet", "pickle", "feather"}
+_ADDERS = {"append", "appendleft", "extend", "insert", "add", "update", "setdefault", "write"}
+# These reach the files, or names that the analysis cannot see.
+_READERS = re.compile(
+    r"read_\w+|open|i?glob|listdir|scandir|iterdir|load\w*|genfromtxt|Excel\w+|connect|system"
+    r"|popen|check_output|globals|locals|vars|eval|exec|get_ipython"
+)
+
+
+class Expressions(ABC):
+    """The half of the analysis that reads values. `flow.py` has the statements."""
+
+    scope: Scope
+    cell: int
+    control: Lineage
+    """What decides that the present statement runs."""
+
+    @abstractmethod
+    def bind(self, target: ast.expr, value: Lineage) -> None: ...
+
+    @abstractmethod
+    def invoke(
+        self, function: Function, given: Sequence[Variable], named: dict[str | None, Variable]
+    ) -> Lineage: ...
+
+    @abstractmethod
+    def show(self, value: Lineage) -> None: ...
+
+    @abstractmethod
+    def end(self, value: Lineage, note: Lineage) -> None: ...
+
+    @abstractmethod
+    def change(self, target: ast.expr, value: Lineage) -> None: ...
+
+    @abstractmethod
+    def visit(self, found: Lineage) -> Lineage:
+        """Called with each value that is read."""
+
+    def variable(self, node: ast.expr) -> Variable:
+        value = self.value(node)
+        known = self.scope.find(node.id) if isinstance(node, ast.Name) else None
+        return known or Variable(value)
+
+    def value(self, node: ast.AST | None) -> Lineage:
+        return self.visit(self._value(node)) if node else TYPED
+
+    def _value(self, node: ast.AST) -> Lineage:
+        match node:
+            case ast.Constant(value=bool()):
+                return TYPED
+            case ast.Constant(value=str() | int() | float() as constant):
+                return Lineage(typed=frozenset([constant]))
+            case ast.Name():
+                known = self.scope.find(node.id)
+                return known.lineage if known else TYPED if hasattr(builtins, node.id) else DATA
+            case ast.Attribute():
+                whole = self._made_up_part(node.value, node.attr) or self.value(node.value)
+                return whole | RANDOM if node.attr == "random" and not whole.derived else whole
+            case ast.Subscript():
+                return self._part(node)
+            case ast.Call():
+                return self._call(node)
+            case ast.BinOp():
+                return self.operation(node.left, node.op, node.right)
+            case ast.Compare():
+                return self._children(node).computed()
+            case ast.IfExp():
+                either = self.value(node.body) | self.value(node.orelse)
+                return either.chosen_by(self.value(node.test))
+            case ast.FormattedValue():
+                return self.value(node.value)
+            case ast.Dict():
+                keys = joined(*map(self.value, node.keys))
+                # A key names its value, and claims nothing.
+                keys = replace(keys, typed=frozenset(), used=keys.used | keys.typed)
+                return joined(keys, *map(self.value, node.values))
+            case ast.Lambda():
+                return Lineage(functions=frozenset([Function(node, self.cell, self.scope)]))
+            case ast.NamedExpr():
+                self.bind(node.target, value := self.value(node.value))
+                return value
+            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp():
+                return self._comprehension(node.generators, [node.elt])
+            case ast.DictComp():
+                return self._comprehension(node.generators, [node.key, node.value])
+        return self._children(node)
+
+    def _children(self, node: ast.AST) -> Lineage:
+        return joined(*map(self.value, ast.iter_child_nodes(node)))
+
+    def _made_up_part(self, whole: ast.expr, key: object) -> Lineage | None:
+        known = self.scope.find(whole.id) if isinstance(whole, ast.Name) else None
+        return known.made_up.get(key) if known and isinstance(key, str) else None
+
+    def _part(self, node: ast.Subscript) -> Lineage:
+        if made_up := self._made_up_part(node.value, getattr(node.slice, "value", None)):
+            return made_up
+        whole, key = self.value(node.value), self.value(node.slice)
+        key = replace(key, typed=key.typed - {0, 1, 2})  # positions, not parameters
+        return whole.steered_by(key) if whole.derived or key.derived else whole
+
+    def operation(self, left: ast.expr, operator: ast.operator, right: ast.expr) -> Lineage:
+        sides = self.value(left), self.value(right)
+        constants = [side.value for side in (left, right) if isinstance(side, ast.Constant)]
+        words = frozenset(c for side in sides for c in side.typed if isinstance(c, str))
+        if isinstance(operator, ast.Mult) and 0 in constants:
+            return TYPED
+        # A line of dashes, or a bar of stars.
+        if isinstance(operator, ast.Mult) and any(isinstance(c, str) for c in constants):
+            return joined(*sides).computed() if joined(*sides).derived else TYPED
+        if words and isinstance(operator, ast.Add | ast.Mod):
+            return joined(*sides)
+        terms = sides if isinstance(operator, ast.Add | ast.Sub) else ()
+        terms = sides[:1] if isinstance(operator, ast.Div) else terms
+        amounts = joined(*(term for term in terms if not term.derived)).numbers
+        return joined(*sides, Lineage(amounts=amounts)).computed()
+
+    def _comprehension(self, loops: list[ast.comprehension], parts: list[ast.expr]) -> Lineage:
+        outer, control = self.scope, self.control
+        self.scope = Scope(outer)
+        try:
+            for loop in loops:
+                self.bind(loop.target, items := self.value(loop.iter))
+                self.control = joined(self.control, items, *map(self.value, loop.ifs))
+            return joined(*map(self.value, parts)).chosen_by(self.control)
+        finally:
+            self.scope, self.control = outer, control
+
+    def _call(self, node: ast.Call) -> Lineage:
+        name, callee = called_name(node), self.value(node.func)
+        given = [self.variable(argument) for argument in node.args]
+        named = {keyword.arg: self.variable(keyword.value) for keyword in node.keywords}
+        is_method = isinstance(node.func, ast.Attribute)
+        if callee.functions and not is_method:
+            return joined(*(self.invoke(function, given, named) for function in callee.functions))
+        values = [variable.lineage for variable in (*given, *named.values())]
+        if name in ENDINGS:
+            note = named.pop("note", None) or (given[1] if given[1:] else Variable(TYPED))
+            first = next(iter([*given, *named.values()]), Variable(TYPED))
+            self.end(first.lineage, note.lineage)
+            return TYPED
+        arguments = joined(*values)
+        for function in arguments.functions:  # as in `apply`, or a sort's key
+            rows = Variable(replace(callee | arguments, functions=frozenset()))
+            arguments |= self.invoke(function, [rows] * len(function.node.args.args), {})
+        arguments = replace(arguments, functions=frozenset())
+        if name in PRINTERS:
+            self.show(arguments)
+        if isinstance(node.func, ast.Attribute) and name in _ADDERS:
+            self.change(node.func.value, arguments)
+        if callee.random:
+            return self._drawn(node, name, values)
+        # A file that a cell wrote holds what the cell put in it.
+        path = next((f"file {c}" for c in (values[0].typed if values else ())), "")
+        if path and name.startswith("to_") and name[3:] in _FILES:
+            self.scope.bind(path, Variable(callee))
+        if name.startswith("read_") and (written := self.scope.find(path)):
+            return written.lineage
+        if _READERS.fullmatch(name) and name != "loads" and not _is_typed_text(node, values):
+            return DATA | (callee | arguments | DATA).computed()
+        return _result(name, callee, values, arguments)
+
+    def _drawn(self, node: ast.Call, name: str, values: list[Lineage]) -> Lineage:
+        """How many to draw does not make them data; what to draw from does."""
+        nodes = [*node.args, *(keyword.value for keyword in node.keywords)]
+        sizes = [bool(re.match(r"len\(|.*\.(shape|size)\b", ast.unparse(n))) for n in nodes]
+        sources = joined(*(value for value, size in zip(values, sizes, strict=True) if not size))
+        return sources.computed() if sources.derived else RANDOM
+
+
+def called_name(node: ast.Call) -> str:
+    return getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+
+
+def _is_typed_text(node: ast.Call, values: list[Lineage]) -> bool:
+    """As in `read_csv(StringIO("a,b\\n1,2"))`, or `eval("1 + 2")`: no file is read."""
+    if not values or values[0].derived:
+        return False
+    words = [constant for constant in values[0].typed if isinstance(constant, str)]
+    is_sum = called_name(node) == "eval" and all(not re.search("[a-z]", w) for w in words)
+    return bool(words) and (is_sum or any(re.search(r"\n|^\s*[\[{]", word) for word in words))
+
+
+def _result(name: str, callee: Lineage, values: list[Lineage], arguments: Lineage) -> Lineage:
+    first = values[0] if values else TYPED
+    if not callee.derived and (name in _FRAMES or name.startswith("read_")):
+        if not first.derived and (first.made_up or first.numbers - {0, 1} or name not in _FRAMES):
+            return replace(first, made_up=True)  # even with the real table's index or names
+        return first | replace(arguments, typed=frozenset(), used=arguments.used | arguments.typed)
+    if name == "range":
+        return arguments.computed() if arguments.derived else Lineage(used=arguments.typed)
+    if name in ("round", "around", "format") and not (callee.typed or callee.derived):
+        return first  # the digits are no parameter of the analysis
+    if name in _SHOWERS:
+        return callee
+    if name in _WRAPPERS:
+        return callee | arguments
+    if name == "get" and callee.derived and values[1:]:
+        return callee.steered_by(first) | values[1]
+    return callee.steered_by(arguments)

@@ -1,0 +1,210 @@
+"""Finds the figures in a text: numbers, dates, times of day, and names of months and weekdays."""
+
+import calendar
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+Day = tuple[int | None, int | None, int | None]
+"""Year, month and day, as far as they are given."""
+
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June", "July"),
+    *("August", "September", "October", "November", "December"),
+)
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_UNITS = (
+    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
+    *("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen"),
+    "nineteen",
+)
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_WORDS = {word: n for n, word in enumerate(_UNITS)} | {w: 20 + 10 * n for n, w in enumerate(_TENS)}
+_SCALES = {
+    **dict.fromkeys(("%", "percent", "per cent", "pct", "pp", "percentage", "cents", "¢"), 0.01),
+    "hundred": 1e2,
+    "lakh": 1e5,
+    "crore": 1e7,
+    **dict.fromkeys(("k", "thousand"), 1e3),
+    **dict.fromkeys(("m", "mn", "mm", "mio", "million"), 1e6),
+    **dict.fromkeys(("b", "bn", "billion"), 1e9),
+    **dict.fromkeys(("tn", "trillion"), 1e12),
+}
+
+_MONTH = "(?:" + "|".join(f"{m[:3]}(?:{m[3:]})?" for m in _MONTHS) + r"|Sept)\b\.?"
+_DAY = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?\b(?![.,:]\d|\s?%)"
+_YEAR = r"(?:1[6-9]|2[01])\d\d\b(?![.,]\d)"
+_TO = r"(?:\s?[-–—]\s?| to | and | until )"
+_HALF = r"\s?(?i:[ap]\.?m\b\.?|o'clock)"
+_CLOCK = r"[012]?\d:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?"
+_HOUR = r"[012]?\d(?:[:.][0-5]\d)?"
+_WORD = "|".join(sorted(_WORDS, key=len, reverse=True))
+_DIGIT = "|".join(_UNITS[1:10])
+_SCALE = "|".join(sorted(_SCALES, key=len, reverse=True))
+_WEEKDAY = "|".join(f"{day[:3]}(?:{day[3:]}s?)?" for day in _WEEKDAYS)
+_CURRENCY = "USD|EUR|GBP|CHF|INR|JPY|Rs"
+_DIGITS = (
+    r"\d{1,3}(?:[ \u00a0\u202f\u2009'’]\d{3}(?!\d))+(?:[.,]\d+)?"
+    r"|(?:\d+(?:[.,]\d+)*|(?<![.\w])\.\d+)(?:[eE][-+]?\d{1,3}\b)?"
+)
+_FIGURE = re.compile(
+    r"(?:(?<![0-9A-Za-z_])|(?<=\dT))(?:"
+    r"(?P<iso>(?:1[6-9]|2[01])\d\d[-/](?:0[1-9]|1[0-2])(?:[-/][0-3]\d)?(?!\d))"
+    r"|(?P<slashed>[0-3]?\d(?P<mark>[/.-])[0-3]?\d(?P=mark)(?:\d{4}|\d\d)\b)"
+    rf"|(?P<dated>{_DAY}(?:[-–]{_DAY})?[ -](?:of )?{_MONTH}(?:,?[ -]{_YEAR})?"
+    rf"|{_MONTH} (?:the )?{_DAY}(?: ?[-–] ?{_DAY})?(?:,? {_YEAR})?"
+    rf"|{_MONTH},?[ -](?:of )?{_YEAR})"
+    rf"|(?P<time>{_HOUR}(?:{_HALF})?{_TO}{_HOUR}{_HALF}"
+    rf"|{_CLOCK}(?:{_TO}{_CLOCK})?(?:{_HALF})?|{_HOUR}{_HALF})"
+    rf"|(?P<month>(?!May (?:I|be|have|not)\b){_MONTH})"
+    rf"|(?P<weekday>(?:{_WEEKDAY})\b)"
+    rf"|(?P<code>(?!(?:{_CURRENCY}|[Tt]op|mid)-?\d)[A-Za-z]+[-_]?\d\w*)"
+    rf"|(?:{_CURRENCY})?(?:(?P<number>{_DIGITS})|(?P<word>(?i:{_WORD})(?:[- ](?i:{_DIGIT}))?\b))"
+    rf"(?:(?P<ordinal>st|nd|rd|th)\b|[ \u00a0\u202f]?(?P<scale>[%¢]|(?i:{_SCALE})\b))?"
+    ")",
+    re.ASCII,
+)
+_HEDGE = re.compile(
+    r"(?i)(?:(?P<above>\b(?:over|above|more than|at least|upwards of|exceed\w*)|>)"
+    r"|(?P<below>\b(?:under|below|less than|fewer than|nearly|almost|short of|shy of)|<)"
+    r"|\b(?:about|around|roughly|approx\w*\.?|some|circa|close to)|[~≈])[\s*$€£¥₹]*$"
+)
+# A place in a list or a ranking, or a pointer into the work.
+_COUNTER = re.compile(
+    r"(?i)(?:#|\b(?:top|bottom|first|last|best|step|cell|line|rank|no\.|figure)[ -])$"
+)
+_LIST_ITEM = re.compile(r"[\s*#(]*\d{1,2}[.):]\**\s|\|\s*\d{1,2}\s*\|")
+_CONVENTION = re.compile(
+    r"(?i)7[ -]day|24[ -]hour|12[ -]month|36[56][ -]day|52[ -]week"
+    r"|9[059] ?% (?:\w+ )?(?:confidence|interval|CI\b)"
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    value: float
+    step: float
+    """The size of the last digit that is written."""
+    foreign: bool = False
+    """With a decimal comma, as Python never prints it."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    kind: Literal["number", "date", "time", "month", "weekday", "code", "label"]
+    text: str
+    start: int
+    readings: tuple[Reading, ...] = ()
+    parts: tuple[float, ...] = ()
+    """The numbers that it is made of, if its marks only separate them: `1,234` in a list."""
+    days: tuple[Day, ...] = ()
+    hedge: str | None = None
+    """`above`, `below` or `about`."""
+    incidental: bool = False
+    """Often a manner of speaking: "the two months", "top 3", "1st"."""
+    column: str = ""
+    """Of a label: the column that holds it."""
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+def find_figures(text: str) -> list[Figure]:
+    return [figure for match in _FIGURE.finditer(text) if (figure := _figure(match))]
+
+
+def _figure(match: re.Match[str]) -> Figure | None:
+    text, start = match[0], match.start()
+    if written := match["iso"] or match["slashed"] or match["dated"]:
+        return Figure("date", written.rstrip("."), start, days=tuple(_days(match)))
+    if match["time"]:
+        return Figure("time", text, start, parts=_time(text))
+    if match["month"]:
+        return Figure("month", text.rstrip("."), start, days=((None, _month(text), None),))
+    if match["weekday"]:
+        return Figure("weekday", text, start, parts=([d[:3] for d in _WEEKDAYS].index(text[:3]),))
+    if match["code"]:  # an identifier such as AB-1409, and not a word such as Q3 or int64
+        return Figure("code", text, start) if re.search(r"\d{3}", text) else None
+    return _number(match)
+
+
+def _month(text: str) -> int:
+    return next(n for n, name in enumerate(_MONTHS, 1) if name[:3] in text)
+
+
+def _days(match: re.Match[str]) -> Iterator[Day]:
+    numbers = [int(number) for number in re.findall(r"\d+", match[0])]
+    if match["iso"]:
+        yield numbers[0], numbers[1], numbers[2] if numbers[2:] else None
+    elif match["slashed"]:
+        year = numbers[2] + 2000 * (numbers[2] < 100)
+        yield from ((year, numbers[1], numbers[0]), (year, numbers[0], numbers[1]))
+    else:  # either end of a range will do: a week is labelled by one of them
+        named_year = next((number for number in numbers if number > 31), None)
+        days = [number for number in numbers if number <= 31]
+        yield from ((named_year, _month(match[0]), day) for day in days or (None,))
+
+
+def _time(text: str) -> tuple[float, ...]:
+    """The hour and the minute at which it starts."""
+    found = re.match(r"(\d+)(?:[:.](\d\d))?", text)
+    assert found
+    hour = int(found[1])
+    if half := re.search(r"(?i)([ap])\.?m", text):
+        hour = hour % 12 + 12 * (half[1].lower() == "p")
+    return hour, int(found[2] or 0)
+
+
+def _number(match: re.Match[str]) -> Figure:
+    before = match.string[max(0, match.start() - 24) : match.start()]
+    if match["word"]:
+        plain = [Reading(sum(_WORDS[word] for word in re.split("[- ]", match["word"].lower())), 1)]
+        parts: tuple[float, ...] = ()
+    else:
+        plain = list(_readings(match["number"]))
+        pieces = re.split(r"[, ]", match["number"])
+        readable = len(pieces) > 1 and all(re.fullmatch(r"\d+(\.\d+)?", p) for p in pieces)
+        parts = tuple(map(float, pieces)) if readable else ()
+    scale = _SCALES.get((match["scale"] or "").lower())
+    scaled = (
+        [replace(r, value=r.value * scale, step=r.step * scale) for r in plain] if scale else []
+    )
+    # "3 million" may stand in a column of millions, so the bare number counts too.
+    figure = Figure("number", match[0], match.start(), (*scaled, *plain), parts)
+    if hedge := _HEDGE.search(before):
+        figure = replace(figure, hedge=hedge.lastgroup or "about")
+    line = match.string.rfind("\n", 0, match.start()) + 1
+    item = _LIST_ITEM.match(match.string, line)
+    incidental = (
+        (match["word"] and not scale and plain[0].value < 13)
+        or match["ordinal"]
+        or (_COUNTER.search(before) and match[0].isdigit() and len(match[0]) < 3)
+        or (item and match.start() < item.end())
+        or _CONVENTION.match(match.string, match.start())
+    )
+    return replace(figure, incidental=bool(incidental))
+
+
+def _readings(written: str) -> Iterator[Reading]:
+    """With a decimal point, with a decimal comma, or both where the marks allow either."""
+    digits, _, power = re.sub(r"[^\d.,eE+-]", "", written).lower().partition("e")
+    for decimal, group in (".,", ",."):
+        whole, _, fraction = digits.partition(decimal)
+        grouped = re.fullmatch(rf"\d*|[1-9]\d{{0,2}}([{group}]\d\d\d?)*[{group}]\d{{3}}", whole)
+        if grouped and re.fullmatch(r"\d*", fraction):
+            if decimal == "," and digits.isdecimal():
+                return
+            value = float(f"{whole.replace(group, '') or 0}.{fraction or 0}e{power or 0}")
+            if math.isfinite(value):
+                yield Reading(value, float(f"1e{int(power or 0) - len(fraction)}"), decimal == ",")
+
+
+def weekday_of(day: Day) -> int | None:
+    year, month, number = day
+    try:
+        return calendar.weekday(year, month, number) if year and month and number else None
+    except ValueError:
+        return None

@@ -1,0 +1,189 @@
+"""The cells of a conversation, and the evidence that they gave: what derived expressions showed."""
+
+import ast
+import functools
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import pyarrow.compute as pc
+
+from codeact.events import Reused
+from codeact.grounding.figures import Figure, find_figures
+from codeact.grounding.flow import Flow, Trace, parse
+from codeact.grounding.labels import Labels
+from codeact.grounding.lineage import Constant, Lineage, joined
+from codeact.grounding.matching import Text
+from codeact.kernel.link import Result
+from codeact.tables import Table
+
+# Factors between units, which arithmetic on copied figures may use.
+FACTORS = {
+    0,
+    1,
+    2,
+    7,
+    10,
+    12,
+    24,
+    52,
+    60,
+    100,
+    180,
+    273.15,
+    360,
+    365,
+    365.25,
+    1000,
+    1440,
+    3600,
+    86400,
+    1e6,
+    1e9,
+}
+_FORMAT = re.compile(r"\{[^{}]*\}|%[-+ ,#\d.]*[dfsg]")
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    position: int
+    """Among all the conversation's cells, from 0."""
+    question: int
+    number: int
+    """Among its question's cells, from 1."""
+    code: str
+    result: Result
+    trace: Trace
+    wrote_files: bool
+
+    @property
+    def ending(self) -> tuple[Lineage, Lineage]:
+        """The lineage of the answer's value, and of its note."""
+        assert self.result.ending
+        unknown = self.trace.read
+        return self.trace.endings.get(self.result.ending.line, (unknown, unknown))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    entry: Entry
+    text: Text
+    lineage: Lineage
+
+
+class Ledger:
+    def __init__(self, tables: Sequence[Table], meanings: str = "") -> None:
+        self.tables, self.labels = tables, Labels(tables)
+        self.entries: list[Entry] = []
+        self.evidence: list[Evidence] = []
+        self.questions: list[str] = []
+        self._meanings = meanings
+        self._flow = Flow()
+        self._reused: set[tuple[int, int]] = set()
+
+    @property
+    def asked(self) -> Text:
+        """All that the user has said."""
+        return Text("\n".join([*self.questions, self._meanings]))
+
+    @functools.cached_property
+    def spans(self) -> list[tuple[date, date]]:
+        """The first and last day of each column of dates."""
+        ends = [
+            (pc.min(t.data[n]).as_py(), z) for t in self.tables for n, z in t.last_dates.items()
+        ]
+        return [(date(first.year, first.month, first.day), last) for first, last in ends]
+
+    @property
+    def current(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.question == len(self.questions)]
+
+    def record(self, code: str, result: Result) -> Entry:
+        trace = self._flow.follow(code, result.reached, bool(result.error), result.undone)
+        number, wrote = len(self.current) + 1, bool(result.files)
+        kept = result.model_copy(update={"files": {}})
+        entry = Entry(len(self.entries), len(self.questions), number, code, kept, trace, wrote)
+        self.entries.append(entry)
+        if not result.error:
+            pieces = [(trace.shown.get(line, trace.read), text) for line, text in result.printed]
+            if re.search(r"subprocess|os\.system", code):  # these print past Python
+                pieces.append((trace.read, result.output))
+            self.admit(entry, pieces)
+        return entry
+
+    def admit(self, entry: Entry, pieces: Iterable[tuple[Lineage, str]]) -> None:
+        """Keep what the data gave, without what the model typed beside it."""
+        admitted = []
+        for lineage, text in pieces:
+            basis = self.worked_from(lineage, entry)
+            if basis is None or not (basis or lineage.derived) or not text.strip():
+                continue
+            own = lineage.typed - lineage.used - lineage.worked if lineage.derived else frozenset()
+            whole = joined(lineage, *(Lineage(places=e.lineage.places) for e in basis))
+            admitted.append(Evidence(entry, Text(_without(text, own)), whole))
+        self.evidence += admitted
+
+    def worked_from(self, lineage: Lineage, entry: Entry) -> list[Evidence] | None:
+        """The outputs that its worked constants were copied from; None if some are invented."""
+        basis = []
+        for number in lineage.worked - FACTORS - lineage.used:
+            figure = as_figure(number)
+            found = self.holding(figure, exactly=True, before=entry) if figure else None
+            if found:
+                basis.append(found)
+            elif not (figure and self.asked.holds(figure, exactly=True)):
+                return None
+        return None if lineage.random else basis
+
+    def holding(self, figure: Figure, exactly: bool, before: Entry | None) -> Evidence | None:
+        """The latest output with this figure; one that has its very digits is preferred."""
+        known = [e for e in self.evidence if not before or e.entry.position < before.position]
+        tries = (
+            e
+            for strict in {True: 0, exactly: 0}
+            for e in known[::-1]
+            if e.text.holds(figure, strict)
+        )
+        return next(tries, None)
+
+    def reused(self, entry: Entry) -> list[Reused]:
+        """The statements of failed cells that this one builds on, which a replay must run too."""
+        found = []
+        for failed in (e for e in self.entries if e.result.error and not entry.result.error):
+            lines = {line for cell, line in entry.trace.read.places if cell == failed.position}
+            tree = parse(failed.code) if lines and not failed.result.undone else None
+            began = [n for n in tree.body if _start(n) in failed.result.reached] if tree else []
+            for node in began[:-1]:
+                code = ast.get_source_segment(failed.code, node) or ""
+                needed = lines.intersection(range(node.lineno, (node.end_lineno or 0) + 1))
+                key = (failed.position, node.lineno)
+                if needed and code not in entry.code and key not in self._reused:
+                    self._reused.add(key)
+                    found.append(Reused(failed.position + 1, node.lineno, code))
+        return found
+
+
+def _start(node: ast.stmt) -> tuple[int, int]:
+    return node.lineno, node.col_offset
+
+
+def spelled(constants: Iterable[Constant]) -> Text:
+    """Constants as one text, without their format specifications."""
+    texts = (_FORMAT.sub(" ", c) if isinstance(c, str) else repr(c) for c in constants)
+    return Text("\n;".join(sorted(texts)))
+
+
+def as_figure(number: float) -> Figure | None:
+    return next(iter(find_figures(repr(number))), None)
+
+
+def _without(text: str, typed: frozenset[Constant]) -> str:
+    own = spelled(typed - {0, 1})
+    for figure in reversed(find_figures(text) if own.text else []):
+        if figure.kind in ("number", "date") and own.holds(figure, exactly=True):
+            text = f"{text[: figure.start]}…{text[figure.end :]}"
+    for words in typed:
+        if isinstance(words, str) and re.search(r"[^\W\d]{2}", words):
+            text = re.sub(rf"(?<!\w){re.escape(words.strip())}(?!\w)", "…", text, count=1)
+    return text

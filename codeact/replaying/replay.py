@@ -1,0 +1,171 @@
+"""A saved run on the same files, or on next month's."""
+
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from codeact.answer import Answer
+from codeact.conclusion import conclude
+from codeact.errors import InputError
+from codeact.events import Emit, Event, Finished, Fleeting, Loaded, Started
+from codeact.grounding import Entry, Ledger, find_figures
+from codeact.grounding.ledger import spelled
+from codeact.kernel.handover import Handover
+from codeact.periods import Period, find_periods
+from codeact.replaying.inputs import find_inputs
+from codeact.replaying.rerun import answering, difference, not_repeatable, rerun, reuse_warnings
+from codeact.review import Review
+from codeact.runs import Question, SavedRun
+from codeact.settings import Settings
+from codeact.tables import Source, listed, quoted
+from codeact.threads import in_thread
+from codeact.workspace import Workspace
+
+_NO_VALUE = {
+    "words": "The answer was given in words",
+    "copied": "The answer held figures that the model copied from an output",
+    None: "The run gave no answer that can be trusted",
+}
+
+
+async def replay_run(
+    run: SavedRun, files: Sequence[Source], settings: Settings, listener: Emit
+) -> Answer:
+    events: list[Event] = []
+
+    def emit(event: Event) -> None:
+        if not isinstance(event, Fleeting):
+            events.append(event)
+        listener(event)
+
+    questions = _questions(run)
+    inputs = await in_thread(lambda: find_inputs(run, files, settings.reading))
+    began = time.monotonic()
+    workspace = Workspace(inputs.tables, settings, inputs.names)
+    ledger, handover = Ledger(inputs.tables), Handover()
+    try:
+        kernel = await workspace.new_kernel(emit)
+        try:
+            kernel.warm_up()
+            loaded = await in_thread(workspace.record)
+            is_same = _same_data(run, loaded, settings)
+            moved = [_moved(question, run.loaded, loaded) for question in questions]
+            questions, periods = [question for question, _ in moved], moved[-1][1]
+            emit(Started(questions[-1].started.question, None, None, kernel.launcher.name, False))
+            await rerun(kernel, questions, ledger, handover, emit)
+        finally:
+            await kernel.close()
+    finally:
+        workspace.close()
+
+    question = questions[-1]
+    end = _conclusion(question, ledger, periods, is_same)
+    warnings = [w for table in inputs.tables for w in table.warnings] + inputs.warnings
+    warnings += [*reuse_warnings(questions), *end.warnings]
+    if is_same and question.finished.status == "answered":
+        how = difference(question, ledger)
+        end = replace(end, verified=not how)
+        if how and end.status != "error":
+            end = replace(end, status="ungrounded")
+            warnings.append(not_repeatable(how))
+    if end.verified is False or end.status == "error":
+        warnings += _other_libraries(run.loaded, loaded)
+    if fixed := [] if is_same else question.finished.fixed:
+        warnings.append(
+            f"The code spells out {listed([quoted(text) for text in fixed])}, chosen for the "
+            "old data. Check that this still fits the question."
+        )
+    paths, undelivered = handover.deliver()
+    end = replace(
+        end,
+        warnings=(*warnings, *undelivered),
+        files=tuple(map(str, paths)),
+        seconds=round(time.monotonic() - began, 3),
+    )
+    emit(end)
+    return Answer(events)
+
+
+def _questions(run: SavedRun) -> list[Question]:
+    *earlier, last = run.questions
+    if last.finished.basis == "copied" and last.steps and not last.steps[-1].output:
+        last = replace(last, steps=last.steps[:-1])  # it would only say the old figure again
+    if not any(question.steps for question in (*earlier, last)):
+        raise InputError(f"The run {run.path} has no cell to replay: none computed anything.")
+    return [*earlier, last]
+
+
+def _same_data(run: SavedRun, now: Loaded, settings: Settings) -> bool:
+    def hashes(loaded: Loaded) -> dict[str, str | None]:
+        files = {file.name: file.sha256 for file in loaded.files}
+        return {table.name: files.get(table.file or "", table.sha256) for table in loaded.tables}
+
+    before, after = hashes(run.loaded), hashes(now)
+    same = all(before.get(name) == digest for name, digest in after.items())
+    return same and settings.reading == run.settings.reading
+
+
+def _moved(question: Question, before: Loaded, now: Loaded) -> tuple[Question, list[Period]]:
+    """ "Last week" moves on with the data, where the code has it as codeact worded it."""
+    old, new = (
+        find_periods(
+            question.started.question, next((t.last_dates for t in one.tables if t.last_dates), {})
+        )
+        for one in (before, now)
+    )
+    if len(old) != len(new):
+        return question, []
+    spans = {(str(a.first), str(a.last)): b for a, b in zip(old, new, strict=True)}
+    moved: set[str] = set()
+
+    def move(found: re.Match[str]) -> str:
+        if period := spans.get((found[1], found[2])):
+            moved.update(found.groups())
+            return f'.between("{period.first}", "{period.last}")'
+        return found[0]
+
+    span = r"""\.between\(\s*["']([\d-]{10})["'],\s*["']([\d-]{10})["']\s*\)"""
+    steps = [replace(step, code=re.sub(span, move, step.code)) for step in question.steps]
+    fixed = tuple(text for text in question.finished.fixed if text not in moved)
+    return replace(question, steps=steps, finished=replace(question.finished, fixed=fixed)), new
+
+
+def _conclusion(
+    question: Question, ledger: Ledger, periods: list[Period], is_same: bool
+) -> Finished:
+    before, last = question.finished, ledger.entries[-1]
+    if last.result.error:
+        return Finished("error", f"Cell {last.number} fails:\n{last.result.error}")
+    entry = answering(ledger)
+    if before.status == "answered" and before.basis == "computed" and entry:
+        outcome = Review(ledger, periods, private=False).of_ending(
+            entry if is_same else _fresh(entry)
+        )
+        return conclude(outcome, ledger.current, periods)
+    shown = {e.entry: e.entry.result.output for e in ledger.evidence if e.lineage.derived}
+    outputs = [output for cell, output in shown.items() if cell in ledger.current] or shown.values()
+    why = _NO_VALUE.get(before.basis if before.status == "answered" else None, "No cell answered")
+    return Finished(
+        "answered" if before.status == "answered" else "ungrounded",
+        "\n\n".join(outputs) or "The cells printed nothing from the tables.",
+        warnings=(f"{why}, so it has no value to replay. These are the cells' fresh outputs.",),
+    )
+
+
+def _fresh(entry: Entry) -> Entry:
+    """Without a note that the model typed about the old data."""
+    noted, ending = entry.ending[1], entry.result.ending
+    if not ending or (noted.derived and not find_figures(spelled(noted.typed - noted.used).text)):
+        return entry
+    silent = ending.model_copy(update={"note": ""})
+    return replace(entry, result=entry.result.model_copy(update={"ending": silent}))
+
+
+def _other_libraries(before: Loaded, now: Loaded) -> list[str]:
+    changed = [
+        f"{name} {version} (now {now.libraries[name]})"
+        for name, version in before.libraries.items()
+        if now.libraries.get(name, version) != version
+    ]
+    return [f"The run was made with {listed(changed)}."] if changed else []

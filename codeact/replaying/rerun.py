@@ -1,0 +1,114 @@
+"""The successful cells in a clean kernel, and whether they give what they gave."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from codeact.events import Cell, Emit, Finished, Notice, Planned, Progress
+from codeact.grounding import Entry, Ledger, Text, find_figures
+from codeact.kernel.handover import Handover
+from codeact.kernel.kernel import Kernel
+from codeact.runs import Question
+from codeact.values import to_json, to_text
+from codeact.workspace import Workspace
+
+
+async def rerun(
+    kernel: Kernel, questions: Sequence[Question], ledger: Ledger, handover: Handover, emit: Emit
+) -> list[Entry]:
+    """Every cell that ran. It stops at the first that fails."""
+    for question in questions:
+        ledger.questions.append(question.started.question)
+        if len(questions) > 1:
+            emit(Notice(f"Question {len(ledger.questions)}: {question.started.question}"))
+        for number, step in enumerate(question.steps, 1):
+            emit(Planned(step.code, "", number))
+            result = await kernel.run(step.code)
+            handover.collect(result)
+            ledger.record(step.code, result)
+            emit(Cell(step.code, result.output, result.error))
+            if result.error:
+                return ledger.entries
+    return ledger.entries
+
+
+def answering(ledger: Ledger) -> Entry | None:
+    """The last cell that called `final_answer`, for the last question."""
+    endings = [entry for entry in ledger.current if entry.result.ending]
+    return endings[-1] if endings else None
+
+
+def difference(question: Question, ledger: Ledger) -> str | None:
+    """How a run on the same tables differs from the first one."""
+    before, cells = question.finished, ledger.current
+    if ledger.entries and (error := ledger.entries[-1].result.error):
+        return f"a cell fails ({error.splitlines()[-1]})"
+    if before.basis == "computed":
+        entry = answering(ledger)
+        value = entry.result.ending.value if entry and entry.result.ending else None
+        if entry and _same(to_json(value), to_json(before.value)):
+            return None
+        now, then = (" ".join(to_text(one).split())[:100] for one in (value, before.value))
+        return f"the value is {now}, and was {then}" if now != then else "the value is another"
+    outputs = Text("\n".join(evidence.text.text for evidence in ledger.evidence))
+    cited = [c.figure for c in before.citations if c.source == "cell" and before.basis]
+    lost = [text for text in cited if not _holds(outputs, text)]
+    changed = any(
+        step.output is not None and _stable(step.output) != _stable(cell.result.output)
+        for step, cell in zip(question.steps, cells, strict=False)
+    )
+    if changed and (lost or not any(find_figures(text) for text in cited)):
+        return f"no output holds {lost[0]} any more" if lost else "the outputs are others"
+    return None
+
+
+def _holds(outputs: Text, text: str) -> bool:
+    return outputs.names(text) or any(map(outputs.holds, find_figures(text)))
+
+
+def _stable(output: str) -> str:
+    return re.sub(r" at 0x[0-9a-f]+|ipykernel_\d+", "", output)
+
+
+def _same(first: Any, second: Any) -> bool:
+    """Sums of floats may differ in their last digits with the number of threads."""
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(_same(first[k], second[k]) for k in first)
+    if isinstance(first, list) and isinstance(second, list):
+        return len(first) == len(second) and all(map(_same, first, second))
+    if isinstance(first, float) and isinstance(second, float):
+        return math.isclose(first, second, rel_tol=1e-12)
+    return bool(first == second)
+
+
+def reuse_warnings(questions: Sequence[Question]) -> list[str]:
+    return [
+        f"Later cells build on cell {step.number}, which failed; the lines they need run too."
+        for question in questions
+        for step in question.steps
+        if step.output is None
+    ]
+
+
+def not_repeatable(how: str) -> str:
+    return (
+        f"A clean run on the same data differs: {how}. "
+        "The code may depend on chance, the clock, or a cell that failed."
+    )
+
+
+async def verify(workspace: Workspace, questions: Sequence[Question], emit: Emit) -> Finished:
+    """The last question's end, with what a clean run at once shows."""
+    emit(Progress("Running the cells again in a clean sandbox", 0, 0))
+    kernel, ledger = await workspace.new_kernel(emit), Ledger(workspace.tables)
+    try:
+        await rerun(kernel, questions, ledger, Handover(), lambda _: None)
+    finally:
+        await kernel.close()
+    end = questions[-1].finished
+    how = difference(questions[-1], ledger)
+    warnings = (*end.warnings, *reuse_warnings(questions), *([not_repeatable(how)] if how else ()))
+    status = "ungrounded" if how else end.status
+    return replace(end, status=status, warnings=warnings, verified=not how)

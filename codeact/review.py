@@ -1,0 +1,75 @@
+"""Grounding and the checks, for one question: what goes back to the model, and what stands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from codeact import checks
+from codeact.checks import Doubt
+from codeact.events import Status
+from codeact.grounding import Audit, Entry, Ledger, Verdict
+from codeact.periods import Period
+from codeact.tables import listed
+from codeact.values import Value
+
+MAX_OBJECTIONS = 2
+"""How often an ungrounded answer is sent back."""
+_TYPED_BLIND = "The answer holds typed figures or labels, and you have seen no values."
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status
+    text: str
+    value: Value = None
+    verdict: Verdict | None = None
+    doubts: tuple[Doubt, ...] = ()
+
+
+class Review:
+    def __init__(self, ledger: Ledger, periods: Sequence[Period], private: bool) -> None:
+        self.ledger, self._private = ledger, private
+        self._audit = Audit(ledger, periods, private)
+        self._told: set[str] = set()
+        self._objections = 0
+
+    def of_prose(self, text: str) -> Outcome:
+        return self._outcome(self._audit.prose(text), None)
+
+    def of_ending(self, entry: Entry) -> Outcome:
+        ending = entry.result.ending
+        assert ending
+        if ending.status == "answered":
+            return self._outcome(self._audit.ending(entry), entry)
+        figures = self._audit.refusal(entry)
+        doubt = Doubt(f"No output from the tables holds {listed(figures)}.", None)
+        return Outcome("unanswerable", ending.note or "(no text)", doubts=(doubt,) * bool(figures))
+
+    def _outcome(self, verdict: Verdict, entry: Entry | None) -> Outcome:
+        value = entry.result.ending.value if entry and entry.result.ending else None
+        doubts = checks.standing(self.ledger, verdict.lineage.places, verdict.text, entry)
+        status: Status = "ungrounded" if verdict.problem else "answered"
+        return Outcome(status, verdict.text or "(no text)", value, verdict, tuple(doubts))
+
+    def remarks(self, entry: Entry) -> list[Doubt]:
+        """What the model should know with a cell's output."""
+        doubts = checks.in_cell(self.ledger, entry)
+        return doubts if entry.result.error else self._untold(doubts)
+
+    def objections(self, outcome: Outcome) -> list[Doubt]:
+        """Why an answer goes back to the model. Each doubt does so once."""
+        if not outcome.verdict:
+            return []
+        if not outcome.verdict.problem:
+            return self._untold(outcome.doubts)
+        self._objections += 1
+        problem = Doubt(outcome.verdict.problem, _TYPED_BLIND)
+        return [problem] if self._objections <= MAX_OBJECTIONS else []
+
+    def for_the_model(self, doubts: Sequence[Doubt]) -> list[str]:
+        texts = (doubt.without_values if self._private else doubt.text for doubt in doubts)
+        return list(dict.fromkeys(filter(None, texts)))
+
+    def _untold(self, doubts: Sequence[Doubt]) -> list[Doubt]:
+        new = [d for d in doubts if d.text not in self._told and self.for_the_model([d])]
+        self._told.update(doubt.text for doubt in new)
+        return new

@@ -1,0 +1,8 @@
+"""Saved runs: JSON lines, written as the run goes, so that a crash keeps what was done."""
+
+from codeact.runs.kept import KeptRun
+from codeact.runs.reading import SavedRun, read_run
+from codeact.runs.recipe import Question, Step, questions_in
+from codeact.runs.writing import RunWriter
+
+__all__ = ["KeptRun", "Question", "RunWriter", "SavedRun", "Step", "questions_in", "read_run"]

@@ -1,0 +1,71 @@
+"""The newest few runs are kept unasked: people decide to keep a run after they have seen it."""
+
+import contextlib
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import platformdirs
+
+from codeact.errors import InputError
+from codeact.events import Emit, Event, Loaded, Notice
+from codeact.runs.writing import RunWriter
+from codeact.settings import Settings
+
+KEPT_RUNS = 10
+
+
+class KeptRun:
+    """Begins once a question is under way, so that a start that fails displaces no run."""
+
+    def __init__(self, settings: Settings, warn: Emit) -> None:
+        self._settings, self._warn = settings, warn
+        self._count = _count()
+        self._path: Path | None = None
+        self._write: RunWriter | None = None
+
+    def __call__(self, event: Event) -> None:
+        try:
+            if isinstance(event, Loaded) and self._count:
+                self._begin()
+            # Newer runs may have displaced this one, and its later half would be no run.
+            if self._write and self._path and self._path.exists():
+                self._write(event)
+        except (OSError, InputError):
+            self._write = None
+            self._warn(Notice(f"This run cannot be kept in {_folder()}. Set XDG_STATE_HOME."))
+
+    def _begin(self) -> None:
+        _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        handle, name = tempfile.mkstemp(".jsonl", time.strftime("%Y-%m-%d-%H%M%S-"), _folder())
+        os.close(handle)
+        self._path = Path(name)
+        self._write = RunWriter(name, self._settings)
+        for old in _newest_first()[self._count :]:
+            old.unlink(missing_ok=True)
+
+
+def newest() -> Path:
+    for path in _newest_first():
+        return path
+    raise InputError("No run is kept yet. Ask a question first, or name a file from --save.")
+
+
+def _folder() -> Path:
+    return platformdirs.user_state_path("codeact") / "runs"
+
+
+def _newest_first() -> list[Path]:
+    changed = {}
+    for path in _folder().glob("????-??-??-??????-*.jsonl"):
+        with contextlib.suppress(OSError):  # another process has just removed it
+            changed[path] = path.stat().st_mtime_ns
+    return sorted(changed, key=changed.__getitem__, reverse=True)
+
+
+def _count() -> int:
+    given = os.environ.get("CODEACT_KEEP_RUNS", "").strip() or str(KEPT_RUNS)
+    if not given.isdecimal():
+        raise InputError(f"CODEACT_KEEP_RUNS takes a number of runs, or 0 for none; not {given!r}.")
+    return int(given)

@@ -1,0 +1,101 @@
+"""Reads a run file back. It may come from anyone, so every line is checked against its schema."""
+
+import json
+import os
+import re
+import typing
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from codeact.errors import InputError
+from codeact.events import Event, Loaded, Started, TableRead
+from codeact.reading import Reading
+from codeact.runs import kept
+from codeact.runs.recipe import Question, questions_in
+from codeact.runs.writing import FORMAT, VERSION
+
+MAX_BYTES = 2**29
+_EVENTS = {kind.__name__: kind for kind in typing.get_args(Event)}
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    """What a replay takes over. Never the sandbox: a file must not choose to run on the host."""
+
+    timeout: float
+    memory: str
+    reading: Reading
+
+
+@dataclass(frozen=True)
+class _Header:
+    settings: RunSettings
+
+
+@dataclass(frozen=True)
+class SavedRun:
+    path: Path
+    settings: RunSettings
+    loaded: Loaded
+    questions: list[Question]
+
+    @property
+    def code(self) -> str:
+        return "\n".join(step.code for question in self.questions for step in question.steps)
+
+    @property
+    def tables_used(self) -> list[TableRead]:
+        """Those that the code can reach."""
+        code, tables = self.code, self.loaded.tables
+        if re.search(r"""\btables\b(?!\[["'][^"'\\]*["']\])|["']data\b""", code):
+            return list(tables)
+        names = set(re.findall(r"""\btables\[["']([^"']*)""", code))
+        is_df_used = re.search(r"\bdf\b", code)
+        return [t for t in tables if t.name in names or (t is tables[0] and is_df_used)]
+
+
+def read_run(name: str | os.PathLike[str]) -> SavedRun:
+    """The text `last` names the newest kept run."""
+    path = kept.newest() if name == "last" else Path(os.path.expanduser(name))  # noqa: PTH111
+    try:
+        with path.open("rb") as file:
+            first = file.readline(2**20)
+            _check_version(path, first)
+            rest = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(
+            f"Cannot read the run {path} ({error.strerror}). Name a file from --save, or `last`."
+        ) from error
+    if len(rest) > MAX_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB for a run.")
+    lines, number = rest.split(b"\n"), 1
+    events: list[Event] = []
+    try:
+        header = TypeAdapter(_Header).validate_json(first.removeprefix(b"\xef\xbb\xbf"))
+        adapters = {name: TypeAdapter[Event](kind) for name, kind in _EVENTS.items()}
+        for number, line in enumerate(lines, 2):  # noqa: B007
+            if line.strip() and (adapter := adapters.get(json.loads(line)["event"])):
+                events.append(adapter.validate_json(line))
+    except (ValueError, KeyError, TypeError, RecursionError):
+        if number <= len(lines):  # a crash may cut the last line short
+            raise InputError(f"Line {number} of the run {path} is damaged. Use a copy.") from None
+    loaded = next((event for event in events if isinstance(event, Loaded)), None)
+    if not loaded or not loaded.tables or not any(isinstance(e, Started) for e in events):
+        raise InputError(f"The run {path} ended before any question was asked.")
+    return SavedRun(path, header.settings, loaded, questions_in(events))
+
+
+def _check_version(path: Path, first: bytes) -> None:
+    try:
+        header = json.loads(first)
+    except (ValueError, RecursionError):
+        header = None
+    if not isinstance(header, dict) or header.get("format") != FORMAT:
+        raise InputError(f"{path} is not a saved run. Name a file from --save, or `last`, first.")
+    if header.get("version") != VERSION:
+        raise InputError(
+            f"{path} is a run of version {header.get('version')}, and this codeact reads "
+            f"version {VERSION}. Upgrade codeact."
+        )

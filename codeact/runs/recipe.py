@@ -1,0 +1,78 @@
+"""A run's questions, and for each the code that repeats it."""
+
+import ast
+import bisect
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from codeact.events import Cell, Drew, Event, Finished, Reused, Started
+from codeact.grounding import parse
+
+
+@dataclass
+class Step:
+    number: int
+    """Of the cell that it is from, within its question."""
+    code: str
+    output: str | None
+    """None for the lines of a failed cell that a later one builds on."""
+    pictures: list[Drew] = field(default_factory=list)
+
+
+@dataclass
+class Question:
+    started: Started
+    events: list[Event] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    finished: Finished = field(default_factory=lambda: Finished("error", "The run was cut short."))
+
+
+def questions_in(events: Iterable[Event]) -> list[Question]:
+    questions: list[Question] = []
+    places: list[tuple[Question, int]] = []
+    reused: dict[int, list[tuple[int, str]]] = {}
+    is_open = False
+    for event in events:
+        if isinstance(event, Started):
+            questions.append(Question(event))
+            is_open = True
+        if not is_open:
+            continue
+        question = questions[-1]
+        question.events.append(event)
+        match event:
+            case Cell():
+                number = sum(asked is question for asked, _ in places) + 1
+                places.append((question, number))
+                if event.error is None:
+                    question.steps.append(Step(number, event.code, event.output))
+            case Drew() if question.steps and question.steps[-1].number == places[-1][1]:
+                question.steps[-1].pictures.append(event)
+            case Reused() if 0 < event.cell <= len(places):
+                reused.setdefault(event.cell, []).append((event.line, event.code))
+            case Finished():
+                question.finished, is_open = event, False
+    for cell, lines in reused.items():
+        question, number = places[cell - 1]
+        step = Step(number, "\n".join(code for _, code in sorted(lines)), None)
+        bisect.insort(question.steps, step, key=lambda step: step.number)
+    for question in questions:
+        _drop_withdrawn(question)
+    return questions
+
+
+def _drop_withdrawn(question: Question) -> None:
+    """A cell that only gave an answer, which was then sent back, leaves nothing to repeat."""
+    is_answered = question.finished.status == "answered" and question.finished.basis != "words"
+    answers = [step for step in question.steps if _only_answers(step.code)]
+    last = question.steps[-1:] if is_answered else []
+    if is_answered and last and "final_answer" not in last[0].code:
+        last = answers[-1:]  # the steps ran out after an answer was sent back, so it stands
+    question.steps = [step for step in question.steps if step in last or step not in answers]
+
+
+def _only_answers(code: str) -> bool:
+    match parse(code):
+        case ast.Module([ast.Expr(ast.Call(ast.Name("final_answer" | "cannot_answer")))]):
+            return True
+    return False

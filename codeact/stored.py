@@ -1,0 +1,64 @@
+"""The blocking face of saved runs: replay and export."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Unpack
+
+from codeact.answer import Answer
+from codeact.events import Emit
+from codeact.exports import export_run
+from codeact.reading import Reading, ReadingKeywords, checked_reading
+from codeact.replaying import replay_run
+from codeact.runs import read_run
+from codeact.settings import Settings
+from codeact.tables import Source
+from codeact.terminal import Terminal
+from codeact.threads import blocking
+
+
+def replay(
+    run: str | os.PathLike[str],
+    *files: Source,
+    sandbox: str | None = None,
+    timeout: float | None = None,
+    memory: str | None = None,
+    progress: bool = True,
+    **reading: Unpack[ReadingKeywords],
+) -> Answer:
+    """Run a saved analysis, or "last", again with no model; on `files` in the place of its own."""
+    terminal = Terminal() if progress else None
+    emit = terminal or (lambda _: None)
+    answer = replayed(run, files, sandbox, timeout, memory, checked_reading(reading), emit)
+    if terminal:
+        terminal.footer(answer)
+    return answer
+
+
+def replayed(
+    name: str | os.PathLike[str],
+    files: Sequence[Source],
+    sandbox: str | None,
+    timeout: float | None,
+    memory: str | None,
+    reading: Reading,
+    emit: Emit,
+) -> Answer:
+    run = read_run(name)
+    settings = Settings(
+        sandbox=sandbox,
+        timeout=run.settings.timeout if timeout is None else timeout,
+        memory=memory or run.settings.memory,
+        reading=run.settings.reading.overridden_by(reading),
+    )
+    return blocking(replay_run(run, files, settings, emit))
+
+
+def export(
+    run: str | os.PathLike[str], out: str | os.PathLike[str], *, force: bool = False
+) -> Path:
+    """Write a saved run, or "last", in the form that `out` ends in: .ipynb, .py, .md or .html."""
+    for doubt in export_run(run, Path(out), force):
+        warnings.warn(doubt, stacklevel=2)
+    return Path(out)

@@ -1,0 +1,106 @@
+"""Where a cell went, and which of its lines printed what. The host's grounding reads both."""
+
+import ast
+import builtins
+import sys
+from types import FrameType
+from typing import Any, TextIO
+
+from outputs import HEAD_BYTES, TAIL_BYTES
+from results import clean
+
+_MARK = "_codeact_reached"
+_BLOCKS = ("body", "orelse", "finalbody")
+
+namespace: dict[str, Any] = {}
+_reached: dict[tuple[int, int], None] = {}
+_head: list[tuple[int, str]] = []
+_tail: list[tuple[int, str]] = []
+
+
+def current_line() -> int:
+    """The innermost line of the running cell, or 0 outside any."""
+    places = []
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        if frame.f_globals is namespace:
+            places.append((frame.f_code.co_filename, frame.f_lineno))
+        frame = frame.f_back
+    return next((line or 0 for name, line in places if name == places[-1][0]), 0)
+
+
+class _Marker:
+    """Marks each top-level statement and the start of each block. Functions are left as they are:
+    they may run once for every row."""
+
+    def visit(self, tree: ast.Module) -> ast.Module:
+        tree.body = [part for node in tree.body for part in (self._mark(node), self._enter(node))]
+        return tree
+
+    def _enter(self, node: Any) -> Any:
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            return node
+        for name in _BLOCKS:
+            if block := getattr(node, name, None):
+                setattr(node, name, [self._mark(block[0]), *map(self._enter, block)])
+        for branch in (*getattr(node, "handlers", ()), *getattr(node, "cases", ())):
+            self._enter(branch)
+        return node
+
+    def _mark(self, node: ast.stmt) -> ast.stmt:
+        (mark,) = ast.parse(f"{_MARK}[{node.lineno}, {node.col_offset}] = None").body
+        for part in ast.walk(mark):
+            ast.copy_location(part, node)
+        return mark
+
+
+class _Attributed:
+    """Standard output, which notes the line behind the start and the end of what it is given."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self.room = HEAD_BYTES
+
+    def write(self, text: str) -> int:
+        written = self._stream.write(text)
+        line = current_line()
+        early, late = text[: self.room], text[self.room :][-TAIL_BYTES:]
+        self.room -= len(early)
+        for parts, part in ((_head, early), (_tail, late)):
+            if parts and parts[-1][0] == line:
+                parts[-1] = (line, (parts[-1][1] + part)[-HEAD_BYTES:])
+            elif part:
+                parts.append((line, part))
+        del _tail[:-TAIL_BYTES]
+        return written
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+_stdout = _Attributed(sys.stdout)
+
+
+def install(shell: Any) -> None:
+    global namespace
+    namespace = shell.user_ns
+    setattr(builtins, _MARK, _reached)
+    shell.ast_transformers.append(_Marker())
+    sys.stdout = _stdout
+
+
+def take() -> dict[str, Any]:
+    room = TAIL_BYTES
+    last: list[tuple[int, str]] = []
+    for line, text in reversed(_tail):
+        if room > 0:
+            last.insert(0, (line, text[-room:]))
+        room -= len(text)
+    if room >= 0 and last and _head[-1][0] == last[0][0]:  # nothing was cut between them
+        last[0] = (last[0][0], _head.pop()[1] + last[0][1])
+    printed = [(line, clean(text)) for line, text in (*_head, *last)]
+    trace = {"reached": list(_reached)[:10_000], "printed": printed}
+    for kept in (_reached, _head, _tail):
+        kept.clear()
+    _stdout.room = HEAD_BYTES
+    return trace

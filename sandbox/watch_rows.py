@@ -1,0 +1,95 @@
+"""Rows that are lost to a conversion, a grouping or a join, and rows that a join repeats."""
+
+import inspect
+from typing import Any
+
+import pandas as pd
+from findings import report, text, texts, watch
+
+
+def install() -> None:
+    for name in ("to_numeric", "to_datetime", "to_timedelta"):
+        watch(pd, name, _converted)
+    for owner in (pd.DataFrame, pd.Series):
+        watch(owner, "groupby", _grouped)
+    watch(pd.DataFrame, "merge", _merged)
+    watch(pd, "merge", _merged)
+    watch(pd.DataFrame, "join", _joined)
+
+
+def _converted(result: Any, arg: Any, errors: str = "raise", *_: object, **__: object) -> None:
+    if errors != "coerce" or isinstance(arg, pd.DataFrame):
+        return
+    given = arg if isinstance(arg, pd.Series) else pd.Series(arg)
+    lost = given[given.notna().to_numpy() & pd.isna(result)]
+    if len(lost):
+        about = {"rows": len(lost), "total": len(given), "values": texts(lost.unique()[:3])}
+        report("coerced", given.name, lambda: about | {"column": _name(given)})
+
+
+def _grouped(
+    _: object, source: Any, by: Any = None, *__: object, dropna: bool = True, **___: object
+) -> None:
+    for key in (by if isinstance(by, list) else [by]) if dropna else ():
+        key = key.key if isinstance(key, pd.Grouper) else key
+        if isinstance(key, str) and key in getattr(source, "columns", ()):
+            key = source[key]
+        elif isinstance(key, pd.Series) and not key.index.equals(source.index):
+            key = key.reindex(source.index)
+        if isinstance(key, pd.Series) and (lost := int(key.isna().sum())):
+            about = {"column": _name(key), "rows": lost, "total": len(key)}
+            report("ungrouped", key.name, about.copy)
+
+
+def _merged(result: Any, *arguments: Any, **keywords: Any) -> None:
+    bound = inspect.signature(pd.merge).bind(*arguments, **keywords)
+    bound.apply_defaults()
+    given = bound.arguments
+    left, right = pd.DataFrame(given["left"]), pd.DataFrame(given["right"])
+    shared = given["on"] or [name for name in left.columns if name in right.columns]
+
+    def keys(frame: pd.DataFrame, side: str) -> Any:
+        on = given[f"{side}_on"]
+        return _keys(frame, None if given[f"{side}_index"] else shared if on is None else on)
+
+    if given["how"] in ("inner", "left", "right", "outer"):
+        how = "outer" if given["indicator"] else given["how"]
+        _compare(keys(left, "left"), keys(right, "right"), how, len(result))
+
+
+def _joined(
+    result: Any, left: Any, other: Any, on: Any = None, how: str = "left", **_: Any
+) -> None:
+    if how != "cross":
+        _compare(_keys(left, on), other.index, how, len(result))
+
+
+def _keys(frame: Any, on: Any) -> Any:
+    if on is None:
+        return frame.index
+    levels = [
+        (frame[key] if key in frame.columns else frame.index.get_level_values(key))
+        if pd.api.types.is_scalar(key)
+        else key
+        for key in (on if isinstance(on, list | tuple) else [on])
+    ]
+    return pd.Index(levels[0]) if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
+
+
+def _compare(left: Any, right: Any, how: str, rows: int) -> None:
+    """One side holds the facts, and the other is looked up: its spare rows are no loss."""
+    on_left = len(left) >= len(right) or not left.is_unique
+    facts, lookup = (left, right) if on_left else (right, left)
+    column = ", ".join(text(name) for name in facts.names if name is not None)
+    about = {"column": column, "total": len(facts)}
+    lost = facts[~facts.isin(lookup.unique())]
+    if len(lost) and how != "outer":
+        kind = "unfilled" if how == ("left" if on_left else "right") else "unjoined"
+        report(kind, None, lambda: about | {"rows": len(lost), "values": texts(lost.unique()[:3])})
+    repeated = lookup[lookup.duplicated()].unique()
+    if len(repeated) and len(repeated := repeated[repeated.isin(facts)]):
+        report("multiplied", None, lambda: about | {"rows": rows, "values": texts(repeated[:3])})
+
+
+def _name(column: Any) -> str:
+    return "" if column.name is None else text(column.name)
