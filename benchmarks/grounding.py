@@ -19,7 +19,7 @@ from codeact.periods import find_periods
 from codeact.reading import Reading
 from codeact.review import Outcome, Review
 from codeact.settings import Settings
-from codeact.tables import Table, read_tables
+from codeact.tables import read_tables
 from codeact.workspace import Workspace
 
 HERE = Path(__file__).resolve().parent
@@ -36,33 +36,42 @@ df = next(iter(tables.values()))
 """
 
 
-async def play(transcript: Transcript, kernel: Kernel, tables: Sequence[Table]) -> Outcome | None:
-    """None if no reply is an answer."""
-    ledger = Ledger(tables)
-    ledger.questions.append(transcript["question"])
-    review = Review(ledger, find_periods(transcript["question"], tables[0].last_dates), False)
-    assert not (await kernel.run(_RESET.strip())).error
-    for reply in transcript["replies"]:
-        action = FORMATS["code"].parse(reply, truncated=False)
-        if isinstance(action, Prose):
-            return review.of_prose(action.text)
-        if isinstance(action, Code):
-            entry = ledger.record(action.code, await kernel.run(action.code))
-            if entry.result.ending and not entry.result.error:
-                return review.of_ending(entry)
-    return None
+class Player:
+    def __init__(self, sandbox: str | None) -> None:
+        self._workspace = Workspace(read_tables(FILES, {}, Reading()), Settings(sandbox=sandbox))
+        self._kernel: Kernel | None = None
+
+    async def play(self, question: str, replies: Sequence[str]) -> Outcome | None:
+        """None if no reply is an answer."""
+        if self._kernel is None:
+            self._kernel = await self._workspace.new_kernel(lambda _: None)
+            await self._kernel.run(_KEEP)
+        assert not (await self._kernel.run(_RESET.strip())).error
+        ledger = Ledger(self._workspace.tables)
+        ledger.questions.append(question)
+        review = Review(ledger, find_periods(question, ledger.tables[0].last_dates), False)
+        for reply in replies:
+            action = FORMATS["code"].parse(reply, truncated=False)
+            if isinstance(action, Prose):
+                return review.of_prose(action.text)
+            if isinstance(action, Code):
+                entry = ledger.record(action.code, await self._kernel.run(action.code))
+                if entry.result.ending and not entry.result.error:
+                    return review.of_ending(entry)
+        return None
+
+    async def close(self) -> None:
+        if self._kernel:
+            await self._kernel.close()
+        self._workspace.close()
 
 
 async def play_all(transcripts: Sequence[Transcript], sandbox: str | None) -> list[Outcome | None]:
-    tables = read_tables(FILES, {}, Reading())
-    workspace = Workspace(tables, Settings(sandbox=sandbox))
-    kernel = await workspace.new_kernel(lambda _: None)
+    player = Player(sandbox)
     try:
-        await kernel.run(_KEEP)
-        return [await play(transcript, kernel, tables) for transcript in transcripts]
+        return [await player.play(one["question"], one["replies"]) for one in transcripts]
     finally:
-        await kernel.close()
-        workspace.close()
+        await player.close()
 
 
 def read(path: Path) -> list[Transcript]:

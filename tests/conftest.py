@@ -6,10 +6,12 @@ from pathlib import Path
 
 import hypothesis
 import pytest
+from grounding import Player
 from scripted import Scripted
 
 import codeact
 from codeact.kernel.choose import find_launcher
+from codeact.threads import blocking
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -101,11 +103,32 @@ def ask(model, sales, any_sandbox):
 
 
 @pytest.fixture
+def ready(model, any_sandbox, monkeypatch):
+    """The command line finds the scripted model and a sandbox."""
+    monkeypatch.setenv("OPENAI_BASE_URL", model.url)
+    monkeypatch.setenv("CODEACT_MODEL", "named")
+    monkeypatch.setenv("CODEACT_SANDBOX", any_sandbox)
+
+
+@pytest.fixture(scope="session")
+def judge(require, tmp_path_factory):
+    """The review's outcome for replies about the sample tables, from one shared kernel."""
+    name = require("docker" if _problem("bubblewrap") else "bubblewrap")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        player = Player(name)
+    yield lambda *replies, question="What?": blocking(player.play(question, replies))
+    blocking(player.close())
+
+
+@pytest.fixture
 def cli():
-    def cli(*arguments, **environment):
+    def cli(*arguments, typed="", **environment):
         command = [sys.executable, "-m", "codeact", *map(str, arguments)]
         environment = {**os.environ, **environment}
-        return subprocess.run(command, capture_output=True, text=True, env=environment, timeout=600)
+        return subprocess.run(
+            command, input=typed, capture_output=True, text=True, env=environment, timeout=600
+        )
 
     return cli
 

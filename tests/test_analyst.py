@@ -22,6 +22,8 @@ def test_an_easy_question_costs_one_call(ask, model, sandbox):
         "answer": "13.25",
         "value": 13.25,
         "cells": [{"code": code, "output": "", "error": None}],
+        "citations": [{"figure": "13.25", "source": "cell", "cell": 1, "question": 1}],
+        "verified": None,
         "warnings": [],
         "files": [],
         "usage": {"calls": 1, "prompt_tokens": 100, "completion_tokens": 20},
@@ -51,11 +53,6 @@ def test_the_model_corrects_itself_and_answers_in_prose(ask, model, sandbox):
     )
     assert answer.warnings == []
     assert "'price'" not in answer.code
-
-
-def test_prose_without_a_cell_carries_a_warning(ask, model):
-    model.says("About 13.")
-    assert "No code ran" in ask().warnings[0]
 
 
 def test_cannot_answer(ask, model):
@@ -151,13 +148,15 @@ def test_dates_are_not_claimed_for_code_that_used_others(ask, model):
 def test_a_conversation_keeps_its_kernel_and_survives_an_outage(model, sales, sandbox):
     costs = pd.DataFrame({"cost": [1.0, 1.5]}, pd.Index(["Latte", "Mocha"], name="drink"))
     model.says(
-        block("both = df.merge(tables['costs'])\nfinal_answer(len(both), note='Tea has no cost.')"),
+        block(
+            "both = df[df.paid > 2].merge(tables['costs'])\nfinal_answer(len(both), note='No Tea.')"
+        ),
         refusal(401, "expired"),
         block("final_answer((both.paid - both.cost).sum())"),
     )
     options = {"base_url": model.url, "sandbox": sandbox, "progress": False}
     with codeact.Analyst(sales, tables={"costs": costs}, **options) as analyst:
-        assert analyst.ask("How many have a cost?").text == "3\nTea has no cost."
+        assert analyst.ask("How many have a cost?").text == "3\nNo Tea."
         with pytest.raises(codeact.ModelError):
             analyst.ask("Lost question")
         assert analyst.ask("Their margin?").value == 7.75
@@ -170,10 +169,10 @@ def test_a_conversation_keeps_its_kernel_and_survives_an_outage(model, sales, sa
 
 def test_a_full_context_drops_earlier_questions_and_then_is_a_limit(model, sales, any_sandbox):
     full = refusal(400, "Too long", code="context_length_exceeded")
-    model.says("One.", full, "Two.", full)
+    model.says(block("final_answer(len(df))"), full, block("final_answer(df.paid.min())"), full)
     with codeact.Analyst(sales, base_url=model.url, sandbox=any_sandbox) as analyst:
         analyst.ask("First?")
-        assert analyst.ask("Second?").text == "Two."
+        assert analyst.ask("Second?").text == "2"
         assert "First?" not in str(model.requests[-1])
         assert analyst.ask("Third?").status == "limit"
 
@@ -198,8 +197,8 @@ def test_values_keep_their_types_and_have_a_plain_json_form(model, sales, any_sa
         "df.date.max().tz_localize('Asia/Tokyo')": ("2025-03-23T00:00:00+09:00", None),
         "df.date.dt.to_period('M').max()": ("2025-03", "2025-03"),
         "df.date.max() - df.date.min()": ("22 days 00:00:00", None),
-        "decimal.Decimal('1.10')": ("1.10", "1.10"),
-        "{'kind': datetime.time(9, 30), 2: [None]}": ({"kind": "09:30:00", "2": [None]}, None),
+        "decimal.Decimal(f'{len(df)}.10')": ("4.10", "4.10"),
+        "{'kind': datetime.time(len(df)), 2: [None]}": ({"kind": "04:00:00", "2": [None]}, None),
         "df.paid.tail(2)": ([3.75, 2.0], "3.75, 2"),
         "df.drink.head(2).tolist()": (["Latte", "Mocha"], "Latte, Mocha"),
         "df.groupby('card').paid.sum()": ({"A-1": 5.5, "A-2": 3.75}, "A-1: 5.5\nA-2: 3.75"),
@@ -219,6 +218,7 @@ def test_values_keep_their_types_and_have_a_plain_json_form(model, sales, any_sa
         for expression, (plain, text) in cases.items():
             model.says(block(f"import datetime, decimal\nfinal_answer({expression})"))
             answer = analyst.ask("Next?")
+            assert answer.status == "answered", expression
             assert answer.to_dict()["value"] == plain, expression
             assert text in (None, answer.text), expression
             expected = eval(expression, {"df": df, "datetime": datetime, "decimal": decimal})
@@ -247,46 +247,6 @@ def test_files_and_charts_are_handed_over_and_overwrite_nothing(ask, model, sand
     assert answer.files[1].read_text() == "date,drink,paid,card\n"
     assert (tmp_path / "out" / "top.csv").read_text() == "mine"
     assert "Left in the sandbox: link" in answer.warnings[0]
-
-
-def test_private_sends_no_cell_value(model, any_sandbox, tmp_path):
-    file = tmp_path / "secret.csv"
-    file.write_text("day,who,pay\n2031-07-19,MARKER,987654\n2031-07-19,marker ,987654\n")
-    model.says(
-        block("print(df)\ndf"),
-        block("int(df.who[0])"),
-        "It is probably Ann.",
-        block("final_answer(df.who[0], note=df.pay[0])"),
-    )
-    options = {"base_url": model.url, "sandbox": any_sandbox, "private": True}
-    with codeact.Analyst(file, **options) as analyst:
-        assert analyst.ask("Who was paid last week?").value == "MARKER"
-        analyst.ask("Again?")
-    sent = json.dumps(model.requests).lower()
-    assert not [value for value in ("marker", "987654", "2031") if value in sent]
-    assert "DataFrame of shape (2, 3)" in model.heard(1)
-    assert "ValueError on line 1" in model.heard(2)
-
-
-def test_a_saved_run_matches_the_fixture_of_its_version(ask, model, tmp_path, root):
-    model.says(block("print(len(df))\nfinal_answer(df.date.max())"))
-    ask("When was the latest sale?", save="run.jsonl")
-    saved, fixture = (
-        [json.loads(line) for line in path.read_text().splitlines()]
-        for path in (tmp_path / "run.jsonl", root / "tests/fixtures/run-v1.jsonl")
-    )
-    assert saved[0]["version"] == fixture[0]["version"]
-    assert [list(record) for record in saved] == [list(record) for record in fixture]
-    assert saved[2]["messages"] == model.requests[0]["messages"]
-    assert saved[3:-1] == fixture[3:-1]
-    assert saved[-1]["value"] == fixture[-1]["value"]
-
-
-def test_saving_never_overwrites_another_kind_of_file(sales):
-    before = sales.read_bytes()
-    with pytest.raises(codeact.InputError, match="File exists"):
-        codeact.Analyst(sales, save=sales)
-    assert sales.read_bytes() == before
 
 
 def test_the_real_coffee_file(ask, model, shared, sandbox):

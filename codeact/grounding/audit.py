@@ -133,7 +133,8 @@ class Audit:
     def _add_note(
         self, verdict: Verdict, entry: Entry, note: str, lineage: Lineage, noted: Lineage
     ) -> None:
-        claims = self._typed_within(note, replace(noted, used=lineage.used), None)
+        beside = replace(noted, used=lineage.used, derived=lineage.derived)
+        claims = self._typed_within(note, beside, None)
         for claim in claims:  # a note is there to name the period and the labels that were meant
             claim.blamed = claim.blamed and _is_amount(claim.figure)
         judged = _judged(note, claims, verdict.basis)

@@ -145,8 +145,7 @@ class Expressions(ABC):
             return joined(*sides).computed() if joined(*sides).derived else TYPED
         if words and isinstance(operator, ast.Add | ast.Mod):
             return joined(*sides)
-        terms = sides if isinstance(operator, ast.Add | ast.Sub) else ()
-        terms = sides[:1] if isinstance(operator, ast.Div) else terms
+        terms = sides[: {ast.Add: 2, ast.Sub: 2, ast.Div: 1}.get(type(operator), 0)]
         amounts = joined(*(term for term in terms if not term.derived)).numbers
         return joined(*sides, Lineage(amounts=amounts)).computed()
 

@@ -90,6 +90,8 @@ class Text:
         unit = step
         while value and step >= 1 and value % (unit * 10) == 0:
             unit *= 10
+        if hedge and value % (unit * 5) == 0:  # "roughly 25"
+            unit *= 5
         below = above = max(slack, min(unit / 2, value * (LOOSE if hedge else ROUND_NUMBER)))
         if hedge == "above":
             above = max(above, min(unit, value * LOOSE))

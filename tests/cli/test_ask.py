@@ -14,13 +14,6 @@ from scripted import block, refusal
 KEYS = {"status", "answer", "value", "cells", "warnings", "usage", "model", "sandbox", "seconds"}
 
 
-@pytest.fixture
-def ready(model, any_sandbox, monkeypatch):
-    monkeypatch.setenv("OPENAI_BASE_URL", model.url)
-    monkeypatch.setenv("CODEACT_MODEL", "named")
-    monkeypatch.setenv("CODEACT_SANDBOX", any_sandbox)
-
-
 def test_piped_stdout_holds_the_answer_alone(cli, ready, model, sales, sandbox, tmp_path):
     model.says(block("print('[red]\\x1b[2J')\nfinal_answer(df.paid.max())"))
     done = cli("ask", "Most?", sales, "--sandbox", sandbox)

@@ -40,6 +40,6 @@ def test_a_bad_reply_breaks_the_link(data):
 def test_a_file_name_cannot_leave_the_folder(tmp_path):
     handover = Handover()
     handover.collect(Result(files={"../up": b"1", "/root": b"2", ".hidden": b"3", "..": b"4"}))
-    paths, _ = handover.deliver(tmp_path / "out")
+    paths, _ = handover.deliver()
     assert [path.name for path in paths] == ["_up", "_root", "hidden", "file"]
     assert {path.parent for path in paths} == {tmp_path / "out"}

@@ -1,0 +1,86 @@
+import subprocess
+import sys
+from html.parser import HTMLParser
+
+import nbclient
+import nbformat
+import pytest
+from markdown_it import MarkdownIt
+from scripted import block
+
+import codeact
+
+HOSTILE = "<img src=x onerror=alert(1)> [a](http://x.test) ``` </pre><script>''' \"\"\""
+
+
+class Tags(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_script_and_the_notebook_give_the_same_value(cli, ready, model, tmp_path):
+    (tmp_path / "t.csv").write_text("Report\nzip;paid\n01234;1,5\n04321;2,25\nTotal;3,75\n")
+    model.says(
+        block("total = df.paid.sum()\nnope"),
+        block("final_answer(99.5)"),
+        block("%time lines = open('data/t.csv').readlines()\ndf.paid.plot()\nlen(lines)"),
+        block(
+            "end = '''!\n!'''\nif total > 1:\n"
+            "    final_answer(f'{df.zip[0]} {total} {len(lines)} {len(end)}')\n"
+            "final_answer('wrong')"
+        ),
+    )
+    assert cli("ask", HOSTILE, "t.csv", "--type", "zip=text").stdout == "01234 3.75 5 3\n"
+    elsewhere = tmp_path / "elsewhere"
+    elsewhere.mkdir()
+    for name in ("run.py", "run.ipynb"):
+        assert cli("export", "last", elsewhere / name).returncode == 0
+    printed = subprocess.check_output([sys.executable, "run.py"], cwd=elsewhere, text=True)
+    assert printed == "5\n01234 3.75 5 3\n" and (elsewhere / "out/figure-1.png").exists()
+    book = nbformat.read(elsewhere / "run.ipynb", 4)
+    nbformat.validate(book)
+    assert "image/png" in str(book.cells) and "99.5" not in str(book.cells)
+    assert book.cells[-2].outputs[0].data["text/plain"] == "01234 3.75 5 3"
+    nbclient.execute(book, cwd=elsewhere)
+    assert book.cells[-2].outputs[0].data["text/plain"] == "'01234 3.75 5 3'"
+
+
+def test_text_stays_text_in_every_page(ask, model, tmp_path):
+    (tmp_path / "t.csv").write_text(f'<b>,n\n"{HOSTILE.replace(chr(34), "")}",1\nx|y,2\n')
+    model.says(block("print(df)\n# </pre><script>\nfinal_answer(df, note=df.iloc[0, 0])"))
+    ask(HOSTILE, "t.csv")
+    render = MarkdownIt().enable("table").render
+    book = nbformat.read(codeact.export("last", "run.ipynb"), 4)
+    pages = [
+        codeact.export("last", "run.html").read_text(),
+        render(codeact.export("last", "run.md").read_text()),
+        render("\n\n".join(cell.source for cell in book.cells if cell.cell_type == "markdown")),
+    ]
+    for page in map(Tags, pages):
+        assert HOSTILE in page.text and "x|y" in page.text
+        assert not {"img", "script", "link"} & {tag for tag, _ in page.tags}
+        assert all(
+            attributes["href"].startswith("#") for tag, attributes in page.tags if tag == "a"
+        )
+
+
+def test_an_export_replaces_only_an_untouched_export(root, tmp_path):
+    fixture, script = root / "tests/fixtures/run-v1.jsonl", tmp_path / "run.py"
+    other = codeact.export(fixture, "other.jsonl")
+    other.write_text(other.read_text().replace("Latte", "Mocha"))
+    codeact.export(fixture, script)
+    codeact.export(other, script)
+    script.write_text(script.read_text() + "# mine\n")
+    with pytest.raises(codeact.InputError, match="--force"):
+        codeact.export(fixture, script)
+    assert "mine" not in codeact.export(fixture, script, force=True).read_text()
+    with pytest.raises(codeact.InputError, match=r"must end in \.ipynb"):
+        codeact.export(fixture, "run.pdf")

@@ -1,0 +1,78 @@
+import hashlib
+import json
+import stat
+
+import pandas as pd
+import pytest
+from scripted import block
+
+import codeact
+from codeact.events import Finished, Loaded
+from codeact.runs import KeptRun, read_run
+from codeact.settings import Settings
+
+
+def test_a_run_records_its_inputs_and_is_written_as_it_goes(ask, model, sales, tmp_path):
+    path = tmp_path / "run.jsonl"
+    seen = []
+    model.says(block("len(df)"), block("final_answer(df.date.max())"))
+    ask(save=path, confirm=lambda code: seen.append(path.read_text()) or code)
+    assert '"output": "4"' in seen[1] and "Finished" not in seen[1]
+    loaded = read_run(path).loaded
+    assert loaded.files[0].sha256 == hashlib.sha256(sales.read_bytes()).hexdigest()
+    assert (loaded.tables[0].delimiter, loaded.tables[0].columns["date"]) == (",", "date")
+    assert loaded.libraries["pandas"] == pd.__version__
+    path.write_text(seen[1] + '{"event": "Cell", "co')
+    assert [step.code for step in read_run(path).questions[0].steps] == ["len(df)"]
+
+
+def test_the_fixture_of_version_1_opens_whole(root, sales, any_sandbox, tmp_path):
+    fixture = root / "tests/fixtures/run-v1.jsonl"
+    run = read_run(fixture)
+    assert len(run.questions[0].events) == len(fixture.read_text().splitlines()) - 2
+    again = codeact.replay(fixture, sales, sandbox=any_sandbox)
+    assert (again.value, again.verified) == (7.25, True)
+    assert "data:image/png" in codeact.export(fixture, "run.html").read_text()
+
+
+def test_saving_never_overwrites_another_kind_of_file(sales):
+    before = sales.read_bytes()
+    with pytest.raises(codeact.InputError, match="File exists"):
+        codeact.Analyst(sales, save=sales)
+    assert sales.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: "a,b\n1,2\n", "not a saved run"),
+        (lambda text: text.replace('"version": 1', '"version": 9'), "Upgrade codeact"),
+        (lambda text: text.replace('"Started", "question"', '"Started", "q"'), "Line 3 .* damaged"),
+        (lambda text: text.partition("\n")[0], "before any question"),
+    ],
+)
+def test_a_file_that_is_no_whole_run_is_refused(root, tmp_path, change, message):
+    (tmp_path / "run").write_text(change((root / "tests/fixtures/run-v1.jsonl").read_text()))
+    with pytest.raises(codeact.InputError, match=message):
+        read_run("run")
+
+
+def test_the_newest_runs_are_kept_for_the_user_alone(tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEACT_KEEP_RUNS", "2")
+    for number in range(4):
+        kept = KeptRun(Settings(), print)
+        kept(Loaded((), (), {}))
+        kept(Finished("answered", f"run {number}"))
+    paths = list((tmp_path / "state/codeact/runs").iterdir())
+    texts = {json.loads(path.read_text().splitlines()[-1])["text"] for path in paths}
+    assert len(texts) == 2 and "run 3" in texts
+    assert {stat.S_IMODE(p.stat().st_mode) for p in (*paths, paths[0].parent)} == {0o600, 0o700}
+
+
+def test_keeping_can_be_turned_off_and_never_fails_a_question(ask, model, tmp_path, monkeypatch):
+    model.says(block("final_answer(len(df))"))
+    ask(keep=False)
+    with pytest.raises(codeact.InputError, match="No run is kept"):
+        read_run("last")
+    (tmp_path / "state").write_text("in the way")
+    assert ask().value == 4
