@@ -44,7 +44,6 @@ def doubts(judge, *cells, question="What?"):
         (SCORES + "len(df[df.coffee_name == s.idxmax()])", "tie for first"),
         (MENU + "menu.category.head(4).mode()[0]", "tie for first"),
         ("t = df[df.money == 3.6]\nt.loc[t.money.idxmax(), 'cash_type']", '"card" and "cash"'),
-        ("df['cost'] = np.random.rand(len(df))\n(df.money - df.cost).sum()", "random numbers"),
     ],
 )
 def test_a_doubt_is_found(judge, code, expected):

@@ -43,12 +43,7 @@ def _distinct(doubts: Iterable[Doubt]) -> list[Doubt]:
 
 
 def _doubts(ledger: Ledger, places: Places, answer: str) -> Iterator[Doubt]:
-    code = {
-        (entry.position, number): line.strip()
-        for entry in ledger.entries
-        for number, line in enumerate(entry.code.split("\n"), 1)
-        if (entry.position, number) in places
-    }
+    code = ledger.code_at(places)
     for entry in ledger.entries:
         found = [finding for finding in entry.result.findings if _at(entry, finding) in code]
         missed = [finding for finding in found if _is_a_miss(ledger, finding)]
@@ -62,10 +57,6 @@ def _doubts(ledger: Ledger, places: Places, answer: str) -> Iterator[Doubt]:
                 yield Doubt(said, said)
             elif finding.kind != "unfilled" or not _ABOUT_GAPS.search(entry.code):
                 yield from _rows(finding)
-        for number, name in entry.trace.random_columns.items():
-            if (entry.position, number) in places:
-                said = f"The column {quoted(name)} is made up of random numbers."
-                yield Doubt(said, said)
 
 
 def _is_a_miss(ledger: Ledger, finding: Finding) -> bool:

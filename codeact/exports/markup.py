@@ -23,7 +23,8 @@ def fenced(text: str, language: str = "text") -> str:
 
 
 def as_markdown(text: str) -> str:
-    """Columns that are lined up with spaces need a fence; sentences do not."""
+    """Columns that are lined up with spaces need a fence; sentences keep their bold type."""
     if re.search(r"\S {2,}\S|^\|", text, re.MULTILINE):
         return fenced(text)
-    return "  \n".join(inline(line) for line in text.splitlines() if line.strip())
+    lines = "  \n".join(inline(line) for line in text.splitlines() if line.strip())
+    return re.sub(r"\\\*\\\*([^\s*][^\n*]*)(?<!\s)\\\*\\\*", r"**\1**", lines)

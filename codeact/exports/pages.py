@@ -51,10 +51,17 @@ def _render(template: str, run: SavedRun, seal: str) -> str:
         "fenced": fenced,
         "prose": as_markdown,
         "python": lambda code: Markup(highlight(code, PythonLexer(), HtmlFormatter(nowrap=True))),
-        "marked": lambda text: Markup(f" <mark>{MARK.strip()}</mark>").join(text.split(MARK)),
+        "marked": _marked,
     }
     questions = [_question(one, number) for number, one in enumerate(run.questions, 1)]
     return templates.get_template(template).render(questions=questions, run=run, seal=seal)
+
+
+def _marked(text: str) -> Markup:
+    """Text as HTML. Of a model's Markdown, bold type alone is kept."""
+    parts = re.split(r"\*\*([^\s*][^\n*]*)(?<!\s)\*\*", text)
+    html = Markup().join(Markup("<b>%s</b>") % p if at % 2 else p for at, p in enumerate(parts))
+    return html.replace(MARK, Markup(f" <mark>{MARK.strip()}</mark>"))
 
 
 def _question(question: Question, number: int) -> dict[str, Any]:
@@ -80,7 +87,7 @@ def _question(question: Question, number: int) -> dict[str, Any]:
         "rows": rows,
         "text": end.text.removeprefix(value).strip() if rows else end.text,
         "sources": sources,
-        "caveats": caveats(question),
+        "caveats": caveats(question) if end.status == "answered" else [],
         "usage": Answer([*question.events, end]).usage,
         "before": before,
         "cells": cells,

@@ -140,7 +140,7 @@ def caveats(question: Question) -> list[str]:
     """What a reader of the code must know about its answer."""
     end = question.finished
     if end.status != "answered":
-        return [f"This run ended as {end.status}, with no answer to rely on."]
+        return [f"There is no answer to rely on: the status is {end.status}."]
     said = {
         "words": "The model wrote the answer in words, from the outputs; no code gives it.",
         "copied": "The model copied figures into the last cell, so they will not follow new data.",

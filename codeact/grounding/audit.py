@@ -16,6 +16,7 @@ from codeact.values import Value, leaves, to_text
 MARK = " [unsupported]"
 MAX_CITATIONS = 100
 _YES_OR_NO = re.compile(r"(?i)\W*(yes|no|true|false)\b")
+_ASKS_FOR_CHANCE = re.compile(r"(?i)random|simulat|sampl|shuffl|split|bootstrap|permut|monte")
 _ASKS_FOR_A_NAME = re.compile(r"(?i)\W*(which|who)\b")
 
 
@@ -48,7 +49,7 @@ class Audit:
 
     def prose(self, text: str) -> Verdict:
         claims = self._trace(text, self._figures(text), TYPED, None)
-        return self._with_amounts(self._typed(text, claims, None, "words"))
+        return self._with_inventions(self._typed(text, claims, None, "words"))
 
     def refusal(self, entry: Entry) -> list[str]:
         """The unsupported numbers in a reason for giving no answer."""
@@ -67,11 +68,11 @@ class Audit:
             verdict = self._constant(entry, shown, ending.value)
         if ending.note:
             self._add_note(verdict, entry, ending.note, lineage | noted, noted)
-        if not self._with_amounts(verdict).problem:
+        if not self._with_inventions(verdict).problem:
             self._ledger.admit(entry, [(lineage, shown), (noted, ending.note)])
         return verdict
 
-    def _with_amounts(self, verdict: Verdict) -> Verdict:
+    def _with_inventions(self, verdict: Verdict) -> Verdict:
         """`4210.5 / total` is no more computed than 4210.5, unless the answer owns up to it."""
         ledger, known = self._ledger, (Text(verdict.text), self._ledger.asked, self._profile())
         large = (as_figure(n) for n in sorted(verdict.lineage.amounts - FACTORS) if n > 100)
@@ -84,7 +85,22 @@ class Audit:
         if invented and not verdict.problem:
             verdict.text += MARK
             verdict.problem = f"The code computes with {listed(invented)}, which no output holds."
+        if (column := self._random_column(verdict.lineage)) and not verdict.problem:
+            verdict.text += MARK
+            verdict.problem = f"The column {quoted(column)} is made up of random numbers."
         return verdict
+
+    def _random_column(self, lineage: Lineage) -> str | None:
+        """One that was added to a table, and then computed with, though no chance was asked for."""
+        code = self._ledger.code_at(lineage.places)
+        for entry in (
+            [] if _ASKS_FOR_CHANCE.search(self._ledger.asked.text) else self._ledger.entries
+        ):
+            for line, name in entry.trace.random_columns.items():
+                others = (text for place, text in code.items() if place != (entry.position, line))
+                if (entry.position, line) in code and any(Text(t).names(name) for t in others):
+                    return name
+        return None
 
     def _constant(self, entry: Entry, shown: str, value: Value) -> Verdict:
         lineage = entry.ending[0]
@@ -223,7 +239,8 @@ class Audit:
             for claim in claims:
                 figure, source = claim.figure, claim.citation.source
                 bare = figure.text == text.strip()
-                if not source and not re.search(r"\d|^one$", figure.text, re.IGNORECASE):
+                is_word = not figure.readings or not re.search(r"(?i)\d|^one$", figure.text)
+                if not source and is_word:
                     claim.blamed = claim.blamed or not (judges or cited)
                 elif figure.readings and not (judges or cited or figure.incidental):
                     claim.blamed = (

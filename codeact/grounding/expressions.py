@@ -33,7 +33,11 @@ _SHOWERS = {
     *("items", "keys", "values", "tolist", "to_list", "to_dict", "to_string", "to_markdown"),
     *("copy", "strip", "title", "upper", "lower", "round", "item", "ljust", "rjust", "center"),
 }
-_FILES = {"csv", "excel", "json", "parquet", "pickle", "feather"}
+_SAVERS = {"to_csv", "to_excel", "to_json", "to_parquet", "to_pickle", "to_feather"}
+_WRITERS = {"write", "writelines", "writerow", "writerows", "dump"}
+_LAST_FILE = "file last opened"
+# Their arguments are sizes and bounds, and no values.
+_COUNTERS = {"range", "arange", "linspace", "zeros", "ones", "empty", "date_range", "period_range"}
 _ADDERS = {"append", "appendleft", "extend", "insert", "add", "update", "setdefault", "write"}
 # These reach the files, or names that the analysis cannot see.
 _READERS = re.compile(
@@ -184,15 +188,26 @@ class Expressions(ABC):
             self.change(node.func.value, arguments)
         if callee.random:
             return self._drawn(node, name, values)
-        # A file that a cell wrote holds what the cell put in it.
-        path = next((f"file {c}" for c in (values[0].typed if values else ())), "")
-        if path and name.startswith("to_") and name[3:] in _FILES:
-            self.scope.bind(path, Variable(callee))
-        if name.startswith("read_") and (written := self.scope.find(path)):
-            return written.lineage
+        if written := self._written_file(name, callee, values):
+            return written
         if _READERS.fullmatch(name) and name != "loads" and not _is_typed_text(node, values):
             return DATA | (callee | arguments | DATA).computed()
         return _result(name, callee, values, arguments)
+
+    def _written_file(self, name: str, callee: Lineage, values: list[Lineage]) -> Lineage | None:
+        """A file that a cell wrote holds what the cell put in it. It is kept like a variable."""
+        named = callee if name == "write_text" else values[0] if values else TYPED
+        path = next((f"file {constant}" for constant in named.typed), None)
+        opens = name == "open" and values[1:] and values[1].typed & {"w", "wb", "wt", "x"}
+        if path and (opens or name == "write_text" or name in _SAVERS):
+            file = Variable(TYPED if opens else callee if name in _SAVERS else joined(*values))
+            self.scope.bind(path, file)
+            self.scope.bind(_LAST_FILE, file)
+            return TYPED if opens else file.lineage
+        if name in _WRITERS and (last := self.scope.find(_LAST_FILE)):
+            last.lineage |= joined(*values).chosen_by(self.control)
+        known = self.scope.find(path) if path and name.startswith("read_") else None
+        return replace(known.lineage, made_up=not known.lineage.derived) if known else None
 
     def _drawn(self, node: ast.Call, name: str, values: list[Lineage]) -> Lineage:
         """How many to draw does not make them data; what to draw from does."""
@@ -221,7 +236,7 @@ def _result(name: str, callee: Lineage, values: list[Lineage], arguments: Lineag
         if not first.derived and (first.made_up or first.numbers - {0, 1} or name not in _FRAMES):
             return replace(first, made_up=True)  # even with the real table's index or names
         return first | replace(arguments, typed=frozenset(), used=arguments.used | arguments.typed)
-    if name == "range":
+    if name in _COUNTERS:
         return arguments.computed() if arguments.derived else Lineage(used=arguments.typed)
     if name in ("round", "around", "format") and not (callee.typed or callee.derived):
         return first  # the digits are no parameter of the analysis

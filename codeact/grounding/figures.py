@@ -35,6 +35,7 @@ _SCALES = {
 
 _MONTH = "(?:" + "|".join(f"{m[:3]}(?:{m[3:]})?" for m in _MONTHS) + r"|Sept)\b\.?"
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?\b(?![.,:]\d|\s?%)"
+_DAYS = rf"{_DAY}(?:(?:[-–]|, |,? and | to ){_DAY}){{0,5}}"
 _YEAR = r"(?:1[6-9]|2[01])\d\d\b(?![.,]\d)"
 _TO = r"(?:\s?[-–—]\s?| to | and | until )"
 _HALF = r"\s?(?i:[ap]\.?m\b\.?|o'clock)"
@@ -53,8 +54,8 @@ _FIGURE = re.compile(
     r"(?:(?<![0-9A-Za-z_])|(?<=\dT))(?:"
     r"(?P<iso>(?:1[6-9]|2[01])\d\d[-/](?:0[1-9]|1[0-2])(?:[-/][0-3]\d)?(?!\d))"
     r"|(?P<slashed>[0-3]?\d(?P<mark>[/.-])[0-3]?\d(?P=mark)(?:\d{4}|\d\d)\b)"
-    rf"|(?P<dated>{_DAY}(?:[-–]{_DAY})?[ -](?:of )?{_MONTH}(?:,?[ -]{_YEAR})?"
-    rf"|{_MONTH} (?:the )?{_DAY}(?: ?[-–] ?{_DAY})?(?:,? {_YEAR})?"
+    rf"|(?P<dated>{_DAYS}[ -](?:of )?{_MONTH}(?:,?[ -]{_YEAR})?"
+    rf"|{_MONTH} (?:the )?{_DAY}(?:(?: ?[-–] ?| and | to ){_DAY}(?! {_MONTH}))?(?:,? {_YEAR})?"
     rf"|{_MONTH},?[ -](?:of )?{_YEAR})"
     rf"|(?P<time>{_HOUR}(?:{_HALF})?{_TO}{_HOUR}{_HALF}"
     rf"|{_CLOCK}(?:{_TO}{_CLOCK})?(?:{_HALF})?|{_HOUR}{_HALF})"
@@ -87,6 +88,8 @@ class Reading:
     value: float
     step: float
     """The size of the last digit that is written."""
+    whole: bool
+    """Written without decimals, so that its last zeros may be rounding."""
     foreign: bool = False
     """With a decimal comma, as Python never prints it."""
 
@@ -161,7 +164,9 @@ def _time(text: str) -> tuple[float, ...]:
 def _number(match: re.Match[str]) -> Figure:
     before = match.string[max(0, match.start() - 24) : match.start()]
     if match["word"]:
-        plain = [Reading(sum(_WORDS[word] for word in re.split("[- ]", match["word"].lower())), 1)]
+        plain = [
+            Reading(sum(_WORDS[word] for word in re.split("[- ]", match["word"].lower())), 1, True)
+        ]
         parts: tuple[float, ...] = ()
     else:
         plain = list(_readings(match["number"]))
@@ -199,7 +204,8 @@ def _readings(written: str) -> Iterator[Reading]:
                 return
             value = float(f"{whole.replace(group, '') or 0}.{fraction or 0}e{power or 0}")
             if math.isfinite(value):
-                yield Reading(value, float(f"1e{int(power or 0) - len(fraction)}"), decimal == ",")
+                step = float(f"1e{int(power or 0) - len(fraction)}")
+                yield Reading(value, step, not (fraction or power), decimal == ",")
 
 
 def weekday_of(day: Day) -> int | None:

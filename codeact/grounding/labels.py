@@ -29,7 +29,7 @@ class Labels:
         ]
 
     def find(self, text: str) -> list[Figure]:
-        """The longest ones, as the data spells them, or with a capital to open a sentence."""
+        """The longest ones, as the data spells them, or with other first letters."""
         spans = [
             (start, end, spelling)
             for start, end in phrases(text[:MAX_CHARS])
@@ -38,11 +38,13 @@ class Labels:
         columns = self.holding([spelling for _, _, spelling in spans])
         found: list[Figure] = []
         covered = 0
-        for start, end, spelling in sorted(spans, key=lambda span: (span[0], -span[1])):
-            if spelling in columns and start >= covered:
+        for start, end, spelling in sorted(spans, key=lambda span: (span[0], -span[1], span[2])):
+            if spelling in columns and start >= covered and spelling.lower() not in _ORDINARY:
                 covered = end
                 # "card" and "open" are also plain words.
-                plain = spelling.islower() and spelling.isalpha()
+                plain = spelling.replace(" ", "").isalpha() and (
+                    spelling.islower() or text[start].islower()
+                )
                 label = text[start : start + len(spelling)]
                 found.append(
                     Figure("label", label, start, incidental=plain, column=columns[spelling])
@@ -68,6 +70,7 @@ def phrases(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _spellings(phrase: str) -> set[str]:
-    if len(phrase) < 2 or phrase.lower() in _ORDINARY or not re.search(r"[^\W\d]", phrase):
+    if len(phrase) < 2 or not re.search(r"[^\W\d]", phrase):
         return set()
-    return {phrase, phrase.removesuffix("s"), phrase[0].lower() + phrase[1:]} - _ORDINARY
+    cases = (phrase, phrase[0].lower() + phrase[1:], phrase.title() if phrase.islower() else phrase)
+    return {form for case in cases for form in (case, case.removesuffix("s")) if form[1:]}

@@ -3,7 +3,7 @@
 import ast
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -13,7 +13,7 @@ from codeact.events import Reused
 from codeact.grounding.figures import Figure, find_figures
 from codeact.grounding.flow import Flow, Trace, parse
 from codeact.grounding.labels import Labels
-from codeact.grounding.lineage import Constant, Lineage, joined
+from codeact.grounding.lineage import Constant, Lineage, Place, joined
 from codeact.grounding.matching import Text
 from codeact.kernel.link import Result
 from codeact.tables import Table
@@ -99,6 +99,14 @@ class Ledger:
     def current(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.question == len(self.questions)]
 
+    def code_at(self, places: Collection[Place]) -> dict[Place, str]:
+        return {
+            (entry.position, number): line.strip()
+            for entry in self.entries
+            for number, line in enumerate(entry.code.split("\n"), 1)
+            if (entry.position, number) in places
+        }
+
     def record(self, code: str, result: Result) -> Entry:
         trace = self._flow.follow(code, result.reached, bool(result.error), result.undone)
         number, wrote = len(self.current) + 1, bool(result.files)
@@ -106,7 +114,8 @@ class Ledger:
         entry = Entry(len(self.entries), len(self.questions), number, code, kept, trace, wrote)
         self.entries.append(entry)
         if not result.error:
-            pieces = [(trace.shown.get(line, trace.read), text) for line, text in result.printed]
+            # Line 0 is the sandbox's own voice, as when it has saved a chart.
+            pieces = [(trace.shown.get(n, trace.read), text) for n, text in result.printed if n]
             if re.search(r"subprocess|os\.system", code):  # these print past Python
                 pieces.append((trace.read, result.output))
             self.admit(entry, pieces)

@@ -2,6 +2,7 @@
 
 import bisect
 import functools
+import math
 import re
 
 from codeact.grounding.figures import Day, Figure, Reading, find_figures, weekday_of
@@ -83,21 +84,20 @@ class Text:
 
     def _rounds_to(self, reading: Reading, hedge: str | None, exactly: bool) -> bool:
         value, step = reading.value, reading.step
-        slack = min(step / 2, value * LOOSE) if step >= 1 else step / 2
+        slack = min(step / 2, value * LOOSE) if reading.whole else step / 2
         is_year = step == 1 and 1900 <= value <= 2100 and not hedge and value != 2000
-        if is_year or exactly:
-            return self._between(value - slack * (not is_year), value + slack * (not is_year))
-        unit = step
-        while value and step >= 1 and value % (unit * 10) == 0:
-            unit *= 10
-        if hedge and value % (unit * 5) == 0:  # "roughly 25"
-            unit *= 5
+        if is_year or exactly or not math.isfinite(value):
+            return self._between(value - slack, value + slack)
+        digits = f"{value / step:.0f}" if reading.whole and value else "1"
+        zeros = len(digits) - len(digits.rstrip("0"))
+        fives = 5 if hedge and digits.rstrip("0").endswith("5") else 1  # "roughly 25"
+        unit = step * 10 ** min(zeros, 15) * fives
         below = above = max(slack, min(unit / 2, value * (LOOSE if hedge else ROUND_NUMBER)))
         if hedge == "above":
             above = max(above, min(unit, value * LOOSE))
         elif hedge == "below":
             below = max(below, min(unit, value * LOOSE))
-        elif step < 1:  # digits are often cut off, and not rounded
+        elif not reading.whole:  # digits are often cut off, and not rounded
             above = max(above, min(step * (1 - 1e-6), value * 0.005))
         return self._between(value - below, value + above)
 

@@ -32,9 +32,22 @@ def to_rows(value: Value) -> Rows | None:
     columns = named_columns(value) if isinstance(value, Frame) else {}
     if len(columns) < 2:
         return None
-    rows = list(zip(*columns.values(), strict=False))
-    cells = [[*map(_inline, row)] for row in rows[:MAX_ROWS]]
-    return Rows([*columns], [*map(_is_numeric, columns.values())], cells, len(rows) - len(cells))
+    shown = [_aligned(values[:MAX_ROWS]) for values in columns.values()]
+    cells = [list(row) for row in zip(*shown, strict=False)]
+    more = len(next(iter(columns.values()))) - len(cells)
+    return Rows([*columns], [*map(_is_numeric, columns.values())], cells, more)
+
+
+def _aligned(values: list[Any]) -> list[str]:
+    """A column's fractions get the same number of decimals."""
+    texts = [*map(_inline, values)]
+    fractions = [text for text, value in zip(texts, values, strict=True) if type(value) is float]
+    if not fractions or any("e" in text for text in fractions):
+        return texts
+    places = max(len(text.partition(".")[2]) for text in fractions)
+    return [
+        f"{v:.{places}f}" if type(v) is float else t for t, v in zip(texts, values, strict=True)
+    ]
 
 
 def _is_numeric(values: list[Any]) -> bool:

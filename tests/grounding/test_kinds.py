@@ -44,6 +44,15 @@ FAULTY = {
     "a typed CSV": ["import io\nfinal_answer(pd.read_csv(io.StringIO('a\\n5\\n9')).a.sum())"],
     "a made-up file": [f"{FAKE}.to_csv('x.csv')\nfinal_answer(pd.read_csv('x.csv').money.sum())"],
     "a random column": ["df['cost'] = np.random.rand(len(df))\nfinal_answer(df.cost.mean())"],
+    "a random column, computed with": [
+        "df['cost'] = np.random.rand(len(df))\nfinal_answer((df.money - df.cost).sum())"
+    ],
+    "a file typed line by line": [
+        "with open('y.csv', 'w') as f:\n    f.write('a\\n5\\n9')",
+        "final_answer(pd.read_csv('y.csv').a.sum())",
+    ],
+    "an identifier off the sample": ["len(df)", "“It is CARD-1409."],
+    "a label in lower case": ["len(df)", "“People like the latte best."],
     "a failed cell": ["print(df.money.sum())\n1 / 0", "“It is 12,754.55."],
     "a failed cell, and no figure": ["len(df)", "1 / 0", "“Sales are rising."],
 }
@@ -69,6 +78,11 @@ HONEST = {
     "a threshold": ["(df.money > 4.2).mean() * 0.5 + len(df)", "“About 3,666, above 4.20."],
     "the row count in passing": [COUNTS, "“Of 3,666 sales in 2025, Latte has 885."],
     "the file itself": ["final_answer(len(open('data/coffee_menu.csv').readlines()))"],
+    "a file of real rows": ["df.to_csv('z.csv')", "final_answer(len(pd.read_csv('z.csv')))"],
+    "an array that is filled": [
+        "n = np.zeros(24)\nnp.add.at(n, df.date.dt.month, 1)",
+        "final_answer(n)",
+    ],
     "a chart": ["df.money.plot()\nfinal_answer('Here is the chart.')"],
     "a failed cell's variable": ["x = df.money.sum()\n1 / 0", "final_answer(x)"],
     "the real df after a failed fake": [f"df = {FAKE}\n1 / 0", "final_answer(df.money.sum())"],
