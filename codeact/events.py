@@ -61,6 +61,8 @@ class FileRead:
     path: str | None
     """None for a stream."""
     sha256: str
+    in_folder: bool
+    """Whether the user named its folder."""
 
 
 @dataclass(frozen=True)
@@ -200,7 +202,7 @@ class Finished:
     citations: tuple[Citation, ...] = ()
     basis: Basis | None = None
     fixed: tuple[str, ...] = ()
-    """Dates and copied labels in the code, which may not fit newer data."""
+    """Dates and other constants in the code, which may not fit newer data."""
     verified: bool | None = None
     """Whether a clean run on the same data gave the same; None if none was made."""
 

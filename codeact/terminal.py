@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import threading
 from typing import IO
 
@@ -29,14 +28,9 @@ from codeact.events import (
     Proposed,
     Started,
 )
+from codeact.printing import printable
 
 MAX_WARNINGS = 12
-
-
-def printable(text: str) -> str:
-    """Control characters made visible, so that no text can steer the terminal."""
-    controls = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-    return re.sub(controls, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def discard(stream: IO[str]) -> None:

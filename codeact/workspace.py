@@ -51,7 +51,8 @@ class Workspace:
     def record(self) -> Loaded:
         """The hashes are of the staged copies: of what the cells see, whatever changes later."""
         files = [
-            FileRead(copy.name, _path(file), _hash(copy)) for file, copy in self._files.items()
+            FileRead(copy.name, _path(file), _hash(copy), file.in_folder)
+            for file, copy in self._files.items()
         ]
         libraries = {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES}
         return Loaded(tuple(files), tuple(map(self._table_record, self.tables)), libraries)

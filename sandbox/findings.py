@@ -23,11 +23,8 @@ Observer = Callable[..., None]
 
 
 def watch(owner: Any, name: str, observer: Observer) -> None:
-    setattr(owner, name, watched(getattr(owner, name), observer))
-
-
-def watched(original: Callable[..., Any], observer: Observer) -> Callable[..., Any]:
-    """Calls `observer(result, *arguments)` after each call that a cell makes of `original`."""
+    """Call `observer(result, *arguments)` after each call that a cell makes of `owner.name`."""
+    original = getattr(owner, name)
 
     @functools.wraps(original)
     def call(*arguments: Any, **keywords: Any) -> Any:
@@ -43,7 +40,7 @@ def watched(original: Callable[..., Any], observer: Observer) -> Callable[..., A
                 _observing = False
         return result
 
-    return call
+    setattr(owner, name, call)
 
 
 def _called_by_a_cell() -> bool:
@@ -53,7 +50,8 @@ def _called_by_a_cell() -> bool:
             return entry is None or entry in _RELAYS
         if frame.f_back is None:
             break
-        frame, entry = frame.f_back, frame.f_code.co_name
+        entry = entry if frame.f_globals is globals() else frame.f_code.co_name
+        frame = frame.f_back
     return False
 
 

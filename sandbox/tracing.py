@@ -14,19 +14,24 @@ _BLOCKS = ("body", "orelse", "finalbody")
 
 namespace: dict[str, Any] = {}
 _reached: dict[tuple[int, int], None] = {}
+_running: set[str] = set()
+"""The name under which the running cell was compiled."""
 _head: list[tuple[int, str]] = []
 _tail: list[tuple[int, str]] = []
 
 
 def current_line() -> int:
     """The innermost line of the running cell, or 0 outside any."""
-    places = []
     frame: FrameType | None = sys._getframe(1)
-    while frame:
-        if frame.f_globals is namespace:
-            places.append((frame.f_code.co_filename, frame.f_lineno))
+    while frame and frame.f_code.co_filename not in _running:
         frame = frame.f_back
-    return next((line or 0 for name, line in places if name == places[-1][0]), 0)
+    return frame.f_lineno or 0 if frame else 0
+
+
+def _reach(line: int, column: int) -> None:
+    _reached[line, column] = None
+    if not _running:
+        _running.add(sys._getframe(1).f_code.co_filename)
 
 
 class _Marker:
@@ -48,7 +53,7 @@ class _Marker:
         return node
 
     def _mark(self, node: ast.stmt) -> ast.stmt:
-        (mark,) = ast.parse(f"{_MARK}[{node.lineno}, {node.col_offset}] = None").body
+        (mark,) = ast.parse(f"{_MARK}({node.lineno}, {node.col_offset})").body
         for part in ast.walk(mark):
             ast.copy_location(part, node)
         return mark
@@ -71,7 +76,8 @@ class _Attributed:
                 parts[-1] = (line, (parts[-1][1] + part)[-HEAD_BYTES:])
             elif part:
                 parts.append((line, part))
-        del _tail[:-TAIL_BYTES]
+        if len(_tail) > 2 * TAIL_BYTES:
+            del _tail[:-TAIL_BYTES]
         return written
 
     def __getattr__(self, name: str) -> Any:
@@ -84,7 +90,7 @@ _stdout = _Attributed(sys.stdout)
 def install(shell: Any) -> None:
     global namespace
     namespace = shell.user_ns
-    setattr(builtins, _MARK, _reached)
+    setattr(builtins, _MARK, _reach)
     shell.ast_transformers.append(_Marker())
     sys.stdout = _stdout
 
@@ -100,7 +106,7 @@ def take() -> dict[str, Any]:
         last[0] = (last[0][0], _head.pop()[1] + last[0][1])
     printed = [(line, clean(text)) for line, text in (*_head, *last)]
     trace = {"reached": list(_reached)[:10_000], "printed": printed}
-    for kept in (_reached, _head, _tail):
+    for kept in (_reached, _running, _head, _tail):
         kept.clear()
     _stdout.room = HEAD_BYTES
     return trace

@@ -1,10 +1,13 @@
 """Filters that match nothing, and names that do not exist."""
 
+import functools
+import re
 import traceback
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import watch_ties
 from findings import MAX_VALUES, clear, nearest, report, text, texts, watch
 
 MAX_COMPARED = 5000
@@ -16,6 +19,8 @@ def install() -> None:
         watch(owner, "isin", _among)
     watch(pd.Series, "eq", _equal)
     watch(pd.Series, "__ne__", _unequal)
+    for name in ("__and__", "between"):
+        watch(pd.Series, name, functools.partial(_masked, name))
     watch(pd.Series, "get", _looked_up)
     for name in ("contains", "startswith", "endswith", "match", "fullmatch"):
         watch(type(pd.Series([""]).str), name, _searched)
@@ -26,6 +31,7 @@ def install() -> None:
 def _equal(result: Any, column: Any, other: object, **_: object) -> None:
     if isinstance(other, str) or (pd.api.types.is_scalar(other) and other not in (0, 1)):
         _compared(column, other, bool(result.any()))
+        watch_ties.at_an_end(column, other, result)
 
 
 def _unequal(result: Any, column: Any, other: object) -> None:
@@ -37,7 +43,7 @@ def _among(result: Any, column: Any, values: object) -> None:
     if isinstance(values, list | tuple | set) and len(values) <= MAX_VALUES:
         present = set(column[result].unique())
         for value in values:
-            if isinstance(value, str) and not pd.api.types.is_datetime64_any_dtype(column):
+            if isinstance(value, str | int) and not pd.api.types.is_datetime64_any_dtype(column):
                 _compared(column, value, value in present, "unused" if present else "unmatched")
 
 
@@ -59,7 +65,7 @@ def _compared(column: Any, value: object, matched: bool, kind: str = "unmatched"
         clear("unmatched", subject)
         clear("unused", subject)
         if isinstance(value, str):
-            report("matched", subject, lambda: about)
+            report("matched", subject, lambda: about | {"total": column[:MAX_COMPARED].nunique()})
     elif len(column):
         report(kind, subject, lambda: about | _offers(text(value), column))
 
@@ -72,19 +78,33 @@ def _offers(wanted: str, column: Any) -> dict[str, Any]:
     return {"nearest": nearest(wanted, known[:MAX_COMPARED]), "values": few}
 
 
+def _masked(operation: str, mask: Any, *_: object, **__: object) -> None:
+    if mask.dtype.kind == "b" and len(mask):
+        _kept(operation, bool(mask.any()))
+
+
 def _picked(result: Any, source: Any, key: Any) -> None:
-    mask = key[0] if isinstance(key, tuple) and key else key
-    is_mask = isinstance(mask, pd.Series | np.ndarray) and mask.dtype.kind == "b"
-    if is_mask and len(mask):
-        if len(result):
-            clear("empty", None)
-        else:
-            report("empty", None, lambda: {"total": len(mask)})
+    first = key[0] if isinstance(key, tuple) and key else key
+    if isinstance(first, str):
+        if type(source) is pd.Series and source.index.name:  # one group of a grouping
+            _compared(source.index, first, True)
+    elif isinstance(first, slice) and isinstance(first.start or first.stop, str):
+        _kept("labels", bool(len(result)))
+    elif isinstance(first, pd.Series | np.ndarray) and first.dtype.kind == "b" and len(first):
+        _kept("mask", bool(len(result)))
+
+
+def _kept(operation: str, some: bool) -> None:
+    if some:
+        clear("empty", operation)
+    else:
+        report("empty", operation, dict)
 
 
 def unknown_name(error: BaseException) -> None:
-    """After a KeyError or an AttributeError: the nearest names in the frame that raised it."""
-    if not isinstance(error, KeyError | AttributeError) or not error.args:
+    """After an error about a name: the nearest names in the frame that raised it."""
+    in_query = isinstance(error, pd.errors.UndefinedVariableError)
+    if not (in_query or isinstance(error, KeyError | AttributeError)) or not error.args:
         return
     wanted = error.name if isinstance(error, AttributeError) else error.args[0]
     owners = [error.obj] if isinstance(error, AttributeError) else []
@@ -95,8 +115,8 @@ def unknown_name(error: BaseException) -> None:
     if owner is None or not isinstance(wanted, str):
         return
     # pandas words some of these errors as sentences.
-    quoted = wanted.split("'")
-    wanted = quoted[1] if len(quoted) > 2 and "[" in wanted else wanted
+    if quoted := re.search(r"(?:\[|^name )'([^']*)'", wanted):
+        wanted = quoted[1]
     wanted = wanted.removeprefix("Column not found: ")
     is_frame = isinstance(owner, pd.DataFrame)
     names = [*(owner.columns if is_frame else ()), *owner.index[:MAX_COMPARED].astype(object)]

@@ -1,8 +1,9 @@
-"""Rows that are lost to a conversion, a grouping or a join, and rows that a join repeats."""
+"""Rows lost to a conversion, a mapping, a grouping or a join, and rows that a join repeats."""
 
 import inspect
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from findings import report, text, texts, watch
 
@@ -12,6 +13,8 @@ def install() -> None:
         watch(pd, name, _converted)
     for owner in (pd.DataFrame, pd.Series):
         watch(owner, "groupby", _grouped)
+    watch(pd.Series, "value_counts", _shared)
+    watch(pd.Series, "map", _mapped)
     watch(pd.DataFrame, "merge", _merged)
     watch(pd, "merge", _merged)
     watch(pd.DataFrame, "join", _joined)
@@ -20,11 +23,31 @@ def install() -> None:
 def _converted(result: Any, arg: Any, errors: str = "raise", *_: object, **__: object) -> None:
     if errors != "coerce" or isinstance(arg, pd.DataFrame):
         return
-    given = arg if isinstance(arg, pd.Series) else pd.Series(arg)
-    lost = given[given.notna().to_numpy() & pd.isna(result)]
+    if pd.api.types.is_scalar(arg):  # as in `apply`, which comes by for every row
+        if pd.isna(result) and not pd.isna(arg):
+            report("coerced", None, lambda: {"values": texts([arg])})
+        return
+    _blanked("coerced", arg if isinstance(arg, pd.Series) else pd.Series(arg), result)
+
+
+def _mapped(result: Any, column: Any, func: object = None, **_: object) -> None:
+    if isinstance(func, dict | pd.Series):
+        _blanked("unmapped", column, result)
+
+
+def _blanked(kind: str, given: Any, result: Any) -> None:
+    lost = given[given.notna().to_numpy() & np.asarray(pd.isna(result))]
     if len(lost):
         about = {"rows": len(lost), "total": len(given), "values": texts(lost.unique()[:3])}
-        report("coerced", given.name, lambda: about | {"column": _name(given)})
+        report(kind, given.name, lambda: about | {"column": _name(given)})
+
+
+def _shared(
+    _: object, column: Any, normalize: bool = False, dropna: bool = True, **__: object
+) -> None:
+    """Counts are right without the missing key, and shares are not."""
+    if normalize:
+        _grouped(None, column, column, dropna=dropna)
 
 
 def _grouped(

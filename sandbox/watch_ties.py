@@ -1,13 +1,15 @@
 """Ties at either end of a ranking. Whether the answer took just one of them is for the host."""
 
 import collections
+import contextlib
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import tracing
-from findings import report, text, texts, watch, watched
+from findings import report, text, texts, watch
 
 MAX_ROWS = 1000
 MAX_FIELDS = 20
@@ -24,8 +26,20 @@ def install() -> None:
     watch(pd.Series, "value_counts", _counted)
     watch(pd.Series, "mode", _modes)
     watch(collections.Counter, "most_common", _commonest)
-    for builtin in (max, min):  # in the cell's namespace alone, so that no library pays for it
-        tracing.namespace[builtin.__name__] = watched(builtin, _keyed)
+    for builtin in (max, min, sorted):  # in the cell's namespace alone: no library pays for it
+        tracing.namespace[builtin.__name__] = _keyed(builtin)
+
+
+def at_an_end(column: Any, value: object, mask: Any) -> None:
+    """`df[df.x == df.x.max()]` keeps the tie, but its first row alone does not."""
+    is_number = isinstance(column, pd.Series) and column.dtype.kind in "iuf"
+    if (
+        is_number
+        and isinstance(value, np.number)
+        and mask.sum() > 1
+        and value in (column.max(), column.min())
+    ):
+        _tie("tie_first", column, column, value)
 
 
 def _best(end: str, _: object, ranked: Any, *__: object, **___: object) -> None:
@@ -101,11 +115,34 @@ def _holds(frame: pd.DataFrame, tied: Any) -> bool:
     )
 
 
-def _keyed(best: object, items: Any = (), *_: object, key: Any = None, **__: object) -> None:
-    """`max(totals, key=totals.get)`. An iterator is spent by now, and shows no tie."""
-    if key and len(items) <= MAX_ROWS:
-        tied = [item for item in items if key(item) == key(best)]
-        if len(tied) > 1:
-            labels = texts(item[0] if isinstance(item, tuple) else item for item in tied)
-            about = {"rows": len(tied), "value": text(key(best)), "fields": {"": labels}}
-            report("tie", None, about.copy)
+def _keyed(builtin: Callable[..., Any]) -> Callable[..., Any]:
+    """For `max(totals, key=totals.get)`. The key is still called once for each item."""
+
+    @functools.wraps(builtin)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        if not keywords or not (key := keywords.get("key")):
+            return builtin(*arguments, **keywords)
+        scored: list[tuple[Any, Any]] = []
+
+        def noted(item: Any) -> Any:
+            score = key(item)
+            if len(scored) <= MAX_ROWS:
+                scored.append((item, score))
+            return score
+
+        result = builtin(*arguments, **{**keywords, "key": noted})
+        with contextlib.suppress(Exception):  # a check must never fail the cell that it watches
+            _ranked("tie_first" if builtin is sorted else "tie", result, scored)
+        return result
+
+    return call
+
+
+def _ranked(kind: str, result: Any, scored: list[tuple[Any, Any]]) -> None:
+    winner = result if kind == "tie" else result[0]
+    best = next(score for item, score in scored if item is winner)
+    tied = [item for item, score in scored if score == best]
+    if len(tied) > 1:
+        labels = texts(item[0] if isinstance(item, tuple) else item for item in tied)
+        about = {"rows": len(tied), "value": text(best).lstrip("-"), "fields": {"": labels}}
+        report(kind, None, about.copy)

@@ -27,6 +27,17 @@ def doubts(judge, *cells, question="What?"):
         ("df.coffee_name.value_counts().get('latte', 0)", 'nearest values are "Latte"'),
         ("(df.date == '2019-01-01').sum()", 'run from "2025-01-01" to "2025-12-31"'),
         ("df.loc[df.money > 99, 'money'].sum()", "A filter keeps no rows"),
+        ("((df.money > 4) & (df.money < 3)).sum()", "A filter keeps no rows"),
+        ("df.money.between(90, 99).sum()", "A filter keeps no rows"),
+        ("df.set_index('date').loc['2019':'2020', 'money'].sum()", "A filter keeps no rows"),
+        ("(df.date.dt.year == '2025').sum()", "with another type"),
+        ("df.cost.sum() if 'cost' in df.columns else 0", 'no column "cost"'),
+        ("df.cash_type.map({'card': 2, 'Cash': 1}).sum()", 'lacks values such as "cash"'),
+        ("df.card.value_counts(normalize=True).max()", "leaves out 341"),
+        ("df.card.apply(pd.to_numeric, errors='coerce').count()", "blanks some rows"),
+        (SCORES + "s[s == s.max()].index[0]", "tie for first"),
+        (SCORES + "sorted(s.items(), key=lambda pair: -pair[1])[0][0]", "tie for first"),
+        (SCORES + "max(zip(s.index, s), key=lambda pair: pair[1])[0]", "tie for first"),
         ("df.head(0)", "The result is empty"),
         ("df.money.head(0).mean()", "missing value (NaN)"),
         ("f'It is {df.money.head(0).mean()}'", "missing value (NaN)"),
@@ -86,6 +97,7 @@ def test_a_doubt_stands_only_in_what_the_answer_rests_on(judge):
         ("How many cups of Vanilla Latte?", [], "Vanilla Latte"),
         ("how many chais sold?", ["(df.coffee_name == 'Chai').sum()"], "Chai"),
         ("how many lattes sold?", ["(df.coffee_name == 'latte').sum()"], None),
+        ("Wie viel Umsatz mit Milchkaffee?", [], None),
         ("Did Latte outsell Mocha in March?", [], None),
         ("how many of the most popular drink?", [], None),
     ],
@@ -94,6 +106,11 @@ def test_a_value_is_not_quietly_swapped(judge, question, cells, wanted):
     found = doubts(judge, *cells, "(df.coffee_name == 'Latte').sum()", question=question)
     swap = f'The question names "{wanted}", which the data does not hold; the code takes "Latte"'
     assert found == ([f"{swap} in its place."] if wanted else [])
+
+
+def test_a_swap_is_seen_in_a_lookup_and_not_in_a_code(judge):
+    assert doubts(judge, "df.groupby('coffee_name').size()['Mocha']", question="How many Chai?")
+    assert not doubts(judge, "sum(df.cash_type == 'card')", question="How many by Credit Card?")
 
 
 def test_a_year_is_not_quietly_swapped(judge):

@@ -157,6 +157,11 @@ def test_a_formula_in_a_handed_over_csv_stays_text(ask, model):
     assert "a cell that would run as a formula" in answer.warnings[0]
 
 
+def test_a_formula_in_utf16_stays_text():
+    content, _ = defused("t.csv", "a\tb\n=1+1\té\n".encode("utf-16"))
+    assert content.decode("utf-16") == "a\tb\n'=1+1\té\n"
+
+
 def test_a_formula_in_a_handed_over_workbook_stays_text(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(['=HYPERLINK("x"&B1)', -2, "plain"])

@@ -9,7 +9,7 @@ from codeact.checks.swaps import swapped
 from codeact.checks.ties import hidden_tie
 from codeact.grounding import Entry, Ledger
 from codeact.kernel.link import Finding
-from codeact.tables import counted, listed, quoted
+from codeact.tables import closest, counted, listed, quoted
 
 Places = Collection[tuple[int, int]]
 
@@ -29,8 +29,7 @@ def standing(ledger: Ledger, places: Places, answer: str, entry: Entry | None) -
     """What is in doubt in the lines that an answer rests on. `entry` is the cell that gave it."""
     used = [(e, f) for e in ledger.entries for f in e.result.findings if _at(e, f) in places]
     doubts = [*_doubts(ledger, places, answer), *swapped(ledger, used, answer)]
-    if entry and entry.result.ending:
-        doubts += hollow(entry.result.ending.value)
+    doubts += hollow(entry.result.ending.value if entry and entry.result.ending else answer)
     return _distinct(doubts)
 
 
@@ -44,6 +43,7 @@ def _distinct(doubts: Iterable[Doubt]) -> list[Doubt]:
 
 def _doubts(ledger: Ledger, places: Places, answer: str) -> Iterator[Doubt]:
     code = ledger.code_at(places)
+    yield from _absent_columns(ledger, "\n".join(code.values()))
     for entry in ledger.entries:
         found = [finding for finding in entry.result.findings if _at(entry, finding) in code]
         missed = [finding for finding in found if _is_a_miss(ledger, finding)]
@@ -55,8 +55,19 @@ def _doubts(ledger: Ledger, places: Places, answer: str) -> Iterator[Doubt]:
             elif finding.kind == "empty" and not missed and not _ABOUT_GAPS.search(line):
                 said = f"A filter keeps no rows: {quoted(line, 120)}."
                 yield Doubt(said, said)
-            elif finding.kind != "unfilled" or not _ABOUT_GAPS.search(entry.code):
+            elif finding.kind not in ("unfilled", "unmapped") or not _ABOUT_GAPS.search(entry.code):
                 yield from _rows(finding)
+
+
+def _absent_columns(ledger: Ledger, code: str) -> Iterator[Doubt]:
+    """`df["x"].sum() if "x" in df.columns else 0` raises no error, and gives a figure."""
+    columns = [name for table in ledger.tables for name in table.data.column_names]
+    for name in re.findall(r"""["']([^"'\n]+)["'] in df(?:\.columns)? else\b""", code):
+        is_made = any(re.search(rf"{re.escape(name)}\W{{0,3}}=", e.code) for e in ledger.entries)
+        if name not in columns and not is_made:
+            near = [*filter(None, [closest(name, columns)])]
+            said = f"There is no column {quoted(name)}.{_offer('name', near, [])}"
+            yield Doubt(said, said)
 
 
 def _is_a_miss(ledger: Ledger, finding: Finding) -> bool:
@@ -72,7 +83,9 @@ def _is_a_miss(ledger: Ledger, finding: Finding) -> bool:
 def _unmatched(finding: Finding) -> Doubt:
     where = f" in {quoted(finding.column)}" if finding.column else ""
     said = f"The filter for {quoted(finding.value)} matches nothing"
-    if len(finding.span) == 2:
+    if finding.value in (*finding.nearest, *finding.values):
+        offer = " The column holds that value, but with another type."
+    elif len(finding.span) == 2:
         offer = f" Its values run from {quoted(finding.span[0])} to {quoted(finding.span[1])}."
     else:
         offer = _offer("value", finding.nearest, finding.values)
@@ -96,6 +109,7 @@ def _offer(noun: str, nearest: list[str], every: list[str]) -> str:
 def _rows(finding: Finding) -> Iterator[Doubt]:
     column = quoted(finding.column) if finding.column else "the key"
     share = f"{finding.rows:,} of {counted(finding.total, 'row')}"
+    share = share if finding.total else "some rows"
     examples = listed([quoted(value) for value in finding.values])
     match finding.kind:
         case "coerced":
@@ -103,6 +117,11 @@ def _rows(finding: Finding) -> Iterator[Doubt]:
             yield Doubt(
                 f"Converting {converted} blanks {share}, with values such as {examples}.",
                 "A conversion blanks values that it cannot read.",
+            )
+        case "unmapped":
+            yield Doubt(
+                f"Mapping {column} blanks {share}, as it lacks values such as {examples}.",
+                "A mapping blanks values that it has no entry for.",
             )
         case "ungrouped":
             yield Doubt(

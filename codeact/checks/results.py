@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from codeact.checks.doubt import Doubt
 from codeact.values import Value, to_json
 
+# In the place of a figure, and not in "no NaN values".
+_MISSING = re.compile(r"(^|[:=$€£]|\b(is|was|of|at))[ *]*(nan\b|NaN\b(?! val)|NaT\b|<NA>)|\bnan\b")
+
 
 def hollow(value: Value) -> Iterator[Doubt]:
     plain = to_json(value)
@@ -15,7 +18,7 @@ def hollow(value: Value) -> Iterator[Doubt]:
         said = "The result is a missing value (NaN)."
     elif plain in ([], {}, ""):
         said = "The result is empty."
-    elif isinstance(plain, str) and re.search(r"\b(nan|NaN|NaT)\b|<NA>", plain):
+    elif isinstance(plain, str) and _MISSING.search(plain):
         said = "The result holds a missing value (NaN)."
     elif isinstance(parts, list) and None in parts:
         said = "The result holds missing values (NaN)."

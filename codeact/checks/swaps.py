@@ -46,7 +46,12 @@ def _in_place_of(ledger: Ledger, finding: Finding, question: str) -> str | None:
         if other.kind == "unmatched" and other.column == finding.column
         if _folded(other.value) in map(_folded, spans)
     ]
-    named = [quote or capitals for quote, capitals in _NAME.findall(question)]
+    # A capital marks a name in English alone. And a column of codes, or of two values, is there
+    # to be translated into: "Spain" is ESP, and "Women" are Female.
+    is_english = re.search(r"(?i)\b(how|what|which|who|the|of|for|from|did|many)\b", question)
+    is_coded = finding.value.isupper() or finding.total <= 2
+    marked = [quote or capitals * bool(is_english) for quote, capitals in _NAME.findall(question)]
+    named = [name for name in marked if name and not is_coded]
     # "Vanilla Latte" holds "Latte", and is another thing.
     longer = [n for n in (*missed, *named) if value in _folded(n) and value != _folded(n)]
     if not longer and (

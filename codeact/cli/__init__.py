@@ -149,7 +149,7 @@ def export(
 ) -> int:
     """Write a run as a notebook, a script or a page."""
     from codeact.exports import export_run
-    from codeact.terminal import printable
+    from codeact.printing import printable
 
     for warning in export_run(run, out, force):
         print(printable(f"Warning: {warning}"), file=sys.stderr)

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from codeact.kernel.spreadsheets import FORMULA
+from codeact.printing import printable
 from codeact.tables import Table, is_text
-from codeact.terminal import printable
 
 _BATCH_CELLS = 500_000
 

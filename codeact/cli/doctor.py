@@ -15,8 +15,8 @@ from codeact.kernel.kernel import Kernel
 from codeact.kernel.launcher import Launcher
 from codeact.kernel.staging import Staging
 from codeact.models.choose import find_model
+from codeact.printing import printable
 from codeact.settings import Settings
-from codeact.terminal import printable
 from codeact.threads import blocking
 
 _STYLES = {"ok": "green", "note": "yellow", "fail": "red"}

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from codeact.cli.csv_output import write_csv
 from codeact.cli.output import to_stdout
+from codeact.printing import printable
 from codeact.profile.columns import cell_text, contents
 from codeact.reading import Reading
 from codeact.tables import (
@@ -24,7 +25,6 @@ from codeact.tables import (
     read_meanings,
     read_tables,
 )
-from codeact.terminal import printable
 
 SHOWN_ROWS = 5
 SHOWN_NOTES = 20

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from codeact.answer import Answer
 from codeact.errors import CodeactError, InputError, ModelError, SandboxError
 from codeact.events import Event, Finished
-from codeact.terminal import discard, printable
+from codeact.printing import printable
+from codeact.terminal import discard
 
 ANSWERED, UNTRUSTED, BAD_INPUT, UNAVAILABLE = range(4)
 

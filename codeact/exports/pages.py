@@ -17,6 +17,7 @@ from codeact.events import Cell, Citation, Doubted, Drew
 from codeact.exports.markup import as_markdown, fenced, inline
 from codeact.exports.program import caveats
 from codeact.grounding.audit import MARK
+from codeact.printing import printable
 from codeact.runs import Question, SavedRun
 from codeact.values import to_rows, to_text
 
@@ -54,7 +55,8 @@ def _render(template: str, run: SavedRun, seal: str) -> str:
         "marked": _marked,
     }
     questions = [_question(one, number) for number, one in enumerate(run.questions, 1)]
-    return templates.get_template(template).render(questions=questions, run=run, seal=seal)
+    page = templates.get_template(template).render(questions=questions, run=run, seal=seal)
+    return printable(page)
 
 
 def _marked(text: str) -> Markup:

@@ -18,6 +18,8 @@ for number in plt.get_fignums():
 def script(run: SavedRun, seal: str) -> str:
     program = Program(run)
     setup = program.setup(saves_charts=program.draws)
+    if any(question.finished.basis == "copied" for question in run.questions):
+        setup = f"import warnings\n{setup}"
     parts = [
         "# A model wrote these cells, and they run here with no sandbox: read them first.\n"
         f"# {seal}",
@@ -28,6 +30,10 @@ def script(run: SavedRun, seal: str) -> str:
         for step in question.steps:
             part = ", as far as it is needed" * (step.output is None)
             parts.append(f"# %% Cell {step.number}{part}\n{program.cell(_plain(step))}")
+        if question.finished.basis == "copied":
+            parts.append(
+                'warnings.warn("This answer holds copied figures, which ignore new data.")'
+            )
         if answer := program.answer(question):
             parts.append(f"print({answer})")
     return "\n\n".join([*parts, *[_SAVE_CHARTS] * program.draws]) + "\n"

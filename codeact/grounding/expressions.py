@@ -35,6 +35,7 @@ _SHOWERS = {
 }
 _SAVERS = {"to_csv", "to_excel", "to_json", "to_parquet", "to_pickle", "to_feather"}
 _WRITERS = {"write", "writelines", "writerow", "writerows", "dump"}
+_PREVIEW = re.compile(r"(df|tables\[[^]]*\])\.head")
 _LAST_FILE = "file last opened"
 # Their arguments are sizes and bounds, and no values.
 _COUNTERS = {"range", "arange", "linspace", "zeros", "ones", "empty", "date_range", "period_range"}
@@ -186,8 +187,10 @@ class Expressions(ABC):
             self.show(arguments)
         if isinstance(node.func, ast.Attribute) and name in _ADDERS:
             self.change(node.func.value, arguments)
+        if not values and callee == DATA and _PREVIEW.fullmatch(ast.unparse(node.func)):
+            return replace(callee, preview=True)
         if callee.random:
-            return self._drawn(node, name, values)
+            return self._drawn(node, callee, values)
         if written := self._written_file(name, callee, values):
             return written
         if _READERS.fullmatch(name) and name != "loads" and not _is_typed_text(node, values):
@@ -209,12 +212,13 @@ class Expressions(ABC):
         known = self.scope.find(path) if path and name.startswith("read_") else None
         return replace(known.lineage, made_up=not known.lineage.derived) if known else None
 
-    def _drawn(self, node: ast.Call, name: str, values: list[Lineage]) -> Lineage:
+    def _drawn(self, node: ast.Call, callee: Lineage, values: list[Lineage]) -> Lineage:
         """How many to draw does not make them data; what to draw from does."""
         nodes = [*node.args, *(keyword.value for keyword in node.keywords)]
         sizes = [bool(re.match(r"len\(|.*\.(shape|size)\b", ast.unparse(n))) for n in nodes]
         sources = joined(*(value for value, size in zip(values, sizes, strict=True) if not size))
-        return sources.computed() if sources.derived else RANDOM
+        steering = Lineage(used=callee.used | sources.typed)  # a seed, or a range
+        return (sources.computed() if sources.derived else RANDOM) | steering
 
 
 def called_name(node: ast.Call) -> str:

@@ -48,7 +48,7 @@ _WEEKDAY = "|".join(f"{day[:3]}(?:{day[3:]}s?)?" for day in _WEEKDAYS)
 _CURRENCY = "USD|EUR|GBP|CHF|INR|JPY|Rs"
 _DIGITS = (
     r"\d{1,3}(?:[ \u00a0\u202f\u2009'’]\d{3}(?!\d))+(?:[.,]\d+)?"
-    r"|(?:\d+(?:[.,]\d+)*|(?<![.\w])\.\d+)(?:[eE][-+]?\d{1,3}\b)?"
+    r"|(?:\d+(?:(?:[.,]|\{,\})\d+)*|(?<![.\w])\.\d+)(?:[eE][-+]?\d{1,3}\b)?"
 )
 _FIGURE = re.compile(
     r"(?:(?<![0-9A-Za-z_])|(?<=\dT))(?:"
@@ -61,7 +61,7 @@ _FIGURE = re.compile(
     rf"|{_CLOCK}(?:{_TO}{_CLOCK})?(?:{_HALF})?|{_HOUR}{_HALF})"
     rf"|(?P<month>(?!May (?:I|be|have|not)\b){_MONTH})"
     rf"|(?P<weekday>(?:{_WEEKDAY})\b)"
-    rf"|(?P<code>(?!(?:{_CURRENCY}|[Tt]op|mid)-?\d)[A-Za-z]+[-_]?\d\w*)"
+    rf"|(?P<code>(?!(?:{_CURRENCY}|[Tt]op|mid)-?\d)[A-Za-z]+[-_]?\d\w*(?:-\d\w*)*)"
     rf"|(?:{_CURRENCY})?(?:(?P<number>{_DIGITS})|(?P<word>(?i:{_WORD})(?:[- ](?i:{_DIGIT}))?\b))"
     rf"(?:(?P<ordinal>st|nd|rd|th)\b|[ \u00a0\u202f]?(?P<scale>[%¢]|(?i:{_SCALE})\b))?"
     ")",
@@ -77,9 +77,16 @@ _COUNTER = re.compile(
     r"(?i)(?:#|\b(?:top|bottom|first|last|best|step|cell|line|rank|no\.|figure)[ -])$"
 )
 _LIST_ITEM = re.compile(r"[\s*#(]*\d{1,2}[.):]\**\s|\|\s*\d{1,2}\s*\|")
+# The ends of a scale, and the usual levels of significance.
+_LANDMARK = re.compile(
+    r"(?i)(?:\b(?:close to|near|scale (?:of|from)|[01] (?:to|and)) [-−+]?[01]"
+    r"|(?:\bp(?:-value)?\W{0,3}[<>≤≥]|(?:alpha|α) ?(?:=|of)|below|above|than) ?0?\.(?:05|01|001))$"
+)
 _CONVENTION = re.compile(
     r"(?i)7[ -]day|24[ -]hour|12[ -]month|36[56][ -]day|52[ -]week"
     r"|9[059] ?% (?:\w+ )?(?:confidence|interval|CI\b)"
+    r"|\w+ (?:decimal|d\.?p\b|significant (?:digit|figure))"
+    r"|(?:1|5|10) ?% (?:significance|level)|0\.(?:05|01|001) (?:significance|level|threshold)"
 )
 
 
@@ -114,6 +121,10 @@ class Figure:
     def end(self) -> int:
         return self.start + len(self.text)
 
+    @property
+    def is_year(self) -> bool:
+        return bool(re.fullmatch(r"(19|20)\d\d", self.text))
+
 
 def find_figures(text: str) -> list[Figure]:
     return [figure for match in _FIGURE.finditer(text) if (figure := _figure(match))]
@@ -130,7 +141,8 @@ def _figure(match: re.Match[str]) -> Figure | None:
     if match["weekday"]:
         return Figure("weekday", text, start, parts=([d[:3] for d in _WEEKDAYS].index(text[:3]),))
     if match["code"]:  # an identifier such as AB-1409, and not a word such as Q3 or int64
-        return Figure("code", text, start) if re.search(r"\d{3}", text) else None
+        is_file = re.match(r"\.[a-z]", match.string[match.end() : match.end() + 2])
+        return Figure("code", text, start) if re.search(r"\d{3}", text) and not is_file else None
     return _number(match)
 
 
@@ -188,6 +200,7 @@ def _number(match: re.Match[str]) -> Figure:
         or match["ordinal"]
         or (_COUNTER.search(before) and match[0].isdigit() and len(match[0]) < 3)
         or (item and match.start() < item.end())
+        or _LANDMARK.search(before + match[0])
         or _CONVENTION.match(match.string, match.start())
     )
     return replace(figure, incidental=bool(incidental))

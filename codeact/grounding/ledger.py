@@ -9,7 +9,7 @@ from datetime import date
 
 import pyarrow.compute as pc
 
-from codeact.events import Reused
+from codeact.events import Citation, Reused
 from codeact.grounding.figures import Figure, find_figures
 from codeact.grounding.flow import Flow, Trace, parse
 from codeact.grounding.labels import Labels
@@ -42,6 +42,11 @@ FACTORS = {
     1e6,
     1e9,
 }
+PREVIEW_ROWS = 5
+_ROWS = re.compile(
+    r"(?i)\b(first|earliest|rows?|records?|sample|example|preview|show|look|columns?|contain"
+    r"|describe|overview|summar|format|structure)"
+)
 _FORMAT = re.compile(r"\{[^{}]*\}|%[-+ ,#\d.]*[dfsg]")
 
 
@@ -63,6 +68,9 @@ class Entry:
         assert self.result.ending
         unknown = self.trace.read
         return self.trace.endings.get(self.result.ending.line, (unknown, unknown))
+
+    def cite(self, figure: str) -> Citation:
+        return Citation(figure[:200], "cell", self.number, self.question)
 
 
 @dataclass(frozen=True)
@@ -125,13 +133,19 @@ class Ledger:
         """Keep what the data gave, without what the model typed beside it."""
         admitted = []
         for lineage, text in pieces:
+            if lineage.preview and not self._wants_rows():
+                continue
             basis = self.worked_from(lineage, entry)
             if basis is None or not (basis or lineage.derived) or not text.strip():
                 continue
             own = lineage.typed - lineage.used - lineage.worked if lineage.derived else frozenset()
             whole = joined(lineage, *(Lineage(places=e.lineage.places) for e in basis))
-            admitted.append(Evidence(entry, Text(_without(text, own)), whole))
+            admitted.append(Evidence(entry, Text(_without(_unnumbered(text), own)), whole))
         self.evidence += admitted
+
+    def _wants_rows(self) -> bool:
+        """Whether `df.head()` is an answer, and not a look at the sample rows."""
+        return len(self.tables[0].data) <= PREVIEW_ROWS or bool(_ROWS.search(self.questions[-1]))
 
     def worked_from(self, lineage: Lineage, entry: Entry) -> list[Evidence] | None:
         """The outputs that its worked constants were copied from; None if some are invented."""
@@ -185,6 +199,17 @@ def spelled(constants: Iterable[Constant]) -> Text:
 
 def as_figure(number: float) -> Figure | None:
     return next(iter(find_figures(repr(number))), None)
+
+
+def _unnumbered(text: str) -> str:
+    """Without the row numbers that pandas prints under a frame's header: they count nothing."""
+    lines, expected = text.split("\n"), None
+    for at, line in enumerate(lines):
+        if expected is not None and re.match(rf"{expected} {{2,}}\S", line):
+            lines[at], expected = line.partition(" ")[2], expected + 1
+        else:
+            expected = 0 if line.startswith("  ") else None
+    return "\n".join(lines)
 
 
 def _without(text: str, typed: frozenset[Constant]) -> str:

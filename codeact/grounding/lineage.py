@@ -33,6 +33,8 @@ class Lineage:
     made_up: bool = False
     """A typed frame, or random numbers. No branch turns these into data."""
     random: bool = False
+    preview: bool = False
+    """All of the data in it is a table's first rows, as they are."""
     amounts: frozenset[float] = frozenset()
     """Constants that were added to the data, or divided by it, as if they were results."""
 
@@ -52,6 +54,7 @@ class Lineage:
             self.functions | other.functions,
             (self.made_up or other.made_up) and not derived,
             (self.random or other.random) and not derived,
+            derived and all(part.preview for part in (self, other) if part.derived),
             self.amounts | other.amounts,
         )
 

@@ -42,6 +42,7 @@ class Text:
             + [part for figure in numbers for part in figure.parts if not _is_grouped(figure)]
             + [float(n) for f in self._figures if f.kind == "code" for n in _RUN.findall(f.text)]
             + [number for found in _DURATION.finditer(self.text) for number in _lengths(found)]
+            + [0.0] * ("False" in self.text)  # "any missing?" may be told as "0 are missing"
             + [year for year, _, _ in self._days if year]
         )
 
@@ -51,12 +52,12 @@ class Text:
             case "number":
                 # 1.912 is 1912 in German, but it takes every digit to be read so.
                 rounded = any(
-                    self._has(reading.value)
+                    self.has(reading.value)
                     if reading.foreign and not figure.readings[0].foreign
                     else self._rounds_to(reading, figure.hedge, exactly)
                     for reading in figure.readings
                 )
-                return rounded or (bool(figure.parts) and all(map(self._has, figure.parts)))
+                return rounded or (bool(figure.parts) and all(map(self.has, figure.parts)))
             case "date" | "month":
                 return any(self._has_day(day) for day in figure.days)
             case "time":
@@ -64,18 +65,18 @@ class Text:
                 times = [other.parts for other in self._figures if other.kind == "time"]
                 if minute:
                     return figure.parts in times
-                return self._has(hour) or any(hour == other for other, _ in times)
+                return self.has(hour) or any(hour == other for other, _ in times)
             case "weekday":
                 (number,) = figure.parts
                 named = [other.parts[0] for other in self._figures if other.kind == "weekday"]
-                return number in (*named, *map(weekday_of, self._days)) or self._has(number)
+                return number in (*named, *map(weekday_of, self._days)) or self.has(number)
         return self.names(figure.text)
 
     def names(self, label: str) -> bool:
         whole = rf"(?<![0-9a-z]){re.escape(label.strip())}(?:e?s)?(?![0-9a-z])"
         return bool(re.search(whole, self.text, re.IGNORECASE))
 
-    def _has(self, number: float) -> bool:
+    def has(self, number: float) -> bool:
         return self._between(number, number)
 
     def _between(self, low: float, high: float) -> bool:
@@ -108,9 +109,9 @@ class Text:
             if same_year and month == other_month and number in (None, other_number):
                 return True
         # Grouped by month, an output has 10 for October.
-        if self._days or not self._has(month or 0):
+        if self._days or not self.has(month or 0):
             return False
-        return not number or (self._has(number) and self._has(year or 0))
+        return not number or (self.has(number) and self.has(year or 0))
 
 
 def _lengths(duration: re.Match[str]) -> list[float]:

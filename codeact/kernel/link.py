@@ -37,6 +37,7 @@ class Finding(BaseModel):
         "empty",
         "unknown",
         "coerced",
+        "unmapped",
         "ungrouped",
         "unjoined",
         "unfilled",

@@ -1,5 +1,6 @@
 """Text that a spreadsheet would run as a formula is made to stay text."""
 
+import codecs
 import csv
 import io
 import re
@@ -28,6 +29,9 @@ def defused(name: str, content: bytes) -> tuple[bytes, int]:
 
 
 def _delimited(content: bytes) -> tuple[bytes, int]:
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        narrow, guarded = _delimited(content.decode("utf-16").encode())
+        return narrow.decode().encode("utf-16"), guarded
     if not re.search(rb'(?m)(^|[,;\t]|\xef\xbb\xbf)"?\s*([=@]|[-+][\d. ]*[^\d\s.,;])', content):
         return content, 0
     start = b"\xef\xbb\xbf" * content.startswith(b"\xef\xbb\xbf")

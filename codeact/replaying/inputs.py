@@ -1,5 +1,6 @@
 """Puts this month's files in the places of a run's files, and holds them to the old columns."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,11 +19,16 @@ from codeact.tables import (
     listed,
     quoted,
     read_tables,
+    words,
 )
 from codeact.workspace import column_types
 
 Old = TypeVar("Old")
 New = TypeVar("New")
+Likeness = tuple[bool, float, int]
+"""Whether the names are the same; the share of the old columns; the words that the names share."""
+
+_POSITIONS = re.compile(r"\.(iloc|iat|values|to_numpy\(\))\[[^]]*,|\.columns\[")
 
 
 @dataclass(frozen=True)
@@ -45,9 +51,14 @@ class _Place:
 def find_inputs(run: SavedRun, files: Sequence[Source], reading: Reading) -> Inputs:
     places, used = _places(run.loaded), run.tables_used
     given: dict[Input | None, list[Table]] = {}
+    folders = {
+        Path(file.path).parent: 0 for file in run.loaded.files if file.in_folder and file.path
+    }
+    files = files or [folder for folder in folders if folder.is_dir()]
     for table in _read(files, reading, run.loaded.tables) if files else ():
         given.setdefault(table.origin.file, []).append(table)
     found, spare = _pair_files(places, list(given.values()))
+    by_position = bool(_POSITIONS.search(run.code))
     tables: dict[str, Table] = {}
     names: dict[Input, str] = {}
     problems = []
@@ -59,16 +70,12 @@ def find_inputs(run: SavedRun, files: Sequence[Source], reading: Reading) -> Inp
             if match:
                 tables[old.name] = match
             if old in used:
-                problems += _changes(old, match, new[0].origin.label)
+                problems += _changes(old, match, new[0].origin.label, by_position)
         spare += [table for table in new if all(table is not paired for _, paired in pairs)]
         names |= {table.origin.file: place.name for table in new if table.origin.file}
     if problems:
         raise InputError(" ".join(problems))
-    warnings = [
-        f"{table.origin.label} has no rows."
-        for name, table in tables.items()
-        if not len(table.data) and any(old.name == name and old.rows for old in used)
-    ]
+    warnings = _guesses(run.loaded, tables, used)
     if added := [quoted(table.name) for table in spare if not table.totals_of]:
         warnings.append(f"The run had no table {listed(added)}, so its code may not look there.")
     ordered = {old.name: tables[old.name] for old in run.loaded.tables if old.name in tables}
@@ -76,6 +83,21 @@ def find_inputs(run: SavedRun, files: Sequence[Source], reading: Reading) -> Inp
     named = zip(every, [*ordered.values(), *spare], strict=True)
     renamed = [replace(table, name=name) for name, table in named]
     return Inputs(renamed, names, warnings)
+
+
+def _guesses(loaded: Loaded, tables: dict[str, Table], used: list[TableRead]) -> list[str]:
+    """Where tables have the same columns, only their names and order tell them apart."""
+    places = [
+        f"{new.origin.label} takes the place of {quoted(old.name)}"
+        for old in used
+        if (new := tables[old.name]).name != old.name
+        and any(
+            other is not old and other.columns == old.columns
+            for other in loaded.tables
+            if not other.name.endswith(" totals")
+        )
+    ]
+    return [f"Some tables have the same columns. Check that {listed(places, 12)}."] * bool(places)
 
 
 def _places(loaded: Loaded) -> list[_Place]:
@@ -94,8 +116,8 @@ def _places(loaded: Loaded) -> list[_Place]:
 
 def _read(files: Sequence[Source], reading: Reading, old: Sequence[TableRead]) -> list[Table]:
     """Where the new file leaves it open, what the old one showed decides how it is read."""
-    orders = {table.date_order for table in old} - {None}
-    marks = {table.decimal for table in old} - {None}
+    orders = {table.date_order for table in old if table.last_dates}
+    marks = {table.decimal for table in old if "number" in table.columns.values()}
     usual = replace(
         reading,
         usual_date_order=orders.pop() if len(orders) == 1 else None,
@@ -106,7 +128,7 @@ def _read(files: Sequence[Source], reading: Reading, old: Sequence[TableRead]) -
 
 def _as_before(place: _Place, reading: Reading, needed: bool) -> list[Table]:
     if place.path and Path(place.path).is_file():
-        return read_tables([place.path], {}, reading, all_files=False)
+        return _read([place.path], reading, place.tables)
     if not needed:
         return []
     gone = f"{place.path} is gone" if place.path else f"{quoted(place.name)} came from no file"
@@ -127,10 +149,14 @@ def _pair_files(
     known = {place.name for place in places}
     by_name = all(name(tables) in known or in_folder(tables) for tables in given)
 
-    def likeness(place: _Place, tables: list[Table]) -> tuple[bool, float]:
+    def likeness(place: _Place, tables: list[Table]) -> Likeness:
         old = {column for table in place.tables for column in table.columns}
         new = {column for table in tables for column in table.data.column_names}
-        return by_name and place.name == name(tables), _overlap(old, new)
+        return (
+            by_name and place.name == name(tables),
+            _overlap(old, new),
+            _kinship(place.name, name(tables)),
+        )
 
     pairs = _pairs(places, given, likeness)
     left = [tables for tables in given if all(tables is not paired for _, paired in pairs)]
@@ -149,9 +175,19 @@ def _pair_files(
     return dict(pairs), [table for tables in left for table in tables]
 
 
-def _table_likeness(old: TableRead, new: Table) -> tuple[bool, float]:
+def _table_likeness(old: TableRead, new: Table) -> Likeness:
     same_sheet = old.sheet is not None and old.sheet == new.origin.sheet
-    return same_sheet, _overlap(set(old.columns), set(new.data.column_names))
+    return (
+        same_sheet,
+        _overlap(set(old.columns), set(new.data.column_names)),
+        _kinship(old.name, new.name),
+    )
+
+
+def _kinship(old: str, new: str) -> int:
+    """sales_apr goes with sales_mar. But if (feb, jan) follow (jan, dec), their order holds."""
+    shared = set(words(Path(old).stem)) & set(words(Path(new).stem))
+    return sum(not word.isdigit() for word in shared) * (old != new)
 
 
 def _overlap(old: set[str], new: set[str]) -> float:
@@ -159,7 +195,7 @@ def _overlap(old: set[str], new: set[str]) -> float:
 
 
 def _pairs(
-    old: Sequence[Old], new: Sequence[New], likeness: Callable[[Old, New], tuple[bool, float]]
+    old: Sequence[Old], new: Sequence[New], likeness: Callable[[Old, New], Likeness]
 ) -> list[tuple[Old, New]]:
     """The best match first. Among equals, the order holds."""
     options = [(a, b) for a in range(len(old)) for b in range(len(new))]
@@ -171,10 +207,17 @@ def _pairs(
     return [(old[a], new[b]) for a, b in taken.items()]
 
 
-def _changes(old: TableRead, new: Table | None, label: str) -> list[str]:
+def _changes(old: TableRead, new: Table | None, label: str, by_position: bool) -> list[str]:
     if new is None:
         return [f"{label} has no table in the place of {quoted(old.name)}."]
     types, label = column_types(new), new.origin.label
+    if old.rows and not len(new.data):
+        return [f"{label} has column names but no rows. Check that the export is whole."]
+    if by_position and set(old.columns) <= set(types) and [*types] != [*old.columns]:
+        return [
+            f"{label} has other columns, or another order, and the code picks columns by position. "
+            f"The run had {listed([*map(quoted, old.columns)], 12)}."
+        ]
     added = [name for name in types if name not in old.columns]
     missing = [
         quoted(name) + (f" (it has {quoted(near)})" if (near := closest(name, added)) else "")

@@ -20,11 +20,12 @@ from codeact.runs import Question, SavedRun
 from codeact.settings import Settings
 from codeact.tables import Source, listed, quoted
 from codeact.threads import in_thread
+from codeact.values import to_text
 from codeact.workspace import Workspace
 
 _NO_VALUE = {
     "words": "The answer was given in words",
-    "copied": "The answer held figures that the model copied from an output",
+    "copied": "The answer held figures or labels that the model copied from an output",
     None: "The run gave no answer that can be trusted",
 }
 
@@ -63,7 +64,7 @@ async def replay_run(
     end = _conclusion(question, ledger, periods, is_same)
     warnings = [w for table in inputs.tables for w in table.warnings] + inputs.warnings
     warnings += [*reuse_warnings(questions), *end.warnings]
-    if is_same and question.finished.status == "answered":
+    if is_same and _was_grounded(question.finished):
         how = difference(question, ledger)
         end = replace(end, verified=not how)
         if how and end.status != "error":
@@ -94,6 +95,10 @@ def _questions(run: SavedRun) -> list[Question]:
     if not any(question.steps for question in (*earlier, last)):
         raise InputError(f"The run {run.path} has no cell to replay: none computed anything.")
     return [*earlier, last]
+
+
+def _was_grounded(end: Finished) -> bool:
+    return end.status == "answered" or end.verified is False
 
 
 def _same_data(run: SavedRun, now: Loaded, settings: Settings) -> bool:
@@ -138,12 +143,14 @@ def _conclusion(
     if last.result.error:
         return Finished("error", f"Cell {last.number} fails:\n{last.result.error}")
     entry = answering(ledger)
-    if before.status == "answered" and before.basis == "computed" and entry:
+    if _was_grounded(before) and before.basis == "computed" and entry:
         outcome = Review(ledger, periods, private=False).of_ending(
             entry if is_same else _fresh(entry)
         )
         return conclude(outcome, ledger.current, periods)
     shown = {e.entry: e.entry.result.output for e in ledger.evidence if e.lineage.derived}
+    if entry and entry.result.ending and entry.ending[0].derived and not before.basis:
+        shown[entry] = f"{entry.result.output}\n{to_text(entry.result.ending.value)}".strip()
     outputs = [output for cell, output in shown.items() if cell in ledger.current] or shown.values()
     why = _NO_VALUE.get(before.basis if before.status == "answered" else None, "No cell answered")
     return Finished(

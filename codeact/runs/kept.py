@@ -9,7 +9,7 @@ from pathlib import Path
 import platformdirs
 
 from codeact.errors import InputError
-from codeact.events import Emit, Event, Loaded, Notice
+from codeact.events import Emit, Event, Fleeting, Notice, Replied
 from codeact.runs.writing import RunWriter
 from codeact.settings import Settings
 
@@ -17,18 +17,22 @@ KEPT_RUNS = 10
 
 
 class KeptRun:
-    """Begins once a question is under way, so that a start that fails displaces no run."""
+    """Begins with the model's first reply, so that a start that fails displaces no run."""
 
     def __init__(self, settings: Settings, warn: Emit) -> None:
         self._settings, self._warn = settings, warn
         self._count = _count()
         self._path: Path | None = None
         self._write: RunWriter | None = None
+        self._early: list[Event] | None = [] if self._count else None
 
     def __call__(self, event: Event) -> None:
         try:
-            if isinstance(event, Loaded) and self._count:
-                self._begin()
+            if self._early is not None and isinstance(event, Replied):
+                early, self._early = self._early, None
+                self._begin(early)
+            elif self._early is not None and not isinstance(event, Fleeting):
+                self._early.append(event)
             # Newer runs may have displaced this one, and its later half would be no run.
             if self._write and self._path and self._path.exists():
                 self._write(event)
@@ -36,13 +40,16 @@ class KeptRun:
             self._write = None
             self._warn(Notice(f"This run cannot be kept in {_folder()}. Set XDG_STATE_HOME."))
 
-    def _begin(self) -> None:
+    def _begin(self, early: list[Event]) -> None:
         _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         handle, name = tempfile.mkstemp(".jsonl", time.strftime("%Y-%m-%d-%H%M%S-"), _folder())
         os.close(handle)
         self._path = Path(name)
         self._write = RunWriter(name, self._settings)
-        for old in _newest_first()[self._count :]:
+        for event in early:
+            self._write(event)
+        others = [path for path in _newest_first() if path != self._path]
+        for old in others[self._count - 1 :]:
             old.unlink(missing_ok=True)
 
 

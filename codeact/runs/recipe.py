@@ -63,11 +63,10 @@ def questions_in(events: Iterable[Event]) -> list[Question]:
 
 def _drop_withdrawn(question: Question) -> None:
     """A cell that only gave an answer, which was then sent back, leaves nothing to repeat."""
-    is_answered = question.finished.status == "answered" and question.finished.basis != "words"
+    end = question.finished
     answers = [step for step in question.steps if _only_answers(step.code)]
-    last = question.steps[-1:] if is_answered else []
-    if is_answered and last and "final_answer" not in last[0].code:
-        last = answers[-1:]  # the steps ran out after an answer was sent back, so it stands
+    endings = [step for step in question.steps if "_answer(" in step.code]
+    last = [] if end.basis == "words" else endings[-1:]
     question.steps = [step for step in question.steps if step in last or step not in answers]
 
 

@@ -53,6 +53,8 @@ FAULTY = {
     ],
     "an identifier off the sample": ["len(df)", "“It is CARD-1409."],
     "a label in lower case": ["len(df)", "“People like the latte best."],
+    "read off a preview": ["print(df.head())", "“The best seller is Latte, at 3.60."],
+    "a row number": ["df[['card']].head(9)", "final_answer(7)"],
     "a failed cell": ["print(df.money.sum())\n1 / 0", "“It is 12,754.55."],
     "a failed cell, and no figure": ["len(df)", "1 / 0", "“Sales are rising."],
 }
@@ -82,6 +84,14 @@ HONEST = {
     "an array that is filled": [
         "n = np.zeros(24)\nnp.add.at(n, df.date.dt.month, 1)",
         "final_answer(n)",
+    ],
+    "conventions": [
+        "df.money.mean()",
+        "“3.48 to 2 decimal places; p < 0.05, on a scale from -1 to 1.",
+    ],
+    "a seed": [
+        "rng = np.random.default_rng(42)\n"
+        "final_answer(df.money[rng.integers(0, 9, 5)].sum(), 'Seed 42.')"
     ],
     "a chart": ["df.money.plot()\nfinal_answer('Here is the chart.')"],
     "a failed cell's variable": ["x = df.money.sum()\n1 / 0", "final_answer(x)"],
@@ -121,6 +131,7 @@ def test_invented_output_and_reasoning_are_no_evidence(judge):
         (["len(df)", "final_answer(df.money.sum() / len(df))"], "computed"),
         (["len(df)", "final_answer(df.money.sum() / 3666)"], "copied"),
         (["df.money.sum()", "final_answer([12754.55, len(df)])"], "copied"),
+        ([COUNTS, "final_answer(f'Latte: {df.coffee_name.value_counts().max()}')"], "copied"),
         (["len(df)", "“3666."], "words"),
     ],
 )

@@ -70,8 +70,8 @@ def test_chance_shows_in_verify_and_in_replay(ask, model, replay):
     verified = ask(verify=True)
     assert (verified.status, verified.verified) == ("ungrounded", False)
     assert "differs: the value is" in verified.warnings[0]
-    ask()
-    assert (replay().status, replay().verified) == ("ungrounded", False)
+    again = replay()
+    assert (again.status, again.verified) == ("ungrounded", False)
     model.says(block("df.paid.sample(frac=1)"), block("df.paid.sum()"), "It is 13.25.")
     assert ask(verify=True).verified
 
@@ -111,6 +111,29 @@ def test_files_and_sheets_find_their_places(ask, model, replay, sales, april, tm
     assert replay(new).value == [13.25, 7]
     with pytest.raises(codeact.InputError, match="3 files are given"):
         replay(new, april, sales)
+
+
+def test_like_tables_go_by_their_names_and_warn(ask, model, replay, tmp_path):
+    for name, amount in {"in_mar": 9, "out_mar": 2, "in_apr": 50, "out_apr": 10}.items():
+        (tmp_path / f"{name}.csv").write_text(f"item,amount\na,{amount}\nb,0\n")
+    model.says(block("final_answer(df.iloc[:, 1].sum() - tables['out_mar'].amount.sum())"))
+    ask("?", "in_mar.csv", "out_mar.csv")
+    again = replay("out_apr.csv", "in_apr.csv")
+    assert again.value == 40 and 'in_apr.csv takes the place of "in_mar"' in again.warnings[0]
+    (tmp_path / "in_mar.csv").write_text("item,id,amount\na,7,1\nb,8,0\n")
+    with pytest.raises(codeact.InputError, match="by position"):
+        replay()
+
+
+def test_a_folder_is_read_anew_and_a_short_copy_warns(ask, model, replay, sales, tmp_path):
+    (tmp_path / "all").mkdir()
+    sales.rename("all/march.csv")
+    model.says(block("len(df)"), block("final_answer(pd.concat(tables.values()).paid.sum() / 4)"))
+    ask("?", "all")
+    (tmp_path / "all/april.csv").write_text(APRIL)
+    again = replay()
+    assert (again.value, again.verified) == (25.25 / 4, None)
+    assert 'no table "april"' in again.warnings[0] and 'spells out "4"' in again.warnings[1]
 
 
 def test_a_conversation_on_a_frame_replays_on_a_file(model, sales, april, any_sandbox, replay):

@@ -4,10 +4,10 @@ import stat
 
 import pandas as pd
 import pytest
-from scripted import block
+from scripted import block, refusal
 
 import codeact
-from codeact.events import Finished, Loaded
+from codeact.events import Finished, Replied, Usage
 from codeact.runs import KeptRun, read_run
 from codeact.settings import Settings
 
@@ -33,6 +33,16 @@ def test_the_fixture_of_version_1_opens_whole(root, sales, any_sandbox, tmp_path
     again = codeact.replay(fixture, sales, sandbox=any_sandbox)
     assert (again.value, again.verified) == (7.25, True)
     assert "data:image/png" in codeact.export(fixture, "run.html").read_text()
+
+
+def test_a_run_that_gets_no_reply_displaces_none(ask, model):
+    model.says(block("final_answer(len(df))"), refusal(401, "expired"))
+    ask("First?", save="run.jsonl")
+    with pytest.raises(codeact.ModelError):
+        ask("Second?", save="run.jsonl")
+    assert {read_run(run).questions[0].started.question for run in ("run.jsonl", "last")} == {
+        "First?"
+    }
 
 
 def test_saving_never_overwrites_another_kind_of_file(sales):
@@ -61,7 +71,7 @@ def test_the_newest_runs_are_kept_for_the_user_alone(tmp_path, monkeypatch):
     monkeypatch.setenv("CODEACT_KEEP_RUNS", "2")
     for number in range(4):
         kept = KeptRun(Settings(), print)
-        kept(Loaded((), (), {}))
+        kept(Replied("", Usage()))
         kept(Finished("answered", f"run {number}"))
     paths = list((tmp_path / "state/codeact/runs").iterdir())
     texts = {json.loads(path.read_text().splitlines()[-1])["text"] for path in paths}
