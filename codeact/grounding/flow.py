@@ -317,6 +317,7 @@ class Flow(Expressions):
             with self._under(items, certain=False):
                 (self._block if self._ran(node.body) else self._passed_over)(node.body)
                 left = self.control
+                self._passed_over([node])  # the data may have picked the round that it ended in
         if any(_leaves(part, loop=False) for part in ast.walk(node)):
             self.control = left
         self._branches(ast.Pass(), left, [node.orelse])

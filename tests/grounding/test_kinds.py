@@ -93,6 +93,11 @@ HONEST = {
         "rng = np.random.default_rng(42)\n"
         "final_answer(df.money[rng.integers(0, 9, 5)].sum(), 'Seed 42.')"
     ],
+    "the round that a loop left": [
+        "for limit, word in [(5, 'high'), (0, 'low')]:\n"
+        "    if df.money.max() > limit:\n        break",
+        "final_answer(word)",
+    ],
     "a chart": ["df.money.plot()\nfinal_answer('Here is the chart.')"],
     "a failed cell's variable": ["x = df.money.sum()\n1 / 0", "final_answer(x)"],
     "the real df after a failed fake": [f"df = {FAKE}\n1 / 0", "final_answer(df.money.sum())"],
