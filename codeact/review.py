@@ -13,6 +13,7 @@ from codeact.values import Value
 
 MAX_OBJECTIONS = 2
 """How often an ungrounded answer is sent back."""
+_LEFT_OVER = "The answer uses what a failed cell left half done, so a replay or an export may fail."
 _TYPED_BLIND = "The answer holds typed figures or labels, and you have seen no values."
 
 
@@ -47,6 +48,8 @@ class Review:
     def _outcome(self, verdict: Verdict, entry: Entry | None) -> Outcome:
         value = entry.result.ending.value if entry and entry.result.ending else None
         doubts = checks.standing(self.ledger, verdict.lineage.places, verdict.text, entry)
+        if entry and not self.ledger.is_repeatable(entry):
+            doubts.append(Doubt(_LEFT_OVER, None))
         status: Status = "ungrounded" if verdict.problem else "answered"
         return Outcome(status, verdict.text or "(no text)", value, verdict, tuple(doubts))
 

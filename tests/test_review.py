@@ -144,6 +144,12 @@ def test_confirm_runs_an_edited_cell_and_tells_the_model(cli, ready, model, sale
     assert "The user edited" in model.heard() and "df.paid.max()" in model.heard()
 
 
+def test_an_edit_under_private_is_not_sent(ask, model):
+    model.says(block("final_answer(len(df))"))
+    ask(private=True, confirm=lambda _: "final_answer(sum(df.drink == 'MARK'))")
+    assert "matches nothing" in model.heard() and "MARK" not in json.dumps(model.requests)
+
+
 def test_confirm_may_be_a_function(ask, model):
     model.says(block("final_answer(df.paid.max())"))
     assert ask(confirm=lambda code: code.replace("max", "min")).value == 2

@@ -5,4 +5,5 @@ from dataclasses import dataclass
 class Doubt:
     text: str
     without_values: str | None
-    """For the model under `--private`; None if even the fact would give a value away."""
+    """For the model under `--private`; None if even the fact would give a value away. It quotes no
+    code either, which the user may have edited."""

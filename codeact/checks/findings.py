@@ -53,8 +53,8 @@ def _doubts(ledger: Ledger, places: Places, answer: str) -> Iterator[Doubt]:
             if finding.kind.startswith("tie"):
                 yield from hidden_tie(finding, "\n".join(code.values()), answer)
             elif finding.kind == "empty" and not missed and not _ABOUT_GAPS.search(line):
-                said = f"A filter keeps no rows: {quoted(line, 120)}."
-                yield Doubt(said, said)
+                said = "A filter keeps no rows"
+                yield Doubt(f"{said}: {quoted(line, 120)}.", f"{said}.")
             elif finding.kind not in ("unfilled", "unmapped") or not _ABOUT_GAPS.search(entry.code):
                 yield from _rows(finding)
 
@@ -67,7 +67,7 @@ def _absent_columns(ledger: Ledger, code: str) -> Iterator[Doubt]:
         if name not in columns and not is_made:
             near = [*filter(None, [closest(name, columns)])]
             said = f"There is no column {quoted(name)}.{_offer('name', near, [])}"
-            yield Doubt(said, said)
+            yield Doubt(said, "The code looks for a column that is not there.")
 
 
 def _is_a_miss(ledger: Ledger, finding: Finding) -> bool:
@@ -89,7 +89,9 @@ def _unmatched(finding: Finding) -> Doubt:
         offer = f" Its values run from {quoted(finding.span[0])} to {quoted(finding.span[1])}."
     else:
         offer = _offer("value", finding.nearest, finding.values)
-    return Doubt(f"{said}{where}.{offer}", f"{said}. Its case or spelling may differ.")
+    return Doubt(
+        f"{said}{where}.{offer}", "A filter matches nothing. Its case or spelling may differ."
+    )
 
 
 def _unknown(ledger: Ledger, entry: Entry, finding: Finding) -> Doubt:

@@ -19,6 +19,8 @@ from codeact.values import Value, leaves, to_text
 MARK = " [unsupported]"
 MAX_CITATIONS = 100
 _YES_OR_NO = re.compile(r"(?i)\W*(yes|no|true|false)\b")
+_ASKS_FOR_A_RESULT = re.compile(r"(?i)\W*(which|who|when|how (many|much)|what (is|was|are|were))\b")
+_DENIAL = re.compile(r"(?i)\b(no|not|none|nothing|nobody|never|neither|cannot)\b|n't")
 _ASKS_FOR_A_NAME = re.compile(r"(?i)\W*(which|who)\b")
 
 
@@ -156,6 +158,8 @@ class Audit:
             verdict.reject("The answer is typed into the code, and not computed from the tables.")
         elif not seen:
             verdict.reject("No cell has shown a result from the tables.")
+        elif not claims and _is_empty_talk(text, self._ledger.questions[-1], seen):
+            verdict.reject("The answer states no result.")
         return verdict
 
     def _wrote_files(self) -> bool:
@@ -170,6 +174,14 @@ def _is_the_answer(claim: Claim, text: str) -> bool:
         return not claim.has_source
     is_bare = figure.text == text.strip()
     return is_bare or not (figure.incidental or figure.is_year or claim.given == "question")
+
+
+def _is_empty_talk(text: str, question: str, seen: list[Evidence]) -> bool:
+    """As "The answer is correct.", to a question that asks for a name or a number."""
+    if not _ASKS_FOR_A_RESULT.match(question) or _DENIAL.search(text):
+        return False
+    known = " ".join([question, *(evidence.text.text for evidence in seen)]).casefold()
+    return not any(word[:5] in known for word in re.findall(r"\w{4,}", text.casefold()))
 
 
 def _judged(text: str, claims: list[Claim], basis: Basis) -> Verdict:

@@ -4,7 +4,7 @@ import re
 
 from codeact.grounding.figures import Figure, find_figures
 from codeact.grounding.ledger import FACTORS, Entry, Ledger, as_figure
-from codeact.grounding.lineage import Lineage
+from codeact.grounding.lineage import MAX_CHOICE, Lineage
 from codeact.grounding.matching import Text
 from codeact.tables import listed, quoted
 
@@ -53,12 +53,15 @@ def copies(ledger: Ledger, lineage: Lineage, entry: Entry, profile: Text) -> tup
             fixed += [constant] * _ages(ledger, constant, entry)
             continue
         figure = as_figure(constant)
-        if not figure or figure.is_year or constant in FACTORS or ledger.asked.holds(figure, True):
+        if not figure or constant in FACTORS or ledger.asked.holds(figure, True):
             continue
         found = ledger.holding(figure, True, entry)
-        if len(re.sub(r"\D", "", figure.text).strip("0")) >= 3:
+        is_shown = bool(found and found.text.has(constant))
+        if is_shown and constant in lineage.amounts and constant > MAX_CHOICE:
+            is_copied = True
+        elif len(re.sub(r"\D", "", figure.text).strip("0")) >= 3 and not figure.is_year:
             is_copied = is_copied or bool(found) or profile.holds(figure, True)
-        elif found and found.text.has(constant) and len(find_figures(found.text.text)) <= 3:
+        elif found and is_shown and (constant > MAX_CHOICE or len(found.text.text) < 40):
             fixed.append(figure.text)
     return is_copied, fixed
 

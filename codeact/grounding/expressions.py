@@ -145,6 +145,9 @@ class Expressions(ABC):
         words = frozenset(c for side in sides for c in side.typed if isinstance(c, str))
         if isinstance(operator, ast.Mult) and 0 in constants:
             return TYPED
+        if isinstance(operator, ast.Mult) and isinstance(left, ast.List) and not sides[0].derived:
+            # How often it is repeated does not make it data.
+            return replace(sides[0], made_up=bool(sides[0].numbers - {0, 1}))
         # A line of dashes, or a bar of stars.
         if isinstance(operator, ast.Mult) and any(isinstance(c, str) for c in constants):
             return joined(*sides).computed() if joined(*sides).derived else TYPED
@@ -248,6 +251,9 @@ def _result(name: str, callee: Lineage, values: list[Lineage], arguments: Lineag
         return callee
     if name in _WRAPPERS:
         return callee | arguments
+    if name == "assign":
+        constants = joined(*(value for value in values if not value.derived)).numbers
+        return callee.steered_by(arguments | Lineage(amounts=constants))
     if name == "get" and callee.derived and values[1:]:
         return callee.steered_by(first) | values[1]
     return callee.steered_by(arguments)

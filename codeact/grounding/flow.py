@@ -151,6 +151,8 @@ class Flow(Expressions):
                 whole.made_up[name] = self._here(value)
             if value.random and whole.lineage.derived and self._lines:
                 self._trace.random_columns[self._lines[0]] = name
+        if isinstance(name, str) and not value.derived and self.value(target.value).derived:
+            value |= Lineage(amounts=value.numbers)
         # Values that are set where a condition holds are a mapping.
         mapped = key.derived and self.value(target.value).derived
         self.change(target.value, (value | key).computed() if mapped else value.chosen_by(key))

@@ -3,7 +3,7 @@
 import ast
 import functools
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -88,7 +88,7 @@ class Ledger:
         self.questions: list[str] = []
         self._meanings = meanings
         self._flow = Flow()
-        self._reused: set[tuple[int, int]] = set()
+        self._reused: set[tuple[Entry, int]] = set()
 
     @property
     def asked(self) -> Text:
@@ -173,18 +173,28 @@ class Ledger:
     def reused(self, entry: Entry) -> list[Reused]:
         """The statements of failed cells that this one builds on, which a replay must run too."""
         found = []
+        for failed, node, is_whole in self._built_on(entry):
+            code = ast.get_source_segment(failed.code, node) or ""
+            if is_whole and code not in entry.code and (failed, node.lineno) not in self._reused:
+                self._reused.add((failed, node.lineno))
+                found.append(Reused(failed.position + 1, node.lineno, code))
+        return found
+
+    def _built_on(self, entry: Entry) -> Iterator[tuple[Entry, ast.stmt, bool]]:
+        """Each with whether it can run again: not if it failed half-way, or was undone."""
         for failed in (e for e in self.entries if e.result.error and not entry.result.error):
             lines = {line for cell, line in entry.trace.read.places if cell == failed.position}
-            tree = parse(failed.code) if lines and not failed.result.undone else None
+            tree = parse(failed.code) if lines else None
             began = [n for n in tree.body if _start(n) in failed.result.reached] if tree else []
-            for node in began[:-1]:
-                code = ast.get_source_segment(failed.code, node) or ""
-                needed = lines.intersection(range(node.lineno, (node.end_lineno or 0) + 1))
-                key = (failed.position, node.lineno)
-                if needed and code not in entry.code and key not in self._reused:
-                    self._reused.add(key)
-                    found.append(Reused(failed.position + 1, node.lineno, code))
-        return found
+            for node in began:
+                if lines.intersection(range(node.lineno, (node.end_lineno or 0) + 1)):
+                    yield failed, node, node is not began[-1] and not failed.result.undone
+
+    def is_repeatable(self, entry: Entry) -> bool:
+        return all(
+            is_whole or ast.unparse(node) in ast.unparse(parse(entry.code) or node)
+            for _, node, is_whole in self._built_on(entry)
+        )
 
 
 def _start(node: ast.stmt) -> tuple[int, int]:

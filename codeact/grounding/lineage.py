@@ -36,7 +36,7 @@ class Lineage:
     preview: bool = False
     """All of the data in it is a table's first rows, as they are."""
     amounts: frozenset[float] = frozenset()
-    """Constants that were added to the data, or divided by it, as if they were results."""
+    """Constants that were put among the data, added to it or divided by it, as if results."""
 
     @property
     def numbers(self) -> frozenset[float]:

@@ -9,7 +9,7 @@ from codeact.answer import Answer
 from codeact.conclusion import conclude
 from codeact.errors import InputError
 from codeact.events import Emit, Event, Finished, Fleeting, Loaded, Started
-from codeact.grounding import Entry, Ledger, find_figures
+from codeact.grounding import Entry, Ledger, Text, find_figures
 from codeact.grounding.ledger import spelled
 from codeact.kernel.handover import Handover
 from codeact.periods import Period, find_periods
@@ -26,8 +26,10 @@ from codeact.workspace import Workspace
 _NO_VALUE = {
     "words": "The answer was given in words",
     "copied": "The answer held figures or labels that the model copied from an output",
-    None: "The run gave no answer that can be trusted",
+    None: "The model found that the tables could not answer the question",
 }
+_UNTRUSTED = "The run gave no answer that can be trusted"
+_LEFT_OUT = "[left out: it uses a figure from the old data]\n"
 
 
 async def replay_run(
@@ -61,7 +63,7 @@ async def replay_run(
         workspace.close()
 
     question = questions[-1]
-    end = _conclusion(question, ledger, periods, is_same)
+    end = _conclusion(questions, ledger, periods, is_same)
     warnings = [w for table in inputs.tables for w in table.warnings] + inputs.warnings
     warnings += [*reuse_warnings(questions), *end.warnings]
     if is_same and _was_grounded(question.finished):
@@ -137,9 +139,9 @@ def _moved(question: Question, before: Loaded, now: Loaded) -> tuple[Question, l
 
 
 def _conclusion(
-    question: Question, ledger: Ledger, periods: list[Period], is_same: bool
+    questions: list[Question], ledger: Ledger, periods: list[Period], is_same: bool
 ) -> Finished:
-    before, last = question.finished, ledger.entries[-1]
+    before, last = questions[-1].finished, ledger.entries[-1]
     if last.result.error:
         return Finished("error", f"Cell {last.number} fails:\n{last.result.error}")
     entry = answering(ledger)
@@ -148,16 +150,36 @@ def _conclusion(
             entry if is_same else _fresh(entry)
         )
         return conclude(outcome, ledger.current, periods)
-    shown = {e.entry: e.entry.result.output for e in ledger.evidence if e.lineage.derived}
+    shown = _fresh_outputs(questions, ledger, is_same)
     if entry and entry.result.ending and entry.ending[0].derived and not before.basis:
-        shown[entry] = f"{entry.result.output}\n{to_text(entry.result.ending.value)}".strip()
+        shown[entry] = f"{shown.get(entry, '')}\n{to_text(entry.result.ending.value)}".strip()
     outputs = [output for cell, output in shown.items() if cell in ledger.current] or shown.values()
-    why = _NO_VALUE.get(before.basis if before.status == "answered" else None, "No cell answered")
+    trusted = before.status in ("answered", "unanswerable")
+    why = _NO_VALUE.get(before.basis, "No cell answered") if trusted else _UNTRUSTED
     return Finished(
-        "answered" if before.status == "answered" else "ungrounded",
+        before.status if trusted else "ungrounded",
         "\n\n".join(outputs) or "The cells printed nothing from the tables.",
         warnings=(f"{why}, so it has no value to replay. These are the cells' fresh outputs.",),
     )
+
+
+def _fresh_outputs(questions: list[Question], ledger: Ledger, is_same: bool) -> dict[Entry, str]:
+    """What the data gave. On new data, a line with a figure from an old output is left out."""
+    shown, old = {}, ""
+    steps = (step for question in questions for step in question.steps)
+    for entry, step in zip(ledger.entries, steps, strict=False):
+        pieces, before = [], Text(old)
+        for line, text in entry.result.printed:
+            lineage = entry.trace.shown.get(line, entry.trace.read)
+            typed = find_figures(spelled(lineage.typed | lineage.used | lineage.worked).text)
+            amounts = (f for f in typed if f.readings and len(f.text) > 1 and not f.is_year)
+            is_old = any(before.holds(f, True) and not ledger.asked.holds(f) for f in amounts)
+            if line and lineage.derived:
+                pieces.append(_LEFT_OUT if is_old and not is_same else text)
+        if output := "".join(pieces).rstrip():
+            shown[entry] = output
+        old += f"\n{step.output or ''}"
+    return shown
 
 
 def _fresh(entry: Entry) -> Entry:

@@ -55,6 +55,9 @@ FAULTY = {
     "a label in lower case": ["len(df)", "“People like the latte best."],
     "read off a preview": ["print(df.head())", "“The best seller is Latte, at 3.60."],
     "a row number": ["df[['card']].head(9)", "final_answer(7)"],
+    "words with no result": [COUNTS, "“The answer is correct."],
+    "a typed column": ["df['money'] = [4.25] * len(df)\nfinal_answer(df.money.sum())"],
+    "a constant column": ["final_answer(df.assign(money=987.65).money.sum())"],
     "a failed cell": ["print(df.money.sum())\n1 / 0", "“It is 12,754.55."],
     "a failed cell, and no figure": ["len(df)", "1 / 0", "“Sales are rising."],
 }
@@ -137,6 +140,7 @@ def test_invented_output_and_reasoning_are_no_evidence(judge):
         (["len(df)", "final_answer(df.money.sum() / 3666)"], "copied"),
         (["df.money.sum()", "final_answer([12754.55, len(df)])"], "copied"),
         ([COUNTS, "final_answer(f'Latte: {df.coffee_name.value_counts().max()}')"], "copied"),
+        (["df.tail(47).count()", "final_answer(47 / len(df))"], "copied"),
         (["len(df)", "“3666."], "words"),
     ],
 )

@@ -50,6 +50,12 @@ def test_a_copied_answer_never_replays_to_the_old_figure(ask, model, replay, apr
     assert "13.25" not in json.dumps(again.to_dict() | {"seconds": 0})
 
 
+def test_a_printed_copy_is_no_fresh_output(ask, model, replay, april):
+    model.says(block("df.paid.sum()"), block("print(f'13.25 from {len(df)}')"), "It was 13.25.")
+    ask()
+    assert replay(april).text == "12\n\n[left out: it uses a figure from the old data]"
+
+
 def test_changed_columns_are_named_before_anything_runs(cli, ready, model, sales, april, replay):
     model.says(TOTAL)
     cli("ask", "?", sales)
@@ -82,7 +88,8 @@ def test_hidden_state_from_a_failed_cell_shows(ask, model, replay, april):
     again = replay(april)
     assert (again.value, again.cells[0].code) == (12, "total = df.paid.sum()")
     model.says(block("for total in df.paid:\n    nope"), block("final_answer(total)"))
-    assert "a cell fails (NameError" in ask(verify=True).warnings[0]
+    left_over, differs = ask(verify=True).warnings
+    assert "may fail" in left_over and "a cell fails (NameError" in differs
 
 
 def test_last_week_moves_with_the_data_and_other_dates_warn(ask, model, replay, april):
