@@ -1,6 +1,7 @@
 """Asks a question with the installed `codeact`, from outside the checkout, in each sandbox."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,8 @@ for sandbox in ("docker", "bubblewrap"):
     command = [prefix / "bin/codeact", "ask", "How many sales?", sample, "--json"]
     with tempfile.TemporaryDirectory() as elsewhere:
         options = ["--base-url", model.url, "--sandbox", sandbox]
+        os.environ["XDG_STATE_HOME"] = elsewhere
         result = json.loads(subprocess.check_output([*command, *options], cwd=elsewhere))
+        subprocess.run([command[0], "export", "last", "run.html"], cwd=elsewhere, check=True)
     assert (result["value"], result["sandbox"]) == (rows, sandbox), result
-print("The installed wheel answers in Docker and in bubblewrap.")
+print("The installed wheel answers in Docker and in bubblewrap, and exports.")

@@ -114,7 +114,7 @@ def _same_data(run: SavedRun, now: Loaded, settings: Settings) -> bool:
 
 
 def _moved(question: Question, before: Loaded, now: Loaded) -> tuple[Question, list[Period]]:
-    """ "Last week" moves on with the data, where the code has it as codeact worded it."""
+    """A relative date moves on with the data, where the code has it as codeact worded it."""
     old, new = (
         find_periods(
             question.started.question, next((t.last_dates for t in one.tables if t.last_dates), {})
