@@ -70,7 +70,7 @@ def test_a_question_runs_to_an_end(small, cli, sales, any_sandbox):
     options = ("--model", small[0], "--sandbox", any_sandbox, "--max-steps", 1, "--json")
     done = cli("ask", "How many rows are there?", sales, *options)
     result = json.loads(done.stdout)
-    assert result["status"] in ("answered", "unanswerable", "limit")
+    assert result["status"] in ("answered", "unanswerable", "ungrounded", "limit")
     assert result["usage"]["calls"] == 1 and result["usage"]["completion_tokens"] > 0
     assert "the data stays on this machine" in done.stderr
 
