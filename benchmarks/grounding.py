@@ -48,7 +48,7 @@ class Player:
             await self._kernel.run(_KEEP)
         assert not (await self._kernel.run(_RESET.strip())).error
         ledger = Ledger(self._workspace.tables)
-        ledger.questions.append(question)
+        ledger.begin(question)
         review = Review(ledger, find_periods(question, ledger.tables[0].last_dates), False)
         for reply in replies:
             action = FORMATS["code"].parse(reply, truncated=False)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from codeact.events import Citation
 
+FEW = 6
+MAX_LISTED = 18
 _SOURCES = {
     "question": "From the question",
     "code": "Set in the code",
@@ -20,16 +22,16 @@ def source_of(citation: Citation, question: int) -> str:
     return f"From cell {citation.cell}{earlier}"
 
 
-def cited(citations: Sequence[Citation], question: int, most: int) -> list[str]:
+def cited(citations: Sequence[Citation], question: int) -> list[str]:
     groups: dict[str, dict[str, None]] = {}
     for citation in citations:
         figure = " ".join(citation.figure.split())
         figure = figure if len(figure) <= 40 else figure[:40] + "…"
         groups.setdefault(source_of(citation, question), {})[figure] = None
-    # Where one cell gave all of many figures, listing them would repeat the answer.
-    return [
-        f"{source}: every figure"
-        if len(groups) == 1 and len(figures) > most and citations[0].source == "cell"
-        else f"{source}: {' · '.join(list(figures)[: most * 3])}{' …' * (len(figures) > most * 3)}"
-        for source, figures in groups.items()
-    ]
+    lines = []
+    for source, figures in groups.items():
+        shown = " · ".join(list(figures)[:MAX_LISTED]) + " …" * (len(figures) > MAX_LISTED)
+        # Where one cell gave all of many figures, listing them would repeat the answer.
+        is_whole = len(groups) == 1 and len(figures) > FEW and citations[0].source == "cell"
+        lines.append(f"{source}: {'every figure' if is_whole else shown}")
+    return lines

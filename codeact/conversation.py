@@ -136,7 +136,7 @@ class Conversation:
         model, kernel = await self._start(emit)
         emit(Started(question, model.name, model.host, kernel.launcher.name, settings.private))
         periods = find_periods(question, self._last_dates)
-        self._ledger.questions.append(question)
+        self._ledger.begin(question)
         run = Run(
             settings,
             model,

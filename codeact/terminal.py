@@ -74,7 +74,7 @@ class Terminal:
 
     def footer(self, answer: Answer) -> None:
         """What follows the answer: its figures' cells, its warnings and files, time and tokens."""
-        for line in cited(answer.citations, self._questions, most=6):
+        for line in cited(answer.citations, self._questions):
             self._line(line, "dim")
         if answer.verified:
             self._line("Confirmed: a clean run on the same data gives the same.", "green")

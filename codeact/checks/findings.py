@@ -73,11 +73,13 @@ def _absent_columns(ledger: Ledger, code: str) -> Iterator[Doubt]:
 def _is_a_miss(ledger: Ledger, finding: Finding) -> bool:
     """A value that the model typed, and not one that a loop took from the data."""
     value = finding.value
-    if not value.strip() or not any(value in entry.code for entry in ledger.entries):
+    if finding.kind not in ("unmatched", "unused") or not value.strip():
+        return False
+    if not any(value in entry.code for entry in ledger.entries):
         return False
     if finding.kind == "unused":  # one of several values, or an exclusion: it may be a precaution
         return value not in finding.values and bool(finding.nearest or ledger.asked.names(value))
-    return finding.kind == "unmatched"
+    return True
 
 
 def _unmatched(finding: Finding) -> Doubt:

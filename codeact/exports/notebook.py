@@ -39,7 +39,7 @@ def notebook(run: SavedRun, seal: str) -> str:
 
 def _conclusion(question: Question, number: int) -> list[str]:
     end = question.finished
-    remarks = [*cited(end.citations, number, 6), *(f"Warning: {w}" for w in end.warnings)]
+    remarks = [*cited(end.citations, number), *(f"Warning: {w}" for w in end.warnings)]
     listed = "\n".join(f"- {inline(remark)}" for remark in (*remarks, *caveats(question)))
     return ["## The answer, as it was given", as_markdown(end.text), listed]
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from codeact.events import TableRead
 from codeact.grounding import parse
+from codeact.grounding.expressions import ENDINGS
 from codeact.runs import Question, SavedRun, Step
 
-_ENDINGS = ("final_answer", "cannot_answer")
 _HELPERS = """
 answers = []
 
@@ -63,7 +63,7 @@ class Program:
             *['Path("out").mkdir(exist_ok=True)'] * writes_files,
             *[_DATA_FOLDER] * reads_files,
         ]
-        helpers = [_HELPERS] * any(name in self._code for name in _ENDINGS)
+        helpers = [_HELPERS] * any(name in self._code for name in ENDINGS)
         helpers += ["\n" + _EARLY_END] * self._stops
         return "\n".join([*parts, *(re.sub(r"\banswers\b", self._answers, h) for h in helpers)])
 
@@ -154,7 +154,7 @@ def _file(table: TableRead) -> str:
 
 
 def _is_ending(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and getattr(node.func, "id", None) in _ENDINGS
+    return isinstance(node, ast.Call) and getattr(node.func, "id", None) in ENDINGS
 
 
 def _stops_early(code: str) -> bool:

@@ -80,7 +80,7 @@ class Audit:
 
     def _with_inventions(self, verdict: Verdict) -> Verdict:
         if verdict.lineage.derived and not verdict.problem:
-            said = [Text(verdict.text), self._claims.profile] if verdict.lineage.amounts else []
+            said = [Text(verdict.text), self._claims.profile]
             if problem := invention(self._ledger, verdict.lineage, said):
                 verdict.reject(problem)
         return verdict

@@ -86,14 +86,15 @@ class Ledger:
         self.entries: list[Entry] = []
         self.evidence: list[Evidence] = []
         self.questions: list[str] = []
+        self.asked = Text(meanings)
+        """All that the user has said."""
         self._meanings = meanings
         self._flow = Flow()
         self._reused: set[tuple[Entry, int]] = set()
 
-    @property
-    def asked(self) -> Text:
-        """All that the user has said."""
-        return Text("\n".join([*self.questions, self._meanings]))
+    def begin(self, question: str) -> None:
+        self.questions.append(question)
+        self.asked = Text("\n".join([*self.questions, self._meanings]))
 
     @functools.cached_property
     def spans(self) -> list[tuple[date, date]]:
@@ -164,7 +165,7 @@ class Ledger:
         known = [e for e in self.evidence if not before or e.entry.position < before.position]
         tries = (
             e
-            for strict in {True: 0, exactly: 0}
+            for strict in ((True,) if exactly else (True, False))
             for e in known[::-1]
             if e.text.holds(figure, strict)
         )

@@ -101,17 +101,21 @@ def _guesses(loaded: Loaded, tables: dict[str, Table], used: list[TableRead]) ->
 
 
 def _places(loaded: Loaded) -> list[_Place]:
-    # The names come from a file, and go into a path.
     places = [
         _Place(
-            Path(file.name).name.lstrip(".") or "file",
+            _bare(file.name),
             file.path,
             [table for table in loaded.tables if table.file == file.name],
         )
         for file in loaded.files
     ]
     frames = [table for table in loaded.tables if table.file is None]
-    return places + [_Place(Path(t.name).name.lstrip(".") or "file", None, [t]) for t in frames]
+    return places + [_Place(_bare(t.name), None, [t]) for t in frames]
+
+
+def _bare(name: str) -> str:
+    """The name comes from a run file, and goes into a path."""
+    return Path(name).name.lstrip(".") or "file"
 
 
 def _read(files: Sequence[Source], reading: Reading, old: Sequence[TableRead]) -> list[Table]:

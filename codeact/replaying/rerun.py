@@ -17,10 +17,10 @@ from codeact.workspace import Workspace
 
 async def rerun(
     kernel: Kernel, questions: Sequence[Question], ledger: Ledger, handover: Handover, emit: Emit
-) -> list[Entry]:
-    """Every cell that ran. It stops at the first that fails."""
+) -> None:
+    """Records each cell in the ledger, and stops at the first that fails."""
     for question in questions:
-        ledger.questions.append(question.started.question)
+        ledger.begin(question.started.question)
         if len(questions) > 1:
             emit(Notice(f"Question {len(ledger.questions)}: {question.started.question}"))
         for number, step in enumerate(question.steps, 1):
@@ -30,8 +30,7 @@ async def rerun(
             ledger.record(step.code, result)
             emit(Cell(step.code, result.output, result.error))
             if result.error:
-                return ledger.entries
-    return ledger.entries
+                return
 
 
 def answering(ledger: Ledger) -> Entry | None:
