@@ -71,7 +71,7 @@ class Analyst:
         listeners = [self._terminal] if self._terminal else []
         asker = ask_the_user if confirm is True else confirm or None
         self._conversation = Conversation(files, tables or {}, settings, listeners, save, asker)
-        self._close = weakref.finalize(self, _close, self._conversation)
+        self._close = weakref.finalize(self, _close, self._conversation, os.getpid())
 
     def ask(self, question: str) -> Answer:
         """Raises `ModelError` or `SandboxError` if either is unavailable; ask again later."""
@@ -93,8 +93,9 @@ class Analyst:
         self.close()
 
 
-def _close(conversation: Conversation) -> None:
-    tidy_up(conversation.close())
+def _close(conversation: Conversation, owner: int) -> None:
+    if os.getpid() == owner:  # a forked child must not end its parent's sandbox as it exits
+        tidy_up(conversation.close())
 
 
 def ask(question: str, *files: Source, **options: Any) -> Answer:

@@ -1,8 +1,9 @@
 """Drives one ipykernel for the host, which talks JSON lines on this process's stdin and stdout.
 
-The one argument is a JSON object: `inputs` (the read-only folder), `rlimits`, `libraries`.
-A request is `{"id", "code"}` or `{"interrupt": true}`, and each cell gets one reply. The bridge
-ends when stdin closes or the kernel dies; the host then starts a whole new sandbox.
+The one argument is a JSON object, which `codeact/kernel/launcher.py` writes. A request is
+`{"id", "code"}` or `{"interrupt": true}`. Each cell gets one reply: a line, and then the bytes of
+the files that the line lists. The bridge ends when stdin closes or the kernel dies; the host then
+starts a whole new sandbox.
 """
 
 import contextlib
@@ -21,6 +22,7 @@ from typing import Any
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE))  # -I leaves the script's folder out
 
+from guard import Guard  # noqa: E402
 from outputs import OutFolder, Printed  # noqa: E402
 
 # Without its debugger, ipykernel starts sooner and prints no notices.
@@ -56,7 +58,7 @@ def start_kernel(options: dict[str, Any], sockets: Path) -> subprocess.Popen[byt
     )
 
 
-def serve(kernel: subprocess.Popen[bytes], sockets: Path) -> None:
+def serve(kernel: subprocess.Popen[bytes], sockets: Path, guard: Guard) -> None:
     import zmq  # imported late, so that it overlaps the kernel's own start
     from jupyter_client.blocking.client import BlockingKernelClient
 
@@ -71,12 +73,18 @@ def serve(kernel: subprocess.Popen[bytes], sockets: Path) -> None:
     for source in (0, pipe, shell.socket):
         poller.register(source, zmq.POLLIN)
 
-    def reply(**fields: Any) -> None:
-        print(json.dumps({**fields, "id": cell, "output": printed.take()}), flush=True)
+    def reply(report: dict[str, Any]) -> None:
+        files, refused = out.changes()
+        sizes = {name: len(content) for name, content in files.items()}
+        line = {**report, "id": cell, "output": printed.take(), "sizes": sizes, "refused": refused}
+        sys.stdout.buffer.writelines([json.dumps(line).encode() + b"\n", *files.values()])
+        sys.stdout.buffer.flush()
 
     cell, awaited, unread = 0, None, b""
     while kernel.poll() is None:
         ready = dict(poller.poll(100))
+        if guard.is_over_memory():
+            kernel.kill()
         if pipe in ready and not printed.drain():
             poller.unregister(pipe)
         if 0 in ready:
@@ -101,9 +109,12 @@ def serve(kernel: subprocess.Popen[bytes], sockets: Path) -> None:
                 payload = message["content"].get("payload", [])
                 reports = [part["report"] for part in payload if part["source"] == "codeact"]
                 report = reports[-1] if reports else {"error": "The cell was cut short."}
-                reply(**report, **out.changes())
+                guard.end_strays(kernel.pid)
+                if report.get("error"):
+                    report["spent"] = guard.spent(kernel.pid, report.get("error_kind"))
+                reply(report)
     if awaited:
-        reply(exit_status=kernel.returncode)
+        reply({"exit_status": kernel.returncode})
 
 
 def signal_kernel(kernel: subprocess.Popen[bytes], number: int) -> None:
@@ -117,10 +128,11 @@ def main() -> None:
     Path("out").mkdir()
     Path("data").symlink_to(Path(options["inputs"], "data"))
     sockets = Path(tempfile.mkdtemp(dir="/tmp"))  # a socket's path may have about 100 bytes
+    guard = Guard(options["memory"], options["watch"], options["scratch"])
     kernel = start_kernel(options, sockets)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     try:
-        serve(kernel, sockets)
+        serve(kernel, sockets, guard)
     finally:
         signal_kernel(kernel, signal.SIGKILL)
         shutil.rmtree(sockets, ignore_errors=True)

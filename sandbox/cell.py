@@ -1,7 +1,6 @@
 """The names that a cell starts with."""
 
 import itertools
-import json
 import sys
 import warnings
 from pathlib import Path
@@ -11,9 +10,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import tracing
-from results import TOO_LARGE, clean, encode
+from results import encode_answer, shortened
 
-MAX_ANSWER_BYTES = 16 * 2**20
+MAX_NOTE_CHARS = 10_000
 
 tables: dict[str, pd.DataFrame] = {}
 _endings: list[dict[str, Any]] = []
@@ -27,10 +26,8 @@ class Ended(BaseException):
 def final_answer(value: object, note: object = "") -> NoReturn:
     """End the run with this value. The note tells the user what was assumed."""
     known = [*tables.values(), *sys._getframe(1).f_globals.values()]
-    encoded = encode(value, [frame for frame in known if isinstance(frame, pd.DataFrame)])
-    if len(json.dumps(encoded)) > MAX_ANSWER_BYTES:
-        raise ValueError(TOO_LARGE)
-    _end("answered", encoded, note or "")
+    frames = [frame for frame in known if isinstance(frame, pd.DataFrame)]
+    _end("answered", encode_answer(value, frames), note or "")
 
 
 def cannot_answer(reason: object) -> NoReturn:
@@ -39,8 +36,8 @@ def cannot_answer(reason: object) -> NoReturn:
 
 
 def _end(status: str, value: object, note: object) -> NoReturn:
-    line = tracing.current_line()
-    _endings.append({"status": status, "value": value, "note": clean(str(note)), "line": line})
+    line, said = tracing.current_line(), shortened(str(note), MAX_NOTE_CHARS)
+    _endings.append({"status": status, "value": value, "note": said, "line": line})
     raise Ended
 
 
@@ -80,7 +77,7 @@ def finish(last_expression: object, began: float) -> dict[str, Any]:
     outline = type(last_expression).__name__
     if isinstance(shape, tuple) and shape:
         outline += f" of shape {shape}"
-    return {"ending": ending, "outline": outline}
+    return {"ending": ending, "outline": outline[:200]}
 
 
 def _save_figures(began: float) -> None:

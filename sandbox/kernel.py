@@ -9,6 +9,7 @@ import os
 import sys
 import time
 import traceback
+from pathlib import Path
 from typing import Any
 
 import cell
@@ -18,10 +19,11 @@ import watch_filters
 import watch_rows
 import watch_ties
 from ipykernel.kernelapp import IPKernelApp
-from results import clean
+from results import shortened
 from undo import Snapshot
 
 MAX_ERROR_CHARS = 600
+MAX_NAMES = 100
 
 
 def describe(error: BaseException, code: str, namespace: dict[str, Any]) -> dict[str, Any]:
@@ -32,18 +34,28 @@ def describe(error: BaseException, code: str, namespace: dict[str, Any]) -> dict
         frames = traceback.walk_tb(error.__traceback__)
         lines = [(f.f_code.co_filename, n) for f, n in frames if f.f_globals is namespace]
         line = next((n for name, n in reversed(lines) if name == lines[0][0]), None)
-        message = str(error)
-    kind, source = type(error).__name__, code.split("\n")
+        message = ""
+        with contextlib.suppress(Exception):
+            message = str(error)
+    kind, source = type(error).__name__[:100], code.split("\n")
     if kind == "StdinNotImplementedError":
         message = "nobody can type an answer to input() here"
-    if len(message) > MAX_ERROR_CHARS:
-        message = message[:MAX_ERROR_CHARS] + "…"
-    where = f"line {line}: {source[line - 1].strip()}\n" if line and line <= len(source) else ""
-    text = f"{where}{kind}: {message}".rstrip(": ")
-    return {"error": clean(text), "error_kind": kind, "error_line": line}
+    where = f"line {line}: {source[line - 1].strip()}" if line and line <= len(source) else ""
+    parts = (where, f"{kind}: {message}".rstrip(": "))
+    text = "\n".join(shortened(part, MAX_ERROR_CHARS) for part in parts if part)
+    return {"error": text, "error_kind": kind, "error_line": line}
+
+
+def reap() -> None:
+    """The bridge has killed the last cell's processes, which count until they are waited for."""
+    with contextlib.suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
 
 
 def main() -> None:
+    with contextlib.suppress(OSError):  # at the memory limit, the bridge must live to report it
+        Path("/proc/self/oom_score_adj").write_text("1000")
     app = IPKernelApp.instance()
     app.initialize(
         [
@@ -62,13 +74,23 @@ def main() -> None:
         print(data.get("text/plain", ""))
 
     began, snapshot = 0.0, Snapshot({}, {})
+    known: set[str] = set()
+    home, pipe = Path.cwd(), os.dup(1)
 
     def begin(_: object) -> None:
         nonlocal began, snapshot
+        reap()
         shell.user_ns.update(cell.HELPERS)
+        known.clear()
+        known.update(shell.user_ns)
         began, snapshot = time.time(), Snapshot(shell.user_ns, cell.tables)
 
     def report(result: Any) -> None:
+        # Whatever the cell did to these, ipykernel can flush, and the next cell finds data/.
+        os.chdir(home)
+        for stream in (1, 2):
+            os.dup2(pipe, stream)
+        tracing.take_streams()
         fields = cell.finish(result.result, began)
         error = result.error_before_exec or result.error_in_exec
         if error is not None and not isinstance(error, cell.Ended):
@@ -76,7 +98,13 @@ def main() -> None:
             with contextlib.suppress(Exception):  # the error itself matters more than a hint
                 watch_filters.unknown_name(error)
             fields["undone"] = snapshot.restore()
-        fields |= {**tracing.take(), "findings": findings.take()}
+        new = [name[:100] for name in shell.user_ns if name not in known and name[:1].isalpha()]
+        fields |= {**tracing.take(), "findings": findings.take(), "names": new[:MAX_NAMES]}
+        # The traceback would keep all that the failed functions had allocated.
+        for name in ("last_exc", "last_value", "last_traceback"):
+            vars(sys).pop(name, None)
+        if error is not None:
+            traceback.clear_frames(error.__traceback__)
         shell.payload_manager.write_payload({"source": "codeact", "report": fields})
 
     shell.displayhook.write_format_data = shell.display_pub.publish = show

@@ -1,13 +1,16 @@
 """What a cell leaves behind, within bounds: its printed text and its files in out/."""
 
-import base64
+import contextlib
+import itertools
 import os
 import stat
+from collections.abc import Iterator
 from pathlib import Path
 
 HEAD_BYTES = 3000
 TAIL_BYTES = 1000
 MAX_FILES = 100
+MAX_ENTRIES = 10_000
 MAX_FILE_BYTES = 32 * 2**20
 
 
@@ -50,25 +53,41 @@ class OutFolder:
         self._folder = folder
         self._seen: dict[Path, tuple[int, int]] = {}
 
-    def changes(self) -> dict[str, object]:
+    def changes(self) -> tuple[dict[str, bytes], list[str]]:
         """The regular files written since the last call, and the names of those left behind."""
-        files: dict[str, str] = {}
+        files: dict[str, bytes] = {}
         refused: list[str] = []
         room = MAX_FILE_BYTES
-        for parent, _, names in os.walk(self._folder):
-            for path in sorted(Path(parent, name) for name in names):
-                name = str(path.relative_to(self._folder)).encode(errors="replace").decode()
-                try:
-                    status = path.lstat()
-                    if self._seen.get(path) == (status.st_mtime_ns, status.st_size):
-                        continue
-                    self._seen[path] = (status.st_mtime_ns, status.st_size)
-                    fits = status.st_size <= room and len(files) < MAX_FILES
-                    if stat.S_ISREG(status.st_mode) and fits:
-                        files[name] = base64.urlsafe_b64encode(path.read_bytes()).decode()
-                        room -= status.st_size
-                    else:
-                        refused.append(name)
-                except OSError:
+        with contextlib.suppress(OSError):  # a cell may have removed it, or put a link there
+            if self._folder.is_symlink():
+                self._folder.unlink()
+            self._folder.mkdir(exist_ok=True)
+        for path in sorted(itertools.islice(_entries(self._folder), MAX_ENTRIES)):
+            name = str(path.relative_to(self._folder)).encode(errors="replace").decode()[-200:]
+            try:
+                status = path.lstat()
+                stamp = (status.st_mtime_ns, status.st_size)
+                if stat.S_ISDIR(status.st_mode) or self._seen.get(path) == stamp:
+                    continue
+                self._seen[path] = stamp
+                fits = status.st_size <= room and len(files) < MAX_FILES
+                if stat.S_ISREG(status.st_mode) and fits:
+                    with path.open("rb") as file:
+                        files[name] = file.read(status.st_size)
+                    room -= status.st_size
+                else:
                     refused.append(name)
-        return {"files": files, "refused": refused[:10]}
+            except OSError:
+                refused.append(name)
+        return files, refused[:10]
+
+
+def _entries(top: Path) -> Iterator[Path]:
+    """No link is followed, and a folder of a million files is not listed whole."""
+    folders = [top]
+    while folders:
+        with contextlib.suppress(OSError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                yield Path(entry.path)
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(Path(entry.path))

@@ -2,6 +2,8 @@
 
 import datetime
 import decimal
+import itertools
+import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -10,8 +12,12 @@ import numpy as np
 import pandas as pd
 from pandas.api.typing import DataFrameGroupBy, Resampler, Rolling, SeriesGroupBy
 
-MAX_CELLS = 1_000_000
-TOO_LARGE = "this answer is too large: summarise it, or write it to a file in out/"
+# The host reads an answer into Python objects, and refuses a reply much larger than this.
+MAX_VALUES = 250_000
+MAX_BYTES = 4 * 2**20
+MAX_DEPTH = 20
+MAX_NAME_CHARS = 500
+_TOO_LARGE = "this answer is too large: summarise it, or write it to a file in out/"
 _UNFINISHED = (SeriesGroupBy, DataFrameGroupBy, Resampler, Rolling)
 
 
@@ -20,8 +26,22 @@ def clean(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def encode(value: Any, known: Sequence[pd.DataFrame] = ()) -> Any:
+def shortened(text: str, limit: int) -> str:
+    return clean(text if len(text) <= limit else text[: limit - 1] + "…")
+
+
+def encode_answer(value: object, known: Sequence[pd.DataFrame]) -> Any:
     """`known` are the frames that a result's rows may have been picked from."""
+    encoded = _encode(value, known, 0)
+    text = json.dumps(encoded)
+    if len(text) > MAX_BYTES or sum(map(text.count, ",[{")) > MAX_VALUES:
+        raise ValueError(_TOO_LARGE)
+    return encoded
+
+
+def _encode(value: Any, known: Sequence[pd.DataFrame], depth: int) -> Any:
+    if depth > MAX_DEPTH:
+        raise ValueError("this answer is nested too deeply: flatten it")
     if isinstance(value, np.datetime64 | np.timedelta64):
         value = pd.Timestamp(value) if isinstance(value, np.datetime64) else pd.Timedelta(value)
     elif isinstance(value, np.floating):
@@ -54,18 +74,18 @@ def encode(value: Any, known: Sequence[pd.DataFrame] = ()) -> Any:
         case np.dtype() | pd.api.extensions.ExtensionDtype():
             return str(value)
         case pd.Series() | pd.DataFrame():
-            return _frame(value, known)
+            return _frame(value, known, depth)
         case Mapping():
-            return {
-                "kind": "mapping",
-                "items": [[encode(k), encode(v, known)] for k, v in value.items()],
-            }
+            items = [_each(pair, known, depth) for pair in _bounded(value.items())]
+            return {"kind": "mapping", "items": items}
         case np.ndarray() if value.ndim == 0:
-            return encode(value[()])
+            return _encode(value[()], known, depth + 1)
+        case np.ndarray() if value.size > MAX_VALUES:
+            raise ValueError(_TOO_LARGE)
         case set() | frozenset():
-            return [encode(item) for item in sorted(value, key=str)]
+            return _each(sorted(value, key=str), known, depth)
         case Iterable() if not isinstance(value, _UNFINISHED):
-            return [encode(item, known) for item in value]
+            return _each(value, known, depth)
     if type(value).__module__.startswith("matplotlib"):
         return "See the chart."
     raise TypeError(
@@ -78,12 +98,26 @@ def _tagged(kind: str, text: str, unit: str | None = None) -> dict[str, Any]:
     return {"kind": kind, "text": text, "unit": unit}
 
 
-def _frame(value: Any, known: Sequence[pd.DataFrame]) -> dict[str, Any]:
-    if value.size > MAX_CELLS:
-        raise ValueError(TOO_LARGE)
+def _bounded(items: Iterable[Any]) -> list[Any]:
+    first = list(itertools.islice(items, MAX_VALUES + 1))
+    if len(first) > MAX_VALUES:
+        raise ValueError(_TOO_LARGE)
+    return first
+
+
+def _each(items: Iterable[Any], known: Sequence[pd.DataFrame], depth: int) -> list[Any]:
+    return [_encode(item, known, depth + 1) for item in _bounded(items)]
+
+
+def _frame(value: Any, known: Sequence[pd.DataFrame], depth: int) -> dict[str, Any]:
+    if value.size > MAX_VALUES:
+        raise ValueError(_TOO_LARGE)
 
     def column(name: Any, values: Any) -> dict[str, Any]:
-        return {"name": encode(name), "dtype": str(values.dtype), "values": encode(values.array)}
+        if len(str(name)) > MAX_NAME_CHARS:
+            name = shortened(str(name), MAX_NAME_CHARS)
+        name, cells = _encode(name, (), depth + 1), _each(values.array, (), depth)
+        return {"name": name, "dtype": str(values.dtype), "values": cells}
 
     series = isinstance(value, pd.Series)
     levels = [value.index.get_level_values(level) for level in range(value.index.nlevels)]

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import io
 import sys
 from types import FrameType
 from typing import Any, TextIO
@@ -63,11 +64,11 @@ class _Attributed:
     """Standard output, which notes the line behind the start and the end of what it is given."""
 
     def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
+        self.stream = stream
         self.room = HEAD_BYTES
 
     def write(self, text: str) -> int:
-        written = self._stream.write(text)
+        written = self.stream.write(text)
         line = current_line()
         early, late = text[: self.room], text[self.room :][-TAIL_BYTES:]
         self.room -= len(early)
@@ -81,7 +82,7 @@ class _Attributed:
         return written
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
+        return getattr(self.stream, name)
 
 
 _stdout = _Attributed(sys.stdout)
@@ -92,7 +93,19 @@ def install(shell: Any) -> None:
     namespace = shell.user_ns
     setattr(builtins, _MARK, _reach)
     shell.ast_transformers.append(_Marker())
-    sys.stdout = _stdout
+    take_streams()
+
+
+def take_streams() -> None:
+    """A cell may have replaced or closed them."""
+    if _stdout.closed:
+        _stdout.stream = _opened(1)
+    sys.stdout, sys.stderr = _stdout, _opened(2)
+
+
+def _opened(number: int) -> TextIO:
+    raw = io.FileIO(number, "w", closefd=False)
+    return io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)
 
 
 def take() -> dict[str, Any]:

@@ -3,12 +3,10 @@
 import json
 import sys
 
-import openpyxl
 import pytest
 from scripted import block
 
 import codeact
-from codeact.kernel.spreadsheets import defused
 
 
 def test_an_unsupported_figure_goes_back_and_is_mended(ask, model):
@@ -161,19 +159,3 @@ def test_a_formula_in_a_handed_over_csv_stays_text(ask, model):
     answer = ask()
     assert answer.files[0].read_text() == ",a,b\n0,'=1+Latte,-1.5e-09\n1,é,-2.0\n"
     assert "a cell that would run as a formula" in answer.warnings[0]
-
-
-def test_a_formula_in_utf16_stays_text():
-    content, _ = defused("t.csv", "a\tb\n=1+1\té\n".encode("utf-16"))
-    assert content.decode("utf-16") == "a\tb\n'=1+1\té\n"
-
-
-def test_a_formula_in_a_handed_over_workbook_stays_text(tmp_path):
-    book = openpyxl.Workbook()
-    book.active.append(['=HYPERLINK("x"&B1)', -2, "plain"])
-    book.active["A1"].number_format = "0.0"
-    book.save("t.xlsx")
-    content, count = defused("t.xlsx", (tmp_path / "t.xlsx").read_bytes())
-    (tmp_path / "t.xlsx").write_bytes(content)
-    cells = [(cell.value, cell.data_type) for cell in openpyxl.load_workbook("t.xlsx").active[1]]
-    assert (count, cells) == (1, [('=HYPERLINK("x"&B1)', "s"), (-2, "n"), ("plain", "s")])

@@ -10,6 +10,7 @@ import typer
 
 from codeact.cli import options as shared
 from codeact.cli.options import option, reading_from
+from codeact.cli.signals import tidy_on_signals
 from codeact.errors import CodeactError, InputError, one_line
 from codeact.settings import Settings
 
@@ -195,6 +196,11 @@ def doctor(
 
 
 def main() -> None:
+    with tidy_on_signals():
+        _run()
+
+
+def _run() -> None:
     arguments = sys.argv[1:] or ["--help"]
     try:
         sys.exit(app(arguments, prog_name="codeact", standalone_mode=False))

@@ -1,11 +1,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from codeact.answer import Answer
 from codeact.cli.output import fail, show
 from codeact.confirming import ask_the_user
 from codeact.conversation import Conversation
 from codeact.errors import CodeactError, InputError
-from codeact.events import Event, Fleeting
+from codeact.events import Event, Finished, Fleeting
 from codeact.settings import Settings
 from codeact.terminal import Terminal
 from codeact.threads import blocking
@@ -34,6 +35,10 @@ def answer_question(
         answer = blocking(conversation.ask(question))
     except CodeactError as error:
         return fail(error, events, as_json)
+    except KeyboardInterrupt:
+        if as_json:
+            show(Answer([Finished("error", "Interrupted."), *events]), as_json)
+        raise
     else:
         status = show(answer, as_json)
         terminal.footer(answer)

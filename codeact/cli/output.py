@@ -17,7 +17,9 @@ ANSWERED, UNTRUSTED, BAD_INPUT, UNAVAILABLE = range(4)
 
 def show(answer: Answer, as_json: bool) -> int:
     with to_stdout():
-        print(json.dumps(answer.to_dict()) if as_json else printable(answer.text))
+        if as_json:
+            json.dump(answer.to_dict(), sys.stdout)  # in pieces, as a frame's records are long
+        print("" if as_json else printable(answer.text))
     return ANSWERED if answer.status in ("answered", "unanswerable") else UNTRUSTED
 
 

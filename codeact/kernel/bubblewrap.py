@@ -17,6 +17,7 @@ from codeact.kernel.launcher import (
     MAX_PROCESSES,
     NOBODY,
     SCRATCH_BYTES,
+    WATCHED_MEMORY,
     Sandbox,
     bridge_options,
 )
@@ -44,7 +45,7 @@ class Bubblewrap:
             *(program, "--unshare-all", "--unshare-user", "--die-with-parent", "--new-session"),
             *(["--disable-userns"] if "--disable-userns" in usage else []),
             *("--uid", str(NOBODY), "--gid", str(NOBODY), "--cap-drop", "ALL"),
-            *("--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"),
+            *("--as-pid-1", "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"),
         ]
         for folder, size in SCRATCH_BYTES.items():
             self._command += [*(["--size", str(size)] if self._can_size else []), "--tmpfs", folder]
@@ -71,7 +72,7 @@ class Bubblewrap:
         cgroup.remove()
         held = cgroup.controllers
         gaps = {
-            "memory is limited for each process, not in total (no cgroup)": "memory" in held,
+            f"{WATCHED_MEMORY} (no cgroup)": "memory" in held,
             "CPU use is limited by the cell's timeout alone (no cgroup)": "cpu" in held,
             "processes are not limited (no cgroup)": "pids" in held or _rlimit_counts_processes(),
             "scratch folders have no size limit (bubblewrap is too old)": self._can_size,
@@ -80,17 +81,15 @@ class Bubblewrap:
 
     def launch(self, inputs: Path, memory: int) -> Sandbox:
         cgroup = Cgroup(memory)
-        rlimits = {}
-        if "memory" not in cgroup.controllers:
-            rlimits["RLIMIT_DATA"] = memory
-        if "pids" not in cgroup.controllers and _rlimit_counts_processes():
-            rlimits["RLIMIT_NPROC"] = MAX_PROCESSES
+        by_rlimit = "pids" not in cgroup.controllers and _rlimit_counts_processes()
+        processes = MAX_PROCESSES if by_rlimit else None
+        has_cgroup = "memory" in cgroup.controllers
         command = [
             # The shell waits for a line, so that it is in the cgroup before anything is forked.
             *("/bin/sh", "-c", 'read -r _ && exec "$@"', "sh", *self._command),
             *("--ro-bind", str(inputs), INPUTS, "--remount-ro", "/dev", "--remount-ro", "/"),
             *("--chdir", HOME, sys.executable, "-I", "/codeact/bridge.py"),
-            bridge_options(INPUTS, rlimits, user_libraries()),
+            bridge_options(INPUTS, memory, has_cgroup, processes, user_libraries()),
         ]
         process = Process(command, INPUTS, home=HOME, cwd="/", tidy=cgroup.remove)
         try:

@@ -17,7 +17,7 @@ class Cgroup:
     def __init__(self, memory: int) -> None:
         self.controllers: set[str] = set()
         self._folders: set[Path] = set()
-        name = f"codeact-{secrets.token_hex(6)}"
+        name = f"codeact-{os.getpid()}-{secrets.token_hex(6)}"
         quota = CPUS * CPU_PERIOD
         # For each controller: the files of cgroup v1, then of v2. Only the first must exist.
         limits: dict[str, tuple[dict[str, object], dict[str, object]]] = {
@@ -74,5 +74,6 @@ def _sweep(parent: Path) -> None:
     """Remove the empty groups of clients that were killed; one in use refuses to go."""
     for folder in parent.glob("codeact-*"):
         with contextlib.suppress(OSError):
-            if time.time() - folder.stat().st_mtime > STALE_SECONDS:
+            is_orphan = not Path("/proc", folder.name.split("-")[1]).exists()
+            if is_orphan or time.time() - folder.stat().st_mtime > STALE_SECONDS:
                 folder.rmdir()

@@ -1,9 +1,13 @@
 """The bridge in a Docker container, reached through its attached stdio."""
 
 import contextlib
+import os
+import secrets
 import socket
+import subprocess
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +26,7 @@ from codeact.kernel.launcher import (
     MAX_PROCESSES,
     NOBODY,
     SCRATCH_BYTES,
+    WATCHED_MEMORY,
     Sandbox,
     bridge_options,
     environment,
@@ -58,19 +63,24 @@ class Docker:
             emit(Notice(f"In this Docker engine {gap}."))
 
     def _sweep(self) -> None:
-        """A client killed between creating and starting a container leaves it behind."""
+        """A container that never started stays, if its janitor was killed with the client."""
         with contextlib.suppress(*_FAILURES):
             for left in self._api.containers(all=True, filters={"label": LABEL}):
                 if left["State"] != "running" and time.time() - left["Created"] > STALE_SECONDS:
                     self._api.remove_container(left["Id"], force=True)
 
     def gaps(self) -> list[str]:
-        limits = {"MemoryLimit": "memory", "CpuCfsQuota": "CPU use", "PidsLimit": "processes"}
-        return [
-            f"{what} cannot be limited (rootless Docker needs cgroup v2)"
-            for key, what in limits.items()
-            if not self._info.get(key, True)
-        ]
+        gaps = {
+            "MemoryLimit": WATCHED_MEMORY,
+            "CpuCfsQuota": "CPU use is limited by the cell's timeout alone",
+            "PidsLimit": "processes are not limited",
+        }
+        cause = "rootless Docker needs cgroup v2"
+        return [f"{gap} ({cause})" for limit, gap in gaps.items() if not self._enforces(limit)]
+
+    def _enforces(self, limit: str) -> bool:
+        """An engine without cgroups takes every limit, and ignores it."""
+        return self._info.get("CgroupDriver") != "none" and bool(self._info.get(limit, True))
 
     def launch(self, inputs: Path, memory: int) -> Sandbox:
         cpus = min(CPUS, self._info["NCPU"])
@@ -88,40 +98,54 @@ class Docker:
                 security_opt=["no-new-privileges"],
                 mem_limit=memory,
                 memswap_limit=memory,
-                nano_cpus=cpus * 10**9 if self._info.get("CpuCfsQuota", True) else None,
+                nano_cpus=cpus * 10**9 if self._enforces("CpuCfsQuota") else None,
                 pids_limit=MAX_PROCESSES,
                 binds=[f"{inputs}:{INPUTS}:ro,z"] if selinux else [],
                 mounts=[] if selinux else [Mount(INPUTS, str(inputs), "bind", read_only=True)],
                 tmpfs=scratch,
                 log_config=LogConfig(type="none"),  # else all stdio is copied to the host's disk
                 auto_remove=True,
+                init=False,  # the bridge must be the first process
             )
-            created = self._api.create_container(
-                self.image.tag,
-                [bridge_options(INPUTS)],
-                user=f"{NOBODY}:{NOBODY}",
-                working_dir=HOME,
-                environment=environment(HOME),
-                stdin_open=True,  # and closed when we go, however we go, which ends the bridge
-                labels={LABEL: ""},
-                host_config=host,
-                use_config_proxy=False,  # the user's proxy settings may hold a password
-            )
-            return Container(self._api, created["Id"])
+
+            def create(name: str) -> None:
+                self._api.create_container(
+                    self.image.tag,
+                    [bridge_options(INPUTS, memory, self._enforces("MemoryLimit"))],
+                    name=name,
+                    user=f"{NOBODY}:{NOBODY}",
+                    working_dir=HOME,
+                    environment=environment(HOME),
+                    stdin_open=True,  # and closed when we go, however we go, which ends the bridge
+                    labels={LABEL: ""},
+                    host_config=host,
+                    use_config_proxy=False,  # the user's proxy settings may hold a password
+                )
+
+            return Container(self._api, create)
 
 
 class Container:
     inputs = INPUTS
 
-    def __init__(self, api: docker.APIClient, name: str) -> None:
-        self._api, self._name = api, name
+    def __init__(self, api: docker.APIClient, create: Callable[[str], None]) -> None:
+        self._api, self._name = api, f"codeact-{secrets.token_hex(8)}"
         self._last_words = b""
+        janitor = Path(__file__).with_name("janitor.py")
+        self._janitor = subprocess.Popen(
+            [sys.executable, "-P", str(janitor), str(os.getpid()), self._name],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
         try:
+            create(self._name)
             streams = dict.fromkeys(("stdin", "stdout", "stderr", "stream"), 1)
-            self._link: Any = api.attach_socket(name, params=streams)
+            self._link: Any = api.attach_socket(self._name, params=streams)
             self._socket: socket.socket = getattr(self._link, "_sock", self._link)
             self._socket.settimeout(None)
-            api.start(name)
+            api.start(self._name)
         except _FAILURES:
             self._remove()
             raise
@@ -140,15 +164,18 @@ class Container:
 
     def stop(self) -> str:
         with contextlib.suppress(OSError):
-            self._socket.shutdown(socket.SHUT_RD)
-        self._remove()
+            self._socket.shutdown(socket.SHUT_RDWR)
+        # Closed first: the engine will not remove a container while its output waits to be read.
         self._link._response.close()
         self._socket.close()
+        self._remove()
         return self._last_words.decode(errors="replace")
 
     def _remove(self) -> None:
         with contextlib.suppress(*_FAILURES):  # auto-remove may be there first
             self._api.remove_container(self._name, force=True)
+        self._janitor.kill()
+        self._janitor.communicate()
 
 
 @contextlib.contextmanager

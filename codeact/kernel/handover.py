@@ -2,13 +2,12 @@
 
 import re
 from pathlib import Path
+from typing import IO
 
-from codeact.kernel.link import Result
-from codeact.kernel.spreadsheets import defused
+from codeact.kernel.link import MAX_FILE_BYTES, MAX_FILES, Result
+from codeact.kernel.spreadsheets import defuse
 
 OUT_FOLDER = "out"
-MAX_FILES = 100
-MAX_BYTES = 32 * 2**20
 
 
 class Handover:
@@ -22,7 +21,7 @@ class Handover:
         self._refused += result.refused
         for name, content in result.files.items():
             files = {**self._files, name: content}
-            if len(files) <= MAX_FILES and sum(map(len, files.values())) <= MAX_BYTES:
+            if len(files) <= MAX_FILES and sum(map(len, files.values())) <= MAX_FILE_BYTES:
                 self._files = files
             else:
                 self._refused.append(name)
@@ -35,22 +34,22 @@ class Handover:
             names = ", ".join(map(_plain_name, self._refused[:10]))
             warnings.append(
                 f"Left in the sandbox: {names}. Only regular files are handed over, "
-                f"up to {MAX_FILES} files and {MAX_BYTES // 2**20} MB for a question."
+                f"up to {MAX_FILES} files and {MAX_FILE_BYTES // 2**20} MB for a question."
             )
         for name, content in ((_plain_name(n), content) for n, content in self._files.items()):
             try:
-                content, guarded = defused(name, content)
-            except ValueError:
-                guarded = 0
-                warnings.append(f"{name} could not be checked for formulas. Open it with care.")
-            if guarded:
-                cells = "a cell" if guarded == 1 else f"{guarded:,} cells"
-                warnings.append(f"In {name}, {cells} that would run as a formula became text.")
-            try:
                 folder.mkdir(exist_ok=True)
-                paths.append(_write_new(folder / name, content))
+                with _create(folder / name) as file:
+                    guarded = defuse(name, content, file)
             except OSError as error:
                 warnings.append(f"Cannot write {folder / name} ({error.strerror}).")
+                continue
+            paths.append(Path(file.name))
+            if guarded is None:
+                warnings.append(f"{name} could not be checked for formulas. Open it with care.")
+            elif guarded:
+                cells = "a cell" if guarded == 1 else f"{guarded:,} cells"
+                warnings.append(f"In {name}, {cells} that would run as a formula became text.")
         return paths, warnings
 
 
@@ -59,13 +58,11 @@ def _plain_name(name: str) -> str:
     return re.sub(r"[^\w .,()+-]", "_", name)[-60:].lstrip(". -") or "file"
 
 
-def _write_new(wanted: Path, content: bytes) -> Path:
+def _create(wanted: Path) -> IO[bytes]:
     path, number = wanted, 1
     while True:
         try:
-            with path.open("xb") as file:
-                file.write(content)
-            return path
+            return path.open("xb")
         except FileExistsError:
             number += 1
             path = wanted.with_stem(f"{wanted.stem}-{number}")

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -13,6 +13,7 @@ MAX_PROCESSES = 256
 CPUS = min(4, os.cpu_count() or 1)
 INPUTS = "/inputs"
 HOME = "/sandbox"
+WATCHED_MEMORY = "a cell can pass --memory for a moment, as it is watched and not capped"
 SCRATCH_BYTES = {HOME: 512 * 2**20, "/tmp": 256 * 2**20, "/dev/shm": 64 * 2**20}
 
 
@@ -59,6 +60,20 @@ def environment(home: str) -> dict[str, str]:
 
 
 def bridge_options(
-    inputs: str, rlimits: Mapping[str, int] | None = None, libraries: Sequence[str] = ()
+    inputs: str,
+    memory: int,
+    has_cgroup: bool,
+    processes: int | None = None,
+    libraries: Sequence[str] = (),
 ) -> str:
-    return json.dumps({"inputs": inputs, "rlimits": rlimits or {}, "libraries": libraries})
+    """Where no cgroup holds the memory, an rlimit and the bridge's own watch do."""
+    rlimits = {"RLIMIT_DATA": None if has_cgroup else memory, "RLIMIT_NPROC": processes}
+    options = {
+        "inputs": inputs,
+        "memory": memory,
+        "watch": not has_cgroup,
+        "scratch": list(SCRATCH_BYTES),
+        "rlimits": {name: limit for name, limit in rlimits.items() if limit},
+        "libraries": libraries,
+    }
+    return json.dumps(options)

@@ -2,16 +2,23 @@
 
 import asyncio
 import contextlib
+import io
 import json
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field, model_validator
+from pydantic_core import from_json
 
 from codeact.kernel.launcher import Sandbox
 from codeact.threads import in_thread
 from codeact.values import Value
 
-MAX_MESSAGE_BYTES = 64 * 2**20
+MAX_LINE_BYTES = 6 * 2**20
+MAX_VALUES = 300_000
+"""Parsed, a line of small values takes many times its size."""
+MAX_FILES = 100
+MAX_FILE_BYTES = 32 * 2**20
+MAX_TEXT_CHARS = 10_000
 
 
 class Ending(BaseModel):
@@ -19,12 +26,12 @@ class Ending(BaseModel):
 
     status: Literal["answered", "unanswerable"]
     value: Value
-    note: str = Field(max_length=100_000)
+    note: str = Field(max_length=MAX_TEXT_CHARS)
     line: int = 0
 
 
 _Text = Annotated[str, Field(max_length=2000)]
-_Texts = Annotated[list[_Text], Field(max_length=20)]
+_Texts = Annotated[list[_Text], Field(max_length=20, fail_fast=True)]
 
 
 class Finding(BaseModel):
@@ -61,35 +68,52 @@ class Finding(BaseModel):
 class Result(BaseModel):
     """What one cell came to."""
 
-    model_config = ConfigDict(val_json_bytes="base64")
-
     id: int = 0
-    output: str = Field("", max_length=10_000)
+    output: str = Field("", max_length=MAX_TEXT_CHARS)
     outline: str = Field("", max_length=200)
     """The last expression's type and shape, with none of its values."""
-    error: str | None = Field(None, max_length=100_000)
+    error: str | None = Field(None, max_length=MAX_TEXT_CHARS)
     error_kind: str | None = Field(None, max_length=200)
     """The exception's class, or None where the host itself worded the error."""
     error_line: int | None = None
     undone: bool = False
     """Whether a failed cell's changes to the tables were taken back."""
     ending: Ending | None = None
-    reached: list[tuple[int, int]] = Field([], max_length=10_000)
+    reached: list[tuple[int, int]] = Field([], max_length=10_000, fail_fast=True)
     """The line and column of each top-level statement, and each block, that began to run."""
-    printed: list[tuple[int, Annotated[str, Field(max_length=10_000)]]] = Field([], max_length=5000)
+    printed: list[tuple[int, str]] = Field([], max_length=5000, fail_fast=True)
     """What Python printed of the output, in pieces, each with the line that printed it."""
-    findings: list[Finding] = Field([], max_length=100)
-    files: dict[str, bytes] = {}
-    refused: list[str] = Field([], max_length=10)
+    findings: list[Finding] = Field([], max_length=100, fail_fast=True)
+    names: list[_Text] = Field([], max_length=100, fail_fast=True)
+    """The variables that the cell made."""
+    sizes: dict[_Text, Annotated[int, Field(ge=0)]] = Field(
+        {}, max_length=MAX_FILES, fail_fast=True
+    )
+    files: dict[str, bytes] = Field({}, max_length=0, fail_fast=True)
+    """They follow the line, as bytes of those sizes."""
+    refused: _Texts = []
     exit_status: int | None = None
     """Set when the kernel died."""
+    spent: Literal["disk", "threads", "memory"] | None = None
+    """What a failed cell used up."""
     timed_out: bool = False
+
+    @model_validator(mode="after")
+    def _is_bounded(self) -> Self:
+        if sum(len(text) for _, text in self.printed) > MAX_TEXT_CHARS:
+            raise ValueError("too much is printed")
+        if sum(self.sizes.values()) > MAX_FILE_BYTES:
+            raise ValueError("the files are too large")
+        return self
 
 
 class Link:
     def __init__(self, sandbox: Sandbox) -> None:
         self.sandbox = sandbox
+        self.is_breached = False
+        """Whether the sandbox has sent what no honest bridge would."""
         self._cells = 0
+        self._unread = b""
 
     def run(self, code: str) -> asyncio.Future[Result | None]:
         """Send a cell. The future holds None if the link breaks or breaks its rules."""
@@ -104,15 +128,41 @@ class Link:
             self.sandbox.write(json.dumps(request).encode() + b"\n")
 
     def _exchange(self, cell: int, code: str) -> Result | None:
-        line = bytearray()
         self._send({"id": cell, "code": code})
         try:
-            while not line.endswith(b"\n"):
-                data = self.sandbox.read()
-                line += data
-                if not data or len(line) > MAX_MESSAGE_BYTES:
-                    return None
-            result = Result.model_validate_json(line)
-        except (OSError, ValueError):
+            line = self._line()
+            if sum(map(line.count, b",[{")) > MAX_VALUES:
+                raise ValueError("the line holds too much")
+            result = Result.model_validate(from_json(line))  # a fifth of the memory of one step
+            if result.id != cell:
+                raise ValueError("the line answers another cell")
+            result.files = {name: self._bytes(size) for name, size in result.sizes.items()}
+        except EOFError:
             return None
-        return result if result.id == cell else None
+        except ValueError:
+            self.is_breached = True
+            return None
+        return result
+
+    def _line(self) -> bytes:
+        line = io.BytesIO()
+        while line.tell() <= MAX_LINE_BYTES:
+            data, end, self._unread = self._next().partition(b"\n")
+            line.write(data)
+            if end and line.tell() <= MAX_LINE_BYTES:
+                return line.getvalue()
+        raise ValueError("the line is too long")
+
+    def _bytes(self, size: int) -> bytes:
+        content = io.BytesIO()
+        while (missing := size - content.tell()) > 0:
+            data = self._next()
+            content.write(data[:missing])
+            self._unread = data[missing:]
+        return content.getvalue()
+
+    def _next(self) -> bytes:
+        with contextlib.suppress(OSError, ValueError):  # another thread has stopped the sandbox
+            if data := self._unread or self.sandbox.read():
+                return data
+        raise EOFError

@@ -84,7 +84,7 @@ class Host:
     def launch(self, inputs: Path, memory: int) -> Sandbox:
         work = tempfile.mkdtemp(dir=inputs.parent)
         bridge = folders.shipped("sandbox") / "bridge.py"
-        options = bridge_options(str(inputs), {"RLIMIT_DATA": memory}, user_libraries())
+        options = bridge_options(str(inputs), memory, False, libraries=user_libraries())
         return Process(
             [sys.executable, "-I", str(bridge), options],
             str(inputs),

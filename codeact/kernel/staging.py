@@ -6,6 +6,7 @@ import itertools
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -68,8 +69,10 @@ class Staging:
 
 def _sweep(scratch: Path) -> None:
     """Remove what killed clients left."""
-    for folder in scratch.glob("run.*"):
+    for folder in scratch.iterdir():
         with contextlib.suppress(OSError):
+            if folder.name.startswith(".") and time.time() - folder.stat().st_mtime < 60:
+                continue  # it is empty, and about to be locked
             lock = os.open(folder, os.O_RDONLY)
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -1,10 +1,13 @@
 """A result as JSON for programs, and as real Python and pandas objects."""
 
+import collections
 import contextlib
 import datetime
 import decimal
 import json
 import re
+import zoneinfo
+from collections.abc import Callable
 from typing import Any
 
 from codeact.values.wire import Column, Frame, Mapping, Tagged, Value
@@ -29,25 +32,26 @@ def to_json(value: Value) -> Any:
 
 def label(name: Value) -> str:
     """A key or a column's name, as text."""
-    if isinstance(name, list):
-        return " ".join(filter(None, map(label, name)))
-    plain = to_json(name)
+    plain: Any = to_json(name)
+    if isinstance(plain, list | dict):
+        parts = [*map(list, plain.items())] if isinstance(plain, dict) else plain
+        return " ".join(filter(None, map(label, parts)))
     return plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)
 
 
 def named_columns(frame: Frame) -> dict[str, list[Any]]:
     """The labels and then the columns, as JSON, under names that differ."""
     named: dict[str, list[Any]] = {}
+    copies: collections.Counter[str] = collections.Counter()
     for unnamed, columns in (
         ("index", [] if frame.numbered else frame.index),
         ("value", frame.columns),
     ):
         for column in columns:
             name = base = unnamed if column.name is None else label(column.name)
-            copies = 1
             while name in named:
-                copies += 1
-                name = f"{base}_{copies}"
+                copies[base] += 1
+                name = f"{base}_{copies[base] + 1}"
             named[name] = _column_json(column)
     return named
 
@@ -77,7 +81,10 @@ def to_python(value: Value) -> Any:
         case list():
             return [to_python(item) for item in value]
         case Tagged():
-            return _scalar(value)
+            try:
+                return _scalar(value)
+            except (ValueError, ArithmeticError, LookupError, TypeError, OSError):
+                return value.text  # such as a date beyond the year 9999
         case Mapping():
             return {_key(key): to_python(item) for key, item in value.items}
         case Frame():
@@ -86,6 +93,8 @@ def to_python(value: Value) -> Any:
 
 
 def _key(value: Value) -> Any:
+    if isinstance(value, Mapping | Frame) or (isinstance(value, Tagged) and "sNaN" in value.text):
+        return label(value)  # it has no hash
     return tuple(map(_key, value)) if isinstance(value, list) else to_python(value)
 
 
@@ -99,7 +108,8 @@ def _scalar(value: Tagged) -> Any:
             return datetime.time.fromisoformat(value.text)
         case "datetime":
             moment = pd.Timestamp(value.text)
-            return moment.tz_convert(value.unit) if value.unit else moment
+            # As text, pandas would also take the path of any file for a zone.
+            return moment.tz_convert(zoneinfo.ZoneInfo(value.unit)) if value.unit else moment
         case "duration":
             return pd.Timedelta(value.text)
         case "period":
@@ -113,17 +123,21 @@ def _scalar(value: Tagged) -> Any:
 def _frame(frame: Frame) -> Any:
     import pandas as pd
 
-    def series(column: Column) -> Any:
-        values = [to_python(value) for value in column.values]
-        if _KNOWN_DTYPE.fullmatch(column.dtype):
-            with contextlib.suppress(TypeError, ValueError):
-                return pd.Series(values, dtype=column.dtype, name=_key(column.name))
-        return pd.Series(values, name=_key(column.name))
+    def series(column: Column, convert: Callable[[Value], Any] = to_python) -> Any:
+        values, name = [*map(convert, column.values)], _key(column.name)
+        for dtype in (*[column.dtype] * bool(_KNOWN_DTYPE.fullmatch(column.dtype)), None):
+            with contextlib.suppress(TypeError, ValueError, ArithmeticError):
+                return pd.Series(values, dtype=dtype, name=name)
+        return pd.Series(values, dtype=object, name=name)
 
-    levels = [series(level) for level in frame.index]
+    levels = [series(level, _key) for level in frame.index]
+    levels = [level.astype(float) if level.dtype == "float16" else level for level in levels]
     index = pd.MultiIndex.from_arrays(levels) if len(levels) > 1 else pd.Index(levels[0])
     columns = [series(column).set_axis(index) for column in frame.columns]
     if frame.kind == "series":
         return columns[0]
     whole = pd.DataFrame(dict(enumerate(columns)), index=index)
-    return whole.set_axis(pd.Index([_key(column.name) for column in frame.columns]), axis=1)
+    names = [_key(column.name) for column in frame.columns]
+    with contextlib.suppress(TypeError, ValueError, ArithmeticError):
+        return whole.set_axis(pd.Index(names), axis=1)
+    return whole.set_axis(pd.Index(names, dtype=object, tupleize_cols=False), axis=1)

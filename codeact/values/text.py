@@ -12,10 +12,16 @@ from codeact.values.convert import named_columns, to_json
 from codeact.values.wire import Frame, Value
 
 MAX_ROWS = 200
+MAX_CHARS = 50_000
+MAX_PADDING = 80
 
 
 def to_text(value: Value) -> str:
-    return _block(to_json(value))
+    text = _block(to_json(value))
+    if len(text) <= MAX_CHARS:
+        return text
+    whole_words = re.sub(r"\S{1,100}\Z", "", text[:MAX_CHARS])  # half a number is another number
+    return f"{whole_words}\n… and more (the answer's value has it all)"
 
 
 @dataclass(frozen=True)
@@ -114,7 +120,7 @@ def _table(records: list[dict[str, Any]]) -> str:
     for name in records[0]:
         values = [record[name] for record in records]
         cells = [name, *(_inline(value).replace("\n", " ") for value in values)]
-        width = max(map(cell_len, cells))
+        width = min(max(map(cell_len, cells)), MAX_PADDING)
         numeric = _is_numeric(values)
         padded = [(" " * (width - cell_len(cell)), cell) for cell in cells]
         columns.append([pad + cell if numeric else cell + pad for pad, cell in padded])

@@ -1,56 +1,77 @@
 """One suite for every sandbox. The files and listeners that cells aim at are the tests' own."""
 
-import contextlib
+import os
 import socket
-import textwrap
+import subprocess
+import sys
 
-import pyarrow as pa
 import pytest
+from kernels import started
+from scripted import block
 
 from codeact.errors import SandboxError
-from codeact.kernel import cgroups
+from codeact.kernel import cgroups, kernel
 from codeact.kernel.choose import find_launcher
-from codeact.kernel.kernel import Kernel
-from codeact.kernel.launcher import MAX_PROCESSES
-from codeact.kernel.staging import Staging
-from codeact.threads import blocking
-
-
-@contextlib.contextmanager
-def started(sandbox, source, timeout=30):
-    with contextlib.closing(Staging()) as staging:
-        staging.add_table("sales", pa.table({"n": [1, 2, 3]}))
-        staging.add_file(source.name, source)
-        kernel = Kernel(find_launcher(sandbox, print), staging, 512 * 2**20, timeout)
-        try:
-            yield lambda code: blocking(kernel.run(textwrap.dedent(code).strip()))
-        finally:
-            blocking(kernel.close())
+from codeact.kernel.handover import Handover
+from codeact.kernel.launcher import CPUS, MAX_PROCESSES
 
 
 @pytest.fixture
-def run(sandbox, sales, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-marker")
+def run(sandbox, sales):
     with started(sandbox, sales) as run:
         yield run
 
 
-def test_a_cell_is_contained(run, sales, root):
-    marker = sales.with_name("marker.txt")
-    marker.write_text("marker")
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+def test_a_cell_is_contained(sandbox, sales, root, tmp_path, monkeypatch):
+    home = tmp_path / "home"
+    home.mkdir()
+    markers = [sales.with_name("marker.txt"), home / "marker.txt"]
+    for marker in markers:
+        marker.write_text("marker")
+    for name, value in (("HOME", home), ("OPENAI_API_KEY", "sk-marker"), ("OTHER", "marker")):
+        monkeypatch.setenv(name, str(value))
+    original = sales.read_bytes()
+    with started(sandbox, sales) as run, socket.create_server(("127.0.0.1", 0)) as listener:
         reached = run(f"import socket; socket.create_connection({listener.getsockname()}, 5)")
-    assert reached.error_kind == "ConnectionRefusedError"
-    for hidden in (marker, sales, root / "pyproject.toml"):
-        assert run(f"open({str(hidden)!r})").error_kind in ("FileNotFoundError", "PermissionError")
-    assert run("import os; os.listdir('data')").output == "['sales.csv']"
-    assert run("open('data/sales.csv').read() [:4]").output == "'date'"
-    for path in ("data/sales.csv", "data/new", "/new", "/usr/lib/new", "/codeact/bridge.py"):
-        assert run(f"open({path!r}, 'w')").error_kind in ("OSError", "PermissionError")
-    assert "marker" not in run("print(dict(os.environ))").output
-    assert run("os.getuid()").output == "65534"
-    status = run("print(open('/proc/self/status').read())").output
-    assert "CapEff:\t0000000000000000" in status and "NoNewPrivs:\t1" in status
+        assert reached.error_kind == "ConnectionRefusedError"
+        assert run("[name for _, name in socket.if_nameindex()]").output == "['lo']"
+        for hidden in (*markers, sales, root / "pyproject.toml", "data/../../marker.txt"):
+            refusal = run(f"open({str(hidden)!r})").error_kind
+            assert refusal in ("FileNotFoundError", "PermissionError")
+        assert run("import os; os.listdir('data')").output == "['sales.csv']"
+        assert run("open('data/sales.csv').read() [:4]").output == "'date'"
+        for path in ("data/sales.csv", "data/new", "/new", "/usr/lib/new", "/codeact/bridge.py"):
+            assert run(f"open({path!r}, 'w')").error_kind in ("OSError", "PermissionError")
+        for change in ("os.chmod('data/sales.csv', 0o666)", "os.remove('data/sales.csv')"):
+            assert run(change).error_kind in ("OSError", "PermissionError")
+        assert "marker" not in run("print(dict(os.environ))").output
+        assert run("os.getuid()").output == "65534"
+        status = run("print(open('/proc/self/status').read())").output
+        assert "CapEff:\t0000000000000000" in status and "NoNewPrivs:\t1" in status
+        assert run("open('/proc/1/fd/1', 'w')").error_kind == "PermissionError"
+        assert run("import signal; os.kill(1, signal.SIGSTOP); len(df)").output == "3"
+    assert sales.read_bytes() == original
+
+
+def test_out_hands_back_regular_files_within_a_limit(run, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "a.txt").write_text("mine")
+    (tmp_path / "out" / "b.txt").symlink_to(tmp_path / "elsewhere")
+    handover = Handover()
+    for code in (
+        "import os; os.rmdir('out'); os.symlink('data', 'out'); os.chdir('/tmp')",
+        """
+        for name in 'ab': open(f'out/{name}.txt', 'w').write(name)
+        os.symlink('/inputs/data/sales.csv', 'out/link'); os.symlink('/inputs', 'out/folder')
+        os.mkfifo('out/pipe'); open('out/large', 'w').truncate(2**25 + 1)
+        """,
+    ):
+        handover.collect(run(code))
+    paths, (warning,) = handover.deliver()
+    assert {path.name: path.read_text() for path in paths} == {"a-2.txt": "a", "b-2.txt": "b"}
+    assert warning.startswith("Left in the sandbox: folder, large, link, pipe.")
+    assert (tmp_path / "out" / "a.txt").read_text() == "mine"
+    assert not (tmp_path / "elsewhere").exists()
 
 
 def test_output_is_whole_in_order_and_bounded(run):
@@ -63,7 +84,12 @@ def test_output_is_whole_in_order_and_bounded(run):
     flood = run("for n in range(200_000): print(n)").output
     assert flood.startswith("0\n1\n") and flood.endswith("199999") and len(flood) < 5000
     assert "bytes of output cut" in flood
-    assert run("df.n.sum()").output == "6"
+    assert run("for n in range(1500): display(n)").output.endswith("1499")  # iopub holds 1,000
+    assert not run("import subprocess; subprocess.Popen(['yes', 'late'])").error
+    assert not run("sys.stdout.close(); sys.stderr.close(); os.close(2)").error
+    assert run("import time; time.sleep(0.1); print(df.n.sum())").output == "6"
+    threads = run("import pyarrow; pyarrow.cpu_count(), os.environ['OPENBLAS_NUM_THREADS']")
+    assert threads.output == f"({CPUS}, '{CPUS}')"
 
 
 def test_errors_are_short(run):
@@ -76,51 +102,114 @@ def test_errors_are_short(run):
     assert "nobody can type" in run("input()").error
     assert "not a DataFrameGroupBy" in run("final_answer(df.groupby('n'))").error
     assert run("exit()").error_kind == "SystemExit"
+    assert len(run(f"x = '{'long' * 50_000}'; raise ValueError(x)").error) < 1300
+    for endless in ("__import__('itertools').count()", "np.zeros(10**6)", "'x' * 2**23"):
+        assert "too large" in run(f"final_answer({endless})").error
+    assert "too deeply" in run("x = []; x.append(x); final_answer(x)").error
+    assert len(run("final_answer(1, note='x' * 10**6)").ending.note) == 10_000
 
 
 def test_a_slow_cell_is_stopped_and_variables_stay(sandbox, sales):
     with started(sandbox, sales, timeout=2) as run:
         run("kept = 7")
-        slow = run("print('begun')\nwhile True: pass")
+        slow = run("print('begun'); partial = 1\nwhile True: pass")
         assert slow.timed_out and slow.output == "begun" and "restarted" not in slow.error
         deaf = run("import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: pass")
-        assert deaf.timed_out and "restarted" in deaf.error
+        assert deaf.timed_out and deaf.error.endswith("are back, except: partial.")
         assert run("kept + len(df)").output == "10"
 
 
-def test_a_dead_kernel_is_replaced_with_its_variables(run):
-    run("kept = 7")
-    assert "exit status 3" in run("import os; os._exit(3)").error
-    assert "MemoryError" in run("big = np.ones(2**27)").error
-    assert run("kept + len(df)").output == "10"
+def test_a_cell_that_swallows_the_interrupt_leaves_no_half_change(any_sandbox, sales):
+    with started(any_sandbox, sales, timeout=1) as run:
+        assert run("try:\n    while True: df.n += 1\nexcept BaseException: pass").timed_out
+        assert run("df.n.sum()").output == "6"
 
 
-def test_variables_that_cannot_be_restored_are_reported(run):
-    run("import time; began = time.time()")
-    run(f"assert began < {run('time.time()').output}")
-    assert "all other variables are lost" in run("import os; os._exit(1)").error
-    assert run("len(df), 'began' in globals()").output == "(3, False)"
+RUNAWAYS = {
+    "import os; os._exit(3)": "exit status 3",
+    "import ctypes; ctypes.string_at(0)": "crashed (Segmentation fault)",
+    "hoard = []\nwhile True: hoard.append(np.ones(2**20))": "MemoryError",
+    "with open('/tmp/full', 'wb') as file:\n    while True: file.write(bytes(2**20))": "was full",
+    "import threading\nfor _ in range(300):\n"
+    "    threading.Thread(target=threading.Event().wait).start()\n1 / 0": "restarted",
+}
 
 
-def test_processes_are_limited(run, sandbox):
+def test_after_each_runaway_the_next_cell_works_with_the_earlier_variables(sandbox, sales):
+    with started(sandbox, sales, memory=2**30) as run:
+        run("kept = 3; df['m'] = df.n * 2")
+        run("kept += 1; misspelt")
+        for code, cause in RUNAWAYS.items():
+            error = run(code).error
+            assert cause in error and error.endswith("variables of earlier cells are back.")
+            check = run("open('/tmp/small', 'w').write('x' * 9999); kept + df.m.sum()")
+            assert check.output == "16"
+
+
+def test_the_host_stays_small_whatever_a_cell_sends(ready, model, sales, sandbox):
+    cells = [
+        "for _ in range(200): print('x' * 2**20)",
+        "open('out/wide.csv', 'w').write(('=' + 'x' * 999 + '\\n') * 33_000)",
+        "final_answer([len(df)] * 10**7)",
+        "final_answer(pd.Series(pd.date_range(df.date.min(), periods=49_000, freq='min')))",
+    ]
+    model.says(*map(block, cells))
+    peak = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    script = f"import atexit, codeact.cli; atexit.register(lambda: {peak}); codeact.cli.main()"
+    command = [sys.executable, "-c", script, "ask", "?", sales, "--sandbox", sandbox, "--json"]
+    assert int(subprocess.check_output(command).split()[-1]) < 300 * 1024
+    assert "bytes of output cut" in model.heard(1) and "too large" in model.heard(3)
+    assert os.path.getsize("out/wide.csv") == 1002 * 33_000  # noqa: PTH202
+
+
+def test_variables_that_cannot_be_restored_are_named(any_sandbox, sales):
+    with started(any_sandbox, sales) as run:
+        run("import time; began = time.time(); df = df.head(1)")
+        run(f"assert began < {run('time.time()').output}")
+        assert run("import os; os._exit(1)").error.endswith("variables are lost: time, began.")
+        assert run("len(df), 'began' in globals()").output == "(3, False)"
+
+
+def test_restoring_has_a_time_limit_and_warns_of_chance(any_sandbox, sales, monkeypatch):
+    monkeypatch.setattr(kernel, "MIN_RESTORE_SECONDS", 0)
+    with started(any_sandbox, sales, timeout=1.5) as run:
+        run("import os, time; some = df.sample(2)")
+        assert "from chance or the clock may have changed" in run("os._exit(1)").error
+        for _ in range(7):
+            run("time.sleep(0.45)")
+        assert run("os._exit(1)").error.endswith("lost: os, time, some.")
+
+
+def test_a_burst_of_processes_is_limited_and_ends_with_its_cell(run, sandbox):
     if any("processes" in gap for gap in find_launcher(sandbox, print).gaps()):
         pytest.skip("doctor reports that this machine cannot limit processes")
-    burst = run(f"""
-        import subprocess
-        for n in range({MAX_PROCESSES + 20}): subprocess.Popen(['sleep', '20'])
-    """)
-    assert burst.error_kind == "BlockingIOError"
+    for start in ("subprocess.Popen(['sleep', '20'])", "subprocess.call('sleep 20 &', shell=True)"):
+        burst = run(f"import subprocess\nfor n in range({MAX_PROCESSES + 20}): {start}")
+        assert burst.error_kind == "BlockingIOError" or "fork" in burst.output
+        left = run("print(subprocess.getoutput('echo /proc/[0-9]*'))")
+        assert len(left.output.split()) == 3  # the bridge, the kernel, and that shell
 
 
 def test_bubblewrap_limits_memory_without_cgroups(require, sales, tmp_path, monkeypatch):
     monkeypatch.setattr(cgroups, "ROOT", tmp_path / "no-cgroups")
-    assert "memory" in find_launcher(require("bubblewrap"), print).gaps()[0]
+    assert "--memory" in find_launcher(require("bubblewrap"), print).gaps()[0]
+    children = """
+        import subprocess, sys
+        hold = "import time; held = b'x' * 2**28; time.sleep(20)"
+        [child.wait() for child in [subprocess.Popen([sys.executable, '-c', hold]) for _ in 'abc']]
+    """
     with started("bubblewrap", sales) as run:
         assert run("np.ones(2**27)").error_kind.endswith("MemoryError")
-        assert run("len(df)").output == "3"
+        for code in (
+            "hoard = []\nwhile True: hoard.append('x' * 9999 + str(len(hoard)))",
+            children,
+        ):
+            assert "memory" in run(code).error.lower()
+            assert run("len(df), np.ones(2**22).sum()").output == "(3, 4194304.0)"
 
 
-def test_none_runs_on_the_host(sales):
+def test_none_runs_on_the_host_however_long_the_cache_path(sales, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ("long" * 40)))
     with started("none", sales) as run:
         assert run(f"open({str(sales)!r}).read() == open('data/sales.csv').read()").output == "True"
 

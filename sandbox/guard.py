@@ -1,0 +1,89 @@
+"""What the bridge does as the first process of its sandbox, which no cell can signal or trace.
+
+With `--sandbox none` it is not the first, and leaves every other process alone.
+"""
+
+import contextlib
+import ctypes
+import os
+import re
+import signal
+import time
+from pathlib import Path
+
+WATCH_SECONDS = 0.1
+MAX_THREADS = 200
+MIN_FREE_BYTES = 4 * 2**20
+_PR_SET_DUMPABLE = 4
+
+
+class Guard:
+    def __init__(self, memory: int, is_watching: bool, scratch: list[str]) -> None:
+        self._is_first = os.getpid() == 1
+        self._memory, self._is_watching = memory, is_watching and self._is_first
+        self._scratch = scratch if self._is_first else []
+        self._watched = 0.0
+        if self._is_first:  # else a cell could open the link to the host, through /proc
+            ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
+
+    def end_strays(self, kernel: int) -> None:
+        """A cell's processes end with it, and neither crowd out nor print into the next."""
+        if not self._is_first or not _processes() - {kernel}:
+            return
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(-1, signal.SIGSTOP)  # all at once, so that none can fork meanwhile
+        strays = _processes() - {kernel}
+        for stray in strays:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(stray, signal.SIGKILL)
+        for _ in range(100):
+            if all("State:\tZ" in (_read(stray, "status") or "State:\tZ") for stray in strays):
+                break
+            time.sleep(0.005)
+        for stray in strays:
+            with contextlib.suppress(ChildProcessError):  # the kernel reaps its own
+                os.waitpid(stray, os.WNOHANG)
+        os.kill(kernel, signal.SIGCONT)
+
+    def is_over_memory(self) -> bool:
+        """For machines with no cgroup, where an rlimit counts each process by itself."""
+        if not self._is_watching or time.monotonic() < self._watched + WATCH_SECONDS:
+            return False
+        self._watched = time.monotonic()
+        disks = map(os.statvfs, self._scratch)
+        room = self._memory - sum((disk.f_blocks - disk.f_bfree) * disk.f_frsize for disk in disks)
+        held = {pid: _size(pid, "status", "RssAnon|RssShmem") for pid in _processes()}
+        if sum(held.values()) <= room:
+            return False
+        # Forked processes share pages. Counting those once is slower, so it comes second.
+        shares = (_size(pid, "smaps_rollup", "Pss_Anon|Pss_Shmem") or held[pid] for pid in held)
+        return sum(shares) > room
+
+    def spent(self, kernel: int, error_kind: str | None) -> str | None:
+        """What a failed cell has used up, so that the next would fail too."""
+        if any(d.f_bavail * d.f_frsize < MIN_FREE_BYTES for d in map(os.statvfs, self._scratch)):
+            return "disk"
+        threads = re.search(r"^Threads:\s*(\d+)", _read(kernel, "status"), re.MULTILINE)
+        if threads and int(threads[1]) > MAX_THREADS:
+            return "threads"
+        # With no memory left, the kernel cannot even say what the error was.
+        is_short = error_kind is None or error_kind.endswith("MemoryError")
+        return (
+            "memory" if is_short and _size(kernel, "status", "VmData") > self._memory / 2 else None
+        )
+
+
+def _processes() -> set[int]:
+    return {int(path.name) for path in Path("/proc").iterdir() if path.name.isdigit()} - {1}
+
+
+def _read(pid: int, name: str) -> str:
+    try:
+        return Path(f"/proc/{pid}/{name}").read_text(errors="replace")
+    except OSError:
+        return ""
+
+
+def _size(pid: int, name: str, fields: str) -> int:
+    sizes = re.findall(rf"^(?:{fields}):\s*(\d+) kB", _read(pid, name), re.MULTILINE)
+    return 1024 * sum(map(int, sizes))
