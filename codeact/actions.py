@@ -9,6 +9,8 @@ class Code:
 
     code: str
     preface: str = ""
+    has_more: bool = False
+    """Whether a further plan followed, which does not run."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,18 @@ class Unusable:
     """A reply that is neither a whole cell nor an answer."""
 
     problem: str
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What a reply holds so far."""
+
+    prose: str
+    code: str
+    end: int | None
+    """Where its plan ends, once that is whole."""
+    is_settled: bool
+    """Whether the rest of the reply can change nothing."""
 
 
 Action = Code | Prose | Unusable

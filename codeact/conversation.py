@@ -11,13 +11,14 @@ from codeact import prompts
 from codeact.answer import Answer
 from codeact.conclusion import conclude
 from codeact.errors import CodeactError, InputError, check_choice
-from codeact.events import Cell, Emit, Event, Finished, Fleeting, Message, Reused, Started
+from codeact.events import Cell, Emit, Event, Finished, Fleeting, Notice, Reused, Started
 from codeact.formats import FORMATS
 from codeact.grounding import Ledger
+from codeact.history import History
 from codeact.kernel.kernel import Kernel
 from codeact.models.choose import find_model
 from codeact.models.model import Model
-from codeact.periods import find_periods
+from codeact.periods import Period, find_periods
 from codeact.profile import Profile
 from codeact.replaying import verify
 from codeact.review import Outcome, Review
@@ -28,6 +29,9 @@ from codeact.strategies import STRATEGIES
 from codeact.tables import Source, read_meanings, read_tables
 from codeact.threads import in_thread
 from codeact.workspace import Workspace
+
+EARLIER_SHARE = 0.1
+"""Of a question's tokens, what earlier questions may take up in each of its calls."""
 
 
 class Conversation:
@@ -68,14 +72,14 @@ class Conversation:
         dated = next((table for table in tables if table.last_dates), tables[0])
         self._last_dates = dated.last_dates
         self._dated = "df" if dated is tables[0] else f"tables[{dated.name!r}]"
-        self._system = prompts.render(
+        system = prompts.render(
             "system",
             instructions=FORMATS[settings.plan_format].instructions(),
             profile=self._profile.text,
             meanings=meanings,
             private=settings.private,
         )
-        self._earlier: list[list[Message]] = []
+        self._history = History(system)
         self._turn = asyncio.Lock()
         self._kernel: Kernel | None = None
         self._model: Model | None = None
@@ -143,27 +147,38 @@ class Conversation:
             FORMATS[settings.plan_format],
             kernel,
             emit,
-            self._system,
-            self._earlier,
+            self._history,
             Review(self._ledger, periods, settings.private),
             self._confirm,
         )
-        told = [] if settings.private else periods  # a date is a value from the data
-        details = self._profile.details(question)
-        run.say(
-            prompts.render(
-                "question", question=question, periods=told, table=self._dated, details=details
-            )
-        )
+        await self._pose(question, periods, kernel, emit)
         try:
             outcome = await STRATEGIES[settings.strategy](run)
-        except LimitReached as limit:
-            held = None if isinstance(limit, Stopped) else run.held
-            outcome = held or Outcome("limit", str(limit))
-        self._earlier.append(run.messages)
+        except BaseException as error:
+            # Its cells may have changed the tables, so the next question must know of them.
+            run.say("That question was left unanswered. A block with no output did not finish.")
+            if not isinstance(error, LimitReached):
+                raise
+            held = None if isinstance(error, Stopped) else run.held
+            outcome = held or Outcome("limit", str(error))
         end = conclude(outcome, self._ledger.current, periods)
         if settings.verify and end.status == "answered":
             end = await verify(self._workspace, questions_in([*self._recipe, end]), emit)
-        files, undelivered = run.handover.deliver()
-        warnings = (*self._warnings, *end.warnings, *undelivered)
+        files, undelivered = await in_thread(run.handover.deliver)
+        warnings = (*self._warnings, *filter(None, [run.shortfall]), *end.warnings, *undelivered)
         return replace(end, warnings=warnings, files=tuple(map(str, files)))
+
+    async def _pose(
+        self, question: str, periods: Sequence[Period], kernel: Kernel, emit: Emit
+    ) -> None:
+        if restarted := await kernel.recover():
+            emit(Notice(restarted))
+        text = prompts.render(
+            "question",
+            question=question,
+            periods=[] if self._settings.private else periods,  # a date is a value from the data
+            table=self._dated,
+            details="\n".join(filter(None, (restarted, self._profile.details(question)))),
+        )
+        if left_out := self._history.begin(text, int(self._settings.max_tokens * EARLIER_SHARE)):
+            emit(Notice(f"To stay within --max-tokens, the model goes on without {left_out}."))

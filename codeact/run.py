@@ -12,10 +12,8 @@ from codeact.checks import Doubt
 from codeact.events import (
     Cell,
     Doubted,
-    Drafted,
     Drew,
     Emit,
-    Message,
     Notice,
     Planned,
     Prompted,
@@ -24,6 +22,7 @@ from codeact.events import (
 )
 from codeact.formats import Format
 from codeact.grounding import Entry
+from codeact.history import History
 from codeact.kernel.handover import Handover
 from codeact.kernel.kernel import Kernel
 from codeact.kernel.link import Result
@@ -56,21 +55,22 @@ class Run:
     plan_format: Format
     kernel: Kernel
     emit: Emit
-    system: str
-    earlier: list[list[Message]]
-    """The messages of earlier questions. The oldest are dropped when the context is full."""
+    history: History
     review: Review
     confirm: Confirm | None = None
-    messages: list[Message] = field(default_factory=list)
     held: Outcome | None = None
     """The last answer that was sent back. It stands if no other comes."""
     handover: Handover = field(default_factory=Handover)
     calls: int = 0
     tokens: int = 0
+    shortfall: str | None = None
+    """A warning that the endpoint has not read all of a prompt."""
+    _unusable: str = ""
+    """What was wrong with the last reply."""
 
-    def say(self, text: str) -> None:
-        """Tell the model something, with its next call."""
-        self.messages.append(Message("user", text))
+    def say(self, text: str, output: str = "") -> None:
+        """Tell the model something, with its next call. `output` is the part that may give way."""
+        self.history.add("user", text, output)
 
     async def step(self) -> Outcome | None:
         """One model call and what it asks for. None while the question is still open."""
@@ -91,15 +91,19 @@ class Run:
 
     async def plan(self) -> Action:
         if self.calls >= self.settings.max_steps:
-            raise LimitReached(f"No answer within the limit of {self.calls} steps (--max-steps).")
+            limit = f"No answer within the limit of {self.calls} steps (--max-steps)."
+            raise LimitReached(f"{limit} {self._unusable}".strip())
         reply = await self._call()
         self.calls += 1
         self.tokens += reply.tokens
-        self.emit(Replied(reply.text, reply.usage))
+        self.emit(Replied(reply.text[: self.plan_format.draft(reply.text).end], reply.usage))
         action = self.plan_format.parse(reply.text, reply.truncated)
+        if isinstance(action, Unusable) and reply.finish == "content_filter":
+            action = Unusable("The endpoint's content filter cut the reply, so nothing ran.")
+        self._unusable = action.problem if isinstance(action, Unusable) else ""
         if not isinstance(action, Unusable):
             said = self.plan_format.write(action) if isinstance(action, Code) else action.text
-            self.messages.append(Message("assistant", said))
+            self.history.add("assistant", said)
         return action
 
     async def act(self, action: Code) -> Outcome | None:
@@ -109,6 +113,9 @@ class Run:
             remarks = self.review.remarks(entry)
             if remarks:
                 self.emit(Doubted(tuple(doubt.text for doubt in remarks), sent_back=False))
+            if action.has_more:
+                self.emit(Notice("The reply held a further block, which did not run."))
+                self.say("Only the first block of your reply ran. Send one block at a time.")
             self._observe(result, result.output, remarks)
             return None
         outcome = self.review.of_ending(entry)
@@ -160,7 +167,8 @@ class Run:
                 output=_as_data(output),
                 checks=map(_as_data, self.review.for_the_model(objections)),
                 ungrounded=outcome.status == "ungrounded",
-            )
+            ),
+            _as_data(output),
         )
         return None
 
@@ -183,41 +191,41 @@ class Run:
                 undone=result.undone,
                 ended=ended,
                 private=self.settings.private,
-            )
+            ),
+            _as_data(output),
         )
 
     async def _call(self) -> Reply:
-        def is_whole(text: str) -> bool:
-            draft, whole = self.plan_format.draft(text)
-            self.emit(Drafted(draft.preface, draft.code))
-            return whole
-
+        left_out = self.history.fit()
         while True:
-            messages = self._history()
+            if left_out:
+                self.emit(Notice(f"The model's context is full, so it goes on without {left_out}."))
+            messages = self.history.messages()
             budget = self.settings.max_tokens - self.tokens - estimate_tokens(messages)
             if budget <= 0:
-                limit = f"{self.settings.max_tokens:,} tokens"
-                raise LimitReached(f"No answer within the limit of {limit} (--max-tokens).")
+                limit = f"No answer within the limit of {self.settings.max_tokens:,} tokens"
+                raise LimitReached(f"{limit} (--max-tokens). {self._unusable}".strip())
             self.emit(Prompted(messages))
             try:
-                return await read_reply(self.model, messages, is_whole, budget, self.emit)
-            except ContextFull:
-                if not self.earlier:
+                draft = self.plan_format.draft
+                reply = await read_reply(self.model, messages, draft, budget, self.emit)
+            except ContextFull as full:
+                if not (left_out := self.history.make_room()):
                     raise LimitReached(
-                        "The tables' profile and the work no longer fit the model's context. "
+                        f"The question and the tables' profile fill the model's context ({full}). "
                         "Use fewer columns, or a model with a larger context."
                     ) from None
-                del self.earlier[: (len(self.earlier) + 1) // 2]
-                self.emit(Notice("The model's context is full, so it forgets earlier questions."))
+            else:
+                self._check_count(reply.usage.prompt_tokens)
+                return reply
 
-    def _history(self) -> tuple[Message, ...]:
-        """One system message, then strictly alternating roles, as some chat templates demand."""
-        history = [Message("system", self.system)]
-        for message in (m for question in (*self.earlier, self.messages) for m in question):
-            if message.role == history[-1].role:
-                message = Message(message.role, f"{history.pop().content}\n\n{message.content}")
-            history.append(message)
-        return tuple(history)
+    def _check_count(self, counted: int | None) -> None:
+        if self.model.host and (expected := self.history.expected_tokens(counted)):
+            self.shortfall = (
+                f"{self.model.host} counted {counted:,} tokens in a prompt of about {expected:,}, "
+                "so it may have dropped the question or the profile. Raise the server's context "
+                "length (for Ollama, OLLAMA_CONTEXT_LENGTH)."
+            )
 
 
 def _as_data(text: str) -> str:

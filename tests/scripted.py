@@ -1,13 +1,20 @@
 """A real HTTP server on loopback that speaks the chat API, with replies from a script."""
 
 import json
+import socket
+import struct
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 def block(code):
     return f"<execute_python>\n{code}\n</execute_python>"
+
+
+def size(request):
+    return sum(len(message["content"]) for message in request["messages"])
 
 
 @dataclass
@@ -17,7 +24,11 @@ class Stream:
     usage: bool = True
     endless: bool = False
     extra: list = field(default_factory=list)
-    """Raw chunks, sent after the text."""
+    """Raw chunks, sent after the text. Bytes go out as they are."""
+    prompt_tokens: int | None = None
+    """The default is a token for every four characters."""
+    then: str = "close"
+    """Or "reset" the connection, stay "silent", or keep it "alive" with comments."""
 
 
 @dataclass
@@ -32,7 +43,10 @@ def refusal(status, message, headers=None, **details):
 
 
 class Scripted:
-    """Set `replies`; the last one repeats. `requests` holds the bodies that arrived."""
+    """Set `replies`; the last one repeats. `requests` holds the bodies that arrived.
+
+    A reply may be a function of the request. None hangs up without a word.
+    """
 
     def __init__(self):
         self.replies, self.requests, self.keys = [], [], []
@@ -67,10 +81,11 @@ class _Handler(BaseHTTPRequestHandler):
         script.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         script.keys.append(self.headers["Authorization"])
         reply = script.replies.pop(0) if len(script.replies) > 1 else script.replies[0]
+        reply = reply(script.requests[-1]) if callable(reply) else reply
         try:
             if isinstance(reply, Body):
                 self._body(reply)
-            else:
+            elif reply is not None:
                 self._stream(Stream(reply) if isinstance(reply, str) else reply)
         except ConnectionError:
             script.hung_up.set()
@@ -96,9 +111,21 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.finish:
             self._event({"choices": [{"delta": {}, "finish_reason": reply.finish}]})
             if reply.usage:
-                usage = {"prompt_tokens": 100, "completion_tokens": 20}
+                sent = reply.prompt_tokens or size(self.script.requests[-1]) // 4
+                usage = {"prompt_tokens": sent, "completion_tokens": 20}
                 self._event({"choices": [], "usage": usage})
-            self.wfile.write(b"data: [DONE]\n\n")
+            if reply.then == "close":
+                self.wfile.write(b"data: [DONE]\n\n")
+        if reply.then == "reset":
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            self.close_connection = True
+            socket.close(self.connection.detach())
+        elif reply.then == "silent":
+            self.connection.recv(1)
+        while reply.then == "alive":
+            self.wfile.write(b": still working\n\n")
+            time.sleep(0.02)
 
     def _event(self, chunk):
-        self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
+        data = chunk if isinstance(chunk, bytes) else f"data: {json.dumps(chunk)}\n\n".encode()
+        self.wfile.write(data)

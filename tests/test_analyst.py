@@ -15,7 +15,7 @@ import codeact
 
 def test_an_easy_question_costs_one_call(ask, model, sandbox):
     code = "# 1. Add up\nfinal_answer(df.paid.sum())\nprint('not reached')"
-    model.says(block(code))
+    model.says(Stream(block(code), prompt_tokens=100))
     answer = ask("What was paid in all?", sandbox=sandbox)
     assert answer.to_dict() == {
         "status": "answered",
@@ -97,6 +97,32 @@ def test_invented_output_is_neither_run_nor_remembered(ask, model):
     assert "999" not in json.dumps(model.requests[1])
 
 
+def test_the_model_is_told_that_only_its_first_block_ran(ask, model):
+    model.says(block("rows = len(df)") + block("rows += 1"), block("final_answer(rows)"))
+    assert ask().value == 4
+    assert "Only the first block of your reply ran" in model.heard()
+
+
+def test_drafts_in_reasoning_never_run_and_an_unclosed_block_does(ask, model):
+    draft = block("final_answer(df.paid.min())")
+    model.says(
+        f"<think>{draft}</think>{block('rows = len(df)')}",
+        f"Perhaps this:\n{draft}\n{'But wait, that is the least. ' * 9}</think>{block('rows')}",
+        "<execute_python>\nfinal_answer(rows)\n",
+    )
+    assert [cell.code for cell in ask().cells] == ["rows = len(df)", "rows", "final_answer(rows)"]
+
+
+@pytest.mark.parametrize(
+    ("finish", "cause"), [("length", "length limit before it said"), ("content_filter", "filter")]
+)
+def test_a_model_that_never_gets_to_speak_gives_no_answer(ask, model, finish, cause):
+    thought = {"choices": [{"delta": {"reasoning": block("final_answer(len(df))")}}]}
+    model.says(Stream("", finish, extra=[thought]))
+    answer = ask(max_steps=2)
+    assert (answer.status, answer.cells) == ("limit", []) and cause in answer.text
+
+
 def test_the_step_limit_shows_the_work_so_far(ask, model):
     model.says(block("print('rows:', len(df))"), block("quiet = True"))
     answer = ask(max_steps=2)
@@ -165,16 +191,6 @@ def test_a_conversation_keeps_its_kernel_and_survives_an_outage(model, sales, sa
     assert "Lost question" not in str(messages)
     with pytest.raises(codeact.InputError, match="closed"):
         analyst.ask("More?")
-
-
-def test_a_full_context_drops_earlier_questions_and_then_is_a_limit(model, sales, any_sandbox):
-    full = refusal(400, "Too long", code="context_length_exceeded")
-    model.says(block("final_answer(len(df))"), full, block("final_answer(df.paid.min())"), full)
-    with codeact.Analyst(sales, base_url=model.url, sandbox=any_sandbox) as analyst:
-        analyst.ask("First?")
-        assert analyst.ask("Second?").text == "2"
-        assert "First?" not in str(model.requests[-1])
-        assert analyst.ask("Third?").status == "limit"
 
 
 def test_it_works_inside_a_running_event_loop(ask, model):

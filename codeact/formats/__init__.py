@@ -2,15 +2,14 @@
 
 from typing import Protocol
 
-from codeact.actions import Action, Code
+from codeact.actions import Action, Code, Draft
 from codeact.formats.code import CodeFormat
 
 
 class Format(Protocol):
     def instructions(self) -> str: ...
 
-    def draft(self, reply: str) -> tuple[Code, bool]:
-        """What a partial reply holds so far, and whether its plan is already whole."""
+    def draft(self, reply: str) -> Draft: ...
 
     def parse(self, reply: str, truncated: bool) -> Action:
         """`truncated` says that the reply hit a length limit."""

@@ -8,7 +8,7 @@ from typing import Literal
 from codeact.events import Citation
 from codeact.grounding.figures import Figure, find_figures
 from codeact.grounding.ledger import Entry, Evidence, Ledger, spelled
-from codeact.grounding.lineage import Constant, Lineage, joined
+from codeact.grounding.lineage import Constant, Lineage
 from codeact.grounding.matching import Text
 from codeact.periods import Period
 
@@ -76,7 +76,7 @@ class Claims:
         """`entry` is the cell that they were typed in. Its own output was not there to be read,
         so it can bear out a number, which is hard to guess, but not a label."""
         ledger = self._ledger
-        used = joined(lineage, *(evidence.lineage for evidence in ledger.evidence)).used
+        used = lineage.used | ledger.used
         used = used if ledger.evidence or lineage.derived else frozenset()
         texts: dict[Given, Text] = {
             "question": ledger.asked,

@@ -84,7 +84,11 @@ class Ledger:
     def __init__(self, tables: Sequence[Table], meanings: str = "") -> None:
         self.tables, self.labels = tables, Labels(tables)
         self.entries: list[Entry] = []
+        self.current: list[Entry] = []
+        """The open question's."""
         self.evidence: list[Evidence] = []
+        self.used: frozenset[Constant] = frozenset()
+        """The constants that steered any of the evidence."""
         self.questions: list[str] = []
         self.asked = Text(meanings)
         """All that the user has said."""
@@ -93,6 +97,10 @@ class Ledger:
         self._reused: set[tuple[Entry, int]] = set()
 
     def begin(self, question: str) -> None:
+        # Grounding needs only an answer's text from here on, and its value may be large.
+        for ending in filter(None, (entry.result.ending for entry in self.current)):
+            ending.value = None
+        self.current = []
         self.questions.append(question)
         self.asked = Text("\n".join([*self.questions, self._meanings]))
 
@@ -104,16 +112,13 @@ class Ledger:
         ]
         return [(date(first.year, first.month, first.day), last) for first, last in ends]
 
-    @property
-    def current(self) -> list[Entry]:
-        return [entry for entry in self.entries if entry.question == len(self.questions)]
-
     def code_at(self, places: Collection[Place]) -> dict[Place, str]:
+        wanted = set(places)
         return {
-            (entry.position, number): line.strip()
-            for entry in self.entries
-            for number, line in enumerate(entry.code.split("\n"), 1)
-            if (entry.position, number) in places
+            (position, number): line.strip()
+            for position in sorted({position for position, _ in wanted})
+            for number, line in enumerate(self.entries[position].code.split("\n"), 1)
+            if (position, number) in wanted
         }
 
     def record(self, code: str, result: Result) -> Entry:
@@ -122,6 +127,7 @@ class Ledger:
         kept = result.model_copy(update={"files": {}})
         entry = Entry(len(self.entries), len(self.questions), number, code, kept, trace, wrote)
         self.entries.append(entry)
+        self.current.append(entry)
         if not result.error:
             # Line 0 is the sandbox's own voice, as when it has saved a chart.
             pieces = [(trace.shown.get(n, trace.read), text) for n, text in result.printed if n]
@@ -143,6 +149,7 @@ class Ledger:
             whole = joined(lineage, *(Lineage(places=e.lineage.places) for e in basis))
             admitted.append(Evidence(entry, Text(_without(_unnumbered(text), own)), whole))
         self.evidence += admitted
+        self.used = self.used.union(*(evidence.lineage.used for evidence in admitted))
 
     def _wants_rows(self) -> bool:
         """Whether `df.head()` is an answer, and not a look at the sample rows."""

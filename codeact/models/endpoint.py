@@ -1,10 +1,11 @@
 """Any OpenAI-compatible chat endpoint."""
 
+import asyncio
 import contextlib
 import json
 import re
 from collections.abc import AsyncGenerator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -12,25 +13,40 @@ import openai
 
 from codeact.errors import InputError, ModelError, one_line
 from codeact.events import Emit, Message, Usage
-from codeact.models.model import Chunk, ContextFull, PassingFailure
+from codeact.models.failures import Failures
+from codeact.models.model import Chunk, PassingFailure
 
 DEFAULT_MODEL = "gpt-6-luna"
 OPENAI_URL = "https://api.openai.com/v1"
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 180  # a reasoning model, or a local one that is loading, says nothing for long
+STALL_SECONDS = 600
+"""With no word of a reply, while the server keeps the connection alive."""
+MIN_SECRET_CHARS = 8
+"""A shorter key is a placeholder."""
 
-_TOO_LONG = re.compile(r"context.(length|size|window)|maximum context|prompt is too long", re.I)
+_NO_STREAM = re.compile(r"""(?i)['"`]stream['"`]|to stream this|streaming is not""")
+_NO_SYSTEM = re.compile(
+    r"(?i)system role|support 'system'|developer instruction|got system|roles must alternate"
+)
 
 
 class Endpoint:
     def __init__(self, name: str | None, base_url: str | None, key: str | None) -> None:
         self.name = name or DEFAULT_MODEL
-        self.host: str | None = _host(base_url or OPENAI_URL)
-        self._key = key
+        host = _host(base_url or OPENAI_URL)
+        self.host: str | None = host
+        secrets = (key or "", urlsplit(base_url or "").password or "")
+        self._failures = Failures(
+            host, bool(key), [s for s in secrets if s[MIN_SECRET_CHARS - 1 :]]
+        )
+        # In a reply, a placeholder such as "not-needed" may well be an ordinary word.
+        self._key = key if key and len(key) >= 2 * MIN_SECRET_CHARS else ""
         self._must_look_up = not name and not key
         self._has_answered = False
         # Little is sent, since each further parameter is refused by some model.
         self._options: dict[str, Any] = {"stream_options": {"include_usage": True}}
+        self._takes_system = True
         if key and not (key.isascii() and key.isprintable()):
             raise ModelError("OPENAI_API_KEY holds characters that no key has. Copy it again.")
         try:
@@ -68,94 +84,126 @@ class Endpoint:
         return f"{self.name} answers at {self.host}, where the data's profile and outputs will go"
 
     async def stream(self, messages: Sequence[Message]) -> AsyncGenerator[Chunk, None]:
-        try:
-            async with await self._request(messages) as stream:
-                self._has_answered = True
-                if stream.response.headers.get("content-type", "").startswith("application/json"):
-                    # A server that does not stream, or an error inside a 200.
-                    yield self._chunk(json.loads(await stream.response.aread()), "message")
+        clock, held = asyncio.get_running_loop().time, ""
+        deadline = clock() + STALL_SECONDS
+        async with contextlib.aclosing(self._chunks(messages)) as chunks:
+            while True:
+                try:
+                    async with asyncio.timeout_at(deadline):
+                        chunk = await anext(chunks, None)
+                except TimeoutError:
+                    raise ModelError(
+                        f"{self.host} sent no word of a reply in {STALL_SECONDS} s. "
+                        "Try again later, or use another model."
+                    ) from None
+                if chunk is None:
                     return
-                async for part in stream:
-                    yield self._chunk(part.to_dict(warnings=False), "delta")
-        except openai.APIError as error:
-            raise self._explain(error) from None  # the SDK's own message may quote the key
-        except (ValueError, AttributeError, TypeError, LookupError) as error:
-            raise ModelError(
-                f"{self.host} did not reply as a chat endpoint does. Check --base-url."
-            ) from error
+                if chunk.text or chunk.reasoning:
+                    deadline = clock() + STALL_SECONDS
+                text, held = self._without_key(held + chunk.text, is_last=bool(chunk.finish))
+                yield replace(chunk, text=text)
 
     async def close(self) -> None:
         await self._client.close()
 
-    async def _request(self, messages: Sequence[Message]) -> Any:
-        sent: Any = [asdict(message) for message in messages]
+    def _without_key(self, text: str, is_last: bool) -> tuple[str, str]:
+        """Some gateways give their errors as a reply. What may begin the key waits a chunk."""
+        if not self._key:
+            return text, ""
+        text = self._failures.hide(text)
+        starts = range(max(0, len(text) - len(self._key)), 0 if is_last else len(text))
+        cut = next((at for at in starts if self._key.startswith(text[at:])), len(text))
+        return text[:cut], text[cut:]
+
+    async def _chunks(self, messages: Sequence[Message]) -> AsyncGenerator[Chunk, None]:
+        has_begun = False
         try:
-            return await self._client.chat.completions.create(
-                model=self.name, messages=sent, stream=True, **self._options
-            )
-        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-            refused = next((option for option in self._options if option in str(error)), None)
-            if refused is None:
-                raise
-            del self._options[refused]
-            return await self._request(messages)
+            async with await self._request(messages) as stream:
+                self._has_answered = True
+                kind = stream.response.headers.get("content-type", "")
+                if kind.startswith("text/html"):
+                    raise ValueError(kind)
+                if kind.startswith("application/json"):
+                    # A server that does not stream, or an error inside a 200.
+                    whole = json.loads(await stream.response.aread())
+                    chunk = self._chunk(whole, "message")
+                    yield replace(chunk, finish=whole["choices"][0].get("finish_reason") or "stop")
+                    return
+                async for part in stream:
+                    has_begun = True
+                    yield self._chunk(part.to_dict(warnings=False), "delta")
+        except openai.APIError as error:
+            raise self._explain(error) from None  # the SDK's own message may quote the key
+        except (ValueError, AttributeError, TypeError, LookupError, OverflowError):
+            if has_begun:
+                raise PassingFailure(f"The reply from {self.host} was garbled.") from None
+            raise ModelError(
+                f"{self.host} did not reply as a chat endpoint does. Check --base-url."
+            ) from None
+
+    async def _request(self, messages: Sequence[Message]) -> Any:
+        while True:
+            sent: Any = [asdict(message) for message in messages]
+            if not self._takes_system and sent[0]["role"] == "system":
+                sent[:2] = [
+                    {"role": "user", "content": "\n\n".join(m["content"] for m in sent[:2])}
+                ]
+            try:
+                return await self._client.chat.completions.create(
+                    model=self.name, messages=sent, stream=True, **self._options
+                )
+            except openai.APIStatusError as error:
+                self._has_answered = True
+                if not self._adapt(f"{error} {error.body}", error.status_code):
+                    raise
+
+    def _adapt(self, refusal: str, status: int) -> bool:
+        """Go without what the endpoint says that it does not take."""
+        is_invalid = status in (400, 422)
+        if is_invalid and "stream_options" in refusal and "stream_options" in self._options:
+            del self._options["stream_options"]
+        elif is_invalid and _NO_STREAM.search(refusal) and "extra_body" not in self._options:
+            self._options = {"extra_body": {"stream": False}}
+        elif self._takes_system and _NO_SYSTEM.search(refusal):
+            self._takes_system = False
+        else:
+            return False
+        return True
 
     def _chunk(self, part: dict[str, Any], field: str) -> Chunk:
         choice = (part.get("choices") or [{}])[0]
         if failure := part.get("error") or choice.get("error"):
-            raise self._failure(None, failure)
+            raise self._failures.explain(self.name, None, failure, {})
         said, used = choice.get(field) or {}, part.get("usage") or {}
         text = said.get("content") or said.get("refusal") or ""
+        reasoning = said.get("reasoning_content") or said.get("reasoning") or ""
         if isinstance(text, list):
+            reasoning = [piece for piece in text if piece.get("type") != "text"] or reasoning
             text = "".join(piece["text"] for piece in text if piece.get("type") == "text")
         counts = (used.get("prompt_tokens"), used.get("completion_tokens"))
         return Chunk(
             text=text.encode(errors="replace").decode(),
-            reasoning=str(said.get("reasoning_content") or said.get("reasoning") or ""),
+            reasoning=str(reasoning),
             finish=choice.get("finish_reason"),
-            usage=Usage(1, *(None if n is None else int(n) for n in counts)) if used else None,
+            # No prompt has no tokens: some servers write zeros for what they did not count.
+            usage=Usage(1, *(n if n is None else int(n) for n in counts)) if any(counts) else None,
         )
 
     def _explain(self, error: openai.APIError) -> ModelError:
-        if isinstance(error, openai.APIConnectionError):
-            cause = self._quote(error.__cause__ or "") or "no answer in time"
-            if self._has_answered:
-                return PassingFailure(f"The connection to {self.host} failed ({cause}).")
-            return ModelError(
-                f"Cannot reach {self.host} ({cause}). Check --base-url, and that the server is up."
-            )
-        if not isinstance(error, openai.APIStatusError):
-            return self._failure(None, error.body or error.message)
-        wait = None
-        with contextlib.suppress(ValueError):
-            wait = float(error.response.headers.get("retry-after", ""))
-        return self._failure(error.status_code, error.body or error.message, wait)
-
-    def _failure(self, status: int | None, body: object, wait: float | None = None) -> ModelError:
-        details: dict[str, Any] = body if isinstance(body, dict) else {"message": body}
-        if status is None and isinstance(details.get("code"), int):
-            status = details["code"]
-        said = self._quote(details.get("message") or details)
-        if status in (401, 403) or (status == 400 and "api key" in said.lower()):
-            problem = "refused the key" if self._key else "wants a key"
-            return ModelError(f"{self.host} {problem} ({said}). Check OPENAI_API_KEY.")
-        if status == 402 or "insufficient_quota" in str(details):
-            return ModelError(f"The account at {self.host} has no credit left ({said}). Top it up.")
-        if status == 404:
-            return ModelError(
-                f"{self.host} has no model {self.name!r} at that address ({said}). "
-                "Check --model, and --base-url, which mostly ends in /v1."
-            )
-        if _TOO_LONG.search(str(details)):
-            return ContextFull(said)
-        if status is None or status in (408, 409, 429) or status >= 500:
-            return PassingFailure(f"{self.host} failed ({status or 'error'}: {said}).", wait)
-        return ModelError(f"{self.host} refused the request ({status}: {said}). Check --model.")
-
-    def _quote(self, cause: object) -> str:
-        """Servers echo a wrong key. A key of a few letters is a placeholder, and no secret."""
-        secret = self._key if self._key and len(self._key) >= 8 else None
-        return one_line(str(cause).replace(secret, "[key]") if secret else cause)
+        if isinstance(error, openai.APIStatusError):
+            body, headers = error.body or error.message, error.response.headers
+            return self._failures.explain(self.name, error.status_code, body, headers)
+        if not isinstance(error, openai.APIConnectionError):
+            return self._failures.explain(self.name, None, error.body or error.message, {})
+        is_silent = isinstance(error, openai.APITimeoutError)
+        fault = type(error.__cause__).__name__
+        cause = "no answer in time" if is_silent else self._failures.quote(error.__cause__) or fault
+        # A server that took the request and hung up is there, though it has never answered.
+        if self._has_answered or fault in ("ReadError", "WriteError", "RemoteProtocolError"):
+            return PassingFailure(f"The connection to {self.host} failed ({cause}).")
+        return ModelError(
+            f"Cannot reach {self.host} ({cause}). Check --base-url, and that the server is up."
+        )
 
 
 def _host(url: str) -> str:

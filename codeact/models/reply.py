@@ -2,21 +2,23 @@
 
 import asyncio
 import contextlib
+import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from codeact.actions import Draft
 from codeact.errors import ModelError
-from codeact.events import Emit, Message, Notice, Usage
+from codeact.events import Drafted, Emit, Message, Notice, Usage
 from codeact.models.model import Model, PassingFailure
 
 TRIES = 4
 FIRST_WAIT_SECONDS = 0.5
 MAX_WAIT_SECONDS = 60
 CHARS_PER_TOKEN = 4
-# Usage comes last, so a whole plan is followed a little further. A model that runs on past
-# that is inventing its code's output, and is cut off.
-LINGER_CHUNKS = 16
 LINGER_SECONDS = 2
+"""How long to wait for more, such as the usage, once the plan or the reply is whole."""
+EAGER_CHARS = 2000
+"""A longer reply is parsed at each fiftieth more, and not at each chunk."""
 
 _UNKNOWN = Usage(1, None, None)
 
@@ -24,10 +26,14 @@ _UNKNOWN = Usage(1, None, None)
 @dataclass(frozen=True)
 class Reply:
     text: str
-    truncated: bool
+    finish: str
     usage: Usage
     tokens: int
     """What it cost: as reported, or else estimated."""
+
+    @property
+    def truncated(self) -> bool:
+        return self.finish in ("length", "content_filter")
 
 
 def estimate_tokens(messages: Sequence[Message]) -> int:
@@ -37,53 +43,65 @@ def estimate_tokens(messages: Sequence[Message]) -> int:
 async def read_reply(
     model: Model,
     messages: Sequence[Message],
-    is_whole: Callable[[str], bool],
+    draft: Callable[[str], Draft],
     budget: int,
     emit: Emit,
 ) -> Reply:
-    """`is_whole` sees the text as it grows. The reply is cut after about `budget` tokens."""
+    """`draft` sees the text as it grows. The reply is cut after about `budget` tokens."""
     attempt = 1
     while True:
         try:
-            return await _read(model, messages, is_whole, budget)
+            return await _read(model, messages, draft, budget, emit)
         except PassingFailure as failure:
-            wait = failure.wait or FIRST_WAIT_SECONDS * 2 ** (attempt - 1)
-            if attempt == TRIES or not 0 <= wait <= MAX_WAIT_SECONDS:
-                raise ModelError(f"{failure} Try again later, or use another model.") from None
-            emit(Notice(f"{failure} Trying again in {wait:g} s."))
-            await asyncio.sleep(wait)
+            # The spread keeps analysts that failed together from coming back together.
+            backoff = FIRST_WAIT_SECONDS * 2 ** (attempt - 1) * random.uniform(1, 1.2)
+            wait = failure.wait or backoff
+            if attempt == TRIES or wait > MAX_WAIT_SECONDS:
+                why = f"It asks for {wait:,.0f} s." if attempt < TRIES else f"{TRIES} tries failed."
+                raise ModelError(
+                    f"{failure} {why} Try again later, or use another model."
+                ) from None
             attempt += 1
+            emit(Notice(f"{failure} Trying again in {wait:.2g} s (try {attempt} of {TRIES})."))
+            await asyncio.sleep(wait)
 
 
 async def _read(
-    model: Model, messages: Sequence[Message], is_whole: Callable[[str], bool], budget: int
+    model: Model,
+    messages: Sequence[Message],
+    draft: Callable[[str], Draft],
+    budget: int,
+    emit: Emit,
 ) -> Reply:
-    text, written, usage = "", 0, _UNKNOWN
+    text, parsed, written, usage = "", 0, 0, _UNKNOWN
     finish: str | None = None
-    lingered = 0
+    seen, clock = draft(text), asyncio.get_running_loop().time
+    failure = PassingFailure(f"The reply from {model.host or model.name} broke off.")
     try:
-        async with contextlib.aclosing(model.stream(messages)) as chunks:
-            async with asyncio.timeout(None) as deadline:
-                async for chunk in chunks:
-                    usage = chunk.usage or usage
-                    written += len(chunk.text) + len(chunk.reasoning)
-                    if lingered:
-                        lingered += 1
-                        if lingered > LINGER_CHUNKS:
-                            break
-                        continue
-                    text, finish = text + chunk.text, chunk.finish or finish
-                    if chunk.text and is_whole(text):
-                        finish, lingered = "stop", 1
-                        deadline.reschedule(asyncio.get_running_loop().time() + LINGER_SECONDS)
-                    elif not finish and written > budget * CHARS_PER_TOKEN:
-                        finish = "length"
-                        break
-    except (TimeoutError, PassingFailure):
-        if finish is None:
-            raise
-    if finish in (None, "error"):
-        raise PassingFailure(f"The reply from {model.host or model.name} broke off.")
+        async with (
+            contextlib.aclosing(model.stream(messages)) as chunks,
+            asyncio.timeout(None) as deadline,
+        ):
+            async for chunk in chunks:
+                usage = chunk.usage or usage
+                if finish:
+                    continue
+                text, finish = text + chunk.text, chunk.finish
+                written += len(chunk.text) + len(chunk.reasoning)
+                if len(text) > (parsed if parsed < EAGER_CHARS else parsed * 1.02):
+                    seen, parsed = draft(text), len(text)
+                    emit(Drafted(seen.prose, seen.code))
+                if chunk.text or finish:
+                    deadline.reschedule(clock() + LINGER_SECONDS if finish or seen.end else None)
+                if not finish and (seen.is_settled or written > budget * CHARS_PER_TOKEN):
+                    finish = "stop" if seen.is_settled else "length"
+                    break
+    except TimeoutError:
+        pass
+    except PassingFailure as error:
+        failure = error
+    if finish in (None, "error") and not draft(text).end:
+        raise failure
     sent = usage.prompt_tokens or estimate_tokens(messages)
     tokens = sent + (usage.completion_tokens or written // CHARS_PER_TOKEN)
-    return Reply(text, finish in ("length", "content_filter"), usage, tokens)
+    return Reply(text, finish or "stop", usage, tokens)

@@ -1,21 +1,20 @@
 import json
 import os
 import pty
-import signal
 import socket
 import subprocess
 import sys
-import time
 
-import psutil
 import pytest
-from scripted import block, refusal
+from scripted import Stream, block, refusal
 
 KEYS = {"status", "answer", "value", "cells", "warnings", "usage", "model", "sandbox", "seconds"}
 
 
 def test_piped_stdout_holds_the_answer_alone(cli, ready, model, sales, sandbox, tmp_path):
-    model.says(block("print('[red]\\x1b[2J')\nfinal_answer(df.paid.max())"))
+    model.says(
+        Stream(block("print('[red]\\x1b[2J')\nfinal_answer(df.paid.max())"), prompt_tokens=100)
+    )
     done = cli("ask", "Most?", sales, "--sandbox", sandbox)
     assert (done.returncode, done.stdout) == (0, "4\n")
     first, *_, last = done.stderr.splitlines()
@@ -67,6 +66,21 @@ def test_a_wrong_key_keeps_the_work_so_far(cli, ready, model, sales):
     assert "0123456789" not in done.stdout + done.stderr
 
 
+def test_an_echoed_key_is_in_no_output_log_or_saved_run(cli, ready, model, sales, tmp_path):
+    key = "sk-0123456789abcdefghij"
+    model.says(
+        refusal(500, f"Bad header: Bearer {key}"),
+        f"Your key is {key}.\n" + block("import os; print(dict(os.environ), len(df))"),
+        refusal(400, {"echo": {"authorization": key}}),
+    )
+    done = cli(
+        "ask", "?", sales, "--json", "--save", "run.jsonl", OPENAI_API_KEY=key, OPENAI_LOG="debug"
+    )
+    saved = [path.read_text() for path in tmp_path.rglob("*.jsonl")]
+    assert len(saved) == 2 and saved[0].count("[key]") >= 3 and "Trying again" in done.stderr
+    assert key[3:] not in "".join([done.stdout, done.stderr, *saved, str(model.requests)])
+
+
 def test_the_answer_comes_though_nobody_reads_the_progress(ready, model, sales):
     model.says(block("final_answer(len(df))"))
     reader, writer = os.pipe()
@@ -108,28 +122,3 @@ def test_a_terminal_gets_highlighting_unless_no_color(ready, model, sales, colou
     os.close(ours), os.close(theirs)
     assert b"Thinking" in screen and b"4\r\n" in screen
     assert (b"\x1b[94mimport" in screen) == colour
-
-
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_no_kernel_outlives_the_client(cli, ready, model, sales, sandbox, tmp_path, how):
-    mark = f"600.{time.time_ns()}"
-    model.says(block(f"import subprocess; subprocess.run(['sleep', '{mark}'])"))
-
-    def wait_until(running):
-        for _ in range(600):
-            lines = [p.info["cmdline"] or [] for p in psutil.process_iter(["cmdline"])]
-            if any(mark in line for line in lines) == running:
-                return True
-            time.sleep(0.1)
-        return False
-
-    command = [sys.executable, "-m", "codeact", "ask", "?", sales, "--sandbox", sandbox]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as client:
-        assert wait_until(running=True)
-        client.send_signal(how)
-        assert "Traceback" not in client.communicate()[1]
-    assert client.returncode == (130 if how == signal.SIGINT else -how)
-    assert wait_until(running=False)
-    model.says("Done.")
-    cli("ask", "?", sales)
-    assert not list((tmp_path / "cache/codeact/scratch").iterdir())

@@ -1,9 +1,13 @@
+import asyncio
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from codeact.actions import Code, Prose, Unusable
 from codeact.formats.code import CodeFormat
+from codeact.models.model import Chunk
+from codeact.models.reply import read_reply
 
 FORMAT = CodeFormat()
 OPEN, CLOSE = "<execute_python>", "</execute_python>"
@@ -12,7 +16,7 @@ REPLIES = [
     (f"First.\n{OPEN}\nx\n{CLOSE}\nOutput: 3", Code("x", "First.")),
     ("<execute>x</execute>", Code("x")),
     (f"{OPEN}\nx\n", Code("x")),
-    ("So:\n```python\nx\n```\nIt prints 3.\n```python\ny\n```", Code("x", "So:")),
+    ("So:\n```python\nx\n```\nIt prints 3.\n```python\ny\n```", Code("x", "So:", has_more=True)),
     (f"```python\ny\n```\n{OPEN}x{CLOSE}", Code("x", "```python\ny\n```")),
     (f"{OPEN}\n```python\nx\n```\n{CLOSE}", Code("x")),
     (f"{OPEN}```python\nx\n```{CLOSE}", Code("x")),
@@ -28,6 +32,21 @@ REPLIES = [
     ("<think>```python\ndraft\n```</think>It is 3.", Prose("It is 3.")),
     (f"I use `{OPEN}` tags.\n{OPEN}x{CLOSE}", Code("x", f"I use `{OPEN}` tags.")),
     (f"I use {OPEN} for it.\n{OPEN}x{CLOSE}", Code("x", "I use")),
+    (f"{OPEN}x{CLOSE}\nAnd then:\n{OPEN}y{CLOSE}", Code("x", has_more=True)),
+    (f"{OPEN}{CLOSE} it is.\n{OPEN}x{CLOSE}", Code("x", "it is.")),
+    (f"Perhaps {OPEN}draft{CLOSE}? {'No. ' * 50}</think>{OPEN}x{CLOSE}", Code("x")),
+    (f"Perhaps {OPEN}draft{CLOSE}? No.</think>It is 3.", Prose("It is 3.")),
+    (f"{OPEN}x{CLOSE}<think>{OPEN}draft{CLOSE}</think>", Code("x")),
+    (f"[THINK]{OPEN}draft{CLOSE}[/THINK]{OPEN}x{CLOSE}", Code("x")),
+    (f"<reasoning>{OPEN}draft{CLOSE}</reasoning>{OPEN}x{CLOSE}", Code("x")),
+    (f"{OPEN}\nFirst:\n```py\nx\n```\nThen:\n  ```\n  y\n  ```\n{CLOSE}", Code("x\ny")),
+    (f"{OPEN}\nx\n```\n{CLOSE}", Code("x")),
+    (f"{OPEN}\n# plan\n  x = '''\na\n'''\n  y\n{CLOSE}", Code("# plan\nx = '''\na\n'''\ny")),
+    (f"{OPEN}x = 1\n    y = 2\n    {CLOSE}", Code("x = 1\ny = 2")),
+    (f"{OPEN}if x:\n    y\n{CLOSE}", Code("if x:\n    y")),
+    (f"{OPEN} x = 1\ny = 2{CLOSE}", Code("x = 1\ny = 2")),
+    ("```python\r\nx = '''\r\n```\r\n'''\r\n```\r\n", Code("x = '''\n```\n'''")),
+    (f'<execute_python lang="python">x{CLOSE}', Code("x")),
     ("Totals:\n```\na 3\n```", Prose("Totals:\n```\na 3\n```")),
 ]
 
@@ -54,32 +73,72 @@ def test_unusable_replies(reply, truncated):
     assert isinstance(FORMAT.parse(reply, truncated), Unusable)
 
 
-PIECES = [
-    OPEN,
-    CLOSE,
-    "<think>",
-    "</think>",
-    "```python\n",
-    "```",
-    "'",
-    '"""',
-    "#",
-    "\\",
-    "\n",
-    "x",
-]
+MARKS = [OPEN, CLOSE, "<think>", "</think>", "```python\n", "```", "'", '"""', "#", "\\"]
+FILLERS = ["\n", "\r\n", "    ", "x", "`", " tags", "Output:", "and on " * 15]
+SOUP = st.lists(st.sampled_from(MARKS + FILLERS) | st.text(max_size=3), max_size=16).map("".join)
 
 
-@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=14).map("".join))
-def test_a_reply_parses_the_same_wherever_its_stream_is_cut(tail):
-    for reply in (tail, OPEN + tail + CLOSE + tail):
+class Streaming:
+    name = host = "streaming"
+
+    def __init__(self, chunks):
+        self.chunks = chunks
+
+    async def stream(self, messages):
+        for text in self.chunks:
+            yield Chunk(text)
+        yield Chunk(finish="stop")
+
+
+def streamed(chunks, draft=FORMAT.draft):
+    reply = asyncio.run(read_reply(Streaming(chunks), [], draft, 10**9, lambda event: None))
+    return FORMAT.parse(reply.text, reply.truncated)
+
+
+@settings(max_examples=300)
+@given(SOUP, SOUP, SOUP, st.lists(st.integers(0, 400)))
+def test_a_reply_parses_the_same_however_its_stream_is_cut(before, inside, after, cuts):
+    for reply in (before, before + OPEN + inside + CLOSE + after + "and on " * 15 + before):
         whole = FORMAT.parse(reply, truncated=False)
-        for end in range(len(reply) + 1):
-            if FORMAT.draft(reply[:end])[1]:
-                assert FORMAT.parse(reply[:end], truncated=False) == whole
+        FORMAT.parse(reply, truncated=True)
+        ends = sorted(cuts)
+        assert streamed(reply[a:b] for a, b in zip([0, *ends], [*ends, None], strict=True)) == whole
+        assert streamed(reply) == whole
 
 
-@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join))
-def test_any_string_literal_survives(text):
-    action = Code(f"print({text!r})")
-    assert FORMAT.parse(FORMAT.write(action), truncated=False) == action
+@pytest.mark.parametrize(("reply", "action"), REPLIES)
+def test_replies_a_character_at_a_time(reply, action):
+    assert streamed(reply) == action
+
+
+@given(
+    text=SOUP,
+    preface=st.sampled_from(["", "Here it's:\n", f"<think>{OPEN}draft{CLOSE}</think>"]),
+    wrapping=st.sampled_from(
+        [
+            [OPEN, "{}", CLOSE],
+            [OPEN, "```python", "{}", "```", CLOSE],
+            ["```xml", OPEN, "{}", CLOSE, "```"],
+            ["```python", "{}", "```"],
+        ]
+    ),
+    margin=st.sampled_from(["", "  ", "\t"]),
+    line_end=st.sampled_from(["\n", "\r\n"]),
+)
+def test_code_survives_any_wrapping_margin_and_line_end(text, preface, wrapping, margin, line_end):
+    code = f"# it's a plan\nif x:\n    print({text!r})"
+    lines = "\n".join(wrapping).replace("{}", code).split("\n")
+    reply = preface + line_end.join(margin + line for line in lines)
+    assert FORMAT.parse(reply, truncated=False).code == code
+    assert FORMAT.parse(FORMAT.write(Code(code)), truncated=False) == Code(code)
+
+
+def test_a_long_reply_is_not_parsed_again_for_each_chunk():
+    lengths = []
+
+    def draft(text):
+        lengths.append(len(text))
+        return FORMAT.draft(text)
+
+    assert streamed(["<think>", *["Hmm. "] * 40_000, f"</think>{OPEN}x{CLOSE}"], draft) == Code("x")
+    assert sum(lengths) < 100 * 200_000

@@ -4,12 +4,14 @@ import asyncio
 import contextlib
 import json
 import os
+import signal
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
 
 import psutil
 import pytest
+from processes import alive, eventually, launched
 
 from codeact.errors import ModelError
 from codeact.events import Message, Notice, Progress
@@ -55,7 +57,9 @@ def test_the_engine_talks_sense_at_low_priority_and_can_be_cut_short(small):
             with pytest.raises(ContextFull):
                 await anext(model.stream([Message("user", "word " * 9000)]))
             question = [Message("user", "What is the capital of France?")]
-            return [chunk async for chunk in model.stream(question)], engines()[0].nice()
+            chunks = [chunk async for chunk in model.stream(question)]
+            assert not engines()[0].net_connections("all")
+            return chunks, engines()[0].nice()
         finally:
             await model.close()
 
@@ -73,6 +77,16 @@ def test_a_question_runs_to_an_end(small, cli, sales, any_sandbox):
     assert result["status"] in ("answered", "unanswerable", "ungrounded", "limit")
     assert result["usage"]["calls"] == 1 and result["usage"]["completion_tokens"] > 0
     assert "the data stays on this machine" in done.stderr
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_no_engine_outlives_the_client(small, sales, any_sandbox, how):
+    options = ("--model", small[0], "--sandbox", any_sandbox)
+    with launched("-m", "codeact", "ask", "Rows?", sales, *options) as client:
+        assert "embedded" in client.stderr.readline()
+        engine = [p for p in client.children() if "engine.py" in " ".join(p.cmdline())]
+        client.send_signal(how)
+        assert engine and eventually(lambda: not alive(engine), 10)
 
 
 def test_a_broken_file_is_one_clear_error(small, ask, tmp_path):

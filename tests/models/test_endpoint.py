@@ -1,34 +1,41 @@
+"""What real endpoints do, from a local server that does the same."""
+
 import asyncio
+import email.utils
+import re
 import socket
+import time
 
 import pytest
 from scripted import Body, Stream, block, refusal
 
 from codeact.errors import InputError, ModelError
-from codeact.events import Message, Usage
+from codeact.events import Message, Notice, Usage
 from codeact.formats.code import CodeFormat
+from codeact.models import endpoint
 from codeact.models import reply as replies
 from codeact.models.choose import find_model
 from codeact.models.endpoint import DEFAULT_MODEL
+from codeact.models.model import ContextFull
 
 
 @pytest.fixture
 def call(model, monkeypatch):
     monkeypatch.setattr(replies, "FIRST_WAIT_SECONDS", 0.01)
 
+    monkeypatch.setattr(replies, "LINGER_SECONDS", 0.5)
+
+    def emit(event):
+        call.notices += [event] * isinstance(event, Notice)
+
     async def read(name, url):
-        endpoint = find_model(name, url)
+        client = find_model(name, url)
         try:
-            await endpoint.start(call.notices.append)
-            return await replies.read_reply(
-                endpoint,
-                [Message("user", "Hello")],
-                lambda text: CodeFormat().draft(text)[1],
-                10**9,
-                call.notices.append,
-            )
+            await client.start(emit)
+            messages = [Message("system", "Rules"), Message("user", "Hello")]
+            return await replies.read_reply(client, messages, CodeFormat().draft, 10**9, emit)
         finally:
-            await endpoint.close()
+            await client.close()
 
     def call(*script, name="m", url=model.url):
         model.says(*script)
@@ -39,7 +46,7 @@ def call(model, monkeypatch):
 
 
 def test_little_is_sent_and_usage_is_read_after_the_block(call, model):
-    assert call(block("x")).usage == Usage(1, 100, 20)
+    assert call(block("x")).usage == Usage(1, 2, 20)
     assert set(model.requests[0]) == {"model", "messages", "stream", "stream_options"}
 
 
@@ -57,17 +64,86 @@ def test_several_local_models_are_listed(call, model):
 
 def test_a_model_that_runs_on_is_hung_up_on(call, model):
     reply = call(Stream(block("x"), endless=True))
-    assert reply.usage == Usage(1, None, None) and len(reply.text) < 60
+    assert reply.usage == Usage(1, None, None) and len(reply.text) < 160
     assert model.hung_up.wait(30)
 
 
-def test_a_refused_parameter_is_dropped(call, model):
-    assert call(refusal(400, "Unknown parameter: stream_options"), "Hi").text == "Hi"
+def test_invented_output_is_not_waited_for_after_a_long_preface(call):
+    said = f"{'First I will look. ' * 50}{block('x')}\nOutput:"
+    assert len(call(Stream(said, endless=True)).text) < len(said) + 120
+
+
+@pytest.mark.parametrize("then", ["silent", "alive"])
+@pytest.mark.parametrize(("text", "finish"), [(block("x"), None), ("Hi", "stop")])
+def test_a_whole_reply_on_a_stream_that_stays_open(call, text, finish, then):
+    assert call(Stream(text, finish, then=then)).text == text
+
+
+@pytest.mark.parametrize("usage", [None, {"prompt_tokens": 0, "completion_tokens": 0}])
+def test_unknown_usage_is_not_zero(call, usage):
+    reply = call(Stream("Hello there", usage=False, extra=[{"choices": [], "usage": usage}]))
+    assert reply.usage == Usage(1, None, None) and reply.tokens == 4
+
+
+def test_a_base_url_alone_is_enough(call, model):
+    assert call("Hi", name=None).text == "Hi" and model.requests[0]["model"] == "scripted"
+
+
+@pytest.mark.parametrize(
+    "refused",
+    [
+        refusal(400, "Unknown parameter: 'stream_options'."),
+        refusal(422, {"detail": [{"type": "extra_forbidden", "loc": ["body", "stream_options"]}]}),
+    ],
+)
+def test_a_refused_parameter_is_dropped(call, model, refused):
+    assert call(refused, "Hi").text == "Hi"
     assert "stream_options" not in model.requests[1]
 
 
-def test_reasoning_in_its_own_field_is_no_part_of_the_reply(call):
-    thought = {"choices": [{"delta": {"reasoning_content": block("draft")}}]}
+def test_a_model_that_may_not_stream_is_asked_for_the_whole(call, model):
+    refused = refusal(400, "Your organization must be verified to stream this model.")
+    assert call(refused, Body(200, {"choices": [{"message": {"content": "Hi"}}]})).text == "Hi"
+    assert model.requests[1]["stream"] is False and "stream_options" not in model.requests[1]
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_template_with_no_system_role_gets_the_rules_from_the_user(call, model, status):
+    assert call(refusal(status, "System role not supported"), "Hi").text == "Hi"
+    assert model.requests[1]["messages"] == [{"role": "user", "content": "Rules\n\nHello"}]
+
+
+@pytest.mark.parametrize(
+    "full",
+    [
+        refusal(400, "Input tokens exceed the configured limit", code="context_length_exceeded"),
+        refusal(200, "This endpoint's maximum context length is 131072 tokens", code=400),
+        refusal(500, "Context size has been exceeded"),
+        refusal(400, "prompt is too long: 213462 tokens > 200000 maximum"),
+        refusal(400, "Input is too long for requested model."),
+        refusal(400, "max_tokens must be at least 1, got -186."),
+        refusal(413, "Request too large for model", code="rate_limit_exceeded"),
+        refusal(429, "Request too large for the model on tokens per min (TPM)"),
+        Body(400, [{"error": {"message": "The input token count (1200293) exceeds the maximum"}}]),
+        Body(400, {"error": "Cannot truncate prompt with n_keep (15028) >= n_ctx (7424)"}),
+        Body(422, {"error": "`inputs` tokens + `max_new_tokens` must be <= 8193"}),
+    ],
+)
+def test_each_way_to_say_that_the_context_is_full(call, full):
+    with pytest.raises(ContextFull):
+        call(full)
+
+
+@pytest.mark.parametrize(
+    "delta",
+    [
+        {"reasoning_content": block("draft")},
+        {"reasoning": block("draft")},
+        {"content": [{"type": "thinking", "thinking": [{"type": "text", "text": block("draft")}]}]},
+    ],
+)
+def test_reasoning_in_its_own_field_is_no_part_of_the_reply(call, delta):
+    thought = {"choices": [{"delta": delta}]}
     reply = call(Stream("", "length", extra=[thought]))
     assert (reply.text, reply.truncated) == ("", True)
 
@@ -83,7 +159,14 @@ def test_a_server_that_does_not_stream(call):
         refusal(500, "oops"),
         refusal(429, "slow down"),
         refusal(200, "provider is down", code=502),
+        refusal(429, "Too many tokens, please wait before trying again."),
+        refusal(503, "busy", {"Retry-After": "soon"}),
+        None,
         Stream("Half", finish=None),
+        Stream("Half", finish=None, then="reset"),
+        Stream("Half", finish="error"),
+        Stream("<execute_python>\nx = 1", finish=None),
+        Stream("Half", extra=[b'data: {"choices": [{"del\n\n']),
         Stream("Half", finish=None, extra=[{"error": {"message": "provider is down"}}]),
         Body(502, "<html>Bad gateway</html>", {"Content-Type": "text/html"}),
     ],
@@ -97,9 +180,33 @@ def test_passing_faults_are_retried_visibly_and_not_for_ever(call, model, fault)
     assert len(model.requests) == replies.TRIES
 
 
-def test_retry_after_is_honoured(call):
-    call(refusal(429, "slow down", {"Retry-After": "0.05"}), "Hi")
+def test_the_waits_double(call, monkeypatch):
+    monkeypatch.setattr(replies, "FIRST_WAIT_SECONDS", 0.02)
+    call(*[refusal(500, "oops")] * 3, "Hi")
+    waits = [float(re.search(r"in ([\d.]+) s", notice.text)[1]) for notice in call.notices]
+    assert all(0.02 * 2**n <= wait <= 0.025 * 2**n for n, wait in enumerate(waits))
+    assert "(try 4 of 4)" in call.notices[-1].text
+
+
+@pytest.mark.parametrize("header", [{"Retry-After": "0.05"}, {"Retry-After-Ms": "50"}])
+def test_retry_after_is_honoured(call, header):
+    call(refusal(429, "slow down", header), "Hi")
     assert "in 0.05 s" in call.notices[0].text
+
+
+def test_retry_after_may_be_a_date(call):
+    later = email.utils.formatdate(time.time() + 7230, usegmt=True)
+    with pytest.raises(ModelError, match=r"asks for 7,2\d\d s"):
+        call(refusal(429, "slow down", {"Retry-After": later}))
+
+
+def test_silence_and_keep_alive_comments_both_have_a_limit(call, monkeypatch):
+    monkeypatch.setattr(endpoint, "SILENCE_SECONDS", 1)
+    assert call(Stream("Half", None, then="silent"), "Whole").text == "Whole"
+    assert "no answer in time" in call.notices[0].text
+    monkeypatch.setattr(endpoint, "STALL_SECONDS", 0.3)
+    with pytest.raises(ModelError, match="no word of a reply"):
+        call(Stream("", None, then="alive"))
 
 
 @pytest.mark.parametrize(
@@ -108,6 +215,14 @@ def test_retry_after_is_honoured(call):
         (refusal(401, "Incorrect key sk-0123456789"), r"refused the key \(Incorrect key \[key\]\)"),
         (refusal(429, "Quota", code="insufficient_quota"), "no credit"),
         (refusal(429, "Slow down", {"Retry-After": "3600"}), "Try again later"),
+        (
+            refusal(429, "Empty", type="insufficient_quota", code="credit_balance_exhausted"),
+            "credit",
+        ),
+        (refusal(400, "Your credit balance is too low"), "no credit"),
+        (refusal(200, "Insufficient credits", code=402), "no credit"),
+        (Body(200, "<html>Sign in</html>", {"Content-Type": "text/html"}), "Check --base-url"),
+        (Body(200, {}), "did not reply as a chat endpoint"),
         (refusal(404, "No such model"), "Check --model"),
         (Body(200, "not json"), "did not reply as a chat endpoint"),
     ],

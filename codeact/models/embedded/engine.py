@@ -63,6 +63,8 @@ class Engine:
         if len(tokens) + REPLY_TOKENS > self._context:
             yield {"finish": "context"}
             return
+        if prompt.rstrip().endswith("<think>"):  # so the reply begins inside its reasoning
+            yield {"text": "<think>"}
         self._model.set_seed(len(tokens))
         said = [message["content"] for message in messages if message["role"] == "assistant"]
         temperature = UNSTICKING_TEMPERATURE if said and said[-1] in said[:-1] else 0

@@ -61,7 +61,7 @@ class Embedded:
                 self._send(None)
                 self._abandoned += 1
         if part["finish"] == "context":
-            raise ContextFull(self.name)
+            raise ContextFull(f"{self.name}, embedded")
         usage = Usage(1, part["prompt_tokens"], part["completion_tokens"])
         yield Chunk(finish=part["finish"], usage=usage)
 

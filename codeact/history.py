@@ -1,0 +1,148 @@
+"""What the model is sent, and what gives way when that grows too long."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal, TypeVar
+
+from codeact.events import Message
+from codeact.models.reply import CHARS_PER_TOKEN
+
+T = TypeVar("T")
+
+MIN_OUTPUT_CHARS = 200
+MIN_CONTEXT_TOKENS = 1000
+"""No server's context is smaller, so a count or a shortfall below this shows nothing."""
+
+_LEFT_OUT = "[left out to save room]"
+_FORGOTTEN = "(Earlier questions are left out. Their variables, and any changes to df, remain.)"
+_SKIPPED = "(Your first steps are left out. Their variables, and any changes to df, remain.)"
+
+
+@dataclass(frozen=True)
+class _Turn:
+    role: Literal["user", "assistant"]
+    text: str
+    output: str = ""
+    """The part of the text that a cell printed."""
+
+    def showing(self, output: str) -> "_Turn":
+        return replace(self, text=self.text.replace(self.output, output, 1), output=output)
+
+
+class History:
+    """The system message, which holds the profile, and the open question are never trimmed."""
+
+    def __init__(self, system: str) -> None:
+        self._system = system
+        self._earlier: list[list[_Turn]] = []
+        self._turns: list[_Turn] = []
+        self._has_forgotten = False
+        self._untrimmed: tuple[list[list[_Turn]], bool] = [], False
+        self._limit: int | None = None
+        """In characters: the most that may yet fit the model's context."""
+        self._counted: tuple[int, int] | None = None
+        """The size and the token count of the last prompt that the server read whole."""
+
+    def begin(self, question: str, room: int) -> str | None:
+        """Earlier questions keep about `room` tokens. Returns what was left out for that."""
+        if any(turn.role == "assistant" for turn in self._turns):
+            self._earlier.append(self._turns)
+        self._turns, left_out = [_Turn("user", question)], None
+        room *= CHARS_PER_TOKEN
+        while self._earlier[1:] and sum(len(t.text) for q in self._earlier for t in q) > room:
+            left_out = self._drop_outputs() or self._drop_questions()
+        self._untrimmed = [list(turns) for turns in self._earlier], self._has_forgotten
+        return left_out
+
+    def add(self, role: Literal["user", "assistant"], text: str, output: str = "") -> None:
+        self._turns.append(_Turn(role, text, output))
+
+    def messages(self) -> tuple[Message, ...]:
+        """One system message, then strictly alternating roles, as some chat templates demand."""
+        messages = [Message("system", self._system)]
+        note = [_Turn("user", _FORGOTTEN)] * self._has_forgotten
+        for turn in (turn for turns in (note, *self._earlier, self._turns) for turn in turns):
+            before = f"{messages.pop().content}\n\n" if turn.role == messages[-1].role else ""
+            messages.append(Message(turn.role, before + turn.text))
+        return tuple(messages)
+
+    def fit(self) -> str | None:
+        """Stay below a size that has proved too large. Returns what was left out."""
+        left_out = None
+        while self._limit and self._size() > self._limit and (more := self._drop_old()):
+            left_out = more
+        return left_out
+
+    def make_room(self) -> str | None:
+        """After a refusal. None if nothing more can go, and then earlier questions come back."""
+        self._limit = self._size() - 1
+        left_out = self._drop_old() or self._cut_newest()
+        if left_out is None:
+            self._limit = None
+            self._earlier, self._has_forgotten = self._untrimmed
+        return left_out
+
+    def expected_tokens(self, counted: int | None) -> int | None:
+        """The prompt's likely count, if the server's is far short of it: Ollama drops what does
+        not fit, and says nothing."""
+        if not counted:
+            return None
+        size = self._size()
+        # Padding and rules take few tokens.
+        plain = sum(len(re.sub(r"(.)\1\1+", "  ", m.content)) for m in self.messages())
+        expected = plain // CHARS_PER_TOKEN
+        is_short = counted < 0.6 * expected and expected - counted >= MIN_CONTEXT_TOKENS
+        is_real = counted >= MIN_CONTEXT_TOKENS
+        if self._counted and is_real:  # numbers take more tokens than the estimate allows for
+            last_size, last_count = self._counted
+            if size > last_size and counted < last_count:
+                is_short, expected = True, max(expected, last_count * size // last_size)
+            if is_short:
+                self._limit = last_size
+        if not is_short:
+            self._counted = size, counted
+        return expected if is_short else None
+
+    def _size(self) -> int:
+        return sum(len(message.content) for message in self.messages())
+
+    def _drop_old(self) -> str | None:
+        return self._drop_outputs() or self._drop_questions() or self._drop_steps()
+
+    def _newest_step(self) -> int:
+        replies = (at for at, turn in enumerate(self._turns) if turn.role == "assistant")
+        return max(replies, default=1)
+
+    def _drop_outputs(self) -> str | None:
+        places = [(turns, at) for turns in self._earlier for at in range(len(turns))]
+        places += [(self._turns, at) for at in range(self._newest_step())]
+        long = [(turns, at) for turns, at in places if len(turns[at].output) > MIN_OUTPUT_CHARS]
+        for turns, at in _older_half(long):
+            turns[at] = turns[at].showing(_LEFT_OUT)
+        return "old outputs" if long else None
+
+    def _drop_questions(self) -> str | None:
+        if not self._earlier:
+            return None
+        del self._earlier[: len(_older_half(self._earlier))]
+        self._has_forgotten = True
+        return "earlier questions"
+
+    def _drop_steps(self) -> str | None:
+        _, *later = [at for at, t in enumerate(self._turns) if t.role == "assistant"] or [0]
+        if not later:
+            return None
+        self._turns[1 : _older_half(later)[-1]] = [_Turn("user", _SKIPPED)]
+        return "this question's first steps"
+
+    def _cut_newest(self) -> str | None:
+        at, turn = max(enumerate(self._turns), key=lambda pair: len(pair[1].output))
+        if len(turn.output) <= MIN_OUTPUT_CHARS:
+            return None
+        start = re.sub(r"\S*\Z", "", turn.output[: len(turn.output) // 2])  # no half of a number
+        self._turns[at] = turn.showing(f"{start}\n[the rest is cut: do not answer from a part]")
+        return "part of the last output"
+
+
+def _older_half(items: list[T]) -> list[T]:
+    return items[: (len(items) + 1) // 2]
