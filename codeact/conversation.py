@@ -141,6 +141,7 @@ class Conversation:
         emit(Started(question, model.name, model.host, kernel.launcher.name, settings.private))
         periods = find_periods(question, self._last_dates)
         self._ledger.begin(question)
+        self._ledger.forget_old()
         run = Run(
             settings,
             model,

@@ -98,7 +98,7 @@ def serve(kernel: subprocess.Popen[bytes], sockets: Path, guard: Guard) -> None:
                         printed.take()  # late output of an earlier cell
                     cell = request["id"]
                     awaited = client.execute(
-                        request["code"], allow_stdin=False, stop_on_error=False
+                        request["code"], store_history=False, allow_stdin=False, stop_on_error=False
                     )
                 elif awaited:
                     signal_kernel(kernel, signal.SIGINT)

@@ -77,9 +77,11 @@ def main() -> None:
     known: set[str] = set()
     home, pipe = Path.cwd(), os.dup(1)
 
-    def begin(_: object) -> None:
+    def begin(info: Any) -> None:
         nonlocal began, snapshot
         reap()
+        # IPython would look the semicolon up in its history, which is not kept.
+        shell.displayhook.quiet = lambda: info.raw_cell.rstrip().endswith(";")
         shell.user_ns.update(cell.HELPERS)
         known.clear()
         known.update(shell.user_ns)
@@ -100,6 +102,7 @@ def main() -> None:
             fields["undone"] = snapshot.restore()
         new = [name[:100] for name in shell.user_ns if name not in known and name[:1].isalpha()]
         fields |= {**tracing.take(), "findings": findings.take(), "names": new[:MAX_NAMES]}
+        shell.history_manager.outputs.clear()
         # The traceback would keep all that the failed functions had allocated.
         for name in ("last_exc", "last_value", "last_traceback"):
             vars(sys).pop(name, None)
@@ -109,6 +112,7 @@ def main() -> None:
 
     shell.displayhook.write_format_data = shell.display_pub.publish = show
     shell.showtraceback = shell.showsyntaxerror = lambda *_, **__: None
+    shell._tee = lambda channel: contextlib.nullcontext()  # it would keep all that a cell prints
     shell.events.register("pre_run_cell", begin)
     shell.events.register("post_run_cell", report)
     cell.prepare(shell.user_ns)

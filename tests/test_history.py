@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scripted import Stream, block, refusal, size
 
 import codeact
+from codeact.grounding import ledger
 from codeact.history import History
 
 FULL = refusal(400, "Too long", code="context_length_exceeded")
@@ -62,6 +63,17 @@ def test_a_long_conversation_stays_within_the_token_limit(model, sales, any_sand
         assert {analyst.ask(f"Question {n}?").status for n in range(40)} == {"answered"}
     last = str(model.requests[-1])
     assert "Question 38?" in last and "Earlier questions are left out" in last
+
+
+def test_grounding_forgets_old_outputs_and_not_where_variables_came_from(
+    analyst, model, monkeypatch
+):
+    monkeypatch.setattr(ledger, "RECALLED_QUESTIONS", 2)
+    model.says(block("total = df.paid.sum()\nfinal_answer(total)"), "It was 13.25.")
+    statuses = [analyst.ask("How much?").status for _ in range(3)]
+    assert statuses == ["answered", "answered", "ungrounded"]
+    model.says(block("final_answer(total)"))
+    assert analyst.ask("How much?").status == "answered"
 
 
 def test_a_server_that_drops_part_of_the_prompt_in_silence(analyst, model):

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from codeact.checks.doubt import Doubt
 from codeact.grounding import Entry, Ledger, Text, find_figures
 from codeact.grounding.labels import phrases
+from codeact.grounding.ledger import RECALLED_QUESTIONS
 from codeact.kernel.link import Finding
 from codeact.tables import quoted, words
 
@@ -55,7 +56,8 @@ def _in_place_of(ledger: Ledger, finding: Finding, question: str) -> str | None:
     # "Vanilla Latte" holds "Latte", and is another thing.
     longer = [n for n in (*missed, *named) if value in _folded(n) and value != _folded(n)]
     if not longer and (
-        len(value) < 2 or f" {value} " in f" {_folded(' '.join(ledger.questions))} "
+        len(value) < 2
+        or f" {value} " in f" {_folded(' '.join(ledger.questions[-RECALLED_QUESTIONS:]))} "
     ):
         return None
     alike = [

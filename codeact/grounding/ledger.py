@@ -3,8 +3,9 @@
 import ast
 import functools
 import re
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import pyarrow.compute as pc
@@ -43,6 +44,9 @@ FACTORS = {
     1e9,
 }
 PREVIEW_ROWS = 5
+RECALLED_QUESTIONS = 100
+"""A figure may be quoted from this many of the latest questions, and from their outputs."""
+_NO_RESULT, _NO_TRACE = Result(), Trace()
 _ROWS = re.compile(
     r"(?i)\b(first|earliest|rows?|records?|sample|example|preview|show|look|columns?|contain"
     r"|describe|overview|summar|format|structure)"
@@ -50,7 +54,7 @@ _ROWS = re.compile(
 _FORMAT = re.compile(r"\{[^{}]*\}|%[-+ ,#\d.]*[dfsg]")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Entry:
     position: int
     """Among all the conversation's cells, from 0."""
@@ -91,9 +95,11 @@ class Ledger:
         """The constants that steered any of the evidence."""
         self.questions: list[str] = []
         self.asked = Text(meanings)
-        """All that the user has said."""
-        self._meanings = meanings
+        """What the user has said."""
+        self._meanings = self.asked
+        self._recent: deque[Text] = deque(maxlen=RECALLED_QUESTIONS)
         self._flow = Flow()
+        self._forgotten = 0
         self._reused: set[tuple[Entry, int]] = set()
 
     def begin(self, question: str) -> None:
@@ -102,7 +108,22 @@ class Ledger:
             ending.value = None
         self.current = []
         self.questions.append(question)
-        self.asked = Text("\n".join([*self.questions, self._meanings]))
+        self._recent.append(Text(question))
+        self.asked = Text.of_all([*self._recent, self._meanings])
+
+    def forget_old(self) -> None:
+        """Of old cells, keep what the checks ask about: a variable of theirs may still be used."""
+        last = len(self.questions) - RECALLED_QUESTIONS
+        while self._forgotten < len(self.entries):
+            entry = self.entries[self._forgotten]
+            if entry.question > last:
+                break
+            self._forgotten += 1
+            if entry.result.error or entry.result.findings or entry.trace.random_columns:
+                continue
+            self.entries[entry.position] = replace(entry, result=_NO_RESULT, trace=_NO_TRACE)
+        self.evidence = [evidence for evidence in self.evidence if evidence.entry.question > last]
+        self.used = frozenset().union(*(evidence.lineage.used for evidence in self.evidence))
 
     @functools.cached_property
     def spans(self) -> list[tuple[date, date]]:

@@ -3,7 +3,9 @@ which of the model's constants went into it."""
 
 import ast
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
+T = TypeVar("T")
 Constant = str | float
 Place = tuple[int, int]
 """A cell's position in the conversation, and a line in it."""
@@ -19,7 +21,7 @@ class Function:
     scope: "Scope" = field(compare=False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Lineage:
     derived: bool = False
     typed: frozenset[Constant] = frozenset()
@@ -47,15 +49,15 @@ class Lineage:
         derived = self.derived or other.derived
         return Lineage(
             derived,
-            self.typed | other.typed,
-            self.worked | other.worked,
-            self.used | other.used,
-            self.places | other.places,
-            self.functions | other.functions,
+            _union(self.typed, other.typed),
+            _union(self.worked, other.worked),
+            _union(self.used, other.used),
+            _union(self.places, other.places),
+            _union(self.functions, other.functions),
             (self.made_up or other.made_up) and not derived,
             (self.random or other.random) and not derived,
             derived and all(part.preview for part in (self, other) if part.derived),
-            self.amounts | other.amounts,
+            _union(self.amounts, other.amounts),
         )
 
     def computed(self) -> "Lineage":
@@ -78,6 +80,11 @@ class Lineage:
         choices = {n for n in self.numbers if n % 1 == 0 and n <= MAX_CHOICE}
         kept = replace(self, typed=self.typed - choices, worked=self.worked - choices)
         return kept | control.computed()
+
+
+def _union(first: frozenset[T], second: frozenset[T]) -> frozenset[T]:
+    """No new set where one will do: every cell's lineages are kept."""
+    return first if second <= first else second if first <= second else first | second
 
 
 TYPED = Lineage()

@@ -4,6 +4,7 @@ import bisect
 import functools
 import math
 import re
+from collections.abc import Sequence
 
 from codeact.grounding.figures import Day, Figure, Reading, find_figures, weekday_of
 
@@ -22,6 +23,13 @@ class Text:
 
     def __init__(self, text: str) -> None:
         self.text = text
+
+    @classmethod
+    def of_all(cls, texts: Sequence["Text"]) -> "Text":
+        """They are not parsed again."""
+        whole = cls("\n".join(text.text for text in texts))
+        whole._figures = [figure for text in texts for figure in text._figures]
+        return whole
 
     @functools.cached_property
     def _figures(self) -> list[Figure]:

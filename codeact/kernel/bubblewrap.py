@@ -26,6 +26,8 @@ from codeact.kernel.process import Process, user_libraries
 # Only these parts of a prefix are bound, never the whole: a prefix can be the home folder, or
 # hold the working folder (`python -m venv .`, /usr/src/app).
 _PARTS = ("bin", "lib", "lib32", "lib64", "pyvenv.cfg", "share/zoneinfo", "share/fonts")
+# As `../.venv/bin/python`, it would lead through a folder that is not bound.
+_PYTHON = os.path.normpath(sys.executable)
 _SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/alternatives", "/etc/fonts")
 
 
@@ -55,7 +57,7 @@ class Bubblewrap:
         self._probe()
 
     def _probe(self) -> None:
-        command = [*self._command, sys.executable, "-ISc", ""]
+        command = [*self._command, _PYTHON, "-ISc", ""]
         probe = subprocess.run(command, capture_output=True, text=True, env={}, cwd="/")
         if probe.returncode:
             raise SandboxError(
@@ -88,7 +90,7 @@ class Bubblewrap:
             # The shell waits for a line, so that it is in the cgroup before anything is forked.
             *("/bin/sh", "-c", 'read -r _ && exec "$@"', "sh", *self._command),
             *("--ro-bind", str(inputs), INPUTS, "--remount-ro", "/dev", "--remount-ro", "/"),
-            *("--chdir", HOME, sys.executable, "-I", "/codeact/bridge.py"),
+            *("--chdir", HOME, _PYTHON, "-I", "/codeact/bridge.py"),
             bridge_options(INPUTS, memory, has_cgroup, processes, user_libraries()),
         ]
         process = Process(command, INPUTS, home=HOME, cwd="/", tidy=cgroup.remove)
@@ -104,8 +106,9 @@ class Bubblewrap:
 
 
 def _visible_paths() -> list[str]:
-    prefixes = {Path(p) for p in ("/", "/usr", "/usr/local", sys.prefix, sys.base_prefix)}
-    program = Path(sys.executable)
+    named = ("/", "/usr", "/usr/local", sys.prefix, sys.base_prefix)
+    prefixes = {Path(os.path.normpath(prefix)) for prefix in named}
+    program = Path(_PYTHON)
     while program.is_symlink():
         program = Path(os.path.normpath(program.parent / program.readlink()))
         prefixes.add(program.parent.parent)

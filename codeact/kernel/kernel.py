@@ -25,7 +25,7 @@ _SPENT = {
 _BY_CHANCE = re.compile(r"\b(random|sample|shuffle|uuid\d?|now|today)\b")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class _Past:
     """A cell that ran to its own end. One that raised has left variables behind too."""
 

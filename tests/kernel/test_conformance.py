@@ -81,6 +81,8 @@ def test_output_is_whole_in_order_and_bounded(run):
         np.float64(5.5)
     """
     assert run(code).output == "one\ntwo\nthree\n'four'\n5.5"
+    assert run("len(df);").output == ""
+    assert not run("for n in range(600): print(str(n) * 2**19)").error  # more than its memory
     flood = run("for n in range(200_000): print(n)").output
     assert flood.startswith("0\n1\n") and flood.endswith("199999") and len(flood) < 5000
     assert "bytes of output cut" in flood
@@ -206,6 +208,11 @@ def test_bubblewrap_limits_memory_without_cgroups(require, sales, tmp_path, monk
         ):
             assert "memory" in run(code).error.lower()
             assert run("len(df), np.ones(2**22).sum()").output == "(3, 4194304.0)"
+
+
+def test_bubblewrap_with_a_python_that_was_started_by_a_roundabout_path(require, tmp_path):
+    script = f"from codeact.kernel.choose import *; find_launcher({require('bubblewrap')!r}, print)"
+    subprocess.run([f"{tmp_path}/{os.path.relpath(sys.executable)}", "-c", script], check=True)
 
 
 def test_none_runs_on_the_host_however_long_the_cache_path(sales, tmp_path, monkeypatch):
