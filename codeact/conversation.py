@@ -156,11 +156,12 @@ class Conversation:
         try:
             outcome = await STRATEGIES[settings.strategy](run)
         except BaseException as error:
-            # Its cells may have changed the tables, so the next question must know of them.
-            run.say("That question was left unanswered. A block with no output did not finish.")
-            if not isinstance(error, LimitReached):
+            is_limit = isinstance(error, LimitReached)
+            held = run.held if is_limit and not isinstance(error, Stopped) else None
+            if not held:  # its cells may have changed the tables, so it stays in the history
+                run.say("That question was left unanswered. A block with no output did not finish.")
+            if not is_limit:
                 raise
-            held = None if isinstance(error, Stopped) else run.held
             outcome = held or Outcome("limit", str(error))
         end = conclude(outcome, self._ledger.current, periods)
         if settings.verify and end.status == "answered":
@@ -174,12 +175,13 @@ class Conversation:
     ) -> None:
         if restarted := await kernel.recover():
             emit(Notice(restarted))
+            self._history.add("user", restarted)  # to the last question: this one may not be kept
         text = prompts.render(
             "question",
             question=question,
             periods=[] if self._settings.private else periods,  # a date is a value from the data
             table=self._dated,
-            details="\n".join(filter(None, (restarted, self._profile.details(question)))),
+            details=self._profile.details(question),
         )
         if left_out := self._history.begin(text, int(self._settings.max_tokens * EARLIER_SHARE)):
             emit(Notice(f"To stay within --max-tokens, the model goes on without {left_out}."))

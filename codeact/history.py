@@ -10,6 +10,8 @@ from codeact.models.reply import CHARS_PER_TOKEN
 T = TypeVar("T")
 
 MIN_OUTPUT_CHARS = 200
+LAST_QUESTION_SHARES = 3
+"""A follow-up needs the question before it, which may so take this many times the room."""
 MIN_CONTEXT_TOKENS = 1000
 """No server's context is smaller, so a count or a shortfall below this shows nothing."""
 
@@ -23,7 +25,7 @@ class _Turn:
     role: Literal["user", "assistant"]
     text: str
     output: str = ""
-    """The part of the text that a cell printed."""
+    """The part of the text that may give way: what a cell printed, or the words before a plan."""
 
     def showing(self, output: str) -> "_Turn":
         return replace(self, text=self.text.replace(self.output, output, 1), output=output)
@@ -40,8 +42,8 @@ class History:
         self._untrimmed: tuple[list[list[_Turn]], bool] = [], False
         self._limit: int | None = None
         """In characters: the most that may yet fit the model's context."""
-        self._counted: tuple[int, int] | None = None
-        """The size and the token count of the last prompt that the server read whole."""
+        self._counted: tuple[int, int, int] | None = None
+        """The size, the estimate and the count of the last prompt, if all was read and is kept."""
 
     def begin(self, question: str, room: int) -> str | None:
         """Earlier questions keep about `room` tokens. Returns what was left out for that."""
@@ -49,8 +51,11 @@ class History:
             self._earlier.append(self._turns)
         self._turns, left_out = [_Turn("user", question)], None
         room *= CHARS_PER_TOKEN
-        while self._earlier[1:] and sum(len(t.text) for q in self._earlier for t in q) > room:
-            left_out = self._drop_outputs() or self._drop_questions()
+        while (size := sum(len(turn.text) for turns in self._earlier for turn in turns)) > room:
+            may_go = len(self._earlier) > 1 or size > LAST_QUESTION_SHARES * room
+            if not (more := self._drop_outputs() or (may_go and self._drop_questions())):
+                break
+            left_out, self._counted = more, None
         self._untrimmed = [list(turns) for turns in self._earlier], self._has_forgotten
         return left_out
 
@@ -69,14 +74,14 @@ class History:
     def fit(self) -> str | None:
         """Stay below a size that has proved too large. Returns what was left out."""
         left_out = None
-        while self._limit and self._size() > self._limit and (more := self._drop_old()):
+        while self._limit and self._size() > self._limit and (more := self.drop_old()):
             left_out = more
         return left_out
 
     def make_room(self) -> str | None:
         """After a refusal. None if nothing more can go, and then earlier questions come back."""
         self._limit = self._size() - 1
-        left_out = self._drop_old() or self._cut_newest()
+        left_out = self.drop_old() or self._cut_newest()
         if left_out is None:
             self._limit = None
             self._earlier, self._has_forgotten = self._untrimmed
@@ -87,26 +92,28 @@ class History:
         not fit, and says nothing."""
         if not counted:
             return None
-        size = self._size()
         # Padding and rules take few tokens.
         plain = sum(len(re.sub(r"(.)\1\1+", "  ", m.content)) for m in self.messages())
         expected = plain // CHARS_PER_TOKEN
         is_short = counted < 0.6 * expected and expected - counted >= MIN_CONTEXT_TOKENS
-        is_real = counted >= MIN_CONTEXT_TOKENS
-        if self._counted and is_real:  # numbers take more tokens than the estimate allows for
-            last_size, last_count = self._counted
-            if size > last_size and counted < last_count:
-                is_short, expected = True, max(expected, last_count * size // last_size)
+        if self._counted and counted >= MIN_CONTEXT_TOKENS:
+            # Numbers take more tokens than the estimate allows for, so what was added tells more.
+            last_size, last_expected, last_count = self._counted
+            added = expected - last_expected
+            if added > 100 and counted != last_count and counted - last_count < added / 2:
+                is_short, expected = True, max(expected, last_count + added)
             if is_short:
                 self._limit = last_size
         if not is_short:
-            self._counted = size, counted
+            self._counted = self._size(), expected, counted
         return expected if is_short else None
 
     def _size(self) -> int:
         return sum(len(message.content) for message in self.messages())
 
-    def _drop_old(self) -> str | None:
+    def drop_old(self) -> str | None:
+        """The next thing to give way, short of the last step."""
+        self._counted = None
         return self._drop_outputs() or self._drop_questions() or self._drop_steps()
 
     def _newest_step(self) -> int:
@@ -139,9 +146,12 @@ class History:
         at, turn = max(enumerate(self._turns), key=lambda pair: len(pair[1].output))
         if len(turn.output) <= MIN_OUTPUT_CHARS:
             return None
-        start = re.sub(r"\S*\Z", "", turn.output[: len(turn.output) // 2])  # no half of a number
-        self._turns[at] = turn.showing(f"{start}\n[the rest is cut: do not answer from a part]")
-        return "part of the last output"
+        start = re.sub(
+            r"[\w.,]{0,40}\Z", "", turn.output[: len(turn.output) // 2]
+        )  # no half figure
+        mark = "[the rest is cut: do not answer from a part]" if turn.role == "user" else "[…]"
+        self._turns[at] = turn.showing(f"{start}\n{mark}")
+        return "part of the last step"
 
 
 def _older_half(items: list[T]) -> list[T]:

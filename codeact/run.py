@@ -1,5 +1,6 @@
 """One question's state: its limits, its messages and its kernel. Strategies drive it."""
 
+import asyncio
 import base64
 import functools
 import re
@@ -7,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from codeact import prompts
-from codeact.actions import Action, Code, Unusable
+from codeact.actions import Action, Code, Prose, Unusable
 from codeact.checks import Doubt
 from codeact.events import (
     Cell,
@@ -36,6 +37,8 @@ Confirm = Callable[[str], str | None]
 """Given a cell's code, it returns that code to run it, other code to propose, or None to stop."""
 
 MAX_PICTURE_BYTES = 2 * 2**20
+MAX_DRAWN_BYTES = 8 * 2**20
+"""Of pictures in the record of one question. All are handed over as files."""
 MAX_RECALLED_CHARS = 600
 _ELIDED = re.compile(r"^\.{2,3} |  \.\.\.  |, \.\.\., |^ +\.\.\.\s*$|bytes of output cut", re.M)
 
@@ -65,6 +68,7 @@ class Run:
     tokens: int = 0
     shortfall: str | None = None
     """A warning that the endpoint has not read all of a prompt."""
+    _drawn: int = 0
     _unusable: str = ""
     """What was wrong with the last reply."""
 
@@ -85,7 +89,7 @@ class Run:
             self.say("You have seen no values, so call final_answer or cannot_answer in a block.")
             return None
         cells = self.review.ledger.current
-        if cells and cells[-1].result.timed_out:
+        if cells and cells[-1].result.stopped:
             raise LimitReached(f"{action.text}\nA cell reached its time limit (--timeout).")
         return self._accepted(self.review.of_prose(action.text))
 
@@ -101,9 +105,12 @@ class Run:
         if isinstance(action, Unusable) and reply.finish == "content_filter":
             action = Unusable("The endpoint's content filter cut the reply, so nothing ran.")
         self._unusable = action.problem if isinstance(action, Unusable) else ""
-        if not isinstance(action, Unusable):
-            said = self.plan_format.write(action) if isinstance(action, Code) else action.text
-            self.history.add("assistant", said)
+        if isinstance(action, Code):
+            self.history.add("assistant", self.plan_format.write(action), action.preface)
+        elif isinstance(action, Prose):
+            self.history.add("assistant", action.text)
+        elif reply.was_squeezed:
+            self._tell_left_out(self.history.drop_old())
         return action
 
     async def act(self, action: Code) -> Outcome | None:
@@ -143,12 +150,20 @@ class Run:
     async def _run_cell(self, action: Code) -> Entry:
         ledger = self.review.ledger
         self.emit(Planned(action.code, action.preface, len(ledger.current) + 1))
-        result = await self.kernel.run(action.code)
+        try:
+            result = await self.kernel.run(action.code)
+        except asyncio.CancelledError:
+            if cut := self.kernel.interrupted:  # what it had assigned by then stays
+                ledger.record(action.code, cut)
+                self.emit(Cell(action.code, cut.output, cut.error))
+            raise
         self.handover.collect(result)
         entry = ledger.record(action.code, result)
         self.emit(Cell(action.code, result.output, result.error))
         for name, content in result.files.items():
-            if content.startswith(b"\x89PNG") and len(content) <= MAX_PICTURE_BYTES:
+            room = min(MAX_PICTURE_BYTES, MAX_DRAWN_BYTES - self._drawn)
+            if content.startswith(b"\x89PNG") and len(content) <= room:
+                self._drawn += len(content)
                 self.emit(Drew(name, base64.b64encode(content).decode()))
         for reused in ledger.reused(entry):
             self.emit(reused)
@@ -181,6 +196,7 @@ class Run:
             output = "" if ended or error else f"(withheld; the last expression: {result.outline})"
             if result.error_kind:
                 error = f"{result.error_kind} on line {result.error_line}"
+                error += f"\n{result.restart}" if result.restart else ""
         self.say(
             prompts.render(
                 "observation",
@@ -198,8 +214,7 @@ class Run:
     async def _call(self) -> Reply:
         left_out = self.history.fit()
         while True:
-            if left_out:
-                self.emit(Notice(f"The model's context is full, so it goes on without {left_out}."))
+            self._tell_left_out(left_out)
             messages = self.history.messages()
             budget = self.settings.max_tokens - self.tokens - estimate_tokens(messages)
             if budget <= 0:
@@ -212,12 +227,16 @@ class Run:
             except ContextFull as full:
                 if not (left_out := self.history.make_room()):
                     raise LimitReached(
-                        f"The question and the tables' profile fill the model's context ({full}). "
-                        "Use fewer columns, or a model with a larger context."
+                        "The question, the profile and the last step fill the model's context "
+                        f"({full}). Use fewer columns, or a model with a larger context."
                     ) from None
             else:
                 self._check_count(reply.usage.prompt_tokens)
                 return reply
+
+    def _tell_left_out(self, what: str | None) -> None:
+        if what:
+            self.emit(Notice(f"The model's context is full, so it goes on without {what}."))
 
     def _check_count(self, counted: int | None) -> None:
         if self.model.host and (expected := self.history.expected_tokens(counted)):

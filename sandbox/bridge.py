@@ -109,9 +109,9 @@ def serve(kernel: subprocess.Popen[bytes], sockets: Path, guard: Guard) -> None:
                 payload = message["content"].get("payload", [])
                 reports = [part["report"] for part in payload if part["source"] == "codeact"]
                 report = reports[-1] if reports else {"error": "The cell was cut short."}
-                guard.end_strays(kernel.pid)
-                if report.get("error"):
-                    report["spent"] = guard.spent(kernel.pid, report.get("error_kind"))
+                if guard.end_strays(kernel.pid):
+                    printed.add(b"\n[the processes that this cell left running were ended]")
+                report["spent"] = guard.spent(kernel.pid, report)
                 reply(report)
     if awaited:
         reply({"exit_status": kernel.returncode})

@@ -10,6 +10,7 @@ import re
 import signal
 import time
 from pathlib import Path
+from typing import Any
 
 WATCH_SECONDS = 0.1
 MAX_THREADS = 200
@@ -26,24 +27,26 @@ class Guard:
         if self._is_first:  # else a cell could open the link to the host, through /proc
             ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
 
-    def end_strays(self, kernel: int) -> None:
+    def end_strays(self, kernel: int) -> bool:
         """A cell's processes end with it, and neither crowd out nor print into the next."""
         if not self._is_first or not _processes() - {kernel}:
-            return
+            return False
         with contextlib.suppress(ProcessLookupError):
             os.kill(-1, signal.SIGSTOP)  # all at once, so that none can fork meanwhile
         strays = _processes() - {kernel}
+        were_running = any(map(_is_running, strays))
         for stray in strays:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(stray, signal.SIGKILL)
         for _ in range(100):
-            if all("State:\tZ" in (_read(stray, "status") or "State:\tZ") for stray in strays):
+            if not any(map(_is_running, strays)):
                 break
             time.sleep(0.005)
         for stray in strays:
             with contextlib.suppress(ChildProcessError):  # the kernel reaps its own
                 os.waitpid(stray, os.WNOHANG)
         os.kill(kernel, signal.SIGCONT)
+        return were_running
 
     def is_over_memory(self) -> bool:
         """For machines with no cgroup, where an rlimit counts each process by itself."""
@@ -59,15 +62,15 @@ class Guard:
         shares = (_size(pid, "smaps_rollup", "Pss_Anon|Pss_Shmem") or held[pid] for pid in held)
         return sum(shares) > room
 
-    def spent(self, kernel: int, error_kind: str | None) -> str | None:
-        """What a failed cell has used up, so that the next would fail too."""
+    def spent(self, kernel: int, report: dict[str, Any]) -> str | None:
+        """What a cell has used up, so that the next would fail too."""
         if any(d.f_bavail * d.f_frsize < MIN_FREE_BYTES for d in map(os.statvfs, self._scratch)):
             return "disk"
         threads = re.search(r"^Threads:\s*(\d+)", _read(kernel, "status"), re.MULTILINE)
         if threads and int(threads[1]) > MAX_THREADS:
             return "threads"
         # With no memory left, the kernel cannot even say what the error was.
-        is_short = error_kind is None or error_kind.endswith("MemoryError")
+        is_short = "error" in report and "Memory" in report.get("error_kind", "Memory")
         return (
             "memory" if is_short and _size(kernel, "status", "VmData") > self._memory / 2 else None
         )
@@ -75,6 +78,10 @@ class Guard:
 
 def _processes() -> set[int]:
     return {int(path.name) for path in Path("/proc").iterdir() if path.name.isdigit()} - {1}
+
+
+def _is_running(pid: int) -> bool:
+    return bool(re.search(r"State:\t[^Z]", _read(pid, "status")))
 
 
 def _read(pid: int, name: str) -> str:

@@ -75,7 +75,7 @@ def main() -> None:
 
     began, snapshot = 0.0, Snapshot({}, {})
     known: set[str] = set()
-    home, pipe = Path.cwd(), os.dup(1)
+    pipe = os.dup(1)
 
     def begin(info: Any) -> None:
         nonlocal began, snapshot
@@ -88,8 +88,7 @@ def main() -> None:
         began, snapshot = time.time(), Snapshot(shell.user_ns, cell.tables)
 
     def report(result: Any) -> None:
-        # Whatever the cell did to these, ipykernel can flush, and the next cell finds data/.
-        os.chdir(home)
+        # Whatever the cell did to these, ipykernel can flush them, and the next cell can print.
         for stream in (1, 2):
             os.dup2(pipe, stream)
         tracing.take_streams()

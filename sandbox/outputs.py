@@ -32,11 +32,18 @@ class Printed:
                 break
             if not data:
                 return False
-            self._size += len(data)
-            room = HEAD_BYTES - len(self._head)
-            self._head += data[:room]
-            self._tail = (self._tail + data[room:])[-TAIL_BYTES:]
+            self._keep(data)
         return True
+
+    def add(self, remark: bytes) -> None:
+        self.drain()
+        self._keep(remark if self._size else remark.lstrip())
+
+    def _keep(self, data: bytes) -> None:
+        self._size += len(data)
+        room = HEAD_BYTES - len(self._head)
+        self._head += data[:room]
+        self._tail = (self._tail + data[room:])[-TAIL_BYTES:]
 
     def take(self) -> str:
         self.drain()

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import contextlib
 import io
 import sys
 from types import FrameType
@@ -98,8 +99,10 @@ def install(shell: Any) -> None:
 
 def take_streams() -> None:
     """A cell may have replaced or closed them."""
-    if _stdout.closed:
-        _stdout.stream = _opened(1)
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(Exception):
+            stream.flush()
+    _stdout.stream = _opened(1)
     sys.stdout, sys.stderr = _stdout, _opened(2)
 
 

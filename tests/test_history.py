@@ -47,6 +47,15 @@ def test_old_outputs_go_first_and_the_run_goes_on(analyst, model, capsys):
     assert "goes on without old outputs" in capsys.readouterr().err
 
 
+def test_a_long_preface_gives_way_and_so_do_outputs_when_a_reply_has_no_room(ask, model):
+    end = block("final_answer(len(df))")
+    model.says(strict(2500, "Let me think. " * 300 + block("len(df)"), end))
+    assert ask().value == 4
+    model.says(block(LONG), block(LONG), Stream("<execute_python>", "length"), end)
+    assert ask().value == 4
+    assert size(model.requests[-1]) < size(model.requests[-2])
+
+
 def test_a_question_that_cannot_fit_is_a_limit_and_loses_nothing(analyst, model):
     model.says(strict(3000, *[block("final_answer(len(df))")] * 2))
     analyst.ask("First?")
@@ -95,6 +104,16 @@ def test_a_count_that_falls_as_the_prompt_grows_sets_a_limit():
     assert history.fit() == "old outputs"
 
 
+def test_a_count_that_falls_after_trimming_is_no_alarm():
+    history = History("system " * 500)
+    history.begin("First", 10**6)
+    history.add("assistant", "code")
+    history.add("user", "1 2 " * 500, "1 2 " * 500)
+    assert not history.expected_tokens(3000)
+    assert history.begin("wordy " * 400, 100) == "old outputs"
+    assert not history.expected_tokens(1400)
+
+
 @given(st.lists(st.lists(st.integers(0, 900), max_size=5), min_size=1, max_size=5))
 def test_trimming_ends_in_order_and_spares_the_question_and_the_profile(questions):
     history = History("The profile")
@@ -110,6 +129,6 @@ def test_trimming_ends_in_order_and_spares_the_question_and_the_profile(question
         assert system.content == "The profile" and f"Question {number}" in str(rest)
         assert [m.role for m in rest] == [*["user", "assistant"] * (len(rest) // 2), "user"]
     order = ["old outputs", "earlier questions", "this question's first steps"]
-    order.append("part of the last output")
+    order.append("part of the last step")
     assert [step for step, _ in itertools.groupby(steps)] == [s for s in order if s in steps]
     assert len(steps) < 25

@@ -10,15 +10,23 @@ from codeact.formats import reasoning
 _OPEN = r"""<execute(?:_python)?(?: \w{1,20}=["']\w{0,20}["']){0,3}\s{0,9}>"""
 _CLOSE = r"</execute(?:_python)?\s{0,9}>"
 _FENCE = re.compile(r"(?im:(?:^|(?<=>))[ \t]*`{3,}[ \t]*(?:python3?|py|ipython)[ \t]*\r?\n)")
+_CODE = r"import \w|from [\w.]++ import|[\w.]++[(\[]|[\w.]++(?:, ?\w++)*+ ?[-+*/]?="
+_STATEMENT = re.compile(rf"(?m)^[ \t]*+(?:{_CODE})")
+# Tags that are only spoken of: in backticks, inside a sentence, or around no code.
+_MENTION = (
+    rf"(?<=[^`\n]`){_OPEN}|(?<=[\w,] ){_OPEN}[ ]++(?!{_CODE}|#|\r?\n|for \w+ in )"
+    rf"|{_OPEN}(?:`[^`]|[ ](?:tag|block)s?\b|[,.;:)]|\s{{0,20}}(?:\.\.\.|…)?\s{{0,20}}{_CLOSE})"
+)
 _MARK = re.compile(
-    rf"{reasoning.MARKS}|(?P<fence>{_FENCE.pattern})"
-    rf"|(?P<open>{_OPEN})(?!`[^`]|[ ](?:tag|block)s?\b)",  # not a mere mention
+    rf"{reasoning.MARKS}|(?P<fence>{_FENCE.pattern})|(?!{_MENTION})(?P<open>{_OPEN})",
     re.DOTALL | re.IGNORECASE,
 )
 # Just enough of Python's lexer to tell a closing tag or a fence from one inside a string.
 _ESCAPE = r"\\(?:\r\n|.)"
 _TOKEN = re.compile(
-    rf"(?P<close>{_CLOSE})|(?P<open>{_OPEN})|(?P<fence>`{{3,}}\w*)|#(?:(?!{_CLOSE})[^\n])*+"
+    rf"(?P<close>{_CLOSE}|(?<=\n)<(?:output|error)>)|(?P<open>{_OPEN})"
+    r"|(?P<fence>`{3,}+(?P<language>\w++(?=[ \t]*\r?\n)|python3?[ ])?)"
+    rf"|#(?:(?!{_CLOSE})[^\n])*+"
     rf"""|(?P<quotes>\"\"\"|''')(?:{_ESCAPE}|(?!(?P=quotes))[^\\])*+"""
     r"(?:(?P=quotes)|(?P<endless>\\?\Z))"
     rf"""|(?P<quote>["'])(?:{_ESCAPE}|(?!(?P=quote))[^\\\n])*+(?:(?P=quote)|(?P<broken>))""",
@@ -56,7 +64,7 @@ class CodeFormat:
             return Code(parts.code, parts.prose, parts.has_more)
         if re.search(r"^[ \t`]*(final_answer|cannot_answer)\(", parts.prose, re.MULTILINE):
             return Unusable("The reply's code stood outside <execute_python> tags, so nothing ran.")
-        if parts.code is None and parts.prose:
+        if parts.code is None and re.search(r"\w", re.sub(f"{_OPEN}|{_CLOSE}", "", parts.prose)):
             return Prose(parts.prose)
         return Unusable("The reply held no code and no answer.")
 
@@ -67,7 +75,6 @@ class CodeFormat:
 def _split(reply: str, ended: bool) -> _Parts:
     """The first block outside any reasoning. What follows it may be invented output."""
     prose, position, has_thought = "", 0, False
-    blank: _Parts | None = None
     while mark := _MARK.search(reply, position):
         prose = "" if mark["thought"] else prose + reply[position : mark.start()]
         position = mark.end()
@@ -85,28 +92,31 @@ def _split(reply: str, ended: bool) -> _Parts:
             preface = re.sub(r"```\w*\Z", "", preface).rstrip()
         if end is None:
             return _Parts(preface, code)
-        start = reply[end : end + reasoning.MIN_SEQUEL]
-        length = reasoning.sequel_length("" if has_thought else preface, start)
+        before = "" if has_thought else preface
+        length = reasoning.sequel_length(before, reply[end:])
         sequel = reply[end : end + length]
         if not has_thought and (thought := reasoning.end_of_thought(sequel)):
             prose, position, has_thought = "", end + thought, True
-        elif not code:  # the model shows its tags before it uses them
-            position, blank = end, _Parts(preface, "", closed=True)
-        else:
-            has_more = any(later["open"] for later in _MARK.finditer(sequel))
-            return _Parts(preface, code, True, has_more, end, len(sequel) == length)
+            continue
+        is_settled = len(sequel) == length
+        if not (ended or is_settled or length == reasoning.GLANCE) and before[reasoning.MUSING :]:
+            return _Parts(preface, code, end=end)  # if the reply was cut here, it may be a draft
+        has_more = any(later["open"] for later in _MARK.finditer(sequel))
+        return _Parts(preface, code, True, has_more, end, is_settled)
     prose += reply[position:]
     if fence := _FENCE.search(prose):
         inside, end = _block(prose, fence.end(), ended, "fence")
         has_more = bool(end and _FENCE.search(prose, end))
         return _Parts(_plain(prose[: fence.start()]), _tidy(inside), end is not None, has_more)
-    return blank or _Parts(_plain(prose))
+    return _Parts(_plain(prose))
 
 
 def _block(text: str, start: int, ended: bool, closer: str) -> tuple[str, int | None]:
     """The code from `start`, and where its closing tag or fence ends, if it has one."""
     closing = re.compile(_CLOSE if closer == "close" else "```", re.IGNORECASE)
     for token in _TOKEN.finditer(text, start):
+        if token["open"] and closer == "close" and _STATEMENT.search(text[start : token.start()]):
+            return text[start : token.start()], token.end()  # a closing tag without its slash
         if token["open"]:  # so the earlier one was a mention
             start = token.end()
         if token[closer]:
@@ -127,9 +137,16 @@ def _tidy(code: str) -> str:
     """Without the fences inside the tags, or the words around those."""
     code = re.sub(r"\r\n?", "\n", code)
     fences = [token for token in _TOKEN.finditer(code) if token["fence"]]
-    ends = [*(fence.start() for fence in fences), len(code)]
-    fenced = [code[fence.end() : end] for fence, end in zip(fences[::2], ends[1::2], strict=True)]
-    return "\n".join(filter(None, map(_dedented, fenced))) or _dedented(code[: ends[0]])
+    bounds = [0, *(at for fence in fences for at in fence.span()), len(code)]
+    parts = [code[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True)]
+    kept = []
+    for at, part in enumerate(parts):
+        language = (fences[at - 1]["language"] or "").strip().lower() if at % 2 else ""
+        # After a last bare fence that nothing closes, it is not known which side is the code.
+        is_fenced = at % 2 and (at < len(fences) or language)
+        if "py" in language if language else is_fenced or _STATEMENT.search(part):
+            kept.append(part)
+    return "\n".join(filter(None, map(_dedented, kept or parts)))
 
 
 def _dedented(code: str) -> str:
@@ -138,6 +155,7 @@ def _dedented(code: str) -> str:
     statements = [line for line in (first, *lines) if line.strip() and line.strip()[0] != "#"]
     head, *rest = statements or [""]
     if head is first and rest and not re.search(r"""[:(\[{,\\]\s*(#.*)?$|'''|\"\"\"""", first):
-        head = rest[0]  # the first statement stands beside the tag, and has no margin of its own
+        # The first statement stands beside the tag, and has no margin of its own.
+        head = min(rest, key=lambda line: len(line) - len(line.lstrip()))
     margin = head[: len(head) - len(head.lstrip())]
     return "\n".join(line.removeprefix(margin) for line in (first, *lines)).strip()

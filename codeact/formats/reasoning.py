@@ -2,20 +2,29 @@
 
 import re
 
-_NAME = r"(?:seed:)?think(?:ing)?|reasoning"
-_BEGIN = rf"<(?:{_NAME})>|\[THINK\]|◁think▷|<\|channel\|>analysis"
-_END = rf"</(?:{_NAME})>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\|>"
+_NAME = r"(?:seed:)?think(?:ing)?|thought"
+# Inside a sentence or in backticks, a mark is only spoken of.
+_BEGIN = (
+    rf"(?<!`)<(?:{_NAME})>|(?<![^\n>])<reasoning>|\[THINK\]|◁think▷|<\|START_THINKING\|>"
+    r"|<\|channel\|>analysis|<\|channel>thought"
+)
+_END = (
+    rf"</(?:{_NAME}|reasoning)>|\[/THINK\]|◁/think▷|<\|END_THINKING\|>"
+    r"|<\|channel\|>final<\|message\|>|<channel\|>|assistantfinal"
+)
 MARKS = rf"(?P<think>(?:{_BEGIN}).*?(?:{_END}|\Z))|(?P<thought>{_END})"
 """Reasoning; or its end alone, where the chat template wrote the opening tag itself."""
 
-MIN_SEQUEL = 100
+GLANCE = 100
+MUSING = 200
+"""A preface this long may well be reasoning."""
+MIN_SEQUEL = 400
 MAX_SEQUEL = 20_000
 SEQUEL_PER_CHAR = 20
 
 _TAG = re.compile(rf"{_BEGIN}|(?P<end>{_END})", re.IGNORECASE)
-_INVENTED = re.compile(
-    r"(?im)<(output|error|result|observation)|```output|^\W*(output|observation|result)s?\W*:"
-)
+_INVENTED = re.compile(r"(?i)\s*(<(output|error|result|observation)|```output)")
+_LABELLED = re.compile(r"(?im)^\W*(output|observation|result)s?\W*:")
 
 
 def sequel_length(preface: str, sequel: str) -> int:
@@ -24,8 +33,9 @@ def sequel_length(preface: str, sequel: str) -> int:
     The more a model has mused before it, the likelier that is. What looks like the plan's output
     is invented, and not worth waiting for.
     """
-    if _INVENTED.search(sequel[:MIN_SEQUEL]):
-        return MIN_SEQUEL
+    start = sequel[:GLANCE]
+    if _INVENTED.match(start) or (len(preface) < MUSING and _LABELLED.search(start)):
+        return GLANCE
     return min(MIN_SEQUEL + SEQUEL_PER_CHAR * len(preface), MAX_SEQUEL)
 
 

@@ -34,6 +34,7 @@ from codeact.kernel.launcher import (
 
 LABEL = "codeact.sandbox"
 STALE_SECONDS = 60
+_IDLE = ("created", "exited", "dead")
 _FAILURES = (DockerException, OSError)
 
 
@@ -66,7 +67,7 @@ class Docker:
         """A container that never started stays, if its janitor was killed with the client."""
         with contextlib.suppress(*_FAILURES):
             for left in self._api.containers(all=True, filters={"label": LABEL}):
-                if left["State"] != "running" and time.time() - left["Created"] > STALE_SECONDS:
+                if left["State"] in _IDLE and time.time() - left["Created"] > STALE_SECONDS:
                     self._api.remove_container(left["Id"], force=True)
 
     def gaps(self) -> list[str]:

@@ -1,37 +1,26 @@
 """One stateful kernel. The host owns every deadline, and replaces a sandbox that fails."""
 
 import asyncio
-import re
 import signal
 import time
-from dataclasses import dataclass
 
 from codeact.errors import SandboxError, one_line
 from codeact.kernel.launcher import Launcher
 from codeact.kernel.link import Link, Result
+from codeact.kernel.past import Past
 from codeact.kernel.staging import Staging
 from codeact.threads import in_thread
 
 BOOT_SECONDS = 120
 GRACE_SECONDS = 2
 MIN_RESTORE_SECONDS = 30
-MAX_NAMED = 20
 
 _SPENT = {
     "disk": "The scratch disk was full.",
     "threads": "Too many threads were running.",
     "memory": "The memory was used up.",
 }
-_BY_CHANCE = re.compile(r"\b(random|sample|shuffle|uuid\d?|now|today)\b")
-
-
-@dataclass(frozen=True, slots=True)
-class _Past:
-    """A cell that ran to its own end. One that raised has left variables behind too."""
-
-    code: str
-    failed: bool
-    seconds: float
+_CLOSED = "The sandbox was closed while a question was running."
 
 
 class Kernel:
@@ -40,9 +29,11 @@ class Kernel:
         self._memory, self._timeout = memory, timeout
         self._link: Link | None = None
         self._boot: asyncio.Task[None] | None = None
-        self._past: list[_Past] = []
-        self._names: dict[str, None] = {}
-        """The variables that cells have made."""
+        self._past = Past()
+        self.interrupted: Result | None = None
+        """What the last cell came to, if its `run` was cancelled."""
+        self._last_reply: Result | None = None
+        """Of a cell that was interrupted."""
         self._must_tell = self._is_closed = False
         self._state = self._last_words = ""
 
@@ -69,21 +60,27 @@ class Kernel:
         return f"The kernel was restarted. {self._state}"
 
     async def run(self, code: str) -> Result:
+        self.interrupted = None
         await self.ready()
         began = time.monotonic()
         try:
             result = await self._execute(code, self._timeout)
-        finally:
-            if self._link is None:
-                self._boot, self._must_tell = None, True
-        if self._link is None:
-            result.error, result.undone = f"{result.error} {await self.recover()}", False
-            return result
-        # A name that no code spells out may have been made from the data.
-        self._names |= dict.fromkeys(name for name in result.names if name in code)
-        if not result.timed_out and (result.reached or not result.error):
-            self._past.append(_Past(code, bool(result.error), time.monotonic() - began))
+        except asyncio.CancelledError:
+            self.interrupted = self._stopped("KeyboardInterrupt: the user stopped the cell.")
+            self._note(code, self.interrupted, began)
+            raise
+        self._note(code, result, began)
+        result.restart = await self.recover()
+        if result.restart:
+            result.error = f"{result.error} {result.restart}"
         return result
+
+    def _note(self, code: str, result: Result, began: float) -> None:
+        if self._link:
+            self._past.record(code, result, time.monotonic() - began)
+        else:  # nothing that it did is left
+            self._boot, self._must_tell = None, True
+            result.reached, result.undone, result.ending = [], False, None
 
     async def close(self) -> None:
         self._is_closed = True
@@ -95,24 +92,14 @@ class Kernel:
     async def _start(self) -> None:
         """A fresh sandbox, with the tables loaded and the earlier cells run again."""
         await self._load()
-        restored = await self._restore()
-        lost = [name for name in self._names if name not in (restored or ())]
-        more = f" and {len(lost) - MAX_NAMED} more" * (len(lost) > MAX_NAMED)
-        named = ", ".join(lost[:MAX_NAMED]) + more
-        if restored is None:
-            self._past = []
-            self._state = "The tables are as they were first read, and all other variables are lost"
-            self._state += f": {named}." if lost else "."
+        if (results := await self._restore()) is not None:
+            self._state = self._past.restored(results)
         else:
-            self._state = "The tables and the variables of earlier cells are back"
-            self._state += f", except: {named}." if lost else "."
-            if any(_BY_CHANCE.search(cell.code) for cell in self._past):
-                self._state += " Those that come from chance or the clock may have changed."
-        self._names = {name: None for name in self._names if name in (restored or ())}
+            self._state = self._past.lost()
 
     async def _load(self) -> None:
         if self._is_closed:
-            raise SandboxError("The sandbox was closed while a question was running.")
+            raise SandboxError(_CLOSED)
         # Launched on the loop's own thread: bubblewrap dies with the thread that started it.
         self._link = Link(self.launcher.launch(self._staging.inputs, self._memory))
         inputs = self._link.sandbox.inputs
@@ -127,26 +114,28 @@ class Kernel:
                 "Raise --memory if the tables are large, or run `codeact doctor`."
             )
 
-    async def _restore(self) -> set[str] | None:
-        """The variables that are back. It is all or nothing: half a history is a wrong table."""
+    async def _restore(self) -> list[Result] | None:
+        """It is all or nothing: half a history leaves a wrong table."""
         allowed = max(2 * self._timeout, MIN_RESTORE_SECONDS)
-        if sum(cell.seconds for cell in self._past) > allowed:
+        if not self._past.can_rerun(allowed):
             return None
-        deadline, names = time.monotonic() + allowed, set[str]()
-        for cell in self._past:
+        deadline, results = time.monotonic() + allowed, []
+        for cell in self._past.cells:
             result = await self._execute(cell.code, max(0, deadline - time.monotonic()))
-            if self._link is None or result.timed_out or bool(result.error) != cell.failed:
+            if self._link is None or result.stopped or bool(result.error) != cell.failed:
                 await self._stop()
                 await self._load()
                 return None
-            names.update(result.names)
-        return names
+            results.append(Result(output=result.output, names=result.names))
+        if unsure := sorted(self._past.unsure):
+            await self._execute(f"for _ in {unsure}: globals().pop(_, None)", BOOT_SECONDS)
+        return results
 
     async def _execute(self, code: str, seconds: float) -> Result:
         """The sandbox is stopped if the cell leaves it unfit for another."""
         link = self._link
         if link is None:
-            raise SandboxError("The sandbox was closed while a question was running.")
+            raise SandboxError(_CLOSED)
         reply = link.run(code)
         try:
             late = (await asyncio.wait([reply], timeout=seconds))[1]
@@ -154,31 +143,35 @@ class Kernel:
             await self._interrupt(link, reply)
             raise
         if late:
-            stopped = await self._interrupt(link, reply) or Result()
-            error = f"TimeoutError: the cell was stopped at its time limit of {seconds:g} s."
-            kept = stopped.model_dump(include={"output", "undone", "reached", "names"})
-            return Result(**kept, error=error, timed_out=True)
+            await self._interrupt(link, reply)
+            limit = f"its time limit of {seconds:g} s"
+            return self._stopped(f"TimeoutError: the cell was stopped at {limit}.")
         result = reply.result()
         if not _is_fit(result):
             await self._stop()
         if result is None or result.exit_status is not None:
             return Result(output=result.output if result else "", error=self._death(link, result))
         if result.spent:
-            result.error = f"{result.error}\n{_SPENT[result.spent]}"
+            result.error = "\n".join(filter(None, (result.error, _SPENT[result.spent])))
+            result.files = {}  # they may be cut short
         return result
 
-    async def _interrupt(self, link: Link, reply: asyncio.Future[Result | None]) -> Result | None:
+    async def _interrupt(self, link: Link, reply: asyncio.Future[Result | None]) -> None:
         """Stop the running cell; if it will not listen, stop the sandbox."""
         link.interrupt()
-        result = None
+        self._last_reply = result = None
         try:
             if (await asyncio.wait([reply], timeout=GRACE_SECONDS))[0]:
-                result = reply.result()
+                self._last_reply = result = reply.result()
         finally:
             # A cell that caught the interrupt has half changed the tables, and is not undone.
             if not (result and result.error and _is_fit(result)):
                 await self._stop()
-        return result
+
+    def _stopped(self, error: str) -> Result:
+        reply, self._last_reply = self._last_reply or Result(), None
+        kept = reply.model_dump(include={"output", "undone", "reached", "names"})
+        return Result(**kept, error=error, stopped=True)
 
     async def _stop(self) -> None:
         link, self._link = self._link, None

@@ -95,8 +95,11 @@ class Result(BaseModel):
     exit_status: int | None = None
     """Set when the kernel died."""
     spent: Literal["disk", "threads", "memory"] | None = None
-    """What a failed cell used up."""
-    timed_out: bool = False
+    """What the cell has used up."""
+    stopped: bool = False
+    """By its time limit, or by the user."""
+    restart: str | None = None
+    """What became of the variables, if the sandbox was replaced. Only the host sets it."""
 
     @model_validator(mode="after")
     def _is_bounded(self) -> Self:

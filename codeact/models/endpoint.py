@@ -2,17 +2,18 @@
 
 import asyncio
 import contextlib
-import json
 import re
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 from urllib.parse import urlsplit
 
+import httpx2
 import openai
 
 from codeact.errors import InputError, ModelError, one_line
 from codeact.events import Emit, Message, Usage
+from codeact.models import sse
 from codeact.models.failures import Failures
 from codeact.models.model import Chunk, PassingFailure
 
@@ -22,9 +23,10 @@ CONNECT_SECONDS = 10
 SILENCE_SECONDS = 180  # a reasoning model, or a local one that is loading, says nothing for long
 STALL_SECONDS = 600
 """With no word of a reply, while the server keeps the connection alive."""
-MIN_SECRET_CHARS = 8
+MIN_SECRET_CHARS = 6
 """A shorter key is a placeholder."""
 
+_LOOKS_SECRET = re.compile(r".{16,}|(?=.*\d)(?=.*[a-zA-Z]).{6,}")
 _NO_STREAM = re.compile(r"""(?i)['"`]stream['"`]|to stream this|streaming is not""")
 _NO_SYSTEM = re.compile(
     r"(?i)system role|support 'system'|developer instruction|got system|roles must alternate"
@@ -41,9 +43,9 @@ class Endpoint:
             host, bool(key), [s for s in secrets if s[MIN_SECRET_CHARS - 1 :]]
         )
         # In a reply, a placeholder such as "not-needed" may well be an ordinary word.
-        self._key = key if key and len(key) >= 2 * MIN_SECRET_CHARS else ""
+        self._key = key if key and _LOOKS_SECRET.fullmatch(key) else ""
         self._must_look_up = not name and not key
-        self._has_answered = False
+        self._has_answered = self._has_replied = False
         # Little is sent, since each further parameter is refused by some model.
         self._options: dict[str, Any] = {"stream_options": {"include_usage": True}}
         self._takes_system = True
@@ -116,7 +118,6 @@ class Endpoint:
         return text[:cut], text[cut:]
 
     async def _chunks(self, messages: Sequence[Message]) -> AsyncGenerator[Chunk, None]:
-        has_begun = False
         try:
             async with await self._request(messages) as stream:
                 self._has_answered = True
@@ -125,17 +126,19 @@ class Endpoint:
                     raise ValueError(kind)
                 if kind.startswith("application/json"):
                     # A server that does not stream, or an error inside a 200.
-                    whole = json.loads(await stream.response.aread())
+                    whole = await sse.whole(stream.response.aiter_bytes())
                     chunk = self._chunk(whole, "message")
-                    yield replace(chunk, finish=whole["choices"][0].get("finish_reason") or "stop")
+                    finish = whole["choices"][0].get("finish_reason") or "stop"
+                    self._has_replied = True
+                    yield replace(chunk, finish=finish)
                     return
-                async for part in stream:
-                    has_begun = True
-                    yield self._chunk(part.to_dict(warnings=False), "delta")
-        except openai.APIError as error:
+                async for part in sse.streamed(stream.response.aiter_bytes()):
+                    self._has_replied = True
+                    yield self._chunk(part, "delta")
+        except (openai.APIError, httpx2.RequestError) as error:
             raise self._explain(error) from None  # the SDK's own message may quote the key
-        except (ValueError, AttributeError, TypeError, LookupError, OverflowError):
-            if has_begun:
+        except (ValueError, AttributeError, TypeError, LookupError, OverflowError, RecursionError):
+            if self._has_replied:
                 raise PassingFailure(f"The reply from {self.host} was garbled.") from None
             raise ModelError(
                 f"{self.host} did not reply as a chat endpoint does. Check --base-url."
@@ -172,7 +175,8 @@ class Endpoint:
 
     def _chunk(self, part: dict[str, Any], field: str) -> Chunk:
         choice = (part.get("choices") or [{}])[0]
-        if failure := part.get("error") or choice.get("error"):
+        is_error = part.get("object") == "error"
+        if failure := part if is_error else part.get("error") or choice.get("error"):
             raise self._failures.explain(self.name, None, failure, {})
         said, used = choice.get(field) or {}, part.get("usage") or {}
         text = said.get("content") or said.get("refusal") or ""
@@ -189,18 +193,25 @@ class Endpoint:
             usage=Usage(1, *(n if n is None else int(n) for n in counts)) if any(counts) else None,
         )
 
-    def _explain(self, error: openai.APIError) -> ModelError:
+    def _explain(self, error: Exception) -> ModelError:
         if isinstance(error, openai.APIStatusError):
-            body, headers = error.body or error.message, error.response.headers
-            return self._failures.explain(self.name, error.status_code, body, headers)
-        if not isinstance(error, openai.APIConnectionError):
-            return self._failures.explain(self.name, None, error.body or error.message, {})
-        is_silent = isinstance(error, openai.APITimeoutError)
-        fault = type(error.__cause__).__name__
-        cause = "no answer in time" if is_silent else self._failures.quote(error.__cause__) or fault
+            body, headers = error.body or error.response.reason_phrase, error.response.headers
+            return self._failures.explain(self.name, error.status_code, body or "no text", headers)
+        fault = error.__cause__ if isinstance(error, openai.APIError) else error
+        is_dropped = isinstance(
+            fault, httpx2.ReadError | httpx2.WriteError | httpx2.RemoteProtocolError
+        )
+        cause = self._failures.quote(fault or "") or (
+            "reset" if is_dropped else "no answer in time"
+        )
         # A server that took the request and hung up is there, though it has never answered.
-        if self._has_answered or fault in ("ReadError", "WriteError", "RemoteProtocolError"):
+        if self._has_answered or is_dropped:
             return PassingFailure(f"The connection to {self.host} failed ({cause}).")
+        if isinstance(fault, httpx2.ReadTimeout):
+            return ModelError(
+                f"{self.host} took the request, and said nothing for {SILENCE_SECONDS} s. "
+                "It may still be loading the model: try again later."
+            )
         return ModelError(
             f"Cannot reach {self.host} ({cause}). Check --base-url, and that the server is up."
         )

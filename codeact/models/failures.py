@@ -14,7 +14,7 @@ from codeact.models.model import ContextFull, PassingFailure
 
 _TOO_LONG = re.compile(
     r"(?i)context.(length|size|window)|(prompt|input) is too long|request.too.large"
-    r"|input token count|maximum prompt length|n_ctx|`inputs` tokens|reduce the length"
+    r"|input token count|maximum prompt length|n_keep|`inputs` tokens|reduce the length"
     r"|max_tokens must be at least|current length is \d+ while"
 )
 _NO_CREDIT = re.compile(
@@ -37,7 +37,8 @@ class Failures:
         if status is None and re.fullmatch(r"[45]\d\d", str(details.get("code"))):
             status = int(details["code"])
         said, host = self.quote(details.get("message") or details), self.host
-        if status in (401, 403) or (status == 400 and "api key" in said.lower()):
+        about_key = re.search(r"(?i)api.?key" if status == 400 else r"(?i)key|auth|forbid", said)
+        if status == 401 or (status in (400, 403) and about_key):
             problem = "refused the key" if self.has_key else "wants a key"
             return ModelError(f"{host} {problem} ({said}). Check OPENAI_API_KEY.")
         if status == 402 or _NO_CREDIT.search(str(details)):
@@ -47,12 +48,21 @@ class Failures:
                 f"{host} has no model {model!r} at that address ({said}). "
                 "Check --model, and --base-url, which mostly ends in /v1."
             )
-        is_long = _TOO_LONG.search(str(details)) and (status != 429 or "too large" in said)
-        if status == 413 or is_long:
+        is_sure = (status or 0) not in (429, 500, 503) or re.search(
+            "too large|context.*exceed|exceed.*context", said.lower()
+        )
+        if status == 413 or (is_sure and _TOO_LONG.search(str(details))):
             return ContextFull(said)
         if status is None or status in (408, 409, 429) or status >= 500:
             return PassingFailure(f"{host} failed ({status or 'error'}: {said}).", _wait(headers))
-        return ModelError(f"{host} refused the request ({status}: {said}). Check --model.")
+        is_filtered = re.search(r"(?i)content.(filter|management)|moderat|flagged", str(details))
+        fix = "Reword the question, or use another model" if is_filtered else "Check --model"
+        fix = (
+            "Check what the account and its key may use"
+            if status == 403 and not is_filtered
+            else fix
+        )
+        return ModelError(f"{host} refused the request ({status}: {said}). {fix}.")
 
     def quote(self, cause: object) -> str:
         return one_line(self.hide(str(cause)))

@@ -20,7 +20,11 @@ LINGER_SECONDS = 2
 EAGER_CHARS = 2000
 """A longer reply is parsed at each fiftieth more, and not at each chunk."""
 
+SQUEEZED_TOKENS = 400
+
 _UNKNOWN = Usage(1, None, None)
+_WHOLE = ("stop", "eos", "eos_token", "end", "end_turn", "stop_sequence", "complete", "tool_calls")
+_BROKEN = ("error", "abort", "insufficient_system_resource")
 
 
 @dataclass(frozen=True)
@@ -28,12 +32,22 @@ class Reply:
     text: str
     finish: str
     usage: Usage
-    tokens: int
-    """What it cost: as reported, or else estimated."""
+    sent: int
+    written: int
+    """Tokens: as reported, or else estimated."""
+
+    @property
+    def tokens(self) -> int:
+        return self.sent + self.written
 
     @property
     def truncated(self) -> bool:
-        return self.finish in ("length", "content_filter")
+        return self.finish not in _WHOLE
+
+    @property
+    def was_squeezed(self) -> bool:
+        """No length limit is so low: a long prompt has left it no room in the context."""
+        return self.finish == "length" and self.written < SQUEEZED_TOKENS < self.sent // 2
 
 
 def estimate_tokens(messages: Sequence[Message]) -> int:
@@ -57,7 +71,8 @@ async def read_reply(
             backoff = FIRST_WAIT_SECONDS * 2 ** (attempt - 1) * random.uniform(1, 1.2)
             wait = failure.wait or backoff
             if attempt == TRIES or wait > MAX_WAIT_SECONDS:
-                why = f"It asks for {wait:,.0f} s." if attempt < TRIES else f"{TRIES} tries failed."
+                asked = f"It asks for a wait of {wait:,.0f} s."
+                why = asked if attempt < TRIES else f"{TRIES} tries failed."
                 raise ModelError(
                     f"{failure} {why} Try again later, or use another model."
                 ) from None
@@ -86,7 +101,7 @@ async def _read(
                 usage = chunk.usage or usage
                 if finish:
                     continue
-                text, finish = text + chunk.text, chunk.finish
+                text, finish = text + chunk.text, str(chunk.finish or "").lower() or None
                 written += len(chunk.text) + len(chunk.reasoning)
                 if len(text) > (parsed if parsed < EAGER_CHARS else parsed * 1.02):
                     seen, parsed = draft(text), len(text)
@@ -97,11 +112,10 @@ async def _read(
                     finish = "stop" if seen.is_settled else "length"
                     break
     except TimeoutError:
-        pass
+        finish = finish or "stop"
     except PassingFailure as error:
         failure = error
-    if finish in (None, "error") and not draft(text).end:
+    if finish is None or finish in _BROKEN:
         raise failure
     sent = usage.prompt_tokens or estimate_tokens(messages)
-    tokens = sent + (usage.completion_tokens or written // CHARS_PER_TOKEN)
-    return Reply(text, finish or "stop", usage, tokens)
+    return Reply(text, finish, usage, sent, usage.completion_tokens or written // CHARS_PER_TOKEN)

@@ -7,10 +7,10 @@ import decimal
 import json
 import re
 import zoneinfo
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from codeact.values.wire import Column, Frame, Mapping, Tagged, Value
+from codeact.values.wire import MAX_NAME_CHARS, Column, Frame, Mapping, Tagged, Value
 
 # pandas looks a dtype's name up among its plug-ins, so the sandbox may name only these.
 _KNOWN_DTYPE = re.compile(r"([uU]?[iI]nt|[fF]loat)\d+|bool|boolean|str|string|category|object")
@@ -32,11 +32,26 @@ def to_json(value: Value) -> Any:
 
 def label(name: Value) -> str:
     """A key or a column's name, as text."""
-    plain: Any = to_json(name)
-    if isinstance(plain, list | dict):
-        parts = [*map(list, plain.items())] if isinstance(plain, dict) else plain
-        return " ".join(filter(None, map(label, parts)))
+    return _label(to_json(name))
+
+
+def _label(plain: Any) -> str:
+    if isinstance(plain, list | tuple | dict):
+        parts = plain.items() if isinstance(plain, dict) else plain
+        return joined(" ", filter(None, map(_label, parts)), MAX_NAME_CHARS)
     return plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)
+
+
+def joined(separator: str, parts: Iterable[str], room: int) -> str:
+    """Only the parts that begin within `room` characters are made: a small value, such as a frame
+    with a long column name, can stand for a huge text."""
+    kept = []
+    for part in parts:
+        kept.append(part if room > 0 else "…")
+        if room <= 0:
+            break
+        room -= len(part) + len(separator)
+    return separator.join(kept)
 
 
 def named_columns(frame: Frame) -> dict[str, list[Any]]:

@@ -8,11 +8,12 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from codeact.values.convert import named_columns, to_json
+from codeact.values.convert import joined, named_columns, to_json
 from codeact.values.wire import Frame, Value
 
 MAX_ROWS = 200
 MAX_CHARS = 50_000
+MAX_INLINE_CHARS = 2000
 MAX_PADDING = 80
 
 
@@ -79,7 +80,7 @@ def _block(value: Any) -> str:
     if not value:
         return "Nothing: the result is empty."
     if isinstance(value, dict):
-        text = "\n".join(_entry(*item) for item in list(value.items())[:MAX_ROWS])
+        text = joined("\n", (_entry(*item) for item in list(value.items())[:MAX_ROWS]), MAX_CHARS)
     elif all(isinstance(row, dict) and row and row.keys() == value[0].keys() for row in value):
         text = _table(value[:MAX_ROWS])
     else:
@@ -109,9 +110,9 @@ def _inline(value: Any) -> str:
         case float():
             return f"{value:.4f}".rstrip("0").rstrip(".")
         case list():
-            return ", ".join(map(_inline, value))
+            return joined(", ", map(_inline, value), MAX_INLINE_CHARS)
         case dict():
-            return ", ".join(f"{key}: {_inline(item)}" for key, item in value.items())
+            return joined(", ", (f"{k}: {_inline(v)}" for k, v in value.items()), MAX_INLINE_CHARS)
     return re.sub(r"^(\d{4}-\d\d-\d\d)T(?=\d\d:\d\d:\d\d)", r"\1 ", str(value))
 
 

@@ -31,9 +31,9 @@ REPLIES = [
     (f"musing</think>{OPEN}x{CLOSE}", Code("x")),
     ("<think>```python\ndraft\n```</think>It is 3.", Prose("It is 3.")),
     (f"I use `{OPEN}` tags.\n{OPEN}x{CLOSE}", Code("x", f"I use `{OPEN}` tags.")),
-    (f"I use {OPEN} for it.\n{OPEN}x{CLOSE}", Code("x", "I use")),
+    (f"I use {OPEN} for it.\n{OPEN}x{CLOSE}", Code("x", f"I use {OPEN} for it.")),
     (f"{OPEN}x{CLOSE}\nAnd then:\n{OPEN}y{CLOSE}", Code("x", has_more=True)),
-    (f"{OPEN}{CLOSE} it is.\n{OPEN}x{CLOSE}", Code("x", "it is.")),
+    (f"{OPEN}{CLOSE} it is.\n{OPEN}x{CLOSE}", Code("x", f"{OPEN}{CLOSE} it is.")),
     (f"Perhaps {OPEN}draft{CLOSE}? {'No. ' * 50}</think>{OPEN}x{CLOSE}", Code("x")),
     (f"Perhaps {OPEN}draft{CLOSE}? No.</think>It is 3.", Prose("It is 3.")),
     (f"{OPEN}x{CLOSE}<think>{OPEN}draft{CLOSE}</think>", Code("x")),
@@ -47,6 +47,25 @@ REPLIES = [
     (f"{OPEN} x = 1\ny = 2{CLOSE}", Code("x = 1\ny = 2")),
     ("```python\r\nx = '''\r\n```\r\n'''\r\n```\r\n", Code("x = '''\n```\n'''")),
     (f'<execute_python lang="python">x{CLOSE}', Code("x")),
+    (f"{OPEN}\nx = 1\n```python\ny\n```\n{CLOSE}", Code("x = 1\ny")),
+    (f"{OPEN}\nf(x)\n```\nThat is it.\n{CLOSE}", Code("f(x)")),
+    (
+        f"Take <reasoning>, not `<think>`.{OPEN}x{CLOSE}",
+        Code("x", "Take <reasoning>, not `<think>`."),
+    ),
+    (f"{'Hmm. ' * 50}{OPEN}draft{CLOSE}\nOutput: {'no ' * 99}</think>{OPEN}x{CLOSE}", Code("x")),
+    (f"<thought>{OPEN}draft{CLOSE}</thought>{OPEN}x{CLOSE}", Code("x")),
+    (f"As `{OPEN}f(){CLOSE}`:\n{OPEN}x{CLOSE}", Code("x", f"As `{OPEN}f(){CLOSE}`:")),
+    (f"In {OPEN} and {CLOSE}:\n{OPEN}x{CLOSE}", Code("x", f"In {OPEN} and {CLOSE}:")),
+    (f"With {OPEN}, it's: {OPEN}x{CLOSE}", Code("x", f"With {OPEN}, it's:")),
+    (f"It is 3, so no {OPEN} is needed.", Prose(f"It is 3, so no {OPEN} is needed.")),
+    (f"I run {OPEN} f(x) {CLOSE}", Code("f(x)", "I run")),
+    (f"```python\nx\n```\nI can put it in {OPEN} if you like.", Code("x")),
+    (f"{OPEN}\nf(x)\n<output>9</output>\n{OPEN}y{CLOSE}", Code("f(x)", has_more=True)),
+    (f"{OPEN}\nf(x)\n{OPEN}", Code("f(x)")),
+    (f"{OPEN}\n```python\nx\n```\n```output\n9\n```\n{CLOSE}", Code("x")),
+    (f"{OPEN}```f(x)```{CLOSE}", Code("f(x)")),
+    (f"{OPEN}x = (a\n  .b)\nif x:\n  y\n{CLOSE}", Code("x = (a\n  .b)\nif x:\n  y")),
     ("Totals:\n```\na 3\n```", Prose("Totals:\n```\na 3\n```")),
 ]
 
@@ -63,6 +82,7 @@ def test_replies(reply, action):
         ("```python\nx = 1", True),
         ("The answer is 12", True),
         ("", True),
+        (f"{'Hmm. ' * 50}{OPEN}draft{CLOSE} Wait, no, becau", True),
         ("  ", False),
         ("```\nfinal_answer(len(df))\n```", False),
         (f"{OPEN}{CLOSE}", False),
@@ -74,7 +94,7 @@ def test_unusable_replies(reply, truncated):
 
 
 MARKS = [OPEN, CLOSE, "<think>", "</think>", "```python\n", "```", "'", '"""', "#", "\\"]
-FILLERS = ["\n", "\r\n", "    ", "x", "`", " tags", "Output:", "and on " * 15]
+FILLERS = ["\n", "\r\n", "    ", "x", "`", " tags", "Output:", "and on " * 30]
 SOUP = st.lists(st.sampled_from(MARKS + FILLERS) | st.text(max_size=3), max_size=16).map("".join)
 
 
@@ -96,9 +116,9 @@ def streamed(chunks, draft=FORMAT.draft):
 
 
 @settings(max_examples=300)
-@given(SOUP, SOUP, SOUP, st.lists(st.integers(0, 400)))
+@given(SOUP, SOUP, SOUP, st.lists(st.integers(0, 900)))
 def test_a_reply_parses_the_same_however_its_stream_is_cut(before, inside, after, cuts):
-    for reply in (before, before + OPEN + inside + CLOSE + after + "and on " * 15 + before):
+    for reply in (before, before + OPEN + inside + CLOSE + after + "and on " * 40 + before):
         whole = FORMAT.parse(reply, truncated=False)
         FORMAT.parse(reply, truncated=True)
         ends = sorted(cuts)

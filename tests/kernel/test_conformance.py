@@ -59,7 +59,7 @@ def test_out_hands_back_regular_files_within_a_limit(run, tmp_path):
     (tmp_path / "out" / "b.txt").symlink_to(tmp_path / "elsewhere")
     handover = Handover()
     for code in (
-        "import os; os.rmdir('out'); os.symlink('data', 'out'); os.chdir('/tmp')",
+        "import os; os.rmdir('out'); os.symlink('data', 'out')",
         """
         for name in 'ab': open(f'out/{name}.txt', 'w').write(name)
         os.symlink('/inputs/data/sales.csv', 'out/link'); os.symlink('/inputs', 'out/folder')
@@ -87,7 +87,10 @@ def test_output_is_whole_in_order_and_bounded(run):
     assert flood.startswith("0\n1\n") and flood.endswith("199999") and len(flood) < 5000
     assert "bytes of output cut" in flood
     assert run("for n in range(1500): display(n)").output.endswith("1499")  # iopub holds 1,000
-    assert not run("import subprocess; subprocess.Popen(['yes', 'late'])").error
+    late = run("import subprocess; subprocess.Popen(['yes', 'late'])")
+    assert late.output.endswith("left running were ended]")
+    for stream in ("sys.stdout.buffer", "sys.stdout.detach()"):
+        assert run(f"import io; sys.stdout = io.TextIOWrapper({stream}); print(1)").output == "1"
     assert not run("sys.stdout.close(); sys.stderr.close(); os.close(2)").error
     assert run("import time; time.sleep(0.1); print(df.n.sum())").output == "6"
     threads = run("import pyarrow; pyarrow.cpu_count(), os.environ['OPENBLAS_NUM_THREADS']")
@@ -115,15 +118,15 @@ def test_a_slow_cell_is_stopped_and_variables_stay(sandbox, sales):
     with started(sandbox, sales, timeout=2) as run:
         run("kept = 7")
         slow = run("print('begun'); partial = 1\nwhile True: pass")
-        assert slow.timed_out and slow.output == "begun" and "restarted" not in slow.error
+        assert slow.stopped and slow.output == "begun" and "restarted" not in slow.error
         deaf = run("import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: pass")
-        assert deaf.timed_out and deaf.error.endswith("are back, except: partial.")
+        assert deaf.stopped and deaf.error.endswith("are back, except: partial.")
         assert run("kept + len(df)").output == "10"
 
 
 def test_a_cell_that_swallows_the_interrupt_leaves_no_half_change(any_sandbox, sales):
     with started(any_sandbox, sales, timeout=1) as run:
-        assert run("try:\n    while True: df.n += 1\nexcept BaseException: pass").timed_out
+        assert run("try:\n    while True: df.n += 1\nexcept BaseException: pass").stopped
         assert run("df.n.sum()").output == "6"
 
 
@@ -132,6 +135,7 @@ RUNAWAYS = {
     "import ctypes; ctypes.string_at(0)": "crashed (Segmentation fault)",
     "hoard = []\nwhile True: hoard.append(np.ones(2**20))": "MemoryError",
     "with open('/tmp/full', 'wb') as file:\n    while True: file.write(bytes(2**20))": "was full",
+    "import os; os.system('head -c 300M /dev/zero > /tmp/full')": "was full",
     "import threading\nfor _ in range(300):\n"
     "    threading.Thread(target=threading.Event().wait).start()\n1 / 0": "restarted",
 }
@@ -148,11 +152,13 @@ def test_after_each_runaway_the_next_cell_works_with_the_earlier_variables(sandb
             assert check.output == "16"
 
 
-def test_the_host_stays_small_whatever_a_cell_sends(ready, model, sales, sandbox):
+def test_the_host_stays_small_whatever_a_cell_sends(ready, model, sales, sandbox, tmp_path):
     cells = [
         "for _ in range(200): print('x' * 2**20)",
         "open('out/wide.csv', 'w').write(('=' + 'x' * 999 + '\\n') * 33_000)",
         "final_answer([len(df)] * 10**7)",
+        *["for n in range(15): open(f'out/{n}.png', 'wb').write(b'\\x89PNG' + bytes(2**21 - 9))"]
+        * 3,
         "final_answer(pd.Series(pd.date_range(df.date.min(), periods=49_000, freq='min')))",
     ]
     model.says(*map(block, cells))
@@ -161,7 +167,7 @@ def test_the_host_stays_small_whatever_a_cell_sends(ready, model, sales, sandbox
     command = [sys.executable, "-c", script, "ask", "?", sales, "--sandbox", sandbox, "--json"]
     assert int(subprocess.check_output(command).split()[-1]) < 300 * 1024
     assert "bytes of output cut" in model.heard(1) and "too large" in model.heard(3)
-    assert os.path.getsize("out/wide.csv") == 1002 * 33_000  # noqa: PTH202
+    assert (tmp_path / "out/wide.csv").stat().st_size == 1002 * 33_000
 
 
 def test_variables_that_cannot_be_restored_are_named(any_sandbox, sales):
@@ -170,6 +176,27 @@ def test_variables_that_cannot_be_restored_are_named(any_sandbox, sales):
         run(f"assert began < {run('time.time()').output}")
         assert run("import os; os._exit(1)").error.endswith("variables are lost: time, began.")
         assert run("len(df), 'began' in globals()").output == "(3, False)"
+
+
+def test_what_a_stopped_cell_changed_never_comes_back_with_another_value(any_sandbox, sales):
+    with started(any_sandbox, sales, timeout=1) as run:
+        run("import os; part = other = df; seen = []")
+        run("part = other = df.head(1)\nwhile True: seen.append(len(df))")
+        run("other = df.head(2)")
+        assert run("os._exit(1)").error.endswith("are back, except: part, seen.")
+        assert run("len(other), 'part' in globals()").output == "(2, False)"
+        run("other = other.head(1)\nwhile True: pass")
+        run("total = other.n.sum()")
+        assert run("os._exit(1)").error.endswith("are lost: os, other, total.")
+
+
+def test_a_private_model_is_told_of_a_restart(ask, model):
+    model.says(
+        block("open('/tmp/full', 'w').write('x' * 2**28 + df.drink[0])"),
+        block("cannot_answer('No.')"),
+    )
+    ask(private=True)
+    assert "OSError on line 1\nThe kernel was restarted." in model.heard()
 
 
 def test_restoring_has_a_time_limit_and_warns_of_chance(any_sandbox, sales, monkeypatch):

@@ -12,7 +12,10 @@ from processes import alive, eventually, launched
 from scripted import block
 
 import codeact
+from codeact.kernel.docker import LABEL, Docker
 from codeact.kernel.staging import Staging
+
+DEAF = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); {}\nwhile True: pass"
 
 
 class Watch:
@@ -20,9 +23,7 @@ class Watch:
         self._sandbox, self._cache = sandbox, cache
         self._mark = f"600.{time.time_ns()}"
         self._processes = []
-        self.sleeper = (
-            f"import signal, subprocess; child = subprocess.Popen(['sleep', '{self._mark}'])"
-        )
+        self.sleeper = f"import subprocess; child = subprocess.Popen(['sleep', '{self._mark}'])"
 
     def until_the_cell_runs(self, client):
         def sleeping():
@@ -31,6 +32,7 @@ class Watch:
 
         (sleep,) = eventually(sleeping)
         self._processes = [sleep, *sleep.parents()[:2], *client.children(recursive=True)]
+        return sleep
 
     def containers(self):
         listed = docker.from_env().api.containers(all=True) if self._sandbox == "docker" else []
@@ -49,10 +51,9 @@ def watch(ready, sandbox, tmp_path, monkeypatch):
     return Watch(sandbox, tmp_path / "cache")
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_after_a_signal(watch, model, sales, how):
-    deaf = "signal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: pass"
-    model.says(block(f"{watch.sleeper}; {deaf}"))
+    model.says(block(DEAF.format(watch.sleeper)))
     with launched("-m", "codeact", "ask", "?", sales, "--json") as client:
         watch.until_the_cell_runs(client)
         client.send_signal(how)
@@ -69,10 +70,10 @@ def test_after_a_signal(watch, model, sales, how):
 
 @pytest.mark.parametrize("end", ["pass", "raise KeyError"])
 def test_after_a_script_that_never_closes_its_analyst(watch, model, sales, end):
-    model.says(block(f"{watch.sleeper}; __import__('time').sleep(1); final_answer(len(df))"))
+    model.says(block(f"{watch.sleeper}; child.wait(); final_answer(len(df))"))
     script = f"import codeact; kept = codeact.Analyst({str(sales)!r}); print(kept.ask('?')); {end}"
     with launched("-c", script) as client:
-        watch.until_the_cell_runs(client)
+        watch.until_the_cell_runs(client).kill()
         assert client.communicate()[0] == "4\n"
     assert watch.is_clear() and not watch.scratch()
 
@@ -89,13 +90,33 @@ def test_after_a_kill_between_creating_and_starting_a_container(require, tmp_pat
     assert watch.is_clear()
 
 
+def test_a_container_that_lost_its_janitor_goes_at_the_next_start(require, tmp_path, monkeypatch):
+    watch, api, launcher = Watch(require("docker"), tmp_path), docker.from_env().api, Docker()
+    mounted = api.create_host_config(binds=[f"{tmp_path}:/inputs"])
+    api.create_container(launcher.image.tag, labels={LABEL: ""}, host_config=mounted)
+    launcher.prepare(print)
+    assert watch.containers()  # its client may be about to start it
+    monkeypatch.setattr("codeact.kernel.docker.STALE_SECONDS", 0)
+    launcher.prepare(print)
+    assert not watch.containers()
+
+
+def test_a_forked_child_that_exits_leaves_its_parent_s_sandbox(ready, model, sales):
+    model.says(block("final_answer(len(open('data/sales.csv').readlines()))"))
+    script = (
+        f"import codeact, os, sys; kept = codeact.Analyst({str(sales)!r})\n"
+        "os.wait() if os.fork() else sys.exit(); print(kept.ask('?'))"
+    )
+    with launched("-c", script) as client:
+        assert client.communicate()[0] == "5\n"
+
+
 def test_ctrl_c_stops_the_cell_and_the_conversation_goes_on(watch, model, sales):
-    deaf = "signal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: pass"
     model.says(
         block("df = df.head(3)"),
         block(f"df = df.head(1); {watch.sleeper}; child.wait()"),
         block("final_answer(len(df))"),
-        block(f"{watch.sleeper}; {deaf}"),
+        block(DEAF.format(watch.sleeper)),
         block("final_answer(len(df))"),
     )
     script = f"""if True:
@@ -116,6 +137,27 @@ def test_ctrl_c_stops_the_cell_and_the_conversation_goes_on(watch, model, sales)
     assert "df.head(3)" in str(model.requests[2]) and "left unanswered" in model.heard(2)
     assert "restarted" not in model.heard(2) and "restarted" in model.heard(4)
     assert watch.is_clear()
+
+
+def test_a_figure_typed_into_an_interrupted_cell_is_not_grounded(ready, model, sales, tmp_path):
+    watch = Watch(None, tmp_path)
+    model.says(
+        block("total = df.paid.sum()"),
+        block(f"total = 987.65; {watch.sleeper}; child.wait()"),
+        block("final_answer(total)"),
+    )
+    script = f"""if True:
+        import codeact
+        analyst = codeact.Analyst({str(sales)!r}, progress=False)
+        try:
+            analyst.ask("Slow?")
+        except KeyboardInterrupt:
+            print(analyst.ask("How much?").status)
+    """
+    with launched("-c", script) as client:
+        watch.until_the_cell_runs(client)
+        client.send_signal(signal.SIGINT)
+        assert client.communicate()[0] == "ungrounded\n"
 
 
 def test_closing_from_another_thread_starts_no_new_sandbox(watch, model, sales):

@@ -16,7 +16,7 @@ from codeact.kernel.link import Finding, Link, Result
 from codeact.reading import Reading
 from codeact.review import Review
 from codeact.tables import read_tables
-from codeact.values import to_python, to_rows
+from codeact.values import to_python, to_rows, to_text
 
 
 class Canned:
@@ -72,7 +72,13 @@ BAD = {
 
 @pytest.mark.parametrize("name", BAD)
 def test_a_bad_reply_breaks_the_link(name):
-    assert received(BAD[name]) is None
+    link = Link(Canned(BAD[name]))
+
+    async def exchange():
+        return await link.run("1")
+
+    assert asyncio.run(exchange()) is None
+    assert link.is_breached == (name not in ("nothing", "a file cut short"))
 
 
 @given(st.dictionaries(st.text("ab", max_size=3), st.binary()), st.integers(1, 50))
@@ -182,6 +188,14 @@ def test_the_deepest_value_that_passes_the_link_can_be_shown():
             deepest = result.ending.value
         answer = Answer([Finished("answered", "", deepest)])
         assert answer.value and len(json.dumps(answer.to_dict())) < 10_000
+
+
+def test_a_small_value_cannot_stand_for_a_huge_text():
+    table = frame("frame", [0] * 20_000, [1] * 20_000)
+    table["columns"][0]["name"] = "x" * 2000
+    nested = {"kind": "mapping", "items": [[table, table]]}
+    value = received([line(ending=ending([nested]))]).ending.value
+    assert len(to_text(value)) < 10_000 and "…" in to_text(value)
 
 
 def test_a_time_zone_cannot_name_a_file_on_the_host(tmp_path, monkeypatch):

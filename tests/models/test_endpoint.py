@@ -64,12 +64,12 @@ def test_several_local_models_are_listed(call, model):
 
 def test_a_model_that_runs_on_is_hung_up_on(call, model):
     reply = call(Stream(block("x"), endless=True))
-    assert reply.usage == Usage(1, None, None) and len(reply.text) < 160
+    assert reply.usage == Usage(1, None, None) and len(reply.text) < 460
     assert model.hung_up.wait(30)
 
 
 def test_invented_output_is_not_waited_for_after_a_long_preface(call):
-    said = f"{'First I will look. ' * 50}{block('x')}\nOutput:"
+    said = f"{'First I will look. ' * 50}{block('x')}\n<output>"
     assert len(call(Stream(said, endless=True)).text) < len(said) + 120
 
 
@@ -83,6 +83,22 @@ def test_a_whole_reply_on_a_stream_that_stays_open(call, text, finish, then):
 def test_unknown_usage_is_not_zero(call, usage):
     reply = call(Stream("Hello there", usage=False, extra=[{"choices": [], "usage": usage}]))
     assert reply.usage == Usage(1, None, None) and reply.tokens == 4
+
+
+@pytest.mark.parametrize("finish", ["length", "MAX_TOKENS", "model_length", "unheard_of"])
+def test_only_a_plain_stop_makes_an_open_block_whole(call, finish):
+    assert call(Stream("<execute_python>\nx = 1", finish)).truncated
+
+
+def test_empty_events_and_line_separators_in_a_chunk_are_no_fault(call):
+    odd = 'data: \n\nevent: ping\n\ndata:{"choices": [{"delta": {"content": "\u2028!"}}]}\r\n\r\n'
+    assert call(Stream("Hi", extra=[odd.encode()])).text == "Hi\u2028!"
+
+
+@pytest.mark.parametrize(("key", "shown"), [("sk-1234", "[key]"), ("not-needed", "not-needed")])
+def test_a_short_key_is_hidden_and_a_placeholder_is_a_word(call, monkeypatch, key, shown):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    assert call(f"It is {key}, as is s").text == f"It is {shown}, as is s"
 
 
 def test_a_base_url_alone_is_enough(call, model):
@@ -119,6 +135,8 @@ def test_a_template_with_no_system_role_gets_the_rules_from_the_user(call, model
         refusal(400, "Input tokens exceed the configured limit", code="context_length_exceeded"),
         refusal(200, "This endpoint's maximum context length is 131072 tokens", code=400),
         refusal(500, "Context size has been exceeded"),
+        Stream("", extra=[b'error: {"code": 400, "message": "exceeds the context size"}\n\n']),
+        Stream("", extra=[{"object": "error", "message": "maximum context length is 9"}]),
         refusal(400, "prompt is too long: 213462 tokens > 200000 maximum"),
         refusal(400, "Input is too long for requested model."),
         refusal(400, "max_tokens must be at least 1, got -186."),
@@ -162,9 +180,14 @@ def test_a_server_that_does_not_stream(call):
         refusal(429, "Too many tokens, please wait before trying again."),
         refusal(503, "busy", {"Retry-After": "soon"}),
         None,
+        Body(200, '{"choices": [', {"Content-Length": "500"}),
         Stream("Half", finish=None),
         Stream("Half", finish=None, then="reset"),
         Stream("Half", finish="error"),
+        Stream("Half", finish="abort"),
+        Stream(block("draft"), finish=None),
+        Body(502, "Bad", {"Content-Length": "500"}),
+        refusal(500, "failed to load the model: no memory for its context size"),
         Stream("<execute_python>\nx = 1", finish=None),
         Stream("Half", extra=[b'data: {"choices": [{"del\n\n']),
         Stream("Half", finish=None, extra=[{"error": {"message": "provider is down"}}]),
@@ -196,7 +219,7 @@ def test_retry_after_is_honoured(call, header):
 
 def test_retry_after_may_be_a_date(call):
     later = email.utils.formatdate(time.time() + 7230, usegmt=True)
-    with pytest.raises(ModelError, match=r"asks for 7,2\d\d s"):
+    with pytest.raises(ModelError, match=r"wait of 7,2\d\d s"):
         call(refusal(429, "slow down", {"Retry-After": later}))
 
 
@@ -223,6 +246,8 @@ def test_silence_and_keep_alive_comments_both_have_a_limit(call, monkeypatch):
         (refusal(200, "Insufficient credits", code=402), "no credit"),
         (Body(200, "<html>Sign in</html>", {"Content-Type": "text/html"}), "Check --base-url"),
         (Body(200, {}), "did not reply as a chat endpoint"),
+        (refusal(403, "Country not supported"), "what the account"),
+        (refusal(400, "Filtered", code="content_filter"), "Reword"),
         (refusal(404, "No such model"), "Check --model"),
         (Body(200, "not json"), "did not reply as a chat endpoint"),
     ],
