@@ -32,6 +32,10 @@ from codeact.workspace import Workspace
 
 EARLIER_SHARE = 0.1
 """Of a question's tokens, what earlier questions may take up in each of its calls."""
+_WAS_RESET = (
+    "The work of earlier cells was lost when the kernel restarted, so a replay or an export, "
+    "which runs them all, may give another result."
+)
 
 
 class Conversation:
@@ -167,7 +171,8 @@ class Conversation:
         if settings.verify and end.status == "answered":
             end = await verify(self._workspace, questions_in([*self._recipe, end]), emit)
         files, undelivered = await in_thread(run.handover.deliver)
-        warnings = (*self._warnings, *filter(None, [run.shortfall]), *end.warnings, *undelivered)
+        troubles = filter(None, (run.shortfall, _WAS_RESET * kernel.was_reset))
+        warnings = (*self._warnings, *troubles, *end.warnings, *undelivered)
         return replace(end, warnings=warnings, files=tuple(map(str, files)))
 
     async def _pose(

@@ -15,17 +15,26 @@ _starting = threading.RLock()
 
 
 @functools.cache
-def _loop(process: int) -> asyncio.AbstractEventLoop:
+def _loop(process: int) -> concurrent.futures.Future[asyncio.AbstractEventLoop]:
     """One loop for each process: a forked child does not inherit the thread."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name=_LOOP_THREAD, daemon=True).start()
-    return loop
+    made: concurrent.futures.Future[asyncio.AbstractEventLoop] = concurrent.futures.Future()
+
+    def serve() -> None:
+        try:
+            made.set_result(asyncio.new_event_loop())  # here, where no Ctrl-C can cut it short
+        except OSError as error:
+            made.set_exception(error)
+        else:
+            made.result().run_forever()
+
+    threading.Thread(target=serve, name=_LOOP_THREAD, daemon=True).start()
+    return made
 
 
 def _submit(work: Coroutine[Any, Any, T]) -> concurrent.futures.Future[T]:
     """Start a coroutine on the private loop, which leaves a notebook's own loop alone."""
     with _starting:
-        return asyncio.run_coroutine_threadsafe(work, _loop(os.getpid()))
+        return asyncio.run_coroutine_threadsafe(work, _loop(os.getpid()).result())
 
 
 def blocking(work: Coroutine[Any, Any, T]) -> T:

@@ -8,6 +8,7 @@ starts a whole new sandbox.
 
 import contextlib
 import json
+import math
 import os
 import resource
 import secrets
@@ -16,6 +17,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,8 @@ sys.path.insert(0, str(HERE))  # -I leaves the script's folder out
 from guard import Guard  # noqa: E402
 from outputs import OutFolder, Printed  # noqa: E402
 
+GRACE_SECONDS = 2
+"""Then a cell that ignores its interrupt is killed from here, which saves what it printed."""
 # Without its debugger, ipykernel starts sooner and prints no notices.
 KERNEL = "import sys; sys.modules['debugpy'] = None; import kernel; kernel.main()"
 
@@ -75,15 +79,19 @@ def serve(kernel: subprocess.Popen[bytes], sockets: Path, guard: Guard) -> None:
 
     def reply(report: dict[str, Any]) -> None:
         files, refused = out.changes()
+        if refused:
+            said = f"[too large, too many or no regular file, so not handed over: {refused}]"
+            printed.add(b"\n" + said[:500].encode())
         sizes = {name: len(content) for name, content in files.items()}
         line = {**report, "id": cell, "output": printed.take(), "sizes": sizes, "refused": refused}
         sys.stdout.buffer.writelines([json.dumps(line).encode() + b"\n", *files.values()])
         sys.stdout.buffer.flush()
 
     cell, awaited, unread = 0, None, b""
+    deadline = math.inf
     while kernel.poll() is None:
         ready = dict(poller.poll(100))
-        if guard.is_over_memory():
+        if guard.is_over_memory() or time.monotonic() > deadline:
             kernel.kill()
         if pipe in ready and not printed.drain():
             poller.unregister(pipe)
@@ -102,10 +110,11 @@ def serve(kernel: subprocess.Popen[bytes], sockets: Path, guard: Guard) -> None:
                     )
                 elif awaited:
                     signal_kernel(kernel, signal.SIGINT)
+                    deadline = time.monotonic() + GRACE_SECONDS
         if shell.socket in ready:
             message = shell.get_msg()
             if message["parent_header"].get("msg_id") == awaited:
-                awaited = None
+                awaited, deadline = None, math.inf
                 payload = message["content"].get("payload", [])
                 reports = [part["report"] for part in payload if part["source"] == "codeact"]
                 report = reports[-1] if reports else {"error": "The cell was cut short."}

@@ -14,6 +14,8 @@ from typing import Any
 
 WATCH_SECONDS = 0.1
 MAX_THREADS = 200
+MAX_THREADS_OF_A_FAILURE = 16
+"""Under an rlimit, their stacks use up the memory long before their number is too high."""
 MIN_FREE_BYTES = 4 * 2**20
 _PR_SET_DUMPABLE = 4
 
@@ -67,7 +69,8 @@ class Guard:
         if any(d.f_bavail * d.f_frsize < MIN_FREE_BYTES for d in map(os.statvfs, self._scratch)):
             return "disk"
         threads = re.search(r"^Threads:\s*(\d+)", _read(kernel, "status"), re.MULTILINE)
-        if threads and int(threads[1]) > MAX_THREADS:
+        is_burst = "error" in report and report.get("threads", 0) > MAX_THREADS_OF_A_FAILURE
+        if is_burst or (threads and int(threads[1]) > MAX_THREADS):
             return "threads"
         # With no memory left, the kernel cannot even say what the error was.
         is_short = "error" in report and "Memory" in report.get("error_kind", "Memory")

@@ -7,8 +7,10 @@ execute reply's payload.
 import contextlib
 import os
 import sys
+import threading
 import time
 import traceback
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +77,7 @@ def main() -> None:
 
     began, snapshot = 0.0, Snapshot({}, {})
     known: set[str] = set()
+    threads: set[threading.Thread] = set()
     pipe = os.dup(1)
 
     def begin(info: Any) -> None:
@@ -83,6 +86,8 @@ def main() -> None:
         # IPython would look the semicolon up in its history, which is not kept.
         shell.displayhook.quiet = lambda: info.raw_cell.rstrip().endswith(";")
         shell.user_ns.update(cell.HELPERS)
+        threads.clear()
+        threads.update(threading.enumerate())
         known.clear()
         known.update(shell.user_ns)
         began, snapshot = time.time(), Snapshot(shell.user_ns, cell.tables)
@@ -101,6 +106,7 @@ def main() -> None:
             fields["undone"] = snapshot.restore()
         new = [name[:100] for name in shell.user_ns if name not in known and name[:1].isalpha()]
         fields |= {**tracing.take(), "findings": findings.take(), "names": new[:MAX_NAMES]}
+        fields["threads"] = len(set(threading.enumerate()) - threads)
         shell.history_manager.outputs.clear()
         # The traceback would keep all that the failed functions had allocated.
         for name in ("last_exc", "last_value", "last_traceback"):
@@ -114,6 +120,8 @@ def main() -> None:
     shell._tee = lambda channel: contextlib.nullcontext()  # it would keep all that a cell prints
     shell.events.register("pre_run_cell", begin)
     shell.events.register("post_run_cell", report)
+    sys.breakpointhook = lambda *_, **__: input()
+    warnings.filterwarnings("ignore", "To exit: use")
     cell.prepare(shell.user_ns)
     tracing.install(shell)
     for watcher in (watch_filters, watch_rows, watch_ties):

@@ -86,7 +86,7 @@ class OutFolder:
                     refused.append(name)
             except OSError:
                 refused.append(name)
-        return files, refused[:10]
+        return files, refused[:20]
 
 
 def _entries(top: Path) -> Iterator[Path]:

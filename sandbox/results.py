@@ -17,7 +17,10 @@ MAX_VALUES = 250_000
 MAX_BYTES = 4 * 2**20
 MAX_DEPTH = 20
 MAX_NAME_CHARS = 500
-_TOO_LARGE = "this answer is too large: summarise it, or write it to a file in out/"
+_TOO_LARGE = (
+    f"this answer is too large (at most {MAX_VALUES:,} values and labels, and 4 MB): "
+    "summarise it, or write it to a file in out/"
+)
 _UNFINISHED = (SeriesGroupBy, DataFrameGroupBy, Resampler, Rolling)
 
 

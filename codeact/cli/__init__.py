@@ -123,7 +123,7 @@ def replay(
     types: shared.Types = None,
 ) -> int:
     """Run a saved analysis again, with no model."""
-    from codeact.cli.output import show
+    from codeact.cli.output import interruption_shown, show
     from codeact.stored import replayed
     from codeact.terminal import Terminal
 
@@ -131,7 +131,8 @@ def replay(
         delimiter, encoding, header_row, sheet, date_order, decimal, types, False
     )
     terminal = Terminal()
-    answer = replayed(run, files or [], sandbox, timeout, memory, reading, terminal)
+    with interruption_shown([], as_json):
+        answer = replayed(run, files or [], sandbox, timeout, memory, reading, terminal)
     status = show(answer, as_json)
     terminal.footer(answer)
     return status

@@ -1,12 +1,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from codeact.answer import Answer
-from codeact.cli.output import fail, show
+from codeact.cli.output import fail, interruption_shown, show
 from codeact.confirming import ask_the_user
 from codeact.conversation import Conversation
 from codeact.errors import CodeactError, InputError
-from codeact.events import Event, Finished, Fleeting
+from codeact.events import Event, Fleeting
 from codeact.settings import Settings
 from codeact.terminal import Terminal
 from codeact.threads import blocking
@@ -30,15 +29,13 @@ def answer_question(
     if confirm and "-" in files:
         raise InputError("--confirm reads your choices from standard input. Name a file, not -.")
     asker = ask_the_user if confirm else None
-    conversation = Conversation(files, {}, settings, [terminal, remember], save, asker)
+    with interruption_shown(events, as_json):
+        conversation = Conversation(files, {}, settings, [terminal, remember], save, asker)
     try:
-        answer = blocking(conversation.ask(question))
+        with interruption_shown(events, as_json):
+            answer = blocking(conversation.ask(question))
     except CodeactError as error:
         return fail(error, events, as_json)
-    except KeyboardInterrupt:
-        if as_json:
-            show(Answer([Finished("error", "Interrupted."), *events]), as_json)
-        raise
     else:
         status = show(answer, as_json)
         terminal.footer(answer)

@@ -33,6 +33,16 @@ def fail(error: CodeactError, events: Sequence[Event], as_json: bool) -> int:
 
 
 @contextlib.contextmanager
+def interruption_shown(events: Sequence[Event], as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if as_json:
+            show(Answer([Finished("error", "Interrupted."), *events]), as_json)
+        raise
+
+
+@contextlib.contextmanager
 def to_stdout() -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -16,6 +16,7 @@ class Handover:
     def __init__(self) -> None:
         self._files: dict[str, bytes] = {}
         self._refused: list[str] = []
+        self._unfinished: set[str] = set()
 
     def collect(self, result: Result) -> None:
         self._refused += result.refused
@@ -23,6 +24,7 @@ class Handover:
             files = {**self._files, name: content}
             if len(files) <= MAX_FILES and sum(map(len, files.values())) <= MAX_FILE_BYTES:
                 self._files = files
+                (self._unfinished.add if result.error else self._unfinished.discard)(name)
             else:
                 self._refused.append(name)
 
@@ -32,11 +34,15 @@ class Handover:
         paths, warnings = [], []
         if self._refused:
             names = ", ".join(map(_plain_name, self._refused[:10]))
+            names += " and more" * (len(self._refused) > 10)
             warnings.append(
                 f"Left in the sandbox: {names}. Only regular files are handed over, "
                 f"up to {MAX_FILES} files and {MAX_FILE_BYTES // 2**20} MB for a question."
             )
-        for name, content in ((_plain_name(n), content) for n, content in self._files.items()):
+        for given, content in self._files.items():
+            name = _plain_name(given)
+            if given in self._unfinished:
+                warnings.append(f"{name} may be unfinished: the cell that wrote it then failed.")
             try:
                 folder.mkdir(exist_ok=True)
                 with _create(folder / name) as file:

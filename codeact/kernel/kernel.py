@@ -12,7 +12,8 @@ from codeact.kernel.staging import Staging
 from codeact.threads import in_thread
 
 BOOT_SECONDS = 120
-GRACE_SECONDS = 2
+GRACE_SECONDS = 3
+"""After an interrupt. The bridge kills a kernel that will not listen a little sooner."""
 MIN_RESTORE_SECONDS = 30
 
 _SPENT = {
@@ -30,6 +31,8 @@ class Kernel:
         self._link: Link | None = None
         self._boot: asyncio.Task[None] | None = None
         self._past = Past()
+        self.was_reset = False
+        """Whether earlier cells' work was ever lost, which running all the cells would not show."""
         self.interrupted: Result | None = None
         """What the last cell came to, if its `run` was cancelled."""
         self._last_reply: Result | None = None
@@ -95,7 +98,7 @@ class Kernel:
         if (results := await self._restore()) is not None:
             self._state = self._past.restored(results)
         else:
-            self._state = self._past.lost()
+            self._state, self.was_reset = self._past.lost(), True
 
     async def _load(self) -> None:
         if self._is_closed:
@@ -170,8 +173,9 @@ class Kernel:
 
     def _stopped(self, error: str) -> Result:
         reply, self._last_reply = self._last_reply or Result(), None
-        kept = reply.model_dump(include={"output", "undone", "reached", "names"})
-        return Result(**kept, error=error, stopped=True)
+        fields = ("output", "undone", "reached", "names", "files", "refused")
+        kept = {field: getattr(reply, field) for field in fields}
+        return Result(error=error, stopped=True).model_copy(update=kept)
 
     async def _stop(self) -> None:
         link, self._link = self._link, None

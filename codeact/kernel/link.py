@@ -86,6 +86,8 @@ class Result(BaseModel):
     findings: list[Finding] = Field([], max_length=100, fail_fast=True)
     names: list[_Text] = Field([], max_length=100, fail_fast=True)
     """The variables that the cell made."""
+    threads: int = 0
+    """How many it left running."""
     sizes: dict[_Text, Annotated[int, Field(ge=0)]] = Field(
         {}, max_length=MAX_FILES, fail_fast=True
     )

@@ -41,6 +41,7 @@ class Past:
             self.unsure |= {name for part in statements for name in _changed(part)} & {*self._names}
         elif result.reached or not result.error:
             self.cells.append(PastCell(code, bool(result.error), seconds, _hashed(result)))
+            self._is_repeatable &= not result.threads  # one may be what brings the kernel down
             for statement in statements:
                 self._is_repeatable &= not self.unsure & _read(statement)
                 if isinstance(statement, ast.Assign) and not result.error:

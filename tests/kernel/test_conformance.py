@@ -65,10 +65,17 @@ def test_out_hands_back_regular_files_within_a_limit(run, tmp_path):
         os.symlink('/inputs/data/sales.csv', 'out/link'); os.symlink('/inputs', 'out/folder')
         os.mkfifo('out/pipe'); open('out/large', 'w').truncate(2**25 + 1)
         """,
+        "open('out/c.txt', 'w').write('c'); 1 / 0",
     ):
-        handover.collect(run(code))
-    paths, (warning,) = handover.deliver()
-    assert {path.name: path.read_text() for path in paths} == {"a-2.txt": "a", "b-2.txt": "b"}
+        handover.collect(result := run(code))
+        assert ("not handed over" in result.output) == ("mkfifo" in code)
+    paths, (warning, unfinished) = handover.deliver()
+    assert {path.name: path.read_text() for path in paths} == {
+        "a-2.txt": "a",
+        "b-2.txt": "b",
+        "c.txt": "c",
+    }
+    assert unfinished.startswith("c.txt may be unfinished")
     assert warning.startswith("Left in the sandbox: folder, large, link, pipe.")
     assert (tmp_path / "out" / "a.txt").read_text() == "mine"
     assert not (tmp_path / "elsewhere").exists()
@@ -106,7 +113,8 @@ def test_errors_are_short(run):
     assert run("f()").error.startswith("line 1: f()")
     assert "nobody can type" in run("input()").error
     assert "not a DataFrameGroupBy" in run("final_answer(df.groupby('n'))").error
-    assert run("exit()").error_kind == "SystemExit"
+    for code, kind in (("exit()", "SystemExit"), ("breakpoint()", "StdinNotImplementedError")):
+        assert ((result := run(code)).error_kind, result.output) == (kind, "")
     assert len(run(f"x = '{'long' * 50_000}'; raise ValueError(x)").error) < 1300
     for endless in ("__import__('itertools').count()", "np.zeros(10**6)", "'x' * 2**23"):
         assert "too large" in run(f"final_answer({endless})").error
@@ -119,8 +127,9 @@ def test_a_slow_cell_is_stopped_and_variables_stay(sandbox, sales):
         run("kept = 7")
         slow = run("print('begun'); partial = 1\nwhile True: pass")
         assert slow.stopped and slow.output == "begun" and "restarted" not in slow.error
-        deaf = run("import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: pass")
+        deaf = run("print('deaf'); sum(range(10**15))")  # C code hears no interrupt
         assert deaf.stopped and deaf.error.endswith("are back, except: partial.")
+        assert deaf.output == "deaf"
         assert run("kept + len(df)").output == "10"
 
 
@@ -188,6 +197,23 @@ def test_what_a_stopped_cell_changed_never_comes_back_with_another_value(any_san
         run("other = other.head(1)\nwhile True: pass")
         run("total = other.n.sum()")
         assert run("os._exit(1)").error.endswith("are lost: os, other, total.")
+
+
+def test_a_thread_that_brings_the_kernel_down_is_not_started_again(any_sandbox, sales):
+    with started(any_sandbox, sales) as run:
+        run("import os, threading; due = threading.Event()")
+        run("threading.Thread(target=lambda: due.wait() and os._exit(1)).start()")
+        assert "variables are lost" in run("due.set(); threading.Event().wait()").error
+
+
+def test_the_user_is_warned_when_a_replay_would_differ(ask, model):
+    model.says(
+        block("import os, threading; df = df.head(1); threading.Timer(600, print).start()"),
+        block("os._exit(1)"),
+        block("final_answer(len(df))"),
+    )
+    answer = ask()
+    assert answer.value == 4 and "a replay or an export" in answer.warnings[0]
 
 
 def test_a_private_model_is_told_of_a_restart(ask, model):

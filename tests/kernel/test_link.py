@@ -160,6 +160,7 @@ REPORTS = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.filterwarnings("ignore::pandas.errors.PandasChangeWarning")
 def test_no_reply_that_passes_the_link_can_crash_the_host(sales):
     tables = read_tables([sales], {}, Reading())
 
