@@ -188,5 +188,6 @@ class Conversation:
             table=self._dated,
             details=self._profile.details(question),
         )
-        if left_out := self._history.begin(text, int(self._settings.max_tokens * EARLIER_SHARE)):
+        room = int(self._settings.max_tokens * EARLIER_SHARE)
+        if left_out := self._history.begin(text, question, room):
             emit(Notice(f"To stay within --max-tokens, the model goes on without {left_out}."))

@@ -10,13 +10,15 @@ from codeact.models.reply import CHARS_PER_TOKEN
 T = TypeVar("T")
 
 MIN_OUTPUT_CHARS = 200
+MAX_RECALLED_CHARS = 800
+"""Of the words of questions that are left out: "from now on, only ..." still holds."""
 LAST_QUESTION_SHARES = 3
 """A follow-up needs the question before it, which may so take this many times the room."""
 MIN_CONTEXT_TOKENS = 1000
 """No server's context is smaller, so a count or a shortfall below this shows nothing."""
 
 _LEFT_OUT = "[left out to save room]"
-_FORGOTTEN = "(Earlier questions are left out. Their variables, and any changes to df, remain.)"
+_FORGOTTEN = "(Earlier questions are left out. Their variables, and any changes to df, remain.{})"
 _SKIPPED = "(Your first steps are left out. Their variables, and any changes to df, remain.)"
 
 
@@ -26,6 +28,8 @@ class _Turn:
     text: str
     output: str = ""
     """The part of the text that may give way: what a cell printed, or the words before a plan."""
+    words: str = ""
+    """Of a question: as the user put it, on one line."""
 
     def showing(self, output: str) -> "_Turn":
         return replace(self, text=self.text.replace(self.output, output, 1), output=output)
@@ -38,25 +42,25 @@ class History:
         self._system = system
         self._earlier: list[list[_Turn]] = []
         self._turns: list[_Turn] = []
-        self._has_forgotten = False
-        self._untrimmed: tuple[list[list[_Turn]], bool] = [], False
+        self._forgotten: str | None = None
+        self._untrimmed: tuple[list[list[_Turn]], str | None] = [], None
         self._limit: int | None = None
         """In characters: the most that may yet fit the model's context."""
         self._counted: tuple[int, int, int] | None = None
         """The size, the estimate and the count of the last prompt, if all was read and is kept."""
 
-    def begin(self, question: str, room: int) -> str | None:
+    def begin(self, prompt: str, words: str, room: int) -> str | None:
         """Earlier questions keep about `room` tokens. Returns what was left out for that."""
         if any(turn.role == "assistant" for turn in self._turns):
             self._earlier.append(self._turns)
-        self._turns, left_out = [_Turn("user", question)], None
+        self._turns, left_out = [_Turn("user", prompt, words=" ".join(words.split()))], None
         room *= CHARS_PER_TOKEN
         while (size := sum(len(turn.text) for turns in self._earlier for turn in turns)) > room:
             may_go = len(self._earlier) > 1 or size > LAST_QUESTION_SHARES * room
             if not (more := self._drop_outputs() or (may_go and self._drop_questions())):
                 break
             left_out, self._counted = more, None
-        self._untrimmed = [list(turns) for turns in self._earlier], self._has_forgotten
+        self._untrimmed = [list(turns) for turns in self._earlier], self._forgotten
         return left_out
 
     def add(self, role: Literal["user", "assistant"], text: str, output: str = "") -> None:
@@ -65,7 +69,8 @@ class History:
     def messages(self) -> tuple[Message, ...]:
         """One system message, then strictly alternating roles, as some chat templates demand."""
         messages = [Message("system", self._system)]
-        note = [_Turn("user", _FORGOTTEN)] * self._has_forgotten
+        asked = f" The user had asked:{self._forgotten}" if self._forgotten else ""
+        note = [] if self._forgotten is None else [_Turn("user", _FORGOTTEN.format(asked))]
         for turn in (turn for turns in (note, *self._earlier, self._turns) for turn in turns):
             before = f"{messages.pop().content}\n\n" if turn.role == messages[-1].role else ""
             messages.append(Message(turn.role, before + turn.text))
@@ -81,10 +86,10 @@ class History:
     def make_room(self) -> str | None:
         """After a refusal. None if nothing more can go, and then earlier questions come back."""
         self._limit = self._size() - 1
-        left_out = self.drop_old() or self._cut_newest()
+        left_out = self.drop_old() or self._cut_newest() or self._drop_words()
         if left_out is None:
             self._limit = None
-            self._earlier, self._has_forgotten = self._untrimmed
+            self._earlier, self._forgotten = self._untrimmed
         return left_out
 
     def expected_tokens(self, counted: int | None) -> int | None:
@@ -131,8 +136,10 @@ class History:
     def _drop_questions(self) -> str | None:
         if not self._earlier:
             return None
-        del self._earlier[: len(_older_half(self._earlier))]
-        self._has_forgotten = True
+        gone = _older_half(self._earlier)
+        del self._earlier[: len(gone)]
+        asked = "".join([self._forgotten or "", *(f"\n{turns[0].words}" for turns in gone)])
+        self._forgotten = re.sub(r"\A[^\n]*", "", asked[-MAX_RECALLED_CHARS:])
         return "earlier questions"
 
     def _drop_steps(self) -> str | None:
@@ -152,6 +159,12 @@ class History:
         mark = "[the rest is cut: do not answer from a part]" if turn.role == "user" else "[…]"
         self._turns[at] = turn.showing(f"{start}\n{mark}")
         return "part of the last step"
+
+    def _drop_words(self) -> str | None:
+        if not self._forgotten:
+            return None
+        self._forgotten = ""
+        return "the words of earlier questions"
 
 
 def _older_half(items: list[T]) -> list[T]:

@@ -208,7 +208,7 @@ class Run:
                 ended=ended,
                 private=self.settings.private,
             ),
-            _as_data(output),
+            "" if ended else _as_data(output),  # an answer is short, and a follow-up needs it
         )
 
     async def _call(self) -> Reply:

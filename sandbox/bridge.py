@@ -119,7 +119,9 @@ def serve(kernel: subprocess.Popen[bytes], sockets: Path, guard: Guard) -> None:
                 reports = [part["report"] for part in payload if part["source"] == "codeact"]
                 report = reports[-1] if reports else {"error": "The cell was cut short."}
                 if guard.end_strays(kernel.pid):
-                    printed.add(b"\n[the processes that this cell left running were ended]")
+                    printed.add(
+                        b"\n[processes end with their cell, so those left running were killed]"
+                    )
                 report["spent"] = guard.spent(kernel.pid, report)
                 reply(report)
     if awaited:

@@ -5,6 +5,7 @@ With `--sandbox none` it is not the first, and leaves every other process alone.
 
 import contextlib
 import ctypes
+import itertools
 import os
 import re
 import signal
@@ -18,6 +19,8 @@ MAX_THREADS_OF_A_FAILURE = 16
 """Under an rlimit, their stacks use up the memory long before their number is too high."""
 MIN_FREE_BYTES = 4 * 2**20
 _PR_SET_DUMPABLE = 4
+# These two stay idle after a pool is closed, and are expected to be there for the next.
+_HELPER = re.compile(r"from multiprocessing\.(resource_tracker|forkserver) import main")
 
 
 class Guard:
@@ -31,11 +34,15 @@ class Guard:
 
     def end_strays(self, kernel: int) -> bool:
         """A cell's processes end with it, and neither crowd out nor print into the next."""
-        if not self._is_first or not _processes() - {kernel}:
+        if not self._is_first:
+            return False
+        helpers = (pid for pid in sorted(_processes()) if _HELPER.search(_read(pid, "cmdline")))
+        spared = {kernel, *itertools.islice(helpers, 2)}
+        if not _processes() - spared:
             return False
         with contextlib.suppress(ProcessLookupError):
             os.kill(-1, signal.SIGSTOP)  # all at once, so that none can fork meanwhile
-        strays = _processes() - {kernel}
+        strays = _processes() - spared
         were_running = any(map(_is_running, strays))
         for stray in strays:
             with contextlib.suppress(ProcessLookupError):
@@ -47,7 +54,8 @@ class Guard:
         for stray in strays:
             with contextlib.suppress(ChildProcessError):  # the kernel reaps its own
                 os.waitpid(stray, os.WNOHANG)
-        os.kill(kernel, signal.SIGCONT)
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(-1, signal.SIGCONT)
         return were_running
 
     def is_over_memory(self) -> bool:

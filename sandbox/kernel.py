@@ -6,6 +6,7 @@ execute reply's payload.
 
 import contextlib
 import os
+import re
 import sys
 import threading
 import time
@@ -48,6 +49,15 @@ def describe(error: BaseException, code: str, namespace: dict[str, Any]) -> dict
     return {"error": text, "error_kind": kind, "error_line": line}
 
 
+def threads_left(before: set[threading.Thread]) -> int:
+    """A closed pool's workers take a moment to end, and asyncio keeps its own."""
+    new = [t for t in set(threading.enumerate()) - before if not t.name.startswith("asyncio_")]
+    deadline = time.monotonic() + 0.3
+    while any(thread.is_alive() for thread in new) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return sum(thread.is_alive() for thread in new)
+
+
 def reap() -> None:
     """The bridge has killed the last cell's processes, which count until they are waited for."""
     with contextlib.suppress(ChildProcessError):
@@ -84,7 +94,7 @@ def main() -> None:
         nonlocal began, snapshot
         reap()
         # IPython would look the semicolon up in its history, which is not kept.
-        shell.displayhook.quiet = lambda: info.raw_cell.rstrip().endswith(";")
+        shell.displayhook.quiet = lambda: bool(re.search(r";\s*(#[^\n'\"]*)?\s*\Z", info.raw_cell))
         shell.user_ns.update(cell.HELPERS)
         threads.clear()
         threads.update(threading.enumerate())
@@ -106,7 +116,7 @@ def main() -> None:
             fields["undone"] = snapshot.restore()
         new = [name[:100] for name in shell.user_ns if name not in known and name[:1].isalpha()]
         fields |= {**tracing.take(), "findings": findings.take(), "names": new[:MAX_NAMES]}
-        fields["threads"] = len(set(threading.enumerate()) - threads)
+        fields["threads"] = threads_left(threads)
         shell.history_manager.outputs.clear()
         # The traceback would keep all that the failed functions had allocated.
         for name in ("last_exc", "last_value", "last_traceback"):

@@ -148,6 +148,12 @@ def test_giving_up_after_a_slow_cell_is_a_limit(ask, model):
     assert answer.status == "limit" and "time limit of 1 s" in answer.cells[0].error
 
 
+def test_a_note_may_name_the_limit_that_a_cell_ran_into(ask, model):
+    end = "final_answer(len(df), note='The loop took over 1.25 s.')"
+    model.says(block("while True: pass"), block(end))
+    assert ask(timeout=1.25).status == "answered"
+
+
 def test_a_block_cut_by_the_length_limit_does_not_run(ask, model):
     model.says(
         Stream("<execute_python>\nfinal_answer(1)", "length"), block("final_answer(len(df))")

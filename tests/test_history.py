@@ -71,7 +71,7 @@ def test_a_long_conversation_stays_within_the_token_limit(model, sales, any_sand
     with codeact.Analyst(sales, **options) as analyst:
         assert {analyst.ask(f"Question {n}?").status for n in range(40)} == {"answered"}
     last = str(model.requests[-1])
-    assert "Question 38?" in last and "Earlier questions are left out" in last
+    assert "Question 38?" in last and "The user had asked:\\nQuestion 0?" in last
 
 
 def test_grounding_forgets_old_outputs_and_not_where_variables_came_from(
@@ -95,7 +95,7 @@ def test_a_server_that_drops_part_of_the_prompt_in_silence(analyst, model):
 
 def test_a_count_that_falls_as_the_prompt_grows_sets_a_limit():
     history = History("system " * 500)
-    history.begin("Question", 10**6)
+    history.begin("Question", "Words", 10**6)
     for counted in (3000, 4000, 3900):
         history.add("assistant", "code")
         history.add("user", "1 2 " * 500, "1 2 " * 500)
@@ -106,11 +106,11 @@ def test_a_count_that_falls_as_the_prompt_grows_sets_a_limit():
 
 def test_a_count_that_falls_after_trimming_is_no_alarm():
     history = History("system " * 500)
-    history.begin("First", 10**6)
+    history.begin("First", "Words", 10**6)
     history.add("assistant", "code")
     history.add("user", "1 2 " * 500, "1 2 " * 500)
     assert not history.expected_tokens(3000)
-    assert history.begin("wordy " * 400, 100) == "old outputs"
+    assert history.begin("wordy " * 400, "Words", 100) == "old outputs"
     assert not history.expected_tokens(1400)
 
 
@@ -118,7 +118,7 @@ def test_a_count_that_falls_after_trimming_is_no_alarm():
 def test_trimming_ends_in_order_and_spares_the_question_and_the_profile(questions):
     history = History("The profile")
     for number, outputs in enumerate(questions):
-        history.begin(f"Question {number}", 10**6)
+        history.begin(f"Question {number}", "Words", 10**6)
         for length in outputs:
             history.add("assistant", "code")
             history.add("user", f"<output>{'1 ' * length}</output>", "1 " * length)
@@ -129,6 +129,6 @@ def test_trimming_ends_in_order_and_spares_the_question_and_the_profile(question
         assert system.content == "The profile" and f"Question {number}" in str(rest)
         assert [m.role for m in rest] == [*["user", "assistant"] * (len(rest) // 2), "user"]
     order = ["old outputs", "earlier questions", "this question's first steps"]
-    order.append("part of the last step")
+    order += ["part of the last step", "the words of earlier questions"]
     assert [step for step, _ in itertools.groupby(steps)] == [s for s in order if s in steps]
     assert len(steps) < 25

@@ -1,6 +1,8 @@
 """Plans written as Python between execute tags."""
 
+import ast
 import re
+import warnings
 from dataclasses import dataclass
 
 from codeact import prompts
@@ -32,6 +34,7 @@ _TOKEN = re.compile(
     rf"""|(?P<quote>["'])(?:{_ESCAPE}|(?!(?P=quote))[^\\\n])*+(?:(?P=quote)|(?P<broken>))""",
     re.DOTALL | re.IGNORECASE,
 )
+_INLINE = re.compile(rf"(?is){_OPEN}(?P<code>(?:(?!{_OPEN}|{_CLOSE}).)*+){_CLOSE}")
 _HALF_TAG = re.compile(r"</?[a-z_]{0,20}\Z|`{1,4}\Z")
 
 
@@ -108,6 +111,9 @@ def _split(reply: str, ended: bool) -> _Parts:
         inside, end = _block(prose, fence.end(), ended, "fence")
         has_more = bool(end and _FENCE.search(prose, end))
         return _Parts(_plain(prose[: fence.start()]), _tidy(inside), end is not None, has_more)
+    for inline in _INLINE.finditer(prose):  # with no other block, this was more than a mention
+        if _is_python(code := _tidy(inline["code"])) and re.search(r"\w", code):
+            return _Parts(_plain(prose[: inline.start()]).rstrip("` "), code, closed=True)
     return _Parts(_plain(prose))
 
 
@@ -154,8 +160,19 @@ def _dedented(code: str) -> str:
     first, *lines = code.split("\n")
     statements = [line for line in (first, *lines) if line.strip() and line.strip()[0] != "#"]
     head, *rest = statements or [""]
-    if head is first and rest and not re.search(r"""[:(\[{,\\]\s*(#.*)?$|'''|\"\"\"""", first):
+    if head is first and rest:
+        if _is_python(code.strip()):
+            return code.strip()
         # The first statement stands beside the tag, and has no margin of its own.
         head = min(rest, key=lambda line: len(line) - len(line.lstrip()))
     margin = head[: len(head) - len(head.lstrip())]
     return "\n".join(line.removeprefix(margin) for line in (first, *lines)).strip()
+
+
+def _is_python(code: str) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(re.sub(r"(?m)^[%!].*", "", code))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True

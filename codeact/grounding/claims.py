@@ -1,6 +1,7 @@
 """The figures that a model typed, each with its source, or blamed for having none."""
 
 import functools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -38,9 +39,16 @@ class Claims:
     def __init__(self, ledger: Ledger, periods: Sequence[Period], private: bool) -> None:
         self._ledger, self._periods, self._private = ledger, periods, private
 
-    @functools.cached_property
+    @property
     def profile(self) -> Text:
-        """What an answer may mention in passing: the tables' sizes, names and dates."""
+        """What an answer may mention in passing: the tables' sizes, names and dates, and the limits
+        that its cells ran into."""
+        errors = (e.result.error or "" for e in self._ledger.current if not e.result.error_kind)
+        limits = re.findall(r"limit of [\d,.]+", " ".join(errors))
+        return Text.of_all([self._facts, *map(Text, limits)]) if limits else self._facts
+
+    @functools.cached_property
+    def _facts(self) -> Text:
         facts = [f"{period.first} {period.last}" for period in self._periods]
         for table in self._ledger.tables:
             facts += [table.name, str(len(table.data)), *table.data.column_names]

@@ -15,12 +15,15 @@ BOOT_SECONDS = 120
 GRACE_SECONDS = 3
 """After an interrupt. The bridge kills a kernel that will not listen a little sooner."""
 MIN_RESTORE_SECONDS = 30
+QUICK_RESTORE_SECONDS = 15
+"""The longest wait that is worth it to take back all that a stopped cell did."""
 
 _SPENT = {
     "disk": "The scratch disk was full.",
     "threads": "Too many threads were running.",
     "memory": "The memory was used up.",
 }
+_HALF_DONE = "Variables that it had changed by then stay changed."
 _CLOSED = "The sandbox was closed while a question was running."
 
 
@@ -39,6 +42,7 @@ class Kernel:
         """Of a cell that was interrupted."""
         self._must_tell = self._is_closed = False
         self._state = self._last_words = ""
+        self._boot_seconds = 0.0
 
     def warm_up(self) -> None:
         """Start the sandbox in the background, unless it is up."""
@@ -94,7 +98,9 @@ class Kernel:
 
     async def _start(self) -> None:
         """A fresh sandbox, with the tables loaded and the earlier cells run again."""
+        began = time.monotonic()
         await self._load()
+        self._boot_seconds = time.monotonic() - began
         if (results := await self._restore()) is not None:
             self._state = self._past.restored(results)
         else:
@@ -129,9 +135,7 @@ class Kernel:
                 await self._stop()
                 await self._load()
                 return None
-            results.append(Result(output=result.output, names=result.names))
-        if unsure := sorted(self._past.unsure):
-            await self._execute(f"for _ in {unsure}: globals().pop(_, None)", BOOT_SECONDS)
+            results.append(Result(output=result.output))
         return results
 
     async def _execute(self, code: str, seconds: float) -> Result:
@@ -160,21 +164,25 @@ class Kernel:
         return result
 
     async def _interrupt(self, link: Link, reply: asyncio.Future[Result | None]) -> None:
-        """Stop the running cell; if it will not listen, stop the sandbox."""
+        """Stop the running cell. The sandbox stays only if it is sound, and costly to replace."""
         link.interrupt()
         self._last_reply = result = None
         try:
             if (await asyncio.wait([reply], timeout=GRACE_SECONDS))[0]:
                 self._last_reply = result = reply.result()
         finally:
-            # A cell that caught the interrupt has half changed the tables, and is not undone.
-            if not (result and result.error and _is_fit(result)):
+            # It may be half-way through a change, which its correction would then make twice.
+            seconds = QUICK_RESTORE_SECONDS - self._boot_seconds
+            can_undo = self._past.can_rerun(seconds) and not self._past.has_chance()
+            # One that caught the interrupt has not even had its changes to the tables undone.
+            if can_undo or not (result and result.error and _is_fit(result)):
                 await self._stop()
 
     def _stopped(self, error: str) -> Result:
         reply, self._last_reply = self._last_reply or Result(), None
         fields = ("output", "undone", "reached", "names", "files", "refused")
         kept = {field: getattr(reply, field) for field in fields}
+        error = f"{error} {_HALF_DONE}" if self._link else error
         return Result(error=error, stopped=True).model_copy(update=kept)
 
     async def _stop(self) -> None:

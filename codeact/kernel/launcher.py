@@ -52,6 +52,7 @@ def environment(home: str) -> dict[str, str]:
         "HOME": home,
         "PATH": "/usr/local/bin:/usr/bin:/bin",
         "LANG": "C.UTF-8",
+        "PYTHONHASHSEED": "0",  # a set keeps its order when cells run again
         "MPLBACKEND": "Agg",
         # Arrow's own allocator reserves a gigabyte at once, which an rlimit counts as used.
         "ARROW_DEFAULT_MEMORY_POOL": "system",

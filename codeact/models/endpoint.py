@@ -15,7 +15,7 @@ from codeact.errors import InputError, ModelError, one_line
 from codeact.events import Emit, Message, Usage
 from codeact.models import sse
 from codeact.models.failures import Failures
-from codeact.models.model import Chunk, PassingFailure
+from codeact.models.model import DONE, Chunk, PassingFailure
 
 DEFAULT_MODEL = "gpt-6-luna"
 OPENAI_URL = "https://api.openai.com/v1"
@@ -134,7 +134,7 @@ class Endpoint:
                     return
                 async for part in sse.streamed(stream.response.aiter_bytes()):
                     self._has_replied = True
-                    yield self._chunk(part, "delta")
+                    yield Chunk(finish=DONE) if part is None else self._chunk(part, "delta")
         except (openai.APIError, httpx2.RequestError) as error:
             raise self._explain(error) from None  # the SDK's own message may quote the key
         except (ValueError, AttributeError, TypeError, LookupError, OverflowError, RecursionError):

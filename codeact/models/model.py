@@ -5,6 +5,9 @@ from typing import Protocol
 from codeact.errors import ModelError
 from codeact.events import Emit, Message, Usage
 
+DONE = "done"
+"""The finish of a stream that was closed properly, which is no proof that its reply is whole."""
+
 
 @dataclass(frozen=True)
 class Chunk:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from codeact.actions import Draft
 from codeact.errors import ModelError
 from codeact.events import Drafted, Emit, Message, Notice, Usage
-from codeact.models.model import Model, PassingFailure
+from codeact.models.model import DONE, Model, PassingFailure
 
 TRIES = 4
 FIRST_WAIT_SECONDS = 0.5
@@ -24,7 +24,7 @@ SQUEEZED_TOKENS = 400
 
 _UNKNOWN = Usage(1, None, None)
 _WHOLE = ("stop", "eos", "eos_token", "end", "end_turn", "stop_sequence", "complete", "tool_calls")
-_BROKEN = ("error", "abort", "insufficient_system_resource")
+_BROKEN = (DONE, "error", "abort", "insufficient_system_resource")
 
 
 @dataclass(frozen=True)
@@ -115,6 +115,8 @@ async def _read(
         finish = finish or "stop"
     except PassingFailure as error:
         failure = error
+    if finish == DONE and draft(text).end:
+        finish = "stop"
     if finish is None or finish in _BROKEN:
         raise failure
     sent = usage.prompt_tokens or estimate_tokens(messages)

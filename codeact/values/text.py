@@ -107,6 +107,8 @@ def _inline(value: Any) -> str:
             return "Yes" if value else "No"
         case float() if abs(value) < 1:
             return f"{value:.6g}"
+        case float() if abs(value) >= 1e15:  # its last digits would be noise
+            return f"{value:.15g}"
         case float():
             return f"{value:.4f}".rstrip("0").rstrip(".")
         case list():

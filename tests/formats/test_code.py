@@ -66,6 +66,9 @@ REPLIES = [
     (f"{OPEN}\n```python\nx\n```\n```output\n9\n```\n{CLOSE}", Code("x")),
     (f"{OPEN}```f(x)```{CLOSE}", Code("f(x)")),
     (f"{OPEN}x = (a\n  .b)\nif x:\n  y\n{CLOSE}", Code("x = (a\n  .b)\nif x:\n  y")),
+    (f"Let me check: `{OPEN}f(x){CLOSE}`", Code("f(x)", "Let me check:")),
+    (f"I look {OPEN} df.columns {CLOSE}", Code("df.columns", "I look")),
+    ("```python\nif (a\n    and b):\n    y\n```", Code("if (a\n    and b):\n    y")),
     ("Totals:\n```\na 3\n```", Prose("Totals:\n```\na 3\n```")),
 ]
 

@@ -95,7 +95,7 @@ def test_output_is_whole_in_order_and_bounded(run):
     assert "bytes of output cut" in flood
     assert run("for n in range(1500): display(n)").output.endswith("1499")  # iopub holds 1,000
     late = run("import subprocess; subprocess.Popen(['yes', 'late'])")
-    assert late.output.endswith("left running were ended]")
+    assert late.output.endswith("left running were killed]")
     for stream in ("sys.stdout.buffer", "sys.stdout.detach()"):
         assert run(f"import io; sys.stdout = io.TextIOWrapper({stream}); print(1)").output == "1"
     assert not run("sys.stdout.close(); sys.stderr.close(); os.close(2)").error
@@ -124,17 +124,18 @@ def test_errors_are_short(run):
 
 def test_a_slow_cell_is_stopped_and_variables_stay(sandbox, sales):
     with started(sandbox, sales, timeout=2) as run:
-        run("kept = 7")
-        slow = run("print('begun'); partial = 1\nwhile True: pass")
-        assert slow.stopped and slow.output == "begun" and "restarted" not in slow.error
+        run("kept = [7]")
+        slow = run("print('begun'); kept.pop()\nwhile True: pass")
+        assert slow.stopped and slow.output == "begun" and "Nothing is left of" in slow.error
         deaf = run("print('deaf'); sum(range(10**15))")  # C code hears no interrupt
-        assert deaf.stopped and deaf.error.endswith("are back, except: partial.")
+        assert deaf.stopped and deaf.error.endswith("changes to df are back.")
         assert deaf.output == "deaf"
-        assert run("kept + len(df)").output == "10"
+        assert run("kept[0] + len(df)").output == "10"
 
 
 def test_a_cell_that_swallows_the_interrupt_leaves_no_half_change(any_sandbox, sales):
     with started(any_sandbox, sales, timeout=1) as run:
+        run("some = df.sample(2)")
         assert run("try:\n    while True: df.n += 1\nexcept BaseException: pass").stopped
         assert run("df.n.sum()").output == "6"
 
@@ -156,7 +157,7 @@ def test_after_each_runaway_the_next_cell_works_with_the_earlier_variables(sandb
         run("kept += 1; misspelt")
         for code, cause in RUNAWAYS.items():
             error = run(code).error
-            assert cause in error and error.endswith("variables of earlier cells are back.")
+            assert cause in error and error.endswith("changes to df are back.")
             check = run("open('/tmp/small', 'w').write('x' * 9999); kept + df.m.sum()")
             assert check.output == "16"
 
@@ -187,16 +188,27 @@ def test_variables_that_cannot_be_restored_are_named(any_sandbox, sales):
         assert run("len(df), 'began' in globals()").output == "(3, False)"
 
 
-def test_what_a_stopped_cell_changed_never_comes_back_with_another_value(any_sandbox, sales):
+def test_a_stopped_cell_s_changes_stay_where_a_rerun_would_differ(any_sandbox, sales):
     with started(any_sandbox, sales, timeout=1) as run:
-        run("import os; part = other = df; seen = []")
-        run("part = other = df.head(1)\nwhile True: seen.append(len(df))")
-        run("other = df.head(2)")
-        assert run("os._exit(1)").error.endswith("are back, except: part, seen.")
-        assert run("len(other), 'part' in globals()").output == "(2, False)"
-        run("other = other.head(1)\nwhile True: pass")
-        run("total = other.n.sum()")
-        assert run("os._exit(1)").error.endswith("are lost: os, other, total.")
+        drawn = run("import os; seen = [np.random.rand()]; seen").output
+        assert run("seen.append(1)\nwhile True: pass").error.endswith("stay changed.")
+        assert run("seen[:-1]").output == drawn
+        assert run("os._exit(1)").error.endswith("are lost: os, seen.")
+
+
+def test_everyday_work_comes_back_the_same(any_sandbox, sales):
+    code = """
+        import multiprocessing.pool, os
+        for kind in (multiprocessing.pool.ThreadPool, multiprocessing.get_context('spawn').Pool):
+            with kind(2) as pool: sizes = pool.map(abs, df.n)
+        letters = list(set('abcdefgh'))
+        df.n.plot();  # a chart
+    """
+    with started(any_sandbox, sales) as run:
+        assert run(code).output == "[a chart was saved as out/figure-1.png]"
+        before = run("letters, sizes").output
+        assert run("os._exit(1)").error.endswith("changes to df are back.")
+        assert run("letters, sizes").output == before
 
 
 def test_a_thread_that_brings_the_kernel_down_is_not_started_again(any_sandbox, sales):
@@ -229,7 +241,7 @@ def test_restoring_has_a_time_limit_and_warns_of_chance(any_sandbox, sales, monk
     monkeypatch.setattr(kernel, "MIN_RESTORE_SECONDS", 0)
     with started(any_sandbox, sales, timeout=1.5) as run:
         run("import os, time; some = df.sample(2)")
-        assert "from chance or the clock may have changed" in run("os._exit(1)").error
+        assert "Random samples and clock times" in run("os._exit(1)").error
         for _ in range(7):
             run("time.sleep(0.45)")
         assert run("os._exit(1)").error.endswith("lost: os, time, some.")

@@ -135,14 +135,14 @@ def test_ctrl_c_stops_the_cell_and_the_conversation_goes_on(watch, model, sales)
             assert client.stdout.readline() == "3\n"
         assert client.wait() == 0
     assert "df.head(3)" in str(model.requests[2]) and "left unanswered" in model.heard(2)
-    assert "restarted" not in model.heard(2) and "restarted" in model.heard(4)
+    assert all("changes to df are back" in model.heard(call) for call in (2, 4))
     assert watch.is_clear()
 
 
 def test_a_figure_typed_into_an_interrupted_cell_is_not_grounded(ready, model, sales, tmp_path):
     watch = Watch(None, tmp_path)
     model.says(
-        block("total = df.paid.sum()"),
+        block("total = df.sample(4).paid.sum()"),
         block(f"total = 987.65; {watch.sleeper}; child.wait()"),
         block("final_answer(total)"),
     )

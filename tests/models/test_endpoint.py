@@ -90,6 +90,13 @@ def test_only_a_plain_stop_makes_an_open_block_whole(call, finish):
     assert call(Stream("<execute_python>\nx = 1", finish)).truncated
 
 
+@pytest.mark.parametrize(
+    "end", [b"data: [DONE]\r\r", b'data: {"choices":\ndata: [{"finish_reason": "stop"}]}']
+)
+def test_other_proper_ends_of_a_stream(call, end):
+    assert not call(Stream(block("x"), None, extra=[end])).truncated and not call.notices
+
+
 def test_empty_events_and_line_separators_in_a_chunk_are_no_fault(call):
     odd = 'data: \n\nevent: ping\n\ndata:{"choices": [{"delta": {"content": "\u2028!"}}]}\r\n\r\n'
     assert call(Stream("Hi", extra=[odd.encode()])).text == "Hi\u2028!"
@@ -185,6 +192,7 @@ def test_a_server_that_does_not_stream(call):
         Stream("Half", finish=None, then="reset"),
         Stream("Half", finish="error"),
         Stream("Half", finish="abort"),
+        Stream("<execute_python>\nx = 1", None, extra=[b"data: [DONE]\n\n"]),
         Stream(block("draft"), finish=None),
         Body(502, "Bad", {"Content-Length": "500"}),
         refusal(500, "failed to load the model: no memory for its context size"),
