@@ -113,13 +113,13 @@ class History:
             self._counted = self._size(), expected, counted
         return expected if is_short else None
 
-    def _size(self) -> int:
-        return sum(len(message.content) for message in self.messages())
-
     def drop_old(self) -> str | None:
         """The next thing to give way, short of the last step."""
         self._counted = None
         return self._drop_outputs() or self._drop_questions() or self._drop_steps()
+
+    def _size(self) -> int:
+        return sum(len(message.content) for message in self.messages())
 
     def _newest_step(self) -> int:
         replies = (at for at, turn in enumerate(self._turns) if turn.role == "assistant")

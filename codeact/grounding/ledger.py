@@ -103,13 +103,16 @@ class Ledger:
         self._reused: set[tuple[Entry, int]] = set()
 
     def begin(self, question: str) -> None:
-        # Grounding needs only an answer's text from here on, and its value may be large.
-        for ending in filter(None, (entry.result.ending for entry in self.current)):
-            ending.value = None
+        self._drop_values()
         self.current = []
         self.questions.append(question)
         self._recent.append(Text(question))
         self.asked = Text.of_all([*self._recent, self._meanings])
+
+    def _drop_values(self) -> None:
+        """Of an answer that another has followed, only the text is needed. A value may be large."""
+        for ending in filter(None, (entry.result.ending for entry in self.current)):
+            ending.value = None
 
     def forget_old(self) -> None:
         """Of old cells, keep what the checks ask about: a variable of theirs may still be used."""
@@ -144,6 +147,8 @@ class Ledger:
 
     def record(self, code: str, result: Result) -> Entry:
         trace = self._flow.follow(code, result.reached, bool(result.error), result.undone)
+        if result.ending:
+            self._drop_values()
         number, wrote = len(self.current) + 1, bool(result.files)
         kept = result.model_copy(update={"files": {}})
         entry = Entry(len(self.entries), len(self.questions), number, code, kept, trace, wrote)

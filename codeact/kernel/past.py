@@ -58,5 +58,10 @@ class Past:
         return f"The tables are as they were first read, and all other variables are lost{named}."
 
 
+def stable(output: str) -> str:
+    """Without what differs between any two kernels."""
+    return re.sub(r" at 0x[0-9a-f]+|ipykernel_\d+", "", output)
+
+
 def _hashed(result: Result) -> int:
-    return hash(re.sub(r" at 0x[0-9a-f]+|ipykernel_\d+", "", result.output))
+    return hash(stable(result.output))

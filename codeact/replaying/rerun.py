@@ -1,7 +1,6 @@
 """The successful cells in a clean kernel, and whether they give what they gave."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,6 +9,7 @@ from codeact.events import Cell, Emit, Finished, Notice, Planned, Progress
 from codeact.grounding import Entry, Ledger, Text, find_figures
 from codeact.kernel.handover import Handover
 from codeact.kernel.kernel import Kernel
+from codeact.kernel.past import stable
 from codeact.runs import Question
 from codeact.values import to_json, to_text
 from codeact.workspace import Workspace
@@ -55,7 +55,7 @@ def difference(question: Question, ledger: Ledger) -> str | None:
     cited = [c.figure for c in before.citations if c.source == "cell" and before.basis]
     lost = [text for text in cited if not _holds(outputs, text)]
     changed = any(
-        step.output is not None and _stable(step.output) != _stable(cell.result.output)
+        step.output is not None and stable(step.output) != stable(cell.result.output)
         for step, cell in zip(question.steps, cells, strict=False)
     )
     if changed and (lost or not any(find_figures(text) for text in cited)):
@@ -65,10 +65,6 @@ def difference(question: Question, ledger: Ledger) -> str | None:
 
 def _holds(outputs: Text, text: str) -> bool:
     return outputs.names(text) or any(map(outputs.holds, find_figures(text)))
-
-
-def _stable(output: str) -> str:
-    return re.sub(r" at 0x[0-9a-f]+|ipykernel_\d+", "", output)
 
 
 def _same(first: Any, second: Any) -> bool:
