@@ -143,7 +143,7 @@ def analysts() -> Iterator[Step]:
 LOADS = {
     "1,000 cells in one kernel, a question each": (cells, 1000),
     "200 questions, a sandbox each": (questions, 200),
-    "8 analysts at once, 50 questions each": (analysts, 50),
+    "8 analysts at once, 500 questions each": (analysts, 500),
 }
 
 
@@ -162,7 +162,7 @@ def load(sandbox: str, name: str) -> str:
             after = sample()
         left = sample()[-1]
     growth = " | ".join(f"{a:.0f} → {b:.0f}" for a, b in zip(before, after, strict=True))
-    pace = statistics.median(seconds[-fifth:]) / statistics.median(seconds[:fifth])
+    pace = statistics.median(seconds[-fifth:]) / statistics.median(seconds[fifth : 2 * fifth])
     return f"| {name} | {sandbox} | {growth} → {left} | {pace:.2f} | {wrong} |"
 
 
