@@ -32,6 +32,8 @@ from codeact.workspace import Workspace
 
 EARLIER_SHARE = 0.1
 """Of a question's tokens, what earlier questions may take up in each of its calls."""
+# Such a question stays in the history, as its cells may have changed the tables.
+_UNANSWERED = "That question was left unanswered. A block with no output did not finish."
 _WAS_RESET = (
     "The work of earlier cells was lost when the kernel restarted, so a replay or an export, "
     "which runs them all, may give another result."
@@ -159,14 +161,14 @@ class Conversation:
         await self._pose(question, periods, kernel, emit)
         try:
             outcome = await STRATEGIES[settings.strategy](run)
-        except BaseException as error:
-            is_limit = isinstance(error, LimitReached)
-            held = run.held if is_limit and not isinstance(error, Stopped) else None
-            if not held:  # its cells may have changed the tables, so it stays in the history
-                run.say("That question was left unanswered. A block with no output did not finish.")
-            if not is_limit:
-                raise
-            outcome = held or Outcome("limit", str(error))
+        except LimitReached as limit:
+            held = None if isinstance(limit, Stopped) else run.held
+            if not held:
+                run.say(_UNANSWERED)
+            outcome = held or Outcome("limit", str(limit))
+        except BaseException:
+            run.say(_UNANSWERED)
+            raise
         end = conclude(outcome, self._ledger.current, periods)
         if settings.verify and end.status == "answered":
             end = await verify(self._workspace, questions_in([*self._recipe, end]), emit)

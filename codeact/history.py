@@ -153,9 +153,8 @@ class History:
         at, turn = max(enumerate(self._turns), key=lambda pair: len(pair[1].output))
         if len(turn.output) <= MIN_OUTPUT_CHARS:
             return None
-        start = re.sub(
-            r"[\w.,]{0,40}\Z", "", turn.output[: len(turn.output) // 2]
-        )  # no half figure
+        half = turn.output[: len(turn.output) // 2]
+        start = re.sub(r"[\w.,]{0,40}\Z", "", half)  # half a figure is another figure
         mark = "[the rest is cut: do not answer from a part]" if turn.role == "user" else "[…]"
         self._turns[at] = turn.showing(f"{start}\n{mark}")
         return "part of the last step"

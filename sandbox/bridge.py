@@ -81,7 +81,7 @@ def serve(kernel: subprocess.Popen[bytes], sockets: Path, guard: Guard) -> None:
         files, refused = out.changes()
         if refused:
             said = f"[too large, too many or no regular file, so not handed over: {refused}]"
-            printed.add(b"\n" + said[:500].encode())
+            printed.add(said[:500])
         sizes = {name: len(content) for name, content in files.items()}
         line = {**report, "id": cell, "output": printed.take(), "sizes": sizes, "refused": refused}
         sys.stdout.buffer.writelines([json.dumps(line).encode() + b"\n", *files.values()])
@@ -120,7 +120,7 @@ def serve(kernel: subprocess.Popen[bytes], sockets: Path, guard: Guard) -> None:
                 report = reports[-1] if reports else {"error": "The cell was cut short."}
                 if guard.end_strays(kernel.pid):
                     printed.add(
-                        b"\n[processes end with their cell, so those left running were killed]"
+                        "[processes end with their cell, so those left running were killed]"
                     )
                 report["spent"] = guard.spent(kernel.pid, report)
                 reply(report)

@@ -91,15 +91,12 @@ def main() -> None:
     pipe = os.dup(1)
 
     def begin(info: Any) -> None:
-        nonlocal began, snapshot
+        nonlocal began, snapshot, known, threads
         reap()
         # IPython would look the semicolon up in its history, which is not kept.
         shell.displayhook.quiet = lambda: bool(re.search(r";\s*(#[^\n'\"]*)?\s*\Z", info.raw_cell))
         shell.user_ns.update(cell.HELPERS)
-        threads.clear()
-        threads.update(threading.enumerate())
-        known.clear()
-        known.update(shell.user_ns)
+        known, threads = set(shell.user_ns), set(threading.enumerate())
         began, snapshot = time.time(), Snapshot(shell.user_ns, cell.tables)
 
     def report(result: Any) -> None:

@@ -35,9 +35,10 @@ class Printed:
             self._keep(data)
         return True
 
-    def add(self, remark: bytes) -> None:
+    def add(self, remark: str) -> None:
+        """On a line of its own, after what has been printed."""
         self.drain()
-        self._keep(remark if self._size else remark.lstrip())
+        self._keep((f"\n{remark}" if self._size else remark).encode())
 
     def _keep(self, data: bytes) -> None:
         self._size += len(data)

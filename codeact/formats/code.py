@@ -20,7 +20,7 @@ _MENTION = (
     rf"|{_OPEN}(?:`[^`]|[ ](?:tag|block)s?\b|[,.;:)]|\s{{0,20}}(?:\.\.\.|…)?\s{{0,20}}{_CLOSE})"
 )
 _MARK = re.compile(
-    rf"{reasoning.MARKS}|(?P<fence>{_FENCE.pattern})|(?!{_MENTION})(?P<open>{_OPEN})",
+    rf"{reasoning.MARKS}|(?P<fence>{_FENCE.pattern})|(?=<)(?!{_MENTION})(?P<open>{_OPEN})",
     re.DOTALL | re.IGNORECASE,
 )
 # Just enough of Python's lexer to tell a closing tag or a fence from one inside a string.

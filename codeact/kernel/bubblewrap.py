@@ -12,12 +12,12 @@ from codeact.errors import SandboxError, one_line
 from codeact.events import Emit
 from codeact.kernel.cgroups import Cgroup
 from codeact.kernel.launcher import (
+    GAPS,
     HOME,
     INPUTS,
     MAX_PROCESSES,
     NOBODY,
     SCRATCH_BYTES,
-    WATCHED_MEMORY,
     Sandbox,
     bridge_options,
 )
@@ -72,14 +72,11 @@ class Bubblewrap:
     def gaps(self) -> list[str]:
         cgroup = Cgroup(2**30)
         cgroup.remove()
-        held = cgroup.controllers
-        gaps = {
-            f"{WATCHED_MEMORY} (no cgroup)": "memory" in held,
-            "CPU use is limited by the cell's timeout alone (no cgroup)": "cpu" in held,
-            "processes are not limited (no cgroup)": "pids" in held or _rlimit_counts_processes(),
-            "scratch folders have no size limit (bubblewrap is too old)": self._can_size,
-        }
-        return [gap for gap, closed in gaps.items() if not closed]
+        held = cgroup.controllers | ({"pids"} if _rlimit_counts_processes() else set())
+        gaps = [f"{gap} (no cgroup)" for controller, gap in GAPS.items() if controller not in held]
+        if not self._can_size:
+            gaps.append("scratch folders have no size limit (bubblewrap is too old)")
+        return gaps
 
     def launch(self, inputs: Path, memory: int) -> Sandbox:
         cgroup = Cgroup(memory)

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +21,12 @@ from codeact.events import Emit, Notice
 from codeact.kernel.image import Image
 from codeact.kernel.launcher import (
     CPUS,
+    GAPS,
     HOME,
     INPUTS,
     MAX_PROCESSES,
     NOBODY,
     SCRATCH_BYTES,
-    WATCHED_MEMORY,
     Sandbox,
     bridge_options,
     environment,
@@ -35,6 +35,7 @@ from codeact.kernel.launcher import (
 LABEL = "codeact.sandbox"
 STALE_SECONDS = 60
 _IDLE = ("created", "exited", "dead")
+_LIMITS = {"memory": "MemoryLimit", "cpu": "CpuCfsQuota", "pids": "PidsLimit"}
 _FAILURES = (DockerException, OSError)
 
 
@@ -71,17 +72,13 @@ class Docker:
                     self._api.remove_container(left["Id"], force=True)
 
     def gaps(self) -> list[str]:
-        gaps = {
-            "MemoryLimit": WATCHED_MEMORY,
-            "CpuCfsQuota": "CPU use is limited by the cell's timeout alone",
-            "PidsLimit": "processes are not limited",
-        }
         cause = "rootless Docker needs cgroup v2"
-        return [f"{gap} ({cause})" for limit, gap in gaps.items() if not self._enforces(limit)]
+        return [f"{gap} ({cause})" for limit, gap in GAPS.items() if not self._enforces(limit)]
 
-    def _enforces(self, limit: str) -> bool:
+    def _enforces(self, controller: str) -> bool:
         """An engine without cgroups takes every limit, and ignores it."""
-        return self._info.get("CgroupDriver") != "none" and bool(self._info.get(limit, True))
+        has_cgroups = self._info.get("CgroupDriver") != "none"
+        return has_cgroups and bool(self._info.get(_LIMITS[controller], True))
 
     def launch(self, inputs: Path, memory: int) -> Sandbox:
         cpus = min(CPUS, self._info["NCPU"])
@@ -99,7 +96,7 @@ class Docker:
                 security_opt=["no-new-privileges"],
                 mem_limit=memory,
                 memswap_limit=memory,
-                nano_cpus=cpus * 10**9 if self._enforces("CpuCfsQuota") else None,
+                nano_cpus=cpus * 10**9 if self._enforces("cpu") else None,
                 pids_limit=MAX_PROCESSES,
                 binds=[f"{inputs}:{INPUTS}:ro,z"] if selinux else [],
                 mounts=[] if selinux else [Mount(INPUTS, str(inputs), "bind", read_only=True)],
@@ -108,28 +105,24 @@ class Docker:
                 auto_remove=True,
                 init=False,  # the bridge must be the first process
             )
-
-            def create(name: str) -> None:
-                self._api.create_container(
-                    self.image.tag,
-                    [bridge_options(INPUTS, memory, self._enforces("MemoryLimit"))],
-                    name=name,
-                    user=f"{NOBODY}:{NOBODY}",
-                    working_dir=HOME,
-                    environment=environment(HOME),
-                    stdin_open=True,  # and closed when we go, however we go, which ends the bridge
-                    labels={LABEL: ""},
-                    host_config=host,
-                    use_config_proxy=False,  # the user's proxy settings may hold a password
-                )
-
-            return Container(self._api, create)
+            return Container(
+                self._api,
+                image=self.image.tag,
+                command=[bridge_options(INPUTS, memory, self._enforces("memory"))],
+                user=f"{NOBODY}:{NOBODY}",
+                working_dir=HOME,
+                environment=environment(HOME),
+                stdin_open=True,  # and closed when we go, however we go, which ends the bridge
+                labels={LABEL: ""},
+                host_config=host,
+                use_config_proxy=False,  # the user's proxy settings may hold a password
+            )
 
 
 class Container:
     inputs = INPUTS
 
-    def __init__(self, api: docker.APIClient, create: Callable[[str], None]) -> None:
+    def __init__(self, api: docker.APIClient, **options: Any) -> None:
         self._api, self._name = api, f"codeact-{secrets.token_hex(8)}"
         self._last_words = b""
         janitor = Path(__file__).with_name("janitor.py")
@@ -141,7 +134,7 @@ class Container:
             start_new_session=True,
         )
         try:
-            create(self._name)
+            api.create_container(name=self._name, **options)
             streams = dict.fromkeys(("stdin", "stdout", "stderr", "stream"), 1)
             self._link: Any = api.attach_socket(self._name, params=streams)
             self._socket: socket.socket = getattr(self._link, "_sock", self._link)

@@ -13,8 +13,13 @@ MAX_PROCESSES = 256
 CPUS = min(4, os.cpu_count() or 1)
 INPUTS = "/inputs"
 HOME = "/sandbox"
-WATCHED_MEMORY = "a cell can pass --memory for a moment, as it is watched and not capped"
 SCRATCH_BYTES = {HOME: 512 * 2**20, "/tmp": 256 * 2**20, "/dev/shm": 64 * 2**20}
+GAPS = {
+    "memory": "a cell can pass --memory for a moment, as it is watched and not capped",
+    "cpu": "CPU use is limited by the cell's timeout alone",
+    "pids": "processes are not limited",
+}
+"""What follows where each cgroup controller is missing."""
 
 
 class Sandbox(Protocol):

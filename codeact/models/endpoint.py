@@ -40,7 +40,7 @@ class Endpoint:
         self.host: str | None = host
         secrets = (key or "", urlsplit(base_url or "").password or "")
         self._failures = Failures(
-            host, bool(key), [s for s in secrets if s[MIN_SECRET_CHARS - 1 :]]
+            host, bool(key), [s for s in secrets if len(s) >= MIN_SECRET_CHARS]
         )
         # In a reply, a placeholder such as "not-needed" may well be an ordinary word.
         self._key = key if key and _LOOKS_SECRET.fullmatch(key) else ""

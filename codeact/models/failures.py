@@ -55,13 +55,10 @@ class Failures:
             return ContextFull(said)
         if status is None or status in (408, 409, 429) or status >= 500:
             return PassingFailure(f"{host} failed ({status or 'error'}: {said}).", _wait(headers))
-        is_filtered = re.search(r"(?i)content.(filter|management)|moderat|flagged", str(details))
-        fix = "Reword the question, or use another model" if is_filtered else "Check --model"
-        fix = (
-            "Check what the account and its key may use"
-            if status == 403 and not is_filtered
-            else fix
-        )
+        if re.search(r"(?i)content.(filter|management)|moderat|flagged", str(details)):
+            fix = "Reword the question, or use another model"
+        else:
+            fix = "Check what the account and its key may use" if status == 403 else "Check --model"
         return ModelError(f"{host} refused the request ({status}: {said}). {fix}.")
 
     def quote(self, cause: object) -> str:
