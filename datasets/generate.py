@@ -1,5 +1,6 @@
 """Writes the sample tables: a year of invented coffee-machine sales, and the menu to join to.
 
+Beside them go the questions about them, with their answers.
 Run it as `python datasets/generate.py [FOLDER]`. The same seed always gives the same bytes.
 """
 
@@ -11,6 +12,8 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import NamedTuple
+
+from questions import write_questions
 
 SEED = 7
 FIRST_DAY, LAST_DAY = date(2025, 1, 1), date(2025, 12, 31)
@@ -75,6 +78,7 @@ def main(folder: Path) -> None:
     write(folder / "coffee_sales.csv", header, sales(random.Random(SEED)))
     menu = [(drink.name, drink.category, drink.size_ml, f"{drink.cost:.2f}") for drink in MENU]
     write(folder / "coffee_menu.csv", "coffee_name category size_ml unit_cost", menu)
+    write_questions(folder)
 
 
 if __name__ == "__main__":
