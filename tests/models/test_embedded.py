@@ -8,6 +8,7 @@ import signal
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
+from itertools import islice
 
 import psutil
 import pytest
@@ -18,6 +19,7 @@ from codeact.events import Message, Notice, Progress
 from codeact.models.choose import find_model
 from codeact.models.embedded import model as embedded
 from codeact.models.embedded import weights
+from codeact.models.embedded.drafts import draft
 from codeact.models.model import ContextFull
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -65,9 +67,47 @@ def test_the_engine_talks_sense_at_low_priority_and_can_be_cut_short(small):
 
     chunks, niceness = asyncio.run(talk())
     assert "capital of France is Paris" in "".join(chunk.text for chunk in chunks)
-    assert chunks[-1].usage.completion_tokens == len(chunks) - 1
+    written = len(chunks) - 1
+    assert [chunk.usage.completion_tokens for chunk in chunks] == [*range(1, written + 1), written]
+    assert chunks[0].usage.prompt_tokens == chunks[-1].usage.prompt_tokens > 0
     assert niceness == min(19, os.nice(0) + 10)
     assert not engines()
+
+
+def test_a_draft_follows_the_latest_of_the_longest_matches():
+    assert len(draft([1])) == len(draft([1, 2, 3])) == 1
+    assert draft([1, 2, 3, 1, 2, 4, 1, 2]) == [4]
+    assert draft([1, 2, 3, 4, 5, 6, 7, 3, 4, 8, 1, 2, 3, 4]) == [5, 6, 7]
+
+
+@pytest.mark.parametrize("recurrent", [False, True])
+def test_drafts_save_passes_and_leave_the_text_as_it_is(small, monkeypatch, recurrent):
+    import llama_cpp
+
+    from codeact.models.embedded.greedy import Greedy
+
+    model = llama_cpp.Llama(str(small[0]), n_threads=2, n_threads_batch=2, verbose=False)
+    # Rows that are alike but for a number, so that some guesses are right and some are wrong.
+    rows = "".join(f'{{"id": {n}, "tool": "filter", "table": "sales"}}\n' for n in range(1, 7))
+    prompt = model.tokenize(f'{rows}{{"id":'.encode())
+    plain = list(islice(model.generate(prompt, temp=0), 48))
+    batches, decode = [], llama_cpp.llama_decode
+
+    def counted(context, batch):
+        batches.append(batch.n_tokens)
+        return decode(context, batch)
+
+    monkeypatch.setattr(llama_cpp, "llama_decode", counted)
+    monkeypatch.setattr(llama_cpp, "llama_model_is_recurrent", lambda model: recurrent)
+    greedy = Greedy(model)
+    assert list(islice(greedy.generate(prompt), 48)) == plain
+    if recurrent:
+        assert not batches
+    else:
+        assert len(batches) < 24 and sum(batches) > 48 and min(batches) > 1
+    # The next prompts reuse a cache that was left in the middle of a draft.
+    for kept in (30, 7):
+        assert list(islice(greedy.generate(prompt + plain[:kept]), 12)) == plain[kept:][:12]
 
 
 def test_a_question_runs_to_an_end(small, cli, sales, any_sandbox):

@@ -1,7 +1,7 @@
 """The child process that holds the model. It opens no port, and ends when its stdin closes.
 
 Each line in is a list of messages, or null to cut the current reply short. Each line out has
-`text`, until one with `finish`.
+the counts of tokens so far, and `text`, until one with `finish`.
 """
 
 import codecs
@@ -16,6 +16,8 @@ from typing import Any
 import llama_cpp
 import psutil
 from llama_cpp.llama_chat_format import Jinja2ChatFormatter
+
+from codeact.models.embedded.greedy import Greedy
 
 NICENESS = 10
 CONTEXT_TOKENS = 8192
@@ -44,6 +46,7 @@ class Engine:
         )
         if "tokenizer.chat_template" not in model.metadata:
             raise ValueError("it has no chat template, so it is no instruction model")
+        self._greedy = Greedy(model)
         self._vocabulary = llama_cpp.llama_model_get_vocab(model.model)
         self._context = min(CONTEXT_TOKENS, llama_cpp.llama_model_n_ctx_train(model.model))
         self._template = Jinja2ChatFormatter(
@@ -63,22 +66,26 @@ class Engine:
         if len(tokens) + REPLY_TOKENS > self._context:
             yield {"finish": "context"}
             return
+        counts = {"prompt_tokens": len(tokens), "completion_tokens": 0}
         if prompt.rstrip().endswith("<think>"):  # so the reply begins inside its reasoning
-            yield {"text": "<think>"}
+            yield {"text": "<think>", **counts}
         self._model.set_seed(len(tokens))
         said = [message["content"] for message in messages if message["role"] == "assistant"]
-        temperature = UNSTICKING_TEMPERATURE if said and said[-1] in said[:-1] else 0
+        if said and said[-1] in said[:-1]:
+            written: Iterator[int] = self._model.generate(tokens, temp=UNSTICKING_TEMPERATURE)
+        else:
+            written = self._greedy.generate(tokens)
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        finish, written = "length", 0
-        for token in self._model.generate(tokens, temp=temperature):  # reuses a shared prefix
+        finish = "length"
+        for token in written:
             if cut.is_set() or llama_cpp.llama_vocab_is_eog(self._vocabulary, token):
                 finish = "stop"
                 break
-            yield {"text": decoder.decode(self._model.detokenize([token]))}
-            written += 1
-            if written == REPLY_TOKENS:
+            counts["completion_tokens"] += 1
+            yield {"text": decoder.decode(self._model.detokenize([token])), **counts}
+            if counts["completion_tokens"] == REPLY_TOKENS:
                 break
-        yield {"finish": finish, "prompt_tokens": len(tokens), "completion_tokens": written}
+        yield {"finish": finish, **counts}
 
 
 def main() -> None:

@@ -55,15 +55,14 @@ class Embedded:
         part: dict[str, Any] = {}
         try:
             while "finish" not in (part := await self._receive()):
-                yield Chunk(part["text"])
+                yield Chunk(part["text"], usage=_usage(part))
         finally:
             if "finish" not in part:
                 self._send(None)
                 self._abandoned += 1
         if part["finish"] == "context":
             raise ContextFull(f"{self.name}, embedded")
-        usage = Usage(1, part["prompt_tokens"], part["completion_tokens"])
-        yield Chunk(finish=part["finish"], usage=usage)
+        yield Chunk(finish=part["finish"], usage=_usage(part))
 
     async def close(self) -> None:
         engine, self._engine = self._engine, None
@@ -91,3 +90,7 @@ class Embedded:
             if not self._abandoned:
                 return part
             self._abandoned -= "finish" in part
+
+
+def _usage(part: dict[str, Any]) -> Usage:
+    return Usage(1, part["prompt_tokens"], part["completion_tokens"])
