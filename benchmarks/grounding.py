@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from codeact.actions import Code, Prose
-from codeact.formats import FORMATS
+from codeact.formats.code import CodeFormat
 from codeact.grounding import Ledger
 from codeact.kernel.kernel import Kernel
 from codeact.periods import find_periods
@@ -51,7 +51,7 @@ class Player:
         ledger.begin(question)
         review = Review(ledger, find_periods(question, ledger.tables[0].last_dates), False)
         for reply in replies:
-            action = FORMATS["code"].parse(reply, truncated=False)
+            action = CodeFormat().parse(reply, truncated=False)
             if isinstance(action, Prose):
                 return review.of_prose(action.text)
             if isinstance(action, Code):

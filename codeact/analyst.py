@@ -2,7 +2,7 @@
 
 import os
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from codeact.answer import Answer
@@ -15,6 +15,7 @@ from codeact.settings import Settings
 from codeact.tables import Source
 from codeact.terminal import Terminal
 from codeact.threads import blocking, tidy_up
+from codeact.tools import UserTool, chosen_tools
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +25,8 @@ class Analyst:
     """Answers questions about some tables, keeping one kernel and the history between them.
 
     `files` are files or folders, and `tables` are DataFrames by name; the first of all is `df`.
-    The options are those of `codeact ask`. `progress=False` keeps stderr silent.
+    The options are those of `codeact ask`. `tools` holds your own functions, "basic" or "extended",
+    or both. `progress=False` keeps stderr silent.
     """
 
     def __init__(
@@ -34,6 +36,7 @@ class Analyst:
         model: str | None = None,
         base_url: str | None = None,
         plan_format: str = Settings.plan_format,
+        tools: UserTool | Iterable[UserTool] = (),
         strategy: str = Settings.strategy,
         sandbox: str | None = None,
         max_steps: int = Settings.max_steps,
@@ -51,10 +54,12 @@ class Analyst:
     ) -> None:
         if tables is not None and not isinstance(tables, Mapping):
             raise InputError("Give each frame a name: tables={'name': frame}.")
+        tool_set, own = chosen_tools(tools)
         settings = Settings(
             model=model,
             base_url=base_url,
             plan_format=plan_format,
+            tools=tool_set or Settings.tools,
             strategy=strategy,
             sandbox=sandbox,
             max_steps=max_steps,
@@ -70,7 +75,9 @@ class Analyst:
         self._terminal = Terminal() if progress or confirm is True else None
         listeners = [self._terminal] if self._terminal else []
         asker = ask_the_user if confirm is True else confirm or None
-        self._conversation = Conversation(files, tables or {}, settings, listeners, save, asker)
+        self._conversation = Conversation.about(
+            files, tables or {}, settings, listeners, own, save, asker
+        )
         self._close = weakref.finalize(self, _close, self._conversation, os.getpid())
 
     def ask(self, question: str) -> Answer:

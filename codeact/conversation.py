@@ -11,7 +11,7 @@ from codeact import prompts
 from codeact.answer import Answer
 from codeact.conclusion import conclude
 from codeact.errors import CodeactError, InputError, check_choice
-from codeact.events import Cell, Emit, Event, Finished, Fleeting, Notice, Reused, Started
+from codeact.events import Called, Cell, Emit, Event, Finished, Fleeting, Notice, Reused, Started
 from codeact.formats import FORMATS
 from codeact.grounding import Ledger
 from codeact.history import History
@@ -19,16 +19,16 @@ from codeact.kernel.kernel import Kernel
 from codeact.models.choose import find_model
 from codeact.models.model import Model
 from codeact.periods import Period, find_periods
-from codeact.profile import Profile
 from codeact.replaying import verify
 from codeact.review import Outcome, Review
 from codeact.run import Confirm, LimitReached, Run, Stopped
 from codeact.runs import KeptRun, RunWriter, questions_in
 from codeact.settings import Settings
 from codeact.strategies import STRATEGIES
-from codeact.tables import Source, read_meanings, read_tables
+from codeact.subject import Subject
+from codeact.tables import Source
 from codeact.threads import in_thread
-from codeact.workspace import Workspace
+from codeact.tools import TOOL_SETS, HostTools, Toolbox
 
 EARLIER_SHARE = 0.1
 """Of a question's tokens, what earlier questions may take up in each of its calls."""
@@ -40,34 +40,32 @@ _WAS_RESET = (
 )
 
 
+def check_names(settings: Settings) -> None:
+    check_choice("plan format", settings.plan_format, FORMATS)
+    check_choice("tool set", settings.tools, TOOL_SETS)
+    check_choice("strategy", settings.strategy, STRATEGIES)
+
+
 class Conversation:
-    """Reads the tables at once. The sandbox and the model start with the first question."""
+    """The sandbox and the model start with the first question."""
 
     def __init__(
         self,
-        files: Sequence[Source],
-        frames: Mapping[str, Any],
+        subject: Subject,
         settings: Settings,
         listeners: Sequence[Emit],
-        save: str | os.PathLike[str] | None,
+        tools: HostTools,
+        save: str | os.PathLike[str] | None = None,
         confirm: Confirm | None = None,
+        model: Model | None = None,
     ) -> None:
-        check_choice("plan format", settings.plan_format, FORMATS)
-        check_choice("strategy", settings.strategy, STRATEGIES)
-        meanings = read_meanings(settings.describe)
-        tables = read_tables(files, frames, settings.reading)
-        if not frames and not any(len(table.data) for table in tables):
-            raise InputError(
-                f"{tables[0].origin.label} has column names but no rows. "
-                "Check that the export is whole."
-            )
-        if settings.private and (unsure := [t for t in tables if t.names_may_be_data]):
-            raise InputError(
-                f"{unsure[0].origin.label}: the column names may be a row of data, which --private "
-                "must not send. Check with `codeact inspect`, and pass --header-row."
-            )
-        self._profile = Profile(tables, settings.private, meanings)
+        """With a `model`, it is one of many trials: that and the subject are the caller's to close,
+        and the cells' files are not handed over."""
+        tables, meanings = subject.workspace.tables, subject.meanings
+        self._profile, self._workspace, self._tools = subject.profile, subject.workspace, tools
         self._ledger = Ledger(tables, meanings)
+        self._toolbox = Toolbox(settings.tools, [*tools.tools.values()], [t.name for t in tables])
+        self._format = FORMATS[settings.plan_format](self._toolbox)
         self._settings, self._confirm = settings, confirm
         self._listeners = list(listeners)
         if settings.keep:
@@ -80,7 +78,9 @@ class Conversation:
         self._dated = "df" if dated is tables[0] else f"tables[{dated.name!r}]"
         system = prompts.render(
             "system",
-            instructions=FORMATS[settings.plan_format].instructions(),
+            code=settings.writes_code,
+            own=self._toolbox.own,
+            instructions=self._format.instructions(),
             profile=self._profile.text,
             meanings=meanings,
             private=settings.private,
@@ -88,11 +88,30 @@ class Conversation:
         self._history = History(system)
         self._turn = asyncio.Lock()
         self._kernel: Kernel | None = None
-        self._model: Model | None = None
+        self._model, self._is_trial = model, model is not None
         self._is_recorded = False
         self._recipe: list[Event] = []
         """The events that a clean run is made from."""
-        self._workspace = Workspace(tables, settings)
+
+    @classmethod
+    def about(
+        cls,
+        files: Sequence[Source],
+        frames: Mapping[str, Any],
+        settings: Settings,
+        listeners: Sequence[Emit],
+        tools: HostTools,
+        save: str | os.PathLike[str] | None,
+        confirm: Confirm | None,
+    ) -> "Conversation":
+        """Reads the tables at once."""
+        check_names(settings)
+        subject = Subject(files, frames, settings)
+        try:
+            return cls(subject, settings, listeners, tools, save, confirm)
+        except BaseException:
+            subject.workspace.close()
+            raise
 
     async def ask(self, question: str) -> Answer:
         """An error is raised, after a `Finished` event that records it."""
@@ -101,7 +120,9 @@ class Conversation:
         def emit(event: Event) -> None:
             if not isinstance(event, Fleeting):
                 events.append(event)
-            if self._settings.verify and isinstance(event, Started | Cell | Reused | Finished):
+            if self._settings.verify and isinstance(
+                event, Started | Cell | Called | Reused | Finished
+            ):
                 self._recipe.append(event)
             for listener in self._listeners:
                 listener(event)
@@ -119,16 +140,18 @@ class Conversation:
         return Answer(events)
 
     async def close(self) -> None:
+        parts = (self._kernel, None if self._is_trial else self._model)
         try:
-            await asyncio.gather(*(part.close() for part in (self._kernel, self._model) if part))
+            await asyncio.gather(*(part.close() for part in parts if part))
         finally:
-            self._workspace.close()
+            if not self._is_trial:
+                self._workspace.close()
 
     async def _start(self, emit: Emit) -> tuple[Model, Kernel]:
         """The sandbox comes first: without one, nothing is downloaded and nothing is sent."""
         settings = self._settings
         if self._kernel is None:
-            self._kernel = await self._workspace.new_kernel(emit)
+            self._kernel = await self._workspace.new_kernel(emit, self._tools)
         self._kernel.warm_up()
         if self._model is None:
             self._model = await in_thread(lambda: find_model(settings.model, settings.base_url))
@@ -151,7 +174,8 @@ class Conversation:
         run = Run(
             settings,
             model,
-            FORMATS[settings.plan_format],
+            self._format,
+            self._toolbox,
             kernel,
             emit,
             self._history,
@@ -172,7 +196,7 @@ class Conversation:
         end = conclude(outcome, self._ledger.current, periods)
         if settings.verify and end.status == "answered":
             end = await verify(self._workspace, questions_in([*self._recipe, end]), emit)
-        files, undelivered = await in_thread(run.handover.deliver)
+        files, undelivered = ([], []) if self._is_trial else await in_thread(run.handover.deliver)
         troubles = filter(None, (run.shortfall, _WAS_RESET * kernel.was_reset))
         warnings = (*self._warnings, *troubles, *end.warnings, *undelivered)
         return replace(end, warnings=warnings, files=tuple(map(str, files)))
@@ -185,6 +209,7 @@ class Conversation:
             self._history.add("user", restarted)  # to the last question: this one may not be kept
         text = prompts.render(
             "question",
+            code=self._settings.writes_code,
             question=question,
             periods=[] if self._settings.private else periods,  # a date is a value from the data
             table=self._dated,

@@ -123,6 +123,16 @@ class Drafted:
 class Replied:
     text: str
     usage: Usage
+    finish: str = "stop"
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Refused:
+    """A reply of which nothing ran, and what the model was told of it."""
+
+    problem: str
+    cause: Literal["parse", "tool", "limit"]
 
 
 @dataclass(frozen=True)
@@ -150,6 +160,22 @@ class Cell:
 
     code: str
     output: str
+    error: str | None
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    tool: str
+    given: list[Value]
+    named: dict[str, Value]
+
+
+@dataclass(frozen=True)
+class Called:
+    """What one of the user's own tools replied to the last cell."""
+
+    call: ToolCall
+    value: Value
     error: str | None
 
 
@@ -209,7 +235,7 @@ class Finished:
 
 Fleeting = Drafted | Progress | Proposed
 """Worth showing as it happens, and not worth keeping."""
-_OfTheModel = Prompted | Replied | Doubted
-_OfCells = Planned | Cell | Drew | Reused
+_OfTheModel = Prompted | Replied | Refused | Doubted
+_OfCells = Planned | Cell | Called | Drew | Reused
 Event = Notice | Loaded | Started | _OfTheModel | _OfCells | Finished | Fleeting
 Emit = Callable[[Event], None]

@@ -1,6 +1,9 @@
 """Where codeact's own files lie."""
 
+import functools
+import importlib.util
 from pathlib import Path
+from types import ModuleType
 
 import platformdirs
 
@@ -12,6 +15,17 @@ def shipped(name: str) -> Path:
     package = Path(__file__).resolve().parent
     inside = package / f"_{name}"
     return inside if inside.is_dir() else package.parent / name
+
+
+@functools.cache
+def sandbox_module(name: str) -> ModuleType:
+    """One of the sandbox's own files that the host needs too. It imports none of the others."""
+    path = shipped("sandbox") / f"{name}.py"
+    spec = importlib.util.spec_from_file_location(f"codeact._sandbox.{name}", path)
+    assert spec and spec.loader
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def cache(name: str) -> Path:

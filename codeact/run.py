@@ -3,13 +3,11 @@
 import asyncio
 import base64
 import functools
-import re
+import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from codeact import prompts
-from codeact.actions import Action, Code, Prose, Unusable
-from codeact.checks import Doubt
+from codeact.actions import Action, Plan, Steps, Unusable
 from codeact.events import (
     Cell,
     Doubted,
@@ -19,6 +17,7 @@ from codeact.events import (
     Planned,
     Prompted,
     Proposed,
+    Refused,
     Replied,
 )
 from codeact.formats import Format
@@ -26,12 +25,13 @@ from codeact.grounding import Entry
 from codeact.history import History
 from codeact.kernel.handover import Handover
 from codeact.kernel.kernel import Kernel
-from codeact.kernel.link import Result
 from codeact.models.model import ContextFull, Model
 from codeact.models.reply import Reply, estimate_tokens, read_reply
+from codeact.observations import Observations, Told
 from codeact.review import Outcome, Review
 from codeact.settings import Settings
 from codeact.threads import in_thread
+from codeact.tools import BadStep, Toolbox, cells_for
 
 Confirm = Callable[[str], str | None]
 """Given a cell's code, it returns that code to run it, other code to propose, or None to stop."""
@@ -40,7 +40,6 @@ MAX_PICTURE_BYTES = 2 * 2**20
 MAX_DRAWN_BYTES = 8 * 2**20
 """Of pictures in the record of one question. All are handed over as files."""
 MAX_RECALLED_CHARS = 600
-_ELIDED = re.compile(r"^\.{2,3} |  \.\.\.  |, \.\.\., |^ +\.\.\.\s*$|bytes of output cut", re.M)
 
 
 class LimitReached(Exception):
@@ -56,6 +55,7 @@ class Run:
     settings: Settings
     model: Model
     plan_format: Format
+    toolbox: Toolbox
     kernel: Kernel
     emit: Emit
     history: History
@@ -79,14 +79,15 @@ class Run:
     async def step(self) -> Outcome | None:
         """One model call and what it asks for. None while the question is still open."""
         action = await self.plan()
-        if isinstance(action, Code):
+        if isinstance(action, Plan):
             return await self.act(action)
         if isinstance(action, Unusable):
-            self.emit(Notice(action.problem))
-            self.say(f"{action.problem} Reply briefly, with one block of code.")
+            one = "one block of code" if self.settings.writes_code else "one plan"
+            self._refuse(action, f"Reply briefly, with {one}.")
             return None
         if self.settings.private:
-            self.say("You have seen no values, so call final_answer or cannot_answer in a block.")
+            said = "You have seen no values, so call final_answer or cannot_answer"
+            self.say(f"{said} in a {'block' if self.settings.writes_code else 'plan'}.")
             return None
         cells = self.review.ledger.current
         if cells and cells[-1].result.stopped:
@@ -97,69 +98,106 @@ class Run:
         if self.calls >= self.settings.max_steps:
             limit = f"No answer within the limit of {self.calls} steps (--max-steps)."
             raise LimitReached(f"{limit} {self._unusable}".strip())
+        began = time.monotonic()
         reply = await self._call()
         self.calls += 1
         self.tokens += reply.tokens
-        self.emit(Replied(reply.text[: self.plan_format.draft(reply.text).end], reply.usage))
+        said = reply.text[: self.plan_format.draft(reply.text).end]
+        self.emit(Replied(said, reply.usage, reply.finish, round(time.monotonic() - began, 3)))
         action = self.plan_format.parse(reply.text, reply.truncated)
         if isinstance(action, Unusable) and reply.finish == "content_filter":
             action = Unusable("The endpoint's content filter cut the reply, so nothing ran.")
-        self._unusable = action.problem if isinstance(action, Unusable) else ""
-        if isinstance(action, Code):
-            self.history.add("assistant", self.plan_format.write(action), action.preface)
-        elif isinstance(action, Prose):
-            self.history.add("assistant", action.text)
+        self._unusable = ""
+        if isinstance(action, Plan):
+            written = f"{action.preface}\n{action.text}".lstrip()
+            self.history.add("assistant", written, action.preface)
+        elif action.text:
+            self.history.add("assistant", action.text, action.text * isinstance(action, Unusable))
         elif reply.was_squeezed:
             self._tell_left_out(self.history.drop_old())
         return action
 
-    async def act(self, action: Code) -> Outcome | None:
-        entry = await self._run_cell(await self._confirmed(action))
-        result = entry.result
+    async def act(self, plan: Plan) -> Outcome | None:
+        """A plan's cells run one by one, up to the first that fails or answers."""
+        try:
+            cells = self._cells(plan)
+        except BadStep as error:
+            self._refuse(Unusable(f"{error} Nothing ran.", "tool"), "Reply with a corrected plan.")
+            return None
+        entries: list[Entry] = []
+        for code in cells:
+            preface = "" if entries else plan.preface
+            code = await self._confirmed(code, preface)
+            entries.append(await self._run_cell(code, preface, len(entries)))
+            if (result := entries[-1].result).error or result.ending:
+                break
         if result.error or result.ending is None:
-            remarks = self.review.remarks(entry)
+            remarks = [doubt for entry in entries for doubt in self.review.remarks(entry)]
             if remarks:
                 self.emit(Doubted(tuple(doubt.text for doubt in remarks), sent_back=False))
-            if action.has_more:
-                self.emit(Notice("The reply held a further block, which did not run."))
-                self.say("Only the first block of your reply ran. Send one block at a time.")
-            self._observe(result, result.output, remarks)
+            if plan.has_more:
+                noun = "block" if self.settings.writes_code else "plan"
+                self.emit(Notice(f"The reply held a further {noun}, which did not run."))
+                self.say(f"Only the first {noun} of your reply ran. Send one {noun} at a time.")
+            self._tell(self._observations.of_cells(entries, self.review.for_the_model(remarks)))
             return None
-        outcome = self.review.of_ending(entry)
+        outcome = self.review.of_ending(entries[-1])
         # Figures that the model typed are not read back to it as if a cell had given them.
         shown = "" if outcome.status == "ungrounded" else outcome.text[:MAX_RECALLED_CHARS]
-        printed = "\n".join(filter(None, (result.output, shown)))
-        if accepted := self._accepted(outcome, "" if self.settings.private else printed):
-            self._observe(result, shown, [], ended=True)
+        if accepted := self._accepted(outcome, entries, shown):
+            self._tell(self._observations.of_answer(shown))
         return accepted
 
-    async def _confirmed(self, action: Code) -> Code:
-        number, code = len(self.review.ledger.current) + 1, action.code
+    @property
+    def _observations(self) -> Observations:
+        return Observations(self.settings.writes_code, self.settings.private)
+
+    def _tell(self, told: Told) -> None:
+        self.say(told.text, told.output)
+
+    def _refuse(self, reply: Unusable, advice: str) -> None:
+        self._unusable = reply.problem
+        self.emit(Refused(reply.problem, reply.cause))
+        gap = " " if reply.problem.endswith(".") else "\n"  # else it ends in a quotation
+        self.say(f"{reply.problem}{gap}{advice}")
+
+    def _cells(self, plan: Plan) -> list[str]:
+        if not isinstance(plan, Steps):
+            return [plan.code]
+        ledger = self.review.ledger
+        now = len(ledger.questions)
+        earlier = ((e.code, bool(e.result.error), e.question == now) for e in ledger.entries)
+        return cells_for(plan.steps, self.toolbox, earlier)
+
+    async def _confirmed(self, written: str, preface: str) -> str:
+        number, code = len(self.review.ledger.current) + 1, written
         while self.confirm:
-            self.emit(Proposed(code, action.preface if code == action.code else "", number))
+            self.emit(Proposed(code, preface if code == written else "", number))
             wanted = await in_thread(functools.partial(self.confirm, code))
             if not wanted:
                 raise Stopped(f"Stopped before cell {number} ran (--confirm).")
             if wanted is True or wanted == code:  # type: ignore[comparison-overlap]
                 break
             code = wanted
-        if code != action.code and not self.settings.private:  # an edit may hold cell values
-            self.say(prompts.render("edited", plan=self.plan_format.write(Code(code))))
-        return replace(action, code=code)
+        if code != written and not self.settings.private:  # an edit may hold cell values
+            self._tell(self._observations.of_edit(code))
+        return code
 
-    async def _run_cell(self, action: Code) -> Entry:
+    async def _run_cell(self, code: str, preface: str, unseen: int) -> Entry:
         ledger = self.review.ledger
-        self.emit(Planned(action.code, action.preface, len(ledger.current) + 1))
+        self.emit(Planned(code, preface, len(ledger.current) + 1))
         try:
-            result = await self.kernel.run(action.code)
+            result = await self.kernel.run(code)
         except asyncio.CancelledError:
             if cut := self.kernel.interrupted:  # what it had assigned by then stays
-                ledger.record(action.code, cut)
-                self.emit(Cell(action.code, cut.output, cut.error))
+                ledger.record(code, cut)
+                self.emit(Cell(code, cut.output, cut.error))
             raise
         self.handover.collect(result)
-        entry = ledger.record(action.code, result)
-        self.emit(Cell(action.code, result.output, result.error))
+        entry = ledger.record(code, result, unseen)
+        self.emit(Cell(code, result.output, result.error))
+        for called in result.called:
+            self.emit(called)
         for name, content in result.files.items():
             room = min(MAX_PICTURE_BYTES, MAX_DRAWN_BYTES - self._drawn)
             if content.startswith(b"\x89PNG") and len(content) <= room:
@@ -169,47 +207,18 @@ class Run:
             self.emit(reused)
         return entry
 
-    def _accepted(self, outcome: Outcome, output: str = "") -> Outcome | None:
+    def _accepted(
+        self, outcome: Outcome, entries: Sequence[Entry] = (), shown: str = ""
+    ) -> Outcome | None:
         """None if the answer goes back to the model."""
         objections = self.review.objections(outcome)
         if not objections or self.calls >= self.settings.max_steps:
             return outcome
         self.held = outcome
         self.emit(Doubted(tuple(doubt.text for doubt in objections), sent_back=True))
-        self.say(
-            prompts.render(
-                "objection",
-                output=_as_data(output),
-                checks=map(_as_data, self.review.for_the_model(objections)),
-                ungrounded=outcome.status == "ungrounded",
-            ),
-            _as_data(output),
-        )
+        checks, ungrounded = self.review.for_the_model(objections), outcome.status == "ungrounded"
+        self._tell(self._observations.of_objection(entries, shown, checks, ungrounded))
         return None
-
-    def _observe(
-        self, result: Result, output: str, remarks: Sequence[Doubt], ended: bool = False
-    ) -> None:
-        error = result.error
-        if self.settings.private:
-            # Outputs and messages cannot be scrubbed reliably, so none of them is sent.
-            output = "" if ended or error else f"(withheld; the last expression: {result.outline})"
-            if result.error_kind:
-                error = f"{result.error_kind} on line {result.error_line}"
-                error += f"\n{result.restart}" if result.restart else ""
-        self.say(
-            prompts.render(
-                "observation",
-                output=_as_data(output),
-                error=_as_data(error or ""),
-                checks=[*map(_as_data, self.review.for_the_model(remarks))],
-                elided=not ended and bool(_ELIDED.search(output)),
-                undone=result.undone,
-                ended=ended,
-                private=self.settings.private,
-            ),
-            "" if ended else _as_data(output),  # an answer is short, and a follow-up needs it
-        )
 
     async def _call(self) -> Reply:
         left_out = self.history.fit()
@@ -245,8 +254,3 @@ class Run:
                 "so it may have dropped the question or the profile. Raise the server's context "
                 "length (for Ollama, OLLAMA_CONTEXT_LENGTH)."
             )
-
-
-def _as_data(text: str) -> str:
-    """Text from a cell must not be able to close the tags that mark it as data."""
-    return re.sub(r"(?i)<(\s*)/(\s*(?:output|error|checks))", r"<\1\\/\2", text)

@@ -17,6 +17,7 @@ class Settings:
     model: str | None = None
     base_url: str | None = None
     plan_format: str = "code"
+    tools: str = "extended"
     strategy: str = "act"
     sandbox: str | None = None
     max_steps: int = 8
@@ -46,6 +47,10 @@ class Settings:
                 raise InputError(f"--{option} must be a number above zero, not {limit!r}.")
         if self.memory_bytes < MIN_MEMORY:
             raise InputError(f"--memory {self.memory} is too little for pandas. Give 512m or more.")
+
+    @property
+    def writes_code(self) -> bool:
+        return self.plan_format == "code"
 
     @property
     def memory_bytes(self) -> int:

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Unpack
 
@@ -16,6 +16,7 @@ from codeact.settings import Settings
 from codeact.tables import Source
 from codeact.terminal import Terminal
 from codeact.threads import blocking
+from codeact.tools import HostTools, UserTool, chosen_tools
 
 
 def replay(
@@ -24,13 +25,15 @@ def replay(
     sandbox: str | None = None,
     timeout: float | None = None,
     memory: str | None = None,
+    tools: UserTool | Iterable[UserTool] = (),
     progress: bool = True,
     **reading: Unpack[ReadingKeywords],
 ) -> Answer:
     """Run a saved analysis, or "last", again with no model; on `files` in the place of its own."""
     terminal = Terminal() if progress else None
     emit = terminal or (lambda _: None)
-    answer = replayed(run, files, sandbox, timeout, memory, checked_reading(reading), emit)
+    own = chosen_tools(tools)[1]
+    answer = replayed(run, files, sandbox, timeout, memory, checked_reading(reading), own, emit)
     if terminal:
         terminal.footer(answer)
     return answer
@@ -43,6 +46,7 @@ def replayed(
     timeout: float | None,
     memory: str | None,
     reading: Reading,
+    own: HostTools,
     emit: Emit,
 ) -> Answer:
     run = read_run(name)
@@ -52,7 +56,7 @@ def replayed(
         memory=memory or run.settings.memory,
         reading=run.settings.reading.overridden_by(reading),
     )
-    return blocking(replay_run(run, files, settings, emit))
+    return blocking(replay_run(run, files, settings, own, emit))
 
 
 def export(

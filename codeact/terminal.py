@@ -26,6 +26,7 @@ from codeact.events import (
     Progress,
     Prompted,
     Proposed,
+    Refused,
     Started,
 )
 from codeact.printing import printable
@@ -39,7 +40,12 @@ def discard(stream: IO[str]) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-class _Console(Console):
+class ErrorConsole(Console):
+    def __init__(self) -> None:
+        super().__init__(stderr=True, highlight=False, force_jupyter=False)
+        if not self.is_terminal:
+            self.width = 5000  # a log's lines are not wrapped
+
     def on_broken_pipe(self) -> None:
         """Nobody reads the progress any more. rich would exit, but the answer is still wanted."""
         self.quiet = True
@@ -48,9 +54,7 @@ class _Console(Console):
 
 class Terminal:
     def __init__(self) -> None:
-        self._console = _Console(stderr=True, highlight=False, force_jupyter=False)
-        if not self._console.is_terminal:
-            self._console.width = 5000  # a log's lines are not wrapped
+        self._console = ErrorConsole()
         self._live: Live | None = None
         self._questions = 0
         self._proposed: str | None = None
@@ -102,6 +106,8 @@ class Terminal:
         match event:
             case Notice():
                 self._line(event.text, "yellow")
+            case Refused():
+                self._line(event.problem, "yellow")
             case Started():
                 self._questions += 1
                 if self._questions == 1:

@@ -12,6 +12,7 @@ from codeact.events import Emit, FileRead, Loaded, TableRead
 from codeact.kernel.choose import find_launcher
 from codeact.kernel.kernel import Kernel
 from codeact.kernel.launcher import Launcher
+from codeact.kernel.link import Tools
 from codeact.kernel.staging import Staging
 from codeact.settings import Settings
 from codeact.tables import Input, Table, is_text
@@ -27,7 +28,8 @@ class Workspace:
     ) -> None:
         """`names` are what to call files in `data/`, in place of their own names."""
         self.tables, self._settings = tables, settings
-        self._launcher: Launcher | None = None
+        self.launcher: Launcher | None = None
+        self._loaded: Loaded | None = None
         self._staging = Staging()
         try:
             self._frames = {t.name: self._staging.add_table(t.name, t.for_pandas()) for t in tables}
@@ -39,17 +41,21 @@ class Workspace:
             self._staging.close()
             raise
 
-    async def new_kernel(self, emit: Emit) -> Kernel:
+    async def new_kernel(self, emit: Emit, tools: Tools | None = None) -> Kernel:
         """A clean one, which is the caller's to close."""
         settings = self._settings
-        if self._launcher is None:
+        if self.launcher is None:
             launcher = await in_thread(lambda: find_launcher(settings.sandbox, emit))
             await in_thread(lambda: launcher.prepare(emit))
-            self._launcher = launcher
-        return Kernel(self._launcher, self._staging, settings.memory_bytes, settings.timeout)
+            self.launcher = launcher
+        return Kernel(self.launcher, self._staging, settings.memory_bytes, settings.timeout, tools)
 
     def record(self) -> Loaded:
         """The hashes are of the staged copies: of what the cells see, whatever changes later."""
+        self._loaded = self._loaded or self._record()
+        return self._loaded
+
+    def _record(self) -> Loaded:
         files = [
             FileRead(copy.name, _path(file), _hash(copy), file.in_folder)
             for file, copy in self._files.items()

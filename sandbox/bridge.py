@@ -2,10 +2,12 @@
 
 The one argument is a JSON object, which `codeact/kernel/launcher.py` writes. A request is
 `{"id", "code"}` or `{"interrupt": true}`. Each cell gets one reply: a line, and then the bytes of
-the files that the line lists. The bridge ends when stdin closes or the kernel dies; the host then
-starts a whole new sandbox.
+the files that the line lists. Before it may come lines `{"id", "call"}`, for tools on the host,
+which answers each with `{"source", "error"}`. The bridge ends when stdin closes or the kernel dies;
+the host then starts a whole new sandbox.
 """
 
+import collections
 import contextlib
 import json
 import math
@@ -29,6 +31,7 @@ from outputs import OutFolder, Printed  # noqa: E402
 
 GRACE_SECONDS = 2
 """Then a cell that ignores its interrupt is killed from here, which saves what it printed."""
+MAX_CALL_BYTES = 5 * 2**20
 # Without its debugger, ipykernel starts sooner and prints no notices.
 KERNEL = "import sys; sys.modules['debugpy'] = None; import kernel; kernel.main()"
 
@@ -73,8 +76,12 @@ def serve(kernel: subprocess.Popen[bytes], sockets: Path, guard: Guard) -> None:
     assert kernel.stdout and shell.socket
     pipe = kernel.stdout.fileno()
     printed, out = Printed(pipe), OutFolder(Path("out").resolve())
+    tools = client.context.socket(zmq.ROUTER)
+    tools.maxmsgsize = MAX_CALL_BYTES
+    tools.bind(f"ipc://{sockets / 'tools'}")
+    callers: collections.deque[bytes] = collections.deque()
     poller = zmq.Poller()
-    for source in (0, pipe, shell.socket):
+    for source in (0, pipe, shell.socket, tools):
         poller.register(source, zmq.POLLIN)
 
     def reply(report: dict[str, Any]) -> None:
@@ -100,8 +107,11 @@ def serve(kernel: subprocess.Popen[bytes], sockets: Path, guard: Guard) -> None:
             if not received:
                 return
             *lines, unread = (unread + received).split(b"\n")
-            for request in map(json.loads, lines):
-                if "code" in request:
+            for line in lines:
+                request = json.loads(line)
+                if "source" in request:
+                    tools.send_multipart([callers.popleft(), b"", line])
+                elif "code" in request:
                     if cell:
                         printed.take()  # late output of an earlier cell
                     cell = request["id"]
@@ -111,6 +121,12 @@ def serve(kernel: subprocess.Popen[bytes], sockets: Path, guard: Guard) -> None:
                 elif awaited:
                     signal_kernel(kernel, signal.SIGINT)
                     deadline = time.monotonic() + GRACE_SECONDS
+        if tools in ready:
+            caller, *_, call = tools.recv_multipart()
+            if awaited:  # else it is from a thread that its cell left running
+                callers.append(caller)
+                sys.stdout.buffer.write(b'{"id": %d, "call": %s}\n' % (cell, call))
+                sys.stdout.buffer.flush()
         if shell.socket in ready:
             message = shell.get_msg()
             if message["parent_header"].get("msg_id") == awaited:

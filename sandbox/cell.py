@@ -9,7 +9,9 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import tools
 import tracing
+from host_tools import stand_in
 from results import encode_answer, shortened
 
 MAX_NOTE_CHARS = 10_000
@@ -51,14 +53,16 @@ HELPERS = {
 }
 
 
-def prepare(namespace: dict[str, Any]) -> None:
-    def load(paths: dict[str, str]) -> None:
+def prepare(namespace: dict[str, Any], sockets: Path) -> None:
+    def load(paths: dict[str, str], built_in: list[str], own: list[str]) -> None:
+        namespace.update({name: getattr(tools, name) for name in built_in})
+        namespace.update({name: stand_in(name, sockets) for name in own})
         for name, path in paths.items():
             table = pa.ipc.open_file(pa.memory_map(path)).read_all()
             tables[name] = table.to_pandas(date_as_object=False)
         namespace["df"] = next(iter(tables.values()))
 
-    namespace.update(pd=pd, np=np, tables=tables, _load_tables=load)
+    namespace.update(pd=pd, np=np, tables=tables, _load=load)
     for category in (DeprecationWarning, PendingDeprecationWarning, FutureWarning):
         warnings.simplefilter("ignore", category)  # they cost tokens, and change no result
     np.set_printoptions(legacy="1.25", suppress=True)  # 3.5, not np.float64(3.5)

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import tools
 import tracing
 from results import clean
 
@@ -46,7 +47,7 @@ def watch(owner: Any, name: str, observer: Observer) -> None:
 def _called_by_a_cell() -> bool:
     frame, entry = sys._getframe(2), None
     for _ in range(25):
-        if frame.f_globals is tracing.namespace:
+        if frame.f_globals is tracing.namespace or frame.f_globals is vars(tools):
             return entry is None or entry in _RELAYS
         if frame.f_back is None:
             break

@@ -129,7 +129,7 @@ def main() -> None:
     shell.events.register("post_run_cell", report)
     sys.breakpointhook = lambda *_, **__: input()
     warnings.filterwarnings("ignore", "To exit: use")
-    cell.prepare(shell.user_ns)
+    cell.prepare(shell.user_ns, Path(sys.argv[1]).parent)
     tracing.install(shell)
     for watcher in (watch_filters, watch_rows, watch_ties):
         watcher.install()

@@ -90,7 +90,8 @@ def _folded(text: str) -> str:
 
 def _other_year(ledger: Ledger, question: str, answer: Text) -> Iterator[Doubt]:
     last = next((entry for entry in reversed(ledger.current) if not entry.result.error), None)
-    code = re.sub(r"#.*", "", last.code) if last else ""
+    plan = ledger.entries[last.first : last.position + 1] if last else []
+    code = re.sub(r"#.*", "", "\n".join(entry.code for entry in plan))
     asked, taken = set(_YEAR.findall(question)), set(_YEAR.findall(code))
     held = {str(year) for first, end in ledger.spans for year in range(first.year, end.year + 1)}
     others = sorted(taken & held)

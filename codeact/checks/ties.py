@@ -11,8 +11,9 @@ from codeact.tables import listed, quoted
 # How code takes one end of a sorted thing.
 _TAKES = {
     "tie": "",
-    "tie_first": r"(?<!shape)\[0[],]|\[0?:1\]|\bhead\((n=)?1\)|\.first\(|\bnext\(",
-    "tie_last": r"\[-1[],:]|\btail\((n=)?1\)|\.last\(",
+    "tie_first": r"(?<!shape)\[0[],]|\[0?:1\]|\bhead\((n=)?1\)|\.first\(|\bnext\("
+    r"|first_rows\(.*count=1\)",
+    "tie_last": r"\[-1[],:]|\btail\((n=)?1\)|\.last\(|last_rows\(.*count=1\)",
 }
 
 

@@ -9,12 +9,17 @@ from typing import Annotated
 import typer
 
 from codeact.cli import options as shared
-from codeact.cli.options import option, reading_from
+from codeact.cli.options import count, option, reading_from
 from codeact.cli.signals import tidy_on_signals
 from codeact.errors import CodeactError, InputError, one_line
 from codeact.settings import Settings
 
 INTERRUPTED = 130
+_EMPTY: dict[str, dict[str, list[object]]] = {
+    "inspect": {"tables": [], "warnings": []},
+    "compare": {"results": [], "differences": [], "trials": []},
+}
+"""What these commands' --json holds beside an error."""
 
 app = typer.Typer(
     help="Ask questions about your tables. A model writes Python, and a sandbox runs it.",
@@ -32,27 +37,20 @@ def ask(
     model: shared.Model = None,
     base_url: shared.BaseUrl = None,
     plan_format: Annotated[
-        str, option("--plan-format", "NAME", "How the model writes its plan.")
+        str,
+        option("--plan-format", "NAME", "How the model writes its plan: code, json, xml or text."),
     ] = Settings.plan_format,
+    tools: shared.ToolSet = Settings.tools,
+    tool: shared.Tools = None,
     strategy: Annotated[
         str, option("--strategy", "NAME", "How the model is driven.")
     ] = Settings.strategy,
     sandbox: shared.Sandbox = None,
-    max_steps: Annotated[
-        int, option("--max-steps", "N", "The most model calls.")
-    ] = Settings.max_steps,
-    max_tokens: Annotated[
-        int, option("--max-tokens", "N", "The most tokens, in and out, over all calls.")
-    ] = Settings.max_tokens,
-    timeout: Annotated[
-        float, option("--timeout", "SECONDS", "The time limit of one cell.")
-    ] = Settings.timeout,
-    memory: Annotated[
-        str, option("--memory", "SIZE", "The sandbox's memory limit.")
-    ] = Settings.memory,
-    private: Annotated[
-        bool, typer.Option("--private", help="Send names, types and counts, but no cell value.")
-    ] = False,
+    max_steps: shared.MaxSteps = Settings.max_steps,
+    max_tokens: shared.MaxTokens = Settings.max_tokens,
+    timeout: shared.Timeout = Settings.timeout,
+    memory: shared.Memory = Settings.memory,
+    private: shared.Private = False,
     confirm: Annotated[
         bool, typer.Option("--confirm", help="Show each cell, and wait for run, edit or stop.")
     ] = False,
@@ -81,6 +79,7 @@ def ask(
         model=model,
         base_url=base_url,
         plan_format=plan_format,
+        tools=tools,
         strategy=strategy,
         sandbox=sandbox,
         max_steps=max_steps,
@@ -95,7 +94,7 @@ def ask(
         ),
         describe=describe,
     )
-    return answer_question(question, files, settings, save, confirm, as_json)
+    return answer_question(question, files, settings, tool or [], save, confirm, as_json)
 
 
 @app.command(epilog="Example: codeact replay last april.csv")
@@ -113,6 +112,10 @@ def replay(
     memory: Annotated[
         str | None, option("--memory", "SIZE", "The sandbox's memory limit, if not the run's.")
     ] = None,
+    tool: Annotated[
+        list[str] | None,
+        option("--tool", "MODULE:FUNCTION", "Call this tool afresh, not as it was recorded."),
+    ] = None,
     as_json: shared.Json = False,
     delimiter: shared.Delimiter = None,
     encoding: shared.Encoding = None,
@@ -123,16 +126,18 @@ def replay(
     types: shared.Types = None,
 ) -> int:
     """Run a saved analysis again, with no model."""
-    from codeact.cli.output import interruption_shown, show
+    from codeact.cli.output import interruption_shown, show, stdout_kept_clear
     from codeact.stored import replayed
     from codeact.terminal import Terminal
+    from codeact.tools import HostTools
 
     reading = reading_from(
         delimiter, encoding, header_row, sheet, date_order, decimal, types, False
     )
     terminal = Terminal()
-    with interruption_shown([], as_json):
-        answer = replayed(run, files or [], sandbox, timeout, memory, reading, terminal)
+    with interruption_shown([], as_json), stdout_kept_clear():
+        own = HostTools(tool or [])
+        answer = replayed(run, files or [], sandbox, timeout, memory, reading, own, terminal)
     status = show(answer, as_json)
     terminal.footer(answer)
     return status
@@ -157,6 +162,104 @@ def export(
         print(printable(f"Warning: {warning}"), file=sys.stderr)
     print(printable(f"Wrote {out}"), file=sys.stderr)
     return 0
+
+
+@app.command(epilog="Example: codeact compare questions.jsonl --plan-format code,json --repeats 3")
+def compare(
+    first: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[QUESTIONS.jsonl | QUESTION]",
+            help="A file of questions and their answers; or one question. The default is the "
+            "sample questions.",
+        ),
+    ] = None,
+    files: Annotated[
+        list[str] | None, typer.Argument(metavar="[FILE]...", help="The one question's tables.")
+    ] = None,
+    answer: Annotated[
+        str | None, option("--answer", "VALUE", "The one question's right answer, as text or JSON.")
+    ] = None,
+    plan_format: Annotated[
+        str, option("--plan-format", "NAME,...", "The formats to compare.")
+    ] = "code,json,xml,text",
+    strategy: Annotated[
+        str, option("--strategy", "NAME,...", "The strategies to compare.")
+    ] = Settings.strategy,
+    model: Annotated[
+        str | None, option("--model", "NAME,...", "The models to compare. [env: CODEACT_MODEL]")
+    ] = None,
+    base_url: shared.BaseUrl = None,
+    tools: shared.ToolSet = Settings.tools,
+    tool: shared.Tools = None,
+    repeats: Annotated[int, count("--repeats", 1000, "How often each is asked each question.")] = 1,
+    tag: Annotated[
+        str | None, option("--tag", "TAG,...", "Only the questions with any of these tags.")
+    ] = None,
+    limit: Annotated[
+        int | None, count("--limit", None, "Only a fixed sample of this many questions.")
+    ] = None,
+    concurrency: Annotated[
+        int, count("--concurrency", 64, "How many trials run at once, each in its own sandbox.")
+    ] = 4,
+    price: Annotated[
+        list[str] | None,
+        option("--price", "[MODEL=]IN/OUT", "What a million tokens cost. May be repeated."),
+    ] = None,
+    out: Annotated[
+        Path | None, option("--out", "DIR", "The folder for reports and runs. It is resumed.")
+    ] = None,
+    sandbox: shared.Sandbox = None,
+    max_steps: shared.MaxSteps = Settings.max_steps,
+    max_tokens: shared.MaxTokens = Settings.max_tokens,
+    timeout: shared.Timeout = Settings.timeout,
+    memory: shared.Memory = Settings.memory,
+    private: shared.Private = False,
+    as_json: shared.Json = False,
+    delimiter: shared.Delimiter = None,
+    encoding: shared.Encoding = None,
+    header_row: shared.HeaderRow = None,
+    sheet: shared.Sheets = None,
+    date_order: shared.DateOrder = None,
+    decimal: shared.Decimal = None,
+    types: shared.Types = None,
+    raw: shared.Raw = False,
+    describe: shared.Describe = None,
+) -> int:
+    """Score plan formats, strategies and models on the same questions."""
+    from codeact.cli.compare import comma_list, prices_from, questions_from, run_comparison
+    from codeact.cli.output import stdout_kept_clear
+    from codeact.comparing.contest import Plan
+    from codeact.comparing.questions import chosen
+    from codeact.tools import HostTools
+
+    settings = Settings(
+        model=model,
+        base_url=base_url,
+        tools=tools,
+        sandbox=sandbox,
+        max_steps=max_steps,
+        max_tokens=max_tokens,
+        timeout=timeout,
+        memory=memory,
+        private=private,
+        keep=False,
+        reading=reading_from(
+            delimiter, encoding, header_row, sheet, date_order, decimal, types, raw
+        ),
+        describe=describe,
+    )
+    asked = chosen(questions_from(first, files or [], answer), comma_list(tag, "--tag"), limit)
+    formats, strategies = (
+        comma_list(plan_format, "--plan-format"),
+        comma_list(strategy, "--strategy"),
+    )
+    models = comma_list(settings.model, "--model")
+    with stdout_kept_clear():
+        own = HostTools(tool or [])
+    plan = Plan(asked, formats, strategies, [*models] or [None], repeats, settings, own)
+    prices = prices_from(price or [], models)
+    return run_comparison(plan, concurrency, prices, out, as_json)
 
 
 @app.command(epilog="Example: codeact inspect sales.xlsx")
@@ -218,7 +321,7 @@ def _run() -> None:
 
     from codeact.cli.output import fail
 
-    as_json, inspecting = "--json" in arguments, arguments[0] == "inspect"
-    if as_json and inspecting:
-        print(json.dumps({"tables": [], "warnings": [], "error": str(error)}))
-    sys.exit(fail(error, [], as_json and not inspecting))
+    as_json, empty = "--json" in arguments, _EMPTY.get(arguments[0])
+    if as_json and empty:
+        print(json.dumps({**empty, "error": str(error)}))
+    sys.exit(fail(error, [], as_json and not empty))

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from codeact.cli.output import fail, interruption_shown, show
+from codeact.cli.output import fail, interruption_shown, show, stdout_kept_clear
 from codeact.confirming import ask_the_user
 from codeact.conversation import Conversation
 from codeact.errors import CodeactError, InputError
@@ -9,12 +9,14 @@ from codeact.events import Event, Fleeting
 from codeact.settings import Settings
 from codeact.terminal import Terminal
 from codeact.threads import blocking
+from codeact.tools import HostTools
 
 
 def answer_question(
     question: str,
     files: Sequence[str],
     settings: Settings,
+    tools: Sequence[str],
     save: Path | None,
     confirm: bool,
     as_json: bool,
@@ -29,10 +31,11 @@ def answer_question(
     if confirm and "-" in files:
         raise InputError("--confirm reads your choices from standard input. Name a file, not -.")
     asker = ask_the_user if confirm else None
-    with interruption_shown(events, as_json):
-        conversation = Conversation(files, {}, settings, [terminal, remember], save, asker)
+    with interruption_shown(events, as_json), stdout_kept_clear():
+        own, listeners = HostTools(tools), (terminal, remember)
+        conversation = Conversation.about(files, {}, settings, listeners, own, save, asker)
     try:
-        with interruption_shown(events, as_json):
+        with interruption_shown(events, as_json), stdout_kept_clear():
             answer = blocking(conversation.ask(question))
     except CodeactError as error:
         return fail(error, events, as_json)

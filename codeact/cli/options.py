@@ -12,6 +12,10 @@ def option(name: str, metavar: str, help: str) -> object:
     return typer.Option(name, metavar=metavar, help=help)
 
 
+def count(name: str, most: int | None, help: str) -> object:
+    return typer.Option(name, metavar="N", min=1, max=most, help=help)
+
+
 Files = Annotated[
     list[str],
     typer.Argument(
@@ -49,6 +53,26 @@ Sandbox = Annotated[
         "auto (the default), docker, bubblewrap, or none to run the model's code on this "
         "machine. [env: CODEACT_SANDBOX]",
     ),
+]
+ToolSet = Annotated[
+    str, option("--tools", "SET", "The tools of json, xml and text plans: basic or extended.")
+]
+Tools = Annotated[
+    list[str] | None,
+    option(
+        "--tool",
+        "MODULE:FUNCTION",
+        "A function of yours, which the model may call. It runs on this machine. May be repeated.",
+    ),
+]
+MaxSteps = Annotated[int, option("--max-steps", "N", "The most model calls for a question.")]
+MaxTokens = Annotated[
+    int, option("--max-tokens", "N", "The most tokens for a question, in and out.")
+]
+Timeout = Annotated[float, option("--timeout", "SECONDS", "The time limit of one cell.")]
+Memory = Annotated[str, option("--memory", "SIZE", "The sandbox's memory limit.")]
+Private = Annotated[
+    bool, typer.Option("--private", help="Send names, types and counts, but no cell value.")
 ]
 
 Delimiter = Annotated[

@@ -42,6 +42,11 @@ def interruption_shown(events: Sequence[Event], as_json: bool) -> Iterator[None]
         raise
 
 
+def stdout_kept_clear() -> contextlib.AbstractContextManager[object]:
+    """What a user's tool prints is no part of the answer."""
+    return contextlib.redirect_stdout(sys.stderr)
+
+
 @contextlib.contextmanager
 def to_stdout() -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -39,24 +39,29 @@ def html(run: SavedRun, seal: str) -> str:
 
 
 def _render(template: str, run: SavedRun, seal: str) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=".html" in template,
+    questions = [_question(one, number) for number, one in enumerate(run.questions, 1)]
+    page = templates(is_html=".html" in template).get_template(template)
+    return printable(page.render(questions=questions, run=run, seal=seal))
+
+
+def templates(*folders: Path, is_html: bool) -> jinja2.Environment:
+    """Those in `folders`, and then the ones here, such as the style sheet."""
+    made = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([*folders, Path(__file__).parent]),
+        autoescape=is_html,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {
+    made.filters |= {
         "inline": inline,
         "fenced": fenced,
         "prose": as_markdown,
         "python": lambda code: Markup(highlight(code, PythonLexer(), HtmlFormatter(nowrap=True))),
         "marked": _marked,
     }
-    questions = [_question(one, number) for number, one in enumerate(run.questions, 1)]
-    page = templates.get_template(template).render(questions=questions, run=run, seal=seal)
-    return printable(page)
+    return made
 
 
 def _marked(text: str) -> Markup:

@@ -6,9 +6,11 @@ from collections import Counter
 from typing import Any
 
 from codeact.events import TableRead
+from codeact.exports.recorded import recorded_tools
 from codeact.grounding import parse
 from codeact.grounding.expressions import ENDINGS
 from codeact.runs import Question, SavedRun, Step
+from codeact.tools import built_in_source
 
 _HELPERS = """
 answers = []
@@ -65,7 +67,9 @@ class Program:
         ]
         helpers = [_HELPERS] * any(name in self._code for name in ENDINGS)
         helpers += ["\n" + _EARLY_END] * self._stops
-        return "\n".join([*parts, *(re.sub(r"\banswers\b", self._answers, h) for h in helpers)])
+        parts += [re.sub(r"\banswers\b", self._answers, helper) for helper in helpers]
+        tools = filter(None, (built_in_source(self._code), recorded_tools(self._run)))
+        return "\n".join([*parts, *(f"\n\n{source}" for source in tools)])
 
     def cell(self, step: Step) -> str:
         """In the sandbox an answer ends its cell, wherever it stands; so it must here."""

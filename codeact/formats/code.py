@@ -61,8 +61,7 @@ class CodeFormat:
     def parse(self, reply: str, truncated: bool) -> Action:
         parts = _split(reply, ended=not truncated)
         if truncated and not parts.closed:
-            what = "before it said anything" if not parts.prose and not parts.code else "part-way"
-            return Unusable(f"The reply hit the model's length limit {what}, so nothing ran.")
+            return reasoning.cut_short(bool(parts.prose or parts.code))
         if parts.code:
             return Code(parts.code, parts.prose, parts.has_more)
         if re.search(r"^[ \t`]*(final_answer|cannot_answer)\(", parts.prose, re.MULTILINE):
@@ -70,9 +69,6 @@ class CodeFormat:
         if parts.code is None and re.search(r"\w", re.sub(f"{_OPEN}|{_CLOSE}", "", parts.prose)):
             return Prose(parts.prose)
         return Unusable("The reply held no code and no answer.")
-
-    def write(self, action: Code) -> str:
-        return f"{action.preface}\n<execute_python>\n{action.code}\n</execute_python>".lstrip()
 
 
 def _split(reply: str, ended: bool) -> _Parts:

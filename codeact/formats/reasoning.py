@@ -2,6 +2,8 @@
 
 import re
 
+from codeact.actions import Unusable
+
 _NAME = r"(?:seed:)?think(?:ing)?|thought"
 # Inside a sentence or in backticks, a mark is only spoken of.
 _BEGIN = (
@@ -43,3 +45,9 @@ def end_of_thought(sequel: str) -> int | None:
     """Where reasoning ends that had begun before the plan."""
     tag = _TAG.search(sequel)
     return tag.end() if tag and tag["end"] else None
+
+
+def cut_short(has_begun: bool) -> Unusable:
+    """Reasoning can use up a reply before its first word."""
+    what = "part-way" if has_begun else "before it said anything"
+    return Unusable(f"The reply hit the model's length limit {what}, so nothing ran.", "limit")

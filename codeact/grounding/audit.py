@@ -141,7 +141,8 @@ class Audit:
         """Words or a constant must hold something from an output, or judge one that was seen."""
         cells = self._ledger.current
         cited = [claim.evidence for claim in claims if claim.evidence]
-        seen = [e for e in self._ledger.evidence if e.entry in cells and e.entry is not entry]
+        known = [cell for cell in cells if not entry or cell.position < entry.first]
+        seen = [evidence for evidence in self._ledger.evidence if evidence.entry in known]
         if not cited and not _YES_OR_NO.match(text):
             for claim in claims:
                 claim.blamed = claim.blamed or _is_the_answer(claim, text)

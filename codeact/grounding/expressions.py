@@ -36,6 +36,7 @@ _SHOWERS = {
 _SAVERS = {"to_csv", "to_excel", "to_json", "to_parquet", "to_pickle", "to_feather"}
 _WRITERS = {"write", "writelines", "writerow", "writerows", "dump"}
 _PREVIEW = re.compile(r"(df|tables\[[^]]*\])\.head")
+_OPERATORS = {"+": ast.Add(), "-": ast.Sub(), "*": ast.Mult(), "/": ast.Div()}
 _LAST_FILE = "file last opened"
 # Their arguments are sizes and bounds, and no values.
 _COUNTERS = {"range", "arange", "linspace", "zeros", "ones", "empty", "date_range", "period_range"}
@@ -176,6 +177,8 @@ class Expressions(ABC):
         if callee.functions and not is_method:
             return joined(*(self.invoke(function, given, named) for function in callee.functions))
         values = [variable.lineage for variable in (*given, *named.values())]
+        if sides := None if is_method else _as_operation(node):
+            return self.operation(*sides)
         if name in ENDINGS:
             note = named.pop("note", None) or (given[1] if given[1:] else Variable(TYPED))
             first = next(iter([*given, *named.values()]), Variable(TYPED))
@@ -228,6 +231,15 @@ def called_name(node: ast.Call) -> str:
     return getattr(node.func, "attr", None) or getattr(node.func, "id", "")
 
 
+def _as_operation(node: ast.Call) -> tuple[ast.expr, ast.operator, ast.expr] | None:
+    """The tools that do arithmetic are held to the rules for operators."""
+    named = {keyword.arg: keyword.value for keyword in node.keywords}
+    operator = _OPERATORS.get(str(getattr(named.get("op"), "value", "")))
+    if called_name(node) == "calculate" and operator and {"left", "right"} <= named.keys():
+        return named["left"], operator, named["right"]
+    return None
+
+
 def _is_typed_text(node: ast.Call, values: list[Lineage]) -> bool:
     """As in `read_csv(StringIO("a,b\\n1,2"))`, or `eval("1 + 2")`: no file is read."""
     if not values or values[0].derived:
@@ -251,6 +263,9 @@ def _result(name: str, callee: Lineage, values: list[Lineage], arguments: Lineag
         return callee
     if name in _WRAPPERS:
         return callee | arguments
+    if name == "add_column" and not callee.derived:
+        added = {"+", "-"} & arguments.typed
+        return (arguments | Lineage(amounts=arguments.numbers if added else frozenset())).computed()
     if name == "assign":
         constants = joined(*(value for value in values if not value.derived)).numbers
         return callee.steered_by(arguments | Lineage(amounts=constants))

@@ -24,6 +24,7 @@ from codeact.grounding.lineage import (
     Variable,
     joined,
 )
+from codeact.tools import BUILT_IN
 
 MAX_STEPS = 200_000
 MAX_DEPTH = 6
@@ -62,7 +63,7 @@ class Flow(Expressions):
     """The variables of one kernel."""
 
     def __init__(self) -> None:
-        names = dict.fromkeys(("pd", "np", *PRINTERS, *ENDINGS), TYPED) | {
+        names = dict.fromkeys(("pd", "np", *PRINTERS, *ENDINGS, *BUILT_IN), TYPED) | {
             "df": DATA,
             "tables": DATA,
         }

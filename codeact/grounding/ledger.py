@@ -65,6 +65,8 @@ class Entry:
     result: Result
     trace: Trace
     wrote_files: bool
+    first: int
+    """The position of its plan's first cell: the model wrote it before it saw any later output."""
 
     @property
     def ending(self) -> tuple[Lineage, Lineage]:
@@ -145,13 +147,15 @@ class Ledger:
             if (position, number) in wanted
         }
 
-    def record(self, code: str, result: Result) -> Entry:
+    def record(self, code: str, result: Result, unseen: int = 0) -> Entry:
+        """`unseen` is how many cells of the same plan came before it."""
         trace = self._flow.follow(code, result.reached, bool(result.error), result.undone)
         if result.ending:
             self._drop_values()
         number, wrote = len(self.current) + 1, bool(result.files)
-        kept = result.model_copy(update={"files": {}})
-        entry = Entry(len(self.entries), len(self.questions), number, code, kept, trace, wrote)
+        kept = result.model_copy(update={"files": {}, "called": []})
+        at = len(self.entries)
+        entry = Entry(at, len(self.questions), number, code, kept, trace, wrote, at - unseen)
         self.entries.append(entry)
         self.current.append(entry)
         if not result.error:
@@ -195,7 +199,7 @@ class Ledger:
 
     def holding(self, figure: Figure, exactly: bool, before: Entry | None) -> Evidence | None:
         """The latest output with this figure; one that has its very digits is preferred."""
-        known = [e for e in self.evidence if not before or e.entry.position < before.position]
+        known = [e for e in self.evidence if not before or e.entry.position < before.first]
         tries = (
             e
             for strict in ((True,) if exactly else (True, False))

@@ -6,10 +6,11 @@ import time
 
 from codeact.errors import SandboxError, one_line
 from codeact.kernel.launcher import Launcher
-from codeact.kernel.link import Link, Result
+from codeact.kernel.link import Link, Result, Tools
 from codeact.kernel.past import Past
 from codeact.kernel.staging import Staging
 from codeact.threads import in_thread
+from codeact.tools import BUILT_IN, RecordedTools
 
 BOOT_SECONDS = 120
 GRACE_SECONDS = 3
@@ -28,8 +29,15 @@ _CLOSED = "The sandbox was closed while a question was running."
 
 
 class Kernel:
-    def __init__(self, launcher: Launcher, staging: Staging, memory: int, timeout: float) -> None:
-        self.launcher, self._staging = launcher, staging
+    def __init__(
+        self,
+        launcher: Launcher,
+        staging: Staging,
+        memory: int,
+        timeout: float,
+        tools: Tools | None = None,
+    ) -> None:
+        self.launcher, self._staging, self._tools = launcher, staging, tools
         self._memory, self._timeout = memory, timeout
         self._link: Link | None = None
         self._boot: asyncio.Task[None] | None = None
@@ -71,7 +79,7 @@ class Kernel:
         await self.ready()
         began = time.monotonic()
         try:
-            result = await self._execute(code, self._timeout)
+            result = await self._execute(code, self._timeout, self._tools)
         except asyncio.CancelledError:
             self.interrupted = self._stopped("KeyboardInterrupt: the user stopped the cell.")
             self._note(code, self.interrupted, began)
@@ -113,7 +121,8 @@ class Kernel:
         self._link = Link(self.launcher.launch(self._staging.inputs, self._memory))
         inputs = self._link.sandbox.inputs
         paths = {name: f"{inputs}/{file}" for name, file in self._staging.tables.items()}
-        loaded = await self._execute(f"_load_tables({paths!r})", BOOT_SECONDS)
+        own = [*self._tools.names] if self._tools else []
+        loaded = await self._execute(f"_load({paths!r}, {[*BUILT_IN]!r}, {own!r})", BOOT_SECONDS)
         if loaded.error:
             await self._stop()
             said = (loaded.output or self._last_words).strip().rpartition("\n")[2]
@@ -130,7 +139,8 @@ class Kernel:
             return None
         deadline, results = time.monotonic() + allowed, []
         for cell in self._past.cells:
-            result = await self._execute(cell.code, max(0, deadline - time.monotonic()))
+            seconds = max(0, deadline - time.monotonic())
+            result = await self._execute(cell.code, seconds, RecordedTools(cell.called))
             if self._link is None or result.stopped or bool(result.error) != cell.failed:
                 await self._stop()
                 await self._load()
@@ -138,12 +148,12 @@ class Kernel:
             results.append(Result(output=result.output))
         return results
 
-    async def _execute(self, code: str, seconds: float) -> Result:
+    async def _execute(self, code: str, seconds: float, tools: Tools | None = None) -> Result:
         """The sandbox is stopped if the cell leaves it unfit for another."""
         link = self._link
         if link is None:
             raise SandboxError(_CLOSED)
-        reply = link.run(code)
+        reply = link.run(code, tools)
         try:
             late = (await asyncio.wait([reply], timeout=seconds))[1]
         except asyncio.CancelledError:

@@ -4,14 +4,17 @@ import asyncio
 import contextlib
 import io
 import json
-from typing import Annotated, Literal, Self
+import threading
+from collections.abc import Sequence
+from typing import Annotated, Literal, Protocol, Self
 
 from pydantic import BaseModel, Field, model_validator
 from pydantic_core import from_json
 
+from codeact.events import Called, ToolCall
 from codeact.kernel.launcher import Sandbox
 from codeact.threads import in_thread
-from codeact.values import Value
+from codeact.values import Value, to_source
 
 MAX_LINE_BYTES = 6 * 2**20
 MAX_VALUES = 300_000
@@ -19,6 +22,22 @@ MAX_VALUES = 300_000
 MAX_FILES = 100
 MAX_FILE_BYTES = 32 * 2**20
 MAX_TEXT_CHARS = 10_000
+MAX_CALLS = 1000
+MAX_CALL_BYTES = 8 * 2**20
+"""For one cell's calls of host tools, in both directions: all are kept, for a replay."""
+_TOO_MANY = (
+    f"a cell may make {MAX_CALLS:,} calls of tools, with {MAX_CALL_BYTES // 2**20} MB in all. "
+    "Call it once for each distinct value"
+)
+
+
+class Tools(Protocol):
+    """Those that run on the host."""
+
+    @property
+    def names(self) -> Sequence[str]: ...
+
+    def call(self, call: ToolCall) -> Called: ...
 
 
 class Ending(BaseModel):
@@ -102,6 +121,9 @@ class Result(BaseModel):
     """By its time limit, or by the user."""
     restart: str | None = None
     """What became of the variables, if the sandbox was replaced. Only the host sets it."""
+    call: ToolCall | None = None
+    """With this, the line is no result: the cell waits for a tool on the host."""
+    called: list[Called] = Field([], max_length=0, fail_fast=True)
 
     @model_validator(mode="after")
     def _is_bounded(self) -> Self:
@@ -119,34 +141,49 @@ class Link:
         """Whether the sandbox has sent what no honest bridge would."""
         self._cells = 0
         self._unread = b""
+        self._sending = threading.Lock()
 
-    def run(self, code: str) -> asyncio.Future[Result | None]:
+    def run(self, code: str, tools: Tools | None = None) -> asyncio.Future[Result | None]:
         """Send a cell. The future holds None if the link breaks or breaks its rules."""
         self._cells += 1
-        return in_thread(lambda: self._exchange(self._cells, code))
+        return in_thread(lambda: self._exchange(self._cells, code, tools))
 
     def interrupt(self) -> None:
         in_thread(lambda: self._send({"interrupt": True}))
 
     def _send(self, request: dict[str, object]) -> None:
-        with contextlib.suppress(OSError, ValueError):  # reading finds a broken link too
+        with self._sending, contextlib.suppress(OSError, ValueError):  # reading finds it broken
             self.sandbox.write(json.dumps(request).encode() + b"\n")
 
-    def _exchange(self, cell: int, code: str) -> Result | None:
+    def _exchange(self, cell: int, code: str, tools: Tools | None) -> Result | None:
         self._send({"id": cell, "code": code})
+        called: list[Called] = []
+        room = MAX_CALL_BYTES
         try:
-            line = self._line()
-            if sum(map(line.count, b",[{")) > MAX_VALUES:
-                raise ValueError("the line holds too much")
-            result = Result.model_validate(from_json(line))  # a fifth of the memory of one step
-            if result.id != cell:
-                raise ValueError("the line answers another cell")
+            while (result := self._result(line := self._line(), cell)).call:
+                if not tools or result.call.tool not in tools.names:
+                    raise ValueError("the tool is not registered")
+                if len(called) == MAX_CALLS or (room := room - len(line)) < 0:
+                    self._send({"source": "", "error": _TOO_MANY})
+                    continue
+                called.append(tools.call(result.call))
+                room -= len(source := to_source(called[-1].value))
+                self._send({"source": source, "error": called[-1].error})
+            result.called = called
             result.files = {name: self._bytes(size) for name, size in result.sizes.items()}
         except EOFError:
             return None
         except ValueError:
             self.is_breached = True
             return None
+        return result
+
+    def _result(self, line: bytes, cell: int) -> Result:
+        if sum(map(line.count, b",[{")) > MAX_VALUES:
+            raise ValueError("the line holds too much")
+        result = Result.model_validate(from_json(line))  # a fifth of the memory of one step
+        if result.id != cell:
+            raise ValueError("the line answers another cell")
         return result
 
     def _line(self) -> bytes:

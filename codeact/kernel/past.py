@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from codeact.events import Called
 from codeact.kernel.link import Result
 
 MAX_NAMED = 20
@@ -19,6 +20,7 @@ class PastCell:
     seconds: float
     output: int
     """A hash."""
+    called: list[Called]
 
 
 class Past:
@@ -31,7 +33,8 @@ class Past:
         # No rerun stops at the same point; and a thread may be what brings the kernel down.
         self._is_repeatable &= not (result.stopped or result.threads)
         if result.reached or not result.error:
-            self.cells.append(PastCell(code, bool(result.error), seconds, _hashed(result)))
+            failed = bool(result.error)
+            self.cells.append(PastCell(code, failed, seconds, _hashed(result), result.called))
         # A name that no code spells out may have been made from the data.
         self._names |= dict.fromkeys(name for name in result.names if name in code)
 

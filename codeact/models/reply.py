@@ -108,8 +108,10 @@ async def _read(
                     emit(Drafted(seen.prose, seen.code))
                 if chunk.text or finish:
                     deadline.reschedule(clock() + LINGER_SECONDS if finish or seen.end else None)
-                if not finish and (seen.is_settled or written > budget * CHARS_PER_TOKEN):
-                    finish = "stop" if seen.is_settled else "length"
+                # The embedded model marks its reasoning, so no plan turns out to be a draft.
+                is_whole = seen.is_settled or (seen.end and model.host is None)
+                if not finish and (is_whole or written > budget * CHARS_PER_TOKEN):
+                    finish = "stop" if is_whole else "length"
                     break
     except TimeoutError:
         finish = finish or "stop"

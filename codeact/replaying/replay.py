@@ -16,10 +16,11 @@ from codeact.periods import Period, find_periods
 from codeact.replaying.inputs import find_inputs
 from codeact.replaying.rerun import answering, difference, not_repeatable, rerun, reuse_warnings
 from codeact.review import Review
-from codeact.runs import Question, SavedRun
+from codeact.runs import Question, SavedRun, calls_in
 from codeact.settings import Settings
 from codeact.tables import Source, listed, quoted
 from codeact.threads import in_thread
+from codeact.tools import HostTools, RecordedTools
 from codeact.values import to_text
 from codeact.workspace import Workspace
 
@@ -33,7 +34,7 @@ _LEFT_OUT = "[left out: it uses a figure from the old data]\n"
 
 
 async def replay_run(
-    run: SavedRun, files: Sequence[Source], settings: Settings, listener: Emit
+    run: SavedRun, files: Sequence[Source], settings: Settings, own: HostTools, listener: Emit
 ) -> Answer:
     events: list[Event] = []
 
@@ -47,8 +48,9 @@ async def replay_run(
     began = time.monotonic()
     workspace = Workspace(inputs.tables, settings, inputs.names)
     ledger, handover = Ledger(inputs.tables), Handover()
+    tools = RecordedTools(calls_in(questions), own)
     try:
-        kernel = await workspace.new_kernel(emit)
+        kernel = await workspace.new_kernel(emit, tools)
         try:
             kernel.warm_up()
             loaded = await in_thread(workspace.record)
@@ -66,7 +68,12 @@ async def replay_run(
     end = _conclusion(questions, ledger, periods, is_same)
     warnings = [w for table in inputs.tables for w in table.warnings] + inputs.warnings
     warnings += [*reuse_warnings(questions), *end.warnings]
-    if is_same and _was_grounded(question.finished):
+    if tools.reused:
+        warnings.append(
+            f"The replies of {listed([*tools.reused])} are those that the run recorded. "
+            "For today's, pass --tool."
+        )
+    if is_same and not own.tools and _was_grounded(question.finished):
         how = difference(question, ledger)
         end = replace(end, verified=not how)
         if how and end.status != "error":
@@ -127,12 +134,13 @@ def _moved(question: Question, before: Loaded, now: Loaded) -> tuple[Question, l
     moved: set[str] = set()
 
     def move(found: re.Match[str]) -> str:
-        if period := spans.get((found[1], found[2])):
-            moved.update(found.groups())
-            return f'.between("{period.first}", "{period.last}")'
+        if period := spans.get((found[2], found[4])):
+            moved.update((found[2], found[4]))
+            return f"{found[1]}{period.first}{found[3]}{period.last}"
         return found[0]
 
-    span = r"""\.between\(\s*["']([\d-]{10})["'],\s*["']([\d-]{10})["']\s*\)"""
+    opening = r"""(?:\.between\(\s*|op='between', value=\[)["']"""
+    span = rf"""({opening})([\d-]{{10}})(["'],\s*["'])([\d-]{{10}})(?=["']\s*[])])"""
     steps = [replace(step, code=re.sub(span, move, step.code)) for step in question.steps]
     fixed = tuple(text for text in question.finished.fixed if text not in moved)
     return replace(question, steps=steps, finished=replace(question.finished, fixed=fixed)), new

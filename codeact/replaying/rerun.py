@@ -10,7 +10,8 @@ from codeact.grounding import Entry, Ledger, Text, find_figures
 from codeact.kernel.handover import Handover
 from codeact.kernel.kernel import Kernel
 from codeact.kernel.past import stable
-from codeact.runs import Question
+from codeact.runs import Question, calls_in
+from codeact.tools import RecordedTools
 from codeact.values import to_json, to_text
 from codeact.workspace import Workspace
 
@@ -97,7 +98,8 @@ def not_repeatable(how: str) -> str:
 async def verify(workspace: Workspace, questions: Sequence[Question], emit: Emit) -> Finished:
     """The last question's end, with what a clean run at once shows."""
     emit(Progress("Running the cells again in a clean sandbox", 0, 0))
-    kernel, ledger = await workspace.new_kernel(emit), Ledger(workspace.tables)
+    kernel = await workspace.new_kernel(emit, RecordedTools(calls_in(questions)))
+    ledger = Ledger(workspace.tables)
     try:
         await rerun(kernel, questions, ledger, Handover(), lambda _: None)
     finally:

@@ -2,7 +2,16 @@
 
 from codeact.runs.kept import KeptRun
 from codeact.runs.reading import SavedRun, read_run
-from codeact.runs.recipe import Question, Step, questions_in
+from codeact.runs.recipe import Question, Step, calls_in, questions_in
 from codeact.runs.writing import RunWriter
 
-__all__ = ["KeptRun", "Question", "RunWriter", "SavedRun", "Step", "questions_in", "read_run"]
+__all__ = [
+    "KeptRun",
+    "Question",
+    "RunWriter",
+    "SavedRun",
+    "Step",
+    "calls_in",
+    "questions_in",
+    "read_run",
+]

@@ -1,5 +1,6 @@
 """Reads a run file back. It may come from anyone, so every line is checked against its schema."""
 
+import functools
 import json
 import os
 import re
@@ -17,7 +18,6 @@ from codeact.runs.recipe import Question, questions_in
 from codeact.runs.writing import FORMAT, VERSION
 
 MAX_BYTES = 2**29
-_EVENTS = {kind.__name__: kind for kind in typing.get_args(Event)}
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,8 @@ def read_run(name: str | os.PathLike[str]) -> SavedRun:
     events: list[Event] = []
     try:
         header = TypeAdapter(_Header).validate_json(first.removeprefix(b"\xef\xbb\xbf"))
-        adapters = {name: TypeAdapter[Event](kind) for name, kind in _EVENTS.items()}
         for number, line in enumerate(lines, 2):  # noqa: B007
-            if line.strip() and (adapter := adapters.get(json.loads(line)["event"])):
+            if line.strip() and (adapter := _adapters().get(json.loads(line)["event"])):
                 events.append(adapter.validate_json(line))
     except (ValueError, KeyError, TypeError, RecursionError):
         if number <= len(lines):  # a crash may cut the last line short
@@ -85,6 +84,11 @@ def read_run(name: str | os.PathLike[str]) -> SavedRun:
     if not loaded or not loaded.tables or not any(isinstance(e, Started) for e in events):
         raise InputError(f"The run {path} ended before any question was asked.")
     return SavedRun(path, header.settings, loaded, questions_in(events))
+
+
+@functools.cache
+def _adapters() -> dict[str, TypeAdapter[Event]]:
+    return {kind.__name__: TypeAdapter(kind) for kind in typing.get_args(Event)}
 
 
 def _check_version(path: Path, first: bytes) -> None:

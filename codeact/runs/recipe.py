@@ -5,7 +5,7 @@ import bisect
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from codeact.events import Cell, Drew, Event, Finished, Reused, Started
+from codeact.events import Called, Cell, Drew, Event, Finished, Reused, Started
 from codeact.grounding import parse
 
 
@@ -59,6 +59,22 @@ def questions_in(events: Iterable[Event]) -> list[Question]:
     for question in questions:
         _drop_withdrawn(question)
     return questions
+
+
+def calls_in(questions: Iterable[Question]) -> list[Called]:
+    """Those of the user's own tools that gave a value, or that a successful cell got over."""
+    calls, failed = [], False
+    for event in (event for question in questions for event in question.events):
+        if isinstance(event, Cell):
+            failed = event.error is not None
+        elif isinstance(event, Called):
+            calls.append((failed, event))
+    # A failed cell's calls come last: they are needed only where a later cell builds on it.
+    return [
+        called
+        for failed, called in sorted(calls, key=lambda pair: pair[0])
+        if not (failed and called.error)
+    ]
 
 
 def _drop_withdrawn(question: Question) -> None:

@@ -153,7 +153,7 @@ def test_code_survives_any_wrapping_margin_and_line_end(text, preface, wrapping,
     lines = "\n".join(wrapping).replace("{}", code).split("\n")
     reply = preface + line_end.join(margin + line for line in lines)
     assert FORMAT.parse(reply, truncated=False).code == code
-    assert FORMAT.parse(FORMAT.write(Code(code)), truncated=False) == Code(code)
+    assert FORMAT.parse(Code(code).text, truncated=False) == Code(code)
 
 
 def test_a_long_reply_is_not_parsed_again_for_each_chunk():

@@ -1,0 +1,142 @@
+"""Runs a comparison, with a progress bar, and writes its reports."""
+
+import json
+import math
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from codeact.cli.output import ANSWERED, BAD_INPUT, UNAVAILABLE, stdout_kept_clear, to_stdout
+from codeact.cli.tally import Tally
+from codeact.comparing import questions, tabular
+from codeact.comparing.contest import Contest, Plan
+from codeact.comparing.folder import REPORTS, Folder
+from codeact.comparing.page import page
+from codeact.comparing.summary import Figures, Prices, summarise
+from codeact.conversation import check_names
+from codeact.errors import InputError
+from codeact.printing import printable
+from codeact.tables import counted, read_meanings
+from codeact.threads import blocking
+
+
+def questions_from(
+    first: str | None, files: Sequence[str], answer: str | None
+) -> list[questions.Question]:
+    if first is not None and files:
+        if first.endswith(".jsonl") and Path(first).is_file():
+            raise InputError("A questions file names its own tables, so give no FILE after it.")
+        return [questions.one_question(first, files, answer)]
+    if answer is not None:
+        raise InputError("--answer goes with one question and its files.")
+    return questions.read_questions(questions.sample_questions() if first is None else Path(first))
+
+
+def comma_list(given: str | None, option: str) -> list[str]:
+    names = [*dict.fromkeys(filter(None, map(str.strip, (given or "").split(","))))]
+    if given is not None and not names:
+        raise InputError(f"{option} names nothing. Give names, with commas between them.")
+    return names
+
+
+def prices_from(given: Sequence[str], models: Sequence[str]) -> Prices:
+    prices = {}
+    for one in given:
+        model, _, pair = one.rpartition("=")
+        try:
+            sent, written = map(float, pair.split("/"))
+        except ValueError:
+            sent = written = math.nan
+        if not (0 <= sent < math.inf and 0 <= written < math.inf):
+            raise InputError(
+                "--price takes what a million tokens cost, in and out, as 0.4/1.6 or "
+                f"MODEL=0.4/1.6; not {one!r}."
+            )
+        if model and models and model not in models:
+            raise InputError(f"--price names {model!r}, which --model does not.")
+        prices[model] = sent, written
+    return prices
+
+
+def run_comparison(
+    plan: Plan, concurrency: int, prices: Prices, out: Path | None, as_json: bool
+) -> int:
+    for plan_format in plan.plan_formats:
+        for strategy in plan.strategies:
+            check_names(replace(plan.settings, plan_format=plan_format, strategy=strategy))
+    read_meanings(plan.settings.describe)
+    folder, total = Folder(out, plan.fingerprint), len(plan.tasks()) * len(plan.models)
+    is_finished = False
+    try:
+        with Tally(total) as tally, stdout_kept_clear():
+            tally.say(f"{counted(total, 'trial')}, kept in {folder.path}")
+            contest = Contest(plan, folder, concurrency, tally.show, tally.count)
+            try:
+                blocking(contest.run())
+            except KeyboardInterrupt:
+                tally.say("Interrupted. The same command goes on from here.", "yellow")
+                raise
+        summary = summarise(plan, contest.entrants, contest.trials, prices)
+        problem = _problem(contest, total)
+        summary |= {"folder": str(folder.path.absolute()), "error": problem}
+        texts = (
+            json.dumps(summary, indent=1) + "\n",
+            tabular.results_csv(summary),
+            tabular.trials_csv(summary),
+            page(summary, plan.questions, contest.trials),
+        )
+        paths = [folder.write(*report) for report in zip(REPORTS, texts, strict=True)]
+        is_finished = not problem
+    finally:
+        folder.close(is_finished)
+    with to_stdout():
+        if as_json:
+            print(json.dumps(summary))
+        else:
+            _show(summary)
+    tally.say(f"Wrote {paths[-1]}, and JSON and CSV beside it.")
+    if not problem:
+        return ANSWERED
+    print(printable(f"Error: {problem}"), file=sys.stderr)
+    is_input = all(isinstance(error, InputError) for error in contest.errors)
+    return BAD_INPUT if is_input else UNAVAILABLE
+
+
+def _problem(contest: Contest, total: int) -> str | None:
+    if not contest.errors:
+        return None
+    missing = total - sum(trial.is_done for trial in contest.trials)
+    causes = " ".join([*dict.fromkeys(map(str, contest.errors))][:3])
+    return (
+        f"{causes} Not scored: {missing:,} of {total:,} trials; the same command runs just those."
+    )
+
+
+def _show(summary: Figures) -> None:
+    console = Console(highlight=False, width=None if sys.stdout.isatty() else 200)
+    grids = tabular.grids(summary)
+    if summary["questions"] == 1:
+        rows = [
+            [tabular.label(summary, trial), trial["status"], trial["answer"][:300]]
+            for trial in summary["trials"]
+        ]
+        grids.insert(0, tabular.Grid("Answers", ["", "status", "answer"], rows))
+    with console.capture() as shown:
+        for grid in grids:
+            table = Table(box=None, pad_edge=False, header_style="cyan")
+            for at, name in enumerate(grid.names):
+                is_text = not at or grid.title == "Answers"
+                header = Text(printable(name)) if at else Text(grid.title, "bold")
+                table.add_column(header, justify="left" if is_text else "right", overflow="fold")
+            for row in grid.rows:
+                table.add_row(*(Text(printable(cell)) for cell in row))
+            console.line(grid is not grids[0])
+            console.print(table)
+            if grid.note:
+                console.print(Text(grid.note, "dim"))
+    print(*map(str.rstrip, shown.get().splitlines()), sep="\n")

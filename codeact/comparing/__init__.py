@@ -1,0 +1,1 @@
+"""Scores plan formats, strategies and models on the same questions."""

@@ -1,0 +1,106 @@
+"""Where things go in the page's two charts. The template draws them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from codeact.comparing.summary import Figures
+
+WIDTH = 480
+LEFT, RIGHT = 44, 456
+TOP, BOTTOM = 14, 230
+LINE = 15
+"""The height of a label."""
+CHARACTER = 7.2
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    colour: int
+    y: float
+    accuracy: float
+    x: float
+    low: float
+    high: float
+    within: float | None
+
+
+@dataclass(frozen=True)
+class Dot:
+    label: str
+    colour: int
+    accuracy: float
+    tokens: float
+    x: float
+    y: float
+    low: float
+    high: float
+    label_x: float
+    label_y: float
+
+
+@dataclass(frozen=True)
+class Scatter:
+    dots: list[Dot]
+    ticks: list[tuple[float, float]]
+    """Each with its place."""
+
+
+def bars(results: Sequence[Figures], labels: Sequence[str]) -> list[Bar]:
+    def across(share: float) -> float:
+        return round(16 + share * (RIGHT - 16), 1)
+
+    made: list[Bar] = []
+    for at, (result, label) in enumerate(zip(results, labels, strict=True)):
+        if (share := result["accuracy"]) is not None:
+            part = result["within_tools"]
+            is_part = part and 0 < part["questions"] < result["questions"]
+            within = across(part["accuracy"]) if is_part else None
+            x, low, high = map(across, (share, *result["interval"]))
+            made.append(Bar(label, at % 8, 30 + 54 * len(made), share, x, low, high, within))
+    return made
+
+
+def scatter(results: Sequence[Figures], labels: Sequence[str]) -> Scatter:
+    scored = [
+        (at, result, result["prompt_tokens"] + result["completion_tokens"])
+        for at, result in enumerate(results)
+        if result["accuracy"] is not None
+    ]
+    most = max([1, *(tokens for _, _, tokens in scored)]) * 1.1
+    unit = 10 ** math.floor(math.log10(most / 5))
+    step: float = next(unit * n for n in (1, 2, 5, 10) if most / (unit * n) <= 5)
+    count = math.ceil(most / step)
+
+    def across(tokens: float) -> float:
+        return round(LEFT + tokens / (count * step) * (RIGHT - LEFT), 1)
+
+    def up(share: float) -> float:
+        return round(BOTTOM - share * (BOTTOM - TOP), 1)
+
+    dots: list[Dot] = []
+    for at, result, tokens in scored:
+        label = labels[at] if len(labels[at]) <= 28 else f"{labels[at][:27]}…"
+        x, y, width = across(tokens), up(result["accuracy"]), len(label) * CHARACTER
+        low, high = map(up, result["interval"])
+        others = [(across(t), up(r["accuracy"])) for _, r, t in scored]
+        taken = [(ox - 7, ox + 7, oy + 4) for ox, oy in others]
+        taken += [(d.label_x, d.label_x + len(d.label) * CHARACTER, d.label_y) for d in dots]
+        # The nearest place beside the dot where the label covers nothing.
+        places = [
+            (start, y + 4 + lines * LINE)
+            for lines in sorted(range(-14, 15), key=abs)
+            for start in (x + 9, x - 9 - width)
+            if LEFT <= start <= WIDTH - width and TOP <= y + 4 + lines * LINE <= BOTTOM + 4
+        ]
+        free = (
+            (start, line)
+            for start, line in places
+            if not any(
+                a < start + width and start < b and abs(c - line) < LINE - 1 for a, b, c in taken
+            )
+        )
+        place = next(free, (x + 9, y + 4))
+        dots.append(Dot(label, at % 8, result["accuracy"], tokens, x, y, low, high, *place))
+    return Scatter(dots, [(n * step, across(n * step)) for n in range(count + 1)])

@@ -1,0 +1,80 @@
+"""What a text puts forward: its numbers, dates and labels, in order, and which form a list."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from codeact.grounding.figures import Figure, find_figures
+
+TOLERANCE = 0.01
+
+_MARKS = str.maketrans(dict.fromkeys("‐‑‒–—−", "-") | dict.fromkeys('"‘’“”`´', "'"))
+_NEGATED = re.compile(r"(?i)\b(not|n't|than|instead of|except|neither|nor)\W*(?:the |an? )?\W*\Z")
+_FALL = re.compile(r"(?i)\b(fell|fall|drop|decreas|declin|down|lower|less|loss|shr[au]nk|negative)")
+# Between two items of a list there is nothing but marks, "and", and what is said of an item.
+_JOINT = re.compile(r"(?i)\([^()]*\)|\b(and|or|then|followed by)\b|[\W\d_]")
+
+
+@dataclass(frozen=True)
+class Mention:
+    text: str
+    start: int
+    end: int
+    figure: Figure | None = None
+    values: tuple[float, ...] = ()
+    """What it may mean, if it is a number: 2.5% is 2.5, or 0.025."""
+
+
+def folded(text: object) -> str:
+    return " ".join(str(text).translate(_MARKS).casefold().split())
+
+
+def numbers_in(text: str) -> list[Mention]:
+    """Not the counters of a list, nor "the two months" or "top 3", unless there is no other."""
+    figures = [figure for figure in find_figures(text) if figure.kind in ("number", "time")]
+    plain = [figure for figure in figures if not figure.incidental] or figures
+    return [_number(text, figure) for figure in plain if not _is_negated(text, figure.start)]
+
+
+def _number(text: str, figure: Figure) -> Mention:
+    if figure.kind == "time":  # a full hour is its number
+        values = figure.parts[:1] * (not figure.parts[1])
+        return Mention(figure.text, figure.start, figure.end, figure, values)
+    readings = [r for r in figure.readings if not r.foreign] or figure.readings
+    is_share = bool(re.search(r"(?i)%|per ?cent|pct", figure.text))
+    sizes = [reading.value for reading in readings[: None if is_share else 1]]
+    if re.search(r"(?<![\w)])[-−–][$€£¥₹]?\Z", text[max(0, figure.start - 3) : figure.start]):
+        sizes = [-size for size in sizes]
+    elif _FALL.search(text):
+        sizes += [-size for size in sizes]
+    return Mention(figure.text, figure.start, figure.end, figure, (*sizes,))
+
+
+def dates_in(text: str, kinds: Sequence[str]) -> list[Mention]:
+    figures = (figure for figure in find_figures(text) if figure.kind in kinds)
+    return [Mention(f.text, f.start, f.end, f) for f in figures if not _is_negated(text, f.start)]
+
+
+def names_in(text: str, names: Iterable[str]) -> list[Mention]:
+    """The longest first, so that "Iced Latte" is no mention of "Latte"."""
+    by_length = sorted({folded(name) for name in names} - {""}, key=len, reverse=True)
+    choices = "|".join(r"\s+".join(map(re.escape, name.split())) for name in by_length)
+    pattern = rf"(?<!\w)(?<!\w-)({choices or '(?!)'})(?:e?s)?(?!\w)(?!-\w)"
+    found = re.finditer(pattern, text.translate(_MARKS), re.IGNORECASE)
+    return [Mention(one[1], *one.span()) for one in found if not _is_negated(text, one.start())]
+
+
+def lists_in(text: str, mentions: Sequence[Mention]) -> list[list[Mention]]:
+    """The mentions, in runs that are joined only as the items of a list are."""
+    runs: list[list[Mention]] = []
+    for mention in mentions:
+        between = text[runs[-1][-1].end : mention.start] if runs else "nothing"
+        is_aside = between.count("(") != between.count(")")
+        if _JOINT.sub("", between) or is_aside or re.search(r"(?<!\d)\. ", between):
+            runs.append([])
+        runs[-1].append(mention)
+    return runs
+
+
+def _is_negated(text: str, start: int) -> bool:
+    return bool(_NEGATED.search(text[max(0, start - 24) : start]))

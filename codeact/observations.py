@@ -1,0 +1,98 @@
+"""What the model is told of the cells that ran. Under `--private`, that is no value."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from codeact import prompts
+from codeact.actions import Code
+from codeact.grounding import Entry
+from codeact.tools import step_of
+
+MAX_PLAN_CHARS = 4000
+"""All of a plan's steps get about the room that one cell of code has."""
+_ELIDED = re.compile(r"^\.{2,3} |  \.\.\.  |, \.\.\., |^ +\.\.\.\s*$|bytes of output cut", re.M)
+
+
+@dataclass(frozen=True)
+class Told:
+    text: str
+    output: str = ""
+    """The part that may give way."""
+
+
+@dataclass(frozen=True)
+class Observations:
+    code: bool
+    """Whether the model writes code, and not steps."""
+    private: bool
+
+    def of_cells(self, entries: Sequence[Entry], checks: Sequence[str]) -> Told:
+        result = entries[-1].result
+        output, error = self._outputs(entries), result.error or ""
+        if self.private:
+            # Outputs and messages cannot be scrubbed reliably, so none of them is sent.
+            outline = f"; the last expression: {result.outline}" * self.code
+            output = "" if error else f"(withheld{outline})"
+            if result.error_kind:
+                error = result.error_kind + f" on line {result.error_line}" * self.code
+                error += f"\n{result.restart}" if result.restart else ""
+        if error and not self.code:  # the model has not seen the cell, so its line is no help
+            number = step_of(entries[-1].code)
+            which = "The last step" if number is None else f"Step {number}"
+            error = f"{which}: " + re.sub(r"\Aline \d+: .*\n", "", error)
+        return Told(self._observation(output, error, checks, result.undone), _as_data(output))
+
+    def of_answer(self, shown: str) -> Told:
+        """It never gives way: it is short, and a follow-up needs it."""
+        return Told(self._observation("" if self.private else shown, ended=True))
+
+    def of_objection(
+        self, entries: Sequence[Entry], shown: str, checks: Sequence[str], ungrounded: bool
+    ) -> Told:
+        printed = "\n".join(filter(None, (self._outputs(entries), shown)))
+        output = "" if self.private else _as_data(printed)
+        values = {"output": output, "checks": map(_as_data, checks), "ungrounded": ungrounded}
+        return Told(prompts.render("objection", code=self.code, **values), output)
+
+    def of_edit(self, code: str) -> Told:
+        plan = Code(code).text if self.code else code
+        return Told(prompts.render("edited", code=self.code, plan=plan))
+
+    def _outputs(self, entries: Sequence[Entry]) -> str:
+        printed = [(step_of(e.code), e.result.output) for e in entries if e.result.output]
+        if self.code:
+            return "\n".join(output for _, output in printed)
+        parts, room = list[str](), MAX_PLAN_CHARS
+        for number, output in reversed(printed):  # the last results are the ones that are wanted
+            first, _, rest = output.partition("\n")
+            if rest and len(output) > room and parts:
+                output = f"{first} [the rest is cut]"
+            room -= len(output)
+            parts.append(output if number is None else f"${number} = {output}")
+        return "\n".join(reversed(parts))
+
+    def _observation(
+        self,
+        output: str,
+        error: str = "",
+        checks: Sequence[str] = (),
+        undone: bool = False,
+        ended: bool = False,
+    ) -> str:
+        return prompts.render(
+            "observation",
+            output=_as_data(output),
+            error=_as_data(error),
+            checks=[*map(_as_data, checks)],
+            elided=not ended and bool(_ELIDED.search(output)),
+            undone=undone,
+            ended=ended,
+            private=self.private,
+            code=self.code,
+        )
+
+
+def _as_data(text: str) -> str:
+    """Text from a cell must not be able to close the tags that mark it as data."""
+    return re.sub(r"(?i)<(\s*)/(\s*(?:output|error|checks))", r"<\1\\/\2", text)

@@ -1,0 +1,148 @@
+"""The user's own tools. They run on the host, on arguments that are validated first."""
+
+import asyncio
+import builtins
+import dataclasses
+import enum
+import importlib
+import inspect
+import os
+import re
+import sys
+import uuid
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter
+
+from codeact import folders
+from codeact.errors import InputError, check_choice, one_line
+from codeact.events import Called, ToolCall
+from codeact.tools.catalogue import BUILT_IN, ENDINGS, TOOL_SETS
+from codeact.tools.tool import Tool
+from codeact.values import Value, to_python
+
+UserTool = Callable[..., object] | str
+"""A function, or where to find one, as `module:function`."""
+
+_TAKEN = {*BUILT_IN, *ENDINGS, *dir(builtins), "df", "tables", "pd", "np", "display"}
+
+
+class HostTools:
+    def __init__(self, given: Iterable[UserTool] = ()) -> None:
+        self.tools: dict[str, Tool] = {}
+        for tool in (_checked(_imported(one) if isinstance(one, str) else one) for one in given):
+            if self.tools.setdefault(tool.name, tool).function is not tool.function:
+                raise InputError(f"Two tools are named {tool.name}. Rename one.")
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.tools]
+
+    def call(self, call: ToolCall) -> Called:
+        """It blocks. Whatever goes wrong is the calling cell's error."""
+        if not (tool := self.tools.get(call.tool)):
+            return Called(call, None, "there is no such tool")
+        try:
+            bound = _validated(tool, call)
+        except (TypeError, ValueError) as error:
+            return Called(call, None, f"{one_line(error)}. It is {tool.signature(typed=True)}")
+        try:
+            result = tool.function(*bound.args, **bound.kwargs)
+            result = asyncio.run(result) if inspect.iscoroutine(result) else result
+        except BaseException as error:
+            said = one_line(f"{type(error).__name__}: {error}").rstrip(":")
+            return Called(call, None, f"{tool.name} raised {said}")
+        try:
+            encoded = folders.sandbox_module("results").encode_answer(_plain(result), ())
+            return Called(call, TypeAdapter[Value](Value).validate_python(encoded), None)
+        except Exception as error:
+            why = re.sub(r"final_answer takes|: summarise.*", "", one_line(error)).strip()
+            return Called(call, None, f"what {tool.name} returned cannot be passed on ({why})")
+
+
+def chosen_tools(given: UserTool | Iterable[UserTool]) -> tuple[str | None, HostTools]:
+    """Python's one keyword `tools` holds the name of a tool set, the user's own tools, or both."""
+    items = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    sets = [item for item in items if isinstance(item, str) and ":" not in item]
+    for name in sets:
+        check_choice("tool set", name, TOOL_SETS)
+    if len(set(sets)) > 1:
+        raise InputError("Choose one tool set: extended holds all of basic.")
+    return next(iter(sets), None), HostTools(item for item in items if item not in sets)
+
+
+def _imported(place: str) -> Any:
+    where, _, name = place.rpartition(":")
+    if not where or not name:
+        raise InputError(f"--tool takes a module and a function, as rates:convert, not {place!r}.")
+    is_path = where.endswith(".py")
+    folder = str(Path(where).expanduser().absolute().parent if is_path else Path.cwd())
+    if is_path and not Path(where).expanduser().is_file():
+        raise InputError(f"There is no file {where}, which --tool names.")
+    # Last, so that a stray file there cannot take the place of a library.
+    sys.path += [folder] * (folder not in sys.path)
+    importlib.invalidate_caches()
+    try:
+        module = importlib.import_module(Path(where).stem if is_path else where)
+    except (Exception, SystemExit) as error:
+        cause = one_line(f"{type(error).__name__}: {error}")
+        raise InputError(f"Cannot import {where} for --tool ({cause}).") from error
+    if not hasattr(module, name):
+        found = getattr(module, "__file__", None) or where
+        raise InputError(f"{found} has no function {name!r}, which --tool names.")
+    return getattr(module, name)
+
+
+def _checked(function: Any) -> Tool:
+    name = getattr(function, "__name__", "")
+    if not callable(function) or not name.isidentifier() or inspect.isclass(function):
+        raise InputError(f"A tool is a function with a name, and {one_line(function)} is not.")
+    if name in _TAKEN or re.match(r"_|step_\d", name):
+        raise InputError(f"A tool cannot be named {name}: cells use that name. Rename it.")
+    try:
+        tool = Tool.of(function)
+        kinds = [parameter.kind for parameter in inspect.signature(function).parameters.values()]
+        untyped = [p.name for p in tool.parameters if p.annotation is inspect.Parameter.empty]
+        for parameter in tool.parameters:
+            _ = parameter.name in untyped or parameter.adapter
+        tool.signature(typed=True)
+    except Exception as error:
+        raise InputError(f"Cannot read the types of the tool {name} ({one_line(error)}).") from None
+    if {*kinds} - {inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY}:
+        raise InputError(f"The tool {name} must take each argument by its name: no *, ** or /.")
+    if untyped:
+        raise InputError(f"The tool {name} needs a type for {', '.join(untyped)}. Annotate it.")
+    if not tool.purpose:
+        raise InputError(f"The tool {name} needs a docstring, which tells the model what it does.")
+    return tool
+
+
+def _validated(tool: Tool, call: ToolCall) -> inspect.BoundArguments:
+    bound = inspect.signature(tool.function).bind(*call.given, **call.named)
+    for parameter in tool.parameters:
+        if parameter.name in bound.arguments:
+            value = to_python(bound.arguments[parameter.name])
+            bound.arguments[parameter.name] = parameter.validated(value)
+    return bound
+
+
+def _plain(value: Any) -> Any:
+    """Records become dicts."""
+    if dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    match value:
+        case BaseModel():
+            return _plain(value.model_dump())
+        case enum.Enum():
+            return _plain(value.value)
+        case os.PathLike() | uuid.UUID():
+            return str(value)
+        case Mapping():
+            return {_plain(key): _plain(item) for key, item in value.items()}
+        case list():
+            return [*map(_plain, value)]
+        case tuple():
+            return _plain(value._asdict()) if hasattr(value, "_asdict") else (*map(_plain, value),)
+    return value

@@ -1,0 +1,337 @@
+"""The tools of JSON, XML and text plans.
+
+The host reads their signatures and docstrings for the prompt, and copies their source into exports,
+so this file stands alone.
+"""
+
+import difflib
+import operator
+import re
+from typing import Any, Literal
+
+import pandas as pd
+
+_COMPARISONS = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "<": operator.lt,
+    "<=": operator.le,
+}
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+
+
+# Under --private the model learns an error's class alone, so each names a cause.
+class UnknownColumn(Exception):
+    pass
+
+
+class WrongType(Exception):
+    pass
+
+
+def get_column_max(table: pd.DataFrame, column: str) -> Any:
+    """the largest value"""
+    return _column(table, column).dropna().max()
+
+
+def get_column_min(table: pd.DataFrame, column: str) -> Any:
+    """the smallest value"""
+    return _column(table, column).dropna().min()
+
+
+def get_column_mean(table: pd.DataFrame, column: str) -> Any:
+    """the average"""
+    return _numbers(table, column).mean()
+
+
+def get_column_median(table: pd.DataFrame, column: str) -> Any:
+    """the median"""
+    return _numbers(table, column).median()
+
+
+def filter_rows(
+    table: pd.DataFrame,
+    column: str,
+    op: Literal["==", "!=", ">", ">=", "<", "<=", "between", "in", "contains"],
+    value: Any,
+) -> Any:
+    """a table of the matching rows; between and in take a list; a date is like 2020-12-31, or 2020-12 for a whole month; null is a missing value"""  # noqa: E501
+    cells, table = _column(table, column), _table(table)
+    if op == "contains":
+        text = cells.astype("str").rename(cells.name)
+        return table[text.str.contains(str(_single(value)), case=False, regex=False, na=False)]
+    if op not in ("between", "in"):
+        return table[_compared(cells, op, _single(value))]
+    values = list(value) if isinstance(value, list) else [value]
+    if isinstance(value, str) and value not in set(cells):
+        values = [part.strip() for part in value.split(",")]
+    if op == "between":
+        if len(values) != 2:
+            raise WrongType("between takes a list of two values, the lowest and the highest")
+        return table[_compared(cells, ">=", values[0]) & _compared(cells, "<=", values[1])]
+    if cells.dtype.kind != "M":
+        return table[cells.isin([_like(cells, _single(one)) for one in values])]
+    kept = pd.Series(False, cells.index)
+    for one in values:
+        kept |= _compared(cells, "==", one)
+    return table[kept]
+
+
+def sum_rows(table: pd.DataFrame, column: str) -> Any:
+    """the total"""
+    return _numbers(table, column).sum()
+
+
+def get_unique_entries(table: pd.DataFrame, column: str) -> Any:
+    """a list of the different values"""
+    return list(_column(table, column).dropna().drop_duplicates())
+
+
+def get_column(table: pd.DataFrame, column: str) -> Any:
+    """a list of all values, in order"""
+    return list(_column(table, column))
+
+
+def count_rows(table: pd.DataFrame) -> Any:
+    """how many rows a table has, or items a list"""
+    return len(table if isinstance(table, list) else _table(table))
+
+
+def sort_rows(table: pd.DataFrame, column: str, descending: bool = False) -> Any:
+    """the sorted table"""
+    _column(table, column)
+    return _table(table).sort_values(column, ascending=not descending, kind="stable")
+
+
+def first_rows(table: pd.DataFrame, count: int) -> Any:
+    """a table of the first rows"""
+    return table[: _count(count)] if isinstance(table, list) else _table(table).head(_count(count))
+
+
+def last_rows(table: pd.DataFrame, count: int) -> Any:
+    """a table of the last rows"""
+    return table[-_count(count) :] if isinstance(table, list) else _table(table).tail(_count(count))
+
+
+def group_rows(
+    table: pd.DataFrame,
+    by: str | list[str],
+    aggregate: Literal["count", "sum", "mean", "median", "min", "max", "distinct"],
+    column: str | None = None,
+) -> Any:
+    """a table with a row for each group; its result is in a column named as the aggregate"""
+    keys = [_column(table, name) for name in (by if isinstance(by, list) else [by])]
+    if column is None and aggregate != "count":
+        raise WrongType(f"the aggregate {aggregate} needs a column")
+    read = _numbers if aggregate in ("sum", "mean", "median") else _column
+    groups = (keys[0] if column is None else read(table, column)).groupby(keys)
+    result = groups.agg("nunique" if aggregate == "distinct" else aggregate)
+    return result.rename(_free(aggregate, [key.name for key in keys])).reset_index()
+
+
+def add_date_part(
+    table: pd.DataFrame,
+    column: str,
+    part: Literal["year", "quarter", "month", "week", "day", "weekday", "hour"],
+) -> Any:
+    """the table with one more column, named as the part"""
+    cells = _column(table, column)
+    if cells.dtype.kind != "M":
+        raise WrongType(f"the column {column!r} holds no dates")
+    local = cells.dt.tz_localize(None).dt
+    parts = {
+        "year": lambda: local.year,
+        "quarter": lambda: local.to_period("Q").dt.strftime("%Y-Q%q"),
+        "month": lambda: local.strftime("%Y-%m"),
+        "week": lambda: local.to_period("W").dt.start_time,
+        "day": local.normalize,
+        "weekday": local.day_name,
+        "hour": lambda: local.hour,
+    }
+    return _table(table).assign(**{part: parts[part]()})
+
+
+def add_column(
+    table: pd.DataFrame, name: str, left: Any, op: Literal["+", "-", "*", "/"], right: Any
+) -> Any:
+    """the table with one more column; left and right are each a column or a number"""
+
+    def side(given: Any) -> Any:
+        is_name = isinstance(given, str) and not re.fullmatch(r"-?[\d.]+", given)
+        return _column(table, given) if is_name or given in list(table) else _number(given)
+
+    result = _worked(side(left), op, side(right))
+    return _table(table).assign(**{name: result})
+
+
+def join_tables(
+    left: pd.DataFrame, right: pd.DataFrame, on: str, right_on: str | None = None
+) -> Any:
+    """left's rows, with the columns of the matching rows of right"""
+    right_on = right_on or on
+    _column(left, on), _column(right, right_on)
+    return _table(left).merge(
+        _table(right), "left", left_on=on, right_on=right_on, suffixes=("", "_right")
+    )
+
+
+def calculate(
+    left: int | float,
+    op: Literal["+", "-", "*", "/", "==", "!=", ">", ">=", "<", "<="],
+    right: int | float,
+) -> Any:
+    """arithmetic on two numbers, or whether a comparison holds"""
+    sides = [_single(left), _single(right)]
+    if op in _COMPARISONS:
+        return bool(_COMPARISONS[op](*sides))
+    if op == "/" and sides[1] == 0:
+        raise ZeroDivisionError("right is zero")
+    return _worked(sides[0], op, sides[1])
+
+
+def preview(result: Any, rows: int = 20) -> str:
+    """A step's result, for the model. Of more than `rows` rows, only a few are shown."""
+    if isinstance(result, pd.Series):
+        result = result.reset_index()
+    if isinstance(result, pd.DataFrame):
+        size = f"a table of {len(result)} row{'s' * (len(result) != 1)}"
+        shown = result if len(result) <= rows else result.head(min(rows, 3))
+        if not len(shown):
+            return size
+        which = "" if len(shown) == len(result) else ", which begins"
+        return f"{size}{which}:\n{shown.to_string(index=False, max_cols=40, max_colwidth=80)}"
+    if isinstance(result, list):
+        size = f"a list of {len(result)} item{'s' * (len(result) != 1)}"
+        items = [_shown(item) for item in result[: 5 if result[max(rows, 5) :] else None]]
+        which = "" if len(items) == len(result) else ", which begins"
+        return f"{size}{which}: {', '.join(items)}" if items else size
+    return _shown(result)
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, str):
+        return repr(value)
+    return f"{value:.12g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
+
+
+def _table(given: Any) -> Any:
+    if isinstance(given, pd.Series):
+        return given.reset_index()
+    if isinstance(given, list) and given and all(isinstance(row, dict) for row in given):
+        return pd.DataFrame(given)
+    if not isinstance(given, pd.DataFrame):
+        kind = "a list" if isinstance(given, list) else "a single value"
+        raise WrongType(f"a table is needed, and that step's result is {kind}")
+    return given
+
+
+def _column(table: Any, name: Any) -> Any:
+    table, name = _table(table), _single(name)
+    if name not in table.columns:
+        names = [str(known) for known in table.columns]
+        near = names if len(names) <= 15 else difflib.get_close_matches(str(name), names, 8, 0)
+        raise UnknownColumn(
+            f"the table has no column {name!r}. It has {', '.join(map(repr, near))}"
+            + " and more" * (len(near) < len(names))
+        )
+    cells = table[name]
+    is_coded = isinstance(cells.dtype, pd.CategoricalDtype)
+    return pd.Series(cells.to_numpy(), cells.index, name=name) if is_coded else cells
+
+
+def _numbers(table: Any, name: str) -> Any:
+    cells = _column(table, name)
+    if cells.dtype.kind not in "iufbm" and pd.api.types.infer_dtype(cells) != "decimal":
+        held = "dates" if cells.dtype.kind == "M" else "text"
+        raise WrongType(f"the column {name!r} holds {held}, and numbers are needed")
+    return cells
+
+
+def _single(value: Any) -> Any:
+    """A list or a table that holds one value stands for that value."""
+    if isinstance(value, pd.DataFrame | pd.Series) and value.size == 1:
+        return value.squeeze()
+    if isinstance(value, list) and len(value) == 1:
+        return _single(value[0])
+    if isinstance(value, list | dict | pd.DataFrame | pd.Series):
+        kind = "a list" if isinstance(value, list) else "a table"
+        raise WrongType(f"a single value is needed, and this is {kind} of {len(value)}")
+    return value
+
+
+def _number(value: Any) -> Any:
+    value = _single(value)
+    if not isinstance(value, str):
+        return value
+    # "1,5" is left alone: it may be one and a half, or two numbers.
+    plain = value.replace(",", "") if re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", value) else value
+    try:
+        return pd.to_numeric(plain or "empty")
+    except ValueError:
+        raise WrongType(f"a number is needed, and {value!r} is none") from None
+
+
+def _count(value: Any) -> int:
+    count = _number(value)
+    if not re.fullmatch(r"[1-9]\d*(\.0)?", str(count)):
+        raise WrongType("count must be a whole number, from 1")
+    return int(count)
+
+
+def _free(name: str, taken: list[Any]) -> str:
+    return _free(f"{name}_2", taken) if name in taken else name
+
+
+def _worked(left: Any, op: str, right: Any) -> Any:
+    """One date less another is a number of days."""
+    for side in (left, right):
+        if isinstance(side, str) or isinstance(getattr(side, "dtype", None), pd.StringDtype):
+            raise WrongType("arithmetic needs numbers, and one side is text")
+    try:
+        result = _ARITHMETIC[op](left, right)
+    except TypeError:
+        raise WrongType("arithmetic needs two numbers, or two dates to subtract") from None
+    is_span = isinstance(result, pd.Timedelta) or pd.api.types.is_timedelta64_dtype(result)
+    return result / pd.Timedelta(days=1) if is_span else result
+
+
+def _like(cells: Any, value: Any) -> Any:
+    """A value in the column's own type: XML and text plans cannot tell 7 from "7"."""
+    if value is None or cells.dtype.kind == "M":
+        return value
+    if cells.dtype.kind == "b" or pd.api.types.infer_dtype(cells) == "boolean":
+        truths = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+        return truths.get(str(value).lower(), value)
+    if cells.dtype.kind in "iuf":
+        return _number(value)
+    if pd.api.types.infer_dtype(cells) != "string" or isinstance(value, str):
+        return value
+    spellings = [str(value), str(value).lower(), str(value).upper()]
+    return next((one for one in spellings if one in set(cells)), spellings[0])
+
+
+def _compared(cells: Any, op: str, value: Any) -> Any:
+    if value is None:
+        if op not in ("==", "!="):
+            raise WrongType("a missing value can only be compared with == or !=")
+        return cells.isna() if op == "==" else cells.notna()
+    value = _like(cells, value)
+    if cells.dtype.kind == "M" and not isinstance(value, pd.Timestamp):
+        cells, value = _as_precise(cells, str(value))
+    return _COMPARISONS[op](cells, value).fillna(op == "!=").astype(bool)
+
+
+def _as_precise(cells: Any, text: str) -> tuple[Any, Any]:
+    """A day or a month is compared as a whole, whatever the time of day."""
+    if not re.match(r"\d{4}(?!\d)|(\d\d? )?[A-Za-z]+\.? (\d\d?,? )?\d{4}$", text):
+        raise WrongType(f"the column {cells.name!r} holds dates: write {text!r} like 2020-12-31")
+    try:
+        if ":" in text:
+            moment = pd.Timestamp(text)
+            return cells, moment if moment.tz else moment.tz_localize(cells.dt.tz)
+        period = pd.Period(text)
+    except ValueError:
+        raise WrongType(f"{text!r} is no date: write it like 2020-12-31") from None
+    return cells.dt.tz_localize(None).dt.to_period(period.freq), period
