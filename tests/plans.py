@@ -66,11 +66,9 @@ def expert(root):
     """A scripted model that plans every sample question rightly, where its format can."""
     known = samples(root)
 
-    def reply(request):
-        asked, plan_format = request["messages"][-1]["content"], format_of(request)
-        sample = next((one for one in known if one["question"] in asked), None)
-        if sample is None:  # a check has sent the answer back
-            return request["messages"][-2]["content"]
+    def reply(request, question=None):
+        asked, plan_format = question or request["messages"][1]["content"], format_of(request)
+        sample = next(one for one in known if one["question"] in asked)
         if plan_format == "code":
             return block(sample["code"])
         plan = sample["plan"] or [step("cannot_answer", reason="The tools cannot do this.")]

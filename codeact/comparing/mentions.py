@@ -20,7 +20,6 @@ class Mention:
     text: str
     start: int
     end: int
-    figure: Figure | None = None
     values: tuple[float, ...] = ()
     """What it may mean, if it is a number: 2.5% is 2.5, or 0.025."""
 
@@ -31,15 +30,18 @@ def folded(text: object) -> str:
 
 def numbers_in(text: str) -> list[Mention]:
     """Not the counters of a list, nor "the two months" or "top 3", unless there is no other."""
-    figures = [figure for figure in find_figures(text) if figure.kind in ("number", "time")]
+    found = find_figures(text)
+    # A full hour is its number, unless it is the time of a date.
+    dated = {figure.end + 1 for figure in found if figure.kind == "date"}
+    hours = [f for f in found if f.kind == "time" and not f.parts[1] and f.start not in dated]
+    figures = [figure for figure in found if figure.kind == "number" or figure in hours]
     plain = [figure for figure in figures if not figure.incidental] or figures
     return [_number(text, figure) for figure in plain if not _is_negated(text, figure.start)]
 
 
 def _number(text: str, figure: Figure) -> Mention:
-    if figure.kind == "time":  # a full hour is its number
-        values = figure.parts[:1] * (not figure.parts[1])
-        return Mention(figure.text, figure.start, figure.end, figure, values)
+    if figure.kind == "time":
+        return Mention(figure.text, figure.start, figure.end, figure.parts[:1])
     readings = [r for r in figure.readings if not r.foreign] or figure.readings
     is_share = bool(re.search(r"(?i)%|per ?cent|pct", figure.text))
     sizes = [reading.value for reading in readings[: None if is_share else 1]]
@@ -47,12 +49,12 @@ def _number(text: str, figure: Figure) -> Mention:
         sizes = [-size for size in sizes]
     elif _FALL.search(text):
         sizes += [-size for size in sizes]
-    return Mention(figure.text, figure.start, figure.end, figure, (*sizes,))
+    return Mention(figure.text, figure.start, figure.end, (*sizes,))
 
 
 def dates_in(text: str, kinds: Sequence[str]) -> list[Mention]:
     figures = (figure for figure in find_figures(text) if figure.kind in kinds)
-    return [Mention(f.text, f.start, f.end, f) for f in figures if not _is_negated(text, f.start)]
+    return [Mention(f.text, f.start, f.end) for f in figures if not _is_negated(text, f.start)]
 
 
 def names_in(text: str, names: Iterable[str]) -> list[Mention]:

@@ -245,16 +245,16 @@ def _truth(given: Any) -> bool | None:
 def _in_words(value: Any) -> str:
     """A record or a list as a sentence would put it, so that the same rules read both."""
     if isinstance(value, dict):
-        return "; ".join(f"{key}: {_in_words(item)}" for key, item in value.items())
+        return "; ".join(f"{key} = {_in_words(item)}" for key, item in value.items())
     if isinstance(value, list):
         is_record = len({type(item) is str for item in value}) > 1 and len(value) <= MAX_CANDIDATES
-        return (": " if is_record else ", ").join(map(_in_words, value))
+        return (" = " if is_record else ", ").join(map(_in_words, value))
     return "" if value is None else str(value)
 
 
 def _is_several(words: str, run: list[Mention]) -> bool:
     joints = (words[a.end : b.start] for a, b in itertools.pairwise(run) if a.values != b.values)
-    return any(not re.fullmatch(r"\W*:\W*", joint) for joint in joints)
+    return any(not re.fullmatch(r"\W*[:=]\W*", joint) for joint in joints)
 
 
 def _lists(given: Any) -> Iterator[list[Any]]:

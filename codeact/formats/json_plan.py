@@ -78,7 +78,7 @@ def _is_step(record: Any) -> bool:
     key = next((key for key in _TOOL if isinstance(record.get(key), str)), None)
     if key in ("tool", "tool_name") or (key and any(name in record for name in _ARGUMENTS)):
         return True
-    return not key and "plan" not in record and any(name in record for name in ENDINGS)
+    return not (key or {"plan", "steps"} & record.keys()) and bool(ENDINGS.keys() & record.keys())
 
 
 def _step(written: Any, steps: list[Step]) -> Step:
