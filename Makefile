@@ -2,8 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 QUESTION ?= Which drink sold the most cups?
 
-# llama.cpp is compiled once. codeact does not need its support for images.
-export CMAKE_ARGS ?= -DLLAVA_BUILD=OFF
+# llama.cpp is compiled once, without its support for images and its command-line helpers.
+export SKBUILD_CMAKE_DEFINE ?= LLAVA_BUILD=OFF;CMAKE_PROJECT_INCLUDE=$(CURDIR)/scripts/llama-only.cmake
 
 .PHONY: demo test lint setup lock
 
