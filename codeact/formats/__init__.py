@@ -23,7 +23,7 @@ class Format(Protocol):
 
 FORMATS: dict[str, Callable[[Toolbox], Format]] = {
     "code": lambda _: CodeFormat(),
-    "json": lambda toolbox: StepFormat(JsonSyntax(), toolbox),
+    "json": lambda toolbox: StepFormat(JsonSyntax(toolbox), toolbox),
     "xml": lambda toolbox: StepFormat(XmlSyntax(), toolbox),
     "text": lambda toolbox: StepFormat(TextSyntax(toolbox), toolbox),
 }

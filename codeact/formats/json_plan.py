@@ -8,7 +8,7 @@ from typing import Any
 from codeact.actions import Step
 from codeact.formats.literals import Malformed, Reader, Unfinished
 from codeact.formats.steps import Found, numbered
-from codeact.tools import ENDINGS
+from codeact.tools import ENDINGS, Toolbox
 
 _GAP = r"(?:\s|//[^\n]*+)*+"
 _START = re.compile(rf"""(?:\[{_GAP})?\{{{_GAP}["'“]?\w++["'”]?\s*+:""")
@@ -17,10 +17,15 @@ _MEANT = re.compile(r"""(?s).{0,300}?\b(plan|steps?|tool)["'”]?\s*:""")
 _TOOL = ("tool", "tool_name", "action", "function", "name")
 _ARGUMENTS = ("args", "arguments", "parameters", "params", "input", "action_input", "tool_input")
 _NUMBER = ("step", "number", "step_number", "id")
+# Other keys beside a step's arguments only describe it.
+_STEERING = re.compile(r"filters?|where|conditions?|if|for_?each|(group|order|sort)_?by|limit")
 
 
 class JsonSyntax:
     name = "JSON"
+
+    def __init__(self, toolbox: Toolbox) -> None:
+        self._toolbox = toolbox
 
     def start(self, text: str, position: int) -> int | None:
         found = _START.search(text, position)
@@ -39,13 +44,15 @@ class JsonSyntax:
                 return Found(steps, end if steps else max(error.at, start + 1))
             if records is None:
                 return Found(steps, end if steps else reader.at)
-            if steps and not (is_loose and _step(records[0], steps).number > steps[-1].number):
+            if steps and not (
+                is_loose and _step(records[0], steps, self._toolbox).number > steps[-1].number
+            ):
                 return Found(steps, end)
             for record in records or [None]:
                 if not _is_step(record):
                     problem = f'step {len(steps) + 1} is no object with a "tool"'
                     raise Malformed(problem if records else "it has no steps", text, reader.at)
-                steps.append(_step(record, steps))
+                steps.append(_step(record, steps, self._toolbox))
             end = reader.at
             gap = _NEXT.match(text, end)
             at = gap.end() if gap else end
@@ -68,7 +75,8 @@ def _records(value: Any) -> tuple[list[Any] | None, bool]:
             # The ending is often put beside the list.
             return [*inner, *({name: value[name]} for name in ENDINGS if name in value)], False
         if isinstance(inner, dict):
-            return _records(inner)[0] or [*inner.values()], False
+            keyed = [{"step": n} | one if _is_step(one) else one for n, one in inner.items()]
+            return _records(inner)[0] or keyed, False
     return ([value], True) if {"step", "args"} & value.keys() else (None, False)
 
 
@@ -81,7 +89,7 @@ def _is_step(record: Any) -> bool:
     return not (key or {"plan", "steps"} & record.keys()) and bool(ENDINGS.keys() & record.keys())
 
 
-def _step(written: Any, steps: list[Step]) -> Step:
+def _step(written: Any, steps: list[Step], toolbox: Toolbox) -> Step:
     record = dict(written) if isinstance(written, dict) else {}
 
     def taken(keys: tuple[str, ...]) -> Any:
@@ -101,8 +109,9 @@ def _step(written: Any, steps: list[Step]) -> Step:
     tool = str(tool).strip()
     if arguments is None:
         return Step(number, tool, record, (), description)
+    names = toolbox.arguments_of(tool)
+    beside = {k: v for k, v in record.items() if k in names or (v and _STEERING.fullmatch(k))}
     if isinstance(arguments, dict):
-        note = {"note": record["note"]} if tool == "final_answer" and "note" in record else {}
-        return Step(number, tool, note | arguments, (), description)
+        return Step(number, tool, beside | arguments, (), description)
     is_several = isinstance(arguments, list) and (tool not in ENDINGS or len(arguments) == 1)
-    return Step(number, tool, {}, (*arguments,) if is_several else (arguments,), description)
+    return Step(number, tool, beside, (*arguments,) if is_several else (arguments,), description)

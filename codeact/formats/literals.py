@@ -10,10 +10,12 @@ from codeact.actions import Bare
 MAX_DEPTH = 20
 _CLOSERS = {"[": "]", "{": "}"}
 _GAP = re.compile(r"(?:\s++|(?://|#(?!\w))[^\n]*+|/\*.*?(?:\*/|\Z))*+", re.DOTALL)
-STRING = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|“[^”]*+”""", re.DOTALL)
+STRING = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|“[^”]*+”|‘[^’]*+’""", re.DOTALL)
 _WORDS = re.compile(r"""(?:(?<=\w)\[[^]\n]*+\]|\$\{\w++\}|(?! //| # )[^,\]}\n"`])++""")
 _KEY = re.compile(r"""[^,:=[\]{}\n"'`]++""")
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d+)?([eE][-+]?\d+)?")
+_QUOTES = "\"'“‘"
+_THOUSANDS = re.compile(r"(?<![\w.])\d{1,3},(\d{3})(?!\d)")
 _CONSTANTS = {"true": True, "false": False, "null": None, "none": None}
 
 
@@ -39,7 +41,7 @@ class Reader:
             if depth == MAX_DEPTH:
                 raise self._malformed("it is nested too deeply")
             return self._compound(_CLOSERS[first], depth + 1)
-        if first and first in "\"'“":
+        if first and first in _QUOTES:
             return self._string()
         word = self._take(_WORDS, "a value is missing").strip()
         if self._typed and _NUMBER.fullmatch(word):
@@ -47,6 +49,7 @@ class Reader:
         return _CONSTANTS.get(word.lower(), Bare(word)) if self._typed else Bare(word)
 
     def _compound(self, closer: str, depth: int) -> Any:
+        start = self.at
         self.at += 1
         items: Any = [] if closer == "]" else {}
         # A reply that has ended may lack its last brackets.
@@ -66,13 +69,18 @@ class Reader:
                 self.at += 1
             elif mark not in ("]", "}", "", "`", "{") and "\n" not in self._text[before : self.at]:
                 raise self._malformed("a comma is missing, or a quote mark is not escaped")
+        written = self._text[start : self.at].rstrip()
         if mark != closer and not self._typed:
             raise self._malformed(f"{closer} is missing")
+        if mark != closer and written.endswith(","):
+            raise self._malformed("it breaks off after a comma")
+        if closer == "]" and _splits_a_number(written, items):
+            raise self._malformed("a number in a list must have no comma in it")
         self.at += mark == closer
         return items
 
     def _key(self) -> str:
-        is_quoted = self._peek() in "\"'“"
+        is_quoted = self._peek() in _QUOTES
         key = self._string() if is_quoted else self._take(_KEY, "a key or } is missing").strip()
         if self._peek() not in (":", "="):
             raise self._malformed("a colon is missing")
@@ -103,6 +111,14 @@ class Reader:
         return Unfinished() if is_open else Malformed(problem, self._text, self.at)
 
 
+def _splits_a_number(written: str, items: list[Any]) -> bool:
+    """As in `[1,000]` or `[1,200, 1,500]`. `[1,200]` is two numbers, as it is in JSON."""
+    if any(isinstance(item, list | dict) for item in items):
+        return False
+    plain = STRING.sub("", written)
+    return any(group[0] == "0" or ", " in plain for group in _THOUSANDS.findall(plain))
+
+
 def unquoted(string: str) -> str:
     """An escape that JSON does not know, as in a Windows path, is kept as it stands."""
 
@@ -121,7 +137,8 @@ def inline(text: str) -> Any:
     bare = Bare(text.strip("`") if re.fullmatch(r"`[^`]+`", text) else text)
     is_bracketed = bare[:1] in _CLOSERS
     if is_bracketed or "," in bare:
-        whole = bare if is_bracketed else f"[{bare}]"
+        is_tuple = bare[:1] + bare[-1:] == "()" and "(" not in STRING.sub("", bare[1:])
+        whole = bare if is_bracketed else f"[{bare[1:-1] if is_tuple else bare}]"
         reader = Reader(whole, 0, ended=True, typed=False)
         with contextlib.suppress(Malformed):
             items = reader.value()

@@ -15,10 +15,15 @@ _LINE = re.compile(
     r"[`*]*+(?P<tool>[^\W\d]\w*+)[`*]*+[ \t]*+(?P<mark>[:(]|(?=\w++ *+=))\**+(?P<rest>.*+)"
 )
 _HEADING = re.compile(_COUNTER)
-_CONTINUED = re.compile(r"\n[ \t]*+(?:[-*] *+)?(?P<name>\w++)[ \t]*+[=:].*+")
+_CONTINUED = re.compile(r"\n(?P<indent>[ \t]*+(?:[-*] *+)?)(?P<name>\w++)[ \t]*+(?P<mark>[=:]).*+")
+_CONDITION = re.compile(r"(?i)\n[ \t]++(?:[-*] *+)?(?:and|or|where) .*?[=<>]")
+# What may follow a call's last bracket.
+_REMARK = re.compile(r"(?!.*[=<>] *\S)|\s*(?:#|//|->|→|=>|[-–—] |\()")
+_CALL_LIKE = re.compile(r"\btable *=|\w *= *\$\d")
 _INVENTED = re.compile(r"(?im)^\W*(output|observation|result)s?\W*[:>]|</think>")
 _TRAILER = re.compile(
-    r"""\s*(?:(?:->|→|=>) *\$\d+|(?:  |(?<=["'\])]) )# .*)?[\s,;]*+\Z|(?<=\$\d)\.\s*\Z"""
+    r"""\s*(?:(?:->|→|=>) *\$\d+|(?:  |(?<=["'\])]) )# .*)?[\s,;]*+\Z"""
+    r"""|(?:(?<=\$\d)|(?<=\$\d\d)|(?<=["\]]))\.\s*\Z"""
 )
 
 
@@ -43,6 +48,9 @@ class TextSyntax:
             starts_again = steps and number <= steps[0].number and between.strip("\r\n") != ""
             if starts_again or _INVENTED.search(between):
                 return Found(steps, end)
+            if steps and (lost := _lost_step(between, steps[-1].number, number)):
+                problem = f"step {lost} is not written as a tool's name, a colon and its arguments"
+                raise Malformed(problem, text, line.start())
             written, end = self._arguments(text, line, ended)
             steps.append(self._step(number, line["tool"], written, text, end))
             if line["tool"] in ENDINGS:
@@ -62,14 +70,11 @@ class TextSyntax:
             if line["tool"] in ENDINGS or (is_known and is_call) or is_unknown:
                 yield line
 
-    def _names(self, tool: str) -> list[str]:
-        known = self._toolbox.by_name.get(tool)
-        return [parameter.name for parameter in known.parameters] if known else []
-
     def _arguments(self, text: str, line: re.Match[str], ended: bool) -> tuple[str, int]:
         """They go on over further lines that are in their brackets, or that name an argument."""
         start, end = line.start("rest"), line.end()
-        is_call = line["mark"] == "("
+        is_call, names = line["mark"] == "(", self._toolbox.arguments_of(line["tool"])
+        has_fixed_form = not is_call and line["tool"] not in ENDINGS
         while end < len(text):
             so_far = text[start:end]
             is_open = re.search(r"[=:] *[\[{]", so_far) and not is_call
@@ -77,10 +82,12 @@ class TextSyntax:
                 if _LINE.match(text, end + 1) and re.match(r"\s*\d+[.)] ", text[end : end + 20]):
                     break
                 end = found if (found := text.find("\n", end + 1)) > 0 else len(text)
-            elif (more := _CONTINUED.match(text, end)) and more["name"] in self._names(
-                line["tool"]
+            elif (more := _CONTINUED.match(text, end)) and (
+                more["name"] in names or (has_fixed_form and _is_an_argument(more, so_far))
             ):
                 end = more.end()
+            elif line["tool"] not in ENDINGS and _CONDITION.match(text, end):
+                raise Malformed("a step takes one condition; give each its own step", text, end)
             else:
                 break
         if not ended and re.fullmatch(r"\n?[ \t*-]*\w*[ \t]*", text[end : end + 100]):
@@ -88,15 +95,19 @@ class TextSyntax:
         written = re.sub(r"\n[ \t]*[-*] ", "\n", text[start:end]).strip()
         written = written.rstrip("`") if written.count("`") % 2 else written
         if is_call:
-            written, closer, _ = written.rpartition(")")
-            if not closer:
+            closed = next((at for at, depth in _depths(written, 0) if depth < 0), 0)
+            if not closed:
                 raise Malformed("a ) is missing", text, end)
+            if not _REMARK.match(written, closed):
+                raise Malformed("a step's arguments must all be inside its brackets", text, end)
+            written = written[: closed - 1]
         return written, end
 
     def _step(self, number: int, tool: str, written: str, text: str, end: int) -> Step:
         named: dict[str, Any] = {}
         given: list[Any] = []
-        for name, value in _pieces(written, self._names(tool), is_free_text=tool in ENDINGS):
+        names = self._toolbox.arguments_of(tool)
+        for name, value in _pieces(written, names, is_free_text=tool in ENDINGS):
             value = inline(_TRAILER.sub("", value, 1))
             if name in named:
                 raise Malformed(f"step {number} has {name} twice; a step filters once", text, end)
@@ -107,6 +118,23 @@ class TextSyntax:
             elif value != "":
                 given.append(value)
         return Step(number, tool, named, (*given,), str(named.get("description", "")))
+
+
+def _is_an_argument(line: re.Match[str], before: str) -> bool:
+    """One that its tool lacks. It must be refused, and not passed over as a remark."""
+    is_part = bool(line["indent"]) or before.rstrip().endswith(",")
+    return is_part and line["mark"] == "=" and not re.match("(?i)result|output", line["name"])
+
+
+def _lost_step(between: str, before: int, after: int) -> str | None:
+    """The number of a line between two steps that is meant as one too. No plan runs without it."""
+    for line in between.splitlines():
+        heading = _HEADING.match(line)
+        if heading and (number := heading["number"]):
+            is_call = _CALL_LIKE.search(line) and before <= int(number) < after
+            if is_call or before < int(number) < after:
+                return number
+    return None
 
 
 def _pieces(written: str, names: list[str], is_free_text: bool) -> list[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """A plan as XML. No XML parser would take what models write, such as `<op><=</op>` or `R&D`."""
 
-import html
+import html.entities
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,7 +20,7 @@ _TOKEN = re.compile(
 _START = re.compile(
     r"(?i)<(?:plan|steps)\b[^<>]*+>(?=\s*+(?:<(?!/)|\Z))|<step\d*+(?:\s++\w++\s*+=|>\s*+<)"
 )
-_ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
+_ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 _STEP = re.compile(r"step_?\d*")
 _WRAPPERS = ("args", "arguments", "parameters", "params")
 
@@ -43,6 +43,8 @@ class _Element:
             return _unescaped(self.source).strip()
         names = [child.attributes.get("name", child.tag) for child in self.children]
         values = [child.value() for child in self.children]
+        if names == ["ref"]:
+            return values[0]
         is_list = len(set(names)) < len(names) or names == ["item"]
         return values if is_list else dict(zip(names, values, strict=True))
 
@@ -63,7 +65,7 @@ class XmlSyntax:
         for element in elements:
             if _is_step(element) or element.tag in ENDINGS:
                 steps.append(_step(element, steps, text))
-            elif element.children:
+            elif element.children or element.attributes:
                 raise Malformed(f"<{element.tag}> stands outside any <step>", text, element.start)
         if not steps:
             raise Malformed('it has no <step tool="…">', text, start)
@@ -91,7 +93,7 @@ def _tree(text: str, start: int, ended: bool) -> tuple[_Element, int]:
         is_other = between.strip() or (tag and tag[:4].lower() != "step")
         if "\n```" in between or (len(stack) == 1 and root.children and is_other):
             break
-        stack[-1].text += _unescaped(between)
+        stack[-1].text += _unescaped(between.strip() if stack[-1].is_verbatim else between)
         at = token.end()
         if token["data"] is not None:
             stack[-1].text = stack[-1].text.strip() + token["data"]
@@ -152,6 +154,8 @@ def _step(element: _Element, steps: list[Step], text: str) -> Step:
     for part in parts:
         is_generic = part.tag in ("arg", "argument", "param", "parameter")
         name = part.attributes.get("name", part.tag) if is_generic else part.tag
+        if unread := sorted(part.attributes.keys() - {"name", "value", "type", "description"}):
+            raise Malformed(f"<{part.tag}> takes no attribute {unread[0]}", text, part.start)
         value = inline(part.attributes["value"]) if "value" in part.attributes else part.value()
         found.setdefault(name, []).append(value)
     named = {name: values if values[1:] else values[0] for name, values in found.items()}
@@ -166,4 +170,8 @@ def _unquoted(value: str) -> str:
 
 
 def _unescaped(text: str) -> str:
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    def plain(entity: re.Match[str]) -> str:
+        is_known = entity[0][1] == "#" or entity[0][1:] in html.entities.html5
+        return html.unescape(entity[0]) if is_known else entity[0]
+
+    return _ENTITY.sub(plain, text)

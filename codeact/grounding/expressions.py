@@ -37,6 +37,7 @@ _SAVERS = {"to_csv", "to_excel", "to_json", "to_parquet", "to_pickle", "to_feath
 _WRITERS = {"write", "writelines", "writerow", "writerows", "dump"}
 _PREVIEW = re.compile(r"(df|tables\[[^]]*\])\.head")
 _OPERATORS = {"+": ast.Add(), "-": ast.Sub(), "*": ast.Mult(), "/": ast.Div()}
+_NUMERAL = re.compile(r"-?\d{1,15}(\.\d+)?")
 _LAST_FILE = "file last opened"
 # Their arguments are sizes and bounds, and no values.
 _COUNTERS = {"range", "arange", "linspace", "zeros", "ones", "empty", "date_range", "period_range"}
@@ -201,6 +202,10 @@ class Expressions(ABC):
             return written
         if _READERS.fullmatch(name) and name != "loads" and not _is_typed_text(node, values):
             return DATA | (callee | arguments | DATA).computed()
+        if not is_method and name == "add_column" and not callee.derived:
+            return (arguments | _column_amounts(named)).computed()
+        if not is_method and callee.derived and name and not self.scope.find(name):
+            arguments |= _tool_amounts(values)
         return _result(name, callee, values, arguments)
 
     def _written_file(self, name: str, callee: Lineage, values: list[Lineage]) -> Lineage | None:
@@ -240,6 +245,27 @@ def _as_operation(node: ast.Call) -> tuple[ast.expr, ast.operator, ast.expr] | N
     return None
 
 
+def _numbers(value: Lineage) -> frozenset[float]:
+    """Those of a typed argument. A tool reads "4210.50" as a number too."""
+    texts = (c for c in value.typed if isinstance(c, str) and _NUMERAL.fullmatch(c))
+    return frozenset() if value.derived else value.numbers | {abs(float(text)) for text in texts}
+
+
+def _column_amounts(named: dict[str | None, Variable]) -> Lineage:
+    """As for operators; and with no data on either side, the whole column is typed."""
+    left, op, right = (named.get(key, Variable(DATA)).lineage for key in ("left", "op", "right"))
+    numbers = _numbers(left), _numbers(right)
+    count = 2 if all(numbers) or op.typed & {"+", "-"} else int("/" in op.typed)
+    return Lineage(amounts=frozenset().union(*numbers[:count]))
+
+
+def _tool_amounts(values: list[Lineage]) -> Lineage:
+    """The user's tool may hand back what it was given. A round number is more likely a setting."""
+    numbers = (number for value in values for number in _numbers(value))
+    exact = (n for n in numbers if len(re.sub(r"\D", "", str(n)).strip("0")) >= 3)
+    return Lineage(amounts=frozenset(exact))
+
+
 def _is_typed_text(node: ast.Call, values: list[Lineage]) -> bool:
     """As in `read_csv(StringIO("a,b\\n1,2"))`, or `eval("1 + 2")`: no file is read."""
     if not values or values[0].derived:
@@ -263,9 +289,6 @@ def _result(name: str, callee: Lineage, values: list[Lineage], arguments: Lineag
         return callee
     if name in _WRAPPERS:
         return callee | arguments
-    if name == "add_column" and not callee.derived:
-        added = {"+", "-"} & arguments.typed
-        return (arguments | Lineage(amounts=arguments.numbers if added else frozenset())).computed()
     if name == "assign":
         constants = joined(*(value for value in values if not value.derived)).numbers
         return callee.steered_by(arguments | Lineage(amounts=constants))

@@ -4,7 +4,7 @@ import difflib
 import math
 import re
 import typing
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ from codeact.tools.tool import Parameter, Tool, alternatives
 
 MAX_STEPS = 100
 _REFERENCE = re.compile(r"(?i)\$\{?(?:step[ _]?)?(\d{1,4})\}?")
-_INSIDE = re.compile(r"(?<!\$)\$(\d{1,4})(?![.,]?\d)")
+_INSIDE = re.compile(r"(?i)(?<!\$)\$\{?(?:step[ _]?)?(\d{1,4})(?![.,]?\d)\}?")
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d*[1-9])?")
 _WORDS = {"true": True, "false": False, "null": None}
 _OPERATORS = {"=": "==", "<>": "!=", "≠": "!=", "≥": ">=", "≤": "<=", "×": "*", "÷": "/"}
@@ -88,6 +88,8 @@ class _Binder:
     def call(self, step: Step) -> str:
         tool = self._tool(step.tool)
         given = _by_name(tool, step)
+        if tool.name == "final_answer":
+            _check_note(given)
         arguments = [
             f"{parameter.name}={self._argument(tool, parameter, given[parameter.name])!r}"
             for parameter in tool.parameters
@@ -114,7 +116,7 @@ class _Binder:
         if isinstance(value, Bare) and value.items is not None and kinds != {str}:
             # Where anything is taken, "Smith, John" is one value.
             value = value if kinds == {Any} and not value.is_compound else value.items
-        if isinstance(value, str) and parameter.name not in ("note", "reason"):
+        if parameter.name not in ("note", "reason"):
             self._refuse_mixture(value, tool.name in ENDINGS)
         bound = self._bound(value, parameter.annotation)
         if _holds_a_name(bound) or parameter.annotation is Any:
@@ -170,7 +172,7 @@ class _Binder:
                 return number
             if value.lower() in _WORDS:
                 return _WORDS[value.lower()]
-        return str(value[1:] if re.fullmatch(r"\$\$\d+", value) else value)
+        return re.sub(r"(?<!\$)\$(?=\$\d)", "", str(value))
 
     def _reference(self, number: int) -> _Name:
         if number not in self.known:
@@ -183,12 +185,41 @@ class _Binder:
         self.used.add(number)
         return _Name(f"step_{number}")
 
-    def _refuse_mixture(self, text: str, anywhere: bool) -> None:
-        found = (_INSIDE.search if anywhere else _INSIDE.match)(text)
-        if found and int(found[1]) in self.known and not _REFERENCE.fullmatch(text.strip()):
+    def _refuse_mixture(self, value: Any, anywhere: bool) -> None:
+        for text, is_key in _texts(value):
+            if not is_key and _REFERENCE.fullmatch(text.strip()):
+                continue
+            for found in _INSIDE.finditer(text):
+                if int(found[1]) in self.known and (anywhere or not found.start()):
+                    place = "a key" if is_key else f"part of {quoted(text)}"
+                    raise ValueError(
+                        f"{found[0]} must be the whole argument, or an item of a list, and not "
+                        f"{place}. Use a tool to take a part of a result or to compute with it"
+                    )
+
+
+def _texts(value: Any) -> Iterator[tuple[str, bool]]:
+    """Each with whether it is a mapping's key."""
+    if isinstance(value, dict):
+        yield from ((str(key), True) for key in value)
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif isinstance(value, str):
+        yield value, False
+
+
+def _check_note(given: dict[str, Any]) -> None:
+    """A note may name a price. But "The total is $2", beside the value $2, would show as one."""
+    if given.get("note") is None:
+        given.pop("note", None)
+    note = str(given.get("note", ""))
+    answered = {number for text, _ in _texts(given["value"]) for number in _INSIDE.findall(text)}
+    for number in () if _REFERENCE.fullmatch(note.strip()) else _INSIDE.findall(note):
+        if number in answered:
             raise ValueError(
-                f"{found[0]} must be the whole argument, or an item of a list, and not part of "
-                f"{quoted(text)}. Use a tool to take a part of a result or to compute with it"
+                f"a note is plain text, so ${number} would not be filled in. Leave it out; "
+                f"the text ${number} is written $${number}"
             )
 
 

@@ -52,6 +52,10 @@ class Toolbox:
     def by_name(self) -> dict[str, Tool]:
         return {tool.name: tool for tool in (*self.built_in, *self.own)} | ENDINGS
 
+    def arguments_of(self, tool: str) -> list[str]:
+        known = self.by_name.get(tool)
+        return [parameter.name for parameter in known.parameters] if known else []
+
 
 def built_in_source(code: str) -> str:
     """The built-in tools that some code calls, with all that they need; or nothing."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import builtins
+import contextlib
 import dataclasses
 import enum
 import importlib
@@ -20,7 +21,7 @@ from codeact import folders
 from codeact.errors import InputError, check_choice, one_line
 from codeact.events import Called, ToolCall
 from codeact.tools.catalogue import BUILT_IN, ENDINGS, TOOL_SETS
-from codeact.tools.tool import Tool
+from codeact.tools.tool import Parameter, Tool, type_name
 from codeact.values import Value, to_python
 
 UserTool = Callable[..., object] | str
@@ -124,8 +125,33 @@ def _validated(tool: Tool, call: ToolCall) -> inspect.BoundArguments:
     for parameter in tool.parameters:
         if parameter.name in bound.arguments:
             value = to_python(bound.arguments[parameter.name])
-            bound.arguments[parameter.name] = parameter.validated(value)
+            bound.arguments[parameter.name] = _converted(parameter, value)
     return bound
+
+
+def _converted(parameter: Parameter, value: Any) -> Any:
+    """A step gives a column as a list or a table, and one value often as a list of one."""
+    import pandas as pd
+
+    is_taken = any(kind in (type(value), Any, object) for kind in parameter.kinds)
+    if isinstance(value, pd.DataFrame | pd.Series) and not is_taken:
+        # Left to pydantic, a table is the list of its columns' names, and a gap the text "nan".
+        plain = value.astype(object).where(value.notna(), None)
+        wanted = type_name(parameter.annotation)
+        if isinstance(plain, pd.Series):
+            value = plain.to_dict() if wanted.startswith("dict") else plain.tolist()
+        else:
+            is_column = plain.shape[1] == 1 and not re.search(r"dict|\{", wanted)
+            value = plain.iloc[:, 0].tolist() if is_column else plain.to_dict("records")
+    if pd.Series in parameter.kinds and isinstance(value, list):
+        return pd.Series(value)
+    try:
+        return parameter.validated(value)
+    except ValueError as refusal:
+        if isinstance(value, list) and len(value) == 1:
+            with contextlib.suppress(ValueError):
+                return parameter.validated(value[0])
+        raise refusal
 
 
 def _plain(value: Any) -> Any:

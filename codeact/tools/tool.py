@@ -1,7 +1,9 @@
 """A tool, as it is read off a typed function with a docstring."""
 
+import datetime
 import functools
 import inspect
+import re
 import types
 import typing
 from collections.abc import Callable
@@ -48,7 +50,7 @@ class Parameter:
     def validated(self, value: object) -> Any:
         """Raises a ValueError that says what is wanted, and does not repeat the value."""
         try:
-            return self.adapter.validate_python(value)
+            valid = self.adapter.validate_python(value)
         except ValidationError as error:
             first = error.errors()[0]
             is_union = len([kind for kind in self.kinds if kind is not type(None)]) > 1
@@ -60,6 +62,9 @@ class Parameter:
                 place = "".join(f" at {part}" for part in first["loc"])
                 wanted = f"is refused{place}: {one_line(first['msg']).lower()}"
             raise ValueError(f"the argument {self.name} {wanted}") from None
+        if problem := _misreading(value, valid):
+            raise ValueError(f"the argument {self.name} is refused: {problem}")
+        return valid
 
 
 @dataclass(frozen=True)
@@ -88,6 +93,25 @@ class Tool:
             return f"{parameter.name}{kind}" + f"={default!r}" * (not parameter.is_required)
 
         return f"{self.name}({', '.join(map(spelled, self.parameters))})"
+
+
+def _misreading(given: Any, valid: Any) -> str | None:
+    """What pydantic converts and should not: to it the year 2025 is 2,025 seconds after 1970."""
+    if given is valid:
+        return None
+    if isinstance(given, dict):
+        fields = valid if isinstance(valid, dict) else getattr(valid, "__dict__", {})
+        values = (fields.get(key) for key in given)
+        pairs = zip(given.values(), valid.values() if fields is valid else values, strict=False)
+        return next(filter(None, (_misreading(*pair) for pair in pairs)), None)
+    if isinstance(given, list | tuple) and isinstance(valid, list | tuple):
+        return next(filter(None, map(_misreading, given, valid)), None)
+    is_time = isinstance(valid, datetime.date | datetime.time | datetime.timedelta)
+    if is_time and re.fullmatch(r"[-+]?[\d.]+", str(given)):
+        return "a number is no date or time; write it like 2020-12-31, 08:30 or P3D"
+    if isinstance(given, bool) and type(valid) in (int, float):
+        return "true and false are no numbers"
+    return None
 
 
 def alternatives(annotation: Any) -> tuple[Any, ...]:

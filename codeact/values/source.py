@@ -37,6 +37,9 @@ def _source(value: Any) -> str:
         case pd.Series():
             return labelled(f"pd.Series({column(value)})", value.index)
         case pd.DataFrame():
+            if not value.columns.is_unique:
+                series = ", ".join(f"pd.Series({column(one)})" for _, one in value.items())
+                return labelled(f"pd.concat([{series}], axis=1)", value.index)
             parts = (f"{_source(name)}: pd.Series({column(one)})" for name, one in value.items())
             return labelled(f"pd.DataFrame({{{', '.join(parts)}}})", value.index)
         case pd.Timestamp() | pd.Timedelta() | pd.Period():

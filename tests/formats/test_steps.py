@@ -25,6 +25,7 @@ LATTES = [
     "get_column_mean(table=step_1, column='paid')",
     "final_answer(step_2)",
 ]
+SUM = "1. sum_rows: table = df, column = paid"
 PLAN = [
     step("filter_rows", table="df", column="drink", op="==", value="Latte"),
     step("get_column_mean", table="$1", column="paid"),
@@ -171,6 +172,16 @@ def test_words_stay_words(name, reply):
         ("xml", WRITTEN["text"][0], "no XML plan"),
         ("text", "1. filter_rows: table = df, column = a, column = b", "has column twice"),
         ("text", WRITTEN["json"][0], "no text plan"),
+        ("json", '{"plan": [{"tool": "sort_rows", "args": {"column": "a",', "breaks off"),
+        ("json", '{"plan": [{"tool": "a", "args": {"x": [1,000]}}]}', "no comma in it"),
+        ("json", '{"plan": [{"tool": "a", "args": {"x": [1,200, 1,500]}}]}', "no comma in it"),
+        ("xml", '<plan><sum_rows table="df"/><step tool="a"/></plan>', "outside any <step>"),
+        ("xml", '<step tool="a"><value negate="true">b</value></step>', "no attribute negate"),
+        ("text", f"{SUM}\n2. Double that\n3. final_answer: $1", "step 2 is not written as"),
+        ("text", f"{SUM}\n2. round: value = $1\n3. final_answer: $1", "step 2 is not written as"),
+        ("text", f"{SUM}\n1b. sum_rows: table = $1\n2. final_answer: $1", "step 1 is not written"),
+        ("text", f"{SUM}\n   where drink = Tea", "one condition"),
+        ("text", "1. sum_rows(df, paid) where drink = Tea", "inside its brackets"),
         ("text", "```\n```", "no plan and no answer"),
     ],
 )
@@ -191,6 +202,12 @@ def test_a_broken_plan_is_named(name, reply, said):
         (step("sum_rows", table="$2", column="a"), "Results exist for $1;"),
         (step("sum_rows", table="$1.paid", column="a"), "$1 must be the whole argument"),
         (step("final_answer", value="It is $1"), "$1 must be the whole argument"),
+        (step("final_answer", value=["Rows: $1"]), "$1 must be the whole argument"),
+        (step("final_answer", value={"a": "${1}.paid"}), "${1} must be the whole argument"),
+        (step("final_answer", value={"$1": "$1"}), "not a key"),
+        (step("final_answer", value="$1", note="It is $1"), "$1 would not be filled in"),
+        (step("calculate", left=True, op="+", right=2), "true and false are no numbers"),
+        (step("rate", code="a", day=86400, sizes=[1]), "a number is no date"),
         (step("first_rows", table="df", count="few"), "count is refused: input should be a valid"),
         (step("calculate", left=1, op="%", right=2), "op must be one of +, -"),
         (step("calculate", left="one", op="+", right=2), "left must be int | float"),
@@ -200,6 +217,38 @@ def test_a_broken_plan_is_named(name, reply, said):
 def test_a_bad_step_is_named(name, bad, said):
     with pytest.raises(BadStep, match="Step 2: .*" + re.escape(said)):
         calls(name, written(name, PLAN[0], bad))
+
+
+SORT = '"tool": "sort_rows", "args": {"table": "df", "column": "a"}'
+AMONG = "1. filter_rows: table = df, column = a, op = in, value = "
+XML_AMONG = '<step tool="filter_rows" table="df" column="a" op="in"><value>%s</value></step>'
+
+
+@pytest.mark.parametrize(
+    ("name", "reply", "end"),
+    [
+        ("json", f'{{{SORT}, "descending": true, "why": "top"}}', "'a', descending=True)"),
+        ("json", f'{{"plan": {{"7": {{{SORT}}}, "8": {{"final_answer": "$7"}}}}}}', "(step_7)"),
+        ("json", '{"tool": "final_answer", "args": {"value": 1, "note": null}}', "answer(1)"),
+        ("text", f'{AMONG}("Tea", ‘Latte’)', "value=['Tea', 'Latte'])"),
+        ("text", f'{AMONG}"Tea".', "value='Tea')"),
+        ("text", f"{AMONG}[1,200]", "value=[1, 200])"),
+        ("text", "1. sum_rows(df, paid)  # in euros (gross)", "column='paid')"),
+        ("xml", XML_AMONG % "Caf&eacute; &notes;", "value='Café &notes;')"),
+        ("xml", XML_AMONG % "\n<![CDATA[ a]]>\n", "value=' a')"),
+    ],
+)
+def test_no_part_of_a_step_is_lost_or_added(name, reply, end):
+    assert calls(name, reply)[-1].endswith(end)
+
+
+@pytest.mark.parametrize(
+    ("name", "reply"),
+    [("json", f'{{{SORT}, "where": {{"b": 1}}}}'), ("text", f"{SUM}\n   where = b")],
+)
+def test_a_stray_argument_is_refused_and_not_dropped(name, reply):
+    with pytest.raises(BadStep, match='has no argument "where"'):
+        calls(name, reply)
 
 
 def test_the_basic_set_lacks_the_extended_tools():
@@ -218,7 +267,7 @@ def test_every_format_makes_the_same_cells(name):
         step("group_rows", table="$4", by=["a", "b"], aggregate="count"),
         step("sort_rows", table="$5", column="2024", descending=True),
         step("rate", code="010", day="2025-01-31", sizes=3, side="sell"),
-        step("final_answer", value={"low": "$6", "both": ["$7", "$1"]}, note="Over $1, say."),
+        step("final_answer", value={"low": "$6", "both": ["$7", "$1"]}, note="Over $2 or $$1."),
     ]
     assert calls(name, written(name, *plan)) == [
         "filter_rows(table=tables['the menu'], column='size, ml', op='in', value=[30, '007'])",
@@ -228,7 +277,7 @@ def test_every_format_makes_the_same_cells(name):
         "group_rows(table=step_4, by=['a', 'b'], aggregate='count')",
         "sort_rows(table=step_5, column='2024', descending=True)",
         "rate(code='010', day='2025-01-31', sizes=[3], side='sell')",
-        "final_answer({'low': step_6, 'both': [step_7, step_1]}, note='Over $1, say.')",
+        "final_answer({'low': step_6, 'both': [step_7, step_1]}, note='Over $2 or $1.')",
     ]
 
 

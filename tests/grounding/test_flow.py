@@ -1,5 +1,6 @@
 """The analysis reads whatever a model writes, and never raises."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -56,3 +57,20 @@ def test_a_cell_too_tangled_to_follow_counts_as_derived():
     loops = "".join(f"{' ' * depth}for a in [1]:\n" for depth in range(19)) + " " * 19 + "x = 1"
     reached = [(depth + 1, depth) for depth in range(20)]
     assert Flow().follow(loops, reached, False, False).read.derived
+
+
+@pytest.mark.parametrize(
+    ("call", "amounts"),
+    [
+        ("add_column(table=df, name='x', left=4210.5, op='*', right=1)", {4210.5, 1}),
+        ("add_column(table=df, name='x', left='4210.50', op='+', right='paid')", {4210.5}),
+        ("add_column(table=df, name='x', left=4210.5, op='/', right='paid')", {4210.5}),
+        ("add_column(table=df, name='x', left='paid', op='/', right=250)", set()),
+        ("add_column(table=df, name='x', left='paid', op='*', right=250)", set()),
+        ("own_tool(amount=4210.5, limit=500)", {4210.5}),
+        ("own_tool(amount=df[df.paid > 4210.5].paid.sum())", set()),
+    ],
+)
+def test_a_number_typed_into_a_tool_is_an_amount_where_it_may_come_out(call, amounts):
+    trace = Flow().follow(f"final_answer({call})", [(1, 0)], False, False)
+    assert trace.endings[1][0].amounts == amounts

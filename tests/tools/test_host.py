@@ -17,6 +17,7 @@ from plans import FORMATS, step, written
 from scripted import block
 
 import codeact
+from codeact import folders
 from codeact.events import ToolCall
 from codeact.tools import HostTools
 from codeact.values import to_source
@@ -142,6 +143,7 @@ def test_records_pass_as_dicts():
         pd.Series([1.5, None], pd.Index(["a", "b"], name="key"), name="v"),
         pd.DataFrame({"n": [1, 2], "t": ["x", None], "d": pd.to_timedelta([1, None], "D")}),
         pd.DataFrame({"a": ["x", "y"], "b": [1, 2], "c": [3, 4]}).set_index(["a", "b"]),
+        pd.DataFrame([[1, 2]], columns=["a", "a"]),
     ],
 )
 def test_a_reply_arrives_as_it_was_returned(value):
@@ -152,6 +154,34 @@ def test_a_reply_arrives_as_it_was_returned(value):
     source = to_source(HostTools([give]).call(ToolCall("give", [], {})).value)
     arrived = eval(source, {"pd": pd, "datetime": datetime, "decimal": decimal})
     assert type(arrived) is type(value) and repr(arrived) == repr(value)
+
+
+@pytest.mark.parametrize(
+    ("kind", "given", "arrives"),
+    [
+        (float, [3.5], "3.5"),
+        (list[str], pd.DataFrame({"drink": ["Tea"]}), "['Tea']"),
+        (list[str | None], pd.Series(["Tea", None]), "['Tea', None]"),
+        (list[dict], pd.DataFrame({"a": [1], "b": [None]}), "[{'a': 1, 'b': None}]"),
+        (dict[str, int], pd.Series({"Tea": 2}), "{'Tea': 2}"),
+        (pd.Series, [1.5], repr(pd.Series([1.5]))),
+        (float, [3.5, 4], None),
+        (float, True, None),
+        (datetime.datetime, 2025, None),
+        (list[datetime.datetime], ["20250131"], None),
+        (dict[str, datetime.timedelta], {"wait": 3}, None),
+    ],
+)
+def test_an_argument_arrives_as_it_was_meant_or_is_refused(kind, given, arrives):
+    def echo(argument: kind) -> str:
+        """What it got."""
+        return repr(argument)
+
+    sent = folders.sandbox_module("results").encode_answer([given], ())
+    call = {"tool": "echo", "given": sent, "named": {}}
+    called = HostTools([echo]).call(pydantic.TypeAdapter(ToolCall).validate_python(call))
+    assert called.value == arrives
+    assert arrives or "the argument argument is refused" in called.error
 
 
 def untyped(amount):
