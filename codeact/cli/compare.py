@@ -8,12 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from codeact.cli.output import ANSWERED, BAD_INPUT, UNAVAILABLE, stdout_kept_clear, to_stdout
 from codeact.cli.tally import Tally
-from codeact.comparing import questions, tabular
+from codeact.comparing import questions, screen, sheets
 from codeact.comparing.contest import Contest, Plan
 from codeact.comparing.folder import REPORTS, Folder
 from codeact.comparing.page import page
@@ -86,8 +84,8 @@ def run_comparison(
         summary |= {"folder": str(folder.path.absolute()), "error": problem}
         texts = (
             json.dumps(summary, indent=1) + "\n",
-            tabular.results_csv(summary),
-            tabular.trials_csv(summary),
+            sheets.results_csv(summary),
+            sheets.trials_csv(summary),
             page(summary, plan.questions, contest.trials),
         )
         paths = [folder.write(*report) for report in zip(REPORTS, texts, strict=True)]
@@ -119,24 +117,7 @@ def _problem(contest: Contest, total: int) -> str | None:
 
 def _show(summary: Figures) -> None:
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 200)
-    grids = tabular.grids(summary)
-    if summary["questions"] == 1:
-        rows = [
-            [tabular.label(summary, trial), trial["status"], trial["answer"][:300]]
-            for trial in summary["trials"]
-        ]
-        grids.insert(0, tabular.Grid("Answers", ["", "status", "answer"], rows))
     with console.capture() as shown:
-        for grid in grids:
-            table = Table(box=None, pad_edge=False, header_style="cyan")
-            for at, name in enumerate(grid.names):
-                is_text = not at or grid.title == "Answers"
-                header = Text(printable(name)) if at else Text(grid.title, "bold")
-                table.add_column(header, justify="left" if is_text else "right", overflow="fold")
-            for row in grid.rows:
-                table.add_row(*(Text(printable(cell)) for cell in row))
-            console.line(grid is not grids[0])
-            console.print(table)
-            if grid.note:
-                console.print(Text(grid.note, "dim"))
-    print(*map(str.rstrip, shown.get().splitlines()), sep="\n")
+        for line in screen.lines(summary, console.width):
+            console.print(line, soft_wrap=True)
+    print(shown.get(), end="")

@@ -11,7 +11,7 @@ LEFT, RIGHT = 44, 456
 TOP, BOTTOM = 14, 230
 LINE = 15
 """The height of a label."""
-CHARACTER = 7.2
+CHARACTER = 7.6
 
 
 @dataclass(frozen=True)
@@ -38,13 +38,8 @@ class Dot:
     high: float
     label_x: float
     label_y: float
-
-
-@dataclass(frozen=True)
-class Scatter:
-    dots: list[Dot]
-    ticks: list[tuple[float, float]]
-    """Each with its place."""
+    leader: float | None
+    """Where a line from the dot meets a label that could not stand beside it."""
 
 
 def bars(results: Sequence[Figures], labels: Sequence[str]) -> list[Bar]:
@@ -58,35 +53,38 @@ def bars(results: Sequence[Figures], labels: Sequence[str]) -> list[Bar]:
             is_part = part and 0 < part["questions"] < result["questions"]
             within = across(part["accuracy"]) if is_part else None
             x, low, high = map(across, (share, *result["interval"]))
-            made.append(Bar(label, at % 8, 30 + 54 * len(made), share, x, low, high, within))
+            made.append(
+                Bar(_shortened(label, 50), at % 8, 30 + 54 * len(made), share, x, low, high, within)
+            )
     return made
 
 
-def scatter(results: Sequence[Figures], labels: Sequence[str]) -> Scatter:
-    scored = [
-        (at, result, result["prompt_tokens"] + result["completion_tokens"])
-        for at, result in enumerate(results)
-        if result["accuracy"] is not None
-    ]
-    most = max([1, *(tokens for _, _, tokens in scored)]) * 1.1
+def ticks(results: Sequence[Figures]) -> dict[float, float]:
+    """Round numbers of tokens, each with its place. All the charts of a page share them."""
+    most = max([10, *(_tokens(r) for r in results if r["accuracy"] is not None)]) * 1.1
     unit = 10 ** math.floor(math.log10(most / 5))
     step: float = next(unit * n for n in (1, 2, 5, 10) if most / (unit * n) <= 5)
     count = math.ceil(most / step)
+    return {n * step: round(LEFT + n / count * (RIGHT - LEFT), 1) for n in range(count + 1)}
+
+
+def dots(results: Sequence[Figures], labels: Sequence[str], axis: dict[float, float]) -> list[Dot]:
+    scored = [(at, r, _tokens(r)) for at, r in enumerate(results) if r["accuracy"] is not None]
 
     def across(tokens: float) -> float:
-        return round(LEFT + tokens / (count * step) * (RIGHT - LEFT), 1)
+        return round(LEFT + tokens / max(axis) * (RIGHT - LEFT), 1)
 
     def up(share: float) -> float:
         return round(BOTTOM - share * (BOTTOM - TOP), 1)
 
-    dots: list[Dot] = []
+    made: list[Dot] = []
     for at, result, tokens in scored:
-        label = labels[at] if len(labels[at]) <= 28 else f"{labels[at][:27]}…"
+        label = _shortened(labels[at], 26)
         x, y, width = across(tokens), up(result["accuracy"]), len(label) * CHARACTER
         low, high = map(up, result["interval"])
         others = [(across(t), up(r["accuracy"])) for _, r, t in scored]
         taken = [(ox - 7, ox + 7, oy + 4) for ox, oy in others]
-        taken += [(d.label_x, d.label_x + len(d.label) * CHARACTER, d.label_y) for d in dots]
+        taken += [(d.label_x, d.label_x + len(d.label) * CHARACTER, d.label_y) for d in made]
         # The nearest place beside the dot where the label covers nothing.
         places = [
             (start, y + 4 + lines * LINE)
@@ -101,6 +99,17 @@ def scatter(results: Sequence[Figures], labels: Sequence[str]) -> Scatter:
                 a < start + width and start < b and abs(c - line) < LINE - 1 for a, b, c in taken
             )
         )
-        place = next(free, (x + 9, y + 4))
-        dots.append(Dot(label, at % 8, result["accuracy"], tokens, x, y, low, high, *place))
-    return Scatter(dots, [(n * step, across(n * step)) for n in range(count + 1)])
+        start, line = next(free, places[0])
+        leader = (start - 2 if start > x else start + width) if abs(line - y - 4) > 1 else None
+        place = start, line, leader
+        made.append(Dot(label, at % 8, result["accuracy"], tokens, x, y, low, high, *place))
+    return made
+
+
+def _tokens(result: Figures) -> float:
+    return float(result["prompt_tokens"] + result["completion_tokens"])
+
+
+def _shortened(label: str, size: int) -> str:
+    """Models of one family differ at either end of their names."""
+    return label if len(label) <= size else f"{label[: size - 9]}…{label[-8:]}"

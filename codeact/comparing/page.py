@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from codeact.comparing import charts, tabular
+from codeact.comparing.naming import Naming
 from codeact.comparing.questions import Question
 from codeact.comparing.summary import Figures
 from codeact.comparing.trials import Trial
@@ -14,12 +15,23 @@ from codeact.printing import printable
 
 
 def page(summary: Figures, questions: Sequence[Question], trials: Sequence[Trial]) -> str:
-    results = summary["results"]
-    labels = [tabular.label(summary, result) for result in results]
-    columns: dict[str, list[list[Trial]]] = {q.id: [[] for _ in labels] for q in questions}
+    results, naming = summary["results"], Naming(summary["results"])
+    names = [*dict.fromkeys(map(naming.name, results))]
+    columns: dict[str, dict[str, dict[str, list[Trial]]]] = {
+        question.id: {group: {name: [] for name in names} for group in naming.groups}
+        for question in questions
+    }
+    marks: dict[str, set[bool | None]] = {question.id: set() for question in questions}
     for trial in sorted(trials, key=lambda trial: trial.repeat):
-        place = labels.index(tabular.label(summary, asdict(trial.entrant)))
-        columns[trial.question.id][place].append(trial)
+        entrant = asdict(trial.entrant)
+        columns[trial.question.id][naming.group(entrant)][naming.name(entrant)].append(trial)
+        marks[trial.question.id].add(trial.right)
+    ticks = charts.ticks(results)
+    panels = {
+        group: (bars, charts.dots(members, names, ticks))
+        for group, members in naming.groups.items()
+        if (bars := charts.bars(members, names))
+    }
     rows = [
         {
             "question": question,
@@ -27,8 +39,8 @@ def page(summary: Figures, questions: Sequence[Question], trials: Sequence[Trial
             "files": ", ".join(Path(name).name for name in question.files),
             "is_beyond": any(r["beyond_tools"] for r in results)
             and question.is_within(summary["settings"]["tools"]) is False,
-            "marks": {trial.right for column in columns[question.id] for trial in column},
-            "columns": columns[question.id],
+            "marks": marks[question.id],
+            "groups": columns[question.id],
         }
         for question in questions
     ]
@@ -36,11 +48,12 @@ def page(summary: Figures, questions: Sequence[Question], trials: Sequence[Trial
     return printable(
         template.render(
             summary=summary,
-            labels=labels,
+            naming=naming,
+            names=names,
             models=[*dict.fromkeys(result["model"] for result in results)],
             grids=tabular.grids(summary),
-            bars=charts.bars(results, labels),
-            scatter=charts.scatter(results, labels),
+            panels=panels,
+            ticks=ticks,
             rows=rows,
         )
     )
@@ -52,6 +65,7 @@ def _expected(question: Question) -> str | None:
     if question.answer is None:
         return "that the tables cannot tell"
     answers = dict.fromkeys(
-        json.dumps(one, ensure_ascii=False) for one in (question.answer, *question.accept)
+        one if isinstance(one, str) and one else json.dumps(one, ensure_ascii=False)
+        for one in (question.answer, *question.accept)
     )
     return " or ".join(answers)

@@ -191,8 +191,8 @@ function look(frame) {
   const [left, right] = all(".trace").map((trace) => trace.getBoundingClientRect());
   const seen = {
     loads: all("img, script, link, iframe").length,
-    bars: all("#accuracy rect").map((bar) => bar.getBBox().width),
-    dots: all("#tokens circle").length,
+    bars: all(".accuracy rect").map((bar) => bar.getBBox().width),
+    dots: all(".tokens circle").length,
     sideBySide: left.height > 0 && left.top == right.top && left.right <= right.left,
     overflows: page.documentElement.scrollWidth > page.documentElement.clientWidth,
     question: all(".words")[0].textContent,

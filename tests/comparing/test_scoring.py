@@ -119,7 +119,59 @@ CASES = [
         ["@mean_paid[2.5] @kind[no]", "@mean_paid[2.6] @kind[no] @gaps[]", 2.5],
     ),
     (({"names": "a, b"}, "named"), ["@names[a,b]", ["a", "b"]], ["@names[a]"]),
-    ((None, "text"), ["The table has no costs, so I cannot tell."], [0, "Latte", "No."]),
+    (
+        ({"drink": "Latte", "cups": 34}, "named"),
+        [
+            *(("Latte", 34), pd.Series({"Latte": 34}), [("cups", 34), ("drink", "Latte")]),
+            *("Latte, 34 cups", "The drink is Latte and the cups are 34."),
+        ],
+        [(34, "Latte"), "@drink[no Latte] @cups[34]", "cups: 1 and drink: Latte, with 34"],
+    ),
+    (
+        (None, "text"),
+        ["The table has no costs, so I cannot tell.", "I can’t tell.", "2023 has no sales data."],
+        [
+            0,
+            "Latte",
+            "No.",
+            "Latte, with no missing data.",
+            "It is 31, but there is no age column.",
+        ],
+    ),
+    # Several rows are no one answer, but a ranking has a leader.
+    (
+        ("Latte", "text"),
+        ["Latte (782), followed by Mocha (600).", "Between Tea and Latte, Latte sold more."],
+        [
+            pd.DataFrame({"drink": ["Latte", "Tea"], "cups": [3, 9]}),
+            *("Latte sold 3, Tea sold 9.", "Latte is not the best; Mocha is."),
+        ],
+    ),
+    (
+        (12, "number"),
+        [
+            "Tea 5 and Mocha 7, which make 12.",
+            "12, 40% of all.",
+            "36 / 3 = 12",
+            "Twelve days of 30.",
+        ],
+        [{"Tea": 12, "Mocha": 7}, "Tea: 12, Mocha: 7", pd.DataFrame({"a": [12, 7]}), "It is -12."],
+    ),
+    ((-12, "number"), ["12% lower"], ["Without downloads, it is 12."]),
+    ((0, "number"), ["There were no sales."], ["There is no such column.", False]),
+    ((5340, "number", "How many, in thousands?"), ["5,340 thousand"], ["5.34 thousand"]),
+    ((False, "boolean"), ["No it is not.", "No (3 to 4)", "It is not true."], ["No idea."]),
+    (
+        ("October 2024", "text"),
+        [(2024, 10), {"year": 2024, "month": "October"}, pd.Timestamp("2024-10-31"), "10/2024"],
+        [(2023, 10), pd.Timestamp("2024-11-01")],
+    ),
+    (("October", "text"), [10, "It is october."], [11]),
+    (('"Let It Be"', "text"), ["Let It Be", "It is Let It Be."], ["Let It"]),
+    (("12345678901234567", "text"), [12345678901234567], ["12345678901234568"]),
+    (([40, 50], "list"), ["Week 1: 40; week 2: 50"], ["Week 1: 50; week 2: 40"]),
+    ((["Tea", "Latte"], "set"), ["Tea and Latte, 4.00 each."], [["Tea", "Latte", "Tea"]]),
+    (([], "set"), [[], "There are none."], ["Tea, but no Latte"]),
 ]
 
 
