@@ -61,6 +61,8 @@ def filter_rows(
     cells, table = _column(table, column), _table(table)
     if op == "contains":
         text = cells.astype("str").rename(cells.name)
+        if cells.dtype.kind == "f":  # one gap makes every 2 a 2.0
+            text = text.str.removesuffix(".0")
         return table[text.str.contains(str(_single(value)), case=False, regex=False, na=False)]
     if op not in ("between", "in"):
         return table[_compared(cells, op, _single(value))]
@@ -72,7 +74,8 @@ def filter_rows(
             raise WrongType("between takes a list of two values, the lowest and the highest")
         return table[_compared(cells, ">=", values[0]) & _compared(cells, "<=", values[1])]
     if cells.dtype.kind != "M":
-        return table[cells.isin([_like(cells, _single(one)) for one in values])]
+        wanted = [_like(cells, _single(one)) for one in values]
+        return table[cells.isin(wanted) | (cells.isna() & any(map(pd.isna, wanted)))]
     kept = pd.Series(False, cells.index)
     for one in values:
         kept |= _compared(cells, "==", one)
@@ -101,8 +104,10 @@ def count_rows(table: pd.DataFrame) -> Any:
 
 def sort_rows(table: pd.DataFrame, column: str, descending: bool = False) -> Any:
     """the sorted table"""
-    _column(table, column)
-    return _table(table).sort_values(column, ascending=not descending, kind="stable")
+    cells = _column(table, column)
+    return _table(table).sort_values(
+        column, ascending=not descending, kind="stable", key=lambda _: cells
+    )
 
 
 def first_rows(table: pd.DataFrame, count: int) -> Any:
@@ -171,10 +176,18 @@ def join_tables(
 ) -> Any:
     """left's rows, with the columns of the matching rows of right"""
     right_on = right_on or on
-    _column(left, on), _column(right, right_on)
-    return _table(left).merge(
-        _table(right), "left", left_on=on, right_on=right_on, suffixes=("", "_right")
-    )
+    keys, right_keys = _column(left, on), _column(right, right_on)
+    # To pandas, one missing key matches another.
+    left, right = _table(left), _table(right).dropna(subset=right_keys.name)
+    if len({_held(one) for one in (keys, right_keys) if one.notna().any()}) > 1:
+        raise WrongType(
+            f"the keys cannot match: left's {keys.name!r} holds {_held(keys)}, "
+            f"and right's {right_keys.name!r} holds {_held(right_keys)}"
+        )
+    suffix, taken = "_right", {*left.columns, *right.columns}
+    while any(f"{name}{suffix}" in taken for name in right.columns if name in left.columns):
+        suffix += "_2"
+    return left.merge(right, "left", left_on=on, right_on=right_on, suffixes=("", suffix))
 
 
 def calculate(
@@ -185,6 +198,8 @@ def calculate(
     """arithmetic on two numbers, or whether a comparison holds"""
     sides = [_single(left), _single(right)]
     if op in _COMPARISONS:
+        if any(map(pd.isna, sides)):
+            raise WrongType("one side is a missing value, which cannot be compared")
         return bool(_COMPARISONS[op](*sides))
     if op == "/" and sides[1] == 0:
         raise ZeroDivisionError("right is zero")
@@ -237,15 +252,23 @@ def _column(table: Any, name: Any) -> Any:
             + " and more" * (len(near) < len(names))
         )
     cells = table[name]
-    is_coded = isinstance(cells.dtype, pd.CategoricalDtype)
-    return pd.Series(cells.to_numpy(), cells.index, name=name) if is_coded else cells
+    if not isinstance(cells.dtype, pd.CategoricalDtype):
+        return cells
+    # Only a scale, such as low < mid < high, keeps its own order.
+    is_scale = cells.cat.ordered and cells.cat.categories.inferred_type == "string"
+    return cells if is_scale else pd.Series(cells.to_numpy(), cells.index, name=name)
+
+
+def _held(cells: Any) -> str:
+    if cells.dtype.kind in "iufbm" or pd.api.types.infer_dtype(cells) in ("decimal", "boolean"):
+        return "numbers"
+    return "dates" if cells.dtype.kind == "M" else "text"
 
 
 def _numbers(table: Any, name: str) -> Any:
     cells = _column(table, name)
-    if cells.dtype.kind not in "iufbm" and pd.api.types.infer_dtype(cells) != "decimal":
-        held = "dates" if cells.dtype.kind == "M" else "text"
-        raise WrongType(f"the column {name!r} holds {held}, and numbers are needed")
+    if _held(cells) != "numbers":
+        raise WrongType(f"the column {name!r} holds {_held(cells)}, and numbers are needed")
     return cells
 
 
@@ -290,11 +313,19 @@ def _worked(left: Any, op: str, right: Any) -> Any:
         if isinstance(side, str) or isinstance(getattr(side, "dtype", None), pd.StringDtype):
             raise WrongType("arithmetic needs numbers, and one side is text")
     try:
-        result = _ARITHMETIC[op](left, right)
+        result = _ARITHMETIC[op](_widened(left), _widened(right))
     except TypeError:
         raise WrongType("arithmetic needs two numbers, or two dates to subtract") from None
     is_span = isinstance(result, pd.Timedelta) or pd.api.types.is_timedelta64_dtype(result)
     return result / pd.Timedelta(days=1) if is_span else result
+
+
+def _widened(side: Any) -> Any:
+    """Narrow integers would wrap around, and true and true would add up to true."""
+    dtype = getattr(side, "dtype", None)
+    if dtype is None or dtype.kind not in "iub" or dtype.itemsize == 8:
+        return side
+    return side.astype("Int64") if isinstance(side, pd.Series) else int(side)
 
 
 def _like(cells: Any, value: Any) -> Any:
@@ -305,8 +336,12 @@ def _like(cells: Any, value: Any) -> Any:
         truths = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
         return truths.get(str(value).lower(), value)
     if cells.dtype.kind in "iuf":
-        return _number(value)
-    if pd.api.types.infer_dtype(cells) != "string" or isinstance(value, str):
+        number = _number(value)
+        return cells.dtype.type(number) if cells.dtype == "float32" else number
+    held = pd.api.types.infer_dtype(cells)
+    if held == "time" and re.fullmatch(r"([01]?\d|2[0-3])(:[0-5]\d){1,2}", str(value)):
+        return pd.Timestamp(f"2000-01-01 {value}").time()
+    if held not in ("string", "categorical") or isinstance(value, str):
         return value
     spellings = [str(value), str(value).lower(), str(value).upper()]
     return next((one for one in spellings if one in set(cells)), spellings[0])
@@ -318,9 +353,34 @@ def _compared(cells: Any, op: str, value: Any) -> Any:
             raise WrongType("a missing value can only be compared with == or !=")
         return cells.isna() if op == "==" else cells.notna()
     value = _like(cells, value)
-    if cells.dtype.kind == "M" and not isinstance(value, pd.Timestamp):
-        cells, value = _as_precise(cells, str(value))
+    if cells.dtype.kind == "M":
+        if not isinstance(value, pd.Timestamp):
+            cells, value = _as_precise(cells, str(value))
+        elif _is_a_day(cells, value):
+            cells, value = _as_precise(cells, str(value.date()))
+    elif op not in ("==", "!=") and isinstance(cells.dtype, pd.StringDtype):
+        cells, value = _as_ranked(cells, value)
     return _COMPARISONS[op](cells, value).fillna(op == "!=").astype(bool)
+
+
+def _is_a_day(cells: Any, moment: Any) -> bool:
+    """A step's result at midnight, unless it is one of the column's own moments."""
+    if moment != moment.normalize():
+        return False
+    return moment.tz_localize(None) not in pd.Index(cells.dt.tz_localize(None))
+
+
+def _as_ranked(cells: Any, value: Any) -> tuple[Any, Any]:
+    """As text, "10001" would be less than 9999, and the month "2025-12" less than 3."""
+    if not re.fullmatch(r"-?\d+(\.\d+)?", str(value)):
+        return cells, value
+    try:
+        return pd.to_numeric(cells, dtype_backend="numpy_nullable"), _number(value)
+    except ValueError:
+        raise WrongType(
+            f"the column {cells.name!r} holds text such as {cells.dropna().iloc[0]!r}, "
+            f"which is not more or less than the number {value}"
+        ) from None
 
 
 def _as_precise(cells: Any, text: str) -> tuple[Any, Any]:

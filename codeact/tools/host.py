@@ -136,7 +136,8 @@ def _converted(parameter: Parameter, value: Any) -> Any:
     is_taken = any(kind in (type(value), Any, object) for kind in parameter.kinds)
     if isinstance(value, pd.DataFrame | pd.Series) and not is_taken:
         # Left to pydantic, a table is the list of its columns' names, and a gap the text "nan".
-        plain = value.astype(object).where(value.notna(), None)
+        known: Any = value.notna()
+        plain = value.astype(object).where(known, None)
         wanted = type_name(parameter.annotation)
         if isinstance(plain, pd.Series):
             value = plain.to_dict() if wanted.startswith("dict") else plain.tolist()

@@ -1,3 +1,5 @@
+import datetime
+
 import pandas as pd
 import pytest
 
@@ -12,6 +14,11 @@ SALES = pd.DataFrame(
         "drink": pd.Categorical(["Iced Latte", "Tea, green", "Latte", "Latte"]),
         "paid": [3.5, 2.0, None, 1200.0],
         "open": [True, False, True, True],
+        "size": pd.Categorical(
+            ["small", "large", "medium", None], ["small", "medium", "large"], True
+        ),
+        "clock": [datetime.time(23, 30), datetime.time(8), datetime.time(18), None],
+        "share": pd.Series([0.1, 0.2, 0.3, 0.4], dtype="float32"),
     }
 )
 
@@ -39,7 +46,16 @@ SALES = pd.DataFrame(
         ("drink", "in", "Latte, Iced Latte", [0, 2, 3]),
         ("paid", ">=", "3.50", [0, 3]),
         ("paid", "==", "1,200", [3]),
+        ("paid", "in", [2, None], [1, 2]),
+        ("paid", "contains", "0", [3]),
         ("open", "==", "No", [1]),
+        ("at", "==", pd.Timestamp("2025-02-01"), [1, 2]),
+        ("at", "<=", pd.Timestamp("2025-01-31"), [0]),
+        ("code", "<", 10, [0, 1, 3]),
+        ("size", ">", "small", [1, 2]),
+        ("size", "in", ["large", "huge"], [1]),
+        ("clock", "==", "8:00", [1]),
+        ("share", "in", [0.1], [0]),
     ],
 )
 def test_a_value_is_read_in_its_columns_type(column, op, value, rows, zone):
@@ -57,6 +73,9 @@ def test_a_value_is_read_in_its_columns_type(column, op, value, rows, zone):
         (lambda: tools.filter_rows(SALES, "at", "==", "February"), "like 2020-12-31"),
         (lambda: tools.filter_rows(SALES, "paid", ">", "1,5"), "'1,5' is none"),
         (lambda: tools.filter_rows(SALES, "paid", "==", SALES), "a table of 4"),
+        (lambda: tools.filter_rows(SALES, "drink", ">", 3), "text such as 'Iced Latte'"),
+        (lambda: tools.join_tables(SALES, SALES, "code", "paid"), "'paid' holds numbers"),
+        (lambda: tools.calculate(float("nan"), ">", 1), "missing value"),
         (lambda: tools.last_rows(SALES, 0), "from 1"),
         (lambda: tools.group_rows(SALES, "drink", "sum"), "needs a column"),
         (lambda: tools.add_column(SALES, "x", "code", "*", 2), "one side is text"),
@@ -66,6 +85,35 @@ def test_a_value_is_read_in_its_columns_type(column, op, value, rows, zone):
 def test_a_misuse_names_its_cause(call, said):
     with pytest.raises((tools.UnknownColumn, tools.WrongType), match=said):
         call()
+
+
+def test_a_moment_of_the_column_is_not_its_whole_day():
+    hours = pd.DataFrame({"at": pd.date_range("2025-01-01", periods=3, freq="h")})
+    assert len(tools.filter_rows(hours, "at", "==", tools.get_column_min(hours, "at"))) == 1
+
+
+def test_a_missing_key_joins_nothing_and_every_column_keeps_a_name():
+    owners = pd.DataFrame({"code": ["7", None], "paid": [1, 2]})
+    joined = tools.join_tables(tools.join_tables(SALES, owners, "code"), owners, "code")
+    assert list(joined["paid_right"].isna()) == [True, False, True, False]
+    assert joined["paid_right_2"].equals(joined["paid_right"])
+
+
+def test_only_a_scale_sorts_in_the_order_of_its_categories():
+    table = SALES.assign(
+        drink=pd.Categorical(SALES["drink"], ["Tea, green", "Latte", "Iced Latte"])
+    )
+    assert list(tools.sort_rows(table, "drink").index) == [0, 2, 3, 1]
+    assert list(tools.sort_rows(table, "size").index) == [0, 2, 1, 3]
+    assert tools.get_column_max(table, "size") == "large"
+    assert list(tools.group_rows(table, "open", "max", "size")["max"]) == ["large", "medium"]
+
+
+def test_arithmetic_does_not_wrap_around():
+    table = pd.DataFrame({"n": pd.Series([200], dtype="uint8"), "open": [True]})
+    assert tools.add_column(table, "x", "n", "*", "n")["x"][0] == 40_000
+    assert tools.add_column(table, "x", "open", "+", "open")["x"][0] == 2
+    assert tools.calculate(tools.get_column_max(table, "n"), "+", 100) == 300
 
 
 def test_a_preview_says_where_it_is_a_part():
