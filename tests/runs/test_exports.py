@@ -53,6 +53,33 @@ def test_the_script_and_the_notebook_give_the_same_value(cli, ready, model, tmp_
     assert book.cells[-2].outputs[0].data["text/plain"] == "'01234 3.75 5 3'"
 
 
+def test_a_script_gets_the_replies_of_your_tools_as_the_run_did(ask, model):
+    numbers = iter(range(1, 10))
+
+    def recorded(key: object) -> list[int]:
+        """The next number."""
+        return [next(numbers)]
+
+    def stock(drink: str) -> list[int]:
+        """What is left."""
+        return {"Latte": [40]}[drink]
+
+    model.says(
+        block(
+            "keys = [1, 1, '1', list(df.card), set(df.drink), {df.date[0].date(): df.paid[0]}]\n"
+            "seen = [recorded(key)[0] for key in keys]\n"
+            "seen += [stock(df.drink[0]).pop(), stock(df.drink[0]).pop()]\n"
+            "try:\n    stock(df.drink[1])\n"
+            "except Exception as error:\n    seen.append(str(error))\n"
+            "final_answer(seen)"
+        )
+    )
+    value = ask(tools=[recorded, stock]).value
+    assert value == [1, 2, 3, 4, 5, 6, 40, 40, "stock raised KeyError: 'Mocha'"]
+    script = codeact.export("last", "run.py")
+    assert subprocess.check_output([sys.executable, script], text=True) == f"{value}\n"
+
+
 def test_text_stays_text_in_every_page(ask, model, tmp_path):
     (tmp_path / "t.csv").write_text(f'<b>,n\n"{HOSTILE.replace(chr(34), "")}",1\nx|y,2\n')
     model.says(block("print(df)\n# </pre><script>\nfinal_answer(df, note=df.iloc[0, 0])"))
