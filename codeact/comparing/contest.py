@@ -153,7 +153,8 @@ class Contest:
             if self._outages >= MAX_OUTAGES:
                 end = Finished("error", f"Not asked, after {MAX_OUTAGES} failures in a row.")
                 return Trial(question, entrant, repeat, end), False
-            events = await self._ask(question.question, entrant, model, subject, run)
+            is_retry = any(isinstance(event, Finished) for event in events)
+            events = await self._ask(question.question, entrant, model, subject, run, is_retry)
         name = str(run.relative_to(self.folder.path))
         return Trial.of(question, entrant, repeat, events, name), is_old
 
@@ -171,7 +172,13 @@ class Contest:
         return self.folder.run(question.id, entrant.plan_format, key)
 
     async def _ask(
-        self, question: str, entrant: Entrant, model: Model, subject: Subject, run: Path
+        self,
+        question: str,
+        entrant: Entrant,
+        model: Model,
+        subject: Subject,
+        run: Path,
+        is_retry: bool,
     ) -> list[Event]:
         plan_format, strategy, name = astuple(entrant)
         settings = replace(
@@ -190,7 +197,8 @@ class Contest:
             await conversation.ask(question)
         except (ModelError, SandboxError) as error:
             self.errors.append(error)
-            self._outages += 1
+            # Trials that the endpoint always refuses would else bar the rest at every start.
+            self._outages += not is_retry
         else:
             self._outages *= self._outages >= MAX_OUTAGES
             run.with_suffix(".part").unlink(missing_ok=True)

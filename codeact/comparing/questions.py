@@ -9,6 +9,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from codeact import folders
+from codeact.comparing.equality import as_number
+from codeact.comparing.mentions import folded
+from codeact.comparing.verdicts import TRUTHS
 from codeact.errors import InputError, one_line
 from codeact.tables import listed, quoted
 
@@ -46,6 +49,16 @@ class Question(BaseModel):
         shape = shapes.get(self.match, str | int | float)
         if self.answer is not None and not isinstance(self.answer, shape):
             raise ValueError(f"the answer is of another kind than the match {self.match}")
+        if {} in (self.answer, *self.accept):  # every reply has each of no names
+            raise ValueError("the answer names nothing")
+        if isinstance(self.answer, str):
+            if not self.answer.strip():
+                raise ValueError("the answer is empty; null says that the tables cannot tell")
+            if self.match == "number" and as_number(self.answer) is None:
+                raise ValueError("the answer is no number")
+            if self.match == "boolean" and folded(self.answer) not in TRUTHS:
+                raise ValueError("the answer is none of yes, no, true and false")
+        json.dumps([self.answer, self.accept], ensure_ascii=False).encode()  # a lone surrogate
         return self
 
     def is_within(self, tool_set: str) -> bool | None:
@@ -98,12 +111,15 @@ def one_question(text: str, files: Sequence[str], answer: str | None) -> Questio
     if not text.strip():
         raise InputError("The question is empty. Ask in plain words.")
     try:
-        right = json.loads(answer or "null", parse_constant=str)
+        right = json.loads("null" if answer is None else answer, parse_constant=str)
     except ValueError:
         right = answer
     paths = [_found(Path(), name, "The question") for name in files]
     fields = {"id": "1", "question": text.encode(errors="replace").decode(), "files": paths}
-    return Question.model_validate(fields | {"answer": right, "is_scored": answer is not None})
+    try:
+        return Question.model_validate(fields | {"answer": right, "is_scored": answer is not None})
+    except ValidationError as error:
+        raise InputError(f"The question cannot be scored ({_problem(error)}).") from None
 
 
 def chosen(questions: list[Question], tags: Sequence[str], limit: int | None) -> list[Question]:
@@ -122,12 +138,10 @@ def _question(line: str, number: int, where: str) -> Question:
         fields = json.loads(line.encode(errors="replace"))
         if not isinstance(fields, dict):
             raise ValueError("it is no object")
-        return Question.model_validate({"id": str(number), **fields, "is_scored": True})
+        name = str(number) if fields.get("id") is None else fields["id"]
+        return Question.model_validate(fields | {"id": name, "is_scored": True})
     except ValidationError as error:
-        first = error.errors()[0]
-        problem = f"{first['loc'][0]}: " if first["loc"] else ""
-        problem += first["msg"].removeprefix("Value error, ").lower()
-        problem = problem.replace(r"string should match pattern '\s'", "it is empty")
+        problem = _problem(error)
     except (ValueError, RecursionError) as error:
         problem = f"not JSON: {getattr(error, 'msg', error)}"
     raise InputError(
@@ -136,8 +150,20 @@ def _question(line: str, number: int, where: str) -> Question:
     )
 
 
+def _problem(error: ValidationError) -> str:
+    first = error.errors()[0]
+    problem = f"{first['loc'][0]}: " if first["loc"] else ""
+    problem += first["msg"].removeprefix("Value error, ").lower()
+    return problem.replace(r"string should match pattern '\s'", "it is empty")
+
+
 def _found(folder: Path, name: str, where: str) -> str:
-    path = folder / Path(name).expanduser()
-    if "\0" in name or not path.exists():
-        raise InputError(f"{where} names the file {path}, which is not there.")
+    path = folder / name
+    try:
+        path = folder / Path(name).expanduser()
+        path.stat()
+    except (FileNotFoundError, RuntimeError, ValueError):  # also an unknown ~user, or a NUL
+        raise InputError(f"{where} names the file {path}, which is not there.") from None
+    except OSError as error:
+        raise InputError(f"{where} names the file {path} ({error.strerror}).") from None
     return str(path.absolute())
