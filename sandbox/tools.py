@@ -126,7 +126,8 @@ def group_rows(
     aggregate: Literal["count", "sum", "mean", "median", "min", "max", "distinct"],
     column: str | None = None,
 ) -> Any:
-    """a table with a row for each group; its result is in a column named as the aggregate"""
+    """a table with a row for each group of by, a column or a list; its result is in a column named
+    as the aggregate"""
     keys = [_column(table, name) for name in (by if isinstance(by, list) else [by])]
     if column is None and aggregate != "count":
         raise WrongType(f"the aggregate {aggregate} needs a column")
@@ -174,7 +175,7 @@ def add_column(
 def join_tables(
     left: pd.DataFrame, right: pd.DataFrame, on: str, right_on: str | None = None
 ) -> Any:
-    """left's rows, with the columns of the matching rows of right"""
+    """left's rows, with the columns of the matching rows of right; a repeated name gains _right"""
     right_on = right_on or on
     keys, right_keys = _column(left, on), _column(right, right_on)
     # To pandas, one missing key matches another.

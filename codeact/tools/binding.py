@@ -16,6 +16,7 @@ from codeact.tools.tool import Parameter, Tool, alternatives
 MAX_STEPS = 100
 _REFERENCE = re.compile(r"(?i)\$\{?(?:step[ _]?)?(\d{1,4})\}?")
 _INSIDE = re.compile(r"(?i)(?<!\$)\$\{?(?:step[ _]?)?(\d{1,4})(?![.,]?\d)\}?")
+_THRESHOLD = re.compile(r"(?i)\b(over|above|under|below|than|at least) \$\d+")
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d*[1-9])?")
 _WORDS = {"true": True, "false": False, "null": None}
 _OPERATORS = {"=": "==", "<>": "!=", "≠": "!=", "≥": ">=", "≤": "<=", "×": "*", "÷": "/"}
@@ -89,7 +90,7 @@ class _Binder:
         tool = self._tool(step.tool)
         given = _by_name(tool, step)
         if tool.name == "final_answer":
-            _check_note(given)
+            _check_note(given, self.known)
         arguments = [
             f"{parameter.name}={self._argument(tool, parameter, given[parameter.name])!r}"
             for parameter in tool.parameters
@@ -209,14 +210,14 @@ def _texts(value: Any) -> Iterator[tuple[str, bool]]:
         yield value, False
 
 
-def _check_note(given: dict[str, Any]) -> None:
-    """A note may name a price. But "The total is $2", beside the value $2, would show as one."""
+def _check_note(given: dict[str, Any], known: set[int]) -> None:
+    """A note may say "sales over $2". But "the total is $2", after a step 2, is no price."""
     if given.get("note") is None:
         given.pop("note", None)
     note = str(given.get("note", ""))
-    answered = {number for text, _ in _texts(given["value"]) for number in _INSIDE.findall(text)}
-    for number in () if _REFERENCE.fullmatch(note.strip()) else _INSIDE.findall(note):
-        if number in answered:
+    unsure = "" if _REFERENCE.fullmatch(note.strip()) else _THRESHOLD.sub("", note)
+    for number in _INSIDE.findall(unsure):
+        if int(number) in known:
             raise ValueError(
                 f"a note is plain text, so ${number} would not be filled in. Leave it out; "
                 f"the text ${number} is written $${number}"

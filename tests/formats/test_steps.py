@@ -206,6 +206,7 @@ def test_a_broken_plan_is_named(name, reply, said):
         (step("final_answer", value={"a": "${1}.paid"}), "${1} must be the whole argument"),
         (step("final_answer", value={"$1": "$1"}), "not a key"),
         (step("final_answer", value="$1", note="It is $1"), "$1 would not be filled in"),
+        (step("final_answer", value="df", note="The most was $1."), "$1 would not be filled in"),
         (step("calculate", left=True, op="+", right=2), "true and false are no numbers"),
         (step("rate", code="a", day=86400, sizes=[1]), "a number is no date"),
         (step("first_rows", table="df", count="few"), "count is refused: input should be a valid"),
