@@ -20,6 +20,7 @@ _COMPARISONS = {
     "<=": operator.le,
 }
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+_CLOCK = re.compile(r"(?i)(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(?:([ap])\.?m\.?)?")
 
 
 # Under --private the model learns an error's class alone, so each names a cause.
@@ -73,7 +74,7 @@ def filter_rows(
         if len(values) != 2:
             raise WrongType("between takes a list of two values, the lowest and the highest")
         return table[_compared(cells, ">=", values[0]) & _compared(cells, "<=", values[1])]
-    if cells.dtype.kind != "M":
+    if cells.dtype.kind != "M" and not _holds_times(cells):
         wanted = [_like(cells, _single(one)) for one in values]
         return table[cells.isin(wanted) | (cells.isna() & any(map(pd.isna, wanted)))]
     kept = pd.Series(False, cells.index)
@@ -253,11 +254,28 @@ def _column(table: Any, name: Any) -> Any:
             + " and more" * (len(near) < len(names))
         )
     cells = table[name]
+    if _holds_times(cells):
+        times = sorted(cells.dropna().unique(), key=_seconds)
+        return cells.astype("str").astype(pd.CategoricalDtype(times, ordered=True))
     if not isinstance(cells.dtype, pd.CategoricalDtype):
         return cells
     # Only a scale, such as low < mid < high, keeps its own order.
     is_scale = cells.cat.ordered and cells.cat.categories.inferred_type == "string"
     return cells if is_scale else pd.Series(cells.to_numpy(), cells.index, name=name)
+
+
+def _holds_times(cells: Any) -> bool:
+    """As text, 9:15 would come after 17:45."""
+    is_text = isinstance(cells.dtype, pd.StringDtype | pd.CategoricalDtype) and cells.notna().any()
+    return bool(is_text) and all(_CLOCK.fullmatch(str(one)) for one in cells.dropna().unique())
+
+
+def _seconds(time: Any) -> float:
+    if not (found := _CLOCK.fullmatch(str(time))):
+        raise WrongType(f"the column holds times: write {time!r} like 9:00")
+    hours, minutes, seconds, half = found.groups()
+    hour = int(hours) % 12 + 12 * (half in "pP") if half else int(hours)
+    return hour * 3600 + int(minutes) * 60 + float(seconds or 0)
 
 
 def _held(cells: Any) -> str:
@@ -359,6 +377,8 @@ def _compared(cells: Any, op: str, value: Any) -> Any:
             cells, value = _as_precise(cells, str(value))
         elif _is_a_day(cells, value):
             cells, value = _as_precise(cells, str(value.date()))
+    elif _holds_times(cells):
+        cells, value = cells.map(_seconds, na_action="ignore").astype(float), _seconds(value)
     elif op not in ("==", "!=") and isinstance(cells.dtype, pd.StringDtype):
         cells, value = _as_ranked(cells, value)
     return _COMPARISONS[op](cells, value).fillna(op == "!=").astype(bool)

@@ -109,6 +109,21 @@ def test_only_a_scale_sorts_in_the_order_of_its_categories():
     assert list(tools.group_rows(table, "open", "max", "size")["max"]) == ["large", "medium"]
 
 
+@pytest.mark.parametrize(
+    "times", [["17:45", "9:15", None, "0:30"], ["5:45 PM", "9:15 am", None, "12:30:00 AM"]]
+)
+def test_times_in_text_rank_by_the_clock(times):
+    table = pd.DataFrame({"at": times, "shop": "a"})
+    assert list(tools.sort_rows(table, "at").index) == [3, 1, 0, 2]
+    assert tools.get_column_max(table, "at") == times[0]
+    assert list(tools.group_rows(table, "shop", "min", "at")["min"]) == [times[3]]
+    assert list(tools.filter_rows(table, "at", "between", ["09:00", "12:00"]).index) == [1]
+    assert list(tools.filter_rows(table, "at", "in", ["09:15", None]).index) == [1, 2]
+    assert list(tools.filter_rows(table, "at", "contains", ":4").index) == [0]
+    with pytest.raises(tools.WrongType, match="write '9' like 9:00"):
+        tools.filter_rows(table, "at", ">", 9)
+
+
 def test_arithmetic_does_not_wrap_around():
     table = pd.DataFrame({"n": pd.Series([200], dtype="uint8"), "open": [True]})
     assert tools.add_column(table, "x", "n", "*", "n")["x"][0] == 40_000
