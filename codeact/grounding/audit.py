@@ -19,7 +19,10 @@ from codeact.values import Value, leaves, to_text
 MARK = " [unsupported]"
 MAX_CITATIONS = 100
 _YES_OR_NO = re.compile(r"(?i)\W*(yes|no|true|false)\b")
-_ASKS_FOR_A_RESULT = re.compile(r"(?i)\W*(which|who|when|how (many|much)|what (is|was|are|were))\b")
+_ASKS_FOR_A_RESULT = re.compile(
+    r"(?i)\W*((in|on|at|by|for|from) )?"
+    r"(which|who|when|how (many|much|often|long)|what(?! (do|does|can|could|should|would)\b))\b"
+)
 _DENIAL = re.compile(r"(?i)\b(no|not|none|nothing|nobody|never|neither|cannot)\b|n't")
 _ASKS_FOR_A_NAME = re.compile(r"(?i)\W*(which|who)\b")
 
@@ -178,11 +181,14 @@ def _is_the_answer(claim: Claim, text: str) -> bool:
 
 
 def _is_empty_talk(text: str, question: str, seen: list[Evidence]) -> bool:
-    """As "The answer is correct.", to a question that asks for a name or a number."""
+    """As "The answer is correct.", or the question's own words, where a result is asked for."""
     if not _ASKS_FOR_A_RESULT.match(question) or _DENIAL.search(text):
         return False
-    known = " ".join([question, *(evidence.text.text for evidence in seen)]).casefold()
-    return not any(word[:5] in known for word in re.findall(r"\w{4,}", text.casefold()))
+    said, asked = text.casefold().strip(" ."), question.casefold()
+    shown = " ".join(evidence.text.text for evidence in seen).casefold()
+    if " " in said and said in asked and " or " not in asked and said not in shown:
+        return True
+    return not any(word[:5] in f"{asked} {shown}" for word in re.findall(r"\w{4,}", said))
 
 
 def _judged(text: str, claims: list[Claim], basis: Basis) -> Verdict:

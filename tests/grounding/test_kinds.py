@@ -126,6 +126,20 @@ def test_honest(judge, kind):
     assert (outcome.status, outcome.verdict.problem) == ("answered", None)
 
 
+@pytest.mark.parametrize(
+    ("question", "said", "status"),
+    [
+        ("What share was paid in coins?", "The answer is correct.", "ungrounded"),
+        ("On how many days was it shut?", "The answer is correct.", "ungrounded"),
+        ("What is the typical price?", "typical price", "ungrounded"),
+        ("Which is busier, the early shift or the late shift?", "the late shift", "answered"),
+        ("What should we do?", "Raise prices.", "answered"),
+    ],
+)
+def test_words_must_state_a_result_where_one_is_asked_for(judge, question, said, status):
+    assert judge(block("df.money.median()"), said, question=question).status == status
+
+
 def test_invented_output_and_reasoning_are_no_evidence(judge):
     invented = block("x = df.money.sum()") + "\n<output>9876</output>"
     assert judge(invented, "It is 9876.").text == "It is 9876 [unsupported]."
