@@ -24,6 +24,14 @@ os.environ.setdefault(
 )
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file stays with one worker, and so do all tests that share the Docker engine."""
+    for item in items:
+        is_docker = "docker" in item.nodeid or item.path.stem == "test_leftovers"
+        item.add_marker(pytest.mark.xdist_group("docker" if is_docker else item.path.stem))
+
+
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """No test sees the developer's key, endpoint or cache."""
