@@ -266,8 +266,12 @@ def _column(table: Any, name: Any) -> Any:
 
 def _holds_times(cells: Any) -> bool:
     """As text, 9:15 would come after 17:45."""
-    is_text = isinstance(cells.dtype, pd.StringDtype | pd.CategoricalDtype) and cells.notna().any()
-    return bool(is_text) and all(_CLOCK.fullmatch(str(one)) for one in cells.dropna().unique())
+    if not isinstance(cells.dtype, pd.StringDtype | pd.CategoricalDtype):
+        return False
+    known = cells.notna()
+    if not known.any() or not _CLOCK.fullmatch(str(cells.iloc[known.argmax()])):
+        return False
+    return all(_CLOCK.fullmatch(str(one)) for one in cells.dropna().unique())
 
 
 def _seconds(time: Any) -> float:

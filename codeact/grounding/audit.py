@@ -188,7 +188,8 @@ def _is_empty_talk(text: str, question: str, seen: list[Evidence]) -> bool:
     shown = " ".join(evidence.text.text for evidence in seen).casefold()
     if " " in said and said in asked and " or " not in asked and said not in shown:
         return True
-    return not any(word[:5] in f"{asked} {shown}" for word in re.findall(r"\w{4,}", said))
+    known = f"{asked} {shown}"
+    return not any(word[:5] in known for word in re.findall(r"\w{4,}", said))
 
 
 def _judged(text: str, claims: list[Claim], basis: Basis) -> Verdict:
