@@ -102,6 +102,39 @@ class Started:
     """Where prompts go, or None for a model inside codeact."""
     sandbox: str
     private: bool
+    strategy: str = "act"
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A part of a strategy's work begins. Events name it by `span`; 0 is the question itself."""
+
+    span: int
+    """Among its question's spans, from 1."""
+    parent: int
+    name: str
+    kind: Literal["role", "node", "task"] = "role"
+    """A node of a search tree, and a task of a graph, come `after` others of the same parent."""
+    after: tuple[int, ...] = ()
+    model: str | None = None
+    """Where it is not the question's."""
+    at: float = 0
+    """Seconds since the question began."""
+
+
+@dataclass(frozen=True)
+class Closed:
+    span: int
+    seconds: float
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Noted:
+    """What a span decided, or how it was scored. It may come after the span has closed."""
+
+    span: int
+    text: str
 
 
 @dataclass(frozen=True)
@@ -109,6 +142,7 @@ class Prompted:
     """Exactly what was sent to the model."""
 
     messages: tuple[Message, ...]
+    span: int = 0
 
 
 @dataclass(frozen=True)
@@ -117,6 +151,7 @@ class Drafted:
 
     prose: str
     code: str
+    span: int = 0
 
 
 @dataclass(frozen=True)
@@ -125,6 +160,7 @@ class Replied:
     usage: Usage
     finish: str = "stop"
     seconds: float = 0
+    span: int = 0
 
 
 @dataclass(frozen=True)
@@ -133,6 +169,7 @@ class Refused:
 
     problem: str
     cause: Literal["parse", "tool", "limit"]
+    span: int = 0
 
 
 @dataclass(frozen=True)
@@ -142,6 +179,7 @@ class Proposed:
     code: str
     preface: str
     number: int
+    span: int = 0
 
 
 @dataclass(frozen=True)
@@ -152,11 +190,12 @@ class Planned:
     preface: str
     number: int
     """Among its question's cells, from 1."""
+    span: int = 0
 
 
 @dataclass(frozen=True)
 class Cell:
-    """A cell that has run."""
+    """The cell that was last planned has run. A question runs one at a time."""
 
     code: str
     output: str
@@ -204,6 +243,7 @@ class Doubted:
     doubts: tuple[str, ...]
     sent_back: bool
     """Whether an answer was held back for it."""
+    span: int = 0
 
 
 @dataclass(frozen=True)
@@ -231,11 +271,14 @@ class Finished:
     """Dates and other constants in the code, which may not fit newer data."""
     verified: bool | None = None
     """Whether a clean run on the same data gave the same; None if none was made."""
+    abandoned: tuple[int, ...] = ()
+    """The numbers of the cells on branches that the strategy left. Nothing rests on them."""
 
 
 Fleeting = Drafted | Progress | Proposed
 """Worth showing as it happens, and not worth keeping."""
 _OfTheModel = Prompted | Replied | Refused | Doubted
 _OfCells = Planned | Cell | Called | Drew | Reused
-Event = Notice | Loaded | Started | _OfTheModel | _OfCells | Finished | Fleeting
+_OfSpans = Opened | Closed | Noted
+Event = Notice | Loaded | Started | _OfSpans | _OfTheModel | _OfCells | Finished | Fleeting
 Emit = Callable[[Event], None]
