@@ -31,3 +31,11 @@ class Graph:
     nodes: tuple[Node, ...]
     """The first is at the top."""
     edges: tuple[Edge, ...]
+
+    def sound(self) -> "Graph":
+        """Without repeats, and without arrows to boxes that are not there."""
+        nodes: dict[str, Node] = {}
+        for node in self.nodes:
+            nodes.setdefault(node.id, node)
+        edges = (e for e in dict.fromkeys(self.edges) if e.source in nodes and e.target in nodes)
+        return Graph(tuple(nodes.values()), tuple(edges))
