@@ -1,8 +1,7 @@
 """Where a graph's boxes, arrows and groups go. Arrows bend only between rows, where no box is."""
 
 import itertools
-import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from codeact.drawing import lettering
 from codeact.drawing.graph import Edge, Graph, Node
@@ -32,7 +31,7 @@ class Box:
 class Arrow:
     edge: Edge
     heads: set[str]
-    """The boxes that it points at: both, for two like arrows that are drawn as one."""
+    """The boxes that it points at: a way there and back is one line, dashed if either is."""
     upper: str
     lower: str
     posts: list[Post] = field(default_factory=list)
@@ -72,9 +71,8 @@ def lay_out(graph: Graph) -> Layout:
         widths = dict.fromkeys(range(row[arrow.upper] + 1, row[arrow.lower]), 0.0)
         if _label(arrow):
             widths[min(widths)] = _label(arrow)
-        lane = [Post(widths, tuple(os.path.commonprefix([upper.group, lower.group])))] * bool(
-            widths
-        )
+        shared = max({(), *around(upper.group)} & {(), *around(lower.group)}, key=len)
+        lane = [Post(widths, shared)] if widths else []
         lanes[arrow.lower] += lane
         arrow.posts = [upper, *lane, lower]
     hops = [hop for arrow in arrows for hop in itertools.pairwise(arrow.posts)]
@@ -120,13 +118,13 @@ class _Band:
 
 
 def _arrows(graph: Graph, level: dict[str, int]) -> list[Arrow]:
-    arrows: dict[Edge, Arrow] = {}
+    arrows: dict[tuple[str, str, str], Arrow] = {}
     for edge in graph.edges:
-        if back := arrows.get(replace(edge, source=edge.target, target=edge.source)):
-            back.heads.add(edge.target)
-        elif edge.source != edge.target:
+        if edge.source != edge.target:
             upper, lower = sorted((edge.source, edge.target), key=level.__getitem__)
-            arrows[edge] = Arrow(edge, {edge.target}, upper, lower)
+            arrow = arrows.setdefault((upper, lower, edge.label), Arrow(edge, set(), upper, lower))
+            arrow.heads.add(edge.target)
+            arrow.edge = edge if edge.is_chosen else arrow.edge
     return list(arrows.values())
 
 
@@ -163,19 +161,9 @@ def _bands(
 
 
 def _route(arrows: list[Arrow], boxes: dict[str, Box], bands: list[_Band]) -> None:
-    def ports(ends: dict[Arrow, tuple[str, Post]]) -> dict[Arrow, float]:
-        """Arrows share a side of a box in the order of where they go, so that they do not cross."""
-        found = {}
-        in_order = sorted(ends, key=lambda arrow: (ends[arrow][0], ends[arrow][1].x))
-        for name, some in itertools.groupby(in_order, lambda arrow: ends[arrow][0]):
-            box, sharing = boxes[name], list(some)
-            step = min(16, 0.56 * (box.right - box.left) / max(1, len(sharing) - 1))
-            for at, arrow in enumerate(sharing):
-                found[arrow] = box.middle[0] + step * (at - (len(sharing) - 1) / 2)
-        return found
-
-    starts = ports({arrow: (arrow.upper, arrow.posts[1]) for arrow in arrows})
-    stops = ports({arrow: (arrow.lower, arrow.posts[-2]) for arrow in arrows})
+    starts = _ports({arrow: (arrow.upper, arrow.posts[1].x) for arrow in arrows}, boxes)
+    froms = {a: a.posts[1].x if len(a.posts) > 2 else starts[a] for a in arrows}
+    stops = _ports({arrow: (arrow.lower, froms[arrow]) for arrow in arrows}, boxes)
     for arrow in arrows:
         upper, *lanes, lower = arrow.posts
         start, stop = starts[arrow], stops[arrow]
@@ -189,6 +177,23 @@ def _route(arrows: list[Arrow], boxes: dict[str, Box], bands: list[_Band]) -> No
             if _label(arrow):
                 arrow.label = _box(lane.x, first.middle, _label(arrow), 16)
         arrow.points += [(stop, bands[min(lower.widths)].top), (stop, boxes[arrow.lower].top)]
+
+
+def _ports(ends: dict[Arrow, tuple[str, float]], boxes: dict[str, Box]) -> dict[Arrow, float]:
+    """Arrows share a side of a box in the order of where they go, and go straight if they can."""
+    found: dict[Arrow, float] = {}
+    for name, some in itertools.groupby(sorted(ends, key=ends.__getitem__), lambda a: ends[a][0]):
+        box, sharing = boxes[name], list(some)
+        middle, reach = box.middle[0], 0.3 * (box.right - box.left)
+        step = min(16, 2 * reach / max(1, len(sharing) - 1))
+        xs = [middle + step * (at - (len(sharing) - 1) / 2) for at in range(len(sharing))]
+        xs = [middle - reach - step, *xs, middle + reach + step]
+        for at, arrow in enumerate(sharing, 1):
+            goal, low, high = ends[arrow][1], xs[at - 1] + step * 0.7, xs[at + 1] - step * 0.7
+            if low <= goal <= high and abs(goal - middle) <= reach:
+                xs[at] = goal
+            found[arrow] = xs[at]
+    return found
 
 
 def _box(x: float, y: float, width: float, height: float) -> Box:

@@ -39,8 +39,11 @@ def spread(
         wanted = {}
         for post in order:
             pulls = [fmean(p.x for p in some) for some in (above[post], below[post]) if some]
-            # At the end, each box is drawn to the middle of what hangs from it.
-            wanted[post] = fmean([post.x, *(pulls[-1:] if turn > ROUNDS * 0.9 else pulls)])
+            if turn < ROUNDS * 0.9:
+                wanted[post] = fmean([post.x, *pulls])
+            else:  # at the end, each box goes over the middle of what hangs from it
+                is_free = not post.group or turn < ROUNDS * 0.95
+                wanted[post] = pulls[-1] if below[post] and is_free else post.x
         for group, (left, right) in sides.items():
             inside = [p.x for p in order if p.group[: len(group)] == group]
             wanted[left], wanted[right] = left.x + 2, right.x - 2
