@@ -5,12 +5,9 @@ import os
 import threading
 from typing import IO
 
-from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.console import Console, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
-from rich.segment import Segment
-from rich.spinner import Spinner
-from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
@@ -18,18 +15,27 @@ from codeact.answer import Answer
 from codeact.citing import cited
 from codeact.events import (
     Cell,
+    Closed,
     Doubted,
     Drafted,
+    Drew,
     Event,
+    Finished,
+    Noted,
     Notice,
+    Opened,
     Planned,
     Progress,
     Prompted,
     Proposed,
     Refused,
+    Replied,
     Started,
 )
 from codeact.printing import printable
+from codeact.spans import Span, Trace
+from codeact.terminal.tree import tree
+from codeact.terminal.views import Margin, at_work, heading, note, plan, spinner
 
 MAX_WARNINGS = 12
 
@@ -58,18 +64,31 @@ class Terminal:
         self._live: Live | None = None
         self._questions = 0
         self._proposed: str | None = None
+        self._trace = Trace()
+        self._heading: Span | None = None
+        self._thinking: dict[Span, Drafted | None] = {}
+        self._cell: Proposed | Planned | None = None
+        self._held: list[Event] = []
+        self._is_after_note = False
         self._tenth: tuple[str, int] | None = None
         self._lock = threading.Lock()  # downloads and builds report from their own threads
 
     def __call__(self, event: Event) -> None:
         with self._lock:
+            if isinstance(event, Started):
+                self._trace, self._heading, self._cell = Trace(), None, None
+                self._thinking, self._held = {}, []
+            if not isinstance(event, Drew):
+                self._trace.add(event)
             match event:
                 case Progress():
                     self._progress(event)
+                case _ if self._trace.has_spans:
+                    self._among_spans(event)
                 case Prompted():
-                    self._passing(_spinner("Thinking"))
+                    self._passing(spinner("Thinking"))
                 case Drafted() if event.prose or event.code:
-                    self._passing(_plan(event.prose, event.code))
+                    self._passing(plan(event.prose, event.code))
                 case Drafted():
                     pass
                 case _:
@@ -92,6 +111,9 @@ class Terminal:
             self._line(f"Warning: {warning}", "yellow")
         for path in answer.files:
             self._line(f"Wrote {path}")
+        if self._trace.has_spans:
+            for row in (Text(), *tree(self._trace.root, self._console.width)):
+                self._console.print(row, soft_wrap=True)
         usage = answer.usage
         tokens = (
             "tokens not reported"
@@ -102,8 +124,74 @@ class Terminal:
         cost = f"{calls} · {tokens}" if answer.model else "no model"
         self._line(f"{answer.seconds:.1f} s · {cost}", "dim")
 
-    def _record(self, event: Event) -> None:
+    def _among_spans(self, event: Event) -> None:
+        """Spans work at once, but nothing may come between a cell and its output, or its prompt."""
+        span = self._trace.span(getattr(event, "span", 0))
+        is_declined = (
+            isinstance(self._cell, Proposed)
+            and isinstance(event, Prompted | Refused | Closed)
+            and event.span == self._cell.span
+        )
+        if is_declined or isinstance(event, Cell | Finished):
+            self._cell = None
         match event:
+            case Prompted():
+                self._thinking[span] = None
+            case Drafted():
+                self._thinking[span] = event if event.prose or event.code else None
+            case Replied() | Closed():
+                self._thinking.pop(span, None)
+            case Noted() | Doubted() | Refused():
+                self._held.append(event)
+            case Opened():
+                pass
+            case _:
+                self._settle()
+                self._record(event)
+        if isinstance(event, Proposed | Planned):
+            self._cell = event
+        while self._held and not self._cell:
+            self._settle()
+            self._record(self._held.pop(0))
+        if isinstance(event, Finished):
+            self._thinking.clear()
+            self._end_notes()
+        if isinstance(self._cell, Proposed) or not (self._thinking or self._cell):
+            self._settle()
+        else:
+            self._passing(at_work(self._thinking, is_running=bool(self._cell)))
+
+    def _introduce(self, span: Span) -> None:
+        """Say whose work follows, if that has changed."""
+        self._end_notes()
+        if span is not (self._heading or self._trace.root):
+            self._console.print(heading(span))
+        self._heading = span
+
+    def _note(self, event: Noted) -> None:
+        span, text = self._trace.span(event.span), note(event.text)
+        line = Text.assemble(heading(span), ": ", text)
+        if span is not self._heading and "\n" not in line and line.cell_len <= self._console.width:
+            self._console.print(line)
+        else:
+            if span is not self._heading:
+                self._console.print(heading(span))
+            self._console.print(Margin("┆ ", text))
+        self._heading, self._is_after_note = span, True
+
+    def _end_notes(self) -> None:
+        if self._is_after_note:
+            self._console.print()
+        self._is_after_note = False
+
+    def _record(self, event: Event) -> None:
+        if isinstance(event, Refused | Proposed | Planned | Doubted):
+            self._introduce(self._trace.span(event.span))
+        match event:
+            case Noted():
+                self._note(event)
+            case Finished():
+                self._end_notes()
             case Notice():
                 self._line(event.text, "yellow")
             case Refused():
@@ -111,15 +199,16 @@ class Terminal:
             case Started():
                 self._questions += 1
                 if self._questions == 1:
-                    self._line(f"{_introduction(event)} · sandbox: {event.sandbox}", "dim")
+                    how = f" · strategy: {event.strategy}" * (event.strategy != "act")
+                    self._line(f"{_introduction(event)} · sandbox: {event.sandbox}{how}", "dim")
             case Proposed():
                 self._proposed = event.code
-                self._console.print(_plan(event.preface, event.code, event.number))
+                self._console.print(plan(event.preface, event.code, event.number))
             case Planned():
                 if event.code != self._proposed:
-                    self._console.print(_plan(event.preface, event.code, event.number))
+                    self._console.print(plan(event.preface, event.code, event.number))
                 self._proposed = None
-                self._passing(_spinner("Running"))
+                self._passing(spinner("Running"))
             case Doubted():
                 for doubt in event.doubts:
                     self._line(f"{'Sent back' if event.sent_back else 'Check'}: {doubt}", "yellow")
@@ -127,7 +216,7 @@ class Terminal:
             case Cell():
                 for text, style in ((event.output, "dim"), (event.error, "red")):
                     if text:
-                        self._console.print(_Margin("  ", Text(printable(text), style)))
+                        self._console.print(Margin("  ", Text(printable(text), style)))
                 self._console.print()
 
     def _line(self, text: str, style: str = "") -> None:
@@ -135,7 +224,7 @@ class Terminal:
 
     def _progress(self, event: Progress) -> None:
         if not event.total:
-            self._passing(_spinner(event.task))
+            self._passing(spinner(event.task))
             return
         share = min(1, event.done / event.total)
         row = Table.grid(padding=(0, 1))
@@ -174,31 +263,3 @@ def _introduction(event: Started) -> str:
     where = f"the data's {sent} go to {event.host}"
     where = where if event.host else "embedded: the data stays on this machine"
     return f"Model: {event.model} ({where})"
-
-
-def _spinner(text: str) -> Spinner:
-    return Spinner("dots", Text(printable(text), "dim"))
-
-
-def _plan(prose: str, code: str, number: int | None = None) -> Group:
-    parts: list[RenderableType] = [Text(printable(prose))] if prose else []
-    if number:
-        parts.append(Text(f"╭ cell {number}", "cyan"))
-    if code:
-        source = Syntax(printable(code), "python", theme="ansi_dark", word_wrap=True)
-        parts.append(_Margin("│ ", source))
-    return Group(*parts)
-
-
-class _Margin:
-    """Something with a mark before each of its lines."""
-
-    def __init__(self, mark: str, content: RenderableType) -> None:
-        self._mark, self._content = mark, content
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        inner = options.update_width(max(1, options.max_width - len(self._mark)))
-        for line in console.render_lines(self._content, inner, pad=False):
-            yield Segment(self._mark, console.get_style("cyan"))
-            yield from line
-            yield Segment.line()
