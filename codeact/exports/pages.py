@@ -1,7 +1,6 @@
 """A run to read: Markdown, or one HTML page that loads nothing and runs nothing."""
 
 import re
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,21 +12,15 @@ from pygments.lexers.python import PythonLexer
 
 from codeact.answer import Answer
 from codeact.citing import source_of
-from codeact.events import Cell, Citation, Doubted, Drew
+from codeact.drawing import mermaid, svg
+from codeact.events import Citation
 from codeact.exports.markup import as_markdown, fenced, inline
 from codeact.exports.program import caveats
+from codeact.exports.work import Work
 from codeact.grounding.audit import MARK
 from codeact.printing import printable
 from codeact.runs import Question, SavedRun
 from codeact.values import to_rows, to_text
-
-
-@dataclass
-class _Shown:
-    number: int
-    cell: Cell
-    pictures: list[Drew] = field(default_factory=list)
-    doubts: list[Doubted] = field(default_factory=list)
 
 
 def markdown(run: SavedRun, seal: str) -> str:
@@ -60,6 +53,8 @@ def templates(*folders: Path, is_html: bool) -> jinja2.Environment:
         "prose": as_markdown,
         "python": lambda code: Markup(highlight(code, PythonLexer(), HtmlFormatter(nowrap=True))),
         "marked": _marked,
+        "svg": lambda graph: Markup(svg(graph)),
+        "mermaid": mermaid,
     }
     return made
 
@@ -72,16 +67,7 @@ def _marked(text: str) -> Markup:
 
 
 def _question(question: Question, number: int) -> dict[str, Any]:
-    end, cells = question.finished, list[_Shown]()
-    before: list[Doubted] = []
-    for event in question.events:
-        match event:
-            case Cell():
-                cells.append(_Shown(len(cells) + 1, event))
-            case Drew() if cells and re.fullmatch(r"[A-Za-z0-9+/=]*", event.base64):
-                cells[-1].pictures.append(event)
-            case Doubted():
-                (cells[-1].doubts if cells else before).append(event)
+    end = question.finished
     sources: dict[str, list[Citation]] = {}
     for citation in end.citations:
         sources.setdefault(source_of(citation, number), []).append(citation)
@@ -96,6 +82,5 @@ def _question(question: Question, number: int) -> dict[str, Any]:
         "sources": sources,
         "caveats": caveats(question) if end.status == "answered" else [],
         "usage": Answer([*question.events, end]).usage,
-        "before": before,
-        "cells": cells,
+        "work": Work(question.events),
     }
