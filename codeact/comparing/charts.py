@@ -12,6 +12,9 @@ TOP, BOTTOM = 14, 230
 LINE = 15
 """The height of a label."""
 CHARACTER = 7.6
+COLOURS = 12
+FEW = 6
+"""More bars than this have their labels beside them, not above."""
 
 
 @dataclass(frozen=True)
@@ -42,9 +45,18 @@ class Dot:
     """Where a line from the dot meets a label that could not stand beside it."""
 
 
+def bars_start(labels: Sequence[str]) -> float:
+    if len(labels) <= FEW:
+        return 16
+    return round(48 + CHARACTER * max(len(_shortened(label, 20)) for label in labels))
+
+
 def bars(results: Sequence[Figures], labels: Sequence[str]) -> list[Bar]:
+    start = bars_start(labels)
+    top, pitch, size = (30, 54, 50) if len(labels) <= FEW else (8, 26, 20)
+
     def across(share: float) -> float:
-        return round(16 + share * (RIGHT - 16), 1)
+        return round(start + share * (RIGHT - start), 1)
 
     made: list[Bar] = []
     for at, (result, label) in enumerate(zip(results, labels, strict=True)):
@@ -53,15 +65,22 @@ def bars(results: Sequence[Figures], labels: Sequence[str]) -> list[Bar]:
             is_part = part and 0 < part["questions"] < result["questions"]
             within = across(part["accuracy"]) if is_part else None
             x, low, high = map(across, (share, *result["interval"]))
-            made.append(
-                Bar(_shortened(label, 50), at % 8, 30 + 54 * len(made), share, x, low, high, within)
-            )
+            y = top + pitch * len(made)
+            made.append(Bar(_shortened(label, size), at % COLOURS, y, share, x, low, high, within))
     return made
 
 
 def ticks(results: Sequence[Figures]) -> dict[float, float]:
-    """Round numbers of tokens, each with its place. All the charts of a page share them."""
-    most = max([10, *(_tokens(r) for r in results if r["accuracy"] is not None)]) * 1.1
+    """Round numbers of tokens, each with its place. All the charts of a page share them.
+
+    Where one costly entrant would crowd many others into a corner, the scale is logarithmic.
+    """
+    spent = [_tokens(r) for r in results if r["accuracy"] is not None]
+    most = max([10, *spent]) * 1.1
+    if len(spent) > FEW and min(spent) >= 10 and most > 6 * min(spent):
+        rounds = [n * 10**power for power in range(len(f"{most:.0f}") + 1) for n in (1, 2, 5)]
+        low, high = max(n for n in rounds if n <= min(spent)), min(n for n in rounds if n >= most)
+        return {n: _along(n, low, high) for n in rounds if low <= n <= high}
     unit = 10 ** math.floor(math.log10(most / 5))
     step: float = next(unit * n for n in (1, 2, 5, 10) if most / (unit * n) <= 5)
     count = math.ceil(most / step)
@@ -72,7 +91,7 @@ def dots(results: Sequence[Figures], labels: Sequence[str], axis: dict[float, fl
     scored = [(at, r, _tokens(r)) for at, r in enumerate(results) if r["accuracy"] is not None]
 
     def across(tokens: float) -> float:
-        return round(LEFT + tokens / max(axis) * (RIGHT - LEFT), 1)
+        return _along(tokens, min(axis), max(axis))
 
     def up(share: float) -> float:
         return round(BOTTOM - share * (BOTTOM - TOP), 1)
@@ -102,8 +121,13 @@ def dots(results: Sequence[Figures], labels: Sequence[str], axis: dict[float, fl
         start, line = next(free, places[0])
         leader = (start - 2 if start > x else start + width) if abs(line - y - 4) > 1 else None
         place = start, line, leader
-        made.append(Dot(label, at % 8, result["accuracy"], tokens, x, y, low, high, *place))
+        made.append(Dot(label, at % COLOURS, result["accuracy"], tokens, x, y, low, high, *place))
     return made
+
+
+def _along(tokens: float, low: float, high: float) -> float:
+    share = math.log(tokens / low, high / low) if low else tokens / high
+    return round(LEFT + share * (RIGHT - LEFT), 1)
 
 
 def _tokens(result: Figures) -> float:

@@ -1,17 +1,20 @@
 """A comparison as one HTML page that loads nothing and runs nothing."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from codeact.comparing import charts, tabular
+from codeact.comparing import charts, screen
 from codeact.comparing.naming import Naming
 from codeact.comparing.questions import Question
 from codeact.comparing.summary import Figures
 from codeact.comparing.trials import Trial
+from codeact.drawing.outline import path_of
+from codeact.events import Cell, Doubted, Event, Noted, Refused, Replied
 from codeact.exports.pages import templates
 from codeact.printing import printable
+from codeact.spans import Trace
 
 
 def page(summary: Figures, questions: Sequence[Question], trials: Sequence[Trial]) -> str:
@@ -51,12 +54,33 @@ def page(summary: Figures, questions: Sequence[Question], trials: Sequence[Trial
             naming=naming,
             names=names,
             models=[*dict.fromkeys(result["model"] for result in results)],
-            grids=tabular.grids(summary),
+            grids=screen.grids(summary),
             panels=panels,
             ticks=ticks,
+            start=charts.bars_start(names),
+            is_many=len(names) > charts.FEW,
+            colours=charts.COLOURS,
+            steps=_steps,
             rows=rows,
         )
     )
+
+
+def _steps(trial: Trial) -> Iterator[tuple[str, Event]]:
+    """Each with a heading, where a strategy has roles and the one at work has changed."""
+    trace, last = Trace(trial.trace), ""
+    cells = iter(trace.cells)
+    for event in trial.trace:
+        if isinstance(event, Cell):
+            number = next(cells).number
+            heading = f"cell {number}" + " (abandoned)" * (number in trial.end.abandoned)
+        elif isinstance(event, Replied | Refused | Doubted | Noted):
+            span = trace.span(event.span)
+            heading = path_of(span) if span.above else trial.entrant.strategy
+        else:
+            continue
+        yield heading if trace.has_spans and heading != last else "", event
+        last = heading
 
 
 def _expected(question: Question) -> str | None:

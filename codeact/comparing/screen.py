@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -13,13 +14,32 @@ from codeact.printing import printable
 
 GAP = 2
 MAX_ANSWER = 300
+MAX_PAIRS = 10
 
 
 def lines(summary: Figures, width: int) -> list[Text]:
-    blocks = [[*_table(grid, width)] for grid in tabular.grids(summary)]
+    blocks = [[*_table(grid, width)] for grid in grids(summary)]
     if summary["questions"] == 1 and summary["trials"]:
         blocks.insert(0, [*_answers(summary, width)])
     return [line for block in blocks for line in (Text(), *block)][1:]
+
+
+def grids(summary: Figures) -> list[tabular.Grid]:
+    """Twelve entrants make 66 pairs. Of so many, those with the first entrant are shown."""
+    naming = Naming(summary["results"])
+    names = [*dict.fromkeys(map(naming.name, summary["results"]))]
+    if len(names) * (len(names) - 1) / 2 <= MAX_PAIRS:
+        return tabular.grids(summary)
+    pairs = [
+        pair
+        for pair in summary["differences"]
+        if naming.name(pair["first"]) in (names[0], naming.name(pair["second"]))
+    ]
+    more = f" Only the pairs with {names[0]} are here; --json gives them all."
+    return [
+        replace(grid, note=grid.note + more) if grid.title == "Differences" else grid
+        for grid in tabular.grids(summary | {"differences": pairs})
+    ]
 
 
 def _answers(summary: Figures, width: int) -> Iterator[Text]:
