@@ -9,16 +9,23 @@ if TYPE_CHECKING:
     from codeact.analyst import Analyst, ask
     from codeact.answer import Answer
     from codeact.loading import load, load_all
+    from codeact.run import Attempt, Run
     from codeact.stored import export, replay
+    from codeact.strategies import Agent, Strategy, Team
 
 __all__ = [
+    "Agent",
     "Analyst",
     "Answer",
+    "Attempt",
     "CodeactError",
     "InputError",
     "ModelError",
     "ReadingWarning",
+    "Run",
     "SandboxError",
+    "Strategy",
+    "Team",
     "ask",
     "export",
     "load",
@@ -35,6 +42,11 @@ _LAZY = {
     "load_all": "loading",
     "export": "stored",
     "replay": "stored",
+    "Agent": "strategies",
+    "Strategy": "strategies",
+    "Team": "strategies",
+    "Attempt": "run",
+    "Run": "run",
 }
 
 

@@ -11,7 +11,8 @@ from codeact.conversation import Conversation
 from codeact.errors import InputError
 from codeact.reading import ReadingKeywords, checked_reading
 from codeact.run import Confirm
-from codeact.settings import Settings
+from codeact.settings import Settings, steps_for
+from codeact.strategies import Given, as_strategy
 from codeact.tables import Source
 from codeact.terminal import Terminal
 from codeact.threads import blocking, tidy_up
@@ -26,7 +27,8 @@ class Analyst:
 
     `files` are files or folders, and `tables` are DataFrames by name; the first of all is `df`.
     The options are those of `codeact ask`. `tools` holds your own functions, "basic" or "extended",
-    or both. `progress=False` keeps stderr silent.
+    or both. `strategy` may be a `Strategy`, a `Team` or your own function, and `roles` gives its
+    roles other models. `progress=False` keeps stderr silent.
     """
 
     def __init__(
@@ -37,9 +39,10 @@ class Analyst:
         base_url: str | None = None,
         plan_format: str = Settings.plan_format,
         tools: UserTool | Iterable[UserTool] = (),
-        strategy: str = Settings.strategy,
+        strategy: Given = Settings.strategy,
+        roles: Mapping[str, str] | None = None,
         sandbox: str | None = None,
-        max_steps: int = Settings.max_steps,
+        max_steps: int | None = None,
         max_tokens: int = Settings.max_tokens,
         timeout: float = Settings.timeout,
         memory: str = Settings.memory,
@@ -55,14 +58,16 @@ class Analyst:
         if tables is not None and not isinstance(tables, Mapping):
             raise InputError("Give each frame a name: tables={'name': frame}.")
         tool_set, own = chosen_tools(tools)
+        chosen = as_strategy(strategy)
         settings = Settings(
             model=model,
             base_url=base_url,
             plan_format=plan_format,
             tools=tool_set or Settings.tools,
-            strategy=strategy,
+            strategy=chosen.name,
+            roles={} if roles is None else roles,
             sandbox=sandbox,
-            max_steps=max_steps,
+            max_steps=steps_for(max_steps, [chosen.name]),
             max_tokens=max_tokens,
             timeout=timeout,
             memory=memory,
@@ -76,7 +81,7 @@ class Analyst:
         listeners = [self._terminal] if self._terminal else []
         asker = ask_the_user if confirm is True else confirm or None
         self._conversation = Conversation.about(
-            files, tables or {}, settings, listeners, own, save, asker
+            files, tables or {}, settings, chosen, listeners, own, save, asker
         )
         self._close = weakref.finalize(self, _close, self._conversation, os.getpid())
 

@@ -20,6 +20,7 @@ class Answer:
         self.status: Status = end.status
         self.text: str = end.text
         self.cells: list[Cell] = [event for event in events if isinstance(event, Cell)]
+        self.abandoned: list[int] = list(end.abandoned)
         self.citations: list[Citation] = list(end.citations)
         self.verified: bool | None = end.verified
         self.warnings: list[str] = list(end.warnings)
@@ -36,8 +37,9 @@ class Answer:
 
     @property
     def code(self) -> str:
-        """The cells that succeeded, in order."""
-        return "\n\n".join(cell.code for cell in self.cells if cell.error is None)
+        """The cells that succeeded, in order, without those on branches that were left."""
+        kept = (cell for number, cell in enumerate(self.cells, 1) if number not in self.abandoned)
+        return "\n\n".join(cell.code for cell in kept if cell.error is None)
 
     @property
     def figures(self) -> list[Path]:
@@ -51,6 +53,7 @@ class Answer:
             "answer": self.text,
             "value": to_json(self._value),
             "cells": [asdict(cell) for cell in self.cells],
+            "abandoned": self.abandoned,
             "citations": [asdict(citation) for citation in self.citations],
             "verified": self.verified,
             "warnings": self.warnings,

@@ -10,7 +10,7 @@ from typing import Any
 from codeact import prompts
 from codeact.answer import Answer
 from codeact.conclusion import conclude
-from codeact.errors import CodeactError, InputError, check_choice
+from codeact.errors import CodeactError, InputError, check_choice, one_line
 from codeact.events import Called, Cell, Emit, Event, Finished, Fleeting, Notice, Reused, Started
 from codeact.formats import FORMATS
 from codeact.grounding import Ledger
@@ -18,13 +18,13 @@ from codeact.history import History
 from codeact.kernel.kernel import Kernel
 from codeact.models.choose import find_model
 from codeact.models.model import Model
+from codeact.models.roles import RoleModels
 from codeact.periods import Period, find_periods
 from codeact.replaying import verify
-from codeact.review import Outcome, Review
-from codeact.run import Confirm, LimitReached, Run, Stopped
+from codeact.run import Branch, Confirm, Inquiry, Run
 from codeact.runs import KeptRun, RunWriter, questions_in
 from codeact.settings import Settings
-from codeact.strategies import STRATEGIES
+from codeact.strategies import Strategy, outcome_of
 from codeact.subject import Subject
 from codeact.tables import Source
 from codeact.threads import in_thread
@@ -32,18 +32,21 @@ from codeact.tools import TOOL_SETS, HostTools, Toolbox
 
 EARLIER_SHARE = 0.1
 """Of a question's tokens, what earlier questions may take up in each of its calls."""
-# Such a question stays in the history, as its cells may have changed the tables.
-_UNANSWERED = "That question was left unanswered. A block with no output did not finish."
 _WAS_RESET = (
     "The work of earlier cells was lost when the kernel restarted, so a replay or an export, "
     "which runs them all, may give another result."
 )
 
 
-def check_names(settings: Settings) -> None:
+def check_names(settings: Settings, strategies: Sequence[Strategy]) -> None:
     check_choice("plan format", settings.plan_format, FORMATS)
     check_choice("tool set", settings.tools, TOOL_SETS)
-    check_choice("strategy", settings.strategy, STRATEGIES)
+    if all(strategy.roles is not None for strategy in strategies):
+        known = sorted({role for strategy in strategies for role in strategy.roles or ()})
+        if settings.roles and not known:
+            raise InputError("The strategy act has no roles. Use --model, or another --strategy.")
+        for role in settings.roles:
+            check_choice("role", role, known)
 
 
 class Conversation:
@@ -53,6 +56,7 @@ class Conversation:
         self,
         subject: Subject,
         settings: Settings,
+        strategy: Strategy,
         listeners: Sequence[Emit],
         tools: HostTools,
         save: str | os.PathLike[str] | None = None,
@@ -66,7 +70,7 @@ class Conversation:
         self._ledger = Ledger(tables, meanings)
         self._toolbox = Toolbox(settings.tools, [*tools.tools.values()], [t.name for t in tables])
         self._format = FORMATS[settings.plan_format](self._toolbox)
-        self._settings, self._confirm = settings, confirm
+        self._settings, self._strategy, self._confirm = settings, strategy, confirm
         self._listeners = list(listeners)
         if settings.keep:
             self._listeners.append(KeptRun(settings, listeners[0] if listeners else lambda _: None))
@@ -89,6 +93,7 @@ class Conversation:
         self._turn = asyncio.Lock()
         self._kernel: Kernel | None = None
         self._model, self._is_trial = model, model is not None
+        self._roles = RoleModels(settings)
         self._is_recorded = False
         self._recipe: list[Event] = []
         """The events that a clean run is made from."""
@@ -99,16 +104,17 @@ class Conversation:
         files: Sequence[Source],
         frames: Mapping[str, Any],
         settings: Settings,
+        strategy: Strategy,
         listeners: Sequence[Emit],
         tools: HostTools,
         save: str | os.PathLike[str] | None,
         confirm: Confirm | None,
     ) -> "Conversation":
         """Reads the tables at once."""
-        check_names(settings)
+        check_names(settings, [strategy])
         subject = Subject(files, frames, settings)
         try:
-            return cls(subject, settings, listeners, tools, save, confirm)
+            return cls(subject, settings, strategy, listeners, tools, save, confirm)
         except BaseException:
             subject.workspace.close()
             raise
@@ -128,19 +134,23 @@ class Conversation:
                 listener(event)
 
         async with self._turn:
-            began = time.monotonic()
+            began, asked = time.monotonic(), len(self._ledger.questions)
             end = Finished("error", "Interrupted.", warnings=tuple(self._warnings))
             try:
                 end = await self._answer(question, emit)
             except CodeactError as error:
                 end = replace(end, text=str(error))
                 raise
+            except Exception as error:  # as from a strategy of the user's
+                end = replace(end, text=f"{type(error).__name__}: {one_line(error)}")
+                raise
             finally:
-                emit(replace(end, seconds=round(time.monotonic() - began, 3)))
+                left = self._ledger.abandoned if len(self._ledger.questions) > asked else ()
+                emit(replace(end, seconds=round(time.monotonic() - began, 3), abandoned=left))
         return Answer(events)
 
     async def close(self) -> None:
-        parts = (self._kernel, None if self._is_trial else self._model)
+        parts = (self._kernel, self._roles, None if self._is_trial else self._model)
         try:
             await asyncio.gather(*(part.close() for part in parts if part))
         finally:
@@ -156,6 +166,7 @@ class Conversation:
         if self._model is None:
             self._model = await in_thread(lambda: find_model(settings.model, settings.base_url))
         await self._model.start(emit)
+        await self._roles.start(self._model, emit)
         if not self._is_recorded:  # the files are hashed while the sandbox boots
             emit(await in_thread(self._workspace.record))
             self._is_recorded = True
@@ -167,37 +178,39 @@ class Conversation:
         question = question.encode(errors="replace").decode().strip()
         settings = self._settings
         model, kernel = await self._start(emit)
-        emit(Started(question, model.name, model.host, kernel.launcher.name, settings.private))
+        where = kernel.launcher.name
+        emit(Started(question, model.name, model.host, where, settings.private, settings.strategy))
         periods = find_periods(question, self._last_dates)
         self._ledger.begin(question)
         self._ledger.forget_old()
-        run = Run(
-            settings,
-            model,
-            self._format,
-            self._toolbox,
-            kernel,
-            emit,
-            self._history,
-            Review(self._ledger, periods, settings.private),
-            self._confirm,
-        )
         await self._pose(question, periods, kernel, emit)
+        inquiry = Inquiry(
+            question=question,
+            periods=periods,
+            settings=settings,
+            model=model,
+            models=self._roles.by_role,
+            plan_format=self._format,
+            toolbox=self._toolbox,
+            tools=self._tools,
+            listener=emit,
+            confirm=self._confirm,
+        )
+        run = Run(inquiry, self._history, Branch(kernel, self._ledger))
         try:
-            outcome = await STRATEGIES[settings.strategy](run)
-        except LimitReached as limit:
-            held = None if isinstance(limit, Stopped) else run.held
-            if not held:
-                run.say(_UNANSWERED)
-            outcome = held or Outcome("limit", str(limit))
-        except BaseException:
-            run.say(_UNANSWERED)
-            raise
+            outcome = await outcome_of(self._strategy, run)
+        finally:
+            branch = run.branch
+            self._kernel, self._ledger = branch.kernel, branch.ledger
+            await inquiry.close(branch)
         end = conclude(outcome, self._ledger.current, periods)
+        end = replace(end, abandoned=self._ledger.abandoned)
         if settings.verify and end.status == "answered":
             end = await verify(self._workspace, questions_in([*self._recipe, end]), emit)
-        files, undelivered = ([], []) if self._is_trial else await in_thread(run.handover.deliver)
-        troubles = filter(None, (run.shortfall, _WAS_RESET * kernel.was_reset))
+        deliver = branch.handover.deliver
+        files, undelivered = ([], []) if self._is_trial else await in_thread(deliver)
+        was_reset = _WAS_RESET * branch.kernel.was_reset
+        troubles = filter(None, (inquiry.shortfall, was_reset, *inquiry.warnings))
         warnings = (*self._warnings, *troubles, *end.warnings, *undelivered)
         return replace(end, warnings=warnings, files=tuple(map(str, files)))
 

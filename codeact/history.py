@@ -1,5 +1,6 @@
 """What the model is sent, and what gives way when that grows too long."""
 
+import copy
 import re
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
@@ -39,7 +40,7 @@ class History:
     """The system message, which holds the profile, and the open question are never trimmed."""
 
     def __init__(self, system: str) -> None:
-        self._system = system
+        self.system = system
         self._earlier: list[list[_Turn]] = []
         self._turns: list[_Turn] = []
         self._forgotten: str | None = None
@@ -63,12 +64,27 @@ class History:
         self._untrimmed = [list(turns) for turns in self._earlier], self._forgotten
         return left_out
 
+    def copy(self) -> "History":
+        other = copy.copy(self)
+        other._earlier, other._turns = [list(turns) for turns in self._earlier], [*self._turns]
+        return other
+
+    def restart(self, task: str = "") -> None:
+        """Without the open question's steps. A `task` joins the question, so is never trimmed."""
+        first = self._turns[0]
+        self._turns = [replace(first, text=f"{first.text}\n\n{task}".strip())]
+        self._counted = None
+
+    def recast(self, part: str) -> None:
+        """Give the model another part. The prompt's start stays the same, for its cache."""
+        self.system = f"{self.system}\n\n{part}"
+
     def add(self, role: Literal["user", "assistant"], text: str, output: str = "") -> None:
         self._turns.append(_Turn(role, text, output))
 
     def messages(self) -> tuple[Message, ...]:
         """One system message, then strictly alternating roles, as some chat templates demand."""
-        messages = [Message("system", self._system)]
+        messages = [Message("system", self.system)]
         asked = f" The user had asked:{self._forgotten}" if self._forgotten else ""
         note = [] if self._forgotten is None else [_Turn("user", _FORGOTTEN.format(asked))]
         for turn in (turn for turns in (note, *self._earlier, self._turns) for turn in turns):

@@ -11,6 +11,8 @@ from codeact.tools import step_of
 
 MAX_PLAN_CHARS = 4000
 """All of a plan's steps get about the room that one cell of code has."""
+MAX_REPORTED_CHARS = 2000
+"""Of a plan's output, as another role reads it."""
 _ELIDED = re.compile(r"^\.{2,3} |  \.\.\.  |, \.\.\., |^ +\.\.\.\s*$|bytes of output cut", re.M)
 
 
@@ -28,6 +30,36 @@ class Observations:
     private: bool
 
     def of_cells(self, entries: Sequence[Entry], checks: Sequence[str]) -> Told:
+        output, error = self._seen(entries)
+        undone = entries[-1].result.undone
+        return Told(self._observation(output, error, checks, undone), _as_data(output))
+
+    def of_work(self, work: Sequence[tuple[str, Sequence[Entry], str]]) -> Told:
+        """Some plans, each with its cells and its answer, for a role that did not write them."""
+        parts = []
+        for plan, entries, answer in work:
+            output, error = self._seen(entries) if entries else ("", "")
+            if len(output) > MAX_REPORTED_CHARS:
+                start = re.sub(r"[\w.,]{0,40}\Z", "", output[:MAX_REPORTED_CHARS])
+                output = f"{start}\n[the rest is cut: do not answer from a part]"
+            ending = entries[-1].result.ending if entries and not error else None
+            if self.private and ending:
+                output, answer = "", f"({ending.status}, withheld)"
+            parts.append(
+                {
+                    "cells": [entry.number for entry in entries],
+                    "plan": plan,
+                    "output": _as_data(output),
+                    "error": _as_data(error),
+                    "answer": _as_data(answer),
+                    "is_rejected": not answer and bool(ending or not (entries or plan)),
+                }
+            )
+        text = prompts.render("work", parts=parts)
+        return Told(text, text)
+
+    def _seen(self, entries: Sequence[Entry]) -> tuple[str, str]:
+        """The output and the error."""
         result = entries[-1].result
         output, error = self._outputs(entries), result.error or ""
         if self.private:
@@ -41,11 +73,12 @@ class Observations:
             number = step_of(entries[-1].code)
             which = "The last step" if number is None else f"Step {number}"
             error = f"{which}: " + re.sub(r"\Aline \d+: .*\n", "", error)
-        return Told(self._observation(output, error, checks, result.undone), _as_data(output))
+        return output, error
 
-    def of_answer(self, shown: str) -> Told:
+    def of_answer(self, shown: str, is_final: bool) -> Told:
         """It never gives way: it is short, and a follow-up needs it."""
-        return Told(self._observation("" if self.private else shown, ended=True))
+        ended = "The user has this answer." if is_final else "That is your answer so far."
+        return Told(self._observation("" if self.private else shown, ended=ended))
 
     def of_objection(
         self, entries: Sequence[Entry], shown: str, checks: Sequence[str], ungrounded: bool
@@ -78,7 +111,7 @@ class Observations:
         error: str = "",
         checks: Sequence[str] = (),
         undone: bool = False,
-        ended: bool = False,
+        ended: str = "",
     ) -> str:
         return prompts.render(
             "observation",
@@ -95,4 +128,4 @@ class Observations:
 
 def _as_data(text: str) -> str:
     """Text from a cell must not be able to close the tags that mark it as data."""
-    return re.sub(r"(?i)<(\s*)/(\s*(?:output|error|checks))", r"<\1\\/\2", text)
+    return re.sub(r"(?i)<(\s*)/(\s*(?:output|error|checks|answer))", r"<\1\\/\2", text)

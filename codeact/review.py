@@ -1,12 +1,14 @@
 """Grounding and the checks, for one question: what goes back to the model, and what stands."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from codeact import checks
 from codeact.checks import Doubt
 from codeact.events import Status
 from codeact.grounding import Audit, Entry, Ledger, Verdict
+from codeact.grounding.audit import MARK
+from codeact.grounding.references import dangling
 from codeact.periods import Period
 from codeact.tables import listed
 from codeact.values import Value
@@ -28,10 +30,16 @@ class Outcome:
 
 class Review:
     def __init__(self, ledger: Ledger, periods: Sequence[Period], private: bool) -> None:
-        self.ledger, self._private = ledger, private
+        self.ledger, self._periods, self._private = ledger, periods, private
         self._audit = Audit(ledger, periods, private)
         self._told: set[str] = set()
         self._objections = 0
+
+    def fork(self, ledger: Ledger) -> "Review":
+        """For a copy of the messages, in which the model has been told the same."""
+        other = Review(ledger, self._periods, self._private)
+        other._told, other._objections = {*self._told}, self._objections
+        return other
 
     def of_prose(self, text: str) -> Outcome:
         return self._outcome(self._audit.prose(text), None)
@@ -52,6 +60,17 @@ class Review:
             doubts.append(Doubt(_LEFT_OVER, None))
         status: Status = "ungrounded" if verdict.problem else "answered"
         return Outcome(status, verdict.text or "(no text)", value, verdict, tuple(doubts))
+
+    def with_references_checked(self, outcome: Outcome) -> Outcome:
+        """Not in a replay, whose cells have other numbers."""
+        if not (verdict := outcome.verdict) or not (wrong := dangling(outcome.text, self.ledger)):
+            return outcome
+        problem = f"The answer cites {listed(wrong)}, which did not run, or failed."
+        text = outcome.text
+        for reference in wrong:
+            text = text.replace(reference, reference + MARK)
+        verdict = replace(verdict, problem=f"{verdict.problem or ''} {problem}".strip())
+        return replace(outcome, status="ungrounded", text=text, verdict=verdict)
 
     def remarks(self, entry: Entry) -> list[Doubt]:
         """What the model should know with a cell's output."""

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from codeact.errors import InputError, check_choice
@@ -10,6 +11,8 @@ from codeact.reading import Reading
 
 SANDBOXES = ("auto", "docker", "bubblewrap", "none")
 MIN_MEMORY = 512 * 2**20
+STRATEGY_STEPS = 30
+"""The default of --max-steps where a strategy has several roles."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Settings:
     reading: Reading = field(default_factory=Reading)
     describe: str | None = None
     """The path of a file that says what the columns mean."""
+    roles: Mapping[str, str] = field(default_factory=dict)
+    """The models of the roles that have their own."""
 
     def __post_init__(self) -> None:
         for name, variable in (
@@ -45,6 +50,11 @@ class Settings:
             if not isinstance(limit, int | float) or not 0 < limit < math.inf:
                 option = name.replace("_", "-")
                 raise InputError(f"--{option} must be a number above zero, not {limit!r}.")
+        if not isinstance(self.roles, Mapping) or not all(
+            isinstance(name, str) and name.strip() for pair in self.roles.items() for name in pair
+        ):
+            raise InputError("Give each role a model's name, as --role critic=NAME.")
+        object.__setattr__(self, "roles", dict(self.roles))
         if self.memory_bytes < MIN_MEMORY:
             raise InputError(f"--memory {self.memory} is too little for pandas. Give 512m or more.")
 
@@ -58,3 +68,9 @@ class Settings:
         if not size:
             raise InputError(f"--memory takes a size such as 512m or 4g, not {self.memory!r}.")
         return int(float(size[1]) * 1024 ** " kmgt".index(size[2] or " "))
+
+
+def steps_for(given: int | None, strategies: Iterable[str]) -> int:
+    if given is not None:
+        return given
+    return Settings.max_steps if {*strategies} == {Settings.strategy} else STRATEGY_STEPS

@@ -9,10 +9,10 @@ from typing import Annotated
 import typer
 
 from codeact.cli import options as shared
-from codeact.cli.options import count, option, reading_from
+from codeact.cli.options import count, option, reading_from, roles_from
 from codeact.cli.signals import tidy_on_signals
 from codeact.errors import CodeactError, InputError, one_line
-from codeact.settings import Settings
+from codeact.settings import Settings, steps_for
 
 INTERRUPTED = 130
 _EMPTY: dict[str, dict[str, list[object]]] = {
@@ -43,10 +43,16 @@ def ask(
     tools: shared.ToolSet = Settings.tools,
     tool: shared.Tools = None,
     strategy: Annotated[
-        str, option("--strategy", "NAME", "How the model is driven.")
+        str,
+        option(
+            "--strategy",
+            "NAME",
+            "How the model is driven: one that `codeact strategies` lists, or MODULE:FUNCTION.",
+        ),
     ] = Settings.strategy,
+    role: shared.Roles = None,
     sandbox: shared.Sandbox = None,
-    max_steps: shared.MaxSteps = Settings.max_steps,
+    max_steps: shared.MaxSteps = None,
     max_tokens: shared.MaxTokens = Settings.max_tokens,
     timeout: shared.Timeout = Settings.timeout,
     memory: shared.Memory = Settings.memory,
@@ -81,8 +87,9 @@ def ask(
         plan_format=plan_format,
         tools=tools,
         strategy=strategy,
+        roles=roles_from(role),
         sandbox=sandbox,
-        max_steps=max_steps,
+        max_steps=steps_for(max_steps, [strategy]),
         max_tokens=max_tokens,
         timeout=timeout,
         memory=memory,
@@ -184,8 +191,9 @@ def compare(
         str, option("--plan-format", "NAME,...", "The formats to compare.")
     ] = "code,json,xml,text",
     strategy: Annotated[
-        str, option("--strategy", "NAME,...", "The strategies to compare.")
+        str, option("--strategy", "NAME,...", "The strategies to compare, or all.")
     ] = Settings.strategy,
+    role: shared.Roles = None,
     model: Annotated[
         str | None, option("--model", "NAME,...", "The models to compare. [env: CODEACT_MODEL]")
     ] = None,
@@ -210,7 +218,7 @@ def compare(
         Path | None, option("--out", "DIR", "The folder for reports and runs. It is resumed.")
     ] = None,
     sandbox: shared.Sandbox = None,
-    max_steps: shared.MaxSteps = Settings.max_steps,
+    max_steps: shared.MaxSteps = None,
     max_tokens: shared.MaxTokens = Settings.max_tokens,
     timeout: shared.Timeout = Settings.timeout,
     memory: shared.Memory = Settings.memory,
@@ -231,14 +239,18 @@ def compare(
     from codeact.cli.output import stdout_kept_clear
     from codeact.comparing.contest import Plan
     from codeact.comparing.questions import chosen
+    from codeact.strategies import NAMES, Strategy
     from codeact.tools import HostTools
 
+    listed = comma_list(strategy, "--strategy")
+    names = [name for one in listed for name in (NAMES if one == "all" else [one])]
     settings = Settings(
         model=model,
         base_url=base_url,
         tools=tools,
+        roles=roles_from(role),
         sandbox=sandbox,
-        max_steps=max_steps,
+        max_steps=steps_for(max_steps, names),
         max_tokens=max_tokens,
         timeout=timeout,
         memory=memory,
@@ -250,16 +262,25 @@ def compare(
         describe=describe,
     )
     asked = chosen(questions_from(first, files or [], answer), comma_list(tag, "--tag"), limit)
-    formats, strategies = (
-        comma_list(plan_format, "--plan-format"),
-        comma_list(strategy, "--strategy"),
-    )
+    formats = comma_list(plan_format, "--plan-format")
     models = comma_list(settings.model, "--model")
     with stdout_kept_clear():
-        own = HostTools(tool or [])
+        own, strategies = HostTools(tool or []), {name: Strategy(name) for name in names}
     plan = Plan(asked, formats, strategies, [*models] or [None], repeats, settings, own)
     prices = prices_from(price or [], models)
     return run_comparison(plan, concurrency, prices, out, as_json)
+
+
+@app.command(epilog="Example: codeact strategies hierarchy > flow.mmd")
+def strategies(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="A strategy, or MODULE:FUNCTION.")
+    ] = None,
+) -> int:
+    """List the strategies and their roles, or print one's flow as Mermaid."""
+    from codeact.cli.strategies import show_strategies
+
+    return show_strategies(name)
 
 
 @app.command(epilog="Example: codeact inspect sales.xlsx")

@@ -7,6 +7,7 @@ from codeact.conversation import Conversation
 from codeact.errors import CodeactError, InputError
 from codeact.events import Event, Fleeting
 from codeact.settings import Settings
+from codeact.strategies import Strategy
 from codeact.terminal import Terminal
 from codeact.threads import blocking
 from codeact.tools import HostTools
@@ -33,7 +34,10 @@ def answer_question(
     asker = ask_the_user if confirm else None
     with interruption_shown(events, as_json), stdout_kept_clear():
         own, listeners = HostTools(tools), (terminal, remember)
-        conversation = Conversation.about(files, {}, settings, listeners, own, save, asker)
+        strategy = Strategy(settings.strategy)
+        conversation = Conversation.about(
+            files, {}, settings, strategy, listeners, own, save, asker
+        )
     try:
         with interruption_shown(events, as_json), stdout_kept_clear():
             answer = blocking(conversation.ask(question))

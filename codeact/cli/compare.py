@@ -65,8 +65,7 @@ def run_comparison(
     plan: Plan, concurrency: int, prices: Prices, out: Path | None, as_json: bool
 ) -> int:
     for plan_format in plan.plan_formats:
-        for strategy in plan.strategies:
-            check_names(replace(plan.settings, plan_format=plan_format, strategy=strategy))
+        check_names(replace(plan.settings, plan_format=plan_format), [*plan.strategies.values()])
     read_meanings(plan.settings.describe)
     folder, total = Folder(out, plan.fingerprint), len(plan.tasks()) * len(plan.models)
     is_finished = False

@@ -6,6 +6,7 @@ import typer
 
 from codeact.errors import InputError
 from codeact.reading import Reading, checked_reading
+from codeact.settings import STRATEGY_STEPS, Settings
 
 
 def option(name: str, metavar: str, help: str) -> object:
@@ -65,7 +66,19 @@ Tools = Annotated[
         "A function of yours, which the model may call. It runs on this machine. May be repeated.",
     ),
 ]
-MaxSteps = Annotated[int, option("--max-steps", "N", "The most model calls for a question.")]
+Roles = Annotated[
+    list[str] | None,
+    option("--role", "ROLE=MODEL", "Another model for one of a strategy's roles. May be repeated."),
+]
+MaxSteps = Annotated[
+    int | None,
+    option(
+        "--max-steps",
+        "N",
+        "The most model calls for a question, over all roles.  "
+        f"[default: {Settings.max_steps} for act, else {STRATEGY_STEPS}]",
+    ),
+]
 MaxTokens = Annotated[
     int, option("--max-tokens", "N", "The most tokens for a question, in and out.")
 ]
@@ -97,6 +110,11 @@ Raw = Annotated[bool, typer.Option("--raw", help="Keep every cell as the text it
 Describe = Annotated[
     str | None, option("--describe", "PATH", "A text file that tells the model what columns mean.")
 ]
+
+
+def roles_from(given: Roles) -> dict[str, str]:
+    pairs = (pair.partition("=") for pair in given or ())
+    return {role.strip(): model.strip() for role, _, model in pairs}
 
 
 def reading_from(

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import itertools
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -16,13 +16,15 @@ from codeact.comparing.scoring import Scorer
 from codeact.comparing.trials import Entrant, Trial
 from codeact.conversation import Conversation
 from codeact.errors import CodeactError, InputError, ModelError, SandboxError
-from codeact.events import Emit, Event, Finished, Fleeting, Notice
+from codeact.events import Emit, Event, Finished, Fleeting
 from codeact.kernel.choose import find_launcher
 from codeact.kernel.launcher import Launcher
 from codeact.models.choose import find_model
 from codeact.models.model import Model
+from codeact.models.roles import introduce
 from codeact.runs import RunWriter
 from codeact.settings import Settings
+from codeact.strategies import Strategy
 from codeact.subject import Subject
 from codeact.threads import in_thread
 from codeact.tools import HostTools
@@ -43,7 +45,7 @@ _Task = tuple[Question, str, str, int]
 class Plan:
     questions: Sequence[Question]
     plan_formats: Sequence[str]
-    strategies: Sequence[str]
+    strategies: Mapping[str, Strategy]
     models: Sequence[str | None]
     repeats: int
     settings: Settings
@@ -67,7 +69,7 @@ class Plan:
         given = self.settings
         limits = [given.max_steps, given.max_tokens, float(given.timeout), given.memory_bytes]
         own = [(tool.signature(typed=True), tool.purpose) for tool in self.tools.tools.values()]
-        return [*limits, given.private, own]
+        return [*limits, given.private, own, *sorted(given.roles.items())]
 
     @property
     def fingerprint(self) -> str:
@@ -121,9 +123,12 @@ class Contest:
             raise InputError(f"--model names {model.name} twice, once as {wanted}.")
         pairs = itertools.product(self.plan.plan_formats, self.plan.strategies)
         self.entrants += [Entrant(*pair, model.name) for pair in pairs]
-        sent = "names, types and counts" if self.plan.settings.private else "profile and outputs"
-        where = f"the data's {sent} go to {model.host}" if model.host else "embedded"
-        self.emit(Notice(f"Model: {model.name} ({where})"))
+        settings = self.plan.settings
+        self.emit(introduce("Model", model, settings))
+        for role, name in settings.roles.items():
+            self.emit(
+                introduce(f"Model of the {role}", find_model(name, settings.base_url), settings)
+            )
 
     async def _work(self, model: Model, queue: Iterator[_Task], subjects: "_Subjects") -> None:
         for question, plan_format, strategy, repeat in queue:
@@ -168,6 +173,7 @@ class Contest:
         tool_set = entrant.plan_format != "code" and settings.tools
         server = (model.host or "").rsplit(":", 1)[0]  # a local server's port may change
         asked = [question.id, question.question, astuple(entrant), repeat, server, tool_set]
+        asked += filter(None, [self.plan.strategies[entrant.strategy].source])
         key = fingerprint(asked, tables, self.plan.conditions)
         return self.folder.run(question.id, entrant.plan_format, key)
 
@@ -192,7 +198,8 @@ class Contest:
                 events.append(resumed.timed(event))
                 write(events[-1])
 
-        conversation = Conversation(subject, settings, [keep], self.plan.tools, model=resumed)
+        driver, tools = self.plan.strategies[strategy], self.plan.tools
+        conversation = Conversation(subject, settings, driver, [keep], tools, model=resumed)
         try:
             await conversation.ask(question)
         except (ModelError, SandboxError) as error:

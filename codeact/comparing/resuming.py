@@ -1,12 +1,12 @@
 """A trial that was cut short starts again in a clean kernel, with the replies already paid for."""
 
 import contextlib
-from collections import deque
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 
-from codeact.events import Emit, Event, Finished, Message, Prompted, Replied
-from codeact.models.model import Chunk, Model
+from codeact.comparing.trials import exchanges
+from codeact.events import Emit, Event, Finished, Message, Replied
+from codeact.models.model import Chunk, Model, Request
 
 
 class Resumed:
@@ -14,13 +14,7 @@ class Resumed:
 
     def __init__(self, model: Model, earlier: Sequence[Event]) -> None:
         self._model, self.name, self.host = model, model.name, model.host
-        self._paid: deque[tuple[Prompted, Replied]] = deque()
-        prompt = None
-        for event in earlier:
-            if isinstance(event, Prompted):
-                prompt = event
-            elif isinstance(event, Replied) and prompt:
-                self._paid.append((prompt, event))
+        self._paid = exchanges(earlier)
         self._repeated: Replied | None = None
         self._saved = 0.0
 
@@ -33,27 +27,29 @@ class Resumed:
     async def close(self) -> None:
         await self._model.close()
 
-    async def stream(self, messages: Sequence[Message]) -> AsyncGenerator[Chunk, None]:
-        if self._paid and _is_same(self._paid[0][0].messages, messages):
-            self._repeated = reply = self._paid.popleft()[1]
+    async def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
+        # Calls that ran at once may come in another order this time.
+        same = (at for at, (then, _) in enumerate(self._paid) if _is_same(then.messages, request))
+        if (at := next(same, None)) is not None:
+            self._repeated = reply = self._paid.pop(at)[1]
             yield Chunk(reply.text, finish=reply.finish, usage=reply.usage)
             return
-        self._paid.clear()
-        async with contextlib.aclosing(self._model.stream(messages)) as chunks:
+        async with contextlib.aclosing(self._model.stream(request)) as chunks:
             async for chunk in chunks:
                 yield chunk
 
     def timed(self, event: Event) -> Event:
         """With the time that the repeated replies had taken."""
         if isinstance(event, Replied) and self._repeated:
-            event, self._repeated = self._repeated, None
+            event, self._repeated = replace(self._repeated, span=event.span), None
             self._saved += event.seconds
         elif isinstance(event, Finished):
             return replace(event, seconds=round(event.seconds + self._saved, 3))
         return event
 
 
-def _is_same(then: Sequence[Message], now: Sequence[Message]) -> bool:
+def _is_same(then: Sequence[Message], request: Request) -> bool:
     """A reply is kept up to its plan's end, so a remark on what followed does not come again."""
+    now = request.messages
     pairs = zip(then, now, strict=False)
     return len(then) == len(now) and all(a.content.endswith(b.content) for a, b in pairs)

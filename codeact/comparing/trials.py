@@ -5,11 +5,24 @@ from dataclasses import dataclass
 from typing import Literal
 
 from codeact.comparing.questions import Question
-from codeact.events import Cell, Doubted, Event, Finished, Prompted, Refused, Replied
+from codeact.events import Cell, Doubted, Event, Finished, Noted, Opened, Prompted, Refused, Replied
 from codeact.models.reply import CHARS_PER_TOKEN, estimate_tokens
 
 Cause = Literal["parse", "tool", "limit", "wrong", "ungrounded"]
 CAUSES: tuple[Cause, ...] = ("parse", "tool", "limit", "wrong", "ungrounded")
+Traced = Opened | Replied | Refused | Cell | Doubted | Noted
+
+
+def exchanges(events: Sequence[Event]) -> list[tuple[Prompted, Replied]]:
+    """In the order of the prompts. The calls of different spans may overlap."""
+    waiting: dict[int, tuple[int, Prompted]] = {}
+    pairs = []
+    for at, event in enumerate(events):
+        if isinstance(event, Prompted):
+            waiting[event.span] = at, event
+        elif isinstance(event, Replied) and event.span in waiting:
+            pairs.append((*waiting[event.span], event))
+    return [(prompt, reply) for _, prompt, reply in sorted(pairs, key=lambda pair: pair[0])]
 
 
 @dataclass(frozen=True)
@@ -27,7 +40,7 @@ class Trial:
     end: Finished
     right: bool | None = None
     """None without a right answer, and where the model or the sandbox was unavailable."""
-    trace: Sequence[Replied | Refused | Cell | Doubted] = ()
+    trace: Sequence[Traced] = ()
     prompt_tokens: int = 0
     completion_tokens: int = 0
     is_estimated: bool = False
@@ -43,17 +56,14 @@ class Trial:
         events: Sequence[Event],
         run: str,
     ) -> "Trial":
-        sent = written = guess = 0
+        sent = written = 0
         is_estimated = False
-        for event in events:
-            if isinstance(event, Prompted):
-                guess = estimate_tokens(event.messages)
-            elif isinstance(event, Replied):
-                counts = event.usage.prompt_tokens, event.usage.completion_tokens
-                sent += guess if counts[0] is None else counts[0]
-                written += len(event.text) // CHARS_PER_TOKEN if counts[1] is None else counts[1]
-                is_estimated |= None in counts
-        trace = [e for e in events if isinstance(e, Replied | Refused | Cell | Doubted)]
+        for prompt, reply in exchanges(events):
+            counts = reply.usage.prompt_tokens, reply.usage.completion_tokens
+            sent += estimate_tokens(prompt.messages) if counts[0] is None else counts[0]
+            written += len(reply.text) // CHARS_PER_TOKEN if counts[1] is None else counts[1]
+            is_estimated |= None in counts
+        trace = [e for e in events if isinstance(e, Traced)]
         end = next(event for event in reversed(events) if isinstance(event, Finished))
         return cls(question, entrant, repeat, end, None, trace, sent, written, is_estimated, run)
 

@@ -76,6 +76,7 @@ _HEDGE = re.compile(
 _COUNTER = re.compile(
     r"(?i)(?:#|\b(?:top|bottom|first|last|best|step|cell|line|rank|no\.|figure)[ -])$"
 )
+_IN_A_REFERENCE = re.compile(r"(?i)\[cells? (?:\d+(?:[-–]|,? and |, ?)(?:cell )?)*\Z")
 _LIST_ITEM = re.compile(r"[\s*#(]*\d{1,2}[.):]\**\s|\|\s*\d{1,2}\s*\|")
 # The ends of a scale, and the usual levels of significance.
 _LANDMARK = re.compile(
@@ -132,6 +133,8 @@ def find_figures(text: str) -> list[Figure]:
 
 def _figure(match: re.Match[str]) -> Figure | None:
     text, start = match[0], match.start()
+    if _IN_A_REFERENCE.search(match.string, max(0, start - 60), start):
+        return None
     if written := match["iso"] or match["slashed"] or match["dated"]:
         return Figure("date", written.rstrip("."), start, days=tuple(_days(match)))
     if match["time"]:

@@ -1,6 +1,7 @@
 """The cells of a conversation, and the evidence that they gave: what derived expressions showed."""
 
 import ast
+import copy
 import functools
 import re
 from collections import deque
@@ -18,6 +19,7 @@ from codeact.grounding.lineage import Constant, Lineage, Place, joined
 from codeact.grounding.matching import Text
 from codeact.kernel.link import Result
 from codeact.tables import Table
+from codeact.values import to_text
 
 # Factors between units, which arithmetic on copied figures may use.
 FACTORS = {
@@ -57,7 +59,7 @@ _FORMAT = re.compile(r"\{[^{}]*\}|%[-+ ,#\d.]*[dfsg]")
 @dataclass(frozen=True, eq=False, slots=True)
 class Entry:
     position: int
-    """Among all the conversation's cells, from 0."""
+    """Among its ledger's cells, from 0."""
     question: int
     number: int
     """Among its question's cells, from 1."""
@@ -67,6 +69,12 @@ class Entry:
     wrote_files: bool
     first: int
     """The position of its plan's first cell: the model wrote it before it saw any later output."""
+    serial: int
+    """Among all the conversation's cells, on every branch, from 1."""
+    tools: frozenset[str]
+    """The user's own that replied to it."""
+    answer: str
+    """What it gave `final_answer`, as text."""
 
     @property
     def ending(self) -> tuple[Lineage, Lineage]:
@@ -86,6 +94,14 @@ class Evidence:
     lineage: Lineage
 
 
+@dataclass
+class _Count:
+    """Of the cells on all branches, so that no two have the same number."""
+
+    in_all: int = 0
+    in_question: int = 0
+
+
 class Ledger:
     def __init__(self, tables: Sequence[Table], meanings: str = "") -> None:
         self.tables, self.labels = tables, Labels(tables)
@@ -101,12 +117,34 @@ class Ledger:
         self._meanings = self.asked
         self._recent: deque[Text] = deque(maxlen=RECALLED_QUESTIONS)
         self._flow = Flow()
+        self._followed: list[tuple[str, list[tuple[int, int]], bool, bool]] = []
+        self._count = _Count()
         self._forgotten = 0
         self._reused: set[tuple[Entry, int]] = set()
 
+    def fork(self) -> "Ledger":
+        """For a fork of the kernel. Like that, it goes through the cells again once it is used."""
+        other = copy.copy(self)
+        for name, part in vars(self).items():
+            if isinstance(part, list | set | deque):
+                setattr(other, name, copy.copy(part))
+        other._flow = Flow()
+        return other
+
+    @property
+    def cells_run(self) -> int:
+        """For the open question, on all branches."""
+        return self._count.in_question
+
+    @property
+    def abandoned(self) -> tuple[int, ...]:
+        """The numbers of the open question's cells on other branches."""
+        own = {entry.number for entry in self.current}
+        return tuple(number for number in range(1, self.cells_run + 1) if number not in own)
+
     def begin(self, question: str) -> None:
         self._drop_values()
-        self.current = []
+        self.current, self._count.in_question = [], 0
         self.questions.append(question)
         self._recent.append(Text(question))
         self.asked = Text.of_all([*self._recent, self._meanings])
@@ -126,7 +164,9 @@ class Ledger:
             self._forgotten += 1
             if entry.result.error or entry.result.findings or entry.trace.random_columns:
                 continue
-            self.entries[entry.position] = replace(entry, result=_NO_RESULT, trace=_NO_TRACE)
+            self.entries[entry.position] = replace(
+                entry, result=_NO_RESULT, trace=_NO_TRACE, answer=""
+            )
         self.evidence = [evidence for evidence in self.evidence if evidence.entry.question > last]
         self.used = frozenset().union(*(evidence.lineage.used for evidence in self.evidence))
 
@@ -149,13 +189,27 @@ class Ledger:
 
     def record(self, code: str, result: Result, unseen: int = 0) -> Entry:
         """`unseen` is how many cells of the same plan came before it."""
-        trace = self._flow.follow(code, result.reached, bool(result.error), result.undone)
+        self._followed.append((code, result.reached, bool(result.error), result.undone))
+        for followed in self._followed[self._flow.cell + 1 :]:
+            trace = self._flow.follow(*followed)
         if result.ending:
             self._drop_values()
-        number, wrote = len(self.current) + 1, bool(result.files)
+        self._count.in_all += 1
+        self._count.in_question += 1
         kept = result.model_copy(update={"files": {}, "called": []})
-        at = len(self.entries)
-        entry = Entry(at, len(self.questions), number, code, kept, trace, wrote, at - unseen)
+        entry = Entry(
+            position=len(self.entries),
+            question=len(self.questions),
+            number=self._count.in_question,
+            code=code,
+            result=kept,
+            trace=trace,
+            wrote_files=bool(result.files),
+            first=len(self.entries) - unseen,
+            serial=self._count.in_all,
+            tools=frozenset(called.call.tool for called in result.called if not called.error),
+            answer=to_text(result.ending.value) if result.ending else "",
+        )
         self.entries.append(entry)
         self.current.append(entry)
         if not result.error:
@@ -215,7 +269,7 @@ class Ledger:
             code = ast.get_source_segment(failed.code, node) or ""
             if is_whole and code not in entry.code and (failed, node.lineno) not in self._reused:
                 self._reused.add((failed, node.lineno))
-                found.append(Reused(failed.position + 1, node.lineno, code))
+                found.append(Reused(failed.serial, node.lineno, code))
         return found
 
     def _built_on(self, entry: Entry) -> Iterator[tuple[Entry, ast.stmt, bool]]:

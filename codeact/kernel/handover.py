@@ -1,5 +1,6 @@
 """Hands the files that cells wrote to out/ to the user, and never overwrites one of theirs."""
 
+import copy
 import re
 from pathlib import Path
 from typing import IO
@@ -17,6 +18,9 @@ class Handover:
         self._files: dict[str, bytes] = {}
         self._refused: list[str] = []
         self._unfinished: set[str] = set()
+
+    def copy(self) -> "Handover":
+        return copy.deepcopy(self)  # bytes are not copied
 
     def collect(self, result: Result) -> None:
         self._refused += result.refused

@@ -48,9 +48,23 @@ class Kernel:
         """What the last cell came to, if its `run` was cancelled."""
         self._last_reply: Result | None = None
         """Of a cell that was interrupted."""
-        self._must_tell = self._is_closed = False
+        self._must_tell = self._was_lost = self._is_closed = False
         self._state = self._last_words = ""
         self._boot_seconds = 0.0
+
+    def fork(self) -> "Kernel":
+        """Another with this one's state. Once it is used, it starts and runs the cells again."""
+        other = Kernel(self.launcher, self._staging, self._memory, self._timeout, self._tools)
+        other._past, other.was_reset = self._past.copy(), self.was_reset
+        return other
+
+    async def rest(self) -> None:
+        """Free the sandbox, until another cell needs one."""
+        boot, self._boot = self._boot, None
+        if boot:
+            boot.cancel()
+            await asyncio.gather(boot, return_exceptions=True)
+        await self._stop()
 
     def warm_up(self) -> None:
         """Start the sandbox in the background, unless it is up."""
@@ -71,15 +85,32 @@ class Kernel:
         if not self._must_tell:
             return None
         await self.ready()
-        self._must_tell = False
+        self._must_tell = self._was_lost = False
         return f"The kernel was restarted. {self._state}"
 
-    async def run(self, code: str) -> Result:
+    async def lost(self) -> str | None:
+        """What to tell the model, if a fork has started without its variables."""
+        if self._past.is_blank and not self._was_lost:
+            return None
+        await self.ready()
+        was_lost, self._was_lost = self._was_lost, False
+        return f"The kernel was restarted. {self._state}" if was_lost else None
+
+    async def probe(self, code: str, tools: Tools) -> None:
+        """Run an expression that changes nothing, and so need not be remembered."""
+        await self.ready()
+        try:
+            await self._execute(code, self._timeout, tools)
+        finally:
+            if not self._link:
+                self._boot = None
+
+    async def run(self, code: str, tools: Tools | None = None) -> Result:
         self.interrupted = None
         await self.ready()
         began = time.monotonic()
         try:
-            result = await self._execute(code, self._timeout, self._tools)
+            result = await self._execute(code, self._timeout, tools or self._tools)
         except asyncio.CancelledError:
             self.interrupted = self._stopped("KeyboardInterrupt: the user stopped the cell.")
             self._note(code, self.interrupted, began)
@@ -99,10 +130,7 @@ class Kernel:
 
     async def close(self) -> None:
         self._is_closed = True
-        if self._boot:
-            self._boot.cancel()
-            await asyncio.gather(self._boot, return_exceptions=True)
-        await self._stop()
+        await self.rest()
 
     async def _start(self) -> None:
         """A fresh sandbox, with the tables loaded and the earlier cells run again."""
@@ -113,6 +141,7 @@ class Kernel:
             self._state = self._past.restored(results)
         else:
             self._state, self.was_reset = self._past.lost(), True
+            self._was_lost = True
 
     async def _load(self) -> None:
         if self._is_closed:

@@ -1,5 +1,6 @@
 """The cells that make a kernel's state again, and what to tell the model when they cannot."""
 
+import copy
 import re
 from dataclasses import dataclass
 
@@ -29,6 +30,11 @@ class Past:
         self._is_repeatable = True
         self._names: dict[str, None] = {}
 
+    def copy(self) -> "Past":
+        other = copy.copy(self)
+        other.cells, other._names = [*self.cells], {**self._names}
+        return other
+
     def record(self, code: str, result: Result, seconds: float) -> None:
         # No rerun stops at the same point; and a thread may be what brings the kernel down.
         self._is_repeatable &= not (result.stopped or result.threads)
@@ -37,6 +43,10 @@ class Past:
             self.cells.append(PastCell(code, failed, seconds, _hashed(result), result.called))
         # A name that no code spells out may have been made from the data.
         self._names |= dict.fromkeys(name for name in result.names if name in code)
+
+    @property
+    def is_blank(self) -> bool:
+        return self._is_repeatable and not self.cells
 
     def can_rerun(self, seconds: float) -> bool:
         return self._is_repeatable and sum(cell.seconds for cell in self.cells) <= seconds

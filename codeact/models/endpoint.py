@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import re
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator
 from dataclasses import asdict, replace
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,7 +15,7 @@ from codeact.errors import InputError, ModelError, one_line
 from codeact.events import Emit, Message, Usage
 from codeact.models import sse
 from codeact.models.failures import Failures
-from codeact.models.model import DONE, Chunk, PassingFailure
+from codeact.models.model import DONE, Chunk, PassingFailure, Request
 
 DEFAULT_MODEL = "gpt-6-luna"
 OPENAI_URL = "https://api.openai.com/v1"
@@ -28,6 +28,7 @@ MIN_SECRET_CHARS = 6
 
 _LOOKS_SECRET = re.compile(r".{16,}|(?=.*\d)(?=.*[a-zA-Z]).{6,}")
 _NO_STREAM = re.compile(r"""(?i)['"`]stream['"`]|to stream this|streaming is not""")
+_NO_SCHEMA = re.compile(r"(?i)response.format|schema|structured|grammar")
 _NO_SYSTEM = re.compile(
     r"(?i)system role|support 'system'|developer instruction|got system|roles must alternate"
 )
@@ -48,7 +49,7 @@ class Endpoint:
         self._has_answered = self._has_replied = False
         # Little is sent, since each further parameter is refused by some model.
         self._options: dict[str, Any] = {"stream_options": {"include_usage": True}}
-        self._takes_system = True
+        self._takes_system = self._takes_schema = True
         if key and not (key.isascii() and key.isprintable()):
             raise ModelError("OPENAI_API_KEY holds characters that no key has. Copy it again.")
         try:
@@ -80,15 +81,17 @@ class Endpoint:
     async def check(self) -> str:
         """A real call of a few tokens: only that proves the address, the key and the name."""
         await self.start(lambda event: None)
-        async with contextlib.aclosing(self.stream([Message("user", "Say OK.")])) as chunks:
+        request = Request([Message("user", "Say OK.")])
+        async with contextlib.aclosing(self.stream(request)) as chunks:
             if await anext(chunks, None) is None:
                 raise ModelError(f"{self.host} sent no reply. Check --base-url.")
         return f"{self.name} answers at {self.host}, where the data's profile and outputs will go"
 
-    async def stream(self, messages: Sequence[Message]) -> AsyncGenerator[Chunk, None]:
+    async def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
+        """Endpoints sample by default, so a variant needs no parameter."""
         clock, held = asyncio.get_running_loop().time, ""
         deadline = clock() + STALL_SECONDS
-        async with contextlib.aclosing(self._chunks(messages)) as chunks:
+        async with contextlib.aclosing(self._chunks(request)) as chunks:
             while True:
                 try:
                     async with asyncio.timeout_at(deadline):
@@ -117,9 +120,9 @@ class Endpoint:
         cut = next((at for at in starts if self._key.startswith(text[at:])), len(text))
         return text[:cut], text[cut:]
 
-    async def _chunks(self, messages: Sequence[Message]) -> AsyncGenerator[Chunk, None]:
+    async def _chunks(self, request: Request) -> AsyncGenerator[Chunk, None]:
         try:
-            async with await self._request(messages) as stream:
+            async with await self._request(request) as stream:
                 self._has_answered = True
                 kind = stream.response.headers.get("content-type", "")
                 if kind.startswith("text/html"):
@@ -144,21 +147,34 @@ class Endpoint:
                 f"{self.host} did not reply as a chat endpoint does. Check --base-url."
             ) from None
 
-    async def _request(self, messages: Sequence[Message]) -> Any:
+    async def _request(self, request: Request) -> Any:
+        schema = request.schema if self._takes_schema else None
         while True:
-            sent: Any = [asdict(message) for message in messages]
+            sent: Any = [asdict(message) for message in request.messages]
             if not self._takes_system and sent[0]["role"] == "system":
                 sent[:2] = [
                     {"role": "user", "content": "\n\n".join(m["content"] for m in sent[:2])}
                 ]
+            known = dict(self._options), self._takes_system
+            form = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
+            options: dict[str, Any] = self._options | ({"response_format": form} if schema else {})
             try:
-                return await self._client.chat.completions.create(
-                    model=self.name, messages=sent, stream=True, **self._options
+                stream = await self._client.chat.completions.create(
+                    model=self.name, messages=sent, stream=True, **options
                 )
             except openai.APIStatusError as error:
                 self._has_answered = True
-                if not self._adapt(f"{error} {error.body}", error.status_code):
+                refusal, status = f"{error} {error.body}", error.status_code
+                # A call that ran beside this one may have adapted already.
+                if known != (self._options, self._takes_system) or self._adapt(refusal, status):
+                    continue
+                # Servers word this refusal in too many ways to go by their words alone.
+                if not schema or not (status in (400, 422) or _NO_SCHEMA.search(refusal)):
                     raise
+                schema = None
+            else:
+                self._takes_schema &= schema is request.schema
+                return stream
 
     def _adapt(self, refusal: str, status: int) -> bool:
         """Go without what the endpoint says that it does not take."""

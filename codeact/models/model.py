@@ -1,6 +1,6 @@
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from codeact.errors import ModelError
 from codeact.events import Emit, Message, Usage
@@ -18,6 +18,15 @@ class Chunk:
     usage: Usage | None = None
 
 
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[Message]
+    schema: dict[str, Any] | None = None
+    """Of the JSON that is wanted. A model may ignore it, so the messages describe it too."""
+    variant: int = 0
+    """Above 0, the reply should differ from the likeliest one, and from other variants."""
+
+
 class Model(Protocol):
     name: str
     """Final once `start` has returned."""
@@ -29,7 +38,7 @@ class Model(Protocol):
     async def check(self) -> str:
         """For `doctor`: say what would be used, or raise. Nothing is downloaded."""
 
-    def stream(self, messages: Sequence[Message]) -> AsyncGenerator[Chunk, None]: ...
+    def stream(self, request: Request) -> AsyncGenerator[Chunk, None]: ...
 
     async def close(self) -> None: ...
 

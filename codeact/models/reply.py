@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from codeact.actions import Draft
 from codeact.errors import ModelError
 from codeact.events import Drafted, Emit, Message, Notice, Usage
-from codeact.models.model import DONE, Model, PassingFailure
+from codeact.models.model import DONE, Model, PassingFailure, Request
 
 TRIES = 4
 FIRST_WAIT_SECONDS = 0.5
@@ -56,7 +56,7 @@ def estimate_tokens(messages: Sequence[Message]) -> int:
 
 async def read_reply(
     model: Model,
-    messages: Sequence[Message],
+    request: Request,
     draft: Callable[[str], Draft],
     budget: int,
     emit: Emit,
@@ -65,7 +65,7 @@ async def read_reply(
     attempt = 1
     while True:
         try:
-            return await _read(model, messages, draft, budget, emit)
+            return await _read(model, request, draft, budget, emit)
         except PassingFailure as failure:
             # The spread keeps analysts that failed together from coming back together.
             backoff = FIRST_WAIT_SECONDS * 2 ** (attempt - 1) * random.uniform(1, 1.2)
@@ -83,7 +83,7 @@ async def read_reply(
 
 async def _read(
     model: Model,
-    messages: Sequence[Message],
+    request: Request,
     draft: Callable[[str], Draft],
     budget: int,
     emit: Emit,
@@ -94,7 +94,7 @@ async def _read(
     failure = PassingFailure(f"The reply from {model.host or model.name} broke off.")
     try:
         async with (
-            contextlib.aclosing(model.stream(messages)) as chunks,
+            contextlib.aclosing(model.stream(request)) as chunks,
             asyncio.timeout(None) as deadline,
         ):
             async for chunk in chunks:
@@ -121,5 +121,5 @@ async def _read(
         finish = "stop"
     if finish is None or finish in _BROKEN:
         raise failure
-    sent = usage.prompt_tokens or estimate_tokens(messages)
+    sent = usage.prompt_tokens or estimate_tokens(request.messages)
     return Reply(text, finish, usage, sent, usage.completion_tokens or written // CHARS_PER_TOKEN)

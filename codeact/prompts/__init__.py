@@ -18,3 +18,9 @@ def _templates() -> jinja2.Environment:
 
 def render(name: str, **values: object) -> str:
     return _templates().get_template(f"{name}.j2").render(values).strip()
+
+
+def words(strategy: str, name: str, **values: object) -> str:
+    """A strategy's prompts are the macros of one file."""
+    macros = _templates().get_template(f"strategies/{strategy}.j2").module
+    return str(getattr(macros, name)(**values)).strip()

@@ -11,6 +11,7 @@ from codeact.errors import InputError
 from codeact.events import Emit, Event, Finished, Fleeting, Loaded, Started
 from codeact.grounding import Entry, Ledger, Text, find_figures
 from codeact.grounding.ledger import spelled
+from codeact.grounding.references import REFERENCE
 from codeact.kernel.handover import Handover
 from codeact.periods import Period, find_periods
 from codeact.replaying.inputs import find_inputs
@@ -21,7 +22,6 @@ from codeact.settings import Settings
 from codeact.tables import Source, listed, quoted
 from codeact.threads import in_thread
 from codeact.tools import HostTools, RecordedTools
-from codeact.values import to_text
 from codeact.workspace import Workspace
 
 _NO_VALUE = {
@@ -155,12 +155,12 @@ def _conclusion(
     entry = answering(ledger)
     if _was_grounded(before) and before.basis == "computed" and entry:
         outcome = Review(ledger, periods, private=False).of_ending(
-            entry if is_same else _fresh(entry)
+            _unreferenced(entry if is_same else _fresh(entry))
         )
         return conclude(outcome, ledger.current, periods)
     shown = _fresh_outputs(questions, ledger, is_same)
-    if entry and entry.result.ending and entry.ending[0].derived and not before.basis:
-        shown[entry] = f"{shown.get(entry, '')}\n{to_text(entry.result.ending.value)}".strip()
+    if entry and entry.ending[0].derived and not before.basis:
+        shown[entry] = f"{shown.get(entry, '').removesuffix(entry.answer)}\n{entry.answer}".strip()
     outputs = [output for cell, output in shown.items() if cell in ledger.current] or shown.values()
     trusted = before.status in ("answered", "unanswerable")
     why = _NO_VALUE.get(before.basis, "No cell answered") if trusted else _UNTRUSTED
@@ -184,6 +184,8 @@ def _fresh_outputs(questions: list[Question], ledger: Ledger, is_same: bool) -> 
             is_old = any(before.holds(f, True) and not ledger.asked.holds(f) for f in amounts)
             if line and lineage.derived:
                 pieces.append(_LEFT_OUT if is_old and not is_same else text)
+        if step.is_finding and entry.answer and entry.ending[0].derived:
+            pieces.append(entry.answer)
         if output := "".join(pieces).rstrip():
             shown[entry] = output
         old += f"\n{step.output or ''}"
@@ -197,6 +199,16 @@ def _fresh(entry: Entry) -> Entry:
         return entry
     silent = ending.model_copy(update={"note": ""})
     return replace(entry, result=entry.result.model_copy(update={"ending": silent}))
+
+
+def _unreferenced(entry: Entry) -> Entry:
+    """Without the note's references: a replay has only the cells that were kept, numbered anew."""
+    if not (ending := entry.result.ending):
+        return entry
+    plain = ending.model_copy(
+        update={"note": re.sub(f" ?{REFERENCE.pattern}", "", ending.note, flags=re.I)}
+    )
+    return replace(entry, result=entry.result.model_copy(update={"ending": plain}))
 
 
 def _other_libraries(before: Loaded, now: Loaded) -> list[str]:

@@ -5,7 +5,7 @@ import bisect
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from codeact.events import Called, Cell, Drew, Event, Finished, Reused, Started
+from codeact.events import Called, Cell, Doubted, Drew, Event, Finished, Planned, Reused, Started
 from codeact.grounding import parse
 
 
@@ -17,6 +17,9 @@ class Step:
     output: str | None
     """None for the lines of a failed cell that a later one builds on."""
     pictures: list[Drew] = field(default_factory=list)
+    span: int = 0
+    is_finding: bool = False
+    """Whether an answer in it went to other roles of a strategy, as an output would."""
 
 
 @dataclass
@@ -30,8 +33,8 @@ class Question:
 def questions_in(events: Iterable[Event]) -> list[Question]:
     questions: list[Question] = []
     places: list[tuple[Question, int]] = []
-    reused: dict[int, list[tuple[int, str]]] = {}
-    is_open = False
+    uses: list[tuple[Question, int, Reused]] = []
+    is_open, span = False, 0
     for event in events:
         if isinstance(event, Started):
             questions.append(Question(event))
@@ -41,34 +44,48 @@ def questions_in(events: Iterable[Event]) -> list[Question]:
         question = questions[-1]
         question.events.append(event)
         match event:
+            case Planned():
+                span = event.span
             case Cell():
                 number = sum(asked is question for asked, _ in places) + 1
                 places.append((question, number))
                 if event.error is None:
-                    question.steps.append(Step(number, event.code, event.output))
+                    question.steps.append(
+                        Step(number, event.code, event.output, [], span, bool(span))
+                    )
             case Drew() if question.steps and question.steps[-1].number == places[-1][1]:
                 question.steps[-1].pictures.append(event)
             case Reused() if 0 < event.cell <= len(places):
-                reused.setdefault(event.cell, []).append((event.line, event.code))
+                uses.append((*places[-1], event))
+            case Doubted(sent_back=True):
+                for step in [step for step in question.steps if step.span == event.span][-1:]:
+                    step.is_finding = False
             case Finished():
                 question.finished, is_open = event, False
+    reused: dict[int, list[tuple[int, str]]] = {}
+    for question, number, use in uses:
+        if number not in question.finished.abandoned:
+            reused.setdefault(use.cell, []).append((use.line, use.code))
     for cell, lines in reused.items():
         question, number = places[cell - 1]
         step = Step(number, "\n".join(code for _, code in sorted(lines)), None)
         bisect.insort(question.steps, step, key=lambda step: step.number)
     for question in questions:
+        question.steps = [s for s in question.steps if s.number not in question.finished.abandoned]
         _drop_withdrawn(question)
     return questions
 
 
 def calls_in(questions: Iterable[Question]) -> list[Called]:
     """Those of the user's own tools that gave a value, or that a successful cell got over."""
-    calls, failed = [], False
-    for event in (event for question in questions for event in question.events):
-        if isinstance(event, Cell):
-            failed = event.error is not None
-        elif isinstance(event, Called):
-            calls.append((failed, event))
+    calls = []
+    for question in questions:
+        number, failed = 0, False
+        for event in question.events:
+            if isinstance(event, Cell):
+                number, failed = number + 1, event.error is not None
+            elif isinstance(event, Called) and number not in question.finished.abandoned:
+                calls.append((failed, event))
     # A failed cell's calls come last: they are needed only where a later cell builds on it.
     return [
         called
@@ -82,7 +99,7 @@ def _drop_withdrawn(question: Question) -> None:
     end = question.finished
     answers = [step for step in question.steps if _only_answers(step.code)]
     endings = [step for step in question.steps if "_answer(" in step.code]
-    last = [] if end.basis == "words" else endings[-1:]
+    last = [step for step in endings if step.is_finding] if end.basis == "words" else endings[-1:]
     question.steps = [step for step in question.steps if step in last or step not in answers]
 
 

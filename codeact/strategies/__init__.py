@@ -1,9 +1,8 @@
 """Ways to drive the model. Each is one async function over a `Run`."""
 
-from collections.abc import Awaitable, Callable
+from codeact.strategies.catalogue import NAMES
+from codeact.strategies.ending import outcome_of
+from codeact.strategies.strategy import Given, Strategy, as_strategy
+from codeact.strategies.team import Agent, Team
 
-from codeact.review import Outcome
-from codeact.run import Run
-from codeact.strategies.act import act
-
-STRATEGIES: dict[str, Callable[[Run], Awaitable[Outcome]]] = {"act": act}
+__all__ = ["NAMES", "Agent", "Given", "Strategy", "Team", "as_strategy", "outcome_of"]

@@ -1,9 +1,34 @@
-from codeact.review import Outcome
-from codeact.run import Run
+"""One action, its observation, the next."""
+
+from codeact.run import Attempt, LimitReached, OutOfBudget, Run, Stopped, best
+
+MIN_TURNS = 3
+SHARE = 5
+"""A role may take this part of the calls at a time, so that one that is stuck leaves some."""
 
 
-async def act(run: Run) -> Outcome:
-    """One action, its observation, the next: until there is an answer, or a limit ends it."""
-    while (outcome := await run.step()) is None:
+async def act(run: Run) -> Attempt | None:
+    """Until there is an answer, or a limit ends it."""
+    if run.span:
+        return await turn(run)
+    while (attempt := await run.step()) is None:
         pass
-    return outcome
+    return attempt
+
+
+async def turn(run: Run, steps: int = 0, spare: int = 0) -> Attempt | None:
+    """As `act`, for one role among others. It leaves `spare` calls, unless it has had none."""
+    budget, before = run.inquiry.budget, len(run.attempts)
+    async with run:
+        try:
+            for _ in range(steps or max(MIN_TURNS, int(budget.settings.max_steps // SHARE))):
+                if attempt := await run.step():
+                    return attempt
+                if spare and budget.calls_left <= spare:
+                    break
+        except (OutOfBudget, Stopped):
+            raise
+        except LimitReached as limit:  # its own context or cell: the other roles can go on
+            run.note(str(limit))
+        run.has_failed = len(run.attempts) == before
+        return best(run.attempts[before:])

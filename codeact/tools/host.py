@@ -5,14 +5,11 @@ import builtins
 import contextlib
 import dataclasses
 import enum
-import importlib
 import inspect
 import os
 import re
-import sys
 import uuid
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
@@ -20,6 +17,7 @@ from pydantic import BaseModel, TypeAdapter
 from codeact import folders
 from codeact.errors import InputError, check_choice, one_line
 from codeact.events import Called, ToolCall
+from codeact.importing import imported
 from codeact.tools.catalogue import BUILT_IN, ENDINGS, TOOL_SETS
 from codeact.tools.tool import Parameter, Tool, type_name
 from codeact.values import Value, to_python
@@ -33,7 +31,7 @@ _TAKEN = {*BUILT_IN, *ENDINGS, *dir(builtins), "df", "tables", "pd", "np", "disp
 class HostTools:
     def __init__(self, given: Iterable[UserTool] = ()) -> None:
         self.tools: dict[str, Tool] = {}
-        for tool in (_checked(_imported(one) if isinstance(one, str) else one) for one in given):
+        for tool in map(_checked, given):
             if self.tools.setdefault(tool.name, tool).function is not tool.function:
                 raise InputError(f"Two tools are named {tool.name}. Rename one.")
 
@@ -74,29 +72,8 @@ def chosen_tools(given: UserTool | Iterable[UserTool]) -> tuple[str | None, Host
     return next(iter(sets), None), HostTools(item for item in items if item not in sets)
 
 
-def _imported(place: str) -> Any:
-    where, _, name = place.rpartition(":")
-    if not where or not name:
-        raise InputError(f"--tool takes a module and a function, as rates:convert, not {place!r}.")
-    is_path = where.endswith(".py")
-    folder = str(Path(where).expanduser().absolute().parent if is_path else Path.cwd())
-    if is_path and not Path(where).expanduser().is_file():
-        raise InputError(f"There is no file {where}, which --tool names.")
-    # Last, so that a stray file there cannot take the place of a library.
-    sys.path += [folder] * (folder not in sys.path)
-    importlib.invalidate_caches()
-    try:
-        module = importlib.import_module(Path(where).stem if is_path else where)
-    except (Exception, SystemExit) as error:
-        cause = one_line(f"{type(error).__name__}: {error}")
-        raise InputError(f"Cannot import {where} for --tool ({cause}).") from error
-    if not hasattr(module, name):
-        found = getattr(module, "__file__", None) or where
-        raise InputError(f"{found} has no function {name!r}, which --tool names.")
-    return getattr(module, name)
-
-
 def _checked(function: Any) -> Tool:
+    function = imported(function, "--tool") if isinstance(function, str) else function
     name = getattr(function, "__name__", "")
     if not callable(function) or not name.isidentifier() or inspect.isclass(function):
         raise InputError(f"A tool is a function with a name, and {one_line(function)} is not.")

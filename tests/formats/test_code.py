@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from codeact.actions import Code, Prose, Unusable
 from codeact.formats.code import CodeFormat
-from codeact.models.model import Chunk
+from codeact.models.model import Chunk, Request
 from codeact.models.reply import read_reply
 
 FORMAT = CodeFormat()
@@ -114,7 +114,9 @@ class Streaming:
 
 
 def streamed(chunks, draft=FORMAT.draft):
-    reply = asyncio.run(read_reply(Streaming(chunks), [], draft, 10**9, lambda event: None))
+    reply = asyncio.run(
+        read_reply(Streaming(chunks), Request([]), draft, 10**9, lambda event: None)
+    )
     return FORMAT.parse(reply.text, reply.truncated)
 
 

@@ -20,7 +20,7 @@ from codeact.models.choose import find_model
 from codeact.models.embedded import model as embedded
 from codeact.models.embedded import weights
 from codeact.models.embedded.drafts import draft
-from codeact.models.model import ContextFull
+from codeact.models.model import ContextFull, Request
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -53,13 +53,13 @@ def test_the_engine_talks_sense_at_low_priority_and_can_be_cut_short(small):
         model = find_model(str(small[0]), None)
         await model.start(print)
         try:
-            story = model.stream([Message("user", "Tell a long story.")])
+            story = model.stream(Request([Message("user", "Tell a long story.")]))
             async with contextlib.aclosing(story):
                 await anext(story)
             with pytest.raises(ContextFull):
-                await anext(model.stream([Message("user", "word " * 9000)]))
+                await anext(model.stream(Request([Message("user", "word " * 9000)])))
             question = [Message("user", "What is the capital of France?")]
-            chunks = [chunk async for chunk in model.stream(question)]
+            chunks = [chunk async for chunk in model.stream(Request(question))]
             assert not engines()[0].net_connections("all")
             return chunks, engines()[0].nice()
         finally:

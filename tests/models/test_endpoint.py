@@ -16,7 +16,7 @@ from codeact.models import endpoint
 from codeact.models import reply as replies
 from codeact.models.choose import find_model
 from codeact.models.endpoint import DEFAULT_MODEL
-from codeact.models.model import ContextFull
+from codeact.models.model import ContextFull, Request
 
 
 @pytest.fixture
@@ -33,7 +33,9 @@ def call(model, monkeypatch):
         try:
             await client.start(emit)
             messages = [Message("system", "Rules"), Message("user", "Hello")]
-            return await replies.read_reply(client, messages, CodeFormat().draft, 10**9, emit)
+            return await replies.read_reply(
+                client, Request(messages), CodeFormat().draft, 10**9, emit
+            )
         finally:
             await client.close()
 

@@ -1,6 +1,6 @@
 """The child process that holds the model. It opens no port, and ends when its stdin closes.
 
-Each line in is a list of messages, or null to cut the current reply short. Each line out has
+Each line in is a request, or null to cut the current reply short. Each line out has
 the counts of tokens so far, and `text`, until one with `finish`.
 """
 
@@ -16,14 +16,15 @@ from typing import Any
 import llama_cpp
 import psutil
 from llama_cpp.llama_chat_format import Jinja2ChatFormatter
+from llama_cpp.llama_grammar import LlamaGrammar
 
 from codeact.models.embedded.greedy import Greedy
 
 NICENESS = 10
 CONTEXT_TOKENS = 8192
 REPLY_TOKENS = 512
-# The likeliest reply is taken, until the model starts to repeat itself.
-UNSTICKING_TEMPERATURE = 0.8
+# The likeliest reply is taken, unless a variant is wanted or the model starts to repeat itself.
+TEMPERATURE = 0.8
 
 
 def threads() -> int:
@@ -32,6 +33,14 @@ def threads() -> int:
     cores = min(allowed, max(2, psutil.cpu_count(logical=False) or allowed), 16)
     chosen = os.environ.get("CODEACT_THREADS", "")
     return int(chosen) if chosen.isdecimal() and int(chosen) else cores
+
+
+def _grammar(schema: dict[str, Any]) -> LlamaGrammar | None:
+    """None for a schema that llama.cpp cannot follow. The reply is validated in any case."""
+    try:
+        return LlamaGrammar.from_json_schema(json.dumps(schema), verbose=False)
+    except (AssertionError, KeyError, TypeError, ValueError):
+        return None
 
 
 class Engine:
@@ -58,7 +67,8 @@ class Engine:
     def _spelling(self, token: int) -> str:
         return self._model.detokenize([token], special=True).decode() if token >= 0 else ""
 
-    def reply(self, messages: list[Any], cut: threading.Event) -> Iterator[dict[str, object]]:
+    def reply(self, request: dict[str, Any], cut: threading.Event) -> Iterator[dict[str, object]]:
+        messages, schema, variant = request["messages"], request["schema"], request["variant"]
         for message in messages:  # text from a table must not pass for the template's own marks
             message["content"] = message["content"].replace("<|", "< |")
         prompt = self._template(messages=messages).prompt
@@ -68,11 +78,16 @@ class Engine:
             return
         counts = {"prompt_tokens": len(tokens), "completion_tokens": 0}
         if prompt.rstrip().endswith("<think>"):  # so the reply begins inside its reasoning
+            schema = None
             yield {"text": "<think>", **counts}
-        self._model.set_seed(len(tokens))
+        self._model.set_seed(len(tokens) + variant * CONTEXT_TOKENS)
         said = [message["content"] for message in messages if message["role"] == "assistant"]
-        if said and said[-1] in said[:-1]:
-            written: Iterator[int] = self._model.generate(tokens, temp=UNSTICKING_TEMPERATURE)
+        is_varied = variant or (said and said[-1] in said[:-1])
+        written: Iterator[int]
+        if grammar := schema and _grammar(schema):
+            written = self._sampled(tokens, temp=0, grammar=grammar)
+        elif is_varied:
+            written = self._sampled(tokens, temp=TEMPERATURE)
         else:
             written = self._greedy.generate(tokens)
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
@@ -87,20 +102,25 @@ class Engine:
                 break
         yield {"finish": finish, **counts}
 
+    def _sampled(self, tokens: list[int], **options: Any) -> Iterator[int]:
+        # The last logits may be those of another reply to the same prompt.
+        self._model.n_tokens = min(self._model.n_tokens, max(0, len(tokens) - 2))
+        return self._model.generate(tokens, **options)
+
 
 def main() -> None:
     os.nice(NICENESS)
     link = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # llama.cpp prints, and must not do so into the link
-    requests: queue.Queue[tuple[list[Any], threading.Event]] = queue.Queue()
+    requests: queue.Queue[tuple[dict[str, Any], threading.Event]] = queue.Queue()
 
     def listen() -> None:
         cut = threading.Event()
         for line in sys.stdin:
             cut.set()
-            if messages := json.loads(line):
+            if request := json.loads(line):
                 cut = threading.Event()
-                requests.put((messages, cut))
+                requests.put((request, cut))
         os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()

@@ -5,16 +5,16 @@ import contextlib
 import json
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from codeact.errors import ModelError, one_line
-from codeact.events import Emit, Message, Usage
+from codeact.events import Emit, Usage
 from codeact.models.embedded import weights
-from codeact.models.model import Chunk, ContextFull
+from codeact.models.model import Chunk, ContextFull, Request
 from codeact.threads import in_thread
 
 
@@ -29,6 +29,7 @@ class Embedded:
         self.host: str | None = None
         self._wanted = name
         self._engine: Process | None = None
+        self._turn = asyncio.Lock()
         self._abandoned = 0
         """Replies that were cut short, and whose last lines are still to be skipped."""
 
@@ -50,16 +51,20 @@ class Embedded:
             return f"{found[0]} is on this machine, and runs here (embedded)"
         return f"{self.name} will be fetched by the first question, and runs here (embedded)"
 
-    async def stream(self, messages: Sequence[Message]) -> AsyncGenerator[Chunk, None]:
-        self._send([asdict(message) for message in messages])
+    async def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
+        """The engine writes one reply at a time."""
         part: dict[str, Any] = {}
-        try:
-            while "finish" not in (part := await self._receive()):
-                yield Chunk(part["text"], usage=_usage(part))
-        finally:
-            if "finish" not in part:
-                self._send(None)
-                self._abandoned += 1
+        async with self._turn:
+            if not self._engine:
+                raise ModelError(f"The engine has stopped on {self.name}. Ask again.")
+            self._send(asdict(request))
+            try:
+                while "finish" not in (part := await self._receive()):
+                    yield Chunk(part["text"], usage=_usage(part))
+            finally:
+                if "finish" not in part:
+                    self._send(None)
+                    self._abandoned += 1
         if part["finish"] == "context":
             raise ContextFull(f"{self.name}, embedded")
         yield Chunk(finish=part["finish"], usage=_usage(part))

@@ -1,0 +1,42 @@
+"""The models of the roles that have their own."""
+
+import asyncio
+import functools
+
+from codeact.events import Emit, Notice
+from codeact.models.choose import find_model
+from codeact.models.model import Model
+from codeact.settings import Settings
+from codeact.threads import in_thread
+
+
+class RoleModels:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._by_name: dict[str, Model] = {}
+        self.by_role: dict[str, Model] = {}
+
+    async def start(self, main: Model, emit: Emit) -> None:
+        """All at once, so that a wrong name shows before any call is paid for."""
+        settings = self._settings
+        for role, name in settings.roles.items():
+            if name in (settings.model, main.name):
+                self.by_role[role] = main
+                continue
+            if name not in self._by_name:
+                find = functools.partial(find_model, name, settings.base_url)
+                self._by_name[name] = await in_thread(find)
+            await self._by_name[name].start(emit)
+            if role not in self.by_role:
+                self.by_role[role] = self._by_name[name]
+                emit(introduce(f"Model of the {role}", self.by_role[role], settings))
+
+    async def close(self) -> None:
+        await asyncio.gather(*(model.close() for model in self._by_name.values()))
+
+
+def introduce(title: str, model: Model, settings: Settings) -> Notice:
+    """The user is told of every place that their data goes to."""
+    sent = "names, types and counts" if settings.private else "profile and outputs"
+    where = f"the data's {sent} go to {model.host}" if model.host else "embedded"
+    return Notice(f"{title}: {model.name} ({where})")

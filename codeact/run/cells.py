@@ -1,0 +1,73 @@
+"""Runs one cell on a branch, with the user's word if they asked for that, and records it."""
+
+import asyncio
+import base64
+import functools
+from dataclasses import dataclass
+
+from codeact.events import Cell, Drew, Planned, Proposed
+from codeact.grounding import Entry
+from codeact.kernel.link import Result, Tools
+from codeact.run.branch import Branch
+from codeact.run.budget import Stopped
+from codeact.run.inquiry import Inquiry
+from codeact.threads import in_thread
+
+MAX_PICTURE_BYTES = 2 * 2**20
+MAX_DRAWN_BYTES = 8 * 2**20
+"""Of pictures in the record of one question. All are handed over as files."""
+
+
+@dataclass(frozen=True)
+class Cells:
+    inquiry: Inquiry
+    branch: Branch
+    span: int
+
+    async def run(
+        self, code: str, preface: str = "", since: int | None = None, tools: Tools | None = None
+    ) -> Entry:
+        """`since` is how many cells the branch had when the model wrote this one."""
+        async with self.inquiry.cell_turn:
+            code = await self._confirmed(code, preface)
+            emit, kernel, ledger = self.inquiry.emit, self.branch.kernel, self.branch.ledger
+            emit(Planned(code, preface, ledger.cells_run + 1, self.span))
+            try:
+                result = await kernel.run(code, tools)
+            except asyncio.CancelledError:
+                if cut := kernel.interrupted:  # what it had assigned by then stays
+                    ledger.record(code, cut)
+                    emit(Cell(code, cut.output, cut.error))
+                raise
+            self.branch.handover.collect(result)
+            entry = ledger.record(code, result, 0 if since is None else len(ledger.entries) - since)
+            self._report(entry, result)
+            return entry
+
+    async def _confirmed(self, written: str, preface: str) -> str:
+        number, code = self.branch.ledger.cells_run + 1, written
+        while confirm := self.inquiry.confirm:
+            if not self.inquiry.is_stopped:
+                said = preface if code == written else ""
+                self.inquiry.emit(Proposed(code, said, number, self.span))
+                wanted = await in_thread(functools.partial(confirm, code))
+            if self.inquiry.is_stopped or not wanted:
+                self.inquiry.is_stopped = True
+                raise Stopped(f"Stopped before cell {number} ran (--confirm).")
+            if wanted is True or wanted == code:  # type: ignore[comparison-overlap]
+                break
+            code = wanted
+        return code
+
+    def _report(self, entry: Entry, result: Result) -> None:
+        emit = self.inquiry.emit
+        emit(Cell(entry.code, result.output, result.error))
+        for called in result.called:
+            emit(called)
+        for name, content in result.files.items():
+            room = min(MAX_PICTURE_BYTES, MAX_DRAWN_BYTES - self.inquiry.drawn)
+            if content.startswith(b"\x89PNG") and len(content) <= room:
+                self.inquiry.drawn += len(content)
+                emit(Drew(name, base64.b64encode(content).decode()))
+        for reused in self.branch.ledger.reused(entry):
+            emit(reused)

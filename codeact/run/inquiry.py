@@ -1,0 +1,71 @@
+"""What all the runs of one question share."""
+
+import asyncio
+import itertools
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from codeact.events import Emit
+from codeact.formats import Format
+from codeact.models.model import Model
+from codeact.observations import Observations
+from codeact.periods import Period
+from codeact.run.branch import Branch
+from codeact.run.budget import Budget, LimitReached
+from codeact.settings import Settings
+from codeact.tools import HostTools, Toolbox
+
+Confirm = Callable[[str], str | None]
+"""Given a cell's code, it returns that code to run it, other code to propose, or None to stop."""
+
+
+@dataclass
+class Inquiry:
+    question: str
+    periods: Sequence[Period]
+    settings: Settings
+    model: Model
+    models: Mapping[str, Model]
+    """Of the roles that have their own."""
+    plan_format: Format
+    toolbox: Toolbox
+    tools: HostTools
+    listener: Emit
+    confirm: Confirm | None
+    began: float = field(default_factory=time.monotonic)
+    branches: list[Branch] = field(default_factory=list)
+    """All that may have a sandbox."""
+    warnings: dict[str, None] = field(default_factory=dict)
+    roles: set[str] = field(default_factory=set)
+    """Those that have had a part."""
+    drawn: int = 0
+    """Bytes of pictures in the record."""
+    shortfall: str | None = None
+    """A warning that the endpoint has not read all of a prompt."""
+    limit: LimitReached | None = None
+    """What has cut the strategy short."""
+    is_stopped: bool = False
+    """By the user, who is then not asked about the cells that were waiting."""
+    is_over: bool = False
+
+    def __post_init__(self) -> None:
+        self.budget = Budget(self.settings)
+        self.observations = Observations(self.settings.writes_code, self.settings.private)
+        self.spans, self.variants = itertools.count(1), itertools.count()
+        self.cell_turn = asyncio.Lock()
+        """Cells run one at a time over all kernels, so each has one number and one --confirm."""
+
+    @property
+    def emit(self) -> Emit:
+        """A task that a user's strategy left running has no say in the next question."""
+        if self.is_over:
+            raise asyncio.CancelledError
+        return self.listener
+
+    def warn(self, text: str) -> None:
+        self.warnings[text] = None
+
+    async def close(self, kept: Branch) -> None:
+        self.is_over = True
+        await asyncio.gather(*(one.kernel.close() for one in self.branches if one is not kept))
