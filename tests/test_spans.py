@@ -59,3 +59,6 @@ def test_a_search_that_was_cut_short_has_kept_no_path():
     assert [line.is_kept for line in outline(Trace(events).root)] == [False, False]
     chosen = Trace([*events, Finished("answered", "", abandoned=(1,))])
     assert [line.is_kept for line in outline(chosen.root)] == [False, True]
+    words = [Opened(3, 0, "node", "node", (2,)), Noted(3, "Chosen.")]
+    chosen = Trace([*events, *words, Finished("answered", "", abandoned=(1,))])
+    assert [line.is_kept for line in outline(chosen.root)] == [False, True, True]

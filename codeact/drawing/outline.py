@@ -124,11 +124,15 @@ def _grown_from(span: Span) -> Span | None:
 
 
 def _kept(siblings: Sequence[Span]) -> set[Span]:
-    """The nodes whose cells stand, if they make one path: a search cut short has chosen none."""
+    """The nodes whose cells stand, if they make one path: a search cut short has chosen none.
+
+    A node that answers in words has no cell, and is known only by its note.
+    """
     standing = [
         span
         for span in siblings
-        if span.opened.kind == "node" and any(not ran.is_abandoned for ran in span.cells)
+        if span.opened.kind == "node"
+        and ("Chosen." in span.notes or any(not ran.is_abandoned for ran in span.cells))
     ]
     path: set[Span] = set()
     node = standing[-1] if standing else None

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.console import Console
+from scripted import block
 
 from codeact.answer import Answer
 from codeact.comparing import screen
@@ -218,3 +219,11 @@ def test_twelve_strategies_compare_on_one_screen_and_traces_name_their_roles():
     assert len({*re.findall(r'class="trace (colour-\d+)', text)}) == 12
     assert "<h5>cell 2 (abandoned)</h5>" in text
     assert '<h5>node 1 › judge</h5>\n<pre class="code">verdict</pre>' in text
+
+
+def test_a_real_vote_is_shown_and_exported(cli, ready, model, sales, tmp_path):
+    model.says(block("final_answer(df.paid.sum())"))
+    asked = cli("ask", "How much?", sales, "--strategy", "vote")
+    assert asked.stdout == "13.25\n" and len(re.findall("[├└] attempt", asked.stderr)) == 3
+    assert cli("export", "last", "run.html").returncode == 0
+    assert (tmp_path / "run.html").read_text().count("(abandoned)</summary>") == 2
