@@ -28,7 +28,8 @@ Hop = tuple[Post, Post]
 def levels(graph: Graph) -> dict[str, int]:
     """From the top, in reading order. Only an arrow that closes a loop points upwards."""
     targets: dict[str, list[str]] = {node.id: [] for node in graph.nodes}
-    for edge in graph.edges:
+    ends = {node.id for node in graph.nodes if node.tone == "end"}
+    for edge in sorted(graph.edges, key=lambda edge: edge.target in ends):
         targets[edge.source].append(edge.target)
     seen: dict[str, None] = {}
     done: list[str] = []
