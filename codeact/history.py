@@ -75,10 +75,6 @@ class History:
         self._turns = [replace(first, text=f"{first.text}\n\n{task}".strip())]
         self._counted = None
 
-    def recast(self, part: str) -> None:
-        """Give the model another part. The prompt's start stays the same, for its cache."""
-        self.system = f"{self.system}\n\n{part}"
-
     def add(self, role: Literal["user", "assistant"], text: str, output: str = "") -> None:
         self._turns.append(_Turn(role, text, output))
 

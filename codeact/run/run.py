@@ -80,7 +80,8 @@ class Run:
     async def ask(self, prompt: str, kind: Any = str) -> Any:
         """Words, or a valid value of a type. Nothing runs, and the messages stay as they were."""
         history = self.history.copy()
-        history.recast(prompts.render("adviser", role=self.role))
+        # Last, so that all roles' prompts start alike, for the model's cache.
+        history.add("user", prompts.render("adviser", role=self.role))
         self._open()
         try:
             caller = Caller(self.inquiry, self.model, self.span, history)

@@ -66,6 +66,7 @@ async def lats(
     if not answers:
         return best(run.attempts)
     winner = max(answers, key=lambda node: answers[node])
+    winner.run.note("Chosen.")
     if answers[winner] < SOLVED:
         run.inquiry.warn(
             f"No branch scored {SOLVED}; this one is the best, at {answers[winner]:.2f}."

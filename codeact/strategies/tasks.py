@@ -60,8 +60,8 @@ def with_results_named(code: str) -> str:
         text, position = token[0], token.end()
         if token["name"]:
             before = code[: token.start()].rpartition("\n")[2].strip()
-            follows = re.search(r"([-=([{,+*/<>&|:%@~]|\b(in|and|or|not|if|else|is))$", before)
-            if follows or (not before and re.match(r" *(=|[[.]\S|[,)])|\s*[])]", code[position:])):
+            follows = re.search(r"([-=(\[{,+*/<>&|%@~]|\b(in|and|or|not|if|else|is))$", before)
+            if follows or (not before and re.match(r" *[=,]|[.\[]\S|\s*[])]", code[position:])):
                 text = token["name"]
             else:
                 position += len(rest := code[position:].partition("\n")[0])

@@ -41,7 +41,10 @@ class Workers:
             except (Undecided, _TooLarge) as error:
                 return self.refuse(worker, task, str(error))
             # A constant, so grounding takes it for what it is: something that a model typed.
-            task = replace(task, code=f"# From a model\n{task.makes} = {value!r}")
+            asked = "".join(filter(str.isprintable, task.call.removeprefix("llm")))[:200]
+            origin = f"# A model's reply to {asked}"
+            code, shown = (f"{origin}\n{name} = {value!r}" for name in (task.makes, task.name))
+            task = replace(task, code=code, shown=shown)
             since = len(worker.branch.ledger.entries)
         entry = await worker.cells.run(task.cell(is_brief), "", since, tools)
         if entry.result.ending and not entry.result.error:

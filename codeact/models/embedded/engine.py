@@ -16,13 +16,15 @@ from typing import Any
 import llama_cpp
 import psutil
 from llama_cpp.llama_chat_format import Jinja2ChatFormatter
-from llama_cpp.llama_grammar import LlamaGrammar
+from llama_cpp.llama_grammar import LlamaGrammar, json_schema_to_gbnf
 
 from codeact.models.embedded.greedy import Greedy
 
 NICENESS = 10
 CONTEXT_TOKENS = 8192
 REPLY_TOKENS = 512
+TEXT_CHARS = 500
+"""Of a text in a JSON reply: a small model may else go round in it until the reply is cut."""
 # The likeliest reply is taken, unless a variant is wanted or the model starts to repeat itself.
 TEMPERATURE = 0.8
 
@@ -38,9 +40,10 @@ def threads() -> int:
 def _grammar(schema: dict[str, Any]) -> LlamaGrammar | None:
     """None for a schema that llama.cpp cannot follow. The reply is validated in any case."""
     try:
-        return LlamaGrammar.from_json_schema(json.dumps(schema), verbose=False)
+        rules = json_schema_to_gbnf(json.dumps(schema))
     except (AssertionError, KeyError, TypeError, ValueError):
         return None
+    return LlamaGrammar.from_string(rules.replace("char*", f"char{{0,{TEXT_CHARS}}}"))
 
 
 class Engine:
