@@ -14,6 +14,7 @@ from codeact.tools.binding import MAX_STEPS
 _RESULT = re.compile(r"E\d+")
 _STRING = r"""(?P<prefix>[fF]?)(?P<mark>"{3}|'{3}|"|')(?:\\.|(?!(?P=mark))[^\\])*+(?P=mark)"""
 _TOKEN = re.compile(rf"{_STRING}|#(?P<name>E\d+)\b|#[^\n]*", re.DOTALL)
+_OPENING = re.compile(r"""([-=(\[{,+*/<>&|%@~]|["']:|\b(in|and|or|not|if|else|is))$""")
 _MENTIONS = {"E": re.compile(r"#E(\d+)\b"), "step_": re.compile(r"(?<!\$)\$(\d+)\b")}
 # To learn a tool's arguments they are worked out once more, so they must change nothing.
 _HARMLESS = {
@@ -60,7 +61,7 @@ def with_results_named(code: str) -> str:
         text, position = token[0], token.end()
         if token["name"]:
             before = code[: token.start()].rpartition("\n")[2].strip()
-            follows = re.search(r"([-=(\[{,+*/<>&|%@~]|\b(in|and|or|not|if|else|is))$", before)
+            follows = _OPENING.search(before)
             if follows or (not before and re.match(r" *[=,]|[.\[]\S|\s*[])]", code[position:])):
                 text = token["name"]
             else:
