@@ -76,7 +76,8 @@ def filter_rows(
         return table[_compared(cells, ">=", values[0]) & _compared(cells, "<=", values[1])]
     if cells.dtype.kind != "M" and not _holds_times(cells):
         wanted = [_like(cells, _single(one)) for one in values]
-        return table[cells.isin(wanted) | (cells.isna() & any(map(pd.isna, wanted)))]
+        found = cells.isin(wanted)
+        return table[found | cells.isna() if any(map(pd.isna, wanted)) else found]
     kept = pd.Series(False, cells.index)
     for one in values:
         kept |= _compared(cells, "==", one)

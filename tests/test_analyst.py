@@ -22,6 +22,7 @@ def test_an_easy_question_costs_one_call(ask, model, sandbox):
         "answer": "13.25",
         "value": 13.25,
         "cells": [{"code": code, "output": "", "error": None}],
+        "abandoned": [],
         "citations": [{"figure": "13.25", "source": "cell", "cell": 1, "question": 1}],
         "verified": None,
         "warnings": [],

@@ -28,10 +28,12 @@ async def rerun(
             emit(Planned(step.code, "", number))
             result = await kernel.run(step.code)
             handover.collect(result)
-            ledger.record(step.code, result)
+            entry = ledger.record(step.code, result)
             emit(Cell(step.code, result.output, result.error))
             if result.error:
                 return
+            if step.is_finding and result.ending and step is not question.steps[-1]:
+                ledger.admit(entry, [(entry.ending[0], entry.answer)])  # a later cell may quote it
 
 
 def answering(ledger: Ledger) -> Entry | None:

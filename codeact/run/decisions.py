@@ -118,7 +118,8 @@ def _outline(schema: dict[str, Any]) -> str:
         choices = schema.get("enum") or [schema["const"]]
         said = " or ".join(json.dumps(choice, ensure_ascii=False) for choice in choices)
     elif "anyOf" in schema:
-        said = " or ".join(map(_outline, schema["anyOf"]))
+        kinds = schema["anyOf"]
+        said = " or ".join(map(_outline, kinds)) if len(kinds) <= 3 else "<any value>"
     elif "properties" in schema:
         fields = (f'"{name}": {_outline(part)}' for name, part in schema["properties"].items())
         return f"{{{', '.join(fields)}}}"

@@ -99,8 +99,10 @@ def _drop_withdrawn(question: Question) -> None:
     end = question.finished
     answers = [step for step in question.steps if _only_answers(step.code)]
     endings = [step for step in question.steps if "_answer(" in step.code]
-    last = [step for step in endings if step.is_finding] if end.basis == "words" else endings[-1:]
-    question.steps = [step for step in question.steps if step in last or step not in answers]
+    cited = {citation.cell for citation in end.citations}
+    kept = [s for s in endings if s.is_finding and (s.number in cited or end.basis != "computed")]
+    kept += [] if end.basis == "words" else endings[-1:]
+    question.steps = [step for step in question.steps if step in kept or step not in answers]
 
 
 def _only_answers(code: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from codeact.run import Attempt
-from codeact.values import to_json
+from codeact.values import leaves, to_json
 
 MAX_QUOTED_CHARS = 60
 MAX_ROUNDING = 0.005
@@ -39,15 +39,12 @@ def summary(attempt: Attempt) -> str:
     """On one line, with the cell that it is from."""
     if attempt.status == "unanswerable":
         return "that the tables cannot tell"
-    text = " ".join(attempt.text.split("\n" if _is_single(attempt) else "\0")[0].split())
+    value = attempt.outcome.value
+    text = " ".join((attempt.text if value is None else ", ".join(leaves(value, 20))).split())
     if len(text) > MAX_QUOTED_CHARS:
         text = re.sub(r"\S*\Z", "…", text[:MAX_QUOTED_CHARS], count=1)
     cells = attempt.state.ledger.current
     return f"{text} (cell {cells[-1].number})" if cells else text
-
-
-def _is_single(attempt: Attempt) -> bool:
-    return isinstance(attempt.outcome.value, int | float | str)
 
 
 def _faults(attempt: Attempt) -> tuple[bool, int, bool]:

@@ -58,18 +58,15 @@ class Schedule:
                 self._group.create_task(self._work(self._add(changed)))
 
     async def run_in_order(self, tasks: Sequence[Task]) -> None:
-        for at, task in enumerate(tasks):
-            # Of a table that the plan goes on to use, its size is enough.
-            users = [later for later in tasks[at + 1 :] if task.makes in later.reads]
-            is_brief = any(user.makes for user in users) and all(u.tool != "llm" for u in users)
-            await self._work(self._add(task), is_brief)
+        for task in tasks:
+            await self._work(self._add(task))
 
     def _add(self, task: Task) -> _Job:
         needs = [job for job in self._jobs if task.needs(job.task)]
         self._jobs.append(_Job(task, self._run.child("worker"), needs, asyncio.Event()))
         return self._jobs[-1]
 
-    async def _work(self, job: _Job, is_brief: bool = False) -> None:
+    async def _work(self, job: _Job) -> None:
         try:
             for needed in job.needs:
                 await needed.ended.wait()
@@ -80,9 +77,7 @@ class Schedule:
                     self._workers.refuse(worker, job.task, reason)
                     return
                 with until_spent(worker):
-                    job.succeeded = await self._workers.fill(
-                        worker, job.task, self._since, is_brief
-                    )
+                    job.succeeded = await self._workers.fill(worker, job.task, self._since)
         finally:
             job.ended.set()
 

@@ -40,6 +40,8 @@ class Task:
     tool: str | None = None
     """The host's, or `llm`, if it is one call of that."""
     call: str = ""
+    inputs: tuple[str, ...] = ()
+    """The expressions whose values `llm` must see."""
     problem: str = ""
     """Why it cannot run."""
 
@@ -48,9 +50,9 @@ class Task:
             return True
         return earlier.makes in {*self.reads, self.makes} - {None} or self.makes in earlier.reads
 
-    def cell(self, is_brief: bool) -> str:
-        rows = ", rows=0" * is_brief
-        return f"{self.code}\nprint(preview({self.makes}{rows}))" if self.makes else self.code
+    @property
+    def cell(self) -> str:
+        return f"{self.code}\nprint(preview({self.makes}))" if self.makes else self.code
 
 
 def with_results_named(code: str) -> str:
@@ -148,7 +150,8 @@ def _task(node: ast.stmt, source: str, toolbox: Toolbox, prefix: str) -> Task:
     call = ast.unparse(value)
     if asks and called == "llm":
         mentioned = {prefix + number for number in _MENTIONS[prefix].findall(call)}
-        return replace(task, reads=task.reads | mentioned, tool="llm", call=call)
+        inputs = tuple(dict.fromkeys([*sorted(mentioned), *_inputs(value)]))
+        return replace(task, reads=task.reads | mentioned, tool="llm", call=call, inputs=inputs)
     if asks and "llm" in reads:
         return replace(task, problem="A call of llm must be a task of its own: NAME = llm(...).")
     inner = [part for part in ast.walk(value) if isinstance(part, ast.Call) and part is not value]
@@ -156,6 +159,14 @@ def _task(node: ast.stmt, source: str, toolbox: Toolbox, prefix: str) -> Task:
     if is_harmless and any(tool.name == called for tool in toolbox.own):
         return replace(task, tool=called, call=call)
     return task
+
+
+def _inputs(call: ast.AST) -> Iterator[str]:
+    for part in list(ast.iter_child_nodes(call))[isinstance(call, ast.Call) :]:
+        if isinstance(part, ast.keyword | ast.List | ast.Tuple):
+            yield from _inputs(part)
+        elif any(isinstance(inner, ast.Name) for inner in ast.walk(part)):
+            yield ast.unparse(part)
 
 
 def _parsed(code: str) -> ast.Module | None:

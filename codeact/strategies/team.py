@@ -103,7 +103,8 @@ class Team(Strategy):
         """A message, and the choice of who is next if there is one."""
         fields: list[tuple[str, Any]] = [("message", str)]
         fields += [("next", Literal[tuple(ways)])] * (len(ways) > 1)
-        speaker = self._briefed(run, name, self._seen(run, name, name not in self._parts))
+        is_done = name in self._parts
+        speaker = self._briefed(run, name, self._seen(run, name, not is_done), is_done)
         others = {way: self._agents[way].instructions for way in ways if way != END}
         prompt = words("team", "speak", others=others, ways=ways)
         said: Any = await decided(speaker, prompt, dataclasses.make_dataclass("Turn", fields))
@@ -117,12 +118,12 @@ class Team(Strategy):
         mapping = self._agents[name].input if is_mapped else None
         return [str(mapping([*run.board]))] if mapping else [*run.board]
 
-    def _briefed(self, run: Run, name: str, messages: Sequence[str]) -> Run:
+    def _briefed(self, run: Run, name: str, messages: Sequence[str], is_done: bool = False) -> Run:
         shown: list[str] = []
         for message in reversed(messages):
             if shown and sum(map(len, shown)) + len(message) > MAX_BOARD_CHARS:
                 break
             shown.insert(0, message)
-        brief = {"messages": shown, "cut": len(messages) - len(shown)}
+        brief = {"messages": shown, "cut": len(messages) - len(shown), "is_done": is_done}
         instructions = self._agents[name].instructions
         return run.child(name, words("team", "brief", instructions=instructions, **brief))

@@ -27,7 +27,7 @@ class Workers:
     log: list[str] = field(default_factory=list)
     """What has come of each task, for a model to read."""
 
-    async def fill(self, worker: Run, task: Task, since: int, is_brief: bool = False) -> bool:
+    async def fill(self, worker: Run, task: Task, since: int) -> bool:
         """Whether the task succeeded. `since` is how many cells there were when it was written."""
         self.results.pop(task.makes or "", None)
         if problem := task.problem:
@@ -38,7 +38,7 @@ class Workers:
         elif task.tool:
             try:
                 value = await self._asked(worker, task)
-            except (Undecided, _TooLarge) as error:
+            except (Undecided, _Unseen) as error:
                 return self.refuse(worker, task, str(error))
             # A constant, so grounding takes it for what it is: something that a model typed.
             asked = "".join(filter(str.isprintable, task.call.removeprefix("llm")))[:200]
@@ -46,7 +46,7 @@ class Workers:
             code, shown = (f"{origin}\n{name} = {value!r}" for name in (task.makes, task.name))
             task = replace(task, code=code, shown=shown)
             since = len(worker.branch.ledger.entries)
-        entry = await worker.cells.run(task.cell(is_brief), "", since, tools)
+        entry = await worker.cells.run(task.cell, "", since, tools)
         if entry.result.ending and not entry.result.error:
             worker.conclude(worker.review.of_ending(entry), task.shown, [entry])
         else:
@@ -73,14 +73,18 @@ class Workers:
 
     async def _asked(self, worker: Run, task: Task) -> object:
         inputs = []
-        for name, done in [*self.results.items()]:
-            if name in task.reads:
-                if _CUTS[0] in self._text([done]):
-                    whole = await worker.cells.run(f"print(preview({name}, rows={MAX_ROWS}))")
-                    done = Done(done.plan, [whole])
-                inputs.append(text := self._text([done]))
-                if any(cut in text for cut in _CUTS):
-                    raise _TooLarge(f"{name} is too large for llm, which would see only a part.")
+        for source in task.inputs:
+            done = self.results.get(source)
+            if not done and source.startswith("step_"):  # "$5" was a price, and no step
+                continue
+            if not done or _CUTS[0] in self._text([done]):
+                shown = await worker.cells.run(f"print(preview({source}, rows={MAX_ROWS}))")
+                done = Done(done.plan if done else source, [shown])
+                if shown.result.error:
+                    raise _Unseen(f"An input of llm failed.\n{self._text([done])}")
+            inputs.append(text := self._text([done]))
+            if any(cut in text for cut in _CUTS):
+                raise _Unseen(f"{source} is too large for llm, which would see only a part.")
         return await worker.ask(words("tasks", "ask", inputs=inputs, call=task.call), _REPLY)
 
     async def _fetched(self, worker: Run, task: Task) -> "_Fetched | None":
@@ -103,8 +107,8 @@ class Workers:
         return fetched
 
 
-class _TooLarge(Exception):
-    pass
+class _Unseen(Exception):
+    """A model cannot be shown the whole of an input."""
 
 
 class _Fetched:

@@ -76,6 +76,13 @@ def test_a_model_is_asked_about_all_of_a_result_or_not_at_all(cast):
     assert "E3 is too large for llm" in cast.heard("solver")
 
 
+def test_a_model_sees_the_value_of_an_input_that_is_no_result(cast):
+    plan = 'E1 = llm(f"Of {len(df) * 111}?", inputs=[df["paid"].sum()])\nE2 = llm("?", df["no"])'
+    cast("rewoo", {"planner": block(plan), "worker": {"value": "x"}, "solver": TOTAL})
+    assert "Of 444?" in cast.heard("worker") and "13.25" in cast.heard("worker")
+    assert cast.order.count("worker") == 1 and "KeyError" in cast.heard("solver")
+
+
 @pytest.mark.parametrize("plan_format", FORMATS)
 def test_independent_calls_of_models_and_tools_overlap(cast, plan_format):
     barrier, calls = threading.Barrier(4, timeout=60), []

@@ -14,6 +14,7 @@ from codeact.events import Finished
 from codeact.reading import Reading
 from codeact.settings import Settings
 from codeact.tables import read_tables
+from codeact.strategies import Strategy
 from codeact.threads import blocking
 from codeact.tools import HostTools
 
@@ -42,7 +43,9 @@ def test_each_samples_tag_is_proved_by_a_plan(model, root, any_sandbox, plan_for
     assert len(asked) >= {"basic": 20, "extended": 60 if plan_format == "code" else 50}[tools]
     scorer, events = Scorer(read_tables(files, {}, Reading())), []
     settings = Settings(None, model.url, plan_format, tools, sandbox=any_sandbox, keep=False)
-    talk = Conversation.about(files, {}, settings, [events.append], HostTools(), None, None)
+    talk = Conversation.about(
+        files, {}, settings, Strategy("act"), [events.append], HostTools(), None, None
+    )
     known = expert(root)
     try:
         for question in asked:
@@ -151,3 +154,12 @@ def test_a_run_of_steps_replays_and_exports(model, ask, sales, any_sandbox, tmp_
     assert (again.value, again.warnings) == (11.0, [])
     script = codeact.export("last", "steps.py")
     assert subprocess.check_output([sys.executable, script], text=True).split()[-1] == "5.75"
+
+
+@pytest.mark.parametrize("values", [["Latte", "Tea"], ["Latte", "Tea", None]])
+def test_a_filter_by_several_values_that_keeps_rows_raises_no_doubt(model, ask, values):
+    kept = step("filter_rows", table="df", column="drink", op="in", value=values)
+    ending = [step("count_rows", table="$1"), step("final_answer", value="$2")]
+    model.says(written("json", kept, *ending))
+    result = ask(plan_format="json")
+    assert (result.value, result.warnings, result.usage.calls) == (3, [], 1)
