@@ -58,14 +58,14 @@ async def read_reply(
     model: Model,
     request: Request,
     draft: Callable[[str], Draft],
-    budget: int,
+    afford: Callable[[int], bool],
     emit: Emit,
 ) -> Reply:
-    """`draft` sees the text as it grows. The reply is cut after about `budget` tokens."""
+    """`draft` sees the text as it grows, and `afford` its tokens: False cuts it off."""
     attempt = 1
     while True:
         try:
-            return await _read(model, request, draft, budget, emit)
+            return await _read(model, request, draft, afford, emit)
         except PassingFailure as failure:
             # The spread keeps analysts that failed together from coming back together.
             backoff = FIRST_WAIT_SECONDS * 2 ** (attempt - 1) * random.uniform(1, 1.2)
@@ -85,7 +85,7 @@ async def _read(
     model: Model,
     request: Request,
     draft: Callable[[str], Draft],
-    budget: int,
+    afford: Callable[[int], bool],
     emit: Emit,
 ) -> Reply:
     text, parsed, written, usage = "", 0, 0, _UNKNOWN
@@ -110,7 +110,7 @@ async def _read(
                     deadline.reschedule(clock() + LINGER_SECONDS if finish or seen.end else None)
                 # The embedded model marks its reasoning, so no plan turns out to be a draft.
                 is_whole = seen.is_settled or (seen.end and model.host is None)
-                if not finish and (is_whole or written > budget * CHARS_PER_TOKEN):
+                if not finish and (is_whole or not afford(written // CHARS_PER_TOKEN)):
                     finish = "stop" if is_whole else "length"
                     break
     except TimeoutError:

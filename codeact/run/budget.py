@@ -21,7 +21,7 @@ class Stopped(LimitReached):
 
 @dataclass
 class Budget:
-    """A call is paid for before it starts, so calls that overlap cannot overdraw it."""
+    """A prompt is paid for at once and a reply as it grows, so overlaps cannot overdraw it."""
 
     settings: Settings
     calls: int = 0
@@ -31,16 +31,31 @@ class Budget:
     def calls_left(self) -> float:
         return self.settings.max_steps - self.calls
 
-    def take(self, prompt_tokens: int, last_fault: str) -> int:
-        """Returns how many tokens the reply may have."""
+    def take(self, prompt_tokens: int, last_fault: str) -> "Bill":
         if self.calls_left <= 0:
             raise OutOfBudget(f"{self.calls} steps (--max-steps)", last_fault)
-        if (room := self.settings.max_tokens - self.tokens - prompt_tokens) <= 0:
+        if self.tokens + prompt_tokens >= self.settings.max_tokens:
             raise OutOfBudget(f"{self.settings.max_tokens:,} tokens (--max-tokens)", last_fault)
         self.calls += 1
         self.tokens += prompt_tokens
-        return room
+        return Bill(self, prompt_tokens)
 
-    def give_back(self, prompt_tokens: int) -> None:
-        self.calls -= 1
-        self.tokens -= prompt_tokens
+
+class Bill:
+    """What one call has taken so far."""
+
+    def __init__(self, budget: Budget, prompt_tokens: int) -> None:
+        self._budget = budget
+        self._prompt = self._paid = prompt_tokens
+
+    def afford(self, reply_tokens: int) -> bool:
+        self.settle(self._prompt + reply_tokens)
+        return self._budget.tokens <= self._budget.settings.max_tokens
+
+    def settle(self, tokens: int) -> None:
+        self._budget.tokens += tokens - self._paid
+        self._paid = tokens
+
+    def cancel(self) -> None:
+        self._budget.calls -= 1
+        self.settle(0)

@@ -34,20 +34,20 @@ class Caller:
         while True:
             self.tell_left_out(left_out)
             messages = self.history.messages()
-            estimate, request = estimate_tokens(messages), Request(messages, schema, variant)
-            room = budget.take(estimate, last_fault)
+            request = Request(messages, schema, variant)
+            bill = budget.take(estimate_tokens(messages), last_fault)
             self._emit(Prompted(messages, self.span))
             try:
-                reply = await read_reply(self.model, request, draft, room, self._emit)
+                reply = await read_reply(self.model, request, draft, bill.afford, self._emit)
                 break
             except ContextFull as full:
-                budget.give_back(estimate)
+                bill.cancel()
                 if not (left_out := self.history.make_room()):
                     raise LimitReached(
                         "The question, the profile and the last step fill the model's context "
                         f"({full}). Use fewer columns, or a model with a larger context."
                     ) from None
-        budget.tokens += reply.tokens - estimate
+        bill.settle(reply.tokens)
         self._check_count(reply.usage.prompt_tokens)
         said, seconds = reply.text[: draft(reply.text).end], round(time.monotonic() - began, 3)
         self._emit(Replied(said, reply.usage, reply.finish, seconds, self.span))

@@ -115,7 +115,7 @@ class Streaming:
 
 def streamed(chunks, draft=FORMAT.draft):
     reply = asyncio.run(
-        read_reply(Streaming(chunks), Request([]), draft, 10**9, lambda event: None)
+        read_reply(Streaming(chunks), Request([]), draft, lambda _: True, lambda event: None)
     )
     return FORMAT.parse(reply.text, reply.truncated)
 

@@ -34,7 +34,7 @@ def call(model, monkeypatch):
             await client.start(emit)
             messages = [Message("system", "Rules"), Message("user", "Hello")]
             return await replies.read_reply(
-                client, Request(messages), CodeFormat().draft, 10**9, emit
+                client, Request(messages), CodeFormat().draft, lambda _: True, emit
             )
         finally:
             await client.close()

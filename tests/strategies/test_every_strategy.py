@@ -1,13 +1,15 @@
 """What holds for all of them."""
 
 import json
+from pathlib import Path
 
 import pytest
 from plans import FORMATS
-from roles import agreeable, text_of
-from scripted import block
+from roles import agreeable, events_in, text_of
+from scripted import Stream, block
 
 import codeact
+from codeact.models.reply import CHARS_PER_TOKEN
 from codeact.strategies import NAMES
 
 OTHERS = [name for name in NAMES if name != "act"]
@@ -71,6 +73,13 @@ def test_calls_that_overlap_cannot_overdraw_the_tokens(model, ask):
     answer = ask(strategy=codeact.Strategy("vote", attempts=4), max_tokens=800)
     assert answer.value == 13.25 and len(model.requests) < 4
     assert any("--max-tokens" in warning for warning in answer.warnings)
+
+
+def test_nor_can_replies_that_overlap(model, ask):
+    model.says(Stream("Well", endless=True))
+    assert ask(strategy="vote", max_tokens=3000, save="run.jsonl").status == "limit"
+    written = sum(len(reply["text"]) for reply in events_in(Path("run.jsonl"), "Replied"))
+    assert 0 < written // CHARS_PER_TOKEN < 3000
 
 
 @pytest.mark.parametrize("strategy", ["vote", "rewoo", "supervisor"])
