@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -55,6 +56,8 @@ class Inquiry:
         self.spans, self.variants = itertools.count(1), itertools.count()
         self.cell_turn = asyncio.Lock()
         """Cells run one at a time over all kernels, so each has one number and one --confirm."""
+        self.at_work = Counter[asyncio.Task[object] | None]()
+        """How many runs each task is inside."""
 
     @property
     def emit(self) -> Emit:
@@ -68,4 +71,8 @@ class Inquiry:
 
     async def close(self, kept: Branch) -> None:
         self.is_over = True
-        await asyncio.gather(*(one.kernel.close() for one in self.branches if one is not kept))
+        for task in +self.at_work:  # as `asyncio.gather` leaves them, once one has met a limit
+            if task and task is not asyncio.current_task():
+                task.cancel()
+        async with self.cell_turn:
+            await asyncio.gather(*(one.kernel.close() for one in self.branches if one is not kept))

@@ -1,5 +1,6 @@
 """The verbs of a strategy. A run has messages, a model and a kernel; its question has the rest."""
 
+import asyncio
 import copy
 import time
 from collections.abc import Callable, Sequence
@@ -259,11 +260,15 @@ class Run:
         shown = "" if outcome.status == "ungrounded" else outcome.text[:MAX_RECALLED_CHARS]
         self.record(Done(plan, entries, shown))
         attempt = Attempt(outcome, self.branch, self.inquiry, self)
-        run: Run | None = self
-        while run:
-            run.attempts.append(attempt)
-            run = run._parent if run.is_whole else None
+        self.put_forward(attempt)
         return attempt
+
+    def put_forward(self, attempt: Attempt | None, instead_of: Sequence[Attempt] = ()) -> None:
+        """To this run, and to those above it that work on the same thing."""
+        kept = (other for other in self.attempts if other not in instead_of)
+        self.attempts = [*kept, *filter(None, [attempt])]
+        if self._parent and self.is_whole:
+            self._parent.put_forward(attempt, instead_of)
 
     def refuse(self, reply: Unusable, advice: str) -> None:
         self._fault = reply.problem
@@ -310,6 +315,7 @@ class Run:
 
     def _open(self) -> None:
         self._depth += 1
+        self.inquiry.at_work[asyncio.current_task()] += 1
         if self._depth == 1 and self._opening and self._parent:
             self.span, self._began = next(self.inquiry.spans), time.monotonic()
             at = round(self._began - self.inquiry.began, 3)
@@ -318,6 +324,7 @@ class Run:
 
     def _close(self) -> None:
         self._depth -= 1
+        self.inquiry.at_work[asyncio.current_task()] -= 1
         if not self._depth and self._opening and not self.inquiry.is_over:
             seconds = round(time.monotonic() - self._began, 3)
             self.inquiry.emit(Closed(self.span, seconds, self.has_failed))

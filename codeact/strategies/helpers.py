@@ -11,13 +11,23 @@ T = TypeVar("T")
 
 
 async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """The first error stops the rest, and is raised as it is."""
-    try:
+    """The first error stops the rest."""
+    with first_error():
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(one) for one in work]
-    except BaseExceptionGroup as failures:
-        raise failures.exceptions[0] from None
     return [task.result() for task in tasks]
+
+
+@contextlib.contextmanager
+def first_error() -> Iterator[None]:
+    """A task group wraps its errors, and a limit would then not be known for one."""
+    try:
+        yield
+    except BaseExceptionGroup as failures:
+        first: BaseException = failures
+        while isinstance(first, BaseExceptionGroup):
+            first = first.exceptions[0]
+        raise first from None
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from codeact.run import Run
-from codeact.strategies.helpers import until_spent
+from codeact.strategies.helpers import first_error, until_spent
 from codeact.strategies.tasks import Task
 from codeact.strategies.workers import Workers
 
@@ -37,10 +37,8 @@ class Schedule:
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        try:
+        with first_error():
             await self._group.__aexit__(*error)  # type: ignore[arg-type]
-        except BaseExceptionGroup as failures:
-            raise failures.exceptions[0] from None
 
     def start(self, tasks: Sequence[Task], is_final: bool = False) -> None:
         """Given the plan so far, of which the first tasks may have started."""

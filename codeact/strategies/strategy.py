@@ -9,6 +9,7 @@ from codeact.importing import imported, source_of
 from codeact.run import Attempt, Run
 from codeact.strategies.catalogue import FUNCTIONS, NAMES, Function
 from codeact.strategies.flows import flow, team_flow
+from codeact.strategies.helpers import first_error
 
 Given = str | Function
 """A built-in name, `module:function`, an async function of a `Run`, or a `Strategy`."""
@@ -35,8 +36,10 @@ class Strategy:
 
     async def __call__(self, run: Run) -> Attempt | None:
         """Afterwards, the run's kernel is the one that gave the answer."""
+        before = len(run.attempts)
         async with run:
-            attempt = await self._function(run, **self._options)
+            with first_error():
+                attempt = await self._function(run, **self._options)
             if isinstance(attempt, Attempt) and attempt.inquiry is run.inquiry:
                 await run.take_up(attempt)
             elif attempt is not None:
@@ -44,6 +47,8 @@ class Strategy:
                     f"The strategy {self.name} returned {one_line(repr(attempt), 60)}. Return "
                     "None, or what `run.step()` gave for this question, which has been checked."
                 )
+        # What it has outvoted or rejected is no answer for the team or strategy around it.
+        run.put_forward(attempt, instead_of=run.attempts[before:])
         return attempt
 
     def mermaid(self) -> str:

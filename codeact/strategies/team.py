@@ -8,7 +8,7 @@ from typing import Any, Literal
 from codeact.drawing import Graph
 from codeact.errors import InputError, check_choice
 from codeact.prompts import words
-from codeact.run import Attempt, LimitReached, Run, best
+from codeact.run import Attempt, LimitReached, Run, Undecided, best
 from codeact.strategies.flows import END, team_flow
 from codeact.strategies.helpers import decided
 from codeact.strategies.strategy import Given, Strategy, as_strategy
@@ -91,7 +91,11 @@ class Team(Strategy):
         member.is_whole = agent.answers
         if is_team:
             member.board = seen if is_mapped else run.board
-        result = await part(member)
+        try:
+            result = await part(member)
+        except Undecided as failure:  # the others can go on
+            run.inquiry.warn(f"The team went on without a result from {name}. {failure}")
+            result = None
         if result and agent.output:
             run.board.append(f"{name}: {agent.output(result)}")
         elif is_mapped or not is_team:

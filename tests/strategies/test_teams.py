@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -118,6 +119,20 @@ def test_a_workflow_nests_strategies_and_teams_with_shared_or_mapped_messages(ca
     assert "greeter" in workflow.mermaid() and "vote" in workflow._repr_svg_()
 
 
+@pytest.mark.parametrize(("choice", "value"), [(0, 13.25), (None, None)])
+def test_a_team_takes_what_a_members_strategy_chose_and_not_its_last_try(cast, choice, value):
+    async def chooser(run):
+        tries = {number: await run.step() for number in range(2)}
+        return tries.get(choice)
+
+    assert cast(Team({"a": chooser}), {"a": [TOTAL, COUNT]}).value == value
+
+
+def test_a_member_that_cannot_plan_does_not_end_the_team(cast):
+    answer = cast(Team({"a": "rewoo", "b": "act"}, {"a": "b"}), {"planner": "Hm.", "b": TOTAL})
+    assert answer.value == 13.25 and "without a result from a" in answer.warnings[0]
+
+
 def test_a_loop_that_calls_no_model_ends_too(ask):
     async def idle(run):
         return None
@@ -174,6 +189,38 @@ def test_work_that_a_strategy_leaves_running_has_no_part_in_the_next_question(
     with codeact.Analyst(sales, strategy=careless, **options) as analyst:
         assert [analyst.ask("How much?").value for _ in range(2)] == [13.25, 13.25]
     assert len(model.requests) == 2
+
+
+def test_a_cell_that_a_strategy_leaves_running_is_stopped(model, sales, any_sandbox):
+    running, left = threading.Event(), []
+
+    def begun() -> None:
+        """Says so."""
+        running.set()
+
+    async def careless(run):
+        if left:
+            return await run.step()
+        left.append(asyncio.create_task(run.child("a").step()))
+        await asyncio.to_thread(running.wait, 60)
+        return None
+
+    model.says(block("import time\nbegun()\ntime.sleep(60)"), TOTAL)
+    options = {"base_url": model.url, "sandbox": any_sandbox, "progress": False}
+    with codeact.Analyst(sales, strategy=careless, tools=[begun], **options) as analyst:
+        assert "KeyboardInterrupt" in analyst.ask("How much?").cells[0].error
+        assert analyst.ask("How much?").value == 13.25
+
+
+def test_a_limit_inside_the_users_task_group_ends_the_question_as_any_other(model, ask):
+    async def grouped(run):
+        await run.step()
+        async with asyncio.TaskGroup() as group:
+            group.create_task(run.step())
+
+    model.says(TOTAL)
+    answer = ask(strategy=grouped, max_steps=1)
+    assert answer.value == 13.25 and "cut short" in answer.warnings[0]
 
 
 @pytest.mark.parametrize("status", [400, 422, 501])
