@@ -29,15 +29,26 @@ class Attempt:
         """What `final_answer` was given, with its type, or None."""
         return to_python(self.outcome.value)
 
+    @functools.cached_property
+    def labels(self) -> list[str]:
+        """The data's own that it names, in order. Not the question's, unless that has a choice."""
+        value, find = self.outcome.value, self.state.ledger.labels.find
+        asked = {label.text.casefold(): label.column for label in find(self.inquiry.question)}
+        given = {text for text, column in asked.items() if [*asked.values()].count(column) == 1}
+        found = find(value if isinstance(value, str) else self.text)
+        named = dict.fromkeys(label.text.casefold() for label in found)
+        return [text for text in named if text not in given]
+
     @property
     def is_grounded(self) -> bool:
         return self.status != "ungrounded"
 
     @property
     def is_overtaken(self) -> bool:
-        """Whether a later cell of its branch has answered, as a replay would then take that one."""
+        """Whether later cells of its branch must go: they may have changed its files and tables,
+        and a replay takes the last answer. The work that follows a rejected one is worth more."""
         later = self.branch.ledger.entries[len(self.state.ledger.entries) :]
-        return any(entry.result.ending and not entry.result.error for entry in later)
+        return any(self.is_grounded or (e.result.ending and not e.result.error) for e in later)
 
     def __repr__(self) -> str:
         return f"Attempt(status={self.status!r}, text={self.text!r})"

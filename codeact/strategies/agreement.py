@@ -12,6 +12,7 @@ MAX_QUOTED_CHARS = 60
 MAX_ROUNDING = 0.005
 """The share of a number that rounding may account for."""
 
+_STANCE = re.compile(r"(?i)\W*(yes|no)\b(?![ -]?\w)")
 _Row = tuple[Any, ...]
 
 
@@ -19,6 +20,8 @@ def agree(first: Attempt, second: Attempt) -> bool:
     if first.status != second.status or first.status == "unanswerable":
         return first.status == second.status
     rows = _rows(first), _rows(second)
+    if _is_a_sentence(first) and _is_a_sentence(second) and _are_swapped(first, second):
+        return False
     if _is_a_sentence(first) or _is_a_sentence(second):
         mine, theirs = ([(item,) for item in {i for row in one for i in row}] for one in rows)
         rows = sorted(mine, key=_order), sorted(theirs, key=_order)
@@ -29,7 +32,8 @@ def camps(attempts: Sequence[Attempt]) -> list[list[Attempt]]:
     """Those that agree, the largest first. Within one, the best answer to give comes first."""
     groups: list[list[Attempt]] = []
     for attempt in attempts:
-        group = next((group for group in groups if agree(group[0], attempt)), None)
+        # With each member: two numbers may differ, and both round to a third.
+        group = next((g for g in groups if all(agree(other, attempt) for other in g)), None)
         groups.append([attempt]) if group is None else group.append(attempt)
     ranked = [sorted(group, key=_faults) for group in groups]
     return sorted(ranked, key=lambda group: (-len(group), _faults(group[0])))
@@ -59,19 +63,31 @@ def _is_a_sentence(attempt: Attempt) -> bool:
     return is_words or (isinstance(value, str) and len(value.split()) > 3)
 
 
+def _are_swapped(first: Attempt, second: Attempt) -> bool:
+    """As "A beats B" and "B beats A". A yes or a no speaks for itself."""
+    is_reordered = first.labels != second.labels and {*first.labels} == {*second.labels}
+    return is_reordered and not _STANCE.match(first.text)
+
+
 def _rows(attempt: Attempt) -> list[_Row]:
     """Without column names. A list keeps its order, and labelled rows do not."""
     value, verdict = to_json(attempt.outcome.value), attempt.outcome.verdict
     if _is_a_sentence(attempt):
         cited = [c.figure for c in (verdict.citations if verdict else ()) if c.source == "cell"]
-        stance = re.match(r"(?i)\W*(yes|no)\b", attempt.text)
-        said = [stance[1]] if stance else cited or [attempt.text]
+        figures = [figure for figure in cited if not _is_all_of(value, figure)]
+        stance = _STANCE.match(attempt.text)
+        said = [stance[1]] if stance else [*figures, *attempt.labels] or [value or attempt.text]
         return [(_plain(figure),) for figure in said]
     parts = (
         value.items() if isinstance(value, dict) else value if isinstance(value, list) else [value]
     )
     rows = [_flat(part) for part in parts]
     return sorted(rows, key=_order) if any(len(row) > 1 for row in rows) else rows
+
+
+def _is_all_of(value: object, cited: str) -> bool:
+    """A computed text with no figure in it is cited whole, or by its start if it is long."""
+    return isinstance(value, str) and value.startswith(cited) and len(cited) >= min(len(value), 100)
 
 
 def _flat(part: Any) -> _Row:

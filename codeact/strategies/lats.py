@@ -13,6 +13,7 @@ from codeact.strategies.helpers import decided, remarks_on, together, until_spen
 from codeact.strategies.tree import Candidate, Node, weighed
 
 SOLVED = 0.75
+DOUBTED = 5
 MAX_REFLECTIONS = 3
 
 
@@ -71,6 +72,10 @@ async def lats(
         run.inquiry.warn(
             f"No branch scored {SOLVED}; this one is the best, at {answers[winner]:.2f}."
         )
+    elif (verdict := judged.get(winner.key)) and verdict.score < DOUBTED:
+        # Samples of one model share its mistakes, so their agreement can outweigh the judge.
+        said = f"The judge gave this answer only {verdict.score} of 10. {verdict.reflection}"
+        run.inquiry.warn(said.strip())
     groups = camps([node.attempt for node in answers if node.attempt])
     if others := [summary(group[0]) for group in groups if winner.attempt not in group]:
         run.inquiry.warn(f"Other branches of the search gave: {'; '.join(others)}.")

@@ -2,6 +2,7 @@
 
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -9,6 +10,8 @@ from roles import events_in, text_of
 from scripted import block, refusal
 
 import codeact
+from codeact.review import Outcome
+from codeact.strategies.agreement import camps
 
 MEAN = block('final_answer(df["paid"].mean())')
 TOTAL = block('final_answer(df["paid"].sum())')
@@ -66,6 +69,13 @@ def test_a_typed_answer_has_no_vote(cast):
         ("by.sort_values().index.tolist()", "by.index.tolist()", False),
         ("by.idxmax()", "[by.idxmax()]", True),
         ("by.idxmax()", "by.idxmin()", False),
+        ("by.idxmax()", 'f"The best drink is {by.idxmax()}."', True),
+        ('f"{by.idxmax()} is top of {len(by)}"', 'f"{by.idxmin()} is top of {len(by)}"', False),
+        (
+            'f"{by.idxmax()} did better than {by.idxmin()}"',
+            'f"{by.idxmin()} did better than {by.idxmax()}"',
+            False,
+        ),
     ],
 )
 def test_answers_agree_by_what_they_say_and_not_by_their_form(cast, first, second, agree):
@@ -73,6 +83,15 @@ def test_answers_agree_by_what_they_say_and_not_by_their_form(cast, first, secon
     replies = [block(f"{start}final_answer({value})") for value in (first, second)]
     answer = cast(codeact.Strategy("vote", attempts=2), {"analyst": replies})
     assert any("disagree" in warning for warning in answer.warnings) is not agree
+
+
+def test_numbers_that_differ_do_not_agree_through_a_rounded_one():
+    def attempt(value):
+        return SimpleNamespace(
+            status="answered", warnings=[], outcome=Outcome("answered", "", value)
+        )
+
+    assert [*map(len, camps([*map(attempt, (412, 412.3, 411.8))]))] == [2, 1]
 
 
 def test_a_replay_gets_the_tools_reply_of_the_branch_that_won(model, ask, any_sandbox):
@@ -138,6 +157,11 @@ def test_the_search_goes_on_while_branches_contradict_each_other(cast):
     assert answer.value == 13.25 and cast.order.count("analyst") == 4
     assert "Other branches of the search gave" in answer.warnings[0]
     assert "A judge said" in cast.heard("analyst")
+
+
+def test_the_user_is_told_when_agreement_has_outweighed_the_judge(cast):
+    answer = cast(codeact.Strategy("lats", width=2), {"analyst": MEAN, "judge": judge(mean=2)})
+    assert answer.warnings == ["The judge gave this answer only 2 of 10. Hm."]
 
 
 def test_the_score_is_the_users_to_replace(cast):

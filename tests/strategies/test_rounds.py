@@ -46,6 +46,14 @@ def test_a_worse_draft_does_not_take_the_place_of_a_grounded_one(cast, any_sandb
     assert (again.value, again.verified, len(again.cells)) == (13.25, True, 1)
 
 
+def test_an_unfinished_draft_does_not_change_the_files_of_the_answer(cast):
+    write = 'open("out/total.txt", "w").write(str(df["paid"].sum()))'
+    drafts = [f'{write}\nfinal_answer(df["paid"].sum())', f"df = df.head(1)\n{write}"]
+    replies = {"analyst": [*map(block, drafts)], "critic": {"critique": "No.", "approved": False}}
+    answer = cast("reflect", replies, max_steps=3)
+    assert (answer.value, answer.files[0].read_text(), answer.abandoned) == (13.25, "13.25", [2])
+
+
 def test_revise_runs_the_queries_and_sends_back_a_citation_of_nothing(cast, any_sandbox):
     def rewritten(cell):
         return block(f'final_answer(df["paid"].sum(), note="Lattes gave 7.25 [cell {cell}].")')
