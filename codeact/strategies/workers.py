@@ -77,6 +77,8 @@ class Workers:
             done = self.results.get(source)
             if not done and source.startswith("step_"):  # "$5" was a price, and no step
                 continue
+            if worker.inquiry.settings.private:  # it would guess, and later tasks build on that
+                raise _Unseen(f"llm cannot see {source}, as no model may see a value (--private).")
             if not done or _CUTS[0] in self._text([done]):
                 shown = await worker.cells.run(f"print(preview({source}, rows={MAX_ROWS}))")
                 done = Done(done.plan if done else source, [shown])

@@ -83,6 +83,12 @@ def test_a_model_sees_the_value_of_an_input_that_is_no_result(cast):
     assert cast.order.count("worker") == 1 and "KeyError" in cast.heard("solver")
 
 
+def test_under_private_a_model_is_not_asked_to_guess_at_a_result(cast):
+    plan = block('E1 = df["drink"].tolist()\nE2 = llm("Which have coffee?", E1)')
+    cast("rewoo", {"planner": plan, "worker": {"value": "x"}, "solver": TOTAL}, private=True)
+    assert cast.order == ["planner", "solver"] and "llm cannot see E1" in cast.heard("solver")
+
+
 @pytest.mark.parametrize("plan_format", FORMATS)
 def test_independent_calls_of_models_and_tools_overlap(cast, plan_format):
     barrier, calls = threading.Barrier(4, timeout=60), []
