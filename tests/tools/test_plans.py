@@ -13,8 +13,8 @@ from codeact.conversation import Conversation
 from codeact.events import Finished
 from codeact.reading import Reading
 from codeact.settings import Settings
-from codeact.tables import read_tables
 from codeact.strategies import Strategy
+from codeact.tables import read_tables
 from codeact.threads import blocking
 from codeact.tools import HostTools
 
