@@ -22,7 +22,7 @@ from codeact.run.calls import Caller
 from codeact.run.cells import Cells
 from codeact.run.decisions import decide
 from codeact.run.inquiry import Inquiry
-from codeact.tools import BadStep, cells_for
+from codeact.tools import BadStep, cells_for, step_of
 
 T = TypeVar("T")
 
@@ -57,6 +57,8 @@ class Run:
         self._parent: Run | None = None
         self._opening: Opened | None = None
         self._is_fork, self._depth, self._began = False, 0, 0.0
+        self._is_newcomer = False
+        """Whether it has yet to plan on a kernel where others may have left results."""
         self._review: Review | None = None
         self._fault = ""
         """What was wrong with the last reply."""
@@ -94,7 +96,7 @@ class Run:
         """On the same kernel, with messages of its own: the question, and `task`."""
         child = self._spawn(role)
         child.history.restart(str(task))
-        child.is_whole = not task
+        child.is_whole, child._is_newcomer = not task, True
         return child
 
     def fork(self, role: str) -> "Run":
@@ -180,6 +182,12 @@ class Run:
     async def reply(self, draft: Callable[[str], Draft] | None = None) -> Reply:
         if lost := await self.branch.kernel.lost():
             self.say(lost)
+        if self._is_newcomer and not self.inquiry.settings.writes_code:
+            # Each role would begin at 1, and so replace the results of those before it.
+            numbers = (step_of(cell.code) or 0 for cell in self.branch.ledger.current)
+            if last := max(numbers, default=0):
+                self.say(f"Number your steps from {last + 1}, so that earlier results stay.")
+        self._is_newcomer = False
         draft = draft or self.plan_format.draft
         return await self._caller.call(draft, self._fault, variant=self.variant)
 
@@ -276,12 +284,6 @@ class Run:
         gap = " " if reply.problem.endswith(".") else "\n"  # else it ends in a quotation
         self.say(f"{reply.problem}{gap}{advice}")
 
-    def steps_so_far(self) -> list[tuple[str, bool, bool]]:
-        """As `cells_for` takes them."""
-        ledger = self.branch.ledger
-        now = len(ledger.questions)
-        return [(e.code, bool(e.result.error), e.question == now) for e in ledger.entries]
-
     @property
     def _caller(self) -> Caller:
         return Caller(self.inquiry, self.model, self.span, self.history)
@@ -289,7 +291,10 @@ class Run:
     def _cells_of(self, plan: Plan) -> list[str]:
         if not isinstance(plan, Steps):
             return [plan.code]
-        return cells_for(plan.steps, self.inquiry.toolbox, self.steps_so_far())
+        ledger = self.branch.ledger
+        now = len(ledger.questions)
+        earlier = ((e.code, bool(e.result.error), e.question == now) for e in ledger.entries)
+        return cells_for(plan.steps, self.inquiry.toolbox, earlier)
 
     def _accepted(self, attempt: Attempt) -> Attempt | None:
         """None if the answer goes back to the model."""

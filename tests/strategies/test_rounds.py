@@ -1,7 +1,9 @@
 """The strategies that improve an answer in rounds."""
 
 import json
+import re
 
+from plans import step, written
 from roles import text_of
 from scripted import block
 
@@ -155,6 +157,22 @@ def test_a_failed_step_changes_the_plan(cast):
     told = cast.heard("replanner", 0)
     assert "which FAILED: Sum the column price." in told and "KeyError" in told
     assert not any("Round it." in text_of(request) for request in cast.requests("executor"))
+
+
+def test_in_a_plan_of_tools_an_executor_does_not_replace_an_earlier_ones_result(cast):
+    work = iter([step("sum_rows", table="df", column="paid"), step("count_rows", table="df")])
+
+    def executor(request):
+        first = int((re.findall(r"your steps from (\d+)", text_of(request)) or [1])[0])
+        return written("text", next(work), step("final_answer", value=f"${first}"), first=first)
+
+    both = written("text", step("final_answer", value=["$1", "$2"]), first=3)
+    replies = {
+        "planner": {"steps": ["Sum.", "Count."]},
+        "executor": executor,
+        "replanner": [{"steps": ["Count."]}, {"steps": []}, both],
+    }
+    assert cast("plan-execute", replies, plan_format="text").value == [13.25, 4]
 
 
 def test_a_steps_result_is_never_taken_for_the_answer(cast):
