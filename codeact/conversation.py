@@ -36,6 +36,10 @@ _WAS_RESET = (
     "The work of earlier cells was lost when the kernel restarted, so a replay or an export, "
     "which runs them all, may give another result."
 )
+_WAS_REDRAWN = (
+    "The strategy ran earlier cells again in a new kernel, so their random samples are now others. "
+    "Ask for a fixed seed."
+)
 
 
 def check_names(settings: Settings, strategies: Sequence[Strategy]) -> None:
@@ -210,7 +214,8 @@ class Conversation:
         deliver = branch.handover.deliver
         files, undelivered = ([], []) if self._is_trial else await in_thread(deliver)
         was_reset = _WAS_RESET * branch.kernel.was_reset
-        troubles = filter(None, (inquiry.shortfall, was_reset, *inquiry.warnings))
+        was_redrawn, branch.kernel.was_redrawn = _WAS_REDRAWN * branch.kernel.was_redrawn, False
+        troubles = filter(None, (inquiry.shortfall, was_reset, was_redrawn, *inquiry.warnings))
         warnings = (*self._warnings, *troubles, *end.warnings, *undelivered)
         return replace(end, warnings=warnings, files=tuple(map(str, files)))
 

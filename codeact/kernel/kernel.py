@@ -44,6 +44,9 @@ class Kernel:
         self._past = Past()
         self.was_reset = False
         """Whether earlier cells' work was ever lost, which running all the cells would not show."""
+        self.was_redrawn = False
+        """Whether it is a fork, or comes from one, that drew earlier random samples anew."""
+        self._is_fork = False
         self.interrupted: Result | None = None
         """What the last cell came to, if its `run` was cancelled."""
         self._last_reply: Result | None = None
@@ -56,6 +59,7 @@ class Kernel:
         """Another with this one's state. Once it is used, it starts and runs the cells again."""
         other = Kernel(self.launcher, self._staging, self._memory, self._timeout, self._tools)
         other._past, other.was_reset = self._past.copy(), self.was_reset
+        other.was_redrawn, other._is_fork = self.was_redrawn, True
         return other
 
     async def rest(self) -> None:
@@ -139,6 +143,7 @@ class Kernel:
         self._boot_seconds = time.monotonic() - began
         if (results := await self._restore()) is not None:
             self._state = self._past.restored(results)
+            self.was_redrawn |= self._is_fork and self._past.has_unseeded_draw()
         else:
             self._state, self.was_reset = self._past.lost(), True
             self._was_lost = True

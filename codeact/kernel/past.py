@@ -10,6 +10,8 @@ from codeact.kernel.link import Result
 MAX_NAMED = 20
 
 _BY_CHANCE = re.compile(r"\b(random|secrets|urandom|sample|shuffle|uuid\d?|now|today)\b|\btime\(")
+_DRAW = re.compile(r"\.(sample|shuffle)\(|\brandom\.\w+\(")
+_SEED = re.compile(r"random_state *=|\b(seed|default_rng|RandomState)\([^)]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +55,11 @@ class Past:
 
     def has_chance(self) -> bool:
         return any(_BY_CHANCE.search(cell.code) for cell in self.cells)
+
+    def has_unseeded_draw(self) -> bool:
+        """Narrower than `has_chance`, as the user is warned of it."""
+        code = "\n".join(cell.code for cell in self.cells)
+        return bool(_DRAW.search(code)) and not _SEED.search(code)
 
     def restored(self, results: list[Result]) -> str:
         """Given what the cells came to when they ran again."""

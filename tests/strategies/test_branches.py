@@ -111,6 +111,16 @@ def test_a_replay_gets_the_tools_reply_of_the_branch_that_won(model, ask, any_sa
     assert ask(strategy=second, tools=[rate], verify=True).verified
 
 
+@pytest.mark.parametrize(("seed", "is_told"), [("", True), (", random_state=0", False)])
+def test_the_user_is_told_when_a_fork_has_drawn_a_sample_anew(model, ask, seed, is_told):
+    async def forking(run):
+        await run.step()
+        return await run.fork("analyst").step()
+
+    model.says(block(f"df = df.sample(2{seed})"), TOTAL)
+    assert any("are now others" in warning for warning in ask(strategy=forking).warnings) is is_told
+
+
 def test_a_models_failure_ends_all_attempts_and_leaves_no_sandbox(model, ask):
     before = len(psutil.Process().children(recursive=True))
     model.says(TOTAL, refusal(401, "Bad key."))
