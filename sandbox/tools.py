@@ -209,17 +209,22 @@ def calculate(
     return _worked(sides[0], op, sides[1])
 
 
-def preview(result: Any, rows: int = 20) -> str:
+def preview(result: Any, rows: int = 20, width: int | None = 80) -> str:
     """A step's result, for the model. Of more than `rows` rows, only a few are shown."""
-    if isinstance(result, pd.Series):
-        result = result.reset_index()
+    if getattr(result, "ndim", 0) == 1 and not isinstance(result, pd.Series):
+        result = result.tolist()
+    if isinstance(result, pd.Series) or (
+        isinstance(result, pd.DataFrame)
+        and (any(result.index.names) or not pd.api.types.is_integer_dtype(result.index))
+    ):
+        result = result.reset_index(allow_duplicates=True)
     if isinstance(result, pd.DataFrame):
         size = f"a table of {len(result)} row{'s' * (len(result) != 1)}"
         shown = result if len(result) <= rows else result.head(min(rows, 3))
         if not len(shown):
             return size
         which = "" if len(shown) == len(result) else ", which begins"
-        return f"{size}{which}:\n{shown.to_string(index=False, max_cols=40, max_colwidth=80)}"
+        return f"{size}{which}:\n{shown.to_string(index=False, max_cols=40, max_colwidth=width)}"
     if isinstance(result, list):
         size = f"a list of {len(result)} item{'s' * (len(result) != 1)}"
         items = [_shown(item) for item in result[: 5 if result[max(rows, 5) :] else None]]

@@ -74,8 +74,8 @@ async def lats(
         )
     elif (verdict := judged.get(winner.key)) and verdict.score < DOUBTED:
         # Samples of one model share its mistakes, so their agreement can outweigh the judge.
-        said = f"The judge gave this answer only {verdict.score} of 10. {verdict.reflection}"
-        run.inquiry.warn(said.strip())
+        said = f"The judge gave this answer only {verdict.score} of 10."
+        run.inquiry.warn(f"{said} The trace says why.")
     groups = camps([node.attempt for node in answers if node.attempt])
     if others := [summary(group[0]) for group in groups if winner.attempt not in group]:
         run.inquiry.warn(f"Other branches of the search gave: {'; '.join(others)}.")

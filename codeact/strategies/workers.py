@@ -79,8 +79,9 @@ class Workers:
                 continue
             if worker.inquiry.settings.private:  # it would guess, and later tasks build on that
                 raise _Unseen(f"llm cannot see {source}, as no model may see a value (--private).")
-            if not done or _CUTS[0] in self._text([done]):
-                shown = await worker.cells.run(f"print(preview({source}, rows={MAX_ROWS}))")
+            if not done or any(cut in self._text([done]) for cut in (*_CUTS, "...")):
+                whole = f"print(preview({source}, rows={MAX_ROWS}, width=None))"
+                shown = await worker.cells.run(whole)
                 done = Done(done.plan if done else source, [shown])
                 if shown.result.error:
                     raise _Unseen(f"An input of llm failed.\n{self._text([done])}")

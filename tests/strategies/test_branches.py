@@ -171,7 +171,7 @@ def test_the_search_goes_on_while_branches_contradict_each_other(cast):
 
 def test_the_user_is_told_when_agreement_has_outweighed_the_judge(cast):
     answer = cast(codeact.Strategy("lats", width=2), {"analyst": MEAN, "judge": judge(mean=2)})
-    assert answer.warnings == ["The judge gave this answer only 2 of 10. Hm."]
+    assert answer.warnings == ["The judge gave this answer only 2 of 10. The trace says why."]
 
 
 def test_the_score_is_the_users_to_replace(cast):

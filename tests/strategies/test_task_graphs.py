@@ -76,6 +76,19 @@ def test_a_model_is_asked_about_all_of_a_result_or_not_at_all(cast):
     assert "E3 is too large for llm" in cast.heard("solver")
 
 
+def test_evidence_keeps_its_labels_and_llm_sees_long_texts_whole(cast):
+    plan = [
+        'E1 = df.groupby("drink")[["paid"]].sum()',
+        'E2 = df.groupby("drink")["drink"].count()',
+        'E3 = (df["drink"] * 30 + "!").head(1)',
+        'E4 = llm("?", E3, df["paid"].to_numpy())',
+    ]
+    cast("rewoo", {"planner": block("\n".join(plan)), "worker": {"value": "x"}, "solver": TOTAL})
+    told = " ".join(cast.heard("solver").split())
+    assert "Latte 7.25" in told and "Latte 2" in told and "<error>" not in told
+    assert "Latte" * 30 + "!" in cast.heard("worker") and "3.75, 2" in cast.heard("worker")
+
+
 def test_a_model_sees_the_value_of_an_input_that_is_no_result(cast):
     plan = 'E1 = llm(f"Of {len(df) * 111}?", inputs=[df["paid"].sum()])\nE2 = llm("?", df["no"])'
     cast("rewoo", {"planner": block(plan), "worker": {"value": "x"}, "solver": TOTAL})
