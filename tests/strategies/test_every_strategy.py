@@ -31,8 +31,8 @@ def test_it_ends_in_a_grounded_answer_in_every_format(model, ask, strategy, plan
         assert roles == ["system", *["user", "assistant"] * (len(roles) // 2 - 1), "user"]
 
 
-@pytest.mark.parametrize("strategy", OTHERS)
-def test_all_roles_keep_to_one_budget(model, ask, strategy):
+@pytest.mark.parametrize("strategy", ["lats", "compiler", "hierarchy"])
+def test_the_budget_ends_work_that_finds_nothing(model, ask, strategy):
     model.says(lambda request: agreeable(request) if "response_format" in request else block("1/0"))
     answer = ask(strategy=strategy, max_steps=4)
     assert (answer.status, answer.value) == ("limit", None)
@@ -47,10 +47,11 @@ def test_a_model_that_can_only_write_plans_still_gets_its_answer_through(model, 
 
 
 @pytest.mark.parametrize("strategy", OTHERS)
-def test_no_role_can_pass_off_a_typed_figure(model, ask, strategy):
+def test_no_role_can_pass_off_a_typed_figure_or_overdraw_the_calls(model, ask, strategy):
     typed = block("final_answer(777.5)")
     model.says(lambda request: agreeable(request) if "response_format" in request else typed)
-    answer = ask(strategy=strategy, max_steps=7)
+    answer = ask(strategy=strategy, max_steps=4)
+    assert len(model.requests) == answer.usage.calls <= 4
     assert answer.status == "ungrounded" and "777.5 [unsupported]" in answer.text
 
 
