@@ -4,8 +4,9 @@ A task waits only for earlier ones, and every task ends, if only by a skip. So i
 """
 
 import asyncio
+import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from codeact.run import Run
@@ -23,6 +24,8 @@ class _Job:
     needs: list["_Job"]
     ended: asyncio.Event
     succeeded: bool = False
+    is_withdrawn: bool = False
+    """Whether the final plan lacks it."""
 
 
 class Schedule:
@@ -41,19 +44,22 @@ class Schedule:
             await self._group.__aexit__(*error)  # type: ignore[arg-type]
 
     def start(self, tasks: Sequence[Task], is_final: bool = False) -> None:
-        """Given the plan so far, of which the first tasks may have started."""
-        begun = [job.task for job in self._jobs]
-        if [*tasks[: len(begun)]] == begun:
-            for task in tasks[len(begun) :]:
-                self._group.create_task(self._work(self._add(task)))
-        elif is_final:  # as when its stream broke off, and the second try said something else
-            same = next(
-                (n for n, (a, b) in enumerate(zip(begun, tasks, strict=False)) if a != b),
-                len(tasks),
-            )
-            for task in tasks[same:]:
-                changed = replace(task, problem="The plan changed after its first tasks had run.")
-                self._group.create_task(self._work(self._add(changed)))
+        """Given the plan so far, of which the first tasks may have started.
+
+        It may yet change, as when its stream breaks off and the second try says something else. So
+        until it is final, only tasks start that change nothing but their own result.
+        """
+        if not is_final:
+            tasks = [*itertools.takewhile(lambda task: task.is_harmless, tasks)]
+        begun = [job for job in self._jobs if not job.is_withdrawn]
+        changes = (n for n, job in enumerate(begun) if job.task != (*tasks, None)[n])
+        same = next(changes, len(begun))
+        if same < len(begun) and not is_final:
+            return
+        for job in begun[same:]:
+            job.is_withdrawn = True
+        for task in tasks[same:]:
+            self._group.create_task(self._work(self._add(task)))
 
     async def run_in_order(self, tasks: Sequence[Task]) -> None:
         for task in tasks:
@@ -83,5 +89,5 @@ class Schedule:
 def _hindrance(job: _Job) -> str | None:
     if any(needed.worker.attempts for needed in job.needs):
         return "Skipped, as the plan had ended."
-    failed = next((needed for needed in job.needs if not needed.succeeded), None)
+    failed = next((one for one in job.needs if not (one.succeeded or one.is_withdrawn)), None)
     return f"Skipped, as {failed.task.name} did not succeed." if failed else None

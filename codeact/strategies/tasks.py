@@ -17,7 +17,7 @@ _TOKEN = re.compile(rf"{_STRING}|#(?P<name>E\d+)\b|#[^\n]*", re.DOTALL)
 _OPENING = re.compile(r"""([-=(\[{,+*/<>&|%@~]|["']:|\b(in|and|or|not|if|else|is))$""")
 _MENTIONS = {"E": re.compile(r"#E(\d+)\b"), "step_": re.compile(r"(?<!\$)\$(\d+)\b")}
 # To learn a tool's arguments they are worked out once more, so they must change nothing.
-_HARMLESS = {
+_PURE = {
     *("str", "int", "float", "list", "len", "round", "sorted", "abs", "join", "tolist", "to_dict"),
     *("item", "sum", "mean", "median", "min", "max", "idxmin", "idxmax", "unique", "head", "tail"),
 }
@@ -49,6 +49,10 @@ class Task:
         if self.is_barrier or earlier.is_barrier:
             return True
         return earlier.makes in {*self.reads, self.makes} - {None} or self.makes in earlier.reads
+
+    @property
+    def is_harmless(self) -> bool:
+        return not self.is_barrier and bool(re.fullmatch(r"(E|step_)\d+", self.makes or "E0"))
 
     @property
     def cell(self) -> str:
@@ -96,6 +100,8 @@ def tasks_in(plan: Plan, toolbox: Toolbox, made: Collection[str], is_whole: bool
         # Only earlier results can be named, so no plan has a cycle.
         if absent := sorted(name for name in task.reads - known if _RESULT.fullmatch(name)):
             task = replace(task, problem=f"{absent[0]} is the result of no earlier task.")
+        if task.makes in ("print", "preview"):
+            task = replace(task, problem=f"Cells use the name {task.makes}. Choose another.")
         if len(tasks) == MAX_STEPS:
             return [*tasks, replace(task, problem=f"A plan may have {MAX_STEPS} tasks.")]
         known.update(re.findall(r"\bE\d+\b", task.code) if task.is_barrier else [task.makes or ""])
@@ -155,8 +161,8 @@ def _task(node: ast.stmt, source: str, toolbox: Toolbox, prefix: str) -> Task:
     if asks and "llm" in reads:
         return replace(task, problem="A call of llm must be a task of its own: NAME = llm(...).")
     inner = [part for part in ast.walk(value) if isinstance(part, ast.Call) and part is not value]
-    is_harmless = all(ast.unparse(one.func).rpartition(".")[2] in _HARMLESS for one in inner)
-    if is_harmless and any(tool.name == called for tool in toolbox.own):
+    is_pure = all(ast.unparse(one.func).rpartition(".")[2] in _PURE for one in inner)
+    if is_pure and any(tool.name == called for tool in toolbox.own):
         return replace(task, tool=called, call=call)
     return task
 

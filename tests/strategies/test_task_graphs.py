@@ -203,10 +203,11 @@ def test_a_draft_in_the_planners_reasoning_starts_no_task(cast):
 
 
 def test_a_plan_whose_stream_broke_off_is_not_mixed_with_its_second_try(cast):
-    broken = Stream("<execute_python>\nE1 = len(df)\nE2 = 3\n", finish=None)
-    replies = {"planner": [broken, block('E1 = df["paid"].sum()\nE2 = E1')], "joiner": TOTAL}
-    assert cast("compiler", replies).value == 13.25
-    assert "The plan changed" in cast.heard("joiner")
+    first = "<execute_python>\nE1 = len(df)\nE2 = 1 / 0\ndf = df.head(1)\nE3 = 3\n"
+    second = block('preview = 1\nE1 = df["paid"].sum()\nE2 = E1')
+    replies = {"planner": [Stream(first, finish=None), second], "joiner": block("final_answer(E2)")}
+    answer = cast("compiler", replies)
+    assert answer.value == 13.25 and "len(df)" in answer.code and "head" not in answer.code
 
 
 def test_no_tool_is_called_before_the_user_has_agreed(cast):
