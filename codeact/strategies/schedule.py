@@ -5,6 +5,7 @@ A task waits only for earlier ones, and every task ends, if only by a skip. So i
 
 import asyncio
 import itertools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -32,6 +33,8 @@ class Schedule:
     def __init__(self, workers: Workers) -> None:
         self._workers, self._run = workers, workers.run
         self._since = len(self._run.branch.ledger.entries)
+        earlier = " ".join(cell.code for cell in self._run.branch.ledger.entries)
+        self._names = {"df", "tables", "pd", "np", *re.findall(r"\b(?!E\d|step_\d)\w+", earlier)}
         self._jobs: list[_Job] = []
         self._room, self._group = asyncio.Semaphore(MAX_AT_ONCE), asyncio.TaskGroup()
 
@@ -50,7 +53,7 @@ class Schedule:
         until it is final, only tasks start that change nothing but their own result.
         """
         if not is_final:
-            tasks = [*itertools.takewhile(lambda task: task.is_harmless, tasks)]
+            tasks = [*itertools.takewhile(self._is_harmless, tasks)]
         begun = [job for job in self._jobs if not job.is_withdrawn]
         changes = (n for n, job in enumerate(begun) if job.task != (*tasks, None)[n])
         same = next(changes, len(begun))
@@ -64,6 +67,9 @@ class Schedule:
     async def run_in_order(self, tasks: Sequence[Task]) -> None:
         for task in tasks:
             await self._work(self._add(task))
+
+    def _is_harmless(self, task: Task) -> bool:
+        return not task.is_barrier and task.makes not in self._names
 
     def _add(self, task: Task) -> _Job:
         needs = [job for job in self._jobs if task.needs(job.task)]

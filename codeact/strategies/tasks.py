@@ -51,10 +51,6 @@ class Task:
         return earlier.makes in {*self.reads, self.makes} - {None} or self.makes in earlier.reads
 
     @property
-    def is_harmless(self) -> bool:
-        return not self.is_barrier and bool(re.fullmatch(r"(E|step_)\d+", self.makes or "E0"))
-
-    @property
     def cell(self) -> str:
         return f"{self.code}\nprint(preview({self.makes}))" if self.makes else self.code
 
