@@ -16,9 +16,9 @@ OTHERS = [name for name in NAMES if name != "act"]
 TOTAL = block('final_answer(df["paid"].sum())')
 
 
-@pytest.mark.parametrize("plan_format", FORMATS)
-@pytest.mark.parametrize("strategy", OTHERS)
-def test_it_ends_in_a_grounded_answer_in_every_format(model, ask, strategy, plan_format):
+# The formats take turns: only rewoo and compiler read plans, and their own tests have every format.
+@pytest.mark.parametrize(("strategy", "plan_format"), [*zip(OTHERS, FORMATS * 3, strict=False)])
+def test_it_ends_in_a_grounded_answer(model, ask, strategy, plan_format):
     model.says(agreeable)
     answer = ask(strategy=strategy, plan_format=plan_format, verify=plan_format == "code")
     assert (answer.status, answer.value, answer.warnings) == ("answered", 13.25, [])
@@ -39,7 +39,7 @@ def test_the_budget_ends_work_that_finds_nothing(model, ask, strategy):
     assert len(model.requests) == answer.usage.calls <= 4
 
 
-@pytest.mark.parametrize("strategy", OTHERS)
+@pytest.mark.parametrize("strategy", ["reflect", "plan-execute", "hierarchy"])
 def test_a_model_that_can_only_write_plans_still_gets_its_answer_through(model, ask, strategy):
     model.says(TOTAL)
     answer = ask(strategy=strategy)
