@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
+from codeact import prompts
 from codeact.events import Message
 from codeact.models.reply import CHARS_PER_TOKEN
 
@@ -165,10 +166,8 @@ class History:
         at, turn = max(enumerate(self._turns), key=lambda pair: len(pair[1].output))
         if len(turn.output) <= MIN_OUTPUT_CHARS:
             return None
-        half = turn.output[: len(turn.output) // 2]
-        start = re.sub(r"[\w.,]{0,40}\Z", "", half)  # half a figure is another figure
-        mark = "[the rest is cut: do not answer from a part]" if turn.role == "user" else "[…]"
-        self._turns[at] = turn.showing(f"{start}\n{mark}")
+        mark = prompts.CUT if turn.role == "user" else "[…]"
+        self._turns[at] = turn.showing(prompts.cut(turn.output, len(turn.output) // 2, mark))
         return "part of the last step"
 
     def _drop_words(self) -> str | None:

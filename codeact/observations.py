@@ -40,8 +40,7 @@ class Observations:
         for plan, entries, answer in work:
             output, error = self._seen(entries) if entries else ("", "")
             if len(output) > MAX_REPORTED_CHARS:
-                start = re.sub(r"[\w.,]{0,40}\Z", "", output[:MAX_REPORTED_CHARS])
-                output = f"{start}\n[the rest is cut: do not answer from a part]"
+                output = prompts.cut(output, MAX_REPORTED_CHARS)
             ending = entries[-1].result.ending if entries and not error else None
             if self.private and ending:
                 output, answer = "", f"({ending.status}, withheld)"

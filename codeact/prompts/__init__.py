@@ -1,9 +1,12 @@
 """The words sent to the model, as template files."""
 
 import functools
+import re
 from pathlib import Path
 
 import jinja2
+
+CUT = "[the rest is cut: do not answer from a part]"
 
 
 @functools.cache
@@ -24,3 +27,8 @@ def words(strategy: str, name: str, **values: object) -> str:
     """A strategy's prompts are the macros of one file."""
     macros = _templates().get_template(f"strategies/{strategy}.j2").module
     return str(getattr(macros, name)(**values)).strip()
+
+
+def cut(text: str, length: int, mark: str = CUT) -> str:
+    start = re.sub(r"[\w.,]{0,40}\Z", "", text[:length])  # half a figure is another figure
+    return f"{start}\n{mark}"
