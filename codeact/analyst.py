@@ -1,8 +1,10 @@
 """The blocking face of codeact, for scripts and notebooks."""
 
 import os
+import warnings
 import weakref
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from codeact.answer import Answer
@@ -11,7 +13,7 @@ from codeact.conversation import Conversation
 from codeact.errors import InputError
 from codeact.reading import ReadingKeywords, checked_reading
 from codeact.run import Confirm
-from codeact.settings import Settings, steps_for
+from codeact.settings import Settings
 from codeact.strategies import Given, as_strategy
 from codeact.tables import Source
 from codeact.terminal import Terminal
@@ -28,7 +30,7 @@ class Analyst:
     `files` are files or folders, and `tables` are DataFrames by name; the first of all is `df`.
     The options are those of `codeact ask`. `tools` holds your own functions, "basic" or "extended",
     or both. `strategy` may be a `Strategy`, a `Team` or your own function, and `roles` gives its
-    roles other models. `progress=False` keeps stderr silent.
+    roles other models. `resume` goes on from a saved run. `progress=False` keeps stderr silent.
     """
 
     def __init__(
@@ -37,62 +39,91 @@ class Analyst:
         tables: "Mapping[str, pd.DataFrame] | None" = None,
         model: str | None = None,
         base_url: str | None = None,
-        plan_format: str = Settings.plan_format,
+        plan_format: str | None = None,
         tools: UserTool | Iterable[UserTool] = (),
-        strategy: Given = Settings.strategy,
+        strategy: Given | None = None,
         roles: Mapping[str, str] | None = None,
         sandbox: str | None = None,
         max_steps: int | None = None,
-        max_tokens: int = Settings.max_tokens,
-        timeout: float = Settings.timeout,
-        memory: str = Settings.memory,
-        private: bool = False,
-        verify: bool = False,
+        max_tokens: int | None = None,
+        timeout: float | None = None,
+        memory: str | None = None,
+        image: str | None = None,
+        packages: Iterable[str] | None = None,
+        private: bool | None = None,
+        verify: bool | None = None,
         confirm: bool | Confirm = False,
-        keep: bool = True,
+        keep: bool | None = None,
         save: str | os.PathLike[str] | None = None,
+        resume: str | os.PathLike[str] | None = None,
         progress: bool = True,
         describe: str | os.PathLike[str] | None = None,
         **reading: Unpack[ReadingKeywords],
     ) -> None:
-        if tables is not None and not isinstance(tables, Mapping):
-            raise InputError("Give each frame a name: tables={'name': frame}.")
         tool_set, own = chosen_tools(tools)
-        chosen = as_strategy(strategy)
-        settings = Settings(
+        chosen = None if strategy is None else as_strategy(strategy)
+        settings = Settings.chosen(
             model=model,
             base_url=base_url,
             plan_format=plan_format,
-            tools=tool_set or Settings.tools,
-            strategy=chosen.name,
-            roles={} if roles is None else roles,
+            tools=tool_set,
+            strategy=chosen.name if chosen else None,
+            roles=roles,
             sandbox=sandbox,
-            max_steps=steps_for(max_steps, [chosen.name]),
+            max_steps=max_steps,
             max_tokens=max_tokens,
             timeout=timeout,
             memory=memory,
+            image=image,
+            packages=packages,
             private=private,
             verify=verify,
             keep=keep,
             reading=checked_reading(reading),
             describe=None if describe is None else os.fspath(describe),
         )
+        chosen = chosen or as_strategy(settings.strategy)
         self._terminal = Terminal() if progress or confirm is True else None
         listeners = [self._terminal] if self._terminal else []
         asker = ask_the_user if confirm is True else confirm or None
         self._conversation = Conversation.about(
-            files, tables or {}, settings, chosen, listeners, own, save, asker
+            files, _frames(tables), settings, chosen, listeners, own, save, asker, resume
         )
         self._close = weakref.finalize(self, _close, self._conversation, os.getpid())
 
     def ask(self, question: str) -> Answer:
         """Raises `ModelError` or `SandboxError` if either is unavailable; ask again later."""
-        if not self._close.alive:
-            raise InputError("This Analyst is closed. Make a new one.")
-        answer = blocking(self._conversation.ask(question))
+        answer = blocking(self._open.ask(question))
         if self._terminal:
             self._terminal.footer(answer)
         return answer
+
+    def add(
+        self,
+        *files: Source,
+        tables: "Mapping[str, pd.DataFrame] | None" = None,
+        **reading: Unpack[ReadingKeywords],
+    ) -> list[str]:
+        """Add tables, and return their names. The reading options are for these alone."""
+        added = blocking(self._open.add(files, _frames(tables), checked_reading(reading)))
+        return [table.name for table in added]
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Record the conversation in this file, so far and from now on."""
+        blocking(self._open.save(path))
+        return Path(path)
+
+    def export(self, out: str | os.PathLike[str], *, force: bool = False) -> Path:
+        """Write the whole conversation as .ipynb, .py, .md or .html."""
+        for doubt in blocking(self._open.export(Path(out), force)):
+            warnings.warn(doubt, stacklevel=2)
+        return Path(out)
+
+    @property
+    def _open(self) -> Conversation:
+        if not self._close.alive:
+            raise InputError("This Analyst is closed. Make a new one.")
+        return self._conversation
 
     def close(self) -> None:
         """End the sandbox and the model, and remove the copies of the tables."""
@@ -103,6 +134,12 @@ class Analyst:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _frames(tables: Mapping[str, Any] | None) -> Mapping[str, Any]:
+    if tables is not None and not isinstance(tables, Mapping):
+        raise InputError("Give each frame a name: tables={'name': frame}.")
+    return tables or {}
 
 
 def _close(conversation: Conversation, owner: int) -> None:

@@ -16,7 +16,7 @@ from codeact.formats import FORMATS
 from codeact.grounding import Ledger
 from codeact.history import History
 from codeact.kernel.kernel import Kernel
-from codeact.models.choose import find_model
+from codeact.models.choose import model_for
 from codeact.models.model import Model
 from codeact.models.roles import RoleModels
 from codeact.periods import Period, find_periods
@@ -113,6 +113,7 @@ class Conversation:
         tools: HostTools,
         save: str | os.PathLike[str] | None,
         confirm: Confirm | None,
+        resume: str | os.PathLike[str] | None = None,
     ) -> "Conversation":
         """Reads the tables at once."""
         check_names(settings, [strategy])
@@ -168,7 +169,7 @@ class Conversation:
             self._kernel = await self._workspace.new_kernel(emit, self._tools)
         self._kernel.warm_up()
         if self._model is None:
-            self._model = await in_thread(lambda: find_model(settings.model, settings.base_url))
+            self._model = await in_thread(lambda: model_for(settings))
         await self._model.start(emit)
         await self._roles.start(self._model, emit)
         if not self._is_recorded:  # the files are hashed while the sandbox boots

@@ -23,6 +23,10 @@ class ReadingWarning(UserWarning):
     """A file was read, but the reading could be wrong."""
 
 
+class Terminated(KeyboardInterrupt):
+    """SIGTERM or a closed terminal: unlike Ctrl-C, it ends a conversation too."""
+
+
 def one_line(cause: object, limit: int = 300) -> str:
     """Another program's message, made fit to quote inside one of ours."""
     text = " ".join(str(cause).split()).rstrip(".")

@@ -103,6 +103,10 @@ class Started:
     sandbox: str
     private: bool
     strategy: str = "act"
+    number: int = 0
+    """Among the conversation's questions, from 1; or 0 where only its place tells."""
+    is_code: bool = False
+    """Whether the question is a cell of the user's own, which no model answers."""
 
 
 @dataclass(frozen=True)
@@ -224,6 +228,8 @@ class Drew:
 
     name: str
     base64: str
+    caption: str = ""
+    """What it shows, for a reader who cannot see it."""
 
 
 @dataclass(frozen=True)

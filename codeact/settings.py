@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any, Self
 
 from codeact.errors import InputError, check_choice
 from codeact.reading import Reading
@@ -35,6 +36,17 @@ class Settings:
     """The path of a file that says what the columns mean."""
     roles: Mapping[str, str] = field(default_factory=dict)
     """The models of the roles that have their own."""
+    image: str | None = None
+    """The user's own Docker image."""
+    packages: tuple[str, ...] = ()
+    """More for the sandbox, as pip names them."""
+
+    @classmethod
+    def chosen(cls, **given: Any) -> Self:
+        """What the user gave, where None is nothing, over the defaults."""
+        values = {name: value for name, value in given.items() if value is not None}
+        values.setdefault("max_steps", steps_for(None, [values.get("strategy", cls.strategy)]))
+        return cls(**values)
 
     def __post_init__(self) -> None:
         for name, variable in (

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from codeact.events import Emit, FileRead, Loaded, TableRead
-from codeact.kernel.choose import find_launcher
+from codeact.kernel.choose import launcher_for
 from codeact.kernel.kernel import Kernel
 from codeact.kernel.launcher import Launcher
 from codeact.kernel.link import Tools
@@ -45,7 +45,7 @@ class Workspace:
         """A clean one, which is the caller's to close."""
         settings = self._settings
         if self.launcher is None:
-            launcher = await in_thread(lambda: find_launcher(settings.sandbox, emit))
+            launcher = await in_thread(lambda: launcher_for(settings, emit))
             await in_thread(lambda: launcher.prepare(emit))
             self.launcher = launcher
         return Kernel(self.launcher, self._staging, settings.memory_bytes, settings.timeout, tools)

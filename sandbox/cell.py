@@ -1,6 +1,5 @@
 """The names that a cell starts with."""
 
-import itertools
 import sys
 import warnings
 from pathlib import Path
@@ -18,7 +17,6 @@ MAX_NOTE_CHARS = 10_000
 
 tables: dict[str, pd.DataFrame] = {}
 _endings: list[dict[str, Any]] = []
-_figure_numbers = itertools.count(1)
 
 
 class Ended(BaseException):
@@ -54,15 +52,20 @@ HELPERS = {
 
 
 def prepare(namespace: dict[str, Any], sockets: Path) -> None:
-    def load(paths: dict[str, str], built_in: list[str], own: list[str]) -> None:
+    def equip(built_in: list[str], own: list[str]) -> None:
         namespace.update({name: getattr(tools, name) for name in built_in})
         namespace.update({name: stand_in(name, sockets) for name in own})
+
+    def load(paths: dict[str, str]) -> None:
+        is_first = not tables
         for name, path in paths.items():
             table = pa.ipc.open_file(pa.memory_map(path)).read_all()
             tables[name] = table.to_pandas(date_as_object=False)
-        namespace["df"] = next(iter(tables.values()))
+        if is_first:
+            namespace["df"] = next(iter(tables.values()))
+        namespace["tables"] = tables
 
-    namespace.update(pd=pd, np=np, tables=tables, _load=load)
+    namespace.update(pd=pd, np=np, _equip=equip, _load=load)
     for category in (DeprecationWarning, PendingDeprecationWarning, FutureWarning):
         warnings.simplefilter("ignore", category)  # they cost tokens, and change no result
     np.set_printoptions(legacy="1.25", suppress=True)  # 3.5, not np.float64(3.5)
@@ -72,31 +75,12 @@ def prepare(namespace: dict[str, Any], sockets: Path) -> None:
     pd.set_option("display.float_format", "{:.12g}".format)
 
 
-def finish(last_expression: object, began: float) -> dict[str, Any]:
-    """After each cell: save its charts, and say how it ended."""
+def finish(last_expression: object) -> dict[str, Any]:
+    """After each cell: say how it ended."""
     ending = _endings[0] if _endings else None
     _endings.clear()
-    _save_figures(began)
     shape = getattr(last_expression, "shape", None)
     outline = type(last_expression).__name__
     if isinstance(shape, tuple) and shape:
         outline += f" of shape {shape}"
     return {"ending": ending, "outline": outline[:200]}
-
-
-def _save_figures(began: float) -> None:
-    pyplot = sys.modules.get("matplotlib.pyplot")
-    if pyplot is None:
-        return
-    out = Path.home() / "out"
-    pictures = [path for path in out.glob("*") if path.suffix in (".png", ".jpg", ".svg", ".pdf")]
-    saved = sum(path.lstat().st_mtime >= began for path in pictures)
-    numbers = pyplot.get_fignums()
-    for number in numbers if len(numbers) > saved else []:  # else the cell has saved them itself
-        path = out / f"figure-{next(_figure_numbers)}.png"
-        try:
-            pyplot.figure(number).savefig(path, dpi=120, bbox_inches="tight")
-            print(f"[a chart was saved as out/{path.name}]")
-        except Exception as error:
-            print(f"[a chart could not be drawn: {error}]")
-    pyplot.close("all")

@@ -16,8 +16,10 @@ from pathlib import Path
 from typing import Any
 
 import cell
+import charts
 import findings
 import tracing
+import variables
 import watch_filters
 import watch_rows
 import watch_ties
@@ -87,6 +89,8 @@ def main() -> None:
 
     began, snapshot = 0.0, Snapshot({}, {})
     known: set[str] = set()
+    given: set[str] = set()
+    """The names that no cell has made."""
     threads: set[threading.Thread] = set()
     pipe = os.dup(1)
 
@@ -104,7 +108,8 @@ def main() -> None:
         for stream in (1, 2):
             os.dup2(pipe, stream)
         tracing.take_streams()
-        fields = cell.finish(result.result, began)
+        charts.save_figures(began)
+        fields = cell.finish(result.result)
         error = result.error_before_exec or result.error_in_exec
         if error is not None and not isinstance(error, cell.Ended):
             fields = describe(error, result.info.raw_cell or "", shell.user_ns)
@@ -113,6 +118,10 @@ def main() -> None:
             fields["undone"] = snapshot.restore()
         new = [name[:100] for name in shell.user_ns if name not in known and name[:1].isalpha()]
         fields |= {**tracing.take(), "findings": findings.take(), "names": new[:MAX_NAMES]}
+        if not result.info.raw_cell.startswith("_equip("):
+            fields["variables"] = variables.outline(shell.user_ns, given)
+        else:
+            given.update(shell.user_ns)
         fields["threads"] = threads_left(threads)
         shell.history_manager.outputs.clear()
         # The traceback would keep all that the failed functions had allocated.

@@ -104,6 +104,84 @@ def ask(
     return answer_question(question, files, settings, tool or [], save, confirm, as_json)
 
 
+@app.command(epilog="Example: codeact chat sales.csv")
+def chat(
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="FILE...", help="As for `ask`. With --resume: newer files, if any."),
+    ] = None,
+    resume: Annotated[
+        str | None, option("--resume", "RUN", "Go on from a saved conversation, or from `last`.")
+    ] = None,
+    model: shared.Model = None,
+    base_url: shared.BaseUrl = None,
+    plan_format: Annotated[
+        str,
+        option("--plan-format", "NAME", "How the model writes its plan: code, json, xml or text."),
+    ] = Settings.plan_format,
+    tools: shared.ToolSet = Settings.tools,
+    tool: shared.Tools = None,
+    strategy: Annotated[
+        str,
+        option(
+            "--strategy",
+            "NAME",
+            "How the model is driven: one that `codeact strategies` lists, or MODULE:FUNCTION.",
+        ),
+    ] = Settings.strategy,
+    role: shared.Roles = None,
+    sandbox: shared.Sandbox = None,
+    max_steps: shared.MaxSteps = None,
+    max_tokens: shared.MaxTokens = Settings.max_tokens,
+    timeout: shared.Timeout = Settings.timeout,
+    memory: shared.Memory = Settings.memory,
+    private: shared.Private = False,
+    confirm: Annotated[
+        bool, typer.Option("--confirm", help="Show each cell, and wait for run, edit or stop.")
+    ] = False,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Run the cells again in a clean sandbox, and compare.")
+    ] = False,
+    no_keep: Annotated[
+        bool, typer.Option("--no-keep", help="Do not keep this run as `last`.")
+    ] = False,
+    save: Annotated[Path | None, option("--save", "PATH", "Record the run in this file.")] = None,
+    delimiter: shared.Delimiter = None,
+    encoding: shared.Encoding = None,
+    header_row: shared.HeaderRow = None,
+    sheet: shared.Sheets = None,
+    date_order: shared.DateOrder = None,
+    decimal: shared.Decimal = None,
+    types: shared.Types = None,
+    raw: shared.Raw = False,
+    describe: shared.Describe = None,
+) -> int:
+    """Hold a conversation about some tables. Type /help in it for its commands."""
+    from codeact.cli.chat import converse
+
+    settings = Settings(
+        model=model,
+        base_url=base_url,
+        plan_format=plan_format,
+        tools=tools,
+        strategy=strategy,
+        roles=roles_from(role),
+        sandbox=sandbox,
+        max_steps=steps_for(max_steps, [strategy]),
+        max_tokens=max_tokens,
+        timeout=timeout,
+        memory=memory,
+        private=private,
+        verify=verify,
+        keep=not no_keep,
+        reading=reading_from(
+            delimiter, encoding, header_row, sheet, date_order, decimal, types, raw
+        ),
+        describe=describe,
+    )
+    return converse(files or [], settings, tool or [], save, confirm, resume)
+
+
 @app.command(epilog="Example: codeact replay last april.csv")
 def replay(
     run: shared.Run,

@@ -9,7 +9,7 @@ from rich.text import Text
 from codeact.cli.output import ANSWERED, UNAVAILABLE
 from codeact.errors import CodeactError, SandboxError
 from codeact.kernel.bubblewrap import Bubblewrap
-from codeact.kernel.choose import find_launcher
+from codeact.kernel.choose import launcher_for
 from codeact.kernel.docker import Docker
 from codeact.kernel.kernel import Kernel
 from codeact.kernel.launcher import Launcher
@@ -52,7 +52,7 @@ async def _examine(settings: Settings) -> int:
 
 
 async def _check_sandbox(settings: Settings) -> str:
-    launcher: Launcher = find_launcher(settings.sandbox, lambda event: None)
+    launcher: Launcher = launcher_for(settings, lambda event: None)
     if isinstance(launcher, Docker) and not launcher.image.exists():
         return "questions will run in docker"
     with contextlib.closing(Staging()) as staging:

@@ -5,6 +5,8 @@ import signal
 import sys
 from collections.abc import Iterator
 
+from codeact.errors import Terminated
+
 
 @contextlib.contextmanager
 def tidy_on_signals() -> Iterator[None]:
@@ -14,7 +16,7 @@ def tidy_on_signals() -> Iterator[None]:
     def interrupt(number: int, _: object) -> None:
         signal.signal(number, signal.SIG_DFL)
         received.append(number)
-        raise KeyboardInterrupt
+        raise Terminated
 
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:  # nohup's choice stands

@@ -17,7 +17,7 @@ from codeact.comparing.trials import Entrant, Trial
 from codeact.conversation import Conversation
 from codeact.errors import CodeactError, InputError, ModelError, SandboxError
 from codeact.events import Emit, Event, Finished, Fleeting
-from codeact.kernel.choose import find_launcher
+from codeact.kernel.choose import launcher_for
 from codeact.kernel.launcher import Launcher
 from codeact.models.choose import find_model
 from codeact.models.model import Model
@@ -92,7 +92,7 @@ class Contest:
 
     async def run(self) -> None:
         """The models take turns, so that only one is in memory."""
-        launcher = await in_thread(lambda: find_launcher(self.plan.settings.sandbox, self.emit))
+        launcher = await in_thread(lambda: launcher_for(self.plan.settings, self.emit))
         await in_thread(lambda: launcher.prepare(self.emit))
         base_url = self.plan.settings.base_url
         models = [await in_thread(partial(find_model, n, base_url)) for n in self.plan.models]

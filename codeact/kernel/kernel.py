@@ -156,7 +156,8 @@ class Kernel:
         inputs = self._link.sandbox.inputs
         paths = {name: f"{inputs}/{file}" for name, file in self._staging.tables.items()}
         own = [*self._tools.names] if self._tools else []
-        loaded = await self._execute(f"_load({paths!r}, {[*BUILT_IN]!r}, {own!r})", BOOT_SECONDS)
+        code = f"_equip({[*BUILT_IN]!r}, {own!r}); _load({paths!r})"
+        loaded = await self._execute(code, BOOT_SECONDS)
         if loaded.error:
             await self._stop()
             said = (loaded.output or self._last_words).strip().rpartition("\n")[2]

@@ -84,6 +84,14 @@ class Finding(BaseModel):
     """Of tied rows: their labels under "", and the distinct values of each column."""
 
 
+class Variable(BaseModel):
+    kind: str = Field(max_length=100)
+    shape: list[int] = Field(max_length=2)
+    index: _Texts = []
+    columns: _Texts = []
+    """The first few. After a pivot, these are values from the data."""
+
+
 class Result(BaseModel):
     """What one cell came to."""
 
@@ -105,6 +113,8 @@ class Result(BaseModel):
     findings: list[Finding] = Field([], max_length=100, fail_fast=True)
     names: list[_Text] = Field([], max_length=100, fail_fast=True)
     """The variables that the cell made."""
+    variables: dict[_Text, Variable] | None = Field(None, max_length=400, fail_fast=True)
+    """`df`, and all that cells have made."""
     threads: int = 0
     """How many it left running."""
     sizes: dict[_Text, Annotated[int, Field(ge=0)]] = Field(

@@ -5,6 +5,11 @@ from pathlib import Path
 
 from codeact.errors import ModelError
 from codeact.models.model import Model
+from codeact.settings import Settings
+
+
+def model_for(settings: Settings) -> Model:
+    return find_model(settings.model, settings.base_url)
 
 
 def find_model(name: str | None, base_url: str | None) -> Model:
