@@ -1,17 +1,15 @@
 """The options of a conversation, checked once, for the command line and Python alike."""
 
 import math
-import os
-import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from typing import Any, Self
 
+from codeact.config.choices import MIN_MEMORY, SANDBOXES, bytes_in, strategies_in
+from codeact.config.places import Place, Places
 from codeact.errors import InputError, check_choice
 from codeact.reading import Reading
 
-SANDBOXES = ("auto", "docker", "bubblewrap", "none")
-MIN_MEMORY = 512 * 2**20
 STRATEGY_STEPS = 30
 """The default of --max-steps where a strategy has several roles."""
 
@@ -40,22 +38,26 @@ class Settings:
     """The user's own Docker image."""
     packages: tuple[str, ...] = ()
     """More for the sandbox, as pip names them."""
+    places: InitVar[Places | None] = None
+    """The named models. It is no field, since fields go into run files, and addresses must not."""
 
     @classmethod
-    def chosen(cls, **given: Any) -> Self:
-        """What the user gave, where None is nothing, over the defaults."""
-        values = {name: value for name, value in given.items() if value is not None}
-        values.setdefault("max_steps", steps_for(None, [values.get("strategy", cls.strategy)]))
-        return cls(**values)
+    def chosen(cls, defaults: Mapping[str, Any] | None = None, /, **given: Any) -> Self:
+        """What the user gave, where None is nothing, over the environment, file and defaults."""
+        # Imported late, since `--help` shows the defaults and needs no file.
+        from codeact.config.file import read_config
+        from codeact.config.layers import in_effect
 
-    def __post_init__(self) -> None:
-        for name, variable in (
-            ("model", "CODEACT_MODEL"),
-            ("base_url", "OPENAI_BASE_URL"),
-            ("sandbox", "CODEACT_SANDBOX"),
-        ):
-            given = getattr(self, name) or os.environ.get(variable, "")
-            object.__setattr__(self, name, str(given).strip() or None)
+        effect = in_effect(given, read_config())
+        values = {**(defaults or {}), **effect.values}
+        if strategies_in(values.get("strategy", cls.strategy)) != [cls.strategy]:
+            values.setdefault("max_steps", STRATEGY_STEPS)
+        return cls(**values, places=effect.places)
+
+    def __post_init__(self, places: Places | None) -> None:
+        object.__setattr__(self, "places", places)  # where `dataclasses.replace` finds it
+        object.__setattr__(self, "image", _image(self.image))
+        object.__setattr__(self, "packages", _packages(self.packages))
         check_choice("sandbox", self.sandbox or "auto", SANDBOXES)
         for name in ("max_steps", "max_tokens", "timeout"):
             limit = getattr(self, name)
@@ -70,19 +72,33 @@ class Settings:
         if self.memory_bytes < MIN_MEMORY:
             raise InputError(f"--memory {self.memory} is too little for pandas. Give 512m or more.")
 
+    def place_of(self, model: str | None) -> Place:
+        return self.named.of(model, self.base_url)
+
+    @property
+    def named(self) -> Places:
+        return vars(self)["places"] or Places()
+
     @property
     def writes_code(self) -> bool:
         return self.plan_format == "code"
 
     @property
     def memory_bytes(self) -> int:
-        size = re.fullmatch(r"(\d+(?:\.\d+)?) *(?:([kmgt])i?)?b?", str(self.memory).strip().lower())
-        if not size:
+        if (size := bytes_in(self.memory)) is None:
             raise InputError(f"--memory takes a size such as 512m or 4g, not {self.memory!r}.")
-        return int(float(size[1]) * 1024 ** " kmgt".index(size[2] or " "))
+        return size
 
 
-def steps_for(given: int | None, strategies: Iterable[str]) -> int:
-    if given is not None:
-        return given
-    return Settings.max_steps if {*strategies} == {Settings.strategy} else STRATEGY_STEPS
+def _image(given: object) -> str | None:
+    """An empty name turns the file's image off."""
+    if not isinstance(given, str | None):
+        raise InputError(f"--image takes the name of a Docker image, not {given!r}.")
+    return (given or "").strip() or None
+
+
+def _packages(given: object) -> tuple[str, ...]:
+    names = [*given] if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not all(isinstance(name, str) for name in names):
+        raise InputError("Name each package as pip does: packages=['geopandas', 'shapely>=2'].")
+    return tuple(dict.fromkeys(filter(None, (str(name).strip() for name in names))))

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from codeact.answer import Answer
 from codeact.events import Emit
@@ -23,6 +23,8 @@ def replay(
     run: str | os.PathLike[str],
     *files: Source,
     sandbox: str | None = None,
+    image: str | None = None,
+    packages: Iterable[str] | None = None,
     timeout: float | None = None,
     memory: str | None = None,
     tools: UserTool | Iterable[UserTool] = (),
@@ -33,7 +35,18 @@ def replay(
     terminal = Terminal() if progress else None
     emit = terminal or (lambda _: None)
     own = chosen_tools(tools)[1]
-    answer = replayed(run, files, sandbox, timeout, memory, checked_reading(reading), own, emit)
+    answer = replayed(
+        run,
+        files,
+        own,
+        emit,
+        reading=checked_reading(reading),
+        sandbox=sandbox,
+        image=image,
+        packages=packages,
+        timeout=timeout,
+        memory=memory,
+    )
     if terminal:
         terminal.footer(answer)
     return answer
@@ -42,20 +55,17 @@ def replay(
 def replayed(
     name: str | os.PathLike[str],
     files: Sequence[Source],
-    sandbox: str | None,
-    timeout: float | None,
-    memory: str | None,
-    reading: Reading,
     own: HostTools,
     emit: Emit,
+    reading: Reading,
+    **given: Any,
 ) -> Answer:
+    """The run's limits lie over the user's defaults, since its cells are known to fit them."""
     run = read_run(name)
-    settings = Settings(
-        sandbox=sandbox,
-        timeout=run.settings.timeout if timeout is None else timeout,
-        memory=memory or run.settings.memory,
-        reading=run.settings.reading.overridden_by(reading),
-    )
+    for limit in ("timeout", "memory"):
+        if given.get(limit) is None:
+            given[limit] = getattr(run.settings, limit)
+    settings = Settings.chosen(**given, reading=run.settings.reading.overridden_by(reading))
     return blocking(replay_run(run, files, settings, own, emit))
 
 

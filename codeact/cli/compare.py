@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rich.console import Console
 
+from codeact.cli.grammar import Given
 from codeact.cli.output import ANSWERED, BAD_INPUT, UNAVAILABLE, stdout_kept_clear, to_stdout
 from codeact.cli.tally import Tally
 from codeact.comparing import questions, screen, sheets
@@ -16,11 +17,28 @@ from codeact.comparing.contest import Contest, Plan
 from codeact.comparing.folder import REPORTS, Folder
 from codeact.comparing.page import page
 from codeact.comparing.summary import Figures, Prices, summarise
+from codeact.config.choices import strategies_in
 from codeact.conversation import check_names
 from codeact.errors import InputError
 from codeact.printing import printable
+from codeact.settings import Settings
+from codeact.strategies import Strategy
 from codeact.tables import counted, read_meanings
 from codeact.threads import blocking
+from codeact.tools import HostTools
+
+
+def plan_from(given: Given, settings: Settings, repeats: int) -> Plan:
+    """In `settings`, the plan format, the strategy and the model are still lists."""
+    names = strategies_in(",".join(comma_list(settings.strategy, "--strategy")))
+    known = questions_from(given["questions"], given["files"] or [], given["answer"])
+    asked = questions.chosen(known, comma_list(given["tag"], "--tag"), given["limit"])
+    formats = comma_list(settings.plan_format, "--plan-format")
+    models = comma_list(settings.model, "--model")
+    with stdout_kept_clear():
+        own, strategies = HostTools(given["tool"] or []), {name: Strategy(name) for name in names}
+    settings = replace(settings, plan_format=Settings.plan_format, strategy=Settings.strategy)
+    return Plan(asked, formats, strategies, [*models] or [None], repeats, settings, own)
 
 
 def questions_from(

@@ -1,11 +1,14 @@
-"""Reports on the sandbox, its image and the model. It builds and downloads nothing."""
+"""Reports on the settings, the sandbox and the model. It builds and downloads nothing."""
 
 import contextlib
+from collections.abc import Mapping
+from typing import Any
 
 import pyarrow as pa
 from rich.console import Console
 from rich.text import Text
 
+from codeact.cli.in_effect import findings
 from codeact.cli.output import ANSWERED, UNAVAILABLE
 from codeact.errors import CodeactError, SandboxError
 from codeact.kernel.bubblewrap import Bubblewrap
@@ -14,15 +17,18 @@ from codeact.kernel.docker import Docker
 from codeact.kernel.kernel import Kernel
 from codeact.kernel.launcher import Launcher
 from codeact.kernel.staging import Staging
-from codeact.models.choose import find_model
+from codeact.models.choose import model_for
 from codeact.printing import printable
 from codeact.settings import Settings
 from codeact.threads import blocking
 
-_STYLES = {"ok": "green", "note": "yellow", "fail": "red"}
+_STYLES = {"ok": "green", "note": "yellow", "fail": "red", "": ""}
 
 
-def examine(settings: Settings) -> int:
+def examine(choices: Mapping[str, Any]) -> int:
+    settings = Settings.chosen(**choices)
+    for finding in findings(choices, settings):
+        _say(*finding)
     return blocking(_examine(settings))
 
 
@@ -68,7 +74,7 @@ async def _check_sandbox(settings: Settings) -> str:
 
 
 async def _check_model(settings: Settings) -> str:
-    model = find_model(settings.model, settings.base_url)
+    model = model_for(settings)
     try:
         return await model.check()
     finally:

@@ -1,143 +1,151 @@
-"""Options that several commands share."""
+"""The options that commands share. One whose key is a field of `Settings` goes there by itself."""
 
-from typing import Annotated
+from collections.abc import Sequence
 
-import typer
-
+from codeact.cli import offers
+from codeact.cli.grammar import Option
+from codeact.config.choices import PLAN_FORMATS, SANDBOXES, STRATEGIES, TOOL_SETS
 from codeact.errors import InputError
-from codeact.reading import Reading, checked_reading
+from codeact.reading import DATE_ORDERS, TYPES
 from codeact.settings import STRATEGY_STEPS, Settings
 
 
-def option(name: str, metavar: str, help: str) -> object:
-    return typer.Option(name, metavar=metavar, help=help)
+def switch(flag: str, help: str, is_negatable: bool = False) -> Option:
+    return Option(flag, "", help, bool, is_negatable=is_negatable)
 
 
-def count(name: str, most: int | None, help: str) -> object:
-    return typer.Option(name, metavar="N", min=1, max=most, help=help)
+def _roles(given: Sequence[str]) -> dict[str, str]:
+    return {role.strip(): name.strip() for role, _, name in (one.partition("=") for one in given)}
 
 
-Files = Annotated[
-    list[str],
-    typer.Argument(
-        metavar="FILE",
-        help="CSV and other delimited text, xlsx, xls, ods, Parquet or JSON; a folder of them; "
-        "or - for standard input.",
-    ),
-]
-Run = Annotated[
-    str, typer.Argument(metavar="RUN", help="A file from --save, or `last` for the newest run.")
-]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-Model = Annotated[
-    str | None,
-    option(
-        "--model",
-        "NAME",
-        "A model of the endpoint; or, to run here, `embedded`, a hub name or a path. "
-        "[env: CODEACT_MODEL]",
-    ),
-]
-BaseUrl = Annotated[
-    str | None,
-    option(
-        "--base-url",
-        "URL",
-        "An OpenAI-compatible endpoint; its key is OPENAI_API_KEY. [env: OPENAI_BASE_URL]",
-    ),
-]
-Sandbox = Annotated[
-    str | None,
-    option(
-        "--sandbox",
-        "NAME",
-        "auto (the default), docker, bubblewrap, or none to run the model's code on this "
-        "machine. [env: CODEACT_SANDBOX]",
-    ),
-]
-ToolSet = Annotated[
-    str, option("--tools", "SET", "The tools of json, xml and text plans: basic or extended.")
-]
-Tools = Annotated[
-    list[str] | None,
-    option(
-        "--tool",
-        "MODULE:FUNCTION",
-        "A function of yours, which the model may call. It runs on this machine. May be repeated.",
-    ),
-]
-Roles = Annotated[
-    list[str] | None,
-    option("--role", "ROLE=MODEL", "Another model for one of a strategy's roles. May be repeated."),
-]
-MaxSteps = Annotated[
-    int | None,
-    option(
-        "--max-steps",
-        "N",
-        "The most model calls for a question, over all roles.  "
-        f"[default: {Settings.max_steps} for act, else {STRATEGY_STEPS}]",
-    ),
-]
-MaxTokens = Annotated[
-    int, option("--max-tokens", "N", "The most tokens for a question, in and out.")
-]
-Timeout = Annotated[float, option("--timeout", "SECONDS", "The time limit of one cell.")]
-Memory = Annotated[str, option("--memory", "SIZE", "The sandbox's memory limit.")]
-Private = Annotated[
-    bool, typer.Option("--private", help="Send names, types and counts, but no cell value.")
-]
-
-Delimiter = Annotated[
-    str | None, option("--delimiter", "CHAR", "What separates cells: a character, tab or space.")
-]
-Encoding = Annotated[str | None, option("--encoding", "NAME", "Such as utf-8 or cp1252.")]
-HeaderRow = Annotated[
-    str | None,
-    option("--header-row", "N", "The line of the column names, from 1; a range, as 3-4; or none."),
-]
-Sheets = Annotated[
-    list[str] | None,
-    option("--sheet", "NAME", "Read only this sheet, by name or number. May be repeated."),
-]
-DateOrder = Annotated[str | None, option("--date-order", "ORDER", "dmy, mdy or ymd.")]
-Decimal = Annotated[str | None, option("--decimal", "MARK", "point or comma.")]
-Types = Annotated[
-    list[str] | None,
-    option("--type", "COLUMN=TYPE", "text, number, integer, date or boolean. May be repeated."),
-]
-Raw = Annotated[bool, typer.Option("--raw", help="Keep every cell as the text it was.")]
-Describe = Annotated[
-    str | None, option("--describe", "PATH", "A text file that tells the model what columns mean.")
-]
-
-
-def roles_from(given: Roles) -> dict[str, str]:
-    pairs = (pair.partition("=") for pair in given or ())
-    return {role.strip(): model.strip() for role, _, model in pairs}
-
-
-def reading_from(
-    delimiter: Delimiter,
-    encoding: Encoding,
-    header_row: HeaderRow,
-    sheets: Sheets,
-    date_order: DateOrder,
-    decimal: Decimal,
-    types: Types,
-    raw: Raw,
-) -> Reading:
-    if odd := [pair for pair in types or () if "=" not in pair]:
+def _types(given: Sequence[str]) -> dict[str, str]:
+    if odd := [pair for pair in given if "=" not in pair]:
         raise InputError(f"--type takes a column and its type, as postcode=text, not {odd[0]!r}.")
-    return checked_reading(
-        {
-            "delimiter": delimiter,
-            "encoding": encoding,
-            "header_row": header_row,
-            "sheet": sheets,
-            "date_order": date_order,
-            "decimal": decimal,
-            "types": dict(pair.rpartition("=")[::2] for pair in types or ()),
-            "raw": raw,
-        }
-    )
+    return dict(pair.rpartition("=")[::2] for pair in given)
+
+
+MODEL = Option(
+    "--model",
+    "NAME",
+    "A named model from your settings, or one of the endpoint's. To run here: embedded, a hub "
+    "name or a path. Or set CODEACT_MODEL.",
+    offer=offers.models,
+)
+BASE_URL = Option(
+    "--base-url",
+    "URL",
+    "An OpenAI-compatible endpoint, whose key is in OPENAI_API_KEY. Or set OPENAI_BASE_URL.",
+)
+ROLE = Option(
+    "--role",
+    "ROLE=MODEL",
+    "Another model for one of a strategy's roles.",
+    to="roles",
+    convert=_roles,
+    is_repeated=True,
+    offer=offers.roles,
+)
+PRIVATE = switch("--private", "Send names, types and counts, but no cell value.", True)
+DESCRIBE = Option(
+    "--describe", "PATH", "A text file that tells the model what the columns mean.", paths="files"
+)
+
+STRATEGY = Option(
+    "--strategy",
+    "NAME",
+    "How the model is driven: one that `codeact strategies` lists, or MODULE:FUNCTION.",
+    default=Settings.strategy,
+    offer=STRATEGIES,
+)
+PLAN_FORMAT = Option(
+    "--plan-format",
+    "NAME",
+    "code, json, xml or text.",
+    default=Settings.plan_format,
+    offer=PLAN_FORMATS,
+)
+TOOLS = Option(
+    "--tools",
+    "SET",
+    "The tools of json, xml and text plans: basic or extended.",
+    default=Settings.tools,
+    offer=TOOL_SETS,
+)
+TOOL = Option(
+    "--tool",
+    "MODULE:FUNCTION",
+    "A function of yours that the model may call. It runs on this machine.",
+    is_repeated=True,
+    paths="files",
+)
+MAX_STEPS = Option(
+    "--max-steps",
+    "N",
+    "The most model calls for a question, over all roles.",
+    int,
+    default=f"{Settings.max_steps} for act, else {STRATEGY_STEPS}",
+)
+MAX_TOKENS = Option(
+    "--max-tokens",
+    "N",
+    "The most tokens for a question, in and out.",
+    int,
+    default=Settings.max_tokens,
+)
+
+SANDBOX = Option(
+    "--sandbox",
+    "NAME",
+    "auto, docker, bubblewrap, or none to run the model's code on this machine. "
+    "Or set CODEACT_SANDBOX.",
+    default="auto",
+    offer=SANDBOXES,
+)
+IMAGE = Option("--image", "NAME", "Your own Docker image.")
+PACKAGE = Option(
+    "--package", "NAME", "One more package, as pip names it.", to="packages", is_repeated=True
+)
+TIMEOUT = Option(
+    "--timeout", "SECONDS", "The time limit of one cell.", float, default=Settings.timeout
+)
+MEMORY = Option("--memory", "SIZE", "The memory limit.", default=Settings.memory)
+
+CONFIRM = switch("--confirm", "Show each cell, and wait for run, edit or stop.")
+VERIFY = switch("--verify", "Run the cells again in a clean sandbox, and compare.", True)
+KEEP = switch("--keep", "Keep this run as `last`, which is the default.", True)
+SAVE = Option("--save", "PATH", "Record the run in this file.", paths="files")
+JSON = switch("--json", "Print one JSON object.")
+
+READING = (
+    Option("--sheet", "NAME", "Read only this sheet, by name or number.", is_repeated=True),
+    Option(
+        "--header-row",
+        "N",
+        "The line of the column names, from 1; a range, as 3-4; or none.",
+        offer=["none"],
+    ),
+    Option(
+        "--delimiter",
+        "CHAR",
+        "What separates cells: a character, tab or space.",
+        offer=["comma", "semicolon", "tab", "space", "pipe"],
+    ),
+    Option(
+        "--encoding",
+        "NAME",
+        "Such as utf-8 or cp1252.",
+        offer=["utf-8", "utf-16", "cp1252", "latin-1"],
+    ),
+    Option("--date-order", "ORDER", "dmy, mdy or ymd.", offer=DATE_ORDERS),
+    Option("--decimal", "MARK", "point or comma.", offer=["point", "comma"]),
+    Option(
+        "--type",
+        "COLUMN=TYPE",
+        "text, number, integer, date or boolean.",
+        to="types",
+        convert=_types,
+        is_repeated=True,
+        offer=lambda typed: TYPES if "=" in typed else (),
+    ),
+)
+RAW = switch("--raw", "Keep every cell as the text it was.")

@@ -14,12 +14,13 @@ from codeact.comparing.questions import Question
 from codeact.comparing.resuming import Resumed
 from codeact.comparing.scoring import Scorer
 from codeact.comparing.trials import Entrant, Trial
+from codeact.config.places import host_of
 from codeact.conversation import Conversation
 from codeact.errors import CodeactError, InputError, ModelError, SandboxError
 from codeact.events import Emit, Event, Finished, Fleeting
 from codeact.kernel.choose import launcher_for
 from codeact.kernel.launcher import Launcher
-from codeact.models.choose import find_model
+from codeact.models.choose import find_model, model_for
 from codeact.models.model import Model
 from codeact.models.roles import introduce
 from codeact.runs import RunWriter
@@ -69,7 +70,17 @@ class Plan:
         given = self.settings
         limits = [given.max_steps, given.max_tokens, float(given.timeout), given.memory_bytes]
         own = [(tool.signature(typed=True), tool.purpose) for tool in self.tools.tools.values()]
-        return [*limits, given.private, own, *sorted(given.roles.items())]
+        roles = map(self._meant, sorted(given.roles.items()))
+        # Left out when unused, so that the folders of comparisons without them are still resumed.
+        sandbox = filter(None, (given.image, sorted(given.packages)))
+        return [*limits, given.private, own, *roles, *sandbox]
+
+    def _meant(self, role: tuple[str, str]) -> tuple[str | None, ...]:
+        """A named model may have been edited since the last start."""
+        if role[1] not in self.settings.named.models:
+            return role
+        place = self.settings.place_of(role[1])
+        return *role, place.model, _server(host_of(place.base_url or ""))
 
     @property
     def fingerprint(self) -> str:
@@ -94,22 +105,23 @@ class Contest:
         """The models take turns, so that only one is in memory."""
         launcher = await in_thread(lambda: launcher_for(self.plan.settings, self.emit))
         await in_thread(lambda: launcher.prepare(self.emit))
-        base_url = self.plan.settings.base_url
-        models = [await in_thread(partial(find_model, n, base_url)) for n in self.plan.models]
+        settings = self.plan.settings
+        models = [await in_thread(partial(model_for, settings, n)) for n in self.plan.models]
         for wanted, model in zip(self.plan.models, models, strict=True):
             tasks = self.plan.tasks()
-            subjects, workers = _Subjects(tasks, self.plan.settings, launcher), [model]
+            subjects, workers = _Subjects(tasks, settings, launcher), [model]
             try:
                 await model.start(self.emit)
-                self._enter(model, wanted)
+                name = self._enter(model, wanted)
+                place = replace(settings.place_of(wanted), model=model.name)
                 # The embedded model has the processor to itself. A client adapts to its endpoint's
                 # refusals as it goes, so each worker has its own.
                 for _ in range(min(self.concurrency, len(tasks)) - 1 if model.host else 0):
-                    workers.append(await in_thread(partial(find_model, model.name, base_url)))
+                    workers.append(await in_thread(partial(find_model, place)))
                 queue, self._outages = iter(tasks), 0
                 async with asyncio.TaskGroup() as group:
                     for worker in workers:
-                        group.create_task(self._work(worker, queue, subjects))
+                        group.create_task(self._work(worker, name, queue, subjects))
             except ModelError as error:
                 self.errors.append(error)
             except ExceptionGroup as failures:
@@ -118,21 +130,24 @@ class Contest:
                 await asyncio.gather(*(worker.close() for worker in workers))
                 subjects.close()
 
-    def _enter(self, model: Model, wanted: str | None) -> None:
-        if any(entrant.model == model.name for entrant in self.entrants):
-            raise InputError(f"--model names {model.name} twice, once as {wanted}.")
-        pairs = itertools.product(self.plan.plan_formats, self.plan.strategies)
-        self.entrants += [Entrant(*pair, model.name) for pair in pairs]
+    def _enter(self, model: Model, wanted: str | None) -> str:
+        """A named model goes by that name, since two endpoints may serve the same model."""
         settings = self.plan.settings
-        self.emit(introduce("Model", model, settings))
-        for role, name in settings.roles.items():
-            self.emit(
-                introduce(f"Model of the {role}", find_model(name, settings.base_url), settings)
-            )
+        name = wanted if wanted and wanted in settings.named.models else model.name
+        if any(entrant.model == name for entrant in self.entrants):
+            raise InputError(f"--model names {name} twice, once as {wanted}.")
+        pairs = itertools.product(self.plan.plan_formats, self.plan.strategies)
+        self.entrants += [Entrant(*pair, name) for pair in pairs]
+        self.emit(introduce("Model" if name == model.name else f"Model {name}", model, settings))
+        for role, other in settings.roles.items():
+            self.emit(introduce(f"Model of the {role}", model_for(settings, other), settings))
+        return name
 
-    async def _work(self, model: Model, queue: Iterator[_Task], subjects: "_Subjects") -> None:
+    async def _work(
+        self, model: Model, name: str, queue: Iterator[_Task], subjects: "_Subjects"
+    ) -> None:
         for question, plan_format, strategy, repeat in queue:
-            entrant = Entrant(plan_format, strategy, model.name)
+            entrant = Entrant(plan_format, strategy, name)
             try:
                 async with subjects.use(question) as (subject, scorer):
                     trial, is_old = await self._try(question, entrant, repeat, model, subject)
@@ -171,9 +186,10 @@ class Contest:
         reading = [getattr(settings.reading, name) for name in _READING]
         tables = [[(file.name, file.sha256) for file in loaded.files], reading, subject.meanings]
         tool_set = entrant.plan_format != "code" and settings.tools
-        server = (model.host or "").rsplit(":", 1)[0]  # a local server's port may change
+        server = _server(model.host)
         asked = [question.id, question.question, astuple(entrant), repeat, server, tool_set]
         asked += filter(None, [self.plan.strategies[entrant.strategy].source])
+        asked += [model.name] * (model.name != entrant.model)
         key = fingerprint(asked, tables, self.plan.conditions)
         return self.folder.run(question.id, entrant.plan_format, key)
 
@@ -212,6 +228,10 @@ class Contest:
         finally:
             await conversation.close()
         return events
+
+
+def _server(host: str | None) -> str:
+    return (host or "").rsplit(":", 1)[0]  # a local server's port may change
 
 
 class _Subjects:

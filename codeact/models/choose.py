@@ -1,37 +1,47 @@
 """Decides between an endpoint and the embedded model."""
 
-import os
+from collections.abc import Iterable
 from pathlib import Path
 
+from codeact.config.choices import nearest
+from codeact.config.places import Place
 from codeact.errors import ModelError
 from codeact.models.model import Model
 from codeact.settings import Settings
 
 
-def model_for(settings: Settings) -> Model:
-    return find_model(settings.model, settings.base_url)
+def model_for(settings: Settings, name: str | None = None) -> Model:
+    """With no `name`, the main model."""
+    return find_model(settings.place_of(name or settings.model), settings.named.models)
 
 
-def find_model(name: str | None, base_url: str | None) -> Model:
-    key = os.environ.get("OPENAI_API_KEY", "").strip() or None
+def find_model(place: Place, named: Iterable[str] = ()) -> Model:
+    name, key = place.model, place.key
     prefix, _, rest = (name or "").partition(":")
     if prefix == "embedded":
         return _embedded(rest or None)
-    if not base_url:
+    if place.name and place.key_variable and not key:
+        raise ModelError(
+            f"The model {place.name} takes its key from {place.key_variable}, which is not set. "
+            f"Set it, or change {place.setting('api-key-env')}."
+        )
+    if not place.base_url:
         # OpenAI's names have no slash, so such a name never sends data there.
         if name and ("/" in name or name.endswith(".gguf") or (not key and Path(name).is_dir())):
             return _embedded(name)
         if not key and not name:
             return _embedded(None)
         if not key:
-            raise ModelError(
-                f"Nothing says where the model {name!r} is served. Set OPENAI_API_KEY or "
-                "--base-url, or name a local model as OWNER/NAME or a path."
-            )
+            fix = "Set OPENAI_API_KEY or --base-url, or name a local model as OWNER/NAME or a path."
+            if (meant := nearest(name or "", named)) and meant != name:
+                fix = f"Did you mean {meant}?"
+            elif place.key_owner:
+                fix = f"{place.key_advice}."
+            raise ModelError(f"Nothing says where the model {name!r} is served. {fix}")
 
     from codeact.models.endpoint import Endpoint
 
-    return Endpoint(name, base_url, key)
+    return Endpoint(place)
 
 
 def _embedded(name: str | None) -> Model:

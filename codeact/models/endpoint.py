@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import re
 from collections.abc import AsyncGenerator
 from dataclasses import asdict, replace
@@ -11,6 +12,7 @@ from urllib.parse import urlsplit
 import httpx2
 import openai
 
+from codeact.config.places import COMMON_KEY, OPENAI_URL, Place, host_of
 from codeact.errors import InputError, ModelError, one_line
 from codeact.events import Emit, Message, Usage
 from codeact.models import sse
@@ -18,7 +20,6 @@ from codeact.models.failures import Failures
 from codeact.models.model import DONE, Chunk, PassingFailure, Request
 
 DEFAULT_MODEL = "gpt-6-luna"
-OPENAI_URL = "https://api.openai.com/v1"
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 180  # a reasoning model, or a local one that is loading, says nothing for long
 STALL_SECONDS = 600
@@ -35,14 +36,15 @@ _NO_SYSTEM = re.compile(
 
 
 class Endpoint:
-    def __init__(self, name: str | None, base_url: str | None, key: str | None) -> None:
+    def __init__(self, place: Place) -> None:
+        name, base_url, key = place.model, place.base_url, place.key
         self.name = name or DEFAULT_MODEL
-        host = _host(base_url or OPENAI_URL)
+        if not (host := host_of(base_url or OPENAI_URL)):
+            raise InputError("--base-url must be an address such as http://localhost:11434/v1.")
+        self._address = place.setting("base-url")
         self.host: str | None = host
         secrets = (key or "", urlsplit(base_url or "").password or "")
-        self._failures = Failures(
-            host, bool(key), [s for s in secrets if len(s) >= MIN_SECRET_CHARS]
-        )
+        self._failures = Failures(host, place, [s for s in secrets if len(s) >= MIN_SECRET_CHARS])
         # In a reply, a placeholder such as "not-needed" may well be an ordinary word.
         self._key = key if key and _LOOKS_SECRET.fullmatch(key) else ""
         self._must_look_up = not name and not key
@@ -51,11 +53,16 @@ class Endpoint:
         self._options: dict[str, Any] = {"stream_options": {"include_usage": True}}
         self._takes_system = self._takes_schema = True
         if key and not (key.isascii() and key.isprintable()):
-            raise ModelError("OPENAI_API_KEY holds characters that no key has. Copy it again.")
+            raise ModelError(
+                f"{place.key_variable} holds characters that no key has. Copy it again."
+            )
+        key = key or "unused"  # local servers need none, but the SDK insists
+        is_common = place.key_variable == COMMON_KEY
         try:
             self._client = openai.AsyncOpenAI(
                 base_url=base_url or OPENAI_URL,
-                api_key=key or "unused",  # local servers need none, but the SDK insists
+                api_key=key,
+                default_headers=None if is_common else _own_headers(key),
                 timeout=openai.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
                 max_retries=0,
             )
@@ -84,7 +91,7 @@ class Endpoint:
         request = Request([Message("user", "Say OK.")])
         async with contextlib.aclosing(self.stream(request)) as chunks:
             if await anext(chunks, None) is None:
-                raise ModelError(f"{self.host} sent no reply. Check --base-url.")
+                raise ModelError(f"{self.host} sent no reply. Check {self._address}.")
         return f"{self.name} answers at {self.host}, where the data's profile and outputs will go"
 
     async def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
@@ -144,7 +151,7 @@ class Endpoint:
             if self._has_replied:
                 raise PassingFailure(f"The reply from {self.host} was garbled.") from None
             raise ModelError(
-                f"{self.host} did not reply as a chat endpoint does. Check --base-url."
+                f"{self.host} did not reply as a chat endpoint does. Check {self._address}."
             ) from None
 
     async def _request(self, request: Request) -> Any:
@@ -229,14 +236,14 @@ class Endpoint:
                 "It may still be loading the model: try again later."
             )
         return ModelError(
-            f"Cannot reach {self.host} ({cause}). Check --base-url, and that the server is up."
+            f"Cannot reach {self.host} ({cause}). Check {self._address}, and that the server is up."
         )
 
 
-def _host(url: str) -> str:
-    """The part of the address that is safe to show: a path or a user name may be a secret."""
-    with contextlib.suppress(ValueError):
-        parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return parts.netloc.rpartition("@")[2]
-    raise InputError("--base-url must be an address such as http://localhost:11434/v1.")
+def _own_headers(key: str) -> dict[str, Any]:
+    """The SDK adds headers from the environment, which are the common endpoint's alone."""
+    lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+    names = {line.partition(":")[0].strip() for line in lines}
+    names |= {"OpenAI-Organization", "OpenAI-Project"}
+    others = {name: openai.Omit() for name in names if name.lower() != "authorization"}
+    return {**others, "Authorization": f"Bearer {key}"}

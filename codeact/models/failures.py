@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from codeact.config.places import Place
 from codeact.errors import ModelError, one_line
 from codeact.models.model import ContextFull, PassingFailure
 
@@ -25,7 +26,7 @@ _NO_CREDIT = re.compile(
 @dataclass(frozen=True)
 class Failures:
     host: str
-    has_key: bool
+    place: Place
     secrets: Sequence[str]
 
     def explain(
@@ -37,16 +38,17 @@ class Failures:
         if status is None and re.fullmatch(r"[45]\d\d", str(details.get("code"))):
             status = int(details["code"])
         said, host = self.quote(details.get("message") or details), self.host
+        name, address = map(self.place.setting, ("model", "base-url"))
         about_key = re.search(r"(?i)api.?key" if status == 400 else r"(?i)key|auth|forbid", said)
         if status == 401 or (status in (400, 403) and about_key):
-            problem = "refused the key" if self.has_key else "wants a key"
-            return ModelError(f"{host} {problem} ({said}). Check OPENAI_API_KEY.")
+            problem = "refused the key" if self.place.key else "wants a key"
+            return ModelError(f"{host} {problem} ({said}). {self.place.key_advice}.")
         if status == 402 or _NO_CREDIT.search(str(details)):
             return ModelError(f"The account at {host} has no credit left ({said}). Top it up.")
         if status == 404:
             return ModelError(
                 f"{host} has no model {model!r} at that address ({said}). "
-                "Check --model, and --base-url, which mostly ends in /v1."
+                f"Check {name}, and {address}, which mostly ends in /v1."
             )
         is_sure = (status or 0) not in (429, 500, 503) or re.search(
             "too large|context.*exceed|exceed.*context", said.lower()
@@ -58,7 +60,7 @@ class Failures:
         if re.search(r"(?i)content.(filter|management)|moderat|flagged", str(details)):
             fix = "Reword the question, or use another model"
         else:
-            fix = "Check what the account and its key may use" if status == 403 else "Check --model"
+            fix = "Check what the account and its key may use" if status == 403 else f"Check {name}"
         return ModelError(f"{host} refused the request ({status}: {said}). {fix}.")
 
     def quote(self, cause: object) -> str:

@@ -2,9 +2,10 @@
 
 import asyncio
 import functools
+from dataclasses import replace
 
 from codeact.events import Emit, Notice
-from codeact.models.choose import find_model
+from codeact.models.choose import model_for
 from codeact.models.model import Model
 from codeact.settings import Settings
 from codeact.threads import in_thread
@@ -19,12 +20,14 @@ class RoleModels:
     async def start(self, main: Model, emit: Emit) -> None:
         """All at once, so that a wrong name shows before any call is paid for."""
         settings = self._settings
+        place = settings.place_of(settings.model)
         for role, name in settings.roles.items():
-            if name in (settings.model, main.name):
+            # The same name at another endpoint is another model.
+            if settings.place_of(name) in (place, replace(place, model=main.name)):
                 self.by_role[role] = main
                 continue
             if name not in self._by_name:
-                find = functools.partial(find_model, name, settings.base_url)
+                find = functools.partial(model_for, settings, name)
                 self._by_name[name] = await in_thread(find)
             await self._by_name[name].start(emit)
             if role not in self.by_role:

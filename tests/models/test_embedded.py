@@ -14,6 +14,7 @@ import psutil
 import pytest
 from processes import alive, eventually, launched
 
+from codeact.config.places import Place
 from codeact.errors import ModelError
 from codeact.events import Message, Notice, Progress
 from codeact.models.choose import find_model
@@ -50,7 +51,7 @@ def test_the_size_is_stated_and_progress_shown(small):
 
 def test_the_engine_talks_sense_at_low_priority_and_can_be_cut_short(small):
     async def talk():
-        model = find_model(str(small[0]), None)
+        model = find_model(Place(str(small[0])))
         await model.start(print)
         try:
             story = model.stream(Request([Message("user", "Tell a long story.")]))
@@ -181,11 +182,11 @@ def test_the_next_default_serves_where_the_hub_refuses_the_first(hub, cli, sales
 def test_without_the_extra_the_error_names_it(monkeypatch):
     monkeypatch.setattr(embedded, "find_spec", lambda name: None)
     with pytest.raises(ModelError, match=r"\.\[local\]"):
-        find_model(None, None)
+        find_model(Place())
 
 
 def test_a_local_name_is_not_sent_to_an_endpoint(small, monkeypatch, model):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-0123456789")
-    assert find_model(SMALL, None).host is None
-    assert find_model("embedded", model.url).host is None
-    assert find_model(SMALL, model.url).host is not None
+    assert find_model(Place(SMALL)).host is None
+    assert find_model(Place("embedded", model.url)).host is None
+    assert find_model(Place(SMALL, model.url)).host is not None

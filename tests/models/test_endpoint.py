@@ -9,6 +9,7 @@ import time
 import pytest
 from scripted import Body, Stream, block, refusal
 
+from codeact.config.places import Place
 from codeact.errors import InputError, ModelError
 from codeact.events import Message, Notice, Usage
 from codeact.formats.code import CodeFormat
@@ -29,7 +30,7 @@ def call(model, monkeypatch):
         call.notices += [event] * isinstance(event, Notice)
 
     async def read(name, url):
-        client = find_model(name, url)
+        client = find_model(Place(name, url))
         try:
             await client.start(emit)
             messages = [Message("system", "Rules"), Message("user", "Hello")]
@@ -278,4 +279,4 @@ def test_an_unreachable_endpoint_is_named_without_its_password(call):
 
 def test_a_name_with_nowhere_to_send_it():
     with pytest.raises(ModelError, match="Set OPENAI_API_KEY or --base-url"):
-        find_model("some-model", None)
+        find_model(Place("some-model"))

@@ -1,0 +1,94 @@
+"""Hands each command to its work, which is imported late, so that `--help` is quick."""
+
+import sys
+from pathlib import Path
+
+from codeact.cli.given import choices_in, reading_in
+from codeact.cli.grammar import Given
+from codeact.config.choices import PLAN_FORMATS
+from codeact.errors import InputError
+from codeact.settings import Settings
+
+REPEATS, CONCURRENCY = 1, 4
+
+
+def ask(given: Given) -> int:
+    settings = Settings.chosen(**choices_in(given))
+
+    from codeact.cli.ask import answer_question
+
+    question, files, tools = given["question"], given["files"], given["tool"]
+    save, confirm = _path(given["save"]), given["confirm"]
+    return answer_question(question, files, settings, tools or [], save, confirm, given["json"])
+
+
+def chat(given: Given) -> int:
+    settings = Settings.chosen(**choices_in(given))
+
+    from codeact.cli.chat import converse
+
+    files, tools, save = given["files"] or [], given["tool"] or [], _path(given["save"])
+    return converse(files, settings, tools, save, given["confirm"], given["resume"])
+
+
+def inspect(given: Given) -> int:
+    if given["json"] and given["csv"]:
+        raise InputError("--json and --csv exclude each other. Choose one.")
+    reading = reading_in(given)
+
+    from codeact.cli.inspect import inspect_files
+
+    form = "json" if given["json"] else "csv" if given["csv"] else "text"
+    return inspect_files(given["files"], reading, given["describe"], given["table"], form)
+
+
+def replay(given: Given) -> int:
+    from codeact.cli.replay import replay_and_show
+
+    files, tools = given["files"] or [], given["tool"] or []
+    return replay_and_show(given["run"], files, choices_in(given), tools, given["json"])
+
+
+def export(given: Given) -> int:
+    from codeact.exports import export_run
+    from codeact.printing import printable
+
+    for warning in export_run(given["run"], Path(given["out"]), given["force"]):
+        print(printable(f"Warning: {warning}"), file=sys.stderr)
+    print(printable(f"Wrote {given['out']}"), file=sys.stderr)
+    return 0
+
+
+def compare(given: Given) -> int:
+    choices = choices_in(given) | {"keep": False, "verify": False}
+    settings = Settings.chosen({"plan_format": ",".join(PLAN_FORMATS)}, **choices)
+
+    from codeact.cli.compare import plan_from, prices_from, run_comparison
+
+    plan = plan_from(given, settings, given["repeats"] or REPEATS)
+    prices = prices_from(given["price"] or [], [*filter(None, plan.models)])
+    concurrency = given["concurrency"] or CONCURRENCY
+    return run_comparison(plan, concurrency, prices, _path(given["out"]), given["json"])
+
+
+def strategies(given: Given) -> int:
+    from codeact.cli.strategies import show_strategies
+
+    return show_strategies(given["name"])
+
+
+def doctor(given: Given) -> int:
+    from codeact.cli.doctor import examine
+
+    return examine(choices_in(given))
+
+
+def completion(given: Given) -> int:
+    from codeact.cli.completion import script
+
+    print(script(given["shell"]), end="")
+    return 0
+
+
+def _path(given: str | None) -> Path | None:
+    return None if given is None else Path(given)

@@ -1,0 +1,1 @@
+"""The settings file, its named models, and which of flag, environment and file has the say."""
