@@ -20,7 +20,7 @@ from codeact.reading import Reading
 from codeact.review import Outcome, Review
 from codeact.settings import Settings
 from codeact.tables import read_tables
-from codeact.workspace import Workspace
+from codeact.workspace import Inputs, Workspace
 
 HERE = Path(__file__).resolve().parent
 FILES = [HERE.parent / "datasets" / name for name in ("coffee_sales.csv", "coffee_menu.csv")]
@@ -38,7 +38,8 @@ df = next(iter(tables.values()))
 
 class Player:
     def __init__(self, sandbox: str | None) -> None:
-        self._workspace = Workspace(read_tables(FILES, {}, Reading()), Settings(sandbox=sandbox))
+        inputs = Inputs(read_tables(FILES, {}, Reading()))
+        self._workspace = Workspace(inputs, Settings(sandbox=sandbox))
         self._kernel: Kernel | None = None
 
     async def play(self, question: str, replies: Sequence[str]) -> Outcome | None:

@@ -3,35 +3,48 @@
 import asyncio
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from codeact import prompts
 from codeact.answer import Answer
+from codeact.briefing import Briefing
 from codeact.conclusion import conclude
 from codeact.errors import CodeactError, InputError, check_choice, one_line
-from codeact.events import Called, Cell, Emit, Event, Finished, Fleeting, Notice, Reused, Started
+from codeact.events import (
+    Called,
+    Cell,
+    Emit,
+    Event,
+    Finished,
+    Fleeting,
+    Loaded,
+    Notice,
+    Reused,
+    Started,
+)
+from codeact.exports import export_run
 from codeact.formats import FORMATS
 from codeact.grounding import Ledger
-from codeact.history import History
+from codeact.history import History, room_for_earlier
 from codeact.kernel.kernel import Kernel
 from codeact.models.choose import model_for
 from codeact.models.model import Model
 from codeact.models.roles import RoleModels
-from codeact.periods import Period, find_periods
+from codeact.reading import Reading
 from codeact.replaying import verify
+from codeact.resuming import Resumption
 from codeact.run import Branch, Confirm, Inquiry, Run
-from codeact.runs import KeptRun, RunWriter, questions_in
+from codeact.runs import Record, questions_in
 from codeact.settings import Settings
 from codeact.strategies import Strategy, outcome_of
 from codeact.subject import Subject
-from codeact.tables import Source
+from codeact.tables import Source, Table
 from codeact.threads import in_thread
-from codeact.tools import TOOL_SETS, HostTools, Toolbox
+from codeact.tools import TOOL_SETS, HostTools
 
-EARLIER_SHARE = 0.1
-"""Of a question's tokens, what earlier questions may take up in each of its calls."""
+_OfTheRecipe = Loaded | Started | Cell | Called | Reused | Finished
 _WAS_RESET = (
     "The work of earlier cells was lost when the kernel restarted, so a replay or an export, "
     "which runs them all, may give another result."
@@ -63,42 +76,29 @@ class Conversation:
         strategy: Strategy,
         listeners: Sequence[Emit],
         tools: HostTools,
-        save: str | os.PathLike[str] | None = None,
         confirm: Confirm | None = None,
         model: Model | None = None,
     ) -> None:
         """With a `model`, it is one of many trials: that and the subject are the caller's to close,
         and the cells' files are not handed over."""
-        tables, meanings = subject.workspace.tables, subject.meanings
-        self._profile, self._workspace, self._tools = subject.profile, subject.workspace, tools
-        self._ledger = Ledger(tables, meanings)
-        self._toolbox = Toolbox(settings.tools, [*tools.tools.values()], [t.name for t in tables])
-        self._format = FORMATS[settings.plan_format](self._toolbox)
-        self._settings, self._strategy, self._confirm = settings, strategy, confirm
+        self._subject, self._workspace, self._tools = subject, subject.workspace, tools
+        self.settings, self._strategy, self._confirm = settings, strategy, confirm
         self._listeners = list(listeners)
-        if settings.keep:
-            self._listeners.append(KeptRun(settings, listeners[0] if listeners else lambda _: None))
-        if save:
-            self._listeners.append(RunWriter(save, settings))
-        self._warnings = [warning for table in tables for warning in table.warnings]
-        dated = next((table for table in tables if table.last_dates), tables[0])
-        self._last_dates = dated.last_dates
-        self._dated = "df" if dated is tables[0] else f"tables[{dated.name!r}]"
-        system = prompts.render(
-            "system",
-            code=settings.writes_code,
-            own=self._toolbox.own,
-            instructions=self._format.instructions(),
-            profile=self._profile.text,
-            meanings=meanings,
-            private=settings.private,
-        )
-        self._history = History(system)
+        self._briefing = self._brief()
+        self._ledger = Ledger(self.tables, subject.meanings)
+        self._history = History(self._briefing.system)
         self._turn = asyncio.Lock()
         self._kernel: Kernel | None = None
         self._model, self._is_trial = model, model is not None
         self._roles = RoleModels(settings)
-        self._is_recorded = False
+        self.record: Record | None = None
+        self.resumption: Resumption | None = None
+        """Until the saved cells have run again."""
+        self._loaded: Loaded | None = None
+        """As it was last recorded."""
+        self._added: list[str] = []
+        self._doubts: list[str] = []
+        """These two wait for the next question: new tables, and what resuming has changed."""
         self._recipe: list[Event] = []
         """The events that a clean run is made from."""
 
@@ -115,44 +115,82 @@ class Conversation:
         confirm: Confirm | None,
         resume: str | os.PathLike[str] | None = None,
     ) -> "Conversation":
-        """Reads the tables at once."""
+        """Reads the tables at once. One that resumes from a file goes on being saved there."""
         check_names(settings, [strategy])
-        subject = Subject(files, frames, settings)
+        saved = Resumption(resume, files, frames, settings) if resume else None
+        settings = saved.settings if saved else settings
+        subject = Subject(files, frames, settings, saved.inputs if saved else None)
         try:
-            return cls(subject, settings, strategy, listeners, tools, save, confirm)
+            made = cls(subject, settings, strategy, listeners, tools, confirm)
+            earlier = saved.run if saved else None
+            if earlier:
+                save = save or (earlier.path if resume != "last" else None)
+                made._recipe = [e for e in earlier.events if isinstance(e, _OfTheRecipe)]
+                made.resumption, made._loaded = saved, earlier.loaded
+            warn = listeners[0] if listeners else lambda _: None
+            made.record = Record(subject.workspace.scratch, settings, warn, save, earlier)
+            return made
         except BaseException:
             subject.workspace.close()
             raise
 
+    @property
+    def tables(self) -> list[Table]:
+        return self._workspace.tables
+
+    @property
+    def asked(self) -> int:
+        """Questions and own cells so far."""
+        return len(self._ledger.questions)
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return self._briefing.described(self._kernel.variables) if self._kernel else {}
+
+    async def start(self) -> list[str]:
+        """Ahead of the first question, which else does it. Returns what resuming has changed."""
+        async with self._turn:
+            await self._start_kernel(self._emit)
+            await self._start_model(self._emit)
+            return self._doubts
+
     async def ask(self, question: str) -> Answer:
         """An error is raised, after a `Finished` event that records it."""
-        events: list[Event] = []
+        return await self._recorded(lambda emit: self._answer(question, emit))
 
-        def emit(event: Event) -> None:
-            if not isinstance(event, Fleeting):
-                events.append(event)
-            if self._settings.verify and isinstance(
-                event, Started | Cell | Called | Reused | Finished
-            ):
-                self._recipe.append(event)
-            for listener in self._listeners:
-                listener(event)
+    async def run(self, code: str) -> Answer:
+        """A cell of the user's own. It has a place among the questions, which may build on it."""
+        return await self._recorded(lambda emit: self._run(_typed(code, "cell"), emit))
 
+    async def add(
+        self, files: Sequence[Source], frames: Mapping[str, Any], reading: Reading
+    ) -> list[Table]:
         async with self._turn:
-            began, asked = time.monotonic(), len(self._ledger.questions)
-            end = Finished("error", "Interrupted.", warnings=tuple(self._warnings))
-            try:
-                end = await self._answer(question, emit)
-            except CodeactError as error:
-                end = replace(end, text=str(error))
-                raise
-            except Exception as error:  # as from a strategy of the user's
-                end = replace(end, text=f"{type(error).__name__}: {one_line(error)}")
-                raise
-            finally:
-                left = self._ledger.abandoned if len(self._ledger.questions) > asked else ()
-                emit(replace(end, seconds=round(time.monotonic() - began, 3), abandoned=left))
-        return Answer(events)
+            if self.resumption:
+                await self._start_kernel(self._emit)
+            known = len(self.tables)
+            tables = await self._subject.add(files, frames, reading, self._kernel)
+            self._briefing = self._brief()
+            self._history.rebrief(self._briefing.system)
+            self._ledger.use(self.tables)
+            if self.asked:
+                self._added += [table.name for table in self.tables[known:]]
+                await self._record_tables(self._emit)
+            return tables
+
+    async def save(self, path: str | os.PathLike[str]) -> None:
+        async with self._turn:
+            assert self.record
+            self.record.save(path)
+
+    async def export(self, out: Path, force: bool) -> list[str]:
+        """Returns the warnings."""
+        async with self._turn:
+            assert self.record
+            if not self.asked and not self.resumption:
+                raise InputError("There is nothing to export yet. Ask a question first.")
+            journal, frames = self.record.journal, self._workspace.frames
+            return await in_thread(lambda: export_run(journal, out, force, frames))
 
     async def close(self) -> None:
         parts = (self._kernel, self._roles, None if self._is_trial else self._model)
@@ -162,54 +200,145 @@ class Conversation:
             if not self._is_trial:
                 self._workspace.close()
 
-    async def _start(self, emit: Emit) -> tuple[Model, Kernel]:
-        """The sandbox comes first: without one, nothing is downloaded and nothing is sent."""
-        settings = self._settings
-        if self._kernel is None:
-            self._kernel = await self._workspace.new_kernel(emit, self._tools)
-        self._kernel.warm_up()
-        if self._model is None:
-            self._model = await in_thread(lambda: model_for(settings))
-        await self._model.start(emit)
-        await self._roles.start(self._model, emit)
-        if not self._is_recorded:  # the files are hashed while the sandbox boots
-            emit(await in_thread(self._workspace.record))
-            self._is_recorded = True
-        return self._model, self._kernel
+    def _brief(self) -> Briefing:
+        subject = self._subject
+        return Briefing(self.tables, subject.profile, subject.meanings, self.settings, self._tools)
 
-    async def _answer(self, question: str, emit: Emit) -> Finished:
-        if not isinstance(question, str) or not question.strip():
-            raise InputError("The question is empty. Ask in plain words.")
-        question = question.encode(errors="replace").decode().strip()
-        settings = self._settings
-        model, kernel = await self._start(emit)
-        where = kernel.launcher.name
-        emit(Started(question, model.name, model.host, where, settings.private, settings.strategy))
-        periods = find_periods(question, self._last_dates)
-        self._ledger.begin(question)
+    def _emit(self, event: Event) -> None:
+        if self.settings.verify and isinstance(event, _OfTheRecipe):
+            self._recipe.append(event)
+        for listener in filter(None, (*self._listeners, self.record)):
+            listener(event)
+
+    async def _recorded(self, work: Callable[[Emit], Awaitable[Finished]]) -> Answer:
+        events: list[Event] = []
+
+        def emit(event: Event) -> None:
+            if not isinstance(event, Fleeting):
+                events.append(event)
+            self._emit(event)
+
+        async with self._turn:
+            began = time.monotonic()
+            end = Finished("error", "Interrupted.", warnings=self._reading_warnings())
+            try:
+                end = await work(emit)
+            except CodeactError as error:
+                end = replace(end, text=str(error))
+                raise
+            except Exception as error:  # as from a strategy of the user's
+                end = replace(end, text=f"{type(error).__name__}: {one_line(error)}")
+                raise
+            finally:
+                has_begun = any(isinstance(event, Started) for event in events)
+                left = self._ledger.abandoned if has_begun else ()
+                emit(replace(end, seconds=round(time.monotonic() - began, 3), abandoned=left))
+        return Answer(events)
+
+    def _reading_warnings(self) -> tuple[str, ...]:
+        return tuple(warning for table in self.tables for warning in table.warnings)
+
+    async def _start_kernel(self, emit: Emit) -> Kernel:
+        if self._kernel is None:
+            kernel = await self._workspace.new_kernel(emit, self._tools)
+            if self.resumption:
+                await self._resume(self.resumption, kernel, emit)
+            self._kernel = kernel
+        self._kernel.warm_up()
+        return self._kernel
+
+    async def _resume(self, saved: Resumption, kernel: Kernel, emit: Emit) -> None:
+        """All or nothing, so that it can be tried again after Ctrl-C."""
+        ledger = Ledger(self.tables, self._subject.meanings)
+        history = History(self._briefing.system)
+        try:
+            loaded = await in_thread(self._workspace.record)
+            self._doubts = await saved.restore(
+                kernel, loaded, ledger, history, self._briefing, emit
+            )
+        except BaseException:
+            await kernel.close()
+            raise
+        self._ledger, self._history, self.resumption = ledger, history, None
+
+    async def _start_model(self, emit: Emit) -> Model:
+        """After the sandbox: without one, nothing is downloaded and nothing is sent."""
+        model = await self._find_model()
+        await model.start(emit)
+        await self._roles.start(model, emit)
+        return model
+
+    async def _find_model(self) -> Model:
+        self._model = self._model or await in_thread(lambda: model_for(self.settings))
+        return self._model
+
+    async def _record_tables(self, emit: Emit) -> None:
+        if (loaded := await in_thread(self._workspace.record)) != self._loaded:
+            self._loaded = loaded
+            emit(loaded)
+
+    async def _begin(self, text: str, model: Model, is_code: bool, emit: Emit) -> Run:
+        settings, kernel = self.settings, self._kernel
+        assert kernel
+        await self._record_tables(emit)  # the files are hashed while the sandbox boots
+        self._ledger.begin(text)
         self._ledger.forget_old()
-        await self._pose(question, periods, kernel, emit)
+        name, host = (None, None) if is_code else (model.name, model.host)
+        strategy = Started.strategy if is_code else settings.strategy
+        where = kernel.launcher.name
+        emit(Started(text, name, host, where, settings.private, strategy, self.asked, is_code))
+        if restarted := await kernel.recover():
+            emit(Notice(restarted))
+            self._history.add("user", restarted)  # to the last question: this one may not be kept
         inquiry = Inquiry(
-            question=question,
-            periods=periods,
+            question=text,
+            periods=self._briefing.periods(text),
             settings=settings,
             model=model,
             models=self._roles.by_role,
-            plan_format=self._format,
-            toolbox=self._toolbox,
+            plan_format=self._briefing.format,
+            toolbox=self._briefing.toolbox,
             tools=self._tools,
             listener=emit,
-            confirm=self._confirm,
+            confirm=None if is_code else self._confirm,
         )
-        run = Run(inquiry, self._history, Branch(kernel, self._ledger))
+        return Run(inquiry, self._history, Branch(kernel, self._ledger))
+
+    async def _run(self, code: str, emit: Emit) -> Finished:
+        kernel = await self._start_kernel(emit)
+        run = await self._begin(code, await self._find_model(), True, emit)
+        entry = await run.cells.run(code)
+        text, output = self._briefing.own_cell(entry, kernel.variables)
+        self._history.begin(text, "", room_for_earlier(self.settings.max_tokens), output, True)
+        if restart := entry.result.restart:
+            self._history.add("user", restart)
+        result = entry.result
+        files, undelivered = await in_thread(run.branch.handover.deliver)
+        return Finished(
+            "error" if result.error else "answered",
+            result.error or entry.answer,
+            result.ending.value if result.ending else None,
+            tuple(undelivered),
+            tuple(map(str, files)),
+        )
+
+    async def _answer(self, question: str, emit: Emit) -> Finished:
+        question, settings = _typed(question, "question"), self.settings
+        kernel = await self._start_kernel(emit)
+        run = await self._begin(question, await self._start_model(emit), False, emit)
+        inquiry, briefing, before = run.inquiry, self._briefing, kernel.variables
+        self._history.variables = briefing.described(before)
+        text = briefing.question(question, before, self._added)
+        if left_out := self._history.begin(text, question, room_for_earlier(settings.max_tokens)):
+            emit(Notice(f"To stay within --max-tokens, the model goes on without {left_out}."))
         try:
             outcome = await outcome_of(self._strategy, run)
         finally:
             branch = run.branch
             self._kernel, self._ledger = branch.kernel, branch.ledger
             await inquiry.close(branch)
-        end = conclude(outcome, self._ledger.current, periods)
-        end = replace(end, abandoned=self._ledger.abandoned)
+        cells = self._ledger.current
+        end = replace(conclude(outcome, cells, inquiry.periods), abandoned=self._ledger.abandoned)
         if settings.verify and end.status == "answered":
             end = await verify(self._workspace, questions_in([*self._recipe, end]), emit)
         deliver = branch.handover.deliver
@@ -217,23 +346,15 @@ class Conversation:
         was_reset = _WAS_RESET * branch.kernel.was_reset
         was_redrawn, branch.kernel.was_redrawn = _WAS_REDRAWN * branch.kernel.was_redrawn, False
         troubles = filter(None, (inquiry.shortfall, was_reset, was_redrawn, *inquiry.warnings))
-        warnings = (*self._warnings, *troubles, *end.warnings, *undelivered)
+        changes = briefing.changes(before, "\n".join(c.code for c in cells if not c.result.error))
+        warnings = (*self._doubts, *troubles, *changes, *end.warnings, *undelivered)
+        self._added, self._doubts = [], []
+        warnings = (*self._reading_warnings(), *warnings)
         return replace(end, warnings=warnings, files=tuple(map(str, files)))
 
-    async def _pose(
-        self, question: str, periods: Sequence[Period], kernel: Kernel, emit: Emit
-    ) -> None:
-        if restarted := await kernel.recover():
-            emit(Notice(restarted))
-            self._history.add("user", restarted)  # to the last question: this one may not be kept
-        text = prompts.render(
-            "question",
-            code=self._settings.writes_code,
-            question=question,
-            periods=[] if self._settings.private else periods,  # a date is a value from the data
-            table=self._dated,
-            details=self._profile.details(question),
-        )
-        room = int(self._settings.max_tokens * EARLIER_SHARE)
-        if left_out := self._history.begin(text, question, room):
-            emit(Notice(f"To stay within --max-tokens, the model goes on without {left_out}."))
+
+def _typed(text: object, noun: str) -> str:
+    if not isinstance(text, str) or not text.strip():
+        advice = "Ask in plain words." if noun == "question" else "Type some Python."
+        raise InputError(f"The {noun} is empty. {advice}")
+    return text.encode(errors="replace").decode().strip()

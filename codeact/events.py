@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
+from codeact.reading import Reading
 from codeact.values import Value
 
 Status = Literal["answered", "unanswerable", "ungrounded", "limit", "error"]
@@ -82,11 +83,13 @@ class TableRead:
     last_dates: dict[str, date]
     notes: tuple[str, ...]
     sha256: str | None
+    reading: Reading | None = None
+    """Of a table that was added later, with options of its own."""
 
 
 @dataclass(frozen=True)
 class Loaded:
-    """What the cells run on. It comes once, before the first question."""
+    """What the cells run on. It comes before the first question, and whole again if it changes."""
 
     files: tuple[FileRead, ...]
     tables: tuple[TableRead, ...]

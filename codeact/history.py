@@ -2,6 +2,7 @@
 
 import copy
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
@@ -11,9 +12,15 @@ from codeact.models.reply import CHARS_PER_TOKEN
 
 T = TypeVar("T")
 
+EARLIER_SHARE = 0.1
+"""Of a question's tokens, what earlier questions may take up in each of its calls."""
 MIN_OUTPUT_CHARS = 200
 MAX_RECALLED_CHARS = 800
 """Of the words of questions that are left out: "from now on, only ..." still holds."""
+MAX_QUESTIONS = 16
+"""Then the older half goes at once, so that a cached start of the prompt mostly stays valid."""
+MAX_VARIABLE_CHARS = 2000
+DESCRIBED_VARIABLES = 12
 LAST_QUESTION_SHARES = 3
 """A follow-up needs the question before it, which may so take this many times the room."""
 MIN_CONTEXT_TOKENS = 1000
@@ -32,6 +39,8 @@ class _Turn:
     """The part of the text that may give way: what a cell printed, or the words before a plan."""
     words: str = ""
     """Of a question: as the user put it, on one line."""
+    stays: bool = False
+    """Whether it is kept though no reply follows."""
 
     def showing(self, output: str) -> "_Turn":
         return replace(self, text=self.text.replace(self.output, output, 1), output=output)
@@ -45,18 +54,25 @@ class History:
         self._earlier: list[list[_Turn]] = []
         self._turns: list[_Turn] = []
         self._forgotten: str | None = None
+        self.variables: Mapping[str, str] = {}
+        """What each was when the question began, with the newest last."""
         self._untrimmed: tuple[list[list[_Turn]], str | None] = [], None
         self._limit: int | None = None
         """In characters: the most that may yet fit the model's context."""
         self._counted: tuple[int, int, int] | None = None
         """The size, the estimate and the count of the last prompt, if all was read and is kept."""
 
-    def begin(self, prompt: str, words: str, room: int) -> str | None:
+    def begin(
+        self, prompt: str, words: str, room: int, output: str = "", stays: bool = False
+    ) -> str | None:
         """Earlier questions keep about `room` tokens. Returns what was left out for that."""
-        if any(turn.role == "assistant" for turn in self._turns):
+        if any(turn.role == "assistant" or turn.stays for turn in self._turns):
             self._earlier.append(self._turns)
-        self._turns, left_out = [_Turn("user", prompt, words=" ".join(words.split()))], None
-        room *= CHARS_PER_TOKEN
+        self._turns = [_Turn("user", prompt, output, " ".join(words.split()), stays)]
+        if len(self._earlier) > MAX_QUESTIONS:
+            self._drop_questions()
+            self._counted = None
+        room, left_out = room * CHARS_PER_TOKEN, None
         while (size := sum(len(turn.text) for turns in self._earlier for turn in turns)) > room:
             may_go = len(self._earlier) > 1 or size > LAST_QUESTION_SHARES * room
             if not (more := self._drop_outputs() or (may_go and self._drop_questions())):
@@ -64,6 +80,9 @@ class History:
             left_out, self._counted = more, None
         self._untrimmed = [list(turns) for turns in self._earlier], self._forgotten
         return left_out
+
+    def rebrief(self, system: str) -> None:
+        self.system, self._counted = system, None
 
     def copy(self) -> "History":
         other = copy.copy(self)
@@ -84,6 +103,8 @@ class History:
         messages = [Message("system", self.system)]
         asked = f" The user had asked:{self._forgotten}" if self._forgotten else ""
         note = [] if self._forgotten is None else [_Turn("user", _FORGOTTEN.format(asked))]
+        if self._forgotten is not None and (variables := self._unseen_variables()):
+            note.append(_Turn("user", variables))
         for turn in (turn for turns in (note, *self._earlier, self._turns) for turn in turns):
             before = f"{messages.pop().content}\n\n" if turn.role == messages[-1].role else ""
             messages.append(Message(turn.role, before + turn.text))
@@ -131,6 +152,21 @@ class History:
         self._counted = None
         return self._drop_outputs() or self._drop_questions() or self._drop_steps()
 
+    def _unseen_variables(self) -> str:
+        """Those that no earlier question in view assigns. The newest are described."""
+        kept = "\n".join(turn.text for turns in self._earlier for turn in turns)
+        seen = set(re.findall(r"(?m)^(\w+) = ", kept))
+        names = [name for name in self.variables if name not in seen]
+        parts, room = [], MAX_VARIABLE_CHARS
+        for at, name in enumerate(reversed(names)):
+            is_described = at < DESCRIBED_VARIABLES and room > MAX_VARIABLE_CHARS / 2
+            part = f"{name} ({self.variables[name]})" if is_described else name
+            if (room := room - len(part) - 2) < 0:
+                parts.append(f"and {len(names) - at} more, which dir() lists")
+                break
+            parts.append(part)
+        return f"(Variables that exist, the newest first: {', '.join(parts)}.)" * bool(parts)
+
     def _size(self) -> int:
         return sum(len(message.content) for message in self.messages())
 
@@ -151,7 +187,7 @@ class History:
             return None
         gone = _older_half(self._earlier)
         del self._earlier[: len(gone)]
-        asked = "".join([self._forgotten or "", *(f"\n{turns[0].words}" for turns in gone)])
+        asked = "".join([self._forgotten or "", *(f"\n{t[0].words}" for t in gone if t[0].words)])
         self._forgotten = re.sub(r"\A[^\n]*", "", asked[-MAX_RECALLED_CHARS:])
         return "earlier questions"
 
@@ -171,10 +207,14 @@ class History:
         return "part of the last step"
 
     def _drop_words(self) -> str | None:
-        if not self._forgotten:
+        if not (self._forgotten or (self._forgotten is not None and self.variables)):
             return None
-        self._forgotten = ""
+        self._forgotten, self.variables = "", {}
         return "the words of earlier questions"
+
+
+def room_for_earlier(max_tokens: int) -> int:
+    return int(max_tokens * EARLIER_SHARE)
 
 
 def _older_half(items: list[T]) -> list[T]:

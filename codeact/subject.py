@@ -1,30 +1,73 @@
-"""What questions are asked about: some tables, read, profiled and staged once."""
+"""What questions are asked about: some tables, read, profiled and staged."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from codeact.errors import InputError
+from codeact.kernel.kernel import Kernel
 from codeact.profile import Profile
+from codeact.reading import Reading
 from codeact.settings import Settings
-from codeact.tables import Source, read_meanings, read_tables
-from codeact.workspace import Workspace
+from codeact.tables import Source, Table, distinct_names, read_meanings, read_tables
+from codeact.threads import in_thread
+from codeact.workspace import Inputs, Workspace
 
 
 class Subject:
     def __init__(
-        self, files: Sequence[Source], frames: Mapping[str, Any], settings: Settings
+        self,
+        files: Sequence[Source],
+        frames: Mapping[str, Any],
+        settings: Settings,
+        inputs: Inputs | None = None,
     ) -> None:
-        self.meanings = read_meanings(settings.describe)
-        tables = read_tables(files, frames, settings.reading)
-        if not frames and not any(len(table.data) for table in tables):
+        """`inputs` are the files and frames, if they have been read already."""
+        self.meanings, self._private = read_meanings(settings.describe), settings.private
+        inputs = inputs or Inputs(read_tables(files, frames, settings.reading))
+        self._check(inputs.tables)
+        self.profile = Profile(inputs.tables, self._private, self.meanings)
+        self.workspace = Workspace(inputs, settings)
+
+    async def add(
+        self,
+        files: Sequence[Source],
+        frames: Mapping[str, Any],
+        reading: Reading,
+        kernel: Kernel | None,
+    ) -> list[Table]:
+        """No table is ever replaced: variables, and a replay, rest on the old one."""
+        old = self.workspace.tables
+        read = await in_thread(lambda: read_tables(files, frames, reading))
+        self._check(read)
+        known = {t.name: twin for t in read for twin in old if _is_twin(t, twin)}
+        changed = {table.origin.file for table in read if table.name not in known} - {None}
+        known = {
+            t.name: known[t.name] for t in read if t.name in known and t.origin.file not in changed
+        }
+        new = [table for table in read if table.name not in known]
+        names = distinct_names(table.name for table in (*old, *new))[len(old) :]
+        known |= {t.name: replace(t, name=name) for t, name in zip(new, names, strict=True)}
+        if new := [known[table.name] for table in new]:
+            profile = await in_thread(lambda: Profile([*old, *new], self._private, self.meanings))
+            await self.workspace.add(Inputs(new, readings=dict.fromkeys(names, reading)), kernel)
+            self.profile = profile
+        return [known[table.name] for table in read]
+
+    def _check(self, tables: Sequence[Table]) -> None:
+        if all(table.origin.file and not len(table.data) for table in tables):
             raise InputError(
                 f"{tables[0].origin.label} has column names but no rows. "
                 "Check that the export is whole."
             )
-        if settings.private and (unsure := [t for t in tables if t.names_may_be_data]):
+        if self._private and (unsure := [t for t in tables if t.names_may_be_data]):
             raise InputError(
                 f"{unsure[0].origin.label}: the column names may be a row of data, which --private "
                 "must not send. Check with `codeact inspect`, and pass --header-row."
             )
-        self.profile = Profile(tables, settings.private, self.meanings)
-        self.workspace = Workspace(tables, settings)
+
+
+def _is_twin(new: Table, old: Table) -> bool:
+    places = [t.origin.file.content if t.origin.file else t.origin.label for t in (new, old)]
+    is_same_place = places[0] == places[1] and new.origin.sheet == old.origin.sheet
+    return is_same_place and bool(new.data.equals(old.data))

@@ -1,8 +1,10 @@
 """Some tables, staged for a sandbox; the kernels that run on them; and the record of both."""
 
+import functools
 import hashlib
 import platform
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from codeact.kernel.kernel import Kernel
 from codeact.kernel.launcher import Launcher
 from codeact.kernel.link import Tools
 from codeact.kernel.staging import Staging
+from codeact.reading import Reading
 from codeact.settings import Settings
 from codeact.tables import Input, Table, is_text
 from codeact.threads import in_thread
@@ -22,24 +25,72 @@ from codeact.threads import in_thread
 _LIBRARIES = ("codeact", "pandas", "numpy", "pyarrow", "matplotlib")
 
 
+@dataclass(frozen=True)
+class Inputs:
+    tables: Sequence[Table]
+    names: Mapping[Input, str] = field(default_factory=dict)
+    """What to call files in `data/`, in place of their own names."""
+    readings: Mapping[str, Reading] = field(default_factory=dict)
+    """Of the tables that were read with options of their own."""
+
+
+@dataclass(frozen=True)
+class _Staged:
+    table: Table
+    arrow: Path
+    copy: Path | None
+    reading: Reading | None
+
+
 class Workspace:
-    def __init__(
-        self, tables: Sequence[Table], settings: Settings, names: Mapping[Input, str] | None = None
-    ) -> None:
-        """`names` are what to call files in `data/`, in place of their own names."""
-        self.tables, self._settings = tables, settings
+    def __init__(self, inputs: Inputs, settings: Settings) -> None:
+        self._settings = settings
         self.launcher: Launcher | None = None
-        self._loaded: Loaded | None = None
+        self._hash = functools.cache(_hash)
         self._staging = Staging()
+        self.scratch = self._staging.root
+        """A folder that no sandbox sees, and that goes with the workspace."""
         try:
-            self._frames = {t.name: self._staging.add_table(t.name, t.for_pandas()) for t in tables}
-            self._files = {
-                file: self._staging.add_file((names or {}).get(file, file.name), file.content)
-                for file in filter(None, dict.fromkeys(table.origin.file for table in tables))
-            }
+            self._staged = self._stage(inputs)
         except BaseException:
             self._staging.close()
             raise
+
+    @property
+    def tables(self) -> list[Table]:
+        return [staged.table for staged in self._staged]
+
+    @property
+    def frames(self) -> dict[str, Path]:
+        """The Arrow files of the tables that have no file of the user's."""
+        return {
+            staged.table.name: staged.arrow
+            for staged in self._staged
+            if not ((file := staged.table.origin.file) and _path(file))
+        }
+
+    async def add(self, inputs: Inputs, kernel: Kernel | None) -> None:
+        with self._staging.all_or_nothing():
+            staged = self._stage(inputs)
+            if kernel:
+                await kernel.add_tables([table.name for table in inputs.tables])
+        self._staged += staged
+
+    def _stage(self, inputs: Inputs) -> list[_Staged]:
+        files = dict.fromkeys(table.origin.file for table in inputs.tables)
+        copies: dict[Input | None, Path] = {
+            file: self._staging.add_file(inputs.names.get(file, file.name), file.content)
+            for file in filter(None, files)
+        }
+        return [
+            _Staged(
+                table,
+                self._staging.add_table(table.name, table.for_pandas()),
+                copies.get(table.origin.file),
+                inputs.readings.get(table.name),
+            )
+            for table in inputs.tables
+        ]
 
     async def new_kernel(self, emit: Emit, tools: Tools | None = None) -> Kernel:
         """A clean one, which is the caller's to close."""
@@ -52,22 +103,19 @@ class Workspace:
 
     def record(self) -> Loaded:
         """The hashes are of the staged copies: of what the cells see, whatever changes later."""
-        self._loaded = self._loaded or self._record()
-        return self._loaded
-
-    def _record(self) -> Loaded:
+        copies = {s.copy: s.table.origin.file for s in self._staged}
         files = [
-            FileRead(copy.name, _path(file), _hash(copy), file.in_folder)
-            for file, copy in self._files.items()
+            FileRead(copy.name, _path(file), self._hash(copy), file.in_folder)
+            for copy, file in copies.items()
+            if copy and file
         ]
-        libraries = {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES}
-        return Loaded(tuple(files), tuple(map(self._table_record, self.tables)), libraries)
+        return Loaded(tuple(files), tuple(map(self._table_record, self._staged)), _versions())
 
-    def _table_record(self, table: Table) -> TableRead:
-        origin = table.origin
+    def _table_record(self, staged: _Staged) -> TableRead:
+        table, origin = staged.table, staged.table.origin
         return TableRead(
             name=table.name,
-            file=self._files[origin.file].name if origin.file else None,
+            file=staged.copy.name if staged.copy else None,
             rows=len(table.data),
             columns=column_types(table),
             format=origin.format,
@@ -79,7 +127,8 @@ class Workspace:
             decimal=origin.decimal,
             last_dates=table.last_dates,
             notes=tuple(map(str, table.notes)),
-            sha256=None if origin.file else _hash(self._frames[table.name]),
+            sha256=None if origin.file else self._hash(staged.arrow),
+            reading=staged.reading,
         )
 
     def close(self) -> None:
@@ -101,6 +150,11 @@ def column_types(table: Table) -> dict[str, str]:
         return next((name for name, fits in tests.items() if fits), str(kind))
 
     return {field.name: named(field.type) for field in table.data.schema}
+
+
+@functools.cache
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
 
 
 def _path(file: Input) -> str | None:

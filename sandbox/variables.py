@@ -1,7 +1,6 @@
 """What a kernel's variables are, so that the model can be reminded of them."""
 
 import contextlib
-import itertools
 import types
 from collections.abc import Collection
 from typing import Any
@@ -11,26 +10,29 @@ from results import shortened
 
 MAX_VARIABLES = 300
 MAX_LABELS = 12
+MAX_LABEL_CHARS = 40
 
 
 def outline(namespace: dict[str, Any], hidden: Collection[str]) -> dict[str, dict[str, Any]]:
-    """The newest last. Only `index` and `columns` may hold values from the data."""
+    """The newest last. `tables` stands for the first of them, and `df` shows its last columns."""
     names = [n for n in namespace if n not in hidden and isinstance(n, str) and n[:1].isalpha()]
     found = {}
-    for name in ("df", *names[-MAX_VARIABLES:]):
+    for name in ("df", "tables", *names[-MAX_VARIABLES:]):
         with contextlib.suppress(Exception):  # a variable may be anything
-            if name.isidentifier() and not isinstance(namespace[name], types.ModuleType):
-                found[name[:100]] = _outline(namespace[name])
+            value = next(iter(namespace[name].values())) if name == "tables" else namespace[name]
+            if name.isidentifier() and not isinstance(value, types.ModuleType):
+                found[name[:100]] = _outline(value, name == "df")
     return found
 
 
-def _outline(value: Any) -> dict[str, Any]:
+def _outline(value: Any, from_the_end: bool) -> dict[str, Any]:
     kind = shortened(type(value).__name__, 40)
     if isinstance(value, pd.DataFrame | pd.Series):
         own = value.columns if isinstance(value, pd.DataFrame) else [value.name]
-        labels = {"index": value.index.names, "columns": own}
+        columns = own[-MAX_LABELS:] if from_the_end else own[:MAX_LABELS]
+        labels = {"index": value.index.names[:MAX_LABELS], "columns": columns}
         texts = {
-            part: [shortened(str(n), 40) for n in itertools.islice(names, MAX_LABELS + 1) if n]
+            part: [shortened(str(name), MAX_LABEL_CHARS) for name in names if name is not None]
             for part, names in labels.items()
         }
         return {"kind": kind, "shape": value.shape, **texts}

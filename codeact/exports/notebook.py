@@ -6,26 +6,34 @@ from typing import Any
 from codeact.citing import cited
 from codeact.exports.markup import as_markdown, inline
 from codeact.exports.program import Program, caveats
-from codeact.runs import Question, SavedRun
+from codeact.runs import Question
 from codeact.values import to_text
 
 Part = dict[str, Any]
 
 
-def notebook(run: SavedRun, seal: str) -> str:
-    program = Program(run)
+def notebook(program: Program, seal: str) -> str:
     notice = "A model wrote these cells, and here they run with no sandbox: read them first."
     cells = [_code(program.setup(), [])]
-    for number, question in enumerate(run.questions, 1):
-        title = _markdown(f"# {inline(question.started.question)}", *[notice] * (number == 1))
+    for number, question in enumerate(program.run.questions, 1):
+        if (
+            number > 1
+            and question.started.is_code
+            and not (question.steps or program.additions(number))
+        ):
+            continue
+        title = _markdown(f"# {inline(question.title)}", *[notice] * (number == 1))
         cells.insert(0 if number == 1 else len(cells), title)
+        if additions := program.additions(number):
+            cells.append(_code(additions, []))
         for step in question.steps:
             outputs = [{"output_type": "stream", "name": "stdout", "text": f"{step.output}\n"}]
             pictures = [_shown("image/png", picture.base64) for picture in step.pictures]
             cells.append(_code(program.cell(step), outputs * bool(step.output) + pictures))
         if answer := program.answer(question):
             cells.append(_code(answer, [_shown("text/plain", to_text(question.finished.value))]))
-        cells.append(_markdown(*_conclusion(question, number)))
+        if not question.started.is_code:
+            cells.append(_markdown(*_conclusion(question, number)))
     count = 0
     for at, cell in enumerate(cells):
         cell["id"] = f"cell-{at}"

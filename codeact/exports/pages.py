@@ -75,6 +75,7 @@ def _question(question: Question, number: int) -> dict[str, Any]:
     rows = to_rows(end.value) if end.text.startswith(value) else None
     return {
         "number": number,
+        "title": question.title,
         "started": question.started,
         "end": end,
         "rows": rows,

@@ -3,13 +3,15 @@
 import ast
 import re
 from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from codeact.events import TableRead
 from codeact.exports.recorded import recorded_tools
 from codeact.grounding import parse
 from codeact.grounding.expressions import ENDINGS
-from codeact.runs import Question, SavedRun, Step
+from codeact.runs import Question, SavedRun, Step, later_tables
 from codeact.tools import built_in_source
 
 _HELPERS = """
@@ -40,8 +42,10 @@ os.chdir(work)"""
 
 
 class Program:
-    def __init__(self, run: SavedRun) -> None:
-        self._run, self._code = run, run.code
+    def __init__(self, run: SavedRun, frames: Mapping[str, Path]) -> None:
+        """`frames` are the Arrow files of tables that have no file of the user's."""
+        self.run, self._code, self._frames = run, run.code, frames
+        self._later = later_tables(run.questions)
         self._answers = "answers" if not re.search(r"\banswers\b", self._code) else "_answers"
         steps = [step for question in run.questions for step in question.steps]
         self._stops = any(_stops_early(step.code) for step in steps)
@@ -60,7 +64,9 @@ class Program:
         parts = [
             *standard,
             *[""] * bool(standard),
-            "import codeact\nimport numpy as np\nimport pandas as pd\n",
+            "import codeact\nimport numpy as np\nimport pandas as pd",
+            *["from pyarrow import feather"] * bool(self._frames),
+            "",
             *self._loading(),
             *['Path("out").mkdir(exist_ok=True)'] * writes_files,
             *[_DATA_FOLDER] * reads_files,
@@ -68,8 +74,13 @@ class Program:
         helpers = [_HELPERS] * any(name in self._code for name in ENDINGS)
         helpers += ["\n" + _EARLY_END] * self._stops
         parts += [re.sub(r"\banswers\b", self._answers, helper) for helper in helpers]
-        tools = filter(None, (built_in_source(self._code), recorded_tools(self._run)))
+        tools = filter(None, (built_in_source(self._code), recorded_tools(self.run)))
         return "\n".join([*parts, *(f"\n\n{source}" for source in tools)])
+
+    def additions(self, number: int) -> str:
+        """The tables that came just before a question, which is counted from 1."""
+        tables = (t for t in self.run.tables_used if t.name in self._later[number - 1])
+        return "\n".join(f"tables[{table.name!r}] = {self._source(table)}" for table in tables)
 
     def cell(self, step: Step) -> str:
         """In the sandbox an answer ends its cell, wherever it stands; so it must here."""
@@ -94,35 +105,48 @@ class Program:
         """The expression for a question's value, if it has one."""
         end = question.finished
         has_value = end.status == "answered" and end.basis != "words"
+        has_value &= end.value is not None or not question.started.is_code
         return f"{self._answers}[-1]" if has_value else None
 
     def _loading(self) -> list[str]:
-        loaded, used = self._run.loaded, self._run.tables_used
+        loaded, used = self.run.loaded, self.run.tables_used
         paths = {file.name: file.path or file.name for file in loaded.files}
-        files = {_file(table): paths.get(_file(table), _file(table)) for table in used}
+        files = dict.fromkeys(_file(table) for table in used if table.name not in self._frames)
         lines = ["# To run on newer data, change these paths.", "FILES = {"]
-        lines += [*(f"    {name!r}: {path!r}," for name, path in files.items()), "}"]
-        counts = Counter(map(_file, loaded.tables))
-        books = {name: f"book_{at}" for at, name in enumerate(files, 1) if counts[name] > 1}
-        for name, book in books.items():
-            lines.append(f"{book} = codeact.load_all({self._arguments(name)})")
-        lines.append("tables = {")
-        for table in used:
-            name = _file(table)
-            if name not in books:
-                source = f"codeact.load({self._arguments(name)})"
-            elif table.name == table.sheet:
-                source = f"{books[name]}[{table.name!r}]"
-            else:
-                place = [t for t in loaded.tables if _file(t) == name].index(table)
-                source = f"list({books[name]}.values())[{place}]"
-            lines.append(f"    {table.name!r}: {source},")
+        lines += [*(f"    {name!r}: {paths.get(name, name)!r}," for name in files), "}"]
+        for name in files:
+            if book := self._book(name):
+                lines.append(f"{book} = codeact.load_all({self._arguments(name)})")
+        later = {name for names in self._later for name in names}
+        early = (f"    {t.name!r}: {self._source(t)}," for t in used if t.name not in later)
         first = loaded.tables[0]
-        return [*lines, "}", *[f"df = tables[{first.name!r}]"] * (first in used)]
+        return [
+            *lines,
+            "tables = {",
+            *early,
+            "}",
+            *[f"df = tables[{first.name!r}]"] * (first in used),
+        ]
+
+    def _book(self, file: str) -> str | None:
+        """The variable for a file of several tables."""
+        counts = Counter(map(_file, self.run.loaded.tables))
+        return f"book_{[*counts].index(file) + 1}" if counts[file] > 1 else None
+
+    def _source(self, table: TableRead) -> str:
+        if copy := self._frames.get(table.name):
+            return f"feather.read_table({str(copy)!r}).to_pandas(date_as_object=False)"
+        name = _file(table)
+        if not (book := self._book(name)):
+            return f"codeact.load({self._arguments(name)})"
+        if table.name == table.sheet:
+            return f"{book}[{table.name!r}]"
+        place = [t for t in self.run.loaded.tables if _file(t) == name].index(table)
+        return f"list({book}.values())[{place}]"
 
     def _arguments(self, file: str) -> str:
-        reading = self._run.settings.reading
-        tables = [table for table in self._run.loaded.tables if _file(table) == file]
+        tables = [table for table in self.run.loaded.tables if _file(table) == file]
+        reading = tables[0].reading or self.run.settings.reading
         lines = reading.header_lines
         options: dict[str, Any] = {
             "delimiter": reading.delimiter,
@@ -143,6 +167,8 @@ class Program:
 def caveats(question: Question) -> list[str]:
     """What a reader of the code must know about its answer."""
     end = question.finished
+    if question.started.is_code:
+        return []
     if end.status != "answered":
         return [f"There is no answer to rely on: the status is {end.status}."]
     said = {

@@ -6,7 +6,7 @@ import textwrap
 
 from codeact.exports.program import Program, caveats
 from codeact.grounding import parse
-from codeact.runs import SavedRun, Step
+from codeact.runs import Step
 
 _SAVE_CHARTS = """# %% Charts that the cells left open
 import matplotlib.pyplot as plt
@@ -15,8 +15,8 @@ for number in plt.get_fignums():
     plt.figure(number).savefig(f"out/figure-{number}.png", dpi=120, bbox_inches="tight")"""
 
 
-def script(run: SavedRun, seal: str) -> str:
-    program = Program(run)
+def script(program: Program, seal: str) -> str:
+    run = program.run
     setup = program.setup(saves_charts=program.draws)
     if any(question.finished.basis == "copied" for question in run.questions):
         setup = f"import warnings\n{setup}"
@@ -25,8 +25,9 @@ def script(run: SavedRun, seal: str) -> str:
         f"# {seal}",
         setup + "\ndisplay = print" * bool(re.search(r"\bdisplay\(", run.code)),
     ]
-    for question in run.questions:
-        parts.append(_comment([question.started.question, *caveats(question)]))
+    for number, question in enumerate(run.questions, 1):
+        parts.append(_comment([question.title, *caveats(question)]))
+        parts += filter(None, [program.additions(number)])
         for step in question.steps:
             part = ", as far as it is needed" * (step.output is None)
             parts.append(f"# %% Cell {step.number}{part}\n{program.cell(_plain(step))}")

@@ -142,6 +142,16 @@ class Ledger:
         own = {entry.number for entry in self.current}
         return tuple(number for number in range(1, self.cells_run + 1) if number not in own)
 
+    def use(self, tables: Sequence[Table]) -> None:
+        """After more have been added."""
+        self.tables, self.labels = tables, Labels(tables)
+        vars(self).pop("spans", None)
+
+    def pass_over(self, cells: int) -> None:
+        """Up to this many of the question's cells count as run, so that numbers stay as saved."""
+        self._count.in_all += cells - self._count.in_question
+        self._count.in_question = cells
+
     def begin(self, question: str) -> None:
         self._drop_values()
         self.current, self._count.in_question = [], 0

@@ -3,10 +3,11 @@
 import asyncio
 import signal
 import time
+from collections.abc import Sequence
 
 from codeact.errors import SandboxError, one_line
 from codeact.kernel.launcher import Launcher
-from codeact.kernel.link import Link, Result, Tools
+from codeact.kernel.link import Link, Result, Tools, Variable
 from codeact.kernel.past import Past
 from codeact.kernel.staging import Staging
 from codeact.threads import in_thread
@@ -42,6 +43,10 @@ class Kernel:
         self._link: Link | None = None
         self._boot: asyncio.Task[None] | None = None
         self._past = Past()
+        self.tables = tuple(staging.tables)
+        """Those that the next cell sees. In a rerun, each cell sees those that it saw."""
+        self._given: set[str] = set()
+        self._variables: dict[str, Variable] = {}
         self.was_reset = False
         """Whether earlier cells' work was ever lost, which running all the cells would not show."""
         self.was_redrawn = False
@@ -60,7 +65,32 @@ class Kernel:
         other = Kernel(self.launcher, self._staging, self._memory, self._timeout, self._tools)
         other._past, other.was_reset = self._past.copy(), self.was_reset
         other.was_redrawn, other._is_fork = self.was_redrawn, True
+        other.tables, other._variables = self.tables, self._variables
         return other
+
+    @property
+    def variables(self) -> dict[str, Variable]:
+        """`df`, the first of `tables`, and those that cells have made and named."""
+        return {
+            name: variable
+            for name, variable in self._variables.items()
+            if name in ("df", "tables") or self._past.has_named(name)
+        }
+
+    @property
+    def has_drawn(self) -> bool:
+        """Whether its cells took random samples that another run would not repeat."""
+        return self._past.has_unseeded_draw()
+
+    async def add_tables(self, names: Sequence[str]) -> None:
+        """Staged ones. If they do not fit, the kernel goes on without them."""
+        await self.ready()
+        try:
+            await self._give(names)
+        except BaseException:
+            await self.rest()
+            raise
+        self.tables = (*self.tables, *names)
 
     async def rest(self) -> None:
         """Free the sandbox, until another cell needs one."""
@@ -127,7 +157,7 @@ class Kernel:
 
     def _note(self, code: str, result: Result, began: float) -> None:
         if self._link:
-            self._past.record(code, result, time.monotonic() - began)
+            self._past.record(code, result, time.monotonic() - began, self.tables)
         else:  # nothing that it did is left
             self._boot, self._must_tell = None, True
             result.reached, result.undone, result.ending = [], False, None
@@ -139,25 +169,32 @@ class Kernel:
     async def _start(self) -> None:
         """A fresh sandbox, with the tables loaded and the earlier cells run again."""
         began = time.monotonic()
-        await self._load()
+        await self._load(self._past.cells[0].tables if self._past.cells else self.tables)
         self._boot_seconds = time.monotonic() - began
         if (results := await self._restore()) is not None:
             self._state = self._past.restored(results)
-            self.was_redrawn |= self._is_fork and self._past.has_unseeded_draw()
+            self.was_redrawn |= self._is_fork and self.has_drawn
         else:
             self._state, self.was_reset = self._past.lost(), True
             self._was_lost = True
+        await self._give(self.tables)
 
-    async def _load(self) -> None:
+    async def _load(self, tables: Sequence[str]) -> None:
         if self._is_closed:
             raise SandboxError(_CLOSED)
         # Launched on the loop's own thread: bubblewrap dies with the thread that started it.
         self._link = Link(self.launcher.launch(self._staging.inputs, self._memory))
-        inputs = self._link.sandbox.inputs
-        paths = {name: f"{inputs}/{file}" for name, file in self._staging.tables.items()}
+        self._given, self._variables = set(), {}
         own = [*self._tools.names] if self._tools else []
-        code = f"_equip({[*BUILT_IN]!r}, {own!r}); _load({paths!r})"
-        loaded = await self._execute(code, BOOT_SECONDS)
+        await self._give(tables, f"_equip({[*BUILT_IN]!r}, {own!r}); ")
+
+    async def _give(self, tables: Sequence[str], first: str = "") -> None:
+        if not (new := [name for name in tables if name not in self._given]) or not self._link:
+            return
+        inputs = self._link.sandbox.inputs
+        paths = {name: f"{inputs}/{self._staging.tables[name]}" for name in new}
+        self._given.update(new)
+        loaded = await self._execute(f"{first}_load({paths!r})", BOOT_SECONDS)
         if loaded.error:
             await self._stop()
             said = (loaded.output or self._last_words).strip().rpartition("\n")[2]
@@ -174,11 +211,12 @@ class Kernel:
             return None
         deadline, results = time.monotonic() + allowed, []
         for cell in self._past.cells:
+            await self._give(cell.tables)
             seconds = max(0, deadline - time.monotonic())
             result = await self._execute(cell.code, seconds, RecordedTools(cell.called))
             if self._link is None or result.stopped or bool(result.error) != cell.failed:
                 await self._stop()
-                await self._load()
+                await self._load(self.tables)
                 return None
             results.append(Result(output=result.output))
         return results
@@ -203,6 +241,8 @@ class Kernel:
             await self._stop()
         if result is None or result.exit_status is not None:
             return Result(output=result.output if result else "", error=self._death(link, result))
+        if result.variables is not None:
+            self._variables, result.variables = result.variables, None
         if result.spent:
             result.error = "\n".join(filter(None, (result.error, _SPENT[result.spent])))
             result.files = {}  # they may be cut short

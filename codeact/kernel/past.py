@@ -24,6 +24,8 @@ class PastCell:
     output: int
     """A hash."""
     called: list[Called]
+    tables: tuple[str, ...]
+    """Those that had been added by then."""
 
 
 class Past:
@@ -37,18 +39,21 @@ class Past:
         other.cells, other._names = [*self.cells], {**self._names}
         return other
 
-    def record(self, code: str, result: Result, seconds: float) -> None:
+    def record(self, code: str, result: Result, seconds: float, tables: tuple[str, ...]) -> None:
         # No rerun stops at the same point; and a thread may be what brings the kernel down.
         self._is_repeatable &= not (result.stopped or result.threads)
         if result.reached or not result.error:
-            failed = bool(result.error)
-            self.cells.append(PastCell(code, failed, seconds, _hashed(result), result.called))
+            failed, output = bool(result.error), _hashed(result)
+            self.cells.append(PastCell(code, failed, seconds, output, result.called, tables))
         # A name that no code spells out may have been made from the data.
         self._names |= dict.fromkeys(name for name in result.names if name in code)
 
     @property
     def is_blank(self) -> bool:
         return self._is_repeatable and not self.cells
+
+    def has_named(self, variable: str) -> bool:
+        return variable in self._names
 
     def can_rerun(self, seconds: float) -> bool:
         return self._is_repeatable and sum(cell.seconds for cell in self.cells) <= seconds

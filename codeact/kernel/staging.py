@@ -25,8 +25,8 @@ class Staging:
         unlocked = Path(tempfile.mkdtemp(prefix=".", dir=scratch))
         self._lock = os.open(unlocked, os.O_RDONLY)
         fcntl.flock(self._lock, fcntl.LOCK_EX)
-        self._root = unlocked.rename(scratch / f"run{unlocked.name}")
-        self.inputs = self._root / "inputs"
+        self.root = unlocked.rename(scratch / f"run{unlocked.name}")
+        self.inputs = self.root / "inputs"
         for folder in (self.inputs, self.inputs / "data"):
             folder.mkdir()
             folder.chmod(0o755)  # for the sandbox's user; the private root keeps others out
@@ -52,18 +52,29 @@ class Staging:
         return file
 
     @contextlib.contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        tables, files = {**self.tables}, {*self.inputs.rglob("*")}
+        try:
+            yield
+        except BaseException:
+            self.tables = tables
+            for file in {*self.inputs.rglob("*")} - files:
+                file.unlink()
+            raise
+
+    @contextlib.contextmanager
     def _writing(self, name: str, file: Path) -> Iterator[None]:
         try:
             yield
             file.chmod(0o444)
         except OSError as error:
             raise InputError(
-                f"Cannot copy {name} to {self._root.parent} ({error.strerror or error}). "
+                f"Cannot copy {name} to {self.root.parent} ({error.strerror or error}). "
                 "Free some space, or set XDG_CACHE_HOME."
             ) from error
 
     def close(self) -> None:
-        shutil.rmtree(self._root, ignore_errors=True)
+        shutil.rmtree(self.root, ignore_errors=True)
         os.close(self._lock)
 
 

@@ -1,10 +1,11 @@
 """Puts this month's files in the places of a run's files, and holds them to the old columns."""
 
+import functools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from codeact.errors import InputError
 from codeact.events import Loaded, TableRead
@@ -21,7 +22,7 @@ from codeact.tables import (
     read_tables,
     words,
 )
-from codeact.workspace import column_types
+from codeact.workspace import Inputs, column_types
 
 Old = TypeVar("Old")
 New = TypeVar("New")
@@ -31,14 +32,6 @@ Likeness = tuple[bool, float, int]
 _POSITIONS = re.compile(r"\.(iloc|iat|values|to_numpy\(\))\[[^]]*,|\.columns\[")
 
 
-@dataclass(frozen=True)
-class Inputs:
-    tables: list[Table]
-    """Under their old names, in their old order."""
-    names: dict[Input, str]
-    warnings: list[str]
-
-
 @dataclass(frozen=True, eq=False)
 class _Place:
     """A file of the run, or a DataFrame that it was given."""
@@ -46,24 +39,39 @@ class _Place:
     name: str
     path: str | None
     tables: list[TableRead]
+    reading: Reading
 
 
-def find_inputs(run: SavedRun, files: Sequence[Source], reading: Reading) -> Inputs:
-    places, used = _places(run.loaded), run.tables_used
+def find_inputs(
+    run: SavedRun,
+    files: Sequence[Source],
+    reading: Reading,
+    frames: Mapping[str, Any] | None = None,
+) -> tuple[Inputs, list[str]]:
+    """The tables under their old names and in their old order, and warnings.
+
+    `frames` is given where the conversation goes on, and so may come to use any table."""
+    places = _places(run, reading)
+    used = run.tables_used if frames is None else [*run.loaded.tables]
     given: dict[Input | None, list[Table]] = {}
     folders = {
         Path(file.path).parent: 0 for file in run.loaded.files if file.in_folder and file.path
     }
     files = files or [folder for folder in folders if folder.is_dir()]
-    for table in _read(files, reading, run.loaded.tables) if files else ():
+    for table in _read_newer(files, places):
         given.setdefault(table.origin.file, []).append(table)
     found, spare = _pair_files(places, list(given.values()))
+    for name, frame in (frames or {}).items():
+        place = next((p for p in places if p.tables[0].name == name), None)
+        if place is None:
+            raise InputError(f"The run has no table {quoted(name)}. Add it once it has resumed.")
+        found[place] = read_tables([], {name: frame}, place.reading, all_files=False)
     by_position = bool(_POSITIONS.search(run.code))
     tables: dict[str, Table] = {}
     names: dict[Input, str] = {}
     problems = []
     for place in places:
-        new = found.get(place) or _as_before(place, reading, any(t in used for t in place.tables))
+        new = found.get(place) or _as_before(place, any(t in used for t in place.tables))
         pairs = _pairs(place.tables, new, _table_likeness)
         for old in place.tables:
             match = next((table for one, table in pairs if one is old), None)
@@ -82,7 +90,8 @@ def find_inputs(run: SavedRun, files: Sequence[Source], reading: Reading) -> Inp
     every = distinct_names([*ordered, *(table.name for table in spare)])
     named = zip(every, [*ordered.values(), *spare], strict=True)
     renamed = [replace(table, name=name) for name, table in named]
-    return Inputs(renamed, names, warnings)
+    own = {t.name: p.reading for p in places for t in p.tables if t.reading is not None}
+    return Inputs(renamed, names, own), warnings
 
 
 def _guesses(loaded: Loaded, tables: dict[str, Table], used: list[TableRead]) -> list[str]:
@@ -100,22 +109,44 @@ def _guesses(loaded: Loaded, tables: dict[str, Table], used: list[TableRead]) ->
     return [f"Some tables have the same columns. Check that {listed(places, 12)}."] * bool(places)
 
 
-def _places(loaded: Loaded) -> list[_Place]:
-    places = [
-        _Place(
-            _bare(file.name),
-            file.path,
-            [table for table in loaded.tables if table.file == file.name],
-        )
-        for file in loaded.files
-    ]
-    frames = [table for table in loaded.tables if table.file is None]
-    return places + [_Place(_bare(t.name), None, [t]) for t in frames]
+def _places(run: SavedRun, reading: Reading) -> list[_Place]:
+    """What `reading` changes in the run's options, it also changes in a table's own."""
+    changed = {n: v for n, v in vars(reading).items() if v != getattr(run.settings.reading, n)}
+
+    def place(name: str, path: str | None, tables: list[TableRead]) -> _Place:
+        own = tables[0].reading
+        return _Place(_bare(name), path, tables, replace(own, **changed) if own else reading)
+
+    every = run.loaded.tables
+    in_files = ((f, [t for t in every if t.file == f.name]) for f in run.loaded.files)
+    places = [place(file.name, file.path, tables) for file, tables in in_files if tables]
+    return places + [place(table.name, None, [table]) for table in every if table.file is None]
 
 
 def _bare(name: str) -> str:
     """The name comes from a run file, and goes into a path."""
     return Path(name).name.lstrip(".") or "file"
+
+
+def _read_newer(files: Sequence[Source], places: list[_Place]) -> list[Table]:
+    """Where the run's files were read in several ways, each is read as the one that it fits."""
+    if all(place.reading == places[0].reading for place in places):
+        old = [table for place in places for table in place.tables]
+        return _read(files, places[0].reading, old) if files else []
+    chosen = []
+    for source in files:
+        tries, problems = [], []
+        for place in places:
+            try:
+                tables = _read([source], place.reading, place.tables)
+            except InputError as problem:
+                problems.append(problem)
+            else:
+                tries.append((_file_likeness(place, tables, by_name=True), tables))
+        if not tries:
+            raise problems[0]
+        chosen += max(tries, key=lambda pair: pair[0])[1]
+    return chosen
 
 
 def _read(files: Sequence[Source], reading: Reading, old: Sequence[TableRead]) -> list[Table]:
@@ -130,13 +161,13 @@ def _read(files: Sequence[Source], reading: Reading, old: Sequence[TableRead]) -
     return read_tables(files, {}, usual, all_files=False)
 
 
-def _as_before(place: _Place, reading: Reading, needed: bool) -> list[Table]:
+def _as_before(place: _Place, needed: bool) -> list[Table]:
     if place.path and Path(place.path).is_file():
-        return _read([place.path], reading, place.tables)
+        return _read([place.path], place.reading, place.tables)
     if not needed:
         return []
     gone = f"{place.path} is gone" if place.path else f"{quoted(place.name)} came from no file"
-    raise InputError(f"The run's input {gone}. Name a file for it: codeact replay RUN FILE.")
+    raise InputError(f"The run's input {gone}. Name a file for it, after the run.")
 
 
 def _pair_files(
@@ -144,24 +175,12 @@ def _pair_files(
 ) -> tuple[dict[_Place, list[Table]], list[Table]]:
     """By name if all are known; else by their columns, and then by their order."""
 
-    def name(tables: list[Table]) -> str:
-        return tables[0].origin.file.name if tables[0].origin.file else ""
-
     def in_folder(tables: list[Table]) -> bool:
         return bool(tables[0].origin.file and tables[0].origin.file.in_folder)
 
     known = {place.name for place in places}
-    by_name = all(name(tables) in known or in_folder(tables) for tables in given)
-
-    def likeness(place: _Place, tables: list[Table]) -> Likeness:
-        old = {column for table in place.tables for column in table.columns}
-        new = {column for table in tables for column in table.data.column_names}
-        return (
-            by_name and place.name == name(tables),
-            _overlap(old, new),
-            _kinship(place.name, name(tables)),
-        )
-
+    by_name = all(_file_name(tables) in known or in_folder(tables) for tables in given)
+    likeness = functools.partial(_file_likeness, by_name=by_name)
     pairs = _pairs(places, given, likeness)
     left = [tables for tables in given if all(tables is not paired for _, paired in pairs)]
     if not all(map(in_folder, left)):
@@ -173,10 +192,21 @@ def _pair_files(
     for place, tables in pairs:
         if rivals := [p.name for p in free if likeness(p, tables) == likeness(place, tables)]:
             raise InputError(
-                f"{name(tables)} could take the place of {listed([place.name, *rivals])}. "
+                f"{_file_name(tables)} could take the place of {listed([place.name, *rivals])}. "
                 "Give a file for each, in the run's order."
             )
     return dict(pairs), [table for tables in left for table in tables]
+
+
+def _file_name(tables: list[Table]) -> str:
+    return tables[0].origin.file.name if tables[0].origin.file else ""
+
+
+def _file_likeness(place: _Place, tables: list[Table], by_name: bool) -> Likeness:
+    old = {column for table in place.tables for column in table.columns}
+    new = {column for table in tables for column in table.data.column_names}
+    name = _file_name(tables)
+    return by_name and place.name == name, _overlap(old, new), _kinship(place.name, name)
 
 
 def _table_likeness(old: TableRead, new: Table) -> Likeness:
@@ -244,3 +274,13 @@ def _changes(old: TableRead, new: Table | None, label: str, by_position: bool) -
             f"See why with `codeact inspect`, or pass --type {quoted(f'{name}={before}', 300)}."
         )
     return problems
+
+
+def same_data(run: SavedRun, now: Loaded, reading: Reading) -> bool:
+    def hashes(loaded: Loaded) -> dict[str, str | None]:
+        files = {file.name: file.sha256 for file in loaded.files}
+        return {table.name: files.get(table.file or "", table.sha256) for table in loaded.tables}
+
+    before, after = hashes(run.loaded), hashes(now)
+    same = all(before.get(name) == digest for name, digest in after.items())
+    return same and reading == run.settings.reading

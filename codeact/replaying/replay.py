@@ -14,8 +14,15 @@ from codeact.grounding.ledger import spelled
 from codeact.grounding.references import REFERENCE
 from codeact.kernel.handover import Handover
 from codeact.periods import Period, find_periods
-from codeact.replaying.inputs import find_inputs
-from codeact.replaying.rerun import answering, difference, not_repeatable, rerun, reuse_warnings
+from codeact.replaying.inputs import find_inputs, same_data
+from codeact.replaying.rerun import (
+    answering,
+    difference,
+    hold_back,
+    not_repeatable,
+    rerun,
+    reuse_warnings,
+)
 from codeact.review import Review
 from codeact.runs import Question, SavedRun, calls_in
 from codeact.settings import Settings
@@ -44,17 +51,18 @@ async def replay_run(
         listener(event)
 
     questions = _questions(run)
-    inputs = await in_thread(lambda: find_inputs(run, files, settings.reading))
+    inputs, doubts = await in_thread(lambda: find_inputs(run, files, settings.reading))
     began = time.monotonic()
-    workspace = Workspace(inputs.tables, settings, inputs.names)
+    workspace = Workspace(inputs, settings)
     ledger, handover = Ledger(inputs.tables), Handover()
     tools = RecordedTools(calls_in(questions), own)
     try:
         kernel = await workspace.new_kernel(emit, tools)
         try:
+            hold_back(kernel, questions)
             kernel.warm_up()
             loaded = await in_thread(workspace.record)
-            is_same = _same_data(run, loaded, settings)
+            is_same = same_data(run, loaded, settings.reading)
             moved = [_moved(question, run.loaded, loaded) for question in questions]
             questions, periods = [question for question, _ in moved], moved[-1][1]
             emit(Started(questions[-1].started.question, None, None, kernel.launcher.name, False))
@@ -66,7 +74,7 @@ async def replay_run(
 
     question = questions[-1]
     end = _conclusion(questions, ledger, periods, is_same)
-    warnings = [w for table in inputs.tables for w in table.warnings] + inputs.warnings
+    warnings = [w for table in inputs.tables for w in table.warnings] + doubts
     warnings += [*reuse_warnings(questions), *end.warnings]
     if tools.reused:
         warnings.append(
@@ -98,7 +106,9 @@ async def replay_run(
 
 
 def _questions(run: SavedRun) -> list[Question]:
-    *earlier, last = run.questions
+    """The user's own cells after the last question have no part in its answer."""
+    asked = [at for at, question in enumerate(run.questions, 1) if not question.started.is_code]
+    *earlier, last = run.questions[: max(asked, default=None)]
     if last.finished.basis == "copied" and last.steps and not last.steps[-1].output:
         last = replace(last, steps=last.steps[:-1])  # it would only say the old figure again
     if not any(question.steps for question in (*earlier, last)):
@@ -108,16 +118,6 @@ def _questions(run: SavedRun) -> list[Question]:
 
 def _was_grounded(end: Finished) -> bool:
     return end.status == "answered" or end.verified is False
-
-
-def _same_data(run: SavedRun, now: Loaded, settings: Settings) -> bool:
-    def hashes(loaded: Loaded) -> dict[str, str | None]:
-        files = {file.name: file.sha256 for file in loaded.files}
-        return {table.name: files.get(table.file or "", table.sha256) for table in loaded.tables}
-
-    before, after = hashes(run.loaded), hashes(now)
-    same = all(before.get(name) == digest for name, digest in after.items())
-    return same and settings.reading == run.settings.reading
 
 
 def _moved(question: Question, before: Loaded, now: Loaded) -> tuple[Question, list[Period]]:
@@ -164,6 +164,7 @@ def _conclusion(
     outputs = [output for cell, output in shown.items() if cell in ledger.current] or shown.values()
     trusted = before.status in ("answered", "unanswerable")
     why = _NO_VALUE.get(before.basis, "No cell answered") if trusted else _UNTRUSTED
+    why = "The run holds only cells of your own" if questions[-1].started.is_code else why
     return Finished(
         before.status if trusted else "ungrounded",
         "\n\n".join(outputs) or "The cells printed nothing from the tables.",

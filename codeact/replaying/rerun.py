@@ -10,20 +10,28 @@ from codeact.grounding import Entry, Ledger, Text, find_figures
 from codeact.kernel.handover import Handover
 from codeact.kernel.kernel import Kernel
 from codeact.kernel.past import stable
-from codeact.runs import Question, calls_in
+from codeact.runs import Question, calls_in, later_tables
 from codeact.tools import RecordedTools
 from codeact.values import to_json, to_text
 from codeact.workspace import Workspace
+
+
+def hold_back(kernel: Kernel, questions: Sequence[Question]) -> None:
+    """Before it starts: the tables that were added on the way come where they came."""
+    later = {name for names in later_tables(questions) for name in names}
+    kernel.tables = tuple(name for name in kernel.tables if name not in later) or kernel.tables
 
 
 async def rerun(
     kernel: Kernel, questions: Sequence[Question], ledger: Ledger, handover: Handover, emit: Emit
 ) -> None:
     """Records each cell in the ledger, and stops at the first that fails."""
-    for question in questions:
+    staged = {table.name for table in ledger.tables}
+    for question, added in zip(questions, later_tables(questions), strict=True):
+        await kernel.add_tables([n for n in added if n in staged and n not in kernel.tables])
         ledger.begin(question.started.question)
         if len(questions) > 1:
-            emit(Notice(f"Question {len(ledger.questions)}: {question.started.question}"))
+            emit(Notice(f"Question {len(ledger.questions)}: {question.title}"))
         for number, step in enumerate(question.steps, 1):
             emit(Planned(step.code, "", number))
             result = await kernel.run(step.code)
@@ -102,6 +110,7 @@ async def verify(workspace: Workspace, questions: Sequence[Question], emit: Emit
     emit(Progress("Running the cells again in a clean sandbox", 0, 0))
     kernel = await workspace.new_kernel(emit, RecordedTools(calls_in(questions)))
     ledger = Ledger(workspace.tables)
+    hold_back(kernel, questions)
     try:
         await rerun(kernel, questions, ledger, Handover(), lambda _: None)
     finally:

@@ -2,16 +2,19 @@
 
 from codeact.runs.kept import KeptRun
 from codeact.runs.reading import SavedRun, read_run
-from codeact.runs.recipe import Question, Step, calls_in, questions_in
+from codeact.runs.recipe import Question, Step, calls_in, later_tables, questions_in
+from codeact.runs.record import Record
 from codeact.runs.writing import RunWriter
 
 __all__ = [
     "KeptRun",
     "Question",
+    "Record",
     "RunWriter",
     "SavedRun",
     "Step",
     "calls_in",
+    "later_tables",
     "questions_in",
     "read_run",
 ]

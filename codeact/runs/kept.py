@@ -4,31 +4,32 @@ import contextlib
 import os
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 import platformdirs
 
 from codeact.errors import InputError
-from codeact.events import Emit, Event, Fleeting, Notice, Replied
-from codeact.runs.writing import RunWriter
+from codeact.events import Emit, Event, Fleeting, Notice
+from codeact.runs.writing import WORTH_KEEPING, RunWriter
 from codeact.settings import Settings
 
 KEPT_RUNS = 10
 
 
 class KeptRun:
-    """Begins with the model's first reply, so that a start that fails displaces no run."""
+    """Begins with the first reply or cell, so that a start that fails displaces no run."""
 
-    def __init__(self, settings: Settings, warn: Emit) -> None:
+    def __init__(self, settings: Settings, warn: Emit, earlier: Iterable[Event] = ()) -> None:
         self._settings, self._warn = settings, warn
         self._count = _count()
         self._path: Path | None = None
         self._write: RunWriter | None = None
-        self._early: list[Event] | None = [] if self._count else None
+        self._early: list[Event] | None = [*earlier] if self._count else None
 
     def __call__(self, event: Event) -> None:
         try:
-            if self._early is not None and isinstance(event, Replied):
+            if self._early is not None and isinstance(event, WORTH_KEEPING):
                 early, self._early = self._early, None
                 self._begin(early)
             elif self._early is not None and not isinstance(event, Fleeting):
@@ -39,6 +40,10 @@ class KeptRun:
         except (OSError, InputError):
             self._write = None
             self._warn(Notice(f"This run cannot be kept in {_folder()}. Set XDG_STATE_HOME."))
+
+    @property
+    def is_newest(self) -> bool:
+        return bool(self._write) and _newest_first()[:1] == [self._path]
 
     def _begin(self, early: list[Event]) -> None:
         _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -59,8 +64,16 @@ def newest() -> Path:
     raise InputError("No run is kept yet. Ask a question first, or name a file from --save.")
 
 
+def is_keeping() -> bool:
+    return bool(_count())
+
+
+def state_folder() -> Path:
+    return platformdirs.user_state_path("codeact")
+
+
 def _folder() -> Path:
-    return platformdirs.user_state_path("codeact") / "runs"
+    return state_folder() / "runs"
 
 
 def _newest_first() -> list[Path]:

@@ -27,6 +27,7 @@ class RunSettings:
     timeout: float
     memory: str
     reading: Reading
+    describe: str | None = None
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,11 @@ class SavedRun:
     path: Path
     settings: RunSettings
     loaded: Loaded
+    """As it was at the end."""
     questions: list[Question]
+    events: list[Event]
+    size: int
+    """In bytes, without a last line that was cut short."""
 
     @property
     def code(self) -> str:
@@ -72,6 +77,7 @@ def read_run(name: str | os.PathLike[str]) -> SavedRun:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB for a run.")
     lines, number = rest.split(b"\n"), 1
     events: list[Event] = []
+    size = len(first) + len(rest)
     try:
         header = TypeAdapter(_Header).validate_json(first.removeprefix(b"\xef\xbb\xbf"))
         for number, line in enumerate(lines, 2):  # noqa: B007
@@ -80,10 +86,11 @@ def read_run(name: str | os.PathLike[str]) -> SavedRun:
     except (ValueError, KeyError, TypeError, RecursionError):
         if number <= len(lines):  # a crash may cut the last line short
             raise InputError(f"Line {number} of the run {path} is damaged. Use a copy.") from None
-    loaded = next((event for event in events if isinstance(event, Loaded)), None)
+        size -= len(lines[-1])
+    loaded = next((event for event in reversed(events) if isinstance(event, Loaded)), None)
     if not loaded or not loaded.tables or not any(isinstance(e, Started) for e in events):
         raise InputError(f"The run {path} ended before any question was asked.")
-    return SavedRun(path, header.settings, loaded, questions_in(events))
+    return SavedRun(path, header.settings, loaded, questions_in(events), events, size)
 
 
 @functools.cache

@@ -2,10 +2,22 @@
 
 import ast
 import bisect
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from codeact.events import Called, Cell, Doubted, Drew, Event, Finished, Planned, Reused, Started
+from codeact.events import (
+    Called,
+    Cell,
+    Doubted,
+    Drew,
+    Event,
+    Finished,
+    Loaded,
+    Planned,
+    Reused,
+    Started,
+)
 from codeact.grounding import parse
 
 
@@ -25,19 +37,27 @@ class Step:
 @dataclass
 class Question:
     started: Started
+    tables: tuple[str, ...] = ()
+    """Those that were there when it was asked."""
     events: list[Event] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     finished: Finished = field(default_factory=lambda: Finished("error", "The run was cut short."))
+
+    @property
+    def title(self) -> str:
+        return "A cell of your own" if self.started.is_code else self.started.question
 
 
 def questions_in(events: Iterable[Event]) -> list[Question]:
     questions: list[Question] = []
     places: list[tuple[Question, int]] = []
     uses: list[tuple[Question, int, Reused]] = []
-    is_open, span = False, 0
+    is_open, span, tables = False, 0, tuple[str, ...]()
     for event in events:
-        if isinstance(event, Started):
-            questions.append(Question(event))
+        if isinstance(event, Loaded):
+            tables = tuple(table.name for table in event.tables)
+        elif isinstance(event, Started):
+            questions.append(Question(event, tables))
             is_open = True
         if not is_open:
             continue
@@ -74,6 +94,12 @@ def questions_in(events: Iterable[Event]) -> list[Question]:
         question.steps = [s for s in question.steps if s.number not in question.finished.abandoned]
         _drop_withdrawn(question)
     return questions
+
+
+def later_tables(questions: Sequence[Question]) -> list[list[str]]:
+    """For each question, those that were added just before it. None for the first."""
+    pairs = itertools.pairwise(question.tables for question in questions)
+    return [[], *([name for name in after if name not in before] for before, after in pairs)]
 
 
 def calls_in(questions: Iterable[Question]) -> list[Called]:

@@ -3,6 +3,8 @@
 import contextlib
 import os
 import threading
+from collections.abc import Sequence
+from pathlib import Path
 from typing import IO
 
 from rich.console import Console, RenderableType
@@ -21,6 +23,7 @@ from codeact.events import (
     Drew,
     Event,
     Finished,
+    Loaded,
     Noted,
     Notice,
     Opened,
@@ -34,6 +37,7 @@ from codeact.events import (
 )
 from codeact.printing import printable
 from codeact.spans import Span, Trace
+from codeact.tables import counted
 from codeact.terminal.tree import tree
 from codeact.terminal.views import Margin, at_work, heading, note, plan, spinner
 
@@ -63,6 +67,10 @@ class Terminal:
         self._console = ErrorConsole()
         self._live: Live | None = None
         self._questions = 0
+        self._is_introduced = self._is_own_cell = False
+        self.told: set[str] = set()
+        """The warnings from reading that have been shown: every answer has them."""
+        self._notes: tuple[str, ...] = ()
         self._proposed: str | None = None
         self._trace = Trace()
         self._heading: Span | None = None
@@ -92,7 +100,7 @@ class Terminal:
                 case Drafted():
                     pass
                 case _:
-                    self._settle()
+                    self.settle()
                     self._record(event)
 
     def footer(self, answer: Answer) -> None:
@@ -101,16 +109,18 @@ class Terminal:
             self._line(line, "dim")
         if answer.verified:
             self._line("Confirmed: a clean run on the same data gives the same.", "green")
-        warnings = list(answer.warnings)
+        warnings = [warning for warning in answer.warnings if warning not in self.told]
+        if old := len(answer.warnings) - len(warnings):
+            self._line(
+                f"Still in doubt: {counted(old, 'point')} from reading, shown above.", "yellow"
+            )
+        self.told.update(warning for warning in warnings if warning.endswith(self._notes))
         if len(warnings) > MAX_WARNINGS:  # the last ones are about the answer itself
             cut = len(warnings) - MAX_WARNINGS + 1
             warnings[MAX_WARNINGS // 2 : MAX_WARNINGS // 2 + cut] = [
                 f"{cut} more are left out here; `codeact inspect` and --json list them."
             ]
-        for warning in warnings:
-            self._line(f"Warning: {warning}", "yellow")
-        for path in answer.files:
-            self._line(f"Wrote {path}")
+        self.handed_over(answer.files, warnings)
         if self._trace.has_spans:
             for row in (Text(), *tree(self._trace.root, self._console.width)):
                 self._console.print(row, soft_wrap=True)
@@ -123,6 +133,12 @@ class Terminal:
         calls = f"{usage.calls} model call{'' if usage.calls == 1 else 's'}"
         cost = f"{calls} · {tokens}" if answer.model else "no model"
         self._line(f"{answer.seconds:.1f} s · {cost}", "dim")
+
+    def handed_over(self, files: Sequence[Path], warnings: Sequence[str]) -> None:
+        for warning in warnings:
+            self._line(f"Warning: {warning}", "yellow")
+        for path in files:
+            self._line(f"Wrote {path}")
 
     def _among_spans(self, event: Event) -> None:
         """Spans work at once, but nothing may come between a cell and its output, or its prompt."""
@@ -146,18 +162,18 @@ class Terminal:
             case Opened():
                 pass
             case _:
-                self._settle()
+                self.settle()
                 self._record(event)
         if isinstance(event, Proposed | Planned):
             self._cell = event
         while self._held and not self._cell:
-            self._settle()
+            self.settle()
             self._record(self._held.pop(0))
         if isinstance(event, Finished):
             self._thinking.clear()
             self._end_notes()
         if isinstance(self._cell, Proposed) or not (self._thinking or self._cell):
-            self._settle()
+            self.settle()
         else:
             self._passing(at_work(self._thinking, is_running=bool(self._cell)))
 
@@ -196,16 +212,20 @@ class Terminal:
                 self._line(event.text, "yellow")
             case Refused():
                 self._line(event.problem, "yellow")
+            case Loaded():
+                self._notes = tuple(f": {note}" for table in event.tables for note in table.notes)
             case Started():
-                self._questions += 1
-                if self._questions == 1:
+                self._questions = event.number or self._questions + 1
+                self._is_own_cell = event.is_code
+                if not (self._is_introduced or event.is_code):
+                    self._is_introduced = True
                     how = f" · strategy: {event.strategy}" * (event.strategy != "act")
                     self._line(f"{_introduction(event)} · sandbox: {event.sandbox}{how}", "dim")
             case Proposed():
                 self._proposed = event.code
                 self._console.print(plan(event.preface, event.code, event.number))
             case Planned():
-                if event.code != self._proposed:
+                if event.code != self._proposed and not self._is_own_cell:
                     self._console.print(plan(event.preface, event.code, event.number))
                 self._proposed = None
                 self._passing(spinner("Running"))
@@ -213,7 +233,7 @@ class Terminal:
                 for doubt in event.doubts:
                     self._line(f"{'Sent back' if event.sent_back else 'Check'}: {doubt}", "yellow")
                 self._console.print()
-            case Cell():
+            case Cell() if not self._is_own_cell:
                 for text, style in ((event.output, "dim"), (event.error, "red")):
                     if text:
                         self._console.print(Margin("  ", Text(printable(text), style)))
@@ -250,7 +270,7 @@ class Terminal:
             )
             self._live.start(refresh=True)
 
-    def _settle(self) -> None:
+    def settle(self) -> None:
         if self._live:
             self._live.stop()
             self._live = None

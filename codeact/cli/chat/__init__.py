@@ -1,0 +1,69 @@
+"""`codeact chat`: lines from the user, until they leave."""
+
+import contextlib
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from codeact.cli.chat.commands import Leave, follow
+from codeact.cli.chat.keyboard import Keyboard, Piped
+from codeact.cli.chat.sitting import Sitting
+from codeact.cli.output import ANSWERED, fail, stdout_kept_clear
+from codeact.confirming import ask_the_user
+from codeact.conversation import Conversation
+from codeact.errors import CodeactError, InputError, Terminated, one_line
+from codeact.settings import Settings
+from codeact.strategies import Strategy
+from codeact.threads import blocking
+from codeact.tools import HostTools
+
+
+def converse(
+    files: Sequence[str],
+    settings: Settings,
+    tools: Sequence[str],
+    save: Path | None,
+    confirm: bool,
+    resume: str | None,
+) -> int:
+    """Where the lines come from a pipe, the exit status is the worst of theirs."""
+    if not files and not resume:
+        raise InputError("Name a file to talk about, or go on with --resume last.")
+    if "-" in files:
+        raise InputError("chat reads your questions from standard input. Name a file, not -.")
+    sitting = Sitting()
+    is_typed = sys.stdin.isatty() and sys.stderr.isatty()
+    lines = Keyboard(sitting, settings.keep) if is_typed else Piped(sitting)
+    asker = (lambda code: ask_the_user(code, lines.choice)) if confirm else None
+    with stdout_kept_clear():
+        own, strategy = HostTools(tools), Strategy(settings.strategy)
+        conversation = Conversation.about(
+            files, {}, settings, strategy, [sitting.notice], own, save, asker, resume
+        )
+    try:
+        sitting.open(conversation)
+        worst = ANSWERED
+        with contextlib.suppress(Leave, EOFError):
+            while True:
+                worst = max(worst, _one_line(sitting, lines.read(), is_typed))
+        sitting.close()
+        return ANSWERED if is_typed else worst
+    finally:
+        sitting.terminal.settle()
+        blocking(conversation.close())
+
+
+def _one_line(sitting: Sitting, line: str, is_typed: bool) -> int:
+    """Nothing that goes wrong here ends the conversation."""
+    try:
+        return follow(sitting, line.strip())
+    except KeyboardInterrupt as interrupt:
+        if isinstance(interrupt, Terminated) or not is_typed:
+            raise
+        sitting.terminal.settle()
+        sitting.say("\nStopped.", "yellow")
+        return ANSWERED
+    except CodeactError as error:
+        return fail(error, [], as_json=False)
+    except Exception as error:  # as from a strategy of the user's
+        return fail(CodeactError(f"{type(error).__name__}: {one_line(error)}."), [], as_json=False)

@@ -1,0 +1,56 @@
+"""All the places where a conversation is written down as it goes."""
+
+import os
+from pathlib import Path
+
+from codeact.events import Emit, Event
+from codeact.runs.kept import KeptRun
+from codeact.runs.reading import SavedRun
+from codeact.runs.writing import RunWriter
+from codeact.settings import Settings
+
+
+class Record:
+    def __init__(
+        self,
+        scratch: Path,
+        settings: Settings,
+        warn: Emit,
+        save: str | os.PathLike[str] | None,
+        earlier: SavedRun | None,
+    ) -> None:
+        self.journal = scratch / "run.jsonl"
+        """All of it, for a later save or export: a long conversation is too large for memory."""
+        self.path: Path | None = None
+        """The user's own file."""
+        self._settings, events = settings, earlier.events if earlier else []
+        self._journal = RunWriter(self.journal, settings)
+        self._kept: KeptRun | None = None
+        self._saved: RunWriter | None = None
+        for event in events:
+            self(event)
+        if settings.keep:
+            self._kept = KeptRun(settings, warn, events)
+        if save and earlier and Path(save).is_file() and earlier.path.samefile(save):
+            self._saved, self.path = RunWriter(save, settings, earlier.size), Path(save)
+        elif save and earlier:
+            self.save(save)
+        elif save:
+            self._saved, self.path = RunWriter(save, settings), Path(save)
+
+    def __call__(self, event: Event) -> None:
+        for write in (self._journal, self._kept, self._saved):
+            if write:
+                write(event)
+
+    @property
+    def name(self) -> str | None:
+        """What to resume it by."""
+        return (
+            str(self.path) if self.path else "last" if self._kept and self._kept.is_newest else None
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        writer = RunWriter(path, self._settings)
+        writer.catch_up(self.journal)
+        self._saved, self.path = writer, Path(path)
