@@ -7,12 +7,18 @@ from dataclasses import dataclass
 from codeact import prompts
 from codeact.actions import Code
 from codeact.grounding import Entry
+from codeact.kernel.charts import charts_of
+from codeact.kernel.link import Result
 from codeact.tools import step_of
 
 MAX_PLAN_CHARS = 4000
 """All of a plan's steps get about the room that one cell of code has."""
 MAX_REPORTED_CHARS = 2000
 """Of a plan's output, as another role reads it."""
+MAX_DRAWN_CHARS = 1500
+"""Of what is said of one plan's charts."""
+_LACKING = re.compile(r"Error: No module named '(\w+)'\. It is not installed")
+_INSTALLS = re.compile(r"""(?m)^[^#\n]*\b(pip3?|conda|apt(-get)?)["', ]+install\b""")
 _ELIDED = re.compile(r"^\.{2,3} |  \.\.\.  |, \.\.\., |^ +\.\.\.\s*$|bytes of output cut", re.M)
 
 
@@ -32,7 +38,8 @@ class Observations:
     def of_cells(self, entries: Sequence[Entry], checks: Sequence[str]) -> Told:
         output, error = self._seen(entries)
         undone = entries[-1].result.undone
-        return Told(self._observation(output, error, checks, undone), _as_data(output))
+        text = self._observation(output, error, checks, undone, entries=entries)
+        return Told(text, _as_data(output))
 
     def of_work(self, work: Sequence[tuple[str, Sequence[Entry], str]]) -> Told:
         """Some plans, each with its cells and its answer, for a role that did not write them."""
@@ -44,6 +51,7 @@ class Observations:
             ending = entries[-1].result.ending if entries and not error else None
             if self.private and ending:
                 output, answer = "", f"({ending.status}, withheld)"
+            output = "\n".join(filter(None, (output, self._drawn(entries))))
             parts.append(
                 {
                     "cells": [entry.number for entry in entries],
@@ -67,6 +75,11 @@ class Observations:
             output = "" if error else f"(withheld{outline})"
             if result.error_kind:
                 error = result.error_kind + f" on line {result.error_line}" * self.code
+                if module := lacking(result):  # a name that the model did not type may be a value
+                    is_typed = re.search(rf"\b{module}\b", entries[-1].code)
+                    error += (
+                        f": {module if is_typed else 'a library that it needs'} is not installed"
+                    )
                 error += f"\n{result.restart}" if result.restart else ""
         if error and not self.code:  # the model has not seen the cell, so its line is no help
             number = step_of(entries[-1].code)
@@ -74,16 +87,17 @@ class Observations:
             error = f"{which}: " + re.sub(r"\Aline \d+: .*\n", "", error)
         return output, error
 
-    def of_answer(self, shown: str, is_final: bool) -> Told:
+    def of_answer(self, shown: str, is_final: bool, entries: Sequence[Entry] = ()) -> Told:
         """It never gives way: it is short, and a follow-up needs it."""
         ended = "The user has this answer." if is_final else "That is your answer so far."
-        return Told(self._observation("" if self.private else shown, ended=ended))
+        return Told(self._observation("" if self.private else shown, ended=ended, entries=entries))
 
     def of_objection(
         self, entries: Sequence[Entry], shown: str, checks: Sequence[str], ungrounded: bool
     ) -> Told:
         printed = "\n".join(filter(None, (self._outputs(entries), shown)))
         output = "" if self.private else _as_data(printed)
+        output = "\n".join(filter(None, (output, _as_data(self._drawn(entries)))))
         values = {"output": output, "checks": map(_as_data, checks), "ungrounded": ungrounded}
         return Told(prompts.render("objection", code=self.code, **values), output)
 
@@ -104,6 +118,11 @@ class Observations:
             parts.append(output if number is None else f"${number} = {output}")
         return "\n".join(reversed(parts))
 
+    def _drawn(self, entries: Sequence[Entry]) -> str:
+        charts = (chart for entry in entries for chart in charts_of(entry.result))
+        text = "\n".join(chart.described(self.private) for chart in charts)
+        return prompts.cut(text, MAX_DRAWN_CHARS, "[…]") if len(text) > MAX_DRAWN_CHARS else text
+
     def _observation(
         self,
         output: str,
@@ -111,6 +130,7 @@ class Observations:
         checks: Sequence[str] = (),
         undone: bool = False,
         ended: str = "",
+        entries: Sequence[Entry] = (),
     ) -> str:
         return prompts.render(
             "observation",
@@ -119,12 +139,21 @@ class Observations:
             checks=[*map(_as_data, checks)],
             elided=not ended and bool(_ELIDED.search(output)),
             undone=undone,
+            drawn=_as_data(self._drawn(entries)),
+            wrote=any(entry.wrote_files for entry in entries),
+            installs=self.code and any(_INSTALLS.search(entry.code) for entry in entries),
             ended=ended,
             private=self.private,
             code=self.code,
         )
 
 
+def lacking(result: Result) -> str | None:
+    """The module that a cell failed to import, because the sandbox does not have it."""
+    found = _LACKING.search(result.error or "")
+    return found[1] if found else None
+
+
 def _as_data(text: str) -> str:
     """Text from a cell must not be able to close the tags that mark it as data."""
-    return re.sub(r"(?i)<(\s*)/(\s*(?:output|error|checks|answer))", r"<\1\\/\2", text)
+    return re.sub(r"(?i)<(\s*)/(\s*(?:output|error|checks|answer|charts))", r"<\1\\/\2", text)

@@ -4,6 +4,7 @@ ARG BASE=python:3.13-slim
 FROM ${BASE}
 
 RUN python3 -m venv /opt/venv
+ENV PATH=/opt/venv/bin:$PATH
 COPY requirements.txt /opt/
 COPY wheels/ /opt/wheels/
 ARG PIP_OPTIONS=
@@ -11,6 +12,7 @@ RUN /opt/venv/bin/pip install --no-cache-dir --disable-pip-version-check --only-
     ${PIP_OPTIONS} --requirement /opt/requirements.txt
 
 # The root is read-only at run time, so bytecode has to be written now.
+COPY fonts/ /codeact/fonts/
 COPY *.py /codeact/
 RUN /opt/venv/bin/python -c "import compileall, sysconfig; \
 [compileall.compile_dir(d, quiet=2) for d in ('/codeact', sysconfig.get_path('stdlib'))]"

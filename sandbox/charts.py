@@ -1,25 +1,334 @@
-"""Saves the charts that a cell has left open."""
+"""Keeps each chart that a cell shows, saves, answers with or leaves open, once, as a PNG."""
 
+import contextlib
+import functools
+import io
 import itertools
+import json
+import os
 import sys
+import types
+import weakref
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-_figure_numbers = itertools.count(1)
+import chart_style
+import numpy as np
+import tracing
+from libraries import when_imported
+from results import clean, shortened
+
+SEE_THE_CHART = "See the chart."
+MAX_PICTURE_BYTES = 2 * 2**20
+"""The most that the host shows inline."""
+MAX_REPORT_CHARS = 5500
+"""With the cell's output, it stays within what the host accepts."""
+MAX_CHARTS = 30
+# The artists that these functions make are pieces of one thing, and no series of their own.
+_WHOLES = {
+    **dict.fromkeys(("bxp", "boxplot", "plot_boxens"), "box"),
+    **dict.fromkeys(("violin", "plot_violins"), "violin"),
+    **dict.fromkeys(("hist", "plot_univariate_histogram"), "histogram"),
+    **dict.fromkeys(("plot_errorbars", "add_legend_data", "_configure_legend"), "aid"),
+    "pie": "pie",
+}
 
 
-def save_figures(began: float) -> None:
-    pyplot = sys.modules.get("matplotlib.pyplot")
-    if pyplot is None:
+@dataclass
+class _Chart:
+    figure: Any
+    outline: dict[str, Any]
+    looks: object
+    """Tells whether the figure has become another chart."""
+    picture: bytes
+    saved: list[Path] = field(default_factory=list)
+    """Where the cell itself has saved it."""
+
+
+_charts: list[_Chart] = []
+_blanks: list[Any] = []
+_problems: list[str] = []
+_figures: "weakref.WeakKeyDictionary[Any, None]" = weakref.WeakKeyDictionary()
+_closed: "weakref.WeakSet[Any]" = weakref.WeakSet()
+_numbers = itertools.count(1)
+_last: Any = None
+"""The figure that was kept last, which pyplot has forgotten."""
+_savefig: Any = None
+_cell = 0
+
+
+def install(shell: Any) -> None:
+    chart_style.install()
+    when_imported("matplotlib.figure", _watch_figures)
+    when_imported("matplotlib.pyplot", _watch_pyplot)
+    # IPython's own backend would close the figures unseen.
+    shell.register_magic_function(lambda line: None, magic_name="matplotlib")
+    formatted = shell.display_formatter.format
+
+    def unless_drawn(value: object, *given: Any, **named: Any) -> Any:
+        """`Text(0.5, 1.0, 'Sales')` is no output."""
+        figures = _figures_of(value)
+        _closed.difference_update(figures)
+        return ({}, {}) if figures else formatted(value, *given, **named)
+
+    shell.display_formatter.format = unless_drawn
+
+
+def as_answer(value: object) -> object:
+    """Words in the place of a figure, its axes, a grid of seaborn's or pyplot itself."""
+    if value is None and _charts:  # as `plt.show()` and `savefig` return
+        return SEE_THE_CHART
+    if value is not None and value is sys.modules.get("matplotlib.pyplot"):
+        return SEE_THE_CHART
+    if figures := _figures_of(value):
+        for figure in figures:
+            _keep(figure)
+        return SEE_THE_CHART
+    if _figures and isinstance(value, dict) and any(map(_figures_of, value.values())):
+        return {key: as_answer(v) if _figures_of(v) else v for key, v in value.items()}
+    if _figures and isinstance(value, list | tuple) and any(map(_figures_of, value)):
+        return [as_answer(part) if _figures_of(part) else part for part in value]
+    return os.fspath(value) if isinstance(value, Path) else value
+
+
+def _figures_of(value: Any, depth: int = 0) -> list[Any]:
+    """None unless it is nothing but a chart, or pieces of charts."""
+    if not _figures:
+        return []
+    if isinstance(value, list | tuple | np.ndarray) and getattr(value, "ndim", 1) and depth < 3:
+        parts = (_figures_of(part, depth + 1) for part in value)
+        found = list(itertools.takewhile(bool, parts))
+        return [figure for part in found for figure in part] if len(found) == len(value) else []
+    if type(value).__module__.startswith(("matplotlib.", "mpl_toolkits.", "seaborn.", "sklearn.")):
+        holder = getattr(value, "figure", None) or getattr(value, "figure_", None)
+        return [holder.get_figure(root=True)] if holder else []
+    return []
+
+
+def _watch_figures(module: Any) -> None:
+    global _savefig
+    figure_class, axes_class = module.Figure, module.Axes.__base__
+    create, adopt, _savefig = (
+        figure_class.__init__,
+        axes_class._set_artist_props,
+        figure_class.savefig,
+    )
+
+    @functools.wraps(create)
+    def created(self: Any, *given: Any, **named: Any) -> None:
+        create(self, *given, **named)
+        _figures[self] = None
+
+    def adopted(self: Any, artist: Any) -> None:
+        adopt(self, artist)
+        artist._codeact_origin = _whole(), tracing.current_line(), _cell
+
+    figure_class.__init__, axes_class._set_artist_props = created, adopted
+    figure_class.savefig, figure_class.show = _save, lambda self, *_, **__: _keep(self)
+
+
+def _whole() -> str:
+    frame: types.FrameType | None = sys._getframe(1)
+    while frame and frame.f_globals is not tracing.namespace:
+        if kind := _WHOLES.get(frame.f_code.co_name):
+            return kind
+        frame = frame.f_back
+    return ""
+
+
+def _watch_pyplot(pyplot: Any) -> None:
+    close, savefig = pyplot.close, pyplot.savefig
+
+    def show(*_: object, **__: object) -> None:
+        """What is drawn next is a new chart, as in a notebook."""
+        for figure in _open():
+            _keep(figure)
+        close("all")
+
+    @functools.wraps(close)
+    def discard(*given: Any, **named: Any) -> None:
+        before = _open()
+        close(*given, **named)
+        _closed.update(set(before) - set(_open()))
+
+    def save(*given: Any, **named: Any) -> None:
+        """After `plt.show()`, or in a later cell, it would save a new and blank figure."""
+        (savefig if _open() or _last is None else _last.savefig)(*given, **named)
+
+    pyplot.show, pyplot.close, pyplot.savefig = show, discard, save
+    pyplot.switch_backend("agg")
+    sys.modules["matplotlib"].use = lambda *_, **__: None  # type: ignore[attr-defined]
+
+
+def _open() -> list[Any]:
+    managers = sys.modules["matplotlib._pylab_helpers"].Gcf.figs
+    return [managers[number].canvas.figure for number in sorted(managers)]
+
+
+def _save(figure: Any, fname: Any, *given: Any, **named: Any) -> None:
+    from chart_outline import is_blank
+
+    if not isinstance(fname, str | os.PathLike):
+        _keep(figure)
+        _savefig(figure, fname, *given, **named)
         return
-    out = Path.home() / "out"
-    pictures = [path for path in out.glob("*") if path.suffix in (".png", ".jpg", ".svg", ".pdf")]
-    saved = sum(path.lstat().st_mtime >= began for path in pictures)
-    numbers = pyplot.get_fignums()
-    for number in numbers if len(numbers) > saved else []:  # else the cell has saved them itself
-        path = out / f"figure-{next(_figure_numbers)}.png"
+    path = Path(fname).absolute()
+    if not path.suffix and not named.get("format"):
+        path = path.with_name(f"{path.name}.png")
+    chart = _keep(figure, is_drawn=False)
+    if chart is None and is_blank(figure):
+        _problems.append("[the figure is blank, so it was not saved]")
+        return
+    _savefig(figure, path, *given, **named)
+    if chart:
+        chart.saved.append(path)
+        content = path.read_bytes()
+        if content.startswith(b"\x89PNG") and len(content) <= MAX_PICTURE_BYTES:
+            chart.picture = content
+        chart.picture = chart.picture or _rendered(figure)
+        chart.outline["missing"] = _take_missing() or chart.outline.get("missing", "")
+
+
+def _keep(figure: Any, is_drawn: bool = True) -> _Chart | None:
+    """Without `is_drawn`, the caller draws it."""
+    global _last
+    from chart_labels import tidy
+    from chart_outline import is_blank
+
+    if is_blank(figure):
+        _blanks.append(figure)
+        return None
+    looks = _looks(figure)
+    same = (chart for chart in _charts if chart.figure is figure and chart.looks == looks)
+    if chart := next(same, None):
+        return chart
+    if len(_charts) >= MAX_CHARTS:
+        _problems.append(f"[only the first {MAX_CHARTS} charts of a cell are shown]")
+        return None
+    outline = _outline(figure)
+    with contextlib.suppress(Exception):  # a chart with crowded labels is better than none
+        tidy(figure)
+    chart = _Chart(figure, outline, _looks(figure), _rendered(figure) if is_drawn else b"")
+    outline["missing"], _last = _take_missing(), figure
+    _charts.append(chart)
+    return chart
+
+
+def _looks(figure: Any) -> object:
+    """Its pieces and its words. A change of layout or of colour makes no second chart."""
+    return [
+        (*a.lines, *a.collections, *a.patches, *a.images, *a.texts, a.get_title(), a.get_xlabel())
+        for a in figure.axes
+    ]
+
+
+def _outline(figure: Any) -> dict[str, Any]:
+    from chart_outline import outline
+
+    try:
+        return outline(figure, _cell)
+    except Exception:  # an artist may be of any library's making
+        return {}
+
+
+def _take_missing() -> str:
+    missing = "".join(sorted(filter(str.isprintable, chart_style.missing))[:20])
+    chart_style.missing.clear()
+    return missing
+
+
+def _rendered(figure: Any) -> bytes:
+    dpi = min(144, 2400 / max(figure.get_size_inches()))
+    while True:
+        picture = io.BytesIO()
+        _savefig(figure, picture, format="png", dpi=dpi, bbox_inches="tight")
+        if picture.tell() <= MAX_PICTURE_BYTES:
+            return picture.getvalue()
+        dpi *= 0.7
+
+
+def finish(has_failed: bool) -> list[tuple[int, str]]:
+    """After each cell. Returns a report on each chart, for the host alone."""
+    global _cell
+    if not (_figures or _charts):
+        return []
+    # A figure of an earlier cell is stale again once this one has changed it.
+    for figure in [] if has_failed else [f for f in _figures if f.stale and f not in _closed]:
         try:
-            pyplot.figure(number).savefig(path, dpi=120, bbox_inches="tight")
-            print(f"[a chart was saved as out/{path.name}]")
+            _keep(figure)
         except Exception as error:
-            print(f"[a chart could not be drawn: {error}]")
-    pyplot.close("all")
+            _problems.append(f"[a chart could not be drawn: {shortened(str(error), 300)}]")
+    if _blanks and not (_charts or _problems or has_failed):
+        _problems.append("[the figure is blank, so there is no chart]")
+    reports = _drop() if has_failed else _hand_over()
+    for problem in dict.fromkeys(_problems):
+        print(problem)
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
+    for figure in _figures:
+        figure.stale = False
+    for kept in (_charts, _blanks, _problems, _closed, chart_style.missing):
+        kept.clear()
+    _cell += 1
+    return [(0, report) for report in reports]
+
+
+def _drop() -> list[str]:
+    """The corrected cell draws them again."""
+    global _last
+    from chart_outline import is_blank
+
+    for path in (path for chart in _charts for path in chart.saved):
+        with contextlib.suppress(OSError):
+            path.unlink()
+    if _charts or any(figure.stale and not is_blank(figure) for figure in _figures):
+        _problems.append("[the charts of a failed cell are not kept]")
+        _last = None
+    return []
+
+
+def _hand_over() -> list[str]:
+    reports, room = [], MAX_REPORT_CHARS
+    # Of two that were saved under one name, the later is the chart.
+    owners = {path: chart for chart in _charts for path in chart.saved}
+    for chart in _charts:
+        if not chart.picture or (chart.saved and all(owners[p] is not chart for p in chart.saved)):
+            continue
+        try:
+            name = _file_of(chart)
+        except OSError as error:
+            _problems.append(f"[a chart could not be saved: {error.strerror}]")
+            continue
+        report = _report(name, chart.outline)
+        if len(report) > room - 100 * (len(_charts) - len(reports)):
+            report = _report(name, {"missing": chart.outline.get("missing", "")})
+        if (room := room - len(report)) >= 0:
+            reports.append(report)
+    return reports
+
+
+def _report(name: str, outline: dict[str, Any]) -> str:
+    return clean(json.dumps({"file": name, **outline}, ensure_ascii=False, separators=(",", ":")))
+
+
+def _file_of(chart: _Chart) -> str:
+    """The name in out/ of its picture, which is written unless the cell has put it there."""
+    home = Path.home().resolve()
+    out = home / "out"
+    for path in map(Path.resolve, chart.saved):
+        if path.is_relative_to(home) and path.is_file() and path.read_bytes() == chart.picture:
+            return str(path.relative_to(out if path.is_relative_to(out) else home))
+    if chart.saved:
+        stem = chart.saved[0].stem
+        is_taken = any(
+            path.name == f"{stem}.png" and path.is_relative_to(home) for path in chart.saved
+        )
+        name = f"{stem}{'-small' * is_taken}.png"
+    else:
+        numbered = (f"figure-{number}.png" for number in _numbers)
+        name = next(name for name in numbered if not (out / name).exists())
+    out.mkdir(exist_ok=True)
+    (out / name).write_bytes(chart.picture)
+    print(f"[a chart was saved as out/{name}]")
+    return name

@@ -18,11 +18,13 @@ from typing import Any
 import cell
 import charts
 import findings
+import libraries
 import tracing
 import variables
 import watch_filters
 import watch_rows
 import watch_ties
+import workbooks
 from ipykernel.kernelapp import IPKernelApp
 from results import shortened
 from undo import Snapshot
@@ -41,7 +43,7 @@ def describe(error: BaseException, code: str, namespace: dict[str, Any]) -> dict
         line = next((n for name, n in reversed(lines) if name == lines[0][0]), None)
         message = ""
         with contextlib.suppress(Exception):
-            message = str(error)
+            message = libraries.explained(error, str(error), cell.tables)
     kind, source = type(error).__name__[:100], code.split("\n")
     if kind == "StdinNotImplementedError":
         message = "nobody can type an answer to input() here"
@@ -67,6 +69,10 @@ def reap() -> None:
             pass
 
 
+def _with_charts(encode: Any) -> Any:
+    return lambda value, *more: encode(charts.as_answer(value), *more)
+
+
 def main() -> None:
     with contextlib.suppress(OSError):  # at the memory limit, the bridge must live to report it
         Path("/proc/self/oom_score_adj").write_text("1000")
@@ -85,9 +91,10 @@ def main() -> None:
         os.environ.pop(name, None)
 
     def show(data: dict[str, Any], *_: object, **__: object) -> None:
-        print(data.get("text/plain", ""))
+        if data:
+            print(data.get("text/plain", ""))
 
-    began, snapshot = 0.0, Snapshot({}, {})
+    snapshot = Snapshot({}, {})
     known: set[str] = set()
     given: set[str] = set()
     """The names that no cell has made."""
@@ -95,29 +102,33 @@ def main() -> None:
     pipe = os.dup(1)
 
     def begin(info: Any) -> None:
-        nonlocal began, snapshot, known, threads
+        nonlocal snapshot, known, threads
         reap()
         # IPython would look the semicolon up in its history, which is not kept.
         shell.displayhook.quiet = lambda: bool(re.search(r";\s*(#[^\n'\"]*)?\s*\Z", info.raw_cell))
         shell.user_ns.update(cell.HELPERS)
         known, threads = set(shell.user_ns), set(threading.enumerate())
-        began, snapshot = time.time(), Snapshot(shell.user_ns, cell.tables)
+        snapshot = Snapshot(shell.user_ns, cell.tables)
 
     def report(result: Any) -> None:
         # Whatever the cell did to these, ipykernel can flush them, and the next cell can print.
         for stream in (1, 2):
             os.dup2(pipe, stream)
         tracing.take_streams()
-        charts.save_figures(began)
-        fields = cell.finish(result.result)
         error = result.error_before_exec or result.error_in_exec
-        if error is not None and not isinstance(error, cell.Ended):
+        has_failed = error is not None and not isinstance(error, cell.Ended)
+        drawn = charts.finish(has_failed)
+        for remark in workbooks.take_remarks():
+            print(remark)
+        fields = cell.finish(result.result)
+        if has_failed:
             fields = describe(error, result.info.raw_cell or "", shell.user_ns)
             with contextlib.suppress(Exception):  # the error itself matters more than a hint
                 watch_filters.unknown_name(error)
             fields["undone"] = snapshot.restore()
         new = [name[:100] for name in shell.user_ns if name not in known and name[:1].isalpha()]
         fields |= {**tracing.take(), "findings": findings.take(), "names": new[:MAX_NAMES]}
+        fields["printed"] += drawn
         if not result.info.raw_cell.startswith("_equip("):
             fields["variables"] = variables.outline(shell.user_ns, given)
         else:
@@ -140,6 +151,10 @@ def main() -> None:
     warnings.filterwarnings("ignore", "To exit: use")
     cell.prepare(shell.user_ns, Path(sys.argv[1]).parent)
     tracing.install(shell)
+    libraries.install(int(os.environ.pop("CODEACT_MEMORY")))
+    charts.install(shell)
+    cell.encode_answer = _with_charts(cell.encode_answer)  # type: ignore[attr-defined]
+    workbooks.install()
     for watcher in (watch_filters, watch_rows, watch_ties):
         watcher.install()
     app.start()

@@ -12,6 +12,11 @@ TAIL_BYTES = 1000
 MAX_FILES = 100
 MAX_ENTRIES = 10_000
 MAX_FILE_BYTES = 32 * 2**20
+_DOCUMENTS = {
+    *(".xlsx", ".xlsm", ".ods", ".csv", ".tsv", ".docx", ".pptx", ".html", ".md", ".pdf"),
+    *(".png", ".jpg", ".jpeg", ".svg", ".webp", ".gif"),
+}
+"""These are for the user also where a cell has left out the `out/`."""
 
 
 class Printed:
@@ -70,14 +75,16 @@ class OutFolder:
             if self._folder.is_symlink():
                 self._folder.unlink()
             self._folder.mkdir(exist_ok=True)
-        for path in sorted(itertools.islice(_entries(self._folder), MAX_ENTRIES)):
-            name = str(path.relative_to(self._folder)).encode(errors="replace").decode()[-200:]
+        for path, top in self._candidates():
+            name = str(path.relative_to(top)).encode(errors="replace").decode()[-200:]
             try:
                 status = path.lstat()
                 stamp = (status.st_mtime_ns, status.st_size)
                 if stat.S_ISDIR(status.st_mode) or self._seen.get(path) == stamp:
                     continue
                 self._seen[path] = stamp
+                if name in files:  # a copy of one in out/
+                    continue
                 fits = status.st_size <= room and len(files) < MAX_FILES
                 if stat.S_ISREG(status.st_mode) and fits:
                     with path.open("rb") as file:
@@ -88,6 +95,16 @@ class OutFolder:
             except OSError:
                 refused.append(name)
         return files, refused[:20]
+
+    def _candidates(self) -> Iterator[tuple[Path, Path]]:
+        """Each with the folder that its name counts from."""
+        out, home = self._folder, self._folder.parent
+        for path in sorted(itertools.islice(_entries(out), MAX_ENTRIES)):
+            yield path, out
+        for path in sorted(itertools.islice(_entries(home), MAX_ENTRIES)):
+            first = path.relative_to(home).parts[0]
+            if path.suffix.lower() in _DOCUMENTS and first != out.name and first[0] != ".":
+                yield path, home
 
 
 def _entries(top: Path) -> Iterator[Path]:

@@ -5,9 +5,20 @@
 """
 
 from codeact.grounding.audit import Audit, Verdict
+from codeact.grounding.charts import chart_evidence, judge_charts
 from codeact.grounding.figures import find_figures
 from codeact.grounding.flow import parse
 from codeact.grounding.ledger import Entry, Ledger
 from codeact.grounding.matching import Text
 
-__all__ = ["Audit", "Entry", "Ledger", "Text", "Verdict", "find_figures", "parse"]
+__all__ = [
+    "Audit",
+    "Entry",
+    "Ledger",
+    "Text",
+    "Verdict",
+    "chart_evidence",
+    "find_figures",
+    "judge_charts",
+    "parse",
+]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from codeact.events import Basis, Citation
+from codeact.grounding.charts import SEE_THE_CHART, Drawing, judge_charts
 from codeact.grounding.claims import Claim, Claims
 from codeact.grounding.constants import copies, invention
 from codeact.grounding.figures import Figure, find_figures
@@ -56,7 +57,7 @@ class Audit:
 
     def prose(self, text: str) -> Verdict:
         claims = self._claims.traced(self._claims.figures(text), TYPED, None)
-        return self._with_inventions(self._typed(text, claims, None))
+        return self._with_inventions(self._with_chart(self._typed(text, claims, None)))
 
     def refusal(self, entry: Entry) -> list[str]:
         """The unsupported numbers in a reason for giving no answer."""
@@ -69,16 +70,40 @@ class Audit:
         assert ending
         shown = to_text(ending.value)
         worked_from = self._ledger.worked_from(lineage, entry)
-        if lineage.derived or worked_from:
+        if ending.value == SEE_THE_CHART:
+            verdict = self._chart()
+        elif lineage.derived or worked_from:
             verdict = self._computed(entry, shown, ending.value, worked_from)
         else:
             verdict = self._constant(entry, shown, ending.value)
+        # An earlier cell's chart is a part of the answer, unless that is a value in its own right.
+        if not lineage.derived or SEE_THE_CHART in shown or judge_charts(self._ledger, entry):
+            self._with_chart(verdict)
         if ending.note:
             self._add_note(verdict, entry, ending.note)
         if not self._with_inventions(verdict).problem:
             self._ledger.admit(
                 entry, [(replace(lineage, preview=False), shown), (noted, ending.note)]
             )
+        return verdict
+
+    def _drawing(self) -> Drawing | None:
+        """The latest, which replaces those before it."""
+        drawings = (judge_charts(self._ledger, entry) for entry in self._ledger.current[::-1])
+        return next(filter(None, drawings), None)
+
+    def _chart(self) -> Verdict:
+        drawing = self._drawing()
+        verdict = Verdict(SEE_THE_CHART, "copied" if drawing and drawing.is_copied else "computed")
+        if not drawing:
+            verdict.reject("No chart was drawn, or it is blank.")
+        return verdict
+
+    def _with_chart(self, verdict: Verdict) -> Verdict:
+        if drawing := self._drawing():
+            verdict.lineage |= drawing.lineage
+            if drawing.problem:
+                verdict.reject(drawing.problem)
         return verdict
 
     def _with_inventions(self, verdict: Verdict) -> Verdict:
@@ -136,6 +161,9 @@ class Audit:
         for claim in () if is_text else claims:  # nothing in a bare value is a manner of speaking
             claim.blamed = not claim.has_source
         verdict = self._typed(shown, claims, entry)
+        written = (name for cell in self._ledger.current for name in cell.result.sizes)
+        if shown.removeprefix("./").removeprefix("out/") in written:
+            verdict.basis = "computed"  # a replay writes it anew
         if lineage.made_up and (verdict.problem or lineage.random):
             verdict.reject("The answer comes from made-up data, and not from the user's tables.")
         return verdict
@@ -168,6 +196,8 @@ class Audit:
 
     def _wrote_files(self) -> bool:
         cells = self._ledger.current
+        if self._drawing():  # it is judged by itself
+            return True
         return any(e.wrote_files and e.trace.read.derived and not e.result.error for e in cells)
 
 

@@ -62,7 +62,18 @@ class Claims:
         dated = [figure for figure in figures if figure.kind in ("date", "time")]
         labels = [label for label in self._ledger.labels.find(text) if not _overlaps(label, dated)]
         others = [figure for figure in figures if not _overlaps(figure, labels)]
-        return sorted([*labels, *others], key=lambda figure: figure.start)
+        return self._outside_names(text, sorted([*labels, *others], key=lambda f: f.start))
+
+    def _outside_names(self, text: str, figures: list[Figure]) -> list[Figure]:
+        """The name of a file that a cell wrote claims nothing."""
+        written = {name for entry in self._ledger.current for name in entry.result.sizes}
+        names = [
+            Figure("label", name, found.start())
+            for name in written
+            if re.search(r"\.[a-z]+$", name)
+            for found in re.finditer(re.escape(name), text)
+        ]
+        return [figure for figure in figures if not _overlaps(figure, names)]
 
     def typed_within(self, text: str, lineage: Lineage, entry: Entry | None) -> list[Claim]:
         """Those in a computed text that the model's own constants put there."""

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
+from codeact.grounding.calls import FIGURES, SAMPLE_DATA, charted, queried
 from codeact.grounding.lineage import (
     DATA,
     RANDOM,
@@ -42,9 +43,11 @@ _LAST_FILE = "file last opened"
 # Their arguments are sizes and bounds, and no values.
 _COUNTERS = {"range", "arange", "linspace", "zeros", "ones", "empty", "date_range", "period_range"}
 _ADDERS = {"append", "appendleft", "extend", "insert", "add", "update", "setdefault", "write"}
+_FITS = re.compile(r"(partial_)?fit(_\w+)?")
+"""A model keeps what it has learnt, whatever its settings."""
 # These reach the files, or names that the analysis cannot see.
 _READERS = re.compile(
-    r"read_\w+|open|i?glob|listdir|scandir|iterdir|load\w*|genfromtxt|Excel\w+|connect|system"
+    r"read_\w+|open|i?glob|listdir|scandir|iterdir|load\w*|genfromtxt|ExcelFile|connect|system"
     r"|popen|check_output|globals|locals|vars|eval|exec|get_ipython"
 )
 
@@ -67,6 +70,9 @@ class Expressions(ABC):
 
     @abstractmethod
     def show(self, value: Lineage) -> None: ...
+
+    @abstractmethod
+    def draw(self, values: Lineage) -> None: ...
 
     @abstractmethod
     def end(self, value: Lineage, note: Lineage) -> None: ...
@@ -194,6 +200,16 @@ class Expressions(ABC):
             self.show(arguments)
         if isinstance(node.func, ast.Attribute) and name in _ADDERS:
             self.change(node.func.value, arguments)
+        if isinstance(node.func, ast.Attribute) and arguments.derived and _FITS.fullmatch(name):
+            self.change(node.func.value, arguments.computed())
+        if (shown := charted(name, node, callee, values)) is not None:
+            self.draw(shown)
+        if name in FIGURES and not callee.derived:
+            return TYPED
+        if SAMPLE_DATA.fullmatch(name):
+            return Lineage(made_up=True)
+        if rows := queried(name, arguments, self.scope):
+            return rows
         if not values and callee == DATA and _PREVIEW.fullmatch(ast.unparse(node.func)):
             return replace(callee, preview=True)
         if callee.random:

@@ -41,6 +41,8 @@ class Trace:
     read: Lineage = TYPED
     """Whether the cell touched the data, and the places that its variables came from."""
     random_columns: dict[int, str] = field(default_factory=dict)
+    drawn: list[tuple[range, Lineage]] = field(default_factory=list)
+    """The values that went into charts, each with the lines of its statement."""
 
 
 class _TooLong(Exception):
@@ -118,6 +120,12 @@ class Flow(Expressions):
     def show(self, value: Lineage) -> None:
         for line in self._lines:
             self._trace.shown[line] = self._trace.shown.get(line, TYPED) | self._here(value)
+
+    def draw(self, values: Lineage) -> None:
+        # A loop over the data does not make what it draws data.
+        places = self._here(values).places
+        if (drawn := (self._lines, values | Lineage(places=places))) not in self._trace.drawn:
+            self._trace.drawn.append(drawn)
 
     def end(self, value: Lineage, note: Lineage) -> None:
         for line in self._lines:

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from codeact import folders
@@ -20,21 +21,25 @@ from codeact.kernel.launcher import (
     SCRATCH_BYTES,
     Sandbox,
     bridge_options,
+    environment,
 )
+from codeact.kernel.packages import Packages
 from codeact.kernel.process import Process, user_libraries
 
 # Only these parts of a prefix are bound, never the whole: a prefix can be the home folder, or
 # hold the working folder (`python -m venv .`, /usr/src/app).
-_PARTS = ("bin", "lib", "lib32", "lib64", "pyvenv.cfg", "share/zoneinfo", "share/fonts")
+_PARTS = ("bin", "lib", "lib32", "lib64", "pyvenv.cfg", "share/zoneinfo")
 # As `../.venv/bin/python`, it would lead through a folder that is not bound.
 _PYTHON = os.path.normpath(sys.executable)
-_SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/alternatives", "/etc/fonts")
+_SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/alternatives")
+_PACKAGES = "/packages"
 
 
 class Bubblewrap:
     name = "bubblewrap"
 
-    def __init__(self) -> None:
+    def __init__(self, packages: Sequence[str] = ()) -> None:
+        self._packages = Packages(packages)
         program = shutil.which("bwrap")
         if program is None:
             raise SandboxError(
@@ -67,7 +72,7 @@ class Bubblewrap:
             )
 
     def prepare(self, emit: Emit) -> None:
-        """The host's own libraries serve as they are."""
+        self._packages.install(emit)
 
     def gaps(self) -> list[str]:
         cgroup = Cgroup(2**30)
@@ -83,14 +88,19 @@ class Bubblewrap:
         by_rlimit = "pids" not in cgroup.controllers and _rlimit_counts_processes()
         processes = MAX_PROCESSES if by_rlimit else None
         has_cgroup = "memory" in cgroup.controllers
+        more = self._packages.folder
+        libraries = [*[_PACKAGES] * bool(more), *user_libraries()]
         command = [
             # The shell waits for a line, so that it is in the cgroup before anything is forked.
             *("/bin/sh", "-c", 'read -r _ && exec "$@"', "sh", *self._command),
+            *(("--ro-bind", str(more), _PACKAGES) if more else ()),
             *("--ro-bind", str(inputs), INPUTS, "--remount-ro", "/dev", "--remount-ro", "/"),
             *("--chdir", HOME, _PYTHON, "-I", "/codeact/bridge.py"),
-            bridge_options(INPUTS, memory, has_cgroup, processes, user_libraries()),
+            bridge_options(INPUTS, memory, has_cgroup, processes, libraries),
         ]
-        process = Process(command, INPUTS, home=HOME, cwd="/", tidy=cgroup.remove)
+        process = Process(
+            command, INPUTS, env=environment(HOME, memory), cwd="/", tidy=cgroup.remove
+        )
         try:
             cgroup.add(process.pid)
         except OSError as error:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from codeact.errors import SandboxError
+from codeact.errors import InputError, SandboxError
 from codeact.events import Emit, Notice
 from codeact.kernel.bubblewrap import Bubblewrap
 from codeact.kernel.launcher import Launcher
+from codeact.kernel.packages import checked
 from codeact.kernel.process import Host
 from codeact.settings import Settings
 
@@ -13,21 +14,24 @@ from codeact.settings import Settings
 def find_launcher(
     name: str | None, emit: Emit, image: str | None = None, packages: Sequence[str] = ()
 ) -> Launcher:
+    packages = checked(packages)
+    if image and name in ("none", "bubblewrap"):
+        raise InputError(f"--image needs Docker, and not --sandbox {name}. Try --package.")
     if name == "none":
         emit(Notice("No sandbox: the model's code runs on this machine with your rights."))
-        return Host()
+        return Host(packages)
     if name == "bubblewrap":
-        return Bubblewrap()
+        return Bubblewrap(packages)
 
     from codeact.kernel.docker import Docker
 
     try:
-        return Docker()
+        return Docker(image, packages)
     except SandboxError as no_docker:
-        if name == "docker":
+        if name == "docker" or image:
             raise
         try:
-            launcher = Bubblewrap()
+            launcher = Bubblewrap(packages)
         except SandboxError as no_bubblewrap:
             raise SandboxError(
                 f"No sandbox is available, and one of two is needed. {no_docker} {no_bubblewrap}"

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from docker.utils.socket import STDERR, SocketError, frames_iter
 
 from codeact.errors import SandboxError, one_line
 from codeact.events import Emit, Notice
-from codeact.kernel.image import Image
+from codeact.kernel.image import Image, Layer
 from codeact.kernel.launcher import (
     CPUS,
     GAPS,
@@ -42,7 +42,7 @@ _FAILURES = (DockerException, OSError)
 class Docker:
     name = "docker"
 
-    def __init__(self) -> None:
+    def __init__(self, image: str | None = None, packages: Sequence[str] = ()) -> None:
         try:
             self._api = docker.from_env(timeout=30).api  # follows DOCKER_HOST and the context
             self._info = self._api.info()
@@ -54,7 +54,10 @@ class Docker:
             raise SandboxError(
                 "No Docker engine answers: install or start Docker, or correct DOCKER_HOST."
             ) from error
-        self.image = Image(self._api)
+        with _explained():
+            self.image = (
+                Layer(self._api, image, packages) if image or packages else Image(self._api)
+            )
 
     def prepare(self, emit: Emit) -> None:
         with _explained():
@@ -111,7 +114,7 @@ class Docker:
                 command=[bridge_options(INPUTS, memory, self._enforces("memory"))],
                 user=f"{NOBODY}:{NOBODY}",
                 working_dir=HOME,
-                environment=environment(HOME),
+                environment=environment(HOME, memory),
                 stdin_open=True,  # and closed when we go, however we go, which ends the bridge
                 labels={LABEL: ""},
                 host_config=host,

@@ -5,10 +5,12 @@ import re
 from pathlib import Path
 from typing import IO
 
+from codeact.kernel.charts import charts_of
 from codeact.kernel.link import MAX_FILE_BYTES, MAX_FILES, Result
 from codeact.kernel.spreadsheets import defuse
 
 OUT_FOLDER = "out"
+_UNNAMED = re.compile(r"figure-\d+\.png")
 
 
 class Handover:
@@ -18,19 +20,39 @@ class Handover:
         self._files: dict[str, bytes] = {}
         self._refused: list[str] = []
         self._unfinished: set[str] = set()
+        self._doubts: dict[str, list[str]] = {}
 
     def copy(self) -> "Handover":
         return copy.deepcopy(self)  # bytes are not copied
 
+    def has(self, content: bytes) -> bool:
+        return content in self._files.values()
+
+    def doubt(self, name: str, text: str) -> None:
+        """To be said with the file, unless a later cell writes it anew."""
+        self._doubts.setdefault(name, []).append(text)
+
     def collect(self, result: Result) -> None:
         self._refused += result.refused
         for name, content in result.files.items():
+            if _UNNAMED.fullmatch(name) and self.has(content):
+                continue  # the same chart, drawn again
+            if not _UNNAMED.fullmatch(name):  # or drawn again, to be saved under a name
+                same = [n for n, old in self._files.items() if old == content]
+                for unnamed in filter(_UNNAMED.fullmatch, same):
+                    del self._files[unnamed]
+            self._doubts.pop(name, None)
             files = {**self._files, name: content}
             if len(files) <= MAX_FILES and sum(map(len, files.values())) <= MAX_FILE_BYTES:
                 self._files = files
                 (self._unfinished.add if result.error else self._unfinished.discard)(name)
             else:
                 self._refused.append(name)
+        for chart in charts_of(result):
+            if chart.missing:
+                self.doubt(
+                    chart.file, f"The sandbox has no font for {chart.missing}, shown as boxes."
+                )
 
     def deliver(self) -> tuple[list[Path], list[str]]:
         """The paths written, and a warning for what could not be."""
@@ -55,6 +77,7 @@ class Handover:
                 warnings.append(f"Cannot write {folder / name} ({error.strerror}).")
                 continue
             paths.append(Path(file.name))
+            warnings += [f"{paths[-1].name}: {text}" for text in self._doubts.get(given, ())]
             if guarded is None:
                 warnings.append(f"{name} could not be checked for formulas. Open it with care.")
             elif guarded:

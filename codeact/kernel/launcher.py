@@ -49,7 +49,7 @@ class Launcher(Protocol):
     def launch(self, inputs: Path, memory: int) -> Sandbox: ...
 
 
-def environment(home: str) -> dict[str, str]:
+def environment(home: str, memory: int) -> dict[str, str]:
     """All the variables that a cell sees."""
     # BLAS and Arrow would start a thread for each of the host's cores, past the process limit.
     threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "ARROW_IO_THREADS")
@@ -59,6 +59,11 @@ def environment(home: str) -> dict[str, str]:
         "LANG": "C.UTF-8",
         "PYTHONHASHSEED": "0",  # a set keeps its order when cells run again
         "MPLBACKEND": "Agg",
+        # Each new sandbox would list them all again, and a chart would depend on the machine.
+        "MPL_IGNORE_SYSTEM_FONTS": "1",
+        "PIP_NO_INDEX": "1",  # it fails at once, and does not wait for the network
+        "CODEACT_MEMORY": str(memory),
+        "LOKY_MAX_CPU_COUNT": str(CPUS),
         # Arrow's own allocator reserves a gigabyte at once, which an rlimit counts as used.
         "ARROW_DEFAULT_MEMORY_POOL": "system",
         **dict.fromkeys(threads, str(CPUS)),

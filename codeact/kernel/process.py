@@ -14,6 +14,7 @@ from pathlib import Path
 from codeact import folders
 from codeact.events import Emit
 from codeact.kernel.launcher import Sandbox, bridge_options, environment
+from codeact.kernel.packages import Packages
 
 
 def user_libraries() -> list[str]:
@@ -23,14 +24,19 @@ def user_libraries() -> list[str]:
 
 class Process:
     def __init__(
-        self, command: Sequence[str], inputs: str, home: str, cwd: str, tidy: Callable[[], None]
+        self,
+        command: Sequence[str],
+        inputs: str,
+        env: dict[str, str],
+        cwd: str,
+        tidy: Callable[[], None],
     ) -> None:
         self.inputs = inputs
         self._tidy = tidy
         self._child = subprocess.Popen(
             command,
             cwd=cwd,
-            env=environment(home),
+            env=env,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -75,8 +81,11 @@ class Host:
 
     name = "none"
 
+    def __init__(self, packages: Sequence[str] = ()) -> None:
+        self._packages = Packages(packages)
+
     def prepare(self, emit: Emit) -> None:
-        """The host's own libraries serve as they are."""
+        self._packages.install(emit)
 
     def gaps(self) -> list[str]:
         return ["nothing is contained: cells can reach your files and the network"]
@@ -84,11 +93,12 @@ class Host:
     def launch(self, inputs: Path, memory: int) -> Sandbox:
         work = tempfile.mkdtemp(dir=inputs.parent)
         bridge = folders.shipped("sandbox") / "bridge.py"
-        options = bridge_options(str(inputs), memory, False, libraries=user_libraries())
+        more = [str(self._packages.folder)] if self._packages.folder else []
+        options = bridge_options(str(inputs), memory, False, libraries=[*more, *user_libraries()])
         return Process(
             [sys.executable, "-I", str(bridge), options],
             str(inputs),
-            home=work,
+            env=environment(work, memory),
             cwd=work,
             tidy=lambda: shutil.rmtree(work, ignore_errors=True),
         )

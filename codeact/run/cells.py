@@ -6,8 +6,10 @@ import functools
 from dataclasses import dataclass
 
 from codeact.events import Cell, Drew, Planned, Proposed
-from codeact.grounding import Entry
+from codeact.grounding import Entry, chart_evidence, judge_charts
+from codeact.kernel.charts import charts_of
 from codeact.kernel.link import Result, Tools
+from codeact.observations import lacking
 from codeact.run.branch import Branch
 from codeact.run.budget import Stopped
 from codeact.run.inquiry import Inquiry
@@ -39,9 +41,20 @@ class Cells:
                     ledger.record(code, cut)
                     emit(Cell(code, cut.output, cut.error))
                 raise
-            self.branch.handover.collect(result)
+            handover = self.branch.handover
+            new = {name: file for name, file in result.files.items() if not handover.has(file)}
+            handover.collect(result)
             entry = ledger.record(code, result, 0 if since is None else len(ledger.entries) - since)
-            self._report(entry, result)
+            ledger.admit(entry, chart_evidence(entry))
+            if (drawing := judge_charts(ledger, entry)) and drawing.problem:
+                for chart in charts_of(result):
+                    handover.doubt(chart.file, drawing.problem)
+            if module := lacking(result):
+                self.inquiry.warn(
+                    f"The code wanted {module}, which the sandbox lacks. "
+                    "To add a package that you trust, pass --package NAME."
+                )
+            self._report(entry, result, new)
             return entry
 
     async def _confirmed(self, written: str, preface: str) -> str:
@@ -59,15 +72,17 @@ class Cells:
             code = wanted
         return code
 
-    def _report(self, entry: Entry, result: Result) -> None:
+    def _report(self, entry: Entry, result: Result, files: dict[str, bytes]) -> None:
         emit = self.inquiry.emit
         emit(Cell(entry.code, result.output, result.error))
         for called in result.called:
             emit(called)
-        for name, content in result.files.items():
+        captions = {chart.file: chart.caption for chart in charts_of(result)}
+        for name in filter(files.__contains__, {**captions, **files}):  # in the order drawn
+            content = files[name]
             room = min(MAX_PICTURE_BYTES, MAX_DRAWN_BYTES - self.inquiry.drawn)
             if content.startswith(b"\x89PNG") and len(content) <= room:
                 self.inquiry.drawn += len(content)
-                emit(Drew(name, base64.b64encode(content).decode()))
+                emit(Drew(name, base64.b64encode(content).decode(), captions.get(name, "")))
         for reused in self.branch.ledger.reused(entry):
             emit(reused)

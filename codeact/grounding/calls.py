@@ -1,0 +1,80 @@
+"""What is known of particular libraries' calls: which values a chart shows, and what SQL reads."""
+
+import ast
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from codeact.grounding.lineage import DATA, TYPED, Constant, Lineage, Scope, joined
+
+FIGURES = {"subplots", "subplot", "figure", "Figure", "add_subplot", "add_axes", "subplot_mosaic"}
+"""Their arguments are sizes and places."""
+SAMPLE_DATA = re.compile(
+    r"load_(iris|wine|digits|diabetes|breast_cancer|linnerud|dataset|pandas)"
+    r"|make_(classification|regression|blobs|moons|circles)"
+)
+# The first argument holds the values; for the others it is the second, if there is one.
+_OF_VALUES = re.compile(
+    r"hist|pie|imshow|matshow|heatmap|clustermap|stairs|ecdf|box|kde|density|area|line"
+    r"|(box|violin|hist|kde|dis|count|pair|ecdf)plot"
+)
+_OF_PAIRS = re.compile(
+    r"plot|barh?|scatter|step|stem|errorbar|hexbin|hist2d|loglog|semilog[xy]"
+    r"|(stack|bar|line|scatter|point|strip|swarm|reg|lm|rel|cat|joint|boxen)plot"
+)
+_QUERIES = {"sql", "query", "execute", "from_query"}
+_IS_SQL = re.compile(r"(?im)^\W*(select|with|from|pivot|unpivot|summarize|describe|create)\s")
+_SOURCE = re.compile(r"""(?i)\b(?:from|join|pivot|summarize|describe)\s+("[^"]+"|'[^']+'|[\w.]+)""")
+_LITERAL = re.compile(r"'([^']*)'|(?<![\w.])(\d+(?:\.\d+)?)(?![\w.])")
+_TYPED_COLUMN = re.compile(r"(?i)(?:\bselect|,)\s*(\d+(?:\.\d+)?)\s+as\b")
+
+
+def charted(
+    name: str, node: ast.Call, callee: Lineage, values: Sequence[Lineage]
+) -> Lineage | None:
+    """The values that a call draws: the bars' heights, and not their places, names or colours."""
+    if not (_OF_VALUES.fullmatch(name) or _OF_PAIRS.fullmatch(name)):
+        return None
+    given = [v for n, v in zip(node.args, values, strict=False) if not _is_text(n)]
+    keywords = zip(node.keywords, values[len(node.args) :], strict=True)
+    named = {k.arg: value for k, value in keywords if not isinstance(k.value, ast.Constant)}
+    if len(node.args) > 1 and ast.dump(node.args[0]) == ast.dump(node.args[1]):
+        return None  # a diagonal
+    keys = ["width"] if name == "barh" else ["y", "height"]
+    keys += ["x"] * (name == "barplot" or bool(_OF_VALUES.fullmatch(name)))
+    if not (parts := [named[key] for key in keys if key in named]):
+        parts = given[:1] if _OF_VALUES.fullmatch(name) else given[1:2] or given[:1]
+        parts += given[2:] * (name == "stackplot")
+    shown = joined(*parts)
+    if shown.derived or shown.made_up or shown.numbers:
+        return shown
+    # The arguments name columns, of the frame that is given or whose method this is.
+    return named.get("data") or (given[0] if given and given[0].derived else joined(callee, *given))
+
+
+def _is_text(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and isinstance(node.value, str)
+
+
+def queried(name: str, arguments: Lineage, scope: Scope) -> Lineage | None:
+    """duckdb finds a frame by the variable that the query names."""
+    texts = [constant for constant in arguments.typed if isinstance(constant, str)]
+    if name not in _QUERIES or not any(map(_IS_SQL.search, texts)):
+        return None
+    sql = "\n".join(sorted(texts))
+    own = {word.lower() for word in re.findall(r"(?i)(\w+)(?:\([^()]*\))?\s+as\s*\(", sql)}
+    own |= {"values", "range", "generate_series", "unnest"}
+    names = [found.strip('"') for found in _SOURCE.findall(sql) if found.lower() not in own]
+    # What no variable holds is a file, or a table that an earlier query made.
+    sources = [known.lineage if (known := scope.find(one)) else DATA for one in names]
+    if len(texts) > 1 and re.search(r"(?im)\b(from|join)\s*$", sql):  # a name is formatted in
+        sources += [known.lineage for text in texts if (known := scope.find(text))] or [DATA]
+    literals: set[Constant] = {
+        text or float(number) for text, number in _LITERAL.findall(sql) if text or number
+    }
+    amounts = frozenset(map(float, _TYPED_COLUMN.findall(sql)))
+    parameters = replace(arguments, typed=arguments.typed - {*texts} | literals, amounts=amounts)
+    source = joined(TYPED, *sources)
+    if source.derived or arguments.derived:
+        return (source | parameters).computed() | Lineage(typed=source.typed & source.numbers)
+    return replace(source | parameters, made_up=True)

@@ -1,0 +1,205 @@
+"""Makes a figure's tick labels readable, just before it is drawn."""
+
+import itertools
+import math
+import re
+import textwrap
+from typing import Any
+
+import numpy as np
+from matplotlib import colors, patches, rcParams, ticker
+from matplotlib.category import StrCategoryLocator
+from results import shortened
+
+MAX_LABEL_CHARS = 48
+MAX_SLANTED = 40
+"""More labels than this are thinned out, and not read one by one."""
+MAX_INCHES = 16
+_MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)[ T]00:00:00(\.0+)?([-+]\d\d:\d\d)?")
+_IN_ORDER = re.compile(r"[-+]?[\d.]+|\d{4}[-Q][-\d/ :+]+")
+_EDGES = ("left", "right", "top", "bottom", "wspace", "hspace")
+
+
+class _Plain(ticker.ScalarFormatter):
+    """No 1e6 and no +2.024e3 in the corner."""
+
+    def __init__(self) -> None:
+        super().__init__(useOffset=False)
+        self.set_powerlimits((-5, 16))
+
+    def format_ticks(self, values: Any) -> list[str]:
+        labels = super().format_ticks(values)
+        largest = max(map(abs, values), default=0)
+        if not 10_000 <= largest < 1e15 or any(value % 1 for value in values):
+            return labels
+        for unit, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
+            if largest >= unit and not any(value % (unit / 100) for value in values):
+                return [self.fix_minus(f"{v / unit:g}{letter}") if v else "0" for v in values]
+        return [self.fix_minus(f"{value + 0:,.0f}") for value in values]
+
+
+def tidy(figure: Any) -> None:
+    panels = [axes for axes in figure.axes if axes.axison and axes.name == "rectilinear"]
+    for axes in panels:
+        _add_grid(axes)
+        for axis in (axes.xaxis, axes.yaxis):
+            if type(axis.get_major_formatter()) is ticker.ScalarFormatter and _is_linear(axis):
+                axis.set_major_formatter(_Plain())
+            _shorten(axis)
+        _count_in_wholes(axes)
+    for axes in figure.axes:
+        _lighten_slices(axes)
+    for axes in panels:
+        _space_rows(axes)
+        _space_columns(axes)
+    is_placed = any(
+        getattr(figure.subplotpars, e) != rcParams[f"figure.subplot.{e}"] for e in _EDGES
+    )
+    if len(figure.axes) > 1 and not (is_placed or figure.get_layout_engine() or figure.legends):
+        figure.tight_layout()
+
+
+def names(axis: Any) -> dict[float, str]:
+    """The labels of an axis of categories, by their places; none on a scale."""
+    if not isinstance(axis.get_major_locator(), ticker.FixedLocator | StrCategoryLocator):
+        return {}
+    places = axis.get_majorticklocs()
+    return dict(zip(places, axis.get_major_formatter().format_ticks(places), strict=True))
+
+
+def _is_linear(axis: Any) -> bool:
+    return bool(axis.get_scale() == "linear")
+
+
+def _add_grid(axes: Any) -> None:
+    """Along the values only, and only on a plain panel with the default frame."""
+    if axes.spines["top"].get_visible() or not axes.patch.get_visible():
+        return
+    if axes.spines["left"].get_visible() and not axes.images and axes.get_label() != "<colorbar>":
+        values = axes.xaxis if names(axes.yaxis) else axes.yaxis
+        if not names(values):
+            values.grid(True)
+
+
+def _count_in_wholes(axes: Any) -> None:
+    """There is no year 2021.5."""
+    if type(axes.xaxis.get_major_locator()) is not ticker.AutoLocator:
+        return
+    places = [
+        line.get_xydata()[:, 0] for line in axes.lines if line.get_transform() == axes.transData
+    ]
+    places += [bar.get_center()[0] for bar in axes.patches if isinstance(bar, patches.Rectangle)]
+    is_wide = np.ptp(axes.get_xlim()) > 1 and not (axes.collections or names(axes.yaxis))
+    if places and is_wide and not any(np.any(np.round(x, 6) % 1) for x in places):
+        axes.xaxis.get_major_locator().set_params(integer=True)
+
+
+def _lighten_slices(axes: Any) -> None:
+    """A share is written on its slice, which may be dark."""
+    slices = [patch for patch in axes.patches if isinstance(patch, patches.Wedge)]
+    for text in axes.texts if slices else ():
+        at = axes.transData.transform(text.get_position())
+        under = [piece.get_facecolor() for piece in slices if piece.contains_point(at)]
+        is_dark = under and np.dot(under[0][:3], (0.3, 0.59, 0.11)) < 0.55 < under[0][3]
+        if is_dark and colors.same_color(text.get_color(), rcParams["text.color"]):
+            text.set_color("white")
+
+
+def _shorten(axis: Any) -> None:
+    old = names(axis)
+    days = [_MIDNIGHT.fullmatch(label) for label in old.values()]
+    new = [day[1] for day in days if day] if all(days) else [*map(_abridged, old.values())]
+    if new != [*old.values()]:
+        axis.set_ticks([*old], new)
+
+
+def _abridged(label: str) -> str:
+    """Long names often differ only at their ends."""
+    if len(label) <= MAX_LABEL_CHARS or "\n" in label:
+        return label
+    return shortened(label, MAX_LABEL_CHARS - 12) + label[-12:]
+
+
+def _shown(axis: Any) -> list[Any]:
+    low, high = sorted(axis.get_view_interval())
+    ticks = axis.get_major_ticks()
+    labels = {label: None for label in axis.get_majorticklabels() if label.get_text()}
+    return [t.label1 for t in ticks if t.label1 in labels and low <= t.get_loc() <= high]
+
+
+def _line_height(label: Any) -> float:
+    return float(label.get_fontsize() * label.figure.dpi / 72 * 1.25)
+
+
+def _thin(axis: Any, room: int) -> None:
+    labels = names(axis)
+    step = math.ceil(len(labels) / max(room, 1))
+    if step > 1:
+        axis.set_ticks([*labels][::step], [*labels.values()][::step])
+
+
+def _space_rows(axes: Any) -> None:
+    """The figure grows, so that every bar keeps its name."""
+    if not names(axes.yaxis) or not (labels := _shown(axes.yaxis)):
+        return
+    figure, height = axes.get_figure(root=True), _line_height(labels[0])
+    wanted = figure.get_figheight() * len(labels) * height / axes.bbox.height
+    if wanted > figure.get_figheight():
+        figure.set_figheight(max(min(wanted, MAX_INCHES), figure.get_figheight()))
+        _thin(axes.yaxis, int(axes.bbox.height / height + 0.5))
+
+
+def _space_columns(axes: Any) -> None:
+    axis, width = axes.xaxis, axes.bbox.width
+    named = names(axis)
+    if len(named) > MAX_SLANTED and all(map(_IN_ORDER.fullmatch, named.values())):
+        _thin(axis, 12)  # dates or numbers, whose gaps a reader can fill
+    _thin(axis, int(MAX_INCHES * 6))
+    if not (labels := _shown(axis)):
+        return
+    angle, height = labels[0].get_rotation(), _line_height(labels[0])
+    # pandas stands every bar's label on end. Any other angle was the cell's choice.
+    if angle in (0, 90):
+        _turn(axis, 0)
+        if not _collide(labels) or _wrap(axis, width / len(labels) / height):
+            return
+    figure = axes.get_figure(root=True)
+    wanted = figure.get_figwidth() * len(labels) * height * 1.3 / width
+    if named and wanted > figure.get_figwidth():
+        figure.set_figwidth(max(min(wanted, MAX_INCHES), figure.get_figwidth()))
+    gap = axes.bbox.width / len(labels) / height
+    _turn(axis, 90 if gap < 1.25 else angle if 0 < angle < 90 else 45)
+    _thin(axis, int(axes.bbox.width / height))
+
+
+def _turn(axis: Any, angle: float) -> None:
+    is_slanted = 0 < angle < 90
+    axis.set_tick_params(labelrotation=angle)
+    for tick in axis.get_major_ticks():
+        tick.label1.set(
+            horizontalalignment="right" if is_slanted else "center",
+            rotation_mode="anchor" if is_slanted else "default",
+        )
+
+
+def _collide(labels: list[Any]) -> bool:
+    spans = sorted(tuple(label.get_window_extent().intervalx) for label in labels)
+    gap = _line_height(labels[0]) / 3
+    return any(first[1] + gap > second[0] for first, second in itertools.pairwise(spans))
+
+
+def _wrap(axis: Any, room: float) -> bool:
+    """On up to three lines, if they then fit. `room` is in line heights, of two letters each."""
+    old = names(axis)
+    letters = max(int(room * 2.1), 1)
+    lines = [
+        textwrap.wrap(t, letters, break_long_words=False, break_on_hyphens=False)
+        for t in old.values()
+    ]
+    if not old or max(map(len, lines)) not in (2, 3):
+        return False
+    axis.set_ticks([*old], ["\n".join(label) for label in lines])
+    if _collide(_shown(axis)):
+        axis.set_ticks([*old], [*old.values()])
+        return False
+    return True

@@ -1,0 +1,91 @@
+"""Fits libraries to the sandbox as a cell imports them, so that the boot pays for none."""
+
+import importlib.abc
+import importlib.util
+import os
+import re
+import sys
+from collections.abc import Callable, Collection
+from importlib.machinery import ModuleSpec
+from typing import Any
+
+DUCKDB_SHARE = 0.4
+"""Of the sandbox's memory. The frames that it reads and returns need the rest."""
+_NOT_INSTALLED = (
+    "It is not installed, and no cell can install it: use another library, "
+    "or the user can add it with --package."
+)
+
+_waiting: dict[str, Callable[[Any], None]] = {}
+
+
+def when_imported(name: str, adjust: Callable[[Any], None]) -> None:
+    if name in sys.modules:
+        adjust(sys.modules[name])
+    else:
+        _waiting[name] = adjust
+
+
+class _Finder(importlib.abc.MetaPathFinder):
+    def find_spec(self, name: str, *_: object, **__: object) -> ModuleSpec | None:
+        if not (adjust := _waiting.pop(name, None)):
+            return None
+        try:
+            spec: Any = importlib.util.find_spec(name)
+        finally:
+            _waiting[name] = adjust  # a failed import may be tried again
+        if spec is None:
+            return None
+        run = spec.loader.exec_module
+
+        def run_and_adjust(module: Any) -> None:
+            run(module)
+            _waiting.pop(name, None)
+            adjust(module)
+
+        spec.loader.exec_module = run_and_adjust
+        return spec  # type: ignore[no-any-return]
+
+
+def install(memory: int) -> None:
+    sys.meta_path.insert(0, _Finder())
+    when_imported("duckdb", lambda duckdb: _limit_duckdb(duckdb, memory))
+    when_imported("joblib.parallel", _use_threads)
+
+
+def _limit_duckdb(duckdb: Any, memory: int) -> None:
+    """It would size itself by the whole machine, and wait on the network for extensions."""
+    limits = {
+        "threads": os.environ["OMP_NUM_THREADS"],
+        "memory_limit": f"{int(memory * DUCKDB_SHARE) // 2**20}MiB",
+        "autoinstall_known_extensions": False,
+    }
+    connect = duckdb.connect
+
+    def limited(
+        database: Any = ":memory:", read_only: bool = False, config: dict[str, Any] | None = None
+    ) -> Any:
+        if database == ":default:":
+            return connect(database)
+        return connect(database, read_only, {**limits, **(config or {})})
+
+    duckdb.connect = limited
+    duckdb.set_default_connection(limited())
+
+
+def _use_threads(parallel: Any) -> None:
+    """Each worker process would load the libraries anew, and be killed when its cell ends."""
+    parallel.DEFAULT_BACKEND = "threading"
+
+
+def explained(error: BaseException, message: str, tables: Collection[str]) -> str:
+    """With the way out, where the sandbox is the cause."""
+    # pandas words the lack of an optional library itself, and tells the reader to install it.
+    for cause in (error, error.__cause__) if isinstance(error, ImportError) else ():
+        name = getattr(cause, "name", None) or ""
+        if isinstance(cause, ModuleNotFoundError) and name.isidentifier():
+            return f"No module named {name!r}. {_NOT_INSTALLED}"
+    unknown = re.match(r'Catalog Error: Table with name "?(.+?)"? does not exist', message)
+    if unknown and unknown[1] in tables:
+        return f"SQL finds a frame by its variable: run `t = tables[{unknown[1]!r}]`, and query t."
+    return message
