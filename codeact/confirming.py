@@ -5,28 +5,44 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
+from codeact.errors import InputError
+
 _PROMPT = "Run this cell? [r]un, [e]dit, [s]top: "
+_RUN = ("r", "run", "y", "yes")
+_STOP = ("s", "stop", "n", "no", "q", "quit")
 
 
-def ask_the_user(code: str) -> str | None:
+def ask_the_user(code: str, read: Callable[[str], str] | None = None) -> str | None:
     """The code to go on with, or None to stop. Edited code is shown and asked about again."""
     while True:
-        match (_answer() or "s").strip().lower():
-            case "r" | "run" | "y" | "yes":
-                return code
-            case "s" | "stop" | "n" | "no" | "q" | "quit":
-                return None
-            case "e" | "edit" if (edited := _edit(code)) != code:
-                return edited or None
+        word = ((read or _answer)(_PROMPT) or "s").strip().lower()
+        if word in _RUN or word in _STOP:
+            return code if word in _RUN else None
+        if word in ("e", "edit") and (edited := _edit(code)) != code:
+            return edited or None
 
 
-def _answer() -> str:
+def ask_in_a_notebook(code: str) -> str | None:
+    """A notebook has its own `input`, and no terminal for an editor."""
+    while True:
+        try:
+            word = input("Run this cell? [r]un, [s]top: ").strip().lower()
+        except EOFError:
+            return None
+        except NotImplementedError:
+            raise InputError(
+                "Nobody can answer --confirm in this notebook. Leave it out."
+            ) from None
+        if word in _RUN or word in _STOP:
+            return code if word in _RUN else None
+
+
+def _answer(prompt: str) -> str:
     """A line, or nothing at the input's end."""
-    if "ipykernel" in sys.modules:  # a notebook has no standard input, but its own `input`
-        return input(_PROMPT) + "\n"
-    print(_PROMPT, end="", file=sys.stderr, flush=True)
+    print(prompt, end="", file=sys.stderr, flush=True)
     # Unbuffered: a thread that waits in `sys.stdin` would crash the interpreter at Ctrl-C.
     with open(0, "rb", buffering=0, closefd=False) as typed:
         line = typed.readline()

@@ -54,7 +54,7 @@ def inspect_files(
                 json.dumps({"tables": [*map(_record, shown)], "warnings": warnings, "error": None})
             )
         else:
-            _show(shown, meanings)
+            show_tables(shown, meanings)
     return 0
 
 
@@ -94,7 +94,7 @@ def _record(table: Table) -> dict[str, object]:
     }
 
 
-def _show(tables: Sequence[Table], meanings: str) -> None:
+def show_tables(tables: Sequence[Table], meanings: str) -> None:
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 160)
     with console.capture() as page:
         for table in tables:

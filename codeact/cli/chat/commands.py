@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.syntax import Syntax
 
 from codeact.cli.chat.sitting import Sitting
-from codeact.cli.inspect import _show as show_tables
+from codeact.cli.inspect import show_tables
 from codeact.cli.output import ANSWERED, to_stdout
 from codeact.errors import InputError
 from codeact.events import Usage
