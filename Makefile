@@ -11,7 +11,9 @@ demo: setup
 	$(BIN)/codeact ask "$$QUESTION" datasets/coffee_sales.csv
 export QUESTION
 
+# The tests start hundreds of processes, and those in a sandbox cannot keep what they compile.
 test: setup
+	@$(BIN)/python -m compileall -q codeact sandbox
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/installed

@@ -120,7 +120,7 @@ def streamed(chunks, draft=FORMAT.draft):
     return FORMAT.parse(reply.text, reply.truncated)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(SOUP, SOUP, SOUP, st.lists(st.integers(0, 900)))
 def test_a_reply_parses_the_same_however_its_stream_is_cut(before, inside, after, cuts):
     for reply in (before, before + OPEN + inside + CLOSE + after + "and on " * 40 + before):

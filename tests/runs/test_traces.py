@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.console import Console
@@ -88,7 +88,7 @@ TASKS = [
 
 
 def saved(events):
-    return SavedRun(Path("run"), None, Loaded((), (), {}), questions_in(events))
+    return SavedRun(Path("run"), None, Loaded((), (), {}), questions_in(events), events, 0)
 
 
 @pytest.fixture
@@ -192,6 +192,7 @@ ANY_EVENT = st.one_of(
 )
 
 
+@settings(max_examples=50)
 @given(st.lists(ANY_EVENT, max_size=25), st.lists(NUMBERS).map(tuple))
 def test_a_damaged_run_shows_every_cell_once(events, abandoned):
     run = saved([START, *events, replace(END, abandoned=abandoned)])

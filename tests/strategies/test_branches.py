@@ -6,12 +6,17 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
+from grounding import FILES
 from roles import events_in, text_of
 from scripted import block, refusal
 
 import codeact
+from codeact.grounding import Ledger
+from codeact.reading import Reading
 from codeact.review import Outcome
+from codeact.run import Attempt
 from codeact.strategies.agreement import camps
+from codeact.tables import read_tables
 
 MEAN = block('final_answer(df["paid"].mean())')
 TOTAL = block('final_answer(df["paid"].sum())')
@@ -61,10 +66,10 @@ def test_a_typed_answer_has_no_vote(cast):
 @pytest.mark.parametrize(
     ("first", "second", "agree"),
     [
-        ('df["paid"].mean()', 'round(df["paid"].mean(), 2)', True),
-        ('df["paid"].mean()', 'df["paid"].mean() * 1.0001', False),
-        ('df["paid"].mean()', 'round(df["paid"].mean())', False),
-        ('df["paid"].sum()', "f\"The total paid was ${df['paid'].sum():.2f}.\"", True),
+        ("df.money.mean()", "round(df.money.mean(), 2)", True),
+        ("df.money.mean()", "df.money.mean() * 1.0001", False),
+        ("df.money.mean()", "round(df.money.mean())", False),
+        ("df.money.sum()", 'f"The total paid was ${df.money.sum():.2f}."', True),
         ("by.sort_values()", 'by.rename("x").reset_index()', True),
         ("by.sort_values().index.tolist()", "by.index.tolist()", False),
         ("by.idxmax()", "[by.idxmax()]", True),
@@ -78,11 +83,14 @@ def test_a_typed_answer_has_no_vote(cast):
         ),
     ],
 )
-def test_answers_agree_by_what_they_say_and_not_by_their_form(cast, first, second, agree):
-    start = 'by = df.groupby("drink")["paid"].sum()\n'
-    replies = [block(f"{start}final_answer({value})") for value in (first, second)]
-    answer = cast(codeact.Strategy("vote", attempts=2), {"analyst": replies})
-    assert any("disagree" in warning for warning in answer.warnings) is not agree
+def test_answers_agree_by_what_they_say_and_not_by_their_form(judge, first, second, agree):
+    start = 'by = df.groupby("coffee_name").money.sum()\n'
+    outcomes = [judge(block(f"{start}final_answer({value})")) for value in (first, second)]
+    assert [outcome.status for outcome in outcomes] == ["answered"] * 2
+    state = SimpleNamespace(ledger=Ledger(read_tables(FILES[:1], {}, Reading())))
+    branch, inquiry = SimpleNamespace(fork=lambda: state), SimpleNamespace(question="What?")
+    attempts = [Attempt(outcome, branch, inquiry, None) for outcome in outcomes]
+    assert len(camps(attempts)) == (1 if agree else 2)
 
 
 def test_numbers_that_differ_do_not_agree_through_a_rounded_one():
