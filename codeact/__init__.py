@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from codeact.errors import CodeactError, InputError, ModelError, ReadingWarning, SandboxError
 
 if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
     from codeact.analyst import Analyst, ask
     from codeact.answer import Answer
     from codeact.loading import load, load_all
@@ -48,6 +50,15 @@ _LAZY = {
     "Attempt": "run",
     "Run": "run",
 }
+
+
+def load_ipython_extension(shell: "InteractiveShell") -> None:
+    """What `%load_ext codeact` calls."""
+    import_module("codeact.magics").load(shell)
+
+
+def unload_ipython_extension(shell: "InteractiveShell") -> None:
+    import_module("codeact.magics").unload(shell)
 
 
 def __getattr__(name: str) -> object:

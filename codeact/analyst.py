@@ -1,16 +1,19 @@
 """The blocking face of codeact, for scripts and notebooks."""
 
+import functools
 import os
 import warnings
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Coroutine, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from codeact.answer import Answer
 from codeact.confirming import ask_the_user
 from codeact.conversation import Conversation
 from codeact.errors import InputError
+from codeact.events import Emit
+from codeact.notebook import Live, Origins, Past, briefly, cell_for, in_notebook
 from codeact.reading import ReadingKeywords, checked_reading
 from codeact.run import Confirm
 from codeact.settings import Settings
@@ -23,6 +26,8 @@ from codeact.tools import UserTool, chosen_tools
 if TYPE_CHECKING:
     import pandas as pd
 
+T = TypeVar("T")
+
 
 class Analyst:
     """Answers questions about some tables, keeping one kernel and the history between them.
@@ -30,9 +35,10 @@ class Analyst:
     `files` are files or folders, and `tables` are DataFrames by name; the first of all is `df`.
     The options are those of `codeact ask`. `tools` holds your own functions, "basic" or "extended",
     or both. `strategy` may be a `Strategy`, a `Team` or your own function, and `roles` gives its
-    roles other models. `resume` goes on from a saved run. `progress=False` keeps stderr silent.
+    roles other models. `resume` goes on from a saved run. `progress=False` shows no progress.
     """
 
+    @briefly()
     def __init__(
         self,
         *files: Source,
@@ -83,21 +89,33 @@ class Analyst:
             describe=None if describe is None else os.fspath(describe),
         )
         chosen = chosen or as_strategy(settings.strategy)
-        self._terminal = Terminal() if progress or confirm is True else None
-        listeners = [self._terminal] if self._terminal else []
-        asker = ask_the_user if confirm is True else confirm or None
+        is_shown = progress or confirm is True
+        self._live = Live() if is_shown and in_notebook() else None
+        self._terminal = Terminal() if is_shown and not self._live else None
+        self._past, self._origins = Past(), Origins()
+        shown = self._live or self._terminal
+        listeners: list[Emit] = [shown, self._past] if shown else [self._past]
+        user = self._live.confirm if self._live else ask_the_user
+        asker = user if confirm is True else confirm or None
         self._conversation = Conversation.about(
             files, _frames(tables), settings, chosen, listeners, own, save, asker, resume
         )
         self._close = weakref.finalize(self, _close, self._conversation, os.getpid())
+        made = self._conversation
+        self._origins.note(made.tables, _frames(tables), made.settings.reading)
+        for event in made.resumption.run.events if made.resumption else ():
+            self._past(event)
 
+    @briefly()
     def ask(self, question: str) -> Answer:
         """Raises `ModelError` or `SandboxError` if either is unavailable; ask again later."""
-        answer = blocking(self._open.ask(question))
+        answer = self._watched(self._open.ask(question))
+        answer._cell = functools.partial(cell_for, self._past.events(), self._origins)
         if self._terminal:
             self._terminal.footer(answer)
         return answer
 
+    @briefly()
     def add(
         self,
         *files: Source,
@@ -105,19 +123,30 @@ class Analyst:
         **reading: Unpack[ReadingKeywords],
     ) -> list[str]:
         """Add tables, and return their names. The reading options are for these alone."""
-        added = blocking(self._open.add(files, _frames(tables), checked_reading(reading)))
+        frames, how = _frames(tables), checked_reading(reading)
+        added = self._watched(self._open.add(files, frames, how))
+        self._origins.note(added, frames, how)
         return [table.name for table in added]
 
+    @briefly()
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Record the conversation in this file, so far and from now on."""
         blocking(self._open.save(path))
         return Path(path)
 
+    @briefly()
     def export(self, out: str | os.PathLike[str], *, force: bool = False) -> Path:
         """Write the whole conversation as .ipynb, .py, .md or .html."""
         for doubt in blocking(self._open.export(Path(out), force)):
             warnings.warn(doubt, stacklevel=2)
         return Path(out)
+
+    def _recall(self, text: str) -> None:
+        """For `%ask`, when this takes the place of a conversation whose tables have changed."""
+        self._open._history.begin(text, "", len(text), stays=True)
+
+    def _watched(self, work: Coroutine[Any, Any, T]) -> T:
+        return self._live.watch(work) if self._live else blocking(work)
 
     @property
     def _open(self) -> Conversation:

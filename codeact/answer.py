@@ -1,13 +1,19 @@
 """What a question comes to, read off its events."""
 
 import functools
-from collections.abc import Sequence
+import weakref
+from collections.abc import Callable, Container, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from codeact.cards import Card
+from codeact.errors import InputError
 from codeact.events import Cell, Citation, Event, Finished, Replied, Started, Status, Usage
 from codeact.values import to_json, to_python
+
+STAND_INS: "weakref.WeakKeyDictionary[Answer, Callable[[], None]]" = weakref.WeakKeyDictionary()
+"""How to withdraw the copy of an answer that took its progress's place in a notebook."""
 
 
 class Answer:
@@ -17,6 +23,9 @@ class Answer:
         start = next((event for event in events if isinstance(event, Started)), None)
         end = next(event for event in reversed(events) if isinstance(event, Finished))
         self._value = end.value
+        self._card = Card(events)
+        self._cell: Callable[[Container[str]], str] | None = None
+        """Set by an `Analyst`, which knows the earlier questions and where the tables are from."""
         self.status: Status = end.status
         self.text: str = end.text
         self.cells: list[Cell] = [event for event in events if isinstance(event, Cell)]
@@ -63,6 +72,25 @@ class Answer:
             "sandbox": self.sandbox,
             "seconds": self.seconds,
         }
+
+    def to_cell(self) -> None:
+        """Put the code into a new cell of this notebook, without running it."""
+        from IPython.core.getipython import get_ipython
+
+        if not (shell := get_ipython()):
+            raise InputError("to_cell needs a notebook or IPython. Here, use `.code`.")
+        if not self._cell:
+            raise InputError("This answer is from a saved run. `codeact.export` writes its code.")
+        shell.set_next_input(self._cell(shell.user_ns))
+
+    def _repr_html_(self) -> str:
+        if withdraw := STAND_INS.pop(self, None):
+            withdraw()
+        return self._card.html()
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """Inside a list or a dict, it keeps to its one line."""
+        printer.text(repr(self) if len(printer.stack) > 1 else self._card.text())
 
     def __str__(self) -> str:
         return self.text

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 _LOOP_THREAD = "codeact-loop"
+_TICK = 0.12
 _starting = threading.RLock()
 
 
@@ -37,8 +38,11 @@ def _submit(work: Coroutine[Any, Any, T]) -> concurrent.futures.Future[T]:
         return asyncio.run_coroutine_threadsafe(work, _loop(os.getpid()).result())
 
 
-def blocking(work: Coroutine[Any, Any, T]) -> T:
-    """Run a coroutine to its end. Ctrl-C cancels it, and waits for it to tidy up."""
+def blocking(work: Coroutine[Any, Any, T], meanwhile: Callable[[], None] | None = None) -> T:
+    """Run a coroutine to its end. Ctrl-C cancels it, and waits for it to tidy up.
+
+    `meanwhile` is called on this thread, several times a second. Its error cancels the work too.
+    """
     ended = threading.Event()
 
     async def watched() -> T:
@@ -49,10 +53,12 @@ def blocking(work: Coroutine[Any, Any, T]) -> T:
 
     future = _submit(watched())
     try:
+        while meanwhile and not concurrent.futures.wait([future], _TICK).done:
+            meanwhile()
         return future.result()
-    except KeyboardInterrupt:
-        future.cancel()
-        ended.wait(10)
+    except BaseException:
+        if future.cancel():
+            ended.wait(10)
         raise
 
 

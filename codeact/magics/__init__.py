@@ -1,0 +1,64 @@
+"""`%load_ext codeact`: the magics `%ask` and `%%ask`."""
+
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
+
+from codeact.answer import Answer
+from codeact.magics import questions
+from codeact.magics.request import read_request
+from codeact.magics.session import Session
+from codeact.notebook import briefly
+
+
+@magics_class
+class AskMagics(Magics):
+    def __init__(self, shell: InteractiveShell) -> None:
+        super().__init__(shell)
+        self._names = shell.user_ns
+        self.session = Session(shell.user_ns)
+
+    @no_var_expand
+    @line_cell_magic
+    def ask(self, line: str, cell: str | None = None) -> Answer | None:
+        """Ask about the notebook's DataFrames, or about files, in plain words.
+
+        ::
+
+            %ask Which drink sold most?             the notebook's DataFrames, or a follow-up
+            %ask sales costs: What is the margin?   these tables; the first is df
+            best = %ask sales.csv: Which day was best?
+
+            %%ask sales.csv costs --model NAME
+            A question of any length.
+
+        It returns the Answer, which has `.value`, `.code` and `.to_cell()`.
+        With no question, it says what the conversation is about.
+
+        --new            start afresh
+        --export PATH    write the conversation as .ipynb, .py, .md or .html; --force overwrites
+        --save PATH      record it, for `codeact replay`
+
+        These options of `codeact ask` hold until you change them: --model, --base-url, --sandbox,
+        --plan-format, --tools, --tool, --strategy, --role, --max-steps, --max-tokens, --timeout,
+        --memory, --image, --package, --describe, --[no-]private, --[no-]verify, --[no-]confirm
+        and --[no-]keep.
+
+        These go with the tables that are named beside them: --sheet, --header-row, --delimiter,
+        --encoding, --date-order, --decimal, --type and --raw.
+        """
+        with briefly():
+            return self.session.serve(read_request(line, cell, self._names))
+
+
+def load(shell: InteractiveShell) -> None:
+    shell.register_magics(AskMagics(shell))
+    questions.protect(shell)
+
+
+def unload(shell: InteractiveShell) -> None:
+    questions.release(shell)
+    manager = shell.magics_manager
+    assert manager
+    manager.registry.pop(AskMagics.__name__).session.close()
+    for kind in ("line", "cell"):
+        del manager.magics[kind]["ask"]
