@@ -2,9 +2,9 @@
 
 The one argument is a JSON object, which `codeact/kernel/launcher.py` writes. A request is
 `{"id", "code"}` or `{"interrupt": true}`. Each cell gets one reply: a line, and then the bytes of
-the files that the line lists. Before it may come lines `{"id", "call"}`, for tools on the host,
-which answers each with `{"source", "error"}`. The bridge ends when stdin closes or the kernel dies;
-the host then starts a whole new sandbox.
+the files that the line lists, and of a large answer. Before it may come lines `{"id", "call"}`, for
+tools on the host, which answers each with `{"source", "error"}`. The bridge ends when stdin closes
+or the kernel dies; the host then starts a whole new sandbox.
 """
 
 import collections
@@ -20,6 +20,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ from outputs import OutFolder, Printed  # noqa: E402
 GRACE_SECONDS = 2
 """Then a cell that ignores its interrupt is killed from here, which saves what it printed."""
 MAX_CALL_BYTES = 5 * 2**20
+PIECE_BYTES = 2**20
 # Without its debugger, ipykernel starts sooner and prints no notices.
 KERNEL = "import sys; sys.modules['debugpy'] = None; import kernel; kernel.main()"
 
@@ -65,6 +67,20 @@ def start_kernel(options: dict[str, Any], sockets: Path) -> subprocess.Popen[byt
     )
 
 
+@contextlib.contextmanager
+def packed_answer(path: Path) -> Iterator[tuple[int, Iterable[bytes]]]:
+    """Its size, and just so many bytes, whatever a cell has put there or does to it meanwhile."""
+    with contextlib.ExitStack() as stack:
+        size = 0
+        with contextlib.suppress(OSError):
+            file = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+            stack.callback(os.close, file)
+            path.unlink()
+            size = os.fstat(file).st_size
+        wanted = (min(PIECE_BYTES, size - start) for start in range(0, size, PIECE_BYTES))
+        yield size, (os.read(file, count).ljust(count) for count in wanted)
+
+
 def serve(kernel: subprocess.Popen[bytes], sockets: Path, guard: Guard) -> None:
     import zmq  # imported late, so that it overlaps the kernel's own start
     from jupyter_client.blocking.client import BlockingKernelClient
@@ -76,6 +92,7 @@ def serve(kernel: subprocess.Popen[bytes], sockets: Path, guard: Guard) -> None:
     assert kernel.stdout and shell.socket
     pipe = kernel.stdout.fileno()
     printed, out = Printed(pipe), OutFolder(Path("out").resolve())
+    packed = Path(".answer").resolve()
     tools = client.context.socket(zmq.ROUTER)
     tools.maxmsgsize = MAX_CALL_BYTES
     tools.bind(f"ipc://{sockets / 'tools'}")
@@ -91,7 +108,10 @@ def serve(kernel: subprocess.Popen[bytes], sockets: Path, guard: Guard) -> None:
             printed.add(said[:500])
         sizes = {name: len(content) for name, content in files.items()}
         line = {**report, "id": cell, "output": printed.take(), "sizes": sizes, "refused": refused}
-        sys.stdout.buffer.writelines([json.dumps(line).encode() + b"\n", *files.values()])
+        with packed_answer(packed) as (size, pieces):
+            line["packed"] = size if report.get("ending") else 0
+            sys.stdout.buffer.writelines([json.dumps(line).encode() + b"\n", *files.values()])
+            sys.stdout.buffer.writelines(pieces if line["packed"] else ())
         sys.stdout.buffer.flush()
 
     cell, awaited, unread = 0, None, b""

@@ -5,15 +5,19 @@ import warnings
 from pathlib import Path
 from typing import Any, NoReturn
 
+import charts
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import tools
 import tracing
 from host_tools import stand_in
+from packing import Packer
 from results import encode_answer, shortened
 
 MAX_NOTE_CHARS = 10_000
+_PACKED = Path(".answer").resolve()
+"""The bridge sends this file after the cell's report, and removes it."""
 
 tables: dict[str, pd.DataFrame] = {}
 _endings: list[dict[str, Any]] = []
@@ -27,7 +31,9 @@ def final_answer(value: object, note: object = "") -> NoReturn:
     """End the run with this value. The note tells the user what was assumed."""
     known = [*tables.values(), *sys._getframe(1).f_globals.values()]
     frames = [frame for frame in known if isinstance(frame, pd.DataFrame)]
-    _end("answered", encode_answer(value, frames), note or "")
+    if _endings:  # the cell has caught an earlier ending, which stands, and owns the file
+        raise Ended
+    _end("answered", encode_answer(charts.as_answer(value), frames, Packer(_PACKED)), note or "")
 
 
 def cannot_answer(reason: object) -> NoReturn:
@@ -51,6 +57,15 @@ HELPERS = {
 }
 
 
+def _frame(table: pa.Table) -> pd.DataFrame:
+    """As the host's `Table.to_frame` makes it."""
+    frame: pd.DataFrame = table.to_pandas(date_as_object=False)
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if pa.types.is_nested(column.type):  # or lists are arrays, and their numbers floats
+            frame[name] = np.fromiter(column.to_pylist(), object)
+    return frame
+
+
 def prepare(namespace: dict[str, Any], sockets: Path) -> None:
     def equip(built_in: list[str], own: list[str]) -> None:
         namespace.update({name: getattr(tools, name) for name in built_in})
@@ -59,8 +74,7 @@ def prepare(namespace: dict[str, Any], sockets: Path) -> None:
     def load(paths: dict[str, str]) -> None:
         is_first = not tables
         for name, path in paths.items():
-            table = pa.ipc.open_file(pa.memory_map(path)).read_all()
-            tables[name] = table.to_pandas(date_as_object=False)
+            tables[name] = _frame(pa.ipc.open_file(pa.memory_map(path)).read_all())
         if is_first:
             namespace["df"] = next(iter(tables.values()))
         namespace["tables"] = tables

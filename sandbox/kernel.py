@@ -69,10 +69,6 @@ def reap() -> None:
             pass
 
 
-def _with_charts(encode: Any) -> Any:
-    return lambda value, *more: encode(charts.as_answer(value), *more)
-
-
 def main() -> None:
     with contextlib.suppress(OSError):  # at the memory limit, the bridge must live to report it
         Path("/proc/self/oom_score_adj").write_text("1000")
@@ -151,9 +147,8 @@ def main() -> None:
     warnings.filterwarnings("ignore", "To exit: use")
     cell.prepare(shell.user_ns, Path(sys.argv[1]).parent)
     tracing.install(shell)
-    libraries.install(int(os.environ.pop("CODEACT_MEMORY")))
+    libraries.install(shell, int(os.environ.pop("CODEACT_MEMORY")))
     charts.install(shell)
-    cell.encode_answer = _with_charts(cell.encode_answer)  # type: ignore[attr-defined]
     workbooks.install()
     for watcher in (watch_filters, watch_rows, watch_ties):
         watcher.install()

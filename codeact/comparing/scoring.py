@@ -19,6 +19,8 @@ from codeact.values import to_json
 MAX_CANDIDATES = 3
 """An answer that puts forward more than this leaves the choice to its reader."""
 MAX_CHARS = 20_000
+MIN_ROWS = 200
+"""That are read of a large table."""
 
 _DENIED = re.compile(r"(?i)\W{0,2} (is|was|are|were|does|did)( not|n['’]t)\b")
 _FOLLOWS = re.compile(r"(?i)\b(then|followed by)\b")
@@ -32,8 +34,9 @@ class Scorer:
 
     def is_right(self, question: Question, end: Finished) -> bool:
         text = end.text.replace(MARK, "")[:MAX_CHARS]
-        given = text if end.basis in ("words", None) else to_json(end.value)
         accepted = [question.answer, *question.accept]
+        rows = MIN_ROWS + len(repr(accepted))  # more than a right answer has
+        given = text if end.basis in ("words", None) else to_json(end.value, rows)
         if None in accepted:
             # To say so in words takes no cell, so it is no fault that none ran.
             is_plain = end.status == "answered" or (

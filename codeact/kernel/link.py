@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from codeact.events import Called, ToolCall
 from codeact.kernel.launcher import Sandbox
 from codeact.threads import in_thread
-from codeact.values import Value, to_source
+from codeact.values import Value, to_source, unpack
 
 MAX_LINE_BYTES = 6 * 2**20
 MAX_VALUES = 300_000
@@ -122,6 +122,8 @@ class Result(BaseModel):
     )
     files: dict[str, bytes] = Field({}, max_length=0, fail_fast=True)
     """They follow the line, as bytes of those sizes."""
+    packed: int = 0
+    """How many bytes of a large answer follow the files."""
     refused: _Texts = []
     exit_status: int | None = None
     """Set when the kernel died."""
@@ -181,6 +183,7 @@ class Link:
                 self._send({"source": source, "error": called[-1].error})
             result.called = called
             result.files = {name: self._bytes(size) for name, size in result.sizes.items()}
+            unpack(result.ending.value if result.ending else None, result.packed, self._bytes)
         except EOFError:
             return None
         except ValueError:

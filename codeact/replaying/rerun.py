@@ -1,9 +1,7 @@
 """The successful cells in a clean kernel, and whether they give what they gave."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from codeact.events import Cell, Emit, Finished, Notice, Planned, Progress
 from codeact.grounding import Entry, Ledger, Text, find_figures
@@ -12,7 +10,7 @@ from codeact.kernel.kernel import Kernel
 from codeact.kernel.past import stable
 from codeact.runs import Question, calls_in, later_tables
 from codeact.tools import RecordedTools
-from codeact.values import to_json, to_text
+from codeact.values import is_same, to_text
 from codeact.workspace import Workspace
 
 
@@ -58,7 +56,7 @@ def difference(question: Question, ledger: Ledger) -> str | None:
     if before.basis == "computed":
         entry = answering(ledger)
         value = entry.result.ending.value if entry and entry.result.ending else None
-        if entry and _same(to_json(value), to_json(before.value)):
+        if entry and is_same(value, before.value):
             return None
         now, then = (" ".join(to_text(one).split())[:100] for one in (value, before.value))
         return f"the value is {now}, and was {then}" if now != then else "the value is another"
@@ -76,17 +74,6 @@ def difference(question: Question, ledger: Ledger) -> str | None:
 
 def _holds(outputs: Text, text: str) -> bool:
     return outputs.names(text) or any(map(outputs.holds, find_figures(text)))
-
-
-def _same(first: Any, second: Any) -> bool:
-    """Sums of floats may differ in their last digits with the number of threads."""
-    if isinstance(first, dict) and isinstance(second, dict):
-        return first.keys() == second.keys() and all(_same(first[k], second[k]) for k in first)
-    if isinstance(first, list) and isinstance(second, list):
-        return len(first) == len(second) and all(map(_same, first, second))
-    if isinstance(first, float) and isinstance(second, float):
-        return math.isclose(first, second, rel_tol=1e-12)
-    return bool(first == second)
 
 
 def reuse_warnings(questions: Sequence[Question]) -> list[str]:

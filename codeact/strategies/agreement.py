@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from codeact.run import Attempt
-from codeact.values import leaves, to_json
+from codeact.values import digests, leaves, shed, to_json
 
 MAX_QUOTED_CHARS = 60
 MAX_ROUNDING = 0.005
@@ -19,6 +19,8 @@ _Row = tuple[Any, ...]
 def agree(first: Attempt, second: Attempt) -> bool:
     if first.status != second.status or first.status == "unanswerable":
         return first.status == second.status
+    if digests(first.outcome.value) != digests(second.outcome.value):
+        return False  # large tables agree only if they are the very same
     rows = _rows(first), _rows(second)
     if _is_a_sentence(first) and _is_a_sentence(second) and _are_swapped(first, second):
         return False
@@ -71,7 +73,7 @@ def _are_swapped(first: Attempt, second: Attempt) -> bool:
 
 def _rows(attempt: Attempt) -> list[_Row]:
     """Without column names. A list keeps its order, and labelled rows do not."""
-    value, verdict = to_json(attempt.outcome.value), attempt.outcome.verdict
+    value, verdict = to_json(shed(attempt.outcome.value)), attempt.outcome.verdict
     if _is_a_sentence(attempt):
         cited = [c.figure for c in (verdict.citations if verdict else ()) if c.source == "cell"]
         figures = [figure for figure in cited if not _is_all_of(value, figure)]

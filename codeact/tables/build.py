@@ -16,6 +16,7 @@ from codeact.tables.layout.blocks import Block
 from codeact.tables.layout.totals import Totals, find_totals
 from codeact.tables.names import distinct_names
 from codeact.tables.notes import Note, grouped, listed, quoted
+from codeact.tables.readers.columnar import FrameGrid
 from codeact.tables.table import Origin, Table
 from codeact.tables.workers import each
 
@@ -64,6 +65,8 @@ def build(name: str, block: Block, origin: Origin, reading: Reading) -> list[Tab
             names_may_be_data=block.names_may_be_data,
         )
     ]
+    if isinstance(block.grid, FrameGrid):
+        tables[0] = _from_frame(tables[0], block.names, block.grid)
     if len(totals.rows) > 1:
         apart = _columns(names, grid[np.isin(np.arange(len(grid)), totals.rows)], reading, habits)
         quiet = {column: replace(cells, notes=[]) for column, cells in apart.items()}
@@ -76,6 +79,15 @@ def _table(name: str, columns: dict[str, Column], origin: Origin, notes: list[No
     said = grouped([*notes, *(note for column in columns.values() for note in column.notes)])
     units = {name: c.attempt.unit for name, c in columns.items() if c.attempt and c.attempt.unit}
     return Table(name, data, origin, said, units)
+
+
+def _from_frame(table: Table, given: list[str], grid: FrameGrid) -> Table:
+    """Whoever made a frame has chosen its names and types, so any change to them is told."""
+    names = table.data.column_names
+    table = replace(table, dtypes=dict(zip(names, grid.dtypes, strict=False)))
+    tidied = (new for new, old in zip(names, given, strict=False) if old != new == _tidy(old))
+    notes = [Note("its name is tidied of extra spaces.", columns=(name,)) for name in tidied]
+    return replace(table, notes=grouped([*table.notes, *notes, *table.changed_dtypes()]))
 
 
 def _column_names(block: Block, raw: bool, notes: list[Note]) -> list[str]:

@@ -7,15 +7,21 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.tables.grid import Verbatim
+from codeact.tables.grid import TEXT, Verbatim
 from codeact.tables.inputs import Input
 from codeact.tables.notes import Note
+from codeact.tables.period_type import Periods, counted
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_NUMBERS = [f"{kind}{bits}" for kind in ("Int", "UInt") for bits in (8, 16, 32, 64)]
+_NULLABLE = {name: pa.type_for_alias(name.lower()) for name in (*_NUMBERS, "Float32", "Float64")}
+_NULLABLE |= {"boolean": pa.bool_(), "string": TEXT}
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,8 @@ class Table:
     verbatim: Verbatim | None = None
     totals_of: str | None = None
     """The table that these rows of totals were taken out of."""
+    dtypes: Mapping[str, str] = field(default_factory=dict)
+    """Those of the DataFrame that it was, if it was one."""
 
     @property
     def warnings(self) -> list[str]:
@@ -62,25 +70,44 @@ class Table:
         return {name: date(at.year, at.month, at.day) for name, at in latest.items() if at}
 
     def for_pandas(self) -> pa.Table:
-        """With the hints that keep whole numbers and truth values exact beside gaps."""
-        hints = [
-            {"name": name, "field_name": name, "pandas_type": str(column.type), "numpy_type": kind}
-            | {"metadata": None}
-            for name, column in zip(self.data.column_names, self.data.columns, strict=True)
-            if column.null_count and (kind := _nullable(column.type))
-        ]
+        """With hints for what Arrow's types leave open, such as whole numbers beside gaps."""
+        data, hints = self.data, []
+        for at, (name, column) in enumerate(zip(data.column_names, data.columns, strict=True)):
+            if kind := _hint(column, self.dtypes.get(name)):
+                hint = {"name": name, "field_name": name, "pandas_type": str(column.type)}
+                hints.append(hint | {"numpy_type": kind, "metadata": None})
+            if isinstance(column.type, Periods):
+                data = data.set_column(at, name, counted(column))
         described = {"columns": hints, "index_columns": [], "column_indexes": []}
-        return self.data.replace_schema_metadata({"pandas": json.dumps(described)})
+        return data.replace_schema_metadata({"pandas": json.dumps(described)})
 
     def to_frame(self) -> "pd.DataFrame":
-        frame: pd.DataFrame = self.for_pandas().to_pandas(date_as_object=False)
+        """As `sandbox/cell.py` loads it."""
+        data = self.for_pandas()
+        frame: pd.DataFrame = data.to_pandas(date_as_object=False)
+        for name, column in zip(data.column_names, data.columns, strict=True):
+            if pa.types.is_nested(column.type):  # or lists are arrays, and their numbers floats
+                frame[name] = np.fromiter(column.to_pylist(), object)
         return frame
 
+    def changed_dtypes(self) -> list[Note]:
+        now = self.for_pandas().slice(0, 0).to_pandas(date_as_object=False).dtypes.astype(str)
+        return [
+            Note(f"{then} is read as {now[name]}.", columns=(name,))
+            for name, then in self.dtypes.items()
+            if then != now[name] and (then, now[name]) != ("object", "str")
+        ]
 
-def _nullable(kind: pa.DataType) -> str | None:
-    if pa.types.is_integer(kind):
+
+def _hint(column: pa.ChunkedArray, given: str | None) -> str | None:
+    kind = column.type
+    if isinstance(kind, Periods):
+        return str(kind)
+    if given and _NULLABLE.get(given) == kind:
+        return given
+    if column.null_count and pa.types.is_integer(kind):
         return "UInt64" if kind == pa.uint64() else "Int64"
-    return "boolean" if pa.types.is_boolean(kind) else None
+    return "boolean" if column.null_count and pa.types.is_boolean(kind) else None
 
 
 def is_text(kind: pa.DataType) -> bool:

@@ -1,11 +1,29 @@
-"""A result as it leaves the sandbox: plain JSON, with tags for what JSON lacks.
+"""A result as it leaves the sandbox: plain JSON, with tags for what JSON lacks. The cells of a
+large frame follow apart, as Arrow buffers.
 
-`sandbox/results.py` writes this form. Nothing here evaluates or unpickles it.
+`sandbox/results.py` and `packing.py` write these forms. Nothing here evaluates or unpickles them.
 """
 
-from codeact.values.convert import to_json, to_python
+from codeact.values.convert import to_json
+from codeact.values.large import digests, sampled, shed
+from codeact.values.objects import to_python
+from codeact.values.sameness import is_same
 from codeact.values.source import to_source
 from codeact.values.text import leaves, to_rows, to_text
+from codeact.values.unpacking import unpack
 from codeact.values.wire import Value
 
-__all__ = ["Value", "leaves", "to_json", "to_python", "to_rows", "to_source", "to_text"]
+__all__ = [
+    "Value",
+    "digests",
+    "is_same",
+    "leaves",
+    "sampled",
+    "shed",
+    "to_json",
+    "to_python",
+    "to_rows",
+    "to_source",
+    "to_text",
+    "unpack",
+]

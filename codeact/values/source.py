@@ -4,7 +4,8 @@ import datetime
 import decimal
 from typing import Any
 
-from codeact.values.convert import to_python
+from codeact.values.large import levels_of
+from codeact.values.objects import to_python
 from codeact.values.wire import Value
 
 
@@ -14,16 +15,20 @@ def to_source(value: Value) -> str:
 
 
 def _source(value: Any) -> str:
+    import numpy as np
     import pandas as pd
 
     def column(values: Any) -> str:
         kind = "" if values.dtype.kind == "O" else f", dtype={str(values.dtype)!r}"
+        if isinstance(dtype := values.dtype, pd.CategoricalDtype):
+            labels = _source(dtype.categories.tolist())
+            kind = f", dtype=pd.CategoricalDtype({labels}, {bool(dtype.ordered)})"
         return f"{_source(values.tolist())}{kind}, name={_source(values.name)}"
 
     def labelled(data: Any, index: Any) -> str:
         if index.equals(pd.RangeIndex(len(index))) and index.name is None:
             return str(data)
-        levels = (f"pd.Index({column(index.get_level_values(n))})" for n in range(index.nlevels))
+        levels = (f"pd.Index({column(level)})" for level in levels_of(index))
         whole = f"pd.MultiIndex.from_arrays([{', '.join(levels)}])"
         return f"{data}.set_axis({whole if index.nlevels > 1 else f'pd.Index({column(index)})'})"
 
@@ -42,6 +47,16 @@ def _source(value: Any) -> str:
                 return labelled(f"pd.concat([{series}], axis=1)", value.index)
             parts = (f"{_source(name)}: pd.Series({column(one)})" for name, one in value.items())
             return labelled(f"pd.DataFrame({{{', '.join(parts)}}})", value.index)
+        case set() | frozenset():
+            return f"{type(value).__name__}({_source(sorted(value, key=str))})"
+        case np.ndarray() | pd.api.extensions.ExtensionArray():
+            return _source(value.tolist())
+        case pd.Interval():
+            return f"pd.Interval({_source(value.left)}, {_source(value.right)}, {value.closed!r})"
+        case np.number():  # an interval's end
+            return _source(value.item())
+        case bytes():
+            return repr(value)
         case pd.Timestamp() | pd.Timedelta() | pd.Period():
             return f"pd.{value!r}"
         case decimal.Decimal():

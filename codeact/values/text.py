@@ -8,17 +8,17 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from codeact.values.convert import joined, named_columns, to_json
+from codeact.values.convert import first_json, joined, named_columns
+from codeact.values.large import MAX_ROWS
 from codeact.values.wire import Frame, Value
 
-MAX_ROWS = 200
 MAX_CHARS = 50_000
 MAX_INLINE_CHARS = 2000
 MAX_PADDING = 80
 
 
 def to_text(value: Value) -> str:
-    text = _block(to_json(value))
+    text = _block(first_json(value))
     if len(text) <= MAX_CHARS:
         return text
     whole_words = re.sub(r"\S{1,100}\Z", "", text[:MAX_CHARS])  # half a number is another number
@@ -36,12 +36,11 @@ class Rows:
 
 def to_rows(value: Value) -> Rows | None:
     """A frame or a labelled Series, for a page to set as a table."""
-    columns = named_columns(value) if isinstance(value, Frame) else {}
-    if len(columns) < 2:
+    if not isinstance(value, Frame) or len(columns := named_columns(value)) < 2:
         return None
     shown = [_aligned(values[:MAX_ROWS]) for values in columns.values()]
     cells = [list(row) for row in zip(*shown, strict=False)]
-    more = len(next(iter(columns.values()))) - len(cells)
+    more = value.rows - len(cells)
     return Rows([*columns], [*map(_is_numeric, columns.values())], cells, more)
 
 
@@ -71,14 +70,16 @@ def leaves(value: Value, limit: int) -> list[str]:
         for item in part.values() if isinstance(part, dict) else part:
             yield from walk(item)
 
-    return list(itertools.islice(walk(to_json(value)), limit))
+    return list(itertools.islice(walk(first_json(value)), limit))
 
 
 def _block(value: Any) -> str:
     if not isinstance(value, list | dict):
         return _inline(value)
+    rows = getattr(value, "rows", len(value))
     if not value:
-        return "Nothing: the result is empty."
+        too_long = f"Too long to show: the answer's value has {rows} row{'s' * (rows > 1)}."
+        return too_long if rows else "Nothing: the result is empty."
     if isinstance(value, dict):
         text = joined("\n", (_entry(*item) for item in list(value.items())[:MAX_ROWS]), MAX_CHARS)
     elif all(isinstance(row, dict) and row and row.keys() == value[0].keys() for row in value):
@@ -87,8 +88,8 @@ def _block(value: Any) -> str:
         items = [_block(item) for item in value[:MAX_ROWS]]
         simple = len(items) <= 12 and not any("," in item or "\n" in item for item in items)
         text = (", " if simple else "\n").join(items)
-    if len(value) > MAX_ROWS:
-        text += f"\n… and {len(value) - MAX_ROWS} more (the answer's value has them all)"
+    if more := rows - min(len(value), MAX_ROWS):
+        text += f"\n… and {more} more (the answer's value has them all)"
     return text
 
 

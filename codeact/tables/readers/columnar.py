@@ -1,8 +1,9 @@
 """Parquet files and DataFrames, whose columns have names and types already."""
 
+import json
 import re
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -11,14 +12,12 @@ import pyarrow.compute as pc
 from codeact.errors import InputError, one_line
 from codeact.tables import limits
 from codeact.tables.columns.numbers import EXACT_DIGITS
-from codeact.tables.grid import TEXT, Grid
+from codeact.tables.grid import TEXT, Grid, blanks
 from codeact.tables.inputs import Bytes
 from codeact.tables.notes import Note
+from codeact.tables.period_type import written
 from codeact.tables.readers.cells import grid_of
 from codeact.tables.table import is_text
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def read_parquet(data: Bytes, label: str, notes: list[Note]) -> tuple[list[str], Grid]:
@@ -36,12 +35,15 @@ def read_parquet(data: Bytes, label: str, notes: list[Note]) -> tuple[list[str],
             )
         table = pa.Table.from_batches(batches, file.schema_arrow)
         table.validate(full=True)
+        for at, field in enumerate(table.schema):
+            if (periods := _periods(field, table.column(at))) is not None:
+                table = table.set_column(at, field.name, periods)
         index = (table.schema.pandas_metadata or {}).get("index_columns", [])
         if index and isinstance(span := index[0], dict) and span.get("name") is not None:
             # pandas stores an index of evenly spaced numbers, such as years, as a mere range.
             numbers = span["start"] + span["step"] * np.arange(len(table))
             table = table.add_column(0, str(span["name"]), pa.array(numbers))
-    except (pa.ArrowException, OSError, ValueError) as error:
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"{label} cannot be read as Parquet ({one_line(error)}). Check that it is whole."
         ) from error
@@ -86,38 +88,56 @@ def _fits_float(column: pa.ChunkedArray) -> bool:
     return bool((pc.max(pc.abs(column)).as_py() or 0) < 10 ** (EXACT_DIGITS - 2))
 
 
-def read_frame(frame: "pd.DataFrame", label: str, notes: list[Note]) -> tuple[list[str], Grid]:
+def _periods(field: pa.Field, column: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """pandas stores them as counts. Arrow knows their type only if pandas has had need of it."""
+    said = field.metadata or {}
+    if getattr(field.type, "extension_name", None) == "pandas.period":
+        freq = field.type.freq
+    elif said.get(b"ARROW:extension:name") == b"pandas.period":
+        freq = json.loads(said[b"ARROW:extension:metadata"])["freq"]
+    else:
+        return None
     import pandas as pd
 
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"{label} is a {type(frame).__name__}. Pass a DataFrame.")
-    if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
-        frame = frame.reset_index(allow_duplicates=True)
-    if not frame.shape[1]:
+    counts = column.cast(pa.int64()).fill_null(pd.NaT.value).to_numpy()
+    return written(pd.PeriodIndex.from_ordinals(counts, freq=freq).array)
+
+
+@dataclass(frozen=True)
+class FrameGrid(Grid):
+    dtypes: Sequence[str] = ()
+    """Each column's, in the DataFrame that it is from."""
+
+
+def read_frame(frame: object, label: str, notes: list[Note]) -> tuple[list[str], Grid]:
+    import pandas as pd
+
+    from codeact.tables.readers.frames import as_arrow, named_columns
+
+    if not isinstance(frame, pd.DataFrame | pd.Series):
+        raise InputError(f"{label} is a {type(frame).__name__}. Pass a DataFrame or a Series.")
+    if not (named := named_columns(frame, notes)):
         raise InputError(f"{label} has no columns. Pass a DataFrame with data.")
-    names = [" ".join(map(str, c)).strip() if isinstance(c, tuple) else str(c) for c in frame]
     columns, stored = [], {}
-    for at, (name, (_, values)) in enumerate(zip(names, frame.items(), strict=True)):
-        if isinstance(values.dtype, pd.SparseDtype):
-            values = pd.Series(np.asarray(values))
-        elif values.dtype == "category" and isinstance(values.cat.categories, pd.IntervalIndex):
-            values = values.cat.rename_categories(str)  # as pd.cut gives
-        try:
-            columns.append(pa.chunked_array(_chunks(pa.array(values))))
-        except (pa.ArrowException, OverflowError, UnicodeError):
-            cells = ([cell] for cell in values.astype(object).where(values.notna(), None))
-            mixed = grid_of(cells, limits.Packed(label, limits.FILE_BYTES), "record")
-            columns += mixed.columns
-            if mixed.stored:
-                stored[at] = mixed.stored[0]
-            notes.append(Note("it mixes types, so its cells are read as in a file.", True, (name,)))
-    return names, replace(_grid(columns, len(frame)), stored=stored)
-
-
-def _chunks(values: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray | list[pa.Array]:
-    return values if isinstance(values, pa.ChunkedArray) else [values]
+    for at, (name, values) in enumerate(named):
+        if (column := as_arrow(name, values, notes)) is not None:
+            columns.append(column)
+            if is_text(column.type) and blanks(column.drop_null().cast(TEXT)).any():
+                notes.append(Note("blank text is read as missing.", columns=(name,)))
+            continue
+        cells = ([cell] for cell in values.astype(object).where(values.notna(), None))
+        mixed = grid_of(cells, limits.Packed(label, limits.FILE_BYTES), "record")
+        columns += mixed.columns or [pa.chunked_array([], TEXT)]
+        if mixed.stored:
+            stored[at] = mixed.stored[0]
+        notes.append(Note("it mixes types, so its cells are read as in a file.", True, (name,)))
+    grid, dtypes = _grid(columns, len(frame)), [str(values.dtype) for _, values in named]
+    return [name for name, _ in named], FrameGrid(
+        grid.columns, grid.lines, grid.line_word, stored=stored, dtypes=dtypes
+    )
 
 
 def _grid(columns: list[pa.ChunkedArray], rows: int) -> Grid:
     cells = [c.cast(TEXT).fill_null("") if is_text(c.type) else c for c in columns]
+    cells = [c.cast(pa.float32()) if c.type == pa.float16() else c for c in cells]  # it has no sum
     return Grid(cells, np.arange(1, rows + 1), "row")
