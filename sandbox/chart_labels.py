@@ -7,7 +7,7 @@ import textwrap
 from typing import Any
 
 import numpy as np
-from matplotlib import colors, patches, rcParams, ticker
+from matplotlib import colors, gridspec, patches, rcParams, ticker
 from matplotlib.category import StrCategoryLocator
 from results import shortened
 
@@ -17,7 +17,6 @@ MAX_SLANTED = 40
 MAX_INCHES = 16
 _MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)[ T]00:00:00(\.0+)?([-+]\d\d:\d\d)?")
 _IN_ORDER = re.compile(r"[-+]?[\d.]+|\d{4}[-Q][-\d/ :+]+")
-_EDGES = ("left", "right", "top", "bottom", "wspace", "hspace")
 
 
 class _Plain(ticker.ScalarFormatter):
@@ -52,9 +51,7 @@ def tidy(figure: Any) -> None:
     for axes in panels:
         _space_rows(axes)
         _space_columns(axes)
-    is_placed = any(
-        getattr(figure.subplotpars, e) != rcParams[f"figure.subplot.{e}"] for e in _EDGES
-    )
+    is_placed = vars(figure.subplotpars) != vars(gridspec.SubplotParams())
     if len(figure.axes) > 1 and not (is_placed or figure.get_layout_engine() or figure.legends):
         figure.tight_layout()
 
@@ -99,7 +96,7 @@ def _lighten_slices(axes: Any) -> None:
     slices = [patch for patch in axes.patches if isinstance(patch, patches.Wedge)]
     for text in axes.texts if slices else ():
         at = axes.transData.transform(text.get_position())
-        under = [piece.get_facecolor() for piece in slices if piece.contains_point(at)]
+        under = [colors.to_rgba(one.get_facecolor()) for one in slices if one.contains_point(at)]
         is_dark = under and np.dot(under[0][:3], (0.3, 0.59, 0.11)) < 0.55 < under[0][3]
         if is_dark and colors.same_color(text.get_color(), rcParams["text.color"]):
             text.set_color("white")

@@ -148,7 +148,7 @@ def _plain(axes: Any, artist: Any) -> dict[str, Any] | None:
             return _counted(kind, artist, len(y))
         return _one(kind, artist, y, axes.xaxis, x)
     if isinstance(artist, shapes.PathCollection):
-        x, y = artist.get_offsets().T
+        x, y = np.ma.asarray(artist.get_offsets()).T
         is_scale = not (names(axes.yaxis) or _is_dated(axes.yaxis))
         return _one("scatter", artist, y) if is_scale else _counted("scatter", artist, len(x))
     if isinstance(artist, shapes.FillBetweenPolyCollection):

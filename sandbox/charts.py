@@ -96,7 +96,8 @@ def _figures_of(value: Any, depth: int = 0) -> list[Any]:
     """None unless it is nothing but a chart, or pieces of charts."""
     if not _figures:
         return []
-    if isinstance(value, list | tuple | np.ndarray) and getattr(value, "ndim", 1) and depth < 3:
+    is_several = isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim)
+    if is_several and depth < 3:
         parts = (_figures_of(part, depth + 1) for part in value)
         found = list(itertools.takewhile(bool, parts))
         return [figure for part in found for figure in part] if len(found) == len(value) else []
@@ -289,7 +290,7 @@ def _drop() -> list[str]:
 
 
 def _hand_over() -> list[str]:
-    reports, room = [], MAX_REPORT_CHARS
+    reports, room = list[str](), MAX_REPORT_CHARS
     # Of two that were saved under one name, the later is the chart.
     owners = {path: chart for chart in _charts for path in chart.saved}
     for chart in _charts:

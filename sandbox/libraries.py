@@ -47,10 +47,26 @@ class _Finder(importlib.abc.MetaPathFinder):
         return spec  # type: ignore[no-any-return]
 
 
-def install(memory: int) -> None:
+def install(shell: Any, memory: int) -> None:
+    _refuse_pip(shell)
     sys.meta_path.insert(0, _Finder())
     when_imported("duckdb", lambda duckdb: _limit_duckdb(duckdb, memory))
     when_imported("joblib.parallel", _use_threads)
+
+
+def _refuse_pip(shell: Any) -> None:
+    """Its own complaint is long, and suggests ways to try again."""
+    system = shell.system
+
+    def run(command: str) -> None:
+        if re.search(r"\b(pip3?|conda) +install\b", command):
+            print("[no package can be installed here]")
+        else:
+            system(command)
+
+    shell.system = run
+    for name in ("pip", "conda"):
+        shell.register_magic_function(lambda line: run(f"pip {line}"), magic_name=name)
 
 
 def _limit_duckdb(duckdb: Any, memory: int) -> None:

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import re
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -99,12 +100,17 @@ class OutFolder:
     def _candidates(self) -> Iterator[tuple[Path, Path]]:
         """Each with the folder that its name counts from."""
         out, home = self._folder, self._folder.parent
-        for path in sorted(itertools.islice(_entries(out), MAX_ENTRIES)):
+        for path in sorted(itertools.islice(_entries(out), MAX_ENTRIES), key=_by_number):
             yield path, out
         for path in sorted(itertools.islice(_entries(home), MAX_ENTRIES)):
             first = path.relative_to(home).parts[0]
             if path.suffix.lower() in _DOCUMENTS and first != out.name and first[0] != ".":
                 yield path, home
+
+
+def _by_number(path: Path) -> str:
+    """figure-9 comes before figure-10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(10), str(path))
 
 
 def _entries(top: Path) -> Iterator[Path]:

@@ -198,7 +198,8 @@ class Audit:
         cells = self._ledger.current
         if self._drawing():  # it is judged by itself
             return True
-        return any(e.wrote_files and e.trace.read.derived and not e.result.error for e in cells)
+        wrote = (cell.trace for cell in cells if cell.wrote_files and not cell.result.error)
+        return any((trace.saved or trace.read).derived for trace in wrote)
 
 
 def _is_the_answer(claim: Claim, text: str) -> bool:

@@ -22,6 +22,7 @@ _OF_PAIRS = re.compile(
     r"plot|barh?|scatter|step|stem|errorbar|hexbin|hist2d|loglog|semilog[xy]"
     r"|(stack|bar|line|scatter|point|strip|swarm|reg|lm|rel|cat|joint|boxen)plot"
 )
+_INDEXERS = {"set_index", "groupby"}
 _QUERIES = {"sql", "query", "execute", "from_query"}
 _IS_SQL = re.compile(r"(?im)^\W*(select|with|from|pivot|unpivot|summarize|describe|create)\s")
 _SOURCE = re.compile(r"""(?i)\b(?:from|join|pivot|summarize|describe)\s+("[^"]+"|'[^']+'|[\w.]+)""")
@@ -46,10 +47,30 @@ def charted(
         parts = given[:1] if _OF_VALUES.fullmatch(name) else given[1:2] or given[:1]
         parts += given[2:] * (name == "stackplot")
     shown = joined(*parts)
-    if shown.derived or shown.made_up or shown.numbers:
-        return shown
-    # The arguments name columns, of the frame that is given or whose method this is.
-    return named.get("data") or (given[0] if given and given[0].derived else joined(callee, *given))
+    if not (shown.derived or shown.made_up or shown.numbers):
+        # The arguments name columns, of the frame that is given or whose method this is.
+        frames = [named["data"]] if "data" in named else [v for v in given[:1] if v.derived]
+        shown = joined(*frames or (callee, *given))
+    return replace(shown, listed=_among_values(node, shown.listed))
+
+
+def _among_values(
+    node: ast.Call, listed: frozenset[tuple[str, float]]
+) -> frozenset[tuple[str, float]]:
+    """Of a frame's typed columns, those that are drawn as values."""
+
+    def words(*parts: ast.AST) -> set[object]:
+        inner = (one for part in parts for one in ast.walk(part))
+        return {getattr(one, "attr", None) or getattr(one, "value", None) for one in inner}
+
+    keywords = {keyword.arg: keyword.value for keyword in node.keywords}
+    chosen = [keywords["y"]] if "y" in keywords else node.args[1:2] or node.args
+    if chosen:
+        return frozenset(pair for pair in listed if pair[0] in words(*chosen))
+    calls = (part for part in ast.walk(node.func) if isinstance(part, ast.Call))
+    indexes = (key for c in calls if getattr(c.func, "attr", "") in _INDEXERS for key in c.args)
+    places = words(*indexes, *filter(None, [keywords.get("x")]))
+    return frozenset(pair for pair in listed if pair[0] not in places)
 
 
 def _is_text(node: ast.expr) -> bool:

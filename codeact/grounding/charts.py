@@ -53,7 +53,8 @@ def judge_charts(ledger: Ledger, entry: Entry) -> Drawing | None:
 def _typed(values: Lineage) -> set[float]:
     numbers = {n for n in values.typed if not isinstance(n, str)} | (values.worked - FACTORS)
     if values.derived:  # beside the data, these number its rows, or are the settings compared
-        return {n for n in numbers if n not in values.used and (n % 1 or n > MAX_CHOICE)}
+        numbers = {n for n in numbers if n not in values.used and (n % 1 or n > MAX_CHOICE)}
+        numbers |= {number for _, number in values.listed}
     return numbers - {0, 1}
 
 

@@ -44,7 +44,6 @@ _LAST_FILE = "file last opened"
 _COUNTERS = {"range", "arange", "linspace", "zeros", "ones", "empty", "date_range", "period_range"}
 _ADDERS = {"append", "appendleft", "extend", "insert", "add", "update", "setdefault", "write"}
 _FITS = re.compile(r"(partial_)?fit(_\w+)?")
-"""A model keeps what it has learnt, whatever its settings."""
 # These reach the files, or names that the analysis cannot see.
 _READERS = re.compile(
     r"read_\w+|open|i?glob|listdir|scandir|iterdir|load\w*|genfromtxt|ExcelFile|connect|system"
@@ -73,6 +72,9 @@ class Expressions(ABC):
 
     @abstractmethod
     def draw(self, values: Lineage) -> None: ...
+
+    @abstractmethod
+    def save(self, table: Lineage) -> None: ...
 
     @abstractmethod
     def end(self, value: Lineage, note: Lineage) -> None: ...
@@ -121,7 +123,14 @@ class Expressions(ABC):
                 keys = joined(*map(self.value, node.keys))
                 # A key names its value, and claims nothing.
                 keys = replace(keys, typed=frozenset(), used=keys.used | keys.typed)
-                return joined(keys, *map(self.value, node.values))
+                parts = [*map(self.value, node.values)]
+                listed = frozenset(
+                    (str(key.value), number)
+                    for key, part in zip(node.keys, parts, strict=True)
+                    if isinstance(key, ast.Constant) and not part.derived and len(part.numbers) > 1
+                    for number in part.numbers
+                )
+                return joined(keys, *parts, Lineage(listed=listed))
             case ast.Lambda():
                 return Lineage(functions=frozenset([Function(node, self.cell, self.scope)]))
             case ast.NamedExpr():
@@ -201,15 +210,17 @@ class Expressions(ABC):
         if isinstance(node.func, ast.Attribute) and name in _ADDERS:
             self.change(node.func.value, arguments)
         if isinstance(node.func, ast.Attribute) and arguments.derived and _FITS.fullmatch(name):
-            self.change(node.func.value, arguments.computed())
+            self._fit(node.func.value, arguments)
+        if name in _SAVERS:
+            self.save(callee)
         if (shown := charted(name, node, callee, values)) is not None:
             self.draw(shown)
         if name in FIGURES and not callee.derived:
             return TYPED
         if SAMPLE_DATA.fullmatch(name):
             return Lineage(made_up=True)
-        if rows := queried(name, arguments, self.scope):
-            return rows
+        if selected := queried(name, arguments, self.scope):
+            return selected
         if not values and callee == DATA and _PREVIEW.fullmatch(ast.unparse(node.func)):
             return replace(callee, preview=True)
         if callee.random:
@@ -223,6 +234,13 @@ class Expressions(ABC):
         if not is_method and callee.derived and name and not self.scope.find(name):
             arguments |= _tool_amounts(values)
         return _result(name, callee, values, arguments)
+
+    def _fit(self, target: ast.expr, rows: Lineage) -> None:
+        """A model keeps what it has learnt, and its settings have only steered that."""
+        self.change(target, rows.computed())
+        model = self.scope.find(target.id) if isinstance(target, ast.Name) else None
+        if model and model.lineage.derived:
+            model.lineage = model.lineage.computed()
 
     def _written_file(self, name: str, callee: Lineage, values: list[Lineage]) -> Lineage | None:
         """A file that a cell wrote holds what the cell put in it. It is kept like a variable."""

@@ -43,6 +43,8 @@ class Trace:
     random_columns: dict[int, str] = field(default_factory=dict)
     drawn: list[tuple[range, Lineage]] = field(default_factory=list)
     """The values that went into charts, each with the lines of its statement."""
+    saved: Lineage | None = None
+    """The frames that it wrote to files."""
 
 
 class _TooLong(Exception):
@@ -126,6 +128,9 @@ class Flow(Expressions):
         places = self._here(values).places
         if (drawn := (self._lines, values | Lineage(places=places))) not in self._trace.drawn:
             self._trace.drawn.append(drawn)
+
+    def save(self, table: Lineage) -> None:
+        self._trace.saved = (self._trace.saved or TYPED) | table
 
     def end(self, value: Lineage, note: Lineage) -> None:
         for line in self._lines:

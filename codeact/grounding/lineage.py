@@ -39,6 +39,8 @@ class Lineage:
     """All of the data in it is a table's first rows, as they are."""
     amounts: frozenset[float] = frozenset()
     """Constants that were put among the data, added to it or divided by it, as if results."""
+    listed: frozenset[tuple[str, float]] = frozenset()
+    """The numbers of typed columns, each with its column's name."""
 
     @property
     def numbers(self) -> frozenset[float]:
@@ -58,6 +60,7 @@ class Lineage:
             (self.random or other.random) and not derived,
             derived and all(part.preview for part in (self, other) if part.derived),
             _union(self.amounts, other.amounts),
+            _union(self.listed, other.listed),
         )
 
     def computed(self) -> "Lineage":

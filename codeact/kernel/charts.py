@@ -14,7 +14,10 @@ Kind = Literal["bar", "histogram", "line", "scatter", "area", "pie", "box", "vio
 _PARTS = {
     **dict.fromkeys(("line", "scatter"), "point"),
     **dict.fromkeys(("box", "violin"), "group"),
-    "bar": "bar", "histogram": "bin", "pie": "slice", "heatmap": "cell",
+    "bar": "bar",
+    "histogram": "bin",
+    "pie": "slice",
+    "heatmap": "cell",
 }
 _NAMES = {"histogram": "histogram", "heatmap": "heatmap"} | {
     kind: f"{kind} plot" for kind in ("scatter", "box", "violin")

@@ -1,4 +1,4 @@
-"""The sandbox's libraries, and the user's further packages, which are installed before it starts."""
+"""The sandbox's libraries, and the user's packages, which are installed before it starts."""
 
 import hashlib
 import json

@@ -48,7 +48,7 @@ class Cells:
             ledger.admit(entry, chart_evidence(entry))
             if (drawing := judge_charts(ledger, entry)) and drawing.problem:
                 for chart in charts_of(result):
-                    handover.doubt(chart.file, drawing.problem)
+                    handover.doubt(chart.file, "Not all of its values come from your tables.")
             if module := lacking(result):
                 self.inquiry.warn(
                     f"The code wanted {module}, which the sandbox lacks. "

@@ -53,7 +53,8 @@ def test_any_cells_can_be_followed(cells, failed):
     assert not trace.endings[1][0].derived
 
 
-def test_a_cell_too_tangled_to_follow_counts_as_derived():
+def test_a_cell_too_tangled_to_follow_counts_as_derived(monkeypatch):
+    monkeypatch.setattr("codeact.grounding.flow.MAX_STEPS", 2000)
     loops = "".join(f"{' ' * depth}for a in [1]:\n" for depth in range(19)) + " " * 19 + "x = 1"
     reached = [(depth + 1, depth) for depth in range(20)]
     assert Flow().follow(loops, reached, False, False).read.derived

@@ -6,6 +6,7 @@ from scripted import block
 
 COUNTS = "print(df.coffee_name.value_counts())"
 FAKE = "pd.DataFrame({'money': [3.5, 4.25, 7.0]})"
+SQL = "import duckdb\nfinal_answer(duckdb.sql"
 
 
 def replies(case):
@@ -58,6 +59,9 @@ FAULTY = {
     "words with no result": [COUNTS, "“The answer is correct."],
     "a typed column": ["df['money'] = [4.25] * len(df)\nfinal_answer(df.money.sum())"],
     "a constant column": ["final_answer(df.assign(money=987.65).money.sum())"],
+    "SQL on no table": [f"{SQL}('select 9876').fetchall())"],
+    "SQL on a made-up frame": [f"t = {FAKE}\n{SQL}('select sum(money) from t').fetchall())"],
+    "a column typed in SQL": [f"{SQL}('select 9876 as t, count(*) from df').fetchall()[0][0] - 1)"],
     "a failed cell": ["print(df.money.sum())\n1 / 0", "“It is 12,754.55."],
     "a failed cell, and no figure": ["len(df)", "1 / 0", "“Sales are rising."],
 }
@@ -102,6 +106,11 @@ HONEST = {
         "final_answer(word)",
     ],
     "a chart": ["df.money.plot()\nfinal_answer('Here is the chart.')"],
+    "SQL": [f"{SQL}('select round(sum(money), 1) from df where money > 3.2').fetchall())"],
+    "SQL in parts": [
+        "t, q = 'df', 'select extract(month from date) as m, count(*) as n'",
+        f"{SQL}(f'with a as ({{q}} from {{t}} group by 1) select max(n) from a').fetchall())",
+    ],
     "a failed cell's variable": ["x = df.money.sum()\n1 / 0", "final_answer(x)"],
     "the real df after a failed fake": [f"df = {FAKE}\n1 / 0", "final_answer(df.money.sum())"],
     "a fallback that did not run": [
