@@ -113,6 +113,7 @@ class Analyst:
         answer._cell = functools.partial(cell_for, self._past.events(), self._origins)
         if self._terminal:
             self._terminal.footer(answer)
+            answer._card.told = frozenset(answer.warnings)  # for IPython in a terminal
         return answer
 
     @briefly()
@@ -142,7 +143,7 @@ class Analyst:
         return Path(out)
 
     def _recall(self, text: str) -> None:
-        """For `%ask`, when this takes the place of a conversation whose tables have changed."""
+        """For `%ask`, when this takes the place of another conversation."""
         self._open._history.begin(text, "", len(text), stays=True)
 
     def _watched(self, work: Coroutine[Any, Any, T]) -> T:

@@ -69,6 +69,8 @@ class Card:
         self.steps: list[Step] = []
         self.started: Started | None = None
         self.end: Finished | None = None
+        self.told: frozenset[str] = frozenset()
+        """Warnings that have been shown before. They must not drown a new one."""
         self._cell: Step | None = None
         for event in events:
             self.add(event)
@@ -115,7 +117,7 @@ class Card:
             rows = replace(rows, cells=rows.cells[:FIRST_ROWS], more=total - FIRST_ROWS)
         text = end.text.removeprefix(value) if rows else end.text
         lead = value if not rows and end.value is not None and text.startswith(value) else ""
-        lead = lead if len(lead) <= 60 and "\n" not in lead else ""
+        lead = lead if re.fullmatch(r".{,59}[^.!]", lead.strip("\n")) else ""  # not a sentence
         pictures = self._pictures()
         files = [_near(Path(name)) for name in end.files]
         charts = [name for name in files if pictures and name.endswith(".png")]
@@ -132,6 +134,8 @@ class Card:
             charts=[_chart(picture) for picture in pictures],
             chart_files=charts,
             files={name: quote(name) for name in files if name not in charts},
+            warnings=[warning for warning in end.warnings if warning not in self.told],
+            told=[warning for warning in end.warnings if warning in self.told],
             steps=self.steps,
             cells=len(self.trace.cells),
             sources=cited(end.citations, self.started.number if self.started else 0),
@@ -142,12 +146,15 @@ class Card:
     def text(self) -> str:
         end = self.end
         assert end
+        new = [warning for warning in end.warnings if warning not in self.told]
+        old = len(end.warnings) - len(new)
         lines = [
             _VERDICTS.get(end.status),
             end.text,
             *(f"Chart: {picture.caption or picture.name}" for picture in self._pictures()),
             *(f"Wrote {_near(Path(name))}" for name in end.files),
-            *(f"Warning: {warning}" for warning in end.warnings),
+            *(f"Warning: {warning}" for warning in new),
+            f"{old} warning{'s' * (old > 1)}, shown above." * bool(old),
         ]
         return printable("\n".join(filter(None, lines)))
 

@@ -1,7 +1,15 @@
 """`%load_ext codeact`: the magics `%ask` and `%%ask`."""
 
+from typing import Any
+
 from IPython.core.interactiveshell import InteractiveShell
-from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
+from IPython.core.magic import (
+    Magics,
+    line_cell_magic,
+    magics_class,
+    needs_local_scope,
+    no_var_expand,
+)
 
 from codeact.answer import Answer
 from codeact.magics import questions
@@ -15,11 +23,14 @@ class AskMagics(Magics):
     def __init__(self, shell: InteractiveShell) -> None:
         super().__init__(shell)
         self._names = shell.user_ns
-        self.session = Session(shell.user_ns)
+        self.session = Session()
 
     @no_var_expand
+    @needs_local_scope
     @line_cell_magic
-    def ask(self, line: str, cell: str | None = None) -> Answer | None:
+    def ask(
+        self, line: str, cell: str | None = None, local_ns: dict[str, Any] | None = None
+    ) -> Answer | None:
         """Ask about the notebook's DataFrames, or about files, in plain words.
 
         ::
@@ -46,8 +57,10 @@ class AskMagics(Magics):
         These go with the tables that are named beside them: --sheet, --header-row, --delimiter,
         --encoding, --date-order, --decimal, --type and --raw.
         """
+        own = dict(local_ns or {})  # inside a function, its variables come first
+        names = own | self._names | own
         with briefly():
-            return self.session.serve(read_request(line, cell, self._names))
+            return self.session.serve(read_request(line, cell, names), names)
 
 
 def load(shell: InteractiveShell) -> None:

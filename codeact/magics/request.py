@@ -71,6 +71,10 @@ def read_request(line: str, cell: str | None, names: Mapping[str, Any]) -> Reque
         words = words[:first] + words[last:]
     elif not (question := cell.strip()):
         raise InputError("The question is empty. Write it under the line with %%ask.")
+    if whole := _VARIABLE.fullmatch(question):
+        name = whole[1] or whole[2]
+        if not isinstance(question := names.get(name, 0), str):
+            raise InputError(f"There is no text named {name!r}, to take the question from.")
     given, tables = _options(words)
     for option in ("roles", "types"):
         if option in given:
@@ -139,7 +143,8 @@ def _question_among(words: Sequence[_Word], names: Mapping[str, Any]) -> tuple[i
 def _is_misspelt(words: Sequence[_Word], names: Mapping[str, Any]) -> bool:
     """Whether the first was meant as a table. Taken for a word, it would leave another as df."""
     for word in words:
-        is_near = not word.text.istitle() and closest(word.text, frames_in(names))
+        is_alone = word is words[0] and word.typed.endswith(":") and word.text.isidentifier()
+        is_near = not word.text.istitle() and (is_alone or closest(word.text, frames_in(names)))
         if not (is_near or word.typed == ":" or is_table(word.text, names)):
             return False
         if word.typed.endswith(":"):

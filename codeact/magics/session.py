@@ -20,8 +20,8 @@ _NO_TABLES = (
     "The notebook has no DataFrame. Make one, or name a file: %ask sales.csv: How many rows?"
 )
 _RECALLED = (
-    "(The tables have changed since the user asked these questions, so their variables and results "
-    "are gone. They only tell what the next question may refer to:\n{})"
+    "(The user asked these questions before. Their variables and results are gone, and the tables "
+    "may have changed. They only tell what the next question may refer to:\n{})"
 )
 RECALLED_QUESTIONS = 6
 RECALLED_CHARS = 400
@@ -37,17 +37,25 @@ class _Talk:
     """With their fingerprints. The first is `df`."""
     answers: list[Answer] = field(default_factory=list)
     questions: list[str] = field(default_factory=list)
-    """Also those from before the tables changed."""
+    """Also those of the conversation that this one took the place of."""
     kept_in: Path | None = None
 
 
 class Session:
-    def __init__(self, names: Mapping[str, Any]) -> None:
-        self._names = names
+    def __init__(self) -> None:
+        self._names: Mapping[str, Any] = {}
         self._options: dict[str, Any] = {}
         self._talk: _Talk | None = None
 
-    def serve(self, request: Request) -> Answer | None:
+    def serve(self, request: Request, names: Mapping[str, Any]) -> Answer | None:
+        """`names` are the notebook's variables, which must not be kept alive afterwards."""
+        self._names = names
+        try:
+            return self._serve(request)
+        finally:
+            self._names = {}
+
+    def _serve(self, request: Request) -> Answer | None:
         if request.question or request.sources:
             self._prepare(request)
         elif not (request.save or request.export):
@@ -112,13 +120,12 @@ class Session:
             # It was meant as a follow-up, which could have used the other tables too.
             others = (source for source in talk.held if source not in prints)
             prints |= {s: mark for s in others if (mark := s.fingerprint(self._names))}
-            if options == talk.options:  # else another model might read them
-                recalled = talk.questions[-RECALLED_QUESTIONS:]
+            recalled = talk.questions[-RECALLED_QUESTIONS:]
         self._start(prints, options, left_out, recalled)
         notes = [f"Tables: {self._described([*prints], True)}."]
         if talk and why and talk.questions:
-            left = "keeps the last questions, not their results" if recalled else "starts afresh"
-            notes.insert(0, f"{why}, so this is a new conversation. The model {left}.")
+            left = ", which knows the last questions but not their results" * bool(recalled)
+            notes.insert(0, f"{why}, so this is a new conversation{left}.")
         if talk and talk.kept_in:
             notes.append(f"{talk.kept_in} ends here. To record this one, give --save again.")
         say(*notes)

@@ -16,6 +16,8 @@ from codeact.tables import closest
 from codeact.tables.inputs import SUFFIXES, find_inputs
 from codeact.tables.readers.columnar import read_frame
 
+_WHERE_IT_GOES = "If it is part of the question, write that under a line with %%ask alone."
+
 
 @dataclass(frozen=True)
 class Source:
@@ -93,12 +95,12 @@ def source_named(word: str, names: Mapping[str, Any], reading: Mapping[str, Any]
     if path := _found(word):
         return Source(word, path, reading)
     if word in names:
-        kind = type(value).__name__
-        raise InputError(f"{word} is of the type {kind}. Name a DataFrame or a file.")
+        kind = f"{type(value).__module__}.{type(value).__name__}".removeprefix("builtins.")
+        raise InputError(f"{word} is of the type {kind}. Name a pandas DataFrame or a file.")
     if "://" in word or is_file(word, names):
         find_inputs(word, [])  # which says what is wrong
     near = closest(word, frames_in(names))
-    advice = f"Is it {near}?" if near else "With %%ask, the question starts on the next line."
+    advice = f"Is it {near}?" if near else _WHERE_IT_GOES
     raise InputError(f"There is no DataFrame or file named {word!r}. {advice}")
 
 

@@ -19,6 +19,7 @@ from codeact.events import (
     Closed,
     Drafted,
     Event,
+    Loaded,
     Notice,
     Planned,
     Progress,
@@ -42,8 +43,12 @@ class Live:
         self._events = collections.deque[Event]()
         self._proposals = collections.deque[tuple[str, concurrent.futures.Future[str | None]]]()
         self._is_introduced = False
+        self._notes: tuple[str, ...] = ()
+        self._told = frozenset[str]()
 
     def __call__(self, event: Event) -> None:
+        if isinstance(event, Loaded):
+            self._notes = tuple(f": {note}" for table in event.tables for note in table.notes)
         self._events.append(event)
 
     def confirm(self, code: str) -> str | None:
@@ -64,6 +69,9 @@ class Live:
                 self._proposals.popleft()[1].set_result(None)
             self._catch_up(view)
             self._is_introduced = view.is_introduced
+        if isinstance(result, Answer):
+            result._card.told = self._told
+            self._told |= {one for one in result.warnings if one.endswith(self._notes)}
         view.end(result if isinstance(result, Answer) else None)
         return result
 
@@ -137,7 +145,7 @@ class _View:
         """The answer shows even if it is assigned or printed, or its warnings would go unseen. If
         this cell goes on to display it, it is taken from here."""
         shell, name, count = self._shell, self._id, self._shell.execution_count
-        notes = notes_bundle(self._notes) if self._notes else {}
+        notes = notes_bundle(self._notes)
         if answer is None:
             if self._shown:
                 self._show(notes)
@@ -149,8 +157,8 @@ class _View:
             if shell.execution_count == count:
                 shell.display_pub.publish(notes, transient={"display_id": name}, update=True)
 
-        whole = {"text/plain": self._card.text(), "text/html": self._card.html()}
-        self._show({kind: f"{notes.get(kind, '')}\n{whole[kind]}".lstrip() for kind in whole})
+        whole = {"text/plain": answer._card.text(), "text/html": answer._card.html()}
+        self._show({kind: f"{notes[kind]}\n{whole[kind]}".lstrip() for kind in whole})
         STAND_INS[answer] = withdraw
 
     def _status(self) -> str:

@@ -44,7 +44,7 @@ def notebook(ready, sales, tmp_path, monkeypatch):
 def test_a_sitting_in_jupyter(notebook, model):
     """One test, as a kernel and its sandbox take seconds to start."""
     notebook.run("import codeact, pandas as pd\nsales = pd.read_csv('sales.csv')")
-    notebook.run("%load_ext codeact")
+    notebook.run("sales['mixed'] = [1, 'a', 'b', 'c']\n%load_ext codeact")
     _an_answer_shows_once(notebook, model)
     _an_interrupt_stops_the_question(notebook, model)
     _the_code_goes_to_a_new_cell(notebook, model)
@@ -61,7 +61,7 @@ def _an_answer_shows_once(notebook, model):
     assert notebook.html.count("<table") == notebook.html.count("<img") == 1
     assert "Latte&lt;i&gt;</td>" in notebook.html and "7.25</td>" in notebook.html
     assert "Tables: sales (4 rows, as df)" in notebook.html and "go to 127.0.0.1" in notebook.html
-    assert 'role="status"' not in notebook.html
+    assert 'role="status"' not in notebook.html and "⚠ 1 warning" in notebook.html
 
 
 def _an_interrupt_stops_the_question(notebook, model):
@@ -87,6 +87,7 @@ def _the_code_goes_to_a_new_cell(notebook, model):
     model.says(block("final_answer(paid.max())"))
     notebook.run("best = %ask The most?")
     assert notebook.html.count('">7.25</p>') == 1  # though it is assigned
+    assert "⚠ 1 from reading, as before" in notebook.html
     assert notebook.run("best.to_cell()") == []
     (new,) = notebook.reply["payload"]
     assert (new["source"], new["replace"]) == ("set_next_input", False)

@@ -32,7 +32,7 @@ def heard(shell, monkeypatch):
     """The requests, in the place of their answers."""
     requests = []
     session = shell.magics_manager.registry[AskMagics.__name__].session
-    monkeypatch.setattr(session, "serve", lambda request: requests.append(request) or "answer")
+    monkeypatch.setattr(session, "serve", lambda request, _: requests.append(request) or "answer")
     return requests
 
 
@@ -40,7 +40,13 @@ def heard(shell, monkeypatch):
 def names(sales):
     (sales.parent / "my costs.csv").write_text("a\n1\n")
     frame = pd.DataFrame({"a": [1]})
-    return {"sales": frame, "costs": frame.copy(), "path": sales, "limit": 3}
+    return {
+        "sales": frame,
+        "costs": frame.copy(),
+        "path": sales,
+        "limit": 3,
+        "asked": "Why $limit?",
+    }
 
 
 @pytest.mark.parametrize(
@@ -89,6 +95,8 @@ def test_questions_work_in_the_cell_that_loads_the_extension(run, shell, model, 
         ("How many rows are in sales.csv?", [], "How many rows are in sales.csv?", {}),
         ("--max-steps $limit --private Why?", [], "Why?", {"max_steps": 3, "private": True}),
         ("Why? --role critic=big", [], "Why?", {"roles": {"critic": "big"}}),
+        ("by month: Why?", [], "by month: Why?", {}),
+        ("costs: $asked", ["costs"], "Why $limit?", {}),
         ("costs", ["costs"], "", {}),
     ],
 )
@@ -112,6 +120,8 @@ def test_a_variable_can_hold_the_path(names, sales, word):
         ("gone.csv: Why?", None, "gone.csv"),
         ("sale: Why?", None, "no DataFrame or file named 'sale'. Is it"),
         ("sales cots: Why?", None, "no DataFrame or file named 'cots'. Is it"),
+        ("orders: Why?", None, "no DataFrame or file named 'orders'. If it is part"),
+        ("$limit", None, "no text named 'limit'"),
         ("sale", "Why?", "no DataFrame or file named 'sale'. Is it"),
         ("limit", "Why?", "limit is of the type int"),
         ("sales", " ", "The question is empty"),

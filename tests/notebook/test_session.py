@@ -81,6 +81,13 @@ def test_the_notebooks_df_is_the_models_df(said, unanswered):
     assert notes == "Tables: df (2 rows), sales (4 rows)."
 
 
+def test_inside_a_function_its_own_frame_is_meant(said, unanswered):
+    assert (
+        said("def f(sales):\n    %ask Why?\nf(sales.head(2))") == "Tables: sales (2 rows, as df)."
+    )
+    assert said("%ask Why?").endswith("Tables: sales (4 rows, as df).")
+
+
 def test_frames_that_were_left_out_join_when_they_are_spoken_of(said, unanswered, sales):
     assert said("costs = sales.head(2)\n%ask costs: Why?") == "Tables: costs (2 rows, as df)."
     assert said("%ask And why not?") == ""
@@ -98,7 +105,7 @@ def test_a_mistake_leaves_the_conversation_and_its_options(said, run, unanswered
     assert (
         said("%ask") == "1 question so far. Tables: sales (4 rows, as df).\nOptions: max_steps=3."
     )
-    assert "The model starts afresh" in said("%ask --private Why?")
+    assert said("%ask --private Why?").startswith("The options have changed, so this is a new")
 
 
 def test_with_no_table_it_says_what_to_do(run, capsys):
