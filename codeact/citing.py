@@ -14,7 +14,7 @@ _SOURCES = {
 }
 
 
-def source_of(citation: Citation, question: int) -> str:
+def _source_of(citation: Citation, question: int) -> str:
     """`question` is the number of the one that is being answered."""
     if citation.source != "cell":
         return _SOURCES[citation.source]
@@ -22,16 +22,33 @@ def source_of(citation: Citation, question: int) -> str:
     return f"From cell {citation.cell}{earlier}"
 
 
-def cited(citations: Sequence[Citation], question: int) -> list[str]:
-    groups: dict[str, dict[str, None]] = {}
+def by_source(citations: Sequence[Citation], question: int) -> dict[str, list[Citation]]:
+    """Beside a cell's figures, a mere word from the question or the code is not worth a line."""
+    is_computed = any(citation.source == "cell" for citation in citations)
+    groups: dict[str, list[Citation]] = {}
     for citation in citations:
-        figure = " ".join(citation.figure.split())
-        figure = figure if len(figure) <= 40 else figure[:40] + "…"
-        groups.setdefault(source_of(citation, question), {})[figure] = None
-    lines = []
-    for source, figures in groups.items():
-        shown = " · ".join(list(figures)[:MAX_LISTED]) + " …" * (len(figures) > MAX_LISTED)
-        # Where one cell gave all of many figures, listing them would repeat the answer.
-        is_whole = len(groups) == 1 and len(figures) > FEW and citations[0].source == "cell"
-        lines.append(f"{source}: {'every figure' if is_whole else shown}")
-    return lines
+        is_word = not any(map(str.isdigit, citation.figure))
+        if not (is_computed and is_word and citation.source not in ("cell", None)):
+            groups.setdefault(_source_of(citation, question), []).append(citation)
+    return groups
+
+
+def cited(citations: Sequence[Citation], question: int) -> list[str]:
+    """Where one cell gave many of the figures, listing them would repeat the answer."""
+    groups = by_source(citations, question)
+    figures = {source: [*dict.fromkeys(map(_short, group))] for source, group in groups.items()}
+    main = max(figures, key=lambda source: len(figures[source]), default="")
+    lines = {
+        source: " · ".join(some[:MAX_LISTED]) + " …" * (len(some) > MAX_LISTED)
+        for source, some in figures.items()
+    }
+    is_rest_listed = all(len(figures[source]) <= MAX_LISTED for source in figures.keys() - {main})
+    if main and groups[main][0].source == "cell" and len(figures[main]) > FEW and is_rest_listed:
+        del lines[main]
+        lines[main] = "every other figure" if lines else "every figure"
+    return [f"{source}: {shown}" for source, shown in lines.items()]
+
+
+def _short(citation: Citation) -> str:
+    figure = " ".join(citation.figure.split())
+    return figure if len(figure) <= 40 else figure[:40] + "…"

@@ -147,6 +147,10 @@ class Conversation:
     def variables(self) -> dict[str, str]:
         return self._briefing.described(self._kernel.variables) if self._kernel else {}
 
+    def recall(self, text: str) -> None:
+        """Before the first question: words that the model reads ahead of it."""
+        self._history.begin(text, "", room_for_earlier(self.settings.max_tokens), stays=True)
+
     async def start(self) -> list[str]:
         """Ahead of the first question, which else does it. Returns what resuming has changed."""
         async with self._turn:

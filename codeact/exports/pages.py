@@ -11,9 +11,8 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from codeact.answer import Answer
-from codeact.citing import source_of
+from codeact.citing import by_source
 from codeact.drawing import mermaid, svg
-from codeact.events import Citation
 from codeact.exports.markup import as_markdown, fenced, inline
 from codeact.exports.program import caveats
 from codeact.exports.work import Work
@@ -68,9 +67,6 @@ def _marked(text: str) -> Markup:
 
 def _question(question: Question, number: int) -> dict[str, Any]:
     end = question.finished
-    sources: dict[str, list[Citation]] = {}
-    for citation in end.citations:
-        sources.setdefault(source_of(citation, number), []).append(citation)
     value = to_text(end.value)
     rows = to_rows(end.value) if end.text.startswith(value) else None
     return {
@@ -80,7 +76,7 @@ def _question(question: Question, number: int) -> dict[str, Any]:
         "end": end,
         "rows": rows,
         "text": end.text.removeprefix(value).strip() if rows else end.text,
-        "sources": sources,
+        "sources": by_source(end.citations, number),
         "caveats": caveats(question) if end.status == "answered" else [],
         "usage": Answer([*question.events, end]).usage,
         "work": Work(question.events),

@@ -71,7 +71,8 @@ class Strategy:
         return flow(*self._paths) if self._paths else team_flow({self.name: ["end"]}, {}, {})
 
     def _repr_svg_(self) -> str:
-        return svg(self.graph())
+        """Jupyter shows it as an image, which cannot take the page's colours."""
+        return svg(self.graph()).replace('style="', 'style="background:#fff;color:#1f2328;', 1)
 
     def __repr__(self) -> str:
         return f"<strategy {self.name}>"

@@ -35,7 +35,7 @@ from codeact.events import (
     Replied,
     Started,
 )
-from codeact.printing import printable
+from codeact.printing import printable, wrapped
 from codeact.spans import Span, Trace
 from codeact.tables import counted
 from codeact.terminal.tree import tree
@@ -138,7 +138,7 @@ class Terminal:
         for warning in warnings:
             self._line(f"Warning: {warning}", "yellow")
         for path in files:
-            self._line(f"Wrote {path}")
+            self._console.print(Text(printable(f"Wrote {path}")), soft_wrap=True)
 
     def _among_spans(self, event: Event) -> None:
         """Spans work at once, but nothing may come between a cell and its output, or its prompt."""
@@ -240,7 +240,8 @@ class Terminal:
                 self._console.print()
 
     def _line(self, text: str, style: str = "") -> None:
-        self._console.print(Text(printable(text), style), soft_wrap=True)
+        text = wrapped(printable(text), self._console.file)
+        self._console.print(Text(text, style), soft_wrap=True)
 
     def _progress(self, event: Progress) -> None:
         if not event.total:

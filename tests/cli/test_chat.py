@@ -91,7 +91,7 @@ def test_an_afternoon_at_the_terminal(window, model, sales, tmp_path):
 
     model.says(Stream("Let me think this over", finish=None, then="alive"))
     chat.press("Why?\r", "Let me think this over")
-    assert "Stopped." in chat.press(CTRL_C, "^3 › ")
+    assert "Stopped." in chat.press(f"ahead{CTRL_C}", "^3 › ") and "ahead" not in chat.text
     model.says(block("import time\ntime.sleep(600)"))
     chat.press("Slowly?\r", "Running")
     chat.press(CTRL_C, "^4 › ")
@@ -101,8 +101,10 @@ def test_an_afternoon_at_the_terminal(window, model, sales, tmp_path):
     chat.press("/py for n in (1, 2):\r", "^" + " " * 8)
     assert "\n14.5\n" in chat.press("vat = 0.2; print(by.max() * n)\r\r", "^6 › ")
     chat.press("half a thought" + CTRL_C, "half a thought\n\n6 ›")
-    model.says(block("final_answer(by.sum() * vat)"))
-    assert "From cell 1: 2.65" in chat.press("The tax?\r", "^7 › ")
+    model.says(block(f"final_answer(by.sum() * vat, note='{'Roughly speaking ' * 7}')"))
+    assert "Roughly\nspeaking Roughly speaking\nFrom cell 1: 2.65" in chat.press(
+        "The tax?\r", "^7 › "
+    )
     assert "vat = 0.2" in str(model.requests[-1]) and "half a" not in str(model.requests)
     chat.press("/save my talk.jsonl\r", "--resume 'my talk.jsonl'")
     chat.press("", "^7 › ")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from codeact.cli.chat.commands import Leave, follow
-from codeact.cli.chat.keyboard import Keyboard, Piped
+from codeact.cli.chat.keyboard import Keyboard, Piped, typing_hidden
 from codeact.cli.chat.sitting import Sitting
 from codeact.cli.output import ANSWERED, fail, stdout_kept_clear
 from codeact.confirming import ask_the_user
@@ -56,7 +56,8 @@ def converse(
 def _one_line(sitting: Sitting, line: str, is_typed: bool) -> int:
     """Nothing that goes wrong here ends the conversation."""
     try:
-        return follow(sitting, line.strip())
+        with typing_hidden() if is_typed else contextlib.nullcontext():
+            return follow(sitting, line.strip())
     except KeyboardInterrupt as interrupt:
         if isinstance(interrupt, Terminated) or not is_typed:
             raise

@@ -3,6 +3,8 @@
 import contextlib
 import re
 import sys
+import termios
+from collections.abc import Iterator
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
@@ -50,6 +52,18 @@ class Keyboard:
         with contextlib.suppress(KeyboardInterrupt, EOFError):
             return PromptSession[str](output=self._output).prompt(prompt) + "\n"
         return ""
+
+
+@contextlib.contextmanager
+def typing_hidden() -> Iterator[None]:
+    """What is typed ahead waits for the next prompt, and does not land amid the progress."""
+    before = termios.tcgetattr(0)
+    termios.tcsetattr(0, termios.TCSANOW, [*before[:3], before[3] & ~termios.ECHO, *before[4:]])
+    try:
+        yield
+    finally:
+        with contextlib.suppress(termios.error):  # the window may have been closed
+            termios.tcsetattr(0, termios.TCSANOW, before)
 
 
 class Piped:
