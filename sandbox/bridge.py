@@ -9,6 +9,7 @@ or the kernel dies; the host then starts a whole new sandbox.
 
 import collections
 import contextlib
+import gc
 import json
 import math
 import os
@@ -34,8 +35,9 @@ GRACE_SECONDS = 2
 """Then a cell that ignores its interrupt is killed from here, which saves what it printed."""
 MAX_CALL_BYTES = 5 * 2**20
 PIECE_BYTES = 2**20
-# Without its debugger, ipykernel starts sooner and prints no notices.
-KERNEL = "import sys; sys.modules['debugpy'] = None; import kernel; kernel.main()"
+# Without its debugger, ipykernel starts sooner and prints no notices. The imports leave next to no
+# garbage, so none is looked for until `kernel.main` is ready.
+KERNEL = "import gc, sys; gc.disable(); sys.modules['debugpy'] = None; import kernel; kernel.main()"
 
 
 def start_kernel(options: dict[str, Any], sockets: Path) -> subprocess.Popen[bytes]:
@@ -114,6 +116,8 @@ def serve(kernel: subprocess.Popen[bytes], sockets: Path, guard: Guard) -> None:
             sys.stdout.buffer.writelines(pieces if line["packed"] else ())
         sys.stdout.buffer.flush()
 
+    gc.freeze()
+    gc.enable()
     cell, awaited, unread = 0, None, b""
     deadline = math.inf
     while kernel.poll() is None:
@@ -170,6 +174,7 @@ def signal_kernel(kernel: subprocess.Popen[bytes], number: int) -> None:
 
 
 def main() -> None:
+    gc.disable()  # until `serve` has made its imports
     options = json.loads(sys.argv[1])
     sys.path[1:1] = options["libraries"]
     Path("out").mkdir()

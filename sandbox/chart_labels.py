@@ -51,6 +51,8 @@ def tidy(figure: Any) -> None:
     for axes in panels:
         _space_rows(axes)
         _space_columns(axes)
+    if len(panels) == len(figure.axes) == 1:
+        _clear_legend(panels[0])
     is_placed = vars(figure.subplotpars) != vars(gridspec.SubplotParams())
     if len(figure.axes) > 1 and not (is_placed or figure.get_layout_engine() or figure.legends):
         figure.tight_layout()
@@ -100,6 +102,18 @@ def _lighten_slices(axes: Any) -> None:
         is_dark = under and np.dot(under[0][:3], (0.3, 0.59, 0.11)) < 0.55 < under[0][3]
         if is_dark and colors.same_color(text.get_color(), rcParams["text.color"]):
             text.set_color("white")
+
+
+def _clear_legend(axes: Any) -> None:
+    """It goes beside the panel if its place was left open, and even the best one hides data."""
+    if not (legend := axes.get_legend()) or legend._loc != legend.codes["best"]:
+        return
+    box = legend.get_window_extent()
+    lines = (line.get_transform().transform_path(line.get_path()) for line in axes.lines)
+    bars = [bar.get_window_extent() for bar in axes.patches]
+    if box.count_overlaps(bars) or any(line.intersects_bbox(box, filled=False) for line in lines):
+        legend.set_loc("upper left")
+        legend.set_bbox_to_anchor((1.01, 1))
 
 
 def _shorten(axis: Any) -> None:

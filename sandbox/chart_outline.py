@@ -60,12 +60,20 @@ def _panel(axes: Any, cell: int) -> dict[str, Any]:
 
 def _axis(axis: Any) -> dict[str, Any]:
     span = [*filter(None, names(axis).values())]
-    limits = axis.get_data_interval()
+    limits = _outer_bars(axis) or axis.get_data_interval()
     if not span and (_is_dated(axis) or axis.axis_name == "x") and np.isfinite(limits).all():
         span = [_place(axis, limit) for limit in limits]
     has_frame = axis.axes.get_frame_on() and axis.axes.axison
     ends = [_text(span[0]), _text(span[-1])] if span and has_frame else []
     return {"label": _text(axis.get_label_text()), "ends": ends, "log": axis.get_scale() == "log"}
+
+
+def _outer_bars(axis: Any) -> tuple[float, float] | None:
+    """Bars for the hours from 6 to 22 reach from 5.6 to 22.4."""
+    groups = [bars for bars in axis.axes.containers if isinstance(bars, BarContainer)]
+    upright = (bar for bars in groups if bars.orientation == "vertical" for bar in bars)
+    places = [bar.get_center()[0] for bar in upright if _origin(bar)[0] != "histogram"]
+    return (min(places), max(places)) if places and axis.axis_name == "x" else None
 
 
 def _is_dated(axis: Any) -> bool:
@@ -119,6 +127,8 @@ def _series(axes: Any) -> Iterator[dict[str, Any]]:
     for artist in (*axes.lines, *axes.collections, *axes.patches, *axes.images):
         pieces[_origin(artist)[0]].append(artist)
     yield from filter(None, (_plain(axes, artist) for artist in pieces[""]))
+    # pandas stacks its areas, so the height of an edge is no value of its series.
+    yield from (_counted("area", edge, 1) for edge in pieces["area"] if edge in axes.lines)
     if slices := [piece for piece in pieces["pie"] if isinstance(piece, patches.Wedge)]:
         widest = max(slices, key=lambda piece: piece.theta2 - piece.theta1)
         shares = _one("pie", widest, [(piece.theta2 - piece.theta1) / 3.6 for piece in slices])

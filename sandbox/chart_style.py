@@ -1,5 +1,6 @@
 """How charts look unless a cell says otherwise, and the fonts behind whichever it names."""
 
+import io
 import logging
 import re
 import warnings
@@ -46,6 +47,7 @@ missing: set[str] = set()
 
 def install() -> None:
     when_imported("matplotlib", _set_style)
+    when_imported("matplotlib._afm", _defer_metrics)
     when_imported("matplotlib.font_manager", _add_fallbacks)
     when_imported("matplotlib._text_helpers", _note_missing)
 
@@ -61,6 +63,23 @@ def _set_style(matplotlib: Any) -> None:
 
     matplotlib.cbook.is_math_text = is_formula
     warnings.filterwarnings("ignore", "The figure layout has changed|Tight layout not applied")
+
+
+def _defer_metrics(module: Any) -> None:
+    """A new sandbox has no list of fonts. Nine tenths of making one go on the metrics of PostScript
+    fonts, of which the list needs only the names."""
+    parse, parse_header = module.AFM.__init__, module._parse_header
+
+    def begin(self: Any, fh: Any) -> None:
+        self._unread = fh.read()
+        self._header = parse_header(io.BytesIO(self._unread))
+
+    def finish(self: Any, name: str) -> Any:
+        if "_unread" in vars(self):
+            parse(self, io.BytesIO(vars(self).pop("_unread")))
+        return object.__getattribute__(self, name)
+
+    module.AFM.__init__, module.AFM.__getattr__ = begin, finish
 
 
 def _add_fallbacks(module: Any) -> None:

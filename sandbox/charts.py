@@ -32,6 +32,7 @@ _WHOLES = {
     **dict.fromkeys(("hist", "plot_univariate_histogram"), "histogram"),
     **dict.fromkeys(("plot_errorbars", "add_legend_data", "_configure_legend"), "aid"),
     "pie": "pie",
+    "AreaPlot._plot": "area",
 }
 
 
@@ -125,14 +126,17 @@ def _watch_figures(module: Any) -> None:
         adopt(self, artist)
         artist._codeact_origin = _whole(), tracing.current_line(), _cell
 
+    def show(self: Any, *_: object, **__: object) -> None:
+        _keep(self)
+
     figure_class.__init__, axes_class._set_artist_props = created, adopted
-    figure_class.savefig, figure_class.show = _save, lambda self, *_, **__: _keep(self)
+    figure_class.savefig, figure_class.show = _save, show
 
 
 def _whole() -> str:
     frame: types.FrameType | None = sys._getframe(1)
     while frame and frame.f_globals is not tracing.namespace:
-        if kind := _WHOLES.get(frame.f_code.co_name):
+        if kind := _WHOLES.get(frame.f_code.co_name) or _WHOLES.get(frame.f_code.co_qualname):
             return kind
         frame = frame.f_back
     return ""

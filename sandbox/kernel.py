@@ -5,6 +5,7 @@ execute reply's payload.
 """
 
 import contextlib
+import gc
 import os
 import re
 import sys
@@ -152,4 +153,6 @@ def main() -> None:
     workbooks.install()
     for watcher in (watch_filters, watch_rows, watch_ties):
         watcher.install()
+    gc.freeze()
+    gc.enable()
     app.start()

@@ -1,5 +1,6 @@
 """Fits libraries to the sandbox as a cell imports them, so that the boot pays for none."""
 
+import contextlib
 import importlib.abc
 import importlib.util
 import os
@@ -41,7 +42,8 @@ class _Finder(importlib.abc.MetaPathFinder):
         def run_and_adjust(module: Any) -> None:
             run(module)
             _waiting.pop(name, None)
-            adjust(module)
+            with contextlib.suppress(AttributeError):  # another version works, though unfitted
+                adjust(module)
 
         spec.loader.exec_module = run_and_adjust
         return spec  # type: ignore[no-any-return]

@@ -120,7 +120,7 @@ class Kernel:
             return None
         await self.ready()
         self._must_tell = self._was_lost = False
-        return f"The kernel was restarted. {self._state}"
+        return f"The sandbox was restarted. {self._state}"
 
     async def lost(self) -> str | None:
         """What to tell the model, if a fork has started without its variables."""
@@ -128,7 +128,7 @@ class Kernel:
             return None
         await self.ready()
         was_lost, self._was_lost = self._was_lost, False
-        return f"The kernel was restarted. {self._state}" if was_lost else None
+        return f"The sandbox was restarted. {self._state}" if was_lost else None
 
     async def probe(self, code: str, tools: Tools) -> None:
         """Run an expression that changes nothing, and so need not be remembered."""

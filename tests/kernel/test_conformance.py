@@ -234,7 +234,7 @@ def test_a_private_model_is_told_of_a_restart(ask, model):
         block("cannot_answer('No.')"),
     )
     ask(private=True)
-    assert "OSError on line 1\nThe kernel was restarted." in model.heard()
+    assert "OSError on line 1\nThe sandbox was restarted." in model.heard()
 
 
 def test_restoring_has_a_time_limit_and_warns_of_chance(any_sandbox, sales, monkeypatch):
