@@ -49,7 +49,8 @@ def _conclusion(question: Question, number: int) -> list[str]:
     end = question.finished
     remarks = [*cited(end.citations, number), *(f"Warning: {w}" for w in end.warnings)]
     listed = "\n".join(f"- {inline(remark)}" for remark in (*remarks, *caveats(question)))
-    return ["## The answer, as it was given", as_markdown(end.text), listed]
+    title = "No answer" if end.status in ("error", "limit") else "The answer, as it was given"
+    return [f"## {title}", as_markdown(end.text), listed]
 
 
 def _markdown(*paragraphs: str) -> Part:
