@@ -104,6 +104,8 @@ class Resumption:
         plans = self._plans(question, entries, briefing)
         if not plans and not answer:
             return
+        if not plans and question.finished.basis != "words":  # as from another plan format
+            plans = [("(My work for that is left out.)", entries[-1:])]
         history.begin(briefing.question(started.question, {}), started.question, room)
         for plan, cells in plans:
             history.add("assistant", plan)

@@ -126,6 +126,11 @@ def test_a_saved_conversation_goes_on_after_a_restart(start, model, sales, any_s
     assert [run.count('"event": "Started"') for run in runs] == [3, 4]
     assert codeact.replay("next.jsonl", sandbox=any_sandbox, progress=False).verified
 
+    with start(resume="next.jsonl", save="tools.jsonl", plan_format="text") as analyst:
+        model.says("1. count_rows: table = df\n2. final_answer: value = $1")
+        assert analyst.ask("Of how many?").value == 5
+        assert "Once more?" in (told := str(model.requests[-1])) and "<output>\\n3\\n" in told
+
     sales.write_text("other,columns\n1,2\n")
     with pytest.raises(codeact.InputError, match="lacks the columns"):
         start(resume="talk.jsonl")

@@ -5,7 +5,9 @@ import signal
 import stat
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import nbformat
 import pexpect
@@ -18,8 +20,11 @@ from scripted import Stream, block, refusal
 from codeact.cli.chat.completion import Names
 from codeact.cli.chat.sitting import Sitting
 from codeact.conversation import Conversation
+from codeact.reading import Reading
 from codeact.settings import Settings
 from codeact.strategies import Strategy
+from codeact.tables import read_tables
+from codeact.tables.notes import Note
 from codeact.threads import blocking
 from codeact.tools import HostTools
 
@@ -149,6 +154,19 @@ def test_the_commands_from_a_pipe(cli, ready, model, sales):
     assert "secret = 'Mocha'; len(df)" in [c.source for c in nbformat.read("all.ipynb", 4).cells]
     assert Path("all.html").read_text().count("A cell of your own") == 2
     assert cli("replay", "last").stdout == "3\n"
+
+
+def test_a_wide_and_doubtful_table_is_listed_briefly(capsys):
+    rows = [[f"measurement {n}" for n in range(100)], *[["01/02/2025"] * 100] * 2]
+    Path("wide.csv").write_text("\n".join(map(",".join, rows)))
+    (table,) = read_tables(["wide.csv"], {}, Reading())
+    table = replace(table, notes=[Note(f"Doubt {n}.", doubt=True) for n in range(9)])
+    sitting = Sitting()
+    sitting.conversation = SimpleNamespace(tables=[table])
+    sitting.list_tables([table])
+    listed = capsys.readouterr().err
+    assert "measurement 18 and 81 more" in listed and listed.count("Warning") == 3
+    assert "6 more warnings: type /tables wide" in listed
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """A conversation as the terminal shows it, and what it has come to so far."""
 
+import itertools
 import shlex
 from collections.abc import Sequence
 
@@ -18,7 +19,9 @@ from codeact.threads import blocking
 RECALLED = 3
 """How many saved questions are shown again."""
 MAX_RECALLED_LINES = 6
-MAX_LISTED_COLUMNS = 30
+MAX_COLUMN_CHARS = 300
+MAX_WARNINGS = 3
+"""These two for each table in the list."""
 
 
 class Sitting:
@@ -83,12 +86,16 @@ class Sitting:
             size = f"{counted(len(table.data), 'row')}, {counted(len(names), 'column')}"
             facts = f"{' (df)' * (table is first)}  {size}"
             self._console.print(Text.assemble((printable(table.name), "bold"), facts))
-            more = f" and {len(names) - MAX_LISTED_COLUMNS} more" * (
-                len(names) > MAX_LISTED_COLUMNS
-            )
-            self.say(", ".join(names[:MAX_LISTED_COLUMNS]) + more, "dim", indent=2)
-            for warning in table.warnings:
-                self.say(f"Warning: {warning}", "yellow", indent=2)
+            ends = itertools.accumulate(len(name) + 2 for name in names)
+            shown = max(1, sum(end <= MAX_COLUMN_CHARS for end in ends))
+            more = f" and {len(names) - shown} more" * (len(names) > shown)
+            self.say(", ".join(names[:shown]) + more, "dim", indent=2)
+            warnings = [f"Warning: {warning}" for warning in table.warnings]
+            if len(warnings) > MAX_WARNINGS + 1:
+                left = len(warnings) - MAX_WARNINGS
+                warnings[MAX_WARNINGS:] = [f"{left} more warnings: type /tables {table.name}"]
+            for warning in warnings:
+                self.say(warning, "yellow", indent=2)
             self.terminal.told.update(table.warnings)
 
     def say(self, text: str, style: str = "", indent: int = 0) -> None:
