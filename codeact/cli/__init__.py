@@ -5,6 +5,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 
+from codeact.cli.output import fail
 from codeact.cli.signals import tidy_on_signals
 from codeact.errors import CodeactError, one_line
 
@@ -41,8 +42,6 @@ def run(arguments: Sequence[str]) -> int:
         if not isinstance(surprise, OSError):
             traceback.print_exc()
         error = CodeactError(f"codeact failed unexpectedly ({one_line(surprise)}).")
-
-    from codeact.cli.output import fail
 
     as_json, empty = "--json" in arguments, _EMPTY.get(arguments[0])
     if as_json and empty:

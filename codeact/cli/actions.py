@@ -1,12 +1,16 @@
 """Hands each command to its work, which is imported late, so that `--help` is quick."""
 
+import contextlib
+import gc
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from codeact.cli.given import choices_in, reading_in
 from codeact.cli.grammar import Given
 from codeact.config.choices import PLAN_FORMATS
 from codeact.errors import InputError
+from codeact.printing import printable
 from codeact.settings import Settings
 
 REPEATS, CONCURRENCY = 1, 4
@@ -15,7 +19,8 @@ REPEATS, CONCURRENCY = 1, 4
 def ask(given: Given) -> int:
     settings = Settings.chosen(**choices_in(given))
 
-    from codeact.cli.ask import answer_question
+    with _loading():
+        from codeact.cli.ask import answer_question
 
     question, files, tools = given["question"], given["files"], given["tool"]
     save, confirm = _path(given["save"]), given["confirm"]
@@ -25,7 +30,8 @@ def ask(given: Given) -> int:
 def chat(given: Given) -> int:
     settings = Settings.chosen(**choices_in(given))
 
-    from codeact.cli.chat import converse
+    with _loading():
+        from codeact.cli.chat import converse
 
     files, tools, save = given["files"] or [], given["tool"] or [], _path(given["save"])
     return converse(files, settings, tools, save, given["confirm"], given["resume"])
@@ -36,22 +42,24 @@ def inspect(given: Given) -> int:
         raise InputError("--json and --csv exclude each other. Choose one.")
     reading = reading_in(given)
 
-    from codeact.cli.inspect import inspect_files
+    with _loading():
+        from codeact.cli.inspect import inspect_files
 
     form = "json" if given["json"] else "csv" if given["csv"] else "text"
     return inspect_files(given["files"], reading, given["describe"], given["table"], form)
 
 
 def replay(given: Given) -> int:
-    from codeact.cli.replay import replay_and_show
+    with _loading():
+        from codeact.cli.replay import replay_and_show
 
     files, tools = given["files"] or [], given["tool"] or []
     return replay_and_show(given["run"], files, choices_in(given), tools, given["json"])
 
 
 def export(given: Given) -> int:
-    from codeact.exports import export_run
-    from codeact.printing import printable
+    with _loading():
+        from codeact.exports import export_run
 
     for warning in export_run(given["run"], Path(given["out"]), given["force"]):
         print(printable(f"Warning: {warning}"), file=sys.stderr)
@@ -63,7 +71,8 @@ def compare(given: Given) -> int:
     choices = choices_in(given) | {"keep": False, "verify": False}
     settings = Settings.chosen({"plan_format": ",".join(PLAN_FORMATS)}, **choices)
 
-    from codeact.cli.compare import plan_from, prices_from, run_comparison
+    with _loading():
+        from codeact.cli.compare import plan_from, prices_from, run_comparison
 
     plan = plan_from(given, settings, given["repeats"] or REPEATS)
     prices = prices_from(given["price"] or [], [*filter(None, plan.models)])
@@ -72,13 +81,15 @@ def compare(given: Given) -> int:
 
 
 def strategies(given: Given) -> int:
-    from codeact.cli.strategies import show_strategies
+    with _loading():
+        from codeact.cli.strategies import show_strategies
 
     return show_strategies(given["name"])
 
 
 def doctor(given: Given) -> int:
-    from codeact.cli.doctor import examine
+    with _loading():
+        from codeact.cli.doctor import examine
 
     return examine(choices_in(given))
 
@@ -92,3 +103,14 @@ def completion(given: Given) -> int:
 
 def _path(given: str | None) -> Path | None:
     return None if given is None else Path(given)
+
+
+@contextlib.contextmanager
+def _loading() -> Iterator[None]:
+    """Modules are never garbage, yet the collector would search them as they load and at exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -1,45 +1,54 @@
-"""What goes to stdout, and the exit status."""
+"""What goes to stdout, and the exit status. It imports late, so that a typo is told at once."""
 
 import contextlib
 import io
 import json
 import sys
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from codeact.answer import Answer
 from codeact.errors import CodeactError, InputError, ModelError, SandboxError
-from codeact.events import Event, Finished
-from codeact.printing import printable
-from codeact.terminal import discard
+from codeact.printing import printable, wrapped
+
+if TYPE_CHECKING:
+    from codeact.answer import Answer
+    from codeact.events import Event
 
 ANSWERED, UNTRUSTED, BAD_INPUT, UNAVAILABLE = range(4)
 
 
-def show(answer: Answer, as_json: bool) -> int:
+def show(answer: "Answer", as_json: bool) -> int:
     with to_stdout():
         if as_json:
             json.dump(answer.to_dict(), sys.stdout)  # in pieces, as a frame's records are long
-        print("" if as_json else printable(answer.text))
+        print("" if as_json else wrapped(printable(answer.text), sys.stdout))
     return ANSWERED if answer.status in ("answered", "unanswerable") else UNTRUSTED
 
 
-def fail(error: CodeactError, events: Sequence[Event], as_json: bool) -> int:
+def fail(error: CodeactError, events: Sequence["Event"], as_json: bool) -> int:
     print(f"Error: {printable(str(error))}", file=sys.stderr)
     if as_json:
-        show(Answer([Finished("error", str(error)), *events]), as_json)
+        _show_failure(str(error), events)
     if isinstance(error, ModelError | SandboxError):
         return UNAVAILABLE
     return BAD_INPUT if isinstance(error, InputError) else UNTRUSTED
 
 
 @contextlib.contextmanager
-def interruption_shown(events: Sequence[Event], as_json: bool) -> Iterator[None]:
+def interruption_shown(events: Sequence["Event"], as_json: bool) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
         if as_json:
-            show(Answer([Finished("error", "Interrupted."), *events]), as_json)
+            _show_failure("Interrupted.", events)
         raise
+
+
+def _show_failure(text: str, events: Sequence["Event"]) -> None:
+    from codeact.answer import Answer
+    from codeact.events import Finished
+
+    show(Answer([Finished("error", text), *events]), as_json=True)
 
 
 def stdout_kept_clear() -> contextlib.AbstractContextManager[object]:
@@ -55,4 +64,6 @@ def to_stdout() -> Iterator[None]:
         yield
         sys.stdout.flush()
     except BrokenPipeError:  # `| head` has read enough
+        from codeact.terminal import discard
+
         discard(sys.stdout)

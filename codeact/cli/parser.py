@@ -10,6 +10,7 @@ import typer
 from codeact.cli import help
 from codeact.cli.commands import COMMANDS
 from codeact.cli.grammar import Argument, Command, Option
+from codeact.cli.output import to_stdout
 from codeact.errors import InputError
 
 
@@ -57,7 +58,8 @@ def _option(option: Option) -> inspect.Parameter:
 def _shows(flags: Sequence[str], text: Callable[[], str]) -> inspect.Parameter:
     def show(is_wanted: bool) -> None:
         if is_wanted:
-            print(text(), flush=True)
+            with to_stdout():
+                print(text())
             raise typer.Exit
 
     info = typer.Option(False, *flags, callback=show, is_eager=True)
