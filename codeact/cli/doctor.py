@@ -9,7 +9,8 @@ from rich.console import Console
 from rich.text import Text
 
 from codeact.cli.in_effect import findings
-from codeact.cli.output import ANSWERED, UNAVAILABLE
+from codeact.cli.output import ANSWERED, BAD_INPUT, UNAVAILABLE
+from codeact.config.file import examine_config
 from codeact.errors import CodeactError, SandboxError
 from codeact.kernel.bubblewrap import Bubblewrap
 from codeact.kernel.choose import launcher_for
@@ -26,13 +27,22 @@ _STYLES = {"ok": "green", "note": "yellow", "fail": "red", "": ""}
 
 
 def examine(choices: Mapping[str, Any]) -> int:
+    config = examine_config()
+    if config.faults:
+        _say("fail", "settings", str(config.path))
+        for fault in config.faults:
+            _say("", "", fault)
+        _show_launchers()
+        _say("note", "model", "not tried until the settings are mended")
+        return BAD_INPUT
     settings = Settings.chosen(**choices)
-    for finding in findings(choices, settings):
+    for finding in findings(config, choices, settings):
         _say(*finding)
-    return blocking(_examine(settings))
+    _show_launchers()
+    return blocking(_try(settings))
 
 
-async def _examine(settings: Settings) -> int:
+def _show_launchers() -> None:
     for name, kind in (("docker", Docker), ("bubblewrap", Bubblewrap)):
         try:
             launcher = kind()
@@ -42,11 +52,9 @@ async def _examine(settings: Settings) -> int:
         _say("ok", name, "available")
         for gap in launcher.gaps():
             _say("note", name, gap)
-        if isinstance(launcher, Docker):
-            built = launcher.image.exists()
-            state = "is built" if built else "will be built by the first question"
-            _say("ok" if built else "note", "image", f"{launcher.image.tag} {state}")
 
+
+async def _try(settings: Settings) -> int:
     status = ANSWERED
     for topic, check in (("sandbox", _check_sandbox), ("model", _check_model)):
         try:
@@ -59,8 +67,13 @@ async def _examine(settings: Settings) -> int:
 
 async def _check_sandbox(settings: Settings) -> str:
     launcher: Launcher = launcher_for(settings, lambda event: None)
-    if isinstance(launcher, Docker) and not launcher.image.exists():
-        return "questions will run in docker"
+    if isinstance(launcher, Docker):
+        if not launcher.image.exists():
+            _say("note", "image", f"{launcher.image.tag} will be built by the first question")
+            return "questions will run in docker"
+        _say("ok", "image", f"{launcher.image.tag} is built")
+    elif settings.packages:
+        _say("note", "packages", "not tried: the first question installs any that are missing")
     with contextlib.closing(Staging()) as staging:
         staging.add_table("trial", pa.table({"n": [1]}))
         kernel = Kernel(launcher, staging, settings.memory_bytes, settings.timeout)

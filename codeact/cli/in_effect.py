@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from codeact.config.file import read_config
+from codeact.config.file import Config
 from codeact.config.keys import KEYS, field_of
 from codeact.config.layers import FILE, FLAG, in_effect
 from codeact.config.places import Place, host_of
@@ -13,8 +13,7 @@ Finding = tuple[str, str, str]
 """A verdict, a topic and a text."""
 
 
-def findings(choices: Mapping[str, Any], settings: Settings) -> Iterator[Finding]:
-    config = read_config()
+def findings(config: Config, choices: Mapping[str, Any], settings: Settings) -> Iterator[Finding]:
     origins = in_effect(choices, config).origins
     state = "" if config.exists else " does not exist; it may hold defaults and named models"
     yield "ok", "settings", f"{config.path}{state}"

@@ -1,16 +1,12 @@
 """The values for Tab that depend on the user's settings, or on what is typed."""
 
 from codeact.config.choices import STRATEGIES, roles_of
-from codeact.errors import InputError
 
 
 def models(typed: str) -> list[str]:
-    from codeact.config.file import read_config
+    from codeact.config.file import examine_config
 
-    try:
-        return [*read_config().models, "embedded"]
-    except InputError:  # the command itself will say what is wrong
-        return ["embedded"]
+    return [*examine_config().models, "embedded"]
 
 
 def roles(typed: str) -> list[str]:

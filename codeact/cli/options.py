@@ -101,9 +101,13 @@ SANDBOX = Option(
     default="auto",
     offer=SANDBOXES,
 )
-IMAGE = Option("--image", "NAME", "Your own Docker image.")
+IMAGE = Option("--image", "NAME", "A Docker image of your own, in the place of codeact's.")
 PACKAGE = Option(
-    "--package", "NAME", "One more package, as pip names it.", to="packages", is_repeated=True
+    "--package",
+    "NAME",
+    "A package to add to the sandbox, as pip names it.",
+    to="packages",
+    is_repeated=True,
 )
 TIMEOUT = Option(
     "--timeout", "SECONDS", "The time limit of one cell.", float, default=Settings.timeout

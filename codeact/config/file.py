@@ -4,7 +4,7 @@ import codecs
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -26,30 +26,44 @@ class Config:
     values: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """By the names of the fields of `Settings`."""
     models: Mapping[str, Place] = field(default_factory=dict)
+    faults: Sequence[str] = ()
 
 
 def read_config() -> Config:
+    """One fault refuses the whole file: a mistyped `private` must not send the data."""
+    config = examine_config()
+    if config.faults:
+        more = " `codeact doctor` lists the other faults." * (len(config.faults) > 1)
+        raise InputError(f"{printable(str(config.path))}: {config.faults[0]}{more}")
+    return config
+
+
+def examine_config() -> Config:
     named = os.environ.get("CODEACT_CONFIG", "").strip()
     usual = platformdirs.user_config_path("codeact") / "config.toml"
     path = Path(os.path.expanduser(named)).absolute() if named else usual  # noqa: PTH111
+    try:
+        if (data := _content(path, bool(named))) is None:
+            return Config(path)
+        values, models, faults = checked(_parsed(data), path.parent)
+    except Slip as slip:
+        values, models, faults = {}, {}, [str(slip)]
+    return Config(path, True, values, models, [printable(" ".join(f.splitlines())) for f in faults])
+
+
+def _content(path: Path, is_named: bool) -> bytes | None:
     if not path.is_absolute():
-        raise InputError(f"{path} would depend on the working folder. Set XDG_CONFIG_HOME in full.")
+        raise Slip("this would depend on the working folder. Set XDG_CONFIG_HOME in full.")
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            return file.read(MAX_BYTES + 1)
     except OSError as error:
-        if named or not isinstance(error, FileNotFoundError | NotADirectoryError):
-            fix = "Check CODEACT_CONFIG" if named else "Mend or remove it"
-            raise InputError(
-                f"Cannot read the settings {path} ({error.strerror}). {fix}."
-            ) from None
-        if (misnamed := path.with_suffix(".toml.txt")).is_file():  # as Notepad saves it
-            raise InputError(f"{misnamed} is not read. Rename it to {path.name}.") from None
-        return Config(path)
-    try:
-        return Config(path, True, *checked(_parsed(data), path.parent))
-    except Slip as slip:
-        raise InputError(printable(" ".join(f"{path}: {slip}".splitlines()))) from None
+        if is_named or not isinstance(error, FileNotFoundError | NotADirectoryError):
+            fix = "Check CODEACT_CONFIG" if is_named else "Mend or remove it"
+            raise Slip(f"the settings cannot be read ({error.strerror}). {fix}.") from None
+    if (misnamed := path.with_suffix(".toml.txt")).is_file():  # as Notepad saves it
+        raise Slip(f"{misnamed.name} lies in its place, and is not read. Rename it.")
+    return None
 
 
 def _parsed(data: bytes) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What the settings file may hold. No error quotes a value, since that may be a secret."""
 
+import contextlib
 import os
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -145,29 +146,49 @@ def field_of(key: str) -> str:
     return key.replace("-", "_") + "s" * (key in _SPELLINGS.values())
 
 
-def checked(table: dict[str, Any], folder: Path) -> tuple[dict[str, Any], dict[str, Place]]:
-    """The defaults, and the named models."""
-    version = table.pop("version", VERSION)
-    if type(version) is not int or version < 1:
-        raise Slip(f"version takes the number {VERSION}, with no quotes.")
-    if version > VERSION:
-        raise Slip(f"version is {version}, and this codeact reads {VERSION}. Upgrade codeact.")
-    models = table.pop("models", {})
-    if not isinstance(models, dict):
-        raise Slip("models holds a table for each, as [models.NAME]. Did you mean model?")
-    if isinstance(table.get("model"), dict):
-        raise Slip("model takes a text in quotes. Did you mean [models.NAME]?")
-    values = {}
-    for written, key, value in _entries(table, "", [*KEYS, "models", "version"]):
-        values[field_of(key)] = KEYS[key](written, value)
+def checked(
+    table: dict[str, Any], folder: Path
+) -> tuple[dict[str, Any], dict[str, Place], list[str]]:
+    """The defaults and the named models that are sound, and a fault for each that is not."""
+    _check_version(table.pop("version", VERSION))
+    values: dict[str, Any] = {}
+    models: dict[str, Place] = {}
+    faults: list[str] = []
+    for written, value in table.items():
+        with _noted(faults):
+            key = _key(table, written, "", [*KEYS, "models", "version"])
+            if key == "model" and isinstance(value, dict):
+                raise Slip("model takes a text in quotes. Did you mean [models.NAME]?")
+            if key != "models":
+                values[field_of(key)] = KEYS[key](written, value)
+                continue
+            if not isinstance(value, dict):
+                raise Slip("models holds a table for each, as [models.NAME]. Did you mean model?")
+            for name, entry in value.items():
+                with _noted(faults):
+                    models[name] = _model(name, entry)
     if ":" in values.get("strategy", ""):
         values["strategy"] = str(folder / os.path.expanduser(values["strategy"]))  # noqa: PTH111
     else:  # only a strategy of the user's own may have other roles
         known = choices.roles_of(choices.STRATEGIES)
-        for role in values.get("roles", ()):
-            if role not in known:
-                raise Slip(f"role.{role} is no strategy's role. {_instead(role, known)}")
-    return values, {name: _model(name, entry) for name, entry in models.items()}
+        odd = (role for role in values.get("roles", ()) if role not in known)
+        faults += [f"role.{role} is no strategy's role. {_instead(role, known)}" for role in odd]
+    return values, models, faults
+
+
+@contextlib.contextmanager
+def _noted(faults: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except Slip as slip:
+        faults.append(str(slip))
+
+
+def _check_version(version: object) -> None:
+    if type(version) is not int or version < 1:
+        raise Slip(f"version takes the number {VERSION}, with no quotes.")
+    if version > VERSION:
+        raise Slip(f"version is {version}, and this codeact reads {VERSION}. Upgrade codeact.")
 
 
 def _model(name: str, table: object) -> Place:
@@ -176,11 +197,12 @@ def _model(name: str, table: object) -> Place:
         raise Slip(f'{where} must be a table: write [{where}], and below it model = "NAME".')
     if not re.fullmatch(r"\w[\w.-]*", name) or name == "embedded":
         raise Slip(f"{where} needs another name: of letters, digits, - and ., and not embedded.")
-    for inner, value in table.items():
-        if isinstance(value, dict) and _plain(inner) not in KEYS:
-            raise Slip(f'{where}.{inner} has a dot in its name. Write [models."{name}.{inner}"].')
-    entries = _entries(table, f"{where}.", _MODEL_KEYS)
-    given = {key: _MODEL_KEYS[key](written, value) for written, key, value in entries}
+    given = {}
+    for written, value in table.items():
+        if isinstance(value, dict) and _plain(written) not in KEYS:
+            raise Slip(f'{where} has a dot in its name. Write [models."{name}.{written}"].')
+        key = _key(table, written, f"{where}.", _MODEL_KEYS)
+        given[key] = _MODEL_KEYS[key](f"{where}.{written}", value)
     if "model" not in given:
         raise Slip(f'{where} needs model = "NAME", as its endpoint knows it.')
     if "api-key-env" in given and "base-url" not in given:
@@ -188,34 +210,28 @@ def _model(name: str, table: object) -> Place:
     return Place(given["model"], given.get("base-url"), given.get("api-key-env"), name)
 
 
-def _entries(
-    table: dict[str, Any], where: str, known: Collection[str]
-) -> Iterator[tuple[str, str, Any]]:
-    """Each key as it is written, in its usual spelling, and its value."""
-    seen = set()
-    for written, value in table.items():
-        key, shown = _plain(written), where + written[:40]
-        if key in seen:
-            raise Slip(f"{key} is given twice, once as {shown}. Remove one.")
-        seen.add(key)
-        if key in known:
-            yield shown, key, value
-            continue
-        if _SECRET.fullmatch(written):
-            raise Slip(f"a line begins with a key. {_NO_KEYS}")
-        if _SECRET_NAME.fullmatch(key.lower()) and nearest(key, KEYS) != "max-tokens":
-            raise Slip(f"{shown} is no setting. {_NO_KEYS}")
-        if where:
-            _refuse_stray(shown, key)
-        elif key == "api-key-env":
-            raise Slip(f"{shown} goes with a base-url, under [models.NAME]. Move it there.")
-        elif key in _ONE_COMMAND:
-            raise Slip(f"{shown} is for one command alone, and has no default. Give it as --{key}.")
-        elif key.startswith("no-") and KEYS.get(key[3:]) is _switch:
-            raise Slip(f"{shown} is no setting. Write {key[3:]} = false.")
-        elif isinstance(value, dict) and not nearest(key, ["models", "role"]):
-            raise Slip(f"[{shown}] is no table of this file. Defaults go at the top, under none.")
-        raise Slip(f"{shown} is no setting. {_instead(key, known)}")
+def _key(table: dict[str, Any], written: str, where: str, known: Collection[str]) -> str:
+    """The usual spelling of one of the table's keys."""
+    key, shown = _plain(written), where + written[:40]
+    if key in known:
+        if (first := next(other for other in table if _plain(other) == key)) != written:
+            raise Slip(f"{shown} is given twice, once as {first}. Remove one.")
+        return key
+    if _SECRET.fullmatch(written):
+        raise Slip(f"a line begins with a key. {_NO_KEYS}")
+    if _SECRET_NAME.fullmatch(key.lower()) and nearest(key, KEYS) != "max-tokens":
+        raise Slip(f"{shown} is no setting. {_NO_KEYS}")
+    if where:
+        _refuse_stray(shown, key)
+    elif key == "api-key-env":
+        raise Slip(f"{shown} goes with a base-url, under [models.NAME]. Move it there.")
+    elif key in _ONE_COMMAND:
+        raise Slip(f"{shown} is for one command alone, and has no default. Give it as --{key}.")
+    elif key.startswith("no-") and KEYS.get(key[3:]) is _switch:
+        raise Slip(f"{shown} is no setting. Write {key[3:]} = false.")
+    elif isinstance(table[written], dict) and not nearest(key, ["models", "role"]):
+        raise Slip(f"[{shown}] is no table of this file. Defaults go at the top, under none.")
+    raise Slip(f"{shown} is no setting. {_instead(key, known)}")
 
 
 def _refuse_stray(shown: str, key: str) -> None:

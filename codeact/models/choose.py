@@ -1,10 +1,11 @@
 """Decides between an endpoint and the embedded model."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from codeact.config.choices import nearest
-from codeact.config.places import Place
+from codeact.config.places import OPENAI_URL, Place
 from codeact.errors import ModelError
 from codeact.models.model import Model
 from codeact.settings import Settings
@@ -12,10 +13,12 @@ from codeact.settings import Settings
 
 def model_for(settings: Settings, name: str | None = None) -> Model:
     """With no `name`, the main model."""
-    return find_model(settings.place_of(name or settings.model), settings.named.models)
+    name, named = name or settings.model, settings.named.models
+    return find_model(settings.place_of(name), () if name in named else named)
 
 
 def find_model(place: Place, named: Iterable[str] = ()) -> Model:
+    """`named` holds what the model's name may be a typo of."""
     name, key = place.model, place.key
     prefix, _, rest = (name or "").partition(":")
     if prefix == "embedded":
@@ -31,11 +34,15 @@ def find_model(place: Place, named: Iterable[str] = ()) -> Model:
             return _embedded(name)
         if not key and not name:
             return _embedded(None)
+        # A typo of "local" must not send the data to OpenAI, whose names have a digit.
+        if (meant := nearest(name or "", named)) and not (key and re.search(r"\d", name or "")):
+            raise ModelError(
+                f"No model is named {name!r}. Did you mean {meant}? "
+                f"For one of OpenAI's, add --base-url {OPENAI_URL}."
+            )
         if not key:
             fix = "Set OPENAI_API_KEY or --base-url, or name a local model as OWNER/NAME or a path."
-            if (meant := nearest(name or "", named)) and meant != name:
-                fix = f"Did you mean {meant}?"
-            elif place.key_owner:
+            if place.key_owner:
                 fix = f"{place.key_advice}."
             raise ModelError(f"Nothing says where the model {name!r} is served. {fix}")
 
