@@ -8,14 +8,17 @@ ENV PATH=/opt/venv/bin:$PATH
 COPY requirements.txt /opt/
 COPY wheels/ /opt/wheels/
 ARG PIP_OPTIONS=
+# The root is read-only at run time, so bytecode has to be written now. pip would use one core, and
+# spend half of its time on the libraries' own tests.
 RUN /opt/venv/bin/pip install --no-cache-dir --disable-pip-version-check --only-binary :all: \
-    ${PIP_OPTIONS} --requirement /opt/requirements.txt
+    --no-compile ${PIP_OPTIONS} --requirement /opt/requirements.txt \
+    && /opt/venv/bin/python -c "import compileall, re, sysconfig; \
+[compileall.compile_dir(sysconfig.get_path(part), rx=re.compile('/tests?/'), quiet=2, workers=0) \
+for part in ('stdlib', 'purelib')]"
 
-# The root is read-only at run time, so bytecode has to be written now.
 COPY fonts/ /codeact/fonts/
 COPY *.py /codeact/
-RUN /opt/venv/bin/python -c "import compileall, sysconfig; \
-[compileall.compile_dir(d, quiet=2) for d in ('/codeact', sysconfig.get_path('stdlib'))]"
+RUN /opt/venv/bin/python -m compileall -q /codeact
 
 USER 65534:65534
 ENTRYPOINT ["/opt/venv/bin/python", "-I", "/codeact/bridge.py"]

@@ -48,12 +48,16 @@ def tidy(figure: Any) -> None:
         _count_in_wholes(axes)
     for axes in figure.axes:
         _lighten_slices(axes)
+    angles = _angles(panels)
     for axes in panels:
         _space_rows(axes)
         _space_columns(axes)
+        if _collide([label for label in axes.get_xticklabels(minor=True) if label.get_text()]):
+            axes.tick_params("x", which="both", labelrotation=90)  # pandas' months
     if len(panels) == len(figure.axes) == 1:
         _clear_legend(panels[0])
     is_placed = vars(figure.subplotpars) != vars(gridspec.SubplotParams())
+    is_placed = is_placed and angles == _angles(panels)
     if len(figure.axes) > 1 and not (is_placed or figure.get_layout_engine() or figure.legends):
         figure.tight_layout()
 
@@ -62,8 +66,13 @@ def names(axis: Any) -> dict[float, str]:
     """The labels of an axis of categories, by their places; none on a scale."""
     if not isinstance(axis.get_major_locator(), ticker.FixedLocator | StrCategoryLocator):
         return {}
-    places = axis.get_majorticklocs()
-    return dict(zip(places, axis.get_major_formatter().format_ticks(places), strict=True))
+    places, (low, high) = axis.get_majorticklocs(), sorted(axis.get_view_interval())
+    labels = zip(places, axis.get_major_formatter().format_ticks(places), strict=True)
+    return {place: label for place, label in labels if low <= place <= high}
+
+
+def _angles(panels: list[Any]) -> list[float]:
+    return [label.get_rotation() for axes in panels for label in axes.get_xticklabels()[:1]]
 
 
 def _is_linear(axis: Any) -> bool:
@@ -194,8 +203,10 @@ def _turn(axis: Any, angle: float) -> None:
 
 
 def _collide(labels: list[Any]) -> bool:
-    spans = sorted(tuple(label.get_window_extent().intervalx) for label in labels)
-    gap = _line_height(labels[0]) / 3
+    # A label would go by the renderer that last saved it, at another resolution.
+    boxes = (one.get_window_extent(one.get_figure(root=True)._get_renderer()) for one in labels)
+    spans = sorted(tuple(box.intervalx) for box in boxes)
+    gap = max(map(_line_height, labels), default=0) / 3
     return any(first[1] + gap > second[0] for first, second in itertools.pairwise(spans))
 
 

@@ -53,7 +53,8 @@ def install() -> None:
 
 
 def _set_style(matplotlib: Any) -> None:
-    matplotlib.rcParams.update(_STYLE)
+    for settings in (matplotlib.rcParams, matplotlib.rcParamsDefault):
+        settings.update(_STYLE)
     is_math = matplotlib.cbook.is_math_text
 
     def is_formula(text: object) -> bool:

@@ -25,6 +25,8 @@ MAX_PICTURE_BYTES = 2 * 2**20
 MAX_REPORT_CHARS = 5500
 """With the cell's output, it stays within what the host accepts."""
 MAX_CHARTS = 30
+_HOME = Path.home().resolve()
+_OUT = _HOME / "out"
 # The artists that these functions make are pieces of one thing, and no series of their own.
 _WHOLES = {
     **dict.fromkeys(("bxp", "boxplot", "plot_boxens"), "box"),
@@ -50,7 +52,8 @@ class _Chart:
 _charts: list[_Chart] = []
 _blanks: list[Any] = []
 _problems: list[str] = []
-_figures: "weakref.WeakKeyDictionary[Any, None]" = weakref.WeakKeyDictionary()
+_figures: "weakref.WeakKeyDictionary[Any, str]" = weakref.WeakKeyDictionary()
+"""Each with the name that it was last given here."""
 _closed: "weakref.WeakSet[Any]" = weakref.WeakSet()
 _numbers = itertools.count(1)
 _last: Any = None
@@ -71,6 +74,9 @@ def install(shell: Any) -> None:
         """`Text(0.5, 1.0, 'Sales')` is no output."""
         figures = _figures_of(value)
         _closed.difference_update(figures)
+        for figure in dict.fromkeys(figures):
+            with contextlib.suppress(Exception):  # `finish` tries again, and says why
+                _keep(figure)
         return ({}, {}) if figures else formatted(value, *given, **named)
 
     shell.display_formatter.format = unless_drawn
@@ -120,7 +126,7 @@ def _watch_figures(module: Any) -> None:
     @functools.wraps(create)
     def created(self: Any, *given: Any, **named: Any) -> None:
         create(self, *given, **named)
-        _figures[self] = None
+        _figures[self] = ""
 
     def adopted(self: Any, artist: Any) -> None:
         adopt(self, artist)
@@ -174,25 +180,36 @@ def _open() -> list[Any]:
 def _save(figure: Any, fname: Any, *given: Any, **named: Any) -> None:
     from chart_outline import is_blank
 
-    if not isinstance(fname, str | os.PathLike):
-        _keep(figure)
-        _savefig(figure, fname, *given, **named)
-        return
-    path = Path(fname).absolute()
-    if not path.suffix and not named.get("format"):
-        path = path.with_name(f"{path.name}.png")
-    chart = _keep(figure, is_drawn=False)
-    if chart is None and is_blank(figure):
-        _problems.append("[the figure is blank, so it was not saved]")
-        return
-    _savefig(figure, path, *given, **named)
-    if chart:
-        chart.saved.append(path)
+    chart, content = _keep(figure, is_drawn=False), b""
+    if isinstance(fname, str | os.PathLike):
+        if chart is None and is_blank(figure):
+            _problems.append("[the figure is blank, so it was not saved]")
+            return
+        path = _writable(Path(fname).absolute(), named.get("format"))
+        _savefig(figure, path, *given, **named)
         content = path.read_bytes()
+        if chart:
+            chart.saved.append(path)
+    elif isinstance(fname, io.BufferedIOBase):
+        _savefig(figure, copy := io.BytesIO(), *given, **named)
+        fname.write(content := copy.getvalue())
+    else:
+        _savefig(figure, fname, *given, **named)
+    if chart:
         if content.startswith(b"\x89PNG") and len(content) <= MAX_PICTURE_BYTES:
             chart.picture = content
         chart.picture = chart.picture or _rendered(figure)
         chart.outline["missing"] = _take_missing() or chart.outline.get("missing", "")
+
+
+def _writable(path: Path, given_format: object) -> Path:
+    """Models save to folders that they have not made, and to those of other sandboxes."""
+    if not path.suffix and not given_format:
+        path = path.with_name(f"{path.name}.png")
+    if not (path.parent.is_dir() or path.resolve().is_relative_to(_HOME)):
+        path = _OUT / path.name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
 
 
 def _keep(figure: Any, is_drawn: bool = True) -> _Chart | None:
@@ -319,21 +336,29 @@ def _report(name: str, outline: dict[str, Any]) -> str:
 
 def _file_of(chart: _Chart) -> str:
     """The name in out/ of its picture, which is written unless the cell has put it there."""
-    home = Path.home().resolve()
-    out = home / "out"
-    for path in map(Path.resolve, chart.saved):
-        if path.is_relative_to(home) and path.is_file() and path.read_bytes() == chart.picture:
-            return str(path.relative_to(out if path.is_relative_to(out) else home))
+    streamed = (path for path in _OUT.glob("*.png") if not path.name.startswith("figure-"))
+    for path in map(Path.resolve, chart.saved or streamed):
+        is_like = path.is_file() and path.stat().st_size == len(chart.picture)
+        if is_like and path.is_relative_to(_HOME) and path.read_bytes() == chart.picture:
+            path.touch()  # it may be an earlier cell's, and only what changes is handed over
+            return str(path.relative_to(_OUT if path.is_relative_to(_OUT) else _HOME))
     if chart.saved:
         stem = chart.saved[0].stem
         is_taken = any(
-            path.name == f"{stem}.png" and path.is_relative_to(home) for path in chart.saved
+            path.name == f"{stem}.png" and path.is_relative_to(_HOME) for path in chart.saved
         )
         name = f"{stem}{'-small' * is_taken}.png"
-    else:
+    elif not (name := _figures.get(chart.figure, "") if _is_revised(chart) else ""):
         numbered = (f"figure-{number}.png" for number in _numbers)
-        name = next(name for name in numbered if not (out / name).exists())
-    out.mkdir(exist_ok=True)
-    (out / name).write_bytes(chart.picture)
+        name = _figures[chart.figure] = next(n for n in numbered if not (_OUT / n).exists())
+    _OUT.mkdir(exist_ok=True)
+    (_OUT / name).write_bytes(chart.picture)
     print(f"[a chart was saved as out/{name}]")
     return name
+
+
+def _is_revised(chart: _Chart) -> bool:
+    """Whether it is an earlier cell's chart, with this cell's changes."""
+    series = [one for panel in chart.outline.get("panels", ()) for one in panel["series"]]
+    is_only = sum(other.figure is chart.figure for other in _charts) == 1
+    return is_only and any(one["line"] == 0 for one in series)

@@ -25,7 +25,9 @@ SALES = pd.DataFrame(
         "paid": [350.5, 410.25, 375.0, 205.75],
     }
 )
-SETUP = "import matplotlib.pyplot as plt\ns = df.groupby('drink').paid.sum()\nfinal_answer(len(s))"
+SETUP = (
+    "import io, matplotlib.pyplot as plt\ns = df.groupby('drink').paid.sum()\nfinal_answer(len(s))"
+)
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +80,12 @@ WAYS = {
         "f = plt.Figure()\nf.subplots().bar([5, 6, 7], s)\nfinal_answer('Done.')",
         1,
     ),
+    "displayed": ("f = s.plot().figure\ndisplay(f)\nplt.close(f)\nfinal_answer('Done.')", 1),
+    "by way of bytes": (
+        "s.plot()\nplt.savefig(b := io.BytesIO(), dpi=50)\n"
+        "open('out/b.png', 'wb').write(b.getvalue())\nfinal_answer('Done.')",
+        1,
+    ),
     "discarded": ("s.plot()\nplt.close()\nfinal_answer(len(s))", 0),
     "a backend": ("%matplotlib inline\ns.plot()\nfinal_answer(plt.show())", 1),
     "one of several values": ("final_answer({'chart': s.plot(), 'drinks': len(s)})", 1),
@@ -99,6 +107,7 @@ def test_a_chart_is_kept_once_however_it_is_drawn(talk, way):
     [
         ("plt.savefig('top_1207.png')\nplt.close()", ["top_1207.png"]),
         ("plt.show()\nplt.savefig('out/top_1207.png')", ["top_1207.png"]),
+        ("plt.savefig('/mnt/data/top_1207.png')", ["top_1207.png"]),
         ("plt.savefig('top_1207.pdf')", ["top_1207.png", "top_1207.pdf"]),
     ],
 )
@@ -114,6 +123,18 @@ def test_a_failed_cell_leaves_no_chart_and_a_chart_drawn_again_is_one(talk):
     told = talk("s.plot()\nplt.savefig('a.png')\nnope", "s.plot()", "final_answer(s.plot())")
     assert (told.answer.text, len(told.drawn), len(told.names)) == ("See the chart.", 1, 1)
     assert "charts of a failed cell are not kept" in told.heard[0]
+
+
+def test_a_chart_that_a_later_cell_changes_is_replaced(talk):
+    told = talk("ax = s.plot()\nax.figure.show()", "ax.set_title('Paid')\nfinal_answer(ax)")
+    assert "<output>\n[a chart was saved as" in told.heard[0]
+    assert [drew.name for drew in told.drawn] == told.names * 2
+    assert base64.b64decode(told.drawn[1].base64) == told.answer.files[0].read_bytes()
+
+
+def test_a_stacked_edge_is_no_value(talk):
+    told = talk("pd.DataFrame({'a': s, 'b': s}).plot.area()", "“It is 1,451.")
+    assert "1,451" not in told.heard[0] and "has not gone to the user" in told.heard[1]
 
 
 def test_the_model_is_told_what_was_drawn_and_may_quote_its_range(talk):
