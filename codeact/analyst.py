@@ -144,7 +144,7 @@ class Analyst:
 
     def _recall(self, text: str) -> None:
         """For `%ask`, when this takes the place of another conversation."""
-        self._open._history.begin(text, "", len(text), stays=True)
+        self._open.recall(text)
 
     def _watched(self, work: Coroutine[Any, Any, T]) -> T:
         return self._live.watch(work) if self._live else blocking(work)

@@ -99,7 +99,7 @@ class Card:
                 self.steps += [Step(role, f"{word}: {doubt}", True) for doubt in event.doubts]
             case Refused():
                 self.steps.append(Step(self.role(event.span), event.problem, True))
-            case Notice():
+            case Notice() if self.started:
                 self.steps.append(Step("", event.text, True))
             case Finished():
                 self.end = event

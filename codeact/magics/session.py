@@ -76,7 +76,8 @@ class Session:
         if request.export:
             with warnings.catch_warnings(record=True, action="always") as doubts:
                 path = talk.analyst.export(request.export, force=request.force)
-            say(f"Wrote {path}.", *(str(doubt.message) for doubt in doubts))
+            wrote = f"Wrote {path}, with {counted(len(talk.answers), 'answer')}."
+            say(wrote, *(str(doubt.message) for doubt in doubts))
         return answer
 
     def close(self) -> None:

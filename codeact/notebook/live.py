@@ -8,6 +8,7 @@ import collections
 import concurrent.futures
 import time
 import uuid
+import warnings
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
@@ -45,6 +46,8 @@ class Live:
         self._is_introduced = False
         self._notes: tuple[str, ...] = ()
         self._told = frozenset[str]()
+        # The hub's client asks for widgets as it is imported, for a bar that is never shown.
+        warnings.filterwarnings("ignore", "IProgress not found")
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, Loaded):
