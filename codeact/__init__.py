@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from codeact.run import Attempt, Run
     from codeact.stored import export, replay
     from codeact.strategies import Agent, Strategy, Team
+    from codeact.styling import style_charts
 
 __all__ = [
     "Agent",
@@ -33,6 +34,7 @@ __all__ = [
     "load",
     "load_all",
     "replay",
+    "style_charts",
 ]
 
 # Imported on first use, so that `codeact --help` does not pay for them.
@@ -44,6 +46,7 @@ _LAZY = {
     "load_all": "loading",
     "export": "stored",
     "replay": "stored",
+    "style_charts": "styling",
     "Agent": "strategies",
     "Strategy": "strategies",
     "Team": "strategies",

@@ -1,7 +1,7 @@
 """The options that override the loader's guesses, checked once."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypedDict
 
@@ -62,6 +62,21 @@ class Reading:
             name: value for name, value in vars(other).items() if value != getattr(Reading(), name)
         }
         return replace(replace(self, **given), types={**self.types, **other.types})
+
+    def as_arguments(self, columns: Container[str], has_sheets: bool) -> str:
+        """As Python, to follow the first argument of `load`, for a file with these columns."""
+        lines = self.header_lines
+        options = {
+            "delimiter": self.delimiter,
+            "encoding": self.encoding,
+            "header_row": f"{lines[0]}-{lines[-1]}" if lines else "none" * (lines is not None),
+            "sheet": has_sheets and list(self.sheets),
+            "date_order": self.date_order,
+            "decimal": self.decimal,
+            "types": {name: kind for name, kind in self.types.items() if name in columns},
+            "raw": self.raw,
+        }
+        return "".join(f", {name}={value!r}" for name, value in options.items() if value)
 
 
 def checked_reading(given: ReadingKeywords) -> Reading:

@@ -4,41 +4,11 @@ import io
 import logging
 import re
 import warnings
-from pathlib import Path
 from typing import Any
 
+from chart_look import FONTS, STYLE
 from libraries import when_imported
 
-FONTS = Path(__file__).parent / "fonts"
-_INK, _FAINT = "#2b2f36", "#c4c8ce"
-_COLOURS = "2f6fb0 e8862b 3d9c6c cc4b4b 8565b8 8c6a55 d877b2 7b828c b5ad35 3bb0c4"
-_STYLE = {
-    "figure.figsize": (8.5, 4.8),
-    "figure.subplot.left": 0.07,
-    "figure.subplot.right": 0.98,
-    "figure.titleweight": "bold",
-    "figure.max_open_warning": 0,
-    "savefig.dpi": 144,
-    "savefig.bbox": "tight",
-    "savefig.pad_inches": 0.15,
-    "axes.prop_cycle": f"cycler('color', {[f'#{colour}' for colour in _COLOURS.split()]})",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": _FAINT,
-    "axes.axisbelow": True,
-    "axes.titlelocation": "center",
-    "axes.titleweight": "bold",
-    "axes.titlepad": 10,
-    "grid.color": "#e6e8eb",
-    "legend.edgecolor": "none",
-    "lines.linewidth": 1.8,
-    "date.converter": "concise",
-    "svg.hashsalt": "codeact",
-    **dict.fromkeys(
-        ("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), _INK
-    ),
-    **dict.fromkeys(("xtick.color", "ytick.color"), _FAINT),
-}
 _MONEY = re.compile(r"\$\s?\d|\d\s?\$|\(\w{0,3}\$\)")
 
 missing: set[str] = set()
@@ -54,7 +24,7 @@ def install() -> None:
 
 def _set_style(matplotlib: Any) -> None:
     for settings in (matplotlib.rcParams, matplotlib.rcParamsDefault):
-        settings.update(_STYLE)
+        settings.update(STYLE)
     is_math = matplotlib.cbook.is_math_text
 
     def is_formula(text: object) -> bool:
@@ -87,8 +57,7 @@ def _add_fallbacks(module: Any) -> None:
     """Below the settings, which seaborn's themes and a cell's own choice of font both replace."""
     logging.getLogger(module.__name__).setLevel(logging.ERROR)  # a line for every missing font
     find = module.FontManager._find_fonts_by_props
-    paths = [str(path) for path in sorted(FONTS.glob("*.tt[fc]"))]
-    spares = [module.FontPath(path, 0) for path in paths]
+    spares = [module.FontPath(str(path), 0) for path in FONTS]
 
     def with_spares(self: Any, prop: Any, fontext: str = "ttf", *more: Any, **named: Any) -> Any:
         found = find(self, prop, fontext, *more, **named)

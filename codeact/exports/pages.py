@@ -77,7 +77,8 @@ def _question(question: Question, number: int) -> dict[str, Any]:
         "rows": rows,
         "text": end.text.removeprefix(value).strip() if rows else end.text,
         "sources": (sources := by_source(end.citations, number)),
-        "table_figures": f"every figure {'not named below' if len(sources) > 1 else 'in the table'}",
+        "table_figures": "every figure "
+        + ("not named below" if len(sources) > 1 else "in the table"),
         "caveats": caveats(question) if end.status == "answered" else [],
         "usage": Answer([*question.events, end]).usage,
         "work": Work(question.events),

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from codeact.events import TableRead
 from codeact.exports.recorded import recorded_tools
@@ -68,6 +67,7 @@ class Program:
             *["from pyarrow import feather"] * bool(self._frames),
             "",
             *self._loading(),
+            *["codeact.style_charts()"] * self.draws,
             *['Path("out").mkdir(exist_ok=True)'] * writes_files,
             *[_DATA_FOLDER] * reads_files,
         ]
@@ -147,21 +147,8 @@ class Program:
     def _arguments(self, file: str) -> str:
         tables = [table for table in self.run.loaded.tables if _file(table) == file]
         reading = tables[0].reading or self.run.settings.reading
-        lines = reading.header_lines
-        options: dict[str, Any] = {
-            "delimiter": reading.delimiter,
-            "encoding": reading.encoding,
-            "header_row": f"{lines[0]}-{lines[-1]}" if lines else "none" * (lines is not None),
-            "sheet": tables[0].sheet and list(reading.sheets),
-            "date_order": reading.date_order,
-            "decimal": reading.decimal,
-            "types": {
-                n: t for n, t in reading.types.items() if any(n in x.columns for x in tables)
-            },
-            "raw": reading.raw,
-        }
-        given = (f"{name}={value!r}" for name, value in options.items() if value)
-        return ", ".join([f"FILES[{file!r}]", *given])
+        columns = {name for table in tables for name in table.columns}
+        return f"FILES[{file!r}]{reading.as_arguments(columns, bool(tables[0].sheet))}"
 
 
 def caveats(question: Question) -> list[str]:

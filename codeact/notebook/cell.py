@@ -62,11 +62,12 @@ class Origins:
             source, label = table.origin.file, table.origin.label
             beside = [t for t in new if (t.origin.file or t.origin.label) == (source or label)]
             content = source.content if source else None
+            columns = {name for one in beside for name in one.data.column_names}
             self.known[table.name] = _Origin(
                 path=content.absolute() if isinstance(content, Path) else None,
                 variable=variable_of(frames[label], label) if label in frames else None,
                 place=[t.name for t in beside].index(table.name) if beside[1:] else None,
-                options=_options(reading, beside),
+                options=reading.as_arguments(columns, bool(beside[0].origin.sheet)),
             )
 
 
@@ -277,18 +278,3 @@ def _loading(body: str, read: set[str], origins: Origins) -> tuple[list[str], li
 def _literal(path: Path) -> str:
     here = Path.cwd()
     return repr(str(path.relative_to(here) if path.is_relative_to(here) else path))
-
-
-def _options(reading: Reading, tables: Sequence[Table]) -> str:
-    lines, columns = reading.header_lines, {n for t in tables for n in t.data.column_names}
-    options = {
-        "delimiter": reading.delimiter,
-        "encoding": reading.encoding,
-        "header_row": f"{lines[0]}-{lines[-1]}" if lines else "none" * (lines is not None),
-        "sheet": tables[0].origin.sheet and list(reading.sheets),
-        "date_order": reading.date_order,
-        "decimal": reading.decimal,
-        "types": {name: kind for name, kind in reading.types.items() if name in columns},
-        "raw": reading.raw,
-    }
-    return "".join(f", {name}={value!r}" for name, value in options.items() if value)

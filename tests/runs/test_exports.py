@@ -31,7 +31,9 @@ def test_the_script_and_the_notebook_give_the_same_value(cli, ready, model, tmp_
     model.says(
         block("total = df.paid.sum()\nnope"),
         block("final_answer(99.5)"),
-        block("%time lines = open('data/t.csv').readlines()\ndf.paid.plot()\nlen(lines)"),
+        block(
+            "%time lines = open('data/t.csv').readlines()\ndf.paid.plot(title='咖啡')\nlen(lines)"
+        ),
         block(
             "end = '''!\n!'''\nif total > 1:\n"
             "    final_answer(f'{df.zip[0]} {total} {len(lines)} {len(end)}')\n"
@@ -43,8 +45,9 @@ def test_the_script_and_the_notebook_give_the_same_value(cli, ready, model, tmp_
     elsewhere.mkdir()
     for name in ("run.py", "run.ipynb"):
         assert cli("export", "last", elsewhere / name).returncode == 0
-    printed = subprocess.check_output([sys.executable, "run.py"], cwd=elsewhere, text=True)
-    assert printed == "5\n01234 3.75 5 3\n" and (elsewhere / "out/figure-1.png").exists()
+    ran = subprocess.run([sys.executable, "run.py"], cwd=elsewhere, capture_output=True, text=True)
+    assert (ran.stdout, ran.stderr) == ("5\n01234 3.75 5 3\n", "")  # no glyph is missing
+    assert (elsewhere / "out/figure-1.png").exists()
     book = nbformat.read(elsewhere / "run.ipynb", 4)
     nbformat.validate(book)
     assert "image/png" in str(book.cells) and "99.5" not in str(book.cells)

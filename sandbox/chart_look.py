@@ -1,0 +1,34 @@
+"""The settings and the fonts of charts. An export needs them too, so this stands alone."""
+
+from pathlib import Path
+
+FONTS = sorted((Path(__file__).parent / "fonts").glob("*.tt[fc]"))
+_INK, _FAINT = "#2b2f36", "#c4c8ce"
+_COLOURS = "2f6fb0 e8862b 3d9c6c cc4b4b 8565b8 8c6a55 d877b2 7b828c b5ad35 3bb0c4"
+STYLE = {
+    "figure.figsize": (8.5, 4.8),
+    "figure.subplot.left": 0.07,
+    "figure.subplot.right": 0.98,
+    "figure.titleweight": "bold",
+    "figure.max_open_warning": 0,
+    "savefig.dpi": 144,
+    "savefig.bbox": "tight",
+    "savefig.pad_inches": 0.15,
+    "axes.prop_cycle": f"cycler('color', {[f'#{colour}' for colour in _COLOURS.split()]})",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": _FAINT,
+    "axes.axisbelow": True,
+    "axes.titlelocation": "center",
+    "axes.titleweight": "bold",
+    "axes.titlepad": 10,
+    "grid.color": "#e6e8eb",
+    "legend.edgecolor": "none",
+    "lines.linewidth": 1.8,
+    "date.converter": "concise",
+    "svg.hashsalt": "codeact",
+    **dict.fromkeys(
+        ("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), _INK
+    ),
+    **dict.fromkeys(("xtick.color", "ytick.color"), _FAINT),
+}
