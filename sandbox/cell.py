@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import charts
+import libraries
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -33,7 +34,8 @@ def final_answer(value: object, note: object = "") -> NoReturn:
     frames = [frame for frame in known if isinstance(frame, pd.DataFrame)]
     if _endings:  # the cell has caught an earlier ending, which stands, and owns the file
         raise Ended
-    _end("answered", encode_answer(charts.as_answer(value), frames, Packer(_PACKED)), note or "")
+    value = charts.as_answer(libraries.plain(value))
+    _end("answered", encode_answer(value, frames, Packer(_PACKED)), note or "")
 
 
 def cannot_answer(reason: object) -> NoReturn:

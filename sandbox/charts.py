@@ -185,7 +185,9 @@ def _save(figure: Any, fname: Any, *given: Any, **named: Any) -> None:
         if chart is None and is_blank(figure):
             _problems.append("[the figure is blank, so it was not saved]")
             return
-        path = _writable(Path(fname).absolute(), named.get("format"))
+        path = Path(fname).absolute()
+        if not path.suffix and not named.get("format"):
+            path = path.with_name(f"{path.name}.png")
         _savefig(figure, path, *given, **named)
         content = path.read_bytes()
         if chart:
@@ -200,16 +202,6 @@ def _save(figure: Any, fname: Any, *given: Any, **named: Any) -> None:
             chart.picture = content
         chart.picture = chart.picture or _rendered(figure)
         chart.outline["missing"] = _take_missing() or chart.outline.get("missing", "")
-
-
-def _writable(path: Path, given_format: object) -> Path:
-    """Models save to folders that they have not made, and to those of other sandboxes."""
-    if not path.suffix and not given_format:
-        path = path.with_name(f"{path.name}.png")
-    if not (path.parent.is_dir() or path.resolve().is_relative_to(_HOME)):
-        path = _OUT / path.name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path
 
 
 def _keep(figure: Any, is_drawn: bool = True) -> _Chart | None:

@@ -96,6 +96,17 @@ def _use_threads(parallel: Any) -> None:
     parallel.DEFAULT_BACKEND = "threading"
 
 
+def plain(result: Any) -> object:
+    """A library's result, in a form that an answer can have."""
+    if type(result).__name__ == "DuckDBPyRelation":
+        return result.df()
+    if type(result).__module__.startswith("statsmodels.iolib."):
+        return str(result)
+    if isinstance(result, tuple) and hasattr(result, "_asdict"):  # as scipy's tests give
+        return result._asdict()
+    return result
+
+
 def explained(error: BaseException, message: str, tables: Collection[str]) -> str:
     """With the way out, where the sandbox is the cause."""
     # pandas words the lack of an optional library itself, and tells the reader to install it.
@@ -103,6 +114,8 @@ def explained(error: BaseException, message: str, tables: Collection[str]) -> st
         name = getattr(cause, "name", None) or ""
         if isinstance(cause, ModuleNotFoundError) and name.isidentifier():
             return f"No module named {name!r}. {_NOT_INSTALLED}"
+    if isinstance(error, OSError) and re.search("non-existent directory|Read-only file", message):
+        return f"{message}. Write files to out/."
     unknown = re.match(r'Catalog Error: Table with name "?(.+?)"? does not exist', message)
     if unknown and unknown[1] in tables:
         return f"SQL finds a frame by its variable: run `t = tables[{unknown[1]!r}]`, and query t."

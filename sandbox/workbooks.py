@@ -16,7 +16,6 @@ _remarks: set[str] = set()
 
 def install() -> None:
     pd.set_option("io.excel.xlsx.writer", "openpyxl")  # also where the host has XlsxWriter
-    when_imported("pandas.io.formats.excel", _allow_zones)
     when_imported("pandas.io.excel._openpyxl", _fit_when_saved)
 
 
@@ -26,19 +25,6 @@ def take_remarks() -> list[str]:
     return remarks
 
 
-def _allow_zones(module: Any) -> None:
-    """Excel has no time zones, and pandas would refuse the whole sheet."""
-    formatted = module.ExcelFormatter._format_value
-
-    def local(self: Any, value: Any) -> Any:
-        if isinstance(value, datetime.datetime | datetime.time) and value.tzinfo is not None:
-            _remarks.add(f"[Excel has no time zones: times are written as local to {value.tzinfo}]")
-            value = value.replace(tzinfo=None)
-        return formatted(self, value)
-
-    module.ExcelFormatter._format_value = local
-
-
 def _fit_when_saved(module: Any) -> None:
     save = module.OpenpyxlWriter._save
 
@@ -46,6 +32,7 @@ def _fit_when_saved(module: Any) -> None:
         for sheet in self.book.worksheets:
             for cells in sheet.iter_cols():
                 _drop_midnights(cells, self.datetime_format, self.date_format)
+                _keep_text(cells)
                 _widen(sheet, cells)
         save(self)
         sheets = shortened(", ".join(self.book.sheetnames), 200)
@@ -59,6 +46,13 @@ def _drop_midnights(cells: tuple[Any, ...], with_time: str, without: str) -> Non
     if all(c.value.time() == datetime.time() and c.number_format == with_time for c in dated):
         for cell in dated:
             cell.number_format = without
+
+
+def _keep_text(cells: tuple[Any, ...]) -> None:
+    """openpyxl takes the text #N/A for an error. The host sees to formulas."""
+    for cell in cells:
+        if cell.data_type == "e":
+            cell.data_type = "s"
 
 
 def _widen(sheet: Any, cells: tuple[Any, ...]) -> None:

@@ -20,7 +20,7 @@ from codeact.tools import HostTools
 
 SALES = pd.DataFrame(
     {
-        "when": pd.date_range("2025-03-01 09:30", periods=4, freq="D", tz="Asia/Tokyo"),
+        "when": pd.date_range("2025-03-01 09:30", periods=4, freq="D"),
         "drink": ["Latte", "Mocha", "Latte", "=Tea"],
         "paid": [350.5, 410.25, 375.0, 205.75],
     }
@@ -107,7 +107,6 @@ def test_a_chart_is_kept_once_however_it_is_drawn(talk, way):
     [
         ("plt.savefig('top_1207.png')\nplt.close()", ["top_1207.png"]),
         ("plt.show()\nplt.savefig('out/top_1207.png')", ["top_1207.png"]),
-        ("plt.savefig('/mnt/data/top_1207.png')", ["top_1207.png"]),
         ("plt.savefig('top_1207.pdf')", ["top_1207.png", "top_1207.pdf"]),
     ],
 )
@@ -166,6 +165,8 @@ def test_the_model_is_told_what_was_drawn_and_may_quote_its_range(talk):
         ["plt.plot(s[:0])\nfinal_answer(plt)"],
         ["ax = s.plot(title='Up 1414%')\nax.axhline(9873)\nax", "“It is up 1414%."],
         ["s.plot()\nplt.hlines(9873, 0, 1)\nplt.fill_between([0, 1], 9873)", "“It is 9873."],
+        ["xs = [10, 20, 9874]", "plt.plot(xs, s)", "“It is 9874."],
+        ["plt.plot(range(3), s, range(2), [5, 9876])\nfinal_answer(plt)"],
         ["len(df)\npd.Series([1207, 3405]).to_excel('t.xlsx')\nfinal_answer('t.xlsx')"],
     ],
 )
@@ -214,12 +215,13 @@ def test_tick_labels_are_plain_and_apart(talk):
 def test_a_workbook_opens_with_its_sheets_dates_and_text(talk):
     code = """
         with pd.ExcelWriter('sales_2031.xlsx') as book:
-            df.assign(day=df.when.dt.normalize()).to_excel(book, sheet_name='All', index=False)
+            t = df.assign(day=df.when.dt.normalize(), code=['007', '#N/A', '1e5', '+1'])
+            t.to_excel(book, sheet_name='All', index=False)
             s.to_excel(book, sheet_name='Sums')
         final_answer('I wrote sales_2031.xlsx, with 2 sheets.')
     """
     answer = talk(code).answer
-    assert answer.status == "answered" and "local to Asia/Tokyo" in answer.cells[0].output
+    assert answer.status == "answered"
     assert answer.warnings == [
         "In sales_2031.xlsx, 2 cells that would run as a formula became text."
     ]
@@ -228,7 +230,17 @@ def test_a_workbook_opens_with_its_sheets_dates_and_text(talk):
     assert book.sheetnames == ["All", "Sums"] and book["Sums"]["B3"].value == 725.5
     assert rows["A2"].value == datetime.datetime(2025, 3, 1, 9, 30)
     assert (rows["B5"].value, rows["B5"].data_type) == ("=Tea", "s")
+    assert [(cell.value, cell.data_type) for cell in rows["E"][1:]] == [
+        (text, "s") for text in ("007", "#N/A", "1e5", "+1")
+    ]
     assert rows["D2"].number_format == "YYYY-MM-DD" and rows.column_dimensions["A"].width > 19
+
+
+def test_a_librarys_result_is_an_answer(talk):
+    rows = talk("import duckdb\nfinal_answer(duckdb.sql('select max(paid) as top from df'))").answer
+    assert (rows.status, rows.value.to_dict("list")) == ("answered", {"top": [410.25]})
+    row = talk("final_answer(next(df[['drink', 'paid']].itertuples(index=False)))").answer
+    assert row.value == {"drink": "Latte", "paid": 350.5}
 
 
 def test_a_missing_library_is_named_to_the_model_and_the_user(talk):

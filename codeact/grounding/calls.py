@@ -45,7 +45,7 @@ def charted(
     keys += ["x"] * (name == "barplot" or bool(_OF_VALUES.fullmatch(name)))
     if not (parts := [named[key] for key in keys if key in named]):
         parts = given[:1] if _OF_VALUES.fullmatch(name) else given[1:2] or given[:1]
-        parts += given[2:] * (name == "stackplot")
+        parts += given[2:] if name == "stackplot" else given[3::2] * (name == "plot")
     shown = joined(*parts)
     if not (shown.derived or shown.made_up or shown.numbers):
         # The arguments name columns, of the frame that is given or whose method this is.

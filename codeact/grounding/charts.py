@@ -60,12 +60,12 @@ def _typed(values: Lineage) -> set[float]:
 
 def chart_evidence(entry: Entry) -> list[tuple[Lineage, str]]:
     """The ranges that the model is told of, where nothing but the data was drawn. Never a title or
-    a name, and nothing that the cell spells out."""
+    a name, and nothing that the cell spells out or takes from a typed variable."""
     if not (charts := charts_of(entry.result)):
         return []
     nodes = ast.walk(parse(entry.code) or ast.Pass())
     constants = (node.value for node in nodes if isinstance(node, ast.Constant))
-    spelled = frozenset(c for c in constants if isinstance(c, str | int | float))
+    spelled = entry.trace.typed | {c for c in constants if isinstance(c, str | int | float)}
     pieces = []
     for panel in (panel for chart in charts for panel in chart.panels):
         for series in panel.series:

@@ -17,6 +17,7 @@ from codeact.grounding.lineage import (
     DATA,
     RANDOM,
     TYPED,
+    Constant,
     Function,
     Lineage,
     Place,
@@ -43,6 +44,8 @@ class Trace:
     random_columns: dict[int, str] = field(default_factory=dict)
     drawn: list[tuple[range, Lineage]] = field(default_factory=list)
     """The values that went into charts, each with the lines of its statement."""
+    typed: frozenset[Constant] = frozenset()
+    """The constants in the values that it read, also in variables of earlier cells."""
     saved: Lineage | None = None
     """The frames that it wrote to files."""
 
@@ -104,6 +107,8 @@ class Flow(Expressions):
             self._trace = Trace(read=DATA)
         if undone:
             self._globals.names.update(before)
+        if not self._trace.drawn:  # only a chart needs them, and every trace is kept
+            self._trace.typed = frozenset()
         return self._trace
 
     def visit(self, found: Lineage) -> Lineage:
@@ -111,6 +116,8 @@ class Flow(Expressions):
         if self._steps > MAX_STEPS:
             raise _TooLong
         read = self._trace.read
+        if not found.typed <= self._trace.typed:
+            self._trace.typed |= found.typed
         if found.derived > read.derived or not found.places <= read.places:
             self._trace.read = read | Lineage(found.derived, places=found.places)
         return found

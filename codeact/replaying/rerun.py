@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from codeact.events import Cell, Emit, Finished, Notice, Planned, Progress
-from codeact.grounding import Entry, Ledger, Text, find_figures
+from codeact.grounding import Entry, Ledger, Text, chart_evidence, find_figures
 from codeact.kernel.handover import Handover
 from codeact.kernel.kernel import Kernel
 from codeact.kernel.past import stable
@@ -35,6 +35,7 @@ async def rerun(
             result = await kernel.run(step.code)
             handover.collect(result)
             entry = ledger.record(step.code, result)
+            ledger.admit(entry, chart_evidence(entry))
             emit(Cell(step.code, result.output, result.error))
             if result.error:
                 return

@@ -111,9 +111,7 @@ class Terminal:
             self._line("Confirmed: a clean run on the same data gives the same.", "green")
         warnings = [warning for warning in answer.warnings if warning not in self.told]
         if old := len(answer.warnings) - len(warnings):
-            self._line(
-                f"Still in doubt: {counted(old, 'point')} from reading the files.", "yellow"
-            )
+            self._line(f"Still in doubt: {counted(old, 'point')} from reading the files.", "yellow")
         self.told.update(warning for warning in warnings if warning.endswith(self._notes))
         if len(warnings) > MAX_WARNINGS:  # the last ones are about the answer itself
             cut = len(warnings) - MAX_WARNINGS + 1

@@ -123,7 +123,7 @@ def _table(records: list[dict[str, Any]]) -> str:
     columns = []
     for name in records[0]:
         values = [record[name] for record in records]
-        cells = [name, *(_inline(value).replace("\n", " ") for value in values)]
+        cells = [name, *(text.replace("\n", " ") for text in _aligned(values))]
         width = min(max(map(cell_len, cells)), MAX_PADDING)
         numeric = _is_numeric(values)
         padded = [(" " * (width - cell_len(cell)), cell) for cell in cells]
