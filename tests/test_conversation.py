@@ -1,5 +1,6 @@
 """An Analyst over many questions: what it remembers, what is added, and how it is stored."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -169,3 +170,14 @@ def test_tool_plans_and_frames_resume_too(start, model):
             analyst.ask("Again?")
         analyst.save("mine.jsonl")
         assert analyst.ask("Again?").value == 3
+
+
+def test_the_fixture_of_a_conversation_opens_whole(root, start, model, sales, costs):
+    fixture = shutil.copy(root / "tests/fixtures/run-v1-conversation.jsonl", "talk.jsonl")
+    page = codeact.export(fixture, "talk.html").read_text()
+    assert 'alt="Bar chart: paid and drink.' in page and "Since when has the best" in page
+    with start(sales, costs, resume=fixture) as analyst:
+        model.says(block("final_answer([best, tables['costs'].since.max().month])"))
+        answer = analyst.ask("Which was that?")
+    assert (answer.value, answer.warnings) == (["Latte", 2], [])
+    assert "2025-02-01" in str(model.requests[-1])
