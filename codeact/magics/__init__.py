@@ -1,5 +1,6 @@
 """`%load_ext codeact`: the magics `%ask` and `%%ask`."""
 
+import inspect
 from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
@@ -57,6 +58,9 @@ class AskMagics(Magics):
         These go with the tables that are named beside them: --sheet, --header-row, --delimiter,
         --encoding, --date-order, --decimal, --type and --raw.
         """
+        if line.strip() in ("-h", "--help"):
+            print(inspect.getdoc(AskMagics.ask))
+            return None
         own = dict(local_ns or {})  # inside a function, its variables come first
         names = own | self._names | own
         with briefly():

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from codeact.errors import InputError
+from codeact.grounding import parse
 from codeact.magics.sources import Source, files_in, frames_in, is_file, is_table, source_named
 from codeact.reading import ReadingKeywords
-from codeact.strategies.catalogue import NAMES
 from codeact.tables import closest
 
 # A quote mark counts only around a whole word or an option's value, so an apostrophe is a letter.
@@ -36,7 +36,7 @@ class Request:
     mentioned: list[Source]
     """The files that the question speaks of."""
     options: dict[str, Any]
-    """Keywords of `Analyst`, but for `tool`."""
+    """Keywords of `Analyst`, but for `tool`. A function is given by its name."""
     is_new: bool
     save: str | None
     export: str | None
@@ -62,6 +62,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def read_request(line: str, cell: str | None, names: Mapping[str, Any]) -> Request:
+    line = _with_tables_apart(line, names)
     words = [_word(found, names) for found in _WORD.finditer(line)]
     if cell is None:
         first, last = _question_among(words, names)
@@ -79,10 +80,6 @@ def read_request(line: str, cell: str | None, names: Mapping[str, Any]) -> Reque
     for option in ("roles", "types"):
         if option in given:
             given[option] = _pairs(option, given[option])
-    if "tool" in given:
-        given["tool"] = [names.get(name, name) for name in given["tool"]]
-    if given.get("strategy") in names and given["strategy"] not in NAMES:
-        given["strategy"] = names[given["strategy"]]
     reading = {key: given.pop(key) for key in ReadingKeywords.__annotations__ if key in given}
     if reading and not tables:
         raise InputError(
@@ -98,6 +95,19 @@ def read_request(line: str, cell: str | None, names: Mapping[str, Any]) -> Reque
         force=given.pop("force", False),
         options=given,
     )
+
+
+def _with_tables_apart(line: str, names: Mapping[str, Any]) -> str:
+    """Taken for words of the question, these would leave another table as df."""
+    start, colon, rest = line.strip().partition(":")
+    if colon and is_table(start, names):
+        return f"{start}: {rest.lstrip()}"
+    found = re.match(r"\s*(\w+)[.\[].*?(?=:\s|:$)", line)
+    if found and found[1] in frames_in(names) and (code := found[0].strip()):
+        is_expression = " " not in code or bool(parse(code))
+        if is_expression and not is_file(code.split()[0].rstrip(","), names):
+            raise InputError(f"%ask takes tables by name. First run: part = {code}")
+    return line
 
 
 def _word(found: re.Match[str], names: Mapping[str, Any]) -> _Word:

@@ -10,10 +10,12 @@ from typing import Any
 
 from codeact.analyst import Analyst
 from codeact.answer import Answer
+from codeact.config.file import Config, read_config
 from codeact.errors import InputError
 from codeact.magics.request import Request
 from codeact.magics.sources import Source, frames_in
 from codeact.notebook import say
+from codeact.strategies.catalogue import NAMES
 from codeact.tables import counted, listed
 
 _NO_TABLES = (
@@ -31,6 +33,7 @@ RECALLED_CHARS = 400
 class _Talk:
     analyst: Analyst
     options: dict[str, Any]
+    """With the notebook's functions as they were then."""
     left_out: set[str] | None
     """The DataFrames that were there when other tables were named. None if none were named."""
     held: dict[Source, bytes | None] = field(default_factory=dict)
@@ -39,6 +42,12 @@ class _Talk:
     questions: list[str] = field(default_factory=list)
     """Also those of the conversation that this one took the place of."""
     kept_in: Path | None = None
+    config: Config = field(default_factory=read_config)
+
+    def has_used(self, source: Source) -> bool:
+        """Whether any cell names it."""
+        stem = Path(source.name).stem
+        return any(stem in cell.code for answer in self.answers for cell in answer.cells)
 
 
 class Session:
@@ -89,13 +98,13 @@ class Session:
         if request.options:
             options = self._options | request.options
             # Bad options are refused now, before they can hold up a later question.
-            _analyst([], {"check": _probe()}, {}, options | {"keep": False}).close()
+            _analyst([], {"check": _probe()}, {}, self._resolved(options) | {"keep": False}).close()
             self._options = options
         talk, notes = self._talk, []
         if request.is_new:
             self.close()
             notes.append("The next question starts a new conversation.")
-        elif talk and talk.options != self._options:
+        elif talk and talk.options != self._resolved(self._options):
             notes.append("With these options, the next question starts a new conversation.")
         elif talk:
             asked = counted(len(talk.answers), "question")
@@ -107,7 +116,7 @@ class Session:
 
     def _prepare(self, request: Request) -> None:
         """Goes on with the conversation wherever that is safe."""
-        talk, options = self._talk, self._options | request.options
+        talk, options = self._talk, self._resolved(self._options | request.options)
         wanted, left_out = self._wanted(request, None if request.is_new else talk)
         prints = {source: source.fingerprint(self._names) for source in wanted}
         why = "" if not talk or request.is_new else self._why_anew(talk, prints, options)
@@ -117,12 +126,14 @@ class Session:
                 say(f"Added {self._described(new, False)}.")
             return
         recalled = []
-        if talk and not request.is_new and wanted[0] == next(iter(talk.held)):
-            # It was meant as a follow-up, which could have used the other tables too.
-            others = (source for source in talk.held if source not in prints)
+        is_follow_up = not request.sources or wanted[0] in list(talk.held if talk else ())[:1]
+        if talk and not request.is_new and is_follow_up:
+            # It could have used the other tables too.
+            others = (s for s in talk.held if s not in prints and talk.has_used(s))
             prints |= {s: mark for s in others if (mark := s.fingerprint(self._names))}
             recalled = talk.questions[-RECALLED_QUESTIONS:]
         self._start(prints, options, left_out, recalled)
+        self._options |= request.options
         notes = [f"Tables: {self._described([*prints], True)}."]
         if talk and why and talk.questions:
             left = ", which knows the last questions but not their results" * bool(recalled)
@@ -131,10 +142,21 @@ class Session:
             notes.append(f"{talk.kept_in} ends here. To record this one, give --save again.")
         say(*notes)
 
+    def _resolved(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """For each question, since a function may have been defined anew."""
+        found = dict(options)
+        if tools := [self._names.get(name, name) for name in found.pop("tool", ()) if name]:
+            found["tool"] = tools
+        if (name := found.get("strategy")) in self._names and name not in NAMES:
+            found["strategy"] = self._names[str(name)]
+        return found
+
     def _wanted(self, request: Request, talk: _Talk | None) -> tuple[list[Source], set[str] | None]:
         frames = frames_in(self._names)
+        written = {path for answer in (talk.answers if talk else ()) for path in answer.files}
+        mentioned = [source for source in request.mentioned if source.place not in written]
         if request.sources:
-            return self._ordered([*request.sources, *request.mentioned], talk), {*frames}
+            return self._ordered([*request.sources, *mentioned], talk), {*frames}
         held = [source for source in (talk.held if talk else ()) if self._exists(source)]
         left_out = talk.left_out if talk else None
         if not held:
@@ -147,7 +169,7 @@ class Session:
             for name, frame in frames.items()
             if name in words or not (name in (left_out or ()) or id(frame) in values)
         ]
-        found += request.mentioned
+        found += mentioned
         if not held and not found:
             earlier = self._talk.held if self._talk and request.is_new else ()
             if not (held := [source for source in earlier if self._exists(source)]):
@@ -184,16 +206,19 @@ class Session:
             if not self._exists(source):
                 return f"{source.name} is gone"
         readings = {source: source.reading for source in prints}
+        if other := [s.name for s in talk.held if readings.get(s, s.reading) != s.reading]:
+            return f"The reading options of {listed(other)} have changed"
         changed = [
             source.name
             for source, was in talk.held.items()
             if (prints.get(source) or source.fingerprint(self._names)) != was
-            or readings.get(source, source.reading) != source.reading
         ]
         if changed:
             return f"{listed(changed)} {'have' if changed[1:] else 'has'} changed"
         if (first := next(iter(prints))) != next(iter(talk.held)):
             return "df is another table now" if first.name == "df" else f"df is now {first.name}"
+        if read_config() != talk.config:
+            return "The settings file has changed"
         return "The options have changed" * (options != talk.options)
 
     def _start(
@@ -216,7 +241,7 @@ class Session:
             talk.questions = recalled
             talk.analyst._recall(_RECALLED.format("\n".join(recalled)))
         self.close()
-        self._talk, self._options = talk, options
+        self._talk = talk
 
     def _add(
         self, talk: _Talk, sources: Sequence[Source], prints: Mapping[Source, bytes | None]
@@ -236,6 +261,7 @@ class Session:
         for at, source in enumerate(sources):
             frame = source.frame(self._names)
             facts = [counted(len(frame), "row")] if frame is not None else []
+            facts += [f"{option}={value!r}" for option, value in source.reading.items()]
             facts += ["as df"] * (has_df and at == 0 and source.name != "df")
             parts.append(source.name + f" ({', '.join(facts)})" * bool(facts))
         return ", ".join(parts)

@@ -22,6 +22,7 @@ from codeact.runs import Question, questions_in
 from codeact.tables import Table
 from codeact.tools import built_in_source
 
+MAX_SHOWN_CHARS = 70
 _NOTICE = "# A model wrote this code, and here it runs with no sandbox: read it first."
 _STOPPING = '''class Answered(BaseException):
     """Ends the code at its answer."""
@@ -79,7 +80,8 @@ class Past:
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, Finished):
-            self._events.append(replace(event, value=None, text=""))
+            is_brief = len(event.text) <= MAX_SHOWN_CHARS and "\n" not in event.text
+            self._events.append(replace(event, value=None, text=event.text * is_brief))
         elif isinstance(event, Started | Planned | Cell | Reused | Doubted):
             self._events.append(event)
 
@@ -129,6 +131,10 @@ def _caveats(question: Question) -> Iterator[str]:
         yield f"# It gave no answer to rely on: the status is {end.status}."
     elif end.basis == "copied":
         yield "# The model copied figures into it, so they will not follow new data."
+    elif end.text and end.basis == "computed":
+        yield f"# In the sandbox it gave: {' '.join(end.text.split())}"
+    if any(re.search(r"\b(globals|locals|dir|vars)\(\)", step.code) for step in question.steps):
+        yield "# It looks up its variables by name, which may work differently here."
 
 
 def _body(earlier: Sequence[Question], question: Question) -> Iterator[str]:
@@ -175,7 +181,8 @@ def _parts(code: str, is_last: bool = False) -> list[str]:
         edits += [(node, f"return {_given(node, code)}") for node in plain]
         return _statements(_edited(lines, edits))
     if plain:
-        edits.append((plain[0], ""))
+        given = _given(plain[0], code)  # which may change something, as a random draw does
+        edits.append((plain[0], given * ("(" in given)))
         lines = lines[: plain[0].end_lineno]
     return _statements(_edited(lines, edits))
 

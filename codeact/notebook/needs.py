@@ -10,6 +10,8 @@ _MUTATORS = {
     *("fit", "fit_predict", "fit_transform", "partial_fit", "set_params"),
     *("execute", "register", "sql"),
 }
+_GENERATORS = {"default_rng", "RandomState", "Random", "iter"}
+"""Each use of what these return changes it."""
 _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef
 
 
@@ -18,13 +20,13 @@ def needed(earlier: Sequence[ast.Module], own: Sequence[ast.Module]) -> list[boo
     nodes = [node for part in (*earlier, *own) for node in ast.walk(part)]
     functions = [node for node in nodes if isinstance(node, _Function)]
     defined = {node.name for node in functions if not isinstance(node, ast.Lambda)}
-    aliases = _aliases(nodes)
+    aliases, stateful = _aliases(nodes), _stateful(nodes)
     wanted: set[str] = set()
     # A function reads its names when it is called, whenever that is; `import *` may bind any.
     late = {"*"}
     kept = []
     for part in reversed([*earlier, *own]):
-        changed = _changed(part, defined)
+        changed = _changed(part, defined) | (names_read(part) & stateful)
         changed |= {other for name in changed for other in aliases.get(name, ())}
         is_kept = part in own or bool((_bound(part) | changed) & (wanted | late))
         if is_kept:
@@ -86,10 +88,20 @@ def _changed(part: ast.Module, defined: set[str]) -> set[str]:
             case ast.Call(ast.Attribute(owner, method), arguments, keywords):
                 if method in _MUTATORS or any(one.arg == "inplace" for one in keywords):
                     names.add(_root(owner))
-                if method in ("seed", "shuffle"):
+                names |= {_root(one.value) for one in keywords if one.arg == "out"}
+                if method in ("seed", "shuffle") or getattr(owner, "attr", "") == "random":
                     names |= {_root(owner), *map(_root, arguments)}
             case ast.Call(ast.Name(name)) if name in defined:
                 names |= {*names_read(node), "df"}
+    return names
+
+
+def _stateful(nodes: Sequence[ast.AST]) -> set[str]:
+    names = set()
+    for node in nodes:
+        match node:
+            case ast.Assign(targets, ast.Call(ast.Name(made) | ast.Attribute(attr=made))):
+                names |= {name for one in targets for name in _bound(one) if made in _GENERATORS}
     return names
 
 

@@ -22,6 +22,13 @@ REPLIES = [
     ["from math import *\nfinal_answer(floor(df['paid'].sum()))"],
     ["alias = card\nalias['paid'] += 1\nfinal_answer(len(alias))"],
     ["final_answer(card['paid'].sum())"],
+    ["rng = np.random.default_rng(1)\nfinal_answer(rng.choice(df['paid'], 9).sum())"],
+    [
+        "first = rng.permutation(len(df))\n"
+        "logs = df['paid'].to_numpy(copy=True)\nnp.log(logs, out=logs)\n"
+        "final_answer(len(logs))"
+    ],
+    ["final_answer(rng.choice(logs, 99).sum())"],
     ["final_answer(len(pd.read_csv('data/sales.csv')) + len(tables['sales_2']))"],
     ["df.to_csv('out/all.csv')\nfinal_answer(len(df))"],
 ]

@@ -3,11 +3,12 @@
 import re
 from pathlib import Path
 
-import pandas as pd
 import pytest
+from configs import write_config
 from scripted import block
 
-from codeact import InputError
+from codeact import Answer, InputError
+from codeact.events import Finished
 
 
 @pytest.fixture
@@ -23,7 +24,8 @@ def said(run, capsys):
 @pytest.fixture
 def unanswered(monkeypatch):
     """For tests of the tables alone."""
-    monkeypatch.setattr("codeact.analyst.Analyst.ask", lambda self, question: pd.Series())
+    answer = Answer([Finished("answered", "")])
+    monkeypatch.setattr("codeact.analyst.Analyst.ask", lambda self, question: answer)
 
 
 def test_follow_ups_share_a_kernel_until_a_frame_changes(run, shell, model, capsys):
@@ -71,6 +73,8 @@ def test_every_change_to_a_frame_is_seen(said, unanswered, change):
 def test_a_table_that_is_not_named_again_is_still_watched(said, unanswered, sales):
     assert said("%ask sales.csv sales: Why?") == "Tables: sales.csv (as df), sales (4 rows)."
     assert said("sales['paid'] *= 2\n%ask sales.csv: Why?").startswith("sales has changed")
+    assert said("sales['paid'] *= 2\n%ask Why?") == ""  # no cell had used it, so it was let go
+    said("%ask sales.csv sales: Why?")
     sales.write_text(sales.read_text().replace("3.5", "9.5"))
     assert said("%ask Why?").startswith("sales.csv has changed")
     assert said("del sales\n%ask Why?").endswith("Tables: sales.csv (as df).")
@@ -106,6 +110,16 @@ def test_a_mistake_leaves_the_conversation_and_its_options(said, run, unanswered
         said("%ask") == "1 question so far. Tables: sales (4 rows, as df).\nOptions: max_steps=3."
     )
     assert said("%ask --private Why?").startswith("The options have changed, so this is a new")
+
+
+def test_a_function_or_the_settings_that_change_are_followed(said, run, unanswered):
+    define = "def rate() -> float:\n    'The rate.'\n    return 0.5\n"
+    said(define + "%ask --tool rate Why?")
+    assert said("%ask Why?") == ""
+    assert said(define + "%ask Why?").startswith("The options have changed")
+    assert said("del rate\n%ask --tool '' Why?").startswith("The options have changed")
+    write_config("private = true")
+    assert said("%ask Why?").startswith("The settings file has changed")
 
 
 def test_with_no_table_it_says_what_to_do(run, capsys):
