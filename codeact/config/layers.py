@@ -39,7 +39,8 @@ def in_effect(given: Mapping[str, Any], config: Config) -> InEffect:
     roles = given.get("roles") or {}
     if "roles" in config.values and isinstance(roles, Mapping):
         values["roles"] = {**_fitting_roles(values.get("strategy", ""), config), **roles}
-    moved = values.get("model") if _overrides_address(origins) else None
+    # OPENAI_BASE_URL is often set for other programs, and must not draw a named model's data away.
+    moved = values.get("model") if origins.get("base_url") == FLAG else None
     return InEffect(values, origins, Places(config.models, moved))
 
 
@@ -47,9 +48,3 @@ def _fitting_roles(strategy: str, config: Config) -> dict[str, str]:
     is_own = ":" in strategy and strategy == config.values.get("strategy")
     known = roles_of(strategies_in(strategy))
     return {role: m for role, m in config.values["roles"].items() if is_own or role in known}
-
-
-def _overrides_address(origins: Mapping[str, str]) -> bool:
-    """Whether the base URL outranks a named model's own, which has the rank of the model's name."""
-    url = origins.get("base_url", FILE)
-    return url == FLAG or (url != FILE and origins.get("model") == FILE)

@@ -75,7 +75,7 @@ def test_a_model_that_is_moved_leaves_its_key_behind(model, work, monkeypatch):
     call(base_url=work.url + "/")
     monkeypatch.setenv("OPENAI_BASE_URL", model.url)
     call()
-    assert (arrived(model), arrived(work)) == ([("large", COMMON)] * 2, [("large", WORK)])
+    assert (arrived(model), arrived(work)) == ([("large", COMMON)], [("large", WORK)] * 2)
 
 
 def test_the_common_key_can_be_tied_to_one_address(model, work):
