@@ -1,6 +1,7 @@
 """Questions about one set of tables, with one model, one warm kernel and one history."""
 
 import asyncio
+import functools
 import os
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -345,7 +346,7 @@ class Conversation:
         end = replace(conclude(outcome, cells, inquiry.periods), abandoned=self._ledger.abandoned)
         if settings.verify and end.status == "answered":
             end = await verify(self._workspace, questions_in([*self._recipe, end]), emit)
-        deliver = branch.handover.deliver
+        deliver = functools.partial(branch.handover.deliver, end.text)
         files, undelivered = ([], []) if self._is_trial else await in_thread(deliver)
         was_reset = _WAS_RESET * branch.kernel.was_reset
         was_redrawn, branch.kernel.was_redrawn = _WAS_REDRAWN * branch.kernel.was_redrawn, False

@@ -233,6 +233,8 @@ class Drew:
     base64: str
     caption: str = ""
     """What it shows, for a reader who cannot see it."""
+    is_doubted: bool = False
+    """Whether it shows values that are not from the tables."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ def style_charts() -> None:
     for path in look.FONTS:
         font_manager.fontManager.addfont(path)
     spares = [font_manager.get_font(path).family_name for path in look.FONTS]
-    mpl.rcParams.update(look.STYLE)
+    look.set_style(mpl)
     mpl.rcParams["font.family"] = ["sans-serif", *spares]
     # The spares have no bold face, which it would report for each of them.
     logging.getLogger(font_manager.__name__).setLevel(logging.ERROR)

@@ -16,7 +16,8 @@ MAX_SLANTED = 40
 """More labels than this are thinned out, and not read one by one."""
 MAX_INCHES = 16
 _MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)[ T]00:00:00(\.0+)?([-+]\d\d:\d\d)?")
-_IN_ORDER = re.compile(r"[-+]?[\d.]+|\d{4}[-Q][-\d/ :+]+")
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+_DATE = re.compile(r"\d{4}[-Q][-\d/ :+]+")
 
 
 class _Plain(ticker.ScalarFormatter):
@@ -58,7 +59,9 @@ def tidy(figure: Any) -> None:
         _clear_legend(panels[0])
     is_placed = vars(figure.subplotpars) != vars(gridspec.SubplotParams())
     is_placed = is_placed and angles == _angles(panels)
-    if len(figure.axes) > 1 and not (is_placed or figure.get_layout_engine() or figure.legends):
+    has_parts = len(figure.axes) > 1 or figure.get_suptitle()
+    is_placed = is_placed and not figure.get_suptitle().startswith("Boxplot grouped by")
+    if has_parts and not (is_placed or figure.get_layout_engine() or figure.legends):
         figure.tight_layout()
 
 
@@ -68,7 +71,7 @@ def names(axis: Any) -> dict[float, str]:
         return {}
     places, (low, high) = axis.get_majorticklocs(), sorted(axis.get_view_interval())
     labels = zip(places, axis.get_major_formatter().format_ticks(places), strict=True)
-    return {place: label for place, label in labels if low <= place <= high}
+    return {place: str(label) for place, label in labels if low <= place <= high}
 
 
 def _angles(panels: list[Any]) -> list[float]:
@@ -172,12 +175,14 @@ def _space_rows(axes: Any) -> None:
 def _space_columns(axes: Any) -> None:
     axis, width = axes.xaxis, axes.bbox.width
     named = names(axis)
-    if len(named) > MAX_SLANTED and all(map(_IN_ORDER.fullmatch, named.values())):
+    if len(named) > MAX_SLANTED and _are_in_order([*named.values()]):
         _thin(axis, 12)  # dates or numbers, whose gaps a reader can fill
     _thin(axis, int(MAX_INCHES * 6))
     if not (labels := _shown(axis)):
         return
     angle, height = labels[0].get_rotation(), _line_height(labels[0])
+    if angle > 90:
+        return
     # pandas stands every bar's label on end. Any other angle was the cell's choice.
     if angle in (0, 90):
         _turn(axis, 0)
@@ -190,6 +195,15 @@ def _space_columns(axes: Any) -> None:
     gap = axes.bbox.width / len(labels) / height
     _turn(axis, 90 if gap < 1.25 else angle if 0 < angle < 90 else 45)
     _thin(axis, int(axes.bbox.width / height))
+
+
+def _are_in_order(labels: list[str]) -> bool:
+    keys: list[Any] = labels
+    if all(map(_NUMBER.fullmatch, labels)):
+        keys = [*map(float, labels)]
+    elif not all(map(_DATE.fullmatch, labels)):
+        return False
+    return sorted(keys) in (keys, keys[::-1])
 
 
 def _turn(axis: Any, angle: float) -> None:

@@ -1,6 +1,8 @@
 """The settings and the fonts of charts. An export needs them too, so this stands alone."""
 
+import re
 from pathlib import Path
+from typing import Any
 
 FONTS = sorted((Path(__file__).parent / "fonts").glob("*.tt[fc]"))
 _INK, _FAINT = "#2b2f36", "#c4c8ce"
@@ -32,3 +34,17 @@ STYLE = {
     ),
     **dict.fromkeys(("xtick.color", "ytick.color"), _FAINT),
 }
+_MONEY = re.compile(r"\$\s?\d|\d\s?\$|\(\w{0,3}\$\)")
+
+
+def set_style(matplotlib: Any) -> None:
+    matplotlib.rcParams.update(STYLE)
+    is_math = matplotlib.cbook.is_math_text
+
+    def is_formula(given: object) -> bool:
+        """ "$5 to $10" is none, nor is "Cost $ vs profit $"."""
+        text = str(given)
+        is_tight = re.search(r"\$\S([^$]*\S)?\$", text) and not _MONEY.search(text)
+        return bool(is_tight or re.search(r"[\\^{]", text)) and is_math(given)
+
+    matplotlib.cbook.is_math_text = is_formula

@@ -1,14 +1,15 @@
 """What a figure shows, as the JSON that `codeact/kernel/charts.py` accepts."""
 
 import collections
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from chart_labels import names
 from matplotlib import collections as shapes
-from matplotlib import dates, patches
-from matplotlib.container import BarContainer
+from matplotlib import colors, dates, lines, patches
+from matplotlib.container import BarContainer, ErrorbarContainer
 from results import shortened
 
 MAX_PANELS = 4
@@ -28,7 +29,7 @@ def _shows_anything(axes: Any) -> bool:
 
 
 def outline(figure: Any, cell: int) -> dict[str, Any]:
-    panels = [a for a in figure.axes if a.get_label() != "<colorbar>" and a.has_data()]
+    panels = [a for a in figure.axes if not hasattr(a, "_colorbar") and a.has_data()]
     return {
         "title": _text(figure.get_suptitle()),
         "panels": [_panel(axes, cell) for axes in panels[:MAX_PANELS]],
@@ -37,24 +38,29 @@ def outline(figure: Any, cell: int) -> dict[str, Any]:
 
 
 def _text(text: object) -> str:
-    return shortened(" ".join(str(text).split()).removesuffix(" 00:00:00"), MAX_TEXT_CHARS)
+    return shortened(
+        re.sub(r"[ T]00:00:00(\.0+)?$", "", " ".join(str(text).split())), MAX_TEXT_CHARS
+    )
 
 
 def _panel(axes: Any, cell: int) -> dict[str, Any]:
     series = [one for one in _series(axes) if one["size"]]
-    for one in series:
-        one["line"] *= one.pop("cell") == cell
     legend = axes.get_legend()
     keys = [_text(text.get_text()) for text in legend.get_texts()] if legend else []
-    if len(keys) == len(series) and all((s["kind"], s["name"]) == ("bar", "") for s in series):
-        series = [{**one, "name": key} for one, key in zip(series, keys, strict=True)]  # seaborn's
+    # seaborn names no series, and draws some in the reverse of its legend's order.
+    shades = [*map(_colour, legend.legend_handles)] if legend else []
+    for one in series:
+        one["line"] *= one.pop("cell") == cell
+        shade = one.pop("colour")
+        if shade and not one["name"] and shades.count(shade) == 1:
+            one["name"] = keys[shades.index(shade)]
     return {
         "title": _text(" ".join(map(axes.get_title, ("left", "center", "right")))),
         "x": _axis(axes.xaxis),
         "y": _axis(axes.yaxis),
         "series": series[:MAX_SERIES],
         "series_count": len(series),
-        "legend": keys[:MAX_SERIES] if keys != [one["name"] for one in series] else [],
+        "legend": keys[:MAX_SERIES] if {*keys} - {one["name"] for one in series} else [],
     }
 
 
@@ -97,6 +103,12 @@ def _origin(artist: Any) -> tuple[str, int, int]:
     return getattr(artist, "_codeact_origin", ("", 0, 0))
 
 
+def _colour(artist: Any) -> str:
+    if isinstance(artist, patches.Patch):
+        return str(colors.to_hex(artist.get_facecolor()))
+    return str(colors.to_hex(artist.get_color())) if isinstance(artist, lines.Line2D) else ""
+
+
 def _one(kind: str, artist: Any, values: Any, axis: Any = None, places: Any = ()) -> dict[str, Any]:
     """`places` are where on the `axis` each value stands."""
     values = np.ma.filled(np.ma.masked_invalid(np.ma.asarray(values, float)), np.nan).ravel()
@@ -107,6 +119,7 @@ def _one(kind: str, artist: Any, values: Any, axis: Any = None, places: Any = ()
         "size": int(np.isfinite(values).sum()),
         "line": _origin(artist)[1],
         "cell": _origin(artist)[2],
+        "colour": _colour(artist) if kind in ("bar", "histogram", "line") else "",
     }
     if one["size"]:
         one |= {"low": float(np.nanmin(values)), "high": float(np.nanmax(values))}
@@ -120,12 +133,21 @@ def _counted(kind: str, artist: Any, size: int) -> dict[str, Any]:
 
 
 def _series(axes: Any) -> Iterator[dict[str, Any]]:
-    for bars in axes.containers:
-        if isinstance(bars, BarContainer) and bars.patches and bars.datavalues is not None:
-            yield _bars(axes, bars)
+    groups = [
+        bars
+        for bars in axes.containers
+        if isinstance(bars, BarContainer) and bars.patches and bars.datavalues is not None
+    ]
+    places = {bars.patches[0].get_center()[int(bars.orientation != "vertical")] for bars in groups}
+    if len(places) == sum(map(len, groups)) == len(groups) > 1:  # a colour for each bar
+        yield {**_bars(axes, *groups), "name": "", "colour": ""}
+    else:
+        yield from (_bars(axes, bars) for bars in groups)
+    errors = [one for one in axes.containers if isinstance(one, ErrorbarContainer)]
+    caps = {cap for one in errors for cap in one.lines[1]}
     pieces = collections.defaultdict(list)
     for artist in (*axes.lines, *axes.collections, *axes.patches, *axes.images):
-        pieces[_origin(artist)[0]].append(artist)
+        pieces["aid" if artist in caps else _origin(artist)[0]].append(artist)
     yield from filter(None, (_plain(axes, artist) for artist in pieces[""]))
     # pandas stacks its areas, so the height of an edge is no value of its series.
     yield from (_counted("area", edge, 1) for edge in pieces["area"] if edge in axes.lines)
@@ -135,17 +157,17 @@ def _series(axes: Any) -> Iterator[dict[str, Any]]:
         yield {**shares, "name": "", "peak": shares["name"]}
     for kind in ("box", "violin"):
         if pieces[kind]:
-            groups = len(names(axes.xaxis) or names(axes.yaxis)) or 1
-            yield {**_counted(kind, pieces[kind][0], groups), "name": ""}
+            count = len(names(axes.xaxis) or names(axes.yaxis)) or 1
+            yield {**_counted(kind, pieces[kind][0], count), "name": ""}
 
 
-def _bars(axes: Any, bars: Any) -> dict[str, Any]:
-    is_upright, first = bars.orientation == "vertical", bars.patches[0]
+def _bars(axes: Any, *groups: Any) -> dict[str, Any]:
+    is_upright, first = groups[0].orientation == "vertical", groups[0].patches[0]
     axis = axes.xaxis if is_upright else axes.yaxis
-    places = [bar.get_center()[0 if is_upright else 1] for bar in bars.patches]
+    places = [bar.get_center()[0 if is_upright else 1] for bars in groups for bar in bars.patches]
     kind = "histogram" if _origin(first)[0] == "histogram" else "bar"
-    one = _one(kind, first, bars.datavalues, axis, places)
-    return {**one, "name": _one(kind, bars, [])["name"]}
+    one = _one(kind, first, np.concatenate([bars.datavalues for bars in groups]), axis, places)
+    return {**one, "name": _one("aid", groups[0], [])["name"]}
 
 
 def _plain(axes: Any, artist: Any) -> dict[str, Any] | None:
@@ -161,7 +183,7 @@ def _plain(axes: Any, artist: Any) -> dict[str, Any] | None:
         x, y = np.ma.asarray(artist.get_offsets()).T
         is_scale = not (names(axes.yaxis) or _is_dated(axes.yaxis))
         return _one("scatter", artist, y) if is_scale else _counted("scatter", artist, len(x))
-    if isinstance(artist, shapes.FillBetweenPolyCollection):
-        return _counted("area", artist, 1)
+    if isinstance(artist, shapes.FillBetweenPolyCollection):  # seaborn's bands may be empty
+        return _counted("area", artist, any(len(path) > 3 for path in artist.get_paths()) * 1)
     values = artist.get_array() if hasattr(artist, "get_array") else None
     return None if values is None else _one("heatmap", artist, values)

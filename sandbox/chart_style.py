@@ -2,14 +2,11 @@
 
 import io
 import logging
-import re
 import warnings
 from typing import Any
 
-from chart_look import FONTS, STYLE
+from chart_look import FONTS, STYLE, set_style
 from libraries import when_imported
-
-_MONEY = re.compile(r"\$\s?\d|\d\s?\$|\(\w{0,3}\$\)")
 
 missing: set[str] = set()
 """The characters that no font had, since this was last cleared."""
@@ -23,16 +20,8 @@ def install() -> None:
 
 
 def _set_style(matplotlib: Any) -> None:
-    for settings in (matplotlib.rcParams, matplotlib.rcParamsDefault):
-        settings.update(STYLE)
-    is_math = matplotlib.cbook.is_math_text
-
-    def is_formula(text: object) -> bool:
-        """ "$5 to $10" is none."""
-        is_money = _MONEY.search(str(text)) and not re.search(r"[\\^{]", str(text))
-        return not is_money and is_math(text)
-
-    matplotlib.cbook.is_math_text = is_formula
+    set_style(matplotlib)
+    matplotlib.rcParamsDefault.update(STYLE)
     warnings.filterwarnings("ignore", "The figure layout has changed|Tight layout not applied")
 
 

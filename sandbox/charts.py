@@ -60,6 +60,8 @@ _last: Any = None
 """The figure that was kept last, which pyplot has forgotten."""
 _savefig: Any = None
 _cell = 0
+_earlier: set[Path] = set()
+"""The pictures in out/ that other charts have."""
 
 
 def install(shell: Any) -> None:
@@ -232,9 +234,12 @@ def _keep(figure: Any, is_drawn: bool = True) -> _Chart | None:
 def _looks(figure: Any) -> object:
     """Its pieces and its words. A change of layout or of colour makes no second chart."""
     return [
-        (*a.lines, *a.collections, *a.patches, *a.images, *a.texts, a.get_title(), a.get_xlabel())
-        for a in figure.axes
+        (*a.lines, *a.collections, *a.patches, *a.images, *a.texts, *_words(a)) for a in figure.axes
     ]
+
+
+def _words(axes: Any) -> list[str]:
+    return [axes.get_title(), axes.get_xlabel(), axes.get_xscale(), axes.get_yscale()]
 
 
 def _outline(figure: Any) -> dict[str, Any]:
@@ -285,6 +290,7 @@ def finish(has_failed: bool) -> list[tuple[int, str]]:
     for kept in (_charts, _blanks, _problems, _closed, chart_style.missing):
         kept.clear()
     _cell += 1
+    _earlier.update(_OUT.glob("*.png"))
     return [(0, report) for report in reports]
 
 
@@ -328,7 +334,7 @@ def _report(name: str, outline: dict[str, Any]) -> str:
 
 def _file_of(chart: _Chart) -> str:
     """The name in out/ of its picture, which is written unless the cell has put it there."""
-    streamed = (path for path in _OUT.glob("*.png") if not path.name.startswith("figure-"))
+    streamed = (path for path in _OUT.glob("*.png") if path not in _earlier)
     for path in map(Path.resolve, chart.saved or streamed):
         is_like = path.is_file() and path.stat().st_size == len(chart.picture)
         if is_like and path.is_relative_to(_HOME) and path.read_bytes() == chart.picture:
@@ -345,6 +351,7 @@ def _file_of(chart: _Chart) -> str:
         name = _figures[chart.figure] = next(n for n in numbered if not (_OUT / n).exists())
     _OUT.mkdir(exist_ok=True)
     (_OUT / name).write_bytes(chart.picture)
+    _earlier.add(_OUT / name)
     print(f"[a chart was saved as out/{name}]")
     return name
 

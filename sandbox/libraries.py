@@ -96,14 +96,16 @@ def _use_threads(parallel: Any) -> None:
     parallel.DEFAULT_BACKEND = "threading"
 
 
-def plain(result: Any) -> object:
+def plain(result: Any, depth: int = 0) -> object:
     """A library's result, in a form that an answer can have."""
     if type(result).__name__ == "DuckDBPyRelation":
         return result.df()
     if type(result).__module__.startswith("statsmodels.iolib."):
         return str(result)
     if isinstance(result, tuple) and hasattr(result, "_asdict"):  # as scipy's tests give
-        return result._asdict()
+        return {name: part for name, part in result._asdict().items() if name[0] != "_"}
+    if type(result) is dict and depth < 2:
+        return {name: plain(part, depth + 1) for name, part in result.items()}
     return result
 
 

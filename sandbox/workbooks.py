@@ -36,7 +36,7 @@ def _fit_when_saved(module: Any) -> None:
                 _widen(sheet, cells)
         save(self)
         sheets = shortened(", ".join(self.book.sheetnames), 200)
-        _remarks.add(f"[a workbook was written, with the sheets: {sheets}]")
+        _remarks.add(f"[a workbook was written; sheets: {len(self.book.sheetnames)} ({sheets})]")
 
     module.OpenpyxlWriter._save = fitted
 

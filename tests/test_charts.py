@@ -176,10 +176,26 @@ def test_typed_figures_do_not_pass_by_way_of_a_chart_or_a_file(talk, cells):
 
 def test_copied_figures_may_be_drawn_and_an_invented_chart_is_marked(talk):
     told = talk("plt.bar(['a'], [1207])", "print(s)", "plt.bar(['a'], [725.5])\nfinal_answer(plt)")
-    assert told.answer.status == "answered"
+    assert (told.answer.status, told.answer.warnings) == ("answered", [])
+    assert told.names == [told.drawn[1].name] and told.answer._repr_html_().count("<img") == 1
+    told = talk("plt.bar(['a'], [1207])", "final_answer(s.sum())")
     assert told.answer.warnings == [
         f"{told.names[0]}: Not all of its values come from your tables."
     ]
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        ("sns.barplot(x=s.index, y=s.values, hue=s.index)", "3 bars from 205.75 to 725.5, highest"),
+        ("sns.histplot(df, x='paid', hue='drink', bins=1)", '"Latte": a histogram of 1 bin at 2'),
+        ("sns.lineplot(df, x='when', y='paid', hue='drink')", '"Latte": a line of 2 points'),
+        ("plt.bar(range(3), s, yerr=s / 9, capsize=3)\nplt.xticks(range(3), range(3))", "0 to 2"),
+    ],
+)
+def test_series_are_told_by_their_right_names(talk, code, said):
+    (heard,) = talk(f"import seaborn as sns\n{code}", "final_answer(len(s))").heard
+    assert said in heard and "scatter" not in heard and "area" not in heard
 
 
 def test_a_glyph_that_no_font_has_is_reported_and_no_other(talk):
@@ -218,9 +234,8 @@ def test_a_workbook_opens_with_its_sheets_dates_and_text(talk):
             t = df.assign(day=df.when.dt.normalize(), code=['007', '#N/A', '1e5', '+1'])
             t.to_excel(book, sheet_name='All', index=False)
             s.to_excel(book, sheet_name='Sums')
-        final_answer('I wrote sales_2031.xlsx, with 2 sheets.')
     """
-    answer = talk(code).answer
+    answer = talk(code, "“I wrote sales_2031.xlsx, with 2 sheets: All and Sums.").answer
     assert answer.status == "answered"
     assert answer.warnings == [
         "In sales_2031.xlsx, 2 cells that would run as a formula became text."
@@ -241,6 +256,17 @@ def test_a_librarys_result_is_an_answer(talk):
     assert (rows.status, rows.value.to_dict("list")) == ("answered", {"top": [410.25]})
     row = talk("final_answer(next(df[['drink', 'paid']].itertuples(index=False)))").answer
     assert row.value == {"drink": "Latte", "paid": 350.5}
+
+
+def test_a_statistical_test_is_an_answer(talk):
+    code = "from scipy import stats\nfinal_answer({'t': stats.ttest_1samp(df.paid, s.min())})"
+    assert [*talk(code).answer.value["t"]] == ["statistic", "pvalue", "df"]
+
+
+def test_an_answer_that_names_a_taken_file_is_corrected(talk):
+    code = "s[1:].to_csv('out/sums.csv')\nfinal_answer('See out/sums.csv.')"
+    assert talk(code).answer.warnings == []
+    assert "this answer's file is sums-2.csv" in talk(code).answer.warnings[0]
 
 
 def test_a_missing_library_is_named_to_the_model_and_the_user(talk):

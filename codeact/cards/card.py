@@ -159,9 +159,11 @@ class Card:
         return printable("\n".join(filter(None, lines)))
 
     def _pictures(self) -> list[Drew]:
-        """One that was saved again under its name is shown as it was left."""
-        kept = (ran for ran in self.trace.cells if not (ran.cell.error or ran.is_abandoned))
-        return [*{picture.name: picture for ran in kept for picture in ran.pictures}.values()]
+        """One that was saved again is shown as it was left; a doubted one, unless more follow."""
+        cells = self.trace.cells
+        drawn = [c.pictures for c in cells if c.pictures and not (c.cell.error or c.is_abandoned)]
+        kept = (one for some in drawn for one in some if some is drawn[-1] or not one.is_doubted)
+        return [*{picture.name: picture for picture in kept}.values()]
 
     def _cost(self) -> str:
         usage, started = self.trace.root.usage, self.started

@@ -4,6 +4,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from codeact.events import TableRead
@@ -13,6 +14,8 @@ from codeact.grounding.expressions import ENDINGS
 from codeact.runs import Question, SavedRun, Step, later_tables
 from codeact.tools import built_in_source
 
+_SHOWN_THEN_SAVED = re.compile(r"\bplt\.show\(\)(?=[;\s]+plt\.savefig\()")
+"""Outside the sandbox, that saves a blank."""
 _HELPERS = """
 answers = []
 
@@ -84,6 +87,7 @@ class Program:
 
     def cell(self, step: Step) -> str:
         """In the sandbox an answer ends its cell, wherever it stands; so it must here."""
+        step = replace(step, code=_SHOWN_THEN_SAVED.sub("pass", step.code))
         if not _stops_early(step.code):
             is_rebound = re.search(r"(?m)^\s*final_answer\s*=", step.code)
             return step.code + "\nfinal_answer = cannot_answer" * bool(is_rebound)

@@ -4,15 +4,25 @@ import ast
 import re
 import textwrap
 
+from codeact.events import Drew
 from codeact.exports.program import Program, caveats
 from codeact.grounding import parse
 from codeact.runs import Step
 
-_SAVE_CHARTS = """# %% Charts that the cells left open
+_SAVE_CHARTS = """# %% Charts are saved, and not shown
+import itertools
+
 import matplotlib.pyplot as plt
 
-for number in plt.get_fignums():
-    plt.figure(number).savefig(f"out/figure-{number}.png", dpi=120, bbox_inches="tight")"""
+
+def save_charts(*_, numbers=itertools.count(1), **__):
+    for figure in map(plt.figure, plt.get_fignums()):
+        if any(axes.has_data() for axes in figure.axes):
+            figure.savefig(f"out/figure-{next(numbers)}.png")
+    plt.close("all")
+
+
+plt.show = save_charts"""
 
 
 def script(program: Program, seal: str) -> str:
@@ -24,6 +34,7 @@ def script(program: Program, seal: str) -> str:
         "# A model wrote these cells, and they run here with no sandbox: read them first.\n"
         f"# {seal}",
         setup + "\ndisplay = print" * bool(re.search(r"\bdisplay\(", run.code)),
+        *[_SAVE_CHARTS] * program.draws,
     ]
     for number, question in enumerate(run.questions, 1):
         parts.append(_comment([question.title, *caveats(question)]))
@@ -31,13 +42,20 @@ def script(program: Program, seal: str) -> str:
         for step in question.steps:
             part = ", as far as it is needed" * (step.output is None)
             parts.append(f"# %% Cell {step.number}{part}\n{program.cell(_plain(step))}")
+            if step.pictures:  # else the next chart would be drawn over them
+                is_named = "savefig" in step.code and not any(map(_is_unnamed, step.pictures))
+                parts[-1] += '\nplt.close("all")' if is_named else "\nsave_charts()"
         if question.finished.basis == "copied":
             parts.append(
                 'warnings.warn("This answer holds copied figures, which ignore new data.")'
             )
         if answer := program.answer(question):
             parts.append(f"print({answer})")
-    return "\n\n".join([*parts, *[_SAVE_CHARTS] * program.draws]) + "\n"
+    return "\n\n".join(parts) + "\n"
+
+
+def _is_unnamed(picture: Drew) -> bool:
+    return picture.name.startswith("figure-")
 
 
 def _comment(texts: list[str]) -> str:

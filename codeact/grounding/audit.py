@@ -25,6 +25,7 @@ _ASKS_FOR_A_RESULT = re.compile(
     r"(which|who|when|how (many|much|often|long)|what(?! (do|does|can|could|should|would)\b))\b"
 )
 _DENIAL = re.compile(r"(?i)\b(no|not|none|nothing|nobody|never|neither|cannot)\b|n't")
+_POINTS_AT_A_CHART = re.compile(r"(?i)(done|(here|see)\b[^.,:;]{,60}\b(chart|plot|graph)s?)\.?")
 _ASKS_FOR_A_NAME = re.compile(r"(?i)\W*(which|who)\b")
 
 
@@ -164,6 +165,8 @@ class Audit:
         written = (name for cell in self._ledger.current for name in cell.result.sizes)
         if shown.removeprefix("./").removeprefix("out/") in written:
             verdict.basis = "computed"  # a replay writes it anew
+        if not figures and _POINTS_AT_A_CHART.fullmatch(shown) and self._drawing():
+            verdict.basis = self._chart().basis
         if lineage.made_up and (verdict.problem or lineage.random):
             verdict.reject("The answer comes from made-up data, and not from the user's tables.")
         return verdict

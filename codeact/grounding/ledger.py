@@ -53,6 +53,7 @@ _ROWS = re.compile(
     r"(?i)\b(first|earliest|rows?|records?|sample|example|preview|show|look|columns?|contain"
     r"|describe|overview|summar|format|structure)"
 )
+_SHEETS = re.compile(r"a workbook was written; (sheets: \d+)")
 _FORMAT = re.compile(r"\{[^{}]*\}|%[-+ ,#\d.]*[dfsg]")
 
 
@@ -227,6 +228,10 @@ class Ledger:
             pieces = [(trace.shown.get(n, trace.read), text) for n, text in result.printed if n]
             if re.search(r"subprocess|os\.system", code):  # these print past Python
                 pieces.append((trace.read, result.output))
+            if trace.saved and trace.saved.derived:
+                remarks = "\n".join(text for n, text in result.printed if not n)
+                counts = Lineage(derived=True, places=trace.saved.places)
+                pieces += [(counts, count) for count in _SHEETS.findall(remarks)]
             self.admit(entry, pieces)
         return entry
 

@@ -21,6 +21,7 @@ class Handover:
         self._refused: list[str] = []
         self._unfinished: set[str] = set()
         self._doubts: dict[str, list[str]] = {}
+        self._invented: set[str] = set()
 
     def copy(self) -> "Handover":
         return copy.deepcopy(self)  # bytes are not copied
@@ -28,11 +29,17 @@ class Handover:
     def has(self, content: bytes) -> bool:
         return content in self._files.values()
 
-    def doubt(self, name: str, text: str) -> None:
-        """To be said with the file, unless a later cell writes it anew."""
+    def distrust(self, chart: str) -> None:
+        """It is handed over with a warning, unless a later chart takes its place."""
+        self._invented.add(chart)
+        self._doubt(chart, "Not all of its values come from your tables.")
+
+    def _doubt(self, name: str, text: str) -> None:
         self._doubts.setdefault(name, []).append(text)
 
     def collect(self, result: Result) -> None:
+        while self._invented and charts_of(result):
+            self._files.pop(self._invented.pop(), None)
         self._refused += result.refused
         for name, content in result.files.items():
             if _UNNAMED.fullmatch(name) and self.has(content):
@@ -50,12 +57,12 @@ class Handover:
                 self._refused.append(name)
         for chart in charts_of(result):
             if chart.missing:
-                self.doubt(
+                self._doubt(
                     chart.file, f"The sandbox has no font for {chart.missing}, shown as boxes."
                 )
 
-    def deliver(self) -> tuple[list[Path], list[str]]:
-        """The paths written, and a warning for what could not be."""
+    def deliver(self, answer: str = "") -> tuple[list[Path], list[str]]:
+        """The paths written, and a warning for what could not be, or not as the answer says."""
         folder = Path(OUT_FOLDER).absolute()
         paths, warnings = [], []
         if self._refused:
@@ -77,6 +84,8 @@ class Handover:
                 warnings.append(f"Cannot write {folder / name} ({error.strerror}).")
                 continue
             paths.append(Path(file.name))
+            if paths[-1].name != name and name in answer:
+                warnings.append(f"{name} was taken, so this answer's file is {paths[-1].name}.")
             warnings += [f"{paths[-1].name}: {text}" for text in self._doubts.get(given, ())]
             if guarded is None:
                 warnings.append(f"{name} could not be checked for formulas. Open it with care.")

@@ -17,7 +17,7 @@ from codeact.events import Emit, Notice
 
 LIBRARIES = (
     *("duckdb", "ipykernel", "ipython", "jupyter-client", "matplotlib", "numpy", "openpyxl"),
-    *("pandas", "pyarrow", "scikit-learn", "scipy", "seaborn", "statsmodels"),
+    *("pandas", "pyarrow", "scikit-learn", "scipy", "seaborn", "statsmodels", "tabulate"),
 )
 _NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?"
 _VERSION = r" *(?:[=!~<>]=|[<>]) *\d[A-Za-z0-9.*+!]*"

@@ -46,15 +46,15 @@ class Cells:
             handover.collect(result)
             entry = ledger.record(code, result, 0 if since is None else len(ledger.entries) - since)
             ledger.admit(entry, chart_evidence(entry))
-            if (drawing := judge_charts(ledger, entry)) and drawing.problem:
-                for chart in charts_of(result):
-                    handover.doubt(chart.file, "Not all of its values come from your tables.")
+            is_doubted = bool((drawing := judge_charts(ledger, entry)) and drawing.problem)
+            for chart in charts_of(result) if is_doubted else ():
+                handover.distrust(chart.file)
             if module := lacking(result):
                 self.inquiry.warn(
                     f"The code wanted {module}, which the sandbox lacks. "
                     "To add a package that you trust, pass --package NAME."
                 )
-            self._report(entry, result, new)
+            self._report(entry, result, new, is_doubted)
             return entry
 
     async def _confirmed(self, written: str, preface: str) -> str:
@@ -72,7 +72,9 @@ class Cells:
             code = wanted
         return code
 
-    def _report(self, entry: Entry, result: Result, files: dict[str, bytes]) -> None:
+    def _report(
+        self, entry: Entry, result: Result, files: dict[str, bytes], is_doubted: bool
+    ) -> None:
         emit = self.inquiry.emit
         emit(Cell(entry.code, result.output, result.error))
         for called in result.called:
@@ -83,6 +85,10 @@ class Cells:
             room = min(MAX_PICTURE_BYTES, MAX_DRAWN_BYTES - self.inquiry.drawn)
             if content.startswith(b"\x89PNG") and len(content) <= room:
                 self.inquiry.drawn += len(content)
-                emit(Drew(name, base64.b64encode(content).decode(), captions.get(name, "")))
+                emit(
+                    Drew(
+                        name, base64.b64encode(content).decode(), captions.get(name, ""), is_doubted
+                    )
+                )
         for reused in self.branch.ledger.reused(entry):
             emit(reused)

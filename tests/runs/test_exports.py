@@ -4,8 +4,10 @@ from html.parser import HTMLParser
 
 import nbclient
 import nbformat
+import numpy as np
 import pytest
 from markdown_it import MarkdownIt
+from matplotlib.image import imread
 from scripted import block
 
 import codeact
@@ -54,6 +56,22 @@ def test_the_script_and_the_notebook_give_the_same_value(cli, ready, model, tmp_
     assert book.cells[-2].outputs[0].data["text/plain"] == "01234 3.75 5 3"
     nbclient.execute(book, cwd=elsewhere)
     assert book.cells[-2].outputs[0].data["text/plain"] == "'01234 3.75 5 3'"
+
+
+def test_a_script_draws_each_chart_by_itself(ask, model, tmp_path):
+    model.says(
+        block("import matplotlib.pyplot as plt\ndf.paid.plot.bar(title='$5 #to $9')"),
+        block("df.paid.plot()\nplt.savefig('out/line.png')"),
+        block("df.paid.plot.bar()\nplt.show()\nplt.savefig('out/bars.png')"),
+        block("df.paid.plot()\nplt.savefig('out/again.png')\nfinal_answer('Here is the chart.')"),
+    )
+    ask()
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    command = [sys.executable, codeact.export("last", elsewhere / "run.py")]
+    assert subprocess.run(command, cwd=elsewhere, capture_output=True).stderr == b""
+    made = {path.stem: path.read_bytes() for path in (elsewhere / "out").iterdir()}
+    assert made["line"] == made["again"] and len(made) == 4
+    assert np.ptp(imread(elsewhere / "out/bars.png")[..., 0]) > 0.5  # it is not blank
 
 
 def test_a_script_gets_the_replies_of_your_tools_as_the_run_did(ask, model):
