@@ -133,12 +133,12 @@ class Analyst:
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Record the conversation in this file, so far and from now on."""
         blocking(self._open.save(path))
-        return Path(path)
+        return Path(path).expanduser()
 
     @briefly()
     def export(self, out: str | os.PathLike[str], *, force: bool = False) -> Path:
         """Write the whole conversation as .ipynb, .py, .md or .html."""
-        for doubt in blocking(self._open.export(Path(out), force)):
+        for doubt in blocking(self._open.export(out := Path(out).expanduser(), force)):
             warnings.warn(doubt, stacklevel=2)
         return Path(out)
 

@@ -83,19 +83,22 @@ class Briefing:
         ), output
 
     def described(self, variables: Mapping[str, Variable]) -> dict[str, str]:
-        """Each in a few words; `df` only if it has new columns. A step's result has no name."""
+        """Each in a few words; `df` only if its columns changed. A step's result has no name."""
         if not self._settings.writes_code:
             return {}
         made = {n: self._in_words(v) for n, v in variables.items() if n not in ("df", "tables")}
         old = self._first.data.column_names
         columns = variables["df"].columns if "df" in variables else []
         new = [name for name in columns if not any(o.startswith(name.rstrip("…")) for o in old)]
-        if new and not self._settings.private:
-            made["df"] = f"with the new columns {_listed(new)}"
-        return made
+        notes = [f"with the new columns {_listed(new)}"] * bool(new and not self._settings.private)
+        if altered := _altered(variables):
+            notes.append(f"with changed values in {_listed(altered)}")
+        return made | ({"df": ", ".join(notes)} if notes else {})
 
     def changes(self, variables: Mapping[str, Variable], code: str) -> list[str]:
-        """For the user, whose question may well be about the whole table."""
+        """For the user, whose question may well be about the table as it was read."""
+        if altered := [name for name in _altered(variables) if name in code]:
+            return [f"This answer uses {_listed(altered)} as earlier code changed it, not as read."]
         rows, first_use = self._rows_left(variables), re.search(r"(?m)^[^#\n]*\bdf\b", code)
         if rows is None or not first_use or _REBINDS_DF.match(code, first_use.start()):
             return []
@@ -118,6 +121,10 @@ class Briefing:
         labels = "the table's columns" if has_all else _listed(variable.columns)
         by = f", by {_listed(variable.index)}" * bool(variable.index)
         return f"{words}{f': {labels}' * bool(labels)}{by}"
+
+
+def _altered(variables: Mapping[str, Variable]) -> list[str]:
+    return variables["df"].altered if "df" in variables else []
 
 
 def _handle(table: str) -> str:

@@ -15,7 +15,7 @@ T = TypeVar("T")
 EARLIER_SHARE = 0.1
 """Of a question's tokens, what earlier questions may take up in each of its calls."""
 MIN_OUTPUT_CHARS = 200
-MAX_RECALLED_CHARS = 800
+MAX_FORGOTTEN_CHARS = 800
 """Of the words of questions that are left out: "from now on, only ..." still holds."""
 MAX_QUESTIONS = 16
 """Then the older half goes at once, so that a cached start of the prompt mostly stays valid."""
@@ -188,7 +188,7 @@ class History:
         gone = _older_half(self._earlier)
         del self._earlier[: len(gone)]
         asked = "".join([self._forgotten or "", *(f"\n{t[0].words}" for t in gone if t[0].words)])
-        self._forgotten = re.sub(r"\A[^\n]*", "", asked[-MAX_RECALLED_CHARS:])
+        self._forgotten = re.sub(r"\A[^\n]*", "", asked[-MAX_FORGOTTEN_CHARS:])
         return "earlier questions"
 
     def _drop_steps(self) -> str | None:

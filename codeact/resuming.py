@@ -13,7 +13,7 @@ from codeact.grounding import Entry, Ledger
 from codeact.history import History, room_for_earlier
 from codeact.kernel.kernel import Kernel
 from codeact.observations import Observations
-from codeact.replaying.inputs import find_inputs, same_data
+from codeact.replaying.inputs import find_inputs, outdated_questions, same_data
 from codeact.replaying.rerun import hold_back
 from codeact.review import Review
 from codeact.run.run import MAX_RECALLED_CHARS
@@ -23,7 +23,7 @@ from codeact.tables import Source
 from codeact.tools import RecordedTools
 
 _CHANGED = (
-    "The data has changed since this conversation was saved. Its variables were worked out anew, "
+    "The data has changed since this conversation began. Its variables were worked out anew, "
     "so earlier answers may no longer hold."
 )
 _DRAWN_ANEW = "Earlier cells ran again to resume, so their random samples are now others."
@@ -62,6 +62,7 @@ class Resumption:
         questions = self.run.questions
         tools, every = RecordedTools(calls_in(questions)), kernel.tables
         is_same = same_data(self.run, loaded, self.settings.reading)
+        outdated = outdated_questions(self.run) if is_same else len(questions)
         hold_back(kernel, questions)
         for at, (question, added) in enumerate(
             zip(questions, later_tables(questions), strict=True)
@@ -79,10 +80,10 @@ class Resumption:
                         "Resume it with the files that it had, or start a new one."
                     )
             ledger.pass_over(sum(isinstance(event, Cell) for event in question.events))
-            self._recall(question, ledger, kernel, history, briefing, is_same)
+            self._recall(question, ledger, kernel, history, briefing, at >= outdated)
             ledger.forget_old()
         await kernel.add_tables([name for name in every if name not in kernel.tables])
-        return [*self.warnings, *[_CHANGED] * (not is_same), *[_DRAWN_ANEW] * kernel.has_drawn]
+        return [*self.warnings, *[_CHANGED] * bool(outdated), *[_DRAWN_ANEW] * kernel.has_drawn]
 
     def _recall(
         self,

@@ -73,6 +73,6 @@ def export(
     run: str | os.PathLike[str], out: str | os.PathLike[str], *, force: bool = False
 ) -> Path:
     """Write a saved run, or "last", in the form that `out` ends in: .ipynb, .py, .md or .html."""
-    for doubt in export_run(run, Path(out), force):
+    for doubt in export_run(run, out := Path(out).expanduser(), force):
         warnings.warn(doubt, stacklevel=2)
     return Path(out)

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import tools
 import tracing
+import variables
 from host_tools import stand_in
 from packing import Packer
 from results import encode_answer, shortened
@@ -79,6 +80,7 @@ def prepare(namespace: dict[str, Any], sockets: Path) -> None:
             tables[name] = _frame(pa.ipc.open_file(pa.memory_map(path)).read_all())
         if is_first:
             namespace["df"] = next(iter(tables.values()))
+            variables.watch(namespace["df"])
         namespace["tables"] = tables
 
     namespace.update(pd=pd, np=np, _equip=equip, _load=load)

@@ -5,12 +5,21 @@ import types
 from collections.abc import Collection
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from results import shortened
 
 MAX_VARIABLES = 300
 MAX_LABELS = 12
 MAX_LABEL_CHARS = 40
+MAX_WATCHED_COLUMNS = 200
+
+_as_read: dict[Any, Any] = {}
+"""The first table's columns of numbers. They share its memory until a cell changes them."""
+
+
+def watch(table: pd.DataFrame) -> None:
+    _as_read.update(table.select_dtypes("number").iloc[:, :MAX_WATCHED_COLUMNS].items())
 
 
 def outline(namespace: dict[str, Any], hidden: Collection[str]) -> dict[str, dict[str, Any]]:
@@ -22,7 +31,25 @@ def outline(namespace: dict[str, Any], hidden: Collection[str]) -> dict[str, dic
             value = next(iter(namespace[name].values())) if name == "tables" else namespace[name]
             if name.isidentifier() and not isinstance(value, types.ModuleType):
                 found[name[:100]] = _outline(value, name == "df")
+                if name == "df":
+                    found[name]["altered"] = _altered(value)
     return found
+
+
+def _altered(frame: pd.DataFrame) -> list[str]:
+    """The columns whose numbers are now others, and not merely in another order."""
+
+    def differs(now: Any, was: Any) -> bool:
+        if len(now) != len(was) or now.ndim > 1 or now.dtype.kind not in "iuf":
+            return False
+        is_plain = isinstance(now.dtype, np.dtype) and now.dtype == was.dtype
+        if is_plain and np.may_share_memory(now.to_numpy(), was.to_numpy()):
+            return False
+        return bool(now.count() != was.count() or not np.isclose(now.sum(), was.sum(), 1e-9, 0))
+
+    known = _as_read.items() if isinstance(frame, pd.DataFrame) else ()
+    names = [name for name, was in known if name in frame and differs(frame[name], was)]
+    return [name[:MAX_LABEL_CHARS] for name in names[:MAX_LABELS]]
 
 
 def _outline(value: Any, from_the_end: bool) -> dict[str, Any]:

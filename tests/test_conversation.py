@@ -59,6 +59,19 @@ def test_both_sides_are_told_that_an_earlier_question_narrowed_df(start, model, 
         assert [analyst.ask("Really all?").warnings for _ in range(2)] == [[], []]
 
 
+def test_the_user_is_told_that_a_failed_question_changed_a_column(start, model, sales):
+    total = block("final_answer(df.paid.sum())")
+    with start(sales) as analyst:
+        model.says(block("df = df.sort_values('paid', ignore_index=True)"), total, total)
+        assert [analyst.ask("In all?").warnings for _ in range(2)] == [[], []]
+        model.says(block("df['paid'] *= 100"), refusal(401, "No such key"))
+        with pytest.raises(codeact.ModelError):
+            analyst.ask("In cents?")
+        model.says(total, block("final_answer(df.drink.nunique())"))
+        assert '"paid" as earlier code changed it' in analyst.ask("In all?").warnings[0]
+        assert analyst.ask("How many drinks?").warnings == []
+
+
 def test_tables_added_on_the_way_come_at_the_same_point_in_every_rerun(
     start, model, sales, costs, any_sandbox
 ):
@@ -131,6 +144,7 @@ def test_a_saved_conversation_goes_on_after_a_restart(start, model, sales, any_s
         model.says("1. count_rows: table = df\n2. final_answer: value = $1")
         assert analyst.ask("Of how many?").value == 5
         assert "Once more?" in (told := str(model.requests[-1])) and "<output>\\n3\\n" in told
+        assert "9.25" not in told
 
     sales.write_text("other,columns\n1,2\n")
     with pytest.raises(codeact.InputError, match="lacks the columns"):

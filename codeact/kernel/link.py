@@ -90,6 +90,8 @@ class Variable(BaseModel):
     index: _Texts = []
     columns: _Texts = []
     """The first few. After a pivot, these are values from the data."""
+    altered: _Texts = []
+    """Of `df`: the table's columns whose numbers a cell has changed."""
 
 
 class Result(BaseModel):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from codeact.errors import InputError
-from codeact.events import Loaded, TableRead
+from codeact.events import Loaded, Started, TableRead
 from codeact.reading import Reading
 from codeact.runs import SavedRun
 from codeact.tables import (
@@ -277,10 +277,24 @@ def _changes(old: TableRead, new: Table | None, label: str, by_position: bool) -
 
 
 def same_data(run: SavedRun, now: Loaded, reading: Reading) -> bool:
-    def hashes(loaded: Loaded) -> dict[str, str | None]:
-        files = {file.name: file.sha256 for file in loaded.files}
-        return {table.name: files.get(table.file or "", table.sha256) for table in loaded.tables}
-
-    before, after = hashes(run.loaded), hashes(now)
+    before, after = _hashes(run.loaded), _hashes(now)
     same = all(before.get(name) == digest for name, digest in after.items())
     return same and reading == run.settings.reading
+
+
+def outdated_questions(run: SavedRun) -> int:
+    """How many were asked before the data last changed, when the conversation was resumed."""
+    latest, asked, outdated = _hashes(run.loaded).items(), 0, 0
+    is_current = True
+    for event in run.events:
+        if isinstance(event, Loaded):
+            is_current = _hashes(event).items() <= latest
+        elif isinstance(event, Started):
+            asked += 1
+            outdated = outdated if is_current else asked
+    return outdated
+
+
+def _hashes(loaded: Loaded) -> dict[str, str | None]:
+    files = {file.name: file.sha256 for file in loaded.files}
+    return {table.name: files.get(table.file or "", table.sha256) for table in loaded.tables}

@@ -1,13 +1,11 @@
 """Saved runs: JSON lines, written as the run goes, so that a crash keeps what was done."""
 
-from codeact.runs.kept import KeptRun
 from codeact.runs.reading import SavedRun, read_run
 from codeact.runs.recipe import Question, Step, calls_in, later_tables, questions_in
 from codeact.runs.record import Record
 from codeact.runs.writing import RunWriter
 
 __all__ = [
-    "KeptRun",
     "Question",
     "Record",
     "RunWriter",

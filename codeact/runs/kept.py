@@ -4,7 +4,6 @@ import contextlib
 import os
 import tempfile
 import time
-from collections.abc import Iterable
 from pathlib import Path
 
 import platformdirs
@@ -20,39 +19,44 @@ KEPT_RUNS = 10
 class KeptRun:
     """Begins with the first reply or cell, so that a start that fails displaces no run."""
 
-    def __init__(self, settings: Settings, warn: Emit, earlier: Iterable[Event] = ()) -> None:
-        self._settings, self._warn = settings, warn
+    def __init__(self, settings: Settings, warn: Emit, journal: Path) -> None:
+        """The journal has each event before this does."""
+        self._settings, self._warn, self._journal = settings, warn, journal
         self._count = _count()
         self._path: Path | None = None
         self._write: RunWriter | None = None
-        self._early: list[Event] | None = [*earlier] if self._count else None
 
     def __call__(self, event: Event) -> None:
+        has_begun = self._path or isinstance(event, WORTH_KEEPING)
+        if has_begun and not isinstance(event, Fleeting):
+            self._keep(event)
+
+    def name(self) -> str | None:
+        """What to resume it by. Newer runs may have displaced it, and it is then written again."""
+        if self._path:
+            self._keep(None)
+        if not self._write:
+            return None
+        return "last" if _newest_first()[:1] == [self._path] else str(self._path)
+
+    def _keep(self, event: Event | None) -> None:
         try:
-            if self._early is not None and isinstance(event, WORTH_KEEPING):
-                early, self._early = self._early, None
-                self._begin(early)
-            elif self._early is not None and not isinstance(event, Fleeting):
-                self._early.append(event)
-            # Newer runs may have displaced this one, and its later half would be no run.
             if self._write and self._path and self._path.exists():
-                self._write(event)
+                if event:
+                    self._write(event)
+            elif self._count:
+                self._begin()
         except (OSError, InputError):
-            self._write = None
+            self._write, self._count = None, 0
             self._warn(Notice(f"This run cannot be kept in {_folder()}. Set XDG_STATE_HOME."))
 
-    @property
-    def is_newest(self) -> bool:
-        return bool(self._write) and _newest_first()[:1] == [self._path]
-
-    def _begin(self, early: list[Event]) -> None:
+    def _begin(self) -> None:
         _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         handle, name = tempfile.mkstemp(".jsonl", time.strftime("%Y-%m-%d-%H%M%S-"), _folder())
         os.close(handle)
         self._path = Path(name)
         self._write = RunWriter(name, self._settings)
-        for event in early:
-            self._write(event)
+        self._write.catch_up(self._journal)
         others = [path for path in _newest_first() if path != self._path]
         for old in others[self._count - 1 :]:
             old.unlink(missing_ok=True)

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from codeact.errors import InputError
 from codeact.events import Emit, Event
 from codeact.runs.kept import KeptRun
 from codeact.runs.reading import SavedRun
@@ -30,7 +31,8 @@ class Record:
         for event in events:
             self(event)
         if settings.keep:
-            self._kept = KeptRun(settings, warn, events)
+            self._kept = KeptRun(settings, warn, self.journal)
+        save = save and _checked(save)
         if save and earlier and Path(save).is_file() and earlier.path.samefile(save):
             self._saved, self.path = RunWriter(save, settings, earlier.size), Path(save)
         elif save and earlier:
@@ -46,11 +48,16 @@ class Record:
     @property
     def name(self) -> str | None:
         """What to resume it by."""
-        return (
-            str(self.path) if self.path else "last" if self._kept and self._kept.is_newest else None
-        )
+        return str(self.path) if self.path else self._kept.name() if self._kept else None
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        writer = RunWriter(path, self._settings)
+        writer = RunWriter(path := _checked(path), self._settings)
         writer.catch_up(self.journal)
-        self._saved, self.path = writer, Path(path)
+        self._saved, self.path = writer, path
+
+
+def _checked(given: str | os.PathLike[str]) -> Path:
+    path = Path(os.path.expanduser(given))  # noqa: PTH111
+    if path.suffix.lower() in (".ipynb", ".py", ".html", ".md"):
+        raise InputError(f"For {path.suffix}, use export. A saved run is a .jsonl file.")
+    return path

@@ -8,7 +8,7 @@ from scripted import block, refusal
 
 import codeact
 from codeact.events import Finished, Replied, Usage
-from codeact.runs import KeptRun, read_run
+from codeact.runs import Record, read_run
 from codeact.settings import Settings
 
 
@@ -69,14 +69,20 @@ def test_a_file_that_is_no_whole_run_is_refused(root, tmp_path, change, message)
 
 def test_the_newest_runs_are_kept_for_the_user_alone(tmp_path, monkeypatch):
     monkeypatch.setenv("CODEACT_KEEP_RUNS", "2")
+    records = []
     for number in range(4):
-        kept = KeptRun(Settings(), print)
+        (scratch := tmp_path / str(number)).mkdir()
+        records.append(kept := Record(scratch, Settings(), print, None, None))
         kept(Replied("", Usage()))
         kept(Finished("answered", f"run {number}"))
     paths = list((tmp_path / "state/codeact/runs").iterdir())
     texts = {json.loads(path.read_text().splitlines()[-1])["text"] for path in paths}
     assert len(texts) == 2 and "run 3" in texts
     assert {stat.S_IMODE(p.stat().st_mode) for p in (*paths, paths[0].parent)} == {0o600, 0o700}
+
+    records[0](Finished("answered", "and on"))  # it was displaced, and is still open
+    (text,) = (t for path in paths[0].parent.iterdir() if "and on" in (t := path.read_text()))
+    assert [json.loads(line)["text"] for line in text.splitlines()[2:]] == ["run 0", "and on"]
 
 
 def test_keeping_can_be_turned_off_and_never_fails_a_question(ask, model, tmp_path, monkeypatch):

@@ -57,7 +57,7 @@ def follow(sitting: Sitting, line: str) -> int:
     if found[2] and not command.arguments:
         raise InputError(f"/{name} takes nothing after it.")
     if not found[2] and command.arguments[:1] not in ("", "["):
-        raise InputError(f"Type /{name} {command.arguments}.")
+        raise InputError(f"Type: /{name} {command.arguments}")
     return command.run(sitting, found[2]) or ANSWERED
 
 
@@ -87,6 +87,8 @@ def _code(sitting: Sitting, number: str) -> None:
         raise InputError("No code has run yet. Ask a question first.")
     if number and not (number.isdecimal() and len(number) < 9 and int(number) in known):
         raise InputError(f"Question {number} has no code. The last that has is {known[-1]}.")
+    if not number and known[-1] != sitting.conversation.asked:
+        sitting.say(f"The last question has no code. This is from question {known[-1]}.", "dim")
     code = printable(sitting.code[int(number or known[-1])])
     with to_stdout():  # with no margin and no padding, so that it can be copied
         text = Syntax(code, "python", theme="ansi_dark").highlight(code)
@@ -122,8 +124,6 @@ def _usage(sitting: Sitting, _: str) -> None:
 def _save(sitting: Sitting, text: str) -> None:
     """Save the conversation, so far and from now on, for --resume"""
     path = _one_path(_words(text), "save")
-    if path.suffix.lower() in (".ipynb", ".py", ".html", ".md"):
-        raise InputError(f"For {path.suffix}, use /export. A saved conversation is a .jsonl file.")
     blocking(sitting.conversation.save(path))
     sitting.say(f"Saving to {path}. To go on later: codeact chat --resume {shlex.quote(str(path))}")
 
@@ -182,7 +182,7 @@ def _files_and_reading(words: list[str]) -> tuple[list[str], Reading]:
 
 def _one_path(words: list[str], command: str) -> Path:
     if not words or any(word.startswith("--") for word in words):
-        raise InputError(f"Type /{command} {COMMANDS[command].arguments}.")
+        raise InputError(f"Type: /{command} {COMMANDS[command].arguments}")
     return Path(" ".join(words)).expanduser()
 
 
