@@ -156,7 +156,10 @@ class Analyst:
         return self._conversation
 
     def close(self) -> None:
-        """End the sandbox and the model, and remove the copies of the tables."""
+        """End the sandbox and the model, and remove the copies of the tables.
+
+        A question that another thread is asking stops with a `SandboxError`.
+        """
         self._close()
 
     def __enter__(self) -> Self:

@@ -1,10 +1,11 @@
 """Questions about one set of tables, with one model, one warm kernel and one history."""
 
 import asyncio
+import contextlib
 import functools
 import os
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 from codeact.answer import Answer
 from codeact.briefing import Briefing
 from codeact.conclusion import conclude
-from codeact.errors import CodeactError, InputError, check_choice, one_line
+from codeact.errors import CodeactError, InputError, SandboxError, check_choice, one_line
 from codeact.events import (
     Called,
     Cell,
@@ -29,7 +30,7 @@ from codeact.exports import export_run
 from codeact.formats import FORMATS
 from codeact.grounding import Ledger
 from codeact.history import History, room_for_earlier
-from codeact.kernel.kernel import Kernel
+from codeact.kernel.kernel import CLOSED, Kernel
 from codeact.models.choose import model_for
 from codeact.models.model import Model
 from codeact.models.roles import RoleModels
@@ -42,7 +43,7 @@ from codeact.settings import Settings
 from codeact.strategies import Strategy, outcome_of
 from codeact.subject import Subject
 from codeact.tables import Source, Table
-from codeact.threads import in_thread
+from codeact.threads import TIDY_SECONDS, in_thread
 from codeact.tools import TOOL_SETS, HostTools
 
 _OfTheRecipe = Loaded | Started | Cell | Called | Reused | Finished
@@ -89,6 +90,8 @@ class Conversation:
         self._ledger = Ledger(self.tables, subject.meanings)
         self._history = History(self._briefing.system)
         self._turn = asyncio.Lock()
+        self._at_work: asyncio.Task[object] | None = None
+        self._is_closed = False
         self._kernel: Kernel | None = None
         self._model, self._is_trial = model, model is not None
         self._roles = RoleModels(settings)
@@ -154,7 +157,7 @@ class Conversation:
 
     async def start(self) -> list[str]:
         """Ahead of the first question, which else does it. Returns what resuming has changed."""
-        async with self._turn:
+        async with self._in_turn():
             await self._start_kernel(self._emit)
             await self._start_model(self._emit)
             return self._doubts
@@ -170,7 +173,7 @@ class Conversation:
     async def add(
         self, files: Sequence[Source], frames: Mapping[str, Any], reading: Reading
     ) -> list[Table]:
-        async with self._turn:
+        async with self._in_turn():
             if self.resumption:
                 await self._start_kernel(self._emit)
             known = len(self.tables)
@@ -184,13 +187,13 @@ class Conversation:
             return tables
 
     async def save(self, path: str | os.PathLike[str]) -> None:
-        async with self._turn:
+        async with self._in_turn():
             assert self.record
             self.record.save(path)
 
     async def export(self, out: Path, force: bool) -> list[str]:
         """Returns the warnings."""
-        async with self._turn:
+        async with self._in_turn():
             assert self.record
             if not self.asked and not self.resumption:
                 raise InputError("There is nothing to export yet. Ask a question first.")
@@ -198,12 +201,32 @@ class Conversation:
             return await in_thread(lambda: export_run(journal, out, force, frames))
 
     async def close(self) -> None:
-        parts = (self._kernel, self._roles, None if self._is_trial else self._model)
+        """Work under way is stopped first: it may hold other kernels, and it records its end."""
+        self._is_closed = True
         try:
+            if self._at_work:
+                self._at_work.cancel()
+                await asyncio.wait([self._at_work], timeout=TIDY_SECONDS)
+            parts = (self._kernel, self._roles, None if self._is_trial else self._model)
             await asyncio.gather(*(part.close() for part in parts if part))
         finally:
             if not self._is_trial:
                 self._workspace.close()
+
+    @contextlib.asynccontextmanager
+    async def _in_turn(self) -> AsyncIterator[None]:
+        async with self._turn:
+            if self._is_closed:
+                raise SandboxError(CLOSED)
+            self._at_work = asyncio.current_task()
+            try:
+                yield
+            except asyncio.CancelledError:
+                if self._is_closed:
+                    raise SandboxError(CLOSED) from None
+                raise
+            finally:
+                self._at_work = None
 
     def _brief(self) -> Briefing:
         subject = self._subject
@@ -223,7 +246,7 @@ class Conversation:
                 events.append(event)
             self._emit(event)
 
-        async with self._turn:
+        async with self._in_turn():
             began = time.monotonic()
             end = Finished("error", "Interrupted.", warnings=self._reading_warnings())
             try:

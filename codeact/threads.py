@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+TIDY_SECONDS = 10
+"""How long cancelled work is waited for."""
 _LOOP_THREAD = "codeact-loop"
 _TICK = 0.12
 _starting = threading.RLock()
@@ -58,7 +60,7 @@ def blocking(work: Coroutine[Any, Any, T], meanwhile: Callable[[], None] | None 
         return future.result()
     except BaseException:
         if future.cancel():
-            ended.wait(10)
+            ended.wait(TIDY_SECONDS)
         raise
 
 

@@ -26,7 +26,7 @@ _SPENT = {
     "memory": "The memory was used up.",
 }
 _HALF_DONE = "Variables that it had changed by then stay changed."
-_CLOSED = "The sandbox was closed while a question was running."
+CLOSED = "The sandbox was closed while a question was running."
 
 
 class Kernel:
@@ -181,7 +181,7 @@ class Kernel:
 
     async def _load(self, tables: Sequence[str]) -> None:
         if self._is_closed:
-            raise SandboxError(_CLOSED)
+            raise SandboxError(CLOSED)
         # Launched on the loop's own thread: bubblewrap dies with the thread that started it.
         self._link = Link(self.launcher.launch(self._staging.inputs, self._memory))
         self._given, self._variables = set(), {}
@@ -225,7 +225,7 @@ class Kernel:
         """The sandbox is stopped if the cell leaves it unfit for another."""
         link = self._link
         if link is None:
-            raise SandboxError(_CLOSED)
+            raise SandboxError(CLOSED)
         reply = link.run(code, tools)
         try:
             late = (await asyncio.wait([reply], timeout=seconds))[1]

@@ -9,7 +9,7 @@ import docker
 import psutil
 import pytest
 from processes import alive, eventually, launched
-from scripted import block
+from scripted import Stream, block
 
 import codeact
 from codeact.kernel.docker import LABEL, Docker
@@ -173,3 +173,23 @@ def test_closing_from_another_thread_starts_no_new_sandbox(watch, model, sales):
     with pytest.raises(codeact.SandboxError, match="closed"):
         analyst.ask("?")
     assert watch.is_clear()
+
+
+def test_closing_while_the_model_writes_ends_the_question_and_its_record(
+    ready, model, sales, tmp_path
+):
+    model.says(block("rows = len(df)"), Stream("Let me", finish=None, then="alive"))
+    analyst = codeact.Analyst(sales, progress=False, save=tmp_path / "run.jsonl")
+
+    def close():
+        eventually(lambda: len(model.requests) == 2)
+        analyst.close()
+
+    closer = threading.Thread(target=close)
+    closer.start()
+    with pytest.raises(codeact.SandboxError, match="closed"):
+        analyst.ask("?")
+    closer.join()
+    last = json.loads((tmp_path / "run.jsonl").read_text().splitlines()[-1])
+    assert (last["event"], last["status"]) == ("Finished", "error")
+    assert len(model.requests) == 2 and not Watch(None, tmp_path / "cache").scratch()
