@@ -8,6 +8,7 @@ import pyarrow as pa
 from codeact import prompts
 from codeact.formats import FORMATS
 from codeact.grounding import Entry
+from codeact.guidance import Guide
 from codeact.kernel.link import Variable
 from codeact.periods import Period, find_periods
 from codeact.profile import Profile
@@ -32,7 +33,9 @@ class Briefing:
         meanings: str,
         settings: Settings,
         tools: HostTools,
+        is_guided: bool = False,
     ) -> None:
+        self.guide = Guide(tables, settings.private) if is_guided else None
         self._first, self._profile, self._settings = next(iter(tables), _NONE), profile, settings
         self._dated = next((table for table in tables if table.last_dates), self._first)
         self.toolbox = Toolbox(settings.tools, [*tools.tools.values()], [t.name for t in tables])
@@ -40,6 +43,7 @@ class Briefing:
         self.system = prompts.render(
             "system",
             code=settings.writes_code,
+            guided=is_guided,
             own=self.toolbox.own,
             instructions=self.format.instructions(),
             profile=profile.text,

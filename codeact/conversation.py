@@ -60,6 +60,8 @@ _WAS_REDRAWN = (
 def check_names(settings: Settings, strategies: Sequence[Strategy]) -> None:
     check_choice("plan format", settings.plan_format, FORMATS)
     check_choice("tool set", settings.tools, TOOL_SETS)
+    if settings.guide and not settings.writes_code:
+        raise InputError("--guide helps code alone, so leave out --plan-format, or leave it out.")
     if all(strategy.roles is not None for strategy in strategies):
         known = sorted({role for strategy in strategies for role in strategy.roles or ()})
         if settings.roles and not known:
@@ -87,6 +89,8 @@ class Conversation:
         self._tools = tools.kept_private() if settings.private else tools
         self.settings, self._strategy, self._confirm = settings, strategy, confirm
         self._listeners = list(listeners)
+        self._is_guided = False
+        """Known once the model is."""
         self._briefing = self._brief()
         self._ledger = Ledger(self.tables, subject.meanings)
         self._history = History(self._briefing.system)
@@ -189,8 +193,7 @@ class Conversation:
                 await self._start_kernel(self._emit)
             known = len(self.tables)
             tables = await self._subject.add(files, frames, reading, self._kernel)
-            self._briefing = self._brief()
-            self._history.rebrief(self._briefing.system)
+            self._rebrief()
             self._ledger.use(self.tables)
             if self.asked:
                 self._added += [table.name for table in self.tables[known:]]
@@ -240,8 +243,12 @@ class Conversation:
                 self._at_work = None
 
     def _brief(self) -> Briefing:
-        subject = self._subject
-        return Briefing(self.tables, subject.profile, subject.meanings, self.settings, self._tools)
+        about = self.tables, self._subject.profile, self._subject.meanings
+        return Briefing(*about, self.settings, self._tools, self._is_guided)
+
+    def _rebrief(self) -> None:
+        self._briefing = self._brief()
+        self._history.rebrief(self._briefing.system)
 
     def _emit(self, event: Event) -> None:
         if self.settings.verify and isinstance(event, _OfTheRecipe):
@@ -306,6 +313,9 @@ class Conversation:
         model = await self._find_model()
         await model.start(emit)
         await self._roles.start(model, emit)
+        if self.settings.guides(model.host) and not self._is_guided:
+            self._is_guided = True
+            self._rebrief()
         return model
 
     async def _find_model(self) -> Model:
@@ -368,6 +378,11 @@ class Conversation:
         run = await self._begin(question, await self._start_model(emit), False, emit)
         inquiry, briefing, before = run.inquiry, self._briefing, kernel.variables
         self._history.variables = briefing.described(before)
+        if guide := briefing.guide:
+            is_first = self.asked == 1
+            inquiry.lesson = await in_thread(
+                lambda: guide.lesson(question, inquiry.periods, is_first)
+            )
         text = briefing.question(question, before, self._added)
         if left_out := self._history.begin(text, question, room_for_earlier(settings.max_tokens)):
             emit(Notice(f"To stay within --max-tokens, the model goes on without {left_out}."))
@@ -387,7 +402,9 @@ class Conversation:
         was_redrawn, branch.kernel.was_redrawn = _WAS_REDRAWN * branch.kernel.was_redrawn, False
         troubles = filter(None, (inquiry.shortfall, was_reset, was_redrawn, *inquiry.warnings))
         changes = briefing.changes(before, "\n".join(c.code for c in cells if not c.result.error))
-        warnings = (*self._doubts, *troubles, *changes, *end.warnings, *undelivered)
+        guesses = inquiry.lesson.guesses(outcome.code) if inquiry.lesson and outcome.code else []
+        doubts = dict.fromkeys([*end.warnings, *(slip.text for slip in outcome.slips), *guesses])
+        warnings = (*self._doubts, *troubles, *changes, *doubts, *undelivered)
         self._added, self._doubts = [], []
         warnings = (*self._reading_warnings(), *warnings)
         return replace(end, warnings=warnings, files=tuple(map(str, files)))

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 
 from codeact import checks
 from codeact.checks import Doubt
+from codeact.checks.results import hollow
 from codeact.events import Status
 from codeact.grounding import Audit, Entry, Ledger, Verdict
 from codeact.grounding.audit import MARK
 from codeact.grounding.references import dangling
+from codeact.guidance import Lesson
 from codeact.periods import Period
 from codeact.tables import listed
-from codeact.values import Value
+from codeact.values import Value, to_json
 
 MAX_OBJECTIONS = 2
 """How often an ungrounded answer is sent back."""
@@ -26,18 +28,24 @@ class Outcome:
     value: Value = None
     verdict: Verdict | None = None
     doubts: tuple[Doubt, ...] = ()
+    slips: tuple[Doubt, ...] = ()
+    """Those of the doubts that show the answer to be of something else than was asked."""
+    code: str = ""
+    """The cells that it rests on."""
 
 
 class Review:
-    def __init__(self, ledger: Ledger, periods: Sequence[Period], private: bool) -> None:
-        self.ledger, self._periods, self._private = ledger, periods, private
+    def __init__(
+        self, ledger: Ledger, periods: Sequence[Period], private: bool, lesson: Lesson | None = None
+    ) -> None:
+        self.ledger, self._periods, self._private, self._lesson = ledger, periods, private, lesson
         self._audit = Audit(ledger, periods, private)
         self._told: set[str] = set()
         self._objections = 0
 
     def fork(self, ledger: Ledger) -> "Review":
         """For a copy of the messages, in which the model has been told the same."""
-        other = Review(ledger, self._periods, self._private)
+        other = Review(ledger, self._periods, self._private, self._lesson)
         other._told, other._objections = {*self._told}, self._objections
         return other
 
@@ -59,7 +67,17 @@ class Review:
         if entry and not self.ledger.is_repeatable(entry):
             doubts.append(Doubt(_LEFT_OVER, None))
         status: Status = "ungrounded" if verdict.problem else "answered"
-        return Outcome(status, verdict.text or "(no text)", value, verdict, tuple(doubts))
+        outcome = Outcome(status, verdict.text or "(no text)", value, verdict, tuple(doubts))
+        return self._held_to(self._lesson, outcome, verdict) if self._lesson else outcome
+
+    def _held_to(self, lesson: Lesson, outcome: Outcome, verdict: Verdict) -> Outcome:
+        positions = sorted({position for position, _ in verdict.lineage.places})
+        code = "\n".join(self.ledger.entries[position].code for position in positions)
+        value = outcome.text if outcome.value is None else to_json(outcome.value, 1)
+        slips = [Doubt(text, text) for text in lesson.slips(code, value)]
+        slips += hollow(outcome.value) if outcome.value is not None else ()
+        doubts = tuple(dict.fromkeys([*outcome.doubts, *slips]))
+        return replace(outcome, doubts=doubts, slips=tuple(slips), code=code)
 
     def with_references_checked(self, outcome: Outcome) -> Outcome:
         """Not in a replay, whose cells have other numbers."""

@@ -28,6 +28,8 @@ class Settings:
     timeout: float = 60
     memory: str = "4g"
     private: bool = False
+    guide: bool | None = None
+    """None leaves it to the model: the embedded one is guided."""
     verify: bool = False
     keep: bool = True
     reading: Reading = field(default_factory=Reading)
@@ -83,6 +85,10 @@ class Settings:
     @property
     def writes_code(self) -> bool:
         return self.plan_format == "code"
+
+    def guides(self, host: str | None) -> bool:
+        """Whether a model that runs there gets guidance."""
+        return self.writes_code and (host is None if self.guide is None else self.guide)
 
     @property
     def memory_bytes(self) -> int:

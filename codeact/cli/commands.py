@@ -31,7 +31,7 @@ _SANDBOX = (o.SANDBOX, o.IMAGE, o.PACKAGE)
 _READING = (*o.READING, o.RAW, o.DESCRIBE)
 _SHARED = {
     "Model": (o.MODEL, o.BASE_URL, o.ROLE, o.PRIVATE),
-    "Method": (o.STRATEGY, o.PLAN_FORMAT, *_LIMITS),
+    "Method": (o.STRATEGY, o.PLAN_FORMAT, o.GUIDE, *_LIMITS),
     "Sandbox": (*_SANDBOX, o.TIMEOUT, o.MEMORY),
     "Reading the files": _READING,
 }
@@ -284,7 +284,7 @@ _COMPARE = Command(
         ),
         **_SHARED,
         "Model": (o.BASE_URL, o.ROLE, o.PRIVATE),
-        "Method": _LIMITS,
+        "Method": (o.GUIDE, *_LIMITS),
     },
     {
         "All four plan formats, on ten of the sample questions": "codeact compare --limit 10",

@@ -38,6 +38,12 @@ def plan_from(given: Given, settings: Settings, repeats: int) -> Plan:
     with stdout_kept_clear():
         own = HostTools(given["tool"] or [], given["search"])
         strategies = {name: Strategy(name) for name in names}
+    if formats != ["code"]:  # only code can be guided, and all formats must get the same help
+        if settings.guide:
+            raise InputError(
+                "--guide helps code alone, so add --plan-format code, or leave it out."
+            )
+        settings = replace(settings, guide=False)
     settings = replace(settings, plan_format=Settings.plan_format, strategy=Settings.strategy)
     return Plan(asked, formats, strategies, [*models] or [None], repeats, settings, own)
 

@@ -57,6 +57,9 @@ STRATEGY = Option(
     default=Settings.strategy,
     offer=STRATEGIES,
 )
+GUIDE = switch(
+    "--guide", "Help a small model with examples and checks. On for the embedded model.", True
+)
 PLAN_FORMAT = Option(
     "--plan-format",
     "NAME",

@@ -85,7 +85,8 @@ class Plan:
     @property
     def fingerprint(self) -> str:
         tasks = [(question.question, question.files, *rest) for question, *rest in self.tasks()]
-        return fingerprint(tasks, self.models, self.settings.tools, self.conditions)
+        guide = self.settings.guide
+        return fingerprint(tasks, self.models, self.settings.tools, self.conditions, guide)
 
 
 @dataclass
@@ -153,7 +154,9 @@ class Contest:
                     trial, is_old = await self._try(question, entrant, repeat, model, subject)
                     if trial.is_done and question.is_scored:
                         right = await in_thread(partial(scorer.is_right, question, trial.end))
-                        trial = replace(trial, right=right)
+                        read = {w for table in subject.workspace.tables for w in table.warnings}
+                        is_warned = not read.issuperset(trial.end.warnings)
+                        trial = replace(trial, right=right, is_warned=is_warned)
             except CodeactError as error:
                 self.errors.append(error)
                 trial, is_old = (
@@ -190,6 +193,7 @@ class Contest:
         asked = [question.id, question.question, astuple(entrant), repeat, server, tool_set]
         asked += filter(None, [self.plan.strategies[entrant.strategy].source])
         asked += [model.name] * (model.name != entrant.model)
+        asked += ["guided"] * settings.guides(model.host)
         key = fingerprint(asked, tables, self.plan.conditions)
         return self.folder.run(question.id, entrant.plan_format, key)
 

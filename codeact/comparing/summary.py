@@ -54,7 +54,7 @@ def summarise(
     in_order = sorted(
         trials, key=lambda t: (places[t.question.id], entrants.index(t.entrant), t.repeat)
     )
-    limits = ("tools", "max_steps", "max_tokens", "timeout", "memory", "private")
+    limits = ("tools", "max_steps", "max_tokens", "timeout", "memory", "private", "guide")
     return {
         "format": FORMAT,
         "version": VERSION,
@@ -89,6 +89,7 @@ def _figures(trials: Sequence[Trial], prices: Prices) -> Figures:
         "questions": len(shares),
         "right": sum(trial.right is True for trial in trials),
         "scored": sum(trial.right is not None for trial in trials),
+        "wrong_unwarned": sum(trial.misleads for trial in trials),
         "unavailable": len(trials) - len(done),
         "failures": {cause: sum(trial.cause == cause for trial in trials) for cause in CAUSES},
         **{
@@ -122,6 +123,7 @@ def _trial(trial: Trial, prices: Prices) -> Figures:
         "repeat": trial.repeat,
         "right": trial.right,
         "cause": trial.cause,
+        "warned": trial.is_warned,
         "status": trial.end.status,
         "question": trial.question.question,
         "expected": trial.question.answer,

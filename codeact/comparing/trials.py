@@ -46,6 +46,8 @@ class Trial:
     is_estimated: bool = False
     """Whether the endpoint left out any count, which is then taken from the text's length."""
     run: str | None = None
+    is_warned: bool = False
+    """Of its answer. A doubt in reading the files goes with all answers alike."""
 
     @classmethod
     def of(
@@ -70,6 +72,10 @@ class Trial:
     @property
     def is_done(self) -> bool:
         return self.end.status != "error"
+
+    @property
+    def misleads(self) -> bool:
+        return self.right is False and self.end.status == "answered" and not self.is_warned
 
     @property
     def calls(self) -> int:

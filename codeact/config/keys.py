@@ -129,6 +129,7 @@ KEYS: dict[str, Callable[[str, Any], Any]] = {
     "plan-format": _choice(choices.PLAN_FORMATS),
     "tools": _choice(choices.TOOL_SETS),
     "strategy": _strategy,
+    "guide": _switch,
     "max-steps": _count,
     "max-tokens": _count,
     "sandbox": _choice(choices.SANDBOXES),

@@ -36,6 +36,8 @@ def in_effect(given: Mapping[str, Any], config: Config) -> InEffect:
     # A default that does not fit what was asked for steps aside, where a flag would be an error.
     if origins.get("image") == FILE and values.get("sandbox") in ("bubblewrap", "none"):
         del values["image"], origins["image"]
+    if origins.get("guide") == FILE and values.get("plan_format", "code") != "code":
+        del values["guide"], origins["guide"]
     roles = given.get("roles") or {}
     if "roles" in config.values and isinstance(roles, Mapping):
         values["roles"] = {**_fitting_roles(values.get("strategy", ""), config), **roles}

@@ -1,13 +1,12 @@
 """Plans written as Python between execute tags."""
 
-import ast
 import re
-import warnings
 from dataclasses import dataclass
 
 from codeact import prompts
 from codeact.actions import Action, Code, Draft, Prose, Unusable
 from codeact.formats import reasoning
+from codeact.syntax import parsed
 
 _OPEN = r"""<execute(?:_python)?(?: \w{1,20}=["']\w{0,20}["']){0,3}\s{0,9}>"""
 _CLOSE = r"</execute(?:_python)?\s{0,9}>"
@@ -166,9 +165,4 @@ def _dedented(code: str) -> str:
 
 
 def _is_python(code: str) -> bool:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(re.sub(r"(?m)^[%!].*", "", code))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True
+    return parsed(re.sub(r"(?m)^[%!].*", "", code)) is not None

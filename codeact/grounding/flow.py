@@ -8,7 +8,6 @@ import ast
 import contextlib
 import copy
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -25,6 +24,7 @@ from codeact.grounding.lineage import (
     Variable,
     joined,
 )
+from codeact.syntax import parsed
 from codeact.tools import BUILT_IN
 
 MAX_STEPS = 200_000
@@ -59,11 +59,7 @@ def parse(code: str) -> ast.Module | None:
     plain = re.sub(r"(?m)^([ \t]*)%time[ \t]+", r"\1", code)
     plain = re.sub(r"(?m)^([ \t]*)(?:![^=]|%[a-z]).*", r"\1get_ipython()", plain)
     plain = re.sub(r"\A%%(time|capture)\b.*", "", plain)
-    for source in (code, plain):
-        unreadable = contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError)
-        with warnings.catch_warnings(action="ignore"), unreadable:
-            return ast.parse(source)
-    return None
+    return parsed(code) or parsed(plain)
 
 
 class Flow(Expressions):

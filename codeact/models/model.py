@@ -25,6 +25,8 @@ class Request:
     """Of the JSON that is wanted. A model may ignore it, so the messages describe it too."""
     variant: int = 0
     """Above 0, the reply should differ from the likeliest one, and from other variants."""
+    opening: str = ""
+    """How the reply is to begin. A model may ignore it, so the messages show it too."""
 
 
 class Model(Protocol):

@@ -25,7 +25,11 @@ def render(name: str, **values: object) -> str:
 
 def words(strategy: str, name: str, **values: object) -> str:
     """A strategy's prompts are the macros of one file."""
-    macros = _templates().get_template(f"strategies/{strategy}.j2").module
+    return macro(f"strategies/{strategy}", name, **values)
+
+
+def macro(file: str, name: str, /, **values: object) -> str:
+    macros = _templates().get_template(f"{file}.j2").module
     return str(getattr(macros, name)(**values)).strip()
 
 

@@ -48,7 +48,7 @@ def settings_for(**given: Any) -> Settings:
     """The settings file's strategy, format and limits are for one question, and do not apply."""
     limits = {"max_steps": REPORT_STEPS, "max_tokens": REPORT_TOKENS}
     limits = {name: usual for name, usual in limits.items() if given.get(name) is None}
-    fixed = {"strategy": REPORT, "plan_format": "code", "verify": False}
+    fixed = {"strategy": REPORT, "plan_format": "code", "verify": False, "guide": False}
     settings = Settings.chosen(**{**given, **limits, **fixed})
     for role in settings.roles:
         check_choice("role", role, REPORT_ROLES)

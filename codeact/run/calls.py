@@ -1,12 +1,12 @@
 """One call of a model: within the budget, and within the model's context."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from codeact.actions import Draft
-from codeact.events import Drafted, Event, Notice, Prompted, Replied
+from codeact.events import Drafted, Event, Message, Notice, Prompted, Replied
 from codeact.history import History
 from codeact.models.model import ContextFull, Model, Request
 from codeact.models.reply import Reply, estimate_tokens, read_reply
@@ -20,6 +20,8 @@ class Caller:
     model: Model
     span: int
     history: History
+    examples: Sequence[Message] = ()
+    opening: str = ""
 
     async def call(
         self,
@@ -33,8 +35,8 @@ class Caller:
         left_out = self.history.fit()
         while True:
             self.tell_left_out(left_out)
-            messages = self.history.messages()
-            request = Request(messages, schema, variant)
+            messages = self.history.messages(self.examples)
+            request = Request(messages, schema, variant, self.opening)
             bill = budget.take(estimate_tokens(messages), last_fault)
             self._emit(Prompted(messages, self.span))
             try:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from codeact.events import Emit
 from codeact.formats import Format
+from codeact.guidance import Lesson
 from codeact.models.model import Model
 from codeact.observations import Observations
 from codeact.periods import Period
@@ -34,6 +35,8 @@ class Inquiry:
     tools: HostTools
     listener: Emit
     confirm: Confirm | None
+    lesson: Lesson | None = None
+    """If the model is guided."""
     began: float = field(default_factory=time.monotonic)
     branches: list[Branch] = field(default_factory=list)
     """All that may have a sandbox."""

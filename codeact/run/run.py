@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, Self, TypeVar, overload
 
 from codeact import prompts
-from codeact.actions import Action, Draft, Plan, Steps, Unusable
-from codeact.events import Closed, Doubted, Noted, Notice, Opened, Refused
+from codeact.actions import Action, Code, Draft, Plan, Steps, Unusable
+from codeact.events import Closed, Doubted, Message, Noted, Notice, Opened, Refused
 from codeact.grounding import Entry
+from codeact.guidance import OPENING, Lesson
 from codeact.history import History
 from codeact.models.reply import Reply
 from codeact.observations import Told
@@ -21,7 +22,7 @@ from codeact.run.branch import Branch, Done
 from codeact.run.budget import LimitReached
 from codeact.run.calls import Caller
 from codeact.run.cells import Cells
-from codeact.run.decisions import decide
+from codeact.run.decisions import as_words, decide, spoken
 from codeact.run.inquiry import Inquiry
 from codeact.tools import BadStep, cells_for, step_of
 
@@ -54,6 +55,8 @@ class Run:
         """Its own, and those of the runs under it that work on the same thing."""
         self.is_whole = True
         """Whether its answers are answers to its parent's question."""
+        self.takes_objections = True
+        """Whether a doubted answer goes back to its model."""
         self._desk = _Desk(branch)
         self._parent: Run | None = None
         self._opening: Opened | None = None
@@ -134,8 +137,21 @@ class Run:
     def review(self) -> Review:
         ledger, inquiry = self.branch.ledger, self.inquiry
         if not self._review or self._review.ledger is not ledger:
-            self._review = Review(ledger, inquiry.periods, inquiry.settings.private)
+            self._review = Review(ledger, inquiry.periods, inquiry.settings.private, self.lesson)
         return self._review
+
+    @property
+    def lesson(self) -> Lesson | None:
+        """It is about the whole question, and for the main model."""
+        is_meant = self.is_whole and (not self._parent or self._parent.lesson)
+        return self.inquiry.lesson if is_meant and self.model is self.inquiry.model else None
+
+    async def complete(self, examples: Sequence[Message], prompt: str) -> str:
+        """The next of some short exchanges. It shares only the system message with the others."""
+        history = History(self.history.system)
+        history.add("user", prompt)
+        caller = Caller(self.inquiry, self.model, self.span, history, examples)
+        return spoken((await caller.call(as_words)).text)
 
     def aside(self, question: str, history: History, periods: Sequence[Period]) -> "Run":
         """A fork with a question of its own, which `history` puts to the model."""
@@ -198,8 +214,11 @@ class Run:
             if last := max(numbers, default=0):
                 self.say(f"Number your steps from {last + 1}, so that earlier results stay.")
         self._is_newcomer = False
+        caller = self._caller
+        if self.lesson and not draft:
+            caller = replace(caller, examples=self.lesson.shown(), opening=OPENING)
         draft = draft or self.plan_format.draft
-        return await self._caller.call(draft, self._fault, variant=self.variant)
+        return await caller.call(draft, self._fault, variant=self.variant)
 
     async def plan(self, reply: Reply | None = None) -> Action:
         reply = reply or await self.reply()
@@ -207,6 +226,11 @@ class Run:
         if isinstance(action, Unusable) and reply.finish == "content_filter":
             action = Unusable("The endpoint's content filter cut the reply, so nothing ran.")
         self._fault = ""
+        if isinstance(action, Code) and self.lesson:
+            code, done = self.lesson.mend(action.code)
+            action = replace(action, code=code)
+            if done:
+                self.inquiry.emit(Notice(f"The code was mended: {'; '.join(done)}."))
         if isinstance(action, Plan):
             written = f"{action.preface}\n{action.text}".lstrip()
             self.history.add("assistant", written, action.preface)
@@ -309,7 +333,7 @@ class Run:
     def _accepted(self, attempt: Attempt) -> Attempt | None:
         """None if the answer goes back to the model."""
         objections, done = self.review.objections(attempt.outcome), self.work[-1]
-        if not objections or self.inquiry.budget.calls_left <= 0:
+        if not objections or not self.takes_objections or self.inquiry.budget.calls_left <= 0:
             return attempt
         self.inquiry.emit(Doubted(tuple(doubt.text for doubt in objections), True, self.span))
         checks, shown = self.review.for_the_model(objections), done.answer * bool(done.cells)

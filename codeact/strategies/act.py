@@ -1,6 +1,7 @@
 """One action, its observation, the next."""
 
 from codeact.run import Attempt, LimitReached, OutOfBudget, Run, Stopped, best
+from codeact.strategies.guided import guided
 
 MIN_TURNS = 3
 SHARE = 5
@@ -11,6 +12,8 @@ async def act(run: Run) -> Attempt | None:
     """Until there is an answer, or a limit ends it."""
     if run.span:
         return await turn(run)
+    if run.lesson and (attempt := await guided(run, run.lesson)):
+        return attempt
     while (attempt := await run.step()) is None:
         pass
     return attempt

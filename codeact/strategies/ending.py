@@ -2,7 +2,9 @@
 
 from codeact.review import Outcome
 from codeact.run import Attempt, LimitReached, Run, Stopped, best
+from codeact.strategies.guided import link_words
 from codeact.strategies.strategy import Strategy
+from codeact.strategies.tally import Split
 
 # Such a question stays in the history, as its cells may have changed the tables.
 _UNANSWERED = "That question was left unanswered. A block with no output did not finish."
@@ -30,10 +32,12 @@ async def outcome_of(strategy: Strategy, run: Run) -> Outcome:
 
 async def _answer(strategy: Strategy, run: Run) -> Attempt | None:
     try:
+        if run.lesson:
+            await link_words(run, run.lesson)
         return await strategy(run)
     except LimitReached as limit:
         run.inquiry.limit = limit
-    if isinstance(run.inquiry.limit, Stopped) or not (attempt := best(run.attempts)):
+    if isinstance(run.inquiry.limit, Stopped | Split) or not (attempt := best(run.attempts)):
         return None
     await run.take_up(attempt)
     return attempt

@@ -2,12 +2,12 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from codeact.actions import Plan, Step, Steps
+from codeact.syntax import parsed
 from codeact.tools import BadStep, Toolbox, cells_for, step_of
 from codeact.tools.binding import MAX_STEPS
 
@@ -106,7 +106,7 @@ def tasks_in(plan: Plan, toolbox: Toolbox, made: Collection[str], is_whole: bool
 
 
 def _statements(code: str, toolbox: Toolbox, is_whole: bool) -> Iterator[Task]:
-    if (tree := _parsed(code)) is None:
+    if (tree := parsed(code)) is None:
         yield from [Task("plan", code, code)] * is_whole  # the kernel says what is wrong with it
         return
     nodes, lines, end = tree.body, code.split("\n"), 0
@@ -169,11 +169,3 @@ def _inputs(call: ast.AST) -> Iterator[str]:
             yield from _inputs(part)
         elif any(isinstance(inner, ast.Name) for inner in ast.walk(part)):
             yield ast.unparse(part)
-
-
-def _parsed(code: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None

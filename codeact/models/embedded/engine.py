@@ -75,14 +75,16 @@ class Engine:
         for message in messages:  # text from a table must not pass for the template's own marks
             message["content"] = message["content"].replace("<|", "< |")
         prompt = self._template(messages=messages).prompt
-        tokens = self._model.tokenize(prompt.encode(), add_bos=False, special=True)
+        is_thinking = prompt.rstrip().endswith("<think>")  # so the reply begins inside that
+        opening = "" if is_thinking else request["opening"]
+        tokens = self._model.tokenize(f"{prompt}{opening}".encode(), add_bos=False, special=True)
         if len(tokens) + REPLY_TOKENS > self._context:
             yield {"finish": "context"}
             return
         counts = {"prompt_tokens": len(tokens), "completion_tokens": 0}
-        if prompt.rstrip().endswith("<think>"):  # so the reply begins inside its reasoning
-            schema = None
-            yield {"text": "<think>", **counts}
+        schema = None if is_thinking else schema
+        if is_thinking or opening:
+            yield {"text": opening or "<think>", **counts}
         self._model.set_seed(len(tokens) + variant * CONTEXT_TOKENS)
         said = [message["content"] for message in messages if message["role"] == "assistant"]
         is_varied = variant or (said and said[-1] in said[:-1])

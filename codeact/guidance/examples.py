@@ -1,0 +1,95 @@
+"""Worked examples about the table at hand, the likest to a question first."""
+
+import functools
+import re
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from codeact import prompts
+from codeact.guidance.columns import literal
+from codeact.guidance.links import Links
+from codeact.guidance.slots import Slots
+
+# The cues that say what kind of answer is wanted count for most, and those that qualify for least.
+_WEIGHTS: dict[str, float] = {"whether": 6, "chart": 6, "count": 3, "several": 3, "nth": 3, "threshold": 3}
+_WEIGHTS |= {"share": 3, "growth": 3, "closest": 3, "range": 3, "columns": 3, "correlation": 3}
+_WEIGHTS |= {"filter": 0.5, "named": 0.5, "pair": 1, "other": 0.5, "one-row": 1, "daily": 0.5}
+_WEIGHTS |= {"any": 0.5, "absent": 1, "first": 1, "last": 1, "times": 1, "typical": 1}
+USUAL = 2
+# That an example lacks these says nothing against it.
+_INCIDENTAL = {
+    "filter",
+    "named",
+    "pair",
+    "one-row",
+    "daily",
+    "absent",
+    "any",
+    "typical",
+    "other",
+    "of-rows",
+}
+
+
+@dataclass(frozen=True)
+class Example:
+    question: str
+    code: str
+    misfit: float
+    """How much of the question it leaves out, or adds to it."""
+
+
+@dataclass(frozen=True)
+class _Template:
+    kind: str
+    cues: str
+    ask: str
+    code: str
+    before: list[str] = field(default_factory=list)
+
+    def likeness(self, cues: set[str]) -> tuple[float, float]:
+        """What it shares with a question of these cues, and what sets them apart."""
+        shared = apart = 0.0
+        known = set(re.findall(r"[\w-]+", self.cues))
+        for needed in (part.split("|") for part in self.cues.split() if not part.endswith("?")):
+            weight = _WEIGHTS.get(needed[0], USUAL)
+            if cues.intersection(needed):
+                shared += weight
+            else:
+                apart += max(weight, USUAL)
+        return shared, apart + sum(_WEIGHTS.get(c, USUAL) for c in cues - known - _INCIDENTAL)
+
+
+@functools.cache
+def _templates() -> list[_Template]:
+    text = Path(prompts.__file__).with_name("examples.toml").read_text(encoding="utf-8")
+    return [_Template(kind, **parts) for kind, parts in tomllib.loads(text).items()]
+
+
+def examples_for(cues: set[str], slots: Slots, count: int) -> list[Example]:
+    scored = [(*template.likeness(cues), template) for template in _templates()]
+    examples = []
+    for _, apart, template in sorted(scored, key=lambda one: one[1] - one[0] / 2):
+        code = "\n".join([*template.before, f"final_answer({template.code})"])
+        wanted = set(re.findall(r"\{(\w+)\}", template.ask + code))
+        lines, filled = slots.filled(wanted)
+        if wanted <= filled.keys():
+            code = "\n".join([*lines, code.format_map(filled)])
+            examples.append(Example(template.ask.format_map(filled), code, apart))
+        if len(examples) == count:
+            break
+    return examples
+
+
+def refusal(links: Links, lacking: str | None) -> Example:
+    """Of a question like this one, about something else that the table does not hold."""
+    for condition in (one for one in links.conditions if one.is_outside and not lacking):
+        first, last = condition.column.days or ("", "")
+        reason = f"The data runs from {first} to {last}, so it has nothing for {condition.said}."
+        return Example(
+            f"What happened in {condition.said}?", f"cannot_answer({literal(reason)})", 0
+        )
+    word = next(word for word in ("colour", "flavour") if word not in links.sentence.text)
+    asked = links.sentence.text.replace(lacking or word, word)
+    return Example(asked, f'cannot_answer("No column holds the {word}.")', 0)

@@ -1,0 +1,169 @@
+"""All that a question's words point to in the tables."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from codeact.guidance import conditions, times
+from codeact.guidance.columns import Column
+from codeact.guidance.conditions import SUMMED, Condition, Threshold
+from codeact.guidance.english import ROWS, SCALES, is_common, stem
+from codeact.guidance.mentions import SHORTENED, SYNONYM, Mention, find_mentions
+from codeact.guidance.sentence import Sentence
+from codeact.periods import Period
+
+YES_OR_NO = re.compile(
+    r"(?i)^(?:(?!what|which|how|who)[^?]*?[,.:;] )?\W*(?:is|are|was|were|do|does|did|has|have|had|would|will|should"
+    r"|can(?! you| i))\b(?![^?]*\b(?:what|how many)\b)|\b(?:true or false|yes or no)\b"
+)
+COMPARES = re.compile(
+    r"(?i)\b(?:gr[eo]w\w*|increase\w*|decrease\w*|change[ds]?|r[io]se|f[ae]ll|drop(?:ped)?"
+    r"|difference|compare[ds]?|versus|vs|ratio of|than(?! \W?\d))\b"
+)
+_OF_GROUPS = re.compile(r"(?i)^\W*(?:which|list|name|how many)\b")
+
+
+@dataclass(frozen=True)
+class Links:
+    sentence: Sentence
+    columns: Sequence[Column]
+    """Of the tables that the question is about, the main one's first."""
+    mentions: Sequence[Mention]
+    """The columns that it names, other than in a filter."""
+    conditions: Sequence[Condition]
+    thresholds: Sequence[Threshold]
+    keys: Sequence[Column]
+    """For each further table, its column that joins it to the main one."""
+
+    @property
+    def unknown(self) -> list[int]:
+        """The places of the words that are neither common nor the name of anything."""
+        known = {*self.sentence.taken, *(at for mention in self.mentions for at in mention.span)}
+        words = [(at, word) for at, word in enumerate(self.sentence.words) if at not in known]
+        return [
+            at
+            for at, w in words
+            if not is_common(w.text) and w.stem not in ROWS and w.text.isalpha()
+        ]
+
+
+def with_mention(links: Links, span: range, column: Column) -> Links:
+    """For a word that the model has linked."""
+    mentions = [*links.mentions, Mention(span, column, SHORTENED, is_whole=False)]
+    return replace(links, mentions=sorted(mentions, key=lambda mention: mention.span.start))
+
+
+def with_later_filters(links: Links, start: int) -> Links:
+    """Those from the character `start` on take the place of earlier ones on the same column."""
+    words = links.sentence.words
+    later = [c for c in links.conditions if words[c.span.start].start >= start]
+    kept = [
+        c for c in links.conditions if c in later or all(c.column is not o.column for o in later)
+    ]
+    return replace(links, conditions=kept)
+
+
+def link(question: str, every: Sequence[Column], periods: Sequence[Period]) -> Links:
+    columns, keys = _tables_for(question, every)
+    sentence = Sentence(question)
+    dates = [column for column in columns if column.kind == "date"]
+    found = [*times.of_periods(sentence, periods, dates)]
+    # A name such as "2023" or "March" may well be a column, or a value.
+    claimed = {at for m in find_mentions(sentence, columns) for at in _claimed(m, sentence)}
+    sentence.taken |= claimed
+    named_times = times.find_times(sentence) if dates else []
+    sentence.taken -= claimed
+    mentions = _without_rows(sentence, find_mentions(sentence, columns), columns)
+    found += conditions.of_values(sentence, mentions)
+    found += conditions.of_flags(sentence, mentions)
+    if dates:
+        named = [m for m in mentions if m.column.kind == "date"]
+        named.sort(key=lambda mention: not mention.is_whole)
+        days = named[0].column if named else dates[0]
+        hours = next((column for column in (days, *dates) if column.has_times), None)
+        found += times.of_times(sentence, named_times, days, bool(COMPARES.search(question)))
+        found += times.of_weeks_and_hours(sentence, days, hours)
+    is_of_groups = bool(YES_OR_NO.search(question) or _OF_GROUPS.search(question))
+    compared = [*conditions.of_figures(sentence, mentions, columns, is_of_groups)]
+    found += (one for one in compared if isinstance(one, Condition))
+    free = [m for m in mentions if not m.values and sentence.is_free(m.span)]
+    fixed = [c.column for c in found if c.subject == "" and not conditions.pair_in(found)]
+    free = [m for m in free if m.column not in fixed or sentence.before(m.span.start, "which|what")]
+    # "The return rate" is a share of rows, though some column's name holds "rate".
+    ends = {condition.span.stop for condition in found if condition.column.truths}
+    free = [m for m in free if m.span.start not in ends or sentence.said(m.span) != "rate"]
+    thresholds = [one for one in compared if isinstance(one, Threshold)]
+    found.sort(key=lambda condition: condition.span.start)
+    return Links(sentence, columns, free, found, thresholds, keys)
+
+
+def _without_rows(
+    sentence: Sentence, mentions: Sequence[Mention], columns: Sequence[Column]
+) -> list[Mention]:
+    """ "How many bills" speaks of rows, and only "the average bill" of the column "Bill total"."""
+    keys = (column for column in columns if column.is_key and column.is_unique)
+    rows = {word.stem for key in keys for word in key.needed}
+    rows |= {word.stem for word in Sentence(columns[0].table.name).words} if columns else set()
+    starts = {mention.span.start for mention in mentions if not mention.values}
+
+    def is_meant(mention: Mention) -> bool:
+        span, column = mention.span, mention.column
+        if mention.values or mention.is_whole or column.kind == "label" or len(span) > 1:
+            return True
+        if mention.score <= SYNONYM and span.stop in starts:
+            return sentence.words[span.start].text in SCALES  # and not as in "payment types"
+        is_measured = sentence.before(span.start, rf"(?:{SUMMED}|\w+est|by|most|least)(?: \w+)?")
+        is_measured *= column.kind == "number" and not sentence.before(span.start, "recent|most")
+        return bool(is_measured) or sentence.words[span.start].stem not in rows - {stem("sales")}
+
+    return [*filter(is_meant, mentions)]
+
+
+def _claimed(mention: Mention, sentence: Sentence) -> list[int]:
+    """A month's name as a value yields to a date. A column of years has the year that follows."""
+    span = mention.span
+    if not mention.values and mention.column.kind == "number":
+        length = sentence.after(span.stop, r"(?:\w+ )?\d{4}")
+        if length and mention.column.may_hold(float(sentence.words[span.stop + length - 1].text)):
+            return [*range(span.start, span.stop + length)] * (
+                "year" in mention.column.name.casefold()
+            )
+    return [*span] * (mention.is_whole and not (mention.values and sentence.said(span).isalpha()))
+
+
+def _tables_for(question: str, every: Sequence[Column]) -> tuple[list[Column], list[Column]]:
+    """The table that the question points to most, and those that it must be joined with."""
+    tables = [*{column.table.name: column.table for column in every}.values()]
+    own = {t.name: [column for column in every if column.table is t] for t in tables}
+    if len(tables) < 2:
+        return [*every], []
+    sentence = Sentence(question)
+    stems = {word.stem for word in sentence.words}
+    fits, spans = Counter[str](), dict[str, set[int]]()
+    for name, columns in own.items():
+        mentions = find_mentions(sentence, columns)
+        fits[name] = round(100 * sum(mention.score for mention in mentions))
+        fits[name] += 40 * len(stems & {word.stem for word in Sentence(name).words})
+        spans[name] = {at for m in mentions if m.is_whole or m.score > 0.8 for at in m.span}
+    main, _ = fits.most_common(1)[0]
+    for other in own.keys() - {main}:  # a table of events comes before the lists that it refers to
+        if _key(own[other], own[main]) and not _key(own[main], own[other]):
+            is_wanted = any(
+                m.span.start not in spans[main] for m in find_mentions(sentence, own[other])
+            )
+            main = other if is_wanted else main
+            break
+    columns, keys = [*own[main]], []
+    for other in (name for name in own if name != main and spans[name] - spans[main]):
+        if key := _key(own[main], own[other]):
+            keys.append(key)
+            names = {column.name for column in columns}
+            columns += [column for column in own[other] if column.name not in names]
+    return columns, keys
+
+
+def _key(rows: Sequence[Column], listed: Sequence[Column]) -> Column | None:
+    """A column that both have, and that has each value once in the second."""
+    shared = {(column.name, column.kind) for column in rows}
+    return next((c for c in listed if (c.name, c.kind) in shared and c.is_unique), None)
