@@ -73,7 +73,7 @@ class Review:
     def _held_to(self, lesson: Lesson, outcome: Outcome, verdict: Verdict) -> Outcome:
         positions = sorted({position for position, _ in verdict.lineage.places})
         code = "\n".join(self.ledger.entries[position].code for position in positions)
-        value = outcome.text if outcome.value is None else to_json(outcome.value, 1)
+        value = outcome.text if outcome.value is None else to_json(outcome.value, 20)
         slips = [Doubt(text, text) for text in lesson.slips(code, value)]
         slips += hollow(outcome.value) if outcome.value is not None else ()
         doubts = tuple(dict.fromkeys([*outcome.doubts, *slips]))

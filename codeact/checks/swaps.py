@@ -64,6 +64,7 @@ def _in_place_of(ledger: Ledger, finding: Finding, question: str) -> str | None:
         span
         for span in spans
         if len(value) > 4
+        and not value.replace(" ", "").isdecimal()
         and len(span.split()) == len(value.split())
         and difflib.SequenceMatcher(None, _folded(span), value).ratio() >= LIKENESS
     ]

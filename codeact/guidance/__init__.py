@@ -2,5 +2,6 @@
 
 from codeact.guidance.guide import Guide
 from codeact.guidance.lesson import OPENING, Lesson
+from codeact.guidance.picks import Pick
 
-__all__ = ["OPENING", "Guide", "Lesson"]
+__all__ = ["OPENING", "Guide", "Lesson", "Pick"]

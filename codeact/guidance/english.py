@@ -169,3 +169,8 @@ def is_common(word: str) -> bool:
     """Whether a question may hold it without meaning anything in the table."""
     known = (FILLERS, OPERATIONS, NUMBERS, ORDINALS)
     return any(word in some for some in known) or (word in SCALES and not SCALES[word][0])
+
+
+def is_a_verb(word: str) -> bool:
+    """By its looks, just after a noun."""
+    return word in _IRREGULAR or word.endswith(("ed", "ing", "s", "ght"))

@@ -8,17 +8,29 @@ from pathlib import Path
 
 from codeact import prompts
 from codeact.guidance.columns import literal
-from codeact.guidance.links import Links
+from codeact.guidance.conditions import Condition
+from codeact.guidance.picks import Pick
 from codeact.guidance.slots import Slots
+from codeact.tables import listed
 
 # The cues that say what kind of answer is wanted count for most, and those that qualify for least.
-_WEIGHTS: dict[str, float] = {"whether": 6, "chart": 6, "count": 3, "several": 3, "nth": 3, "threshold": 3}
+_WEIGHTS: dict[str, float] = {
+    "whether": 6,
+    "chart": 6,
+    "count": 3,
+    "several": 3,
+    "nth": 3,
+    "threshold": 3,
+}
 _WEIGHTS |= {"share": 3, "growth": 3, "closest": 3, "range": 3, "columns": 3, "correlation": 3}
 _WEIGHTS |= {"filter": 0.5, "named": 0.5, "pair": 1, "other": 0.5, "one-row": 1, "daily": 0.5}
 _WEIGHTS |= {"any": 0.5, "absent": 1, "first": 1, "last": 1, "times": 1, "typical": 1}
 USUAL = 2
 # That an example lacks these says nothing against it.
 _INCIDENTAL = {
+    "amount",
+    "times",
+    "of-things",
     "filter",
     "named",
     "pair",
@@ -82,14 +94,17 @@ def examples_for(cues: set[str], slots: Slots, count: int) -> list[Example]:
     return examples
 
 
-def refusal(links: Links, lacking: str | None) -> Example:
-    """Of a question like this one, about something else that the table does not hold."""
-    for condition in (one for one in links.conditions if one.is_outside and not lacking):
-        first, last = condition.column.days or ("", "")
-        reason = f"The data runs from {first} to {last}, so it has nothing for {condition.said}."
-        return Example(
-            f"What happened in {condition.said}?", f"cannot_answer({literal(reason)})", 0
-        )
-    word = next(word for word in ("colour", "flavour") if word not in links.sentence.text)
-    asked = links.sentence.text.replace(lacking or word, word)
-    return Example(asked, f'cannot_answer("No column holds the {word}.")', 0)
+def why_outside(condition: Condition) -> str:
+    first, last = condition.column.days or ("", "")
+    return f"The data runs from {first} to {last}, so it has nothing for {condition.said}."
+
+
+def outside(condition: Condition) -> Example:
+    reason = literal(why_outside(condition))
+    return Example(f"What does the data show for {condition.said}?", f"cannot_answer({reason})", 0)
+
+
+def lacking(pick: Pick) -> Example:
+    word, names = pick.word, listed([column.name for column in pick.columns], 8)
+    reason = literal(f"No column seems to hold the {word}. If one does, ask by its name: {names}.")
+    return Example(f"Which column holds the {word}?", f"cannot_answer({reason})", 0)

@@ -12,6 +12,7 @@ from codeact.guidance.links import Links
 from codeact.guidance.mentions import SYNONYM
 from codeact.tables import listed, quoted
 
+FEW_TIED = 8
 _OPERATIONS = {
     "mean": ("an average", r"mean|average|avg|/"),
     "median": ("a median", r"median|quantile"),
@@ -71,7 +72,7 @@ class Fit:
     def lost_filters(self) -> Iterator[str]:
         for condition in self._links.conditions:
             is_dated = condition.column.kind == "date" and any(c.kind == "date" for c in self._used)
-            has_column = is_dated or self._has(condition.column)
+            has_column = is_dated or self.uses(condition.column)
             needs = (need.strip('"').casefold() for need in condition.needs)
             if not has_column or not all(need in "".join(self._literals) for need in needs):
                 said = quoted(condition.said)
@@ -79,9 +80,9 @@ class Fit:
 
     @property
     def _used(self) -> list[Column]:
-        return [column for column in self._links.columns if self._has(column)]
+        return [column for column in self._links.columns if self.uses(column)]
 
-    def _has(self, column: Column) -> bool:
+    def uses(self, column: Column) -> bool:
         name = re.escape(column.name)
         is_queried = "query(" in self._code and re.search(rf"\b{name}\b", self._code)
         return column.name in self._texts or bool(
@@ -114,8 +115,8 @@ class Fit:
         for mention in self._links.mentions:
             column = mention.column
             is_needed = column in (intent.subject, intent.group, intent.measure)
-            if is_needed and mention.score > SYNONYM and not self._has(column):
-                if not any(map(self._has, mention.rivals)):
+            if is_needed and mention.score > SYNONYM and not self.uses(column):
+                if not any(map(self.uses, mention.rivals)):
                     yield f"The code does not use {_names([column])}, which the question names."
 
     def _other_operations(self) -> Iterator[str]:
@@ -162,7 +163,7 @@ class Fit:
                 or mention.column.names_rows
                 or mention.column.is_key
             )
-            if mention.is_whole and not (is_needed or is_plain or self._has(mention.column)):
+            if mention.is_whole and not (is_needed or is_plain or self.uses(mention.column)):
                 yield links.sentence.said(mention.span)
 
 
@@ -181,8 +182,17 @@ def _other_form(intent: Intent, value: object) -> str | None:
         return None if is_number else "one number"
     if "several" in cues and "extreme" in cues and "label" in cues:
         return None if isinstance(value, list | dict) else "a list"
+    is_ranked = {"extreme", "label"} <= cues and not cues & {"group", "several"}
+    if is_ranked and (
+        isinstance(value, dict) or (isinstance(value, list) and len(value) > FEW_TIED)
+    ):
+        return "one of them"
+    if "typical" in cues and not intent.subject:
+        return None if is_number else "one number"
     if isinstance(intent.subject, Column) and intent.subject.kind == "label" and "which" in cues:
         return f"a value of {_names([intent.subject])}" if is_number else None
+    if "subject" in intent.unheard and "which" in cues and is_number:
+        return "a name"
     if "how" in cues and not cues & {"label", "number", "group", "several", "pair", "other"}:
         return None if is_number else "one number"
     return None

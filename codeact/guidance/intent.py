@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from codeact.guidance.columns import FEW, Column
 from codeact.guidance.conditions import pair_in
-from codeact.guidance.english import FLOWS, ROWS, SCALES, is_common, stem
+from codeact.guidance.english import FLOWS, ROWS, SCALES, is_a_verb, is_common, stem
 from codeact.guidance.links import COMPARES, YES_OR_NO, Links
 from codeact.guidance.mentions import SYNONYM, Mention
 
@@ -24,6 +24,7 @@ HOWS = {
 }
 _EXTREMES = "|".join(w for w in SCALES if w.endswith("st") or w.startswith(("max", "min")))
 _EXTREMES += "|top|bottom|peak"
+_COMPARED = "|".join(w for w in SCALES if w.endswith("er") or w in ("more", "less"))
 _PARTS = {
     "weekday": r"days? of (?:the )?week|weekdays?",
     "hour": r"hours? of (?:the )?day|time of day|hours?|hourly",
@@ -47,10 +48,10 @@ _CUES = {
     "any": r"any\w*|ever|exists?|(?:is|was) there an?|contains?|includes?|appears?",
     "majority": r"(?:are|is|do|did|were|was) most|majority|more than half",
     "first": r"(?<!st )first|earliest",
-    "last": r"last|latest|most recent\w*|newest",
+    "last": r"last(?! on| for)|latest|most recent\w*|newest",
     "growth": r"gr[eo]w\w*|(?:percent\w*|%)(?: \S+){0,4} (?:increase\w*|decrease\w*|change\w*|higher|lower)",
     "absent": r"nothing|(?:no|without(?: any| a)?) (?!C)\S+",
-    "times": r"T\d+ times?|(?:appear|occur|used|repeat)\w* T\d+",
+    "times": r"T\d+ (?:times?|rows|records)|(?:appear|occur|used|repeat)\w* T\d+",
     "of-rows": r"(?:are|were) there T\d+|T\d+ (?:rows|records|entries)|(?:includes?|contains?|have) T\d+",
     "by-count": r"(?:(?:most|fewest|least|more|fewer)(?: C\d+)*|(?:number|count) of) rows",
     "columns": r"(?:how many|number of|which|what|list)(?: \S+){0,2} columns|which column|column names",
@@ -60,7 +61,7 @@ _ASKING = (
     r"|find|identify|tell me|return|answer with"
 )
 _COUNTING = r"how many|(?:number|count|no) of|^ count|how often|headcount"
-_SMALL = r"(?: (?:(?:\w+ )?(?:id|type|kind|names?) of|the|an?|all|of|s|me|our|their|its|single|different|distinct|unique|full|names?|#\d+|C\d+|top|first|last))*"
+_SMALL = r"(?: (?:(?:\w+ )?(?:id|type|kind|names?) of|values? (?:of|in|for)|the|an?|all|of|s|me|our|their|its|single|different|distinct|unique|full|names?|#\d+|C\d+|top|first|last))*"
 
 
 @dataclass(frozen=True)
@@ -136,8 +137,10 @@ class _Outline:
     def phrase(self, word: str) -> range:
         """With the next word, if that may be part of its name, as in "fuel economy"."""
         unknown = self.links.unknown
-        at = next((at for at in unknown if self.words[at].text == word), 0)
-        is_more = at + 1 in unknown and not re.search("(ed|ing)$", self.words[at + 1].text)
+        at = next((at for at in unknown if self.words[at].text == word), None)
+        if at is None:
+            return range(0)
+        is_more = at + 1 in unknown and not is_a_verb(self.words[at + 1].text)
         return range(at, at + 1 + (is_more and not word.endswith("s")))
 
     def part(self, before: str) -> Part | None:
@@ -157,6 +160,8 @@ def intent_of(links: Links) -> Intent:
     intent.how = next((how for how, pattern in HOWS.items() if outline.find(pattern)), None)
     if found := outline.find(f"(?<!at )(?:{_EXTREMES})(?! recent)"):
         intent.is_most = _direction(outline, found)
+    elif outline.find("which") and not outline.find("than") and (found := outline.find(_COMPARED)):
+        intent.is_most = _direction(outline, found)
     intent.cues |= {"whether"} if YES_OR_NO.search(question) else set()
     intent.cues |= {"compare"} if COMPARES.search(question) else set()
     _read_figures(outline, intent)
@@ -164,6 +169,8 @@ def intent_of(links: Links) -> Intent:
     _read_group(outline, intent)
     _read_measure(outline, intent)
     _settle(outline, intent)
+    unheard = intent.unheard.items()
+    intent.unheard = {role: span for role, span in unheard if span}
     return intent
 
 
@@ -278,7 +285,7 @@ def _read_measure(outline: _Outline, intent: Intent) -> None:
     free = [m for m in outline.mentions.values() if m.column not in used]
     numbers = [m for m in free if m.column.kind == "number" and not m.column.is_key]
     led = outline.column(rf"(?:{cues})(?: (?!N)\S+){{0,3}}? (?P<it>N\d+)")
-    counts = rf"(?:most|fewest|least|more|fewer|(?:number|count) of)(?: C\d+)* (?!N)\S+"
+    counts = rf"(?:most|fewest|least|more|fewer|(?:number|count) of)(?: C\d+)* (?!N|(?:in|on|for|over|at|per|with|from|overall) )\S+"
     best = max(numbers, key=lambda m: (m.score > SYNONYM, m is led, m.score), default=None)
     is_counted = outline.find(counts) or "often" in intent.cues or "count" in intent.cues
     if best and not best.is_whole and is_counted and best is not led:
@@ -291,7 +298,7 @@ def _read_measure(outline: _Outline, intent: Intent) -> None:
     if outline.find(r"how much") or any(outline.words[at].text in FLOWS for at in named):
         intent.cues.add("amount")
     if outline.find(
-        r"(?:percentage|percent|%|share|proportion|fraction) of(?: (?:the|all|total))* N\d+"
+        r"(?<!mean )(?<!average )(?:percentage|percent|%|share|proportion|fraction) of(?: (?:the|all|total))* N\d+"
     ):
         intent.cues.add("of-amount")
     is_of_rows = intent.cues & {"first", "last"} and isinstance(intent.subject, Part)
@@ -299,7 +306,9 @@ def _read_measure(outline: _Outline, intent: Intent) -> None:
     if best and not best.is_whole and is_of_rows and "growth" not in intent.cues:
         best = intent.measure = None
     cues = "|".join([*HOWS.values(), "highest|lowest|max\\w*|min\\w*|largest|smallest|how much"])
-    noun = outline.find(rf"(?:{cues})(?: (?:of|the|values?|in|for|#\d+|{cues}))* (?P<it>[a-z]+)")
+    noun = outline.find(
+        rf"(?:{cues})(?: (?:number|of|the|values?|in|for|#\d+|{cues}))* (?P<it>[a-z]+)"
+    )
     is_named = isinstance(intent.subject, Column) and intent.subject.kind == "number"
     if not best and noun and _is_a_noun(noun["it"]) and ("which" in intent.cues or not is_named):
         intent.unheard["measure"] = outline.phrase(noun["it"])
@@ -311,10 +320,13 @@ def _settle(outline: _Outline, intent: Intent) -> None:
     if "whether" in cues and not subject:
         labels = (m.column for m in outline.mentions.values() if m.column is not intent.measure)
         subject = next((c for c in labels if c.kind == "label" and not c.names_rows), None)
-        subject = intent.subject = subject or outline.part("")
+        subject = intent.subject = subject or (
+            None if intent.group else outline.part("T\\d+ (?:\\w+ )?")
+        )
     subject = _better_subject(outline, intent)
     is_a_number = isinstance(subject, Column) and subject.kind == "number" and not subject.is_key
-    if is_a_number and not intent.measure and not cues & {"which", "often", "count", "distinct"}:
+    is_listed = "distinct" in cues and intent.is_most is None
+    if is_a_number and not (intent.measure or is_listed or cues & {"which", "often", "count"}):
         intent.measure, subject, intent.subject = subject, None, None  # type: ignore[assignment]
     is_ranked = subject and intent.is_most is not None and intent.measure
     if is_ranked and not intent.how and _is_added_up(outline, intent):
@@ -332,7 +344,7 @@ def _settle(outline: _Outline, intent: Intent) -> None:
     flags = {
         "how": intent.how,
         "extreme": intent.is_most is not None,
-        "measure": intent.measure or "measure" in intent.unheard,
+        "measure": intent.measure or "amount" in cues or "measure" in intent.unheard,
         "other": intent.other,
         "of-things": intent.other and intent.other.is_key and not intent.other.is_unique,
         "label": (subject and not is_a_number) or "subject" in intent.unheard,
@@ -349,6 +361,9 @@ def _settle(outline: _Outline, intent: Intent) -> None:
     cues.update(cue for cue, holds in flags.items() if holds)
     if not cues & {"pair", "whether"} and not (intent.other and intent.other.kind == "number"):
         cues.discard("compare")
+    if "count" in cues and intent.how == "sum" and not (subject or intent.measure):
+        intent.how = None  # "the total number of rows"
+        cues.discard("how")
     if "whether" not in cues:
         cues -= {"all", "majority"}
     if not links.conditions and intent.measure:
@@ -359,6 +374,8 @@ def _is_added_up(outline: _Outline, intent: Intent) -> bool:
     """ "The highest sales" of a shop are its total, and "the highest price" is that of one row."""
     subject = intent.subject
     if isinstance(subject, Column) and (subject.names_rows or subject.distinct > 5 * FEW):
+        return False
+    if isinstance(subject, Column) and subject.kind == "number" and "which" not in intent.cues:
         return False
     if outline.find(r"[NL]\d+ (?:values )?(?:of|for|on)(?: each of)? the(?: top)? #\d+"):
         return False  # it is of some rows, and not of groups

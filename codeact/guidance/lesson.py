@@ -6,15 +6,16 @@ from collections.abc import Mapping, Sequence
 from codeact import prompts
 from codeact.actions import Code
 from codeact.events import Message
-from codeact.guidance.columns import Column, literal
-from codeact.guidance.examples import Example, examples_for, refusal
+from codeact.guidance.columns import Column
+from codeact.guidance.examples import Example, examples_for, lacking, outside, why_outside
 from codeact.guidance.fit import Fit
 from codeact.guidance.intent import intent_of
 from codeact.guidance.links import Links, with_mention
-from codeact.guidance.picks import Pick
+from codeact.guidance.picks import MAX_OFFERED, Pick
 from codeact.guidance.repair import mend
 from codeact.guidance.slots import Slots
 from codeact.syntax import parsed
+from codeact.tables import quoted
 
 EXAMPLES = 3
 OPENING = Code("\0").text.partition("\0")[0]
@@ -27,8 +28,9 @@ class Lesson:
     def __init__(self, links: Links, handles: Mapping[str, str], is_loose: bool = False) -> None:
         """A loose question leans on earlier ones, so its own words do not say all."""
         self._handles, self._is_loose = handles, is_loose
-        self._lacking: str | None = None
+        self.lacking: Pick | None = None
         """What the question asks about, and the model finds no column for."""
+        self._picked: dict[str, Column] = {}
         self._use(links)
 
     def _use(self, links: Links) -> None:
@@ -39,55 +41,89 @@ class Lesson:
     def pick(self) -> Pick | None:
         """What to ask the model first, if the question turns on a word that names no column."""
         for role, span in self.intent.unheard.items():
-            columns = [c for c in self.links.columns if (c.kind == "number") == (role == "measure")]
+            kind = "number" if role == "measure" else "label"
+            columns = [c for c in self.links.columns if c.kind == kind]
             columns = [c for c in columns if not c.is_key or role == "subject"]
-            if columns and not self._is_loose and not self._lacking:
+            if 0 < len(columns) <= MAX_OFFERED and not self._is_loose and not self.lacking:
                 return Pick(self.links.sentence.said(span), columns)
         return None
 
-    def picked(self, pick: Pick, reply: str) -> Column | None:
+    def picked(self, pick: Pick, reply: str) -> None:
         span = next(iter(self.intent.unheard.values()))
         if column := pick.read(reply):
             self._use(with_mention(self.links, span, column))
+            self._picked[pick.word] = column
         else:
-            self._lacking = pick.word
-        return column
+            self.lacking = pick
 
-    def shown(self, count: int = EXAMPLES) -> list[Message]:
-        """As turns before the question, with the likest last."""
-        examples: list[Example] = self._examples[:count][::-1]
-        if self._lacking or any(condition.is_outside for condition in self.links.conditions):
-            examples = [*examples[1:], refusal(self.links, self._lacking)]
-        turns = ((example.question, Code(example.code).text) for example in examples)
-        return [m for q, code in turns for m in (Message("user", q), Message("assistant", code))]
+    @property
+    def is_plain(self) -> bool:
+        """Whether the likest example accounts for all of the question."""
+        best = next(iter(self._examples), None)
+        is_known = len(self.links.unknown) <= MAX_UNKNOWN_WORDS and not self.lacking
+        if not (best and best.misfit < 1 and is_known) or self._is_loose:
+            return False
+        tree = parsed(best.code)
+        return tree is not None and not any(Fit(self.links, self.intent, tree).guesses())
 
-    def again(self, faults: Sequence[str]) -> str:
-        """What follows the question at a further attempt."""
-        links, said = self.links, self.links.sentence.said
-        meant = [(c.said, c.code("df")) for c in links.conditions]
-        meant += [(said(m.span), f"df[{literal(m.column.name)}]") for m in links.mentions]
-        lines = [prompts.macro("guidance", "means", words=w, code=code) for w, code in meant]
-        return "\n".join(dict.fromkeys([*lines, *faults]))
+    def shown(self) -> list[Message]:
+        """As turns before the question, with the likest last. Rivals mislead, if that one fits."""
+        if refusal := self._outside:
+            return _turns([refusal])
+        return _turns(self._examples[: 1 if self.is_plain else EXAMPLES][::-1])
+
+    def further(self, was_sound: bool, slips: Sequence[str]) -> list[tuple[list[Message], str]]:
+        """For the second attempt and the third: the examples, and what follows the question."""
+        refusal = self._outside or (self.lacking and lacking(self.lacking))
+        likest = [refusal] if refusal else self._examples[:1]
+        asked = [example.question for example in likest if not self._is_loose]
+        restated = _turns(likest), "".join(prompts.macro("guidance", "that_is", q=q) for q in asked)
+        if was_sound and not self.is_plain:
+            return [(_turns(likest), ""), restated]
+        return [restated, (_turns(self._examples[::-1]), "\n".join(slips))]
 
     def mend(self, code: str) -> tuple[str, list[str]]:
-        return mend(code, self.links.columns)
+        said = self.links.sentence.said
+        meant = {said(mention.span): mention.column.name for mention in self.links.mentions}
+        return mend(code, self.links.columns, meant)
 
     def is_foreseen(self, code: str) -> bool:
-        """Whether the model and the likest example agree, and that leaves nothing out."""
+        """Whether the model has come to the likest example."""
+        if code.startswith("cannot_answer("):
+            return bool(self._outside or self.lacking)
         trees = [parsed(one) for one in (code, *(e.code for e in self._examples[:1]))]
         is_same = len(trees) == 2 and all(trees) and len({ast.dump(t) for t in trees if t}) == 1
         return is_same and self._examples[0].misfit <= MAX_MISFIT
 
+    @property
+    def _outside(self) -> Example | None:
+        found = [c for c in self.links.conditions if c.is_outside]
+        return outside(found[0]) if found and "whether" not in self.intent.cues else None
+
     def slips(self, code: str, value: object) -> list[str]:
         if not (tree := parsed(code)):
             return []
+        if self._outside:
+            return [why_outside(found) for found in self.links.conditions if found.is_outside]
         fit = Fit(self.links, self.intent, tree)
+        if self.lacking and (
+            self.is_foreseen(code) or not any(map(fit.uses, self.lacking.columns))
+        ):
+            return [f"No column is named like {quoted(self.lacking.word)}."]
         return [*fit.lost_filters()] if self._is_loose else [*fit.slips(value)]
 
     def guesses(self, code: str) -> list[str]:
         if not (tree := parsed(code)) or self._is_loose:
             return []
-        guesses = [*Fit(self.links, self.intent, tree).guesses()]
+        fit = Fit(self.links, self.intent, tree)
+        picked = ((word, column) for word, column in self._picked.items() if fit.uses(column))
+        guesses = [f"{quoted(word)} is taken as the column {quoted(c.name)}." for word, c in picked]
+        guesses += fit.guesses()
         misfit = min((example.misfit for example in self._examples), default=MAX_MISFIT + 1)
         is_unlike = misfit > MAX_MISFIT or len(self.links.unknown) > MAX_UNKNOWN_WORDS
         return guesses or [UNLIKE] * is_unlike
+
+
+def _turns(examples: Sequence[Example]) -> list[Message]:
+    turns = ((example.question, Code(example.code).text) for example in examples)
+    return [m for q, code in turns for m in (Message("user", q), Message("assistant", code))]

@@ -40,11 +40,12 @@ class Links:
     def unknown(self) -> list[int]:
         """The places of the words that are neither common nor the name of anything."""
         known = {*self.sentence.taken, *(at for mention in self.mentions for at in mention.span)}
+        rows = ROWS | row_words(self.columns)
         words = [(at, word) for at, word in enumerate(self.sentence.words) if at not in known]
         return [
             at
             for at, w in words
-            if not is_common(w.text) and w.stem not in ROWS and w.text.isalpha()
+            if not is_common(w.text) and w.stem not in rows and w.text.isalpha()
         ]
 
 
@@ -98,13 +99,18 @@ def link(question: str, every: Sequence[Column], periods: Sequence[Period]) -> L
     return Links(sentence, columns, free, found, thresholds, keys)
 
 
+def row_words(columns: Sequence[Column]) -> set[str]:
+    """The stems of what a row is called: in the table's name, and in that of its key."""
+    keys = (column for column in columns if column.is_key and column.is_unique)
+    names = (word for column in columns[:1] for word in Sentence(column.table.name).words)
+    return {word.stem for word in (*names, *(word for key in keys for word in key.needed))}
+
+
 def _without_rows(
     sentence: Sentence, mentions: Sequence[Mention], columns: Sequence[Column]
 ) -> list[Mention]:
     """ "How many bills" speaks of rows, and only "the average bill" of the column "Bill total"."""
-    keys = (column for column in columns if column.is_key and column.is_unique)
-    rows = {word.stem for key in keys for word in key.needed}
-    rows |= {word.stem for word in Sentence(columns[0].table.name).words} if columns else set()
+    rows = row_words(columns)
     starts = {mention.span.start for mention in mentions if not mention.values}
 
     def is_meant(mention: Mention) -> bool:

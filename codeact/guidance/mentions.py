@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from codeact.guidance.columns import FEW, MAX_VALUES, Column
-from codeact.guidance.english import FILLERS, NATIONS, ROWS, TAGS, is_common, stem, synonyms
+from codeact.guidance.english import FILLERS, FLOWS, NATIONS, ROWS, TAGS, is_common, stem, synonyms
 from codeact.guidance.sentence import Sentence, Word, spelling, words_in
 
 MAX_VALUE_WORDS = 10
@@ -222,7 +222,7 @@ def _parts_in(sentence: Sentence, column: Column) -> Iterator[tuple[range, list[
         span = range(at, at + 1)
         if is_common(word.text) or len(word.text) < 2 or word.stem in ROWS:
             continue
-        if column.distinct > FEW and not sentence.is_marked(span):
+        if word.text in FLOWS or (column.distinct > FEW and not sentence.is_marked(span)):
             continue
         fits = {}
         for value, own in parts.items():

@@ -1,49 +1,51 @@
 """A word that is like no column's name may still mean one, and a model can mostly say which."""
 
+import json
 from collections.abc import Sequence
+from typing import Any
 
 from codeact import prompts
 from codeact.events import Message
-from codeact.guidance.columns import Column, literal
-from codeact.guidance.sentence import words_in
+from codeact.guidance.columns import Column
 
 MAX_OFFERED = 30
+NONE = "none"
 _SHOWN = (
-    ("title (Dune, Emma); author (Kim, Ola)", "writer", "author"),
-    ("length; width; mass", "colour", "none"),
-    ("kind (oak, elm); plot (A1, B2)", "gardener", "none"),
+    ("title (Dune, Emma); genre (Poetry, Crime); author (Kim, Ola)", "writer", "author"),
+    ("length; width; mass", "colour", NONE),
+    ("kind (oak, elm); plot (A1, B2)", "gardener", NONE),
     ("height; girth; kg", "weight", "kg"),
     ("kind (oak, elm); plot (A1, B2)", "tree", "kind"),
+    ("depth; flow", "cost", NONE),
 )
 
 
 class Pick:
+    """Its messages are the same for every table up to the last, so they stay in the cache."""
+
     def __init__(self, word: str, columns: Sequence[Column]) -> None:
-        self.word, self._columns = word, columns[:MAX_OFFERED]
-        self.is_of_all = len(columns) <= MAX_OFFERED
+        self.word, self.columns = word, columns
+        self.system = prompts.macro("guidance", "pick")
+        self.question = _asked("; ".join(map(_offered, columns)), word)
+        self.examples: list[Message] = []
+        for offered, wanted, name in _SHOWN:
+            self.examples += (
+                Message("user", _asked(offered, wanted)),
+                Message("assistant", json.dumps(name)),
+            )
 
     @property
-    def examples(self) -> list[Message]:
-        pairs = ((_asked(columns, word), name) for columns, word, name in _SHOWN)
-        return [
-            m for asked, name in pairs for m in (Message("user", asked), Message("assistant", name))
-        ]
-
-    @property
-    def question(self) -> str:
-        return _asked("; ".join(map(_offered, self._columns)), self.word)
+    def schema(self) -> dict[str, Any]:
+        return {"enum": [*(column.name for column in self.columns), NONE]}
 
     def read(self, reply: str) -> Column | None:
-        said = [word.text for word in words_in(reply.strip().partition("\n")[0])]
-        named = [
-            c for c in self._columns if (own := [w.text for w in c.words]) and _holds(said, own)
-        ]
-        is_denied = {"none", "no", "not"} & set(said[:3])
-        return None if is_denied else max(named, key=lambda c: len(c.words), default=None)
-
-
-def _holds(said: list[str], name: list[str]) -> bool:
-    return any(said[at : at + len(name)] == name for at in range(len(said)))
+        line = reply.strip().partition("\n")[0]
+        said = {line, line.strip("\"'`*. ")}
+        spelt = (
+            (c, {c.name, json.dumps(c.name), json.dumps(c.name, ensure_ascii=False)})
+            for c in self.columns
+        )
+        return next((column for column, forms in spelt if forms & said), None)
 
 
 def _asked(columns: str, word: str) -> str:
@@ -51,6 +53,5 @@ def _asked(columns: str, word: str) -> str:
 
 
 def _offered(column: Column) -> str:
-    texts = [column.name, *column.values[:2]]
-    name, *values = (t if t.isprintable() and ";" not in t else literal(t) for t in texts)
+    name, *values = (" ".join(text.split()) for text in (column.name, *column.values[:2]))
     return f"{name} ({', '.join(values)})" if values else name

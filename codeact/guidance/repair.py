@@ -2,10 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from codeact.guidance.code import names_in
 from codeact.guidance.columns import Column, literal
+from codeact.guidance.english import stem
 from codeact.syntax import parsed
 
 _ENDS = re.compile(r"\b(?:final_answer|cannot_answer)\(")
@@ -15,15 +16,15 @@ _IS_NO_ANSWER = re.compile(
 )
 
 
-def mend(code: str, columns: Sequence[Column]) -> tuple[str, list[str]]:
-    """The code, and what was done to it."""
+def mend(code: str, columns: Sequence[Column], meant: Mapping[str, str]) -> tuple[str, list[str]]:
+    """The code, and what was done to it. `meant` has the columns that words are linked to."""
     done = []
     if not parsed(code) and parsed(f"{code})"):
         code, done = f"{code})", ["closed a bracket"]
     if not (tree := parsed(code)):
         return code, []
     lines = [line.encode() for line in code.split("\n")]
-    misses = sorted(_misses(tree, columns), key=lambda m: (m[0].lineno, m[0].col_offset))
+    misses = sorted(_misses(tree, columns, meant), key=lambda m: (m[0].lineno, m[0].col_offset))
     for node, right in reversed(misses):
         line = lines[node.lineno - 1]
         lines[node.lineno - 1] = (
@@ -36,11 +37,17 @@ def mend(code: str, columns: Sequence[Column]) -> tuple[str, list[str]]:
     return ended, done
 
 
-def _misses(tree: ast.Module, columns: Sequence[Column]) -> Iterator[tuple[ast.Constant, str]]:
+def _misses(
+    tree: ast.Module, columns: Sequence[Column], meant: Mapping[str, str]
+) -> Iterator[tuple[ast.Constant, str]]:
     """Names and values that differ from just one real one, and only in case or spacing."""
     names = {column.name: column for column in columns}
     for node in names_in(tree):
-        if right := _only_match(str(node.value), [*names]):
+        typed = str(node.value)
+        linked = (
+            name for word, name in meant.items() if stem(_folded(word)) == stem(_folded(typed))
+        )
+        if typed not in names and (right := _only_match(typed, [*names]) or next(linked, None)):
             yield node, right
     for test in (node for node in ast.walk(tree) if isinstance(node, ast.Compare)):
         match test:

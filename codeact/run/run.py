@@ -11,7 +11,7 @@ from codeact import prompts
 from codeact.actions import Action, Code, Draft, Plan, Steps, Unusable
 from codeact.events import Closed, Doubted, Message, Noted, Notice, Opened, Refused
 from codeact.grounding import Entry
-from codeact.guidance import OPENING, Lesson
+from codeact.guidance import OPENING, Lesson, Pick
 from codeact.history import History
 from codeact.models.reply import Reply
 from codeact.observations import Told
@@ -55,6 +55,8 @@ class Run:
         """Its own, and those of the runs under it that work on the same thing."""
         self.is_whole = True
         """Whether its answers are answers to its parent's question."""
+        self.examples: Sequence[Message] = ()
+        """In the place of those that a guided model is shown first."""
         self.takes_objections = True
         """Whether a doubted answer goes back to its model."""
         self._desk = _Desk(branch)
@@ -146,12 +148,13 @@ class Run:
         is_meant = self.is_whole and (not self._parent or self._parent.lesson)
         return self.inquiry.lesson if is_meant and self.model is self.inquiry.model else None
 
-    async def complete(self, examples: Sequence[Message], prompt: str) -> str:
-        """The next of some short exchanges. It shares only the system message with the others."""
-        history = History(self.history.system)
-        history.add("user", prompt)
-        caller = Caller(self.inquiry, self.model, self.span, history, examples)
-        return spoken((await caller.call(as_words)).text)
+    async def choose(self, pick: Pick) -> str:
+        """Apart from the run's messages. An endpoint takes a schema only for an object."""
+        history = History(pick.system)
+        history.add("user", pick.question)
+        caller = Caller(self.inquiry, self.model, self.span, history, pick.examples)
+        schema = None if self.model.host else pick.schema
+        return spoken((await caller.call(as_words, schema=schema)).text)
 
     def aside(self, question: str, history: History, periods: Sequence[Period]) -> "Run":
         """A fork with a question of its own, which `history` puts to the model."""
@@ -216,7 +219,7 @@ class Run:
         self._is_newcomer = False
         caller = self._caller
         if self.lesson and not draft:
-            caller = replace(caller, examples=self.lesson.shown(), opening=OPENING)
+            caller = replace(caller, examples=self.examples or self.lesson.shown(), opening=OPENING)
         draft = draft or self.plan_format.draft
         return await caller.call(draft, self._fault, variant=self.variant)
 

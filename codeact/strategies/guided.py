@@ -1,65 +1,84 @@
 """How `act` drives a small model. It cannot mend its own code, so it is asked afresh."""
 
-from collections.abc import Sequence
-
-from codeact import prompts
 from codeact.guidance import Lesson
-from codeact.run import Attempt, Run, best
+from codeact.run import Attempt, LimitReached, Run, best
 from codeact.strategies.agreement import camps
 from codeact.strategies.helpers import until_spent
-from codeact.strategies.tally import verdict
+from codeact.strategies.tally import count, verdict
 
 MAX_PICKS = 2
-MAX_ERROR_CHARS = 200
+_FAILED = "No attempt gave an answer. Ask with the columns' own names, or use a larger model."
 
 
 async def link_words(run: Run, lesson: Lesson) -> None:
     """Ask which column a word means, while that leaves a call for the question itself."""
     for _ in range(MAX_PICKS):
         if run.inquiry.budget.calls_left > 1 and (pick := lesson.pick()):
-            lesson.picked(pick, await run.complete(pick.examples, pick.question))
+            lesson.picked(pick, await run.choose(pick))
 
 
 async def guided(run: Run, lesson: Lesson) -> Attempt | None:
-    """An answer stands once a second reading agrees: the likest example's, or another attempt's."""
-    run.takes_objections = False
-    voters = [run, *(run.fork("analyst").named(f"attempt {n}") for n in (2, 3))]
-    made: list[Attempt] = []
-    faults: list[str] = []
-    for voter in voters:
-        if run.inquiry.budget.calls_left <= 0:
-            break
-        if voter is not run:
-            voter.history.restart(lesson.again(faults))
+    """An answer stands once two readings agree, of which the likest example may be one.
+
+    None if the model has looked at the tables first, and is to go on from there.
+    """
+    forks = [run.fork("analyst").named(f"attempt {n}") for n in (2, 3)]
+    first = await _attempt(run)
+    if not run.attempts and not _has_failed(run):
+        return None
+    made = [first] if first else []
+    sound = [*filter(_is_sound, made)]
+    if sound and (_is_foreseen(sound[0], lesson) or _has_effects(sound[0]) or lesson.lacking):
+        return first
+    slips = run.review.for_the_model(first.outcome.slips if first else ())
+    for fork, (examples, remark) in zip(forks, lesson.further(bool(sound), slips), strict=True):
+        fork.examples = examples
+        fork.history.restart(remark)
+        if not (attempt := await _attempt(fork)):
+            continue
+        made.append(attempt)
+        if not _is_sound(attempt):
+            continue
+        sound.append(attempt)
+        if camps(sound)[0][1:]:
+            return verdict(run, sound, len(sound))
+        if _is_foreseen(attempt, lesson) and (lesson.is_plain or not sound[1:]):
+            if sound[1:]:
+                groups = [[one] for one in reversed(sound)]
+                run.inquiry.warn(f"{count(run, groups, len(sound))} The first of these is shown.")
+            return attempt
+    if not run.attempts:
+        raise run.inquiry.limit or LimitReached(_FAILED)
+    voters = sum(bool(voter.work) for voter in (run, *forks))
+    return verdict(run, sound or made[:1], voters) if made else best(run.attempts)
+
+
+async def _attempt(run: Run) -> Attempt | None:
+    """One call, and its answer if that is grounded."""
+    if run.inquiry.budget.calls_left > 0:
+        run.takes_objections = False
         with until_spent(run):
-            async with voter:
-                await voter.step()
-        attempt = best(voter.attempts[:1])
-        faults += _faults(voter, attempt)
-        made += [attempt] if attempt and attempt.is_grounded else []
-        sound = [one for one in made if not one.outcome.slips]
-        if attempt in sound and (_needs_no_second(attempt, lesson) or camps(sound)[0][1:]):
-            return verdict(run, sound, len(sound)) if camps(sound)[0][1:] else attempt
-    run.takes_objections = True
-    return verdict(run, sound or made, sum(bool(voter.work) for voter in voters)) if made else None
+            async with run:
+                await run.step()
+        run.takes_objections = True
+    return next((attempt for attempt in run.attempts[:1] if attempt.is_grounded), None)
 
 
-def _needs_no_second(attempt: Attempt | None, lesson: Lesson) -> bool:
-    """Files and the calls of tools are not made twice for the sake of a vote."""
-    assert attempt
-    cells = attempt.state.ledger.current
-    has_effects = any(cell.wrote_files for cell in cells)
-    is_foreseen = bool(cells) and lesson.is_foreseen(cells[-1].code)
-    is_refused = attempt.status == "unanswerable"
-    return has_effects or is_foreseen or is_refused or bool(attempt.inquiry.tools.tools)
-
-
-def _faults(run: Run, attempt: Attempt | None) -> Sequence[str]:
-    """In a line each."""
-    if attempt:
-        return run.review.for_the_model(attempt.outcome.slips)
+def _has_failed(run: Run) -> bool:
     cells = run.branch.ledger.current
-    if not cells or not (error := cells[-1].result.error) or run.inquiry.settings.private:
-        return []
-    cause = error.split("\n")[min(1, error.count("\n"))][:MAX_ERROR_CHARS]
-    return [prompts.macro("guidance", "failed", error=cause)]
+    return not cells or bool(cells[-1].result.error)
+
+
+def _is_sound(attempt: Attempt) -> bool:
+    return not attempt.outcome.slips
+
+
+def _is_foreseen(attempt: Attempt, lesson: Lesson) -> bool:
+    cells = attempt.state.ledger.current
+    return bool(cells) and lesson.is_foreseen(cells[-1].code)
+
+
+def _has_effects(attempt: Attempt) -> bool:
+    """Files and the calls of tools are not made twice for the sake of a vote."""
+    cells = attempt.state.ledger.current
+    return any(cell.wrote_files for cell in cells) or bool(attempt.inquiry.tools.tools)

@@ -19,6 +19,7 @@ from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 from llama_cpp.llama_grammar import LlamaGrammar, json_schema_to_gbnf
 
 from codeact.models.embedded.greedy import Greedy
+from codeact.models.embedded.shelf import Shelf
 
 NICENESS = 10
 CONTEXT_TOKENS = 8192
@@ -58,7 +59,7 @@ class Engine:
         )
         if "tokenizer.chat_template" not in model.metadata:
             raise ValueError("it has no chat template, so it is no instruction model")
-        self._greedy = Greedy(model)
+        self._greedy, self._shelf = Greedy(model), Shelf(model)
         self._vocabulary = llama_cpp.llama_model_get_vocab(model.model)
         self._context = min(CONTEXT_TOKENS, llama_cpp.llama_model_n_ctx_train(model.model))
         self._template = Jinja2ChatFormatter(
@@ -85,6 +86,7 @@ class Engine:
         schema = None if is_thinking else schema
         if is_thinking or opening:
             yield {"text": opening or "<think>", **counts}
+        self._shelf.turn_to(messages[0]["content"])
         self._model.set_seed(len(tokens) + variant * CONTEXT_TOKENS)
         said = [message["content"] for message in messages if message["role"] == "assistant"]
         is_varied = variant or (said and said[-1] in said[:-1])
