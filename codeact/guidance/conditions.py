@@ -76,7 +76,7 @@ def pair_in(conditions: Sequence[Condition]) -> tuple[Condition, Condition] | No
 
 
 def are_rivals(a: Condition, b: Condition) -> bool:
-    is_weekly = "dayofweek" in a.test and "dayofweek" in b.test
+    is_weekly = "day_of_week" in a.test and "day_of_week" in b.test
     return is_weekly or (a.subject is not None and a.subject == b.subject)
 
 

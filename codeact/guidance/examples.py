@@ -1,6 +1,7 @@
 """Worked examples about the table at hand, the likest to a question first."""
 
 import functools
+import itertools
 import re
 import tomllib
 from dataclasses import dataclass, field
@@ -53,7 +54,7 @@ class Example:
 
 
 @dataclass(frozen=True)
-class _Template:
+class Template:
     kind: str
     cues: str
     ask: str
@@ -72,26 +73,28 @@ class _Template:
                 apart += max(weight, USUAL)
         return shared, apart + sum(_WEIGHTS.get(c, USUAL) for c in cues - known - _INCIDENTAL)
 
+    def filled(self, slots: Slots, misfit: float) -> Example | None:
+        """None if the table or the question has nothing for one of its slots."""
+        code = "\n".join([*self.before, f"final_answer({self.code})"])
+        wanted = set(re.findall(r"\{(\w+)\}", self.ask + code))
+        lines, values = slots.filled(wanted)
+        if not wanted <= values.keys():
+            return None
+        code = "\n".join([*lines, code.format_map(values)])
+        return Example(self.ask.format_map(values), code, misfit)
+
 
 @functools.cache
-def _templates() -> list[_Template]:
+def templates() -> list[Template]:
     text = Path(prompts.__file__).with_name("examples.toml").read_text(encoding="utf-8")
-    return [_Template(kind, **parts) for kind, parts in tomllib.loads(text).items()]
+    return [Template(kind, **parts) for kind, parts in tomllib.loads(text).items()]
 
 
 def examples_for(cues: set[str], slots: Slots, count: int) -> list[Example]:
-    scored = [(*template.likeness(cues), template) for template in _templates()]
-    examples = []
-    for _, apart, template in sorted(scored, key=lambda one: one[1] - one[0] / 2):
-        code = "\n".join([*template.before, f"final_answer({template.code})"])
-        wanted = set(re.findall(r"\{(\w+)\}", template.ask + code))
-        lines, filled = slots.filled(wanted)
-        if wanted <= filled.keys():
-            code = "\n".join([*lines, code.format_map(filled)])
-            examples.append(Example(template.ask.format_map(filled), code, apart))
-        if len(examples) == count:
-            break
-    return examples
+    scored = [(*template.likeness(cues), template) for template in templates()]
+    scored.sort(key=lambda one: one[1] - one[0] / 2)
+    examples = (template.filled(slots, apart) for _, apart, template in scored)
+    return [*itertools.islice(filter(None, examples), count)]
 
 
 def why_outside(condition: Condition) -> str:

@@ -189,7 +189,7 @@ def of_weeks_and_hours(
         if name in WEEKDAYS:
             subject, value = ".dt.day_name()", f'"{name.title()}"'
         elif name == "weekend" or (name == "weekday" and _is_a_working_day(sentence, at)):
-            subject, value = ".dt.dayofweek", ""
+            subject, value = ".dt.day_of_week", ""
         elif name in _PARTS_OF_A_DAY and hours:
             subject, value, column = ".dt.hour", "", hours
         else:

@@ -112,6 +112,34 @@ def test_drafts_save_passes_and_leave_the_text_as_it_is(small, monkeypatch, recu
         assert list(islice(greedy.generate(prompt + plain[:kept]), 12)) == plain[kept:][:12]
 
 
+def test_what_was_read_under_another_system_message_is_not_read_again(small, monkeypatch):
+    import llama_cpp
+
+    from codeact.models.embedded.engine import Engine
+
+    engine, read, evaluate = Engine(str(small[0])), [], llama_cpp.Llama.eval
+
+    def reply(system, schema=None, opening=""):
+        said = [("system", system), ("user", "What is the capital of France?")]
+        messages = [{"role": role, "content": content} for role, content in said]
+        request = {"messages": messages, "schema": schema, "variant": 0, "opening": opening}
+        parts = islice(engine.reply(request, threading.Event()), 12)
+        return "".join(part.get("text", "") for part in parts)
+
+    def counted(model, tokens):
+        read.append(len(tokens))
+        evaluate(model, tokens)
+
+    monkeypatch.setattr(llama_cpp.Llama, "eval", counted)
+    long = "You know much of the world. " * 20
+    first = reply(long, opening="It is the city of")
+    assert first.startswith("It is the city of Paris") and read[0] > 150
+    names = ['a "b"\\', "é\n"]
+    assert json.loads(reply("Choose.", {"enum": names})) in names
+    read.clear()
+    assert reply(long, opening="It is the city of") == first and sum(read) < 10
+
+
 def test_a_question_runs_to_an_end(small, cli, sales, any_sandbox):
     options = ("--model", small[0], "--sandbox", any_sandbox, "--max-steps", 1, "--json")
     done = cli("ask", "How many rows are there?", sales, *options)
@@ -119,6 +147,17 @@ def test_a_question_runs_to_an_end(small, cli, sales, any_sandbox):
     assert result["status"] in ("answered", "unanswerable", "ungrounded", "limit")
     assert result["usage"]["calls"] == 1 and result["usage"]["completion_tokens"] > 0
     assert "the data stays on this machine" in done.stderr
+
+
+@pytest.mark.parametrize(("formats", "is_guided"), [("code", True), ("code,text", False)])
+def test_it_is_guided_unless_formats_are_compared(
+    small, cli, sales, any_sandbox, tmp_path, formats, is_guided
+):
+    options = ("--model", small[0], "--sandbox", any_sandbox, "--plan-format", formats)
+    limits = ("--max-steps", 1, "--max-tokens", 500, "--out", tmp_path / "out")
+    cli("compare", "How many lattes were there?", sales, *options, *limits)
+    (run,) = (tmp_path / "out" / "runs").glob("*code*.jsonl")
+    assert ("How many rows are there for lattes?" in run.read_text()) == is_guided
 
 
 def test_a_report_is_a_plain_one_and_ends_within_a_few_calls(small, sales, any_sandbox):
