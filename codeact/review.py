@@ -71,6 +71,8 @@ class Review:
         return self._held_to(self._lesson, outcome, verdict) if self._lesson else outcome
 
     def _held_to(self, lesson: Lesson, outcome: Outcome, verdict: Verdict) -> Outcome:
+        if any(entry.wrote_files for entry in self.ledger.current):
+            return outcome  # the file or the chart is the answer
         positions = sorted({position for position, _ in verdict.lineage.places})
         code = "\n".join(self.ledger.entries[position].code for position in positions)
         value = outcome.text if outcome.value is None else to_json(outcome.value, 20)

@@ -29,7 +29,7 @@ def literal(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     if isinstance(value, str):
-        return json.dumps(value, ensure_ascii=not value.isprintable())
+        return json.dumps(value, ensure_ascii=not value.isprintable()).replace("</", "\\x3c/")
     return str(value)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from codeact.guidance.columns import Column, literal
-from codeact.guidance.english import FILLERS, SCALES
+from codeact.guidance.english import FILLERS, SCALES, YES_OR_NO
 from codeact.guidance.mentions import SHORTENED, SYNONYM, Mention
 from codeact.guidance.sentence import Sentence
 
@@ -14,8 +14,8 @@ _LITTLE = (
     "(?: (?:a|an|the|in|on|by|of|for|from|to|at|as|with|be|been|have|has|is|any|yet|\\w+ed|paid))"
 )
 NEGATION = (
-    f"(?:not|non|never|no|without|except|excluding|exclude|outside|besides|other than|apart from"
-    f"|leaving out|ignoring){_LITTLE}{{0,3}}"
+    f"(?:not|non|never|(?<!there )no|without|except|excluding|exclude|outside|besides|other than|apart from"
+    f"|leaving out|ignoring|neither|(?:everything|anything|all) but){_LITTLE}{{0,3}}"
 )
 _MORE, _LESS = (
     "|".join(word for word, (_, is_more) in SCALES.items() if is_more is wanted)
@@ -57,7 +57,8 @@ class Condition:
 
     def code(self, frame: str) -> str:
         series = f"{frame}[{literal(self.column.name)}]"
-        return "~" * self.is_negated + series + self.test.replace("\0", series)
+        code = series + self.test.replace("\0", series)
+        return f"~({code})" if self.is_negated else code
 
 
 @dataclass(frozen=True)
@@ -72,12 +73,13 @@ class Threshold:
 def pair_in(conditions: Sequence[Condition]) -> tuple[Condition, Condition] | None:
     """Two filters that exclude each other, as the two sides of a comparison do."""
     pairs = itertools.combinations(conditions, 2)
-    return next(((a, b) for a, b in pairs if a.column is b.column and are_rivals(a, b)), None)
+    return next(((a, b) for a, b in pairs if are_rivals(a, b)), None)
 
 
 def are_rivals(a: Condition, b: Condition) -> bool:
     is_weekly = "day_of_week" in a.test and "day_of_week" in b.test
-    return is_weekly or (a.subject is not None and a.subject == b.subject)
+    is_alike = is_weekly or (a.subject is not None and a.subject == b.subject)
+    return a.column is b.column and is_alike
 
 
 def of_values(sentence: Sentence, mentions: Sequence[Mention]) -> Iterator[Condition]:
@@ -188,22 +190,37 @@ def of_figures(
             yield Threshold(test, sentence.said(span), span)
             continue
         last = mention
+        if sentence.after(span.stop, "%|percent") and not mention.column.may_hold(2):  # fractions
+            span, needs = (
+                range(span.start, span.stop + 1),
+                tuple(literal(float(n) / 100) for n in needs),
+            )
+            test = re.sub(r"-?\d[\d.]*", lambda figure: literal(float(figure[0]) / 100), test)
         gap = max(span.start - mention.span.stop, mention.span.start - span.stop)
         sentence.take(range(span.start, span.stop))
         if gap <= 3 and not is_summed:
             span = range(min(span.start, mention.span.start), max(span.stop, mention.span.stop))
             sentence.take(mention.span)
         negation = sentence.before(span.start, f"not{_LITTLE}{{0,3}}|without|except|excluding")
+        span = range(span.start - negation, span.stop)
+        sentence.take(span)
         if negation and test[0] == " ":
             _, sign, value = test.split(" ", 2)
-            test, span = f" {_OPPOSITES[sign]} {value}", range(span.start - negation, span.stop)
-            sentence.take(span)
+            test, negation = f" {_OPPOSITES[sign]} {value}", 0
         if re.fullmatch(r" == \d{3}0", test) and sentence.after(span.stop, "s"):  # a decade
             test = f".between({needs[0]}, {needs[0][:-1]}9)"
         subject = "" if test.startswith(" == ") else None
-        doubt = bool(mention.rivals)
+        is_far = not all(mention.column.may_hold(float(need)) for need in needs)
+        doubt = bool(mention.rivals) or (is_far and not YES_OR_NO.search(sentence.text))
         yield Condition(
-            mention.column, test, sentence.said(span), span, needs, False, subject, is_a_guess=doubt
+            mention.column,
+            test,
+            sentence.said(span),
+            span,
+            needs,
+            bool(negation),
+            subject,
+            is_a_guess=doubt,
         )
 
 

@@ -110,6 +110,8 @@ _ALIKE = (
     "origin source",
     "status outcome result",
     "cause reason",
+    "birth born dob",
+    "hire joined start",
     "rate ratio",
     "size area",
     "female woman girl lady f",
@@ -136,6 +138,11 @@ HARMS = frozenset(map(stem, _set("death mortality error delay loss cost defect c
 FLOWS = _set("revenue sales turnover takings profit spending spend spent volume earned")
 """These are added up, unless the question says otherwise."""
 
+YES_OR_NO = re.compile(
+    r"(?i)^(?:(?!what|which|how|who)[^?]*?[,.:;] )?\W*(?:is|are|was|were|do|does|did|has|have|had|would|will|should"
+    r"|can(?! you| i))\b(?![^?]*\b(?:what|how many)\b)|\b(?:true or false|yes or no)\b"
+)
+
 FILLERS = _set(
     """a about according across all also am among an and answer any anyone are as associated at
     available based be been being both but by came can column columns come comes considered
@@ -146,7 +153,7 @@ FILLERS = _set(
     only or other our out over overall per place please present provide re recorded regarding
     return s see she should show so some someone t table take taken tell terms than that the their
     them then there these they this those to together took up us used value values ve want was we
-    were what when where whether which while who whom whose will with within without would yes
+    were what when where nor neither everything everyone whether which while who whom whose will with within without would yes
     you your"""
 )
 OPERATIONS = _set(

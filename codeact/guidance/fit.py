@@ -66,8 +66,8 @@ class Fit:
         for condition in links.conditions:
             if condition.is_a_guess:
                 yield f"{quoted(condition.said)} is taken as {condition.code('df')}."
-        if unused := [*self._unused()]:
-            yield f"The code makes no use of {listed([*map(quoted, unused)])} in the question."
+        if words := [*self._unused()]:
+            yield unused(words)
 
     def lost_filters(self) -> Iterator[str]:
         for condition in self._links.conditions:
@@ -196,6 +196,10 @@ def _other_form(intent: Intent, value: object) -> str | None:
     if "how" in cues and not cues & {"label", "number", "group", "several", "pair", "other"}:
         return None if is_number else "one number"
     return None
+
+
+def unused(words: list[str]) -> str:
+    return f"The code makes no use of {listed([*map(quoted, words)])} in the question."
 
 
 def _names(columns: list[Column]) -> str:

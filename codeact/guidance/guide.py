@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from codeact.guidance.columns import columns_of, literal
 from codeact.guidance.lesson import Lesson
 from codeact.guidance.links import link, with_later_filters
+from codeact.guidance.sentence import without_instructions
 from codeact.periods import Period
 from codeact.tables import Table
 
@@ -16,6 +17,7 @@ _ADDS = re.compile(
 _POINTS_BACK = re.compile(
     r"(?i)\b(?:those|these|them|instead|same|(?:of|for|plot|chart) (?:that|it))\b"
 )
+_OF_ITS_OWN = {"count", "how", "extreme", "whether", "chart", "share", "measure"}
 
 
 class Guide:
@@ -34,8 +36,9 @@ class Guide:
         if is_first or not (_ADDS.match(question) or _POINTS_BACK.search(question)):
             return lesson
         # "Now only for March" is the last question again, with another filter.
-        if earlier and not lesson.intent.cues & {"count", "how", "extreme", "whether", "chart"}:
-            self._last = f"{earlier.rstrip(' ?.')}, {question}"
+        is_added = lesson.links.conditions or lesson.intent.group
+        if earlier and is_added and not lesson.intent.cues & _OF_ITS_OWN:
+            self._last = f"{without_instructions(earlier).rstrip(' ?.')}, {question}"
             links = link(self._last, self._columns, periods)
             links = with_later_filters(links, len(self._last) - len(question))
             return Lesson(links, self._handles)

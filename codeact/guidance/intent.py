@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 
 from codeact.guidance.columns import FEW, Column
 from codeact.guidance.conditions import pair_in
-from codeact.guidance.english import FLOWS, ROWS, SCALES, is_a_verb, is_common, stem
-from codeact.guidance.links import COMPARES, YES_OR_NO, Links
+from codeact.guidance.english import FLOWS, ROWS, SCALES, YES_OR_NO, is_a_verb, is_common, stem
+from codeact.guidance.links import COMPARES, Links
 from codeact.guidance.mentions import SYNONYM, Mention
 
 HOWS = {
@@ -20,7 +20,7 @@ HOWS = {
     "median": r"median",
     "std": r"standard deviation|std|stdev",
     "var": r"variance",
-    "sum": r"total|sum|summed|combined|altogether|cumulative|adds? up",
+    "sum": r"total|sum|summed|combined|altogether|adds? up",
 }
 _EXTREMES = "|".join(w for w in SCALES if w.endswith("st") or w.startswith(("max", "min")))
 _EXTREMES += "|top|bottom|peak"
@@ -44,12 +44,15 @@ _CUES = {
     "percentile": r"percentile",
     "closest": r"(?:closest|nearest) to",
     "often": r"common\w*|frequent\w*|often|popular|mode|busiest|quietest|rarest|prevalent",
-    "all": r"(?:are|is|do|does|did|were|was|have|has) (?:all|every\w*|each)|always",
+    "all": r"(?:are|is|do|does|did|were|was|have|has) (?:all|every\w*|each)",
     "any": r"any\w*|ever|exists?|(?:is|was) there an?|contains?|includes?|appears?",
     "majority": r"(?:are|is|do|did|were|was) most|majority|more than half",
     "first": r"(?<!st )first|earliest",
     "last": r"last(?! on| for)|latest|most recent\w*|newest",
     "growth": r"gr[eo]w\w*|(?:percent\w*|%)(?: \S+){0,4} (?:increase\w*|decrease\w*|change\w*|higher|lower)",
+    "change": r"(?:increase|decrease|r[io]se|f[ae]ll|gr[eo]w|drop|decline)\w* (?:from|between)",
+    "missing": r"missing|null|nan|blank",
+    "zero": r"zero",
     "absent": r"nothing|(?:no|without(?: any| a)?) (?!C)\S+",
     "times": r"T\d+ (?:times?|rows|records)|(?:appear|occur|used|repeat)\w* T\d+",
     "of-rows": r"(?:are|were) there T\d+|T\d+ (?:rows|records|entries)|(?:includes?|contains?|have) T\d+",
@@ -74,7 +77,8 @@ class Part:
 
 @dataclass
 class Intent:
-    cues: set[str] = field(default_factory=set)
+    outline: str
+    cues: set[str]
     how: str | None = None
     is_most: bool | None = None
     count: int | None = None
@@ -156,13 +160,14 @@ class _Outline:
 
 def intent_of(links: Links) -> Intent:
     outline, question = _Outline(links), links.sentence.text
-    intent = Intent({cue for cue, pattern in _CUES.items() if outline.find(pattern)})
+    intent = Intent(outline.text, {cue for cue, pattern in _CUES.items() if outline.find(pattern)})
     intent.how = next((how for how, pattern in HOWS.items() if outline.find(pattern)), None)
     if found := outline.find(f"(?<!at )(?:{_EXTREMES})(?! recent)"):
         intent.is_most = _direction(outline, found)
     elif outline.find("which") and not outline.find("than") and (found := outline.find(_COMPARED)):
         intent.is_most = _direction(outline, found)
     intent.cues |= {"whether"} if YES_OR_NO.search(question) else set()
+    intent.cues |= {"all"} if "always" in question else set()
     intent.cues |= {"compare"} if COMPARES.search(question) else set()
     _read_figures(outline, intent)
     _read_subject(outline, intent)
@@ -266,6 +271,8 @@ def _read_group(outline: _Outline, intent: Intent) -> None:
     each = r"(?:per|each|every|by|across)(?: the)? "
     mention = outline.column(rf"{each}(?P<it>[LD]\d+)")
     mention = mention or outline.column(r"(?:each|per) (?P<it>N\d+)")
+    if not mention and intent.is_most is None:  # else it is what they are ranked by
+        mention = outline.column(r"(?:N\d+|rows)(?: \w+)? by (?P<it>N\d+)")
     part = outline.part(each) or outline.part(r"(?=\w+ly |annual )")
     if mention and (mention.column.names_rows or _is_the_row(mention)):
         mention = None
@@ -340,7 +347,7 @@ def _settle(outline: _Outline, intent: Intent) -> None:
         intent.unheard = intent.unheard or {"measure": outline.phrase(noun["it"])}
     if intent.measure and _is_a_place(intent.measure) and outline.find("top|best|highest"):
         intent.is_most = False
-    equal = [c.column for c in links.conditions if c.subject == ""]
+    equal = [c.column for c in links.conditions if c.subject == "" and not c.column.truths]
     flags = {
         "how": intent.how,
         "extreme": intent.is_most is not None,
@@ -365,7 +372,7 @@ def _settle(outline: _Outline, intent: Intent) -> None:
         intent.how = None  # "the total number of rows"
         cues.discard("how")
     if "whether" not in cues:
-        cues -= {"all", "majority"}
+        cues -= {"all", "majority", "change"}
     if not links.conditions and intent.measure:
         cues.discard("share")
 
@@ -407,7 +414,11 @@ def _better_subject(outline: _Outline, intent: Intent) -> Column | Part | None:
         is_an_adjective = word in SCALES or word.endswith("ed")
         if is_an_adjective and subject in (None, first.column) and not intent.how == "sum":
             subject, intent.measure, intent.other = second.column, first.column, None
-    if isinstance(subject, Column) and subject.kind == "number" and outline.find("names?"):
+    if (
+        isinstance(subject, Column)
+        and subject.kind == "number"
+        and re.search(r"\bnames?\b", outline.links.sentence.text)
+    ):
         said = {word.text for word in subject.words}
         subject = next((c for c in outline.links.columns if c.unit in said), subject)
     is_chosen = intent.is_most is not None or intent.cues & {"often", "distinct"}

@@ -8,8 +8,9 @@ from codeact.actions import Code
 from codeact.events import Message
 from codeact.guidance.columns import Column
 from codeact.guidance.examples import Example, examples_for, lacking, outside, why_outside
-from codeact.guidance.fit import Fit
+from codeact.guidance.fit import Fit, unused
 from codeact.guidance.intent import intent_of
+from codeact.guidance.leftovers import leftovers
 from codeact.guidance.links import Links, with_mention
 from codeact.guidance.picks import MAX_OFFERED, Pick
 from codeact.guidance.repair import mend
@@ -35,6 +36,7 @@ class Lesson:
 
     def _use(self, links: Links) -> None:
         self.links, self.intent = links, intent_of(links)
+        self._left = leftovers(links, self.intent)
         slots = Slots(links, self.intent, self._handles)
         self._examples = examples_for(self.intent.cues, slots, EXAMPLES)
 
@@ -60,7 +62,7 @@ class Lesson:
     def is_plain(self) -> bool:
         """Whether the likest example accounts for all of the question."""
         best = next(iter(self._examples), None)
-        is_known = len(self.links.unknown) <= MAX_UNKNOWN_WORDS and not self.lacking
+        is_known = len(self.links.unknown) <= MAX_UNKNOWN_WORDS and not (self.lacking or self._left)
         if not (best and best.misfit < 1 and is_known) or self._is_loose:
             return False
         tree = parsed(best.code)
@@ -86,6 +88,10 @@ class Lesson:
         said = self.links.sentence.said
         meant = {said(mention.span): mention.column.name for mention in self.links.mentions}
         return mend(code, self.links.columns, meant)
+
+    def is_settled_by(self, code: str) -> bool:
+        """Whether it is the likest example, and that passes over nothing that matters."""
+        return self.is_foreseen(code) and (not self._left or code.startswith("cannot_answer("))
 
     def is_foreseen(self, code: str) -> bool:
         """Whether the model has come to the likest example."""
@@ -119,9 +125,11 @@ class Lesson:
         picked = ((word, column) for word, column in self._picked.items() if fit.uses(column))
         guesses = [f"{quoted(word)} is taken as the column {quoted(c.name)}." for word, c in picked]
         guesses += fit.guesses()
+        if self._left and self.is_foreseen(code):
+            guesses.append(unused(self._left))
         misfit = min((example.misfit for example in self._examples), default=MAX_MISFIT + 1)
         is_unlike = misfit > MAX_MISFIT or len(self.links.unknown) > MAX_UNKNOWN_WORDS
-        return guesses or [UNLIKE] * is_unlike
+        return guesses or [UNLIKE] * (is_unlike or bool(self._left))
 
 
 def _turns(examples: Sequence[Example]) -> list[Message]:

@@ -8,15 +8,11 @@ from dataclasses import dataclass, replace
 from codeact.guidance import conditions, times
 from codeact.guidance.columns import Column
 from codeact.guidance.conditions import SUMMED, Condition, Threshold
-from codeact.guidance.english import ROWS, SCALES, is_common, stem
+from codeact.guidance.english import ROWS, SCALES, YES_OR_NO, is_common, stem
 from codeact.guidance.mentions import SHORTENED, SYNONYM, Mention, find_mentions
-from codeact.guidance.sentence import Sentence
+from codeact.guidance.sentence import Sentence, spelling
 from codeact.periods import Period
 
-YES_OR_NO = re.compile(
-    r"(?i)^(?:(?!what|which|how|who)[^?]*?[,.:;] )?\W*(?:is|are|was|were|do|does|did|has|have|had|would|will|should"
-    r"|can(?! you| i))\b(?![^?]*\b(?:what|how many)\b)|\b(?:true or false|yes or no)\b"
-)
 COMPARES = re.compile(
     r"(?i)\b(?:gr[eo]w\w*|increase\w*|decrease\w*|change[ds]?|r[io]se|f[ae]ll|drop(?:ped)?"
     r"|difference|compare[ds]?|versus|vs|ratio of|than(?! \W?\d))\b"
@@ -59,9 +55,8 @@ def with_later_filters(links: Links, start: int) -> Links:
     """Those from the character `start` on take the place of earlier ones on the same column."""
     words = links.sentence.words
     later = [c for c in links.conditions if words[c.span.start].start >= start]
-    kept = [
-        c for c in links.conditions if c in later or all(c.column is not o.column for o in later)
-    ]
+    replaced = [c.column for c in later if c.column.kind != "number" or c.subject is not None]
+    kept = [c for c in links.conditions if c in later or c.column not in replaced]
     return replace(links, conditions=kept)
 
 
@@ -83,8 +78,10 @@ def link(question: str, every: Sequence[Column], periods: Sequence[Period]) -> L
         named.sort(key=lambda mention: not mention.is_whole)
         days = named[0].column if named else dates[0]
         hours = next((column for column in (days, *dates) if column.has_times), None)
-        found += times.of_times(sentence, named_times, days, bool(COMPARES.search(question)))
-        found += times.of_weeks_and_hours(sentence, days, hours)
+        timed = [*times.of_times(sentence, named_times, days, bool(COMPARES.search(question)))]
+        timed += times.of_weeks_and_hours(sentence, days, hours)
+        is_open = not named and any(column.days != days.days for column in dates)
+        found += (replace(c, is_a_guess=True, is_outside=False) if is_open else c for c in timed)
     is_of_groups = bool(YES_OR_NO.search(question) or _OF_GROUPS.search(question))
     compared = [*conditions.of_figures(sentence, mentions, columns, is_of_groups)]
     found += (one for one in compared if isinstance(one, Condition))
@@ -153,13 +150,14 @@ def _tables_for(question: str, every: Sequence[Column]) -> tuple[list[Column], l
         fits[name] += 40 * len(stems & {word.stem for word in Sentence(name).words})
         spans[name] = {at for m in mentions if m.is_whole or m.score > 0.8 for at in m.span}
     main, _ = fits.most_common(1)[0]
-    for other in own.keys() - {main}:  # a table of events comes before the lists that it refers to
-        if _key(own[other], own[main]) and not _key(own[main], own[other]):
-            is_wanted = any(
-                m.span.start not in spans[main] for m in find_mentions(sentence, own[other])
-            )
-            main = other if is_wanted else main
-            break
+    titles = {spelling(Sentence(name).words): name for name in own}
+    if titled := [titles[word.stem] for word in sentence.words if word.stem in titles]:
+        main = titled[0] if fits[titled[0]] or _key(own[titled[0]], own[main]) else main
+    for other in own:  # a table of events comes before the lists that it refers to
+        is_events = _key(own[other], own[main]) and not _key(own[main], own[other])
+        wanted = {m.span.start for m in find_mentions(sentence, own[other]) if not m.column.is_key}
+        if is_events and (wanted - spans[main] or other in titled):
+            main = other
     columns, keys = [*own[main]], []
     for other in (name for name in own if name != main and spans[name] - spans[main]):
         if key := _key(own[main], own[other]):

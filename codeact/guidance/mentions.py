@@ -226,7 +226,12 @@ def _parts_in(sentence: Sentence, column: Column) -> Iterator[tuple[range, list[
             continue
         fits = {}
         for value, own in parts.items():
-            fit = max((likeness(word, part) for part in own), default=0)
+            fits_of = (
+                likeness(word, p)
+                for p in own
+                if min(len(p), len(word.text)) > 3 or stem(p) == word.stem
+            )
+            fit = max(fits_of, default=0)
             is_gender = "woman" in synonyms(word.text) or "man" in synonyms(word.text)
             if is_gender:  # "female" ends in "male"
                 fit = SHORTENED * (len(own) == 1 and stem(own[0]) in synonyms(word.text))

@@ -12,8 +12,11 @@ from codeact.syntax import parsed
 _ENDS = re.compile(r"\b(?:final_answer|cannot_answer)\(")
 # Code that looks around, draws or writes has not forgotten its answer.
 _IS_NO_ANSWER = re.compile(
-    r"\.(?:head|info|describe|sample|plot|to_\w+)\b|\.(?:columns|dtypes)|plt\."
+    r"\.(?:head|info|describe|sample|plot|savefig|to_\w+|columns|dtypes)\b|plt\.|inplace"
+    r"|print\(.*\.(?:shape|unique\(\))\)"
 )
+_OF_PANDAS = ("count", "mean", "median", "sum", "min", "max", "std", "size", "index", "proportion")
+"""The names of the columns that it makes."""
 
 
 def mend(code: str, columns: Sequence[Column], meant: Mapping[str, str]) -> tuple[str, list[str]]:
@@ -21,7 +24,7 @@ def mend(code: str, columns: Sequence[Column], meant: Mapping[str, str]) -> tupl
     done = []
     if not parsed(code) and parsed(f"{code})"):
         code, done = f"{code})", ["closed a bracket"]
-    if not (tree := parsed(code)):
+    if not (tree := parsed(code)) or "\r" in code:
         return code, []
     lines = [line.encode() for line in code.split("\n")]
     misses = sorted(_misses(tree, columns, meant), key=lambda m: (m[0].lineno, m[0].col_offset))
@@ -41,13 +44,17 @@ def _misses(
     tree: ast.Module, columns: Sequence[Column], meant: Mapping[str, str]
 ) -> Iterator[tuple[ast.Constant, str]]:
     """Names and values that differ from just one real one, and only in case or spacing."""
+    if any(map(_changes_what_is_real, ast.walk(tree))):
+        return
     names = {column.name: column for column in columns}
     for node in names_in(tree):
         typed = str(node.value)
         linked = (
             name for word, name in meant.items() if stem(_folded(word)) == stem(_folded(typed))
         )
-        if typed not in names and (right := _only_match(typed, [*names]) or next(linked, None)):
+        if typed not in (*names, *_OF_PANDAS) and (
+            right := _only_match(typed, [*names]) or next(linked, None)
+        ):
             yield node, right
     for test in (node for node in ast.walk(tree) if isinstance(node, ast.Compare)):
         match test:
@@ -58,6 +65,12 @@ def _misses(
             ) if column := names.get(_only_match(name, [*names]) or name):
                 if (right := _only_match(value, column.values)) and node.lineno == node.end_lineno:
                     yield node, right
+
+
+def _changes_what_is_real(node: ast.AST) -> bool:
+    """After such code a name or a value may well be another. An f-string has its own quotes."""
+    is_stored = isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store)
+    return is_stored or isinstance(node, ast.JoinedStr)
 
 
 def _only_match(typed: str, real: Sequence[str]) -> str | None:

@@ -46,6 +46,10 @@ def words_in(text: str) -> Iterator[Word]:
         yield Word(word, *found.span(), number, bool(found["ordinal"]) or word in ORDINALS)
 
 
+def without_instructions(question: str) -> str:
+    return _ON_THE_FORM.split(question)[0]
+
+
 def spelling(words: Sequence[Word]) -> str:
     """What "PayPal", "pay-pal" and "paypals" share."""
     parts = (f"{word.stem} " if word.text.isdecimal() else word.text for word in words)
@@ -55,7 +59,7 @@ def spelling(words: Sequence[Word]) -> str:
 class Sentence:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.words = [*itertools.islice(words_in(_ON_THE_FORM.split(text)[0]), MAX_WORDS)]
+        self.words = [*itertools.islice(words_in(without_instructions(text)), MAX_WORDS)]
         self.taken: set[int] = set()
 
     @property

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from codeact.guidance.columns import FEW, Column, literal
@@ -18,40 +19,47 @@ _PARTS = {
 _IN_ONE_YEAR = {"month": "month_name()", "quarter": "quarter"}
 _TESTED = {"test", "tested", "value", "t"}
 _PAIRED = {"one", "another", "ones", "others"}
+_VERBS = {"were", "are", "have", "had", "came", "come", "what", "did"}
+_AS_TEXT = dict.fromkeys(("", ".dt.normalize()"), ".dt.date.astype(str)")
+_AS_TEXT['.dt.to_period("M")'] = '.dt.strftime("%Y-%m")'
 
 
-def tested_in(conditions: Sequence[Condition]) -> Condition | None:
-    """The filter whose share is asked for. The others say of what."""
-    flags = [condition for condition in conditions if condition.column.truths]
-    timeless = [condition for condition in conditions if condition.column.kind != "date"]
-    return next(reversed(flags or timeless or conditions), None)
+def tested_in(links: Links) -> list[Condition]:
+    """The filters whose share is asked for. The others say of what."""
+    conditions, words = [*links.conditions], links.sentence.words
+    if rated := [c for c in conditions if links.sentence.after(c.span.stop, "rate")]:
+        return rated[:1]
+    for at in reversed(range(1, len(conditions))):  # "of the red cars were sold"
+        between = words[conditions[at - 1].span.stop : conditions[at].span.start]
+        if any(word.text.endswith(("s", "ed")) or word.text in _VERBS for word in between):
+            return conditions[at:]
+    last = [c for c in conditions if c.column.kind != "date"][-1:] or conditions[-1:]
+    return [c for c in conditions if any(c is one or are_rivals(c, one) for one in last)]
 
 
 def mask(conditions: Sequence[Condition], frame: str, links: Links) -> str:
     """Values of one column are alternatives, and so are filters that "or" joins."""
     tests: list[list[str]] = []
     for at, condition in enumerate(conditions):
-        alike = [c for c in conditions if c.column is condition.column and are_rivals(c, condition)]
+        alike = [c for c in conditions if are_rivals(c, condition)]
         if alike and alike[0] is not condition:
             continue
-        code = condition.code(frame)
         if alike[1:] and condition.subject is not None:
-            values = dict.fromkeys(one.test.partition(" == ")[2] for one in alike)
-            series = code.partition(" == ")[0].replace(
-                '.dt.to_period("M")', '.dt.strftime("%Y-%m")'
-            )
-            dated = re.sub(r"(\.dt\.normalize\(\))?$", ".dt.date.astype(str)", series, count=1)
-            is_day = condition.column.kind == "date" and condition.subject in (
-                "",
-                ".dt.normalize()",
-            )
-            code = (dated if is_day else series) + among([*values])
+            condition = _any_of(alike)
         between = range(conditions[at - 1].span.stop, condition.span.start) if at else ()
         if tests and any(links.sentence.words[place].text == "or" for place in between):
-            tests[-1].append(code)
+            tests[-1].append(condition.code(frame))
         else:
-            tests.append([code])
+            tests.append([condition.code(frame)])
     return _joined(" & ", [_joined(" | ", either) for either in tests])
+
+
+def _any_of(alike: Sequence[Condition]) -> Condition:
+    """`isin` does not read text as a date, as `==` does."""
+    first, subject = alike[0], alike[0].subject or ""
+    values = dict.fromkeys(one.test.removeprefix(f"{subject} == ") for one in alike)
+    part = _AS_TEXT.get(subject, subject) if first.column.kind == "date" else ""
+    return replace(first, test=part + among([*values]))
 
 
 def _joined(joint: str, tests: Sequence[str]) -> str:
@@ -93,21 +101,23 @@ class Slots:
     def filled(self, wanted: set[str]) -> tuple[list[str], dict[str, Any]]:
         """The lines that make `rows`, and the slots of an example that has those `wanted`."""
         links = self._links
-        tested = tested_in(links.conditions) if wanted & _TESTED else None
+        tested = tested_in(links) if wanted & _TESTED else []
         pair = pair_in(links.conditions) if wanted & _PAIRED else None
-        kept = [c for c in links.conditions if c is not tested and c not in (pair or ())]
+        kept = [c for c in links.conditions if c not in (*tested, *(pair or ()))]
         lines, rows = self._source("m" in wanted)
         if kept:
             lines, rows = [*lines, f"rows = {rows}[{mask(kept, rows, links)}]"], "rows"
         slots = {"rows": rows, "where": f" for {' and '.join(c.said for c in kept)}" * bool(kept)}
         slots |= self._of_cues() | self._of_columns(rows)
         if tested:
-            slots |= {"test": tested.code(rows), "tested": tested.said}
-            slots |= {"t": literal(tested.column.name)}
-            slots |= {"value": tested.test[4:]} if tested.subject == "" else {}
+            said = links.sentence.said(range(tested[0].span.start, tested[-1].span.stop))
+            slots |= {"test": mask(tested, rows, links), "tested": said}
+            if not tested[1:] and tested[0].subject == "":
+                slots |= {"t": literal(tested[0].column.name), "value": tested[0].test[4:]}
         if pair:
             ones, others = (f"{rows}[{one.code(rows)}]" for one in pair)
             slots |= {"one": pair[0].said, "another": pair[1].said, "ones": ones, "others": others}
+            slots |= _either(slots["sign"] == ">", larger=(ones, others), smaller=(others, ones))
         return lines, slots
 
     def _source(self, is_measured: bool) -> tuple[list[str], str]:
@@ -129,16 +139,17 @@ class Slots:
         is_most, is_last = intent.is_most is not False, "first" not in cues
         is_last = is_last and (intent.is_most is not False or "last" in cues)
         degrees = (SCALES[w.text][1] for w in sentence.words if w.text in SCALES)
-        is_more = next(degrees, True)
+        is_more = next(degrees, not re.search("(?i)decreas|f[ae]ll|drop|declin", sentence.text))
+        usual = how or ("sum" if "amount" in cues else "mean")
         is_percent = re.search("(?i)percent|%|share", sentence.text)
         slots = {
             **{"how_else_sum": how or "sum", "total": _SAID.get(how or "sum", how)},
-            **{"how_else_mean": how or "mean", "average": _SAID.get(how or "mean", how)},
+            **{"how_else_mean": usual, "average": _SAID.get(usual, usual)},
             **_either(is_most, max=("max", "min"), largest=("largest", "smallest")),
             **_either(is_most, highest=("highest", "lowest"), most=("most", "fewest")),
             **_either(is_last, last=("last", "first"), tail=("tail", "head"), end=("-1", "0")),
             **_either(is_last, latest=("max", "min")),
-            **_either(is_more, higher=("higher", "lower"), sign=(">", "<")),
+            **_either(is_more, higher=("higher", "lower"), sign=(">", "<"), more=("more", "fewer")),
             **_either(
                 bool(is_percent), percentage=("percentage", "fraction"), hundred=("100 * ", "")
             ),

@@ -17,7 +17,7 @@ _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:1[89]|20)\d\d)\b"
 _HALVES = ("first", "second", "third", "fourth")
 _FORMS = [
-    re.compile(rf"(?i)(?<![\w.$€£-])(?:{form})")
+    re.compile(rf"(?ai)(?<![\w.$€£-])(?:{form})")
     for form in (
         rf"{_YEAR}[-/](?P<month>[01]?\d)(?:[-/]{_DAY})?\b",
         rf"(?:the )?{_DAY} (?:of )?{_MONTH}(?:,? {_YEAR})?",
@@ -115,12 +115,17 @@ def of_times(
         except ValueError:  # 29 February, in a year that has none
             continue
         test, needs, side = _test(sentence, time, first, last, is_yearless, column)
-        span = range(time.span.start - side, time.span.stop)
+        negation = sentence.before(time.span.start - side, NEGATION)
+        span = range(time.span.start - side - negation, time.span.stop)
         sentence.take(span)
         held = column.days or (first, last)
-        is_outside = bool(time.year) and not side and (last < held[0] or first > held[1])
-        subject = test.partition(" == ")[0] if " == " in test else None
-        yield Condition(column, test, sentence.said(span), span, needs, False, subject, is_outside)
+        is_outside = (
+            bool(time.year) and not (side or negation) and (last < held[0] or first > held[1])
+        )
+        subject = test.partition(" == ")[0] if " == " in test and not negation else None
+        yield Condition(
+            column, test, sentence.said(span), span, needs, bool(negation), subject, is_outside
+        )
 
 
 def _test(
@@ -129,7 +134,7 @@ def _test(
     """The test, what code must hold to apply it, and how many words before the time it covers."""
     sides = (
         ("on or after|since|starting(?: from)?", ">=", first),
-        ("on or before|until|up to|through", "<", last + timedelta(1)),
+        ("on or before|until|up to|through|by(?: the end of)?", "<", last + timedelta(1)),
         ("after|later than", ">=", last + timedelta(1)),
         ("before|prior to|earlier than", "<", first),
     )
@@ -148,7 +153,9 @@ def _test(
         return f'{days} == "{first}"', (str(first.year),), 0
     is_a_month = (first.year, first.month) == (last.year, last.month) and not time.day
     if not time.year and not time.day:
+        months = (month % 12 + 1 for month in range(first.month - 1, last.month + 12))
         between = f".between({first.month}, {last.month})"
+        between = f".isin({[*months]})" if last.month < first.month else between
         return f".dt.month{f' == {first.month}' if is_a_month else between}", (), 0
     if is_a_month:
         return f'.dt.to_period("M") == "{first:%Y-%m}"', (str(first.year),), 0

@@ -12,7 +12,8 @@ async def act(run: Run) -> Attempt | None:
     """Until there is an answer, or a limit ends it."""
     if run.span:
         return await turn(run)
-    if run.lesson and (attempt := await guided(run, run.lesson)):
+    # The user's own tools may do things, and are not called again for the sake of a vote.
+    if run.lesson and not run.inquiry.tools.tools and (attempt := await guided(run, run.lesson)):
         return attempt
     while (attempt := await run.step()) is None:
         pass

@@ -28,7 +28,9 @@ async def guided(run: Run, lesson: Lesson) -> Attempt | None:
         return None
     made = [first] if first else []
     sound = [*filter(_is_sound, made)]
-    if sound and (_is_foreseen(sound[0], lesson) or _has_effects(sound[0]) or lesson.lacking):
+    if first and any(cell.wrote_files for cell in first.state.ledger.current):
+        return first  # files are not made twice for the sake of a vote
+    if sound and (_is_foreseen(sound[0], lesson) or lesson.lacking):
         return first
     slips = run.review.for_the_model(first.outcome.slips if first else ())
     for fork, (examples, remark) in zip(forks, lesson.further(bool(sound), slips), strict=True):
@@ -75,10 +77,4 @@ def _is_sound(attempt: Attempt) -> bool:
 
 def _is_foreseen(attempt: Attempt, lesson: Lesson) -> bool:
     cells = attempt.state.ledger.current
-    return bool(cells) and lesson.is_foreseen(cells[-1].code)
-
-
-def _has_effects(attempt: Attempt) -> bool:
-    """Files and the calls of tools are not made twice for the sake of a vote."""
-    cells = attempt.state.ledger.current
-    return any(cell.wrote_files for cell in cells) or bool(attempt.inquiry.tools.tools)
+    return bool(cells) and lesson.is_settled_by(cells[-1].code)

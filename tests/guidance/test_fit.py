@@ -54,9 +54,15 @@ def test_a_guess_is_told(question, code, said):
     ("written", "mended"),
     [
         ('final_answer(df["yard"].nunique())', 'final_answer(df["Yard"].nunique())'),
-        ("final_answer(df.groupby('Height M').size())", 'final_answer(df.groupby("height_m").size())'),
+        (
+            "final_answer(df.groupby('Height M').size())",
+            'final_answer(df.groupby("height_m").size())',
+        ),
         ('final_answer(df["fee"].sum())', 'final_answer(df["Fee (EUR)"].sum())'),
-        ('é = df["Species"] == "red rose"\né.sum()', 'é = df["species"] == "Red Rose"\nfinal_answer(é.sum())'),
+        (
+            'é = df["Species"] == "red rose"\né.sum()',
+            'é = df["species"] == "Red Rose"\nfinal_answer(é.sum())',
+        ),
         ("total = len(df)", "total = len(df)\nfinal_answer(total)"),
         ("print(len(df))", "final_answer(len(df))"),
         ("final_answer = len(df)", "final_answer(len(df))"),
@@ -80,6 +86,12 @@ def test_a_near_miss_is_mended(written, mended):
         'final_answer((df["species"] == "Elm").sum())',
         'df.to_csv("out/all.csv")',
         "for (",
+        'df["species"] = df["species"].str.lower()\nfinal_answer(df["species"] == "oak")',
+        'df.columns = df.columns.str.lower()\nfinal_answer(df["yard"])',
+        """final_answer(f"In all: {df['yard'].size}")""",
+        "df.dropna(inplace=True)",
+        "print(df.shape)",
+        'x = 1\rfinal_answer(df["yard"])',
     ],
 )
 def test_other_code_is_left_as_it_is(code):

@@ -21,7 +21,9 @@ def copy(request):
     return request["messages"][-2]["content"]
 
 
-def test_an_answer_that_is_the_example_takes_one_call_and_replays(ask, model, cli, tmp_path, any_sandbox):
+def test_an_answer_that_is_the_example_takes_one_call_and_replays(
+    ask, model, cli, tmp_path, any_sandbox
+):
     model.says(block('rows = df[df["Drink"] == "latte"]\nrows["paid"].sum()'))
     answer = ask(TOTAL, guide=True, save=tmp_path / "run.jsonl", verify=True)
     assert (answer.value, answer.warnings, answer.usage.calls) == (7.25, [], 1)
@@ -70,6 +72,13 @@ def test_code_that_always_fails_ends_after_three_attempts(ask, model):
     model.says(answering("df.nothing"))
     answer = ask(TOTAL, guide=True)
     assert (answer.status, answer.usage.calls) == ("limit", 3) and "No attempt" in answer.text
+
+
+def test_a_file_is_written_once_and_is_no_slip(ask, model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model.says(answering('"out/lattes.csv"', f'{LATTES}rows.to_csv("out/lattes.csv")\n'))
+    answer = ask("Save the lattes to a file", guide=True)
+    assert (answer.warnings, answer.usage.calls, len(answer.files)) == ([], 1, 1)
 
 
 def test_a_model_that_looks_first_goes_on(ask, model):

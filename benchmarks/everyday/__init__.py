@@ -1,0 +1,1 @@
+"""Everyday questions, and the tables that they are about."""
