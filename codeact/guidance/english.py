@@ -3,17 +3,9 @@
 import functools
 import re
 
-_IRREGULAR = {
-    **{"paid": "pay", "sold": "sell", "spent": "spend", "bought": "buy", "left": "leave"},
-    **{"men": "man", "women": "woman", "children": "child", "people": "person"},
-    **{
-        "payment": "pay",
-        "payments": "pay",
-        "indices": "index",
-        "status": "status",
-        "statuses": "status",
-    },
-}
+_IRREGULAR = {"paid": "pay", "sold": "sell", "spent": "spend", "bought": "buy", "left": "leave"}
+_IRREGULAR |= {"men": "man", "women": "woman", "children": "child", "people": "person"}
+_IRREGULAR |= {"payment": "pay", "payments": "pay", "indices": "index", "statuses": "status"}
 
 
 @functools.lru_cache(4096)
@@ -139,7 +131,8 @@ FLOWS = _set("revenue sales turnover takings profit spending spend spent volume 
 """These are added up, unless the question says otherwise."""
 
 YES_OR_NO = re.compile(
-    r"(?i)^(?:(?!what|which|how|who)[^?]*?[,.:;] )?\W*(?:is|are|was|were|do|does|did|has|have|had|would|will|should"
+    r"(?i)^(?:(?!what|which|how|who)[^?]*?[,.:;] )?\W*"
+    r"(?:is|are|was|were|do|does|did|has|have|had|would|will|should"
     r"|can(?! you| i))\b(?![^?]*\b(?:what|how many)\b)|\b(?:true or false|yes or no)\b"
 )
 
@@ -147,14 +140,14 @@ FILLERS = _set(
     """a about according across all also am among an and answer any anyone are as associated at
     available based be been being both but by came can column columns come comes considered
     contain contains corresponding corresponds could currently d data database dataset df did do
-    does during each either ever every exist exists field file find for found from get give given
-    go got had has have having he her here his how i id if in include included includes including
-    into is it its just know list listed ll m made make many me much my need no non not now of on
-    only or other our out over overall per place please present provide re recorded regarding
-    return s see she should show so some someone t table take taken tell terms than that the their
-    them then there these they this those to together took up us used value values ve want was we
-    were what when where nor neither everything everyone whether which while who whom whose will with within without would yes
-    you your"""
+    does during each either ever every everyone everything exist exists field file find for found
+    from get give given go got had has have having he her here his how i id if in include included
+    includes including into is it its just know list listed ll m made make many me much my need
+    neither no non nor not now of on only or other our out over overall per place please present
+    provide re recorded regarding return s see she should show so some someone t table take taken
+    tell terms than that the their them then there these they this those to together took up us
+    used value values ve want was we were what when where whether which while who whom whose will
+    with within without would yes you your"""
 )
 OPERATIONS = _set(
     """above after altogether appear appears ascending average avg before below between chart

@@ -13,6 +13,7 @@ from codeact.guidance.mentions import SYNONYM
 from codeact.tables import listed, quoted
 
 FEW_TIED = 8
+_OF_PANDAS = ("date", "month", "year", "day", "hour", "index", "size")
 _OPERATIONS = {
     "mean": ("an average", r"mean|average|avg|/"),
     "median": ("a median", r"median|quantile"),
@@ -85,11 +86,8 @@ class Fit:
     def uses(self, column: Column) -> bool:
         name = re.escape(column.name)
         is_queried = "query(" in self._code and re.search(rf"\b{name}\b", self._code)
-        return column.name in self._texts or bool(
-            is_queried
-            or re.search(rf"\.{name}\b(?!\()", self._code)
-            and column.name not in ("date", "month", "year", "day", "hour", "index", "size")
-        )
+        is_dotted = column.name not in _OF_PANDAS and re.search(rf"\.{name}\b(?!\()", self._code)
+        return column.name in self._texts or bool(is_queried or is_dotted)
 
     def _is_only(self, column: Column) -> bool:
         """Whether the table offers no other of its kind."""
@@ -115,15 +113,15 @@ class Fit:
         for mention in self._links.mentions:
             column = mention.column
             is_needed = column in (intent.subject, intent.group, intent.measure)
-            if is_needed and mention.score > SYNONYM and not self.uses(column):
-                if not any(map(self.uses, mention.rivals)):
-                    yield f"The code does not use {_names([column])}, which the question names."
+            is_used = any(map(self.uses, (column, *mention.rivals)))
+            if is_needed and mention.score > SYNONYM and not is_used:
+                yield f"The code does not use {_names([column])}, which the question names."
 
     def _other_operations(self) -> Iterator[str]:
         intent = self._intent
-        if intent.how and not re.search(_OPERATIONS[intent.how][1], self._code):
-            if intent.how != "sum" or intent.is_most is None or intent.subject:
-                yield f"The question asks for {_OPERATIONS[intent.how][0]}; the code has none."
+        is_a_name = intent.how == "sum" and intent.is_most is not None and not intent.subject
+        if intent.how and not is_a_name and not re.search(_OPERATIONS[intent.how][1], self._code):
+            yield f"The question asks for {_OPERATIONS[intent.how][0]}; the code has none."
         if intent.is_most is not None and not intent.cues & {"distinct", "whether", "daily"}:
             end, pattern = _ENDS[intent.is_most]
             if not re.search(pattern, self._code):
@@ -148,22 +146,16 @@ class Fit:
         links, intent, code = self._links, self._intent, self._code.casefold()
         yield from (name for name in self._names_left() if name.casefold() not in code)
         figures = [intent.count, intent.figure, *(t.test.split()[-1] for t in links.thresholds)]
-        for figure in filter(None, figures):
-            if not re.search(
-                rf"(?<![\d.]){re.escape(literal(figure).strip(chr(34) + ')'))}(?!\d)", code
-            ):
-                yield literal(figure).strip('"')
+        for figure in (literal(one).strip('")') for one in figures if one):
+            if not re.search(rf"(?<![\d.]){re.escape(figure)}(?!\d)", code):
+                yield figure
         for mention in links.mentions:
             is_needed = mention.column in (intent.subject, intent.group, intent.measure)
             is_needed |= isinstance(intent.subject, Column) and bool(intent.subject.unit)
-            is_plain = (
-                "count" in intent.cues
-                and mention.column.kind == "label"
-                or mention.column.kind == "date"
-                or mention.column.names_rows
-                or mention.column.is_key
-            )
-            if mention.is_whole and not (is_needed or is_plain or self.uses(mention.column)):
+            column = mention.column
+            is_counted = "count" in intent.cues and column.kind == "label"
+            is_of_rows = is_counted or column.kind == "date" or column.names_rows or column.is_key
+            if mention.is_whole and not (is_needed or is_of_rows or self.uses(column)):
                 yield links.sentence.said(mention.span)
 
 

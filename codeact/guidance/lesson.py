@@ -7,9 +7,9 @@ from codeact import prompts
 from codeact.actions import Code
 from codeact.events import Message
 from codeact.guidance.columns import Column
+from codeact.guidance.cues import intent_of
 from codeact.guidance.examples import Example, examples_for, lacking, outside, why_outside
 from codeact.guidance.fit import Fit, unused
-from codeact.guidance.intent import intent_of
 from codeact.guidance.leftovers import leftovers
 from codeact.guidance.links import Links, with_mention
 from codeact.guidance.picks import MAX_OFFERED, Pick
@@ -47,13 +47,12 @@ class Lesson:
             columns = [c for c in self.links.columns if c.kind == kind]
             columns = [c for c in columns if not c.is_key or role == "subject"]
             if 0 < len(columns) <= MAX_OFFERED and not self._is_loose and not self.lacking:
-                return Pick(self.links.sentence.said(span), columns)
+                return Pick(self.links.sentence.said(span), span, columns)
         return None
 
     def picked(self, pick: Pick, reply: str) -> None:
-        span = next(iter(self.intent.unheard.values()))
         if column := pick.read(reply):
-            self._use(with_mention(self.links, span, column))
+            self._use(with_mention(self.links, pick.span, column))
             self._picked[pick.word] = column
         else:
             self.lacking = pick

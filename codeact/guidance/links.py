@@ -1,16 +1,16 @@
 """All that a question's words point to in the tables."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from codeact.guidance import conditions, times
+from codeact.guidance import conditions, figures, times
 from codeact.guidance.columns import Column
-from codeact.guidance.conditions import SUMMED, Condition, Threshold
+from codeact.guidance.conditions import Condition, Threshold
 from codeact.guidance.english import ROWS, SCALES, YES_OR_NO, is_common, stem
+from codeact.guidance.joins import tables_for
 from codeact.guidance.mentions import SHORTENED, SYNONYM, Mention, find_mentions
-from codeact.guidance.sentence import Sentence, spelling
+from codeact.guidance.sentence import Sentence
 from codeact.periods import Period
 
 COMPARES = re.compile(
@@ -61,7 +61,7 @@ def with_later_filters(links: Links, start: int) -> Links:
 
 
 def link(question: str, every: Sequence[Column], periods: Sequence[Period]) -> Links:
-    columns, keys = _tables_for(question, every)
+    columns, keys = tables_for(question, every)
     sentence = Sentence(question)
     dates = [column for column in columns if column.kind == "date"]
     found = [*times.of_periods(sentence, periods, dates)]
@@ -83,7 +83,7 @@ def link(question: str, every: Sequence[Column], periods: Sequence[Period]) -> L
         is_open = not named and any(column.days != days.days for column in dates)
         found += (replace(c, is_a_guess=True, is_outside=False) if is_open else c for c in timed)
     is_of_groups = bool(YES_OR_NO.search(question) or _OF_GROUPS.search(question))
-    compared = [*conditions.of_figures(sentence, mentions, columns, is_of_groups)]
+    compared = [*figures.of_figures(sentence, mentions, columns, is_of_groups)]
     found += (one for one in compared if isinstance(one, Condition))
     free = [m for m in mentions if not m.values and sentence.is_free(m.span)]
     fixed = [c.column for c in found if c.subject == "" and not conditions.pair_in(found)]
@@ -106,7 +106,7 @@ def row_words(columns: Sequence[Column]) -> set[str]:
 def _without_rows(
     sentence: Sentence, mentions: Sequence[Mention], columns: Sequence[Column]
 ) -> list[Mention]:
-    """ "How many bills" speaks of rows, and only "the average bill" of the column "Bill total"."""
+    """Only "the average bill" means the column "Bill total"; "how many bills" means rows."""
     rows = row_words(columns)
     starts = {mention.span.start for mention in mentions if not mention.values}
 
@@ -116,7 +116,9 @@ def _without_rows(
             return True
         if mention.score <= SYNONYM and span.stop in starts:
             return sentence.words[span.start].text in SCALES  # and not as in "payment types"
-        is_measured = sentence.before(span.start, rf"(?:{SUMMED}|\w+est|by|most|least)(?: \w+)?")
+        is_measured = sentence.before(
+            span.start, rf"(?:{figures.SUMMED}|\w+est|by|most|least)(?: \w+)?"
+        )
         is_measured *= column.kind == "number" and not sentence.before(span.start, "recent|most")
         return bool(is_measured) or sentence.words[span.start].stem not in rows - {stem("sales")}
 
@@ -133,41 +135,3 @@ def _claimed(mention: Mention, sentence: Sentence) -> list[int]:
                 "year" in mention.column.name.casefold()
             )
     return [*span] * (mention.is_whole and not (mention.values and sentence.said(span).isalpha()))
-
-
-def _tables_for(question: str, every: Sequence[Column]) -> tuple[list[Column], list[Column]]:
-    """The table that the question points to most, and those that it must be joined with."""
-    tables = [*{column.table.name: column.table for column in every}.values()]
-    own = {t.name: [column for column in every if column.table is t] for t in tables}
-    if len(tables) < 2:
-        return [*every], []
-    sentence = Sentence(question)
-    stems = {word.stem for word in sentence.words}
-    fits, spans = Counter[str](), dict[str, set[int]]()
-    for name, columns in own.items():
-        mentions = find_mentions(sentence, columns)
-        fits[name] = round(100 * sum(mention.score for mention in mentions))
-        fits[name] += 40 * len(stems & {word.stem for word in Sentence(name).words})
-        spans[name] = {at for m in mentions if m.is_whole or m.score > 0.8 for at in m.span}
-    main, _ = fits.most_common(1)[0]
-    titles = {spelling(Sentence(name).words): name for name in own}
-    if titled := [titles[word.stem] for word in sentence.words if word.stem in titles]:
-        main = titled[0] if fits[titled[0]] or _key(own[titled[0]], own[main]) else main
-    for other in own:  # a table of events comes before the lists that it refers to
-        is_events = _key(own[other], own[main]) and not _key(own[main], own[other])
-        wanted = {m.span.start for m in find_mentions(sentence, own[other]) if not m.column.is_key}
-        if is_events and (wanted - spans[main] or other in titled):
-            main = other
-    columns, keys = [*own[main]], []
-    for other in (name for name in own if name != main and spans[name] - spans[main]):
-        if key := _key(own[main], own[other]):
-            keys.append(key)
-            names = {column.name for column in columns}
-            columns += [column for column in own[other] if column.name not in names]
-    return columns, keys
-
-
-def _key(rows: Sequence[Column], listed: Sequence[Column]) -> Column | None:
-    """A column that both have, and that has each value once in the second."""
-    shared = {(column.name, column.kind) for column in rows}
-    return next((c for c in listed if (c.name, c.kind) in shared and c.is_unique), None)

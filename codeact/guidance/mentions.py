@@ -1,6 +1,5 @@
 """Which words of a question name a column, and which a value."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -65,7 +64,7 @@ def _is_shortened(long: str, short: str) -> bool:
     """As "temp", "qty" and "dept" are, or a word in a name that has no spaces."""
     if len(short) < 3 or short in FILLERS or short in ("count", "min", "max"):
         return False
-    shared = len(os.path.commonprefix([long, short]))
+    shared = sum(long.startswith(short[:end]) for end in range(1, len(short) + 1))
     if shared == len(short) or shared >= max(4, 0.7 * len(short)):
         return True
     is_skeleton = len(short) < 5 and not re.search("[aiou]", short[1:]) and long[-1] == short[-1]
@@ -136,9 +135,8 @@ def _spelt_out(sentence: Sentence, column: Column, start: int) -> Iterator[Menti
         name, span = column.words[0].text, range(start, start + length)
         if name.removesuffix("s") == "".join(words).removesuffix("s"):
             yield Mention(span, column, length)
-        elif name == "".join(word[0] for word in words) and not is_common(words[0]):
-            if not is_common(words[-1]):
-                yield Mention(span, column, SHORTENED + 0.1, is_whole=False)
+        elif name == "".join(w[0] for w in words) and not any(map(is_common, words[:: length - 1])):
+            yield Mention(span, column, SHORTENED + 0.1, is_whole=False)
 
 
 def _of_values(sentence: Sentence, column: Column, named: Sequence[Mention]) -> Iterator[Mention]:

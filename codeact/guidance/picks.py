@@ -23,8 +23,8 @@ _SHOWN = (
 class Pick:
     """Its messages are the same for every table up to the last, so they stay in the cache."""
 
-    def __init__(self, word: str, columns: Sequence[Column]) -> None:
-        self.word, self.columns = word, columns
+    def __init__(self, word: str, span: range, columns: Sequence[Column]) -> None:
+        self.word, self.span, self.columns = word, span, columns
         self.system = prompts.macro("guidance", "pick")
         self.question = _asked("; ".join(map(_offered, columns)), word)
         self.examples: list[Message] = []

@@ -1,69 +1,22 @@
 """What fills an example's slots: the question's own columns and filters, or else the table's."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
 from codeact.guidance.columns import FEW, Column, literal
-from codeact.guidance.conditions import Condition, among, are_rivals, pair_in
+from codeact.guidance.conditions import pair_in
 from codeact.guidance.english import SCALES
 from codeact.guidance.intent import Intent, Part
 from codeact.guidance.links import Links
+from codeact.guidance.masks import mask, tested_in
 
 _SAID = {"mean": "average", "sum": "total", "std": "standard deviation of", "var": "variance of"}
-_PARTS = {
-    **{"weekday": "day_name()", "hour": "hour", "year": "year", "day": "date"},
-    **{"month": 'to_period("M")', "quarter": 'to_period("Q")', "week": 'to_period("W")'},
-}
+_PARTS = {"weekday": "day_name()", "hour": "hour", "year": "year", "day": "date"}
+_PARTS |= {unit: f'to_period("{unit[0].upper()}")' for unit in ("month", "quarter", "week")}
 _IN_ONE_YEAR = {"month": "month_name()", "quarter": "quarter"}
 _TESTED = {"test", "tested", "value", "t"}
 _PAIRED = {"one", "another", "ones", "others"}
-_VERBS = {"were", "are", "have", "had", "came", "come", "what", "did"}
-_AS_TEXT = dict.fromkeys(("", ".dt.normalize()"), ".dt.date.astype(str)")
-_AS_TEXT['.dt.to_period("M")'] = '.dt.strftime("%Y-%m")'
-
-
-def tested_in(links: Links) -> list[Condition]:
-    """The filters whose share is asked for. The others say of what."""
-    conditions, words = [*links.conditions], links.sentence.words
-    if rated := [c for c in conditions if links.sentence.after(c.span.stop, "rate")]:
-        return rated[:1]
-    for at in reversed(range(1, len(conditions))):  # "of the red cars were sold"
-        between = words[conditions[at - 1].span.stop : conditions[at].span.start]
-        if any(word.text.endswith(("s", "ed")) or word.text in _VERBS for word in between):
-            return conditions[at:]
-    last = [c for c in conditions if c.column.kind != "date"][-1:] or conditions[-1:]
-    return [c for c in conditions if any(c is one or are_rivals(c, one) for one in last)]
-
-
-def mask(conditions: Sequence[Condition], frame: str, links: Links) -> str:
-    """Values of one column are alternatives, and so are filters that "or" joins."""
-    tests: list[list[str]] = []
-    for at, condition in enumerate(conditions):
-        alike = [c for c in conditions if are_rivals(c, condition)]
-        if alike and alike[0] is not condition:
-            continue
-        if alike[1:] and condition.subject is not None:
-            condition = _any_of(alike)
-        between = range(conditions[at - 1].span.stop, condition.span.start) if at else ()
-        if tests and any(links.sentence.words[place].text == "or" for place in between):
-            tests[-1].append(condition.code(frame))
-        else:
-            tests.append([condition.code(frame)])
-    return _joined(" & ", [_joined(" | ", either) for either in tests])
-
-
-def _any_of(alike: Sequence[Condition]) -> Condition:
-    """`isin` does not read text as a date, as `==` does."""
-    first, subject = alike[0], alike[0].subject or ""
-    values = dict.fromkeys(one.test.removeprefix(f"{subject} == ") for one in alike)
-    part = _AS_TEXT.get(subject, subject) if first.column.kind == "date" else ""
-    return replace(first, test=part + among([*values]))
-
-
-def _joined(joint: str, tests: Sequence[str]) -> str:
-    return tests[0] if len(tests) == 1 else joint.join(f"({test})" for test in tests)
 
 
 class Slots:
@@ -143,8 +96,10 @@ class Slots:
         usual = how or ("sum" if "amount" in cues else "mean")
         is_percent = re.search("(?i)percent|%|share", sentence.text)
         slots = {
-            **{"how_else_sum": how or "sum", "total": _SAID.get(how or "sum", how)},
-            **{"how_else_mean": usual, "average": _SAID.get(usual, usual)},
+            "how_else_sum": how or "sum",
+            "total": _SAID.get(how or "sum", how),
+            "how_else_mean": usual,
+            "average": _SAID.get(usual, usual),
             **_either(is_most, max=("max", "min"), largest=("largest", "smallest")),
             **_either(is_most, highest=("highest", "lowest"), most=("most", "fewest")),
             **_either(is_last, last=("last", "first"), tail=("tail", "head"), end=("-1", "0")),

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lessons import PLANTS, guide_for, lesson_for, likest, result_of
 
+from codeact.guidance.cues import intent_of
 from codeact.guidance.examples import examples_for, templates
-from codeact.guidance.intent import intent_of
 from codeact.guidance.slots import Slots
 
 READ = {
@@ -167,7 +167,7 @@ def test_every_template_runs():
         "Which species has the fee closest to 0.75, and what height?",
         "Which species did Ada or Bo do more than twice?",
         "What is the fee of the Red Rose?",
-        "Which species has the highest fee, and what height?",
+        "Which species has the highest fee and height m?",
     )
     ran = set()
     for links in (lesson_for(question).links for question in questions):
