@@ -80,6 +80,14 @@ class Fit:
                 yield f"The code leaves out {said}, which means {condition.code('df')}."
 
     @property
+    def invents_figures(self) -> bool:
+        """Whether it reckons with a number that the question does not give, such as a rate."""
+        sums = (node for node in ast.walk(self._tree) if isinstance(node, ast.BinOp))
+        sides = (side for node in sums for side in (node.left, node.right))
+        given = {100, *(word.number for word in self._links.sentence.words)}
+        return any(isinstance(side, ast.Constant) and side.value not in given for side in sides)
+
+    @property
     def _used(self) -> list[Column]:
         return [column for column in self._links.columns if self.uses(column)]
 
@@ -115,7 +123,8 @@ class Fit:
             is_needed = column in (intent.subject, intent.group, intent.measure)
             is_used = any(map(self.uses, (column, *mention.rivals)))
             if is_needed and mention.score > SYNONYM and not is_used:
-                yield f"The code does not use {_names([column])}, which the question names."
+                said = quoted(self._links.sentence.said(mention.span))
+                yield f"The code does not use {_names([column])}, which {said} stands for."
 
     def _other_operations(self) -> Iterator[str]:
         intent = self._intent

@@ -19,7 +19,6 @@ from codeact.syntax import parsed
 from codeact.tables import quoted
 
 EXAMPLES = 3
-OPENING = Code("\0").text.partition("\0")[0]
 MAX_MISFIT = 1.5
 MAX_UNKNOWN_WORDS = 2
 UNLIKE = "The question is unlike the worked examples, and a small model often errs on such."
@@ -111,9 +110,8 @@ class Lesson:
         if self._outside:
             return [why_outside(found) for found in self.links.conditions if found.is_outside]
         fit = Fit(self.links, self.intent, tree)
-        if self.lacking and (
-            self.is_foreseen(code) or not any(map(fit.uses, self.lacking.columns))
-        ):
+        has_its_own = self.lacking and any(map(fit.uses, self.lacking.columns))
+        if self.lacking and (not has_its_own or self.is_foreseen(code) or fit.invents_figures):
             return [f"No column is named like {quoted(self.lacking.word)}."]
         return [*fit.lost_filters()] if self._is_loose else [*fit.slips(value)]
 
@@ -129,6 +127,13 @@ class Lesson:
         misfit = min((example.misfit for example in self._examples), default=MAX_MISFIT + 1)
         is_unlike = misfit > MAX_MISFIT or len(self.links.unknown) > MAX_UNKNOWN_WORDS
         return guesses or [UNLIKE] * (is_unlike or bool(self._left))
+
+
+def opening_after(examples: Sequence[Message]) -> str:
+    """How the reply is to begin. A small model never declines, unless that is begun for it."""
+    tag = Code("\0").text.partition("\0")[0]
+    declining = f"{tag}cannot_answer"
+    return declining if examples and examples[-1].content.startswith(declining) else tag
 
 
 def _turns(examples: Sequence[Example]) -> list[Message]:

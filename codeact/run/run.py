@@ -11,7 +11,7 @@ from codeact import prompts
 from codeact.actions import Action, Code, Draft, Plan, Steps, Unusable
 from codeact.events import Closed, Doubted, Message, Noted, Notice, Opened, Refused
 from codeact.grounding import Entry
-from codeact.guidance import OPENING, Lesson, Pick
+from codeact.guidance import Lesson, Pick, opening_after
 from codeact.history import History
 from codeact.models.reply import Reply
 from codeact.observations import Told
@@ -219,7 +219,8 @@ class Run:
         self._is_newcomer = False
         caller = self._caller
         if self.lesson and not draft:
-            caller = replace(caller, examples=self.examples or self.lesson.shown(), opening=OPENING)
+            examples = self.examples or self.lesson.shown()
+            caller = replace(caller, examples=examples, opening=opening_after(examples))
         draft = draft or self.plan_format.draft
         return await caller.call(draft, self._fault, variant=self.variant)
 

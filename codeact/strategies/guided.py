@@ -52,7 +52,7 @@ async def guided(run: Run, lesson: Lesson) -> Attempt | None:
     if not run.attempts:
         raise run.inquiry.limit or LimitReached(_FAILED)
     voters = sum(bool(voter.work) for voter in (run, *forks))
-    return verdict(run, sound or made[:1], voters) if made else best(run.attempts)
+    return verdict(run, sound, voters) if sound else next(iter(made), best(run.attempts))
 
 
 async def _attempt(run: Run) -> Attempt | None:

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from roles import agreeable
 from scripted import block
 
 import codeact
@@ -94,10 +95,20 @@ def test_the_model_is_asked_which_column_a_word_means(ask, model):
     assert answer.warnings == ['"beverage" is taken as the column "drink".']
 
 
-def test_a_word_that_means_no_column_is_declined(ask, model):
-    model.says('"none"', answering('df["age"].mean()', ""), copy)
+@pytest.mark.parametrize("tried", ['df["age"].mean()', 'df["paid"].mean() * 9.5'])
+def test_a_word_that_means_no_column_is_declined(ask, model, tried):
+    model.says('"none"', answering(tried, ""), copy)
     answer = ask("What is the average age?", guide=True)
     assert answer.status == "unanswerable" and "No column seems to hold the age" in answer.text
+
+
+@pytest.mark.parametrize("strategy", ["reflect", "plan-execute", "lats"])
+def test_other_strategies_run_with_it(ask, model, strategy):
+    model.says(
+        lambda r: agreeable(r) if "response_format" in r else answering('rows["paid"].sum()')
+    )
+    answer = ask(TOTAL, guide=True, strategy=strategy)
+    assert (answer.status, answer.value, answer.warnings) == ("answered", 7.25, [])
 
 
 def test_examples_are_not_kept_for_a_follow_up(model, sales, any_sandbox):

@@ -16,7 +16,7 @@ from typing import Any
 import llama_cpp
 import psutil
 from llama_cpp.llama_chat_format import Jinja2ChatFormatter
-from llama_cpp.llama_grammar import LlamaGrammar, json_schema_to_gbnf
+from llama_cpp.llama_grammar import LlamaGrammar, SchemaConverter
 
 from codeact.models.embedded.greedy import Greedy
 from codeact.models.embedded.shelf import Shelf
@@ -38,10 +38,23 @@ def threads() -> int:
     return int(chosen) if chosen.isdecimal() and int(chosen) else cores
 
 
+class _Converter(SchemaConverter):
+    def _format_literal(self, literal: str) -> str:
+        """The binding leaves backslashes as they are, and llama.cpp crashes on such a grammar."""
+        return json.dumps(literal, ensure_ascii=False)
+
+    def _generate_constant_rule(self, value: object) -> str:
+        return self._format_literal(json.dumps(value, ensure_ascii=False))
+
+
 def _grammar(schema: dict[str, Any]) -> LlamaGrammar | None:
     """None for a schema that llama.cpp cannot follow. The reply is validated in any case."""
     try:
-        rules = json_schema_to_gbnf(json.dumps(schema))
+        converter: Any = _Converter(
+            prop_order={}, allow_fetch=False, dotall=False, raw_pattern=False
+        )
+        converter.visit(converter.resolve_refs(schema, "stdin"), "")
+        rules = converter.format_grammar()
     except (AssertionError, KeyError, TypeError, ValueError):
         return None
     return LlamaGrammar.from_string(rules.replace("char*", f"char{{0,{TEXT_CHARS}}}"))
