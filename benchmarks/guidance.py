@@ -3,7 +3,7 @@
 Each set goes through `codeact compare` without guidance and with it. That takes hours on two cores,
 and goes on from where it was if it is started again with the same OUT.
 
-Usage: python benchmarks/guidance.py DATA OUT [SET...] [--limit N]
+Usage: python benchmarks/guidance.py DATA OUT [SET...] [--loop plain|guided] [--limit N]
 DATA holds the folders coffee, databench and dabench.
 """
 
@@ -20,11 +20,7 @@ from typing import Any
 from everyday import aside, tuning
 
 MODEL = "embedded:HuggingFaceTB/SmolLM2-1.7B-Instruct"
-ENTRANTS = {
-    "plain": ("--no-guide", "--max-steps", "3"),
-    "guided, one call": ("--guide", "--max-steps", "1"),
-    "guided": ("--guide", "--max-steps", "3"),
-}
+LOOPS = {"plain": "--no-guide", "guided": "--guide"}
 SETS = ("coffee", "everyday-aside", "databench-aside", "everyday-tuning", "databench-tuning")
 
 
@@ -65,7 +61,7 @@ def questions_of(name: str, data: Path, folder: Path) -> Path:
 
 def compared(questions: Path, out: Path, options: Iterable[str]) -> dict[str, Any]:
     command = [sys.executable, "-m", "codeact", "compare", str(questions), "--out", str(out)]
-    command += ["--model", MODEL, "--plan-format", "code", "--json", *options]
+    command += ["--model", MODEL, "--plan-format", "code", "--max-steps", "3", "--json", *options]
     result: dict[str, Any] = json.loads(subprocess.check_output(command))
     return result
 
@@ -75,23 +71,25 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("sets", nargs="*", default=SETS[:3])
+    parser.add_argument("--loop", choices=LOOPS)
     parser.add_argument("--limit")
     given = parser.parse_args()
     print("| Set | Loop | Right | Wrong, unwarned | Right, warned | Calls | Median time / plain |")
     for name in given.sets:
         questions = questions_of(name, given.data.resolve(), given.out / name)
-        medians = []
-        for loop, options in ENTRANTS.items():
+        medians = {}
+        for loop in [given.loop] if given.loop else LOOPS:
             limit = ("--limit", given.limit) if given.limit else ()
-            result = compared(questions, given.out / name / loop, (*options, *limit))
+            result = compared(questions, given.out / name / loop, (LOOPS[loop], *limit))
             figures, trials = result["results"][0], result["trials"]
-            medians.append(statistics.median(trial["seconds"] for trial in trials))
+            medians[loop] = statistics.median(trial["seconds"] for trial in trials)
+            ratio = f"{medians[loop] / medians['plain']:.2f}" if "plain" in medians else ""
             low, high = (round(100 * end) for end in figures["interval"])
             right = f"{figures['right']} of {len(trials)}, {figures['accuracy']:.0%} ({low}-{high})"
             alarms = sum(trial["right"] and trial["warned"] for trial in trials)
             print(
                 f"| {name} | {loop} | {right} | {figures['wrong_unwarned']} | {alarms} "
-                f"| {figures['calls']:.1f} | {medians[-1] / medians[0]:.2f} |",
+                f"| {figures['calls']:.1f} | {ratio} |",
                 flush=True,
             )
 
