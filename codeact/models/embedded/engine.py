@@ -50,7 +50,7 @@ class _Converter(SchemaConverter):
 def _grammar(schema: dict[str, Any]) -> LlamaGrammar | None:
     """None for a schema that llama.cpp cannot follow. The reply is validated in any case."""
     try:
-        converter: Any = _Converter(
+        converter: Any = _Converter(  # type: ignore[no-untyped-call]
             prop_order={}, allow_fetch=False, dotall=False, raw_pattern=False
         )
         converter.visit(converter.resolve_refs(schema, "stdin"), "")
