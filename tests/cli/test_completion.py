@@ -23,7 +23,7 @@ def named():
         ("ask ", "", "none"),
         ("ask --json --model work question ", "", "files"),
         ("ask question -- --", "", "files"),
-        ("ask --no-", "--no-keep --no-verify --no-private", "none"),
+        ("ask --no-", "--no-keep --no-verify --no-private --no-guide", "none"),
         ("chat --model ", "work local embedded", "none"),
         ("chat --resume ", "last", "files"),
         ("ask --strategy=ref", "--strategy=reflect --strategy=reflexion", "none"),
