@@ -1,0 +1,1 @@
+"""What speed.py and scale.py share, and the programs that they time."""
