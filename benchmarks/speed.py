@@ -57,7 +57,9 @@ def small(track: Track) -> None:
     except SandboxError as error:
         print(error, file=sys.stderr)
     else:
-        field["docker"] = Runner(track.ask(QUESTION, SAMPLE, sandbox="docker"), field["floor"].answer)
+        field["docker"] = Runner(
+            track.ask(QUESTION, SAMPLE, sandbox="docker"), field["floor"].answer
+        )
     seconds = track.seconds(field, 9)
     _against_the_floor("First question, 3,600 rows, bubblewrap", seconds)
     if "docker" in seconds:

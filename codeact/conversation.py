@@ -30,6 +30,7 @@ from codeact.exports import export_run
 from codeact.formats import FORMATS
 from codeact.grounding import Ledger
 from codeact.history import History, room_for_earlier
+from codeact.kernel.head_start import HeadStart
 from codeact.kernel.kernel import CLOSED, Kernel
 from codeact.models.choose import model_for
 from codeact.models.model import Model
@@ -123,12 +124,13 @@ class Conversation:
         save: str | os.PathLike[str] | None,
         confirm: Confirm | None,
         resume: str | os.PathLike[str] | None = None,
+        ahead: HeadStart | None = None,
     ) -> "Conversation":
         """Reads the tables at once."""
         check_names(settings, [strategy])
         saved = Resumption(resume, files, frames, settings) if resume else None
         settings = saved.settings if saved else settings
-        subject = Subject(files, frames, settings, saved.inputs if saved else None)
+        subject = Subject(files, frames, settings, saved.inputs if saved else None, ahead)
         try:
             made = cls(subject, settings, strategy, listeners, tools, confirm)
             earlier = saved.run if saved else None

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
+from codeact.notices import Notice as Notice
+from codeact.notices import Progress as Progress
 from codeact.reading import Reading
 from codeact.values import Value
 
@@ -36,23 +38,6 @@ class Usage:
             total(self.prompt_tokens, other.prompt_tokens),
             total(self.completion_tokens, other.completion_tokens),
         )
-
-
-@dataclass(frozen=True)
-class Notice:
-    """Something that the user should know now."""
-
-    text: str
-
-
-@dataclass(frozen=True)
-class Progress:
-    """Slow preparation under way. The next event of another kind ends it."""
-
-    task: str
-    done: float
-    total: float
-    """Zero where it is unknown."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from codeact.errors import InputError
+from codeact.kernel.head_start import HeadStart
 from codeact.kernel.kernel import Kernel
 from codeact.profile import Profile
 from codeact.reading import Reading
@@ -21,13 +22,14 @@ class Subject:
         frames: Mapping[str, Any],
         settings: Settings,
         inputs: Inputs | None = None,
+        ahead: HeadStart | None = None,
     ) -> None:
         """`inputs` are the files and frames, if they have been read already."""
         self.meanings, self._private = read_meanings(settings.describe), settings.private
         inputs = inputs or Inputs(read_tables(files, frames, settings.reading))
         self._check(inputs.tables)
         self.profile = Profile(inputs.tables, self._private, self.meanings)
-        self.workspace = Workspace(inputs, settings)
+        self.workspace = Workspace(inputs, settings, ahead)
 
     async def add(
         self,

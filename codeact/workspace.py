@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from codeact.events import Emit, FileRead, Loaded, TableRead
 from codeact.kernel.choose import launcher_for
+from codeact.kernel.head_start import HeadStart
 from codeact.kernel.kernel import Kernel
 from codeact.kernel.launcher import Launcher, Unneeded
 from codeact.kernel.link import Tools
@@ -43,11 +44,11 @@ class _Staged:
 
 
 class Workspace:
-    def __init__(self, inputs: Inputs, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, inputs: Inputs, settings: Settings, ahead: HeadStart | None = None) -> None:
+        self._settings, self._ahead = settings, ahead
         self.launcher: Launcher | None = None
         self._hash = functools.cache(_hash)
-        self._staging = Staging()
+        self._staging = ahead.staging if ahead else Staging()
         self.scratch = self._staging.root
         """A folder that no sandbox sees, and that goes with the workspace."""
         try:
@@ -94,14 +95,16 @@ class Workspace:
 
     async def new_kernel(self, emit: Emit, tools: Tools | None = None) -> Kernel:
         """A clean one, which is the caller's to close."""
-        settings = self._settings
+        settings, sandbox = self._settings, None
         if not self._staged:
             self.launcher = Unneeded()
         elif self.launcher is None:
-            launcher = await in_thread(lambda: launcher_for(settings, emit))
+            found = self._ahead.launcher(emit) if self._ahead else None
+            launcher = found or await in_thread(lambda: launcher_for(settings, emit))
             await in_thread(lambda: launcher.prepare(emit))
-            self.launcher = launcher
-        return Kernel(self.launcher, self._staging, settings.memory_bytes, settings.timeout, tools)
+            self.launcher, sandbox = launcher, self._ahead.sandbox() if self._ahead else None
+        limits = settings.memory_bytes, settings.timeout
+        return Kernel(self.launcher, self._staging, *limits, tools, sandbox)
 
     def record(self) -> Loaded:
         """The hashes are of the staged copies: of what the cells see, whatever changes later."""

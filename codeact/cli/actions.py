@@ -5,6 +5,7 @@ import gc
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from codeact.cli.given import choices_in, reading_in
 from codeact.cli.grammar import Given
@@ -13,30 +14,34 @@ from codeact.errors import InputError
 from codeact.printing import printable
 from codeact.settings import Settings
 
+if TYPE_CHECKING:
+    from codeact.kernel.head_start import HeadStart
+
 REPEATS, CONCURRENCY = 1, 4
 
 
 def ask(given: Given) -> int:
     settings = Settings.chosen(**choices_in(given))
-
-    with _loading():
-        from codeact.cli.ask import answer_question
-
     question, files, tools = given["question"], given["files"], given["tool"] or []
-    search, save, confirm = given["search"], _path(given["save"]), given["confirm"]
-    return answer_question(question, files, settings, tools, search, save, confirm, given["json"])
+    options = given["search"], _path(given["save"]), given["confirm"], given["json"]
+
+    with _head_start(settings) as ahead:
+        with _loading():
+            from codeact.cli.ask import answer_question
+
+        return answer_question(question, files, settings, tools, *options, ahead)
 
 
 def chat(given: Given) -> int:
     settings = Settings.chosen(**choices_in(given))
+    files, tools = given["files"] or [], given["tool"] or []
+    options = given["search"], _path(given["save"]), given["confirm"], given["resume"]
 
-    with _loading():
-        from codeact.cli.chat import converse
+    with _head_start(settings) as ahead:
+        with _loading():
+            from codeact.cli.chat import converse
 
-    files, tools, save = given["files"] or [], given["tool"] or [], _path(given["save"])
-    return converse(
-        files, settings, tools, given["search"], save, given["confirm"], given["resume"]
-    )
+        return converse(files, settings, tools, *options, ahead)
 
 
 def report(given: Given) -> int:
@@ -108,6 +113,13 @@ def completion(given: Given) -> int:
 
     print(script(given["shell"]), end="")
     return 0
+
+
+def _head_start(settings: Settings) -> "contextlib.closing[HeadStart]":
+    with _loading():
+        from codeact.kernel.head_start import HeadStart
+
+        return contextlib.closing(HeadStart(settings))
 
 
 def _path(given: str | None) -> Path | None:

@@ -6,6 +6,7 @@ from codeact.confirming import ask_the_user
 from codeact.conversation import Conversation
 from codeact.errors import CodeactError, InputError
 from codeact.events import Event, Fleeting
+from codeact.kernel.head_start import HeadStart
 from codeact.settings import Settings
 from codeact.strategies import Strategy
 from codeact.terminal import Terminal
@@ -22,6 +23,7 @@ def answer_question(
     save: Path | None,
     confirm: bool,
     as_json: bool,
+    ahead: HeadStart,
 ) -> int:
     terminal = Terminal()
     events: list[Event] = []
@@ -37,7 +39,7 @@ def answer_question(
         own, listeners = HostTools(tools, search), (terminal, remember)
         strategy = Strategy(settings.strategy)
         conversation = Conversation.about(
-            files, {}, settings, strategy, listeners, own, save, asker
+            files, {}, settings, strategy, listeners, own, save, asker, ahead=ahead
         )
     try:
         with interruption_shown(events, as_json), stdout_kept_clear():

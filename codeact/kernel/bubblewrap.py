@@ -10,7 +10,6 @@ from pathlib import Path
 
 from codeact import folders
 from codeact.errors import SandboxError, one_line
-from codeact.events import Emit
 from codeact.kernel.cgroups import Cgroup
 from codeact.kernel.launcher import (
     GAPS,
@@ -25,6 +24,7 @@ from codeact.kernel.launcher import (
 )
 from codeact.kernel.packages import Packages
 from codeact.kernel.process import Process, user_libraries
+from codeact.notices import Tell
 
 # Only these parts of a prefix are bound, never the whole: a prefix can be the home folder, or
 # hold the working folder (`python -m venv .`, /usr/src/app).
@@ -71,8 +71,11 @@ class Bubblewrap:
                 "allows `userns`, as docs/sandbox.md shows."
             )
 
-    def prepare(self, emit: Emit) -> None:
-        self._packages.install(emit)
+    def is_prepared(self) -> bool:
+        return self._packages.find()
+
+    def prepare(self, tell: Tell) -> None:
+        self._packages.install(tell)
 
     def gaps(self) -> list[str]:
         cgroup = Cgroup(2**30)

@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 
 from codeact.errors import InputError, SandboxError
-from codeact.events import Emit, Notice
 from codeact.kernel.bubblewrap import Bubblewrap
 from codeact.kernel.launcher import Launcher
 from codeact.kernel.packages import checked
 from codeact.kernel.process import Host
+from codeact.notices import Notice, Tell
 from codeact.settings import Settings
 
 
 def find_launcher(
-    name: str | None, emit: Emit, image: str | None = None, packages: Sequence[str] = ()
+    name: str | None, tell: Tell, image: str | None = None, packages: Sequence[str] = ()
 ) -> Launcher:
     packages = checked(packages)
     if image and name in ("none", "bubblewrap"):
         raise InputError(f"--image needs Docker, and not --sandbox {name}. Try --package.")
     if name == "none":
-        emit(Notice("No sandbox: the model's code runs on this machine with your rights."))
+        tell(Notice("No sandbox: the model's code runs on this machine with your rights."))
         return Host(packages)
     if name == "bubblewrap":
         return Bubblewrap(packages)
@@ -36,9 +36,9 @@ def find_launcher(
             raise SandboxError(
                 f"No sandbox is available, and one of two is needed. {no_docker} {no_bubblewrap}"
             ) from None
-    emit(Notice("No Docker engine can be used, so the code runs in bubblewrap."))
+    tell(Notice("No Docker engine can be used, so the code runs in bubblewrap."))
     return launcher
 
 
-def launcher_for(settings: Settings, emit: Emit) -> Launcher:
-    return find_launcher(settings.sandbox, emit, settings.image, settings.packages)
+def launcher_for(settings: Settings, tell: Tell) -> Launcher:
+    return find_launcher(settings.sandbox, tell, settings.image, settings.packages)

@@ -17,7 +17,6 @@ from docker.types import LogConfig, Mount
 from docker.utils.socket import STDERR, SocketError, frames_iter
 
 from codeact.errors import SandboxError, one_line
-from codeact.events import Emit, Notice
 from codeact.kernel.image import Image, Layer
 from codeact.kernel.launcher import (
     CPUS,
@@ -31,6 +30,7 @@ from codeact.kernel.launcher import (
     bridge_options,
     environment,
 )
+from codeact.notices import Notice, Tell
 
 LABEL = "codeact.sandbox"
 STALE_SECONDS = 60
@@ -59,13 +59,17 @@ class Docker:
                 Layer(self._api, image, packages) if image or packages else Image(self._api)
             )
 
-    def prepare(self, emit: Emit) -> None:
+    def is_prepared(self) -> bool:
+        with _explained():
+            return self.image.exists()
+
+    def prepare(self, tell: Tell) -> None:
         with _explained():
             if not self.image.exists():
-                self.image.build(emit)
+                self.image.build(tell)
         self._sweep()
         for gap in self.gaps():
-            emit(Notice(f"In this Docker engine {gap}."))
+            tell(Notice(f"In this Docker engine {gap}."))
 
     def _sweep(self) -> None:
         """A container that never started stays, if its janitor was killed with the client."""

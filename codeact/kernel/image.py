@@ -15,8 +15,8 @@ from docker.errors import ImageNotFound
 
 from codeact import folders
 from codeact.errors import InputError, SandboxError, one_line
-from codeact.events import Emit, Notice, Progress
 from codeact.kernel.packages import not_installed, requirements
+from codeact.notices import Notice, Progress, Tell
 
 _REFERENCE = re.compile(r"[A-Za-z0-9][\w.:@-]*(/[A-Za-z0-9][\w.:@-]*)*", re.ASCII)
 _NEEDS = "It needs sh, and Python 3.11 or later as python3, with ipykernel, pandas 3 and pyarrow"
@@ -44,8 +44,8 @@ class Image:
     def exists(self) -> bool:
         return bool(self._api.images(self.tag, quiet=True))
 
-    def build(self, emit: Emit) -> None:
-        emit(Notice(f"Building the sandbox image {self.tag} from {self._base}. This happens once."))
+    def build(self, tell: Tell) -> None:
+        tell(Notice(f"Building the sandbox image {self.tag} from {self._base}. This happens once."))
         wheels = os.environ.get("CODEACT_WHEELS") if self._files["requirements.txt"] else None
         arguments = {"BASE": self._base}
         with tempfile.TemporaryFile() as context:
@@ -72,7 +72,7 @@ class Image:
             for step in steps:
                 text = re.sub(r"\x1b\[\d*m", "", step.get("stream", ""))
                 if found := re.match(r"Step (\d+)/(\d+)", text):
-                    emit(Progress("Building the image", int(found[1]) - 1, int(found[2])))
+                    tell(Progress("Building the image", int(found[1]) - 1, int(found[2])))
                     command, said = text, ""
                 elif re.search(r"ERROR|Error|not found|No module", text):
                     said = f"{said}\n{text}".strip()
@@ -116,10 +116,10 @@ class Layer(Image):
             )
         return str(found["Id"])
 
-    def build(self, emit: Emit) -> None:
+    def build(self, tell: Tell) -> None:
         if self._under and not self._under.exists():
-            self._under.build(emit)
-        super().build(emit)
+            self._under.build(tell)
+        super().build(tell)
 
     def _failure(self, command: str, said: str) -> SandboxError:
         if "pip install" in command:

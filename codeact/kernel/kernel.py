@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 
 from codeact.errors import SandboxError, one_line
-from codeact.kernel.launcher import Launcher
+from codeact.kernel.launcher import Launcher, Sandbox
 from codeact.kernel.link import Link, Result, Tools, Variable
 from codeact.kernel.past import Past
 from codeact.kernel.staging import Staging
@@ -37,10 +37,12 @@ class Kernel:
         memory: int,
         timeout: float,
         tools: Tools | None = None,
+        sandbox: Sandbox | None = None,
     ) -> None:
+        """A `sandbox` is one that was started ahead, and has run nothing."""
         self.launcher, self._staging, self._tools = launcher, staging, tools
         self._memory, self._timeout = memory, timeout
-        self._link: Link | None = None
+        self._link = Link(sandbox) if sandbox else None
         self._boot: asyncio.Task[None] | None = None
         self._past = Past()
         self.tables = tuple(staging.tables)
@@ -183,7 +185,7 @@ class Kernel:
         if self._is_closed:
             raise SandboxError(CLOSED)
         # Launched on the loop's own thread: bubblewrap dies with the thread that started it.
-        self._link = Link(self.launcher.launch(self._staging.inputs, self._memory))
+        self._link = self._link or Link(self.launcher.launch(self._staging.inputs, self._memory))
         self._given, self._variables = set(), {}
         own = [*self._tools.names] if self._tools else []
         await self._give(tables, f"_equip({[*BUILT_IN]!r}, {own!r}); ")

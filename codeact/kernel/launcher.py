@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from codeact.errors import SandboxError
-from codeact.events import Emit
+from codeact.notices import Tell
 
 NOBODY = 65534
 MAX_PROCESSES = 256
@@ -41,7 +41,9 @@ class Sandbox(Protocol):
 class Launcher(Protocol):
     name: str
 
-    def prepare(self, emit: Emit) -> None:
+    def is_prepared(self) -> bool: ...
+
+    def prepare(self, tell: Tell) -> None:
         """Do the slow work that is needed only once, such as building an image."""
 
     def gaps(self) -> list[str]:
@@ -55,7 +57,10 @@ class Unneeded:
 
     name = "not needed"
 
-    def prepare(self, emit: Emit) -> None:
+    def is_prepared(self) -> bool:
+        return True
+
+    def prepare(self, tell: Tell) -> None:
         pass
 
     def gaps(self) -> list[str]:

@@ -8,12 +8,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from importlib.metadata import version
 from pathlib import Path
 
 from codeact import folders
 from codeact.errors import InputError, SandboxError, one_line
-from codeact.events import Emit, Notice
+from codeact.notices import Notice, Tell
 
 LIBRARIES = (
     *("duckdb", "ipykernel", "ipython", "jupyter-client", "matplotlib", "numpy", "openpyxl"),
@@ -27,6 +26,8 @@ _ARCHIVE = re.compile(r"(?i)\.(whl|zip|tar|t?gz|t?bz2?|t?xz|t?lz|lzma)(\[|$)")
 
 def requirements() -> str:
     """The host's own versions, so that every launcher gives the same results."""
+    from importlib.metadata import version
+
     return "".join(f"{name}=={version(name).partition('+')[0]}\n" for name in LIBRARIES)
 
 
@@ -57,22 +58,29 @@ class Packages:
         self.folder: Path | None = None
         """Set once they are there."""
 
-    def install(self, emit: Emit) -> None:
-        if not self._packages:
+    def find(self) -> bool:
+        """Whether nothing is left to install."""
+        if self._packages and (place := self._place()).is_dir():
+            self.folder = place
+        return bool(self.folder or not self._packages)
+
+    def install(self, tell: Tell) -> None:
+        if self.find():
             return
-        wanted = repr((sys.prefix, sys.version, requirements(), self._packages))
-        cache = folders.cache("packages")
-        folder = cache / hashlib.sha256(wanted.encode()).hexdigest()[:16]
-        if not folder.is_dir():
-            emit(Notice(f"Installing {', '.join(self._packages)}. This happens once."))
-            with tempfile.TemporaryDirectory(dir=cache) as work:
-                target = self._fetch(Path(work))
-                try:
-                    target.rename(folder)
-                except OSError:
-                    if not folder.is_dir():  # else another codeact was first
-                        raise
+        tell(Notice(f"Installing {', '.join(self._packages)}. This happens once."))
+        folder = self._place()
+        with tempfile.TemporaryDirectory(dir=folder.parent) as work:
+            target = self._fetch(Path(work))
+            try:
+                target.rename(folder)
+            except OSError:
+                if not folder.is_dir():  # else another codeact was first
+                    raise
         self.folder = folder
+
+    def _place(self) -> Path:
+        wanted = repr((sys.prefix, sys.version, requirements(), self._packages))
+        return folders.cache("packages") / hashlib.sha256(wanted.encode()).hexdigest()[:16]
 
     def _fetch(self, work: Path) -> Path:
         """In two steps, as `--target` alone would fetch all that the host has once more."""

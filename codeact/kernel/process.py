@@ -12,9 +12,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from codeact import folders
-from codeact.events import Emit
 from codeact.kernel.launcher import Sandbox, bridge_options, environment
 from codeact.kernel.packages import Packages
+from codeact.notices import Tell
 
 
 def user_libraries() -> list[str]:
@@ -84,8 +84,11 @@ class Host:
     def __init__(self, packages: Sequence[str] = ()) -> None:
         self._packages = Packages(packages)
 
-    def prepare(self, emit: Emit) -> None:
-        self._packages.install(emit)
+    def is_prepared(self) -> bool:
+        return self._packages.find()
+
+    def prepare(self, tell: Tell) -> None:
+        self._packages.install(tell)
 
     def gaps(self) -> list[str]:
         return ["nothing is contained: cells can reach your files and the network"]

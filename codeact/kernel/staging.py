@@ -1,31 +1,22 @@
 """The one folder that a sandbox can see: copies of the named files, and their tables as Arrow."""
 
 import contextlib
-import fcntl
 import itertools
-import os
 import shutil
-import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import pyarrow as pa
-
-from codeact import folders
 from codeact.errors import InputError
+from codeact.scratch import Scratch
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
-class Staging:
+class Staging(Scratch):
     def __init__(self) -> None:
-        # In the cache, not /tmp: Colima and snap's Docker can mount only the home folder.
-        scratch = folders.cache("scratch")
-        _sweep(scratch)
-        # The lock shows that the folder is in use, and goes with us however we end.
-        unlocked = Path(tempfile.mkdtemp(prefix=".", dir=scratch))
-        self._lock = os.open(unlocked, os.O_RDONLY)
-        fcntl.flock(self._lock, fcntl.LOCK_EX)
-        self.root = unlocked.rename(scratch / f"run{unlocked.name}")
+        super().__init__()
         self.inputs = self.root / "inputs"
         for folder in (self.inputs, self.inputs / "data"):
             folder.mkdir()
@@ -33,7 +24,9 @@ class Staging:
         self.tables: dict[str, str] = {}
         """Each table's Arrow file, inside `inputs`."""
 
-    def add_table(self, name: str, table: pa.Table) -> Path:
+    def add_table(self, name: str, table: "pa.Table") -> Path:
+        import pyarrow as pa  # late, as a sandbox is started on this folder first
+
         file = self.inputs / f"{len(self.tables)}.arrow"
         with self._writing(name, file), pa.ipc.new_file(str(file), table.schema) as writer:
             writer.write_table(table.unify_dictionaries())
@@ -72,21 +65,3 @@ class Staging:
                 f"Cannot copy {name} to {self.root.parent} ({error.strerror or error}). "
                 "Free some space, or set XDG_CACHE_HOME."
             ) from error
-
-    def close(self) -> None:
-        shutil.rmtree(self.root, ignore_errors=True)
-        os.close(self._lock)
-
-
-def _sweep(scratch: Path) -> None:
-    """Remove what killed clients left."""
-    for folder in scratch.iterdir():
-        with contextlib.suppress(OSError):
-            if folder.name.startswith(".") and time.time() - folder.stat().st_mtime < 60:
-                continue  # it is empty, and about to be locked
-            lock = os.open(folder, os.O_RDONLY)
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                shutil.rmtree(folder)
-            finally:
-                os.close(lock)

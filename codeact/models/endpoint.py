@@ -1,7 +1,9 @@
-"""Any OpenAI-compatible chat endpoint."""
+"""Any OpenAI-compatible chat endpoint. OpenAI's SDK is not used: importing it takes longer than
+all the rest of a question."""
 
 import asyncio
 import contextlib
+import json
 import os
 import re
 from collections.abc import AsyncGenerator
@@ -10,7 +12,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
-import openai
 
 from codeact.config.places import COMMON_KEY, OPENAI_URL, Place, host_of
 from codeact.errors import InputError, ModelError, one_line
@@ -27,12 +28,21 @@ STALL_SECONDS = 600
 MIN_SECRET_CHARS = 6
 """A shorter key is a placeholder."""
 
+_OF_ACCOUNT = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 _LOOKS_SECRET = re.compile(r".{16,}|(?=.*\d)(?=.*[a-zA-Z]).{6,}")
 _NO_STREAM = re.compile(r"""(?i)['"`]stream['"`]|to stream this|streaming is not""")
 _NO_SCHEMA = re.compile(r"(?i)response.format|schema|structured|grammar")
 _NO_SYSTEM = re.compile(
     r"(?i)system role|support 'system'|developer instruction|got system|roles must alternate"
 )
+
+
+class _Refusal(Exception):
+    def __init__(self, response: httpx2.Response, content: bytes) -> None:
+        self.status, self.headers = response.status_code, response.headers
+        self.body: object = content.decode(errors="replace").strip() or response.reason_phrase
+        with contextlib.suppress(ValueError, RecursionError):
+            self.body = json.loads(content)
 
 
 class Endpoint:
@@ -50,23 +60,20 @@ class Endpoint:
         self._must_look_up = not name and not key
         self._has_answered = self._has_replied = False
         # Little is sent, since each further parameter is refused by some model.
-        self._options: dict[str, Any] = {"stream_options": {"include_usage": True}}
+        self._options: dict[str, Any] = {"stream": True, "stream_options": {"include_usage": True}}
         self._takes_system = self._takes_schema = True
         if key and not (key.isascii() and key.isprintable()):
             raise ModelError(
                 f"{place.key_variable} holds characters that no key has. Copy it again."
             )
-        key = key or "unused"  # local servers need none, but the SDK insists
-        is_common = place.key_variable == COMMON_KEY
         try:
-            self._client = openai.AsyncOpenAI(
+            self._client = httpx2.AsyncClient(
                 base_url=base_url or OPENAI_URL,
-                api_key=key,
-                default_headers=None if is_common else _own_headers(key),
-                timeout=openai.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
-                max_retries=0,
+                headers=_headers(key, is_common=place.key_variable == COMMON_KEY),
+                timeout=httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
+                follow_redirects=True,
             )
-        except (ImportError, OSError, ValueError) as error:
+        except (ImportError, OSError, ValueError, httpx2.InvalidURL) as error:
             raise ModelError(
                 f"No connection can be set up ({one_line(error)}). "
                 "Check the proxy variables and SSL_CERT_FILE."
@@ -77,8 +84,10 @@ class Endpoint:
         if not self._must_look_up:
             return
         names = []
-        with contextlib.suppress(openai.APIError, ValueError, AttributeError, TypeError):
-            names = [model.id for model in (await self._client.models.list(timeout=10)).data]
+        with contextlib.suppress(httpx2.HTTPError, ValueError, LookupError, TypeError):
+            async with self._client.stream("GET", "models", timeout=10) as response:
+                served = await sse.whole(response.raise_for_status().aiter_bytes())
+            names = [str(model["id"]) for model in served["data"]]
         if len(names) > 1:
             listed = one_line(", ".join(names))
             raise InputError(f"{self.host} serves several models. Pass one as --model: {listed}.")
@@ -116,7 +125,7 @@ class Endpoint:
                 yield replace(chunk, text=text)
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._client.aclose()
 
     def _without_key(self, text: str, is_last: bool) -> tuple[str, str]:
         """Some gateways give their errors as a reply. What may begin the key waits a chunk."""
@@ -129,24 +138,27 @@ class Endpoint:
 
     async def _chunks(self, request: Request) -> AsyncGenerator[Chunk, None]:
         try:
-            async with await self._request(request) as stream:
+            async with contextlib.aclosing(await self._request(request)) as response:
                 self._has_answered = True
-                kind = stream.response.headers.get("content-type", "")
+                kind = response.headers.get("content-type", "")
                 if kind.startswith("text/html"):
                     raise ValueError(kind)
                 if kind.startswith("application/json"):
                     # A server that does not stream, or an error inside a 200.
-                    whole = await sse.whole(stream.response.aiter_bytes())
+                    whole = await sse.whole(response.aiter_bytes())
                     chunk = self._chunk(whole, "message")
                     finish = whole["choices"][0].get("finish_reason") or "stop"
                     self._has_replied = True
                     yield replace(chunk, finish=finish)
                     return
-                async for part in sse.streamed(stream.response.aiter_bytes()):
+                async for part in sse.streamed(response.aiter_bytes()):
                     self._has_replied = True
                     yield Chunk(finish=DONE) if part is None else self._chunk(part, "delta")
-        except (openai.APIError, httpx2.RequestError) as error:
-            raise self._explain(error) from None  # the SDK's own message may quote the key
+        except _Refusal as refusal:
+            body = refusal.body or "no text"
+            raise self._failures.explain(self.name, refusal.status, body, refusal.headers) from None
+        except httpx2.RequestError as error:
+            raise self._explain(error) from None  # its own message may quote the key
         except (ValueError, AttributeError, TypeError, LookupError, OverflowError, RecursionError):
             if self._has_replied:
                 raise PassingFailure(f"The reply from {self.host} was garbled.") from None
@@ -154,7 +166,7 @@ class Endpoint:
                 f"{self.host} did not reply as a chat endpoint does. Check {self._address}."
             ) from None
 
-    async def _request(self, request: Request) -> Any:
+    async def _request(self, request: Request) -> httpx2.Response:
         schema = request.schema if self._takes_schema else None
         while True:
             sent: Any = [asdict(message) for message in request.messages]
@@ -166,12 +178,10 @@ class Endpoint:
             form = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
             options: dict[str, Any] = self._options | ({"response_format": form} if schema else {})
             try:
-                stream = await self._client.chat.completions.create(
-                    model=self.name, messages=sent, stream=True, **options
-                )
-            except openai.APIStatusError as error:
+                response = await self._post({"model": self.name, "messages": sent, **options})
+            except _Refusal as error:
                 self._has_answered = True
-                refusal, status = f"{error} {error.body}", error.status_code
+                refusal, status = str(error.body), error.status
                 # A call that ran beside this one may have adapted already.
                 if known != (self._options, self._takes_system) or self._adapt(refusal, status):
                     continue
@@ -181,15 +191,23 @@ class Endpoint:
                 schema = None
             else:
                 self._takes_schema &= schema is request.schema
-                return stream
+                return response
+
+    async def _post(self, body: dict[str, Any]) -> httpx2.Response:
+        request = self._client.build_request("POST", "chat/completions", json=body)
+        response = await self._client.send(request, stream=True)
+        if response.is_success:
+            return response
+        async with contextlib.aclosing(response):
+            raise _Refusal(response, await sse.content(response.aiter_bytes()))
 
     def _adapt(self, refusal: str, status: int) -> bool:
         """Go without what the endpoint says that it does not take."""
         is_invalid = status in (400, 422)
         if is_invalid and "stream_options" in refusal and "stream_options" in self._options:
             del self._options["stream_options"]
-        elif is_invalid and _NO_STREAM.search(refusal) and "extra_body" not in self._options:
-            self._options = {"extra_body": {"stream": False}}
+        elif is_invalid and _NO_STREAM.search(refusal) and self._options["stream"]:
+            self._options = {"stream": False}
         elif self._takes_system and _NO_SYSTEM.search(refusal):
             self._takes_system = False
         else:
@@ -216,17 +234,11 @@ class Endpoint:
             usage=Usage(1, *(n if n is None else int(n) for n in counts)) if any(counts) else None,
         )
 
-    def _explain(self, error: Exception) -> ModelError:
-        if isinstance(error, openai.APIStatusError):
-            body, headers = error.body or error.response.reason_phrase, error.response.headers
-            return self._failures.explain(self.name, error.status_code, body or "no text", headers)
-        fault = error.__cause__ if isinstance(error, openai.APIError) else error
+    def _explain(self, fault: httpx2.RequestError) -> ModelError:
         is_dropped = isinstance(
             fault, httpx2.ReadError | httpx2.WriteError | httpx2.RemoteProtocolError
         )
-        cause = self._failures.quote(fault or "") or (
-            "reset" if is_dropped else "no answer in time"
-        )
+        cause = self._failures.quote(fault) or ("reset" if is_dropped else "no answer in time")
         # A server that took the request and hung up is there, though it has never answered.
         if self._has_answered or is_dropped:
             return PassingFailure(f"The connection to {self.host} failed ({cause}).")
@@ -240,10 +252,13 @@ class Endpoint:
         )
 
 
-def _own_headers(key: str) -> dict[str, Any]:
-    """The SDK adds headers from the environment, which are the common endpoint's alone."""
-    lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
-    names = {line.partition(":")[0].strip() for line in lines}
-    names |= {"OpenAI-Organization", "OpenAI-Project"}
-    others = {name: openai.Omit() for name in names if name.lower() != "authorization"}
-    return {**others, "Authorization": f"Bearer {key}"}
+def _headers(key: str | None, is_common: bool) -> httpx2.Headers:
+    """Those that OpenAI's SDK takes from the environment are the common endpoint's alone."""
+    # Some local servers need no key, and yet insist on the header.
+    headers = httpx2.Headers({"Authorization": f"Bearer {key or 'unused'}"})
+    headers.update({"Accept": "application/json", "User-Agent": "codeact"})
+    if is_common:
+        headers.update({name: os.environ[v] for name, v in _OF_ACCOUNT.items() if os.getenv(v)})
+        lines = (line.partition(":") for line in os.getenv("OPENAI_CUSTOM_HEADERS", "").split("\n"))
+        headers.update({name.strip(): value.strip() for name, colon, value in lines if colon})
+    return headers

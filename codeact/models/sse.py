@@ -1,5 +1,5 @@
-"""The JSON objects in an endpoint's body. The SDK's own reader fails on an empty event, and skips
-the `error:` lines of llama.cpp's server."""
+"""The JSON objects in an endpoint's body, with empty events, and the `error:` lines of llama.cpp's
+server."""
 
 import json
 import re
@@ -13,13 +13,13 @@ async def streamed(body: AsyncIterator[bytes]) -> AsyncIterator[dict[str, Any] |
     """None stands for `[DONE]`."""
     held = b""
     async for line in _lines(body):
-        field, _, content = line.partition(b":")
-        if field not in (b"data", b"error") or not content.strip():
+        field, _, text = line.partition(b":")
+        if field not in (b"data", b"error") or not text.strip():
             continue
-        if content.strip() == b"[DONE]" and not held:
+        if text.strip() == b"[DONE]" and not held:
             yield None
             return
-        held = _bounded(held + content)
+        held = _bounded(held + text)
         try:
             found, held = json.loads(held), b""
         except json.JSONDecodeError:  # an object may take several lines
@@ -41,13 +41,17 @@ async def _lines(body: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
 
 
 async def whole(body: AsyncIterator[bytes]) -> Any:
-    content = b""
+    return json.loads(await content(body))
+
+
+async def content(body: AsyncIterator[bytes]) -> bytes:
+    read = b""
     async for data in body:
-        content = _bounded(content + data)
-    return json.loads(content)
+        read = _bounded(read + data)
+    return read
 
 
-def _bounded(content: bytes) -> bytes:
-    if len(content) > MAX_OBJECT_BYTES:
+def _bounded(data: bytes) -> bytes:
+    if len(data) > MAX_OBJECT_BYTES:
         raise ValueError("no reply is that long")
-    return content
+    return data

@@ -12,6 +12,7 @@ from codeact.cli.output import ANSWERED, fail, stdout_kept_clear
 from codeact.confirming import ask_the_user
 from codeact.conversation import Conversation
 from codeact.errors import CodeactError, InputError, Terminated, one_line
+from codeact.kernel.head_start import HeadStart
 from codeact.settings import Settings
 from codeact.strategies import Strategy
 from codeact.threads import blocking
@@ -26,6 +27,7 @@ def converse(
     save: Path | None,
     confirm: bool,
     resume: str | None,
+    ahead: HeadStart,
 ) -> int:
     """Where the lines come from a pipe, the exit status is the worst of theirs."""
     if not files and not resume:
@@ -39,7 +41,7 @@ def converse(
     with stdout_kept_clear():
         own, strategy = HostTools(tools, search), Strategy(settings.strategy)
         conversation = Conversation.about(
-            files, {}, settings, strategy, [sitting.notice], own, save, asker, resume
+            files, {}, settings, strategy, [sitting.notice], own, save, asker, resume, ahead
         )
     try:
         sitting.open(conversation)

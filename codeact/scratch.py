@@ -1,0 +1,46 @@
+"""A private folder in the cache, which goes with its process however that ends."""
+
+import contextlib
+import fcntl
+import os
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+from codeact import folders
+
+
+class Scratch:
+    def __init__(self) -> None:
+        # In the cache, not /tmp: Colima and snap's Docker can mount only the home folder.
+        scratch = folders.cache("scratch")
+        _sweep(scratch)
+        # The lock shows that the folder is in use.
+        unlocked = Path(tempfile.mkdtemp(prefix=".", dir=scratch))
+        self._lock: int | None = os.open(unlocked, os.O_RDONLY)
+        fcntl.flock(self._lock, fcntl.LOCK_EX)
+        self.root = unlocked.rename(scratch / f"run{unlocked.name}")
+
+    def folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.root))
+
+    def close(self) -> None:
+        lock, self._lock = self._lock, None
+        if lock is not None:
+            shutil.rmtree(self.root, ignore_errors=True)
+            os.close(lock)
+
+
+def _sweep(scratch: Path) -> None:
+    """Remove what killed clients left."""
+    for folder in scratch.iterdir():
+        with contextlib.suppress(OSError):
+            if folder.name.startswith(".") and time.time() - folder.stat().st_mtime < 60:
+                continue  # it is empty, and about to be locked
+            lock = os.open(folder, os.O_RDONLY)
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(folder)
+            finally:
+                os.close(lock)
