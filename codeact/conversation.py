@@ -8,7 +8,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from codeact.answer import Answer
 from codeact.briefing import Briefing
@@ -26,7 +26,6 @@ from codeact.events import (
     Reused,
     Started,
 )
-from codeact.exports import export_run
 from codeact.formats import FORMATS
 from codeact.grounding import Ledger
 from codeact.history import History, room_for_earlier
@@ -36,8 +35,6 @@ from codeact.models.choose import model_for
 from codeact.models.model import Model
 from codeact.models.roles import RoleModels
 from codeact.reading import Reading
-from codeact.replaying import verify
-from codeact.resuming import Resumption
 from codeact.run import Branch, Confirm, Inquiry, Run
 from codeact.runs import Record, SavedRun, questions_in
 from codeact.settings import Settings
@@ -46,6 +43,9 @@ from codeact.subject import Subject
 from codeact.tables import Source, Table
 from codeact.threads import TIDY_SECONDS, in_thread
 from codeact.tools import TOOL_SETS, HostTools
+
+if TYPE_CHECKING:  # what a plain question has no need of is imported late
+    from codeact.resuming import Resumption
 
 _OfTheRecipe = Loaded | Started | Cell | Called | Reused | Finished
 _WAS_RESET = (
@@ -128,7 +128,11 @@ class Conversation:
     ) -> "Conversation":
         """Reads the tables at once."""
         check_names(settings, [strategy])
-        saved = Resumption(resume, files, frames, settings) if resume else None
+        saved = None
+        if resume:
+            from codeact.resuming import Resumption
+
+            saved = Resumption(resume, files, frames, settings)
         settings = saved.settings if saved else settings
         subject = Subject(files, frames, settings, saved.inputs if saved else None, ahead)
         try:
@@ -209,6 +213,8 @@ class Conversation:
 
     async def export(self, out: Path, force: bool) -> list[str]:
         """Returns the warnings."""
+        from codeact.exports import export_run
+
         async with self._in_turn():
             assert self.record
             if not self.asked and not self.resumption:
@@ -296,7 +302,7 @@ class Conversation:
             self._kernel.warm_up()
         return self._kernel
 
-    async def _resume(self, saved: Resumption, kernel: Kernel, emit: Emit) -> None:
+    async def _resume(self, saved: "Resumption", kernel: Kernel, emit: Emit) -> None:
         """All or nothing, so that it can be tried again after Ctrl-C."""
         ledger = Ledger(self.tables, self._subject.meanings)
         history = History(self._briefing.system)
@@ -397,6 +403,8 @@ class Conversation:
         cells = self._ledger.current
         end = replace(conclude(outcome, cells, inquiry.periods), abandoned=self._ledger.abandoned)
         if settings.verify and end.status == "answered":
+            from codeact.replaying import verify
+
             end = await verify(self._workspace, questions_in([*self._recipe, end]), emit)
         deliver = functools.partial(branch.handover.deliver, end.text)
         files, undelivered = ([], []) if self._is_trial else await in_thread(deliver)

@@ -85,17 +85,14 @@ def packed_answer(path: Path) -> Iterator[tuple[int, Iterable[bytes]]]:
 
 def serve(kernel: subprocess.Popen[bytes], sockets: Path, guard: Guard) -> None:
     import zmq  # imported late, so that it overlaps the kernel's own start
-    from jupyter_client.blocking.client import BlockingKernelClient
+    from shell_channel import Shell
 
-    client = BlockingKernelClient()
-    client.load_connection_file(str(sockets / "kernel.json"))
-    client.context.setsockopt(zmq.RECONNECT_IVL, 10)
-    shell = client.shell_channel
-    assert kernel.stdout and shell.socket
+    shell = Shell(sockets / "kernel.json")
+    assert kernel.stdout
     pipe = kernel.stdout.fileno()
     printed, out = Printed(pipe), OutFolder(Path("out").resolve())
     packed = Path(".answer").resolve()
-    tools = client.context.socket(zmq.ROUTER)
+    tools = shell.socket.context.socket(zmq.ROUTER)
     tools.maxmsgsize = MAX_CALL_BYTES
     tools.bind(f"ipc://{sockets / 'tools'}")
     callers: collections.deque[bytes] = collections.deque()
@@ -139,9 +136,7 @@ def serve(kernel: subprocess.Popen[bytes], sockets: Path, guard: Guard) -> None:
                     if cell:
                         printed.take()  # late output of an earlier cell
                     cell = request["id"]
-                    awaited = client.execute(
-                        request["code"], store_history=False, allow_stdin=False, stop_on_error=False
-                    )
+                    awaited = shell.execute(request["code"])
                 elif awaited:
                     signal_kernel(kernel, signal.SIGINT)
                     deadline = time.monotonic() + GRACE_SECONDS
@@ -152,10 +147,9 @@ def serve(kernel: subprocess.Popen[bytes], sockets: Path, guard: Guard) -> None:
                 sys.stdout.buffer.write(b'{"id": %d, "call": %s}\n' % (cell, call))
                 sys.stdout.buffer.flush()
         if shell.socket in ready:
-            message = shell.get_msg()
-            if message["parent_header"].get("msg_id") == awaited:
+            answered, payload = shell.receive()
+            if awaited and answered == awaited:
                 awaited, deadline = None, math.inf
-                payload = message["content"].get("payload", [])
                 reports = [part["report"] for part in payload if part["source"] == "codeact"]
                 report = reports[-1] if reports else {"error": "The cell was cut short."}
                 if guard.end_strays(kernel.pid):
@@ -188,7 +182,7 @@ def main() -> None:
     finally:
         signal_kernel(kernel, signal.SIGKILL)
         shutil.rmtree(sockets, ignore_errors=True)
-    os._exit(0)  # closing the client would wait on a kernel that is gone
+    os._exit(0)  # closing the sockets would wait on a kernel that is gone
 
 
 if __name__ == "__main__":

@@ -1,11 +1,9 @@
 """The command line: its start, and what becomes of an error."""
 
-import json
 import sys
-import traceback
 from collections.abc import Sequence
 
-from codeact.cli.output import fail
+from codeact.cli.output import fail, to_stdout
 from codeact.cli.signals import tidy_on_signals
 from codeact.errors import CodeactError, one_line
 
@@ -32,6 +30,13 @@ def run(arguments: Sequence[str]) -> int:
             print(*reply(arguments[1], arguments[2:]), sep="\n")
             return 0
 
+        if not arguments[1:] and arguments[0] in ("-h", "--help"):  # nor need this
+            from codeact.cli.help import of_program
+
+            with to_stdout():
+                print(of_program())
+            return 0
+
         from codeact.cli.parser import parse
 
         return parse(arguments)()
@@ -41,10 +46,12 @@ def run(arguments: Sequence[str]) -> int:
         error = failure
     except Exception as surprise:  # a program that reads --json still gets its object
         if not isinstance(surprise, OSError):
-            traceback.print_exc()
+            sys.excepthook(type(surprise), surprise, surprise.__traceback__)
         error = CodeactError(f"codeact failed unexpectedly ({one_line(surprise)}).")
 
     as_json, empty = "--json" in arguments, _EMPTY.get(arguments[0])
     if as_json and empty:
+        import json
+
         print(json.dumps({**empty, "error": str(error)}))
     return fail(error, [], as_json and not empty)
