@@ -14,6 +14,7 @@ from typing import Any
 from codeact.actions import Code, Prose
 from codeact.formats.code import CodeFormat
 from codeact.grounding import Ledger
+from codeact.intake import Intake
 from codeact.kernel.kernel import Kernel
 from codeact.periods import find_periods
 from codeact.reading import Reading
@@ -39,7 +40,8 @@ df = next(iter(tables.values()))
 class Player:
     def __init__(self, sandbox: str | None) -> None:
         inputs = Inputs(read_tables(FILES, {}, Reading()))
-        self._workspace = Workspace(inputs, Settings(sandbox=sandbox))
+        settings = Settings(sandbox=sandbox)
+        self._workspace = Workspace(inputs, settings, Intake(settings))
         self._kernel: Kernel | None = None
 
     async def play(self, question: str, replies: Sequence[str]) -> Outcome | None:

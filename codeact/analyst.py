@@ -62,6 +62,8 @@ class Analyst:
         verify: bool | None = None,
         confirm: bool | Confirm = False,
         keep: bool | None = None,
+        cache: bool | None = None,
+        engine: str | None = None,
         save: str | os.PathLike[str] | None = None,
         resume: str | os.PathLike[str] | None = None,
         progress: bool = True,
@@ -88,6 +90,8 @@ class Analyst:
             guide=guide,
             verify=verify,
             keep=keep,
+            cache=cache,
+            engine=engine,
             reading=checked_reading(reading),
             describe=None if describe is None else os.fspath(describe),
         )

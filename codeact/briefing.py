@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import pyarrow as pa
 
 from codeact import prompts
+from codeact.errors import InputError
 from codeact.formats import FORMATS
 from codeact.grounding import Entry
 from codeact.guidance import Guide
@@ -15,7 +16,7 @@ from codeact.profile import Profile
 from codeact.settings import Settings
 from codeact.tables import Table, quoted
 from codeact.tables.table import Origin
-from codeact.tools import HostTools, Toolbox
+from codeact.tools import SQL, HostTools, Toolbox
 
 MAX_OWN_CODE_CHARS = 2000
 _NONE = Table("", pa.table({}), Origin("", ""))
@@ -35,6 +36,10 @@ class Briefing:
         tools: HostTools,
         is_guided: bool = False,
     ) -> None:
+        large = [table for table in tables if table.held != "pandas"]
+        if large and SQL in tools.tools:
+            raise InputError(f"{large[0].origin.label} needs codeact's own sql. Rename your tool.")
+        is_guided = is_guided and not large  # its examples and checks are of pandas
         self.guide = Guide(tables, settings.private) if is_guided else None
         self._first, self._profile, self._settings = next(iter(tables), _NONE), profile, settings
         self._dated = next((table for table in tables if table.last_dates), self._first)
@@ -45,7 +50,11 @@ class Briefing:
             code=settings.writes_code,
             guided=is_guided,
             own=self.toolbox.own,
-            instructions=self.format.instructions(),
+            instructions=prompts.render("sql", first=_in_sql(large[0]))
+            if large
+            else self.format.instructions(),
+            large=[*map(_in_sql, large)],
+            is_remote=any(table.held == "spark" for table in large),
             profile=profile.text,
             meanings=meanings,
             private=settings.private,
@@ -59,9 +68,7 @@ class Briefing:
         self, question: str, variables: Mapping[str, Variable], added: Sequence[str] = ()
     ) -> str:
         rows, settings = self._rows_left(variables), self._settings
-        is_whole = "tables" in variables and variables["tables"].shape[:1] == [
-            len(self._first.data)
-        ]
+        is_whole = "tables" in variables and variables["tables"].shape[:1] == [self._first.rows]
         return prompts.render(
             "question",
             code=settings.writes_code,
@@ -69,6 +76,7 @@ class Briefing:
             # A date is a value from the data.
             periods=[] if settings.private else self.periods(question),
             table="df" if self._dated is self._first else f"tables[{self._dated.name!r}]",
+            quote={"duckdb": '"', "spark": "`"}.get(self._dated.held),
             details=self._profile.details(question),
             added=[*map(_handle, added)],
             rows=None if rows is None else str(rows),
@@ -113,13 +121,13 @@ class Briefing:
             return []
         return [
             f"This answer starts from df as earlier code left it: {rows:,} rows, where "
-            f"{quoted(self._first.name)} was read with {len(self._first.data):,}."
+            f"{quoted(self._first.name)} was read with {self._first.rows:,}."
         ]
 
     def _rows_left(self, variables: Mapping[str, Variable]) -> int | None:
         """None if `df` has as many as it was read with."""
         shape = variables["df"].shape if "df" in variables else []
-        return shape[0] if shape and shape[0] != len(self._first.data) else None
+        return shape[0] if shape and shape[0] != self._first.rows else None
 
     def _in_words(self, variable: Variable) -> str:
         words = " ".join(filter(None, (variable.kind, " x ".join(map(str, variable.shape)))))
@@ -134,6 +142,10 @@ class Briefing:
 
 def _altered(variables: Mapping[str, Variable]) -> list[str]:
     return variables["df"].altered if "df" in variables else []
+
+
+def _in_sql(table: Table) -> str:
+    return table.name if table.held == "spark" else '"' + table.name.replace('"', '""') + '"'
 
 
 def _handle(table: str) -> str:

@@ -29,6 +29,7 @@ from codeact.events import (
 from codeact.formats import FORMATS
 from codeact.grounding import Ledger
 from codeact.history import History, room_for_earlier
+from codeact.intake import Intake
 from codeact.kernel.head_start import HeadStart
 from codeact.kernel.kernel import CLOSED, Kernel
 from codeact.models.choose import model_for
@@ -87,6 +88,8 @@ class Conversation:
         """With a `model`, it is one of many trials: that and the subject are the caller's to close,
         and the cells' files are not handed over."""
         self._subject, self._workspace = subject, subject.workspace
+        if cluster := subject.workspace.intake.cluster:
+            tools = tools.with_sql(cluster.sql)
         self._tools = tools.kept_private() if settings.private else tools
         self.settings, self._strategy, self._confirm = settings, strategy, confirm
         self._listeners = list(listeners)
@@ -128,13 +131,13 @@ class Conversation:
     ) -> "Conversation":
         """Reads the tables at once."""
         check_names(settings, [strategy])
-        saved = None
+        saved, intake = None, Intake(settings, *listeners[:1])
         if resume:
             from codeact.resuming import Resumption
 
-            saved = Resumption(resume, files, frames, settings)
+            saved = Resumption(resume, files, frames, settings, intake)
         settings = saved.settings if saved else settings
-        subject = Subject(files, frames, settings, saved.inputs if saved else None, ahead)
+        subject = Subject(files, frames, settings, intake, saved.inputs if saved else None, ahead)
         try:
             made = cls(subject, settings, strategy, listeners, tools, confirm)
             earlier = saved.run if saved else None

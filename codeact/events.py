@@ -7,7 +7,7 @@ from typing import Literal
 
 from codeact.notices import Notice as Notice
 from codeact.notices import Progress as Progress
-from codeact.reading import Reading
+from codeact.reading import Held, Reading
 from codeact.values import Value
 
 Status = Literal["answered", "unanswerable", "ungrounded", "limit", "error"]
@@ -70,6 +70,9 @@ class TableRead:
     sha256: str | None
     reading: Reading | None = None
     """Of a table that was added later, with options of its own."""
+    held: Held = "pandas"
+    source: str | None = None
+    """Its name or path on a cluster."""
 
 
 @dataclass(frozen=True)

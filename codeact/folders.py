@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import shutil
 from pathlib import Path
 from types import ModuleType
 
@@ -38,3 +39,20 @@ def cache(name: str) -> Path:
             f"Cannot create {folder} ({error.strerror}). Set XDG_CACHE_HOME to a writable folder."
         ) from error
     return folder
+
+
+def stamp(file: Path) -> str | None:
+    """It changes with any write, also one that puts the file's date back. None if it is gone."""
+    try:
+        now = file.stat()
+    except OSError:
+        return None
+    return f"{now.st_dev}-{now.st_ino}-{now.st_size}-{now.st_mtime_ns}-{now.st_ctime_ns}"
+
+
+def link(file: Path, to: Path) -> None:
+    """It is copied where the file system has no links."""
+    try:
+        to.hardlink_to(file)
+    except OSError:
+        shutil.copy2(file, to)

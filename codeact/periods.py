@@ -47,6 +47,10 @@ class Period:
         """As pandas code. Whole days are compared, or the last one would end at its midnight."""
         return f'{table}[{self.column!r}].dt.normalize().between("{self.first}", "{self.last}")'
 
+    def in_sql(self, quote: str) -> str:
+        column = quote + self.column.replace(quote, quote * 2) + quote
+        return f"CAST({column} AS DATE) BETWEEN '{self.first}' AND '{self.last}'"
+
     def named_in(self, text: str) -> bool:
         """Whether code or an answer spells out where this period starts."""
         return self.first.isoformat() in text

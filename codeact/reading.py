@@ -3,10 +3,12 @@
 import re
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 from codeact.errors import InputError, check_choice
 
+Held = Literal["pandas", "duckdb", "spark"]
+"""What holds a table for the cells."""
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 TYPES = ("text", "number", "integer", "date", "boolean")
 _TYPE_ALIASES = {

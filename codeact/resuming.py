@@ -11,6 +11,7 @@ from codeact.errors import InputError, one_line
 from codeact.events import Cell, Emit, Loaded, Progress, Replied
 from codeact.grounding import Entry, Ledger
 from codeact.history import History, room_for_earlier
+from codeact.intake import Intake
 from codeact.kernel.kernel import Kernel
 from codeact.observations import Observations
 from codeact.replaying.inputs import find_inputs, outdated_questions, same_data
@@ -36,6 +37,7 @@ class Resumption:
         files: Sequence[Source],
         frames: Mapping[str, Any],
         settings: Settings,
+        intake: Intake,
     ) -> None:
         """The run has no say in the model or the sandbox: it may come from anyone."""
         self.run = run = read_run(name)
@@ -44,7 +46,7 @@ class Resumption:
         was_private = any(question.started.private for question in run.questions)
         reading = run.settings.reading.overridden_by(settings.reading)
         self.settings = replace(settings, private=settings.private or was_private, reading=reading)
-        self.inputs, self.warnings = find_inputs(run, files, reading, frames)
+        self.inputs, self.warnings = find_inputs(run, files, reading, intake, frames)
         if run.settings.describe and not settings.describe:
             self.warnings.append(
                 "The conversation had --describe. Pass it again, if it still holds."

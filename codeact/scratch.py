@@ -6,6 +6,7 @@ import os
 import shutil
 import tempfile
 import time
+import weakref
 from pathlib import Path
 
 from codeact import folders
@@ -18,18 +19,22 @@ class Scratch:
         _sweep(scratch)
         # The lock shows that the folder is in use.
         unlocked = Path(tempfile.mkdtemp(prefix=".", dir=scratch))
-        self._lock: int | None = os.open(unlocked, os.O_RDONLY)
-        fcntl.flock(self._lock, fcntl.LOCK_EX)
+        lock = os.open(unlocked, os.O_RDONLY)
+        fcntl.flock(lock, fcntl.LOCK_EX)
         self.root = unlocked.rename(scratch / f"run{unlocked.name}")
+        self._remove = weakref.finalize(self, _remove, self.root, lock, os.getpid())
 
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.root))
 
     def close(self) -> None:
-        lock, self._lock = self._lock, None
-        if lock is not None:
-            shutil.rmtree(self.root, ignore_errors=True)
-            os.close(lock)
+        self._remove()
+
+
+def _remove(root: Path, lock: int, owner: int) -> None:
+    if os.getpid() == owner:  # a forked child leaves its parent's alone
+        shutil.rmtree(root, ignore_errors=True)
+    os.close(lock)
 
 
 def _sweep(scratch: Path) -> None:

@@ -1,6 +1,7 @@
 """The options of a conversation, checked once, for the command line and Python alike."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import InitVar, dataclass, field
 from typing import Any, Self
@@ -32,6 +33,10 @@ class Settings:
     """None leaves it to the model: the embedded one is guided."""
     verify: bool = False
     keep: bool = True
+    cache: bool | None = None
+    """None leaves it to `keep`."""
+    engine: str | None = None
+    """A Spark Connect address, which may hold a token."""
     reading: Reading = field(default_factory=Reading)
     describe: str | None = None
     """The path of a file that says what the columns mean."""
@@ -72,6 +77,10 @@ class Settings:
         ):
             raise InputError("Give each role a model's name, as --role critic=NAME.")
         object.__setattr__(self, "roles", dict(self.roles))
+        if self.engine is not None and not re.fullmatch(r"sc://[^/\s@]+(/\S*)?", str(self.engine)):
+            raise InputError(
+                "--engine takes a Spark Connect address, such as sc://localhost:15002."
+            )
         if self.memory_bytes < MIN_MEMORY:
             raise InputError(f"--memory {self.memory} is too little for pandas. Give 512m or more.")
 
@@ -81,6 +90,10 @@ class Settings:
     @property
     def named(self) -> Places:
         return vars(self)["places"] or Places()
+
+    @property
+    def caches(self) -> bool:
+        return self.keep if self.cache is None else self.cache
 
     @property
     def writes_code(self) -> bool:

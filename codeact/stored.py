@@ -27,6 +27,8 @@ def replay(
     packages: Iterable[str] | None = None,
     timeout: float | None = None,
     memory: str | None = None,
+    cache: bool | None = None,
+    engine: str | None = None,
     tools: UserTool | Iterable[UserTool] = (),
     progress: bool = True,
     **reading: Unpack[ReadingKeywords],
@@ -46,6 +48,8 @@ def replay(
         packages=packages,
         timeout=timeout,
         memory=memory,
+        cache=cache,
+        engine=engine,
     )
     if terminal:
         terminal.footer(answer)

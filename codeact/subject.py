@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from codeact.errors import InputError
+from codeact.intake import Intake
 from codeact.kernel.head_start import HeadStart
 from codeact.kernel.kernel import Kernel
 from codeact.profile import Profile
 from codeact.reading import Reading
 from codeact.settings import Settings
-from codeact.tables import Source, Table, distinct_names, read_meanings, read_tables
+from codeact.tables import Source, Table, distinct_names, read_meanings
 from codeact.threads import in_thread
 from codeact.workspace import Inputs, Workspace
 
@@ -21,15 +22,21 @@ class Subject:
         files: Sequence[Source],
         frames: Mapping[str, Any],
         settings: Settings,
+        intake: Intake,
         inputs: Inputs | None = None,
         ahead: HeadStart | None = None,
     ) -> None:
         """`inputs` are the files and frames, if they have been read already."""
-        self.meanings, self._private = read_meanings(settings.describe), settings.private
-        inputs = inputs or Inputs(read_tables(files, frames, settings.reading))
-        self._check(inputs.tables)
-        self.profile = Profile(inputs.tables, self._private, self.meanings)
-        self.workspace = Workspace(inputs, settings, ahead)
+        self._settings, self._private = settings, settings.private
+        try:
+            self.meanings = read_meanings(settings.describe)
+            inputs = inputs or Inputs(intake.read(files, frames, settings.reading))
+            self._check(inputs.tables)
+            self.profile = Profile(inputs.tables, self._private, self.meanings)
+        except BaseException:
+            intake.close()
+            raise
+        self.workspace = Workspace(inputs, settings, intake, ahead)
 
     async def add(
         self,
@@ -40,7 +47,7 @@ class Subject:
     ) -> list[Table]:
         """No table is ever replaced: variables, and a replay, rest on the old one."""
         old = self.workspace.tables
-        read = await in_thread(lambda: read_tables(files, frames, reading))
+        read = await in_thread(lambda: self.workspace.intake.read(files, frames, reading, old))
         self._check(read)
         known = {t.name: twin for t in read for twin in old if _is_twin(t, twin)}
         changed = {table.origin.file for table in read if table.name not in known} - {None}
@@ -57,10 +64,16 @@ class Subject:
         return [known[table.name] for table in read]
 
     def _check(self, tables: Sequence[Table]) -> None:
-        if tables and all(table.origin.file and not len(table.data) for table in tables):
+        if tables and all(table.origin.file and not table.rows for table in tables):
             raise InputError(
                 f"{tables[0].origin.label} has column names but no rows. "
                 "Check that the export is whole."
+            )
+        if not self._settings.writes_code and (large := [t for t in tables if t.held != "pandas"]):
+            way = ", or raise --memory" * (large[0].held == "duckdb")
+            raise InputError(
+                f"{large[0].origin.label} is reached by SQL alone, which takes code. "
+                f"Leave out --plan-format{way}."
             )
         if self._private and (unsure := [t for t in tables if t.names_may_be_data]):
             raise InputError(
@@ -72,4 +85,5 @@ class Subject:
 def _is_twin(new: Table, old: Table) -> bool:
     places = [t.origin.file.content if t.origin.file else t.origin.label for t in (new, old)]
     is_same_place = places[0] == places[1] and new.origin.sheet == old.origin.sheet
-    return is_same_place and bool(new.data.equals(old.data))
+    is_alike = (new.rows, new.origin.sha256) == (old.rows, old.origin.sha256)
+    return is_same_place and is_alike and (new.held != old.held or bool(new.data.equals(old.data)))

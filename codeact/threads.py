@@ -6,12 +6,15 @@ import functools
 import os
 import threading
 from collections.abc import Callable, Coroutine
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 TIDY_SECONDS = 10
 """How long cancelled work is waited for."""
+stopping: ContextVar[threading.Event] = ContextVar("stopping")
+"""For a tool on the host: it is set when the cell that called the tool is being stopped."""
 _LOOP_THREAD = "codeact-loop"
 _TICK = 0.12
 _starting = threading.RLock()

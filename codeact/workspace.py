@@ -11,6 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from codeact.events import Emit, FileRead, Loaded, TableRead
+from codeact.intake import Intake
 from codeact.kernel.choose import launcher_for
 from codeact.kernel.head_start import HeadStart
 from codeact.kernel.kernel import Kernel
@@ -20,6 +21,7 @@ from codeact.kernel.staging import Staging
 from codeact.reading import Reading
 from codeact.settings import Settings
 from codeact.tables import Input, Table, is_text
+from codeact.tables.digests import sha256
 from codeact.threads import in_thread
 
 # The sandbox runs the host's versions.
@@ -44,7 +46,11 @@ class _Staged:
 
 
 class Workspace:
-    def __init__(self, inputs: Inputs, settings: Settings, ahead: HeadStart | None = None) -> None:
+    def __init__(
+        self, inputs: Inputs, settings: Settings, intake: Intake, ahead: HeadStart | None = None
+    ) -> None:
+        """`intake` is where the inputs are from. It is closed with this."""
+        self.intake = intake
         self._settings, self._ahead = settings, ahead
         self.launcher: Launcher | None = None
         self._hash = functools.cache(_hash)
@@ -54,7 +60,7 @@ class Workspace:
         try:
             self._staged = self._stage(inputs)
         except BaseException:
-            self._staging.close()
+            self.close()
             raise
 
     @property
@@ -63,11 +69,12 @@ class Workspace:
 
     @property
     def frames(self) -> dict[str, Path]:
-        """The Arrow files of the tables that have no file of the user's."""
+        """The staged files of the tables that have no file of the user's."""
         return {
             staged.table.name: staged.arrow
             for staged in self._staged
-            if not ((file := staged.table.origin.file) and _path(file))
+            if staged.table.held != "spark"
+            and not ((file := staged.table.origin.file) and _path(file))
         }
 
     async def add(self, inputs: Inputs, kernel: Kernel | None) -> None:
@@ -78,15 +85,18 @@ class Workspace:
         self._staged += staged
 
     def _stage(self, inputs: Inputs) -> list[_Staged]:
-        files = dict.fromkeys(table.origin.file for table in inputs.tables)
+        stamps = {table.origin.file: table.origin.stamp for table in inputs.tables}
         copies: dict[Input | None, Path] = {
-            file: self._staging.add_file(inputs.names.get(file, file.name), file.content)
-            for file in filter(None, files)
+            file: self._staging.add_file(inputs.names.get(file, file.name), file.content, stamp)
+            for file, stamp in stamps.items()
+            if file
         }
         return [
             _Staged(
                 table,
-                self._staging.add_table(table.name, table.for_pandas()),
+                self._staging.add_parts(table.name, table.parts)
+                if table.parts or table.held == "spark"
+                else self._staging.add_table(table.name, table.for_pandas()),
                 copies.get(table.origin.file),
                 inputs.readings.get(table.name),
             )
@@ -107,12 +117,12 @@ class Workspace:
         return Kernel(self.launcher, self._staging, *limits, tools, sandbox)
 
     def record(self) -> Loaded:
-        """The hashes are of the staged copies: of what the cells see, whatever changes later."""
-        copies = {s.copy: s.table.origin.file for s in self._staged}
+        """The hashes are of what the cells see, whatever changes later."""
+        copies = {s.copy: s.table.origin for s in self._staged}
         files = [
-            FileRead(copy.name, _path(file), self._hash(copy), file.in_folder)
-            for copy, file in copies.items()
-            if copy and file
+            FileRead(copy.name, _path(file), origin.sha256 or self._hash(copy), file.in_folder)
+            for copy, origin in copies.items()
+            if copy and (file := origin.file)
         ]
         return Loaded(tuple(files), tuple(map(self._table_record, self._staged)), _versions())
 
@@ -121,7 +131,7 @@ class Workspace:
         return TableRead(
             name=table.name,
             file=staged.copy.name if staged.copy else None,
-            rows=len(table.data),
+            rows=table.rows,
             columns=column_types(table),
             format=origin.format,
             sheet=origin.sheet,
@@ -132,12 +142,15 @@ class Workspace:
             decimal=origin.decimal,
             last_dates=table.last_dates,
             notes=tuple(map(str, table.notes)),
-            sha256=None if origin.file else self._hash(staged.arrow),
+            sha256=None if origin.file else _outline(table) or self._hash(staged.arrow),
             reading=staged.reading,
+            held=table.held,
+            source=origin.label if table.held == "spark" else None,
         )
 
     def close(self) -> None:
         self._staging.close()
+        self.intake.close()
 
 
 def column_types(table: Table) -> dict[str, str]:
@@ -167,5 +180,12 @@ def _path(file: Input) -> str | None:
 
 
 def _hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return sha256(*sorted(path.iterdir()) if path.is_dir() else [path])
+
+
+def _outline(table: Table) -> str | None:
+    """Of a table on a cluster, only so much is known."""
+    if table.held != "spark" or table.origin.sha256:
+        return table.origin.sha256
+    facts = [(name, one.missing, one.ends, one.distinct) for name, one in table.known.items()]
+    return hashlib.sha256(ascii((table.origin.label, table.rows, facts)).encode()).hexdigest()

@@ -10,6 +10,7 @@ import libraries
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import relations
 import tools
 import tracing
 import variables
@@ -21,7 +22,7 @@ MAX_NOTE_CHARS = 10_000
 _PACKED = Path(".answer").resolve()
 """The bridge sends this file after the cell's report, and removes it."""
 
-tables: dict[str, pd.DataFrame] = {}
+tables: dict[str, Any] = {}
 _endings: list[dict[str, Any]] = []
 
 
@@ -52,7 +53,7 @@ def _end(status: str, value: object, note: object) -> NoReturn:
 
 # Bound again before each cell, because models like to write `final_answer = ...`.
 # IPython's own `exit` would end the kernel after a cell that counts as a success.
-HELPERS = {
+HELPERS: dict[str, Any] = {
     "final_answer": final_answer,
     "cannot_answer": cannot_answer,
     "exit": sys.exit,
@@ -69,15 +70,35 @@ def _frame(table: pa.Table) -> pd.DataFrame:
     return frame
 
 
+def _table(name: str, path: Path) -> Any:
+    """From an Arrow file, or a folder of parts. One with no parts is on a cluster."""
+    parts = sorted(path.iterdir()) if path.is_dir() else [path]
+    if not parts:
+        return relations.OnCluster(name)
+    if parts[0].suffix == ".parquet":
+        HELPERS["sql"] = relations.sql_over(tables)
+        return relations.relation(name, parts)
+    return _frame(_mapped(parts))
+
+
+def _mapped(parts: list[Path]) -> pa.Table:
+    def one(path: Path) -> pa.Table:
+        with pa.memory_map(str(path)) as file:
+            return pa.ipc.open_file(file).read_all()
+
+    return pa.concat_tables(map(one, parts))
+
+
 def prepare(namespace: dict[str, Any], sockets: Path) -> None:
     def equip(built_in: list[str], own: list[str]) -> None:
         namespace.update({name: getattr(tools, name) for name in built_in})
         namespace.update({name: stand_in(name, sockets) for name in own})
+        HELPERS.update({name: namespace[name] for name in own if name == "sql"})
 
     def load(paths: dict[str, str]) -> None:
         is_first = not tables
         for name, path in paths.items():
-            tables[name] = _frame(pa.ipc.open_file(pa.memory_map(path)).read_all())
+            tables[name] = _table(name, Path(path))
         if is_first:
             namespace["df"] = next(iter(tables.values()))
             variables.watch(namespace["df"])

@@ -6,9 +6,11 @@ import importlib.util
 import os
 import re
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from importlib.machinery import ModuleSpec
 from typing import Any
+
+import relations
 
 DUCKDB_SHARE = 0.4
 """Of the sandbox's memory. The frames that it reads and returns need the rest."""
@@ -16,6 +18,7 @@ _NOT_INSTALLED = (
     "It is not installed, and no cell can install it: use another library, "
     "or the user can add it with --package."
 )
+_TOO_MUCH = "Keep fewer groups or sorted rows at once, or use approx_quantile or approx_count_distinct, and say so."
 
 _waiting: dict[str, Callable[[Any], None]] = {}
 
@@ -98,8 +101,8 @@ def _use_threads(parallel: Any) -> None:
 
 def plain(result: Any, depth: int = 0) -> object:
     """A library's result, in a form that an answer can have."""
-    if type(result).__name__ == "DuckDBPyRelation":
-        return result.df()
+    if relations.is_relation(result):
+        return relations.fetched(result)
     if type(result).__module__.startswith("statsmodels.iolib."):
         return str(result)
     if isinstance(result, tuple) and hasattr(result, "_asdict"):  # as scipy's tests give
@@ -109,7 +112,7 @@ def plain(result: Any, depth: int = 0) -> object:
     return result
 
 
-def explained(error: BaseException, message: str, tables: Collection[str]) -> str:
+def explained(error: BaseException, message: str, tables: Mapping[str, object]) -> str:
     """With the way out, where the sandbox is the cause."""
     # pandas words the lack of an optional library itself, and tells the reader to install it.
     for cause in (error, error.__cause__) if isinstance(error, ImportError) else ():
@@ -118,6 +121,11 @@ def explained(error: BaseException, message: str, tables: Collection[str]) -> st
             return f"No module named {name!r}. {_NOT_INSTALLED}"
     if isinstance(error, OSError) and re.search("non-existent directory|Read-only file", message):
         return f"{message}. Write files to out/."
+    if any(map(relations.is_relation, tables.values())):
+        if message.startswith("Out of Memory"):
+            return f"{message.splitlines()[0]}. {_TOO_MUCH}"
+        if re.search("(?i)relation", message) and isinstance(error, TypeError | AttributeError):
+            return f"{message}. A relation is no DataFrame: use sql(query)."
     unknown = re.match(r'Catalog Error: Table with name "?(.+?)"? does not exist', message)
     if unknown and unknown[1] in tables:
         return f"SQL finds a frame by its variable: run `t = tables[{unknown[1]!r}]`, and query t."

@@ -18,8 +18,9 @@ _as_read: dict[Any, Any] = {}
 """The first table's columns of numbers. They share its memory until a cell changes them."""
 
 
-def watch(table: pd.DataFrame) -> None:
-    _as_read.update(table.select_dtypes("number").iloc[:, :MAX_WATCHED_COLUMNS].items())
+def watch(table: object) -> None:
+    if isinstance(table, pd.DataFrame):
+        _as_read.update(table.select_dtypes("number").iloc[:, :MAX_WATCHED_COLUMNS].items())
 
 
 def outline(namespace: dict[str, Any], hidden: Collection[str]) -> dict[str, dict[str, Any]]:

@@ -54,13 +54,14 @@ def report(given: Given) -> int:
 def inspect(given: Given) -> int:
     if given["json"] and given["csv"]:
         raise InputError("--json and --csv exclude each other. Choose one.")
-    reading = reading_in(given)
+    own = {name: given[name] for name in ("describe", "memory", "engine") if given[name]}
+    settings = Settings(reading=reading_in(given), cache=False, **own)
 
     with _loading():
         from codeact.cli.inspect import inspect_files
 
     form = "json" if given["json"] else "csv" if given["csv"] else "text"
-    return inspect_files(given["files"], reading, given["describe"], given["table"], form)
+    return inspect_files(given["files"], settings, given["table"], form)
 
 
 def replay(given: Given) -> int:
@@ -106,6 +107,12 @@ def doctor(given: Given) -> int:
         from codeact.cli.doctor import examine
 
     return examine(choices_in(given))
+
+
+def cache(given: Given) -> int:
+    from codeact.cli.cache import show_cache
+
+    return show_cache(given["clear"])
 
 
 def completion(given: Given) -> int:

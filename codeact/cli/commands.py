@@ -33,7 +33,7 @@ _SHARED = {
     "Model": (o.MODEL, o.BASE_URL, o.ROLE, o.PRIVATE),
     "Method": (o.STRATEGY, o.PLAN_FORMAT, o.GUIDE, *_LIMITS),
     "Sandbox": (*_SANDBOX, o.TIMEOUT, o.MEMORY),
-    "Reading the files": _READING,
+    "Reading the files": (*_READING, o.CACHE, o.ENGINE),
 }
 _KEEPING = (o.SAVE, o.KEEP, o.VERIFY, o.CONFIRM)
 
@@ -140,7 +140,7 @@ _REPORT = Command(
             o.PRIVATE,
         ),
         "Sandbox": _SHARED["Sandbox"],
-        "Reading the files": _READING,
+        "Reading the files": _SHARED["Reading the files"],
     },
     {
         "A page to send on": (
@@ -165,7 +165,7 @@ _INSPECT = Command(
             o.switch("--csv", "Print one table as clean CSV."),
             o.JSON,
         ),
-        "Reading the files": _READING,
+        "Reading the files": (*_READING, replace(o.MEMORY, help="As for ask."), o.ENGINE),
     },
     {
         "See the columns, their types, and what was changed": "codeact inspect sales.xlsx",
@@ -189,7 +189,11 @@ _REPLAY = Command(
             *_SANDBOX,
             *(replace(limit, default="the run's") for limit in (o.TIMEOUT, o.MEMORY)),
         ),
-        "Reading the files": o.READING,
+        "Reading the files": (
+            *o.READING,
+            o.CACHE,
+            replace(o.ENGINE, help="Run the queries afresh on this cluster."),
+        ),
     },
     {
         "Check that the last answer comes out the same": "codeact replay last",
@@ -285,6 +289,7 @@ _COMPARE = Command(
         **_SHARED,
         "Model": (o.BASE_URL, o.ROLE, o.PRIVATE),
         "Method": (o.GUIDE, *_LIMITS),
+        "Reading the files": _READING,
     },
     {
         "All four plan formats, on ten of the sample questions": "codeact compare --limit 10",
@@ -319,6 +324,14 @@ _DOCTOR = Command(
         "Try a named model, with a call of a few tokens": "codeact doctor --model work",
     },
 )
+_CACHE = Command(
+    "cache",
+    "Show or clear the tables that are kept of large files.",
+    actions.cache,
+    [],
+    {"Options": [o.switch("--clear", "Remove them all.")]},
+    {"See where they lie, and their size": "codeact cache", "Remove them": "codeact cache --clear"},
+)
 _COMPLETION = Command(
     "completion",
     "Print the script that completes commands, options and values.",
@@ -336,6 +349,6 @@ COMMANDS = {
     command.name: command
     for command in (
         *(_ASK, _CHAT, _REPORT, _INSPECT, _REPLAY, _EXPORT),
-        *(_COMPARE, _STRATEGIES, _DOCTOR, _COMPLETION),
+        *(_COMPARE, _STRATEGIES, _DOCTOR, _CACHE, _COMPLETION),
     )
 }

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from codeact.kernel.spreadsheets import FORMULA
 from codeact.printing import printable
 from codeact.tables import Table, is_text
+from codeact.tables.parts import read_parquet_part
 
 _BATCH_CELLS = 500_000
 
@@ -24,11 +25,17 @@ def write_csv(table: Table, raw: bool) -> None:
         names = table.verbatim.names if any(table.verbatim.names) else names
         data = pa.table({str(at): column for at, column in enumerate(records.columns)})
         lengths = iter(records.fields.tolist())
-    days = [_holds_days(column) for column in data.columns]
+    is_whole = table.held == "pandas"
+    days = [True] * data.num_columns
+    for part in [data] if is_whole else map(read_parquet_part, table.parts):
+        days = [day and _holds_days(column) for day, column in zip(days, part.columns, strict=True)]
     _write([_texts(pa.array(names), raw, days=False)])
-    for batch in data.to_batches(max(1, _BATCH_CELLS // data.num_columns)):
-        columns = [_texts(cells, raw, day) for cells, day in zip(batch.columns, days, strict=True)]
-        _write(_of_length(row, next(lengths)) for row in zip(*columns, strict=True))
+    for part in [data] if is_whole else map(read_parquet_part, table.parts):
+        for batch in part.to_batches(max(1, _BATCH_CELLS // data.num_columns)):
+            columns = [
+                _texts(cells, raw, day) for cells, day in zip(batch.columns, days, strict=True)
+            ]
+            _write(_of_length(row, next(lengths)) for row in zip(*columns, strict=True))
 
 
 def _of_length(row: tuple[object, ...], length: int | None) -> tuple[object, ...]:
@@ -38,7 +45,9 @@ def _of_length(row: tuple[object, ...], length: int | None) -> tuple[object, ...
 def _holds_days(column: pa.ChunkedArray) -> bool:
     if not pa.types.is_timestamp(column.type) or column.type.tz:
         return False
-    return bool(pc.all(pc.equal(column, pc.floor_temporal(column, unit="day"))).as_py())
+    return bool(
+        pc.all(pc.equal(column, pc.floor_temporal(column, unit="day")), min_count=0).as_py()
+    )
 
 
 def _texts(cells: pa.Array, raw: bool, days: bool) -> list[object]:

@@ -1,5 +1,6 @@
 """How files are read: for a person, as JSON, or as clean CSV."""
 
+import contextlib
 import json
 import sys
 from collections.abc import Sequence
@@ -12,9 +13,11 @@ from rich.text import Text
 
 from codeact.cli.csv_output import write_csv
 from codeact.cli.output import to_stdout
+from codeact.errors import InputError
+from codeact.intake import Intake
 from codeact.printing import printable
 from codeact.profile.columns import cell_text, contents
-from codeact.reading import Reading
+from codeact.settings import Settings
 from codeact.tables import (
     Table,
     counted,
@@ -23,20 +26,25 @@ from codeact.tables import (
     pick_table,
     quoted,
     read_meanings,
-    read_tables,
 )
 
 SHOWN_ROWS = 5
 SHOWN_NOTES = 20
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_HELD = {"duckdb": "too large for pandas, so for SQL", "spark": "on the cluster"}
 _FORMATS = {"delimited": "text", "json": "JSON", "parquet": "Parquet"}
 
 
-def inspect_files(
-    files: Sequence[str], reading: Reading, describe: str | None, name: str | None, form: str
-) -> int:
-    meanings = read_meanings(describe)
-    tables = read_tables(files, {}, reading)
+def inspect_files(files: Sequence[str], settings: Settings, name: str | None, form: str) -> int:
+    if form == "csv" and settings.engine:
+        raise InputError("--csv would bring the whole table from the cluster. Leave it out.")
+    meanings = read_meanings(settings.describe)
+    with contextlib.closing(Intake(settings)) as intake:
+        tables = intake.read(files, {}, settings.reading)
+        return _show(tables, meanings, name, form, settings.reading.raw)
+
+
+def _show(tables: Sequence[Table], meanings: str, name: str | None, form: str, raw: bool) -> int:
     chosen, others = pick_table(tables, name)
     shown = tables if name is None else [chosen]
     with to_stdout():
@@ -47,7 +55,7 @@ def inspect_files(
                 left = listed([*map(quoted, others)])
                 said = f"{quoted(chosen.name)} is written, but not {left}. Choose with --table."
                 print(f"Warning: {printable(said)}", file=sys.stderr)
-            write_csv(chosen, reading.raw)
+            write_csv(chosen, raw)
         elif form == "json":
             warnings = [warning for table in shown for warning in table.warnings]
             print(
@@ -83,10 +91,10 @@ def _record(table: Table) -> dict[str, object]:
         "encoding": origin.encoding,
         "delimiter": origin.delimiter,
         "header_rows": origin.header_lines,
-        "rows": len(table.data),
+        "rows": table.rows,
         "columns": [
             {"name": name, "type": _type(cells.type), "unit": table.units.get(name)}
-            | {"missing": cells.null_count}
+            | {"missing": table.facts(name).missing}
             for name, cells in columns
         ],
         "notes": [str(note) for note in table.notes],
@@ -105,7 +113,7 @@ def show_tables(tables: Sequence[Table], meanings: str) -> None:
 
 
 def _describe(console: Console, table: Table) -> None:
-    size = f"{counted(len(table.data), 'row')}, {counted(table.data.num_columns, 'column')}"
+    size = f"{counted(table.rows, 'row')}, {counted(table.data.num_columns, 'column')}"
     console.print(_text(table.name, "bold"), _text(f" {size}"), soft_wrap=True)
     console.print(_text(_origin(table), "dim"), soft_wrap=True)
     for part in (_columns, _rows) if len(table.data) else (_columns,):
@@ -120,9 +128,13 @@ def _describe(console: Console, table: Table) -> None:
 
 def _origin(table: Table) -> str:
     origin, lines = table.origin, table.origin.header_lines
-    facts = [origin.file.label if origin.file else None, origin.sheet and f"sheet {origin.sheet}"]
+    facts = [
+        origin.file.label if origin.file else origin.label * (table.held == "spark"),
+        origin.sheet and f"sheet {origin.sheet}",
+    ]
     facts += [_FORMATS.get(origin.format, origin.format), origin.encoding]
     facts += [origin.delimiter and _DELIMITERS.get(origin.delimiter, quoted(origin.delimiter))]
+    facts += [_HELD.get(table.held)]
     if table.totals_of:
         facts.append(f"the totals of {table.totals_of}")
     elif lines:
@@ -139,8 +151,8 @@ def _columns(table: Table, width: int) -> Grid:
     grid.columns[0].max_width, grid.columns[3].max_width = names, max(12, width - names - 26)
     for name, cells in zip(table.data.column_names, table.data.columns, strict=True):
         kind = _type(cells.type) + (f" ({table.units[name]})" if name in table.units else "")
-        missing = f"{cells.null_count:,}" if cells.null_count else ""
-        grid.add_row(*map(_text, (name, kind, missing, contents(cells, private=False))))
+        missing = f"{gaps:,}" if (gaps := table.facts(name).missing) else ""
+        grid.add_row(*map(_text, (name, kind, missing, contents(table, name, private=False))))
     return grid
 
 

@@ -122,6 +122,12 @@ TIMEOUT = Option(
     "--timeout", "SECONDS", "The time limit of one cell.", float, default=Settings.timeout
 )
 MEMORY = Option("--memory", "SIZE", "The memory limit.", default=Settings.memory)
+ENGINE = Option(
+    "--engine",
+    "sc://HOST:PORT",
+    "Query Apache Spark. Each FILE is then a table, or a path, on that cluster.",
+)
+CACHE = switch("--cache", "Keep large files' tables for next time. The default is as --keep.", True)
 
 CONFIRM = switch("--confirm", "Show each cell, and wait for run, edit or stop.")
 VERIFY = switch("--verify", "Run the cells again in a clean sandbox, and compare.", True)

@@ -18,6 +18,7 @@ from codeact.config.places import host_of
 from codeact.conversation import Conversation
 from codeact.errors import CodeactError, InputError, ModelError, SandboxError
 from codeact.events import Emit, Event, Finished, Fleeting
+from codeact.intake import Intake
 from codeact.kernel.choose import launcher_for
 from codeact.kernel.launcher import Launcher
 from codeact.models.choose import find_model, model_for
@@ -263,7 +264,7 @@ class _Subjects:
             _close(self._open.popitem()[1])
 
     def _read(self, files: _Files) -> tuple[Subject, Scorer]:
-        subject = Subject(files, {}, self._settings)
+        subject = Subject(files, {}, self._settings, Intake(self._settings))
         subject.workspace.launcher = self._launcher
         subject.workspace.record()
         return subject, Scorer(subject.workspace.tables)

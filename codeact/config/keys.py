@@ -26,7 +26,7 @@ _ONE_COMMAND = {
     *("answer", "concurrency", "confirm", "csv", "date-order", "decimal", "delimiter", "describe"),
     *("encoding", "force", "header-row", "json", "limit", "out", "price", "raw", "repeats"),
     *("google-doc", "max-revisions", "plain", "prompt", "resume", "save", "search", "sheet"),
-    *("table", "tag", "tool", "type"),
+    *("engine", "table", "tag", "tool", "type"),
 }
 """Options that describe one file or one command, and would do harm as a default."""
 
@@ -139,6 +139,7 @@ KEYS: dict[str, Callable[[str, Any], Any]] = {
     "memory": _size,
     "verify": _switch,
     "keep": _switch,
+    "cache": _switch,
 }
 _MODEL_KEYS = {"model": _text, "base-url": _url, "api-key-env": _variable}
 

@@ -25,7 +25,9 @@ _OF_PAIRS = re.compile(
 _INDEXERS = {"set_index", "groupby"}
 _QUERIES = {"sql", "query", "execute", "from_query"}
 _IS_SQL = re.compile(r"(?im)^\W*(select|with|from|pivot|unpivot|summarize|describe|create)\s")
-_SOURCE = re.compile(r"""(?i)\b(?:from|join|pivot|summarize|describe)\s+("[^"]+"|'[^']+'|[\w.]+)""")
+_SOURCE = re.compile(
+    r"""(?i)\b(?:from|join|pivot|summarize|describe)\s+(["'`][^"'`]+["'`]|[\w.]+)"""
+)
 _LITERAL = re.compile(r"'([^']*)'|(?<![\w.])(\d+(?:\.\d+)?)(?![\w.])")
 _TYPED_COLUMN = re.compile(r"(?i)(?:\bselect|,)\s*(\d+(?:\.\d+)?)\s+as\b")
 
@@ -85,7 +87,7 @@ def queried(name: str, arguments: Lineage, scope: Scope) -> Lineage | None:
     sql = "\n".join(sorted(texts))
     own = {word.lower() for word in re.findall(r"(?i)(\w+)(?:\([^()]*\))?\s+as\s*\(", sql)}
     own |= {"values", "range", "generate_series", "unnest"}
-    names = [found.strip('"') for found in _SOURCE.findall(sql) if found.lower() not in own]
+    names = [found.strip('"`') for found in _SOURCE.findall(sql) if found.lower() not in own]
     # What no variable holds is a file, or a table that an earlier query made.
     sources = [known.lineage if (known := scope.find(one)) else DATA for one in names]
     if len(texts) > 1 and re.search(r"(?im)\b(from|join)\s*$", sql):  # a name is formatted in

@@ -51,7 +51,7 @@ class Claims:
     def _facts(self) -> Text:
         facts = [f"{period.first} {period.last}" for period in self._periods]
         for table in self._ledger.tables:
-            facts += [table.name, str(len(table.data)), *table.data.column_names]
+            facts += [table.name, str(table.rows), *table.data.column_names]
         for first, last in self._ledger.spans:
             facts += [f"{first} {last}", *map(str, range(first.year, last.year))]
         return Text("\n;".join(facts))

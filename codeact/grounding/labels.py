@@ -21,7 +21,7 @@ _ORDINARY = {
 class Labels:
     def __init__(self, tables: Sequence[Table]) -> None:
         self._columns = [
-            (name, column)
+            (name, column, table.known.get(name))
             for table in tables
             for name, column in zip(table.data.column_names, table.data.columns, strict=True)
             if is_text(column.type)
@@ -53,10 +53,14 @@ class Labels:
 
     def holding(self, spellings: Sequence[str]) -> dict[str, str]:
         """For each spelling that is a value in the data, the first column that has it."""
-        wanted = pa.array(sorted(set(spellings)), pa.string())
+        wanted = set(spellings)
         columns: dict[str, str] = {}
-        for name, column in self._columns if len(wanted) else ():
-            for value in pc.unique(column.filter(pc.is_in(column, wanted))).to_pylist():
+        for name, column, facts in self._columns if wanted else ():
+            found = [value for value in facts.commonest if value in wanted] if facts else []
+            if not (facts and facts.has_all_values):
+                is_wanted = pc.is_in(column, pa.array(sorted(wanted), pa.string()))
+                found += pc.unique(column.filter(is_wanted)).to_pylist()
+            for value in found:
                 columns.setdefault(value, name)
         return columns
 

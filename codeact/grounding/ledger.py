@@ -9,8 +9,6 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-import pyarrow.compute as pc
-
 from codeact.events import Citation, Reused
 from codeact.grounding.figures import Figure, find_figures
 from codeact.grounding.flow import Flow, Trace, parse
@@ -186,9 +184,7 @@ class Ledger:
     @functools.cached_property
     def spans(self) -> list[tuple[date, date]]:
         """The first and last day of each column of dates."""
-        ends = [
-            (pc.min(t.data[n]).as_py(), z) for t in self.tables for n, z in t.last_dates.items()
-        ]
+        ends = [(t.facts(n).ends[0], z) for t in self.tables for n, z in t.last_dates.items()]
         return [(date(first.year, first.month, first.day), last) for first, last in ends]
 
     def code_at(self, places: Collection[Place]) -> dict[Place, str]:
@@ -254,7 +250,7 @@ class Ledger:
 
     def _wants_rows(self) -> bool:
         """Whether `df.head()` is an answer, and not a look at the sample rows."""
-        return len(self.tables[0].data) <= PREVIEW_ROWS or bool(_ROWS.search(self.questions[-1]))
+        return self.tables[0].rows <= PREVIEW_ROWS or bool(_ROWS.search(self.questions[-1]))
 
     def worked_from(self, lineage: Lineage, entry: Entry) -> list[Evidence] | None:
         """The outputs that its worked constants were copied from; None if some are invented."""

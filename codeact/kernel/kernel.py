@@ -143,6 +143,7 @@ class Kernel:
 
     async def run(self, code: str, tools: Tools | None = None) -> Result:
         self.interrupted = None
+        await self._bring_files(code)
         await self.ready()
         began = time.monotonic()
         try:
@@ -156,6 +157,10 @@ class Kernel:
         if result.restart:
             result.error = f"{result.error} {result.restart}"
         return result
+
+    async def _bring_files(self, code: str) -> None:
+        if self._staging.lacks_files_for(code):
+            await in_thread(self._staging.bring_files)
 
     def _note(self, code: str, result: Result, began: float) -> None:
         if self._link:
@@ -214,6 +219,7 @@ class Kernel:
         deadline, results = time.monotonic() + allowed, []
         for cell in self._past.cells:
             await self._give(cell.tables)
+            await self._bring_files(cell.code)
             seconds = max(0, deadline - time.monotonic())
             result = await self._execute(cell.code, seconds, RecordedTools(cell.called))
             if self._link is None or result.stopped or bool(result.error) != cell.failed:

@@ -13,7 +13,7 @@ from pydantic_core import from_json
 
 from codeact.events import Called, ToolCall
 from codeact.kernel.launcher import Sandbox
-from codeact.threads import in_thread
+from codeact.threads import in_thread, stopping
 from codeact.values import Value, to_source, unpack
 
 MAX_LINE_BYTES = 6 * 2**20
@@ -155,14 +155,15 @@ class Link:
         """Whether the sandbox has sent what no honest bridge would."""
         self._cells = 0
         self._unread = b""
-        self._sending = threading.Lock()
+        self._sending, self._stopping = threading.Lock(), threading.Event()
 
     def run(self, code: str, tools: Tools | None = None) -> asyncio.Future[Result | None]:
         """Send a cell. The future holds None if the link breaks or breaks its rules."""
-        self._cells += 1
+        self._cells, self._stopping = self._cells + 1, threading.Event()
         return in_thread(lambda: self._exchange(self._cells, code, tools))
 
     def interrupt(self) -> None:
+        self._stopping.set()
         in_thread(lambda: self._send({"interrupt": True}))
 
     def _send(self, request: dict[str, object]) -> None:
@@ -170,6 +171,7 @@ class Link:
             self.sandbox.write(json.dumps(request).encode() + b"\n")
 
     def _exchange(self, cell: int, code: str, tools: Tools | None) -> Result | None:
+        stopping.set(self._stopping)
         self._send({"id": cell, "code": code})
         called: list[Called] = []
         room = MAX_CALL_BYTES

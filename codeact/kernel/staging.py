@@ -1,17 +1,22 @@
-"""The one folder that a sandbox can see: copies of the named files, and their tables as Arrow."""
+"""The one folder that a sandbox can see: copies of the named files, and their tables."""
 
 import contextlib
 import itertools
+import re
 import shutil
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from codeact import folders
 from codeact.errors import InputError
 from codeact.scratch import Scratch
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+_SEEKS_FILES = re.compile(r"""(?<![\w.])data/|["'/]data["'/]|\b(ls|find) |(glob|walk)\(""")
 
 
 class Staging(Scratch):
@@ -19,10 +24,11 @@ class Staging(Scratch):
         super().__init__()
         self.inputs = self.root / "inputs"
         for folder in (self.inputs, self.inputs / "data"):
-            folder.mkdir()
-            folder.chmod(0o755)  # for the sandbox's user; the private root keeps others out
+            _make(folder)
         self.tables: dict[str, str] = {}
-        """Each table's Arrow file, inside `inputs`."""
+        """Each table's Arrow file or folder of parts, inside `inputs`."""
+        self._promised: dict[Path, tuple[Path, str]] = {}
+        self._copying = threading.Lock()
 
     def add_table(self, name: str, table: "pa.Table") -> Path:
         import pyarrow as pa  # late, as a sandbox is started on this folder first
@@ -33,10 +39,26 @@ class Staging(Scratch):
         self.tables[name] = file.name
         return file
 
-    def add_file(self, name: str, content: Path | bytes) -> Path:
+    def add_parts(self, name: str, parts: Sequence[Path]) -> Path:
+        """A table with none is on a cluster."""
+        _make(folder := self.inputs / str(len(self.tables)))
+        # Under SELinux, a link would keep a label that the container may not read.
+        place = shutil.copyfile if Path("/sys/fs/selinux/enforce").exists() else folders.link
+        for number, part in enumerate(parts):
+            with self._writing(name, file := folder / f"{number:06}{part.suffix}"):
+                place(part, file)
+        self.tables[name] = folder.name
+        return folder
+
+    def add_file(self, name: str, content: Path | bytes, stamp: str | None = None) -> Path:
+        """With the `stamp` that it was read at, it is copied only once a cell looks for it."""
         wanted = self.inputs / "data" / name
         numbered = (wanted.with_stem(f"{wanted.stem}_{number}") for number in itertools.count(2))
-        file = next(path for path in itertools.chain([wanted], numbered) if not path.exists())
+        free = (p for p in itertools.chain([wanted], numbered) if p not in self._promised)
+        file = next(path for path in free if not path.exists())
+        if stamp and isinstance(content, Path):
+            self._promised[file] = content.absolute(), stamp
+            return file
         with self._writing(name, file):
             if isinstance(content, bytes):
                 file.write_bytes(content)
@@ -44,15 +66,28 @@ class Staging(Scratch):
                 shutil.copyfile(content, file)
         return file
 
+    def lacks_files_for(self, code: str) -> bool:
+        return bool(self._promised and _SEEKS_FILES.search(code))
+
+    def bring_files(self) -> None:
+        """One that has changed stays out, as it would not be what the tables were read from."""
+        with self._copying:
+            for file, (source, stamp) in [*self._promised.items()]:
+                if folders.stamp(source) == stamp:
+                    with self._writing(file.name, copy := self.root / "copy"):
+                        shutil.copyfile(source, copy)
+                    copy.rename(file) if folders.stamp(source) == stamp else copy.unlink()
+                del self._promised[file]
+
     @contextlib.contextmanager
     def all_or_nothing(self) -> Iterator[None]:
-        tables, files = {**self.tables}, {*self.inputs.rglob("*")}
+        tables, promised, files = {**self.tables}, {**self._promised}, {*self.inputs.rglob("*")}
         try:
             yield
         except BaseException:
-            self.tables = tables
-            for file in {*self.inputs.rglob("*")} - files:
-                file.unlink()
+            self.tables, self._promised = tables, promised
+            for path in sorted({*self.inputs.rglob("*")} - files, reverse=True):
+                path.rmdir() if path.is_dir() else path.unlink()
             raise
 
     @contextlib.contextmanager
@@ -65,3 +100,8 @@ class Staging(Scratch):
                 f"Cannot copy {name} to {self.root.parent} ({error.strerror or error}). "
                 "Free some space, or set XDG_CACHE_HOME."
             ) from error
+
+
+def _make(folder: Path) -> None:
+    folder.mkdir()
+    folder.chmod(0o755)  # for the sandbox's user; the private root keeps others out

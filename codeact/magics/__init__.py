@@ -53,7 +53,7 @@ class AskMagics(Magics):
         These options of `codeact ask` hold until you change them: --model, --base-url, --sandbox,
         --plan-format, --tools, --tool, --search, --strategy, --role, --max-steps, --max-tokens,
         --timeout, --memory, --image, --package, --describe, --[no-]private, --[no-]verify,
-        --[no-]guide, --[no-]confirm and --[no-]keep.
+        --[no-]guide, --[no-]confirm, --[no-]keep and --[no-]cache.
 
         These go with the tables that are named beside them: --sheet, --header-row, --delimiter,
         --encoding, --date-order, --decimal, --type and --raw.

@@ -25,7 +25,7 @@ _TEXTS = (
 )
 _NUMBERS = {"max-steps": int, "max-tokens": int, "timeout": float}
 _LISTS = {"tool": "tool", "role": "roles", "package": "packages", "sheet": "sheet", "type": "types"}
-_SWITCHES = ("private", "guide", "verify", "confirm", "keep")
+_SWITCHES = ("private", "guide", "verify", "confirm", "keep", "cache")
 _FLAGS = ("new", "force", "raw")
 _VALUED = {f"--{name}" for name in (*_TEXTS, *_NUMBERS, *_LISTS)}
 

@@ -101,11 +101,15 @@ class Profile:
         )
 
     def _handle(self, table: Table) -> str:
+        if table.held == "spark":
+            return table.name
         return "df" if table is self._tables[0] else f"tables[{quoted(table.name, 300)}]"
 
     def _title(self, table: Table) -> str:
+        if table.held == "spark":
+            return f"{table.name}: {table.rows} rows"
         first = "df = " if table is self._tables[0] else ""
-        return f"{first}tables[{quoted(table.name, 300)}]: {len(table.data)} rows"
+        return f"{first}tables[{quoted(table.name, 300)}]: {table.rows} rows"
 
     def _in_full(self, table: Table) -> str | None:
         names = table.data.column_names

@@ -9,11 +9,14 @@ from typing import Any, TypeVar
 
 from codeact.errors import InputError
 from codeact.events import Loaded, Started, TableRead
+from codeact.intake import Intake
 from codeact.reading import Reading
+from codeact.replaying.remote import as_recorded, attached_again
 from codeact.runs import SavedRun
 from codeact.tables import (
     Input,
     Source,
+    Store,
     Table,
     closest,
     distinct_names,
@@ -46,19 +49,22 @@ def find_inputs(
     run: SavedRun,
     files: Sequence[Source],
     reading: Reading,
+    intake: Intake,
     frames: Mapping[str, Any] | None = None,
 ) -> tuple[Inputs, list[str]]:
     """The tables under their old names and in their old order, and warnings.
 
     `frames` is given where the conversation goes on, and so may come to use any table."""
-    places = _places(run, reading)
+    places, store = _places(run, reading), intake.store
     used = run.tables_used if frames is None else [*run.loaded.tables]
+    tables = _on_cluster(run, files, reading, intake, goes_on=frames is not None)
+    files = () if tables else files
     given: dict[Input | None, list[Table]] = {}
     folders = {
         Path(file.path).parent: 0 for file in run.loaded.files if file.in_folder and file.path
     }
     files = files or [folder for folder in folders if folder.is_dir()]
-    for table in _read_newer(files, places):
+    for table in _read_newer(files, places, store):
         given.setdefault(table.origin.file, []).append(table)
     found, spare = _pair_files(places, list(given.values()))
     for name, frame in (frames or {}).items():
@@ -67,16 +73,16 @@ def find_inputs(
             raise InputError(f"The run has no table {quoted(name)}. Add it once it has resumed.")
         found[place] = read_tables([], {name: frame}, place.reading, all_files=False)
     by_position = bool(_POSITIONS.search(run.code))
-    tables: dict[str, Table] = {}
     names: dict[Input, str] = {}
-    problems = []
+    remote = (old for old in used if old.source and intake.cluster)
+    problems = [p for old in remote for p in _changes(old, tables[old.name], "", by_position)]
     for place in places:
-        new = found.get(place) or _as_before(place, any(t in used for t in place.tables))
+        new = found.get(place) or _as_before(place, any(t in used for t in place.tables), store)
         pairs = _pairs(place.tables, new, _table_likeness)
         for old in place.tables:
             match = next((table for one, table in pairs if one is old), None)
             if match:
-                tables[old.name] = match
+                tables[old.name] = store.relation(match) if old.held == "duckdb" else match
             if old in used:
                 problems += _changes(old, match, new[0].origin.label, by_position)
         spare += [table for table in new if all(table is not paired for _, paired in pairs)]
@@ -92,6 +98,19 @@ def find_inputs(
     renamed = [replace(table, name=name) for name, table in named]
     own = {t.name: p.reading for p in places for t in p.tables if t.reading is not None}
     return Inputs(renamed, names, own), warnings
+
+
+def _on_cluster(
+    run: SavedRun, files: Sequence[Source], reading: Reading, intake: Intake, goes_on: bool
+) -> dict[str, Table]:
+    old = [table for table in run.loaded.tables if table.source]
+    if intake.engine and not old:
+        raise InputError("The run read nothing on a cluster. Leave out --engine.")
+    if intake.engine:
+        return {table.name: table for table in attached_again(old, files, reading, intake)}
+    if old and (files or goes_on):
+        raise InputError(f"The run read {old[0].source} on a cluster. Name that with --engine.")
+    return {table.name: as_recorded(table) for table in old}
 
 
 def _guesses(loaded: Loaded, tables: dict[str, Table], used: list[TableRead]) -> list[str]:
@@ -120,7 +139,9 @@ def _places(run: SavedRun, reading: Reading) -> list[_Place]:
     every = run.loaded.tables
     in_files = ((f, [t for t in every if t.file == f.name]) for f in run.loaded.files)
     places = [place(file.name, file.path, tables) for file, tables in in_files if tables]
-    return places + [place(table.name, None, [table]) for table in every if table.file is None]
+    return places + [
+        place(table.name, None, [table]) for table in every if not (table.file or table.source)
+    ]
 
 
 def _bare(name: str) -> str:
@@ -128,17 +149,17 @@ def _bare(name: str) -> str:
     return Path(name).name.lstrip(".") or "file"
 
 
-def _read_newer(files: Sequence[Source], places: list[_Place]) -> list[Table]:
+def _read_newer(files: Sequence[Source], places: list[_Place], store: Store) -> list[Table]:
     """Where the run's files were read in several ways, each is read as the one that it fits."""
     if all(place.reading == places[0].reading for place in places):
         old = [table for place in places for table in place.tables]
-        return _read(files, places[0].reading, old) if files else []
+        return _read(files, places[0].reading, old, store) if files else []
     chosen = []
     for source in files:
         tries, problems = [], []
         for place in places:
             try:
-                tables = _read([source], place.reading, place.tables)
+                tables = _read([source], place.reading, place.tables, store)
             except InputError as problem:
                 problems.append(problem)
             else:
@@ -149,7 +170,9 @@ def _read_newer(files: Sequence[Source], places: list[_Place]) -> list[Table]:
     return chosen
 
 
-def _read(files: Sequence[Source], reading: Reading, old: Sequence[TableRead]) -> list[Table]:
+def _read(
+    files: Sequence[Source], reading: Reading, old: Sequence[TableRead], store: Store
+) -> list[Table]:
     """Where the new file leaves it open, what the old one showed decides how it is read."""
     orders = {table.date_order for table in old if table.last_dates}
     marks = {table.decimal for table in old if "number" in table.columns.values()}
@@ -158,12 +181,12 @@ def _read(files: Sequence[Source], reading: Reading, old: Sequence[TableRead]) -
         usual_date_order=orders.pop() if len(orders) == 1 else None,
         usual_decimal=marks.pop() if len(marks) == 1 else None,
     )
-    return read_tables(files, {}, usual, all_files=False)
+    return read_tables(files, {}, usual, all_files=False, store=store)
 
 
-def _as_before(place: _Place, needed: bool) -> list[Table]:
+def _as_before(place: _Place, needed: bool, store: Store) -> list[Table]:
     if place.path and Path(place.path).is_file():
-        return _read([place.path], place.reading, place.tables)
+        return _read([place.path], place.reading, place.tables, store)
     if not needed:
         return []
     gone = f"{place.path} is gone" if place.path else f"{quoted(place.name)} came from no file"
@@ -245,7 +268,9 @@ def _changes(old: TableRead, new: Table | None, label: str, by_position: bool) -
     if new is None:
         return [f"{label} has no table in the place of {quoted(old.name)}."]
     types, label = column_types(new), new.origin.label
-    if old.rows and not len(new.data):
+    if old.held == "pandas" != new.held:
+        return [f"{label} is too large for the DataFrame that the code works on. Raise --memory."]
+    if old.rows and not new.rows:
         return [f"{label} has column names but no rows. Check that the export is whole."]
     if by_position and set(old.columns) <= set(types) and [*types] != [*old.columns]:
         return [

@@ -12,6 +12,7 @@ from codeact.events import Emit, Event, Finished, Fleeting, Loaded, Notice, Star
 from codeact.grounding import Entry, Ledger, Text, find_figures
 from codeact.grounding.ledger import spelled
 from codeact.grounding.references import REFERENCE
+from codeact.intake import Intake
 from codeact.kernel.handover import Handover
 from codeact.periods import Period, find_periods
 from codeact.replaying.inputs import find_inputs, same_data
@@ -28,7 +29,7 @@ from codeact.runs import Dossier, Question, SavedRun, calls_in
 from codeact.settings import Settings
 from codeact.tables import Source, listed, quoted
 from codeact.threads import in_thread
-from codeact.tools import HostTools, RecordedTools
+from codeact.tools import SQL, HostTools, RecordedTools
 from codeact.values.wire import Mapping
 from codeact.workspace import Workspace
 
@@ -52,9 +53,11 @@ async def replay_run(
         listener(event)
 
     talks = _talks(run)
-    inputs, doubts = await in_thread(lambda: find_inputs(run, files, settings.reading))
+    intake = Intake(settings, listener)
+    inputs, doubts = await in_thread(lambda: find_inputs(run, files, settings.reading, intake))
+    own = own.with_sql(intake.cluster.sql) if intake.cluster else own
     began = time.monotonic()
-    replay = _Replay(run, Workspace(inputs, settings), settings, own, emit)
+    replay = _Replay(run, Workspace(inputs, settings, intake), settings, own, emit)
     try:
         ends = [await replay.of(talk) for talk in talks]
     finally:
@@ -96,11 +99,13 @@ class _Replay:
         end = _conclusion(questions, ledger, periods, is_same)
         warnings = [*reuse_warnings(questions), *end.warnings]
         if tools.reused:
+            is_remote = SQL in tools.reused and any(table.source for table in run.loaded.tables)
+            option = "--engine" if is_remote else "--tool"
             warnings.append(
                 f"The replies of {listed([*tools.reused])} are those that the run recorded. "
-                "For today's, pass --tool."
+                f"For today's, pass {option}."
             )
-        if is_same and not self.own.tools and _was_grounded(question.finished):
+        if is_same and not self.own.names and _was_grounded(question.finished):
             how = difference(question, ledger)
             end = replace(end, verified=not how)
             if how and end.status != "error":
@@ -180,7 +185,10 @@ def _moved(question: Question, before: Loaded, now: Loaded) -> tuple[Question, l
 
     opening = r"""(?:\.between\(\s*|op='between', value=\[)["']"""
     span = rf"""({opening})([\d-]{{10}})(["'],\s*["'])([\d-]{{10}})(?=["']\s*[])])"""
-    steps = [replace(step, code=re.sub(span, move, step.code)) for step in question.steps]
+    in_sql = r"(?i)(AS DATE\) BETWEEN ')([\d-]{10})(' AND ')([\d-]{10})(?=')"
+    steps = [
+        replace(s, code=re.sub(in_sql, move, re.sub(span, move, s.code))) for s in question.steps
+    ]
     fixed = tuple(text for text in question.finished.fixed if text not in moved)
     return replace(question, steps=steps, finished=replace(question.finished, fixed=fixed)), new
 

@@ -12,6 +12,7 @@ from codeact.events import Emit, Notice
 from codeact.exports import rendered
 from codeact.exports.google import Drive
 from codeact.exports.sealing import check_free
+from codeact.intake import Intake
 from codeact.replaying.inputs import find_inputs, same_data
 from codeact.reporting.material import Material
 from codeact.reporting.newsroom import Newsroom
@@ -79,11 +80,11 @@ class Commission:
             order.prompts,
             _search(order.search, has_tables or bool(dossier.rounds), warnings),
         )
-        inputs = None if has_tables else Inputs([])
+        inputs, intake = None if has_tables else Inputs([]), Intake(settings, *listeners[:1])
         if saved:
-            settings, inputs = _as_before(saved, dossier, order, settings)
+            settings, inputs = _as_before(saved, dossier, order, settings, intake)
         self._drive = Drive(say) if order.google_doc else None
-        subject = Subject(order.files, order.frames, settings, inputs)
+        subject = Subject(order.files, order.frames, settings, intake, inputs)
         try:
             if saved and not same_data(saved, subject.workspace.record(), settings.reading):
                 raise InputError(
@@ -159,7 +160,7 @@ def _search(given: Searcher | None, has_more: bool, warnings: list[str]) -> Sear
 
 
 def _as_before(
-    saved: SavedRun, dossier: Dossier, order: Order, settings: Settings
+    saved: SavedRun, dossier: Dossier, order: Order, settings: Settings, intake: Intake
 ) -> tuple[Settings, Inputs]:
     """The run has no say in the model, the sandbox or search: it may come from anyone."""
     if settings.private and not dossier.is_private and dossier.loaded.tables:
@@ -173,7 +174,11 @@ def _as_before(
         if order.files or order.frames:
             raise InputError("This report began with no file. Start it anew, without --resume.")
         return settings, Inputs([])
-    frames = [t.name for t in dossier.loaded.tables if not t.file and t.name not in order.frames]
+    frames = [
+        t.name
+        for t in dossier.loaded.tables
+        if not (t.file or t.source) and t.name not in order.frames
+    ]
     if frames and not order.files:
         raise InputError(f"{quoted(frames[0])} was a DataFrame. Give it again, in tables=.")
-    return settings, find_inputs(saved, order.files, reading, order.frames)[0]
+    return settings, find_inputs(saved, order.files, reading, intake, order.frames)[0]

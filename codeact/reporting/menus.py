@@ -151,8 +151,8 @@ class Menu:
 
 def menus(tables: Sequence[Table]) -> list[Menu]:
     """The main table is the first, unless that is a mere list beside the largest. Any other needs
-    numbers or dates: else it is notes."""
-    some = [table for table in tables if len(table.data) and not table.totals_of]
+    numbers or dates: else it is notes. A breakdown's cell is pandas code."""
+    some = [t for t in tables if t.rows and t.held == "pandas" and not t.totals_of]
     full = [t for t in some if t.last_dates or any(map(_is_number, t.data.schema.types))] or some[
         :1
     ]

@@ -34,7 +34,7 @@ class RunWriter:
             self._mend(whole)
             return
         kept = dataclasses.asdict(settings)
-        del kept["base_url"]  # it may hold a password; the Started event names the host
+        del kept["base_url"], kept["engine"]  # they may hold a password
         del kept["reading"]["usual_date_order"], kept["reading"]["usual_decimal"]
         header = {"format": FORMAT, "version": VERSION, "settings": kept}
         self._waiting.append(_line(header))

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from codeact.reading import Reading
 from codeact.tables.columns.column import Column, Habits, typed
 from codeact.tables.columns.declared import declared
+from codeact.tables.facts import facts_of
 from codeact.tables.grid import TEXT, UNSAVED, Grid, mask, text_column, without_unsaved
 from codeact.tables.layout.blocks import Block
 from codeact.tables.layout.totals import Totals, find_totals
@@ -26,20 +27,14 @@ THREADED_ROWS = 50_000
 def build(name: str, block: Block, origin: Origin, reading: Reading) -> list[Table]:
     """The table; and its subtotals as another, since they are often what is asked for."""
     notes, grid = list(block.notes), block.grid
-    names = _column_names(block, reading.raw, notes)
+    names = column_names(block, reading.raw, notes)
     if grid.is_sheet:
         notes += _unsaved_formulas(grid, names)
         notes += [Note(text, columns=(names[at],)) for at, text in grid.remarks.items()]
     if not len(grid):
         notes.append(Note("There are column names but no rows. Check the export.", doubt=True))
-    habits = Habits(
-        origin.delimiter,
-        day_first=origin.delimiter == ";",
-        date_order=reading.usual_date_order,
-        decimal=reading.usual_decimal,
-        declared=origin.format in ("parquet", "frame"),
-    )
-    columns = _columns(names, grid, reading, habits)
+    habits = habits_of(origin, reading)
+    columns = typed_columns(names, grid, reading, habits)
     totals = Totals() if reading.raw else find_totals(grid, columns)
     notes += totals.notes
     order, mark = _shown(columns.values())
@@ -55,7 +50,7 @@ def build(name: str, block: Block, origin: Origin, reading: Reading) -> list[Tab
     if sections or totals.rows:
         kept = np.ones(len(grid), bool)
         kept[[*totals.rows, *totals.sections, *totals.footer]] = False
-        columns = _columns(names, grid[kept], reading, habits)
+        columns = typed_columns(names, grid[kept], reading, habits)
     notes += _outlined(grid, columns)
     verbatim = None if reading.types else block.verbatim
     tables = [
@@ -68,17 +63,30 @@ def build(name: str, block: Block, origin: Origin, reading: Reading) -> list[Tab
     if isinstance(block.grid, FrameGrid):
         tables[0] = _from_frame(tables[0], block.names, block.grid)
     if len(totals.rows) > 1:
-        apart = _columns(names, grid[np.isin(np.arange(len(grid)), totals.rows)], reading, habits)
+        apart = typed_columns(
+            names, grid[np.isin(np.arange(len(grid)), totals.rows)], reading, habits
+        )
         quiet = {column: replace(cells, notes=[]) for column, cells in apart.items()}
         tables.append(replace(_table(f"{name} totals", quiet, origin, []), totals_of=name))
     return tables
+
+
+def habits_of(origin: Origin, reading: Reading) -> Habits:
+    return Habits(
+        origin.delimiter,
+        day_first=origin.delimiter == ";",
+        date_order=reading.usual_date_order,
+        decimal=reading.usual_decimal,
+        declared=origin.format in ("parquet", "frame"),
+    )
 
 
 def _table(name: str, columns: dict[str, Column], origin: Origin, notes: list[Note]) -> Table:
     data = pa.table({name: column.values for name, column in columns.items()})
     said = grouped([*notes, *(note for column in columns.values() for note in column.notes)])
     units = {name: c.attempt.unit for name, c in columns.items() if c.attempt and c.attempt.unit}
-    return Table(name, data, origin, said, units)
+    known = {n: facts_of(c.values, c.tally) for n, c in columns.items() if c.tally is not None}
+    return Table(name, data, origin, said, units, known=known)
 
 
 def _from_frame(table: Table, given: list[str], grid: FrameGrid) -> Table:
@@ -90,7 +98,7 @@ def _from_frame(table: Table, given: list[str], grid: FrameGrid) -> Table:
     return replace(table, notes=grouped([*table.notes, *notes, *table.changed_dtypes()]))
 
 
-def _column_names(block: Block, raw: bool, notes: list[Note]) -> list[str]:
+def column_names(block: Block, raw: bool, notes: list[Note]) -> list[str]:
     given = [name if raw and name.strip() else _tidy(name) for name in block.names]
     names = distinct_names(name or f"column_{at}" for at, name in enumerate(given, 1))
     made = [name for name, old in zip(names, given, strict=True) if name != old]
@@ -117,7 +125,9 @@ def _unsaved_formulas(grid: Grid, names: list[str]) -> list[Note]:
     return notes
 
 
-def _columns(names: list[str], grid: Grid, reading: Reading, habits: Habits) -> dict[str, Column]:
+def typed_columns(
+    names: list[str], grid: Grid, reading: Reading, habits: Habits
+) -> dict[str, Column]:
     def column(at: int, habits: Habits = habits) -> Column:
         name, cells = names[at], grid.columns[at]
         if cells.type != TEXT:
@@ -126,7 +136,7 @@ def _columns(names: list[str], grid: Grid, reading: Reading, habits: Habits) -> 
             return Column(without_unsaved(grid, at))
         return typed(name, grid, at, reading, habits)
 
-    if len(grid) < THREADED_ROWS:
+    if len(grid) < THREADED_ROWS or habits.is_part:
         columns = [column(at) for at in range(len(names))]
     else:
         columns = each(column, range(len(names)))

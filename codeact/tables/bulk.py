@@ -7,7 +7,7 @@ never held as text. Whatever the usual way might read differently is left to it.
 
 import itertools
 import mmap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -21,7 +21,15 @@ from codeact.tables.columns.codes import names_codes
 from codeact.tables.columns.column import Habits, typed, with_gaps
 from codeact.tables.columns.numbers import EXACT_DIGITS
 from codeact.tables.columns.texts import looks_like_value
-from codeact.tables.grid import TEXT, Grid, Numbers, buffers, mask
+from codeact.tables.grid import (
+    TEXT,
+    Grid,
+    Numbers,
+    blank_as_missing,
+    buffers,
+    mask,
+    missing_as_blank,
+)
 from codeact.tables.inputs import Bytes
 from codeact.tables.layout.blocks import Block, find_blocks
 from codeact.tables.readers.delimited import LINE, Delimited, line_end
@@ -33,17 +41,20 @@ START_BYTES = 2**18
 SLICE_BYTES = 2**21
 _MINUS, _ZERO, _NINE = b"-09"
 
+Spill = Callable[[int, pa.Table], pa.Table]
+"""Moves a numbered part out of memory."""
 
-class _NotPlain(Exception):
+
+class NotPlain(Exception):
     def __init__(self, position: int) -> None:
         self.position = position
 
 
-class _Irregular(Exception):
+class Irregular(Exception):
     pass
 
 
-def read_in_bulk(text: Delimited, reading: Reading) -> Block | None:
+def read_in_bulk(text: Delimited, reading: Reading, spill: Spill | None) -> Block | None:
     if len(text.data) < SMALLEST_FILE or reading.raw or reading.types or not text.dialect.is_usual:
         return None
     try:
@@ -56,30 +67,26 @@ def read_in_bulk(text: Delimited, reading: Reading) -> Block | None:
         return None
     if len(rows) != len(start) - start.lines.searchsorted(rows.lines[0]):
         return None
-    width = int(rows.fields[0])
-    if (
-        width != len(block.names)
-        or len(start.columns) < width
-        or list(rows.origins) != [*range(width)]
-    ):
-        return None
-    header = start[np.isin(start.lines, block.header_lines)]
-    if header.fields is not None and (header.fields != width).any():
-        return None
-    kinds = [_proposed(name, rows, at, reading, text) for at, name in enumerate(block.names)]
-    named = (name for name, kind in zip(block.names, kinds, strict=True) if kind != TEXT)
-    if block.header_lines and all(map(looks_like_value, named)):
-        return None  # repeated further down, this header would pass for a row
+    width, kinds = len(block.names), plain_kinds(text, start, block, reading)
     first_line = int(rows.lines[0])
-    slices = list(_slices(text.data, text.start, first_line))
+    slices = list(enumerate(_slices(text.data, text.start, first_line)))
+
+    def read(numbered: tuple[int, range]) -> pa.Table:
+        part = converted(text, numbered[1], kinds)
+        if not spill:
+            return part
+        # As the table will be, if its text needs no tidying.
+        final = pa.table([*map(blank_as_missing, part.columns)], block.names)
+        return pa.table([*map(missing_as_blank, spill(numbered[0], final).columns)], block.names)
+
     for _ in range(3):
         if all(kind == TEXT for kind in kinds):
             break
         try:
-            parts = each(lambda part: _converted(text, part, kinds), slices)
-        except _NotPlain as problem:
+            parts = each(read, slices)
+        except NotPlain as problem:
             kinds[problem.position] = TEXT
-        except _Irregular:
+        except Irregular:
             break
         else:
             table = pa.concat_tables(parts)
@@ -90,8 +97,27 @@ def read_in_bulk(text: Delimited, reading: Reading) -> Block | None:
     return None
 
 
+def plain_kinds(text: Delimited, start: Grid, block: Block, reading: Reading) -> list[pa.DataType]:
+    """The types that Arrow may apply to the rows, judged by the file's start; else text."""
+    rows, width = block.grid, len(block.names)
+    header = start[np.isin(start.lines, block.header_lines)]
+    assert rows.fields is not None and header.fields is not None
+    is_even = rows.fields[0] == width <= len(start.columns) and (header.fields == width).all()
+    if reading.raw or not (
+        is_even and text.dialect.is_usual and [*rows.origins] == [*range(width)]
+    ):
+        return [TEXT] * width
+    kinds = [_proposed(name, rows, at, reading, text) for at, name in enumerate(block.names)]
+    named = (name for name, kind in zip(block.names, kinds, strict=True) if kind != TEXT)
+    if block.header_lines and all(map(looks_like_value, named)):
+        return [TEXT] * width  # repeated further down, this header would pass for a row
+    return kinds
+
+
 def _proposed(name: str, rows: Grid, at: int, reading: Reading, text: Delimited) -> pa.DataType:
     """Text, unless the start of the column is read with nothing to report."""
+    if " ".join(name.split()) in reading.types:
+        return TEXT
     trial = typed(name, rows, at, reading, Habits(text.dialect.delimiter))
     if trial.notes or not trial.attempt or trial.attempt.guessed:
         return TEXT
@@ -112,13 +138,13 @@ def _slices(data: Bytes, start: int, first_line: int) -> Iterator[range]:
         at = end
 
 
-def _converted(text: Delimited, part: range, kinds: list[pa.DataType]) -> pa.Table:
+def converted(text: Delimited, part: range, kinds: list[pa.DataType]) -> pa.Table:
     asked = [kind if pa.types.is_timestamp(kind) else TEXT for kind in kinds]
     table = read_regular(text.data, part, text.dialect, asked, in_lines=True)
     if table is None:
         table = read_regular(text.data, part, text.dialect, [TEXT] * len(kinds), in_lines=True)
     if table is None:
-        raise _Irregular
+        raise Irregular
     if isinstance(text.data, mmap.mmap):  # or the whole file would count as our memory
         text.data.madvise(mmap.MADV_DONTNEED, part.start - part.start % mmap.PAGESIZE, len(part))
     columns, bare = [], np.ones(len(table), bool)
@@ -126,11 +152,11 @@ def _converted(text: Delimited, part: range, kinds: list[pa.DataType]) -> pa.Tab
         values = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
         if kind != TEXT:
             if (values := _plain(values, kind)) is None:
-                raise _NotPlain(at)
+                raise NotPlain(at)
             bare &= mask(values.is_null()) if values.null_count else False
         columns.append(values)
     if bare.any():  # a blank row, a heading or a footnote
-        raise _Irregular
+        raise Irregular
     return pa.table(columns, table.column_names)
 
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 from codeact.errors import InputError
 from codeact.reading import Reading
 from codeact.tables.build import build
-from codeact.tables.bulk import read_in_bulk
+from codeact.tables.bulk import Spill, read_in_bulk
 from codeact.tables.grid import Grid
-from codeact.tables.inputs import Input
+from codeact.tables.inputs import Bytes, Input
 from codeact.tables.layout.blocks import Block, find_blocks
 from codeact.tables.notes import Note, quoted
 from codeact.tables.readers.columnar import read_parquet
@@ -27,39 +27,65 @@ _OTHER_DELIMITER = "If that is wrong, pass --delimiter."
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
-def read_file(file: Input, reading: Reading) -> list[Table]:
+def read_file(file: Input, reading: Reading, spill: Spill | None = None) -> list[Table]:
     """The content decides, not the name: many an export named .xls is text."""
-    found = _blocks(file, reading)
+    found = _blocks(file, reading, spill)
     if not found:
         what = f"The chosen sheet of {file.label}" if reading.sheets else file.label
         raise InputError(f"{what} is empty. It needs column names, and rows below them.")
     return [table for name, block, origin in found for table in build(name, block, origin, reading)]
 
 
-def _blocks(file: Input, reading: Reading) -> list[Found]:
+def form_of(file: Input, data: Bytes, delimiter: str | None = None) -> str:
+    """By its start. Text must be UTF-8 to be told from JSON and markup."""
+    if data[:4] in _WORKBOOK_STARTS:
+        return "workbook"
+    if data[:5] == b"PAR1\x15" or data[:4] == data[-4:] == b"PAR1":
+        return "parquet"
+    start = data[:_START_BYTES].removeprefix(BOM_UTF8)
+    named_json = file.unpacked_name.suffix.lower() in _JSON_SUFFIXES
+    if not delimiter and (looks_like_json(start) or (named_json and start.lstrip()[:1] in b"[{")):
+        return "json"
+    is_markup = re.match(rb"(?i)\s*<(\?xml|!doctype|html|table|head|meta)", start)
+    return "markup" if is_markup else "delimited"
+
+
+def encoding_notes(encoding: str, reading: Reading) -> list[Note]:
+    note = Note(f"Read as {encoding}.", True, advice="If letters look wrong, pass --encoding.")
+    return [] if encoding.startswith("utf") or reading.encoding else [note]
+
+
+def delimited_origin(
+    text: Delimited, origin: Origin, reading: Reading, notes: list[Note]
+) -> Origin:
+    delimiter = None if text.dialect.delimiter == NO_DELIMITER else text.dialect.delimiter
+    if delimiter and delimiter not in USUAL and not reading.delimiter:
+        said = f"The cells are split at {quoted(delimiter)}."
+        notes.append(Note(said, delimiter in ": ", advice=_OTHER_DELIMITER))
+    elif reading.delimiter and text.data.find(reading.delimiter.encode()) < 0:
+        said = f"The delimiter {quoted(reading.delimiter)} occurs nowhere, so there is one column."
+        notes.append(Note(said, doubt=True))
+    return replace(origin, delimiter=delimiter)
+
+
+def _blocks(file: Input, reading: Reading, spill: Spill | None) -> list[Found]:
     data, stem = file.read(), file.unpacked_name.stem
     notes: list[Note] = []
-    if data[:4] in _WORKBOOK_STARTS:
+    if (form := form_of(file, data)) == "workbook":
         return _sheets(file, data[:], reading)
-    if data[:5] == b"PAR1\x15" or data[:4] == data[-4:] == b"PAR1":
+    if form == "parquet":
         names, grid = read_parquet(data, file.label, notes)
         return (
             [(stem, Block(names, grid, notes), Origin(file.name, "parquet", file))] if names else []
         )
 
     data, encoding = as_utf8(data, file.label, reading.encoding)
-    if not encoding.startswith("utf") and not reading.encoding:
-        notes.append(
-            Note(f"Read as {encoding}.", True, advice="If letters look wrong, pass --encoding.")
-        )
+    notes += encoding_notes(encoding, reading)
     origin = Origin(file.name, "delimited", file, encoding=encoding)
     start = data[:_START_BYTES].removeprefix(BOM_UTF8)
     if len(data) < _START_BYTES and not re.search(rb'[^\s,;|"]', start):
         return []
-    named_json = file.unpacked_name.suffix.lower() in _JSON_SUFFIXES
-    if not reading.delimiter and (
-        looks_like_json(start) or (named_json and start.lstrip()[:1] in b"[{")
-    ):
+    if (form := form_of(file, data, reading.delimiter)) == "json":
         origin, found = replace(origin, format="json"), []
         for key, keys, grid in read_json(data, file.label, notes):
             if keys is None:
@@ -67,27 +93,24 @@ def _blocks(file: Input, reading: Reading) -> list[Found]:
             elif keys:
                 found.append((key or stem, Block(keys, grid, notes), origin))
         return found
-    if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table|head|meta)", start):
+    if form == "markup":
         raise InputError(
             f"{file.label} holds HTML or XML. Open it in a spreadsheet, and save it as xlsx or CSV."
         )
-    return _delimited(
-        stem, Delimited(data, file.label, reading.delimiter, notes), origin, reading, notes
-    )
+    text = Delimited(data, file.label, reading.delimiter, notes)
+    return _delimited(stem, text, origin, reading, notes, spill)
 
 
 def _delimited(
-    name: str, text: Delimited, origin: Origin, reading: Reading, notes: list[Note]
+    name: str,
+    text: Delimited,
+    origin: Origin,
+    reading: Reading,
+    notes: list[Note],
+    spill: Spill | None,
 ) -> list[Found]:
-    delimiter = None if text.dialect.delimiter == NO_DELIMITER else text.dialect.delimiter
-    origin = replace(origin, delimiter=delimiter)
-    if delimiter and delimiter not in USUAL and not reading.delimiter:
-        said = f"The cells are split at {quoted(delimiter)}."
-        notes.append(Note(said, delimiter in ": ", advice=_OTHER_DELIMITER))
-    elif reading.delimiter and text.data.find(reading.delimiter.encode()) < 0:
-        said = f"The delimiter {quoted(reading.delimiter)} occurs nowhere, so there is one column."
-        notes.append(Note(said, doubt=True))
-    if block := read_in_bulk(text, reading):
+    origin = delimited_origin(text, origin, reading, notes)
+    if block := read_in_bulk(text, reading, spill):
         return [(name, replace(block, notes=[*notes, *block.notes]), origin)]
     grid = text.grid(notes)
     if (

@@ -115,6 +115,32 @@ def blanks(column: pa.ChunkedArray) -> Mask:
     return mask(pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)))
 
 
+def blank_as_missing(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """No text is copied."""
+
+    def marked(chunk: pa.Array) -> pa.Array:
+        starts = np.frombuffer(chunk.buffers()[1], np.int64, len(chunk) + 1, chunk.offset * 8)
+        if (filled := starts[1:] > starts[:-1]).all():
+            return chunk
+        return _with_validity(chunk, pa.py_buffer(np.packbits(filled, bitorder="little")))
+
+    if column.type != TEXT:
+        return column
+    return pa.chunked_array([marked(chunk) for chunk in column.chunks if len(chunk)], TEXT)
+
+
+def missing_as_blank(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """It undoes `blank_as_missing`."""
+    if column.type != TEXT:
+        return column
+    return pa.chunked_array([_with_validity(chunk, None) for chunk in column.chunks], TEXT)
+
+
+def _with_validity(chunk: pa.Array, validity: pa.Buffer | None) -> pa.Array:
+    _, starts, data = chunk.buffers()
+    return pa.Array.from_buffers(TEXT, len(chunk), [validity, starts.slice(chunk.offset * 8), data])
+
+
 def buffers(chunk: pa.Array) -> tuple[Numbers, Numbers]:
     """The bytes of all the texts, and where each of them starts; nothing is copied."""
     _, starts, data = chunk.buffers()

@@ -1,6 +1,7 @@
 """What the user named (files, folders, streams) as inputs whose bytes can be had."""
 
 import bz2
+import contextlib
 import gzip
 import io
 import lzma
@@ -11,7 +12,7 @@ import stat
 import sys
 import tempfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import IO, Any
@@ -52,23 +53,49 @@ class Input:
     def unpacked_name(self) -> PurePath:
         return PurePath(_PACKED_SUFFIX.sub("", self.name))
 
+    @property
+    def size(self) -> int:
+        try:
+            content = self.content
+            return len(content) if isinstance(content, bytes) else content.stat().st_size
+        except OSError as error:
+            raise _unreadable(self.label, error) from error
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        """Its bytes unpacked, and as they are stored; these may be one and the same."""
+        assert isinstance(self.content, Path)
+        try:
+            raw = self.content.open("rb")
+        except OSError as error:
+            raise _unreadable(self.label, error) from error
+        with raw, self._explained():
+            unpack = _unpacker(raw.peek(16))
+            yield unpack(raw) if unpack else raw, raw
+
     def read(self) -> Bytes:
         try:
             data = self.content if isinstance(self.content, bytes) else _contents(self.content)
         except OSError as error:
             raise _unreadable(self.label, error) from error
-        for magic, unpack in _UNPACKERS.items():
-            if re.match(magic, data):
-                return self._unpacked(unpack(io.BytesIO(data)), len(data))
-        return data
+        if not (unpack := _unpacker(data)):
+            return data
+        check = limits.Packed(self.label, len(data)).check_expansion
+        with self._explained():
+            return _drained(unpack(io.BytesIO(data)), check)
 
-    def _unpacked(self, stream: IO[bytes], packed: int) -> bytes:
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
         try:
-            return _drained(stream, limits.Packed(self.label, packed).check_expansion)
+            yield
         except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
             raise InputError(
                 f"{self.label} cannot be unpacked ({one_line(error)}). Check that it is whole."
             ) from error
+
+
+def _unpacker(start: Bytes) -> Callable[[IO[bytes]], Any] | None:
+    return next((unpack for magic, unpack in _UNPACKERS.items() if re.match(magic, start)), None)
 
 
 def _contents(path: Path) -> Bytes:
@@ -78,7 +105,8 @@ def _contents(path: Path) -> Bytes:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
-def find_inputs(source: Source, notes: list[Note]) -> list[Input]:
+def find_inputs(source: Source, notes: list[Note], is_held: bool = True) -> list[Input]:
+    """Files that need not all be held in memory may be of any size."""
     if hasattr(source, "read"):
         name = getattr(source, "name", None)
         name = PurePath(name).name if isinstance(name, str) else "table"
@@ -103,14 +131,14 @@ def find_inputs(source: Source, notes: list[Note]) -> list[Input]:
     try:
         mode = path.stat().st_mode
         if stat.S_ISDIR(mode):
-            return _from_folder(path, label, notes)
+            return _from_folder(path, label, notes, is_held)
         if stat.S_ISFIFO(mode):
             name = f"pipe{path.name}" if path.name.isdigit() else _readable(path.name)
             with path.open("rb") as pipe:
                 return [_from_stream(pipe, label, name)]
         if not stat.S_ISREG(mode):
             raise InputError(f"{label} is not a regular file. Name a file or a folder.")
-        limits.check_size(label, path.stat().st_size)
+        limits.check_size(label, path.stat().st_size * is_held)
     except FileNotFoundError:
         if "://" in label:
             raise InputError(f"{label} is an address. Download the file, and name that.") from None
@@ -120,7 +148,7 @@ def find_inputs(source: Source, notes: list[Note]) -> list[Input]:
     return [Input(label, _readable(path.name), path)]
 
 
-def _from_folder(folder: Path, label: str, notes: list[Note]) -> list[Input]:
+def _from_folder(folder: Path, label: str, notes: list[Note], is_held: bool) -> list[Input]:
     inputs, others = [], []
     for path in sorted(folder.iterdir(), key=_in_natural_order):
         found = Input(_readable(path), _readable(path.name), path, in_folder=True)
@@ -138,7 +166,7 @@ def _from_folder(folder: Path, label: str, notes: list[Note]) -> list[Input]:
         raise InputError(f"The folder {label} holds no table. Its subfolders are not searched.")
     if len(inputs) > limits.FILES:
         raise InputError(f"{label} holds more than the limit of {limits.FILES:,} files. Join them.")
-    limits.check_size(label, sum(size for _, size in inputs))
+    limits.check_size(label, sum(size for _, size in inputs) * is_held)
     if others:
         notes.append(Note(f"Not read from the folder: {listed(others)}."))
     return [found for found, _ in inputs]

@@ -9,6 +9,8 @@ JSON_BYTES = 512 * 2**20
 CELL_BYTES = 16 * 2**20
 COLUMNS = 20_000
 CELLS = 250_000_000
+LINES = 4_000_000_000
+"""Of a file that is read in parts."""
 SHEET_CELLS = 50_000_000
 FILES = 1000
 FREE_EXPANSION = 256 * 2**20
@@ -27,8 +29,9 @@ class Packed(NamedTuple):
     label: str
     size: int
 
-    def check_expansion(self, expanded: int) -> None:
-        limit = min(FILE_BYTES, max(FREE_EXPANSION, self.size * EXPANSION))
+    def check_expansion(self, expanded: int, is_held: bool = True) -> None:
+        limit = max(FREE_EXPANSION, self.size * EXPANSION)
+        limit = min(FILE_BYTES, limit) if is_held else limit
         if expanded > limit:
             raise InputError(
                 f"{self.label} expands past the limit of {_size(limit)} for a compressed file of "
@@ -41,6 +44,11 @@ def check_shape(label: str, rows: int, columns: int, cells: int = CELLS) -> None
         raise InputError(f"{label} has more than the limit of {COLUMNS:,} columns. Keep fewer.")
     if rows * columns > cells:
         raise InputError(f"{label} has more than the limit of {cells:,} cells. Split or filter it.")
+
+
+def check_rows(label: str, lines: int) -> None:
+    if lines > LINES:
+        raise InputError(f"{label} has more than the limit of {LINES:,} lines. Split or filter it.")
 
 
 def too_long(where: str) -> InputError:

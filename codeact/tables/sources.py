@@ -18,33 +18,39 @@ from codeact.tables.layout.blocks import Block
 from codeact.tables.names import distinct_names, nearest
 from codeact.tables.notes import Note, quoted
 from codeact.tables.readers.columnar import read_frame
+from codeact.tables.store import Store
 from codeact.tables.table import Origin, Table
 
 _ABOUT = re.compile(r"(?i)read ?me|about|cover|contents|info|instructions|notes")
 
 
 def read_tables(
-    files: Sequence[Source], frames: Mapping[str, Any], reading: Reading, all_files: bool = True
+    files: Sequence[Source],
+    frames: Mapping[str, Any],
+    reading: Reading,
+    all_files: bool = True,
+    store: Store | None = None,
 ) -> list[Table]:
-    """Without `all_files`, an option may be meant for a file that is not among these."""
+    """Without `all_files`, an option may be meant for a file that is not among these. With a
+    `store`, a file may be of any size."""
     if not files and not frames:
         raise InputError("There is no table to read. Name at least one file.")
-    from_files = [table for source in files for table in _from_source(source, reading)]
+    from_files = [table for source in files for table in _from_source(source, reading, store)]
     from_frames = [
         t for name, frame in frames.items() for t in _from_frame(str(name), frame, reading)
     ]
     tables = _named(from_files, from_frames)
     if all_files:
-        _check_used(reading, tables)
+        check_used(reading, tables)
     return tables
 
 
-def _from_source(source: Source, reading: Reading) -> list[Table]:
+def _from_source(source: Source, reading: Reading, store: Store | None) -> list[Table]:
     notes: list[Note] = []
     tables, problems = [], []
-    for file in find_inputs(source, notes):
+    for file in find_inputs(source, notes, is_held=not store):
         try:
-            tables += read_file(file, reading)
+            tables += store.read(file, reading) if store else read_file(file, reading)
         except InputError as error:
             if not file.in_folder:
                 raise
@@ -102,7 +108,7 @@ def _named(from_files: list[Table], from_frames: list[Table]) -> list[Table]:
     return main + totals
 
 
-def _check_used(reading: Reading, tables: list[Table]) -> None:
+def check_used(reading: Reading, tables: list[Table]) -> None:
     """An option that changes nothing is a slip."""
     columns = dict.fromkeys(name for table in tables for name in table.data.column_names)
     for name in reading.types:

@@ -5,12 +5,14 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from codeact.reading import Held
+from codeact.tables.facts import Facts, facts_of
 from codeact.tables.grid import TEXT, Verbatim
 from codeact.tables.inputs import Input
 from codeact.tables.notes import Note
@@ -19,6 +21,7 @@ from codeact.tables.period_type import Periods, counted
 if TYPE_CHECKING:
     import pandas as pd
 
+FIRST_ROWS = 20_000
 _NUMBERS = [f"{kind}{bits}" for kind in ("Int", "UInt") for bits in (8, 16, 32, 64)]
 _NULLABLE = {name: pa.type_for_alias(name.lower()) for name in (*_NUMBERS, "Float32", "Float64")}
 _NULLABLE |= {"boolean": pa.bool_(), "string": TEXT}
@@ -39,12 +42,16 @@ class Origin:
     date_order: str | None = None
     decimal: str | None = None
     """These two only where the table's own values showed them."""
+    sha256: str | None = None
+    stamp: str | None = None
+    """Of the file as it was read, if it is too large to hash, or to copy, for each question."""
 
 
 @dataclass(frozen=True)
 class Table:
     name: str
     data: pa.Table
+    """Only the first rows, unless pandas holds it."""
     origin: Origin
     notes: tuple[Note, ...] = ()
     units: Mapping[str, str] = field(default_factory=dict)
@@ -54,6 +61,21 @@ class Table:
     """The table that these rows of totals were taken out of."""
     dtypes: Mapping[str, str] = field(default_factory=dict)
     """Those of the DataFrame that it was, if it was one."""
+    held: Held = "pandas"
+    length: int | None = None
+    known: dict[str, Facts] = field(default_factory=dict)
+    """These two of the whole table."""
+    parts: tuple[Path, ...] = ()
+    """Its files, if it is on disk already. They last as long as the `Store` that it is from."""
+
+    @property
+    def rows(self) -> int:
+        return len(self.data) if self.length is None else self.length
+
+    def facts(self, name: str) -> Facts:
+        if name not in self.known:
+            self.known[name] = facts_of(self.data[name])
+        return self.known[name]
 
     @property
     def warnings(self) -> list[str]:
@@ -63,11 +85,11 @@ class Table:
     def last_dates(self) -> dict[str, date]:
         """The latest day in each column of dates."""
         latest = {
-            field.name: pc.max(self.data[field.name]).as_py()
+            field.name: self.facts(field.name).ends[1:]
             for field in self.data.schema
             if pa.types.is_timestamp(field.type) or pa.types.is_date(field.type)
         }
-        return {name: date(at.year, at.month, at.day) for name, at in latest.items() if at}
+        return {n: date(at.year, at.month, at.day) for n, ends in latest.items() for at in ends}
 
     def for_pandas(self) -> pa.Table:
         """With hints for what Arrow's types leave open, such as whole numbers beside gaps."""
@@ -108,7 +130,3 @@ def _hint(column: pa.ChunkedArray, given: str | None) -> str | None:
     if column.null_count and pa.types.is_integer(kind):
         return "UInt64" if kind == pa.uint64() else "Int64"
     return "boolean" if column.null_count and pa.types.is_boolean(kind) else None
-
-
-def is_text(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))

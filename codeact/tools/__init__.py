@@ -2,13 +2,14 @@
 
 from codeact.tools.binding import BadStep, cells_for, step_of
 from codeact.tools.catalogue import BUILT_IN, ENDINGS, TOOL_SETS, Toolbox, built_in_source
-from codeact.tools.host import HostTools, UserTool, chosen_tools
+from codeact.tools.host import SQL, HostTools, UserTool, chosen_tools
 from codeact.tools.recorded import RecordedTools
 from codeact.tools.search import Search, Searcher
 
 __all__ = [
     "BUILT_IN",
     "ENDINGS",
+    "SQL",
     "TOOL_SETS",
     "BadStep",
     "HostTools",

@@ -27,6 +27,7 @@ from codeact.values import Value, to_python
 UserTool = Callable[..., object] | str
 """A function, or where to find one, as `module:function`."""
 
+SQL = "sql"
 _TAKEN = {*BUILT_IN, *ENDINGS, *dir(builtins), "df", "tables", "pd", "np", "display"}
 _COMPUTED_QUERY = 'the data is private, so a query must be typed in the call, as search("words")'
 
@@ -37,13 +38,20 @@ class HostTools:
         self._search = Search(search).search if search else None
         self._queries: frozenset[str] | None = None
         """All that may be searched for; None for anything."""
+        self._sql: Callable[[str], object] | None = None
         for tool in map(_checked, (*given, *filter(None, [self._search]))):
             if self.tools.setdefault(tool.name, tool).function is not tool.function:
                 raise InputError(f"Two tools are named {tool.name}. Rename one.")
 
     @property
     def names(self) -> list[str]:
-        return [*self.tools]
+        return [*self.tools, *[SQL] * bool(self._sql)]
+
+    def with_sql(self, run: Callable[[str], object]) -> Self:
+        """With a cluster's queries, which raise an `InputError` for the model to read."""
+        other = copy.copy(self)
+        other._sql = run
+        return other
 
     def kept_private(self, code: str = "") -> Self:
         """For a cell under --private, which may search only for what it spells out."""
@@ -53,6 +61,8 @@ class HostTools:
 
     def call(self, call: ToolCall) -> Called:
         """It blocks. Whatever goes wrong is the calling cell's error."""
+        if call.tool == SQL and self._sql:
+            return _queried(self._sql, call)
         if not (tool := self.tools.get(call.tool)):
             return Called(call, None, "there is no such tool")
         try:
@@ -68,12 +78,30 @@ class HostTools:
         except BaseException as error:
             said = one_line(f"{type(error).__name__}: {error}").rstrip(":")
             return Called(call, None, f"{tool.name} raised {said}")
-        try:
-            encoded = folders.sandbox_module("results").encode_answer(_plain(result), ())
-            return Called(call, TypeAdapter[Value](Value).validate_python(encoded), None)
-        except Exception as error:
-            why = re.sub(r"final_answer takes|: summarise.*", "", one_line(error)).strip()
-            return Called(call, None, f"what {tool.name} returned cannot be passed on ({why})")
+        return _reply(call, result)
+
+
+def _queried(run: Callable[[str], object], call: ToolCall) -> Called:
+    match call.given, call.named:
+        case ([str(query)], {}) | ([], {"query": str(query)}) if (
+            len(call.given) + len(call.named) == 1
+        ):
+            try:
+                return _reply(call, run(query))
+            except InputError as error:
+                return Called(call, None, str(error))
+            except Exception as error:
+                return Called(call, None, f"the cluster failed ({type(error).__name__})")
+    return Called(call, None, "sql takes one text, the query")
+
+
+def _reply(call: ToolCall, result: object) -> Called:
+    try:
+        encoded = folders.sandbox_module("results").encode_answer(_plain(result), ())
+        return Called(call, TypeAdapter[Value](Value).validate_python(encoded), None)
+    except Exception as error:
+        why = re.sub(r"final_answer takes|: summarise.*", "", one_line(error)).strip()
+        return Called(call, None, f"what {call.tool} returned cannot be passed on ({why})")
 
 
 def chosen_tools(

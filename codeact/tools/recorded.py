@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable
 
 from codeact.events import Called, ToolCall
-from codeact.tools.host import HostTools
+from codeact.tools.host import SQL, HostTools
 from codeact.values import to_json
 
 
@@ -22,11 +22,12 @@ class RecordedTools:
         """The tools whose recorded replies were used."""
 
     def call(self, call: ToolCall) -> Called:
-        if call.tool in self._live.tools:
+        if call.tool in self._live.names:
             return self._live.call(call)
         if not (replies := self._replies.get(_key(call))):
             said = f"the run holds no reply of {call.tool} to these arguments"
-            return Called(call, None, f"{said}. Pass --tool MODULE:{call.tool} to call it afresh")
+            option = "--engine" if call.tool == SQL else f"--tool MODULE:{call.tool}"
+            return Called(call, None, f"{said}. Pass {option} to call it afresh")
         self.reused[call.tool] = None
         return replies.popleft() if len(replies) > 1 else replies[0]
 

@@ -83,7 +83,7 @@ class Sitting:
         first = self.conversation.tables[0]
         for table in tables:
             names = table.data.column_names
-            size = f"{counted(len(table.data), 'row')}, {counted(len(names), 'column')}"
+            size = f"{counted(table.rows, 'row')}, {counted(len(names), 'column')}"
             facts = f"{' (df)' * (table is first)}  {size}"
             self._console.print(Text.assemble((printable(table.name), "bold"), facts))
             ends = itertools.accumulate(len(name) + 2 for name in names)

@@ -19,7 +19,15 @@ from codeact.tables.columns.labels import names_ids, tidied
 from codeact.tables.columns.numbers import parse_number, read_numbers
 from codeact.tables.columns.shapes import ERRORS, MARKS, Attempt, Shape, Shapes
 from codeact.tables.columns.texts import TRUTHS, looks_like_value, unwrapped
-from codeact.tables.grid import TEXT, Grid, Mask, mask, text_column, without_unsaved
+from codeact.tables.grid import (
+    TEXT,
+    Grid,
+    Mask,
+    blank_as_missing,
+    mask,
+    text_column,
+    without_unsaved,
+)
 from codeact.tables.names import words
 from codeact.tables.notes import Note, listed, quoted
 
@@ -43,6 +51,10 @@ class Habits:
     day_first: bool = False
     declared: bool = False
     """Whether the source has types of its own, so that digits held as text are meant as text."""
+    is_part: bool = False
+    """Whether the cells are only some of their column's, and so cannot tell the usual spelling."""
+    texts: frozenset[str] = frozenset()
+    """The columns that earlier parts have shown to be text."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +65,10 @@ class Column:
     """The reading that was taken, or that most cells fit; its values are by row."""
     texts: pa.ChunkedArray | None = None
     """The distinct cells of a column of text, where they are known."""
+    tally: pa.StructArray | None = None
+    """The distinct values with their counts, likewise."""
+    misfit: tuple[str, str] | None = None
+    """Of a column that a few cells have made text: what the others are, and those few."""
 
 
 def typed(name: str, grid: Grid, position: int, reading: Reading, habits: Habits) -> Column:
@@ -79,7 +95,8 @@ class _Typist:
         self.asked = reading.types.get(name)
 
     def column(self) -> Column:
-        if self.asked == "text" or (not self.asked and _are_words(self.cells.sample)):
+        is_text = self.name in self.habits.texts or _are_words(self.cells.sample)
+        if self.asked == "text" or (not self.asked and is_text):
             return self._text([])
         shapes = Shapes(self.cells.texts, self.cells.stored)
         if any(re.match(r'\s*="\d+"|.*[０-９٠-٩۰-۹]', shape.text) for shape in shapes.filled):
@@ -115,12 +132,14 @@ class _Typist:
         coded = [s for s in shapes.filled if re.search(r"^[A-Z].*\d|\d[A-Z]$", s.text)]
         are_codes = self.cells.count(odd & shapes.having(coded)) * 2 > faults > 5
         kind = {"numbers": "number", "dates": "date"}.get(best.what, "boolean")
-        text = f"mostly {best.what}, but it has {self._found(shapes, odd)}, so it is kept as text."
+        found = self._found(shapes, odd)
+        text = f"mostly {best.what}, but it has {found}, so it is kept as text."
         advice = f"To read those as missing, pass {self._option(kind)}."
         if self.cells.rows(odd).tolist() == [0]:
             advice += f" If that row names the columns, pass --header-row {self.grid.lines[0]}."
         doubt = not (are_codes or names_ids(self.name))
-        return self._text([Note(text, doubt, advice=advice)], best)
+        column = self._text([Note(text, doubt, advice=advice)], best)
+        return replace(column, misfit=(best.what, found)) if doubt else column
 
     def _contradicted(self, shapes: Shapes, odd: Mask, filled: int) -> list[Note]:
         """Where an option, or a suffix such as M or CR, keeps most cells from being read."""
@@ -203,14 +222,15 @@ class _Typist:
         if cells.stored is not None:
             cells = Distinct(cells.texts)
         if self.asked:
-            blank = pc.equal(pc.binary_length(cells.texts), 0)
-            return Column(cells.by_row(pc.if_else(blank, pa.scalar(None, TEXT), cells.texts)))
-        texts, said = tidied(self.name, cells)
-        values = cells.column if texts is cells.texts else cells.by_row(texts)
+            return Column(blank_as_missing(cells.column))
+        texts, said = tidied(self.name, cells, merges=not self.habits.is_part)
+        values = blank_as_missing(cells.column if texts is cells.texts else cells.by_row(texts))
+        tally = cells.tally if texts is cells.texts else None
+        tally = tally and tally.filter(pc.not_equal(tally.field("values"), ""))
         numbers = None
         if attempt and attempt.what == "numbers":
             numbers = Attempt("numbers", self.cells.by_row(attempt.values))
-        return Column(values, notes + said, numbers, cells.texts)
+        return Column(values, notes + said, numbers, cells.texts, tally)
 
     def _found(self, shapes: Shapes, flags: Mask) -> str:
         """Such as `"n/a" on lines 3 and 9`."""

@@ -90,8 +90,18 @@ def read_dates(
         notes.append(Note(text, future, advice=advice))
 
     values = _zoned(days * _DAY + fields.time, valid, fields, notes)
-    shown = order if len(readings) > 1 and not rivals else None
-    return Attempt("dates", values, notes, shown=shown, guessed=bool(rivals))
+    # 01/01 has no rival, and yet shows no order. Nor does the span of a single day.
+    is_one_day = not valid.any() or not np.ptp(days[valid])
+    tied = [
+        other
+        for other in readings
+        if other != order and votes[other] == votes[order]
+        if other != "ymd" or other in rivals or is_one_day
+    ]
+    is_open = bool(rivals or {*tied} - {"ymd"})
+    shown = order if len(readings) > 1 and not is_open else None
+    fits = (order, *tied) if (valid & fields.unordered).any() else ()
+    return Attempt("dates", values, notes, shown=shown, guessed=is_open, fits=fits)
 
 
 def read_day_numbers(shapes: Shapes, numbers: Attempt, forced: bool) -> Attempt | None:

@@ -8,9 +8,9 @@ from codeact.errors import InputError
 from codeact.reading import Reading
 from codeact.tables.columns.column import Column, Habits, typed
 from codeact.tables.columns.shapes import Attempt
+from codeact.tables.facts import is_text
 from codeact.tables.grid import TEXT, Grid
 from codeact.tables.notes import quoted
-from codeact.tables.table import is_text
 
 
 def declared(name: str, grid: Grid, position: int, reading: Reading, habits: Habits) -> Column:
@@ -20,7 +20,8 @@ def declared(name: str, grid: Grid, position: int, reading: Reading, habits: Hab
     if name not in reading.types and (reading.raw or not categories):
         numeric = pa.types.is_integer(kind) or pa.types.is_floating(kind)
         shown = "." if pa.types.is_floating(kind) and habits.delimiter else None
-        return Column(values, attempt=Attempt("numbers", values, shown=shown) if numeric else None)
+        attempt = Attempt("numbers", values, shown=shown, fits=(shown,) if shown else ())
+        return Column(values, attempt=attempt if numeric else None)
     try:
         if pa.types.is_duration(kind):  # it would be a count of microseconds
             raise pa.ArrowNotImplementedError

@@ -17,13 +17,16 @@ class Distinct:
 
     def __init__(self, column: pa.ChunkedArray, stored: Mask | None = None) -> None:
         self.column, self.texts, self.stored = column, column, stored
+        self.tally: pa.StructArray | None = None
+        """The distinct texts with their counts."""
         self.sample: list[str] = []
         """Cells from all parts of a long column."""
         if len(column) > SAMPLE:
             starts = np.linspace(0, len(column) - 100, SAMPLE // 100, dtype=int)
             self.sample = [text for at in starts for text in column.slice(at, 100).to_pylist()]
         if len(column) and stored is None and len(set(self.sample)) < SAMPLE * 0.8:
-            self.texts = pa.chunked_array([column.unique()])
+            self.tally = column.value_counts()
+            self.texts = pa.chunked_array([self.tally.field("values")])
 
     @functools.cached_property
     def _index(self) -> pa.ChunkedArray | None:
@@ -33,9 +36,9 @@ class Distinct:
     @functools.cached_property
     def counts(self) -> Numbers:
         """How many cells hold each text."""
-        if self._index is None:
+        if self.tally is None:
             return np.ones(len(self.texts), np.uint8)
-        return np.bincount(self._index.to_numpy())
+        return np.asarray(self.tally.field("counts"))
 
     def by_row(self, values: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
         values = pa.chunked_array([values]) if isinstance(values, pa.Array) else values

@@ -3,13 +3,13 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from codeact.tables.columns.distinct import Distinct
-from codeact.tables.grid import TEXT, blanks, buffers, occurs, text_column
+from codeact.tables.grid import TEXT, buffers, occurs, text_column
 from codeact.tables.names import words
 from codeact.tables.notes import Note, counted, quoted
 
@@ -22,20 +22,30 @@ def names_ids(name: str) -> bool:
     return not _ID_WORDS.isdisjoint(words(name)[-1:])
 
 
-def tidied(name: str, cells: Distinct) -> tuple[pa.ChunkedArray, list[Note]]:
+def tidied(name: str, cells: Distinct, merges: bool) -> tuple[pa.ChunkedArray, list[Note]]:
     """The distinct texts, tidied; or the very same ones, if there is nothing to do."""
     texts, notes = _trimmed(name, cells.texts)
-    if len(texts) <= 4 * MAX_LABELS and not names_ids(name):
+    if merges and len(texts) <= 4 * MAX_LABELS:
         spellings = texts.to_pylist()
-        if merged := _commonest(spellings, cells):
-            count = cells.count(np.array([text in merged for text in spellings]))
-            old, new = next(iter(merged.items()))
-            text = f"the commonest spelling replaces others, in {counted(count, 'cell')}: "
-            notes.append(Note(f"{text}{quoted(old)} is {quoted(new)}."))
+        if merged := merged_spellings(name, spellings, cells.counts.tolist(), notes):
             texts = text_column([merged.get(text, text) for text in spellings])
-    if (blank := blanks(texts)).any():
-        texts = pc.if_else(blank, pa.scalar(None, TEXT), texts)
+    if pc.any(spaces := pc.utf8_is_space(texts)).as_py():
+        texts = pc.if_else(spaces, pa.scalar("", TEXT), texts)
     return texts, notes
+
+
+def merged_spellings(
+    name: str, spellings: Sequence[str], counts: Sequence[int], notes: list[Note]
+) -> dict[str, str]:
+    """Each rarer spelling of a label, and the commonest one."""
+    if len(spellings) > 4 * MAX_LABELS or names_ids(name):
+        return {}
+    if merged := _commonest(spellings, counts):
+        count = sum(n for text, n in zip(spellings, counts, strict=True) if text in merged)
+        old, new = next(iter(merged.items()))
+        text = f"the commonest spelling replaces others, in {counted(count, 'cell')}: "
+        notes.append(Note(f"{text}{quoted(old)} is {quoted(new)}."))
+    return merged
 
 
 def _trimmed(name: str, texts: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[Note]]:
@@ -74,8 +84,7 @@ def _is_trim(chunk: pa.Array) -> bool:
     return bool(min(data[starts[:-1][filled]].min(), data[starts[1:][filled] - 1].min()) > ord(" "))
 
 
-def _commonest(spellings: list[str], cells: Distinct) -> dict[str, str]:
-    """Each rarer spelling of a label, and the commonest one."""
+def _commonest(spellings: Sequence[str], counts: Sequence[int]) -> dict[str, str]:
     keys = [
         unicodedata.normalize("NFKC", spelling).lower().replace("i\u0307", "i")
         for spelling in spellings
@@ -83,9 +92,9 @@ def _commonest(spellings: list[str], cells: Distinct) -> dict[str, str]:
     if len(set(keys)) == len(set(spellings)):
         return {}
     groups: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
-    for key, spelling, count in zip(keys, spellings, cells.counts, strict=True):
+    for key, spelling, count in zip(keys, spellings, counts, strict=True):
         if spelling.strip():
-            groups[key][spelling] += int(count)
+            groups[key][spelling] += count
     filled = sum(sum(group.values()) for group in groups.values())
     if len(groups) > min(MAX_LABELS, filled * 0.8):
         return {}

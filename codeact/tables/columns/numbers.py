@@ -105,7 +105,9 @@ def read_numbers(
         notes.append(Note(f"nothing shows the decimal mark, so {text}", True, advice=advice))
     unit = signs[0] if len(signs) == 1 else None
     shown = mark if marked and not undecided and not lists else None
-    return Attempt("numbers", values, notes, unit=unit, shown=shown, guessed=undecided or lists)
+    suited = (mark, *({*_STYLES} - {mark} if undecided else ())) if marked else ()
+    guessed = undecided or lists
+    return Attempt("numbers", values, notes, unit=unit, shown=shown, guessed=guessed, fits=suited)
 
 
 def _fitting(parts: Parts, style: re.Pattern[str]) -> dict[Shape, re.Match[str]]:

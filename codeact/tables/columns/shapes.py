@@ -51,6 +51,8 @@ class Attempt:
     """The decimal mark or date order, if this column proves it."""
     guessed: bool = False
     """Whether the evidence of another column could change the reading."""
+    fits: tuple[str, ...] = ()
+    """Where the texts have a decimal mark or a date order: the one taken, and others as good."""
 
 
 def as_codes(values: pa.Array | pa.ChunkedArray) -> Attempt:

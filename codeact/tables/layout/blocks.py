@@ -1,5 +1,6 @@
 """Cuts a grid into blocks, each a table's names and rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -28,12 +29,14 @@ class Block:
     headings: dict[int, str] = field(default_factory=dict)
     """By line, the title of the part of the table that starts there."""
     verbatim: Verbatim | None = None
+    header_notes: Sequence[Note] = ()
+    """Those of the notes that are not about the rows."""
 
 
 def find_blocks(grid: Grid, label: str, reading: Reading) -> list[Block]:
     """A grid with nothing in it has none."""
     raw = reading.raw
-    if not len(grid := _without_blank_rows(grid)):
+    if not len(grid := without_blank_rows(grid)):
         return []
     if not (raw and grid.fields is not None):
         grid = _without_blank_columns(grid)
@@ -42,13 +45,13 @@ def find_blocks(grid: Grid, label: str, reading: Reading) -> list[Block]:
     if raw:
         return [_block(grid, find_header(grid, raw), raw)]
     if len(sides := side_by_side(grid)) > 1:
-        sides = [_without_blank_rows(replace(side, fields=None)) for side in sides]
+        sides = [without_blank_rows(replace(side, fields=None)) for side in sides]
     parts = [_without_blank_columns(part) for side in sides for part in stacked(side)]
     blocks = [_block(part, find_header(part, raw), raw) for part in parts]
     return [blocks[0], *(replace(block, names_may_be_data=True) for block in blocks[1:])]
 
 
-def _without_blank_rows(grid: Grid) -> Grid:
+def without_blank_rows(grid: Grid) -> Grid:
     blank = np.ones(len(grid), bool)
     for at, column in enumerate(grid.columns):
         blank &= blanks(column)
@@ -99,4 +102,5 @@ def _block(grid: Grid, header: Header, raw: bool) -> Block:
         names_may_be_data=header.may_be_data,
         headings=headings,
         verbatim=verbatim,
+        header_notes=header.notes,
     )

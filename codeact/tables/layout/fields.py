@@ -8,6 +8,8 @@ from codeact.tables.grid import Grid, blanks
 from codeact.tables.layout.header import Header
 from codeact.tables.notes import Note
 
+ROW_NAMES = "The header is one name short, so the first column is taken to have none."
+
 
 def fitted_names(body: Grid, header: Header, notes: list[Note]) -> list[str]:
     assert body.fields is not None
@@ -31,8 +33,7 @@ def fitted_names(body: Grid, header: Header, notes: list[Note]) -> list[str]:
     if not long.any():
         return names
     if len(names) == beyond + 1 and (body.fields == width + 1).all() and _has_row_names(body):
-        text = "The header is one name short, so the first column is taken to have none."
-        notes.append(Note(text, doubt=not _numbers_rows(body)))
+        notes.append(Note(ROW_NAMES, doubt=not _numbers_rows(body)))
         return ["", *names[:-1]]
     rows = np.flatnonzero(long)
     text = (

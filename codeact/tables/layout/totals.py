@@ -72,6 +72,38 @@ def find_totals(grid: Grid, columns: Mapping[str, Column]) -> Totals:
     return totals
 
 
+def closing_total(grid: Grid) -> str | None:
+    """The last row's label, if it reads as a total's."""
+    end = grid[-2:]
+    label = _labels([cells for cells in end.columns if cells.type == TEXT]).get(1)
+    return label if label and (_BARE_LABEL.fullmatch(label) or _has_gaps(end, 1)) else None
+
+
+def unchecked_totals(grid: Grid, columns: Mapping[str, Column]) -> list[Note]:
+    """In a part of a file, where the rows that a total adds up may lie in other parts."""
+    pairs = zip(grid.columns, columns.values(), strict=True)
+    worded = ((cells, c) for cells, c in pairs if cells.type == TEXT and _holds_words(c))
+    labels = _labels([cells for cells, c in worded if occurs(_ANYWHERE, c.texts or cells)])
+    bare = {label for label in set(labels.values()) if _BARE_LABEL.fullmatch(label)}
+    rows = [row for row, label in labels.items() if label in bare]
+    if not rows and len(grid) > 1 and all(_has_gaps(grid, row) for row in [*labels][:20]):
+        rows = [*labels]
+    why = "cannot be checked in a file this large"
+    return [_stays(grid, rows, labels[rows[0]], why, True)] if rows else []
+
+
+def _has_gaps(grid: Grid, row: int) -> bool:
+    """Whether it leaves blank what the row beside it fills in."""
+    own, other = (_cells(grid, at) for at in (row, row - 1 if row else 1))
+    return any(theirs and not ours for ours, theirs in zip(own, other, strict=True))
+
+
+def _cells(grid: Grid, row: int) -> list[str]:
+    values = (column[row].as_py() for column in grid.columns)
+    texts = ("" if value is None else str(value) for value in values)
+    return ["" if Shape(text, False).is_missing else text for text in texts]
+
+
 def _holds_words(column: Column) -> bool:
     """Also one whose words a --type has turned into gaps."""
     return bool(column.values.type == TEXT) or any(note.doubt for note in column.notes)
@@ -100,7 +132,9 @@ class _Judge:
         self.labels = {row: label for row, label in labels.items() if not sums.bare[row]}
         self.found = sums.matches(list(self.labels))
         bare = [row for row in self.found if self._is_bare(row)]
-        plain = [row for row in list(self.found)[:20] if self._is_bare(row) or self._has_gaps(row)]
+        plain = [
+            row for row in list(self.found)[:20] if self._is_bare(row) or _has_gaps(self.grid, row)
+        ]
         if all(match.parts < 2 for match in self.found.values()) and len(plain) < 2:
             # Two equal rows prove little.
             self.found = {row: self.found[row] for row in bare if row == self.last}
@@ -142,7 +176,7 @@ class _Judge:
             placed = bool(found) or rows == [self.last] or len(failing) < len(rows)
             likely = bare or (placed and not self._is_record(rows[0]))
             closing = bare and rows == [self.last]
-            closing = closing and (self._has_gaps(self.last) or self.sums.is_large(self.last))
+            closing = closing and (_has_gaps(self.grid, self.last) or self.sums.is_large(self.last))
             doubt = closing or (likely and any(map(self.sums.could_be_total, rows[:20])))
             if doubt or bare:
                 notes.append(_stays(self.grid, rows, label, "is not the sum of other rows", doubt))
@@ -154,26 +188,16 @@ class _Judge:
     def _is_bare(self, row: int) -> bool:
         return bool(_BARE_LABEL.fullmatch(self.labels[row]))
 
-    def _has_gaps(self, row: int) -> bool:
-        """Whether it leaves blank what the row beside it fills in."""
-        own, other = (self._cells(at) for at in (row, row - 1 if row else 1))
-        return any(theirs and not ours for ours, theirs in zip(own, other, strict=True))
-
     def _is_record(self, row: int) -> bool:
         """Whether it has a date or a label of its own, beside the word for total."""
-        own = [cell for cell in self._cells(row) if cell and not parse_number(cell)]
-        return len(own) > 2 or (len(own) > 1 and not self._has_gaps(row))
-
-    def _cells(self, row: int) -> list[str]:
-        values = (column[row].as_py() for column in self.grid.columns)
-        texts = ("" if value is None else str(value) for value in values)
-        return ["" if Shape(text, False).is_missing else text for text in texts]
+        own = [cell for cell in _cells(self.grid, row) if cell and not parse_number(cell)]
+        return len(own) > 2 or (len(own) > 1 and not _has_gaps(self.grid, row))
 
     def _is_remark(self, row: int) -> bool:
-        return bool(self.sums.bare[row]) and sum(map(bool, self._cells(row))) == 1
+        return bool(self.sums.bare[row]) and sum(map(bool, _cells(self.grid, row))) == 1
 
     def _text(self, row: int) -> str:
-        return " ".join(filter(None, self._cells(row)))
+        return " ".join(filter(None, _cells(self.grid, row)))
 
     def _may_be_chance(self, row: int) -> bool:
         if row not in self.found or self.found[row].adding > 1:
@@ -181,7 +205,7 @@ class _Judge:
         at_an_end = row in (0, self.last)
         if self._is_bare(row):
             return self._is_record(row) and not at_an_end
-        return self._is_record(row) or not (at_an_end or self._has_gaps(row))
+        return self._is_record(row) or not (at_an_end or _has_gaps(self.grid, row))
 
     def _report(self, rows: list[int]) -> Note:
         grid, labels = self.grid, list(dict.fromkeys(self.labels[row] for row in rows))
@@ -207,6 +231,8 @@ class _Judge:
                 sections.setdefault(start - 1, row)
         # Where rows of the list lack their numbers too, so may these.
         inside = any(self.sums.bare[row + 1 : end].any() for row, end in sections.items())
-        echoed = any(self._cells(row)[0] == self._cells(row + 1)[0] != "" for row in sections)
+        echoed = any(
+            _cells(self.grid, row)[0] == _cells(self.grid, row + 1)[0] != "" for row in sections
+        )
         lacking = inside and self.sums.cells.shape[1] == 1
         return sections if len(sections) > 1 and not (echoed or lacking) else {}

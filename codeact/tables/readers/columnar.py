@@ -1,8 +1,9 @@
 """Parquet files and DataFrames, whose columns have names and types already."""
 
+import contextlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,18 +13,18 @@ import pyarrow.compute as pc
 from codeact.errors import InputError, one_line
 from codeact.tables import limits
 from codeact.tables.columns.numbers import EXACT_DIGITS
+from codeact.tables.facts import is_text
 from codeact.tables.grid import TEXT, Grid, blanks
 from codeact.tables.inputs import Bytes
 from codeact.tables.notes import Note
 from codeact.tables.period_type import written
 from codeact.tables.readers.cells import grid_of
-from codeact.tables.table import is_text
 
 
 def read_parquet(data: Bytes, label: str, notes: list[Note]) -> tuple[list[str], Grid]:
     import pyarrow.parquet
 
-    try:
+    with parquet_explained(label):
         file = pyarrow.parquet.ParquetFile(pa.py_buffer(data))
         limits.check_shape(label, file.metadata.num_rows, file.metadata.num_columns)
         batches, size = [], 0
@@ -34,6 +35,24 @@ def read_parquet(data: Bytes, label: str, notes: list[Note]) -> tuple[list[str],
                 f"{label}, unpacked,", size := size + batch.nbytes, 2 * limits.FILE_BYTES
             )
         table = pa.Table.from_batches(batches, file.schema_arrow)
+    return parquet_grid(table, label, notes)
+
+
+@contextlib.contextmanager
+def parquet_explained(label: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{label} cannot be read as Parquet ({one_line(error)}). Check that it is whole."
+        ) from error
+
+
+def parquet_grid(
+    table: pa.Table, label: str, notes: list[Note], start: int = 0
+) -> tuple[list[str], Grid]:
+    """Of the rows that follow the first `start`."""
+    with parquet_explained(label):
         table.validate(full=True)
         for at, field in enumerate(table.schema):
             if (periods := _periods(field, table.column(at))) is not None:
@@ -41,12 +60,8 @@ def read_parquet(data: Bytes, label: str, notes: list[Note]) -> tuple[list[str],
         index = (table.schema.pandas_metadata or {}).get("index_columns", [])
         if index and isinstance(span := index[0], dict) and span.get("name") is not None:
             # pandas stores an index of evenly spaced numbers, such as years, as a mere range.
-            numbers = span["start"] + span["step"] * np.arange(len(table))
+            numbers = span["start"] + span["step"] * np.arange(start, start + len(table))
             table = table.add_column(0, str(span["name"]), pa.array(numbers))
-    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(
-            f"{label} cannot be read as Parquet ({one_line(error)}). Check that it is whole."
-        ) from error
     while any(map(pa.types.is_struct, table.schema.types)):
         table = table.flatten()
     names, columns = [], []
@@ -66,7 +81,7 @@ def read_parquet(data: Bytes, label: str, notes: list[Note]) -> tuple[list[str],
             notes.append(Note("Python cannot hold these times, so they are text.", True, (name,)))
         names.append(name)
         columns.append(column)
-    return names, _grid(columns, len(table))
+    return names, _grid(columns, len(table), start)
 
 
 def _fits_python(column: pa.ChunkedArray) -> bool:
@@ -137,7 +152,7 @@ def read_frame(frame: object, label: str, notes: list[Note]) -> tuple[list[str],
     )
 
 
-def _grid(columns: list[pa.ChunkedArray], rows: int) -> Grid:
+def _grid(columns: list[pa.ChunkedArray], rows: int, start: int = 0) -> Grid:
     cells = [c.cast(TEXT).fill_null("") if is_text(c.type) else c for c in columns]
     cells = [c.cast(pa.float32()) if c.type == pa.float16() else c for c in cells]  # it has no sum
-    return Grid(cells, np.arange(1, rows + 1), "row")
+    return Grid(cells, np.arange(start + 1, start + rows + 1), "row")

@@ -4,6 +4,7 @@ Arrow reads each stretch of the file that is regular: rows of one width, and quo
 has them. Python's csv module reads the start, and any stretch that is not.
 """
 
+import copy
 import csv
 import itertools
 import re
@@ -12,6 +13,7 @@ from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -45,15 +47,20 @@ class Delimited:
     def __init__(self, data: Bytes, label: str, delimiter: str | None, notes: list[Note]) -> None:
         _check_lines(data, label)
         csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_BYTES))
-        if data.find(b"\0") >= 0 or data[-1:] == b"\x1a":  # exports pad with one; DOS ends with one
-            data = data[:].replace(b"\0", b"").removesuffix(b"\x1a")
-            notes.append(Note("NUL and end-of-file characters are removed."))
-        self.data, self.label = data, label
+        self.data = data = _without_padding(data, notes)
+        self.label, self.line = label, 1
         self.start = len(BOM_UTF8) if data[:3] == BOM_UTF8 else 0
         if hint := _EXCELS_HINT.match(data, self.start):
             self.start, delimiter = hint.end(), delimiter or hint[1].decode(errors="replace")
         sample = data[self.start : self.start + SAMPLE_BYTES].decode(errors="ignore")
         self.dialect = find_dialect(sample, delimiter)
+
+    def continued(self, data: bytes, line: int, notes: list[Note]) -> Self:
+        """A slice of the same file, which begins with that line."""
+        other = copy.copy(self)
+        other.data, other.line = _without_padding(data, notes), line
+        other.start = self.start if line == 1 else 0
+        return other
 
     def grid(self, notes: list[Note], stop: int | None = None) -> Grid:
         """Every record, or those up to about this byte."""
@@ -63,6 +70,13 @@ class Delimited:
             lines = f"line{'s' * (len(mended) > 1)} {listed(mended, 3)}"
             notes.append(Note(f"A quote is out of place on {lines}, and is kept as text.", True))
         return grid
+
+
+def _without_padding(data: Bytes, notes: list[Note]) -> Bytes:
+    if data.find(b"\0") < 0 and data[-1:] != b"\x1a":  # exports pad with one; DOS ends with one
+        return data
+    notes.append(Note("NUL and end-of-file characters are removed."))
+    return data[:].replace(b"\0", b"").removesuffix(b"\x1a")
 
 
 def line_end(data: Bytes, at: int) -> int:
@@ -83,7 +97,7 @@ def _check_lines(data: Bytes, label: str) -> None:
 class _Parser:
     def __init__(self, text: Delimited) -> None:
         self.data, self.dialect, self.label = text.data, text.dialect, text.label
-        self.at, self.line = text.start, 1
+        self.at, self.line = text.start, text.line
         self.width = 0
         """The usual number of fields in the latest stretch."""
         self.widths = Counter[int]()

@@ -1,0 +1,128 @@
+"""Tables as they were read, kept for the next question about the same file.
+
+An entry is a folder that is renamed into place whole, and never changed. Its user links its files
+first, so that another process may remove it at any time. Whatever is amiss is a miss.
+"""
+
+import contextlib
+import functools
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+import chardet
+import pyarrow as pa
+
+from codeact import cached, folders
+from codeact.reading import Reading
+from codeact.scratch import Scratch
+from codeact.tables.facts import Facts
+from codeact.tables.inputs import Input
+from codeact.tables.notes import Note
+from codeact.tables.parts import mapped, read_parquet_part
+from codeact.tables.table import FIRST_ROWS, Origin, Table
+
+VERSION = 1
+_INDEX = "tables.json"
+
+
+class Entry:
+    def __init__(self, file: Input, size: int, reading: Reading, is_streamed: bool) -> None:
+        self._file, self.folder = file, cached.folder()
+        # Two-digit years are read by today's.
+        how = (VERSION, _loader(), file.name, size, reading, is_streamed, date.today().year)
+        self._key = hashlib.sha256(ascii(how).encode()).hexdigest()[:32]
+
+    @property
+    def may_exist(self) -> bool:
+        """If not, the reading need not wait for the file's digest."""
+        return any(self.folder.glob(f"{self._key}-*"))
+
+    def get(self, digest: str, scratch: Scratch) -> list[Table] | None:
+        place = self.folder / f"{self._key}-{digest}"
+        try:
+            records, own = json.loads((place / _INDEX).read_bytes()), scratch.folder()
+            tables = [self._table(record, place, own) for record in records]
+            os.utime(place)
+        except (OSError, ValueError, LookupError, TypeError, pa.ArrowException):
+            cached.remove(place)
+            return None
+        return tables or None
+
+    def put(self, digest: str, tables: Sequence[Table], scratch: Scratch) -> None:
+        with contextlib.suppress(OSError):  # it is full, or another process was first
+            made, records = scratch.folder(), []
+            for number, table in enumerate(tables):
+                links = [made / f"{number}-{part.name}" for part in table.parts]
+                for part, link in zip(table.parts, links, strict=True):
+                    folders.link(part, link)
+                records.append(_record(table) | {"parts": {p.name: _state(p) for p in links}})
+            (made / _INDEX).write_text(json.dumps(records, default=str))
+            if cached.make_room(cached.size_of(made)):
+                made.rename(self.folder / f"{self._key}-{digest}")
+
+    def _table(self, record: dict[str, Any], place: Path, own: Path) -> Table:
+        parts = []
+        for name, state in record.pop("parts").items():
+            parts.append(part := own / Path(name).name)
+            folders.link(place / part.name, part)
+            if _state(part) != state:
+                raise ValueError("a file was changed")
+        if record["held"] == "pandas":
+            data = mapped(parts).replace_schema_metadata()
+        else:
+            data = read_parquet_part(parts[0]).slice(0, FIRST_ROWS)
+        origin = Origin(**record.pop("origin"), file=self._file)
+        notes = (Note(**note | {"columns": tuple(note["columns"])}) for note in record.pop("notes"))
+        known = record.pop("known").items()
+        return Table(
+            data=data,
+            origin=replace(origin, header_lines=tuple(origin.header_lines)),
+            notes=tuple(notes),
+            known={name: _facts(facts, data.schema.field(name).type) for name, facts in known},
+            parts=tuple(parts),
+            **record,
+        )
+
+
+def _record(table: Table) -> dict[str, Any]:
+    plain = ("name", "units", "names_may_be_data", "totals_of", "held", "length")
+    facts = ((n, f) for n, f in table.known.items() if table.held != "pandas" or _fits_json(f))
+    return {
+        **{name: getattr(table, name) for name in plain},
+        "origin": {name: value for name, value in vars(table.origin).items() if name != "file"},
+        "notes": [*map(asdict, table.notes)],
+        "known": {name: asdict(one) for name, one in facts},
+    }
+
+
+def _fits_json(facts: Facts) -> bool:
+    """Others are worked out anew."""
+    kinds = {*map(type, facts.commonest), *(type(end) for end in facts.ends)}
+    return kinds <= {str, bool, int, float} or (bool(facts.ends) and kinds <= {date, datetime})
+
+
+def _facts(record: dict[str, Any], kind: pa.DataType) -> Facts:
+    ends = record["ends"]
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        ends = map((date if pa.types.is_date(kind) else datetime).fromisoformat, ends)
+    return replace(Facts(**record), ends=tuple(ends), commonest=tuple(record["commonest"]))
+
+
+def _state(path: Path) -> list[int]:
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns]
+
+
+@functools.cache
+def _loader() -> str:
+    """A table that another loader has read is not used."""
+    digest = hashlib.sha256(f"{pa.__version__} {chardet.__version__}".encode())
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()

@@ -1,0 +1,51 @@
+"""The SHA-256 of a file, which is worked out beside other work, and once for each change."""
+
+import contextlib
+import hashlib
+import os
+import re
+import time
+from concurrent.futures import Future
+from pathlib import Path
+from threading import Thread
+
+from codeact import folders
+
+SETTLED_SECONDS = 2
+"""A file's times are coarse, so that one just written may change again without their showing it."""
+
+
+def sha256(*paths: Path) -> str:
+    digest, buffer = hashlib.sha256(), memoryview(bytearray(2**21))
+    for path in paths:
+        with path.open("rb", buffering=0) as file:
+            while size := file.readinto(buffer):
+                digest.update(buffer[:size])
+    return digest.hexdigest()
+
+
+class Digest:
+    def __init__(self, path: Path, memory: Path | None) -> None:
+        """`memory` is a folder in which it is noted for the file as it now stands."""
+        self._path, self.stamp = path, folders.stamp(path)
+        self._is_settled = time.time() - path.stat().st_ctime > SETTLED_SECONDS
+        self._note = memory / f"{self.stamp}.sha256" if memory else None
+        self._value: Future[str | None] = Future()
+        Thread(target=lambda: self._value.set_result(self._find()), daemon=True).start()
+
+    def value(self) -> str | None:
+        """None if the file has changed meanwhile."""
+        value = self._value.result()
+        return value if folders.stamp(self._path) == self.stamp else None
+
+    def _find(self) -> str | None:
+        with contextlib.suppress(OSError, ValueError):
+            if self._note and re.fullmatch("[0-9a-f]{64}", noted := self._note.read_text()):
+                os.utime(self._note)
+                return noted
+        value = None
+        with contextlib.suppress(OSError):
+            value = sha256(self._path)
+            if self._note and self._is_settled and folders.stamp(self._path) == self.stamp:
+                self._note.write_text(value)
+        return value

@@ -1,0 +1,148 @@
+"""Reads files for a sandbox: from the cache, into memory, or in parts if they would not fit."""
+
+import contextlib
+import functools
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+
+from codeact import cached
+from codeact.errors import InputError
+from codeact.notices import Notice, Progress, Tell
+from codeact.reading import Reading
+from codeact.scratch import Scratch
+from codeact.tables import limits
+from codeact.tables.cache import Entry
+from codeact.tables.digests import Digest
+from codeact.tables.files import read_file
+from codeact.tables.inputs import Input
+from codeact.tables.parts import as_relation, mapped, write_arrow
+from codeact.tables.period_type import Periods
+from codeact.tables.table import Table
+from codeact.tables.workers import each
+
+SMALLEST_KEPT = 2**20
+SMALLEST_UNCOPIED = 2**25
+SHARE = 3
+"""The tables may fill a third of a sandbox's memory, as pandas works on copies."""
+MAX_PROFILED_COLUMNS = 80
+
+
+class Store:
+    def __init__(self, memory: int, cache: bool = False, tell: Tell = lambda _: None) -> None:
+        self._room, self._tell = memory // SHARE, tell
+        self._cache = cache and cached.limit() > 0
+
+    @functools.cached_property
+    def _scratch(self) -> Scratch:
+        return Scratch()
+
+    def read(self, file: Input, reading: Reading) -> list[Table]:
+        if not isinstance(path := file.content, Path) or (size := file.size) < SMALLEST_KEPT:
+            return read_file(file, reading)
+
+        from codeact.tables.streamed.sizes import is_streamed
+
+        is_large = is_streamed(file, min(self._room, limits.FILE_BYTES), reading.delimiter)
+        if not is_large:
+            limits.check_size(file.label, size)
+        entry = Entry(file, size, reading, is_large) if self._cache and not reading.raw else None
+        digest, tables = Digest(path, entry and entry.folder), None
+        if entry and entry.may_exist and (known := digest.value()):
+            tables = entry.get(known, self._scratch)
+        if is_new := tables is None:
+            with self._explained(file.label):
+                tables = (self._streamed if is_large else self._whole)(file, reading)
+        assert tables
+        if not (value := digest.value()):
+            return tables
+        if entry and is_new and all(table.parts for table in tables):
+            entry.put(value, tables, self._scratch)
+        stamp = digest.stamp if size >= SMALLEST_UNCOPIED else None
+        return [replace(t, origin=replace(t.origin, sha256=value, stamp=stamp)) for t in tables]
+
+    def fitted(self, tables: Sequence[Table], beside: Sequence[Table] = ()) -> list[Table]:
+        """The largest become relations, until the rest fit beside those that are there."""
+
+        def size(table: Table) -> int:
+            return table.data.nbytes if table.held == "pandas" else 0
+
+        fitted, held = [*tables], sum(map(size, (*beside, *tables)))
+        for at in sorted(range(len(tables)), key=lambda at: -size(tables[at])):
+            if held > self._room and size(tables[at]) >= SMALLEST_KEPT:
+                held -= size(tables[at])
+                fitted[at] = self.relation(tables[at])
+        return fitted
+
+    def relation(self, table: Table) -> Table:
+        if table.held != "pandas":
+            return table
+        with self._explained(table.origin.label):
+            return as_relation(table, self._scratch.folder())
+
+    def close(self) -> None:
+        if scratch := vars(self).pop("_scratch", None):
+            scratch.close()
+
+    def _streamed(self, file: Input, reading: Reading) -> list[Table]:
+        from codeact.tables.streamed.read import read_streamed
+
+        def progress(share: float) -> None:
+            self._tell(Progress(f"Reading {file.name}", share, 1))
+
+        try:
+            return [read_streamed(file, reading, self._scratch.folder(), progress)]
+        finally:
+            self._tell(Notice(f"{file.name} is too large for --memory, so it is read for SQL."))
+
+    def _whole(self, file: Input, reading: Reading) -> list[Table]:
+        """A large text file goes to disk as it is read, and mostly needs no second writing."""
+        folder, spilled = self._scratch.folder(), dict[int, tuple[Path, pa.Table]]()
+
+        def spill(number: int, part: pa.Table) -> pa.Table:
+            path = write_arrow(folder, number, part)
+            spilled[number] = path, mapped([path])
+            return spilled[number][1]
+
+        tables = read_file(file, reading, spill)
+        return [self._on_disk(table, [spilled[n] for n in sorted(spilled)]) for table in tables]
+
+    def _on_disk(self, table: Table, spilled: Sequence[tuple[Path, pa.Table]]) -> Table:
+        if table.verbatim or any(isinstance(kind, Periods) for kind in table.data.schema.types):
+            return table
+        if table.data.num_columns <= MAX_PROFILED_COLUMNS:
+            each(table.facts, table.data.column_names)
+        data, parts = table.for_pandas(), [path for path, _ in spilled]
+        if data.schema.pandas_metadata["columns"] or not _is_same(data, [d for _, d in spilled]):
+            parts = [write_arrow(self._scratch.folder(), 0, data)]
+            for path, _ in spilled:
+                path.unlink(missing_ok=True)
+        return replace(table, data=mapped(parts).replace_schema_metadata(), parts=tuple(parts))
+
+    @contextlib.contextmanager
+    def _explained(self, label: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(
+                f"Cannot hold {label} in {self._scratch.root.parent} ({error.strerror or error}). "
+                "Free some space, run `codeact cache --clear`, or set XDG_CACHE_HOME."
+            ) from error
+
+
+def _is_same(data: pa.Table, parts: Sequence[pa.Table]) -> bool:
+    """Whether its cells are the very ones of these files. Comparing them would load them all."""
+
+    def places(table: pa.Table) -> list[object]:
+        chunks = itertools.chain.from_iterable(column.chunks for column in table.columns)
+        return [
+            (len(c), c.offset, c.null_count, [b and b.address for b in c.buffers()[1:]])
+            for c in chunks
+        ]
+
+    if not parts or any(part.schema != data.schema for part in parts):
+        return False
+    return places(data) == places(pa.concat_tables(parts))

@@ -1,0 +1,112 @@
+"""Delimited text in slices. The file's start settles its dialect and its header."""
+
+import contextlib
+import functools
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from codeact.errors import InputError
+from codeact.reading import Reading
+from codeact.tables.bulk import START_BYTES, Irregular, NotPlain, converted, plain_kinds
+from codeact.tables.files import delimited_origin, encoding_notes
+from codeact.tables.grid import TEXT, Grid, blanks
+from codeact.tables.inputs import Input
+from codeact.tables.layout.blocks import find_blocks, without_blank_rows
+from codeact.tables.layout.fields import ROW_NAMES, fitted_names
+from codeact.tables.layout.footnotes import without_footnotes
+from codeact.tables.layout.header import Header
+from codeact.tables.layout.repeats import without_repeats
+from codeact.tables.layout.rows import rows_of
+from codeact.tables.notes import Note, quoted
+from codeact.tables.readers.delimited import Delimited
+from codeact.tables.streamed.feed import Piece
+from codeact.tables.streamed.slices import Slice, Slices
+from codeact.tables.table import Origin
+
+
+class DelimitedParts:
+    def __init__(self, file: Input, reading: Reading) -> None:
+        self._label, self._reading = file.label, reading
+        self._slices, notes = Slices(file, reading.encoding), list[Note]()
+        first = next(iter(self._slices))
+        self._text = text = Delimited(first.data[: first.end], file.label, reading.delimiter, notes)
+        self._slices.quote = text.dialect.quote.encode()
+        self._origin = delimited_origin(text, Origin(file.name, "delimited", file), reading, notes)
+        start = text.grid([], stop=START_BYTES)
+        blocks = find_blocks(start, file.label, reading)
+        if len(blocks) != 1 or not len(blocks[0].grid):
+            raise InputError(
+                f"{file.label} does not start as one table, which a file of its size must. "
+                "Pass --header-row, or split it."
+            )
+        block = blocks[0]
+        self._kinds = plain_kinds(text, start, block, reading)
+        self._first_line, self._columns = int(block.grid.lines[0]), [*block.grid.origins]
+        self._header = start[np.isin(start.lines, block.header_lines)]
+        shift = [note for note in block.notes if note.text == ROW_NAMES]
+        self._is_shifted = bool(shift)
+        self.head = replace(block, notes=[*notes, *block.header_notes, *shift], headings={})
+
+    @property
+    def origin(self) -> Origin:
+        return replace(self._origin, encoding=self._slices.encoding or "utf-8")
+
+    @property
+    def notes(self) -> list[Note]:
+        return encoding_notes(self._slices.encoding or "utf-8", self._reading)
+
+    def pieces(self) -> Iterator[Piece]:
+        for number, part in enumerate(self._slices):
+            yield Piece(number, part.share, part.is_last, functools.partial(self._grid, part))
+
+    def _grid(self, part: Slice, notes: list[Note]) -> Grid:
+        is_inner = part.line > self._first_line and not part.is_last
+        plain = self._plainly(part) if is_inner and part.data.find(b"\0") < 0 else None
+        return self._laid_out(part, notes) if plain is None else plain
+
+    def _plainly(self, part: Slice) -> Grid | None:
+        text, kinds = self._text.continued(part.data, part.line, []), [*self._kinds]
+        with contextlib.suppress(Irregular):
+            while any(kind != TEXT for kind in kinds):
+                try:
+                    table = converted(text, range(part.end), kinds)
+                except NotPlain as problem:
+                    kinds[problem.position] = TEXT
+                else:
+                    return Grid(table.columns, np.arange(part.line, part.line + len(table)))
+        return None
+
+    def _laid_out(self, part: Slice, notes: list[Note]) -> Grid:
+        text = self._text.continued(part.data[: part.end], part.line, notes)
+        grid = text.grid(notes)
+        width = max(len(grid.columns), len(self._header.columns))
+        grid = _padded(grid[int(grid.lines.searchsorted(self._first_line)) :], width)
+        grid = without_blank_rows(grid)
+        names = [""] * width
+        for at, name in zip(self._columns, self.head.names, strict=True):
+            names[at] = name
+        header = Header([], rows_of(_padded(self._header, width)), names, 0, [])
+        if len(grid) and not self._reading.raw:
+            grid = without_repeats(grid, header, notes)[0]
+            grid = without_footnotes(grid, names, notes) if part.is_last else grid
+        if grid.after_gap is not None and grid.after_gap[1:].any():
+            notes.append(Note("Blank lines are skipped."))
+        for at in sorted({*range(width)} - {*self._columns}):
+            if (filled := np.flatnonzero(~blanks(grid.columns[at]))).size:
+                cell = quoted(grid.columns[at][int(filled[0])].as_py())
+                raise InputError(
+                    f"{self._label}, {grid.place(filled[:1])}: {cell} stands in field {at + 1}, "
+                    "where the table has no column. Put quotes around cells that hold the "
+                    "delimiter, or name that column."
+                )
+        if len(grid) and header.rows and not self._is_shifted:
+            fitted_names(grid, header, notes)
+        return grid.with_columns(self._columns)
+
+
+def _padded(grid: Grid, width: int) -> Grid:
+    blank = pa.chunked_array([pa.repeat(pa.scalar("", TEXT), len(grid))])
+    return replace(grid, columns=[*grid.columns, *[blank] * (width - len(grid.columns))])

@@ -1,0 +1,54 @@
+"""A Parquet file, some rows at a time."""
+
+import functools
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.parquet
+
+from codeact.tables import limits
+from codeact.tables.grid import Grid
+from codeact.tables.inputs import Input
+from codeact.tables.layout.blocks import Block
+from codeact.tables.notes import Note
+from codeact.tables.parts import PART_BYTES
+from codeact.tables.readers.columnar import parquet_explained, parquet_grid
+from codeact.tables.streamed.feed import Piece
+from codeact.tables.table import Origin
+
+_SAMPLE_ROWS = 2000
+
+
+class ParquetParts:
+    def __init__(self, file: Input) -> None:
+        self._input, self.origin = file, Origin(file.name, "parquet", file)
+        self.notes: list[Note] = []
+        with parquet_explained(file.label), self._open() as source:
+            limits.check_shape(file.label, 0, source.metadata.num_columns)
+            self._rows, first = (
+                source.metadata.num_rows,
+                next(source.iter_batches(_SAMPLE_ROWS), None),
+            )
+            self._first = pa.Table.from_batches([first] if first else [], source.schema_arrow)
+            groups = map(source.metadata.row_group, range(source.num_row_groups))
+            stored = sum(group.total_byte_size for group in groups)
+        self.size: int = max(stored, self._first.nbytes * self._rows // max(1, len(self._first)))
+        """In memory, roughly."""
+
+    @functools.cached_property
+    def head(self) -> Block:
+        return Block(*parquet_grid(self._first, self._input.label, []))
+
+    def pieces(self) -> Iterator[Piece]:
+        step, start = max(1, PART_BYTES * self._rows // self.size), 0
+        with parquet_explained(self._input.label), self._open() as source:
+            for number, batch in enumerate(source.iter_batches(step)):
+                table = pa.Table.from_batches([batch], source.schema_arrow)
+                grid, start = functools.partial(self._grid, table, start), start + len(table)
+                yield Piece(number, start / self._rows, start == self._rows, grid)
+
+    def _grid(self, table: pa.Table, start: int, notes: list[Note]) -> Grid:
+        return parquet_grid(table, self._input.label, notes, start)[1]
+
+    def _open(self) -> pyarrow.parquet.ParquetFile:
+        return pyarrow.parquet.ParquetFile(self._input.content, buffer_size=2**20, pre_buffer=False)

@@ -1,0 +1,22 @@
+"""Whether a file is read in parts: it is delimited text or Parquet, and too large once unpacked."""
+
+from codeact.errors import InputError
+from codeact.tables.files import form_of
+from codeact.tables.inputs import Input
+
+_START_BYTES = 2**22
+
+
+def is_streamed(file: Input, room: int, delimiter: str | None) -> bool:
+    with file.opened() as (stream, raw):
+        start = stream.read(2**16 if stream is raw else _START_BYTES)
+        size = file.size * len(start) // max(1, raw.tell())
+        is_packed = stream is not raw
+    if (form := form_of(file, start, delimiter)) == "parquet" and not is_packed:
+        from codeact.tables.streamed.parquet import ParquetParts
+
+        try:
+            return ParquetParts(file).size > room
+        except InputError:
+            return False  # the usual way words what is wrong
+    return form == "delimited" and size > room
