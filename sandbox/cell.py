@@ -78,7 +78,12 @@ def _table(name: str, path: Path) -> Any:
     if parts[0].suffix == ".parquet":
         HELPERS["sql"] = relations.sql_over(tables)
         return relations.relation(name, parts)
-    return _frame(_mapped(parts))
+    # pandas copies all but text. Those columns come from a mapping of their own, which then goes,
+    # or their pages would count twice.
+    table, copied = _mapped(parts), _mapped(parts)
+    pairs = zip(table.columns, copied.columns, strict=True)
+    columns = [kept if pa.types.is_large_string(kept.type) else own for kept, own in pairs]
+    return _frame(pa.Table.from_arrays(columns, schema=table.schema))
 
 
 def _mapped(parts: list[Path]) -> pa.Table:

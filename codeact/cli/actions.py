@@ -28,7 +28,9 @@ def ask(given: Given) -> int:
     with _head_start(settings) as ahead:
         with _loading():
             from codeact.cli.ask import answer_question
+            from codeact.cli.late_pandas import defer
 
+        defer()
         return answer_question(question, files, settings, tools, *options, ahead)
 
 

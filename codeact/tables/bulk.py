@@ -38,7 +38,7 @@ from codeact.tables.workers import each
 
 SMALLEST_FILE = 2**23
 START_BYTES = 2**18
-SLICE_BYTES = 2**21
+SLICE_BYTES = 2**22
 _MINUS, _ZERO, _NINE = b"-09"
 
 Spill = Callable[[int, pa.Table], pa.Table]

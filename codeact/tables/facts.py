@@ -1,6 +1,7 @@
 """What is known of a column without a look at its cells: its gaps, and its range or its values."""
 
 import contextlib
+import importlib
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -31,6 +32,12 @@ def is_text(kind: pa.DataType) -> bool:
 
 def is_counted(kind: pa.DataType) -> bool:
     return is_text(kind) or bool(pa.types.is_dictionary(kind) or pa.types.is_boolean(kind))
+
+
+def need_pandas_for(schema: pa.Schema) -> None:
+    """Arrow can give Python a time in nanoseconds only once pandas is imported."""
+    if any("[ns" in str(kind) for kind in schema.types):
+        importlib.import_module("pandas")
 
 
 def facts_of(column: pa.ChunkedArray, tally: pa.StructArray | None = None) -> Facts:

@@ -56,6 +56,7 @@ class Store:
         if is_new := tables is None:
             with self._explained(file.label):
                 tables = (self._streamed if is_large else self._whole)(file, reading)
+            pa.default_memory_pool().release_unused()
         assert tables
         if not (value := digest.value()):
             return tables

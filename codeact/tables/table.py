@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from codeact.reading import Held
-from codeact.tables.facts import Facts, facts_of
+from codeact.tables.facts import Facts, facts_of, need_pandas_for
 from codeact.tables.grid import TEXT, Verbatim
 from codeact.tables.inputs import Input
 from codeact.tables.notes import Note
@@ -67,6 +67,9 @@ class Table:
     """These two of the whole table."""
     parts: tuple[Path, ...] = ()
     """Its files, if it is on disk already. They last as long as the `Store` that it is from."""
+
+    def __post_init__(self) -> None:
+        need_pandas_for(self.data.schema)
 
     @property
     def rows(self) -> int:

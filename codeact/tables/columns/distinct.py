@@ -24,9 +24,15 @@ class Distinct:
         if len(column) > SAMPLE:
             starts = np.linspace(0, len(column) - 100, SAMPLE // 100, dtype=int)
             self.sample = [text for at in starts for text in column.slice(at, 100).to_pylist()]
-        if len(column) and stored is None and len(set(self.sample)) < SAMPLE * 0.8:
+        if len(column) and stored is None and self._has_repeats():
             self.tally = column.value_counts()
             self.texts = pa.chunked_array([self.tally.field("values")])
+
+    def _has_repeats(self) -> bool:
+        """Among n distinct texts, a sample of s has about s² / 2n repeats."""
+        repeats = len(self.sample) - len(set(self.sample))
+        is_few = repeats > SAMPLE * 0.2 or 20 * SAMPLE**2 < 2 * repeats * len(self.column)
+        return is_few or not self.sample
 
     @functools.cached_property
     def _index(self) -> pa.ChunkedArray | None:

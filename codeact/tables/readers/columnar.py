@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from codeact.errors import InputError, one_line
 from codeact.tables import limits
 from codeact.tables.columns.numbers import EXACT_DIGITS
-from codeact.tables.facts import is_text
+from codeact.tables.facts import is_text, need_pandas_for
 from codeact.tables.grid import TEXT, Grid, blanks
 from codeact.tables.inputs import Bytes
 from codeact.tables.notes import Note
@@ -52,6 +52,7 @@ def parquet_grid(
     table: pa.Table, label: str, notes: list[Note], start: int = 0
 ) -> tuple[list[str], Grid]:
     """Of the rows that follow the first `start`."""
+    need_pandas_for(table.schema)
     with parquet_explained(label):
         table.validate(full=True)
         for at, field in enumerate(table.schema):
