@@ -11,7 +11,7 @@ from codeact.tables import Source, Store, Table, read_tables
 from codeact.tables.sources import check_used
 
 if TYPE_CHECKING:
-    from codeact.cluster import Cluster
+    from codeact.cluster.cluster import Cluster
 
 
 class Intake:
@@ -58,7 +58,7 @@ class Intake:
     def _connected(self) -> "Cluster":
         assert self.engine
         try:
-            from codeact.cluster import Cluster
+            from codeact.cluster.cluster import Cluster
         except ImportError as error:
             raise InputError(
                 "--engine needs more libraries: pip install 'codeact[spark]'."

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
+from pathlib import PurePath, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -50,7 +50,7 @@ class Cluster:
     ) -> Table:
         """A table's name in the catalogue, or a path that the cluster can read."""
         label = str(source)
-        if not isinstance(source, str | PurePosixPath) or label == "-":
+        if not isinstance(source, str | PurePath) or label == "-":
             raise InputError("With --engine, name tables or files that are on the cluster.")
         if re.search(r"://[^/]*:[^/]*@", label):
             raise InputError("A path may hold no password. Give it to the cluster's own settings.")
@@ -99,11 +99,8 @@ class Cluster:
             stem, table = path.stem, replace(table, origin=Origin(label, form))
         else:
             (frame, table), stem = read_text(spark, label, reading), path.stem
-        if reading.types and table.origin.format != "delimited":
-            if retyped := {*reading.types} & {*frame.columns}:
-                raise InputError(
-                    f"{label} has types of its own, so --type cannot change {retyped.pop()}."
-                )
+        if table.origin.format != "delimited" and not {*reading.types}.isdisjoint(frame.columns):
+            raise InputError(f"{label} has types of its own on the cluster. Leave out --type.")
         wanted = name or re.sub(r"\W+", "_", stem).strip("_").lower() or "data"
         name = name or distinct_names([*map(str.lower, taken), wanted])[-1]
         frame.createOrReplaceTempView(f"`{PREFIX}{name}`")

@@ -99,9 +99,9 @@ def _rename(tree: exp.Query, tables: Mapping[str, str]) -> None:
         own.add(name := part.alias.lower())
         part.args["alias"].set("this", exp.to_identifier(PREFIX + name, quoted=True))
     for table in [*tree.find_all(exp.Table)]:
-        if isinstance(table.this, exp.Func) and not table.db:
-            if table.this.sql("spark").partition("(")[0].lower() in _GENERATORS:
-                continue
+        called = table.this.sql("spark").partition("(")[0].lower() if table.this else ""
+        if isinstance(table.this, exp.Func) and not table.db and called in _GENERATORS:
+            continue
         written = ".".join(part.name for part in table.parts).lower()
         name = written if written in own else tables.get(written)
         if name is None or not isinstance(table.this, exp.Identifier):

@@ -33,16 +33,7 @@ def surveyed(
     few = [
         at for at in range(first.num_columns) if 0 < found.get(f"distinct {at}", 0) <= MAX_COUNTED
     ]
-    sets = {
-        f"values {at}": f.sort_array(
-            f.collect_set(
-                f.substr(frame[str(at)].cast("string"), f.lit(1), f.lit(1000))
-                if is_text(first.schema.types[at])
-                else frame[str(at)]
-            )
-        )
-        for at in few
-    }
+    sets = {f"values {at}": f.sort_array(f.collect_set(frame[str(at)])) for at in few}
     found |= _one_row(frame, sets, fetch) if sets else {}
 
     facts, notes = {}, []

@@ -17,7 +17,7 @@ from codeact.tables.notes import Note
 MAX_COUNTED = 10_000
 """Of a column with more distinct values, only that is known."""
 _MAX_MARKS = 30
-_HOW = {
+HOW = {
     "dmy": "with the day first",
     "mdy": "with the month first",
     "ymd": "with the year first",
@@ -77,7 +77,7 @@ class Agreement:
 
     @property
     def in_words(self) -> str:
-        how = [_HOW[self.fits[0]]] if len(self.fits) == 1 else []
+        how = [HOW[self.fits[0]]] if len(self.fits) == 1 else []
         return " ".join([_family(self.kind), *(f"in {u}" for u in self.units if u), *how])
 
     def accepts(self, seen: Seen) -> bool:

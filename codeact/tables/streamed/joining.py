@@ -29,7 +29,9 @@ class Joined:
     notes: list[Note]
 
 
-def joined(name: str, agreed: Agreement, parts: Sequence[Part], is_raw: bool) -> Joined:
+def joined(
+    name: str, agreed: Agreement, parts: Sequence[Part], is_raw: bool, is_declared: bool
+) -> Joined:
     seen = [part.columns[name] for part in parts]
     kind = agreed.kind or next((s.kind for s in seen if s.kind == TEXT), seen[0].kind)
     missing = sum(
@@ -50,7 +52,7 @@ def joined(name: str, agreed: Agreement, parts: Sequence[Part], is_raw: bool) ->
     else:
         ends = [s.ends.cast(kind) for s in seen if s.ends is not None and not s.is_blank]
         span = pa.chunked_array([*ends, *[pa.nulls(1, kind)] * bool(missing)], kind)
-        span = span if agreed.is_asked or is_raw else with_gaps(name, span)
+        span = span if agreed.is_asked or is_declared else with_gaps(name, span)
         kind, facts = span.type, replace(facts_of(for_sql(span)), missing=missing)
     return Joined(kind, facts, spellings, [replace(n, columns=(name,)) for n in once(notes)])
 

@@ -38,12 +38,14 @@ def read_streamed(
     parts = _every_part(feed, typist, progress)
 
     shown = [_only(rivals, typist.agreed) for rivals in _RIVALS]
-    typist.ways = {name: _way(a, shown) for name, a in typist.agreed.items() if a.fits}
+    # Semicolons go with decimal commas, whatever another column has.
+    hints = {*shown} - ({"."} if feed.origin.delimiter == ";" else set())
+    typist.ways = {name: _way(a, hints) for name, a in typist.agreed.items() if a.fits}
     typist.note_texts()
     _again(feed, typist, parts, {part.number for part in parts if _is_stale(part, typist)})
     closing = [] if reading.raw else _closing(feed, typist, parts)
 
-    columns = [joined(name, typist.agreed[name], parts, reading.raw) for name in names]
+    columns = [joined(name, typist.agreed[name], parts, reading.raw, is_parquet) for name in names]
     each(lambda part: mend(part, columns), parts)
     notes = [
         *feed.notes,

@@ -17,7 +17,7 @@ from codeact.tables.grid import TEXT, Grid
 from codeact.tables.layout.totals import closing_total, unchecked_totals
 from codeact.tables.notes import Note, quoted
 from codeact.tables.parts import for_sql, sql_names, write_parquet
-from codeact.tables.streamed.agreement import Agreement, Seen, is_number
+from codeact.tables.streamed.agreement import HOW, Agreement, Seen, is_number
 from codeact.tables.streamed.feed import Piece
 
 
@@ -130,7 +130,9 @@ class Typist:
             chosen, habits = replace(reading, decimal=way.name), replace(habits, decimal=way.name)
         column = typed(name, grid, at, chosen if way.is_proved else reading, habits)
         if column.attempt and column.attempt.fits[:1] not in ((), (way.name,)):
-            return typed(name, grid, at, chosen, habits)
+            column = typed(name, grid, at, chosen, habits)
+            doubt = Note(f"nothing shows it, but all is read {HOW[way.name]}.", True, (name,))
+            return replace(column, notes=[*column.notes, *[doubt] * (not way.is_proved)])
         return column
 
     def _misfit(self, name: str, grid: Grid) -> InputError:

@@ -1,0 +1,169 @@
+"""Against a real Spark, whose answers are held to pandas' own."""
+
+import json
+import shutil
+import socket
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from scripted import block
+
+import codeact
+from codeact import folders
+from codeact.errors import InputError
+from codeact.reading import checked_reading
+
+SALES, MENU = (folders.shipped("datasets") / f"coffee_{name}.csv" for name in ("sales", "menu"))
+
+
+@pytest.fixture(scope="module")
+def spark(unavailable, tmp_path_factory):
+    if not shutil.which("java"):
+        unavailable("Spark needs Java")
+    from pyspark.sql.connect.session import SparkSession
+    from spark import Spark
+
+    server = Spark(tmp_path_factory.mktemp("spark"))
+    try:
+        owner = SparkSession(server.address)
+        owner.sql("CREATE DATABASE shop")
+        owner.read.csv(str(MENU), header=True, inferSchema=True).write.saveAsTable("shop.menu")
+        owner.sql("CREATE VIEW payroll AS SELECT 1 AS pay")
+        owner.stop()
+        yield server
+    finally:
+        server.close()
+
+
+@pytest.fixture(scope="module")
+def cluster(spark):
+    from codeact.cluster.cluster import Cluster
+
+    opened = Cluster(spark.address, 60)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def parts(tmp_path):
+    """The sample as a folder of Parquet files."""
+    sales = pd.read_csv(SALES, parse_dates=["date", "datetime"])
+    (folder := tmp_path / "sales").mkdir()
+    for quarter, rows in sales.groupby(sales["date"].dt.quarter):
+        rows.to_parquet(folder / f"{quarter}.parquet", index=False)
+    return folder
+
+
+QUERIES = '''
+grouped = sql("SELECT coffee_name, sum(money) AS paid FROM sales GROUP BY 1 ORDER BY 1")
+joined = sql("""SELECT category, sum(money - unit_cost) AS margin
+    FROM sales JOIN shop.menu USING (coffee_name) GROUP BY 1 ORDER BY 1""")
+top = sql("SELECT datetime, money FROM sales ORDER BY money DESC, datetime LIMIT 5")
+final_answer([grouped, joined, top])
+'''
+
+
+def test_its_answers_are_those_of_pandas_and_can_be_replayed(spark, parts, model, ask, any_sandbox):
+    model.says(block(QUERIES))
+    address = f"{spark.address}/;user_id=hidden-word"
+    answer = ask("What?", parts, "shop.menu", engine=address, save="run.jsonl")
+
+    sales = pd.read_parquet(parts)
+    both = sales.merge(pd.read_csv(MENU)).eval("margin = money - unit_cost")
+    expected = [
+        sales.groupby("coffee_name", as_index=False).agg(paid=("money", "sum")),
+        both.groupby("category", as_index=False)["margin"].sum(),
+        sales.sort_values(["money", "datetime"], ascending=[False, True])[["datetime", "money"]]
+        .head()
+        .reset_index(drop=True),
+    ]
+    assert answer.status == "answered"
+    for ours, theirs in zip(answer.value, expected, strict=True):
+        pd.testing.assert_frame_equal(ours, theirs)
+    assert all(executor["completedTasks"] for executor in spark.executors())
+    told = model.requests[0]["messages"][0]["content"]
+    assert "sales: 3666 rows" in told and "Spark SQL" in told and "341 missing; about" in told
+    assert "hidden-word" not in Path("run.jsonl").read_text() + told
+
+    options = {"sandbox": any_sandbox, "progress": False}
+    recorded = codeact.replay("run.jsonl", **options)
+    assert recorded.text == answer.text and "pass --engine" in recorded.warnings[0]
+    (parts / "4.parquet").unlink()
+    fresh = codeact.replay("run.jsonl", engine=spark.address, **options)
+    assert fresh.value[0]["paid"].sum() == pytest.approx(pd.read_parquet(parts)["money"].sum())
+    exec(codeact.export("run.jsonl", "run.py").read_text(), names := {})
+    pd.testing.assert_frame_equal(names["answers"][-1][1], expected[1])
+
+
+def test_a_cell_is_told_what_may_not_run_and_a_slow_job_is_cancelled(
+    spark, parts, model, ready, cli
+):
+    tries = {
+        "SELECT * FROM payroll": "payroll is no table here",
+        "DROP TABLE shop.menu": "only a single SELECT",
+        "SELECT pay FROM sales": "`pay` cannot be resolved",
+        "SELECT * FROM sales, range(3)": "over 10,000 rows",
+        "SELECT repeat('x', 5000) FROM sales": "over 3 MB",
+        "SELECT max(sha2(string(id), 512)) FROM range(100000000000)": "TimeoutError",
+    }
+    last = """final_answer(sql("SELECT '${spark.app.name}' AS text, count(*) AS n FROM sales"))"""
+    model.says(*(block(f"sql({query!r})") for query in tries), block("len(df)"), block(last))
+    done = cli("ask", "What?", parts, "--engine", spark.address, "--timeout", 8, "--json")
+    result = json.loads(done.stdout)
+    for cell, said in zip(result["cells"], [*tries.values(), "is on the cluster"], strict=False):
+        assert said in cell["error"]
+    assert result["value"] == [{"text": "${spark.app.name}", "n": 3666}]
+    assert "Traceback" not in done.stderr and "PySpark" not in done.stderr
+    while spark.status("jobs?status=running"):
+        time.sleep(0.2)
+    assert any(
+        "cancelled" in stage["failureReason"] for stage in spark.status("stages?status=failed")
+    )
+
+
+def attached(cluster, text, name, **options):
+    (path := Path(f"{name}.csv").absolute()).write_bytes(text.encode("cp1252"))
+    return path, cluster.attach(str(path), checked_reading(options), [])
+
+
+@pytest.fixture
+def few_lines(monkeypatch):
+    monkeypatch.setattr("codeact.cluster.text_files.FIRST_LINES", 10)
+
+
+@pytest.mark.filterwarnings("ignore::codeact.ReadingWarning")
+def test_the_loader_decides_how_text_is_read(cluster, few_lines):
+    rows = [f'{n:02}/03/2025;0{n};1.20{n % 10},50 €;{n};"Café; ""au"" lait"' for n in range(1, 12)]
+    text = "\n".join(["day;zip;paid;cups;drink", *rows, "25/03/2025;0042;N/A;2,5; Tea "])
+    path, table = attached(cluster, text, "european")
+    ours = cluster.sql("SELECT * FROM european ORDER BY day")
+    pd.testing.assert_frame_equal(ours, codeact.load(path))
+    assert table.units == {"paid": "€"} and table.facts("paid").missing == 1
+
+
+@pytest.mark.parametrize(
+    ("last", "said"),
+    [("seven,x", '"seven" does not fit the column "n"'), ("7,x,y", "Malformed CSV record: 7,x,y")],
+)
+def test_a_line_that_does_not_fit_is_named(cluster, few_lines, last, said):
+    with pytest.raises(InputError, match=said):
+        attached(cluster, "n,word\n" + "7,x\n" * 20 + last, "odd")
+
+
+def test_what_the_cluster_lacks_is_named(cluster, tmp_path):
+    with pytest.raises(InputError, match="has no table or file"):
+        cluster.attach(str(tmp_path / "absent.csv"), checked_reading({}), [])
+    with pytest.raises(InputError, match="lines that are no records"):
+        attached(cluster, "Sales of May\n\nn,word\n1,x\n2,y\n", "titled")
+
+
+def test_a_cluster_that_is_down_is_unavailable(ready, cli):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"sc://127.0.0.1:{closed.getsockname()[1]}/;token=hidden-word"
+        done = cli("ask", "What?", "sales", "--engine", address)
+    assert done.returncode == 3 and "No Spark answers at 127.0.0.1" in done.stderr
+    assert "hidden-word" not in done.stderr
+    assert "sc://localhost:15002" in cli("ask", "What?", "sales", "--engine", "spark").stderr
