@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from codeact.analyst import Analyst, ask
     from codeact.answer import Answer
-    from codeact.loading import load, load_all
+    from codeact.loading import load, load_all, load_relation
     from codeact.reporting import Report, report
     from codeact.run import Attempt, Run
     from codeact.stored import export, replay
@@ -35,6 +35,7 @@ __all__ = [
     "export",
     "load",
     "load_all",
+    "load_relation",
     "replay",
     "report",
     "style_charts",
@@ -47,6 +48,7 @@ _LAZY = {
     "Answer": "answer",
     "load": "loading",
     "load_all": "loading",
+    "load_relation": "loading",
     "export": "stored",
     "replay": "stored",
     "report": "reporting",

@@ -1,13 +1,29 @@
 """The loader alone: files as DataFrames, with no model and no sandbox."""
 
 import warnings
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
+from codeact.config.choices import MIN_MEMORY
 from codeact.errors import ReadingWarning
 from codeact.reading import ReadingKeywords, checked_reading
-from codeact.tables import Source, Table, distinct_names, listed, pick_table, quoted, read_tables
+from codeact.tables import (
+    Source,
+    Store,
+    Table,
+    distinct_names,
+    listed,
+    pick_table,
+    quoted,
+    read_tables,
+)
+
+if TYPE_CHECKING:
+    import duckdb
+
+_store = Store(MIN_MEMORY)
+"""Its files stay until the process ends, as a relation may be part of any other."""
 
 
 def load(
@@ -20,14 +36,7 @@ def load(
     `ReadingWarning`. The other keywords override guesses: `delimiter`, `encoding`, `header_row`,
     `sheet`, `date_order`, `decimal`, `types` and `raw`.
     """
-    chosen, others = pick_table(_read([source], reading), table)
-    doubts = chosen.warnings
-    if others:
-        doubts.append(
-            f"{quoted(chosen.name)} is loaded, but not {listed([*map(quoted, others)])}. "
-            "Choose with table=, or use load_all."
-        )
-    return _frame(chosen, doubts)
+    return _frame(*_picked(_read([source], reading), table))
 
 
 def load_all(
@@ -38,6 +47,31 @@ def load_all(
     for table in _read(list(sources), reading):  # a comprehension would shift the warning's line
         frames[table.name] = _frame(table, table.warnings)
     return frames
+
+
+def load_relation(
+    source: Source, *, table: str | None = None, **reading: Unpack[ReadingKeywords]
+) -> "duckdb.DuckDBPyRelation":
+    """Like `load`, for a file of any size: a DuckDB relation, whose rows lie on disk."""
+    import duckdb
+
+    tables = read_tables([source], {}, checked_reading(reading), store=_store)
+    chosen, doubts = _picked(tables, table)
+    for doubt in doubts:
+        warnings.warn(doubt, ReadingWarning, stacklevel=2)
+    parts = _store.relation(chosen).parts
+    return duckdb.read_parquet([*map(str, parts)], hive_partitioning=False)
+
+
+def _picked(tables: list[Table], name: str | None) -> tuple[Table, list[str]]:
+    chosen, others = pick_table(tables, name)
+    doubts = chosen.warnings
+    if others:
+        doubts.append(
+            f"{quoted(chosen.name)} is loaded, but not {listed([*map(quoted, others)])}. "
+            "Choose with table=, or use load_all."
+        )
+    return chosen, doubts
 
 
 def _read(sources: list[Source | pd.DataFrame], reading: ReadingKeywords) -> list[Table]:

@@ -77,7 +77,7 @@ def _table(name: str, path: Path) -> Any:
         return relations.OnCluster(name)
     if parts[0].suffix == ".parquet":
         HELPERS["sql"] = relations.sql_over(tables)
-        return relations.relation(name, parts)
+        return relations.relation(parts)
     # pandas copies all but text. Those columns come from a mapping of their own, which then goes,
     # or their pages would count twice.
     table, copied = _mapped(parts), _mapped(parts)

@@ -127,6 +127,8 @@ def explained(error: BaseException, message: str, tables: Mapping[str, object]) 
         if re.search("(?i)relation", message) and isinstance(error, TypeError | AttributeError):
             return f"{message}. A relation is no DataFrame: use sql(query)."
     unknown = re.match(r'Catalog Error: Table with name "?(.+?)"? does not exist', message)
+    if unknown and relations.is_relation(tables.get(unknown[1])):
+        return f"Only sql(query) knows {unknown[1]} by its name."
     if unknown and unknown[1] in tables:
         return f"SQL finds a frame by its variable: run `t = tables[{unknown[1]!r}]`, and query t."
     return message

@@ -28,12 +28,10 @@ class OnCluster:
     __getitem__ = __setitem__ = __len__ = _refuse
 
 
-def relation(name: str, parts: list[Path]) -> Any:
+def relation(parts: list[Path]) -> Any:
     import duckdb
 
-    found = duckdb.read_parquet([*map(str, parts)], hive_partitioning=False)
-    duckdb.register(name, found)
-    return found
+    return duckdb.read_parquet([*map(str, parts)], hive_partitioning=False)
 
 
 def is_relation(value: object) -> bool:

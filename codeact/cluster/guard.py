@@ -4,6 +4,7 @@ What is sent is written anew from the parsed query, with a prefix on every table
 codeact's own views have that prefix, so no slip in following a name can reach another table.
 """
 
+import itertools
 import logging
 from collections.abc import Collection, Mapping
 
@@ -76,7 +77,7 @@ def _parsed(query: str) -> exp.Query:
 
 def _check_words(query: str) -> None:
     tokens = sqlglot.tokenize(query, "spark")
-    for token, following in zip(tokens, [*tokens[1:], None], strict=True):
+    for token, following in itertools.zip_longest(tokens, tokens[1:]):
         is_call = following is not None and following.token_type == TokenType.L_PAREN
         if is_call and token.text.lower() in _FORBIDDEN:
             raise InputError(f"{token.text} may not be used on the cluster")

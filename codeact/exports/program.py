@@ -9,6 +9,7 @@ from pathlib import Path
 
 from codeact.events import TableRead
 from codeact.exports.recorded import recorded_tools
+from codeact.exports.sql import SQL_SOURCE
 from codeact.grounding import parse
 from codeact.grounding.expressions import ENDINGS
 from codeact.runs import Question, SavedRun, Step, later_tables
@@ -53,6 +54,8 @@ class Program:
         self._answers = "answers" if not re.search(r"\banswers\b", self._code) else "_answers"
         steps = [step for question in run.questions for step in question.steps]
         self._stops = any(_stops_early(step.code) for step in steps)
+        self._used = [table for table in run.tables_used if table.held != "spark"]
+        self._has_relations = any(table.held == "duckdb" for table in self._used)
         self.draws = any(step.pictures for step in steps)
 
     def setup(self, saves_charts: bool = False) -> str:
@@ -68,7 +71,9 @@ class Program:
         parts = [
             *standard,
             *[""] * bool(standard),
-            "import codeact\nimport numpy as np\nimport pandas as pd",
+            "import codeact"
+            + "\nimport duckdb" * self._has_relations
+            + "\nimport numpy as np\nimport pandas as pd",
             *["from pyarrow import feather"] * bool(self._frames),
             "",
             *self._loading(),
@@ -79,14 +84,21 @@ class Program:
         helpers = [_HELPERS] * any(name in self._code for name in ENDINGS)
         helpers += ["\n" + _EARLY_END] * self._stops
         parts += [re.sub(r"\banswers\b", self._answers, helper) for helper in helpers]
-        tools = filter(None, (built_in_source(self._code), recorded_tools(self.run)))
+        tools = filter(
+            None,
+            (
+                SQL_SOURCE * self._has_relations,
+                built_in_source(self._code),
+                recorded_tools(self.run),
+            ),
+        )
         return "\n".join([*parts, *(f"\n\n{source}" for source in tools)])
 
     def additions(self, number: int) -> str:
         """The tables that came just before a question, which is counted from 1."""
         if self.run.is_report:
             return "\n".join([_AFRESH, *self._first_table()])
-        tables = (t for t in self.run.tables_used if t.name in self._later[number - 1])
+        tables = (t for t in self._used if t.name in self._later[number - 1])
         return "\n".join(f"tables[{table.name!r}] = {self._source(table)}" for table in tables)
 
     def cell(self, step: Step) -> str:
@@ -117,12 +129,14 @@ class Program:
         return f"{self._answers}[-1]" if has_value else None
 
     def _loading(self) -> list[str]:
-        loaded, used = self.run.loaded, self.run.tables_used
+        loaded, used = self.run.loaded, self._used
         paths = {file.name: file.path or file.name for file in loaded.files}
         files = dict.fromkeys(_file(table) for table in used if table.name not in self._frames)
         lines = ["# To run on newer data, change these paths.", "FILES = {"]
         lines += [*(f"    {name!r}: {paths.get(name, name)!r}," for name in files), "}"]
-        for name in files:
+        for name in dict.fromkeys(
+            _file(t) for t in used if t.held == "pandas" and _file(t) in files
+        ):
             if book := self._book(name):
                 lines.append(f"{book} = codeact.load_all({self._arguments(name)})")
         later = {name for names in self._later for name in names}
@@ -133,7 +147,7 @@ class Program:
 
     def _first_table(self) -> list[str]:
         first = self.run.loaded.tables[0]
-        return [f"df = tables[{first.name!r}]"] * (first in self.run.tables_used)
+        return [f"df = tables[{first.name!r}]"] * (first in self._used)
 
     def _book(self, file: str) -> str | None:
         """The variable for a file of several tables."""
@@ -141,9 +155,14 @@ class Program:
         return f"book_{[*counts].index(file) + 1}" if counts[file] > 1 else None
 
     def _source(self, table: TableRead) -> str:
-        if copy := self._frames.get(table.name):
+        copy, name = self._frames.get(table.name), _file(table)
+        if table.held == "duckdb":
+            choice = f", table={table.sheet or table.name!r}" * bool(self._book(name))
+            if copy:
+                return f"duckdb.read_parquet({str(copy / '*')!r})"
+            return f"codeact.load_relation({self._arguments(name)}{choice})"
+        if copy:
             return f"feather.read_table({str(copy)!r}).to_pandas(date_as_object=False)"
-        name = _file(table)
         if not (book := self._book(name)):
             return f"codeact.load({self._arguments(name)})"
         if table.name == table.sheet:

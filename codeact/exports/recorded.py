@@ -63,7 +63,9 @@ def recorded_tools(run: SavedRun) -> str:
             reply = f"ToolError({called.error!r})" if called.error else to_source(called.value)
             tools.setdefault(call.tool, {}).setdefault(arguments, []).append(reply)
     parts = [_definition(name, calls) for name, calls in tools.items()]
-    return "\n".join([_HELPER, *parts]) if parts else ""
+    remote = ["# sql ran on a cluster. For new results: codeact replay RUN --engine sc://HOST:PORT"]
+    is_remote = any(table.source for table in run.loaded.tables)
+    return "\n".join([*remote * is_remote, _HELPER, *parts]) if parts else ""
 
 
 def _definition(name: str, calls: dict[str, list[str]]) -> str:

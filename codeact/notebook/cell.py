@@ -12,12 +12,13 @@ from typing import Any
 
 from codeact.errors import InputError
 from codeact.events import Cell, Doubted, Event, Finished, Planned, Reused, Started
+from codeact.exports.sql import SQL_SOURCE
 from codeact.grounding import parse
 from codeact.grounding.expressions import ENDINGS
 from codeact.notebook.needs import names_read, needed
 from codeact.notebook.shell import variable_of
 from codeact.printing import printable
-from codeact.reading import Reading
+from codeact.reading import Held, Reading
 from codeact.runs import Question, questions_in
 from codeact.tables import Table
 from codeact.tools import built_in_source
@@ -49,6 +50,7 @@ class _Origin:
     place: int | None
     """Among the tables of its source, if there are several."""
     options: str
+    held: Held
 
 
 class Origins:
@@ -69,6 +71,7 @@ class Origins:
                 variable=variable_of(frames[label], label) if label in frames else None,
                 place=[t.name for t in beside].index(table.name) if beside[1:] else None,
                 options=reading.as_arguments(columns, bool(beside[0].origin.sheet)),
+                held=table.held,
             )
 
 
@@ -101,7 +104,12 @@ def cell_for(events: Sequence[Event], origins: Origins, taken: Container[str]) -
             body = re.sub(staged, _literal(origin.path).replace("\\", r"\\"), body)
     stars, body = _STAR.findall(body), _STAR.sub("", body)
     read = names_read(_tree(body))
-    loading, parameters = _loading(body, read, origins)
+    held = {origin.held for origin in origins.known.values()} if "sql" in read else set()
+    if "spark" in held:
+        raise InputError("This code queries the cluster through codeact. Its `.code` has the SQL.")
+    sql = SQL_SOURCE * ("duckdb" in held)
+    loading, parameters = _loading(f"{body}\n{sql}", read | {"tables"} if sql else read, origins)
+    loading += [f"\n{sql}"] * bool(sql)
     writes = bool(re.search(r"""["'](\./)?out\b""", body))
     loading += ['Path("out").mkdir(exist_ok=True)'] * writes
     tools = built_in_source(body)
@@ -270,7 +278,7 @@ def _loading(body: str, read: set[str], origins: Origins) -> tuple[list[str], li
             parameters.append(source)
         arguments = source + origin.options
         sources[name] = (
-            f"codeact.load({arguments})"
+            f"codeact.load{'_relation' * (origin.held == 'duckdb' and bool(origin.path))}({arguments})"
             if origin.place is None
             else f"list(codeact.load_all({arguments}).values())[{origin.place}]"
         )

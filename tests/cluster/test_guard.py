@@ -8,7 +8,7 @@ from codeact.cluster.guard import PREFIX, checked
 from codeact.errors import InputError
 
 TABLES = {"sales": "sales", "shop.sales": "sales", "menu": "menu"}
-FUNCTIONS = {"reflect", "java_method", "make_ym_interval"}
+FUNCTIONS = {"reflect", "java_method", "make_ym_interval", "range"}
 
 
 def sent(query):
