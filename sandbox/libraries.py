@@ -18,7 +18,10 @@ _NOT_INSTALLED = (
     "It is not installed, and no cell can install it: use another library, "
     "or the user can add it with --package."
 )
-_TOO_MUCH = "Keep fewer groups or sorted rows at once, or use approx_quantile or approx_count_distinct, and say so."
+_TOO_MUCH = (
+    "Keep fewer groups or sorted rows at once, or use approx_quantile or approx_count_distinct, "
+    "and say so."
+)
 
 _waiting: dict[str, Callable[[Any], None]] = {}
 

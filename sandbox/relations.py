@@ -7,9 +7,10 @@ from typing import Any, NoReturn
 
 import pandas as pd
 
-BYTES_PER_CELL = 100
-"""What a result may take of the memory, with pandas' copies of it."""
-_MAX_CELLS = int(os.environ.get("CODEACT_MEMORY", 2**32)) // BYTES_PER_CELL
+_MAX_BYTES = int(os.environ.get("CODEACT_MEMORY", 2**32)) // 10
+"""Of a result. On its way to pandas it is copied several times."""
+_BYTES_PER_CELL = 10
+_BATCH_ROWS = 10_000
 
 
 class OnCluster:
@@ -39,10 +40,22 @@ def is_relation(value: object) -> bool:
 
 
 def fetched(result: Any) -> pd.DataFrame:
-    most = _MAX_CELLS // len(result.columns)
-    frame: pd.DataFrame = result.limit(most + 1).df()
-    if len(frame) > most:
-        raise ValueError(f"the result has over {most:,} rows: aggregate, or filter, in the query")
+    import duckdb
+    import pyarrow as pa
+
+    batches, size, rows = [], 0, 0
+    with result.to_arrow_reader(_BATCH_ROWS) as reader:
+        for batch in reader:
+            size += max(batch.nbytes, len(batch) * batch.num_columns * _BYTES_PER_CELL)
+            if size > _MAX_BYTES:
+                raise ValueError(
+                    f"the result has over {rows:,} rows, which is too large for pandas: "
+                    "aggregate, or filter, in the query"
+                )
+            batches.append(batch)
+            rows += len(batch)
+        whole = pa.Table.from_batches(batches, reader.schema)
+    frame: pd.DataFrame = duckdb.from_arrow(whole).df()  # Arrow's own way gives Decimal objects
     return frame
 
 

@@ -102,7 +102,7 @@ def environment(folder: Path, *packages: str) -> Path:
     """The interpreter of an environment that has just these."""
     python, uv = folder / "bin/python", Path(sys.executable).with_name("uv")
     subprocess.run([uv, "venv", "-q", "--allow-existing", "-p", sys.executable, folder], check=True)
-    install = ("pip", "install", "-q", "--compile-bytecode", "-p", python, *packages)
+    install = ["pip", "install", "-q", "--compile-bytecode", "-p", str(python), *packages]
     subprocess.run([uv, *install], check=True)
     return python
 

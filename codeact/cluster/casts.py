@@ -75,7 +75,8 @@ def cast(
     if asked:
         notes.append(Note(f"what is no {asked} is read as missing.", True, (name,)))
         return value
-    said = f'" does not fit the column {quoted(name)}, which holds {rule.what}. Mend it, or pass --type'
+    said = f'" does not fit the column {quoted(name)}, which holds {rule.what}. '
+    said += "Mend it, or pass --type"
     misfit = f.raise_error(f.concat(f.lit('"'), f.left(cells, f.lit(60)), f.lit(said)))
     return f.when(~f.lower(cells).isin(_BLANKS), f.coalesce(value, misfit))
 

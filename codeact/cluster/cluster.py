@@ -55,8 +55,8 @@ class Cluster:
         if re.search(r"://[^/]*:[^/]*@", label):
             raise InputError("A path may hold no password. Give it to the cluster's own settings.")
         try:
-            work = lambda: self._attached(label, reading, taken, name)  # noqa: E731
-            return self._session.run(work, max(self._timeout, SURVEY_SECONDS))
+            seconds = max(self._timeout, SURVEY_SECONDS)
+            return self._session.run(lambda: self._attached(label, reading, taken, name), seconds)
         except Refused as error:
             if "PATH_NOT_FOUND" in str(error):
                 raise InputError(
@@ -90,9 +90,8 @@ class Cluster:
     def _attached(self, label: str, reading: Reading, taken: Sequence[str], name: str) -> Table:
         spark, table = self._session.spark, Table("", pa.table({}), Origin(label, "table"))
         path = PurePosixPath(_PACKED.sub("", label.rstrip("/*")))
-        if is_named := bool(re.fullmatch(r"\w+(\.\w+){0,2}", label)) and spark.catalog.tableExists(
-            label
-        ):
+        may_be_name = bool(re.fullmatch(r"\w+(\.\w+){0,2}", label))
+        if is_named := may_be_name and spark.catalog.tableExists(label):
             frame, stem = spark.table(label), label.rpartition(".")[2]
         elif form := _FORMATS.get(self._suffix(label)):
             frame = spark.read.format(form).option("mode", "FAILFAST").load(label)

@@ -9,9 +9,8 @@ import logging
 from collections.abc import Collection, Mapping
 
 import sqlglot
-from sqlglot import exp
+from sqlglot import TokenType, exp
 from sqlglot.errors import ErrorLevel, SqlglotError
-from sqlglot.tokens import TokenType
 
 from codeact.errors import InputError, one_line
 from codeact.tables import listed
@@ -97,8 +96,8 @@ def _check_function(function: exp.Func, functions: Collection[str]) -> None:
 def _rename(tree: exp.Query, tables: Mapping[str, str]) -> None:
     own = set()
     for part in tree.find_all(exp.CTE):
-        own.add(name := part.alias.lower())
-        part.args["alias"].set("this", exp.to_identifier(PREFIX + name, quoted=True))
+        own.add(alias := part.alias.lower())
+        part.args["alias"].set("this", exp.to_identifier(PREFIX + alias, quoted=True))
     for table in [*tree.find_all(exp.Table)]:
         called = table.this.sql("spark").partition("(")[0].lower() if table.this else ""
         if isinstance(table.this, exp.Func) and not table.db and called in _GENERATORS:

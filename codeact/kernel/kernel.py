@@ -44,6 +44,7 @@ class Kernel:
         self._memory, self._timeout = memory, timeout
         self._link = Link(sandbox) if sandbox else None
         self._boot: asyncio.Task[None] | None = None
+        self._ending: asyncio.Future[str] | None = None
         self._past = Past()
         self.tables = tuple(staging.tables)
         """Those that the next cell sees. In a rerun, each cell sees those that it saw."""
@@ -281,7 +282,10 @@ class Kernel:
     async def _stop(self) -> None:
         link, self._link = self._link, None
         if link:
-            self._last_words = await asyncio.shield(in_thread(link.sandbox.stop))
+            self._ending = in_thread(link.sandbox.stop)
+            self._last_words = await asyncio.shield(self._ending)
+        elif self._ending and not self._ending.done():  # whoever stopped it was cancelled
+            await asyncio.wait([self._ending])
 
     def _death(self, link: Link, result: Result | None) -> str:
         status = result.exit_status if result else None

@@ -277,8 +277,9 @@ def _loading(body: str, read: set[str], origins: Origins) -> tuple[list[str], li
             source = origin.variable or re.sub(r"\W", "_", f"your_table_{name}")
             parameters.append(source)
         arguments = source + origin.options
+        loader = "load_relation" if origin.held == "duckdb" and origin.path else "load"
         sources[name] = (
-            f"codeact.load{'_relation' * (origin.held == 'duckdb' and bool(origin.path))}({arguments})"
+            f"codeact.{loader}({arguments})"
             if origin.place is None
             else f"list(codeact.load_all({arguments}).values())[{origin.place}]"
         )

@@ -50,7 +50,7 @@ class Store:
         if not is_large:
             limits.check_size(file.label, size)
         entry = Entry(file, size, reading, is_large) if self._cache and not reading.raw else None
-        digest, tables = Digest(path, entry and entry.folder), None
+        digest, tables = Digest(path, entry.folder if entry else None), None
         if entry and entry.may_exist and (known := digest.value()):
             tables = entry.get(known, self._scratch)
         if is_new := tables is None:

@@ -18,12 +18,12 @@ def named():
 @pytest.mark.parametrize(
     ("line", "offered", "paths"),
     [
-        ("c", "chat compare completion", "none"),
+        ("c", "chat compare cache completion", "none"),
         ("--v", "--version", "none"),
         ("ask ", "", "none"),
         ("ask --json --model work question ", "", "files"),
         ("ask question -- --", "", "files"),
-        ("ask --no-", "--no-keep --no-verify --no-private --no-guide", "none"),
+        ("ask --no-", "--no-keep --no-verify --no-private --no-guide --no-cache", "none"),
         ("chat --model ", "work local embedded", "none"),
         ("chat --resume ", "last", "files"),
         ("ask --strategy=ref", "--strategy=reflect --strategy=reflexion", "none"),

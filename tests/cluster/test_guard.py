@@ -21,7 +21,7 @@ def sent(query):
         "SELECT drink, sum(paid) FROM sales GROUP BY ALL;",
         "select sales.paid from Shop.Sales join `menu` m using (drink) -- all of it",
         "WITH sales AS (SELECT * FROM sales) SELECT * FROM sales UNION ALL SELECT * FROM menu",
-        "SELECT * FROM sales WHERE paid > (SELECT avg(paid) FROM sales) AND drink != 'DROP TABLE x'",
+        "SELECT * FROM sales WHERE paid > (SELECT avg(paid) FROM sales) AND a != 'DROP TABLE x'",
         "SELECT make_ym_interval(1), x FROM sales LATERAL VIEW explode(array(1)) t AS x",
         "SELECT /*+ REPARTITION(100000) */ * FROM range(3), sales",
     ],
@@ -79,9 +79,10 @@ def test_a_name_outside_its_with_clause_reaches_no_table():
     assert sent(query).count(f"`{PREFIX}payroll`") == 3
 
 
-WORDS = (
-    "SELECT * FROM WITH AS JOIN UNION IN LATERAL PIVOT ( ) , ; . sales payroll x 1 'a' ` --".split()
-)  # noqa: SIM905
+WORDS = [
+    *("SELECT", "*", "FROM", "WITH", "AS", "JOIN", "UNION", "IN", "LATERAL", "PIVOT"),
+    *("(", ")", ",", ";", ".", "sales", "payroll", "x", "1", "'a'", "`", "--"),
+]
 
 
 @given(st.lists(st.sampled_from(WORDS), max_size=10))

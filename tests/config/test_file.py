@@ -144,7 +144,8 @@ def test_the_names_are_those_of_the_implementations():
     assert ((*FORMATS,), (*TOOL_SETS,)) == (choices.PLAN_FORMATS, choices.TOOL_SETS)
     listed = {name: set(roles) for name, roles in choices.STRATEGIES.items()}
     assert listed == {name: set(Strategy(name).roles) for name in NAMES}
-    assert set(map(field_of, KEYS)) == {f.name for f in fields(Settings)} - {"reading", "describe"}
+    of_one_command = {"reading", "describe", "engine"}
+    assert set(map(field_of, KEYS)) == {f.name for f in fields(Settings)} - of_one_command
 
 
 def test_the_manual_has_every_key_and_examples_that_are_sound(root):

@@ -67,3 +67,11 @@ def test_the_cell_is_not_run_and_reads_a_file_as_the_sandbox_did(run, shell, mod
     model.says("There is no such column.")
     with pytest.raises(codeact.InputError, match="No code of this answer ran"):
         run("%ask And the weather?").to_cell()
+
+
+def test_a_table_past_memory_stays_a_relation(run, shell, model, monkeypatch):
+    monkeypatch.setattr("codeact.tables.store.SMALLEST_KEPT", 0)
+    monkeypatch.setattr("codeact.tables.store.SHARE", 2**32)
+    model.says(block("""final_answer(sql("SELECT sum(paid) FROM sales").iat[0, 0])"""))
+    run("%ask sales.csv: What is it?").to_cell()
+    assert "load_relation" in shell.rl_next_input and run(shell.rl_next_input) == 13.25

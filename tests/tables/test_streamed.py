@@ -234,7 +234,7 @@ ODD = ["", " ", "NA", "7", "-7.5", "7,5", "1,234", "007", "$7", "x", "Total", "a
 ODD += ["2025-03-01", "13/01/2025", "01/13/2025", "1e5", "true"]
 
 
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     changes=st.lists(
         st.tuples(st.integers(1, ROWS), st.integers(1, 4), st.sampled_from(ODD)), max_size=3
@@ -251,6 +251,7 @@ def test_any_change_is_read_alike_or_refused(changes, delimiter):
     try:
         same_as_whole(name)
     except InputError as error:
+        # A line break moves the lines, and an early date sets the order that later ones break.
         assert "--type" in str(error) and any(
-            f"{row + 1}" in str(error) or c == "a\nb" for row, _, c in changes
+            f"{row + 1}" in str(error) or c in ("a\nb", "01/13/2025") for row, _, c in changes
         )

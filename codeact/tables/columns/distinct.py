@@ -31,7 +31,7 @@ class Distinct:
     def _has_repeats(self) -> bool:
         """Among n distinct texts, a sample of s has about s² / 2n repeats."""
         repeats = len(self.sample) - len(set(self.sample))
-        is_few = repeats > SAMPLE * 0.2 or 20 * SAMPLE**2 < 2 * repeats * len(self.column)
+        is_few = repeats > SAMPLE * 0.2 or 2 * repeats * len(self.column) > 20 * SAMPLE**2
         return is_few or not self.sample
 
     @functools.cached_property
