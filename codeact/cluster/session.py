@@ -7,6 +7,7 @@ import re
 import secrets
 import threading
 import time
+import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -44,6 +45,7 @@ class Session:
         self._secrets = re.findall(r"token=([^;]+)", address)
         for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
             logging.getLogger(name).disabled = True  # they print each error as JSON
+        warnings.filterwarnings("ignore", r"\[RETRIES_EXCEEDED")  # the error itself follows
         try:
             self.spark: Any = _in_thread(lambda: _connected(address)).result(CONNECT_SECONDS)
         except Exception as error:

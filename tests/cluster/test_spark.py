@@ -106,7 +106,7 @@ def test_a_cell_is_told_what_may_not_run_and_a_slow_job_is_cancelled(
         "SELECT pay FROM sales": "`pay` cannot be resolved",
         "SELECT * FROM sales, range(3)": "over 10,000 rows",
         "SELECT repeat('x', 5000) FROM sales": "over 3 MB",
-        "SELECT max(sha2(string(id), 512)) FROM range(100000000000)": "TimeoutError",
+        "SELECT sum(crc32(sha2(string(id), 512))) FROM range(10000000000)": "TimeoutError",
     }
     last = """final_answer(sql("SELECT '${spark.app.name}' AS text, count(*) AS n FROM sales"))"""
     model.says(*(block(f"sql({query!r})") for query in tries), block("len(df)"), block(last))
@@ -116,7 +116,9 @@ def test_a_cell_is_told_what_may_not_run_and_a_slow_job_is_cancelled(
         assert said in cell["error"]
     assert result["value"] == [{"text": "${spark.app.name}", "n": 3666}]
     assert "Traceback" not in done.stderr and "PySpark" not in done.stderr
-    while spark.status("jobs?status=running"):
+    deadline = time.monotonic() + 60
+    while any(executor["activeTasks"] for executor in spark.executors()):
+        assert time.monotonic() < deadline
         time.sleep(0.2)
     assert any(
         "cancelled" in stage["failureReason"] for stage in spark.status("stages?status=failed")
