@@ -1,7 +1,7 @@
 """A whole question beside a plain pandas script, smolagents and LangChain, with an instant model.
 
 Usage: python benchmarks/speed.py [FOLDER [PART...]]. FOLDER keeps the peers' environments and the
-generated files between runs. The parts are small, large, warm, help and tokens.
+generated files between runs. The parts are small, large, warm, help, tokens and past-memory.
 """
 
 import functools
@@ -11,6 +11,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+from racing.past_memory import past_memory
 from racing.sales import SAMPLE, write_sales
 from racing.track import CODEACT, HERE, Runner, Track, environment, hardware, row
 
@@ -111,7 +112,14 @@ def _as_text(messages: list[dict[str, object]]) -> str:
     return json.dumps([{"role": m["role"], "content": text(m["content"] or "")} for m in messages])
 
 
-PARTS = {"small": small, "large": large, "warm": warm, "help": help_page, "tokens": tokens}
+PARTS = {
+    "small": small,
+    "large": large,
+    "warm": warm,
+    "help": help_page,
+    "tokens": tokens,
+    "past-memory": past_memory,
+}
 
 
 def main(arguments: list[str]) -> None:
@@ -119,11 +127,11 @@ def main(arguments: list[str]) -> None:
         folder = Path(arguments[0] if arguments else temporary).absolute()
         folder.mkdir(parents=True, exist_ok=True)
         track = Track(folder)
-        track.model.code = CODE
         print(f"{hardware()}\n")
         row("Measure", "Against", "codeact", "smolagents", "LangChain")
         row(*["---"] * 5)
         for part in arguments[1:] or PARTS:
+            track.model.code = CODE
             PARTS[part](track)
 
 

@@ -53,7 +53,7 @@ class Workspace:
         self.intake = intake
         self._settings, self._ahead = settings, ahead
         self.launcher: Launcher | None = None
-        self._hash = functools.cache(_hash)
+        self._hash = functools.cache(sha256)
         self._staging = ahead.staging if ahead else Staging()
         self.scratch = self._staging.root
         """A folder that no sandbox sees, and that goes with the workspace."""
@@ -177,10 +177,6 @@ def _versions() -> dict[str, str]:
 
 def _path(file: Input) -> str | None:
     return str(file.content.absolute()) if isinstance(file.content, Path) else None
-
-
-def _hash(path: Path) -> str:
-    return sha256(*sorted(path.iterdir()) if path.is_dir() else [path])
 
 
 def _outline(table: Table) -> str | None:

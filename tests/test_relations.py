@@ -107,7 +107,11 @@ def test_tables_that_fit_alone_but_not_together(tight, ready, model):
     frames = {name: pd.DataFrame({"n": range(rows)}) for name, rows in (("a", 3000), ("b", 4000))}
     joined = """final_answer(len(df) + sql("SELECT count(*) FROM a JOIN b USING (n)").iat[0, 0])"""
     model.says(block(joined))
-    assert codeact.ask("What?", tables=frames, progress=False).value == 6000
+    with codeact.Analyst(tables=frames, progress=False) as analyst:
+        assert analyst.ask("What?").value == 6000
+        for _ in range(2):
+            analyst.export("run.py")
+    assert runpy.run_path("run.py")["answers"] == [6000]
     assert 'a DuckDB relation: "b".' in model.requests[0]["messages"][0]["content"]
 
 

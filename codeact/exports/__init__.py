@@ -1,6 +1,5 @@
 """A saved run as a notebook, a script, a page or a document. Nothing is run."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -19,6 +18,7 @@ from codeact.exports.report import report_in
 from codeact.exports.script import script
 from codeact.exports.sealing import UNSEALED, seal_of, sealed, unwritable, write
 from codeact.runs import Dossier, SavedRun, read_run
+from codeact.tables.digests import sha256
 
 DOCUMENTS = (".md", ".html", ".docx")
 _PAGES: dict[str, Callable[[SavedRun, str], str]] = {".md": markdown, ".html": html}
@@ -72,20 +72,25 @@ def _export_program(run: SavedRun, out: Path, force: bool, frames: Mapping[str, 
         write(out, sealed(_PROGRAMS[out.suffix.lower()](Program(run, copies), UNSEALED)), force)
         for table, copy in copies.items():
             copy.parent.mkdir(exist_ok=True)
-            shutil.copyfile(sources[table], copy)
+            _copy(sources[table], copy)
     except OSError as error:
         raise unwritable(out, error) from error
     paths = {file.name: file.path for file in run.loaded.files}
     return [
         f"The table {table.name!r} came from no file. Set its path at the top of {out.name}."
         for table in run.tables_used
-        if not paths.get(table.file or "") and table.name not in copies
+        if not (paths.get(table.file or "") or table.source) and table.name not in copies
     ]
+
+
+def _copy(source: Path, copy: Path) -> None:
+    if source.is_dir():  # a relation's parts
+        shutil.copytree(source, copy, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    else:
+        shutil.copyfile(source, copy)
 
 
 def _beside(out: Path, table: str, source: Path) -> Path:
     """Named by its content, so that it overwrites no other."""
-    with source.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()[:8]
-    name = re.sub(r"\W", "_", table)[:50]
-    return out.absolute().with_name(f"{out.stem}-data") / f"{name}-{digest}.arrow"
+    name = re.sub(r"\W", "_", table)[:50] + f"-{sha256(source)[:8]}{source.suffix}"
+    return out.absolute().with_name(f"{out.stem}-data") / name

@@ -15,9 +15,10 @@ SETTLED_SECONDS = 2
 """A file's times are coarse, so that one just written may change again without their showing it."""
 
 
-def sha256(*paths: Path) -> str:
+def sha256(place: Path) -> str:
+    """Of a file, or of a folder's files one after another."""
     digest, buffer = hashlib.sha256(), memoryview(bytearray(2**21))
-    for path in paths:
+    for path in sorted(place.iterdir()) if place.is_dir() else [place]:
         with path.open("rb", buffering=0) as file:
             while size := file.readinto(buffer):
                 digest.update(buffer[:size])
