@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -127,7 +128,9 @@ def completion(given: Given) -> int:
 def _head_start(settings: Settings) -> "contextlib.closing[HeadStart]":
     with _loading():
         from codeact.kernel.head_start import HeadStart
+        from codeact.kernel.launcher import QUIET_BLAS
 
+        os.environ.update(QUIET_BLAS | os.environ)
         return contextlib.closing(HeadStart(settings))
 
 

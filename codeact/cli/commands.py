@@ -8,12 +8,6 @@ from codeact.cli.grammar import Argument, Command, Option
 from codeact.config.choices import REPORT_ROLES, STRATEGIES
 from codeact.settings import REPORT_REVISIONS, REPORT_STEPS, REPORT_TOKENS
 
-SUMMARY = "Ask questions about your tables. A model writes Python, and a sandbox runs it."
-EXAMPLES = {
-    "Ask one question": 'codeact ask "Which drink sold the most cups?" sales.csv',
-    "Explore, with questions that build on each other": "codeact chat sales.csv costs.xlsx",
-    "Hand the last analysis on": "codeact export last analysis.ipynb",
-}
 SHELLS = ("bash", "zsh", "fish")
 
 _FILES = Argument(
@@ -44,7 +38,6 @@ def _optional_files(help: str) -> Argument:
 
 _ASK = Command(
     "ask",
-    "Answer one question about some tables.",
     actions.ask,
     [Argument("question", "QUESTION", "In plain words, between quotes."), _FILES],
     {"The run": (o.JSON, *_KEEPING), **_SHARED},
@@ -71,7 +64,6 @@ _RESUME = Option(
 )
 _CHAT = Command(
     "chat",
-    "Hold a conversation about some tables. In it, /help lists its commands.",
     actions.chat,
     [
         _optional_files(
@@ -88,7 +80,6 @@ _CHAT = Command(
 )
 _REPORT = Command(
     "report",
-    "Write a researched, reviewed report on some tables.",
     actions.report,
     [
         Argument("topic", "[TOPIC]", "What it is to answer, in plain words, between quotes."),
@@ -156,7 +147,6 @@ _REPORT = Command(
 )
 _INSPECT = Command(
     "inspect",
-    "Show how files are read, with no model and no sandbox.",
     actions.inspect,
     [_FILES],
     {
@@ -177,7 +167,6 @@ _INSPECT = Command(
 )
 _REPLAY = Command(
     "replay",
-    "Run a saved analysis again, with no model.",
     actions.replay,
     [_RUN, _optional_files("Newer files, to take the places of the run's.")],
     {
@@ -202,7 +191,6 @@ _REPLAY = Command(
 )
 _EXPORT = Command(
     "export",
-    "Write a run as a notebook, a script, a page or a document.",
     actions.export,
     [
         _RUN,
@@ -226,7 +214,6 @@ _EXPORT = Command(
 )
 _COMPARE = Command(
     "compare",
-    "Score plan formats, strategies and models on the same questions.",
     actions.compare,
     [
         Argument(
@@ -304,7 +291,6 @@ _COMPARE = Command(
 )
 _STRATEGIES = Command(
     "strategies",
-    "List the strategies and their roles, or print one's flow.",
     actions.strategies,
     [Argument("name", "[NAME]", "A strategy, or MODULE:FUNCTION.", STRATEGIES)],
     {},
@@ -315,7 +301,6 @@ _STRATEGIES = Command(
 )
 _DOCTOR = Command(
     "doctor",
-    "Show your settings, what works here, and how to fix what doesn't.",
     actions.doctor,
     [],
     {"Model": (o.MODEL, o.BASE_URL), "Sandbox": _SANDBOX},
@@ -326,7 +311,6 @@ _DOCTOR = Command(
 )
 _CACHE = Command(
     "cache",
-    "Show or clear the tables that are kept of large files.",
     actions.cache,
     [],
     {"Options": [o.switch("--clear", "Remove them all.")]},
@@ -334,7 +318,6 @@ _CACHE = Command(
 )
 _COMPLETION = Command(
     "completion",
-    "Print the script that completes commands, options and values.",
     actions.completion,
     [Argument("shell", "SHELL", "bash, zsh or fish.", SHELLS)],
     {},

@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from codeact.cli.overview import SUMMARIES
+
 Given = Mapping[str, Any]
 """A command's values by their keys. What was not given is None."""
 Offer = Collection[str] | Callable[[str], Collection[str]]
@@ -63,12 +65,15 @@ class Argument:
 @dataclass(frozen=True)
 class Command:
     name: str
-    summary: str
     action: Callable[[Given], int]
     arguments: Sequence[Argument]
     groups: Mapping[str, Sequence[Option]]
     examples: Mapping[str, str]
     """Each command line, under what it is for."""
+
+    @property
+    def summary(self) -> str:
+        return SUMMARIES[self.name]
 
     @property
     def options(self) -> Iterator[Option]:

@@ -5,16 +5,19 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
-from codeact.cli.commands import COMMANDS, EXAMPLES, SUMMARY
-from codeact.cli.grammar import Command, Option
+from codeact.cli.overview import EXAMPLES, SUMMARIES, SUMMARY
+
+if TYPE_CHECKING:
+    from codeact.cli.grammar import Command, Option
 
 _NAMES_WIDTH = 24
 _UNBROKEN = "\N{NO-BREAK SPACE}"
 
 
 def of_program() -> str:
-    commands = [(name, command.summary.partition(". ")[0]) for name, command in COMMANDS.items()]
+    commands = [(name, summary.partition(". ")[0]) for name, summary in SUMMARIES.items()]
     options = [
         ("-h, --help", "Show this; after a command, its options and examples."),
         ("--version", "Show the version."),
@@ -32,7 +35,7 @@ def of_program() -> str:
     )
 
 
-def of_command(command: Command) -> str:
+def of_command(command: "Command") -> str:
     arguments = [(argument.name, argument.help) for argument in command.arguments]
     groups = {title: [*map(_row, options)] for title, options in command.groups.items()}
     sections = {"Arguments": arguments, **groups}
@@ -52,7 +55,7 @@ def version() -> str:
     return f"codeact {metadata.version('codeact')}"
 
 
-def _row(option: Option) -> tuple[str, str]:
+def _row(option: "Option") -> tuple[str, str]:
     notes = ["Repeatable."] * option.is_repeated
     if option.default is not None:
         notes.append(f"Default: {option.default}.".replace(" ", _UNBROKEN))

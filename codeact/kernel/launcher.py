@@ -15,6 +15,8 @@ CPUS = min(4, os.cpu_count() or 1)
 INPUTS = "/inputs"
 HOME = "/sandbox"
 SCRATCH_BYTES = {HOME: 512 * 2**20, "/tmp": 256 * 2**20, "/dev/shm": 64 * 2**20}
+QUIET_BLAS = {"OPENBLAS_THREAD_TIMEOUT": "20"}
+"""Else NumPy's import leaves each other core spinning for a tenth of a second."""
 GAPS = {
     "memory": "a cell can pass --memory for a moment, as it is watched and not capped",
     "cpu": "CPU use is limited by the cell's timeout alone",
@@ -79,6 +81,7 @@ def environment(home: str, memory: int) -> dict[str, str]:
         "PATH": "/usr/local/bin:/usr/bin:/bin",
         "LANG": "C.UTF-8",
         "PYTHONHASHSEED": "0",  # a set keeps its order when cells run again
+        **QUIET_BLAS,
         "MPLBACKEND": "Agg",
         # Each new sandbox would list them all again, and a chart would depend on the machine.
         "MPL_IGNORE_SYSTEM_FONTS": "1",

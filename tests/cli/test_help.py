@@ -18,7 +18,7 @@ def test_help_has_every_option_and_examples_that_parse(name, capsys):
     assert run([*name.split(), "--help"]) == 0
     page, examples = capsys.readouterr().out.split("Examples:")
     flags = [flag for option in COMMANDS[name].options for flag in option.flags] if name else []
-    assert [word for word in flags or [name] if word not in page] == []
+    assert [word for word in flags or ([name] if name else COMMANDS) if word not in page] == []
     lines = re.findall(r"codeact ([^`>)\n]+)(?![^\n]*`)", examples.replace("\\\n", ""))
     assert len(lines) >= 2
     for words in map(shlex.split, lines):
@@ -44,7 +44,7 @@ from codeact.cli import run
 run(["__complete", "fish", "ask", "--model", ""])
 assert "typer" not in sys.modules
 run(["ask", "--help"]), run(["ask", "--modle"])
-assert not {"pandas", "pyarrow", "numpy", "openai", "docker", "rich"} & sys.modules.keys()
+assert not {"pandas", "pyarrow", "numpy", "httpx2", "docker", "rich"} & sys.modules.keys()
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
