@@ -73,7 +73,7 @@ def large(track: Track) -> None:
     peaks = {name: track.peak(runner) / 2**30 for name, runner in field.items()}
     field["again"] = Runner(field["codeact"].command, field["codeact"].answer)
     field["tenth"] = _field(track, tenth)["codeact"]
-    seconds = track.seconds(field, 3)
+    seconds = track.seconds(field, 7)
     _against_the_floor("First question, 5 million rows", seconds)
     _against_the_floor("Its peak memory", peaks, "GB")
     row("The same file again", "the same script", seconds["again"] / seconds["floor"], "", "")

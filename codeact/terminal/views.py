@@ -47,9 +47,17 @@ def plan(prose: str, code: str, number: int | None = None) -> Group:
     if number:
         parts.append(Text(f"╭ cell {number}", "cyan"))
     if code:
-        source = Syntax(printable(code), "python", theme="ansi_dark", word_wrap=True)
-        parts.append(Margin("│ ", source))
+        parts.append(Margin("│ ", _Code(printable(code))))
     return Group(*parts)
+
+
+class _Code:
+    def __init__(self, code: str) -> None:
+        self._code = code
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        language = "python" if console.color_system else "text"  # Python's lexer is slow to load
+        yield Syntax(self._code, language, theme="ansi_dark", word_wrap=True)
 
 
 class Margin:

@@ -1,8 +1,10 @@
 """One column's type. A value that does not fit is reported with its line, never dropped."""
 
 import contextlib
+import itertools
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -254,9 +256,11 @@ def _extra_forms(dated: bool, asked: str | None, order: str | None) -> list[re.P
 
 def _are_words(sample: list[str]) -> bool:
     """A sample can prove that a column is text, and spare the rest; it can prove no other type."""
-    filled = [text for text in sample[::10] if not Shape(text, False).is_missing]
-    values = sum(map(looks_like_value, filled))
-    return len(filled) > 50 and values * 5 < len(filled)
+    counts = Counter(sample[::10]).items()
+    filled = {text: count for text, count in counts if not Shape(text, False).is_missing}
+    total = sum(filled.values())
+    values = itertools.accumulate(n for text, n in filled.items() if looks_like_value(text))
+    return total > 50 and all(so_far * 5 < total for so_far in values)
 
 
 def _truths(shapes: Shapes, truths: dict[str, bool]) -> Attempt:
