@@ -22,6 +22,7 @@ codeact.cli.main()
 
 def sparse_file(path: Path) -> None:
     with path.open("wb") as file:
+        file.write(b"[" + b'{"a": 1},' * 2**17)
         file.truncate(3 * 2**30)
 
 
@@ -32,7 +33,7 @@ def stray_cell(path: Path) -> None:
 
 
 INPUTS: dict[str, Callable[[Path], object]] = {
-    "A file of 3 GB": sparse_file,
+    "A JSON file of 3 GB": sparse_file,
     "1 MB of gzip that expands to 1 GB": lambda p: p.write_bytes(
         gzip.compress(b"0\n" * 2**23) * 64
     ),

@@ -35,6 +35,15 @@ def test_the_fixture_of_version_1_opens_whole(root, sales, any_sandbox, tmp_path
     assert "data:image/png" in codeact.export(fixture, "run.html").read_text()
 
 
+@pytest.mark.parametrize("held", ["duckdb", "spark"])
+def test_the_fixtures_with_sql_open_whole(root, sales, any_sandbox, held):
+    fixture = root / f"tests/fixtures/run-v1-{held}.jsonl"
+    run = read_run(fixture)
+    assert len(run.questions[0].events) == len(fixture.read_text().splitlines()) - 2
+    assert run.loaded.tables[0].held == held
+    assert codeact.replay(fixture, *[sales] * (held == "duckdb"), sandbox=any_sandbox).value == 7.25
+
+
 def test_a_run_that_gets_no_reply_displaces_none(ask, model):
     model.says(block("final_answer(len(df))"), refusal(401, "expired"))
     ask("First?", save="run.jsonl")
