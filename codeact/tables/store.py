@@ -57,6 +57,8 @@ class Store:
             with self._explained(file.label):
                 tables = (self._streamed if is_large else self._whole)(file, reading)
             pa.default_memory_pool().release_unused()
+        elif is_large:
+            self._tell_of_sql(file.name)
         assert tables
         if not (value := digest.value()):
             return tables
@@ -76,6 +78,7 @@ class Store:
             if held > self._room and size(tables[at]) >= SMALLEST_KEPT:
                 held -= size(tables[at])
                 fitted[at] = self.relation(tables[at])
+                self._tell_of_sql(tables[at].name)
         return fitted
 
     def relation(self, table: Table) -> Table:
@@ -97,7 +100,10 @@ class Store:
         try:
             return [read_streamed(file, reading, self._scratch.folder(), progress)]
         finally:
-            self._tell(Notice(f"{file.name} is too large for --memory, so it is read for SQL."))
+            self._tell_of_sql(file.name)
+
+    def _tell_of_sql(self, name: str) -> None:
+        self._tell(Notice(f"{name} is too large for --memory, so it is read for SQL."))
 
     def _whole(self, file: Input, reading: Reading) -> list[Table]:
         """A large text file goes to disk as it is read, and mostly needs no second writing."""
