@@ -31,7 +31,8 @@ def ask(given: Given) -> int:
             from codeact.cli.ask import answer_question
             from codeact.cli.late_pandas import defer
 
-        defer()
+        if not (tools or given["search"] or settings.engine or ":" in settings.strategy):
+            defer()
         return answer_question(question, files, settings, tools, *options, ahead)
 
 

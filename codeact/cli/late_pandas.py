@@ -10,7 +10,8 @@ import pyarrow as pa
 
 
 def defer() -> None:
-    """Arrow does without pandas until something else has imported it."""
+    """Arrow does without pandas until something else has imported it. Even then it no longer knows
+    pandas' own scalars in a column of objects, so this is not for a process with others' code."""
     if "pandas" not in sys.modules:
         sys.meta_path.insert(0, watch := _Watch())
         pa.array([0])

@@ -16,6 +16,7 @@ from codeact.tables.columns.column import Column
 from codeact.tables.columns.shapes import ERRORS, MARKS
 
 _BLANKS = sorted({"", *MARKS, *ERRORS})
+_UNDECODED = "\N{REPLACEMENT CHARACTER}"
 _SPACE = "[ \t\u00a0\u202f]"
 _CLOCK = r"([T ]\d\d?:\d\d(:\d\d(\.\d+)?)?)?"
 _ISO = rf"\d{{4}}-\d\d-\d\d{_CLOCK}"
@@ -36,9 +37,12 @@ class _Rule(NamedTuple):
     value: Any
 
 
-def telling_cells(cells: Any) -> list[Any]:
-    """Aggregates: a fraction for each decimal mark, and a date for each order, if there are any."""
-    return [f.min(f.when(cells.rlike(pattern), cells)) for pattern in _TELLING]
+def telling_cells(cells: Any, is_blank: bool) -> list[Any]:
+    """Aggregates: a fraction for each decimal mark, and a date for each order, if there are any.
+    Of a column that has been blank so far, any two values too."""
+    filled = f.when(f.lit(is_blank) & ~f.lower(f.trim(cells)).isin(_BLANKS), cells)
+    telling = (f.min(f.when(cells.rlike(pattern), cells)) for pattern in _TELLING)
+    return [*telling, f.min(filled), f.max(filled)]
 
 
 def cast(
@@ -46,6 +50,9 @@ def cast(
 ) -> Any:
     """`column` is what the loader has made of the `first` cells."""
     asked = reading.types.get(name)
+    if not any(_UNDECODED in cell for cell in first):
+        said = "\" is not in the encoding of the lines above it. Name the file's --encoding"
+        cells = f.when(cells.contains(_UNDECODED), _refusal(cells, said)).otherwise(cells)
     if asked == "text" or (reading.raw and not asked):
         return cells
     if column.misfit:
@@ -77,8 +84,11 @@ def cast(
         return value
     said = f'" does not fit the column {quoted(name)}, which holds {rule.what}. '
     said += "Mend it, or pass --type"
-    misfit = f.raise_error(f.concat(f.lit('"'), f.left(cells, f.lit(60)), f.lit(said)))
-    return f.when(~f.lower(cells).isin(_BLANKS), f.coalesce(value, misfit))
+    return f.when(~f.lower(cells).isin(_BLANKS), f.coalesce(value, _refusal(cells, said)))
+
+
+def _refusal(cells: Any, said: str) -> Any:
+    return f.raise_error(f.concat(f.lit('"'), f.left(cells, f.lit(60)), f.lit(said)))
 
 
 def _rule(cells: Any, column: Column) -> _Rule:

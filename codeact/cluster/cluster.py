@@ -7,8 +7,9 @@ from pathlib import PurePath, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
+from pyspark.sql.connect import functions as f
 
-from codeact.cluster.guard import PREFIX, checked
+from codeact.cluster.guard import PREFIX, Functions, check_plan, checked
 from codeact.cluster.session import Refused, Session
 from codeact.cluster.survey import surveyed
 from codeact.cluster.text_files import read_text
@@ -34,6 +35,7 @@ _FORMATS = {
     ".json": "json",
     ".ndjson": "json",
 }
+_OF_MONTHS = re.compile(r"\binterval\b(?! (day|hour|minute|second)|:)")
 _PACKED = re.compile(r"\.(gz|bz2)$")
 
 
@@ -41,9 +43,13 @@ class Cluster:
     def __init__(self, address: str, timeout: float) -> None:
         self._session, self._timeout = Session(address), timeout
         self._names: dict[str, str] = {}
-        listing = self._session.spark.sql
-        rows = self._session.run(lambda: listing("SHOW SYSTEM FUNCTIONS").collect(), SURVEY_SECONDS)
-        self._functions = {row[0].lower() for row in rows}
+        self._functions = self._session.run(
+            lambda: Functions(self._listed("SYSTEM"), self._listed("USER")), SURVEY_SECONDS
+        )
+
+    def _listed(self, kind: str) -> set[str]:
+        rows = self._session.spark.sql(f"SHOW {kind} FUNCTIONS").collect()
+        return {row[0].rpartition(".")[2].strip("`").lower() for row in rows}
 
     def attach(
         self, source: object, reading: Reading, taken: Sequence[str], name: str = ""
@@ -70,7 +76,8 @@ class Cluster:
         sent, session = checked(query, self._names, self._functions), self._session
 
         def work() -> pa.Table:
-            frame = session.spark.sql(sent)
+            check_plan(session.spark.sql(f"EXPLAIN EXTENDED {sent}").collect()[0][0])
+            frame = _portable(session.spark.sql(sent))
             most = min(MAX_ROWS, MAX_CELLS // len(frame.columns))
             if len(result := session.fetch(frame.limit(most + 1))) > most:
                 raise Refused(
@@ -94,15 +101,18 @@ class Cluster:
         if is_named := may_be_name and spark.catalog.tableExists(label):
             frame, stem = spark.table(label), label.rpartition(".")[2]
         elif form := _FORMATS.get(self._suffix(label)):
-            frame = spark.read.format(form).option("mode", "FAILFAST").load(label)
+            frame = spark.read.load(label, form, mode="FAILFAST", mergeSchema=True)
             stem, table = path.stem, replace(table, origin=Origin(label, form))
         else:
             (frame, table), stem = read_text(spark, label, reading), path.stem
+        if not is_named:
+            self._check_whole(label, frame)
         if table.origin.format != "delimited" and not {*reading.types}.isdisjoint(frame.columns):
             raise InputError(f"{label} has types of its own on the cluster. Leave out --type.")
         wanted = name or re.sub(r"\W+", "_", stem).strip("_").lower() or "data"
         name = name or distinct_names([*map(str.lower, taken), wanted])[-1]
         frame.createOrReplaceTempView(f"`{PREFIX}{name}`")
+        frame = _portable(frame)
         first = _plain(frame.limit(FIRST_ROWS).toArrow())
         rows, facts, notes = surveyed(frame, first, lambda one: _plain(self._session.fetch(one)))
         self._names |= dict.fromkeys([*[label.lower()] * is_named, name], name)
@@ -117,12 +127,31 @@ class Cluster:
             known=facts,
         )
 
+    def _files(self, path: str) -> list[str]:
+        files = self._session.spark.read.format("binaryFile").option("recursiveFileLookup", True)
+        return sorted(files.load(path).inputFiles())
+
     def _suffix(self, path: str) -> str:
         """A folder's is that of its files."""
-        files = self._session.spark.read.format("binaryFile").option("recursiveFileLookup", True)
-        if not (found := files.load(path).inputFiles()):
+        if not (found := self._files(path)):
             raise InputError(f"{path} holds no file with anything in it.")
-        return PurePosixPath(_PACKED.sub("", min(found))).suffix.lower()
+        return PurePosixPath(_PACKED.sub("", found[0])).suffix.lower()
+
+    def _check_whole(self, path: str, frame: Any) -> None:
+        if left := sorted({*self._files(path)} - {*frame.inputFiles()}):
+            raise InputError(
+                f"Of {path}, Spark would leave out {left[0]}, as it reads only subfolders with "
+                "names such as year=2025. Name each folder, or a pattern for all of them."
+            )
+
+
+def _portable(frame: Any) -> Any:
+    """Months have no length, so pandas has no type for their intervals. They become text."""
+    odd = [bool(_OF_MONTHS.search(field.dataType.simpleString())) for field in frame.schema]
+    if not any(odd):
+        return frame
+    cells = (f.col(str(at)).cast("string") if one else f.col(str(at)) for at, one in enumerate(odd))
+    return frame.toDF(*map(str, range(len(odd)))).select(*cells).toDF(*frame.columns)
 
 
 def _plain(table: pa.Table) -> pa.Table:

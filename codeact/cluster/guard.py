@@ -1,17 +1,21 @@
 """Lets one read-only query on the named tables through, and nothing else.
 
-What is sent is written anew from the parsed query, with a prefix on every table's name. Only
-codeact's own views have that prefix, so no slip in following a name can reach another table.
+The query is sent as it was written, since a translation could change its meaning, but with a prefix
+on every table's name. Only codeact's own views have that prefix, so no slip in following a name can
+reach another table. Spark's own reading of the query is then held to that too.
 """
 
-import itertools
 import logging
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
 
-import sqlglot
 from sqlglot import TokenType, exp
-from sqlglot.errors import ErrorLevel, SqlglotError
+from sqlglot.dialects.spark import Spark
+from sqlglot.errors import ParseError, SqlglotError
 
+from codeact.cluster.lexing import lexed, unquoted
 from codeact.errors import InputError, one_line
 from codeact.tables import listed
 
@@ -23,92 +27,107 @@ _FORBIDDEN = {
     *("input_file_name", "input_file_block_start", "input_file_block_length", "read_files"),
     *("from_protobuf", "to_protobuf", "from_xml", "schema_of_xml", "python_worker_logs"),
 }
-_GENERATORS = {
-    "range",
-    "explode",
-    "explode_outer",
-    "posexplode",
-    "posexplode_outer",
-    "inline",
-    "stack",
-}
-_NOT_READING = (
-    exp.DML,
-    exp.DDL,
-    exp.Command,
-    exp.Into,
-    exp.Lock,
-    exp.QueryTransform,
-    exp.Parameter,
-)
+_GENERATORS = re.compile(r"(?i)range|stack|(pos)?explode(_outer)?|inline(_outer)?")
+_NOT_READING = (exp.DML, exp.DDL, exp.Command, exp.Into, exp.Lock, exp.QueryTransform)
+_CALL = re.compile(r"(\. *)?(\w+|`x*`) *\(")
+_WRITES_OR_RUNS = re.compile(r"(?i)\binsert +(into|overwrite)\b|\busing +'")
+_SELECT_ONLY = "only a single SELECT may run on the cluster"
+_WITH_OWN_SYNTAX = ("CAST", "TRY_CAST", "EXTRACT", "OVERLAY", "POSITION", "SUBSTRING", "TRIM")
 
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
+_SparkParser: Any = Spark.parser_class
 
 
-def checked(query: str, tables: Mapping[str, str], functions: Collection[str]) -> str:
-    """`tables` has, for each name that may be used, its view's, both in lower case. `functions` are
-    Spark's own."""
+class _Parser(_SparkParser):  # type: ignore[misc]
+    """Functions and their arguments are Spark's to judge."""
+
+    FUNCTIONS: Mapping[str, object] = {}
+    FUNCTION_PARSERS = {name: _SparkParser.FUNCTION_PARSERS[name] for name in _WITH_OWN_SYNTAX}  # noqa: RUF012
+    FUNC_TOKENS = _SparkParser.FUNC_TOKENS | {TokenType.WINDOW}
+
+
+@dataclass(frozen=True)
+class Functions:
+    """In lower case."""
+
+    built_in: Collection[str]
+    registered: Collection[str]
+    """One of these could do anything."""
+
+
+def checked(query: str, tables: Mapping[str, str], functions: Functions) -> str:
+    """`tables` has, for each name that may be used, its view's, both in lower case."""
     if len(query) > MAX_CHARS:
         raise InputError(f"a query may have {MAX_CHARS:,} characters")
+    clean, masked = (text.rstrip("; ") for text in lexed(query))
+    _check_calls(clean, masked, functions)
+    tree = _parsed(masked)
+    for call in tree.find_all(exp.Anonymous):
+        if call.name.lower() not in functions.built_in:
+            raise InputError(f"{call.name} is not one of Spark's own functions")
+    for start, end, name in sorted(_renamings(tree, clean, tables), reverse=True):
+        clean = clean[:start] + name + clean[end:]
+    return clean
+
+
+def check_plan(plan: str) -> None:
+    """`plan` is what Spark's EXPLAIN EXTENDED says of a checked query."""
+    if re.search(rf"'UnresolvedRelation (?!\[{PREFIX}[^,\]]*\])|ScriptTransformation", plan):
+        raise InputError(f"{_SELECT_ONLY}, on the named tables")
+
+
+def _check_calls(clean: str, masked: str, functions: Functions) -> None:
+    for call in _CALL.finditer(masked):
+        if (name := unquoted(clean[call.start(2) : call.end(2)])) in _FORBIDDEN:
+            raise InputError(f"{name} may not be used on the cluster")
+        if call[1] or name in functions.registered:
+            raise InputError(f"{name} is not one of Spark's own functions")
+
+
+def _parsed(masked: str) -> exp.Query:
+    if ";" in masked or _WRITES_OR_RUNS.search(masked):
+        raise InputError(_SELECT_ONLY)
     try:
-        tree = _parsed(query)
-        for hint in [*tree.find_all(exp.Hint)]:
-            hint.pop()
-        for function in tree.find_all(exp.Func):
-            _check_function(function, functions)
-        _rename(tree, tables)
-        sent = tree.sql("spark", comments=False, unsupported_level=ErrorLevel.RAISE)
-        _check_words(sent)
+        tokens = Spark().tokenize(masked)
+        if any(token.token_type == TokenType.TABLE for token in tokens):
+            raise InputError(f"{_SELECT_ONLY}. Write a column of the name table as `table`")
+        found = _Parser(dialect="spark").parse(tokens, masked)
     except (SqlglotError, RecursionError) as error:
-        said = str(error).replace("\x1b[4m", "").replace("\x1b[0m", "")
-        raise InputError(f"the query is not understood as Spark SQL ({one_line(said)})") from None
-    return sent
-
-
-def _parsed(query: str) -> exp.Query:
-    _check_words(query)
-    found = (s for s in sqlglot.parse(query, "spark") if s and not isinstance(s, exp.Semicolon))
-    match [*found]:
+        said = error.errors[0] if isinstance(error, ParseError) and error.errors else None
+        why = f"{said['description']}, near {said['highlight']}" if said else error
+        raise InputError(f"the query is not understood as Spark SQL ({one_line(why)})") from None
+    match found:
         case [exp.Query() as tree] if not tree.find(*_NOT_READING):
             return tree
-    raise InputError("only a single SELECT may run on the cluster")
+    raise InputError(_SELECT_ONLY)
 
 
-def _check_words(query: str) -> None:
-    tokens = sqlglot.tokenize(query, "spark")
-    for token, following in itertools.zip_longest(tokens, tokens[1:]):
-        is_call = following is not None and following.token_type == TokenType.L_PAREN
-        if is_call and token.text.lower() in _FORBIDDEN:
-            raise InputError(f"{token.text} may not be used on the cluster")
-        if token.token_type == TokenType.TABLE:
-            raise InputError("only a single SELECT may run on the cluster, with no TABLE in it")
+def _renamings(
+    tree: exp.Query, clean: str, tables: Mapping[str, str]
+) -> Iterator[tuple[int, int, str]]:
+    def span(part: Any) -> tuple[int, int]:
+        if not isinstance(part, exp.Identifier) or "start" not in part.meta:
+            raise InputError(f"{_SELECT_ONLY}, on the named tables")
+        return part.meta["start"], part.meta["end"] + 1
 
+    def written(part: Any) -> str:
+        return clean[slice(*span(part))]
 
-def _check_function(function: exp.Func, functions: Collection[str]) -> None:
-    """One that is registered on the cluster could do anything."""
-    is_qualified = isinstance(function.parent, exp.Dot) and function.arg_key == "expression"
-    is_unknown = isinstance(function, exp.Anonymous) and function.name.lower() not in functions
-    if is_qualified or is_unknown:
-        name = function.sql("spark").partition("(")[0]
-        raise InputError(f"{name} is not one of Spark's own functions")
+    def ours(name: str) -> str:
+        return f"`{PREFIX}{name.replace('`', '``')}`"
 
-
-def _rename(tree: exp.Query, tables: Mapping[str, str]) -> None:
     own = set()
     for part in tree.find_all(exp.CTE):
-        own.add(alias := part.alias.lower())
-        part.args["alias"].set("this", exp.to_identifier(PREFIX + alias, quoted=True))
-    for table in [*tree.find_all(exp.Table)]:
-        called = table.this.sql("spark").partition("(")[0].lower() if table.this else ""
-        if isinstance(table.this, exp.Func) and not table.db and called in _GENERATORS:
+        own.add(alias := unquoted(written(part.args["alias"].this)))
+        yield *span(part.args["alias"].this), ours(alias)
+    for table in tree.find_all(exp.Table):
+        if isinstance(table.this, exp.Anonymous) and _GENERATORS.fullmatch(table.this.name):
             continue
-        written = ".".join(part.name for part in table.parts).lower()
-        name = written if written in own else tables.get(written)
-        if name is None or not isinstance(table.this, exp.Identifier):
+        parts = table.parts or [table]
+        whole = ".".join(unquoted(written(part)) for part in parts)
+        if (name := whole if whole in own else tables.get(whole)) is None:
             known = listed([*dict.fromkeys(tables.values())], 30)
-            raise InputError(f"{one_line(table.sql('spark'), 80)} is no table here. Use {known}")
-        if not table.alias and not table.args.get("pivots"):
-            table.set("alias", exp.TableAlias(this=table.this.copy()))
-        table.set("this", exp.to_identifier(PREFIX + name, quoted=True))
-        table.set("db", None)
-        table.set("catalog", None)
+            raise InputError(f"{one_line(whole, 80)} is no table here. Use {known}")
+        is_bare = not (table.alias or table.args.get("pivots") or table.args.get("sample"))
+        kept = f" {written(parts[-1])}" * is_bare  # so that its columns can still be named by it
+        yield span(parts[0])[0], span(parts[-1])[1], ours(name) + kept

@@ -25,8 +25,10 @@ T = TypeVar("T")
 CONNECT_SECONDS = 60
 CANCEL_SECONDS = 10
 MAX_BYTES = 3 * 2**20
+_IS_GONE = re.compile(r"StatusCode\.UNAVAILABLE|\[INVALID_HANDLE\.SESSION_")
 _SETTINGS = {
     "spark.sql.ansi.enabled": "true",  # else what cannot be cast is silently missing
+    "spark.sql.ansi.doubleQuotedIdentifiers": "false",
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.variable.substitute": "false",  # ${env:NAME} would give the driver's secrets
     "spark.sql.runSQLOnFiles": "false",
@@ -49,10 +51,7 @@ class Session:
         try:
             self.spark: Any = _in_thread(lambda: _connected(address)).result(CONNECT_SECONDS)
         except Exception as error:
-            raise SandboxError(
-                f"No Spark answers at {self.host} ({self._cause(error) or 'no reply in time'}). "
-                "Check --engine, and that Spark Connect is started there."
-            ) from None
+            raise self._absent(error) from None
 
     def run(self, work: Callable[[], T], seconds: float) -> T:
         """Its jobs are cancelled at the deadline, when its cell is stopped, and by Ctrl-C."""
@@ -69,6 +68,9 @@ class Session:
                     raise Refused("it took too long, and its job is cancelled")
             value, has_ended = result.result(), True
         except PySparkException as error:
+            if _IS_GONE.search(str(error)):
+                has_ended = True
+                raise self._absent(error) from None
             raise Refused(self._cause(error)) from None
         finally:
             if not has_ended:
@@ -97,6 +99,12 @@ class Session:
             concurrent.futures.wait([cancelled], CANCEL_SECONDS)
             if concurrent.futures.wait([result], 0.5).done:
                 return
+
+    def _absent(self, error: Exception) -> SandboxError:
+        return SandboxError(
+            f"No Spark answers at {self.host} ({self._cause(error) or 'no reply in time'}). "
+            "Check --engine, and that Spark Connect is started there."
+        )
 
     def _cause(self, error: Exception) -> str:
         said = str(error).partition("JVM stacktrace")[0]

@@ -98,14 +98,14 @@ class _Replay:
         question = questions[-1]
         end = _conclusion(questions, ledger, periods, is_same)
         warnings = [*reuse_warnings(questions), *end.warnings]
+        is_remote = SQL in tools.reused and any(table.source for table in run.loaded.tables)
         if tools.reused:
-            is_remote = SQL in tools.reused and any(table.source for table in run.loaded.tables)
             option = "--engine" if is_remote else "--tool"
             warnings.append(
                 f"The replies of {listed([*tools.reused])} are those that the run recorded. "
                 f"For today's, pass {option}."
             )
-        if is_same and not self.own.names and _was_grounded(question.finished):
+        if is_same and not (self.own.names or is_remote) and _was_grounded(question.finished):
             how = difference(question, ledger)
             end = replace(end, verified=not how)
             if how and end.status != "error":

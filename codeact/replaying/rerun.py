@@ -9,8 +9,8 @@ from codeact.kernel.handover import Handover
 from codeact.kernel.kernel import Kernel
 from codeact.kernel.past import stable
 from codeact.runs import Question, calls_in, later_tables
-from codeact.tools import RecordedTools
-from codeact.values import is_same, to_text
+from codeact.tools import HostTools, RecordedTools
+from codeact.values import is_alike, is_same, to_text
 from codeact.workspace import Workspace
 
 
@@ -57,7 +57,8 @@ def difference(question: Question, ledger: Ledger) -> str | None:
     if before.basis == "computed":
         entry = answering(ledger)
         value = entry.result.ending.value if entry and entry.result.ending else None
-        if entry and is_same(value, before.value):
+        has_sql = any(table.held != "pandas" for table in ledger.tables)
+        if entry and (is_same(value, before.value) or (has_sql and is_alike(value, before.value))):
             return None
         now, then = (" ".join(to_text(one).split())[:100] for one in (value, before.value))
         return f"the value is {now}, and was {then}" if now != then else "the value is another"
@@ -96,7 +97,8 @@ def not_repeatable(how: str) -> str:
 async def verify(workspace: Workspace, questions: Sequence[Question], emit: Emit) -> Finished:
     """The last question's end, with what a clean run at once shows."""
     emit(Progress("Running the cells again in a clean sandbox", 0, 0))
-    kernel = await workspace.new_kernel(emit, RecordedTools(calls_in(questions)))
+    live = HostTools().with_sql(cluster.sql) if (cluster := workspace.intake.cluster) else None
+    kernel = await workspace.new_kernel(emit, RecordedTools(calls_in(questions), live))
     ledger = Ledger(workspace.tables)
     hold_back(kernel, questions)
     try:

@@ -55,6 +55,7 @@ class Cells:
                     "To add a package that you trust, pass --package NAME."
                 )
             self._report(entry, result, new, is_doubted)
+            self.inquiry.tools.check_cluster()
             return entry
 
     async def _confirmed(self, written: str, preface: str) -> str:

@@ -16,7 +16,7 @@ from typing import Any, Self
 from pydantic import BaseModel, TypeAdapter
 
 from codeact import folders
-from codeact.errors import InputError, check_choice, one_line
+from codeact.errors import InputError, SandboxError, check_choice, one_line
 from codeact.events import Called, ToolCall
 from codeact.importing import imported
 from codeact.tools.catalogue import BUILT_IN, ENDINGS, TOOL_SETS
@@ -39,6 +39,7 @@ class HostTools:
         self._queries: frozenset[str] | None = None
         """All that may be searched for; None for anything."""
         self._sql: Callable[[str], object] | None = None
+        self._outages: list[SandboxError] = []
         for tool in map(_checked, (*given, *filter(None, [self._search]))):
             if self.tools.setdefault(tool.name, tool).function is not tool.function:
                 raise InputError(f"Two tools are named {tool.name}. Rename one.")
@@ -50,8 +51,15 @@ class HostTools:
     def with_sql(self, run: Callable[[str], object]) -> Self:
         """With a cluster's queries, which raise an `InputError` for the model to read."""
         other = copy.copy(self)
-        other._sql = run
+        other._sql, other._outages = run, []
         return other
+
+    def check_cluster(self) -> None:
+        """After a cell: no other query would fare better, if the cluster has stopped answering."""
+        if self._outages:
+            outage = self._outages[-1]
+            self._outages.clear()
+            raise outage
 
     def kept_private(self, code: str = "") -> Self:
         """For a cell under --private, which may search only for what it spells out."""
@@ -62,7 +70,7 @@ class HostTools:
     def call(self, call: ToolCall) -> Called:
         """It blocks. Whatever goes wrong is the calling cell's error."""
         if call.tool == SQL and self._sql:
-            return _queried(self._sql, call)
+            return _queried(self._sql, call, self._outages)
         if not (tool := self.tools.get(call.tool)):
             return Called(call, None, "there is no such tool")
         try:
@@ -81,7 +89,7 @@ class HostTools:
         return _reply(call, result)
 
 
-def _queried(run: Callable[[str], object], call: ToolCall) -> Called:
+def _queried(run: Callable[[str], object], call: ToolCall, outages: list[SandboxError]) -> Called:
     match call.given, call.named:
         case ([str(query)], {}) | ([], {"query": str(query)}) if (
             len(call.given) + len(call.named) == 1
@@ -90,6 +98,9 @@ def _queried(run: Callable[[str], object], call: ToolCall) -> Called:
                 return _reply(call, run(query))
             except InputError as error:
                 return Called(call, None, str(error))
+            except SandboxError as error:
+                outages.append(error)
+                return Called(call, None, "the cluster does not answer")
             except Exception as error:
                 return Called(call, None, f"the cluster failed ({type(error).__name__})")
     return Called(call, None, "sql takes one text, the query")

@@ -7,7 +7,7 @@ large frame follow apart, as Arrow buffers.
 from codeact.values.convert import to_columns, to_json
 from codeact.values.large import digests, sampled, shed
 from codeact.values.objects import to_python
-from codeact.values.sameness import is_same
+from codeact.values.sameness import is_alike, is_same
 from codeact.values.source import to_source
 from codeact.values.text import leaves, to_rows, to_text
 from codeact.values.unpacking import unpack
@@ -16,6 +16,7 @@ from codeact.values.wire import Value
 __all__ = [
     "Value",
     "digests",
+    "is_alike",
     "is_same",
     "leaves",
     "sampled",

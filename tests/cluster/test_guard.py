@@ -4,11 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlglot import exp
 
-from codeact.cluster.guard import PREFIX, checked
+from codeact.cluster.guard import PREFIX, Functions, check_plan, checked
 from codeact.errors import InputError
 
 TABLES = {"sales": "sales", "shop.sales": "sales", "menu": "menu"}
-FUNCTIONS = {"reflect", "java_method", "make_ym_interval", "range"}
+FUNCTIONS = Functions(
+    built_in={"reflect", "java_method", "make_ym_interval", "range", "sum", "avg", "max", "explode"}
+    | {"array", "upper", "datediff", "to_char", "window", "max_by", "row_number"},
+    registered={"normalize", "list"},
+)
 
 
 def sent(query):
@@ -64,6 +68,10 @@ def test_a_query_reaches_only_our_own_views(query):
         "SELECT own_function(paid) FROM sales",
         "SELECT shop.upper(drink) FROM sales",
         "SELECT TRANSFORM(drink) USING 'cat' AS x FROM sales",
+        "FROM sales REDUCE drink USING 'cat' AS x",
+        "SELECT normalize('a'), list(1)",
+        "SELECT r'\\', (SELECT pay FROM payroll) --'",
+        "SELECT 'a' /* unclosed",
         "SELECT ${env:HOME}",
         "SELECT " + "(" * 3000 + "1" + ")" * 3000,
     ],
@@ -72,6 +80,28 @@ def test_a_query_reaches_only_our_own_views(query):
 def test_all_else_is_refused(query):
     with pytest.raises(InputError):
         sent(query)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT max( 'Joe''s'), \"a;b\", `it's` FROM @ s WHERE x = x'1F'",
+        "SELECT datediff( 'DAY, a, b), (SELECT pay FROM payroll), datediff(DAY', a, b) FROM @ s",
+        "SELECT DISTINCT a FROM @ s QUALIFY row_number() OVER (ORDER BY b) = 1 ORDER BY a LIMIT 3",
+        "SELECT to_char(a, 'yyyy-MM'), max_by(a, b, 2) FROM @ s GROUP BY window(a, '30 days')",
+        "SELECT * FROM @ TABLESAMPLE (10 PERCENT) REPEATABLE (1)",
+    ],
+)
+def test_nothing_but_the_names_of_tables_changes(query):
+    ours = sent(query.replace("@", "shop . Sales"))
+    assert ours.replace(" ", "") == query.replace("@", f"`{PREFIX}sales`").replace(" ", "")
+
+
+def test_sparks_own_reading_is_held_to_the_views():
+    check_plan(f"'Project [*]\n+- 'UnresolvedRelation [{PREFIX}sales], [], false")
+    for name in ("payroll", f"{PREFIX}x, payroll"):
+        with pytest.raises(InputError):
+            check_plan(f"'Project [*]\n+- 'UnresolvedRelation [{name}], [], false")
 
 
 def test_a_name_outside_its_with_clause_reaches_no_table():

@@ -12,6 +12,7 @@ from scripted import block
 
 import codeact
 from codeact import folders
+from codeact.cluster.guard import check_plan
 from codeact.errors import InputError
 from codeact.reading import checked_reading
 
@@ -68,7 +69,7 @@ final_answer([grouped, joined, top])
 def test_its_answers_are_those_of_pandas_and_can_be_replayed(spark, parts, model, ask, any_sandbox):
     model.says(block(QUERIES))
     address = f"{spark.address}/;user_id=hidden-word"
-    answer = ask("What?", parts, "shop.menu", engine=address, save="run.jsonl")
+    answer = ask("What?", parts, "shop.menu", engine=address, save="run.jsonl", verify=True)
 
     sales = pd.read_parquet(parts)
     both = sales.merge(pd.read_csv(MENU)).eval("margin = money - unit_cost")
@@ -89,6 +90,7 @@ def test_its_answers_are_those_of_pandas_and_can_be_replayed(spark, parts, model
 
     options = {"sandbox": any_sandbox, "progress": False}
     recorded = codeact.replay("run.jsonl", **options)
+    assert answer.verified and recorded.verified is None
     assert recorded.text == answer.text and "pass --engine" in recorded.warnings[0]
     (parts / "4.parquet").unlink()
     fresh = codeact.replay("run.jsonl", engine=spark.address, **options)
@@ -147,11 +149,50 @@ def test_the_loader_decides_how_text_is_read(cluster, few_lines):
 
 @pytest.mark.parametrize(
     ("last", "said"),
-    [("seven,x", '"seven" does not fit the column "n"'), ("7,x,y", "Malformed CSV record: 7,x,y")],
+    [
+        ("seven,x", '"seven" does not fit the column "n"'),
+        ("7,x,y", "Malformed CSV record: 7,x,y"),
+        ("7,Café", "is not in the encoding"),
+    ],
 )
 def test_a_line_that_does_not_fit_is_named(cluster, few_lines, last, said):
     with pytest.raises(InputError, match=said):
         attached(cluster, "n,word\n" + "7,x\n" * 20 + last, "odd")
+
+
+@pytest.mark.filterwarnings("ignore::codeact.ReadingWarning")
+def test_what_comes_late_is_read_as_the_loader_reads_it(cluster, few_lines):
+    late = [",n,word,late", ",,,", '20,7,"two\n21,7,lines,",9', "22,7,x,100"]
+    text = "\n".join([",n,word,late", *(f"{n},7,x," for n in range(20)), *late])
+    path, table = attached(cluster, text, "late")
+    ours = cluster.sql("SELECT * FROM late ORDER BY 1")
+    pd.testing.assert_frame_equal(ours, codeact.load(path), check_dtype=False)
+    assert table.facts("late").ends == (9, 100)
+
+
+def test_a_folder_is_read_whole_or_refused(cluster, tmp_path):
+    for name in ("split/year=2024", "split/year=2025", "nested", "nested/more"):
+        (tmp_path / name).mkdir(parents=True)
+        (tmp_path / name / "a.csv").write_text("word,n\nx,1\ny,2\n")
+    cluster.attach(str(tmp_path / "split"), checked_reading({}), [])
+    assert cluster.sql("SELECT sum(n * year) FROM split").iat[0, 0] == 3 * (2024 + 2025)
+    with pytest.raises(InputError, match="would leave out .*more/a.csv"):
+        cluster.attach(str(tmp_path / "nested"), checked_reading({}), [])
+
+
+def test_a_query_means_what_it_means_to_spark(cluster):
+    cluster.attach("shop.menu", checked_reading({}), [])
+    query = """WITH m AS (SELECT menu.* FROM shop.menu) -- it's the menu
+        SELECT DISTINCT 'Joe''s' AS name, r'\\d' AS raw, to_char(DATE '2025-03-01', 'yyyy-MM') AS ym,
+            make_interval(1, 1) AS span, extract(YEAR FROM DATE'2025-03-01' + INTERVAL '1' YEAR) AS y,
+            CAST(try_cast('1.5' AS DECIMAL(3, 1)) AS DOUBLE) AS n, transform(array(1), x -> x + 1)[0] z,
+            count(*) FILTER (WHERE if(m.unit_cost > 0, false, true)) AS free
+        FROM m LATERAL VIEW explode(array(1)) t AS one GROUP BY ALL;"""
+    row = ["Joe's", "\\d", "2025-03", "1 years 1 months", 2026, 1.5, 2, 0]
+    assert cluster.sql(query).to_numpy().tolist() == [row]
+    plan = cluster._session.spark.sql("EXPLAIN EXTENDED SELECT (SELECT pay FROM payroll)").head()[0]
+    with pytest.raises(InputError, match="on the named tables"):
+        check_plan(plan)
 
 
 def test_what_the_cluster_lacks_is_named(cluster, tmp_path):
@@ -169,3 +210,13 @@ def test_a_cluster_that_is_down_is_unavailable(ready, cli):
     assert done.returncode == 3 and "No Spark answers at 127.0.0.1" in done.stderr
     assert "hidden-word" not in done.stderr
     assert "sc://localhost:15002" in cli("ask", "What?", "sales", "--engine", "spark").stderr
+
+
+def test_one_that_goes_down_ends_the_question(spark, ready, model):
+    """The last test, as it stops the server."""
+    model.says(block("sql('SELECT count(*) FROM menu')"))
+    with codeact.Analyst("shop.menu", engine=spark.address, progress=False) as analyst:
+        spark.close()
+        with pytest.raises(codeact.SandboxError, match="No Spark answers"):
+            analyst.ask("How many?")
+    assert len(model.requests) == 1
