@@ -99,7 +99,7 @@ class Analyst:
         is_shown = progress or confirm is True
         self._live = Live() if is_shown and in_notebook() else None
         self._terminal = Terminal() if is_shown and not self._live else None
-        self._past, self._origins = Past(), Origins()
+        self._past, self._origins = Past(), Origins(settings.memory)
         shown = self._live or self._terminal
         listeners: list[Emit] = [shown, self._past] if shown else [self._past]
         user = self._live.confirm if self._live else ask_the_user

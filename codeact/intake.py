@@ -48,7 +48,7 @@ class Intake:
         try:
             return self._connected().attach(source, reading, taken, name)
         finally:
-            self._tell(Notice(f"Queries of {source} run on the cluster."))
+            self._tell(Notice(f"{source} is looked for on the cluster, where its queries run."))
 
     def close(self) -> None:
         if self.cluster:

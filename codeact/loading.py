@@ -1,13 +1,14 @@
 """The loader alone: files as DataFrames, with no model and no sandbox."""
 
+import functools
 import warnings
 from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
-from codeact.config.choices import MIN_MEMORY
 from codeact.errors import ReadingWarning
 from codeact.reading import ReadingKeywords, checked_reading
+from codeact.settings import Settings
 from codeact.tables import (
     Source,
     Store,
@@ -22,8 +23,8 @@ from codeact.tables import (
 if TYPE_CHECKING:
     import duckdb
 
-_store = Store(MIN_MEMORY)
-"""Its files stay until the process ends, as a relation may be part of any other."""
+_store = functools.cache(Store)
+"""Their files stay until the process ends, as a relation may be part of any other."""
 
 
 def load(
@@ -50,16 +51,24 @@ def load_all(
 
 
 def load_relation(
-    source: Source, *, table: str | None = None, **reading: Unpack[ReadingKeywords]
+    source: Source,
+    *,
+    table: str | None = None,
+    memory: str = Settings.memory,
+    **reading: Unpack[ReadingKeywords],
 ) -> "duckdb.DuckDBPyRelation":
-    """Like `load`, for a file of any size: a DuckDB relation, whose rows lie on disk."""
+    """Like `load`, for a file of any size: a DuckDB relation, whose rows lie on disk.
+
+    The file is read in parts if a question with this `memory` would read it so.
+    """
     import duckdb
 
-    tables = read_tables([source], {}, checked_reading(reading), store=_store)
+    store = _store(Settings(memory=memory).memory_bytes)
+    tables = read_tables([source], {}, checked_reading(reading), store=store)
     chosen, doubts = _picked(tables, table)
     for doubt in doubts:
         warnings.warn(doubt, ReadingWarning, stacklevel=2)
-    parts = _store.relation(chosen).parts
+    parts = store.relation(chosen).parts
     return duckdb.read_parquet([*map(str, parts)], hive_partitioning=False)
 
 

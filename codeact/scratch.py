@@ -16,7 +16,7 @@ class Scratch:
     def __init__(self) -> None:
         # In the cache, not /tmp: Colima and snap's Docker can mount only the home folder.
         scratch = folders.cache("scratch")
-        _sweep(scratch)
+        sweep(scratch)
         # The lock shows that the folder is in use.
         unlocked = Path(tempfile.mkdtemp(prefix=".", dir=scratch))
         lock = os.open(unlocked, os.O_RDONLY)
@@ -37,7 +37,7 @@ def _remove(root: Path, lock: int, owner: int) -> None:
     os.close(lock)
 
 
-def _sweep(scratch: Path) -> None:
+def sweep(scratch: Path) -> None:
     """Remove what killed clients left."""
     for folder in scratch.iterdir():
         with contextlib.suppress(OSError):

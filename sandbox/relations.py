@@ -1,6 +1,8 @@
 """Tables that pandas does not hold, and the SQL that reaches them."""
 
+import itertools
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any, NoReturn
@@ -65,11 +67,33 @@ def sql_over(tables: dict[str, Any]) -> Any:
         import duckdb
 
         caller = sys._getframe(1)
-        for name, table in {**caller.f_globals, **caller.f_locals, **tables}.items():
-            is_table = isinstance(table, pd.DataFrame) or is_relation(table)
-            if is_table and name.lower() in query.lower().replace('""', '"'):
+        own = _named(query, {**caller.f_globals, **caller.f_locals})
+        given = _named(query, tables)
+        for (name, mine), (known, table) in itertools.product(own.items(), given.items()):
+            if name.lower() == known.lower() and mine is not table:
+                raise ValueError(
+                    f"{name} is both a table and a variable of yours. "
+                    "Give the variable another name, and del the old one"
+                )
+        named = own | given
+        try:
+            for name, table in named.items():
                 duckdb.register(name, table)
-        result = duckdb.sql(query)
-        return pd.DataFrame() if result is None else fetched(result)
+            result = duckdb.sql(query)
+            return pd.DataFrame() if result is None else fetched(result)
+        finally:
+            for name in named.keys() - given.keys():  # or a later query would find the old frame
+                duckdb.unregister(name)
 
     return sql
+
+
+def _named(query: str, known: dict[str, Any]) -> dict[str, Any]:
+    """The frames and relations that it may read."""
+    text = query.replace('""', '"')
+    return {
+        name: table
+        for name, table in known.items()
+        if isinstance(table, pd.DataFrame) or is_relation(table)
+        if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", text)
+    }

@@ -53,7 +53,7 @@ def test_a_file_larger_than_the_memory_is_queried_whole(sandbox, model, cli, tmp
         Path("big.csv").unlink()
     result = json.loads(done.stdout)
     assert (result["status"], result["warnings"]) == ("answered", [])
-    assert result["value"] == [own.sql(query).df().to_dict("records") for query in QUERIES]
+    assert result["value"] == [own.sql(text).df().to_dict("records") for text in QUERIES]
     assert "aggregate, or filter" in result["cells"][0]["error"]
     told = model.requests[0]["messages"][0]["content"]
     assert "1700000 rows" in told and "more than 10" in told and 'a DuckDB relation: "big".' in told
@@ -75,6 +75,75 @@ def test_pandas_habits_and_typed_figures_are_sent_back(tight, ask, model, paid):
     answer = ask("What?", SALES)
     assert "use sql(query)" in answer.cells[0].error
     assert (answer.status, answer.value, len(answer.cells)) == ("answered", paid, 3)
+
+
+def query(text):
+    return f"final_answer(sql({text!r}).iat[0, 0])"
+
+
+def test_a_filter_that_matches_nothing_is_pointed_out(tight, ask, model):
+    lattes = "SELECT count(*)\nFROM coffee_sales s\nWHERE s.coffee_name {}"
+    for wrong in ("= 'latte'", "IN ('Mocha', 'latte')"):
+        model.says(block(query(lattes.format(wrong))))
+        assert 'nearest value is "Latte"' in ask("How many?", SALES).warnings[0]
+    model.says(block(query(lattes.format("= 'Latte' OR lower(coffee_name) = 'mocha'"))))
+    assert not ask("How many?", SALES).warnings
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "coffee_sales = 0\n" + query("SELECT count(*) FROM coffee_sales"),
+        query("WITH coffee_sales AS (FROM coffee_sales) SELECT count(*) FROM coffee_sales"),
+        "one = pd.DataFrame({'k': ['a']})\n" + query("SELECT count(*) FROM one, coffee_sales"),
+    ],
+)
+def test_a_table_is_data_however_the_query_names_it(tight, ask, model, code):
+    model.says(block(code))
+    answer = ask("How many?", SALES)
+    assert (answer.status, answer.value) == ("answered", 3666)
+
+
+@pytest.mark.parametrize("look", ["sql('SELECT * FROM coffee_sales LIMIT 5')", "df.limit(5)"])
+def test_the_first_rows_prove_no_average(tight, ask, model, look):
+    model.says(block(f"print({look})"), f"The average is {pd.read_csv(SALES)['money'][0]}.")
+    assert ask("What is the average price?", SALES).status == "ungrounded"
+
+
+def test_a_query_never_reads_another_frame_than_the_name_holds(tight, ask, model):
+    count = "sql('SELECT count(*) FROM {}')"
+    model.says(
+        block("coffee_sales = df.limit(9).df()\n" + count.format("coffee_sales")),
+        block("top = df.limit(3).df()\n" + count.format("top")),
+        block("top = top['money']\n" + count.format("top")),
+        block("del coffee_sales\n" + TOTAL),
+    )
+    errors = [cell.error for cell in ask("What?", SALES).cells]
+    assert "both a table and a variable" in errors[0] and "top does not exist" in errors[2]
+    assert errors[1] is errors[3] is None
+
+
+def test_rows_in_no_order_may_come_again_in_another(tight, ask, model):
+    model.says(
+        block(
+            "final_answer(sql('FROM (SELECT DISTINCT money FROM coffee_sales) ORDER BY random()'))"
+        )
+    )
+    assert ask("Which prices?", SALES, verify=True).verified
+
+
+def test_an_export_reads_the_file_as_its_run_did(tight, ask, model):
+    Path("parts.csv").write_text(
+        "side,n\n" + "".join(f"{s},1\n" * 8000 + f"{s} Total,8000\n" for s in "ab")
+    )
+    model.says(block(query("SELECT sum(n) FROM parts")))
+    assert ask("What?", "parts.csv", memory="8g").value == 16_000  # read whole, and then too large
+    assert runpy.run_path(codeact.export("last", "run.py"))["answers"] == [16_000]
+
+
+def test_a_plain_report_says_why_it_has_nothing(tight, ready):
+    with pytest.raises(codeact.InputError, match="Raise --memory"):
+        codeact.report("How did it go?", SALES, plain=True, progress=False)
 
 
 def test_it_replays_and_exports_however_the_table_is_held(tight, ask, model, any_sandbox, paid):

@@ -26,7 +26,7 @@ def past_memory(track: Track) -> None:
             f"frames = [sql(query) for query in {queries!r}]\n"
             "result = ' '.join(' '.join(f.round(0).to_csv(header=False).split()) for f in frames)"
         )
-        theirs = [sys.executable, HERE / "with_duckdb.py", sales, MENU, code]
+        theirs = [sys.executable, *map(str, (HERE / "with_duckdb.py", sales, MENU)), code]
         answer = track.output(theirs)
         field = {
             "duckdb": Runner(theirs, answer),

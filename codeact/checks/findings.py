@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from codeact.checks.doubt import Doubt
+from codeact.checks.queries import unmatched_in_sql
 from codeact.checks.results import hollow
 from codeact.checks.swaps import swapped
 from codeact.checks.ties import hidden_tie
@@ -46,6 +47,8 @@ def _doubts(ledger: Ledger, places: Places, answer: str) -> Iterator[Doubt]:
     yield from _absent_columns(ledger, "\n".join(code.values()))
     for entry in ledger.entries:
         found = [finding for finding in entry.result.findings if _at(entry, finding) in code]
+        if lines := [line for position, line in code if position == entry.position]:
+            found += unmatched_in_sql(ledger.tables, entry.code, lines)
         missed = [finding for finding in found if _is_a_miss(ledger, finding)]
         yield from map(_unmatched, missed)
         for finding in found:

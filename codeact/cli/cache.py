@@ -1,4 +1,4 @@
-from codeact import cached
+from codeact import cached, folders, scratch
 
 
 def show_cache(clear: bool) -> int:
@@ -8,6 +8,7 @@ def show_cache(clear: bool) -> int:
     if clear:
         for entry in sizes:
             cached.remove(entry)
+        scratch.sweep(folders.cache("scratch"))
         print(f"Removed {held}, from {cached.folder()}")
     else:
         print(f"{cached.folder()} holds {held} of at most {_in_words(cached.limit())}")

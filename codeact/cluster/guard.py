@@ -5,6 +5,7 @@ on every table's name. Only codeact's own views have that prefix, so no slip in 
 reach another table. Spark's own reading of the query is then held to that too.
 """
 
+import itertools
 import logging
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -43,7 +44,6 @@ class _Parser(_SparkParser):  # type: ignore[misc]
 
     FUNCTIONS: Mapping[str, object] = {}
     FUNCTION_PARSERS = {name: _SparkParser.FUNCTION_PARSERS[name] for name in _WITH_OWN_SYNTAX}  # noqa: RUF012
-    FUNC_TOKENS = _SparkParser.FUNC_TOKENS | {TokenType.WINDOW}
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,9 @@ def _parsed(masked: str) -> exp.Query:
         tokens = Spark().tokenize(masked)
         if any(token.token_type == TokenType.TABLE for token in tokens):
             raise InputError(f"{_SELECT_ONLY}. Write a column of the name table as `table`")
+        for token, following in itertools.pairwise(tokens):
+            if (token.token_type, following.token_type) == (TokenType.WINDOW, TokenType.L_PAREN):
+                token.token_type = TokenType.VAR  # a function, and not the clause
         found = _Parser(dialect="spark").parse(tokens, masked)
     except (SqlglotError, RecursionError) as error:
         said = error.errors[0] if isinstance(error, ParseError) and error.errors else None

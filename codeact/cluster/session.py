@@ -41,6 +41,11 @@ class Refused(InputError):
     """By Spark."""
 
 
+class _Spark(SparkSession):  # type: ignore[misc]
+    def __del__(self) -> None:
+        """At exit, Spark's own would wait for a lock that a stopped thread may hold."""
+
+
 class Session:
     def __init__(self, address: str) -> None:
         self.host = urlsplit(address).netloc
@@ -118,10 +123,14 @@ class Session:
 
 
 def _connected(address: str) -> Any:
-    spark = SparkSession(address)
+    spark = _Spark(address)
     spark.client.set_retry_policies([DefaultPolicy(max_retries=3)])  # it would try for minutes
-    for name, value in _SETTINGS.items():
-        spark.conf.set(name, value)
+    try:
+        for name, value in _SETTINGS.items():
+            spark.conf.set(name, value)
+    except BaseException:
+        spark.client.close()
+        raise
     return spark
 
 

@@ -124,5 +124,6 @@ def _loaded(content: bytes, path: str, reading: Reading) -> list[Table]:
 def _untidy(path: str) -> InputError:
     return InputError(
         f"{path} has an empty column, or titles, totals or other lines that are no records, and on "
-        "a cluster a text file may have only a header and its rows. Tidy it with `codeact inspect --csv`."
+        "a cluster a text file may have only a header and its rows. "
+        "Tidy it with `codeact inspect --csv`."
     )

@@ -160,7 +160,8 @@ class Program:
             choice = f", table={table.sheet or table.name!r}" * bool(self._book(name))
             if copy:
                 return f"duckdb.read_parquet({str(copy / '*')!r})"
-            return f"codeact.load_relation({self._arguments(name)}{choice})"
+            memory = f", memory={self.run.settings.memory!r}"
+            return f"codeact.load_relation({self._arguments(name)}{choice}{memory})"
         if copy:
             return f"feather.read_table({str(copy)!r}).to_pandas(date_as_object=False)"
         if not (book := self._book(name)):

@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from codeact.grounding.lineage import DATA, TYPED, Constant, Lineage, Scope, joined
@@ -28,6 +29,7 @@ _IS_SQL = re.compile(r"(?im)^\W*(select|with|from|pivot|unpivot|summarize|descri
 _SOURCE = re.compile(
     r"""(?i)\b(?:from|join|pivot|summarize|describe)\s+(["'`][^"'`]+["'`]|[\w.]+)"""
 )
+_FIRST_ROWS = re.compile(r"""(?i)\s*select\s+\*\s+from\s+("[^"]+"|\S+)\s+limit\s+[1-5]\s*;?\s*""")
 _LITERAL = re.compile(r"'([^']*)'|(?<![\w.])(\d+(?:\.\d+)?)(?![\w.])")
 _TYPED_COLUMN = re.compile(r"(?i)(?:\bselect|,)\s*(\d+(?:\.\d+)?)\s+as\b")
 
@@ -79,8 +81,9 @@ def _is_text(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant) and isinstance(node.value, str)
 
 
-def queried(name: str, arguments: Lineage, scope: Scope) -> Lineage | None:
-    """duckdb finds a frame by the variable that the query names."""
+def queried(name: str, arguments: Lineage, scope: Scope, tables: Collection[str]) -> Lineage | None:
+    """duckdb finds a frame by the variable that the query names. Our own `sql` also knows the
+    `tables`, whose names are in lower case."""
     texts = [constant for constant in arguments.typed if isinstance(constant, str)]
     if name not in _QUERIES or not any(map(_IS_SQL.search, texts)):
         return None
@@ -90,6 +93,11 @@ def queried(name: str, arguments: Lineage, scope: Scope) -> Lineage | None:
     names = [found.strip('"`') for found in _SOURCE.findall(sql) if found.lower() not in own]
     # What no variable holds is a file, or a table that an earlier query made.
     sources = [known.lineage if (known := scope.find(one)) else DATA for one in names]
+    if name == "sql" and (named := _tables_in(sql, tables, own)):
+        variables = zip(names, sources, strict=True)
+        sources = [DATA, *(source for one, source in variables if one.lower() not in named)]
+    if name == "sql" and sources == [DATA] and _FIRST_ROWS.fullmatch(sql):
+        return replace(DATA, preview=True)
     if len(texts) > 1 and re.search(r"(?im)\b(from|join)\s*$", sql):  # a name is formatted in
         sources += [known.lineage for text in texts if (known := scope.find(text))] or [DATA]
     literals: set[Constant] = {
@@ -101,3 +109,11 @@ def queried(name: str, arguments: Lineage, scope: Scope) -> Lineage | None:
     if source.derived or arguments.derived:
         return (source | parameters).computed() | Lineage(typed=source.typed & source.numbers)
     return replace(source | parameters, made_up=True)
+
+
+def _tables_in(sql: str, tables: Collection[str], own: Collection[str]) -> set[str]:
+    """A WITH clause may take a table's name, and then reads that table only within itself."""
+    joins = re.findall(r"""(?i)\bfrom\s+((?:[\w."`]+(?:\s+(?:as\s+)?\w+)?\s*,\s*)+[\w."`]+)""", sql)
+    listed = (part.split()[0] for join in joins for part in join.split(","))
+    read = Counter(name.strip('"`').lower() for name in (*_SOURCE.findall(sql), *listed))
+    return {name for name in tables if read[name] > (name in own)}

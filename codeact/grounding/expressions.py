@@ -37,6 +37,7 @@ _SHOWERS = {
 _SAVERS = {"to_csv", "to_excel", "to_json", "to_parquet", "to_pickle", "to_feather"}
 _WRITERS = {"write", "writelines", "writerow", "writerows", "dump"}
 _PREVIEW = re.compile(r"(df|tables\[[^]]*\])\.head")
+_LIMITED = re.compile(r"(df|tables\[[^]]*\])\.limit\([1-5]\)")
 _OPERATORS = {"+": ast.Add(), "-": ast.Sub(), "*": ast.Mult(), "/": ast.Div()}
 _NUMERAL = re.compile(r"-?\d{1,15}(\.\d+)?")
 _LAST_FILE = "file last opened"
@@ -58,6 +59,8 @@ class Expressions(ABC):
     cell: int
     control: Lineage
     """What decides that the present statement runs."""
+    in_sql: frozenset[str] = frozenset()
+    """The names of the tables, in lower case, if `sql` reaches them."""
 
     @abstractmethod
     def bind(self, target: ast.expr, value: Lineage) -> None: ...
@@ -219,9 +222,11 @@ class Expressions(ABC):
             return TYPED
         if SAMPLE_DATA.fullmatch(name):
             return Lineage(made_up=True)
-        if selected := queried(name, arguments, self.scope):
+        if selected := queried(name, arguments, self.scope, self.in_sql):
             return selected
         if not values and callee == DATA and _PREVIEW.fullmatch(ast.unparse(node.func)):
+            return replace(callee, preview=True)
+        if callee == DATA and name == "limit" and _LIMITED.fullmatch(ast.unparse(node)):
             return replace(callee, preview=True)
         if callee.random:
             return self._drawn(node, callee, values)

@@ -56,8 +56,9 @@ class _Origin:
 class Origins:
     """How the notebook gets at each table, as it was read for the sandbox."""
 
-    def __init__(self) -> None:
+    def __init__(self, memory: str) -> None:
         self.known: dict[str, _Origin] = {}
+        self.memory = memory
 
     def note(self, tables: Sequence[Table], frames: Mapping[str, Any], reading: Reading) -> None:
         new = [table for table in tables if table.name not in self.known]
@@ -278,8 +279,9 @@ def _loading(body: str, read: set[str], origins: Origins) -> tuple[list[str], li
             parameters.append(source)
         arguments = source + origin.options
         loader = "load_relation" if origin.held == "duckdb" and origin.path else "load"
+        memory = f", memory={origins.memory!r}" * (loader != "load")
         sources[name] = (
-            f"codeact.{loader}({arguments})"
+            f"codeact.{loader}({arguments}{memory})"
             if origin.place is None
             else f"list(codeact.load_all({arguments}).values())[{origin.place}]"
         )

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from codeact.errors import InputError
 from codeact.events import Assigned, Breakdown, Decided, Doubted, Outlined, Reviewed, Written
 from codeact.grounding.audit import MARK as UNSUPPORTED
 from codeact.prompts import words
@@ -152,6 +153,12 @@ class Stages:
         questions = questions if tables and self._takes_questions else 0
         queries = QUERIES if self._terms.search else 0
         offered = await in_thread(lambda: menus(tables)) if is_first else []
+        large = [table.origin.label for table in tables if table.held != "pandas"]
+        if is_first and large and not (questions or offered or queries):
+            raise InputError(
+                f"A plain report needs a DataFrame, and {large[0]} is reached by SQL. "
+                "Raise --memory, or use a larger model for a full report."
+            )
         fields = {} if questions or not offered else _choices(offered[0])
         wanted = {"questions": questions, "queries": queries, "has_tables": bool(tables)}
         parts = [] if is_first else [material.draft(), material.objections()]

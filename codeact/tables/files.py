@@ -116,7 +116,7 @@ def _delimited(
     if (
         len(grid.columns) == 1
         and not (reading.raw or reading.delimiter)
-        and (inner := _wrapped(text, grid))
+        and (inner := wrapped(text, grid))
     ):
         said = "Each line is one quoted cell, and is split again."
         notes.append(Note(said, True, advice=_OTHER_DELIMITER))
@@ -124,7 +124,7 @@ def _delimited(
     return _laid_out(name, grid, origin, reading, notes)
 
 
-def _wrapped(text: Delimited, grid: Grid) -> Delimited | None:
+def wrapped(text: Delimited, grid: Grid) -> Delimited | None:
     """A spreadsheet that expected another delimiter saves each whole line as a cell."""
     head = [line for line in grid.columns[0][:50].to_pylist() if line]
     for delimiter in USUAL:

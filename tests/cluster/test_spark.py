@@ -176,16 +176,17 @@ def test_a_folder_is_read_whole_or_refused(cluster, tmp_path):
         (tmp_path / name / "a.csv").write_text("word,n\nx,1\ny,2\n")
     cluster.attach(str(tmp_path / "split"), checked_reading({}), [])
     assert cluster.sql("SELECT sum(n * year) FROM split").iat[0, 0] == 3 * (2024 + 2025)
-    with pytest.raises(InputError, match="would leave out .*more/a.csv"):
+    with pytest.raises(InputError, match=r"would leave out .*more/a\.csv"):
         cluster.attach(str(tmp_path / "nested"), checked_reading({}), [])
 
 
 def test_a_query_means_what_it_means_to_spark(cluster):
     cluster.attach("shop.menu", checked_reading({}), [])
     query = """WITH m AS (SELECT menu.* FROM shop.menu) -- it's the menu
-        SELECT DISTINCT 'Joe''s' AS name, r'\\d' AS raw, to_char(DATE '2025-03-01', 'yyyy-MM') AS ym,
-            make_interval(1, 1) AS span, extract(YEAR FROM DATE'2025-03-01' + INTERVAL '1' YEAR) AS y,
-            CAST(try_cast('1.5' AS DECIMAL(3, 1)) AS DOUBLE) AS n, transform(array(1), x -> x + 1)[0] z,
+        SELECT DISTINCT 'Joe''s' AS name, r'\\d' raw, to_char(DATE '2025-03-01', 'yyyy-MM') ym,
+            make_interval(1, 1) span, extract(YEAR FROM DATE'2025-03-01' + INTERVAL '1' YEAR) y,
+            CAST(try_cast('1.5' AS DECIMAL(3, 1)) AS DOUBLE) AS n,
+            transform(array(1), x -> x + 1)[0] AS z,
             count(*) FILTER (WHERE if(m.unit_cost > 0, false, true)) AS free
         FROM m LATERAL VIEW explode(array(1)) t AS one GROUP BY ALL;"""
     row = ["Joe's", "\\d", "2025-03", "1 years 1 months", 2026, 1.5, 2, 0]

@@ -230,6 +230,56 @@ def test_parquet_is_read_in_parts():
     same_as_whole("sales.parquet")
 
 
+@pytest.mark.parametrize(
+    ("row", "is_told"),
+    [
+        (["North Total", "", 40], True),
+        (["North Total", "x", 40], True),
+        (["Total sales", "x", 9000], True),
+        (["Total Care", "x", 40], False),
+    ],
+)
+def test_each_label_for_a_total_is_judged_by_itself(row, is_told):
+    rows = [[["Tea", "Colgate Total"][n % 2], "x", 50 + n % 4 // 2] for n in range(400)]
+    rows[200] = row
+    table, _ = streamed(write(text([["item", "coupon", "amount"], *rows])))
+    assert [row[0] in warning for warning in table.warnings] == [True] * is_told
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (
+            "drink,kind,n\n"
+            + "Tea,hot,1\n" * 200
+            + "\nBy drink,,\ndrink,sort,2024\nTea,all,200\nOat,all,5\n",
+            "line 203: another table starts",
+        ),
+        ('"drink,note,n"\n' + '"Tea,hot,1"\n' * 200, "one quoted cell"),
+    ],
+    ids=["second table", "quoted lines"],
+)
+def test_a_layout_that_needs_the_whole_file_is_refused(content, said):
+    with pytest.raises(InputError, match=said):
+        streamed(write(content))
+
+
+def test_numbers_below_a_run_of_words_are_not_text_in_silence():
+    table, _ = streamed(write(text(records(paid=lambda n: "pending" if n < 50 else n))))
+    assert "starts with words" in table.warnings[0]
+
+
+def test_titles_that_come_again_are_told():
+    part = "name,n\n" + "Tea,1\n" * 200
+    table, _ = streamed(write(f"May\n{part}June\n{part}"))
+    assert any("titles above the repeated header" in warning for warning in table.warnings)
+
+
+def test_degrees_and_a_repeated_header_with_a_year_are_read_as_whole():
+    part = "name;2023;price;lat\n" + "".join(f"Tea;{n};{n},5;2.{n:03}\n" for n in range(1, 99))
+    same_as_whole(write(part * 2))
+
+
 ODD = ["", " ", "NA", "7", "-7.5", "7,5", "1,234", "007", "$7", "x", "Total", "a\nb", '"', "tea"]
 ODD += ["2025-03-01", "13/01/2025", "01/13/2025", "1e5", "true"]
 

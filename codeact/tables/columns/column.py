@@ -175,7 +175,7 @@ class _Typist:
                 yield dates
         if asked == "boolean":
             return
-        if not _DEGREES.isdisjoint(words(self.name)):  # 52.520 is no count of thousands
+        if names_degrees(self.name):
             habits = replace(habits, delimiter=None, decimal=None)
         numbers = read_numbers(
             shapes, reading.decimal, habits.decimal, habits.delimiter, bool(asked)
@@ -240,6 +240,11 @@ class _Typist:
         shown = listed([*map(quoted, list(texts)[:3]), *["others"] * (len(texts) > 3)])
         where = "in" if self.grid.line_word != "line" else "on"
         return f"{shown} {where} {self.grid.place(self.cells.rows(flags))}"
+
+
+def names_degrees(name: str) -> bool:
+    """52.520 is then no count of thousands, whatever the other columns suggest."""
+    return not _DEGREES.isdisjoint(words(name))
 
 
 def _names_dates(name: str) -> bool:

@@ -51,13 +51,13 @@ def stacked(grid: Grid) -> Iterator[Grid]:
         header = header or find_header(grid[start:], raw=True)
         if gap <= start + header.size or not header.rows:
             continue
-        if _starts_table(rows_of(grid[gap : gap + LOOKAHEAD]), header.rows):
+        if starts_table(rows_of(grid[gap : gap + LOOKAHEAD]), header.rows):
             yield grid[start:gap]
             start, header = gap, None
     yield grid[start:]
 
 
-def _starts_table(rows: list[Row], header: list[Row]) -> bool:
+def starts_table(rows: list[Row], header: list[Row]) -> bool:
     titles = next((at for at, row in enumerate(rows[:5]) if len(row.filled) > 1), None)
     if titles is None:
         return False

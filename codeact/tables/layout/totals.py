@@ -1,7 +1,8 @@
 """A row of totals is counted twice by every sum, so it is set aside if it really adds up."""
 
+import operator
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -33,6 +34,7 @@ _BARE_LABEL = re.compile(
     rf"(?i)[{_EDGE}]*(?:(?:grand|gran|genel|ara|overall|общий) )?(?:{_WORDS}|{_UNSPACED})"
     rf"(?: (?:général|general|geral|generale))?[{_EDGE}]*"
 )
+_ENDS = re.compile(rf"(?i)(?:[{_EDGE}](?:{_WORDS})|{_UNSPACED})[{_EDGE}]*$")
 MAX_LABEL_BYTES = 120
 
 
@@ -84,12 +86,35 @@ def unchecked_totals(grid: Grid, columns: Mapping[str, Column]) -> list[Note]:
     pairs = zip(grid.columns, columns.values(), strict=True)
     worded = ((cells, c) for cells, c in pairs if cells.type == TEXT and _holds_words(c))
     labels = _labels([cells for cells, c in worded if occurs(_ANYWHERE, c.texts or cells)])
-    bare = {label for label in set(labels.values()) if _BARE_LABEL.fullmatch(label)}
-    rows = [row for row, label in labels.items() if label in bare]
-    if not rows and len(grid) > 1 and all(_has_gaps(grid, row) for row in [*labels][:20]):
-        rows = [*labels]
+    if not labels:
+        return []
+    counts = Counter(labels.values())
+    is_plain = np.ones(len(grid), bool)
+    is_plain[[*labels]] = False
+    numbers = [c.values for name, c in columns.items() if _holds_numbers(name, c)]
+    largest = [pc.max(pc.abs(cells.filter(is_plain))).as_py() or 0 for cells in numbers]
+
+    def may_be_total(row: int, label: str) -> bool:
+        """A product or a firm with that word in its name stands in many rows, like any other."""
+        if _BARE_LABEL.fullmatch(label):
+            return True
+        if len(label.split()) > 4 or len(grid) < 2:
+            return False
+        own = (abs(cells[row].as_py() or 0) for cells in numbers)
+        is_large = any(map(operator.gt, own, largest))
+        return is_large or (
+            counts[label] < 3 and (_has_gaps(grid, row) or bool(_ENDS.search(label)))
+        )
+
+    firsts = {label: row for row, label in reversed(labels.items())}
+    likely = {label for label, row in [*firsts.items()][:1000] if may_be_total(row, label)}
+    rows = [row for row, label in labels.items() if label in likely]
     why = "cannot be checked in a file this large"
     return [_stays(grid, rows, labels[rows[0]], why, True)] if rows else []
+
+
+def _holds_numbers(name: str, column: Column) -> bool:
+    return column.values.type in (pa.int64(), pa.float64()) and not names_ids(name)
 
 
 def _has_gaps(grid: Grid, row: int) -> bool:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from codeact.tables.columns.column import Column
 from codeact.tables.columns.shapes import Shape
+from codeact.tables.columns.texts import looks_like_value
 from codeact.tables.facts import is_counted, is_text
 from codeact.tables.grid import TEXT
 from codeact.tables.notes import Note
@@ -17,6 +18,7 @@ from codeact.tables.notes import Note
 MAX_COUNTED = 10_000
 """Of a column with more distinct values, only that is known."""
 _MAX_MARKS = 30
+_SAMPLE = 40
 HOW = {
     "dmy": "with the day first",
     "mdy": "with the month first",
@@ -40,6 +42,8 @@ class Seen:
     fits: tuple[str, ...]
     guessed: bool
     notes: list[Note]
+    values: float
+    """Of a column of text, about what share of its cells look like numbers or dates."""
 
     @classmethod
     def of(cls, column: Column) -> Self:
@@ -55,7 +59,8 @@ class Seen:
         attempt = None if is_text(kind) else column.attempt
         how = (attempt.unit or "", attempt.fits, attempt.guessed) if attempt else ("", (), False)
         kind = TEXT if is_text(kind) else kind
-        return cls(kind, is_blank, values.null_count, ends, total, *how, column.notes)
+        share = _share_of_values(column) if values.type == TEXT and not is_blank else 1
+        return cls(kind, is_blank, values.null_count, ends, total, *how, column.notes, share)
 
 
 @dataclass
@@ -106,6 +111,16 @@ class Agreement:
             values, counts = (part[: MAX_COUNTED + 1].to_pylist() for part in tally.flatten())
             found = Counter(dict(zip(values, counts, strict=True)))
             self.counts = self.counts | found if is_again else self.counts + found
+
+
+def _share_of_values(column: Column) -> float:
+    """By rows; in a column that is nearly empty, by distinct texts."""
+    for texts in (column.values, column.texts or column.values):
+        some = (texts[at].as_py() for at in range(0, len(texts), len(texts) // _SAMPLE + 1))
+        filled = [text for text in some if text and not Shape(text, False).is_missing]
+        if len(filled) * 4 > _SAMPLE:
+            break
+    return sum(map(looks_like_value, filled)) / max(1, len(filled))
 
 
 def is_number(kind: pa.DataType) -> bool:

@@ -11,20 +11,23 @@ import pyarrow as pa
 from codeact.errors import InputError
 from codeact.reading import Reading
 from codeact.tables.bulk import START_BYTES, Irregular, NotPlain, converted, plain_kinds
-from codeact.tables.files import delimited_origin, encoding_notes
+from codeact.tables.files import delimited_origin, encoding_notes, wrapped
 from codeact.tables.grid import TEXT, Grid, blanks
 from codeact.tables.inputs import Input
 from codeact.tables.layout.blocks import find_blocks, without_blank_rows
 from codeact.tables.layout.fields import ROW_NAMES, fitted_names
 from codeact.tables.layout.footnotes import without_footnotes
 from codeact.tables.layout.header import Header
+from codeact.tables.layout.parts import MAX_GAPS, starts_table
 from codeact.tables.layout.repeats import without_repeats
-from codeact.tables.layout.rows import rows_of
+from codeact.tables.layout.rows import LOOKAHEAD, rows_of
 from codeact.tables.notes import Note, quoted
 from codeact.tables.readers.delimited import Delimited
 from codeact.tables.streamed.feed import Piece
 from codeact.tables.streamed.slices import Slice, Slices
 from codeact.tables.table import Origin
+
+_TITLES_STAY = "Any titles above the repeated header stay, as rows. Leave them out of counts."
 
 
 class DelimitedParts:
@@ -36,6 +39,12 @@ class DelimitedParts:
         self._slices.quote = text.dialect.quote.encode()
         self._origin = delimited_origin(text, Origin(file.name, "delimited", file), reading, notes)
         start = text.grid([], stop=START_BYTES)
+        is_guessed = not (reading.raw or reading.delimiter)
+        if is_guessed and len(start.columns) == 1 and wrapped(text, start):
+            raise InputError(
+                f"Each line of {file.label} is one quoted cell, which a file of its size cannot "
+                "have split again. Save it without those quotes, or name its --delimiter."
+            )
         blocks = find_blocks(start, file.label, reading)
         if len(blocks) != 1 or not len(blocks[0].grid):
             raise InputError(
@@ -74,6 +83,8 @@ class DelimitedParts:
                 try:
                     table = converted(text, range(part.end), kinds)
                 except NotPlain as problem:
+                    if self.head.names[problem.position].encode() in part.data:
+                        return None  # the header may be repeated
                     kinds[problem.position] = TEXT
                 else:
                     return Grid(table.columns, np.arange(part.line, part.line + len(table)))
@@ -90,7 +101,10 @@ class DelimitedParts:
             names[at] = name
         header = Header([], rows_of(_padded(self._header, width)), names, 0, [])
         if len(grid) and not self._reading.raw:
-            grid = without_repeats(grid, header, notes)[0]
+            self._check_gaps(grid, header)
+            rows, grid = len(grid), without_repeats(grid, header, notes)[0]
+            if len(grid) < rows and self.head.header_lines[0] > 1:
+                notes.append(Note(_TITLES_STAY, doubt=True))
             grid = without_footnotes(grid, names, notes) if part.is_last else grid
         if grid.after_gap is not None and grid.after_gap[1:].any():
             notes.append(Note("Blank lines are skipped."))
@@ -105,6 +119,17 @@ class DelimitedParts:
         if len(grid) and header.rows and not self._is_shifted:
             fitted_names(grid, header, notes)
         return grid.with_columns(self._columns)
+
+    def _check_gaps(self, grid: Grid, header: Header) -> None:
+        assert grid.after_gap is not None
+        gaps = np.flatnonzero(grid.after_gap & (grid.lines > self._first_line))
+        is_guessed = self._reading.header_lines is None and header.rows
+        for gap in gaps.tolist() if is_guessed and len(gaps) <= MAX_GAPS else ():
+            if starts_table(rows_of(grid[gap : gap + LOOKAHEAD]), header.rows):
+                raise InputError(
+                    f"{self._label}, {grid.place(gap)}: another table starts, and a file of this "
+                    "size may hold only one. Split it; or if it is one table, pass --header-row."
+                )
 
 
 def _padded(grid: Grid, width: int) -> Grid:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from codeact.tables.columns.column import with_gaps
-from codeact.tables.columns.labels import merged_spellings
+from codeact.tables.columns.labels import merged_spellings, names_ids
 from codeact.tables.facts import MAX_COMMONEST, Facts, facts_of, is_counted
 from codeact.tables.grid import TEXT
 from codeact.tables.notes import Note, listed
@@ -48,6 +48,11 @@ def joined(
     if is_counted(kind):
         if kind == TEXT and not (agreed.is_asked or is_raw):
             spellings = merged_spellings(name, [*agreed.counts], [*agreed.counts.values()], notes)
+            first, *later = [one for one in seen if not one.is_blank] or seen
+            if not is_declared and not names_ids(name) and _turns_to_values(first, later):
+                text = "it starts with words, so the numbers or dates below them are kept as text."
+                advice = "To read the words as missing, pass --type."
+                notes.append(Note(text, doubt=True, advice=advice))
         facts = _of_counts(agreed, spellings, missing)
     else:
         ends = [s.ends.cast(kind) for s in seen if s.ends is not None and not s.is_blank]
@@ -55,6 +60,11 @@ def joined(
         span = span if agreed.is_asked or is_declared else with_gaps(name, span)
         kind, facts = span.type, replace(facts_of(for_sql(span)), missing=missing)
     return Joined(kind, facts, spellings, [replace(n, columns=(name,)) for n in once(notes)])
+
+
+def _turns_to_values(first: Seen, later: Sequence[Seen]) -> bool:
+    """A first part of mostly values has been refused, unless they are codes."""
+    return first.values < 0.6 and any(one.values > 0.9 for one in later)
 
 
 def _is_void(seen: Seen, kind: pa.DataType) -> bool:

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from codeact.reading import Reading
 from codeact.tables.build import column_names, habits_of
+from codeact.tables.columns.column import names_degrees
 from codeact.tables.files import form_of
 from codeact.tables.grid import TEXT
 from codeact.tables.inputs import Input
@@ -40,7 +41,11 @@ def read_streamed(
     shown = [_only(rivals, typist.agreed) for rivals in _RIVALS]
     # Semicolons go with decimal commas, whatever another column has.
     hints = {*shown} - ({"."} if feed.origin.delimiter == ";" else set())
-    typist.ways = {name: _way(a, hints) for name, a in typist.agreed.items() if a.fits}
+    typist.ways = {
+        name: _way(agreed, () if names_degrees(name) else hints)
+        for name, agreed in typist.agreed.items()
+        if agreed.fits
+    }
     typist.note_texts()
     _again(feed, typist, parts, {part.number for part in parts if _is_stale(part, typist)})
     closing = [] if reading.raw else _closing(feed, typist, parts)
