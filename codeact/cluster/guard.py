@@ -33,7 +33,9 @@ _NOT_READING = (exp.DML, exp.DDL, exp.Command, exp.Into, exp.Lock, exp.QueryTran
 _CALL = re.compile(r"(\. *)?(\w+|`x*`) *\(")
 _WRITES_OR_RUNS = re.compile(r"(?i)\binsert +(into|overwrite)\b|\busing +'")
 _SELECT_ONLY = "only a single SELECT may run on the cluster"
-_WITH_OWN_SYNTAX = ("CAST", "TRY_CAST", "EXTRACT", "OVERLAY", "POSITION", "SUBSTRING", "TRIM")
+_WITH_OWN_SYNTAX = re.compile("(TRY_)?CAST|EXTRACT|OVERLAY|POSITION|SUBSTR(ING)?|TRIM")
+_IN_GRAMMAR = {"timestampadd", "timestampdiff", "timediff", "grouping", "grouping_id"}
+"""Spark does not list these among its functions."""
 
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 _SparkParser: Any = Spark.parser_class
@@ -43,7 +45,11 @@ class _Parser(_SparkParser):  # type: ignore[misc]
     """Functions and their arguments are Spark's to judge."""
 
     FUNCTIONS: Mapping[str, object] = {}
-    FUNCTION_PARSERS = {name: _SparkParser.FUNCTION_PARSERS[name] for name in _WITH_OWN_SYNTAX}  # noqa: RUF012
+    FUNCTION_PARSERS = {  # noqa: RUF012
+        name: parse
+        for name, parse in _SparkParser.FUNCTION_PARSERS.items()
+        if _WITH_OWN_SYNTAX.fullmatch(name)
+    }
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,7 @@ def checked(query: str, tables: Mapping[str, str], functions: Functions) -> str:
     _check_calls(clean, masked, functions)
     tree = _parsed(masked)
     for call in tree.find_all(exp.Anonymous):
-        if call.name.lower() not in functions.built_in:
+        if (name := call.name.lower()) not in functions.built_in and name not in _IN_GRAMMAR:
             raise InputError(f"{call.name} is not one of Spark's own functions")
     for start, end, name in sorted(_renamings(tree, clean, tables), reverse=True):
         clean = clean[:start] + name + clean[end:]
@@ -87,6 +93,8 @@ def _check_calls(clean: str, masked: str, functions: Functions) -> None:
 def _parsed(masked: str) -> exp.Query:
     if ";" in masked or _WRITES_OR_RUNS.search(masked):
         raise InputError(_SELECT_ONLY)
+    if "|>" in masked:
+        raise InputError(f"{_SELECT_ONLY}, written without |>")
     try:
         tokens = Spark().tokenize(masked)
         if any(token.token_type == TokenType.TABLE for token in tokens):

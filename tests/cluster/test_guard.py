@@ -89,6 +89,7 @@ def test_all_else_is_refused(query):
         "SELECT datediff( 'DAY, a, b), (SELECT pay FROM payroll), datediff(DAY', a, b) FROM @ s",
         "SELECT DISTINCT a FROM @ s QUALIFY row_number() OVER (ORDER BY b) = 1 ORDER BY a LIMIT 3",
         "SELECT to_char(a, 'yyyy-MM'), max_by(a, b, 2) FROM @ s GROUP BY window(a, '30 days')",
+        "SELECT timestampdiff(DAY, a, b), substr(c FROM 2) FROM @ s",
         "SELECT * FROM @ TABLESAMPLE (10 PERCENT) REPEATABLE (1)",
     ],
 )
