@@ -44,9 +44,10 @@ class Intake:
     def attach(
         self, source: Source, reading: Reading, taken: Sequence[str], name: str = ""
     ) -> Table:
+        cluster = self._connected()
         self._tell(Progress("Looking at the table on the cluster", 0, 0))
         try:
-            return self._connected().attach(source, reading, taken, name)
+            return cluster.attach(source, reading, taken, name)
         finally:
             self._tell(Notice(f"{source} is looked for on the cluster, where its queries run."))
 
@@ -61,7 +62,8 @@ class Intake:
             from codeact.cluster.cluster import Cluster
         except ImportError as error:
             raise InputError(
-                "--engine needs more libraries: pip install 'codeact[spark]'."
+                "--engine needs the extra `spark`: "
+                "pip install '.[spark]' in codeact's source folder."
             ) from error
         self.cluster = self.cluster or Cluster(self.engine, self._timeout)
         return self.cluster

@@ -51,8 +51,11 @@ class Store:
             limits.check_size(file.label, size)
         entry = Entry(file, size, reading, is_large) if self._cache and not reading.raw else None
         digest, tables = Digest(path, entry.folder if entry else None), None
-        if entry and entry.may_exist and (known := digest.value()):
-            tables = entry.get(known, self._scratch)
+        if entry:
+            plain = replace(reading, usual_date_order=None, usual_decimal=None)
+            tables = self._kept(Entry(file, size, plain, is_large), digest)
+            if plain != reading and not (tables and _shows_the_usual(tables, reading)):
+                tables = self._kept(entry, digest)
         if is_new := tables is None:
             with self._explained(file.label):
                 tables = (self._streamed if is_large else self._whole)(file, reading)
@@ -90,6 +93,10 @@ class Store:
     def close(self) -> None:
         if scratch := vars(self).pop("_scratch", None):
             scratch.close()
+
+    def _kept(self, entry: Entry, digest: Digest) -> list[Table] | None:
+        known = entry.may_exist and digest.value()
+        return entry.get(known, self._scratch) if known else None
 
     def _streamed(self, file: Input, reading: Reading) -> list[Table]:
         from codeact.tables.streamed.read import read_streamed
@@ -138,6 +145,16 @@ class Store:
                 f"Cannot hold {label} in {self._scratch.root.parent} ({error.strerror or error}). "
                 "Free some space, run `codeact cache --clear`, or set XDG_CACHE_HOME."
             ) from error
+
+
+def _shows_the_usual(tables: Sequence[Table], reading: Reading) -> bool:
+    """A replay's habits then change nothing, and it can use what a question has read."""
+    return all(
+        reading.usual_date_order in (None, table.origin.date_order)
+        and reading.usual_decimal in (None, table.origin.decimal)
+        and not table.warnings
+        for table in tables
+    )
 
 
 def _is_same(data: pa.Table, parts: Sequence[pa.Table]) -> bool:

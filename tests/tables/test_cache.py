@@ -15,7 +15,7 @@ from scripted import block
 from codeact import cached
 from codeact.errors import InputError
 from codeact.profile import Profile
-from codeact.reading import checked_reading
+from codeact.reading import Reading, checked_reading
 from codeact.tables import Store, digests, read_tables, store
 
 UNTIDY = (
@@ -86,6 +86,14 @@ def test_options_are_part_of_the_key(readings):
     name = write("day,n\n01/02/2025,1\n03/04/2025,2\n")
     months = [values(name, date_order=order)[0].month for order in ("dmy", "mdy", "dmy")]
     assert months == [2, 1, 2] and len(readings) == 2
+
+
+@pytest.mark.parametrize(("day", "count"), [("13/02/2025", 1), ("01/02/2025", 2)])
+def test_a_replay_uses_it_unless_its_habits_matter(readings, day, count):
+    read(name := write(f"day,n\n{day},1.5\n03/04/2025,2.5\n"))
+    usual = Reading(usual_date_order="dmy", usual_decimal=".")
+    (table,) = read_tables([name], {}, usual, store=Store(2**30, cache=True))
+    assert table.data["day"][1].as_py().month == 4 and len(readings) == count
 
 
 @pytest.mark.parametrize("harm", ["cut", "overwritten", "removed", "index"])
