@@ -5,7 +5,7 @@ QUESTION ?= Which drink sold the most cups?
 # llama.cpp is compiled once, without its support for images and its command-line helpers.
 export SKBUILD_CMAKE_DEFINE ?= LLAVA_BUILD=OFF;CMAKE_PROJECT_INCLUDE=$(CURDIR)/scripts/llama-only.cmake
 
-.PHONY: demo test lint setup lock
+.PHONY: demo test lint setup llama lock
 
 demo: setup
 	$(BIN)/codeact ask "$$QUESTION" datasets/coffee_sales.csv
@@ -34,6 +34,11 @@ setup:
 	@echo "Installing into .venv. Compiling llama.cpp takes several minutes, once."
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[local,search,google,spark,dev]'
 	@touch $@
+
+# The wheel of llama.cpp alone, in the folder WHEELS.
+llama:
+	nice $(BIN)/python -m pip wheel --quiet --no-deps --constraint requirements.lock \
+		--wheel-dir $(WHEELS) llama-cpp-python
 
 lock:
 	$(BIN)/uv pip compile --quiet --universal --all-extras --python-version 3.11 --no-annotate \
