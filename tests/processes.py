@@ -7,15 +7,20 @@ from subprocess import PIPE
 import psutil
 
 
+def _hear_signals():
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 @contextlib.contextmanager
 def launched(*arguments):
-    """Python in a child process that hears Ctrl-C, even if the tests run in the background."""
+    """Python in a child process that hears signals, even in the background or under nohup."""
     with psutil.Popen(
         [sys.executable, *map(str, arguments)],
         stdout=PIPE,
         stderr=PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=_hear_signals,
     ) as client:
         try:
             yield client
