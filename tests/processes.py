@@ -7,7 +7,7 @@ from subprocess import PIPE
 import psutil
 
 
-def _hear_signals():
+def hear_signals():
     for number in (signal.SIGINT, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)
 
@@ -20,7 +20,7 @@ def launched(*arguments):
         stdout=PIPE,
         stderr=PIPE,
         text=True,
-        preexec_fn=_hear_signals,
+        preexec_fn=hear_signals,
     ) as client:
         try:
             yield client

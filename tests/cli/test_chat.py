@@ -13,6 +13,7 @@ import nbformat
 import pexpect
 import pyte
 import pytest
+from processes import hear_signals
 from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.document import Document
 from scripted import Stream, block, refusal
@@ -41,7 +42,7 @@ class Window:
             dimensions=(200, 100),
             env={**os.environ, "TERM": "xterm-256color"},
             encoding="utf-8",
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            preexec_fn=hear_signals,
         )
         self._screen.write_process_input = self.child.send  # where the cursor is
 
