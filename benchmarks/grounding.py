@@ -11,17 +11,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from codeact.actions import Code, Prose
-from codeact.formats.code import CodeFormat
-from codeact.grounding import Ledger
-from codeact.intake import Intake
+from codeact.agent.formats.actions import Code, Prose
+from codeact.agent.formats.code import CodeFormat
+from codeact.agent.workspace import Inputs, Workspace
+from codeact.core.relative_dates import find_periods
+from codeact.core.settings.options import Settings
+from codeact.core.settings.read_options import Reading
 from codeact.kernel.kernel import Kernel
-from codeact.periods import find_periods
-from codeact.reading import Reading
-from codeact.review import Outcome, Review
-from codeact.settings import Settings
+from codeact.review.grounding import Ledger
+from codeact.review.reviewer import Outcome, Review
 from codeact.tables import read_tables
-from codeact.workspace import Inputs, Workspace
+from codeact.tables.open import Intake
 
 HERE = Path(__file__).resolve().parent
 FILES = [HERE.parent / "datasets" / name for name in ("coffee_sales.csv", "coffee_menu.csv")]

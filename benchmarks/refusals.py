@@ -14,9 +14,9 @@ from pathlib import Path
 import openpyxl
 
 INSPECT = """
-import atexit, codeact.cli
+import atexit, codeact.apps.cli
 atexit.register(lambda: print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]))
-codeact.cli.main()
+codeact.apps.cli.main()
 """
 
 

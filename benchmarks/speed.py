@@ -16,7 +16,7 @@ from racing.sales import SAMPLE, write_sales
 from racing.track import CODEACT, HERE, Runner, Track, environment, hardware, row
 
 from codeact import SandboxError
-from codeact.kernel.docker import Docker
+from codeact.kernel.launchers.docker import Docker
 
 QUESTION = "Which month had the highest sales of hot chocolate?"
 CODE = """chosen = df[df["coffee_name"] == "Hot Chocolate"]

@@ -3,19 +3,20 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from codeact.errors import CodeactError, InputError, ModelError, ReadingWarning, SandboxError
+from codeact.core.errors import CodeactError, InputError, ModelError, ReadingWarning, SandboxError
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
-    from codeact.analyst import Analyst, ask
-    from codeact.answer import Answer
-    from codeact.loading import load, load_all, load_relation
-    from codeact.reporting import Report, report
-    from codeact.run import Attempt, Run
-    from codeact.stored import export, replay
-    from codeact.strategies import Agent, Strategy, Team
-    from codeact.styling import style_charts
+    from codeact.agent.run import Attempt, Run
+    from codeact.agent.strategies import Agent, Strategy, Team
+    from codeact.apps.api.analyst import Analyst, ask
+    from codeact.apps.api.answer import Answer
+    from codeact.apps.api.charts import style_charts
+    from codeact.apps.api.load import load, load_all, load_relation
+    from codeact.apps.api.report import report
+    from codeact.apps.api.report_result import Report
+    from codeact.apps.api.saved_runs import export, replay
 
 __all__ = [
     "Agent",
@@ -43,32 +44,32 @@ __all__ = [
 
 # Imported on first use, so that `codeact --help` does not pay for them.
 _LAZY = {
-    "Analyst": "analyst",
-    "ask": "analyst",
-    "Answer": "answer",
-    "load": "loading",
-    "load_all": "loading",
-    "load_relation": "loading",
-    "export": "stored",
-    "replay": "stored",
-    "report": "reporting",
-    "Report": "reporting",
-    "style_charts": "styling",
-    "Agent": "strategies",
-    "Strategy": "strategies",
-    "Team": "strategies",
-    "Attempt": "run",
-    "Run": "run",
+    "Analyst": "apps.api.analyst",
+    "ask": "apps.api.analyst",
+    "Answer": "apps.api.answer",
+    "load": "apps.api.load",
+    "load_all": "apps.api.load",
+    "load_relation": "apps.api.load",
+    "export": "apps.api.saved_runs",
+    "replay": "apps.api.saved_runs",
+    "report": "apps.api.report",
+    "Report": "apps.api.report_result",
+    "style_charts": "apps.api.charts",
+    "Agent": "agent.strategies",
+    "Strategy": "agent.strategies",
+    "Team": "agent.strategies",
+    "Attempt": "agent.run",
+    "Run": "agent.run",
 }
 
 
 def load_ipython_extension(shell: "InteractiveShell") -> None:
     """What `%load_ext codeact` calls."""
-    import_module("codeact.magics").load(shell)
+    import_module("codeact.apps.notebook").load(shell)
 
 
 def unload_ipython_extension(shell: "InteractiveShell") -> None:
-    import_module("codeact.magics").unload(shell)
+    import_module("codeact.apps.notebook").unload(shell)
 
 
 def __getattr__(name: str) -> object:

@@ -1,3 +1,3 @@
-from codeact.cli import main
+from codeact.apps.cli import main
 
 main()

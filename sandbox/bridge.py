@@ -1,6 +1,6 @@
 """Drives one ipykernel for the host, which talks JSON lines on this process's stdin and stdout.
 
-The one argument is a JSON object, which `codeact/kernel/launcher.py` writes. A request is
+The one argument is a JSON object, which `codeact/kernel/launchers/launcher.py` writes. A request is
 `{"id", "code"}` or `{"interrupt": true}`. Each cell gets one reply: a line, and then the bytes of
 the files that the line lists, and of a large answer. Before it may come lines `{"id", "call"}`, for
 tools on the host, which answers each with `{"source", "error"}`. The bridge ends when stdin closes

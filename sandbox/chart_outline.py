@@ -1,4 +1,4 @@
-"""What a figure shows, as the JSON that `codeact/kernel/charts.py` accepts."""
+"""What a figure shows, as the JSON that `codeact/core/charts.py` accepts."""
 
 import collections
 import re

@@ -1,5 +1,5 @@
 """Watches pandas calls for what may spoil an answer. The host words each finding, and decides
-whether it bears on the answer. `codeact/kernel/link.py` has the fields."""
+whether it bears on the answer. `codeact/core/cell.py` has the fields."""
 
 import contextlib
 import difflib

@@ -1,6 +1,6 @@
 """Writes the columns of large answers to a file, as the bare buffers of flat Arrow arrays.
 
-`codeact/values/unpacking.py` reads them back, and has the layout.
+`codeact/core/values/unpacking.py` reads them back, and has the layout.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""Turns what `final_answer` was given into the JSON that `codeact/values/wire.py` accepts."""
+"""Turns what `final_answer` was given into the JSON that `codeact/core/values/wire.py` accepts."""
 
 import datetime
 import decimal

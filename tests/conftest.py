@@ -10,8 +10,8 @@ from grounding import Player
 from scripted import Scripted
 
 import codeact
-from codeact.kernel.choose import find_launcher
-from codeact.threads import blocking
+from codeact.core.threads import blocking
+from codeact.kernel.launchers.choose import find_launcher
 
 ROOT = Path(__file__).resolve().parent.parent
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import openpyxl
 
-from codeact.reading import checked_reading
+from codeact.core.settings.read_options import checked_reading
 from codeact.tables import read_tables
 
 

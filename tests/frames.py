@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from codeact import folders
+from codeact.core import paths
 from codeact.kernel.link import Link
 
-with mock.patch.object(sys, "path", [*sys.path, str(folders.shipped("sandbox"))]):
+with mock.patch.object(sys, "path", [*sys.path, str(paths.shipped("sandbox"))]):
     results, packing = map(importlib.import_module, ("results", "packing"))
 
 # The clocks go back in Paris, so two of these read 02:30.

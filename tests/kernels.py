@@ -3,10 +3,10 @@ import textwrap
 
 import pyarrow as pa
 
-from codeact.kernel.choose import find_launcher
+from codeact.core.threads import blocking
 from codeact.kernel.kernel import Kernel
+from codeact.kernel.launchers.choose import find_launcher
 from codeact.kernel.staging import Staging
-from codeact.threads import blocking
 
 
 @contextlib.contextmanager

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from codeact.guidance import Guide
-from codeact.reading import Reading
+from codeact.agent.guidance import Guide
+from codeact.core.settings.read_options import Reading
 from codeact.tables import read_tables
 
 PLANTS = pd.DataFrame(

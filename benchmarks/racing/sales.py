@@ -4,10 +4,10 @@ from pathlib import Path
 
 import duckdb
 
-from codeact import folders
+from codeact.core import paths
 
-SAMPLE = folders.shipped("datasets") / "coffee_sales.csv"
-MENU = folders.shipped("datasets") / "coffee_menu.csv"
+SAMPLE = paths.shipped("datasets") / "coffee_sales.csv"
+MENU = paths.shipped("datasets") / "coffee_menu.csv"
 
 
 def write_sales(path: Path, rows: int) -> Path:

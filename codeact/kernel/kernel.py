@@ -5,13 +5,15 @@ import signal
 import time
 from collections.abc import Sequence
 
-from codeact.errors import SandboxError, one_line
-from codeact.kernel.launcher import Launcher, Sandbox
-from codeact.kernel.link import Link, Result, Tools, Variable
+from codeact.core.cell import Result, Variable
+from codeact.core.cell_tools import BUILT_IN
+from codeact.core.errors import SandboxError, one_line
+from codeact.core.threads import in_thread
+from codeact.kernel.launchers.launcher import Launcher, Sandbox
+from codeact.kernel.link import Link, Tools
 from codeact.kernel.past import Past
 from codeact.kernel.staging import Staging
-from codeact.threads import in_thread
-from codeact.tools import BUILT_IN, RecordedTools
+from codeact.kernel.tools import RecordedTools
 
 BOOT_SECONDS = 120
 GRACE_SECONDS = 3

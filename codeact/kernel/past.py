@@ -4,8 +4,8 @@ import copy
 import re
 from dataclasses import dataclass
 
-from codeact.events import Called
-from codeact.kernel.link import Result
+from codeact.core.cell import Result
+from codeact.core.events import Called
 
 MAX_NAMED = 20
 

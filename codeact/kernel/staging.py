@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from codeact import folders
-from codeact.errors import InputError
-from codeact.scratch import Scratch
+from codeact.core import paths
+from codeact.core.errors import InputError
+from codeact.core.scratch import Scratch
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -43,7 +43,7 @@ class Staging(Scratch):
         """A table with none is on a cluster."""
         _make(folder := self.inputs / str(len(self.tables)))
         # Under SELinux, a link would keep a label that the container may not read.
-        place = shutil.copyfile if Path("/sys/fs/selinux/enforce").exists() else folders.link
+        place = shutil.copyfile if Path("/sys/fs/selinux/enforce").exists() else paths.link
         for number, part in enumerate(parts):
             with self._writing(name, file := folder / f"{number:06}{part.suffix}"):
                 place(part, file)
@@ -73,10 +73,10 @@ class Staging(Scratch):
         """One that has changed stays out, as it would not be what the tables were read from."""
         with self._copying:
             for file, (source, stamp) in [*self._promised.items()]:
-                if folders.stamp(source) == stamp:
+                if paths.stamp(source) == stamp:
                     with self._writing(file.name, copy := self.root / "copy"):
                         shutil.copyfile(source, copy)
-                    copy.rename(file) if folders.stamp(source) == stamp else copy.unlink()
+                    copy.rename(file) if paths.stamp(source) == stamp else copy.unlink()
                 del self._promised[file]
 
     @contextlib.contextmanager

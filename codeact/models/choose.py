@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from codeact.config.choices import nearest
-from codeact.config.places import OPENAI_URL, Place
-from codeact.errors import ModelError
+from codeact.core.errors import ModelError
+from codeact.core.settings.choices import nearest
+from codeact.core.settings.endpoints import OPENAI_URL, Place
+from codeact.core.settings.options import Settings
 from codeact.models.model import Model
-from codeact.settings import Settings
 
 
 def model_for(settings: Settings, name: str | None = None) -> Model:

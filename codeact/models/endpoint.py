@@ -13,9 +13,9 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from codeact.config.places import COMMON_KEY, OPENAI_URL, Place, host_of
-from codeact.errors import InputError, ModelError, one_line
-from codeact.events import Emit, Message, Usage
+from codeact.core.errors import InputError, ModelError, one_line
+from codeact.core.events import Emit, Message, Usage
+from codeact.core.settings.endpoints import COMMON_KEY, OPENAI_URL, Place, host_of
 from codeact.models import sse
 from codeact.models.failures import Failures
 from codeact.models.model import DONE, Chunk, PassingFailure, Request

@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from codeact.config.places import Place
-from codeact.errors import ModelError, one_line
+from codeact.core.errors import ModelError, one_line
+from codeact.core.settings.endpoints import Place
 from codeact.models.model import ContextFull, PassingFailure
 
 _TOO_LONG = re.compile(

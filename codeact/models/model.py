@@ -2,8 +2,8 @@ from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from codeact.errors import ModelError
-from codeact.events import Emit, Message, Usage
+from codeact.core.errors import ModelError
+from codeact.core.events import Emit, Message, Usage
 
 DONE = "done"
 """The finish of a stream that was closed properly, which is no proof that its reply is whole."""

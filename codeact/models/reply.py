@@ -6,9 +6,8 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from codeact.actions import Draft
-from codeact.errors import ModelError
-from codeact.events import Drafted, Emit, Message, Notice, Usage
+from codeact.core.errors import ModelError
+from codeact.core.events import Drafted, Emit, Message, Notice, Usage
 from codeact.models.model import DONE, Model, PassingFailure, Request
 
 TRIES = 4
@@ -25,6 +24,18 @@ SQUEEZED_TOKENS = 400
 _UNKNOWN = Usage(1, None, None)
 _WHOLE = ("stop", "eos", "eos_token", "end", "end_turn", "stop_sequence", "complete", "tool_calls")
 _BROKEN = (DONE, "error", "abort", "insufficient_system_resource")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What a reply holds so far."""
+
+    prose: str
+    code: str
+    end: int | None
+    """Where its plan ends, once that is whole."""
+    is_settled: bool
+    """Whether the rest of the reply can change nothing."""
 
 
 @dataclass(frozen=True)

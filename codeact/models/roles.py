@@ -4,11 +4,11 @@ import asyncio
 import functools
 from dataclasses import replace
 
-from codeact.events import Emit, Notice
+from codeact.core.events import Emit, Notice
+from codeact.core.settings.options import Settings
+from codeact.core.threads import in_thread
 from codeact.models.choose import model_for
 from codeact.models.model import Model
-from codeact.settings import Settings
-from codeact.threads import in_thread
 
 
 class RoleModels:

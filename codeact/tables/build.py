@@ -8,17 +8,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.reading import Reading
+from codeact.core.settings.read_options import Reading
+from codeact.core.table.facts import TEXT, facts_of
+from codeact.core.table.notes import Note, grouped
+from codeact.core.table.record import Origin, Table
+from codeact.core.text import listed, quoted
 from codeact.tables.columns.column import Column, Habits, typed
 from codeact.tables.columns.declared import declared
-from codeact.tables.facts import facts_of
-from codeact.tables.grid import TEXT, UNSAVED, Grid, mask, text_column, without_unsaved
+from codeact.tables.grid import UNSAVED, Grid, mask, text_column, without_unsaved
 from codeact.tables.layout.blocks import Block
 from codeact.tables.layout.totals import Totals, find_totals
 from codeact.tables.names import distinct_names
-from codeact.tables.notes import Note, grouped, listed, quoted
 from codeact.tables.readers.columnar import FrameGrid
-from codeact.tables.table import Origin, Table
 from codeact.tables.workers import each
 
 THREADED_ROWS = 50_000

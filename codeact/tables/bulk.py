@@ -14,22 +14,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.errors import InputError
-from codeact.reading import Reading
+from codeact.core.errors import InputError
+from codeact.core.settings.read_options import Reading
+from codeact.core.table.facts import TEXT
 from codeact.tables import limits
 from codeact.tables.columns.codes import names_codes
 from codeact.tables.columns.column import Habits, typed, with_gaps
 from codeact.tables.columns.numbers import EXACT_DIGITS
 from codeact.tables.columns.texts import looks_like_value
-from codeact.tables.grid import (
-    TEXT,
-    Grid,
-    Numbers,
-    blank_as_missing,
-    buffers,
-    mask,
-    missing_as_blank,
-)
+from codeact.tables.grid import Grid, Numbers, blank_as_missing, buffers, mask, missing_as_blank
 from codeact.tables.inputs import Bytes
 from codeact.tables.layout.blocks import Block, find_blocks
 from codeact.tables.readers.delimited import LINE, Delimited, line_end

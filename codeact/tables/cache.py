@@ -18,14 +18,15 @@ from typing import Any
 import chardet
 import pyarrow as pa
 
-from codeact import cached, folders
-from codeact.reading import Reading
-from codeact.scratch import Scratch
-from codeact.tables.facts import Facts
+from codeact.core import paths
+from codeact.core.scratch import Scratch
+from codeact.core.settings.read_options import Reading
+from codeact.core.table.facts import Facts
+from codeact.core.table.notes import Note
+from codeact.core.table.record import FIRST_ROWS, Origin, Table
+from codeact.tables import cache_folder
 from codeact.tables.inputs import Input
-from codeact.tables.notes import Note
 from codeact.tables.parts import mapped, read_parquet_part
-from codeact.tables.table import FIRST_ROWS, Origin, Table
 
 VERSION = 1
 _INDEX = "tables.json"
@@ -33,7 +34,7 @@ _INDEX = "tables.json"
 
 class Entry:
     def __init__(self, file: Input, size: int, reading: Reading, is_streamed: bool) -> None:
-        self._file, self.folder = file, cached.folder()
+        self._file, self.folder = file, cache_folder.folder()
         # Two-digit years are read by today's.
         how = (VERSION, _loader(), file.name, size, reading, is_streamed, date.today().year)
         self._key = hashlib.sha256(ascii(how).encode()).hexdigest()[:32]
@@ -50,7 +51,7 @@ class Entry:
             tables = [self._table(record, place, own) for record in records]
             os.utime(place)
         except (OSError, ValueError, LookupError, TypeError, pa.ArrowException):
-            cached.remove(place)
+            cache_folder.remove(place)
             return None
         return tables or None
 
@@ -60,17 +61,17 @@ class Entry:
             for number, table in enumerate(tables):
                 links = [made / f"{number}-{part.name}" for part in table.parts]
                 for part, link in zip(table.parts, links, strict=True):
-                    folders.link(part, link)
+                    paths.link(part, link)
                 records.append(_record(table) | {"parts": {p.name: _state(p) for p in links}})
             (made / _INDEX).write_text(json.dumps(records, default=str))
-            if cached.make_room(cached.size_of(made)):
+            if cache_folder.make_room(cache_folder.size_of(made)):
                 made.rename(self.folder / f"{self._key}-{digest}")
 
     def _table(self, record: dict[str, Any], place: Path, own: Path) -> Table:
         parts = []
         for name, state in record.pop("parts").items():
             parts.append(part := own / Path(name).name)
-            folders.link(place / part.name, part)
+            paths.link(place / part.name, part)
             if _state(part) != state:
                 raise ValueError("a file was changed")
         if record["held"] == "pandas":
@@ -122,7 +123,8 @@ def _state(path: Path) -> list[int]:
 @functools.cache
 def _loader() -> str:
     """A table that another loader has read is not used."""
+    package = Path(__file__).parents[1]
     digest = hashlib.sha256(f"{pa.__version__} {chardet.__version__}".encode())
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
+    for path in sorted([*package.glob("tables/**/*.py"), *package.glob("core/**/*.py")]):
         digest.update(path.read_bytes())
     return digest.hexdigest()

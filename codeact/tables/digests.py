@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from threading import Thread
 
-from codeact import folders
+from codeact.core import paths
 
 SETTLED_SECONDS = 2
 """A file's times are coarse, so that one just written may change again without their showing it."""
@@ -28,7 +28,7 @@ def sha256(place: Path) -> str:
 class Digest:
     def __init__(self, path: Path, memory: Path | None) -> None:
         """`memory` is a folder in which it is noted for the file as it now stands."""
-        self._path, self.stamp = path, folders.stamp(path)
+        self._path, self.stamp = path, paths.stamp(path)
         self._is_settled = time.time() - path.stat().st_ctime > SETTLED_SECONDS
         self._note = memory / f"{self.stamp}.sha256" if memory else None
         self._value: Future[str | None] = Future()
@@ -37,7 +37,7 @@ class Digest:
     def value(self) -> str | None:
         """None if the file has changed meanwhile."""
         value = self._value.result()
-        return value if folders.stamp(self._path) == self.stamp else None
+        return value if paths.stamp(self._path) == self.stamp else None
 
     def _find(self) -> str | None:
         with contextlib.suppress(OSError, ValueError):
@@ -47,6 +47,6 @@ class Digest:
         value = None
         with contextlib.suppress(OSError):
             value = sha256(self._path)
-            if self._note and self._is_settled and folders.stamp(self._path) == self.stamp:
+            if self._note and self._is_settled and paths.stamp(self._path) == self.stamp:
                 self._note.write_text(value)
         return value

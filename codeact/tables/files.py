@@ -4,20 +4,21 @@ import re
 from codecs import BOM_UTF8
 from dataclasses import replace
 
-from codeact.errors import InputError
-from codeact.reading import Reading
+from codeact.core.errors import InputError
+from codeact.core.settings.read_options import Reading
+from codeact.core.table.notes import Note
+from codeact.core.table.record import Origin, Table
+from codeact.core.text import quoted
 from codeact.tables.build import build
 from codeact.tables.bulk import Spill, read_in_bulk
 from codeact.tables.grid import Grid
 from codeact.tables.inputs import Bytes, Input
 from codeact.tables.layout.blocks import Block, find_blocks
-from codeact.tables.notes import Note, quoted
 from codeact.tables.readers.columnar import read_parquet
 from codeact.tables.readers.delimited import Delimited
 from codeact.tables.readers.dialect import NO_DELIMITER, USUAL
 from codeact.tables.readers.records import looks_like_json, read_json
 from codeact.tables.readers.text import as_utf8
-from codeact.tables.table import Origin, Table
 
 Found = tuple[str, Block, Origin]
 

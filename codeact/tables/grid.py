@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from codeact.tables.notes import listed
+from codeact.core.table.facts import TEXT
+from codeact.core.text import listed
 
 Mask = NDArray[np.bool_]
 Numbers = NDArray[Any]
 
-TEXT = pa.large_string()
 _BINARY = pa.large_binary()
 UNSAVED = "(formula with no stored value)"
 

@@ -17,9 +17,10 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from codeact.errors import InputError, one_line
+from codeact.core.errors import InputError, one_line
+from codeact.core.table.notes import Note
+from codeact.core.text import listed, quoted
 from codeact.tables import limits
-from codeact.tables.notes import Note, listed, quoted
 
 Source = str | os.PathLike[str] | IO[bytes] | IO[str]
 Bytes = bytes | mmap.mmap

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from codeact.errors import InputError
+from codeact.core.errors import InputError
 
 FILE_BYTES = 2 * 2**30
 JSON_BYTES = 512 * 2**20

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from codeact.errors import InputError
+from codeact.core.errors import InputError
 from codeact.tables.inputs import find_inputs
 from codeact.tables.readers.text import as_utf8
 

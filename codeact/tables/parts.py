@@ -7,12 +7,12 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.tables.facts import is_text
-from codeact.tables.grid import TEXT
+from codeact.core.table.facts import TEXT, is_text
+from codeact.core.table.notes import Note, grouped
+from codeact.core.table.periods import Periods
+from codeact.core.table.record import FIRST_ROWS, Table
+from codeact.core.text import quoted
 from codeact.tables.names import distinct_names
-from codeact.tables.notes import Note, grouped, quoted
-from codeact.tables.period_type import Periods
-from codeact.tables.table import FIRST_ROWS, Table
 from codeact.tables.workers import each
 
 PART_BYTES = 2**24

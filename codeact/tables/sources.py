@@ -8,18 +8,19 @@ from typing import Any
 
 import pyarrow.compute as pc
 
-from codeact.errors import InputError
-from codeact.reading import Reading
+from codeact.core.errors import InputError
+from codeact.core.settings.read_options import Reading
+from codeact.core.table.facts import TEXT
+from codeact.core.table.notes import Note
+from codeact.core.table.record import Origin, Table
+from codeact.core.text import nearest, quoted
 from codeact.tables.build import build
 from codeact.tables.files import read_file
-from codeact.tables.grid import TEXT
 from codeact.tables.inputs import Source, find_inputs
 from codeact.tables.layout.blocks import Block
-from codeact.tables.names import distinct_names, nearest
-from codeact.tables.notes import Note, quoted
+from codeact.tables.names import distinct_names
 from codeact.tables.readers.columnar import read_frame
 from codeact.tables.store import Store
-from codeact.tables.table import Origin, Table
 
 _ABOUT = re.compile(r"(?i)read ?me|about|cover|contents|info|instructions|notes")
 

@@ -9,19 +9,18 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from codeact import cached
-from codeact.errors import InputError
-from codeact.notices import Notice, Progress, Tell
-from codeact.reading import Reading
-from codeact.scratch import Scratch
-from codeact.tables import limits
+from codeact.core.errors import InputError
+from codeact.core.progress import Notice, Progress, Tell
+from codeact.core.scratch import Scratch
+from codeact.core.settings.read_options import Reading
+from codeact.core.table.periods import Periods
+from codeact.core.table.record import Table
+from codeact.tables import cache_folder, limits
 from codeact.tables.cache import Entry
 from codeact.tables.digests import Digest
 from codeact.tables.files import read_file
 from codeact.tables.inputs import Input
 from codeact.tables.parts import as_relation, mapped, write_arrow
-from codeact.tables.period_type import Periods
-from codeact.tables.table import Table
 from codeact.tables.workers import each
 
 SMALLEST_KEPT = 2**20
@@ -34,7 +33,7 @@ MAX_PROFILED_COLUMNS = 80
 class Store:
     def __init__(self, memory: int, cache: bool = False, tell: Tell = lambda _: None) -> None:
         self._room, self._tell = memory // SHARE, tell
-        self._cache = cache and cached.limit() > 0
+        self._cache = cache and cache_folder.limit() > 0
 
     @functools.cached_property
     def _scratch(self) -> Scratch:

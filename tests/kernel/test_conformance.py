@@ -9,11 +9,12 @@ import pytest
 from kernels import started
 from scripted import block
 
-from codeact.errors import SandboxError
-from codeact.kernel import cgroups, kernel
-from codeact.kernel.choose import find_launcher
-from codeact.kernel.handover import Handover
-from codeact.kernel.launcher import CPUS, MAX_PROCESSES
+from codeact.core.errors import SandboxError
+from codeact.kernel import kernel
+from codeact.kernel.launchers import cgroups
+from codeact.kernel.launchers.choose import find_launcher
+from codeact.kernel.launchers.launcher import CPUS, MAX_PROCESSES
+from codeact.kernel.output_files import Handover
 
 
 @pytest.fixture
@@ -173,7 +174,7 @@ def test_the_host_stays_small_whatever_a_cell_sends(ready, model, sales, sandbox
     ]
     model.says(*map(block, cells))
     peak = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
-    script = f"import atexit, codeact.cli; atexit.register(lambda: {peak}); codeact.cli.main()"
+    script = f"import atexit, codeact.apps.cli as c; atexit.register(lambda: {peak}); c.main()"
     command = [sys.executable, "-c", script, "ask", "?", sales, "--sandbox", sandbox, "--json"]
     assert int(subprocess.check_output(command).split()[-1]) < 300 * 1024
     assert "bytes of output cut" in model.heard(1) and "too large" in model.heard(3)

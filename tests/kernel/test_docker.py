@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import docker
 import pytest
 
-from codeact.errors import SandboxError
-from codeact.kernel.docker import Docker
+from codeact.core.errors import SandboxError
+from codeact.kernel.launchers.docker import Docker
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from processes import alive, eventually, launched
 from scripted import Stream, block
 
 import codeact
-from codeact.kernel.docker import LABEL, Docker
+from codeact.kernel.launchers.docker import LABEL, Docker
 from codeact.kernel.staging import Staging
 
 DEAF = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); {}\nwhile True: pass"
@@ -96,7 +96,7 @@ def test_a_container_that_lost_its_janitor_goes_at_the_next_start(require, tmp_p
     api.create_container(launcher.image.tag, labels={LABEL: ""}, host_config=mounted)
     launcher.prepare(print)
     assert watch.containers()  # its client may be about to start it
-    monkeypatch.setattr("codeact.kernel.docker.STALE_SECONDS", 0)
+    monkeypatch.setattr("codeact.kernel.launchers.docker.STALE_SECONDS", 0)
     launcher.prepare(print)
     assert not watch.containers()
 

@@ -6,9 +6,9 @@ import pytest
 from kernels import started
 from scripted import block
 
-from codeact.errors import InputError, SandboxError
-from codeact.kernel.choose import find_launcher
-from codeact.kernel.docker import Docker
+from codeact.core.errors import InputError, SandboxError
+from codeact.kernel.launchers.choose import find_launcher
+from codeact.kernel.launchers.docker import Docker
 
 WORK = """
     import duckdb, openpyxl, scipy.stats, seaborn as sns, statsmodels.formula.api as smf

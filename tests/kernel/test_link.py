@@ -8,15 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from kernels import started
 
-from codeact.answer import Answer
-from codeact.events import Finished
-from codeact.grounding import Ledger
-from codeact.kernel.handover import Handover
-from codeact.kernel.link import Finding, Link, Result
-from codeact.reading import Reading
-from codeact.review import Review
+from codeact.apps.api.answer import Answer
+from codeact.core.cell import Finding, Result
+from codeact.core.events import Finished
+from codeact.core.settings.read_options import Reading
+from codeact.core.values import to_python, to_rows, to_text
+from codeact.kernel.link import Link
+from codeact.kernel.output_files import Handover
+from codeact.review.grounding import Ledger
+from codeact.review.reviewer import Review
 from codeact.tables import read_tables
-from codeact.values import to_python, to_rows, to_text
 
 
 class Canned:

@@ -15,9 +15,9 @@ import pytest
 from processes import alive, eventually, launched
 
 import codeact
-from codeact.config.places import Place
-from codeact.errors import ModelError
-from codeact.events import Message, Notice, Progress
+from codeact.core.errors import ModelError
+from codeact.core.events import Message, Notice, Progress
+from codeact.core.settings.endpoints import Place
 from codeact.models.choose import find_model
 from codeact.models.embedded import model as embedded
 from codeact.models.embedded import weights

@@ -9,10 +9,10 @@ import time
 import pytest
 from scripted import Body, Stream, block, refusal
 
-from codeact.config.places import Place
-from codeact.errors import InputError, ModelError
-from codeact.events import Message, Notice, Usage
-from codeact.formats.code import CodeFormat
+from codeact.agent.formats.code import CodeFormat
+from codeact.core.errors import InputError, ModelError
+from codeact.core.events import Message, Notice, Usage
+from codeact.core.settings.endpoints import Place
 from codeact.models import endpoint
 from codeact.models import reply as replies
 from codeact.models.choose import find_model

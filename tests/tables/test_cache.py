@@ -12,11 +12,10 @@ import pytest
 from files import workbook, write
 from scripted import block
 
-from codeact import cached
-from codeact.errors import InputError
-from codeact.profile import Profile
-from codeact.reading import Reading, checked_reading
-from codeact.tables import Store, digests, read_tables, store
+from codeact.agent.prompting.profile import Profile
+from codeact.core.errors import InputError
+from codeact.core.settings.read_options import Reading, checked_reading
+from codeact.tables import Store, cache_folder, digests, read_tables, store
 
 UNTIDY = (
     "Sales of May\n\nday;zip;paid;drink;seen\n"
@@ -42,7 +41,7 @@ def read(name, memory=2**30, cache=True, **options):
 
 
 def entries():
-    return [entry for entry in cached.entries() if entry.is_dir()]
+    return [entry for entry in cache_folder.entries() if entry.is_dir()]
 
 
 def values(name, **options):
@@ -113,11 +112,12 @@ def test_a_damaged_entry_is_replaced(readings, harm):
 def test_those_used_longest_ago_go_first(readings, monkeypatch):
     names = [write("n\n" + f"{n}\n" * 5000, f"{n}.csv") for n in range(1, 4)]
     read(names[0])
-    monkeypatch.setenv("CODEACT_CACHE_SIZE", f"{cached.size_of(entries()[0]) * 2.5 / 1024:.0f}k")
+    size = cache_folder.size_of(entries()[0])
+    monkeypatch.setenv("CODEACT_CACHE_SIZE", f"{size * 2.5 / 1024:.0f}k")
     for at in (1, 0, 2, 0, 1):
         time.sleep(0.02)
         read(names[at])
-        assert sum(map(cached.size_of, entries())) <= cached.limit()
+        assert sum(map(cache_folder.size_of, entries())) <= cache_folder.limit()
     assert readings == ["1.csv", "2.csv", "3.csv", "2.csv"]
 
 
@@ -133,7 +133,7 @@ def test_it_can_be_turned_off(readings, monkeypatch):
     read(name, cache=False)
     monkeypatch.setenv("CODEACT_CACHE_SIZE", "0")
     read(name)
-    assert not cached.entries()
+    assert not cache_folder.entries()
     monkeypatch.setenv("CODEACT_CACHE_SIZE", "lots")
     with pytest.raises(InputError, match="CODEACT_CACHE_SIZE takes a size"):
         read(name)
@@ -143,23 +143,23 @@ def test_it_is_private_and_clearing_harms_no_table_in_use(readings, cli):
     read(name := write("n\n1\n2\n"))
     holder = Store(2**30, cache=True)
     (table,) = read_tables([name], {}, checked_reading({}), store=holder)
-    assert stat.S_IMODE(cached.folder().stat().st_mode) == 0o700
+    assert stat.S_IMODE(cache_folder.folder().stat().st_mode) == 0o700
     assert "the tables of 1 file," in cli("cache").stdout
     assert "Removed the tables of 1 file," in cli("cache", "--clear").stdout
-    assert not cached.entries() and all(part.exists() for part in table.parts)
+    assert not cache_folder.entries() and all(part.exists() for part in table.parts)
     assert table.data["n"].to_pylist() == [1, 2]
 
 
 READER = """
 import sys
-from codeact import cached
-from codeact.reading import Reading
+from codeact.tables import cache_folder
+from codeact.core.settings.read_options import Reading
 from codeact.tables import Store, read_tables
 for turn in range(12):
     (table,) = read_tables(["t.csv"], {}, Reading(), store=Store(2**30, cache=True))
     assert sum(table.data["n"].to_pylist()) == sum(range(200_000))
-    for entry in cached.entries() if turn % 3 == int(sys.argv[1]) else ():
-        cached.remove(entry)
+    for entry in cache_folder.entries() if turn % 3 == int(sys.argv[1]) else ():
+        cache_folder.remove(entry)
 """
 
 

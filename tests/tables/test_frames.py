@@ -9,7 +9,7 @@ import pytest
 from files import cells, report, tables
 from frames import COLUMNS, MOMENTS, assert_equal
 
-from codeact.profile import Profile
+from codeact.agent.prompting.profile import Profile
 
 SALES = pd.DataFrame({"shop": ["Quay", "Quay", "Mill"], "year": [2024, 2025, 2025], "n": [1, 2, 4]})
 

@@ -1,7 +1,7 @@
 import pytest
 from files import cells, read, report, tables, write
 
-from codeact.errors import InputError
+from codeact.core.errors import InputError
 
 CLEAN = {"shop": ["Quay", "Mill"], "cups": [10, 20]}
 

@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 from files import cells, column, read, tables, workbook, write
 
-from codeact.errors import InputError
+from codeact.core.errors import InputError
 
 
 def test_delimiter_and_encoding():

@@ -8,7 +8,7 @@ from files import cells, read, tables, workbook, write
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from codeact.errors import InputError
+from codeact.core.errors import InputError
 from codeact.tables import bulk, files
 from codeact.tables.readers import delimited
 

@@ -13,7 +13,7 @@ import pyarrow.parquet
 import pytest
 from files import cells, read, report, tables, write
 
-from codeact.errors import InputError
+from codeact.core.errors import InputError
 from codeact.tables import limits
 
 CLEAN = {"shop": ["Quay", "Mill"], "cups": [10, 20]}

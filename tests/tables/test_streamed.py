@@ -13,10 +13,10 @@ from files import tables, write
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from codeact.errors import InputError
-from codeact.reading import checked_reading
+from codeact.core.errors import InputError
+from codeact.core.settings.read_options import checked_reading
+from codeact.core.table.facts import facts_of
 from codeact.tables import Store, read_tables, store
-from codeact.tables.facts import facts_of
 from codeact.tables.parts import for_sql, read_parquet_part
 from codeact.tables.streamed import agreement, delimited, joining, parquet, slices
 

@@ -8,7 +8,7 @@ import xlsxwriter
 import xlwt
 from files import cells, report, tables, workbook, write
 
-from codeact.errors import InputError
+from codeact.core.errors import InputError
 
 
 def test_every_sheet_is_a_table_and_prose_comes_last():

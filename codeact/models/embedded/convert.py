@@ -9,8 +9,8 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
-from codeact.errors import ModelError, one_line
-from codeact.events import Emit, Progress
+from codeact.core.errors import ModelError, one_line
+from codeact.core.events import Emit, Progress
 
 _ARCHITECTURES = {
     "llama": gguf.MODEL_ARCH.LLAMA,

@@ -11,11 +11,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from codeact.errors import ModelError, one_line
-from codeact.events import Emit, Usage
+from codeact.core.errors import ModelError, one_line
+from codeact.core.events import Emit, Usage
+from codeact.core.threads import in_thread
 from codeact.models.embedded import weights
 from codeact.models.model import Chunk, ContextFull, Request
-from codeact.threads import in_thread
 
 
 class Embedded:

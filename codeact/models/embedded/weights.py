@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from codeact import folders
-from codeact.errors import ModelError, one_line
-from codeact.events import Emit, Notice, Progress
+from codeact.core import paths
+from codeact.core.errors import ModelError, one_line
+from codeact.core.events import Emit, Notice, Progress
 
 # The first that the hub serves is the default. Both are under the Apache 2.0 licence.
 DEFAULTS = (
@@ -43,7 +43,7 @@ def on_disk(name: str | None) -> tuple[str, Path] | None:
 def obtain(name: str | None, emit: Emit) -> tuple[str, Path]:
     if found := on_disk(name):
         return found
-    with (folders.cache("models") / ".lock").open("w") as lock:
+    with (paths.cache("models") / ".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # another codeact may be fetching the same model
         if found := on_disk(name):
             return found
@@ -67,7 +67,7 @@ def _location(name: str) -> Path:
         files = [(path, path.stat().st_mtime_ns) for path in sorted(local.resolve().glob("*.*"))]
         identity = repr(files)
     digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
-    return folders.cache("models") / f"{local.name}-{digest}.gguf"
+    return paths.cache("models") / f"{local.name}-{digest}.gguf"
 
 
 def _best_gguf(files: list[str]) -> str | None:

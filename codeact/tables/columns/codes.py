@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pyarrow.compute as pc
 
+from codeact.core.table.notes import Note
+from codeact.core.text import words
 from codeact.tables.columns.labels import names_ids
 from codeact.tables.columns.shapes import Attempt, Shapes, as_codes
-from codeact.tables.names import words
-from codeact.tables.notes import Note
 
 MAX_COMPARED = 5000
 _LONG_IDS = {

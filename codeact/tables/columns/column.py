@@ -12,7 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.reading import Reading
+from codeact.core.settings.read_options import Reading
+from codeact.core.table.facts import TEXT
+from codeact.core.table.notes import Note
+from codeact.core.text import listed, quoted, words
 from codeact.tables.columns.calendar import COMPACT, COMPACT_UNORDERED, MONTH_FORMS, parse_date
 from codeact.tables.columns.codes import unless_codes
 from codeact.tables.columns.dates import read_dates, read_day_numbers
@@ -21,17 +24,7 @@ from codeact.tables.columns.labels import names_ids, tidied
 from codeact.tables.columns.numbers import parse_number, read_numbers
 from codeact.tables.columns.shapes import ERRORS, MARKS, Attempt, Shape, Shapes
 from codeact.tables.columns.texts import TRUTHS, looks_like_value, unwrapped
-from codeact.tables.grid import (
-    TEXT,
-    Grid,
-    Mask,
-    blank_as_missing,
-    mask,
-    text_column,
-    without_unsaved,
-)
-from codeact.tables.names import words
-from codeact.tables.notes import Note, listed, quoted
+from codeact.tables.grid import Grid, Mask, blank_as_missing, mask, text_column, without_unsaved
 
 LONG_NUMBER = 10**9
 _DEGREES = {"lat", "latitude", "lon", "lng", "longitude"}

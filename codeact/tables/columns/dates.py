@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from codeact.core.table.notes import Note
+from codeact.core.text import quoted
 from codeact.tables.columns.calendar import ZONE_HOURS, month_number, parse_date
 from codeact.tables.columns.shapes import Attempt, Shape, Shapes, byte_span
 from codeact.tables.grid import Mask, Numbers
-from codeact.tables.notes import Note, quoted
 
 _KIND = pa.timestamp("us")
 _ISO = re.compile(r"9999-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?")

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from codeact.errors import InputError
-from codeact.reading import Reading
+from codeact.core.errors import InputError
+from codeact.core.settings.read_options import Reading
+from codeact.core.table.facts import TEXT, is_text
+from codeact.core.text import quoted
 from codeact.tables.columns.column import Column, Habits, typed
 from codeact.tables.columns.shapes import Attempt
-from codeact.tables.facts import is_text
-from codeact.tables.grid import TEXT, Grid
-from codeact.tables.notes import quoted
+from codeact.tables.grid import Grid
 
 
 def declared(name: str, grid: Grid, position: int, reading: Reading, habits: Habits) -> Column:

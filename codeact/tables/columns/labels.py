@@ -8,10 +8,11 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from codeact.core.table.facts import TEXT
+from codeact.core.table.notes import Note
+from codeact.core.text import counted, quoted, words
 from codeact.tables.columns.distinct import Distinct
-from codeact.tables.grid import TEXT, buffers, occurs, text_column
-from codeact.tables.names import words
-from codeact.tables.notes import Note, counted, quoted
+from codeact.tables.grid import buffers, occurs, text_column
 
 MAX_LABELS = 300
 _MARKS_AND_SPACES = r"[\pM\x{1100}-\x{11ff}\x{212a}\x{212b}\x{2126}]|[^\PZ ]"

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
+from codeact.core.table.notes import Note
+from codeact.core.text import listed, quoted
 from codeact.tables.columns.shapes import Attempt, Shape, Shapes, as_codes, byte_span
 from codeact.tables.grid import Numbers
-from codeact.tables.notes import Note, listed, quoted
 
 EXACT_DIGITS = 15  # more would be rounded in a float; such a number is an id
 

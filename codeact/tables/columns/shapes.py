@@ -12,8 +12,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.tables.grid import TEXT, UNSAVED, Mask, Numbers, buffers
-from codeact.tables.notes import Note
+from codeact.core.table.facts import TEXT
+from codeact.core.table.notes import Note
+from codeact.tables.grid import UNSAVED, Mask, Numbers, buffers
 
 # Blank only among numbers, dates and truth values: among words, NA may be Namibia.
 MARKS = {

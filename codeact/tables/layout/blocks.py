@@ -7,7 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.reading import Reading
+from codeact.core.settings.read_options import Reading
+from codeact.core.table.notes import Note
+from codeact.core.text import counted
 from codeact.tables.grid import Grid, Verbatim, blanks, mask
 from codeact.tables.layout.fields import fitted_names
 from codeact.tables.layout.footnotes import without_footnotes
@@ -15,7 +17,6 @@ from codeact.tables.layout.header import Header, find_header, given_header
 from codeact.tables.layout.merges import fill_merged
 from codeact.tables.layout.parts import side_by_side, stacked
 from codeact.tables.layout.repeats import without_repeats
-from codeact.tables.notes import Note, counted
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
+from codeact.core.table.notes import Note
 from codeact.tables.grid import Grid, blanks
 from codeact.tables.layout.header import Header
-from codeact.tables.notes import Note
 
 ROW_NAMES = "The header is one name short, so the first column is taken to have none."
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from codeact.core.table.notes import Note
 from codeact.tables.grid import Grid
 from codeact.tables.layout.rows import (
     LOOKAHEAD,
@@ -13,7 +14,6 @@ from codeact.tables.layout.rows import (
     set_aside,
     value_columns,
 )
-from codeact.tables.notes import Note
 
 MAX_FOOTNOTE_ROWS = 60
 _KEYWORD = re.compile(

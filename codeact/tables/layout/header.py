@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from codeact.errors import InputError
+from codeact.core.errors import InputError
+from codeact.core.table.notes import Note
+from codeact.core.text import listed, quoted
 from codeact.tables.columns.shapes import MARKS
 from codeact.tables.grid import Grid
 from codeact.tables.layout.levels import continues, groups, joined
@@ -19,7 +21,6 @@ from codeact.tables.layout.rows import (
     votes,
 )
 from codeact.tables.layout.titles import MAX_TITLE_ROWS, count_titles
-from codeact.tables.notes import Note, listed, quoted
 
 MAX_LEVELS = 4
 _NAMES = {"missing", "none", "null"}  # marks for a gap that may also name a column

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from codeact.core.table.notes import Note
+from codeact.core.text import quoted
 from codeact.tables.grid import Grid, blanks
-from codeact.tables.notes import Note, quoted
 
 _LABELS = re.compile(r"(?i)(\b|_)(id|no|nr|code|year|month|week|quarter|order|invoice)\W*$|#")
 

@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.tables.grid import TEXT, Grid, mask, occurs
+from codeact.core.table.facts import TEXT
+from codeact.core.table.notes import Note
+from codeact.tables.grid import Grid, mask, occurs
 from codeact.tables.layout.header import Header
 from codeact.tables.layout.rows import Kind, Row, rows_of
-from codeact.tables.notes import Note
 
 MAX_TITLED_REPEATS = 1000
 

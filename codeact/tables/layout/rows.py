@@ -7,11 +7,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from codeact.core.table.notes import Note
+from codeact.core.text import quoted
 from codeact.tables.columns.calendar import parse_date
 from codeact.tables.columns.shapes import Shape
 from codeact.tables.columns.texts import looks_like_value
 from codeact.tables.grid import Grid
-from codeact.tables.notes import Note, quoted
 
 LOOKAHEAD = 20
 

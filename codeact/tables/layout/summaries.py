@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from codeact.core.table.notes import Note
+from codeact.core.text import quoted
 from codeact.tables.grid import Grid, blanks
 from codeact.tables.layout.sums import Sums
-from codeact.tables.notes import Note, quoted
 
 MAX_SEARCHED_ROWS = 100_000
 _STATISTIC = re.compile(

@@ -3,13 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from codeact.tables.layout.rows import (
-    LOOKAHEAD,
-    Kind,
-    Row,
-    value_columns,
-    votes,
-)
+from codeact.tables.layout.rows import LOOKAHEAD, Kind, Row, value_columns, votes
 
 MAX_TITLE_ROWS = 60
 

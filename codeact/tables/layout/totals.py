@@ -10,14 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from codeact.core.table.facts import TEXT
+from codeact.core.table.notes import Note
+from codeact.core.text import listed, quoted
 from codeact.tables.columns.column import Column
 from codeact.tables.columns.labels import names_ids
 from codeact.tables.columns.numbers import parse_number
 from codeact.tables.columns.shapes import Shape
-from codeact.tables.grid import TEXT, Grid, mask, occurs
+from codeact.tables.grid import Grid, mask, occurs
 from codeact.tables.layout.summaries import find_summaries
 from codeact.tables.layout.sums import Sums
-from codeact.tables.notes import Note, listed, quoted
 
 _WORDS = (
     "(?:sub|sous|sotto|eind|grand|tussen)?[ -]?tota(?:l|ls|le|li|lt|les|is|ux|al)|sum|summ[ae]|suma"

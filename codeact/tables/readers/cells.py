@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from codeact.core.table.facts import TEXT
 from codeact.tables import limits
 from codeact.tables.columns.numbers import EXACT_DIGITS
-from codeact.tables.grid import TEXT, Grid, Mask, Merge
+from codeact.tables.grid import Grid, Mask, Merge
 from codeact.tables.readers.formats import Look
 
 _BATCH_CELLS = 20_000

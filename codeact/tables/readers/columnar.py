@@ -10,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.errors import InputError, one_line
+from codeact.core.errors import InputError, one_line
+from codeact.core.table.facts import TEXT, is_text, need_pandas_for
+from codeact.core.table.notes import Note
+from codeact.core.table.periods import written
 from codeact.tables import limits
 from codeact.tables.columns.numbers import EXACT_DIGITS
-from codeact.tables.facts import is_text, need_pandas_for
-from codeact.tables.grid import TEXT, Grid, blanks
+from codeact.tables.grid import Grid, blanks
 from codeact.tables.inputs import Bytes
-from codeact.tables.notes import Note
-from codeact.tables.period_type import written
 from codeact.tables.readers.cells import grid_of
 
 

@@ -19,11 +19,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.errors import InputError
+from codeact.core.errors import InputError
+from codeact.core.table.facts import TEXT
+from codeact.core.table.notes import Note
+from codeact.core.text import listed
 from codeact.tables import limits
-from codeact.tables.grid import TEXT, Grid, Numbers, buffers, mask
+from codeact.tables.grid import Grid, Numbers, buffers, mask
 from codeact.tables.inputs import Bytes
-from codeact.tables.notes import Note, listed
 from codeact.tables.readers.dialect import find_dialect
 from codeact.tables.readers.regular import read_regular
 

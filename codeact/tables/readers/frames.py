@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from codeact.tables.notes import Note, listed, quoted
-from codeact.tables.period_type import written
-from codeact.values.large import levels_of
+from codeact.core.table.notes import Note
+from codeact.core.table.periods import written
+from codeact.core.text import listed, quoted
+from codeact.core.values.large import levels_of
 
 
 def named_columns(data: Any, notes: list[Note]) -> list[tuple[str, Any]]:

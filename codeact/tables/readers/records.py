@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from codeact.errors import InputError
+from codeact.core.errors import InputError
+from codeact.core.table.notes import Note
+from codeact.core.text import listed, quoted
 from codeact.tables import limits
 from codeact.tables.grid import Grid
 from codeact.tables.inputs import Bytes
 from codeact.tables.names import distinct_names
-from codeact.tables.notes import Note, listed, quoted
 from codeact.tables.readers.cells import grid_of
 
 Found = tuple[str | None, list[str] | None, Grid]

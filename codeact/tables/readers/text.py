@@ -6,8 +6,9 @@ import chardet
 import numpy as np
 import pyarrow as pa
 
-from codeact.errors import InputError
-from codeact.tables.grid import TEXT, as_one
+from codeact.core.errors import InputError
+from codeact.core.table.facts import TEXT
+from codeact.tables.grid import as_one
 from codeact.tables.inputs import Bytes
 
 _SAMPLE = 2**18

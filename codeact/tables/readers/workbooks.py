@@ -4,9 +4,9 @@ import io
 import zipfile
 from collections.abc import Sequence
 
-from codeact.errors import CodeactError, InputError, one_line
+from codeact.core.errors import CodeactError, InputError, one_line
+from codeact.core.text import nearest
 from codeact.tables import limits
-from codeact.tables.names import nearest
 from codeact.tables.readers.cells import Sheet
 from codeact.tables.readers.ods import read_ods
 from codeact.tables.readers.xls import read_xls

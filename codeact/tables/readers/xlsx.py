@@ -15,7 +15,7 @@ from xml.etree import ElementTree
 
 from python_calamine import CalamineSheet, CalamineWorkbook
 
-from codeact.errors import InputError
+from codeact.core.errors import InputError
 from codeact.tables import limits
 from codeact.tables.grid import UNSAVED, Merge
 from codeact.tables.readers.cells import Sheet, Shown, grid_of

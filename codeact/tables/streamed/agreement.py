@@ -8,12 +8,11 @@ from typing import Any, Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from codeact.core.table.facts import TEXT, is_counted, is_text
+from codeact.core.table.notes import Note
 from codeact.tables.columns.column import Column
 from codeact.tables.columns.shapes import Shape
 from codeact.tables.columns.texts import looks_like_value
-from codeact.tables.facts import is_counted, is_text
-from codeact.tables.grid import TEXT
-from codeact.tables.notes import Note
 
 MAX_COUNTED = 10_000
 """Of a column with more distinct values, only that is known."""

@@ -8,11 +8,15 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from codeact.errors import InputError
-from codeact.reading import Reading
+from codeact.core.errors import InputError
+from codeact.core.settings.read_options import Reading
+from codeact.core.table.facts import TEXT
+from codeact.core.table.notes import Note
+from codeact.core.table.record import Origin
+from codeact.core.text import quoted
 from codeact.tables.bulk import START_BYTES, Irregular, NotPlain, converted, plain_kinds
 from codeact.tables.files import delimited_origin, encoding_notes, wrapped
-from codeact.tables.grid import TEXT, Grid, blanks
+from codeact.tables.grid import Grid, blanks
 from codeact.tables.inputs import Input
 from codeact.tables.layout.blocks import find_blocks, without_blank_rows
 from codeact.tables.layout.fields import ROW_NAMES, fitted_names
@@ -21,11 +25,9 @@ from codeact.tables.layout.header import Header
 from codeact.tables.layout.parts import MAX_GAPS, starts_table
 from codeact.tables.layout.repeats import without_repeats
 from codeact.tables.layout.rows import LOOKAHEAD, rows_of
-from codeact.tables.notes import Note, quoted
 from codeact.tables.readers.delimited import Delimited
 from codeact.tables.streamed.feed import Piece
 from codeact.tables.streamed.slices import Slice, Slices
-from codeact.tables.table import Origin
 
 _TITLES_STAY = "Any titles above the repeated header stay, as rows. Leave them out of counts."
 

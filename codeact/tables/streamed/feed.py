@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+from codeact.core.table.notes import Note
+from codeact.core.table.record import Origin
 from codeact.tables.grid import Grid
 from codeact.tables.layout.blocks import Block
-from codeact.tables.notes import Note
-from codeact.tables.table import Origin
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from codeact.core.table.facts import MAX_COMMONEST, TEXT, Facts, facts_of, is_counted
+from codeact.core.table.notes import Note
+from codeact.core.text import listed
 from codeact.tables.columns.column import with_gaps
 from codeact.tables.columns.labels import merged_spellings, names_ids
-from codeact.tables.facts import MAX_COMMONEST, Facts, facts_of, is_counted
-from codeact.tables.grid import TEXT
-from codeact.tables.notes import Note, listed
 from codeact.tables.parts import for_sql, read_parquet_part, write_parquet
 from codeact.tables.streamed.agreement import MAX_COUNTED, Agreement, Seen
 from codeact.tables.streamed.typist import Part

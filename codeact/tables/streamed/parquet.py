@@ -6,15 +6,15 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.parquet
 
+from codeact.core.table.notes import Note
+from codeact.core.table.record import Origin
 from codeact.tables import limits
 from codeact.tables.grid import Grid
 from codeact.tables.inputs import Input
 from codeact.tables.layout.blocks import Block
-from codeact.tables.notes import Note
 from codeact.tables.parts import PART_BYTES
 from codeact.tables.readers.columnar import parquet_explained, parquet_grid
 from codeact.tables.streamed.feed import Piece
-from codeact.tables.table import Origin
 
 _SAMPLE_ROWS = 2000
 

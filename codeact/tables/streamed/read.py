@@ -7,13 +7,15 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from codeact.reading import Reading
+from codeact.core.settings.read_options import Reading
+from codeact.core.table.facts import TEXT
+from codeact.core.table.notes import Note, grouped
+from codeact.core.table.record import FIRST_ROWS, Table
+from codeact.core.text import quoted
 from codeact.tables.build import column_names, habits_of
 from codeact.tables.columns.column import names_degrees
 from codeact.tables.files import form_of
-from codeact.tables.grid import TEXT
 from codeact.tables.inputs import Input
-from codeact.tables.notes import Note, grouped, quoted
 from codeact.tables.parts import read_parquet_part, sql_names, zone_notes
 from codeact.tables.streamed.agreement import Agreement
 from codeact.tables.streamed.delimited import DelimitedParts
@@ -21,7 +23,6 @@ from codeact.tables.streamed.feed import Feed
 from codeact.tables.streamed.joining import joined, mend, once
 from codeact.tables.streamed.parquet import ParquetParts
 from codeact.tables.streamed.typist import Part, Typist, Way
-from codeact.tables.table import FIRST_ROWS, Table
 from codeact.tables.workers import each, in_order
 
 _RIVALS = ({"dmy", "mdy"}, {".", ","})

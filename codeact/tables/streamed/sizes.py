@@ -1,6 +1,6 @@
 """Whether a file is read in parts: it is delimited text or Parquet, and too large once unpacked."""
 
-from codeact.errors import InputError
+from codeact.core.errors import InputError
 from codeact.tables.files import form_of
 from codeact.tables.inputs import Input
 

@@ -8,14 +8,15 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from codeact.errors import InputError
-from codeact.reading import DATE_ORDERS, Reading
+from codeact.core.errors import InputError
+from codeact.core.settings.read_options import DATE_ORDERS, Reading
+from codeact.core.table.facts import TEXT, is_counted, tally_of
+from codeact.core.table.notes import Note
+from codeact.core.text import quoted
 from codeact.tables.build import typed_columns
 from codeact.tables.columns.column import Column, Habits, typed
-from codeact.tables.facts import is_counted, tally_of
-from codeact.tables.grid import TEXT, Grid
+from codeact.tables.grid import Grid
 from codeact.tables.layout.totals import closing_total, unchecked_totals
-from codeact.tables.notes import Note, quoted
 from codeact.tables.parts import for_sql, sql_names, write_parquet
 from codeact.tables.streamed.agreement import HOW, Agreement, Seen, is_number
 from codeact.tables.streamed.feed import Piece

@@ -1,0 +1,1 @@
+"""Answers a question: the conversation, its loop, prompts, formats and strategies."""

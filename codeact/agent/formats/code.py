@@ -1,0 +1,169 @@
+"""Plans written as Python between execute tags."""
+
+import re
+from dataclasses import dataclass
+
+from codeact.agent.formats import reasoning
+from codeact.agent.formats.actions import Action, Code, Prose, Unusable
+from codeact.agent.prompting import prompts
+from codeact.core.syntax import parsed
+from codeact.models.reply import Draft
+
+_OPEN = r"""<execute(?:_python)?(?: \w{1,20}=["']\w{0,20}["']){0,3}\s{0,9}>"""
+_CLOSE = r"</execute(?:_python)?\s{0,9}>"
+_FENCE = re.compile(r"(?im:(?:^|(?<=>))[ \t]*`{3,}[ \t]*(?:python3?|py|ipython)[ \t]*\r?\n)")
+_CODE = r"import \w|from [\w.]++ import|[\w.]++[(\[]|[\w.]++(?:, ?\w++)*+ ?[-+*/]?="
+_STATEMENT = re.compile(rf"(?m)^[ \t]*+(?:{_CODE})")
+# Tags that are only spoken of: in backticks, inside a sentence, or around no code.
+_MENTION = (
+    rf"(?<=[^`\n]`){_OPEN}|(?<=[\w,] ){_OPEN}[ ]++(?!{_CODE}|#|\r?\n|for \w+ in )"
+    rf"|{_OPEN}(?:`[^`]|[ ](?:tag|block)s?\b|[,.;:)]|\s{{0,20}}(?:\.\.\.|…)?\s{{0,20}}{_CLOSE})"
+)
+_MARK = re.compile(
+    rf"{reasoning.MARKS}|(?P<fence>{_FENCE.pattern})|(?=<)(?!{_MENTION})(?P<open>{_OPEN})",
+    re.DOTALL | re.IGNORECASE,
+)
+# Just enough of Python's lexer to tell a closing tag or a fence from one inside a string.
+_ESCAPE = r"\\(?:\r\n|.)"
+_TOKEN = re.compile(
+    rf"(?P<close>{_CLOSE}|(?<=\n)<(?:output|error)>)|(?P<open>{_OPEN})"
+    r"|(?P<fence>`{3,}+(?P<language>\w++(?=[ \t]*\r?\n)|python3?[ ])?)"
+    rf"|#(?:(?!{_CLOSE})[^\n])*+"
+    rf"""|(?P<quotes>\"\"\"|''')(?:{_ESCAPE}|(?!(?P=quotes))[^\\])*+"""
+    r"(?:(?P=quotes)|(?P<endless>\\?\Z))"
+    rf"""|(?P<quote>["'])(?:{_ESCAPE}|(?!(?P=quote))[^\\\n])*+(?:(?P=quote)|(?P<broken>))""",
+    re.DOTALL | re.IGNORECASE,
+)
+_INLINE = re.compile(rf"(?is){_OPEN}(?P<code>(?:(?!{_OPEN}|{_CLOSE}).)*+){_CLOSE}")
+_HALF_TAG = re.compile(r"</?[a-z_]{0,20}\Z|`{1,4}\Z")
+
+
+@dataclass(frozen=True)
+class _Parts:
+    prose: str
+    code: str | None = None
+    closed: bool = False
+    has_more: bool = False
+    end: int | None = None
+    """Where a block in tags ends. A fence never ends a reply: tags may yet follow, and they win."""
+    is_settled: bool = False
+
+
+class CodeFormat:
+    def instructions(self) -> str:
+        return prompts.render("code")
+
+    def draft(self, reply: str) -> Draft:
+        parts = _split(reply, ended=False)
+        prose, code = (_HALF_TAG.sub("", part or "").rstrip() for part in (parts.prose, parts.code))
+        return Draft(prose, code, parts.end, parts.is_settled)
+
+    def parse(self, reply: str, truncated: bool) -> Action:
+        parts = _split(reply, ended=not truncated)
+        if truncated and not parts.closed:
+            return reasoning.cut_short(bool(parts.prose or parts.code))
+        if parts.code:
+            return Code(parts.code, parts.prose, parts.has_more)
+        if re.search(r"^[ \t`]*(final_answer|cannot_answer)\(", parts.prose, re.MULTILINE):
+            return Unusable("The reply's code stood outside <execute_python> tags, so nothing ran.")
+        if parts.code is None and re.search(r"\w", re.sub(f"{_OPEN}|{_CLOSE}", "", parts.prose)):
+            return Prose(parts.prose)
+        return Unusable("The reply held no code and no answer.")
+
+
+def _split(reply: str, ended: bool) -> _Parts:
+    """The first block outside any reasoning. What follows it may be invented output."""
+    prose, position, has_thought = "", 0, False
+    while mark := _MARK.search(reply, position):
+        prose = "" if mark["thought"] else prose + reply[position : mark.start()]
+        position = mark.end()
+        if mark["fence"]:  # a tag in one of its strings is no tag
+            stops = (t.start() for t in _TOKEN.finditer(reply, position) if t["open"] or t["fence"])
+            position = next(stops, len(reply))
+            prose += reply[mark.start() : position]
+            continue
+        if not mark["open"]:
+            has_thought = True
+            continue
+        inside, end = _block(reply, position, ended, "close")
+        preface, code = _plain(prose), _tidy(inside)
+        if preface.count("```") % 2:  # the tags stand inside a fence
+            preface = re.sub(r"```\w*\Z", "", preface).rstrip()
+        if end is None:
+            return _Parts(preface, code)
+        before = "" if has_thought else preface
+        length = reasoning.sequel_length(before, reply[end:])
+        sequel = reply[end : end + length]
+        if not has_thought and (thought := reasoning.end_of_thought(sequel)):
+            prose, position, has_thought = "", end + thought, True
+            continue
+        is_settled = len(sequel) == length
+        if not (ended or is_settled or length == reasoning.GLANCE) and before[reasoning.MUSING :]:
+            return _Parts(preface, code, end=end)  # if the reply was cut here, it may be a draft
+        has_more = any(later["open"] for later in _MARK.finditer(sequel))
+        return _Parts(preface, code, True, has_more, end, is_settled)
+    prose += reply[position:]
+    if fence := _FENCE.search(prose):
+        inside, end = _block(prose, fence.end(), ended, "fence")
+        has_more = bool(end and _FENCE.search(prose, end))
+        return _Parts(_plain(prose[: fence.start()]), _tidy(inside), end is not None, has_more)
+    for inline in _INLINE.finditer(prose):  # with no other block, this was more than a mention
+        if _is_python(code := _tidy(inline["code"])) and re.search(r"\w", code):
+            return _Parts(_plain(prose[: inline.start()]).rstrip("` "), code, closed=True)
+    return _Parts(_plain(prose))
+
+
+def _block(text: str, start: int, ended: bool, closer: str) -> tuple[str, int | None]:
+    """The code from `start`, and where its closing tag or fence ends, if it has one."""
+    closing = re.compile(_CLOSE if closer == "close" else "```", re.IGNORECASE)
+    for token in _TOKEN.finditer(text, start):
+        if token["open"] and closer == "close" and _STATEMENT.search(text[start : token.start()]):
+            return text[start : token.start()], token.end()  # a closing tag without its slash
+        if token["open"]:  # so the earlier one was a mention
+            start = token.end()
+        if token[closer]:
+            return text[start : token.start()], token.end()
+        # A string that never ends is the model's typo, which Python will point out.
+        broken = token["broken"] is not None and (ended or token.end() + 1 < len(text))
+        endless = token["endless"] is not None and ended
+        if (broken or endless) and (close := closing.search(text, *token.span())):
+            return text[start : close.start()], close.end()
+    return text[start:], None
+
+
+def _plain(text: str) -> str:
+    return text.replace("\r\n", "\n").strip()
+
+
+def _tidy(code: str) -> str:
+    """Without the fences inside the tags, or the words around those."""
+    code = re.sub(r"\r\n?", "\n", code)
+    fences = [token for token in _TOKEN.finditer(code) if token["fence"]]
+    bounds = [0, *(at for fence in fences for at in fence.span()), len(code)]
+    parts = [code[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True)]
+    kept = []
+    for at, part in enumerate(parts):
+        language = (fences[at - 1]["language"] or "").strip().lower() if at % 2 else ""
+        # After a last bare fence that nothing closes, it is not known which side is the code.
+        is_fenced = at % 2 and (at < len(fences) or language)
+        if "py" in language if language else is_fenced or _STATEMENT.search(part):
+            kept.append(part)
+    return "\n".join(filter(None, map(_dedented, kept or parts)))
+
+
+def _dedented(code: str) -> str:
+    """By the first statement's margin: a comment, or a string's later lines, may have less."""
+    first, *lines = code.split("\n")
+    statements = [line for line in (first, *lines) if line.strip() and line.strip()[0] != "#"]
+    head, *rest = statements or [""]
+    if head is first and rest:
+        if _is_python(code.strip()):
+            return code.strip()
+        # The first statement stands beside the tag, and has no margin of its own.
+        head = min(rest, key=lambda line: len(line) - len(line.lstrip()))
+    margin = head[: len(head) - len(head.lstrip())]
+    return "\n".join(line.removeprefix(margin) for line in (first, *lines)).strip()
+
+
+def _is_python(code: str) -> bool:
+    return parsed(re.sub(r"(?m)^[%!].*", "", code)) is not None

@@ -1,0 +1,125 @@
+"""Plans of tool calls. JSON, XML and text differ in their syntax, and in nothing else."""
+
+import re
+from dataclasses import dataclass
+from typing import Protocol
+
+from codeact.agent.formats import reasoning
+from codeact.agent.formats.actions import Action, Prose, Step, Steps, Unusable
+from codeact.agent.formats.literals import Malformed, Unfinished
+from codeact.agent.formats.toolbox import Toolbox
+from codeact.agent.prompting import prompts
+from codeact.models.reply import Draft
+
+_MARK = re.compile(reasoning.MARKS, re.DOTALL | re.IGNORECASE)
+_OPEN_FENCE = re.compile(r"`{3,}\w*\s*\Z")
+# What is meant to run, in whatever syntax, is no answer in words.
+_FOREIGN = re.compile(
+    r"""(?im)<execute|```(python|py)\b|<step\b|["']tool["']\s*:|\b(final|cannot)_answer\s*[(:]"""
+)
+
+
+@dataclass(frozen=True)
+class Found:
+    """A plan's steps, and where it ends. With no steps, what looked like a plan is none."""
+
+    steps: list[Step]
+    end: int
+
+
+class Syntax(Protocol):
+    name: str
+
+    def start(self, text: str, position: int) -> int | None:
+        """Where the next plan may begin."""
+
+    def read(self, text: str, start: int, ended: bool) -> Found:
+        """Raises `Malformed`; or `Unfinished`, unless the text has `ended`."""
+
+
+@dataclass(frozen=True)
+class _Parts:
+    prose: str
+    text: str = ""
+    steps: tuple[Step, ...] = ()
+    problem: str = ""
+    end: int | None = None
+    has_more: bool = False
+    is_settled: bool = False
+
+
+class StepFormat:
+    def __init__(self, syntax: Syntax, toolbox: Toolbox) -> None:
+        self._syntax, self._toolbox = syntax, toolbox
+
+    def instructions(self) -> str:
+        return prompts.render("steps", syntax=self._syntax.name, tools=self._toolbox.built_in)
+
+    def draft(self, reply: str) -> Draft:
+        parts = self._split(reply, ended=False)
+        return Draft(parts.prose, parts.text, parts.end, parts.is_settled)
+
+    def parse(self, reply: str, truncated: bool) -> Action:
+        parts, name = self._split(reply, ended=not truncated), self._syntax.name
+        if parts.steps:
+            return Steps(parts.steps, parts.text, parts.prose, parts.has_more)
+        if truncated:
+            return reasoning.cut_short(bool(parts.prose or parts.text))
+        if parts.problem:
+            problem = f"The plan cannot be read as {name}, so nothing ran: {parts.problem}"
+            return Unusable(problem, text=parts.text)
+        calls = "|".join(self._toolbox.by_name)
+        if _FOREIGN.search(parts.prose) or re.search(rf"\b({calls})(\(|: *\w+ *=)", parts.prose):
+            return Unusable(f"The reply held no {name} plan in the form shown, so nothing ran.")
+        if re.search(r"\w", re.sub(r"```\w*", "", parts.prose)):
+            return Prose(parts.prose)
+        return Unusable("The reply held no plan and no answer.")
+
+    def _split(self, reply: str, ended: bool) -> _Parts:
+        """The first plan outside any reasoning. What follows it may be invented output."""
+        prose, position, has_thought = "", 0, False
+        mark = _MARK.search(reply)
+        while True:
+            start = self._syntax.start(reply, position)
+            mark = _MARK.search(reply, position) if mark and mark.start() < position else mark
+            if mark and (start is None or mark.start() < start):
+                prose = "" if mark["thought"] else prose + reply[position : mark.start()]
+                position, has_thought = mark.end(), True
+                continue
+            if start is None:
+                return _Parts(_plain(prose + reply[position:]))
+            preface = _plain(_OPEN_FENCE.sub("", prose + reply[position:start]))
+            try:
+                found = self._syntax.read(reply, start, ended)
+            except Unfinished:
+                return _Parts(preface, reply[start:])
+            except Malformed as error:
+                thought = not has_thought and reasoning.end_of_thought(reply[error.at :])
+                if not thought:
+                    return _Parts(preface, _plain(reply[start:]), problem=str(error))
+                prose, position, has_thought = "", error.at + thought, True
+                continue
+            if not found.steps:
+                prose, position = prose + reply[position : found.end], found.end
+                continue
+            length = reasoning.sequel_length("" if has_thought else preface, reply[found.end :])
+            sequel = reply[found.end : found.end + length]
+            if not has_thought and (thought := reasoning.end_of_thought(sequel) or 0):
+                prose, position, has_thought = "", found.end + thought, True
+                continue
+            text, is_settled = _plain(reply[start : found.end]), len(sequel) == length
+            may_be_a_draft = not has_thought and preface[reasoning.MUSING :]
+            if may_be_a_draft and not (ended or is_settled or length == reasoning.GLANCE):
+                return _Parts(preface, text, end=found.end)
+            has_more = self._syntax.start(sequel, 0) is not None
+            return _Parts(preface, text, (*found.steps,), "", found.end, has_more, is_settled)
+
+
+def numbered(written: object, steps: list[Step]) -> int:
+    """As it is written, or else one more than the step before."""
+    digits = re.fullmatch(r"(?i)\W*(?:step)?[ _]?(\d{1,4})\W*", str(written))
+    return int(digits[1]) if digits else steps[-1].number + 1 if steps else 1
+
+
+def _plain(text: str) -> str:
+    return text.replace("\r\n", "\n").strip()

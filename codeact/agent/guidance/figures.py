@@ -1,0 +1,171 @@
+"""The comparisons with a number that a question makes, as filters."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from codeact.agent.guidance.columns import Column, literal
+from codeact.agent.guidance.conditions import LITTLE, Condition, Threshold
+from codeact.agent.guidance.english import FILLERS, SCALES, YES_OR_NO
+from codeact.agent.guidance.mentions import SYNONYM, Mention
+from codeact.agent.guidance.sentence import Sentence
+
+_MORE, _LESS = (
+    "|".join(word for word, (_, is_more) in SCALES.items() if is_more is wanted)
+    for wanted in (True, False)
+)
+_BEFORE_A_FIGURE = {
+    ">=": f"at least|since|>=|(?:no|not) (?:{_LESS}) than|(?:{_MORE}) than or equal to|minimum of",
+    "<=": f"at most|<=|up to|within|(?:no|not) (?:{_MORE}) than|(?:{_LESS}) than or equal to",
+    ">": f"(?:{_MORE})(?: \\w+)? than|over|above|exceed\\w*|>|beyond|after|in excess of",
+    "<": f"(?:{_LESS})(?: \\w+)? than|under|below|<|before",
+    "!=": "!=|other than",
+    "==": "exactly|equals?(?: to)?|=+",
+}
+_AFTER_A_FIGURE = {
+    ">=": f"(?:\\S+ ){{0,2}}(?:or|and) (?:{_MORE}|over|above|up|later)(?! than)|plus",
+    "<=": f"(?:\\S+ ){{0,2}}(?:or|and) (?:{_LESS}|under|below|earlier)(?! than)",
+}
+_OPPOSITES = {"==": "!=", "!=": "==", ">": "<=", "<": ">=", ">=": "<", "<=": ">"}
+_BETWEEN = "(?: (?:is|was|are|were|of|a|an|the|at|be|been|has|that|value|values|score|level|s))*"
+SUMMED = "average|mean|median|total|maximum|minimum|max|min|highest|lowest|sum of|avg"
+_UNIT = "(?:%|percent|[a-z]+) (?:of|in)|%|percent|of|in"
+
+
+def of_figures(
+    sentence: Sentence, mentions: Sequence[Mention], columns: Sequence[Column], is_of_groups: bool
+) -> Iterator[Condition | Threshold]:
+    """`is_of_groups` says that "a total above 5" is no filter of rows."""
+    numbers = [m for m in mentions if not m.values and m.column.kind == "number"]
+    last: Mention | None = None
+    for at in range(len(sentence.words)):
+        if at in sentence.taken or not (read := _comparison(sentence, at, numbers)):
+            continue
+        test, span, needs, is_bare = read
+        mention = _compared(sentence, span, numbers, is_bare)
+        if not mention and last and sentence.before(span.start, "and|but|or") and not is_bare:
+            mention = last
+        if not mention and needs:
+            mention = _guessed(sentence, span, float(needs[0]), columns, is_bare)
+        if not mention and is_bare:
+            continue
+        is_summed = mention and sentence.before(mention.span.start, f"(?:{SUMMED})(?: \\w+){{0,3}}")
+        if not mention or (is_summed and is_of_groups and mention.span.start < span.start):
+            sentence.take(span)
+            yield Threshold(test, sentence.said(span), span)
+            continue
+        last = mention
+        if sentence.after(span.stop, "%|percent") and not mention.column.may_hold(2):  # fractions
+            span, needs = (
+                range(span.start, span.stop + 1),
+                tuple(literal(float(n) / 100) for n in needs),
+            )
+            test = re.sub(r"-?\d[\d.]*", lambda figure: literal(float(figure[0]) / 100), test)
+        gap = max(span.start - mention.span.stop, mention.span.start - span.stop)
+        sentence.take(range(span.start, span.stop))
+        if gap <= 3 and not is_summed:
+            span = range(min(span.start, mention.span.start), max(span.stop, mention.span.stop))
+            sentence.take(mention.span)
+        negation = sentence.before(span.start, f"not{LITTLE}{{0,3}}|without|except|excluding")
+        span = range(span.start - negation, span.stop)
+        sentence.take(span)
+        if negation and test[0] == " ":
+            _, sign, value = test.split(" ", 2)
+            test, negation = f" {_OPPOSITES[sign]} {value}", 0
+        if re.fullmatch(r" == \d{3}0", test) and sentence.after(span.stop, "s"):  # a decade
+            test = f".between({needs[0]}, {needs[0][:-1]}9)"
+        subject = "" if test.startswith(" == ") else None
+        is_far = not all(mention.column.may_hold(float(need)) for need in needs)
+        doubt = bool(mention.rivals) or (is_far and not YES_OR_NO.search(sentence.text))
+        yield Condition(
+            mention.column,
+            test,
+            sentence.said(span),
+            span,
+            needs,
+            bool(negation),
+            subject,
+            is_a_guess=doubt,
+        )
+
+
+def _is_its_own(sentence: Sentence, at: int, numbers: Sequence[Mention]) -> bool:
+    """Whether "above the average" goes on to no other column's name."""
+    following = [m.column for m in numbers if m.span.start == at]
+    earlier = [m.column for m in numbers if m.span.stop < at]
+    return not following or not earlier or following[0] is earlier[-1]
+
+
+def _guessed(
+    sentence: Sentence, span: range, figure: float, columns: Sequence[Column], is_bare: bool
+) -> Mention | None:
+    """A figure with no column's name beside it may be a year, or else an amount of money."""
+    fitting = [column for column in columns if not column.is_key and column.may_hold(figure)]
+    years = [column for column in fitting if "year" in column.name.casefold() and figure > 1000]
+    is_of_things = (
+        sentence.after(span.stop, r"[a-z%]+") and sentence.words[span.stop].text not in FILLERS
+    )
+    is_often = sentence.words[span[-1]].text in ("once", "twice")
+    is_priced = not (is_bare or is_of_things or is_often) or re.search("[$€£]", sentence.said(span))
+    found = years or [column for column in fitting if column.is_money and is_priced]
+    return Mention(span, found[0], SYNONYM, (), False, (*found[1:],)) if found else None
+
+
+def _comparison(
+    sentence: Sentence, at: int, numbers: Sequence[Mention]
+) -> tuple[str, range, tuple[str, ...], bool] | None:
+    """The test, its words, its figures, and whether it is a figure alone."""
+    if length := sentence.after(at, "negative|positive"):
+        sign = "<" if sentence.words[at].text == "negative" else ">"
+        return f" {sign} 0", range(at, at + length), (), False
+    is_typical = sentence.after(at, "(?:the )?(?:overall )?(?:average|mean|median)")
+    figure = sentence.figure(at)
+    if not figure and not (is_typical and _is_its_own(sentence, at + is_typical, numbers)):
+        return None
+    span = figure[1] if figure else range(at, at + is_typical)
+    how = "median" if sentence.words[span[-1]].text == "median" else "mean"
+    value = literal(figure[0]) if figure else f"\0.{how}()"
+    needs = (value,) if figure else ()
+    opening = sentence.before(at, "between|from")
+    joint = sentence.after(span.stop, "(?:% )?(?:to|through)" + "|(?:% )?and" * bool(opening))
+    if figure and joint and (end := sentence.figure(span.stop + joint)):
+        span = range(at - opening, end[1].stop)
+        return f".between({value}, {literal(end[0])})", span, (value, literal(end[0])), False
+    for sign, pattern in _BEFORE_A_FIGURE.items():
+        if length := sentence.before(at, f"(?:{pattern})(?: an?)?"):
+            if sentence.words[at - length].text in ("worse", "better") and sentence.is_of_harm:
+                sign = sign.translate(str.maketrans("<>", "><"))
+            return f" {sign} {value}", range(at - length, span.stop), needs, False
+    for sign, pattern in _AFTER_A_FIGURE.items() if figure else ():
+        if length := sentence.after(span.stop, pattern):
+            return f" {sign} {value}", range(at, span.stop + length), needs, False
+    return (f" == {value}", span, needs, True) if figure else None
+
+
+def _compared(
+    sentence: Sentence, span: range, numbers: Sequence[Mention], is_bare: bool
+) -> Mention | None:
+    """The column that a figure belongs to."""
+    inside = [m for m in numbers if m.span.start in span]
+    behind = [m for m in numbers if m.span.start - span.stop == sentence.after(span.stop, _UNIT)]
+    behind = behind or [m for m in numbers if m.span.start == span.stop]
+    ahead = [m for m in reversed(numbers) if m.span.stop <= span.start]
+    joined = sentence.before(span.start, f"(?:is|was|are|were|of|at|in|a|an|=){_BETWEEN}")
+    beside = [m for m in ahead if m.span.stop in (span.start, span.start - joined)]
+    if not is_bare:
+        ahead = [m for m in ahead if m.score > SYNONYM or m in beside or m.column.is_money]
+        if sentence.after(span.stop, "times?|rows|records|entries|unique|distinct|different"):
+            return None
+        is_often = sentence.words[span[-1]].text in ("once", "twice")
+        named = [m for m in (*beside, *behind, *inside, *ahead) if not is_often]
+        keys = [m for m in beside if m.is_whole and len(m.span) > 1]
+        named = [m for m in named if not m.column.is_key or m in keys]
+        longer = [m for m in named if m in behind and len(m.span) > 1]
+        return next(
+            (m for m in (*longer, *named[:3]) if m.score > SYNONYM), next(iter(named), None)
+        )
+    word = sentence.words[span[-1]]
+    is_a_count = sentence.before(span.start, f"{_MORE}|{_LESS}|first|last|the|which|what")
+    if word.text == "one" or (is_a_count and not (word.is_ordinal and behind)):
+        return None
+    found = (m for m in (*beside, *behind) if sentence.is_free(m.span))
+    return next((m for m in found if not word.number or m.column.may_hold(word.number)), None)

@@ -1,0 +1,48 @@
+"""Words that change what a question means, and that no worked example accounts for."""
+
+import re
+from collections.abc import Iterator
+
+from codeact.agent.guidance.english import SCALES
+from codeact.agent.guidance.intent import Intent
+from codeact.agent.guidance.links import Links
+
+_TURNS = (
+    r"not|never|neither|except|excluding|without|outside|both(?= C)|only(?= C)|there no"
+    r"|duplicates?|repeat(?! \w+ed)|weighted|interquartile|geometric|cumulative|running|rolling"
+    r"|moving|consecutive|streak|winter|spring|summer|autumn|minus|ratio of|gap|#\d+ (?:%|percent)"
+    r"|(?:first|last) #\d+ (?:day|week|month|year)s"
+    r"|\w+st (?:increase|decrease|growth|drop|rise|fall|change|difference)"
+    r"|(?:highest|lowest) (?:max|min)\w*"
+    r"|C\d+ (?:\w+ ){0,2}C\d+ or C\d+ (?:\w+ ){0,2}C\d+"
+)
+_OPERATION = r"(?:mean|average|median|total|sum|min\w*|max\w*|highest|lowest)"
+_TWO_OPERATIONS = rf"{_OPERATION}(?: N\d+)? (?:and|or)(?: the)? {_OPERATION}"
+
+
+def leftovers(links: Links, intent: Intent) -> list[str]:
+    found = re.findall(rf"(?<= )(?:{_TURNS})(?= )", intent.outline)
+    if "range" not in intent.cues:
+        found += re.findall(rf"(?<= ){_TWO_OPERATIONS}(?= )", intent.outline)
+    if "label" in intent.cues:  # "never bought it" is of all of a customer's rows
+        found += (c.said for c in links.conditions if c.said.casefold().startswith("never"))
+    said = {condition.span.start: condition.said for condition in links.conditions}
+    words = links.sentence.words
+
+    def spelt(mark: re.Match[str]) -> str:
+        return said.get(int(mark[1]), words[int(mark[1])].text)
+
+    return [*(re.sub(r"[NC#](\d+)", spelt, one) for one in found), *_qualifiers(links, intent)]
+
+
+def _qualifiers(links: Links, intent: Intent) -> Iterator[str]:
+    """As in "refunded revenue", and in "the price of the cheapest flat"."""
+    words, unknown = links.sentence.words, links.unknown
+    starts = {mention.span.start for mention in links.mentions}
+    unheard = {at for span in intent.unheard.values() for at in span}
+    for at in (at for at in unknown if at not in unheard and words[at].text not in SCALES):
+        is_a_state = re.search("(ed|able|ive)$", words[at].text)
+        has_a_noun = at + 1 in starts or (at + 1 < len(words) and words[at + 1].text.endswith("s"))
+        opens = links.sentence.before(at, "the|many|of|for|total|average|among|only")
+        if (is_a_state and has_a_noun and opens) or links.sentence.before(at, "who|that are"):
+            yield words[at].text

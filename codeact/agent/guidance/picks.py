@@ -1,0 +1,57 @@
+"""A word that is like no column's name may still mean one, and a model can mostly say which."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from codeact.agent.guidance.columns import Column
+from codeact.agent.prompting import prompts
+from codeact.core.events import Message
+
+MAX_OFFERED = 30
+NONE = "none"
+_SHOWN = (
+    ("title (Dune, Emma); genre (Poetry, Crime); author (Kim, Ola)", "writer", "author"),
+    ("length; width; mass", "colour", NONE),
+    ("kind (oak, elm); plot (A1, B2)", "gardener", NONE),
+    ("height; girth; kg", "weight", "kg"),
+    ("kind (oak, elm); plot (A1, B2)", "tree", "kind"),
+    ("depth; flow", "cost", NONE),
+)
+
+
+class Pick:
+    """Its messages are the same for every table up to the last, so they stay in the cache."""
+
+    def __init__(self, word: str, span: range, columns: Sequence[Column]) -> None:
+        self.word, self.span, self.columns = word, span, columns
+        self.system = prompts.macro("guidance", "pick")
+        self.question = _asked("; ".join(map(_offered, columns)), word)
+        self.examples: list[Message] = []
+        for offered, wanted, name in _SHOWN:
+            self.examples += (
+                Message("user", _asked(offered, wanted)),
+                Message("assistant", json.dumps(name)),
+            )
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        return {"enum": [*(column.name for column in self.columns), NONE]}
+
+    def read(self, reply: str) -> Column | None:
+        line = reply.strip().partition("\n")[0]
+        said = {line, line.strip("\"'`*. ")}
+        spelt = (
+            (c, {c.name, json.dumps(c.name), json.dumps(c.name, ensure_ascii=False)})
+            for c in self.columns
+        )
+        return next((column for column, forms in spelt if forms & said), None)
+
+
+def _asked(columns: str, word: str) -> str:
+    return prompts.macro("guidance", "which", columns=columns, word=word)
+
+
+def _offered(column: Column) -> str:
+    name, *values = (" ".join(text.split()) for text in (column.name, *column.values[:2]))
+    return f"{name} ({', '.join(values)})" if values else name

@@ -1,0 +1,225 @@
+"""What the model is sent, and what gives way when that grows too long."""
+
+import copy
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, TypeVar
+
+from codeact.agent.prompting import prompts
+from codeact.core.events import Message
+from codeact.models.reply import CHARS_PER_TOKEN
+
+T = TypeVar("T")
+
+EARLIER_SHARE = 0.1
+"""Of a question's tokens, what earlier questions may take up in each of its calls."""
+MIN_OUTPUT_CHARS = 200
+MAX_FORGOTTEN_CHARS = 800
+"""Of the words of questions that are left out: "from now on, only ..." still holds."""
+MAX_QUESTIONS = 16
+"""Then the older half goes at once, so that a cached start of the prompt mostly stays valid."""
+MAX_VARIABLE_CHARS = 2000
+DESCRIBED_VARIABLES = 12
+LAST_QUESTION_SHARES = 3
+"""A follow-up needs the question before it, which may so take this many times the room."""
+MIN_CONTEXT_TOKENS = 1000
+"""No server's context is smaller, so a count or a shortfall below this shows nothing."""
+
+_LEFT_OUT = "[left out to save room]"
+_FORGOTTEN = "(Earlier questions are left out. Their variables, and any changes to df, remain.{})"
+_SKIPPED = "(Your first steps are left out. Their variables, and any changes to df, remain.)"
+
+
+@dataclass(frozen=True)
+class _Turn:
+    role: Literal["user", "assistant"]
+    text: str
+    output: str = ""
+    """The part of the text that may give way: what a cell printed, or the words before a plan."""
+    words: str = ""
+    """Of a question: as the user put it, on one line."""
+    stays: bool = False
+    """Whether it is kept though no reply follows."""
+
+    def showing(self, output: str) -> "_Turn":
+        return replace(self, text=self.text.replace(self.output, output, 1), output=output)
+
+
+class History:
+    """The system message, which holds the profile, and the open question are never trimmed."""
+
+    def __init__(self, system: str) -> None:
+        self.system = system
+        self._earlier: list[list[_Turn]] = []
+        self._turns: list[_Turn] = []
+        self._forgotten: str | None = None
+        self.variables: Mapping[str, str] = {}
+        """What each was when the question began, with the newest last."""
+        self._untrimmed: tuple[list[list[_Turn]], str | None] = [], None
+        self._limit: int | None = None
+        """In characters: the most that may yet fit the model's context."""
+        self._counted: tuple[int, int, int] | None = None
+        """The size, the estimate and the count of the last prompt, if all was read and is kept."""
+
+    def begin(
+        self, prompt: str, words: str, room: int, output: str = "", stays: bool = False
+    ) -> str | None:
+        """Earlier questions keep about `room` tokens. Returns what was left out for that."""
+        if any(turn.role == "assistant" or turn.stays for turn in self._turns):
+            self._earlier.append(self._turns)
+        self._turns = [_Turn("user", prompt, output, " ".join(words.split()), stays)]
+        if len(self._earlier) > MAX_QUESTIONS:
+            self._drop_questions()
+            self._counted = None
+        room, left_out = room * CHARS_PER_TOKEN, None
+        while (size := sum(len(turn.text) for turns in self._earlier for turn in turns)) > room:
+            may_go = len(self._earlier) > 1 or size > LAST_QUESTION_SHARES * room
+            if not (more := self._drop_outputs() or (may_go and self._drop_questions())):
+                break
+            left_out, self._counted = more, None
+        self._untrimmed = [list(turns) for turns in self._earlier], self._forgotten
+        return left_out
+
+    def rebrief(self, system: str) -> None:
+        self.system, self._counted = system, None
+
+    def copy(self) -> "History":
+        other = copy.copy(self)
+        other._earlier, other._turns = [list(turns) for turns in self._earlier], [*self._turns]
+        return other
+
+    def restart(self, task: str = "") -> None:
+        """Without the open question's steps. A `task` joins the question, so is never trimmed."""
+        first = self._turns[0]
+        self._turns = [replace(first, text=f"{first.text}\n\n{task}".strip())]
+        self._counted = None
+
+    def add(self, role: Literal["user", "assistant"], text: str, output: str = "") -> None:
+        self._turns.append(_Turn(role, text, output))
+
+    def messages(self, examples: Sequence[Message] = ()) -> tuple[Message, ...]:
+        """One system message, then strictly alternating roles, as some chat templates demand.
+        The examples stand just before the open question, and are not kept."""
+        messages = [Message("system", self.system)]
+        asked = f" The user had asked:{self._forgotten}" if self._forgotten else ""
+        note = [] if self._forgotten is None else [_Turn("user", _FORGOTTEN.format(asked))]
+        if self._forgotten is not None and (variables := self._unseen_variables()):
+            note.append(_Turn("user", variables))
+        shown = [_Turn("user" if m.role == "user" else "assistant", m.content) for m in examples]
+        for turn in (
+            turn for turns in (note, *self._earlier, shown, self._turns) for turn in turns
+        ):
+            before = f"{messages.pop().content}\n\n" if turn.role == messages[-1].role else ""
+            messages.append(Message(turn.role, before + turn.text))
+        return tuple(messages)
+
+    def fit(self) -> str | None:
+        """Stay below a size that has proved too large. Returns what was left out."""
+        left_out = None
+        while self._limit and self._size() > self._limit and (more := self.drop_old()):
+            left_out = more
+        return left_out
+
+    def make_room(self) -> str | None:
+        """After a refusal. None if nothing more can go, and then earlier questions come back."""
+        self._limit = self._size() - 1
+        left_out = self.drop_old() or self._cut_newest() or self._drop_words()
+        if left_out is None:
+            self._limit = None
+            self._earlier, self._forgotten = self._untrimmed
+        return left_out
+
+    def expected_tokens(self, counted: int | None) -> int | None:
+        """The prompt's likely count, if the server's is far short of it: Ollama drops what does
+        not fit, and says nothing."""
+        if not counted:
+            return None
+        # Padding and rules take few tokens.
+        plain = sum(len(re.sub(r"(.)\1\1+", "  ", m.content)) for m in self.messages())
+        expected = plain // CHARS_PER_TOKEN
+        is_short = counted < 0.6 * expected and expected - counted >= MIN_CONTEXT_TOKENS
+        if self._counted and counted >= MIN_CONTEXT_TOKENS:
+            # Numbers take more tokens than the estimate allows for, so what was added tells more.
+            last_size, last_expected, last_count = self._counted
+            added = expected - last_expected
+            if added > 100 and counted != last_count and counted - last_count < added / 2:
+                is_short, expected = True, max(expected, last_count + added)
+            if is_short:
+                self._limit = last_size
+        if not is_short:
+            self._counted = self._size(), expected, counted
+        return expected if is_short else None
+
+    def drop_old(self) -> str | None:
+        """The next thing to give way, short of the last step."""
+        self._counted = None
+        return self._drop_outputs() or self._drop_questions() or self._drop_steps()
+
+    def _unseen_variables(self) -> str:
+        """Those that no earlier question in view assigns. The newest are described."""
+        kept = "\n".join(turn.text for turns in self._earlier for turn in turns)
+        seen = set(re.findall(r"(?m)^(\w+) = ", kept))
+        names = [name for name in self.variables if name not in seen]
+        parts, room = [], MAX_VARIABLE_CHARS
+        for at, name in enumerate(reversed(names)):
+            is_described = at < DESCRIBED_VARIABLES and room > MAX_VARIABLE_CHARS / 2
+            part = f"{name} ({self.variables[name]})" if is_described else name
+            if (room := room - len(part) - 2) < 0:
+                parts.append(f"and {len(names) - at} more, which dir() lists")
+                break
+            parts.append(part)
+        return f"(Variables that exist, the newest first: {', '.join(parts)}.)" * bool(parts)
+
+    def _size(self) -> int:
+        return sum(len(message.content) for message in self.messages())
+
+    def _newest_step(self) -> int:
+        replies = (at for at, turn in enumerate(self._turns) if turn.role == "assistant")
+        return max(replies, default=1)
+
+    def _drop_outputs(self) -> str | None:
+        places = [(turns, at) for turns in self._earlier for at in range(len(turns))]
+        places += [(self._turns, at) for at in range(self._newest_step())]
+        long = [(turns, at) for turns, at in places if len(turns[at].output) > MIN_OUTPUT_CHARS]
+        for turns, at in _older_half(long):
+            turns[at] = turns[at].showing(_LEFT_OUT)
+        return "old outputs" if long else None
+
+    def _drop_questions(self) -> str | None:
+        if not self._earlier:
+            return None
+        gone = _older_half(self._earlier)
+        del self._earlier[: len(gone)]
+        asked = "".join([self._forgotten or "", *(f"\n{t[0].words}" for t in gone if t[0].words)])
+        self._forgotten = re.sub(r"\A[^\n]*", "", asked[-MAX_FORGOTTEN_CHARS:])
+        return "earlier questions"
+
+    def _drop_steps(self) -> str | None:
+        _, *later = [at for at, t in enumerate(self._turns) if t.role == "assistant"] or [0]
+        if not later:
+            return None
+        self._turns[1 : _older_half(later)[-1]] = [_Turn("user", _SKIPPED)]
+        return "this question's first steps"
+
+    def _cut_newest(self) -> str | None:
+        at, turn = max(enumerate(self._turns), key=lambda pair: len(pair[1].output))
+        if len(turn.output) <= MIN_OUTPUT_CHARS:
+            return None
+        mark = prompts.CUT if turn.role == "user" else "[…]"
+        self._turns[at] = turn.showing(prompts.cut(turn.output, len(turn.output) // 2, mark))
+        return "part of the last step"
+
+    def _drop_words(self) -> str | None:
+        if not (self._forgotten or (self._forgotten is not None and self.variables)):
+            return None
+        self._forgotten, self.variables = "", {}
+        return "the words of earlier questions"
+
+
+def room_for_earlier(max_tokens: int) -> int:
+    return int(max_tokens * EARLIER_SHARE)
+
+
+def _older_half(items: list[T]) -> list[T]:
+    return items[: (len(items) + 1) // 2]

@@ -1,0 +1,71 @@
+"""One column in a line: its type, its gaps, and its range or its values."""
+
+from datetime import datetime, time
+
+import pyarrow as pa
+
+from codeact.core.table.facts import is_text
+from codeact.core.table.record import Table
+from codeact.core.text import quoted
+
+MAX_LISTED_VALUES = 25
+MAX_LISTED_LABELS = 70
+"""In a short table, the labels of the rows are what the code must filter by."""
+
+
+def column_line(table: Table, name: str, private: bool) -> str:
+    kind = kind_of(table.data.schema.field(name).type)
+    kind += f", in {table.units[name]}" if name in table.units else ""
+    facts = [f"{missing} missing"] if (missing := table.facts(name).missing) else []
+    facts += filter(None, [contents(table, name, private)])
+    return f"- {quoted(name, 300)} ({kind})" + (f": {'; '.join(facts)}" if facts else "")
+
+
+def kind_of(kind: pa.DataType) -> str:
+    """As pandas code would call it."""
+    for name, test in (
+        ("str", is_text),
+        ("category", pa.types.is_dictionary),
+        ("int", pa.types.is_integer),
+        ("float", pa.types.is_floating),
+    ):
+        if test(kind):
+            return name
+    if pa.types.is_timestamp(kind):
+        return f"datetime64, {kind.tz}" if kind.tz else "datetime64"
+    return "datetime64" if pa.types.is_date(kind) else str(kind)
+
+
+def contents(table: Table, name: str, private: bool) -> str:
+    facts = table.facts(name)
+    if not facts.distinct:
+        ends = (round(e, 4) if isinstance(e, float) and abs(e) > 1 else e for e in facts.ends)
+        return "" if private else " to ".join(map(cell_text, ends))
+    count, values = f"{facts.rough} {facts.distinct} distinct".lstrip(), facts.commonest
+    if private or not values:
+        return count
+    listed = ", ".join(map(cell_text, values))
+    if facts.has_all_values and facts.distinct <= MAX_LISTED_VALUES and len(listed) < 600:
+        return listed
+    are_labels = not any(v[-1:].isdigit() for v in map(str, values[:3]))
+    if (
+        facts.has_all_values
+        and table.rows <= MAX_LISTED_LABELS
+        and are_labels
+        and len(listed) < 1500
+    ):
+        return listed
+    return f"{count}, such as {', '.join(map(cell_text, values[:2]))}"
+
+
+def cell_text(value: object) -> str:
+    match value:
+        case None:
+            return "NaN"
+        case datetime() if value.time() == time():
+            return value.date().isoformat()
+        case float():
+            return f"{value:.12g}"
+        case int() | datetime():
+            return str(value)
+    return quoted(str(value))

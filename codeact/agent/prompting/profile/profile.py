@@ -1,0 +1,182 @@
+"""Fits the tables into a budget. Every column is named; those that a question points to are
+described with that question, so that the start of the prompt stays the same."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+
+import pyarrow.compute as pc
+
+from codeact.agent.prompting.profile.columns import cell_text, column_line, kind_of
+from codeact.agent.prompting.profile.naming import FOLDING, folded, plainly, tokens
+from codeact.core.table.facts import is_text
+from codeact.core.table.notes import Note
+from codeact.core.table.record import Table
+from codeact.core.text import quoted, words
+
+BUDGET = 3900
+"""Tokens for the profile and a question's columns together."""
+QUESTION_BUDGET = 600
+LEAST_QUESTION_BUDGET = 200
+NOTES_BUDGET = 600
+MAX_NOTES = 8
+MAX_DETAILED_COLUMNS = 80
+MAX_SAMPLED_COLUMNS = 25
+SAMPLE_ROWS = 3
+_FILLERS = {"the", "of", "a", "an", "in", "is", "and", "or", "to", "for", "by", "what", "how"}
+
+
+class Profile:
+    """With `private`, it holds names, types, units and counts alone."""
+
+    def __init__(self, tables: Sequence[Table], private: bool, meanings: str = "") -> None:
+        self._tables, self._private = tables, private
+        self._meanings = _meanings_by_name(meanings)
+        self._brief: list[Table] = []
+        """The tables whose columns are only named."""
+        parts = [self._in_brief(table, plainly) for table in tables]
+        is_folded = sum(map(tokens, parts)) > BUDGET - LEAST_QUESTION_BUDGET
+        if is_folded:
+            parts = [self._in_brief(table, folded) for table in tables]
+        room = BUDGET - QUESTION_BUDGET - sum(map(tokens, parts))
+        for at, table in enumerate(tables):
+            notes = self._notes(table, min(NOTES_BUDGET, room if at else max(room, 120)))
+            room -= tokens(notes)
+            whole = self._in_full(table) if room > 0 else None
+            if whole and tokens(whole) - tokens(parts[at]) <= room:
+                room -= tokens(whole) - tokens(parts[at])
+                sample = self._sample(table)
+                sample = sample if tokens(sample) <= room else ""
+                room -= tokens(sample)
+                parts[at] = whole + notes + sample
+            else:
+                self._brief.append(table)
+                parts[at] += notes
+        self.text = "\n\n".join([*parts, FOLDING] if is_folded else parts)
+
+    def details(self, question: str) -> str:
+        """The columns that the question points to, among those that the profile only names."""
+        if not self._brief:
+            return ""
+        room = max(LEAST_QUESTION_BUDGET, min(QUESTION_BUDGET, BUDGET - tokens(self.text)))
+        lines: dict[str, list[str]] = defaultdict(list)
+        for table, name in self._pointed_to(question):
+            line = column_line(table, name, self._private)
+            if not self._private:
+                line += "".join(
+                    f". Note: {note.text}" for note in table.notes if name in note.columns
+                )
+            if (room := room - tokens(line)) < 0 and lines:
+                break
+            lines[self._handle(table)].append(line)
+        return "\n".join(
+            f"Some columns of {table}:\n" + "\n".join(some) for table, some in lines.items()
+        )
+
+    def _pointed_to(self, question: str) -> list[tuple[Table, str]]:
+        asked = _stems(question)
+        # Where the question names some tables better than others, it is about those.
+        rarity = Counter(stem for table in self._tables for stem in _stems(table.name))
+        fits = [sum(1 / rarity[stem] for stem in _stems(t.name) & asked) for t in self._tables]
+        named = [t.name for t, fit in zip(self._tables, fits, strict=True) if fit * 2 >= max(fits)]
+        tables = [table for table in self._brief if table.name in named] or self._brief
+        columns = [(table, name) for table in tables for name in table.data.column_names]
+        stems = [_stems(name) | _stems(self._meanings.get(name, "")) for _, name in columns]
+        usage = Counter(stem for own in stems for stem in own)
+        scores = []
+        for (table, name), own in zip(columns, stems, strict=True):
+            # A rare word counts for more, and so does a name that the question covers.
+            score = sum(math.log(1 + len(columns) / usage[stem]) for stem in own & asked)
+            score *= 0.5 + len(own & asked) / max(1, len(own))
+            score += 100 * _holds(question, name)
+            score += 5 * (not self._private and _names_a_value(question, table, name))
+            scores.append(score)
+        least = min(max(scores, default=0), 10) / 4
+        ranked = sorted(range(len(columns)), key=scores.__getitem__, reverse=True)
+        found = [columns[at] for at in ranked[:40] if scores[at] > least]
+        # A table's first column mostly says what its rows are.
+        labels = [(table, table.data.column_names[0]) for table, _ in found[:1]]
+        return (
+            found[:1]
+            + [(t, n) for t, n in labels if all(n != name for _, name in found)]
+            + found[1:]
+        )
+
+    def _handle(self, table: Table) -> str:
+        if table.held == "spark":
+            return table.name
+        return "df" if table is self._tables[0] else f"tables[{quoted(table.name, 300)}]"
+
+    def _title(self, table: Table) -> str:
+        if table.held == "spark":
+            return f"{table.name}: {table.rows} rows"
+        first = "df = " if table is self._tables[0] else ""
+        return f"{first}tables[{quoted(table.name, 300)}]: {table.rows} rows"
+
+    def _in_full(self, table: Table) -> str | None:
+        names = table.data.column_names
+        if len(names) > MAX_DETAILED_COLUMNS:
+            return None
+        return "\n".join(
+            [self._title(table), *(column_line(table, n, self._private) for n in names)]
+        )
+
+    def _in_brief(self, table: Table, join: Callable[[Sequence[str]], str]) -> str:
+        names = table.data.column_names
+        for other in self._tables[: next(at for at, t in enumerate(self._tables) if t is table)]:
+            if other.data.schema == table.data.schema:
+                return f"{self._title(table)}, with the columns of {self._handle(other)}"
+        kinds = defaultdict(list)
+        for name, kind in zip(names, table.data.schema.types, strict=True):
+            kinds[kind_of(kind)].append(name)
+        lists = (f"- {kind}: {join(group)}" for kind, group in kinds.items())
+        return "\n".join([f"{self._title(table)}, {len(names)} columns", *lists])
+
+    def _notes(self, table: Table, room: int) -> str:
+        def rank(note: Note) -> tuple[bool, bool]:
+            return bool(note.columns), not note.doubt
+
+        notes = [] if self._private else sorted(table.notes, key=rank)
+        lines: list[str] = []
+        for note in notes:
+            routine = bool(note.columns) and not note.doubt and len(lines) >= MAX_NOTES
+            if routine or (room := room - tokens(note.fact) - 2) < 0:
+                break
+            lines.append(f"\n* {note.fact}")
+        if not lines:
+            return ""
+        if left := notes[len(lines) :]:
+            doubts = sum(note.doubt for note in left)
+            lines.append(f"\n* {len(left)} more are left out, {doubts or 'none'} of them in doubt.")
+        return "\nNotes from reading (lines and rows are numbered as in the file):" + "".join(lines)
+
+    def _sample(self, table: Table) -> str:
+        if self._private or table.data.num_columns > MAX_SAMPLED_COLUMNS or not len(table.data):
+            return ""
+        rows = table.data.slice(0, SAMPLE_ROWS).to_pylist()
+        lines = (", ".join(map(cell_text, row.values())) for row in rows)
+        return "\n".join(["\nA sample, not the whole table:", *lines])
+
+
+def _stems(text: str) -> set[str]:
+    return {word.removesuffix("s")[:6] or word for word in words(text) if word not in _FILLERS}
+
+
+def _holds(text: str, phrase: str) -> bool:
+    if len(phrase) < 2 or phrase.casefold() not in text.casefold():
+        return False
+    return bool(re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", text, re.IGNORECASE))
+
+
+def _names_a_value(question: str, table: Table, name: str) -> bool:
+    column = table.data[name]
+    values = pc.unique(column[:1000]).drop_null().to_pylist() if is_text(column.type) else []
+    return any(len(value) > 3 and _holds(question, value) for value in values)
+
+
+def _meanings_by_name(meanings: str) -> dict[str, str]:
+    """From lines such as "- `q17`: how satisfied the customer is", or a table's rows."""
+    lines = (line.strip(" \t|*#-") for line in meanings.splitlines())
+    entries = (re.split(r"[|:=]| [-–—] ", line, maxsplit=1) for line in lines)
+    return {entry[0].strip(' `*"'): entry[-1] for entry in entries}

@@ -1,0 +1,70 @@
+"""One call of a model: within the budget, and within the model's context."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from codeact.agent.prompting.history import History
+from codeact.agent.run.budget import LimitReached
+from codeact.agent.run.inquiry import Inquiry
+from codeact.core.events import Drafted, Event, Message, Notice, Prompted, Replied
+from codeact.models.model import ContextFull, Model, Request
+from codeact.models.reply import Draft, Reply, estimate_tokens, read_reply
+
+
+@dataclass(frozen=True)
+class Caller:
+    inquiry: Inquiry
+    model: Model
+    span: int
+    history: History
+    examples: Sequence[Message] = ()
+    opening: str = ""
+
+    async def call(
+        self,
+        draft: Callable[[str], Draft],
+        last_fault: str = "",
+        schema: dict[str, Any] | None = None,
+        variant: int = 0,
+    ) -> Reply:
+        """`draft` sees the reply as it grows."""
+        budget, began = self.inquiry.budget, time.monotonic()
+        left_out = self.history.fit()
+        while True:
+            self.tell_left_out(left_out)
+            messages = self.history.messages(self.examples)
+            request = Request(messages, schema, variant, self.opening)
+            bill = budget.take(estimate_tokens(messages), last_fault)
+            self._emit(Prompted(messages, self.span))
+            try:
+                reply = await read_reply(self.model, request, draft, bill.afford, self._emit)
+                break
+            except ContextFull as full:
+                bill.cancel()
+                if not (left_out := self.history.make_room()):
+                    raise LimitReached(
+                        "The question, the profile and the last step fill the model's context "
+                        f"({full}). Use fewer columns, or a model with a larger context."
+                    ) from None
+        bill.settle(reply.tokens)
+        self._check_count(reply.usage.prompt_tokens)
+        said, seconds = reply.text[: draft(reply.text).end], round(time.monotonic() - began, 3)
+        self._emit(Replied(said, reply.usage, reply.finish, seconds, self.span))
+        return reply
+
+    def tell_left_out(self, what: str | None) -> None:
+        if what:
+            self._emit(Notice(f"The model's context is full, so it goes on without {what}."))
+
+    def _emit(self, event: Event) -> None:
+        self.inquiry.emit(replace(event, span=self.span) if isinstance(event, Drafted) else event)
+
+    def _check_count(self, counted: int | None) -> None:
+        if self.model.host and (expected := self.history.expected_tokens(counted)):
+            self.inquiry.shortfall = (
+                f"{self.model.host} counted {counted:,} tokens in a prompt of about {expected:,}, "
+                "so it may have dropped the question or the profile. Raise the server's context "
+                "length (for Ollama, OLLAMA_CONTEXT_LENGTH)."
+            )

@@ -1,0 +1,127 @@
+"""Whether two answers say the same, in whatever form each says it."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from codeact.agent.run import Attempt
+from codeact.core.values import digests, leaves, shed, to_json
+
+MAX_QUOTED_CHARS = 60
+MAX_ROUNDING = 0.005
+"""The share of a number that rounding may account for."""
+
+_STANCE = re.compile(r"(?i)\W*(yes|no)\b(?![ -]?\w)")
+_Row = tuple[Any, ...]
+
+
+def agree(first: Attempt, second: Attempt) -> bool:
+    if first.status != second.status or first.status == "unanswerable":
+        return first.status == second.status
+    if digests(first.outcome.value) != digests(second.outcome.value):
+        return False  # large tables agree only if they are the very same
+    rows = _rows(first), _rows(second)
+    if _is_a_sentence(first) and _is_a_sentence(second) and _are_swapped(first, second):
+        return False
+    if _is_a_sentence(first) or _is_a_sentence(second):
+        mine, theirs = ([(item,) for item in {i for row in one for i in row}] for one in rows)
+        rows = sorted(mine, key=_order), sorted(theirs, key=_order)
+    return len(rows[0]) == len(rows[1]) and all(map(_same, *rows))
+
+
+def camps(attempts: Sequence[Attempt]) -> list[list[Attempt]]:
+    """Those that agree, the largest first. Within one, the best answer to give comes first."""
+    groups: list[list[Attempt]] = []
+    for attempt in attempts:
+        # With each member: two numbers may differ, and both round to a third.
+        group = next((g for g in groups if all(agree(other, attempt) for other in g)), None)
+        groups.append([attempt]) if group is None else group.append(attempt)
+    ranked = [sorted(group, key=_faults) for group in groups]
+    return sorted(ranked, key=lambda group: (-len(group), _faults(group[0])))
+
+
+def summary(attempt: Attempt) -> str:
+    """On one line, with the cell that it is from."""
+    if attempt.status == "unanswerable":
+        return "that the tables cannot tell"
+    value = attempt.outcome.value
+    text = " ".join((attempt.text if value is None else ", ".join(leaves(value, 20))).split())
+    if len(text) > MAX_QUOTED_CHARS:
+        text = re.sub(r"\S*\Z", "…", text[:MAX_QUOTED_CHARS], count=1)
+    cells = attempt.state.ledger.current
+    return f"{text} (cell {cells[-1].number})" if cells else text
+
+
+def _faults(attempt: Attempt) -> tuple[bool, int, bool]:
+    verdict = attempt.outcome.verdict
+    is_computed = bool(verdict and verdict.basis == "computed")
+    return attempt.status != "answered", len(attempt.warnings), not is_computed
+
+
+def _is_a_sentence(attempt: Attempt) -> bool:
+    value, verdict = attempt.outcome.value, attempt.outcome.verdict
+    is_words = bool(verdict and verdict.basis == "words")
+    return is_words or (isinstance(value, str) and len(value.split()) > 3)
+
+
+def _are_swapped(first: Attempt, second: Attempt) -> bool:
+    """As "A beats B" and "B beats A". A yes or a no speaks for itself."""
+    is_reordered = first.labels != second.labels and {*first.labels} == {*second.labels}
+    return is_reordered and not _STANCE.match(first.text)
+
+
+def _rows(attempt: Attempt) -> list[_Row]:
+    """Without column names. A list keeps its order, and labelled rows do not."""
+    value, verdict = to_json(shed(attempt.outcome.value)), attempt.outcome.verdict
+    if _is_a_sentence(attempt):
+        cited = [c.figure for c in (verdict.citations if verdict else ()) if c.source == "cell"]
+        figures = [figure for figure in cited if not _is_all_of(value, figure)]
+        stance = _STANCE.match(attempt.text)
+        said = [stance[1]] if stance else [*figures, *attempt.labels] or [value or attempt.text]
+        return [(_plain(figure),) for figure in said]
+    parts = (
+        value.items() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+    )
+    rows = [_flat(part) for part in parts]
+    return sorted(rows, key=_order) if any(len(row) > 1 for row in rows) else rows
+
+
+def _is_all_of(value: object, cited: str) -> bool:
+    """A computed text with no figure in it is cited whole, or by its start if it is long."""
+    return isinstance(value, str) and value.startswith(cited) and len(cited) >= min(len(value), 100)
+
+
+def _flat(part: Any) -> _Row:
+    if not isinstance(part, dict | list | tuple):
+        return (_plain(part),)
+    items = part.values() if isinstance(part, dict) else part
+    return tuple(leaf for item in items for leaf in _flat(item))
+
+
+def _plain(item: Any) -> Any:
+    text = " ".join(str(item).casefold().split()).rstrip(".")
+    digits = text.strip("$€£% ")
+    if re.fullmatch(r"-?(0|[1-9]\d{0,14}|[1-9]\d{0,2}(,\d{3}){1,4})(\.\d+)?(e[-+]\d\d?)?", digits):
+        return float(digits.replace(",", ""))
+    return {"true": "yes", "false": "no"}.get(text, text)
+
+
+def _order(row: _Row) -> list[tuple[float, str]]:
+    return [(item, "") if isinstance(item, float) else (-math.inf, item) for item in row]
+
+
+def _same(first: _Row, second: _Row) -> bool:
+    return len(first) == len(second) and all(map(_is_close, first, second))
+
+
+def _is_close(first: Any, second: Any) -> bool:
+    """Numbers agree if one is the other, rounded."""
+    if not (isinstance(first, float) and isinstance(second, float)):
+        return bool(first == second)
+    is_rounded = any(
+        round(exact, places) == short
+        for exact, short in ((first, second), (second, first))
+        for places in range(10)
+    )
+    return math.isclose(first, second, rel_tol=MAX_ROUNDING if is_rounded else 1e-12)

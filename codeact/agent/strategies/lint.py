@@ -1,0 +1,37 @@
+"""What ruff finds in some cells. It reads the code, and runs none of it."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Sequence
+
+from codeact.core.threads import in_thread
+from codeact.review.grounding import Entry
+
+MAX_FINDINGS = 10
+SECONDS = 10
+# Likely faults, and no style. A cell may use an earlier one's names, and end in a bare expression.
+_SELECTED = "F,B,PLE,E711,E712,E722,PLR0124,PLR0133,PLW0127,PLW0128,S110"
+_IGNORED = "F401,F403,F405,F704,F811,F821,PLE1142,B007,B018,B905"
+
+
+async def findings(cells: Sequence[Entry]) -> list[str]:
+    ran = [cell for cell in cells if not cell.result.error]
+    found = await in_thread(lambda: [f"cell {c.number}, {f}" for c in ran for f in _check(c.code)])
+    return found[:MAX_FINDINGS]
+
+
+def _check(code: str) -> list[str]:
+    options = ("--isolated", "--no-cache", "--ignore-noqa", "--output-format", "json")
+    rules = ("--select", _SELECTED, "--ignore", _IGNORED)
+    command = (sys.executable, "-P", "-m", "ruff", "check", *options, *rules, "-")
+    try:
+        done = subprocess.run(command, input=code.encode(), capture_output=True, timeout=SECONDS)
+        reports = json.loads(done.stdout)
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return ["ruff could not check it"]
+    return [
+        f"line {report['location']['row']}: {report['code']} {report['message']}"
+        for report in reports
+        if report["code"] != "invalid-syntax"  # IPython's own lines: the cell has run
+    ]

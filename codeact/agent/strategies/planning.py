@@ -1,0 +1,53 @@
+"""Asks for a whole plan at once, in the run's format, and hands out its tasks as they arrive."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+from codeact.agent.formats import FORMATS, reasoning
+from codeact.agent.formats.actions import Plan, Unusable
+from codeact.agent.run import Run, Undecided
+from codeact.agent.run.decisions import TRIES
+from codeact.agent.strategies.tasks import Task, llm, tasks_in, with_steps_named
+from codeact.kernel.tools.tool import Tool
+from codeact.models.reply import Draft
+
+_TASK_END = re.compile(r"(?s).*(?:\n|\}|</step>)")
+
+
+async def plan_tasks(
+    planner: Run, made: Collection[str], watch: Callable[[list[Task]], None] | None = None
+) -> list[Task]:
+    """`watch` is given the complete tasks so far, whenever there may be more."""
+    inquiry, made, seen = planner.inquiry, {*made}, ""
+    toolbox = replace(inquiry.toolbox, own=[Tool.of(llm), *inquiry.toolbox.own])
+    planner.plan_format = form = FORMATS[inquiry.settings.plan_format](toolbox)
+    known = " ".join([planner.history.system, planner.question])
+
+    def named(reply: str) -> str:
+        return reply if inquiry.settings.writes_code else with_steps_named(reply, known)
+
+    def draft(reply: str) -> Draft:
+        nonlocal seen
+        lines = reply[: reply.rfind("\n") + 1]
+        start = lines if inquiry.settings.writes_code else "".join(_TASK_END.findall(reply)[:1])
+        if watch and start != seen:
+            seen, plan = start, form.parse(named(start), truncated=False)
+            # After a long preface, a plan may be a draft in reasoning that has no opening tag.
+            if isinstance(plan, Plan) and len(plan.preface) < reasoning.MUSING:
+                watch(tasks_in(plan, toolbox, made, is_whole=False))
+        so_far = form.draft(reply)
+        # Its end is found in the text as the model wrote it.
+        return so_far if named(reply) == reply else replace(so_far, end=None, is_settled=False)
+
+    async with planner:
+        for _ in range(TRIES):
+            reply = await planner.reply(draft)
+            action = await planner.plan(replace(reply, text=named(reply.text)))
+            if isinstance(action, Plan) and (tasks := tasks_in(action, toolbox, made, True)):
+                return tasks
+            problem = (
+                action if isinstance(action, Unusable) else Unusable("The reply held no plan.")
+            )
+            planner.refuse(problem, "Reply with the whole plan.")
+    raise Undecided(f"The planner gave no usable plan in {TRIES} tries. {problem.problem}")

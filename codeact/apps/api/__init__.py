@@ -1,0 +1,1 @@
+"""The Python interface, and the progress display that the shell shares with it."""

@@ -1,0 +1,193 @@
+"""The blocking face of codeact, for scripts and notebooks."""
+
+import functools
+import os
+import warnings
+import weakref
+from collections.abc import Coroutine, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
+
+from codeact.agent.conversation import Conversation
+from codeact.agent.run import Confirm
+from codeact.agent.strategies import Given, as_strategy
+from codeact.apps.api.answer import Answer
+from codeact.apps.api.confirm import ask_the_user
+from codeact.apps.api.jupyter import Live, Origins, Past, briefly, cell_for, in_notebook
+from codeact.apps.api.terminal import Terminal
+from codeact.core.errors import InputError
+from codeact.core.events import Emit
+from codeact.core.settings.options import Settings
+from codeact.core.settings.read_options import ReadingKeywords, checked_reading
+from codeact.core.threads import blocking, tidy_up
+from codeact.kernel.tools import Searcher, UserTool, chosen_tools
+from codeact.tables import Source
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+T = TypeVar("T")
+
+
+class Analyst:
+    """Answers questions about some tables, keeping one kernel and the history between them.
+
+    `files` are files or folders, and `tables` are DataFrames by name; the first of all is `df`.
+    The options are those of `codeact ask`. `tools` holds your own functions, "basic" or "extended",
+    or both. `strategy` may be a `Strategy`, a `Team` or your own function, and `roles` gives its
+    roles other models. `resume` goes on from a saved run. `progress=False` shows no progress.
+    """
+
+    @briefly()
+    def __init__(
+        self,
+        *files: Source,
+        tables: "Mapping[str, pd.DataFrame] | None" = None,
+        model: str | None = None,
+        base_url: str | None = None,
+        plan_format: str | None = None,
+        tools: UserTool | Iterable[UserTool] = (),
+        search: Searcher | None = None,
+        strategy: Given | None = None,
+        roles: Mapping[str, str] | None = None,
+        sandbox: str | None = None,
+        max_steps: int | None = None,
+        max_tokens: int | None = None,
+        timeout: float | None = None,
+        memory: str | None = None,
+        image: str | None = None,
+        packages: Iterable[str] | None = None,
+        private: bool | None = None,
+        guide: bool | None = None,
+        verify: bool | None = None,
+        confirm: bool | Confirm = False,
+        keep: bool | None = None,
+        cache: bool | None = None,
+        engine: str | None = None,
+        save: str | os.PathLike[str] | None = None,
+        resume: str | os.PathLike[str] | None = None,
+        progress: bool = True,
+        describe: str | os.PathLike[str] | None = None,
+        **reading: Unpack[ReadingKeywords],
+    ) -> None:
+        tool_set, own = chosen_tools(tools, search)
+        chosen = None if strategy is None else as_strategy(strategy)
+        settings = Settings.chosen(
+            model=model,
+            base_url=base_url,
+            plan_format=plan_format,
+            tools=tool_set,
+            strategy=chosen.name if chosen else None,
+            roles=roles,
+            sandbox=sandbox,
+            max_steps=max_steps,
+            max_tokens=max_tokens,
+            timeout=timeout,
+            memory=memory,
+            image=image,
+            packages=packages,
+            private=private,
+            guide=guide,
+            verify=verify,
+            keep=keep,
+            cache=cache,
+            engine=engine,
+            reading=checked_reading(reading),
+            describe=None if describe is None else os.fspath(describe),
+        )
+        chosen = chosen or as_strategy(settings.strategy)
+        is_shown = progress or confirm is True
+        self._live = Live() if is_shown and in_notebook() else None
+        self._terminal = Terminal() if is_shown and not self._live else None
+        self._past, self._origins = Past(), Origins(settings.memory)
+        shown = self._live or self._terminal
+        listeners: list[Emit] = [shown, self._past] if shown else [self._past]
+        user = self._live.confirm if self._live else ask_the_user
+        asker = user if confirm is True else confirm or None
+        self._conversation = Conversation.about(
+            files, named_frames(tables), settings, chosen, listeners, own, save, asker, resume
+        )
+        self._close = weakref.finalize(self, _close, self._conversation, os.getpid())
+        made = self._conversation
+        self._origins.note(made.tables, named_frames(tables), made.settings.reading)
+        for event in made.resumption.run.events if made.resumption else ():
+            self._past(event)
+
+    @briefly()
+    def ask(self, question: str) -> Answer:
+        """Raises `ModelError` or `SandboxError` if either is unavailable; ask again later."""
+        answer = self._watched(self._open.ask(question))
+        answer._cell = functools.partial(cell_for, self._past.events(), self._origins)
+        if self._terminal:
+            self._terminal.footer(answer)
+            answer._card.told = frozenset(answer.warnings)  # for IPython in a terminal
+        return answer
+
+    @briefly()
+    def add(
+        self,
+        *files: Source,
+        tables: "Mapping[str, pd.DataFrame] | None" = None,
+        **reading: Unpack[ReadingKeywords],
+    ) -> list[str]:
+        """Add tables, and return their names. The reading options are for these alone."""
+        frames, how = named_frames(tables), checked_reading(reading)
+        added = self._watched(self._open.add(files, frames, how))
+        self._origins.note(added, frames, how)
+        return [table.name for table in added]
+
+    @briefly()
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Record the conversation in this file, so far and from now on."""
+        blocking(self._open.save(path))
+        return Path(path).expanduser()
+
+    @briefly()
+    def export(self, out: str | os.PathLike[str], *, force: bool = False) -> Path:
+        """Write the whole conversation as .ipynb, .py, .md, .html or .docx."""
+        for doubt in blocking(self._open.export(out := Path(out).expanduser(), force)):
+            warnings.warn(doubt, stacklevel=2)
+        return Path(out)
+
+    def _recall(self, text: str) -> None:
+        """For `%ask`, when this takes the place of another conversation."""
+        self._open.recall(text)
+
+    def _watched(self, work: Coroutine[Any, Any, T]) -> T:
+        return self._live.watch(work) if self._live else blocking(work)
+
+    @property
+    def _open(self) -> Conversation:
+        if not self._close.alive:
+            raise InputError("This Analyst is closed. Make a new one.")
+        return self._conversation
+
+    def close(self) -> None:
+        """End the sandbox and the model, and remove the copies of the tables.
+
+        A question that another thread is asking stops with a `SandboxError`.
+        """
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def named_frames(tables: Mapping[str, Any] | None) -> Mapping[str, Any]:
+    if tables is not None and not isinstance(tables, Mapping):
+        raise InputError("Give each frame a name: tables={'name': frame}.")
+    return tables or {}
+
+
+def _close(conversation: Conversation, owner: int) -> None:
+    if os.getpid() == owner:  # a forked child must not end its parent's sandbox as it exits
+        tidy_up(conversation.close())
+
+
+def ask(question: str, *files: Source, **options: Any) -> Answer:
+    """Answer one question. It takes the arguments of `Analyst`."""
+    with Analyst(*files, **options) as analyst:
+        return analyst.ask(question)

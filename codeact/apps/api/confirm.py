@@ -1,0 +1,68 @@
+"""`--confirm`: the user has seen a cell, and runs it, edits it or stops."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from codeact.core.errors import InputError
+
+_PROMPT = "Run this cell? [r]un, [e]dit, [s]top: "
+_RUN = ("r", "run", "y", "yes")
+_STOP = ("s", "stop", "n", "no", "q", "quit")
+
+
+def ask_the_user(code: str, read: Callable[[str], str] | None = None) -> str | None:
+    """The code to go on with, or None to stop. Edited code is shown and asked about again."""
+    while True:
+        word = ((read or _answer)(_PROMPT) or "s").strip().lower()
+        if word in _RUN or word in _STOP:
+            return code if word in _RUN else None
+        if word in ("e", "edit") and (edited := _edit(code)) != code:
+            return edited or None
+
+
+def ask_in_a_notebook(code: str) -> str | None:
+    """A notebook has its own `input`, and no terminal for an editor."""
+    while True:
+        try:
+            word = input("Run this cell? [r]un, [s]top: ").strip().lower()
+        except EOFError:
+            return None
+        except NotImplementedError:
+            raise InputError(
+                "Nobody can answer --confirm in this notebook. Leave it out."
+            ) from None
+        if word in _RUN or word in _STOP:
+            return code if word in _RUN else None
+
+
+def _answer(prompt: str) -> str:
+    """A line, or nothing at the input's end."""
+    print(prompt, end="", file=sys.stderr, flush=True)
+    # Unbuffered: a thread that waits in `sys.stdin` would crash the interpreter at Ctrl-C.
+    with open(0, "rb", buffering=0, closefd=False) as typed:
+        line = typed.readline()
+        if not (typed.isatty() and line):
+            print(file=sys.stderr)
+    return line.decode(errors="replace")
+
+
+def _edit(code: str) -> str:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "cell.py")
+        path.write_text(code + "\n", encoding="utf-8")
+        try:
+            # Standard output is for the answer, and may be a pipe.
+            subprocess.run([*shlex.split(editor), path], check=True, stdout=2)
+            return path.read_text(encoding="utf-8-sig").strip()
+        except (OSError, ValueError, subprocess.CalledProcessError):
+            print(
+                f"The editor {editor!r} failed, so the cell is as it was. Set EDITOR.",
+                file=sys.stderr,
+            )
+            return code

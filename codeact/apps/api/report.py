@@ -1,0 +1,112 @@
+"""A researched, reviewed report: a team of roles over the analyst and web search."""
+
+import os
+import sys
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Unpack
+
+from codeact.apps.api.analyst import named_frames
+from codeact.apps.api.jupyter import Live, briefly, in_notebook
+from codeact.apps.api.report_result import Report
+from codeact.apps.api.terminal import Terminal
+from codeact.core.settings.read_options import ReadingKeywords, checked_reading
+from codeact.core.threads import blocking
+from codeact.kernel.tools import Searcher, UserTool, chosen_tools
+from codeact.tables import Source
+from codeact.workflows.report.commission import Commission, Order, Place, settings_for
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["Report", "report"]
+
+
+@briefly()
+def report(
+    topic: str | None = None,
+    *files: Source,
+    tables: "Mapping[str, pd.DataFrame] | None" = None,
+    out: Place | Iterable[Place] = (),
+    max_revisions: int | None = None,
+    search: Searcher | None = None,
+    prompts: Mapping[str, str] | None = None,
+    roles: Mapping[str, str] | None = None,
+    plain: bool | None = None,
+    resume: Place | None = None,
+    google_doc: bool = False,
+    force: bool = False,
+    model: str | None = None,
+    base_url: str | None = None,
+    tools: UserTool | Iterable[UserTool] = (),
+    sandbox: str | None = None,
+    max_steps: int | None = None,
+    max_tokens: int | None = None,
+    timeout: float | None = None,
+    memory: str | None = None,
+    image: str | None = None,
+    packages: Iterable[str] | None = None,
+    private: bool | None = None,
+    keep: bool | None = None,
+    save: Place | None = None,
+    progress: bool = True,
+    describe: Place | None = None,
+    **reading: Unpack[ReadingKeywords],
+) -> Report:
+    """Write a report on a topic, from tables, from the web, or from both.
+
+    The options are those of `codeact report`. `out` takes one path or several, and `search` a
+    function of one query, or "tavily". `prompts` and `roles` give a role other instructions, or
+    another model.
+    """
+    settings = settings_for(
+        model=model,
+        base_url=base_url,
+        roles=roles,
+        sandbox=sandbox,
+        max_steps=max_steps,
+        max_tokens=max_tokens,
+        timeout=timeout,
+        memory=memory,
+        image=image,
+        packages=packages,
+        private=private,
+        keep=keep,
+        reading=checked_reading(reading),
+        describe=None if describe is None else os.fspath(describe),
+    )
+    order = Order(
+        topic,
+        files,
+        named_frames(tables),
+        [out] if isinstance(out, str | os.PathLike) else [*(out or ())],
+        max_revisions=max_revisions,
+        plain=plain,
+        prompts={} if prompts is None else prompts,
+        search=search,
+        resume=resume,
+        save=save,
+        google_doc=google_doc,
+        force=force,
+    )
+    live = Live() if progress and in_notebook() else None
+    terminal = Terminal() if progress and not live else None
+    listeners = [shown for shown in (live, terminal) if shown]
+    commission = Commission(order, settings, chosen_tools(tools)[1], listeners, _say)
+    try:
+        written = live.watch(commission.write()) if live else blocking(commission.write())
+    finally:
+        blocking(commission.close())
+    if terminal:
+        terminal.footer(written._answer)
+    for failure in commission.deliver(written):
+        warnings.warn(str(failure), stacklevel=2)
+    if terminal:
+        terminal.handed_over(written.files, [])
+    elif live:
+        live.warn(written.warnings)
+    return written
+
+
+def _say(line: str) -> None:
+    print(line, file=sys.stderr)

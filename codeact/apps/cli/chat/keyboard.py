@@ -1,0 +1,130 @@
+"""Where the lines come from: a line editor, or a pipe."""
+
+import contextlib
+import re
+import sys
+import termios
+from collections.abc import Iterator
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
+from prompt_toolkit.filters import is_searching
+from prompt_toolkit.formatted_text import FormattedText
+from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.output import create_output
+
+from codeact.apps.cli.chat.completion import Names
+from codeact.apps.cli.chat.sitting import Sitting
+from codeact.core.errors import Terminated
+from codeact.records.recent import is_keeping, state_folder
+
+
+class Keyboard:
+    def __init__(self, sitting: Sitting, keep: bool) -> None:
+        self._sitting = sitting
+        self._output = create_output(sys.stderr)  # standard output is for the answers
+        self._editor = PromptSession[str](
+            history=_history(keep),
+            completer=Names(sitting),
+            auto_suggest=AutoSuggestFromHistory(),
+            key_bindings=_keys(),
+            multiline=True,
+            prompt_continuation=lambda width, *_: " " * width,
+            reserve_space_for_menu=4,
+            output=self._output,
+        )
+
+    def read(self) -> str:
+        self._sitting.say("")
+        prompt = FormattedText([("bold ansicyan", f"{self._sitting.conversation.asked + 1} › ")])
+        try:
+            return self._editor.prompt(prompt)
+        except Terminated:
+            raise
+        except KeyboardInterrupt:
+            if not self._editor.default_buffer.text:
+                self._sitting.say("To leave, press Ctrl-D or type /quit.", "dim")
+            return ""
+
+    def choice(self, prompt: str) -> str:
+        """On another thread. Ctrl-C is a key here, so no reader is left to take later lines."""
+        with contextlib.suppress(KeyboardInterrupt, EOFError):
+            return PromptSession[str](output=self._output).prompt(prompt) + "\n"
+        return ""
+
+
+@contextlib.contextmanager
+def typing_hidden() -> Iterator[None]:
+    """What is typed ahead waits for the next prompt, and does not land amid the progress."""
+    before = termios.tcgetattr(0)
+    termios.tcsetattr(0, termios.TCSANOW, [*before[:3], before[3] & ~termios.ECHO, *before[4:]])
+    try:
+        yield
+    finally:
+        with contextlib.suppress(termios.error):  # the window may have been closed
+            termios.tcsetattr(0, termios.TCSANOW, before)
+
+
+class Piped:
+    def __init__(self, sitting: Sitting) -> None:
+        self._sitting = sitting
+
+    def read(self) -> str:
+        if not (line := self._line()):
+            raise EOFError
+        if line.strip():
+            self._sitting.say(f"\n{self._sitting.conversation.asked + 1} › {line.strip()}", "bold")
+        return line
+
+    def choice(self, prompt: str) -> str:
+        line = self._line()
+        self._sitting.say(prompt + line.strip())
+        return line
+
+    def _line(self) -> str:
+        # Unbuffered: a thread that waits in `sys.stdin` would crash the interpreter at Ctrl-C.
+        with open(0, "rb", buffering=0, closefd=False) as typed:
+            return typed.readline().decode("utf-8-sig", errors="replace")
+
+
+def _history(keep: bool) -> History:
+    """Questions may tell as much as the data, so they are kept as runs are."""
+    with contextlib.suppress(OSError):
+        if keep and is_keeping():
+            path = state_folder() / "history"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(0o600)
+            return FileHistory(path)
+    return InMemoryHistory()
+
+
+def _keys() -> KeyBindings:
+    keys = KeyBindings()
+
+    @keys.add("enter", filter=~is_searching)
+    def send_or_go_on(event: KeyPressEvent) -> None:
+        """Python goes on, as in IPython, until it is whole."""
+        buffer = event.current_buffer
+        python = re.match(r"(?is)\s*/py(?:\s+|$)(.*)", buffer.text)
+        if python and (indent := _goes_on(buffer.text, python[1])) is not None:
+            buffer.insert_text("\n" + " " * indent)
+        else:
+            buffer.validate_and_handle()
+
+    @keys.add("escape", "enter")
+    def new_line(event: KeyPressEvent) -> None:
+        event.current_buffer.newline()
+
+    return keys
+
+
+def _goes_on(line: str, code: str) -> int | None:
+    """The next line's indent. After `/py` on a line of its own, an empty line ends the cell."""
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    state, indent = TransformerManager().check_complete(code)
+    first, last = line.partition("\n")[0], line.rpartition("\n")[2]
+    if state == "incomplete" or (first.strip().lower() == "/py" and last.strip()):
+        return int(indent or 0)
+    return None

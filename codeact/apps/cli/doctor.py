@@ -1,0 +1,99 @@
+"""Reports on the settings, the sandbox and the model. It builds and downloads nothing."""
+
+import contextlib
+from collections.abc import Mapping
+from typing import Any
+
+import pyarrow as pa
+from rich.console import Console
+from rich.text import Text
+
+from codeact.apps.cli.in_effect import findings
+from codeact.apps.cli.output import ANSWERED, BAD_INPUT, UNAVAILABLE
+from codeact.core.errors import CodeactError, SandboxError
+from codeact.core.settings.file import examine_config
+from codeact.core.settings.options import Settings
+from codeact.core.text import printable
+from codeact.core.threads import blocking
+from codeact.kernel.kernel import Kernel
+from codeact.kernel.launchers.bubblewrap import Bubblewrap
+from codeact.kernel.launchers.choose import launcher_for
+from codeact.kernel.launchers.docker import Docker
+from codeact.kernel.launchers.launcher import Launcher
+from codeact.kernel.staging import Staging
+from codeact.models.choose import model_for
+
+_STYLES = {"ok": "green", "note": "yellow", "fail": "red", "": ""}
+
+
+def examine(choices: Mapping[str, Any]) -> int:
+    config = examine_config()
+    if config.faults:
+        _say("fail", "settings", str(config.path))
+        for fault in config.faults:
+            _say("", "", fault)
+        _show_launchers()
+        _say("note", "model", "not tried until the settings are mended")
+        return BAD_INPUT
+    settings = Settings.chosen(**choices)
+    for finding in findings(config, choices, settings):
+        _say(*finding)
+    _show_launchers()
+    return blocking(_try(settings))
+
+
+def _show_launchers() -> None:
+    for name, kind in (("docker", Docker), ("bubblewrap", Bubblewrap)):
+        try:
+            launcher = kind()
+        except SandboxError as error:
+            _say("note", name, str(error))
+            continue
+        _say("ok", name, "available")
+        for gap in launcher.gaps():
+            _say("note", name, gap)
+
+
+async def _try(settings: Settings) -> int:
+    status = ANSWERED
+    for topic, check in (("sandbox", _check_sandbox), ("model", _check_model)):
+        try:
+            _say("ok", topic, await check(settings))
+        except CodeactError as error:
+            _say("fail", topic, str(error))
+            status = UNAVAILABLE
+    return status
+
+
+async def _check_sandbox(settings: Settings) -> str:
+    launcher: Launcher = launcher_for(settings, lambda event: None)
+    if isinstance(launcher, Docker):
+        if not launcher.image.exists():
+            _say("note", "image", f"{launcher.image.tag} will be built by the first question")
+            return "questions will run in docker"
+        _say("ok", "image", f"{launcher.image.tag} is built")
+    elif settings.packages:
+        _say("note", "packages", "not tried: the first question installs any that are missing")
+    with contextlib.closing(Staging()) as staging:
+        staging.add_table("trial", pa.table({"n": [1]}))
+        kernel = Kernel(launcher, staging, settings.memory_bytes, settings.timeout)
+        try:
+            await kernel.ready()
+        finally:
+            await kernel.close()
+    if launcher.name == "none":
+        return f"none, as you chose: {launcher.gaps()[0]}"
+    return f"questions will run in {launcher.name}, where a trial kernel has just started"
+
+
+async def _check_model(settings: Settings) -> str:
+    model = model_for(settings)
+    try:
+        return await model.check()
+    finally:
+        await model.close()
+
+
+def _say(verdict: str, topic: str, text: str) -> None:
+    line = Text.assemble((f"{verdict:<6}", _STYLES[verdict]), f"{topic:<12}", printable(text))
+    Console().print(line, soft_wrap=True)

@@ -1,0 +1,197 @@
+"""How files are read: for a person, as JSON, or as clean CSV."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Sequence
+
+import pyarrow as pa
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table as Grid
+from rich.text import Text
+
+from codeact.agent.prompting.profile.columns import cell_text, contents
+from codeact.apps.cli.csv_output import write_csv
+from codeact.apps.cli.output import to_stdout
+from codeact.core.errors import InputError
+from codeact.core.settings.options import Settings
+from codeact.core.table.facts import is_text
+from codeact.core.table.record import Table
+from codeact.core.text import counted, listed, printable, quoted
+from codeact.tables import pick_table, read_meanings
+from codeact.tables.open import Intake
+
+SHOWN_ROWS = 5
+SHOWN_NOTES = 20
+_DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_HELD = {"duckdb": "too large for pandas, so for SQL", "spark": "on the cluster"}
+_FORMATS = {"delimited": "text", "json": "JSON", "parquet": "Parquet"}
+
+
+def inspect_files(files: Sequence[str], settings: Settings, name: str | None, form: str) -> int:
+    if form == "csv" and settings.engine:
+        raise InputError("--csv would bring the whole table from the cluster. Leave it out.")
+    meanings = read_meanings(settings.describe)
+    with contextlib.closing(Intake(settings)) as intake:
+        tables = intake.read(files, {}, settings.reading)
+        return _show(tables, meanings, name, form, settings.reading.raw)
+
+
+def _show(tables: Sequence[Table], meanings: str, name: str | None, form: str, raw: bool) -> int:
+    chosen, others = pick_table(tables, name)
+    shown = tables if name is None else [chosen]
+    with to_stdout():
+        if form == "csv":
+            for warning in chosen.warnings:
+                print(f"Warning: {printable(warning)}", file=sys.stderr)
+            if others:
+                left = listed([*map(quoted, others)])
+                said = f"{quoted(chosen.name)} is written, but not {left}. Choose with --table."
+                print(f"Warning: {printable(said)}", file=sys.stderr)
+            write_csv(chosen, raw)
+        elif form == "json":
+            warnings = [warning for table in shown for warning in table.warnings]
+            print(
+                json.dumps({"tables": [*map(_record, shown)], "warnings": warnings, "error": None})
+            )
+        else:
+            show_tables(shown, meanings)
+    return 0
+
+
+def _type(kind: pa.DataType) -> str:
+    """In the words of --type."""
+    for name, tests in (
+        ("text", (is_text, pa.types.is_dictionary, pa.types.is_null)),
+        ("integer", (pa.types.is_integer,)),
+        ("number", (pa.types.is_floating, pa.types.is_decimal)),
+        ("date", (pa.types.is_timestamp, pa.types.is_date)),
+        ("boolean", (pa.types.is_boolean,)),
+    ):
+        if any(test(kind) for test in tests):
+            return name
+    return "other"
+
+
+def _record(table: Table) -> dict[str, object]:
+    origin = table.origin
+    columns = zip(table.data.column_names, table.data.columns, strict=True)
+    return {
+        "name": table.name,
+        "file": origin.file and origin.file.label,
+        "sheet": origin.sheet,
+        "format": origin.format,
+        "encoding": origin.encoding,
+        "delimiter": origin.delimiter,
+        "header_rows": origin.header_lines,
+        "rows": table.rows,
+        "columns": [
+            {"name": name, "type": _type(cells.type), "unit": table.units.get(name)}
+            | {"missing": table.facts(name).missing}
+            for name, cells in columns
+        ],
+        "notes": [str(note) for note in table.notes],
+        "warnings": table.warnings,
+    }
+
+
+def show_tables(tables: Sequence[Table], meanings: str) -> None:
+    console = Console(highlight=False, width=None if sys.stdout.isatty() else 160)
+    with console.capture() as page:
+        for table in tables:
+            console.line(table is not tables[0])
+            _describe(console, table)
+        _list(console, "Notes for the model", meanings.splitlines(), "")
+    print(*map(str.rstrip, page.get().splitlines()), sep="\n")
+
+
+def _describe(console: Console, table: Table) -> None:
+    size = f"{counted(table.rows, 'row')}, {counted(table.data.num_columns, 'column')}"
+    console.print(_text(table.name, "bold"), _text(f" {size}"), soft_wrap=True)
+    console.print(_text(_origin(table), "dim"), soft_wrap=True)
+    for part in (_columns, _rows) if len(table.data) else (_columns,):
+        console.print(Padding(part(table, console.width - 2), (1, 0, 0, 2), expand=False))
+    changes = [str(note) for note in table.notes if not note.doubt]
+    if len(changes) > SHOWN_NOTES:
+        changes[SHOWN_NOTES:] = [f"And {len(changes) - SHOWN_NOTES} more; --json lists all."]
+    doubts = [str(note) for note in table.notes if note.doubt]
+    _list(console, "Changes", changes or ["None."] * (not doubts), "")
+    _list(console, "Warnings", doubts, "yellow")
+
+
+def _origin(table: Table) -> str:
+    origin, lines = table.origin, table.origin.header_lines
+    facts = [
+        origin.file.label if origin.file else origin.label * (table.held == "spark"),
+        origin.sheet and f"sheet {origin.sheet}",
+    ]
+    facts += [_FORMATS.get(origin.format, origin.format), origin.encoding]
+    facts += [origin.delimiter and _DELIMITERS.get(origin.delimiter, quoted(origin.delimiter))]
+    facts += [_HELD.get(table.held)]
+    if table.totals_of:
+        facts.append(f"the totals of {table.totals_of}")
+    elif lines:
+        word = "line" if origin.sheet is None else "row"
+        facts.append(f"header on {word}{'s' * (len(lines) > 1)} {listed(lines)}")
+    return " · ".join(filter(None, facts))
+
+
+def _columns(table: Table, width: int) -> Grid:
+    grid = _grid("column", "type", "missing", "values")
+    grid.columns[0].overflow, grid.columns[0].no_wrap = "fold", False
+    grid.columns[2].justify = "right"
+    names = min(max(map(len, ["column", *table.data.column_names])), width // 2)
+    grid.columns[0].max_width, grid.columns[3].max_width = names, max(12, width - names - 26)
+    for name, cells in zip(table.data.column_names, table.data.columns, strict=True):
+        kind = _type(cells.type) + (f" ({table.units[name]})" if name in table.units else "")
+        missing = f"{gaps:,}" if (gaps := table.facts(name).missing) else ""
+        grid.add_row(*map(_text, (name, kind, missing, contents(table, name, private=False))))
+    return grid
+
+
+def _rows(table: Table, width: int) -> Grid:
+    """The first rows, in as many columns as fit."""
+    head, grid = table.data.slice(0, SHOWN_ROWS), _grid()
+    columns: list[list[str]] = []
+    for name, cells in zip(head.column_names, head.columns, strict=True):
+        texts = [
+            v if isinstance(v, str) else "" if v is None else cell_text(v)
+            for v in cells.to_pylist()
+        ]
+        needed = min(28, max(_text(text[:40]).cell_len for text in (name, *texts)))
+        if (width := width - needed - 2) < 1 and columns:
+            grid.add_column("…")
+            break
+        numeric = _type(cells.type) in ("integer", "number")
+        grid.add_column(
+            _text(name), justify="right" if numeric else "left", no_wrap=True, max_width=28
+        )
+        columns.append(texts)
+    for row in zip(*columns, strict=True):
+        grid.add_row(*(_text(text[:200]) for text in row))
+    return grid
+
+
+def _grid(*names: str) -> Grid:
+    grid = Grid(box=None, pad_edge=False, header_style="cyan")
+    for name in names:
+        grid.add_column(name, no_wrap=True)
+    return grid
+
+
+def _list(console: Console, title: str, items: list[str], style: str) -> None:
+    if items:
+        console.print(Text(f"\n  {title}", f"bold {style}"))
+    for item in items:
+        if console.is_terminal:
+            row = Grid.grid(padding=(0, 1))
+            row.add_row("  -", _text(item, style))
+            row.columns[1].overflow = "fold"
+            console.print(row)
+        else:
+            console.print(_text(f"  - {item}"), soft_wrap=True)
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text).replace("\n", "\\n").replace("\t", "\\t"), style)

@@ -1,0 +1,69 @@
+"""What goes to stdout, and the exit status. It imports late, so that a typo is told at once."""
+
+import contextlib
+import io
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from codeact.core.errors import CodeactError, InputError, ModelError, SandboxError
+from codeact.core.text import printable, wrapped
+
+if TYPE_CHECKING:
+    from codeact.apps.api.answer import Answer
+    from codeact.core.events import Event
+
+ANSWERED, UNTRUSTED, BAD_INPUT, UNAVAILABLE = range(4)
+
+
+def show(answer: "Answer", as_json: bool) -> int:
+    with to_stdout():
+        if as_json:
+            json.dump(answer.to_dict(), sys.stdout)  # in pieces, as a frame's records are long
+        print("" if as_json else wrapped(printable(answer.text), sys.stdout))
+    return ANSWERED if answer.status in ("answered", "unanswerable") else UNTRUSTED
+
+
+def fail(error: CodeactError, events: Sequence["Event"], as_json: bool) -> int:
+    print(f"Error: {printable(str(error))}", file=sys.stderr)
+    if as_json:
+        _show_failure(str(error), events)
+    if isinstance(error, ModelError | SandboxError):
+        return UNAVAILABLE
+    return BAD_INPUT if isinstance(error, InputError) else UNTRUSTED
+
+
+@contextlib.contextmanager
+def interruption_shown(events: Sequence["Event"], as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if as_json:
+            _show_failure("Interrupted.", events)
+        raise
+
+
+def _show_failure(text: str, events: Sequence["Event"]) -> None:
+    from codeact.apps.api.answer import Answer
+    from codeact.core.events import Finished
+
+    show(Answer([Finished("error", text), *events]), as_json=True)
+
+
+def stdout_kept_clear() -> contextlib.AbstractContextManager[object]:
+    """What a user's tool prints is no part of the answer."""
+    return contextlib.redirect_stdout(sys.stderr)
+
+
+@contextlib.contextmanager
+def to_stdout() -> Iterator[None]:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:  # `| head` has read enough
+        from codeact.apps.api.terminal import discard
+
+        discard(sys.stdout)

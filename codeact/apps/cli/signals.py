@@ -1,0 +1,30 @@
+"""SIGTERM and a closed terminal end a command as tidily as Ctrl-C does."""
+
+import contextlib
+import signal
+import sys
+from collections.abc import Iterator
+
+from codeact.core.errors import Terminated
+
+
+@contextlib.contextmanager
+def tidy_on_signals() -> Iterator[None]:
+    """The process then dies of that signal, as its parent expects. A second one ends it at once."""
+    received: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        received.append(number)
+        raise Terminated
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:  # nohup's choice stands
+            signal.signal(number, interrupt)
+    try:
+        yield
+    finally:
+        if received:
+            with contextlib.suppress(OSError):
+                sys.stdout.flush()
+            signal.raise_signal(received[0])

@@ -1,0 +1,81 @@
+"""`%load_ext codeact`: the magics `%ask` and `%%ask`."""
+
+import inspect
+from typing import Any
+
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.magic import (
+    Magics,
+    line_cell_magic,
+    magics_class,
+    needs_local_scope,
+    no_var_expand,
+)
+
+from codeact.apps.api.answer import Answer
+from codeact.apps.api.jupyter import briefly
+from codeact.apps.notebook import questions
+from codeact.apps.notebook.request import read_request
+from codeact.apps.notebook.session import Session
+
+
+@magics_class
+class AskMagics(Magics):
+    def __init__(self, shell: InteractiveShell) -> None:
+        super().__init__(shell)
+        self._names = shell.user_ns
+        self.session = Session()
+
+    @no_var_expand
+    @needs_local_scope
+    @line_cell_magic
+    def ask(
+        self, line: str, cell: str | None = None, local_ns: dict[str, Any] | None = None
+    ) -> Answer | None:
+        """Ask about the notebook's DataFrames, or about files, in plain words.
+
+        ::
+
+            %ask Which drink sold most?             the notebook's DataFrames, or a follow-up
+            %ask sales costs: What is the margin?   these tables; the first is df
+            best = %ask sales.csv: Which day was best?
+
+            %%ask sales.csv costs --model NAME
+            A question of any length.
+
+        It returns the Answer, which has `.value`, `.code` and `.to_cell()`.
+        With no question, it says what the conversation is about.
+
+        --new            start afresh
+        --export PATH    write it all as .ipynb, .py, .md, .html or .docx; --force overwrites
+        --save PATH      record it, for `codeact replay`
+
+        These options of `codeact ask` hold until you change them: --model, --base-url, --sandbox,
+        --plan-format, --tools, --tool, --search, --strategy, --role, --max-steps, --max-tokens,
+        --timeout, --memory, --image, --package, --describe, --[no-]private, --[no-]verify,
+        --[no-]guide, --[no-]confirm, --[no-]keep and --[no-]cache.
+
+        These go with the tables that are named beside them: --sheet, --header-row, --delimiter,
+        --encoding, --date-order, --decimal, --type and --raw.
+        """
+        if line.strip() in ("-h", "--help"):
+            print(inspect.getdoc(AskMagics.ask))
+            return None
+        own = dict(local_ns or {})  # inside a function, its variables come first
+        names = own | self._names | own
+        with briefly():
+            return self.session.serve(read_request(line, cell, names), names)
+
+
+def load(shell: InteractiveShell) -> None:
+    shell.register_magics(AskMagics(shell))
+    questions.protect(shell)
+
+
+def unload(shell: InteractiveShell) -> None:
+    questions.release(shell)
+    manager = shell.magics_manager
+    assert manager
+    manager.registry.pop(AskMagics.__name__).session.close()
+    for kind in ("line", "cell"):
+        del manager.magics[kind]["ask"]

@@ -1,0 +1,196 @@
+"""What follows `%ask` or `%%ask`: tables, options and a question, which is taken as it is typed."""
+
+import argparse
+import difflib
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from codeact.apps.notebook.sources import (
+    Source,
+    files_in,
+    frames_in,
+    is_file,
+    is_table,
+    source_named,
+)
+from codeact.core.errors import InputError
+from codeact.core.settings.read_options import ReadingKeywords
+from codeact.core.syntax import parse
+from codeact.core.text import closest
+
+# A quote mark counts only around a whole word or an option's value, so an apostrophe is a letter.
+_WORD = re.compile(r"""((?:--[\w-]+=)?)(["'])(.*?)\2(?=[:,]?(?:\s|$))[:,]?|\S+""")
+_OPTION = re.compile(r"--[a-z][a-z-]*(=|$)")
+_VARIABLE = re.compile(r"\$([^\W\d]\w*)|\{(\w+)\}")
+_TEXTS = (
+    *("model", "base-url", "sandbox", "plan-format", "tools", "strategy", "memory", "image"),
+    *("describe", "export", "save", "delimiter", "encoding", "header-row", "date-order", "decimal"),
+    "search",
+)
+_NUMBERS = {"max-steps": int, "max-tokens": int, "timeout": float}
+_LISTS = {"tool": "tool", "role": "roles", "package": "packages", "sheet": "sheet", "type": "types"}
+_SWITCHES = ("private", "guide", "verify", "confirm", "keep", "cache")
+_FLAGS = ("new", "force", "raw")
+_VALUED = {f"--{name}" for name in (*_TEXTS, *_NUMBERS, *_LISTS)}
+
+
+@dataclass(frozen=True)
+class Request:
+    question: str
+    sources: list[Source]
+    mentioned: list[Source]
+    """The files that the question speaks of."""
+    options: dict[str, Any]
+    """Keywords of `Analyst`, but for `tool`. A function is given by its name."""
+    is_new: bool
+    save: str | None
+    export: str | None
+    force: bool
+
+
+@dataclass(frozen=True)
+class _Word:
+    text: str
+    """Without its quote marks, and the colon or comma after it."""
+    typed: str
+    start: int
+    end: int
+
+    @property
+    def is_option(self) -> bool:
+        return bool(_OPTION.match(self.typed))
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message.removeprefix('argument ')}. `%ask?` lists the options.")
+
+
+def read_request(line: str, cell: str | None, names: Mapping[str, Any]) -> Request:
+    line = _with_tables_apart(line, names)
+    words = [_word(found, names) for found in _WORD.finditer(line)]
+    if cell is None:
+        first, last = _question_among(words, names)
+        question = line[words[first].start : words[last - 1].end] if first < last else ""
+        if last - first == 1 and question[0] == question[-1] and question[0] in "\"'":
+            question = question[1:-1]
+        words = words[:first] + words[last:]
+    elif not (question := cell.strip()):
+        raise InputError("The question is empty. Write it under the line with %%ask.")
+    if whole := _VARIABLE.fullmatch(question):
+        name = whole[1] or whole[2]
+        if not isinstance(question := names.get(name, 0), str):
+            raise InputError(f"There is no text named {name!r}, to take the question from.")
+    given, tables = _options(words)
+    for option in ("roles", "types"):
+        if option in given:
+            given[option] = _pairs(option, given[option])
+    reading = {key: given.pop(key) for key in ReadingKeywords.__annotations__ if key in given}
+    if reading and not tables:
+        raise InputError(
+            "An option for reading goes with its file, as in: %ask book.xlsx --sheet 2: How many?"
+        )
+    return Request(
+        question,
+        [source_named(table, names, reading) for table in tables],
+        files_in(question),
+        is_new=given.pop("new", False),
+        save=given.pop("save", None),
+        export=given.pop("export", None),
+        force=given.pop("force", False),
+        options=given,
+    )
+
+
+def _with_tables_apart(line: str, names: Mapping[str, Any]) -> str:
+    """Taken for words of the question, these would leave another table as df."""
+    start, colon, rest = line.strip().partition(":")
+    if colon and is_table(start, names):
+        return f"{start}: {rest.lstrip()}"
+    found = re.match(r"\s*(\w+)[.\[].*?(?=:\s|:$)", line)
+    if found and found[1] in frames_in(names) and (code := found[0].strip()):
+        is_expression = " " not in code or bool(parse(code))
+        if is_expression and not is_file(code.split()[0].rstrip(","), names):
+            raise InputError(f"%ask takes tables by name. First run: part = {code}")
+    return line
+
+
+def _word(found: re.Match[str], names: Mapping[str, Any]) -> _Word:
+    def value_of(variable: re.Match[str]) -> str:
+        name = variable[1] or variable[2]
+        if isinstance(names.get(name), str | int | float | os.PathLike):
+            return str(names[name])
+        return name if is_table(name, names) and name in names else variable[0]
+
+    bare = found[0][:-1] if found[0][1:].endswith((":", ",")) else found[0]
+    text = found[1] + found[3] if found[2] else bare
+    return _Word(_VARIABLE.sub(value_of, text), found[0], *found.span())
+
+
+def _question_among(words: Sequence[_Word], names: Mapping[str, Any]) -> tuple[int, int]:
+    """Before it stand options, files, and any tables up to a colon. After it stand options, and
+    tables if it has ended in a question mark or is in quotes."""
+    first, at, waits = 0, 0, False
+    while at < len(words):
+        word = words[at]
+        if word.is_option:
+            at += word.typed in _VALUED and at + 1 < len(words)
+        elif word.typed != ":" and not is_file(word.text, names):
+            if not is_table(word.text, names) and not _is_misspelt(words[at:], names):
+                break
+            waits = True  # "sales by month" is a question, though it starts with a table's name
+        at += 1
+        if words[at - 1].typed.endswith(":"):
+            first = at
+            break
+        if not waits or word.is_option or at == len(words):
+            first, waits = at, False
+    while first < len(words) and words[first].is_option:
+        first = min(len(words), first + 1 + (words[first].typed in _VALUED))
+    last = next((at for at in range(first, len(words)) if words[at].is_option), len(words))
+    end = last
+    while end > first + 1 and is_table(words[end - 1].text, names):
+        end -= 1
+    is_quoted = end == first + 1 and words[first].typed[0] in "\"'"
+    return first, end if is_quoted or (end and words[end - 1].typed.endswith("?")) else last
+
+
+def _is_misspelt(words: Sequence[_Word], names: Mapping[str, Any]) -> bool:
+    """Whether the first was meant as a table. Taken for a word, it would leave another as df."""
+    for word in words:
+        is_alone = word is words[0] and word.typed.endswith(":") and word.text.isidentifier()
+        is_near = not word.text.istitle() and (is_alone or closest(word.text, frames_in(names)))
+        if not (is_near or word.typed == ":" or is_table(word.text, names)):
+            return False
+        if word.typed.endswith(":"):
+            return True
+    return False
+
+
+def _options(words: Sequence[_Word]) -> tuple[dict[str, Any], list[str]]:
+    parser = _Parser(add_help=False, allow_abbrev=False, argument_default=argparse.SUPPRESS)
+    for name in (*_TEXTS, *_NUMBERS):
+        parser.add_argument(f"--{name}", type=_NUMBERS.get(name, str))
+    for name, keyword in _LISTS.items():
+        parser.add_argument(f"--{name}", action="append", dest=keyword)
+    for name in _SWITCHES:
+        parser.add_argument(f"--{name}", action=argparse.BooleanOptionalAction)
+    for name in _FLAGS:
+        parser.add_argument(f"--{name}", action="store_true")
+    given, rest = parser.parse_known_args([word.text for word in words])
+    for odd in filter(_OPTION.match, rest):
+        known = [*_VALUED, *(f"--{name}" for name in (*_SWITCHES, *_FLAGS))]
+        near = "".join(f"Is it {one}? " for one in difflib.get_close_matches(odd, known, 1, 0.75))
+        raise InputError(f"%ask has no option {odd}. {near}`%ask?` lists them.")
+    return vars(given), [word for word in rest if word != ":"]
+
+
+def _pairs(option: str, given: Sequence[str]) -> dict[str, str]:
+    if odd := [pair for pair in given if "=" not in pair]:
+        form = {"roles": "--role takes ROLE=MODEL", "types": "--type takes COLUMN=TYPE"}[option]
+        raise InputError(f"{form}, not {odd[0]!r}.")
+    split = str.partition if option == "roles" else str.rpartition
+    return dict(split(pair, "=")[::2] for pair in given)

@@ -1,6 +1,0 @@
-"""Doubts about an answer that cost no model call."""
-
-from codeact.checks.doubt import Doubt
-from codeact.checks.findings import in_cell, standing
-
-__all__ = ["Doubt", "in_cell", "standing"]

@@ -1,0 +1,120 @@
+"""What a cell came to, as the sandbox reports it. Every field is bounded, since it is untrusted."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from codeact.core.events import Called, ToolCall
+from codeact.core.values import Value
+
+MAX_FILES = 100
+MAX_FILE_BYTES = 32 * 2**20
+MAX_TEXT_CHARS = 10_000
+
+
+class Ending(BaseModel):
+    """A call of `final_answer` or `cannot_answer`."""
+
+    status: Literal["answered", "unanswerable"]
+    value: Value
+    note: str = Field(max_length=MAX_TEXT_CHARS)
+    line: int = 0
+
+
+_Text = Annotated[str, Field(max_length=2000)]
+_Texts = Annotated[list[_Text], Field(max_length=20, fail_fast=True)]
+
+
+class Finding(BaseModel):
+    """Something that pandas was seen to do. Every text in it may be a cell value."""
+
+    kind: Literal[
+        "matched",
+        "unmatched",
+        "unused",
+        "empty",
+        "unknown",
+        "coerced",
+        "unmapped",
+        "ungrouped",
+        "unjoined",
+        "unfilled",
+        "multiplied",
+        "tie",
+        "tie_first",
+        "tie_last",
+    ]
+    line: int
+    column: _Text = ""
+    value: _Text = ""
+    nearest: _Texts = []
+    values: _Texts = []
+    span: _Texts = []
+    rows: int = 0
+    total: int = 0
+    fields: dict[_Text, _Texts] = Field({}, max_length=30)
+    """Of tied rows: their labels under "", and the distinct values of each column."""
+
+
+class Variable(BaseModel):
+    kind: str = Field(max_length=100)
+    shape: list[int] = Field(max_length=2)
+    index: _Texts = []
+    columns: _Texts = []
+    """The first few. After a pivot, these are values from the data."""
+    altered: _Texts = []
+    """Of `df`: the table's columns whose numbers a cell has changed."""
+
+
+class Result(BaseModel):
+    """What one cell came to."""
+
+    id: int = 0
+    output: str = Field("", max_length=MAX_TEXT_CHARS)
+    outline: str = Field("", max_length=200)
+    """The last expression's type and shape, with none of its values."""
+    error: str | None = Field(None, max_length=MAX_TEXT_CHARS)
+    error_kind: str | None = Field(None, max_length=200)
+    """The exception's class, or None where the host itself worded the error."""
+    error_line: int | None = None
+    undone: bool = False
+    """Whether a failed cell's changes to the tables were taken back."""
+    ending: Ending | None = None
+    reached: list[tuple[int, int]] = Field([], max_length=10_000, fail_fast=True)
+    """The line and column of each top-level statement, and each block, that began to run."""
+    printed: list[tuple[int, str]] = Field([], max_length=5000, fail_fast=True)
+    """What Python printed of the output, in pieces, each with the line that printed it."""
+    findings: list[Finding] = Field([], max_length=100, fail_fast=True)
+    names: list[_Text] = Field([], max_length=100, fail_fast=True)
+    """The variables that the cell made."""
+    variables: dict[_Text, Variable] | None = Field(None, max_length=400, fail_fast=True)
+    """`df`, and all that cells have made."""
+    threads: int = 0
+    """How many it left running."""
+    sizes: dict[_Text, Annotated[int, Field(ge=0)]] = Field(
+        {}, max_length=MAX_FILES, fail_fast=True
+    )
+    files: dict[str, bytes] = Field({}, max_length=0, fail_fast=True)
+    """They follow the line, as bytes of those sizes."""
+    packed: int = 0
+    """How many bytes of a large answer follow the files."""
+    refused: _Texts = []
+    exit_status: int | None = None
+    """Set when the kernel died."""
+    spent: Literal["disk", "threads", "memory"] | None = None
+    """What the cell has used up."""
+    stopped: bool = False
+    """By its time limit, or by the user."""
+    restart: str | None = None
+    """What became of the variables, if the sandbox was replaced. Only the host sets it."""
+    call: ToolCall | None = None
+    """With this, the line is no result: the cell waits for a tool on the host."""
+    called: list[Called] = Field([], max_length=0, fail_fast=True)
+
+    @model_validator(mode="after")
+    def _is_bounded(self) -> Self:
+        if sum(len(text) for _, text in self.printed) > MAX_TEXT_CHARS:
+            raise ValueError("too much is printed")
+        if sum(self.sizes.values()) > MAX_FILE_BYTES:
+            raise ValueError("the files are too large")
+        return self

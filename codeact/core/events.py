@@ -1,0 +1,393 @@
+"""Typed records of what happened: the only thing that displays and saved runs read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from codeact.core.progress import Notice as Notice
+from codeact.core.progress import Progress as Progress
+from codeact.core.settings.read_options import Held, Reading
+from codeact.core.values import Value
+
+Status = Literal["answered", "unanswerable", "ungrounded", "limit", "error"]
+Basis = Literal["computed", "copied", "words"]
+"""How an answer came about. Only a computed one has a value when it is replayed."""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Token counts are None where the endpoint did not report them: unknown is not zero."""
+
+    calls: int = 0
+    prompt_tokens: int | None = 0
+    completion_tokens: int | None = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        def total(first: int | None, second: int | None) -> int | None:
+            return None if first is None or second is None else first + second
+
+        return Usage(
+            self.calls + other.calls,
+            total(self.prompt_tokens, other.prompt_tokens),
+            total(self.completion_tokens, other.completion_tokens),
+        )
+
+
+@dataclass(frozen=True)
+class FileRead:
+    name: str
+    """In `data/`."""
+    path: str | None
+    """None for a stream."""
+    sha256: str
+    in_folder: bool
+    """Whether the user named its folder."""
+
+
+@dataclass(frozen=True)
+class TableRead:
+    name: str
+    file: str | None
+    """None for a DataFrame, which has a `sha256` of its own."""
+    rows: int
+    columns: dict[str, str]
+    format: str
+    sheet: str | None
+    encoding: str | None
+    delimiter: str | None
+    header_lines: tuple[int, ...]
+    date_order: str | None
+    decimal: str | None
+    last_dates: dict[str, date]
+    notes: tuple[str, ...]
+    sha256: str | None
+    reading: Reading | None = None
+    """Of a table that was added later, with options of its own."""
+    held: Held = "pandas"
+    source: str | None = None
+    """Its name or path on a cluster."""
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """What the cells run on. It comes before the first question, and whole again if it changes."""
+
+    files: tuple[FileRead, ...]
+    tables: tuple[TableRead, ...]
+    libraries: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Started:
+    question: str
+    model: str | None
+    """None in a replay."""
+    host: str | None
+    """Where prompts go, or None for a model inside codeact."""
+    sandbox: str
+    private: bool
+    strategy: str = "act"
+    number: int = 0
+    """Among the conversation's questions, from 1; or 0 where only its place tells."""
+    is_code: bool = False
+    """Whether the question is a cell of the user's own, which no model answers."""
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A part of a strategy's work begins. Events name it by `span`; 0 is the question itself."""
+
+    span: int
+    """Among its question's spans, from 1."""
+    parent: int
+    name: str
+    kind: Literal["role", "node", "task"] = "role"
+    """A node of a search tree, and a task of a graph, come `after` others of the same parent."""
+    after: tuple[int, ...] = ()
+    model: str | None = None
+    """Where it is not the question's."""
+    at: float = 0
+    """Seconds since the question began."""
+
+
+@dataclass(frozen=True)
+class Closed:
+    span: int
+    seconds: float
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Noted:
+    """What a span decided, or how it was scored. It may come after the span has closed."""
+
+    span: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Prompted:
+    """Exactly what was sent to the model."""
+
+    messages: tuple[Message, ...]
+    span: int = 0
+
+
+@dataclass(frozen=True)
+class Drafted:
+    """The reply so far, while it streams in."""
+
+    prose: str
+    code: str
+    span: int = 0
+
+
+@dataclass(frozen=True)
+class Replied:
+    text: str
+    usage: Usage
+    finish: str = "stop"
+    seconds: float = 0
+    span: int = 0
+
+
+@dataclass(frozen=True)
+class Refused:
+    """A reply of which nothing ran, and what the model was told of it."""
+
+    problem: str
+    cause: Literal["parse", "tool", "limit"]
+    span: int = 0
+
+
+@dataclass(frozen=True)
+class Proposed:
+    """A cell that waits for the user's word."""
+
+    code: str
+    preface: str
+    number: int
+    span: int = 0
+
+
+@dataclass(frozen=True)
+class Planned:
+    """A cell that is about to run."""
+
+    code: str
+    preface: str
+    number: int
+    """Among its question's cells, from 1."""
+    span: int = 0
+
+
+@dataclass(frozen=True)
+class Cell:
+    """The cell that was last planned has run. A question runs one at a time."""
+
+    code: str
+    output: str
+    error: str | None
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    tool: str
+    given: list[Value]
+    named: dict[str, Value]
+
+
+@dataclass(frozen=True)
+class Called:
+    """What one of the user's own tools replied to the last cell."""
+
+    call: ToolCall
+    value: Value
+    error: str | None
+
+
+@dataclass(frozen=True)
+class Drew:
+    """A PNG picture from the last cell."""
+
+    name: str
+    base64: str
+    caption: str = ""
+    """What it shows, for a reader who cannot see it."""
+    is_doubted: bool = False
+    """Whether it shows values that are not from the tables."""
+
+
+@dataclass(frozen=True)
+class Reused:
+    """A statement that ran in a failed cell, and that the last cell builds on."""
+
+    cell: int
+    """Among all the run's cells, from 1."""
+    line: int
+    code: str
+
+
+@dataclass(frozen=True)
+class Doubted:
+    """What grounding or the checks told the model."""
+
+    doubts: tuple[str, ...]
+    sent_back: bool
+    """Whether an answer was held back for it."""
+    span: int = 0
+
+
+@dataclass(frozen=True)
+class Citation:
+    """Where a figure of the answer is from; `source` is None if nothing supports it."""
+
+    figure: str
+    source: Literal["cell", "question", "code", "profile"] | None
+    cell: int | None = None
+    question: int | None = None
+    """Which of the conversation's questions the cell belongs to, from 1."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    status: Status
+    text: str
+    value: Value = None
+    warnings: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    seconds: float = 0
+    citations: tuple[Citation, ...] = ()
+    basis: Basis | None = None
+    fixed: tuple[str, ...] = ()
+    """Dates and other constants in the code, which may not fit newer data."""
+    verified: bool | None = None
+    """Whether a clean run on the same data gave the same; None if none was made."""
+    abandoned: tuple[int, ...] = ()
+    """The numbers of the cells on branches that the strategy left. Nothing rests on them."""
+
+
+@dataclass(frozen=True)
+class Commissioned:
+    """The question is the topic of a report. It comes again each time that is resumed.
+
+    This and the events below are a report's checkpoints: each holds all that its stage came to."""
+
+    day: date
+    max_revisions: int
+    is_plain: bool
+    """Whether the user, or the size of the model, has ruled out its code and prose."""
+    doubts: tuple[str, ...] = ()
+    """From reading the files."""
+
+
+@dataclass(frozen=True)
+class Outlined:
+    title: str
+    sections: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """A question of so fixed a form that codeact writes its cell, and its sentences."""
+
+    table: str
+    statistic: Literal["count", "total", "average"]
+    what: str
+    """The statistic and its measure, in words."""
+    measure: str = ""
+    unit: str = ""
+    by: str = ""
+    """Empty for an overview of the whole table."""
+    part: Literal["", "year", "month", "day", "weekday", "hour"] = ""
+    """Of the dates in `by`."""
+    grouping: str = ""
+    """These two, in words."""
+
+
+@dataclass(frozen=True)
+class Assigned:
+    """A round of research begins."""
+
+    questions: tuple[str, ...] = ()
+    queries: tuple[str, ...] = ()
+    breakdowns: tuple[Breakdown, ...] = ()
+
+
+@dataclass(frozen=True)
+class Found:
+    """What one question about the data came to. Its cells began on the tables as they were read."""
+
+    question: str
+    title: str
+    """The question as a reader may see it: a model wrote it, and may have put claims into it."""
+    end: Finished
+    cells: tuple[int, ...]
+    evidence: dict[int, str]
+    """By cell: what it showed that comes from the tables."""
+    constants: str = ""
+    """Those that steered the cells, such as a threshold."""
+    breakdown: Breakdown | None = None
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    url: str
+    content: str
+
+
+@dataclass(frozen=True)
+class Searched:
+    query: str
+    day: date
+    pages: tuple[Page, ...] = ()
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Passage:
+    kind: Literal["heading", "subheading", "paragraph", "bullet", "numbered", "chart", "table"]
+    text: str
+    """Plain, but for **bold**, [cell 3] and [source 2]. That of a chart or table is one [cell]."""
+
+
+@dataclass(frozen=True)
+class Written:
+    """A draft, as it stands after the check."""
+
+    title: str
+    passages: tuple[Passage, ...]
+    removed: tuple[str, ...] = ()
+    """Why the check took out each part that it did."""
+    is_plain: bool = False
+    """Whether codeact set the findings down itself, with no writer."""
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    objections: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Decided:
+    is_accepted: bool
+    objections: tuple[str, ...] = ()
+
+
+Fleeting = Drafted | Progress | Proposed
+"""Worth showing as it happens, and not worth keeping."""
+_OfTheModel = Prompted | Replied | Refused | Doubted
+_OfCells = Planned | Cell | Called | Drew | Reused
+_OfSpans = Opened | Closed | Noted
+_OfReports = Commissioned | Outlined | Assigned | Found | Searched | Written | Reviewed | Decided
+_OfQuestions = Started | _OfSpans | _OfTheModel | _OfCells | Finished
+Event = Notice | Loaded | _OfQuestions | _OfReports | Fleeting
+Emit = Callable[[Event], None]

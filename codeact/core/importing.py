@@ -1,0 +1,43 @@
+"""Finds what the user named as `module:function`, or as `file.py:function`."""
+
+import importlib
+import inspect
+import sys
+from pathlib import Path
+from typing import Any
+
+from codeact.core.errors import InputError, one_line
+
+
+def imported(place: str, option: str) -> Any:
+    where, _, name = place.rpartition(":")
+    if not where or not name:
+        raise InputError(
+            f"{option} takes a module and a function, as rates:convert, not {place!r}."
+        )
+    is_path = where.endswith(".py")
+    folder = str(Path(where).expanduser().absolute().parent if is_path else Path.cwd())
+    if is_path and not Path(where).expanduser().is_file():
+        raise InputError(f"There is no file {where}, which {option} names.")
+    # Last, so that a stray file there cannot take the place of a library.
+    sys.path += [folder] * (folder not in sys.path)
+    importlib.invalidate_caches()
+    try:
+        module = importlib.import_module(Path(where).stem if is_path else where)
+    except (Exception, SystemExit) as error:
+        cause = one_line(f"{type(error).__name__}: {error}")
+        raise InputError(f"Cannot import {where} for {option} ({cause}).") from error
+    if not hasattr(module, name):
+        found = getattr(module, "__file__", None) or where
+        raise InputError(f"{found} has no function {name!r}, which {option} names.")
+    return getattr(module, name)
+
+
+def source_of(place: str) -> str:
+    """The text of a module that `imported` has found."""
+    where = place.rpartition(":")[0]
+    module = sys.modules.get(Path(where).stem if where.endswith(".py") else where)
+    try:
+        return inspect.getsource(module) if module else ""
+    except (OSError, TypeError):
+        return ""

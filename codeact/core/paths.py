@@ -1,0 +1,58 @@
+"""Where codeact's own files lie."""
+
+import functools
+import importlib.util
+import shutil
+from pathlib import Path
+from types import ModuleType
+
+import platformdirs
+
+from codeact.core.errors import InputError
+
+
+def shipped(name: str) -> Path:
+    """`sandbox` or `datasets`: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    inside = package / f"_{name}"
+    return inside if inside.is_dir() else package.parent / name
+
+
+@functools.cache
+def sandbox_module(name: str) -> ModuleType:
+    """One of the sandbox's own files that the host needs too. It imports none of the others."""
+    path = shipped("sandbox") / f"{name}.py"
+    spec = importlib.util.spec_from_file_location(f"codeact._sandbox.{name}", path)
+    assert spec and spec.loader
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def cache(name: str) -> Path:
+    """A folder in the user's cache that nobody else can read."""
+    folder = platformdirs.user_cache_path("codeact") / name
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"Cannot create {folder} ({error.strerror}). Set XDG_CACHE_HOME to a writable folder."
+        ) from error
+    return folder
+
+
+def stamp(file: Path) -> str | None:
+    """It changes with any write, also one that puts the file's date back. None if it is gone."""
+    try:
+        now = file.stat()
+    except OSError:
+        return None
+    return f"{now.st_dev}-{now.st_ino}-{now.st_size}-{now.st_mtime_ns}-{now.st_ctime_ns}"
+
+
+def link(file: Path, to: Path) -> None:
+    """It is copied where the file system has no links."""
+    try:
+        to.hardlink_to(file)
+    except OSError:
+        shutil.copy2(file, to)

@@ -1,0 +1,51 @@
+"""A private folder in the cache, which goes with its process however that ends."""
+
+import contextlib
+import fcntl
+import os
+import shutil
+import tempfile
+import time
+import weakref
+from pathlib import Path
+
+from codeact.core import paths
+
+
+class Scratch:
+    def __init__(self) -> None:
+        # In the cache, not /tmp: Colima and snap's Docker can mount only the home folder.
+        scratch = paths.cache("scratch")
+        sweep(scratch)
+        # The lock shows that the folder is in use.
+        unlocked = Path(tempfile.mkdtemp(prefix=".", dir=scratch))
+        lock = os.open(unlocked, os.O_RDONLY)
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        self.root = unlocked.rename(scratch / f"run{unlocked.name}")
+        self._remove = weakref.finalize(self, _remove, self.root, lock, os.getpid())
+
+    def folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.root))
+
+    def close(self) -> None:
+        self._remove()
+
+
+def _remove(root: Path, lock: int, owner: int) -> None:
+    if os.getpid() == owner:  # a forked child leaves its parent's alone
+        shutil.rmtree(root, ignore_errors=True)
+    os.close(lock)
+
+
+def sweep(scratch: Path) -> None:
+    """Remove what killed clients left."""
+    for folder in scratch.iterdir():
+        with contextlib.suppress(OSError):
+            if folder.name.startswith(".") and time.time() - folder.stat().st_mtime < 60:
+                continue  # it is empty, and about to be locked
+            lock = os.open(folder, os.O_RDONLY)
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(folder)
+            finally:
+                os.close(lock)

@@ -1,0 +1,65 @@
+"""What is known of a column without a look at its cells: its gaps, and its range or its values."""
+
+import contextlib
+import importlib
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+MAX_COMMONEST = 70
+
+
+@dataclass(frozen=True)
+class Facts:
+    missing: int
+    ends: tuple[Any, ...] = ()
+    """The least and the greatest, where the values are not counted."""
+    distinct: int = 0
+    commonest: tuple[Any, ...] = ()
+    rough: Literal["", "more than", "about"] = ""
+    """How `distinct` is to be taken, if it is not exact. `commonest` are then mere examples."""
+
+    @property
+    def has_all_values(self) -> bool:
+        return not self.rough and len(self.commonest) == self.distinct
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+def is_counted(kind: pa.DataType) -> bool:
+    return is_text(kind) or bool(pa.types.is_dictionary(kind) or pa.types.is_boolean(kind))
+
+
+def need_pandas_for(schema: pa.Schema) -> None:
+    """Arrow can give Python a time in nanoseconds only once pandas is imported."""
+    if any("[ns" in str(kind) for kind in schema.types):
+        importlib.import_module("pandas")
+
+
+def facts_of(column: pa.ChunkedArray, tally: pa.StructArray | None = None) -> Facts:
+    """`tally` is the column's `value_counts`, where they are at hand."""
+    missing = column.null_count
+    # A user's frame may hold lists and the like, which have no range and cannot be counted.
+    with contextlib.suppress(pa.ArrowNotImplementedError, OverflowError):
+        if missing < len(column) and not is_counted(column.type):
+            return Facts(missing, tuple(pc.min_max(column).as_py().values()))
+        if missing < len(column):
+            tally = tally_of(column) if tally is None else tally
+            order = pc.array_sort_indices(tally.field("counts"), order="descending")
+            values = tally.field("values").take(order[:MAX_COMMONEST]).to_pylist()
+            return Facts(missing, distinct=len(tally), commonest=tuple(values))
+    return Facts(missing)
+
+
+def tally_of(column: pa.ChunkedArray) -> pa.StructArray:
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    tally = column.value_counts()
+    return tally.filter(tally.field("values").is_valid())
+
+
+TEXT = pa.large_string()

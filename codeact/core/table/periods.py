@@ -1,0 +1,45 @@
+"""A column of periods, such as months.
+
+pandas' own Arrow type holds them as counts, which the model would be shown, and which a kernel that
+has not imported that type takes for plain numbers. This one holds them as they are written.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from codeact.core.table.facts import TEXT
+
+
+class Periods(pa.ExtensionType):  # type: ignore[misc]
+    def __init__(self, dtype: str) -> None:
+        """Such as `period[M]`."""
+        self._dtype = dtype
+        super().__init__(TEXT, "codeact.periods")
+
+    def __str__(self) -> str:
+        return self._dtype
+
+    def __arrow_ext_serialize__(self) -> bytes:
+        return self._dtype.encode()
+
+    @classmethod
+    def __arrow_ext_deserialize__(cls, _: pa.DataType, serialized: bytes) -> Self:
+        return cls(serialized.decode())
+
+
+def written(periods: Any) -> pa.ChunkedArray:
+    """From a pandas array of them."""
+    codes, distinct = periods.factorize()
+    texts = pa.array([*map(str, distinct)], TEXT).take(pa.array(codes, mask=codes < 0))
+    return pa.chunked_array([Periods(str(periods.dtype)).wrap_array(texts)])
+
+
+def counted(column: pa.ChunkedArray) -> pa.Array:
+    """As pandas reads them, given their dtype."""
+    import pandas as pd
+
+    coded = column.cast(TEXT).combine_chunks().dictionary_encode()
+    distinct: Any = pd.array(coded.dictionary.to_pylist(), str(column.type))
+    return pa.array(np.asarray(distinct.asi8)).take(coded.indices)

@@ -1,0 +1,136 @@
+"""A table as it was read, with the report of each change."""
+
+import functools
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from codeact.core.settings.read_options import Held
+from codeact.core.table.facts import TEXT, Facts, facts_of, need_pandas_for
+from codeact.core.table.notes import Note
+from codeact.core.table.periods import Periods, counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from codeact.tables.grid import Verbatim
+    from codeact.tables.inputs import Input
+
+FIRST_ROWS = 20_000
+_NUMBERS = [f"{kind}{bits}" for kind in ("Int", "UInt") for bits in (8, 16, 32, 64)]
+_NULLABLE = {name: pa.type_for_alias(name.lower()) for name in (*_NUMBERS, "Float32", "Float64")}
+_NULLABLE |= {"boolean": pa.bool_(), "string": TEXT}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a table was found, and how its file is written."""
+
+    label: str
+    """For messages: the file's name, with the sheet's if there are several."""
+    format: str
+    file: "Input | None" = None
+    sheet: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    header_lines: tuple[int, ...] = ()
+    date_order: str | None = None
+    decimal: str | None = None
+    """These two only where the table's own values showed them."""
+    sha256: str | None = None
+    stamp: str | None = None
+    """Of the file as it was read, if it is too large to hash, or to copy, for each question."""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    data: pa.Table
+    """Only the first rows, unless pandas holds it."""
+    origin: Origin
+    notes: tuple[Note, ...] = ()
+    units: Mapping[str, str] = field(default_factory=dict)
+    names_may_be_data: bool = False
+    verbatim: "Verbatim | None" = None
+    totals_of: str | None = None
+    """The table that these rows of totals were taken out of."""
+    dtypes: Mapping[str, str] = field(default_factory=dict)
+    """Those of the DataFrame that it was, if it was one."""
+    held: Held = "pandas"
+    length: int | None = None
+    known: dict[str, Facts] = field(default_factory=dict)
+    """These two of the whole table."""
+    parts: tuple[Path, ...] = ()
+    """Its files, if it is on disk already. They last as long as the `Store` that it is from."""
+
+    def __post_init__(self) -> None:
+        need_pandas_for(self.data.schema)
+
+    @property
+    def rows(self) -> int:
+        return len(self.data) if self.length is None else self.length
+
+    def facts(self, name: str) -> Facts:
+        if name not in self.known:
+            self.known[name] = facts_of(self.data[name])
+        return self.known[name]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [f"{self.origin.label}: {note}" for note in self.notes if note.doubt]
+
+    @functools.cached_property
+    def last_dates(self) -> dict[str, date]:
+        """The latest day in each column of dates."""
+        latest = {
+            field.name: self.facts(field.name).ends[1:]
+            for field in self.data.schema
+            if pa.types.is_timestamp(field.type) or pa.types.is_date(field.type)
+        }
+        return {n: date(at.year, at.month, at.day) for n, ends in latest.items() for at in ends}
+
+    def for_pandas(self) -> pa.Table:
+        """With hints for what Arrow's types leave open, such as whole numbers beside gaps."""
+        data, hints = self.data, []
+        for at, (name, column) in enumerate(zip(data.column_names, data.columns, strict=True)):
+            if kind := _hint(column, self.dtypes.get(name)):
+                hint = {"name": name, "field_name": name, "pandas_type": str(column.type)}
+                hints.append(hint | {"numpy_type": kind, "metadata": None})
+            if isinstance(column.type, Periods):
+                data = data.set_column(at, name, counted(column))
+        described = {"columns": hints, "index_columns": [], "column_indexes": []}
+        return data.replace_schema_metadata({"pandas": json.dumps(described)})
+
+    def to_frame(self) -> "pd.DataFrame":
+        """As `sandbox/cell.py` loads it."""
+        data = self.for_pandas()
+        frame: pd.DataFrame = data.to_pandas(date_as_object=False)
+        for name, column in zip(data.column_names, data.columns, strict=True):
+            if pa.types.is_nested(column.type):  # or lists are arrays, and their numbers floats
+                frame[name] = np.fromiter(column.to_pylist(), object)
+        return frame
+
+    def changed_dtypes(self) -> list[Note]:
+        now = self.for_pandas().slice(0, 0).to_pandas(date_as_object=False).dtypes.astype(str)
+        return [
+            Note(f"{then} is read as {now[name]}.", columns=(name,))
+            for name, then in self.dtypes.items()
+            if then != now[name] and (then, now[name]) != ("object", "str")
+        ]
+
+
+def _hint(column: pa.ChunkedArray, given: str | None) -> str | None:
+    kind = column.type
+    if isinstance(kind, Periods):
+        return str(kind)
+    if given and _NULLABLE.get(given) == kind:
+        return given
+    if column.null_count and pa.types.is_integer(kind):
+        return "UInt64" if kind == pa.uint64() else "Int64"
+    return "boolean" if column.null_count and pa.types.is_boolean(kind) else None

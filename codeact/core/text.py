@@ -1,0 +1,62 @@
+"""Small helpers that put values into words, and make text safe to print."""
+
+import difflib
+import json
+import os
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import IO
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Control characters made visible, so that no text can steer a terminal or reorder a line."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def wrapped(text: str, stream: IO[str]) -> str:
+    """On a terminal, sentences break between words. A table's rows, with their gaps, stay whole."""
+    if not stream.isatty() or not (width := os.get_terminal_size(stream.fileno()).columns):
+        return text
+    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(line if "  " in line else wrapper.fill(line) for line in text.split("\n"))
+
+
+def quoted(text: str, limit: int = 60) -> str:
+    """A cell's text on one line, and visibly data."""
+    return json.dumps(text[:limit], ensure_ascii=False) + ("…" if len(text) > limit else "")
+
+
+def listed(items: Sequence[object], limit: int = 6) -> str:
+    shown = [str(item) for item in items[:limit]]
+    if len(items) > limit:
+        shown.append(f"{len(items) - limit:,} more")
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def words(name: str) -> list[str]:
+    """`orderDate`, `order_date` and `Order date` have the same words."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def closest(wanted: str, names: Iterable[str]) -> str | None:
+    folded = {name.casefold(): name for name in names}
+    return next((folded[n] for n in difflib.get_close_matches(wanted.casefold(), folded, 1)), None)
+
+
+def nearest(wanted: str, names: Iterable[str]) -> str:
+    """What to offer for a name that does not exist: all if they are few, else the likeliest."""
+    offered = list(names)
+    if len(offered) > 15:
+        offered = difflib.get_close_matches(wanted, offered, len(offered), 0)
+    return listed([quoted(name) for name in offered], 15)
+
+
+def start_of(text: str, length: int) -> str:
+    return re.sub(r"[\w.,]{0,40}\Z", "", text[:length])  # half a figure is another figure

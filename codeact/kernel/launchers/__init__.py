@@ -1,0 +1,1 @@
+"""Starts the sandbox: Docker, bubblewrap or a plain process."""

@@ -1,0 +1,107 @@
+"""The bridge as a child process that runs the host's own interpreter."""
+
+import contextlib
+import os
+import shutil
+import site
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from codeact.core import paths
+from codeact.core.progress import Tell
+from codeact.kernel.launchers.launcher import Sandbox, bridge_options, environment
+from codeact.kernel.launchers.packages import Packages
+
+
+def user_libraries() -> list[str]:
+    """Where `pip install --user` put the libraries, which `python -I` would not look at."""
+    return [folder for folder in sys.path if folder == site.USER_SITE]
+
+
+class Process:
+    def __init__(
+        self,
+        command: Sequence[str],
+        inputs: str,
+        env: dict[str, str],
+        cwd: str,
+        tidy: Callable[[], None],
+    ) -> None:
+        self.inputs = inputs
+        self._tidy = tidy
+        self._child = subprocess.Popen(
+            command,
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            bufsize=0,
+            start_new_session=True,  # Ctrl-C is the host's to handle
+        )
+        self.pid = self._child.pid
+        self._last_words = b""
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
+
+    def _listen(self) -> None:
+        assert self._child.stderr
+        with self._child.stderr as stderr:
+            while data := stderr.read(2**16):
+                self._last_words = (self._last_words + data)[-2000:]
+
+    def write(self, data: bytes) -> None:
+        assert self._child.stdin
+        while data:
+            data = data[os.write(self._child.stdin.fileno(), data) :]
+
+    def read(self) -> bytes:
+        assert self._child.stdout
+        return self._child.stdout.read(2**16)
+
+    def stop(self) -> str:
+        assert self._child.stdin and self._child.stdout
+        self._child.stdin.close()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._child.wait(1)
+        self._child.kill()
+        self._child.wait()
+        self._child.stdout.close()
+        self._listener.join(1)
+        self._tidy()
+        return self._last_words.decode(errors="replace")
+
+
+class Host:
+    """No sandbox at all. Only `--sandbox none` leads here."""
+
+    name = "none"
+
+    def __init__(self, packages: Sequence[str] = ()) -> None:
+        self._packages = Packages(packages)
+
+    def is_prepared(self) -> bool:
+        return self._packages.find()
+
+    def prepare(self, tell: Tell) -> None:
+        self._packages.install(tell)
+
+    def gaps(self) -> list[str]:
+        return ["nothing is contained: cells can reach your files and the network"]
+
+    def launch(self, inputs: Path, memory: int) -> Sandbox:
+        work = tempfile.mkdtemp(dir=inputs.parent)
+        bridge = paths.shipped("sandbox") / "bridge.py"
+        more = [str(self._packages.folder)] if self._packages.folder else []
+        options = bridge_options(str(inputs), memory, False, libraries=[*more, *user_libraries()])
+        return Process(
+            [sys.executable, "-I", str(bridge), options],
+            str(inputs),
+            env=environment(work, memory),
+            cwd=work,
+            tidy=lambda: shutil.rmtree(work, ignore_errors=True),
+        )

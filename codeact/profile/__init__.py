@@ -1,5 +1,0 @@
-"""What the model is told about the tables, in as few tokens as will do."""
-
-from codeact.profile.profile import Profile
-
-__all__ = ["Profile"]

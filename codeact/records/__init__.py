@@ -1,0 +1,21 @@
+"""Saved runs: JSON lines, written as the run goes, so that a crash keeps what was done."""
+
+from codeact.records.read import SavedRun, read_run
+from codeact.records.recipe import Question, Step, calls_in, later_tables, questions_in
+from codeact.records.record import Record
+from codeact.records.report_state import Dossier, Finding
+from codeact.records.write import RunWriter
+
+__all__ = [
+    "Dossier",
+    "Finding",
+    "Question",
+    "Record",
+    "RunWriter",
+    "SavedRun",
+    "Step",
+    "calls_in",
+    "later_tables",
+    "questions_in",
+    "read_run",
+]

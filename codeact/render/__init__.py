@@ -1,0 +1,1 @@
+"""Turns what happened into text, HTML, Word, a notebook or a script."""

@@ -1,0 +1,1 @@
+"""Writes the cells of a run as a script or a notebook."""

@@ -1,0 +1,67 @@
+"""A run as a Jupyter notebook, with the outputs that it had."""
+
+import json
+from typing import Any
+
+from codeact.core.values import to_text
+from codeact.records import Question
+from codeact.render.citations import cited
+from codeact.render.code.program import Program, caveats
+from codeact.render.document.markup import as_markdown, inline
+
+Part = dict[str, Any]
+
+
+def notebook(program: Program, seal: str) -> str:
+    notice = "A model wrote these cells, and here they run with no sandbox: read them first."
+    cells = [_code(program.setup(), [])]
+    for number, question in enumerate(program.run.questions, 1):
+        if (
+            number > 1
+            and question.started.is_code
+            and not (question.steps or program.additions(number))
+        ):
+            continue
+        title = _markdown(f"# {inline(question.title)}", *[notice] * (number == 1))
+        cells.insert(0 if number == 1 else len(cells), title)
+        if additions := program.additions(number):
+            cells.append(_code(additions, []))
+        for step in question.steps:
+            outputs = [{"output_type": "stream", "name": "stdout", "text": f"{step.output}\n"}]
+            pictures = [_shown("image/png", picture.base64) for picture in step.pictures]
+            cells.append(_code(program.cell(step), outputs * bool(step.output) + pictures))
+        if answer := program.answer(question):
+            cells.append(_code(answer, [_shown("text/plain", to_text(question.finished.value))]))
+        if not question.started.is_code:
+            cells.append(_markdown(*_conclusion(question, number)))
+    count = 0
+    for at, cell in enumerate(cells):
+        cell["id"] = f"cell-{at}"
+        if cell["cell_type"] == "code":
+            cell["execution_count"] = count = count + 1
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    metadata = {"codeact": seal, "kernelspec": kernel, "language_info": {"name": "python"}}
+    whole = {"nbformat": 4, "nbformat_minor": 5, "metadata": metadata, "cells": cells}
+    return json.dumps(whole, indent=1, ensure_ascii=False) + "\n"
+
+
+def _conclusion(question: Question, number: int) -> list[str]:
+    end = question.finished
+    remarks = [*cited(end.citations, number), *(f"Warning: {w}" for w in end.warnings)]
+    listed = "\n".join(f"- {inline(remark)}" for remark in (*remarks, *caveats(question)))
+    title = "No answer" if end.status in ("error", "limit") else "The answer, as it was given"
+    return [f"## {title}", as_markdown(end.text), listed]
+
+
+def _markdown(*paragraphs: str) -> Part:
+    source = "\n\n".join(filter(None, paragraphs))
+    return {"cell_type": "markdown", "metadata": {}, "source": source.splitlines(keepends=True)}
+
+
+def _code(source: str, outputs: list[Part]) -> Part:
+    lines = source.splitlines(keepends=True)
+    return {"cell_type": "code", "metadata": {}, "source": lines, "outputs": outputs}
+
+
+def _shown(kind: str, content: str) -> Part:
+    return {"output_type": "display_data", "metadata": {}, "data": {kind: content}}

@@ -1,0 +1,216 @@
+"""A run as Python that stands alone: what the notebook and the script have in common."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from codeact.core.cell_tools import built_in_source
+from codeact.core.events import TableRead
+from codeact.core.syntax import parse
+from codeact.records import Question, SavedRun, Step, later_tables
+from codeact.render.code.recorded import recorded_tools
+from codeact.render.code.sql import SQL_SOURCE
+from codeact.review.grounding.expressions import ENDINGS
+
+_SHOWN_THEN_SAVED = re.compile(r"\bplt\.show\(\)(?=[;\s]+plt\.savefig\()")
+"""Outside the sandbox, that saves a blank."""
+_HELPERS = """
+answers = []
+
+
+def final_answer(value, note=""):
+    answers.append(value)
+
+
+cannot_answer = final_answer"""
+_EARLY_END = '''
+class Answered(BaseException):
+    """Ends a cell at its answer."""
+
+
+def answer_and_stop(value, note=""):
+    answers.append(value)
+    raise Answered'''
+_AFRESH = "tables = {name: table.copy() for name, table in as_read.items()}"
+"""Each of a report's questions began on the tables as they were read."""
+_DATA_FOLDER = """
+# The cells look for the files in data/, so they run in a temporary folder that links to them.
+work = Path(tempfile.mkdtemp())
+(work / "data").mkdir()
+(work / "out").symlink_to(Path("out").absolute())
+for name, path in FILES.items():
+    (work / "data" / name).symlink_to(Path(path).absolute())
+os.chdir(work)"""
+
+
+class Program:
+    def __init__(self, run: SavedRun, frames: Mapping[str, Path]) -> None:
+        """`frames` are the Arrow files of tables that have no file of the user's."""
+        self.run, self._code, self._frames = run, run.code, frames
+        self._later = later_tables(run.questions)
+        self._answers = "answers" if not re.search(r"\banswers\b", self._code) else "_answers"
+        steps = [step for question in run.questions for step in question.steps]
+        self._stops = any(_stops_early(step.code) for step in steps)
+        self._used = [table for table in run.tables_used if table.held != "spark"]
+        self._has_relations = any(table.held == "duckdb" for table in self._used)
+        self.draws = any(step.pictures for step in steps)
+
+    def setup(self, saves_charts: bool = False) -> str:
+        reads_files = bool(re.search(r"""["'](\./)?data\b""", self._code))
+        writes_files = (
+            reads_files or saves_charts or bool(re.search(r"""["'](\./)?out\b""", self._code))
+        )
+        standard = (
+            ["import contextlib"] * self._stops
+            + ["import os", "import tempfile"] * reads_files
+            + ["from pathlib import Path"] * writes_files
+        )
+        parts = [
+            *standard,
+            *[""] * bool(standard),
+            "import codeact"
+            + "\nimport duckdb" * self._has_relations
+            + "\nimport numpy as np\nimport pandas as pd",
+            *["from pyarrow import feather"] * bool(self._frames),
+            "",
+            *self._loading(),
+            *["codeact.style_charts()"] * self.draws,
+            *['Path("out").mkdir(exist_ok=True)'] * writes_files,
+            *[_DATA_FOLDER] * reads_files,
+        ]
+        helpers = [_HELPERS] * any(name in self._code for name in ENDINGS)
+        helpers += ["\n" + _EARLY_END] * self._stops
+        parts += [re.sub(r"\banswers\b", self._answers, helper) for helper in helpers]
+        tools = filter(
+            None,
+            (
+                SQL_SOURCE * self._has_relations,
+                built_in_source(self._code),
+                recorded_tools(self.run),
+            ),
+        )
+        return "\n".join([*parts, *(f"\n\n{source}" for source in tools)])
+
+    def additions(self, number: int) -> str:
+        """The tables that came just before a question, which is counted from 1."""
+        if self.run.is_report:
+            return "\n".join([_AFRESH, *self._first_table()])
+        tables = (t for t in self._used if t.name in self._later[number - 1])
+        return "\n".join(f"tables[{table.name!r}] = {self._source(table)}" for table in tables)
+
+    def cell(self, step: Step) -> str:
+        """In the sandbox an answer ends its cell, wherever it stands; so it must here."""
+        step = replace(step, code=_SHOWN_THEN_SAVED.sub("pass", step.code))
+        if not _stops_early(step.code):
+            is_rebound = re.search(r"(?m)^\s*final_answer\s*=", step.code)
+            return step.code + "\nfinal_answer = cannot_answer" * bool(is_rebound)
+        lines, tree = step.code.split("\n"), parse(step.code)
+        nodes = list(ast.walk(tree)) if tree else []
+        calls = [node.func for node in nodes if isinstance(node, ast.Call) and _is_ending(node)]
+        for name in sorted(calls, key=lambda name: -name.col_offset):
+            line = lines[name.lineno - 1].encode()
+            line = line[: name.col_offset] + b"answer_and_stop" + line[name.end_col_offset :]
+            lines[name.lineno - 1] = line.decode()
+        texts = (node for node in nodes if isinstance(node, ast.Constant | ast.JoinedStr))
+        inside = {n for node in texts for n in range(node.lineno, node.end_lineno or 0)}
+        body = (
+            line if at in inside or not line else f"    {line}" for at, line in enumerate(lines)
+        )
+        return "\n".join(["with contextlib.suppress(Answered):", *body])
+
+    def answer(self, question: Question) -> str | None:
+        """The expression for a question's value, if it has one."""
+        end = question.finished
+        has_value = end.status == "answered" and end.basis != "words"
+        has_value &= end.value is not None or not question.started.is_code
+        return f"{self._answers}[-1]" if has_value else None
+
+    def _loading(self) -> list[str]:
+        loaded, used = self.run.loaded, self._used
+        paths = {file.name: file.path or file.name for file in loaded.files}
+        files = dict.fromkeys(_file(table) for table in used if table.name not in self._frames)
+        lines = ["# To run on newer data, change these paths.", "FILES = {"]
+        lines += [*(f"    {name!r}: {paths.get(name, name)!r}," for name in files), "}"]
+        for name in dict.fromkeys(
+            _file(t) for t in used if t.held == "pandas" and _file(t) in files
+        ):
+            if book := self._book(name):
+                lines.append(f"{book} = codeact.load_all({self._arguments(name)})")
+        later = {name for names in self._later for name in names}
+        early = (f"    {t.name!r}: {self._source(t)}," for t in used if t.name not in later)
+        if self.run.is_report:
+            return [*lines, "as_read = {", *early, "}"]
+        return [*lines, "tables = {", *early, "}", *self._first_table()]
+
+    def _first_table(self) -> list[str]:
+        first = self.run.loaded.tables[0]
+        return [f"df = tables[{first.name!r}]"] * (first in self._used)
+
+    def _book(self, file: str) -> str | None:
+        """The variable for a file of several tables."""
+        counts = Counter(map(_file, self.run.loaded.tables))
+        return f"book_{[*counts].index(file) + 1}" if counts[file] > 1 else None
+
+    def _source(self, table: TableRead) -> str:
+        copy, name = self._frames.get(table.name), _file(table)
+        if table.held == "duckdb":
+            choice = f", table={table.sheet or table.name!r}" * bool(self._book(name))
+            if copy:
+                return f"duckdb.read_parquet({str(copy / '*')!r})"
+            memory = f", memory={self.run.settings.memory!r}"
+            return f"codeact.load_relation({self._arguments(name)}{choice}{memory})"
+        if copy:
+            return f"feather.read_table({str(copy)!r}).to_pandas(date_as_object=False)"
+        if not (book := self._book(name)):
+            return f"codeact.load({self._arguments(name)})"
+        if table.name == table.sheet:
+            return f"{book}[{table.name!r}]"
+        place = [t for t in self.run.loaded.tables if _file(t) == name].index(table)
+        return f"list({book}.values())[{place}]"
+
+    def _arguments(self, file: str) -> str:
+        tables = [table for table in self.run.loaded.tables if _file(table) == file]
+        reading = tables[0].reading or self.run.settings.reading
+        columns = {name for table in tables for name in table.columns}
+        return f"FILES[{file!r}]{reading.as_arguments(columns, bool(tables[0].sheet))}"
+
+
+def caveats(question: Question) -> list[str]:
+    """What a reader of the code must know about its answer."""
+    end = question.finished
+    if question.started.is_code:
+        return []
+    if end.status != "answered":
+        return [f"There is no answer to rely on: the status is {end.status}."]
+    said = {
+        "words": "The model wrote the answer in words, from the outputs; no code gives it.",
+        "copied": "The model copied figures into the last cell, so they will not follow new data.",
+    }
+    fixed = [f"The code spells out {', '.join(end.fixed)}, chosen for this data."] * bool(end.fixed)
+    return [*([said[end.basis]] if end.basis in said else []), *fixed]
+
+
+def _file(table: TableRead) -> str:
+    return table.file or f"{table.name}.csv"
+
+
+def _is_ending(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and getattr(node.func, "id", None) in ENDINGS
+
+
+def _stops_early(code: str) -> bool:
+    """Whether any code could run after a call of `final_answer`."""
+
+    def last(block: list[ast.stmt]) -> int:
+        match block[-1:]:
+            case [ast.Expr(value)]:
+                return _is_ending(value)
+            case [ast.If(body=body, orelse=orelse)]:
+                return last(body) + last(orelse)
+        return 0
+
+    tree = parse(code)
+    return bool(tree and sum(map(_is_ending, ast.walk(tree))) > last(tree.body))

@@ -1,0 +1,1 @@
+"""Decides whether an answer says what its cells found."""

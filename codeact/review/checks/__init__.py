@@ -1,0 +1,6 @@
+"""Doubts about an answer that cost no model call."""
+
+from codeact.review.checks.doubt import Doubt
+from codeact.review.checks.findings import in_cell, standing
+
+__all__ = ["Doubt", "in_cell", "standing"]

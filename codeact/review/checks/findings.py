@@ -1,0 +1,149 @@
+"""Words what the sandbox saw, and picks what bears on an answer."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+
+from codeact.core.cell import Finding
+from codeact.core.text import closest, counted, listed, quoted
+from codeact.review.checks.doubt import Doubt
+from codeact.review.checks.queries import unmatched_in_sql
+from codeact.review.checks.results import hollow
+from codeact.review.checks.swaps import swapped
+from codeact.review.checks.ties import hidden_tie
+from codeact.review.grounding import Entry, Ledger
+
+Places = Collection[tuple[int, int]]
+
+# Code that looks for gaps expects to find none, or deals with them.
+_ABOUT_GAPS = re.compile(r"\b(isna|isnull|notna|notnull|duplicated|fillna)\(")
+
+
+def in_cell(ledger: Ledger, entry: Entry) -> list[Doubt]:
+    """What to tell the model with a cell's output."""
+    if entry.result.error:  # the rest will come up again in the corrected cell
+        return [_unknown(ledger, entry, f) for f in entry.result.findings if f.kind == "unknown"]
+    own = [(entry.position, line) for line in range(entry.code.count("\n") + 2)]
+    return _distinct(_doubts(ledger, own, entry.result.output))
+
+
+def standing(ledger: Ledger, places: Places, answer: str, entry: Entry | None) -> list[Doubt]:
+    """What is in doubt in the lines that an answer rests on. `entry` is the cell that gave it."""
+    used = [(e, f) for e in ledger.entries for f in e.result.findings if _at(e, f) in places]
+    doubts = [*_doubts(ledger, places, answer), *swapped(ledger, used, answer)]
+    doubts += hollow(entry.result.ending.value if entry and entry.result.ending else answer)
+    return _distinct(doubts)
+
+
+def _at(entry: Entry, finding: Finding) -> tuple[int, int]:
+    return entry.position, finding.line
+
+
+def _distinct(doubts: Iterable[Doubt]) -> list[Doubt]:
+    return list({doubt.text: doubt for doubt in doubts}.values())
+
+
+def _doubts(ledger: Ledger, places: Places, answer: str) -> Iterator[Doubt]:
+    code = ledger.code_at(places)
+    yield from _absent_columns(ledger, "\n".join(code.values()))
+    for entry in ledger.entries:
+        found = [finding for finding in entry.result.findings if _at(entry, finding) in code]
+        if lines := [line for position, line in code if position == entry.position]:
+            found += unmatched_in_sql(ledger.tables, entry.code, lines)
+        missed = [finding for finding in found if _is_a_miss(ledger, finding)]
+        yield from map(_unmatched, missed)
+        for finding in found:
+            line = code[_at(entry, finding)]
+            if finding.kind.startswith("tie"):
+                yield from hidden_tie(finding, "\n".join(code.values()), answer)
+            elif finding.kind == "empty" and not missed and not _ABOUT_GAPS.search(line):
+                said = "A filter keeps no rows"
+                yield Doubt(f"{said}: {quoted(line, 120)}.", f"{said}.")
+            elif finding.kind not in ("unfilled", "unmapped") or not _ABOUT_GAPS.search(entry.code):
+                yield from _rows(finding)
+
+
+def _absent_columns(ledger: Ledger, code: str) -> Iterator[Doubt]:
+    """`df["x"].sum() if "x" in df.columns else 0` raises no error, and gives a figure."""
+    columns = [name for table in ledger.tables for name in table.data.column_names]
+    for name in re.findall(r"""["']([^"'\n]+)["'] in df(?:\.columns)? else\b""", code):
+        is_made = any(re.search(rf"{re.escape(name)}\W{{0,3}}=", e.code) for e in ledger.entries)
+        if name not in columns and not is_made:
+            near = [*filter(None, [closest(name, columns)])]
+            said = f"There is no column {quoted(name)}.{_offer('name', near, [])}"
+            yield Doubt(said, "The code looks for a column that is not there.")
+
+
+def _is_a_miss(ledger: Ledger, finding: Finding) -> bool:
+    """A value that the model typed, and not one that a loop took from the data."""
+    value = finding.value
+    if finding.kind not in ("unmatched", "unused") or not value.strip():
+        return False
+    if not any(value in entry.code for entry in ledger.entries):
+        return False
+    if finding.kind == "unused":  # one of several values, or an exclusion: it may be a precaution
+        return value not in finding.values and bool(finding.nearest or ledger.asked.names(value))
+    return True
+
+
+def _unmatched(finding: Finding) -> Doubt:
+    where = f" in {quoted(finding.column)}" if finding.column else ""
+    said = f"The filter for {quoted(finding.value)} matches nothing"
+    if finding.value in (*finding.nearest, *finding.values):
+        offer = " The column holds that value, but with another type."
+    elif len(finding.span) == 2:
+        offer = f" Its values run from {quoted(finding.span[0])} to {quoted(finding.span[1])}."
+    else:
+        offer = _offer("value", finding.nearest, finding.values)
+    return Doubt(
+        f"{said}{where}.{offer}", "A filter matches nothing. Its case or spelling may differ."
+    )
+
+
+def _unknown(ledger: Ledger, entry: Entry, finding: Finding) -> Doubt:
+    said = f"There is no {quoted(finding.value)}.{_offer('name', finding.nearest, finding.values)}"
+    # A frame's names can be cell values, as after a pivot.
+    columns = {name for table in ledger.tables for name in table.data.column_names}
+    near = [name for name in finding.nearest if name in columns and finding.value in entry.code]
+    return Doubt(said, f"A name is unknown.{_offer('name', near, [])}" if near else None)
+
+
+def _offer(noun: str, nearest: list[str], every: list[str]) -> str:
+    names = listed([quoted(name) for name in nearest or every], 12)
+    verb = f"{noun} is" if len(nearest or every) == 1 else f"{noun}s are"
+    return f" The {'nearest ' * bool(nearest)}{verb} {names}." if names else ""
+
+
+def _rows(finding: Finding) -> Iterator[Doubt]:
+    column = quoted(finding.column) if finding.column else "the key"
+    share = f"{finding.rows:,} of {counted(finding.total, 'row')}"
+    share = share if finding.total else "some rows"
+    examples = listed([quoted(value) for value in finding.values])
+    match finding.kind:
+        case "coerced":
+            converted = column if finding.column else "a column"
+            yield Doubt(
+                f"Converting {converted} blanks {share}, with values such as {examples}.",
+                "A conversion blanks values that it cannot read.",
+            )
+        case "unmapped":
+            yield Doubt(
+                f"Mapping {column} blanks {share}, as it lacks values such as {examples}.",
+                "A mapping blanks values that it has no entry for.",
+            )
+        case "ungrouped":
+            yield Doubt(
+                f"Grouping leaves out {share}, where {column} is missing.",
+                "A grouping leaves out rows whose key is missing.",
+            )
+        case "unjoined" | "unfilled":
+            effect = "drops" if finding.kind == "unjoined" else "leaves gaps in"
+            yield Doubt(
+                f"The join on {column} {effect} {share}, which have no match, such as {examples}.",
+                f"A join {effect} rows that have no match.",
+            )
+        case "multiplied":
+            yield Doubt(
+                f"The join on {column} repeats rows, and makes {finding.rows:,} of "
+                f"{finding.total:,}: the other table has more than one for {examples}.",
+                "A join repeats rows, as the other table has more than one row for a key.",
+            )

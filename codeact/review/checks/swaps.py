@@ -1,0 +1,104 @@
+"""The question names a value that the data lacks, and the code filters by another in its place."""
+
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+
+from codeact.core.cell import Finding
+from codeact.core.text import quoted, words
+from codeact.review.checks.doubt import Doubt
+from codeact.review.grounding import Entry, Ledger, Text, find_figures
+from codeact.review.grounding.labels import phrases
+from codeact.review.grounding.ledger import RECALLED_QUESTIONS
+
+LIKENESS = 0.7
+# In quotes, or with capitals inside a sentence.
+_NAME = re.compile(
+    r"""(?<!\w)["“'‘]([^"“”'‘’\n]{2,40})["”'’](?!\w)"""
+    r"|(?<=[\w,] )([A-Z][a-zà-ÿ]+(?: [A-Z][a-zà-ÿ]+)*)\b"
+)
+_YEAR = re.compile(r"(?<![\w.])(?:19|20)\d\d(?!\w|\.\d)")
+
+
+def swapped(ledger: Ledger, used: Sequence[tuple[Entry, Finding]], answer: str) -> Iterator[Doubt]:
+    """`used` are the findings in the lines that the answer rests on."""
+    question, said = ledger.questions[-1], Text(answer)
+    for entry, finding in used:
+        value = finding.value
+        if finding.kind != "matched" or value not in entry.code or entry not in ledger.current:
+            continue
+        wanted = _in_place_of(ledger, finding, question)
+        if wanted and not (said.names(wanted) and said.names(value)):
+            yield Doubt(
+                f"The question names {quoted(wanted)}, which the data does not hold; "
+                f"the code takes {quoted(value)} in its place.",
+                None,
+            )
+    yield from _other_year(ledger, question, said)
+
+
+def _in_place_of(ledger: Ledger, finding: Finding, question: str) -> str | None:
+    value = _folded(finding.value)
+    spans = [question[start:end] for start, end in phrases(question[:2000])]
+    missed = [
+        other.value
+        for entry in ledger.current
+        for other in entry.result.findings
+        if other.kind == "unmatched" and other.column == finding.column
+        if _folded(other.value) in map(_folded, spans)
+    ]
+    # A capital marks a name in English alone. And a column of codes, or of two values, is there
+    # to be translated into: "Spain" is ESP, and "Women" are Female.
+    is_english = re.search(r"(?i)\b(how|what|which|who|the|of|for|from|did|many)\b", question)
+    is_coded = finding.value.isupper() or finding.total <= 2
+    marked = [quote or capitals * bool(is_english) for quote, capitals in _NAME.findall(question)]
+    named = [name for name in marked if name and not is_coded]
+    # "Vanilla Latte" holds "Latte", and is another thing.
+    longer = [n for n in (*missed, *named) if value in _folded(n) and value != _folded(n)]
+    if not longer and (
+        len(value) < 2
+        or f" {value} " in f" {_folded(' '.join(ledger.questions[-RECALLED_QUESTIONS:]))} "
+    ):
+        return None
+    alike = [
+        span
+        for span in spans
+        if len(value) > 4
+        and not value.replace(" ", "").isdecimal()
+        and len(span.split()) == len(value.split())
+        and difflib.SequenceMatcher(None, _folded(span), value).ratio() >= LIKENESS
+    ]
+    code = _folded(" ".join(entry.code for entry in ledger.current if not entry.result.error))
+    # A name that the code spells out was looked for, and is not passed over.
+    unheard = [name for name in named if _folded(name) not in code and not find_figures(name)]
+    candidates = longer or [*missed, *alike, *unheard]
+    return next((name for name in candidates if not _is_known(ledger, name)), None)
+
+
+def _is_known(ledger: Ledger, name: str) -> bool:
+    """Whether it is a value in the data, or a word from a table's or a column's name."""
+    names = [n for table in ledger.tables for n in (table.name, *table.data.column_names)]
+    if set(_folded(name).split()) <= set(_folded(" ".join(names)).split()):
+        return True
+    forms = {name, name.removesuffix("s"), name.removesuffix("es")}
+    cases = (str, str.lower, str.upper, str.title, str.capitalize)
+    return bool(ledger.labels.holding([case(form) for form in forms for case in cases]))
+
+
+def _folded(text: str) -> str:
+    return " ".join(re.sub(r"(?<=\w\w)e?s$|(?<=\w\w)e$", "", word) for word in words(text))
+
+
+def _other_year(ledger: Ledger, question: str, answer: Text) -> Iterator[Doubt]:
+    last = next((entry for entry in reversed(ledger.current) if not entry.result.error), None)
+    plan = ledger.entries[last.first : last.position + 1] if last else []
+    code = re.sub(r"#.*", "", "\n".join(entry.code for entry in plan))
+    asked, taken = set(_YEAR.findall(question)), set(_YEAR.findall(code))
+    held = {str(year) for first, end in ledger.spans for year in range(first.year, end.year + 1)}
+    others = sorted(taken & held)
+    if asked and not asked & (taken | held) and others and not answer.names(others[0]):
+        yield Doubt(
+            f"The question names {min(asked)}, which the data does not cover; "
+            f"the code takes {others[0]} in its place.",
+            None,
+        )

@@ -1,0 +1,45 @@
+"""What the user must be told beside the model's answer, worked out without a model."""
+
+from collections.abc import Sequence
+
+from codeact.core.events import Finished
+from codeact.core.relative_dates import Period
+from codeact.review.grounding import Entry
+from codeact.review.reviewer import Outcome
+
+
+def conclude(outcome: Outcome, cells: Sequence[Entry], periods: Sequence[Period]) -> Finished:
+    lines = [outcome.text]
+    warnings = [doubt.text for doubt in outcome.doubts]
+    verdict = outcome.verdict
+    if outcome.status == "limit" and cells:
+        if printed := [cell.result.output for cell in cells if cell.result.output]:
+            lines += ["The last output:", printed[-1]]
+        if error := cells[-1].result.error:
+            lines += ["The last cell failed:", error]
+    if verdict and verdict.problem:
+        warnings.append(f"The answer is not grounded. {verdict.problem}")
+
+    code = "\n".join(cell.code for cell in cells if not cell.result.error)
+    for period in periods if outcome.status == "answered" else ():
+        anchor = f'counted from the last date in "{period.column}", {period.data_end}'
+        if period.named_in(outcome.text):
+            continue
+        if period.named_in(code):
+            lines.append(f'Dates used for "{period.phrase}": {period} ({anchor}).')
+        else:
+            lines.append(
+                f'"{period.phrase}" is {period} ({anchor}); the code may have used other dates.'
+            )
+            warnings.append(
+                f"The code does not spell out the dates {period}, so check that it used them."
+            )
+    return Finished(
+        outcome.status,
+        "\n".join(lines),
+        outcome.value,
+        tuple(warnings),
+        citations=tuple(verdict.citations) if verdict else (),
+        basis=verdict.basis if verdict else None,
+        fixed=tuple(verdict.fixed) if verdict else (),
+    )

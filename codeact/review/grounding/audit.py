@@ -1,0 +1,253 @@
+"""Judges an answer: prose, a constant, or a computed value with its note."""
+
+import re
+import string
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from codeact.core.events import Basis, Citation
+from codeact.core.relative_dates import Period
+from codeact.core.text import listed, quoted
+from codeact.core.values import Value, leaves, to_text
+from codeact.review.grounding.charts import SEE_THE_CHART, Drawing, judge_charts
+from codeact.review.grounding.claims import Claim, Claims
+from codeact.review.grounding.constants import copies, invention
+from codeact.review.grounding.figures import Figure, find_figures
+from codeact.review.grounding.ledger import Entry, Evidence, Ledger
+from codeact.review.grounding.lineage import TYPED, Lineage, joined
+from codeact.review.grounding.matching import Text
+
+MARK = " [unsupported]"
+MAX_CITATIONS = 100
+_YES_OR_NO = re.compile(r"(?i)\W*(yes|no|true|false)\b")
+_ASKS_FOR_A_RESULT = re.compile(
+    r"(?i)\W*((in|on|at|by|for|from) )?"
+    r"(which|who|when|how (many|much|often|long)|what(?! (do|does|can|could|should|would)\b))\b"
+)
+_DENIAL = re.compile(r"(?i)\b(no|not|none|nothing|nobody|never|neither|cannot)\b|n't")
+_POINTS_AT_A_CHART = re.compile(r"(?i)(done|(here|see)\b[^.,:;]{,60}\b(chart|plot|graph)s?)\.?")
+_ASKS_FOR_A_NAME = re.compile(r"(?i)\W*(which|who)\b")
+
+
+@dataclass
+class Verdict:
+    text: str
+    """The answer, with its unsupported figures marked."""
+    basis: Basis
+    citations: list[Citation] = field(default_factory=list)
+    problem: str | None = None
+    lineage: Lineage = TYPED
+    """Of all that the answer rests on."""
+    fixed: list[str] = field(default_factory=list)
+    """Constants in the code that may not fit newer data."""
+
+    def reject(self, problem: str) -> None:
+        """As a whole, unless single figures are marked already."""
+        if not self.problem:
+            self.text += MARK
+            self.citations = [Citation(cited.figure, None) for cited in self.citations]
+        self.problem = f"{problem} {self.problem or ''}".strip()
+
+
+class Audit:
+    """One question's answers, held against the ledger."""
+
+    def __init__(self, ledger: Ledger, periods: Sequence[Period], private: bool) -> None:
+        self._ledger, self._private = ledger, private
+        self._claims = Claims(ledger, periods, private)
+
+    def prose(self, text: str) -> Verdict:
+        claims = self._claims.traced(self._claims.figures(text), TYPED, None)
+        return self._with_inventions(self._with_chart(self._typed(text, claims, None)))
+
+    def refusal(self, entry: Entry) -> list[str]:
+        """The unsupported numbers in a reason for giving no answer."""
+        assert entry.result.ending
+        claims = self._claims.typed_within(entry.result.ending.note, entry.ending[0], None)
+        return [claim.figure.text for claim in claims if claim.blamed and _is_amount(claim.figure)]
+
+    def ending(self, entry: Entry) -> Verdict:
+        ending, (lineage, noted) = entry.result.ending, entry.ending
+        assert ending
+        shown = to_text(ending.value)
+        worked_from = self._ledger.worked_from(lineage, entry)
+        if ending.value == SEE_THE_CHART:
+            verdict = self._chart()
+        elif lineage.derived or worked_from:
+            verdict = self._computed(entry, shown, ending.value, worked_from)
+        else:
+            verdict = self._constant(entry, shown, ending.value)
+        # An earlier cell's chart is a part of the answer, unless that is a value in its own right.
+        if not lineage.derived or SEE_THE_CHART in shown or judge_charts(self._ledger, entry):
+            self._with_chart(verdict)
+        if ending.note:
+            self._add_note(verdict, entry, ending.note)
+        if not self._with_inventions(verdict).problem:
+            self._ledger.admit(
+                entry, [(replace(lineage, preview=False), shown), (noted, ending.note)]
+            )
+        return verdict
+
+    def _drawing(self) -> Drawing | None:
+        """The latest, which replaces those before it."""
+        drawings = (judge_charts(self._ledger, entry) for entry in self._ledger.current[::-1])
+        return next(filter(None, drawings), None)
+
+    def _chart(self) -> Verdict:
+        drawing = self._drawing()
+        verdict = Verdict(SEE_THE_CHART, "copied" if drawing and drawing.is_copied else "computed")
+        if not drawing:
+            verdict.reject("No chart was drawn, or it is blank.")
+        return verdict
+
+    def _with_chart(self, verdict: Verdict) -> Verdict:
+        if drawing := self._drawing():
+            verdict.lineage |= drawing.lineage
+            if drawing.problem:
+                verdict.reject(drawing.problem)
+        return verdict
+
+    def _with_inventions(self, verdict: Verdict) -> Verdict:
+        if verdict.lineage.derived and not verdict.problem:
+            said = [Text(verdict.text), self._claims.profile]
+            if problem := invention(self._ledger, verdict.lineage, said):
+                verdict.reject(problem)
+        return verdict
+
+    def _computed(
+        self, entry: Entry, shown: str, value: Value, worked_from: list[Evidence] | None
+    ) -> Verdict:
+        lineage = entry.ending[0]
+        if worked_from is None:
+            verdict = Verdict(shown, "copied", [entry.cite(shown)])
+            numbers = listed([f"{number:g}" for number in sorted(lineage.worked)])
+            verdict.reject(f"The answer is worked out from typed numbers: {numbers}.")
+            return verdict
+        claims = self._claims.typed_within(shown, lineage, entry)
+        is_copied, fixed = copies(self._ledger, lineage, entry, self._claims.profile)
+        quotes = [c.evidence for c in claims if c.evidence and c.given in (None, "profile")]
+        verdict = _judged(
+            shown, claims, "copied" if is_copied or quotes or worked_from else "computed"
+        )
+        parts = _figures_in(shown) if isinstance(value, str) else leaves(value, MAX_CITATIONS)
+        typed = {claim.figure.text for claim in claims}
+        own = [part for part in dict.fromkeys(parts) if part not in typed][:MAX_CITATIONS]
+        verdict.citations[:0] = map(entry.cite, own or [shown] * (not verdict.citations))
+        verdict.lineage = joined(lineage, *(e.lineage for e in (*quotes, *worked_from)))
+        verdict.fixed = fixed
+        return verdict
+
+    def _add_note(self, verdict: Verdict, entry: Entry, note: str) -> None:
+        lineage, noted = entry.ending
+        beside = replace(noted, used=lineage.used | noted.used, derived=(lineage | noted).derived)
+        claims = self._claims.typed_within(note, beside, None)
+        for claim in claims:  # a note is there to name the period and the labels that were meant
+            claim.blamed = claim.blamed and _is_amount(claim.figure)
+        judged = _judged(note, claims, verdict.basis)
+        typed = {claim.figure.text for claim in claims}
+        own = [part for part in _figures_in(note) if noted.derived and part not in typed]
+        verdict.text = f"{verdict.text}\n{judged.text}".strip()
+        verdict.citations += [*map(entry.cite, own[:MAX_CITATIONS]), *judged.citations]
+        if judged.problem and not verdict.problem:
+            verdict.problem = f"{judged.problem.removesuffix('.')}, which the note states."
+
+    def _constant(self, entry: Entry, shown: str, value: Value) -> Verdict:
+        lineage, is_text = entry.ending[0], isinstance(value, str)
+        figures = self._claims.figures(shown)
+        # A name that the data does not hold at all is no label, and is a claim all the same.
+        is_name = is_text and len(shown.split()) <= 3 and not self._wrote_files()
+        if is_name and not figures and _ASKS_FOR_A_NAME.match(self._ledger.questions[-1]):
+            figures = [Figure("label", shown, 0)]
+        claims = self._claims.traced(figures, lineage, entry, exactly=not is_text)
+        for claim in () if is_text else claims:  # nothing in a bare value is a manner of speaking
+            claim.blamed = not claim.has_source
+        verdict = self._typed(shown, claims, entry)
+        written = (name for cell in self._ledger.current for name in cell.result.sizes)
+        if shown.removeprefix("./").removeprefix("out/") in written:
+            verdict.basis = "computed"  # a replay writes it anew
+        if not figures and _POINTS_AT_A_CHART.fullmatch(shown) and self._drawing():
+            verdict.basis = self._chart().basis
+        if lineage.made_up and (verdict.problem or lineage.random):
+            verdict.reject("The answer comes from made-up data, and not from the user's tables.")
+        return verdict
+
+    def _typed(self, text: str, claims: list[Claim], entry: Entry | None) -> Verdict:
+        """Words or a constant must hold something from an output, or judge one that was seen."""
+        cells = self._ledger.current
+        cited = [claim.evidence for claim in claims if claim.evidence]
+        known = [cell for cell in cells if not entry or cell.position < entry.first]
+        seen = [evidence for evidence in self._ledger.evidence if evidence.entry in known]
+        if not cited and not _YES_OR_NO.match(text):
+            for claim in claims:
+                claim.blamed = claim.blamed or _is_the_answer(claim, text)
+        verdict = _judged(text, claims, "copied" if entry else "words")
+        rests_on = cited or [e for e in seen if e.entry is seen[-1].entry]
+        verdict.lineage = joined(*(evidence.lineage for evidence in rests_on))
+        if cited or self._wrote_files():
+            return verdict
+        if not cells:
+            verdict.reject("No code ran for this answer.")
+        elif cells[-1].result.error:
+            verdict.reject("The last cell failed, and the output of a failed cell does not count.")
+        elif entry and (self._private or not seen):
+            verdict.reject("The answer is typed into the code, and not computed from the tables.")
+        elif not seen:
+            verdict.reject("No cell has shown a result from the tables.")
+        elif not claims and _is_empty_talk(text, self._ledger.questions[-1], seen):
+            verdict.reject("The answer states no result.")
+        return verdict
+
+    def _wrote_files(self) -> bool:
+        cells = self._ledger.current
+        if self._drawing():  # it is judged by itself
+            return True
+        wrote = (cell.trace for cell in cells if cell.wrote_files and not cell.result.error)
+        return any((trace.saved or trace.read).derived for trace in wrote)
+
+
+def _is_the_answer(claim: Claim, text: str) -> bool:
+    """With nothing from an output beside it, what might be said in passing is the point."""
+    figure = claim.figure
+    if not figure.readings or not re.search(r"(?i)\d|^one$", figure.text):
+        return not claim.has_source
+    is_bare = figure.text == text.strip()
+    return is_bare or not (figure.incidental or figure.is_year or claim.given == "question")
+
+
+def _is_empty_talk(text: str, question: str, seen: list[Evidence]) -> bool:
+    """As "The answer is correct.", or the question's own words, where a result is asked for."""
+    if not _ASKS_FOR_A_RESULT.match(question) or _DENIAL.search(text):
+        return False
+    said, asked = text.casefold().strip(" ."), question.casefold()
+    shown = " ".join(evidence.text.text for evidence in seen).casefold()
+    if " " in said and said in asked and " or " not in asked and said not in shown:
+        return True
+    known = f"{asked} {shown}"
+    return not any(word[:5] in known for word in re.findall(r"\w{4,}", said))
+
+
+def _judged(text: str, claims: list[Claim], basis: Basis) -> Verdict:
+    blamed = [claim.figure for claim in claims if claim.blamed]
+    for figure in reversed(blamed):
+        rest = text[figure.end :].lstrip(string.ascii_lowercase)  # a plural's s, or a unit
+        text = text[: len(text) - len(rest)] + MARK + rest
+    citations = [
+        claim.citation
+        for claim in claims
+        if claim.blamed or (claim.has_source and not _is_a_counter(claim.figure))
+    ]
+    names = dict.fromkeys(quoted(f.text) if f.kind == "label" else f.text for f in blamed)
+    problem = f"No output from the tables holds {listed([*names])}." if names else None
+    return Verdict(text, basis, list(dict.fromkeys(citations)), problem)
+
+
+def _figures_in(text: str) -> list[str]:
+    return [figure.text for figure in find_figures(text[:20_000]) if not figure.incidental]
+
+
+def _is_a_counter(figure: Figure) -> bool:
+    return figure.incidental and figure.text[:1].isdigit()
+
+
+def _is_amount(figure: Figure) -> bool:
+    return figure.kind == "number" and not figure.is_year

@@ -1,0 +1,143 @@
+"""The figures that a model typed, each with its source, or blamed for having none."""
+
+import functools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from codeact.core.events import Citation
+from codeact.core.relative_dates import Period
+from codeact.review.grounding.figures import Figure, find_figures
+from codeact.review.grounding.ledger import Entry, Evidence, Ledger, spelled
+from codeact.review.grounding.lineage import Constant, Lineage
+from codeact.review.grounding.matching import Text
+
+Given = Literal["question", "code", "profile"]
+
+
+@dataclass
+class Claim:
+    figure: Figure
+    evidence: Evidence | None
+    given: Given | None
+    """Where the model could have it from without any output."""
+    blamed: bool = False
+
+    @property
+    def has_source(self) -> bool:
+        return bool(self.evidence or self.given)
+
+    @property
+    def citation(self) -> Citation:
+        if self.evidence and not self.blamed:
+            return self.evidence.entry.cite(self.figure.text)
+        return Citation(self.figure.text, None if self.blamed else self.given)
+
+
+class Claims:
+    def __init__(self, ledger: Ledger, periods: Sequence[Period], private: bool) -> None:
+        self._ledger, self._periods, self._private = ledger, periods, private
+
+    @property
+    def profile(self) -> Text:
+        """What an answer may mention in passing: the tables' sizes, names and dates, and the limits
+        that its cells ran into."""
+        errors = (e.result.error or "" for e in self._ledger.current if not e.result.error_kind)
+        limits = re.findall(r"limit of [\d,.]+", " ".join(errors))
+        return Text.of_all([self._facts, *map(Text, limits)]) if limits else self._facts
+
+    @functools.cached_property
+    def _facts(self) -> Text:
+        facts = [f"{period.first} {period.last}" for period in self._periods]
+        for table in self._ledger.tables:
+            facts += [table.name, str(table.rows), *table.data.column_names]
+        for first, last in self._ledger.spans:
+            facts += [f"{first} {last}", *map(str, range(first.year, last.year))]
+        return Text("\n;".join(facts))
+
+    def figures(self, text: str) -> list[Figure]:
+        """With the data's labels, which hide the digits inside them."""
+        figures = find_figures(text)
+        dated = [figure for figure in figures if figure.kind in ("date", "time")]
+        labels = [label for label in self._ledger.labels.find(text) if not _overlaps(label, dated)]
+        others = [figure for figure in figures if not _overlaps(figure, labels)]
+        return self._outside_names(text, sorted([*labels, *others], key=lambda f: f.start))
+
+    def _outside_names(self, text: str, figures: list[Figure]) -> list[Figure]:
+        """The name of a file that a cell wrote claims nothing."""
+        written = {name for entry in self._ledger.current for name in entry.result.sizes}
+        names = [
+            Figure("label", name, found.start())
+            for name in written
+            if re.search(r"\.[a-z]+$", name)
+            for found in re.finditer(re.escape(name), text)
+        ]
+        return [figure for figure in figures if not _overlaps(figure, names)]
+
+    def typed_within(self, text: str, lineage: Lineage, entry: Entry | None) -> list[Claim]:
+        """Those in a computed text that the model's own constants put there."""
+        own = spelled(lineage.typed - {0, 1} - (set() if lineage.derived else lineage.worked))
+        if not own.text:
+            return []
+        labelled = any(isinstance(constant, str) for constant in lineage.typed)
+        typed = [
+            figure
+            for figure in (self.figures(text) if labelled else find_figures(text))
+            if figure.text not in ("0", "1")
+            and (own.holds(figure, True) if figure.readings else own.names(figure.text))
+        ]
+        return self.traced(typed, lineage, entry)
+
+    def traced(
+        self, figures: list[Figure], lineage: Lineage, entry: Entry | None, exactly: bool = False
+    ) -> list[Claim]:
+        """`entry` is the cell that they were typed in. Its own output was not there to be read,
+        so it can bear out a number, which is hard to guess, but not a label."""
+        ledger = self._ledger
+        used = lineage.used | ledger.used
+        used = used if ledger.evidence or lineage.derived else frozenset()
+        texts: dict[Given, Text] = {
+            "question": ledger.asked,
+            "code": spelled(used),
+            "profile": self.profile,
+        }
+        claims = []
+        for figure in figures:
+            given = next((name for name, text in texts.items() if text.holds(figure, True)), None)
+            if not given and figure.kind == "label" and _is_searched_for(figure.text, used):
+                given = "code"
+            before = None if figure.readings else entry
+            # Under --private the model saw no output, so a match would be a lucky guess.
+            evidence = None if self._private else ledger.holding(figure, exactly, before)
+            claims.append(Claim(figure, evidence, given))
+        for claim in claims:
+            claim.blamed = not claim.has_source and self._needs_support(claim.figure, claims)
+        return claims
+
+    def _needs_support(self, figure: Figure, claims: list[Claim]) -> bool:
+        if figure.incidental:
+            return False
+        if figure.kind == "number":  # "4 drinks tie: A, B, C and D" counts what it lists
+            named = {c.figure.text for c in claims if c.evidence and not c.figure.readings}
+            return figure.text != str(len(named)) or len(named) < 2
+        if figure.kind not in ("label", "month", "weekday"):
+            return True
+        # Where the question or the code picks some of a kind, the answer may explain the rest.
+        is_picked = any(
+            (claim.figure.kind, claim.figure.column) == (figure.kind, figure.column)
+            and claim.given in ("question", "code")
+            and not claim.evidence
+            for claim in claims
+        )
+        return not is_picked and any(figure.column in entry.code for entry in self._ledger.entries)
+
+
+def _overlaps(figure: Figure, others: list[Figure]) -> bool:
+    return any(figure.start < other.end and other.start < figure.end for other in others)
+
+
+def _is_searched_for(label: str, used: frozenset[Constant]) -> bool:
+    """Whether a search such as `contains("latte")` finds it."""
+    words = (w for text in used if isinstance(text, str) for w in text.casefold().split("|"))
+    return any(len(word) > 2 and word in label.casefold() for word in words)

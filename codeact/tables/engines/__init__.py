@@ -1,0 +1,1 @@
+"""The systems that hold a table which is no DataFrame."""

@@ -1,0 +1,86 @@
+"""Whether two items are the same: as numbers, as dates, or else as text."""
+
+import calendar
+import contextlib
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from codeact.review.grounding.figures import Day, Figure, find_figures
+from codeact.workflows.compare.mentions import Mention, folded
+from codeact.workflows.compare.verdicts import truth
+
+TOLERANCE = 0.01
+
+
+def same(given: Any, right: Any) -> bool:
+    if isinstance(given, bool) or isinstance(right, bool):
+        return truth(given) is truth(right) and truth(given) is not None
+    text = given.text if isinstance(given, Mention) else str(given)
+    if (number := as_number(right)) is not None:
+        if number > 2**53 and text.isdecimal() and str(right).isdecimal():  # too long for a float
+            return text.lstrip("0") == str(right).lstrip("0")
+        values = given.values if isinstance(given, Mention) and given.values else [as_number(text)]
+        slack = TOLERANCE + 1e-9 + abs(number) * 1e-15
+        return any(value is not None and abs(value - number) <= slack for value in values)
+    if folded(text).strip("'") == folded(right).strip("'"):
+        return given is not None
+    mine, theirs = as_figure(text), as_figure(str(right))
+    if theirs and theirs.kind == "month" and type(given) is int:
+        return given == theirs.days[0][1]
+    if not mine or not theirs:
+        return False
+    if ":" in str(right):  # a moment, and not just its day
+        moments = (folded(re.sub(r"(?<=\d)T", " ", one)) for one in (text, str(right)))
+        return len({re.sub(r"(?<=:\d\d):00$", "", moment) for moment in moments}) == 1
+    if theirs.kind == "weekday":
+        return mine.kind == "weekday" and mine.parts == theirs.parts
+    return any(_is_the_day(day, wanted) for day in mine.days for wanted in theirs.days[:1])
+
+
+def _is_the_day(day: Day, wanted: Day) -> bool:
+    """A year may be added where none is asked for. A day is not its month, unless it is the first
+    or the last, by which pandas labels a month."""
+    year, month, number = day
+    if year and month and not wanted[2] and number in (1, calendar.monthrange(year, month)[1]):
+        number = None
+    return (month, number) == wanted[1:] and wanted[0] in (None, year)
+
+
+def as_figure(text: str) -> Figure | None:
+    """A date, with or without a time of day; a month; or a weekday."""
+    text = re.sub(r"(?<=\d)[T ]\d\d:\d\d\S*\Z", "", text.strip())
+    text = re.sub(r"\A(\d\d?)/(\d{4})\Z", lambda found: f"{found[2]}-{found[1]:0>2}", text)
+    figures = find_figures(text.title() if text.isalpha() else text)
+    is_whole = len(figures) == 1 and len(figures[0].text) >= len(text.rstrip("."))
+    return figures[0] if is_whole and figures[0].kind in ("date", "month", "weekday") else None
+
+
+def as_number(value: Any) -> float | None:
+    text = str(value).strip().replace("−", "-")
+    if re.fullmatch(r"[-+]?\d{1,3}(,\d{3})+(\.\d+)?", text):
+        text = text.replace(",", "")
+    with contextlib.suppress(ValueError):
+        if "_" not in text and math.isfinite(number := float(text)):
+            return number
+    return None
+
+
+def same_items(items: Sequence[Any], right: list[Any], in_order: bool) -> bool:
+    if len(items) != len(right):
+        return False
+    if in_order:
+        return all(map(same, items, right))
+    left = sorted(items, key=_order)
+    for wanted in sorted(right, key=_order):
+        at = next((at for at, item in enumerate(left) if same(item, wanted)), None)
+        if at is None:
+            return False
+        del left[at]
+    return True
+
+
+def _order(item: Any) -> tuple[float, str]:
+    text = item.text if isinstance(item, Mention) else item
+    return as_number(text) or 0, folded(text)

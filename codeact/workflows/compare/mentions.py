@@ -1,0 +1,100 @@
+"""What a text puts forward: its numbers, dates and labels, in order, and which form a list."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from codeact.review.grounding.figures import Figure, find_figures
+
+_MARKS = str.maketrans(dict.fromkeys("‐‑‒–—−", "-") | dict.fromkeys('"‘’“”`´', "'"))
+_NEGATED = re.compile(
+    r"(?i)(\b(not|non|than|instead of|except|neither|nor)|n['’]t)\W*(?:the |an? )?\W*\Z"
+)
+_FELL_BY = re.compile(
+    r"(?i)\b(fell|fall\w*|drop\w*|decreas\w*|declin\w*|down|lower|less|loss|shr[au]nk|negative"
+    r"|minus)( (by|of|was|is|about))*\W*\Z"
+)
+_LOWER = re.compile(r"(?i)\W{0,3}(fall|drop|decrease|decline|down|lower|less|fewer|loss)\b")
+_DATE_NAME = re.compile(
+    r"\b((mon|tues|wednes|thurs|fri|satur|sun)day|(jan|febr)uary|march|april|ju(ne|ly)|august"
+    r"|(septem|octo|novem|decem)ber)"
+)
+# Between two items of a list there is nothing but marks, "and", and what is said of an item.
+_JOINT = re.compile(r"(?i)\([^()]*\)|\b(and|or|then|followed by|true|false)\b|[\W\d_]")
+
+
+@dataclass(frozen=True)
+class Mention:
+    text: str
+    start: int
+    end: int
+    values: tuple[float, ...] = ()
+    """What it may mean, if it is a number: 2.5% is 2.5, or 0.025."""
+
+
+def folded(text: object) -> str:
+    return " ".join(str(text).translate(_MARKS).casefold().split())
+
+
+def numbers_in(text: str, question: str = "") -> list[Mention]:
+    """Not the counters of a list, nor "the two months" or "top 3", unless there is no other."""
+    found = find_figures(text)
+    # A full hour is its number, unless it is the time of a date.
+    dated = {figure.end + 1 for figure in found if figure.kind == "date"}
+    hours = [f for f in found if f.kind == "time" and not f.parts[1] and f.start not in dated]
+    figures = [figure for figure in found if figure.kind == "number" or figure in hours]
+    opening = re.match(r"\W*(?=[A-Za-z]+ (?!of\b))", text)  # "Seven days, out of 388"
+    plain = [f for f in figures if not f.incidental or (opening and f.start == opening.end())]
+    return [_number(text, f, question) for f in plain or figures if not _is_negated(text, f.start)]
+
+
+def _number(text: str, figure: Figure, question: str) -> Mention:
+    if figure.kind == "time":
+        return Mention(figure.text, figure.start, figure.end, figure.parts[:1])
+    readings = [r for r in figure.readings if not r.foreign] or figure.readings
+    is_share = bool(re.search(r"(?i)%|per ?cent|pct", figure.text))
+    unit = re.search(r"[a-z]{3,}\Z", figure.text.lower())
+    if unit and f"in {unit[0]}" in question.lower():  # "How many, in thousands?"
+        readings = readings[1:] or readings
+    sizes = [reading.value for reading in readings[: None if is_share else 1]]
+    before = text[max(0, figure.start - 32) : figure.start]
+    if re.search(r"(?<![\w)])[-−–][$€£¥₹]?\Z", before):
+        sizes = [-size for size in sizes]
+    elif _FELL_BY.search(before) or _LOWER.match(text, figure.end):
+        sizes += [-size for size in sizes]
+    return Mention(figure.text, figure.start, figure.end, (*sizes,))
+
+
+def dates_in(text: str, kinds: Sequence[str]) -> list[Mention]:
+    text = _DATE_NAME.sub(lambda name: name[0].title(), text)
+    figures = (figure for figure in find_figures(text) if figure.kind in kinds)
+    return [Mention(f.text, f.start, f.end) for f in figures if not _is_negated(text, f.start)]
+
+
+def names_in(text: str, names: Iterable[str]) -> list[Mention]:
+    """The longest first, so that "Iced Latte" is no mention of "Latte"."""
+    by_length = sorted({folded(name) for name in names} - {""}, key=len, reverse=True)
+    choices = "|".join(r"\s+".join(map(re.escape, name.split())) for name in by_length)
+    pattern = rf"(?<!\w)(?<!\w-)({choices or '(?!)'})(?:e?s)?(?!\w)(?!-\w)"
+    found = re.finditer(pattern, text.translate(_MARKS), re.IGNORECASE)
+    return [Mention(one[1], *one.span()) for one in found if not _is_negated(text, one.start())]
+
+
+def lists_in(text: str, mentions: Sequence[Mention]) -> list[list[Mention]]:
+    """The mentions, in runs that are joined only as the items of a list are."""
+    runs: list[list[Mention]] = []
+    for mention in mentions:
+        between = text[runs[-1][-1].end : mention.start] if runs else "nothing"
+        is_aside = between.count("(") != between.count(")")
+        # "Tea sold 3, Latte sold 9" says the same of each.
+        said = _JOINT.sub("", between)
+        is_parallel = _JOINT.sub("", text[mention.end : mention.end + 80]).startswith(said)
+        is_joined = not said or (runs and not mention.values and is_parallel)
+        if not is_joined or is_aside or re.search(r"(?<!\d)\. ", between):
+            runs.append([])
+        runs[-1].append(mention)
+    return runs
+
+
+def _is_negated(text: str, start: int) -> bool:
+    return bool(_NEGATED.search(text[max(0, start - 24) : start]))

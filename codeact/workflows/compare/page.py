@@ -1,0 +1,95 @@
+"""A comparison as one HTML page that loads nothing and runs nothing."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from codeact.core.events import Cell, Doubted, Event, Noted, Refused, Replied
+from codeact.core.text import printable
+from codeact.records.transcript import Trace
+from codeact.render.export.pages import templates
+from codeact.render.outline import path_of
+from codeact.workflows.compare import charts, shown_grids
+from codeact.workflows.compare.naming import Naming
+from codeact.workflows.compare.questions import Question
+from codeact.workflows.compare.summary import Figures
+from codeact.workflows.compare.trials import Trial
+
+
+def page(summary: Figures, questions: Sequence[Question], trials: Sequence[Trial]) -> str:
+    results, naming = summary["results"], Naming(summary["results"])
+    names = [*dict.fromkeys(map(naming.name, results))]
+    columns: dict[str, dict[str, dict[str, list[Trial]]]] = {
+        question.id: {group: {name: [] for name in names} for group in naming.groups}
+        for question in questions
+    }
+    marks: dict[str, set[bool | None]] = {question.id: set() for question in questions}
+    for trial in sorted(trials, key=lambda trial: trial.repeat):
+        entrant = asdict(trial.entrant)
+        columns[trial.question.id][naming.group(entrant)][naming.name(entrant)].append(trial)
+        marks[trial.question.id].add(trial.right)
+    ticks = charts.ticks(results)
+    panels = {
+        group: (bars, charts.dots(members, names, ticks))
+        for group, members in naming.groups.items()
+        if (bars := charts.bars(members, names))
+    }
+    rows = [
+        {
+            "question": question,
+            "expected": _expected(question),
+            "files": ", ".join(Path(name).name for name in question.files),
+            "is_beyond": any(r["beyond_tools"] for r in results)
+            and question.is_within(summary["settings"]["tools"]) is False,
+            "marks": marks[question.id],
+            "groups": columns[question.id],
+        }
+        for question in questions
+    ]
+    template = templates(Path(__file__).parent, is_html=True).get_template("page.html.j2")
+    return printable(
+        template.render(
+            summary=summary,
+            naming=naming,
+            names=names,
+            models=[*dict.fromkeys(result["model"] for result in results)],
+            grids=shown_grids.grids(summary),
+            panels=panels,
+            ticks=ticks,
+            start=charts.bars_start(names),
+            is_many=len(names) > charts.FEW,
+            colours=charts.COLOURS,
+            steps=_steps,
+            rows=rows,
+        )
+    )
+
+
+def _steps(trial: Trial) -> Iterator[tuple[str, Event]]:
+    """Each with a heading, where a strategy has roles and the one at work has changed."""
+    trace, last = Trace(trial.trace), ""
+    cells = iter(trace.cells)
+    for event in trial.trace:
+        if isinstance(event, Cell):
+            number = next(cells).number
+            heading = f"cell {number}" + " (abandoned)" * (number in trial.end.abandoned)
+        elif isinstance(event, Replied | Refused | Doubted | Noted):
+            span = trace.span(event.span)
+            heading = path_of(span) if span.above else trial.entrant.strategy
+        else:
+            continue
+        yield heading if trace.has_spans and heading != last else "", event
+        last = heading
+
+
+def _expected(question: Question) -> str | None:
+    if not question.is_scored:
+        return None
+    if question.answer is None:
+        return "that the tables cannot tell"
+    answers = dict.fromkeys(
+        one if isinstance(one, str) and one else json.dumps(one, ensure_ascii=False)
+        for one in (question.answer, *question.accept)
+    )
+    return " or ".join(answers)

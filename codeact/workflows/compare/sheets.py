@@ -1,0 +1,52 @@
+"""A comparison as CSV, whose text stays text in a spreadsheet."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from codeact.kernel.spreadsheets import FORMULA
+from codeact.workflows.compare.naming import FACTORS
+from codeact.workflows.compare.summary import Figures
+from codeact.workflows.compare.trials import CAUSES
+
+_MEANS = ("calls", "steps", "prompt_tokens", "completion_tokens", "cost", "seconds")
+
+
+def results_csv(summary: Figures) -> str:
+    counts = ("questions", "right", "scored", "unavailable")
+
+    def rows() -> Iterator[list[object]]:
+        for result in summary["results"]:
+            groups = {"all": result} | {
+                key: result[key] for key in ("within_tools", "beyond_tools")
+            }
+            groups |= {f"tag:{tag}": figures for tag, figures in result["by_tag"].items()}
+            for group, one in groups.items():
+                if one:
+                    yield [
+                        *map(result.get, FACTORS),
+                        *(group, one["accuracy"], *(one["interval"] or (None, None))),
+                        *(*map(one.get, counts), *one["failures"].values(), *map(one.get, _MEANS)),
+                    ]
+
+    return _csv(
+        [*FACTORS, "group", "accuracy", "low", "high", *counts, *CAUSES, *_MEANS], [*rows()]
+    )
+
+
+def trials_csv(summary: Figures) -> str:
+    names = [name for trial in summary["trials"][:1] for name in trial if name != "value"]
+    return _csv(names, [[trial[name] for name in names] for trial in summary["trials"]])
+
+
+def _csv(names: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    def cell(value: object) -> object:
+        if isinstance(value, list | dict):
+            return json.dumps(value, ensure_ascii=False)
+        return f"'{value}" if isinstance(value, str) and re.search(FORMULA, value) else value
+
+    text = io.StringIO()
+    csv.writer(text).writerows([names, *([*map(cell, row)] for row in rows)])
+    return text.getvalue()

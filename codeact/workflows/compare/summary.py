@@ -1,0 +1,149 @@
+"""A comparison's figures, as the object that `--json` prints. Every report is made from it."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, astuple
+from statistics import fmean
+from typing import Any
+
+from codeact.core.values import to_json
+from codeact.workflows.compare import statistics
+from codeact.workflows.compare.contest import Plan
+from codeact.workflows.compare.trials import CAUSES, Entrant, Trial
+
+FORMAT = "codeact-comparison"
+VERSION = 1
+
+Figures = dict[str, Any]
+Prices = Mapping[str, tuple[float, float]]
+"""For a million tokens in, and out; by model, or under "" for all."""
+
+
+def summarise(
+    plan: Plan, entrants: Sequence[Entrant], trials: Sequence[Trial], prices: Prices
+) -> Figures:
+    settings, places = plan.settings, {q.id: at for at, q in enumerate(plan.questions)}
+    own = {entrant: [t for t in trials if t.entrant == entrant] for entrant in entrants}
+    has_tools = any(name != "code" for name in plan.plan_formats)
+    reach = {q.id: q.is_within(settings.tools) if has_tools else None for q in plan.questions}
+    tags = sorted({tag for question in plan.questions for tag in question.tags})
+
+    def part(some: Sequence[Trial], within: bool) -> list[Trial]:
+        return [trial for trial in some if reach[trial.question.id] is within]
+
+    def result(entrant: Entrant) -> Figures:
+        some = own[entrant]
+        within, beyond = part(some, True), part(some, False)
+        return {
+            **asdict(entrant),
+            **_figures(some, prices),
+            "within_tools": _figures(within, prices) if within else None,
+            "beyond_tools": _figures(beyond, prices) if beyond else None,
+            "by_tag": {
+                tag: _figures([t for t in some if tag in t.question.tags], prices) for tag in tags
+            },
+        }
+
+    differences = [
+        {"first": asdict(first), "second": asdict(second), **whole}
+        | {"within_tools": _difference(part(own[first], True), part(own[second], True))}
+        for first, second in itertools.combinations(entrants, 2)
+        if sum(a != b for a, b in zip(astuple(first), astuple(second), strict=True)) == 1
+        and (whole := _difference(own[first], own[second]))
+    ]
+    in_order = sorted(
+        trials, key=lambda t: (places[t.question.id], entrants.index(t.entrant), t.repeat)
+    )
+    limits = ("tools", "max_steps", "max_tokens", "timeout", "memory", "private", "guide")
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "questions": len(plan.questions),
+        "repeats": plan.repeats,
+        "settings": {name: getattr(settings, name) for name in limits},
+        "results": [*map(result, entrants)],
+        "differences": differences,
+        "trials": [_trial(trial, prices) for trial in in_order],
+    }
+
+
+def _shares(trials: Sequence[Trial]) -> dict[str, float]:
+    marks: dict[str, list[bool]] = {}
+    for trial in trials:
+        if trial.right is not None:
+            marks.setdefault(trial.question.id, []).append(trial.right)
+    return {question: fmean(some) for question, some in marks.items()}
+
+
+def _figures(trials: Sequence[Trial], prices: Prices) -> Figures:
+    shares, done = [*_shares(trials).values()], [trial for trial in trials if trial.is_done]
+    costs = [_cost(trial, prices) for trial in done]
+
+    def mean(values: Sequence[float | None]) -> float | None:
+        known = [value for value in values if value is not None]
+        return round(fmean(known), 8) if known else None
+
+    return {
+        "accuracy": mean(shares),
+        "interval": _rounded(statistics.interval(shares)) if shares else None,
+        "questions": len(shares),
+        "right": sum(trial.right is True for trial in trials),
+        "scored": sum(trial.right is not None for trial in trials),
+        "wrong_unwarned": sum(trial.misleads for trial in trials),
+        "unavailable": len(trials) - len(done),
+        "failures": {cause: sum(trial.cause == cause for trial in trials) for cause in CAUSES},
+        **{
+            name: mean([getattr(trial, name) for trial in done])
+            for name in ("calls", "steps", "prompt_tokens", "completion_tokens")
+        },
+        "tokens_estimated": any(trial.is_estimated for trial in done),
+        "cost": mean(costs),
+        "seconds": mean([trial.end.seconds for trial in done]),
+    }
+
+
+def _difference(first: Sequence[Trial], second: Sequence[Trial]) -> Figures | None:
+    ours, theirs = _shares(first), _shares(second)
+    differences = [share - theirs[name] for name, share in ours.items() if name in theirs]
+    if not differences:
+        return None
+    return {
+        "difference": round(fmean(differences), 8),
+        "interval": _rounded(statistics.paired_interval(differences)),
+        "p": statistics.sign_test(differences),
+        "questions": len(differences),
+    }
+
+
+def _trial(trial: Trial, prices: Prices) -> Figures:
+    value = to_json(trial.end.value)
+    return {
+        "id": trial.question.id,
+        **asdict(trial.entrant),
+        "repeat": trial.repeat,
+        "right": trial.right,
+        "cause": trial.cause,
+        "warned": trial.is_warned,
+        "status": trial.end.status,
+        "question": trial.question.question,
+        "expected": trial.question.answer,
+        "answer": trial.end.text[:2000],
+        "value": value if len(trial.end.text) <= 2000 else None,
+        "calls": trial.calls,
+        "steps": trial.steps,
+        "prompt_tokens": trial.prompt_tokens,
+        "completion_tokens": trial.completion_tokens,
+        "cost": _cost(trial, prices),
+        "seconds": trial.end.seconds,
+        "run": trial.run,
+    }
+
+
+def _cost(trial: Trial, prices: Prices) -> float | None:
+    if not (price := prices.get(trial.entrant.model) or prices.get("")):
+        return None
+    return (trial.prompt_tokens * price[0] + trial.completion_tokens * price[1]) / 1e6
+
+
+def _rounded(ends: tuple[float, float]) -> list[float]:
+    return [round(end, 4) for end in ends]

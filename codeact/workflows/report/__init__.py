@@ -1,0 +1,1 @@
+"""Plans, researches, writes and reviews a report."""

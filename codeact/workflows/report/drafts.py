@@ -1,0 +1,196 @@
+"""A writer's Markdown as passages of plain text, and back. Nothing of its markup is kept but
+headings, lists and bold type."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from codeact.core.events import Passage
+from codeact.records.report_state import JOINER, MARK
+
+MAX_CHARS = 40_000
+HEADINGS, LISTED, PLACED = ("heading", "subheading"), ("bullet", "numbered"), ("chart", "table")
+_FENCED = re.compile(r"(?s)\A[^#]{0,300}?^(`{3,})(?:markdown|md)?\s*\n(#.*)\n\1[^`]*\Z", re.M)
+_REFERENCES = re.compile(
+    r"(?i)\W*(\d+\W+)?(references|sources|bibliography|citations|works cited|further reading)\W*"
+)
+_PLACED = re.compile(r"(?i)!?\[(chart|table|figure):? ?(?:from |of )?cell:? ?(\d{1,9})\]")
+_CITED = re.compile(
+    r"(?i)[\[(【](?:see |from )?((?:(?:cells?|sources?):? ?\d{1,9}(?:(?:[-–,;&]| |and)+\d{1,9})*"
+    r"(?:[,;&]| |and)*)+)[\])】]"
+)
+_MARKS = rf"(?: ?{MARK.pattern})+"
+# Two sentences taken for one are merely judged together, but half of one would be published.
+_END = re.compile(
+    r"""[.!?]["”’)*]*\s+(?=["“„(*]*[^\W\d_])|(?<=\])[.!?]\**\s+(?=[\d$€£*])|[。！？]"""
+)
+_SHORTENED = re.compile(
+    r"(?i)(?:\b(?:[a-z]|vs|approx|incl|excl|no|nr|ca|al|etc|mrs?|dr|st|inc|ltd|co|bzw|mio|mrd|tsd"
+    r"|inkl|ggf|vgl|ggü|env|aprox|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)|(?<![\d.,])\d\d?)\Z"
+)
+_PLEASANTRY = re.compile(r"(?i)(?:please )?let me know\b|i hope this|would you like (?:me|any)")
+
+
+@dataclass
+class Draft:
+    title: str = ""
+    passages: list[Passage] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+
+
+def read_draft(reply: str) -> Draft:
+    reply = reply[:MAX_CHARS].replace(JOINER, "")
+    fenced = _FENCED.match(reply)
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table")
+    parser.disable(["reference", "code"])
+    parser.validateLink = lambda url: True  # type: ignore[method-assign]  # each must be seen
+    draft, within = Draft(), list[Token]()
+    opens_item = False
+    for token in parser.parse(fenced[2] if fenced else reply):
+        within = [*within, token] if token.nesting > 0 else within[: len(within) + token.nesting]
+        tags = [outer.tag for outer in within]
+        opens_item |= token.type == "list_item_open"
+        if token.type == "table_open":
+            draft.faults.append("A table was typed. Set one with [table: cell N].")
+        elif token.type == "fence":
+            draft.faults.append("A block of code or output was typed.")
+        if token.type != "inline" or "table" in tags:
+            continue
+        text = _plain(token)
+        if tags[-1] == "h1" and not draft.title and _is_preamble(draft.passages):
+            draft.title, draft.passages = text.replace("**", ""), []
+        elif re.fullmatch(r"h\d", tags[-1]) or _REFERENCES.fullmatch(text):
+            kind: Any = "heading" if tags[-1] in ("h1", "h2") else "subheading"
+            draft.passages.append(Passage(kind, with_plain_marks(text.replace("**", ""))))
+        elif not _PLEASANTRY.match(text):
+            lists = [tag for tag in tags if tag in ("ul", "ol")]
+            kind = "numbered" if lists[:1] == ["ol"] else "bullet" if lists else "paragraph"
+            # What hangs under an item joins it, or a numbered list would begin anew.
+            is_under = len(lists) > 1 or (bool(lists) and not opens_item)
+            _add(draft.passages, kind, text, is_under)
+        opens_item = False
+    draft.passages = [*_without_references(draft.passages)]
+    return draft
+
+
+def _is_preamble(passages: Sequence[Passage]) -> bool:
+    """As "Here is the report:"."""
+    return len(passages) < 2 and all(
+        p.kind == "paragraph" and not MARK.search(p.text) for p in passages
+    )
+
+
+def _without_references(passages: Sequence[Passage]) -> Iterator[Passage]:
+    """codeact lists the sources itself. A heading "Sources" stays only over findings about some."""
+    heading: Passage | None = None
+    is_listing = False
+    for passage in passages:
+        if passage.kind in HEADINGS:
+            is_listing = bool(_REFERENCES.fullmatch(passage.text))
+            heading = passage if is_listing else None
+            yield from [] if is_listing else [passage]
+        elif is_listing and re.match(r"[^[]+\[cell ", passage.text):
+            yield from filter(None, (heading, passage))
+            heading = None
+        elif not is_listing or (passage.kind not in LISTED and not passage.text.startswith("[")):
+            yield passage
+
+
+def _add(passages: list[Passage], kind: Any, text: str, is_under: bool) -> None:
+    placed = [
+        Passage("table" if found[1].lower() == "table" else "chart", f"[cell {int(found[2])}]")
+        for found in _PLACED.finditer(text)
+    ]
+    # Inside a sentence, it is a citation too.
+    is_alone = not re.search(r"\w", _PLACED.sub("", text))
+    text = "" if is_alone else with_plain_marks(_PLACED.sub(r"[cell \2]", text))
+    if text and is_under and passages and passages[-1].kind == kind:
+        before = passages.pop().text
+        text = f"{before}{'' if before.rstrip('*')[-1:] in '.:!?' else '.'} {text}"
+    passages += [*[Passage(kind, text)] * bool(text), *placed]
+
+
+def _plain(inline: Token) -> str:
+    """An address is spelled out beside its words, for the check to find."""
+    parts, address = [], ""
+    for token in inline.children or ():
+        match token.type:
+            case "text" | "code_inline":
+                parts.append(token.content.replace("**", f"*{JOINER}*"))
+            case "softbreak" | "hardbreak":
+                parts.append(" ")
+            case "strong_open" | "strong_close":
+                parts.append("**")
+            case "link_open":
+                address, start = str(token.attrs["href"]), len(parts)
+            case "link_close":
+                words = "".join(parts[start:])
+                parts[start:] = [f"[{words}]" if _CITED.fullmatch(f"[{words}]") else words]
+                parts += [f" ({address})"] * (address != words and not address.startswith("#"))
+            case "image":
+                placed = _PLACED.fullmatch(f"[{token.content}]")
+                parts.append(placed[0] if placed else f"[picture {token.attrs['src']}]")
+    return " ".join("".join(parts).split())
+
+
+def with_plain_marks(text: str) -> str:
+    """Each citation on its own, before the stop of its sentence."""
+
+    def apart(found: re.Match[str]) -> str:
+        marks, kind = [], ""
+        for part in re.finditer(r"(?i)(cell|source)|(\d+)(?:[-–](\d+))?", found[1]):
+            kind = (part[1] or kind).lower()
+            first = int(part[2] or 0)
+            last = min(int(part[3] or first), first + 20)
+            marks += [f"[{kind} {n}]" for n in range(first, max(first, last) + 1) if part[2]]
+        return " ".join(marks)
+
+    text = re.sub(
+        r"(?<![\w\[])(cell|source) (\d{1,9})\b(?![.,]\d|\])", r"[\1 \2]", _CITED.sub(apart, text)
+    )
+    text = re.sub(
+        rf"([.!?])(\**)({_MARKS})\.?(?=\s|\Z)", lambda m: f"{m[2]} {m[3].strip()}{m[1]}", text
+    )
+    return re.sub(rf"(?<=[^\s(])(?={MARK.pattern})", " ", text)
+
+
+def sentences_in(text: str) -> Iterator[str]:
+    """Each holds its own bold type, so that any can be left out."""
+    ends = [end.end() for end in _END.finditer(text) if _is_end(text, end)]
+    is_bold = False
+    for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
+        sentence = "**" * is_bold + text[start:end].strip()
+        is_bold = sentence.count("**") % 2 == 1
+        if sentence.strip("*"):
+            yield sentence + "**" * is_bold
+
+
+def _is_end(text: str, stop: re.Match[str]) -> bool:
+    following = text[stop.end() :].lstrip('"“„(*')[:1]
+    is_short = stop[0][0] == "." and _SHORTENED.search(text, max(0, stop.start() - 9), stop.start())
+    return not (is_short or following.islower())
+
+
+def as_markdown(title: str, passages: Sequence[Passage]) -> str:
+    """For a model, or the trace."""
+    parts = [f"# {title}"]
+    for kind, run in itertools.groupby(passages, lambda passage: passage.kind):
+        texts = [passage.text.replace(JOINER, "") for passage in run]
+        if kind in PLACED:
+            parts += (f"[{kind}: {text[1:]}" for text in texts)
+        elif kind in LISTED:
+            items = enumerate(texts, 1)
+            parts.append("\n".join(f"- {t}" if kind == "bullet" else f"{n}. {t}" for n, t in items))
+        else:
+            parts += ({"heading": "## ", "subheading": "### "}.get(kind, "") + t for t in texts)
+    return "\n\n".join(parts)
+
+
+def literal(text: str) -> str:
+    """A text from the data or the web, made fit to stand in a passage."""
+    return re.sub(r"\[(?=cell|source)|\*", rf"\g<0>{JOINER}", " ".join(text.split()))

@@ -1,0 +1,105 @@
+"""What each role of a report is given to read."""
+
+import re
+from dataclasses import dataclass
+
+from codeact.agent.prompting.history import History
+from codeact.agent.prompting.prompts import cut, words
+from codeact.agent.subject import Subject
+from codeact.core.settings.endpoints import host_of
+from codeact.core.text import listed
+from codeact.records import Dossier, Finding
+from codeact.render.export.parts import output_of
+from codeact.workflows.report.drafts import as_markdown
+from codeact.workflows.report.terms import Terms
+
+MAX_RESULT_CHARS = 3000
+MAX_CODE_CHARS = 1500
+
+
+@dataclass(frozen=True)
+class Material:
+    dossier: Dossier
+    subject: Subject
+    terms: Terms
+
+    def instructions(self, role: str) -> str:
+        return self.terms.prompts.get(role) or words("report", role)
+
+    def for_role(self, role: str, *parts: str, evidence: str = "") -> History:
+        """Of all this, the evidence gives way if the model's context is full."""
+        # Sample rows would tempt a writer with figures that cannot be cited.
+        profile = self.subject.profile.text * (role in ("planner", "researcher", "reviewer"))
+        tables = self.subject.workspace.tables
+        units = [f"{name} in {unit}" for table in tables for name, unit in table.units.items()]
+        values = {"profile": profile, "units": listed(units, 30), "meanings": self.subject.meanings}
+        history = History(words("report", "system", instructions=self.instructions(role), **values))
+        topic, outline, today = self.dossier.topic, self.dossier.outline, self.dossier.terms.day
+        brief = words("report", "brief", topic=topic, outline=outline, today=today)
+        history.begin("\n\n".join(filter(None, (brief, evidence, *parts))), "", 0, evidence)
+        return history
+
+    def evidence(self, with_code: bool = False) -> str:
+        dossier = self.dossier
+        sources = [
+            {
+                "number": number,
+                "title": _as_data(source.page.title),
+                "host": _as_data(host_of(source.page.url) or source.page.url[:100]),
+                "content": _as_data(source.page.content),
+            }
+            for number, source in dossier.sources.items()
+        ]
+        unanswered = [
+            f"{question} {_as_data(found.end.text[:300]) * (found.end.status == 'unanswerable')}"
+            for question, found in dossier.asked.items()
+            if found.end.status != "answered"
+        ]
+        unanswered += dossier.open_questions * bool(dossier.findings)
+        unanswered += [query for query, search in dossier.searches.items() if not search.pages]
+        findings = [_shown(finding, with_code) for finding in dossier.findings]
+        return words(
+            "report", "evidence", findings=findings, unanswered=unanswered, sources=sources
+        )
+
+    def draft(self) -> str:
+        written = next(one.written for one in self.dossier.rounds[::-1] if one.written)
+        return f"<draft>\n{_as_data(as_markdown(written.title, written.passages), False)}\n</draft>"
+
+    def draft_to_judge(self) -> str:
+        written, earlier = self.dossier.rounds[-1].written, self.dossier.decision
+        removed, asked = len(written.removed) if written else 0, earlier and earlier.objections
+        about = words("report", "about_the_draft", removed=removed, earlier=asked)
+        return f"{self.draft()}\n\n{about}"
+
+    def objections(self) -> str:
+        decision = self.dossier.decision
+        return words("report", "objected", objections=decision.objections) if decision else ""
+
+
+def _shown(finding: Finding, with_code: bool) -> dict[str, object]:
+    end, cells = finding.found.end, [ran.cell for ran in finding.cells if not ran.cell.error]
+    outputs = [output_of(cell) for cell in (cells if end.basis != "computed" else cells[-1:])]
+    results = (
+        _within(text, MAX_RESULT_CHARS) for text in ("\n".join(filter(None, outputs)), end.text)
+    )
+    code = _within("\n".join(cell.code for cell in cells), MAX_CODE_CHARS)
+    pictures = finding.drawing.pictures if finding.drawing else []
+    return {
+        "number": finding.number,
+        "question": _as_data(finding.found.question),
+        "code": _as_data(code) * with_code,
+        "result": _as_data("\n".join(filter(None, results))),
+        "warnings": [*map(_as_data, end.warnings)],
+        "charts": [_as_data(picture.caption.split(". ")[0]) for picture in pictures],
+    }
+
+
+def _within(text: str, length: int) -> str:
+    return text if len(text) <= length else cut(text, length, "[the rest is cut]")
+
+
+def _as_data(text: str, is_foreign: bool = True) -> str:
+    """It can neither close the tags that mark it as data, nor pass for other evidence."""
+    text = re.sub(r"(?i)<(?=\s*/?\s*(?:finding|page|draft))", r"<\\", text)
+    return re.sub(r"(?i)\[((?:cell|source) \d+)\]", r"(\1)", text) if is_foreign else text

@@ -1,0 +1,117 @@
+"""A report's roles as a team. They share a dossier in the place of messages."""
+
+import functools
+from collections.abc import Sequence
+from datetime import date
+
+from codeact.agent.run import Attempt, LimitReached, Run
+from codeact.agent.strategies import Agent, Team
+from codeact.agent.strategies.flows import END
+from codeact.core.events import Commissioned
+from codeact.core.settings.choices import REPORT, REPORT_ROLES
+from codeact.core.text import counted, quoted
+from codeact.review.reviewer import Outcome
+from codeact.workflows.report.checking import usual_title
+from codeact.workflows.report.material import Material
+from codeact.workflows.report.plain import plain_report
+from codeact.workflows.report.stages import Stages
+from codeact.workflows.report.support import Judge
+
+_EDGES: dict[str, str | list[str]] = {
+    "planner": "researcher",
+    "researcher": "analyst",
+    "analyst": ["writer", END],
+    "writer": ["reviewer", END],
+    "reviewer": "editor",
+    "editor": [END, "researcher"],
+}
+
+
+class Newsroom(Team):
+    def __init__(self, material: Material, warnings: Sequence[str]) -> None:
+        self._material, self._dossier, self._warnings = material, material.dossier, warnings
+        stages = {role: functools.partial(self._stage, role) for role in REPORT_ROLES}
+        super().__init__(
+            {r: Agent("", stage, answers=False) for r, stage in stages.items()}, _EDGES
+        )
+        self.name, self.roles = REPORT, {*REPORT_ROLES}
+
+    async def _stage(self, role: str, run: Run) -> None:
+        await getattr(self._stages, role)(run)
+
+    async def _work(self, run: Run) -> Attempt:
+        """Whatever limit ends it, there is a report."""
+        inquiry, terms, dossier = run.inquiry, self._material.terms, self._dossier
+        is_embedded = inquiry.models.get("writer", run.model).host is None
+        is_plain = is_embedded if terms.plain is None else terms.plain
+        doubts = tuple(doubt for table in run.branch.ledger.tables for doubt in table.warnings)
+        inquiry.emit(Commissioned(date.today(), terms.max_revisions, is_plain, doubts))
+        inquiry.periods = ()  # each question has its own
+        self._stages = Stages(run, self._material)
+        for warning in self._warnings:
+            inquiry.warn(warning)
+        try:
+            await super()._work(run)
+        except LimitReached as limit:
+            inquiry.warn(f"The work was cut short. {limit.why}")
+        if not dossier.draft or dossier.draft.is_plain:
+            inquiry.emit(
+                plain_report(dossier, usual_title(dossier, Judge(dossier, run.branch.ledger)))
+            )
+        for warning in self._doubts():
+            inquiry.warn(warning)
+        assert dossier.draft
+        state = dossier.reservation or (
+            "Accepted." if dossier.is_accepted else "It is a plain one."
+        )
+        return run.conclude(
+            Outcome("answered", f"The report is {quoted(dossier.draft.title, 200)}. {state}")
+        )
+
+    def _first(self) -> str:
+        """The first whose checkpoint is missing."""
+        dossier = self._dossier
+        if not dossier.rounds:
+            return "researcher" if dossier.outline else "planner"
+        last = dossier.rounds[-1]
+        if not last.written:
+            return "researcher"  # which goes on with the round's open searches
+        return self._after("editor") if last.decided else "editor" if last.reviewed else "reviewer"
+
+    async def _speak(self, run: Run, name: str, ways: Sequence[str]) -> str:
+        return self._after(name)
+
+    def _after(self, role: str) -> str:
+        dossier, last = self._dossier, self._dossier.rounds[-1]
+        is_sent_back = last.decided and not last.decided.is_accepted
+        goes_on = {
+            "analyst": dossier.has_evidence and not dossier.is_plain,
+            "writer": last.written,
+            "editor": is_sent_back and dossier.revisions < dossier.terms.max_revisions,
+        }
+        return next(way for way in _EDGES[role] if way != END) if goes_on[role] else END
+
+    def _doubts(self) -> list[str]:
+        dossier = self._dossier
+        doubts = [
+            f"Cell {finding.number}: {warning}"
+            for finding in dossier.cited_findings
+            for warning in finding.found.end.warnings
+        ]
+        doubts += [
+            f"No answer that can be trusted was found to {quoted(question, 200)}."
+            for question, found in dossier.asked.items()
+            if found.end.status not in ("answered", "unanswerable")
+        ]
+        doubts += [
+            f"The search for {quoted(query)} failed ({search.error})."
+            for query, search in dossier.searches.items()
+            if search.error
+        ]
+        if left := len(dossier.open_questions):
+            doubts.append(f"To stay within the limits, {counted(left, 'question')} went unasked.")
+        if dossier.draft and (removed := len(dossier.draft.removed)):
+            doubts.append(
+                f"The check took {counted(removed, 'unsupported statement')} out of the report."
+            )
+        return doubts

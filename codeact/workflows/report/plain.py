@@ -1,0 +1,146 @@
+"""A report that no model writes: each finding, in sentences that only repeat its table."""
+
+import math
+import statistics
+from collections.abc import Iterable, Iterator
+from datetime import date
+
+from codeact.core.events import Breakdown, Passage, Written
+from codeact.core.text import counted, listed
+from codeact.core.values import Value, to_columns, to_json, to_text
+from codeact.records import Dossier, Finding
+from codeact.render.document.wording import as_label, day_in_words, is_number, readable
+from codeact.workflows.report.breakdowns import DAYS, FIRST, GAP, LAST, LAST_MONTH, ROWS, SHARE
+from codeact.workflows.report.drafts import literal
+from codeact.workflows.report.references import ADDRESS
+
+WHOLE = 0.85
+"""Of the usual number of days with data. A first or last period with fewer is not compared."""
+FEW_ROWS = 5
+MAX_TIED = 6
+MAX_LINES = 30
+
+
+def plain_report(dossier: Dossier, title: str) -> Written:
+    overviews, highs, sections = list[Passage](), list[Passage](), list[Passage]()
+    for finding in sorted(dossier.findings, key=lambda finding: finding.number):
+        mark, value = f"[cell {finding.number}]", finding.found.end.value
+        breakdown = finding.found.breakdown
+        if breakdown and not breakdown.by:
+            overviews.append(Passage("paragraph", _cited(_overview(value, breakdown), mark)))
+            continue
+        sections.append(Passage("heading", literal(finding.found.title)))
+        if not breakdown:
+            sections += _answer(finding, mark)
+        elif sentences := [*_Comparison(value, breakdown).sentences()]:
+            highs.append(Passage("bullet", _cited(sentences[:1], mark)))
+            sections.append(Passage("paragraph", _cited(sentences, mark)))
+        if to_columns(value)[1] not in (1, 2):  # two bars show no more than two numbers do
+            sections.append(Passage("chart", mark))
+        sections.append(Passage("table", mark))
+    summary = [Passage("heading", "Summary"), *overviews, *highs] if overviews else []
+    return Written(title, (*summary, *sections, *_pages(dossier)), is_plain=True)
+
+
+def _cited(sentences: Iterable[str], mark: str) -> str:
+    return " ".join(f"{literal(sentence).removesuffix('.')} {mark}." for sentence in sentences)
+
+
+def _overview(value: Value, breakdown: Breakdown) -> Iterator[str]:
+    facts = dict(to_json(value))
+    span = [facts.pop(name, None) for name in (FIRST, LAST, LAST_MONTH)][:2]
+    days = [day_in_words(date.fromisoformat(day)) for day in span if day]
+    dated = f", dated from {days[0]} to {days[-1]}" if days else ""
+    yield f"The table “{breakdown.table}” has {counted(facts.pop(ROWS), 'row')}{dated}"
+    gaps = {name: facts.pop(name) for name in [*facts] if name.startswith(GAP)}
+    amounts = [f"the {name} is {_in(breakdown.unit, *readable([n]))}" for name, n in facts.items()]
+    if amounts:
+        yield f"Over all rows, {listed(amounts)}"
+    if lacking := [counted(n, "row") + name.removeprefix(ROWS) for name, n in gaps.items()]:
+        yield f"There are gaps: {listed(lacking)}"
+
+
+def _in(unit: str, amount: str) -> str:
+    if unit in ("$", "£", "¥", "₹"):
+        return f"-{unit}{amount[1:]}" if amount.startswith("-") else unit + amount
+    return f"{amount}{' ' * (unit != '%')}{unit}".strip()
+
+
+class _Comparison:
+    def __init__(self, value: Value, breakdown: Breakdown) -> None:
+        self._breakdown, (self._columns, count) = breakdown, to_columns(value)
+        keys, values = [*self._columns.values()][:2] if count else ([], [])
+        self._values: list[float] = values
+        self._labels = [*map(as_label, keys)]
+        self._shown = [_in(breakdown.unit, text) for text in readable(self._values)]
+        self._is_whole = count == len(keys)  # of a very long table, only the first rows are held
+        self._partial = _partial(self._columns.get(DAYS, []))
+        known = (at for at, value in enumerate(self._values) if is_number(value))
+        self._rows = [at for at in known if at not in self._partial]
+
+    def sentences(self) -> Iterator[str]:
+        """The first stands alone in the summary too."""
+        breakdown, rows, shown, labels = self._breakdown, self._rows, self._shown, self._labels
+        if not rows or (breakdown.part and not self._is_whole):
+            return
+        start = (
+            f"Of the complete {breakdown.part}s" if self._partial else f"By {breakdown.grouping}"
+        )
+        start = f"{start}, the {breakdown.what} is"
+        low, high = (self._tied(pick(self._values[at] for at in rows)) for pick in (min, max))
+        if high == rows and self._is_whole:
+            yield f"{start} {shown[rows[0]]} for {'each' if rows[1:] else labels[rows[0]]}"
+        else:
+            share = self._columns[SHARE][high[0]] if SHARE in self._columns else None
+            yield f"{start} highest for {self._said(high)}" + f", or {share}% of the whole" * bool(
+                share
+            )
+            if self._is_whole:
+                yield f"It is lowest for {self._said(low)}"
+        if breakdown.part in ("year", "month") and len(rows) > 2:
+            first, last = rows[0], rows[-1]
+            yield f"It was {shown[first]} in {labels[first]}, and {shown[last]} in {labels[last]}"
+        for at in self._partial:
+            days = counted(self._columns[DAYS][at], "day")
+            yield f"{labels[at]} has data for only {days}, and is left out of these comparisons"
+
+    def _tied(self, value: float) -> list[int]:
+        return [at for at in self._rows if math.isclose(self._values[at], value, rel_tol=1e-12)]
+
+    def _said(self, tied: list[int]) -> str:
+        labels, shown = [self._labels[at] for at in tied], self._shown[tied[0]]
+        if len(tied) > MAX_TIED:
+            return f"several, among them {labels[0]}, each at {shown}"
+        if len(tied) > 1:
+            return f"{listed(labels, MAX_TIED)}, each at {shown}"
+        sizes = self._columns[ROWS] if self._breakdown.statistic == "average" else []
+        if sizes and sizes[tied[0]] < FEW_ROWS <= max(sizes):
+            return f"{labels[0]}, at {shown}, from only {counted(sizes[tied[0]], 'row')}"
+        return f"{labels[0]}, at {shown}"
+
+
+def _partial(days: list[int]) -> list[int]:
+    if not (inner := [*filter(None, days[1:-1])]):
+        return []
+    return [at for at in (0, len(days) - 1) if days[at] < WHOLE * statistics.median(inner)]
+
+
+def _answer(finding: Finding, mark: str) -> list[Passage]:
+    """An analyst's, which has been checked as any answer is. A table is set apart."""
+    end = finding.found.end
+    text = end.text.removeprefix(to_text(end.value)) if to_columns(end.value)[1] else end.text
+    lines = [line for line in text.splitlines() if line.strip() and line != "See the chart."]
+    if len(lines) > MAX_LINES:
+        lines[MAX_LINES:] = ["The rest is in the appendix"]
+    if len(lines) > 2:
+        return [Passage("bullet", f"{literal(line)} {mark}") for line in lines]
+    return [Passage("paragraph", _cited([line], mark)) for line in lines]
+
+
+def _pages(dossier: Dossier) -> Iterator[Passage]:
+    if dossier.sources:
+        yield Passage("heading", "What web pages say")
+    for number, source in dossier.sources.items():
+        page = (source.page.title, source.page.content.split("\n")[0])
+        title, excerpt = (literal(ADDRESS.sub("…", text)) for text in page)  # none was retrieved
+        yield Passage("paragraph", f"**{title}:** “{excerpt}” [source {number}]")

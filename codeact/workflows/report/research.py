@@ -1,0 +1,159 @@
+"""Puts a round's questions to the analysts, and its queries to the web."""
+
+import asyncio
+import functools
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+
+from codeact.agent.prompting.briefing import Briefing
+from codeact.agent.prompting.history import History
+from codeact.agent.run import Attempt, Run
+from codeact.agent.strategies.act import turn
+from codeact.agent.strategies.helpers import together
+from codeact.core.errors import one_line
+from codeact.core.events import Breakdown, Finished, Found, Page, Searched
+from codeact.core.relative_dates import Period
+from codeact.core.text import counted
+from codeact.core.threads import in_thread
+from codeact.core.values import to_columns
+from codeact.kernel.output_files import Handover
+from codeact.kernel.tools import Search
+from codeact.kernel.tools.search import SearchFailed
+from codeact.review.conclusion import conclude
+from codeact.review.grounding import Entry, Ledger
+from codeact.review.grounding.ledger import spelled
+from codeact.review.reviewer import Outcome, Review
+from codeact.workflows.report.breakdowns import cell_for, title_of
+from codeact.workflows.report.material import Material
+from codeact.workflows.report.menus import menus
+from codeact.workflows.report.support import Judge
+
+AT_ONCE = 3
+"""Analysts, each with a sandbox."""
+STEPS = 5
+SPARE_CALLS = 4
+"""For a draft, its correction, a review and a decision."""
+SEARCH_SECONDS = 90
+
+
+class Research:
+    def __init__(self, run: Run, material: Material) -> None:
+        """`run` has had no cell yet."""
+        self._material, self._dossier, self._ledger = material, material.dossier, run.branch.ledger
+        self._blank = run.fork("analyst")
+        subject, inquiry = material.subject, run.inquiry
+        self._briefing = Briefing(
+            self._ledger.tables, subject.profile, subject.meanings, inquiry.settings, inquiry.tools
+        )
+        self._ledger.pass_over(self._dossier.cells_run)
+        self._ledger.adopted |= {n for found in self._dossier.asked.values() for n in found.cells}
+
+    async def analyse(self, run: Run) -> None:
+        assigned, dossier = self._dossier.rounds[-1].assigned, self._dossier
+        await self._break_down(run, assigned.breakdowns)
+        seats = asyncio.Semaphore(AT_ONCE if run.model.host else 1)
+        await together(self._answer(run, question, seats) for question in dossier.open_questions)
+        if all(finding.is_overview for finding in dossier.findings):
+            for menu in (await in_thread(lambda: menus(self._ledger.tables)))[:1]:
+                await self._break_down(run, tuple(menu.breakdowns()))
+
+    async def search(self, run: Run, search: Search) -> None:
+        """One that has failed is tried again when the report is resumed."""
+        searches = self._dossier.searches
+        queries = self._dossier.rounds[-1].assigned.queries
+        queries = tuple(q for q in queries if q not in searches or searches[q].error)
+        for done in asyncio.as_completed([_searched(search, query) for query in queries]):
+            run.inquiry.emit(searched := await done)
+            said = searched.error or counted(len(searched.pages), "result")
+            run.note(f"Searched for “{searched.query}”: {said}")
+
+    async def _break_down(self, run: Run, breakdowns: tuple[Breakdown, ...]) -> None:
+        """These cells change no table, so they can share the kernel that is up."""
+        tables = self._ledger.tables
+        for breakdown in breakdowns:
+            if (title := title_of(breakdown, tables)) in self._dossier.asked:
+                continue
+            entry = await run.cells.run(cell_for(breakdown, tables), title)
+            end = Finished("error", entry.result.error or "")
+            if not entry.result.error:
+                end = conclude(Review(self._ledger, (), False).of_ending(entry), [entry], ())
+            self._record(
+                run, replace(_found(title, end, self._ledger, [entry]), breakdown=breakdown)
+            )
+        run.branch.handover = Handover()  # the charts go into the report, and not to out/
+        await run.branch.kernel.rest()
+
+    async def _answer(self, run: Run, question: str, seats: asyncio.Semaphore) -> None:
+        """One that the budget cuts short stays open, for a run that is resumed with more."""
+        budget, briefing = run.inquiry.budget, self._briefing
+        async with seats:
+            if budget.calls_left <= SPARE_CALLS:
+                return
+            history, periods = History(briefing.system), briefing.periods(question)
+            task = f"{briefing.question(question, {})}\n\n{self._material.instructions('analyst')}"
+            history.begin(task, question, 0)
+            analyst = self._blank.aside(question, history, periods)
+            attempt = await turn(analyst.named(question, "task", under=run), STEPS, SPARE_CALLS)
+            ledger = (attempt.state if attempt else analyst.branch).ledger
+            end = Finished("limit", "No answer was given.")
+            if attempt:
+                end = conclude(_without_a_bad_note(attempt, periods), ledger.current, periods)
+            analyst.note(end.text)
+            if end.status in ("answered", "unanswerable") or budget.calls_left > SPARE_CALLS:
+                found = _found(question, end, ledger, ledger.current)
+                self._record(run, replace(found, title=self._title(found, ledger.current)))
+
+    def _title(self, found: Found, entries: list[Entry]) -> str:
+        """Without the instructions that may follow the question, or a figure that had no part."""
+        work = "\n".join([*(e.code for e in entries), found.end.text]) * (
+            found.end.status == "answered"
+        )
+        question = re.split(r"(?<=\?) ", found.question)[0]
+        return Judge(self._dossier, self._ledger).marked(question, "…", work)
+
+    def _record(self, run: Run, found: Found) -> None:
+        self._ledger.adopted.update(found.cells)
+        run.inquiry.emit(found)
+
+
+def _without_a_bad_note(attempt: Attempt, periods: Sequence[Period]) -> Outcome:
+    """A table that was computed is not lost for a figure that was typed beside it."""
+    ledger = attempt.state.ledger
+    last = ledger.current[-1] if ledger.current else None
+    if attempt.is_grounded or not last or last.result.error or not last.result.ending:
+        return attempt.outcome
+    ending = last.result.ending
+    said, ending.note = ending.note, ""
+    return (
+        Review(ledger, periods, attempt.inquiry.settings.private).of_ending(last)
+        if said
+        else attempt.outcome
+    )
+
+
+def _found(question: str, end: Finished, ledger: Ledger, entries: list[Entry]) -> Found:
+    own = [evidence for evidence in ledger.evidence if evidence.entry in entries]
+    texts: dict[int, list[str]] = {}
+    for evidence in own:
+        texts.setdefault(evidence.entry.number, []).append(evidence.text.text)
+    used = {constant for evidence in own for constant in evidence.lineage.used}
+    return Found(
+        question,
+        question,
+        replace(end, citations=end.citations[:20]),
+        tuple(entry.number for entry in entries),
+        {number: "\n".join(parts) for number, parts in texts.items()},
+        spelled({*used, to_columns(end.value)[1]}).text,  # "all 8 drinks" counts its rows
+    )
+
+
+async def _searched(search: Search, query: str) -> Searched:
+    try:
+        async with asyncio.timeout(SEARCH_SECONDS):
+            pages = await in_thread(functools.partial(search.search, query))
+    except Exception as error:  # a function of the user's may raise anything
+        kind = "" if isinstance(error, SearchFailed) else f"{type(error).__name__}: "
+        return Searched(query, date.today(), error=one_line(f"{kind}{error}").rstrip(":"))
+    return Searched(query, date.today(), tuple(Page(**page) for page in pages))

@@ -1,0 +1,216 @@
+"""The roles of a report. Each ends with an event that is its checkpoint."""
+
+import dataclasses
+import functools
+import re
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from codeact.agent.prompting.prompts import words
+from codeact.agent.run import Run, Undecided
+from codeact.agent.run.calls import Caller
+from codeact.agent.run.decisions import as_words, spoken
+from codeact.core.errors import InputError
+from codeact.core.events import Assigned, Breakdown, Decided, Doubted, Outlined, Reviewed, Written
+from codeact.core.threads import in_thread
+from codeact.kernel.tools.search import MAX_QUERY_CHARS
+from codeact.records.report_state import MARK
+from codeact.review.grounding.audit import MARK as UNSUPPORTED
+from codeact.workflows.report.breakdowns import title_of
+from codeact.workflows.report.checking import Check
+from codeact.workflows.report.drafts import PLACED, as_markdown, read_draft, with_plain_marks
+from codeact.workflows.report.material import Material
+from codeact.workflows.report.menus import MAX_BREAKDOWNS, Menu, menus
+from codeact.workflows.report.research import Research
+from codeact.workflows.report.support import Judge
+
+QUESTIONS, LATER_QUESTIONS, QUERIES = 8, 4, 4
+MAX_SECTIONS = MAX_OBJECTIONS = 8
+MAX_FAULTS = 20
+SIDE_BREAKDOWNS = 2
+"""Of each table but the main one."""
+_LAST_WORDS = re.compile(r"(?<=[.\n])\s*[^.\n]*(\.\d[^.\n]*)*\Z")
+_CUT_SHORT = "The reply hit the model's length limit, and its end was lost. Write less."
+_EMPTY = "The reply holds no report: no statement in it cites the evidence."
+
+
+class Stages:
+    def __init__(self, run: Run, material: Material) -> None:
+        self._material, self._dossier, self._terms = material, material.dossier, material.terms
+        self._ledger, self._research = run.branch.ledger, Research(run, material)
+        is_embedded = run.inquiry.models.get("analyst", run.model).host is None
+        is_too_small = is_embedded and self._terms.plain is None
+        self._takes_questions = not (self._dossier.terms.is_plain or is_too_small)
+        """Else codeact writes the cells, whoever writes the prose."""
+
+    async def planner(self, run: Run) -> None:
+        outline = Outlined("", ())
+        if self._takes_questions:
+            prompt = words(
+                "report",
+                "plan",
+                has_tables=bool(self._ledger.tables),
+                can_search=bool(self._terms.search),
+            )
+            if plan := await self._ask(run, [prompt], title=str, sections=list[str]):
+                outline = Outlined(
+                    " ".join(plan.title.split())[:200], _tidy(plan.sections, MAX_SECTIONS)
+                )
+                run.note(_listed(outline.title, outline.sections))
+        run.inquiry.emit(outline)
+
+    async def researcher(self, run: Run) -> None:
+        rounds = self._dossier.rounds
+        if not rounds or rounds[-1].decided:
+            run.inquiry.emit(assigned := await self._assign(run))
+            titles = (title_of(one, self._ledger.tables) for one in assigned.breakdowns)
+            asked = [*titles, *assigned.questions]
+            run.note(
+                _listed("For the analyst:", asked) if asked else "No question for the analyst."
+            )
+        if self._terms.search:
+            await self._research.search(run, self._terms.search)
+
+    async def analyst(self, run: Run) -> None:
+        await self._research.analyse(run)
+
+    async def writer(self, run: Run) -> None:
+        """A draft that fails the check goes back once."""
+        material, dossier = self._material, self._dossier
+        is_revision = bool(dossier.decision)
+        kinds = {"has_cells": bool(dossier.findings), "has_sources": bool(dossier.sources)}
+        prompt = words("report", "write", is_revision=is_revision, **kinds)
+        earlier = [material.draft(), material.objections()] if is_revision else []
+        history = material.for_role("writer", *earlier, prompt, evidence=material.evidence())
+        caller, drafts = Caller(run.inquiry, run.model, run.span, history), list[Written]()
+        try:
+            for is_last in (False, True):
+                reply = await caller.call(as_words)
+                written = await in_thread(
+                    functools.partial(self._checked, reply.text, reply.truncated)
+                )
+                # "I have removed that sentence" is no draft.
+                is_whole = not drafts or _length(written) * 2 >= _length(drafts[0])
+                drafts += [written] * (is_whole and _EMPTY not in written.removed)
+                run.note(spoken(reply.text) or "(no text)")
+                if not (faults := written.removed[:MAX_FAULTS]):
+                    break
+                run.inquiry.emit(Doubted(faults, not is_last, run.span))
+                history.add("assistant", said := spoken(reply.text) or "(no text)", said)
+                history.add("user", words("report", "faults", faults=faults))
+        finally:  # a limit that ends the correction leaves the first draft
+            if drafts:
+                run.inquiry.emit(drafts[-1])
+        if not drafts:
+            run.inquiry.warn("The writer gave no usable draft.")
+        elif drafts[-1].removed:
+            run.note(f"After the check:\n{as_markdown(drafts[-1].title, drafts[-1].passages)}")
+
+    async def reviewer(self, run: Run) -> None:
+        parts = [self._material.draft_to_judge(), words("report", "review")]
+        evidence = self._material.evidence(with_code=True)
+        if review := await self._ask(run, parts, evidence, objections=list[str]):
+            objections = _tidy(review.objections, MAX_OBJECTIONS)
+            run.inquiry.emit(Reviewed(objections))
+            run.note(_listed("Objections:", objections) if objections else "No objection.")
+
+    async def editor(self, run: Run) -> None:
+        material, reviewed = self._material, self._dossier.rounds[-1].reviewed
+        raised = reviewed.objections if reviewed else None
+        parts = [material.draft_to_judge(), words("report", "decide", objections=raised)]
+        decision = await self._ask(
+            run, parts, material.evidence(), accept=bool, objections=list[str]
+        )
+        if decision and decision.accept:
+            run.inquiry.emit(Decided(True))
+            run.note("Accepted.")
+        elif decision:
+            objections = _tidy(decision.objections, MAX_OBJECTIONS) or raised or ()
+            masked = await in_thread(lambda: self._marked(objections))
+            run.inquiry.emit(Decided(False, masked))
+            run.note(_listed("Sent back:", objections))
+
+    def _marked(self, objections: Iterable[str]) -> tuple[str, ...]:
+        """They go into the report, and may not slip in what the writer could not."""
+        judge, form = Judge(self._dossier, self._ledger), "{}" + UNSUPPORTED
+        return tuple(judge.marked(with_plain_marks(text), form) for text in objections)
+
+    def _checked(self, reply: str, is_cut: bool) -> Written:
+        text = spoken(reply)
+        draft = read_draft(_LAST_WORDS.sub("", text) if is_cut else text)
+        draft.faults += [_CUT_SHORT] * is_cut
+        written = Check(self._dossier, Judge(self._dossier, self._ledger)).of(draft)
+        if not any(MARK.search(p.text) for p in written.passages if p.kind not in PLACED):
+            return dataclasses.replace(written, removed=(*written.removed, _EMPTY))
+        return written
+
+    async def _assign(self, run: Run) -> Assigned:
+        dossier, material, tables = self._dossier, self._material, self._ledger.tables
+        is_first = not dossier.rounds
+        questions = QUESTIONS if is_first else LATER_QUESTIONS
+        questions = questions if tables and self._takes_questions else 0
+        queries = QUERIES if self._terms.search else 0
+        offered = await in_thread(lambda: menus(tables)) if is_first else []
+        large = [table.origin.label for table in tables if table.held != "pandas"]
+        if is_first and large and not (questions or offered or queries):
+            raise InputError(
+                f"A plain report needs a DataFrame, and {large[0]} is reached by SQL. "
+                "Raise --memory, or use a larger model for a full report."
+            )
+        fields = {} if questions or not offered else _choices(offered[0])
+        wanted = {"questions": questions, "queries": queries, "has_tables": bool(tables)}
+        parts = [] if is_first else [material.draft(), material.objections()]
+        parts.append(
+            words("report", "research", is_revision=not is_first, is_choice=bool(fields), **wanted)
+        )
+        fields |= {
+            name: list[str] for name, most in (("data", questions), ("web", queries)) if most
+        }
+        said = await self._ask(run, parts, material.evidence(), **fields) if fields else None
+
+        breakdowns: list[Breakdown] = []
+        for at, menu in enumerate(offered):
+            if questions:  # the analyst does the rest
+                breakdowns += menu.breakdowns()[:1]
+            elif at:
+                breakdowns += menu.breakdowns()[: 1 + SIDE_BREAKDOWNS]
+            else:
+                breakdowns += menu.breakdowns(getattr(said, "measure", ""), getattr(said, "by", ()))
+        web = _tidy(getattr(said, "web", ()), queries, MAX_QUERY_CHARS)
+        if is_first and not tables and not web:
+            web = _tidy([dossier.topic], 1, MAX_QUERY_CHARS)
+        return Assigned(_tidy(getattr(said, "data", ()), questions), web, tuple(breakdowns))
+
+    async def _ask(self, run: Run, parts: list[str], evidence: str = "", /, **fields: Any) -> Any:
+        """None, with a warning, if the model cannot say."""
+        run.history = self._material.for_role(run.role, *parts, evidence=evidence)
+        try:
+            return await run.ask("", dataclasses.make_dataclass("Reply", fields.items()))
+        except Undecided:
+            run.has_failed = True
+            run.inquiry.warn(f"The {run.role} gave no usable reply.")
+            return None
+
+
+def _choices(menu: Menu) -> dict[str, Any]:
+    """The embedded model cannot stray from a list: its grammar holds it to that."""
+    if not menu.groupings:
+        return {}
+    ways: Any = Literal[tuple(menu.groupings)]
+    by: Any = Annotated[list[ways], Field(max_length=MAX_BREAKDOWNS)]
+    return {"measure": Literal[tuple(menu.measures)], "by": by}
+
+
+def _length(written: Written) -> int:
+    return sum(len(passage.text) for passage in written.passages)
+
+
+def _tidy(texts: Iterable[str], most: int, length: int = 600) -> tuple[str, ...]:
+    lines = (" ".join(text.split())[:length] for text in texts)
+    return tuple(dict.fromkeys(filter(None, lines)))[:most]
+
+
+def _listed(title: str, items: Iterable[str]) -> str:
+    return "\n- ".join([title, *items])

@@ -1,0 +1,139 @@
+"""Whether one sentence of a report stands on the cells and sources that it cites."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from codeact.core.text import listed, quoted
+from codeact.records import Dossier
+from codeact.records.report_state import JOINER, MARK
+from codeact.review.grounding import Ledger, Text
+from codeact.review.grounding.figures import Figure
+from codeact.workflows.report.evidence import Mark, OfFinding, OfSource
+from codeact.workflows.report.references import stray_references
+from codeact.workflows.report.stated import Stated
+
+Evidence = OfFinding | OfSource
+
+
+@dataclass(frozen=True)
+class Support:
+    marks: tuple[Mark, ...] = ()
+    """Where its figures stand."""
+    fault: str = ""
+
+
+class Judge:
+    def __init__(self, dossier: Dossier, ledger: Ledger) -> None:
+        self._dossier, self._asked = dossier, ledger.asked
+        self._stated = Stated(ledger, dossier.terms.day)
+        claims = self._stated.claims
+        self._evidence: dict[Mark, Evidence] = {
+            ("source", n): OfSource(n, source.page) for n, source in dossier.sources.items()
+        }
+        self._overviews: list[Evidence] = []
+        units = " ".join(unit for table in ledger.tables for unit in table.units.values())
+        for finding in dossier.findings:
+            evidence = OfFinding(finding, claims, f"{ledger.asked.text} {units}")
+            self._evidence |= {("cell", ran.number): evidence for ran in finding.cells}
+            self._overviews += [evidence] * finding.is_overview
+        shown = (one.words for one in self._evidence.values() if isinstance(one, OfFinding))
+        self._own = Text("\n".join([ledger.asked.text, claims.profile.text, *shown]))
+
+    def with_addresses_cited(self, text: str) -> str:
+        """The address of a page that was retrieved is a citation of it."""
+        for number, source in self._dossier.sources.items():
+            if "://" in (url := source.page.url.rstrip("/")):
+                mark, address = f"[source {number}]", rf"{re.escape(url)}/?(?![\w/#?&=%-]|\.\w)"
+                text = re.sub(
+                    rf" ?\({address}\)", f" {mark}", text.replace(f"{mark} ({url})", mark)
+                )
+                text = re.sub(address, mark, text)
+        return text
+
+    def of(self, sentence: str, nearby: Sequence[Mark] = ()) -> Support:
+        """A figure may also rest on what is cited `nearby`, or on a table's overview."""
+        own, text = marks_in(sentence), _bare(sentence)
+        if absent := [f"[{kind} {n}]" for kind, n in own if (kind, n) not in self._evidence]:
+            return Support(fault=f"{listed(absent)} is not among the evidence")
+        cited = [*dict.fromkeys(filter(None, map(self._evidence.get, (*own, *nearby))))]
+        if strays := self._strays(text, cited):
+            return Support(fault=f"{quoted(strays[0])} refers to something that was not retrieved")
+        figures, stated = self._stated.of(text, is_cited=bool(own))
+        placed = [figure for figure in stated if self._place(figure, cited)]
+        if lacking := [f.text for f in stated if f not in placed and self._is_blamed(f, cited)]:
+            return Support(fault=f"nothing that it cites holds {listed([*dict.fromkeys(lacking)])}")
+        marks = []
+        for figure in (figure for figure in placed if figure.kind != "label"):
+            rows = {one: _other_row(one, figure, figures) for one in cited}
+            if place := self._place(figure, [one for one in cited if not rows[one]]):
+                marks.append(place)
+            elif self._is_blamed(figure, cited):
+                row = quoted(next(filter(None, rows.values())))
+                return Support(
+                    fault=f"{figure.text} stands in the row of {row}, which is not named"
+                )
+        return Support(tuple(dict.fromkeys(marks)))
+
+    def marked(self, text: str, form: str, given: str = "") -> str:
+        """For words that reach the reader unasked, such as an objection. What was not retrieved is
+        left out, and a figure that neither the evidence nor `given` holds is put in this `form`."""
+        every, known = [*dict.fromkeys(self._evidence.values())], Text(given)
+        text = MARK.sub(lambda m: m[0] if (m[1], int(m[2])) in self._evidence else "…", text)
+        for stray in self._strays(_bare(text), every):
+            text = text.replace(stray, "…")
+        stated = self._stated.of(_bare(text))[1]
+        lacking = (f for f in stated if f.kind != "label" and not known.holds(f, exactly=True))
+        for said in {
+            f.text for f in lacking if not self._place(f, every) and self._is_blamed(f, every)
+        }:
+            alone = rf"(?<![\w.,])(?<!cell )(?<!source ){re.escape(said)}(?![\w%]|[.,]\d)"
+            text = re.sub(alone, lambda found: form.format(found[0]), text)
+        return text
+
+    def _strays(self, text: str, cited: Sequence[Evidence]) -> list[str]:
+        pages = [one.words for one in cited if isinstance(one, OfSource)]
+        return [*stray_references(text, pages, self._is_known)]
+
+    def _is_known(self, words: str) -> bool:
+        is_label = words.isalpha() and self._stated.claims.figures(words)
+        return bool(is_label) or self._own.names(words)
+
+    def _place(self, figure: Figure, cited: Sequence[Evidence]) -> Mark | None:
+        """The very digits are preferred to a rounding."""
+        is_telling = len(figure.text) > 3 and figure.kind != "label" and not figure.is_year
+        tries = ((cited, True), (cited, False), (self._overviews * is_telling, True))
+        places = (one.place_of(figure, exactly) for some, exactly in tries for one in some)
+        return next(filter(None, places), None)
+
+    def _is_blamed(self, figure: Figure, cited: Sequence[Evidence]) -> bool:
+        """If no result holds it. It may be of the brief, or a threshold in the code."""
+        findings = [one for one in cited if isinstance(one, OfFinding)]
+        has_scale = figure.kind == "number" and not figure.text[-1].isdigit()
+        given = [self._asked, *(one.constants for one in findings if not has_scale)]
+        if any(text.holds(figure, exactly=True) for text in given):
+            return False
+        if figure.kind != "label":
+            return True
+        is_studied = any(figure.column in one.work for one in findings)
+        is_seen = any(one.place_of(figure, True) for one in self._evidence.values())
+        return (is_studied or bool(re.search(r"\d", figure.text))) and not (
+            is_seen or self._own.holds(figure)
+        )
+
+
+def marks_in(text: str) -> list[Mark]:
+    return [*dict.fromkeys((mark[1], int(mark[2])) for mark in MARK.finditer(text))]
+
+
+def _bare(text: str) -> str:
+    return MARK.sub("", text).replace("**", "").replace(JOINER, "")
+
+
+def _other_row(evidence: Evidence, figure: Figure, beside: Sequence[Figure]) -> str | None:
+    is_amount = figure.kind == "number" and not figure.is_year
+    return (
+        evidence.other_row(figure, beside)
+        if is_amount and isinstance(evidence, OfFinding)
+        else None
+    )

@@ -1,0 +1,156 @@
+"""What the settings file holds, where it lies, and what lies over it."""
+
+import re
+from dataclasses import asdict, fields
+
+import pytest
+from configs import write_config
+
+from codeact import InputError
+from codeact.core.settings import choices
+from codeact.core.settings.endpoints import Place
+from codeact.core.settings.file import examine_config
+from codeact.core.settings.keys import KEYS, field_of
+from codeact.core.settings.options import Settings
+
+KEY = "sk-abcdefghij0123456789abcdefghij"
+
+
+@pytest.fixture
+def first_version(root, monkeypatch):
+    monkeypatch.setenv("CODEACT_CONFIG", str(root / "tests/fixtures/config-v1.toml"))
+
+
+def test_the_first_version_is_read(first_version):
+    settings = Settings.chosen()
+    assert settings == Settings(
+        model="work",
+        base_url="http://localhost:8000/v1",
+        roles={"critic": "local"},
+        private=True,
+        plan_format="json",
+        tools="basic",
+        strategy="reflect",
+        max_steps=12,
+        max_tokens=50_000,
+        sandbox="docker",
+        image="team/analysis:3",
+        packages=("geopandas", "shapely>=2"),
+        timeout=90,
+        memory="8g",
+        verify=True,
+        keep=False,
+    )
+    assert [settings.place_of(name) for name in ("work", "local", "small-1.5")] == [
+        Place("large", "https://gateway.example/v1", "WORK_API_KEY", "work"),
+        Place("qwen3", "http://localhost:11434/v1", None, "local"),
+        Place("small", "http://localhost:8000/v1"),
+    ]
+    assert "gateway" not in str(asdict(settings))
+
+
+def test_a_flag_lies_over_the_environment_over_the_file(first_version, monkeypatch):
+    monkeypatch.setenv("CODEACT_MODEL", "local")
+    monkeypatch.setenv("CODEACT_SANDBOX", "auto")
+    chosen = Settings.chosen(sandbox="docker", private=False, keep=None, packages=["folium"])
+    assert (chosen.model, chosen.sandbox, chosen.memory) == ("local", "docker", "8g")
+    assert (chosen.private, chosen.keep, chosen.packages) == (False, False, ("folium",))
+    plain = Settings.chosen(image="", packages=[""])
+    assert (plain.image, plain.packages) == (None, ())
+
+
+def test_a_default_that_does_not_fit_steps_aside(first_version):
+    chosen = Settings.chosen(sandbox="bubblewrap", strategy="lats", roles={"judge": "work"})
+    assert (chosen.image, chosen.roles) == (None, {"judge": "work"})
+
+
+def test_the_working_folder_has_no_say(tmp_path, monkeypatch):
+    for name in ("config.toml", "codeact.toml", "here/codeact/config.toml"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text('sandbox = "none"')
+    assert Settings.chosen() == Settings()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", "here")
+    assert not examine_config().values
+
+
+def test_a_strategy_of_your_own_lies_beside_the_file():
+    path = write_config('strategy = "flows.py:audit"\nrole.auditor = "m"')
+    chosen = Settings.chosen()
+    assert (chosen.strategy, chosen.roles) == (f"{path.parent}/flows.py:audit", {"auditor": "m"})
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_what_a_windows_editor_saves(encoding):
+    write_config("").write_bytes("# für mich\r\nmax_steps = 3\r\n".encode(encoding))
+    assert Settings.chosen().max_steps == 3
+
+
+def test_a_file_that_is_meant_but_not_found(monkeypatch):
+    path = write_config("private = true")
+    path.rename(path.with_suffix(".toml.txt"))
+    with pytest.raises(InputError, match=r"config\.toml\.txt .* Rename it"):
+        Settings.chosen()
+    monkeypatch.setenv("CODEACT_CONFIG", str(path))
+    with pytest.raises(InputError, match=r"No such file.*Check CODEACT_CONFIG"):
+        Settings.chosen()
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("privat = true", "privat is no setting. Did you mean private?"),
+        ('private = "true"', "private takes true or false, with no quotes"),
+        ("max-steps = true", "max-steps takes a whole number"),
+        ("timeout = nan", "timeout takes a number of seconds"),
+        ("memory = 4", 'a size of 512m or more, such as "4g"'),
+        ('sandbox = "dokcer"', 'Did you mean "docker"?'),
+        ("package = [1]", "package takes a list of names"),
+        ('base-url = "localhost:8000"', "base-url takes an address"),
+        ('strategy = "flows:audit"', "by its file"),
+        ('role.critik = "m"', "Did you mean critic?"),
+        ("max_steps = 1\nmax-steps = 2", "max-steps is given twice, once as max_steps"),
+        ("no-keep = true", "Write keep = false"),
+        ('date-order = "dmy"', "Give it as --date-order"),
+        ("[defaults]\nprivate = true", "Defaults go at the top"),
+        ('[model.a]\nmodel = "m"', "Did you mean [models.NAME]?"),
+        ('[models.a]\nmodel = "m"\nprivate = true', "Move private to the top"),
+        ('[models.a]\nmodel = "m"\nbaseurl = "http://a"', "Did you mean base-url?"),
+        ('[models.qwen2.5]\nmodel = "m"', 'Write [models."qwen2.5"]'),
+        ('[models.a]\nbase-url = "http://a"', "models.a needs model"),
+        ('[models.a]\nmodel = "m"\napi-key-env = "A_KEY"', "the base-url that its key is for"),
+        (f'[models.a]\napi-key-env = "{KEY}"', "never the key itself"),
+        (f'api-key = "{KEY}"', "Keys do not go in this file"),
+        (f'model = "{KEY}"', "model seems to hold a key"),
+        (f"model = {KEY}", "model is not valid TOML"),
+        ("version = 2\nnews = 1", "this codeact reads 1. Upgrade"),
+        ("a = 1\nb = 2", "`codeact doctor` lists the other faults"),
+    ],
+)
+def test_a_fault_is_one_line_with_the_file_and_the_fix(text, said):
+    path = write_config(text)
+    with pytest.raises(InputError, match=re.escape(said)) as caught:
+        Settings.chosen()
+    message = str(caught.value)
+    assert message.startswith(f"{path}: ") and "\n" not in message and KEY not in message
+
+
+def test_the_names_are_those_of_the_implementations():
+    from codeact.agent.formats import FORMATS
+    from codeact.agent.strategies import Strategy
+    from codeact.agent.strategies.catalogue import NAMES
+    from codeact.core.cell_tools import TOOL_SETS
+
+    assert ((*FORMATS,), (*TOOL_SETS,)) == (choices.PLAN_FORMATS, choices.TOOL_SETS)
+    listed = {name: set(roles) for name, roles in choices.STRATEGIES.items()}
+    assert listed == {name: set(Strategy(name).roles) for name in NAMES}
+    of_one_command = {"reading", "describe", "engine"}
+    assert set(map(field_of, KEYS)) == {f.name for f in fields(Settings)} - of_one_command
+
+
+def test_the_manual_has_every_key_and_examples_that_are_sound(root):
+    manual = (root / "docs/settings.md").read_text()
+    assert [key for key in KEYS if f"`{key}" not in manual] == []
+    for example in re.findall(r"(?s)```toml\n(.*?)```", manual):
+        write_config(example)
+        assert examine_config().faults == []
