@@ -18,7 +18,7 @@ from codeact.core.events import Emit, Message, Usage
 from codeact.core.settings.endpoints import COMMON_KEY, OPENAI_URL, Place, host_of
 from codeact.models import sse
 from codeact.models.failures import Failures
-from codeact.models.model import DONE, Chunk, PassingFailure, Request
+from codeact.models.model import DONE, Chunk, ModelProfile, Request, TransientError
 
 DEFAULT_MODEL = "gpt-6-luna"
 CONNECT_SECONDS = 10
@@ -46,6 +46,8 @@ class _Refusal(Exception):
 
 
 class Endpoint:
+    profile = ModelProfile()
+
     def __init__(self, place: Place) -> None:
         name, base_url, key = place.model, place.base_url, place.key
         self.name = name or DEFAULT_MODEL
@@ -161,7 +163,7 @@ class Endpoint:
             raise self._explain(error) from None  # its own message may quote the key
         except (ValueError, AttributeError, TypeError, LookupError, OverflowError, RecursionError):
             if self._has_replied:
-                raise PassingFailure(f"The reply from {self.host} was garbled.") from None
+                raise TransientError(f"The reply from {self.host} was garbled.") from None
             raise ModelError(
                 f"{self.host} did not reply as a chat endpoint does. Check {self._address}."
             ) from None
@@ -241,7 +243,7 @@ class Endpoint:
         cause = self._failures.quote(fault) or ("reset" if is_dropped else "no answer in time")
         # A server that took the request and hung up is there, though it has never answered.
         if self._has_answered or is_dropped:
-            return PassingFailure(f"The connection to {self.host} failed ({cause}).")
+            return TransientError(f"The connection to {self.host} failed ({cause}).")
         if isinstance(fault, httpx2.ReadTimeout):
             return ModelError(
                 f"{self.host} took the request, and said nothing for {SILENCE_SECONDS} s. "

@@ -11,7 +11,7 @@ from typing import Any
 
 from codeact.core.errors import ModelError, one_line
 from codeact.core.settings.endpoints import Place
-from codeact.models.model import ContextFull, PassingFailure
+from codeact.models.model import ContextFull, TransientError
 
 _TOO_LONG = re.compile(
     r"(?i)context.(length|size|window)|(prompt|input) is too long|request.too.large"
@@ -56,7 +56,7 @@ class Failures:
         if status == 413 or (is_sure and _TOO_LONG.search(str(details))):
             return ContextFull(said)
         if status is None or status in (408, 409, 429) or status >= 500:
-            return PassingFailure(f"{host} failed ({status or 'error'}: {said}).", _wait(headers))
+            return TransientError(f"{host} failed ({status or 'error'}: {said}).", _wait(headers))
         if re.search(r"(?i)content.(filter|management)|moderat|flagged", str(details)):
             fix = "Reword the question, or use another model"
         else:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from codeact.core.errors import ModelError
 from codeact.core.events import Drafted, Emit, Message, Notice, Usage
-from codeact.models.model import DONE, Model, PassingFailure, Request
+from codeact.models.model import DONE, Model, Request, TransientError
 
 TRIES = 4
 FIRST_WAIT_SECONDS = 0.5
@@ -77,7 +77,7 @@ async def read_reply(
     while True:
         try:
             return await _read(model, request, draft, afford, emit)
-        except PassingFailure as failure:
+        except TransientError as failure:
             # The spread keeps analysts that failed together from coming back together.
             backoff = FIRST_WAIT_SECONDS * 2 ** (attempt - 1) * random.uniform(1, 1.2)
             wait = failure.wait or backoff
@@ -102,7 +102,7 @@ async def _read(
     text, parsed, written, usage = "", 0, 0, _UNKNOWN
     finish: str | None = None
     seen, clock = draft(text), asyncio.get_running_loop().time
-    failure = PassingFailure(f"The reply from {model.host or model.name} broke off.")
+    failure = TransientError(f"The reply from {model.host or model.name} broke off.")
     try:
         async with (
             contextlib.aclosing(model.stream(request)) as chunks,
@@ -119,14 +119,13 @@ async def _read(
                     emit(Drafted(seen.prose, seen.code))
                 if chunk.text or finish:
                     deadline.reschedule(clock() + LINGER_SECONDS if finish or seen.end else None)
-                # The embedded model marks its reasoning, so no plan turns out to be a draft.
-                is_whole = seen.is_settled or (seen.end and model.host is None)
+                is_whole = seen.is_settled or (seen.end and model.profile.marks_reasoning)
                 if not finish and (is_whole or not afford(written // CHARS_PER_TOKEN)):
                     finish = "stop" if is_whole else "length"
                     break
     except TimeoutError:
         finish = finish or "stop"
-    except PassingFailure as error:
+    except TransientError as error:
         failure = error
     if finish == DONE and draft(text).end:
         finish = "stop"

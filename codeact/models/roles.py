@@ -8,7 +8,7 @@ from codeact.core.events import Emit, Notice
 from codeact.core.settings.options import Settings
 from codeact.core.threads import in_thread
 from codeact.models.choose import model_for
-from codeact.models.model import Model
+from codeact.models.model import Model, describe_model
 
 
 class RoleModels:
@@ -39,7 +39,5 @@ class RoleModels:
 
 
 def introduce(title: str, model: Model, settings: Settings) -> Notice:
-    """The user is told of every place that their data goes to."""
-    sent = "names, types and counts" if settings.private else "profile and outputs"
-    where = f"the data's {sent} go to {model.host}" if model.host else "embedded"
-    return Notice(f"{title}: {model.name} ({where})")
+    """Return the notice that names a further model, and where the data goes for it."""
+    return Notice(f"{title}: {describe_model(model.name, model.host, settings.private)}")

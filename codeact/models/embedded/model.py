@@ -15,10 +15,18 @@ from codeact.core.errors import ModelError, one_line
 from codeact.core.events import Emit, Usage
 from codeact.core.threads import in_thread
 from codeact.models.embedded import weights
-from codeact.models.model import Chunk, ContextFull, Request
+from codeact.models.model import Chunk, ContextFull, ModelProfile, Request
 
 
 class Embedded:
+    profile = ModelProfile(
+        is_small=True,
+        takes_parallel_calls=False,
+        takes_any_schema=True,
+        marks_reasoning=True,
+        may_truncate_prompt=False,
+    )
+
     def __init__(self, name: str | None) -> None:
         if not all(map(find_spec, ("llama_cpp", "gguf", "huggingface_hub"))):
             raise ModelError(

@@ -14,6 +14,7 @@ class Resumed:
 
     def __init__(self, model: Model, earlier: Sequence[Event]) -> None:
         self._model, self.name, self.host = model, model.name, model.host
+        self.profile = model.profile
         self._paid = exchanges(earlier)
         self._repeated: Replied | None = None
         self._saved = 0.0

@@ -118,7 +118,8 @@ class Contest:
                 place = replace(settings.place_of(wanted), model=model.name)
                 # The embedded model has the processor to itself. A client adapts to its endpoint's
                 # refusals as it goes, so each worker has its own.
-                for _ in range(min(self.concurrency, len(tasks)) - 1 if model.host else 0):
+                concurrency = self.concurrency if model.profile.takes_parallel_calls else 1
+                for _ in range(min(concurrency, len(tasks)) - 1):
                     workers.append(await in_thread(partial(find_model, place)))
                 queue, self._outages = iter(tasks), 0
                 async with asyncio.TaskGroup() as group:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from codeact.agent.formats.actions import Code, Prose, Unusable
 from codeact.agent.formats.code import CodeFormat
-from codeact.models.model import Chunk, Request
+from codeact.models.model import Chunk, ModelProfile, Request
 from codeact.models.reply import read_reply
 
 FORMAT = CodeFormat()
@@ -103,6 +103,7 @@ SOUP = st.lists(st.sampled_from(MARKS + FILLERS) | st.text(max_size=3), max_size
 
 class Streaming:
     name = host = "streaming"
+    profile = ModelProfile()
 
     def __init__(self, chunks):
         self.chunks = chunks

@@ -31,6 +31,7 @@ from codeact.core.events import (
 )
 from codeact.core.text import printable
 from codeact.core.threads import blocking
+from codeact.models.model import describe_model
 from codeact.render.html import Card, render
 
 T = TypeVar("T")
@@ -203,8 +204,6 @@ class _View:
 
 
 def _introduction(event: Started) -> str:
-    sent = "names, types and counts" if event.private else "profile and cell outputs"
-    where = f"the data's {sent} go to {event.host}"
-    where = where if event.host else "embedded: the data stays on this machine"
+    model = describe_model(str(event.model), event.host, event.private)
     how = f" · strategy: {event.strategy}" * (event.strategy != "act")
-    return f"Model: {event.model} ({where}) · sandbox: {event.sandbox}{how}"
+    return f"Model: {model} · sandbox: {event.sandbox}{how}"

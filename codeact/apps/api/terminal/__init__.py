@@ -37,6 +37,7 @@ from codeact.core.events import (
     Started,
 )
 from codeact.core.text import counted, printable, wrapped
+from codeact.models.model import describe_model
 from codeact.records.transcript import Span, Trace
 from codeact.render.citations import cited
 
@@ -277,7 +278,4 @@ class Terminal:
 def _introduction(event: Started) -> str:
     if event.model is None:
         return f"Replaying, with no model: {event.question}"
-    sent = "names, types and counts" if event.private else "profile and cell outputs"
-    where = f"the data's {sent} go to {event.host}"
-    where = where if event.host else "embedded: the data stays on this machine"
-    return f"Model: {event.model} ({where})"
+    return f"Model: {describe_model(event.model, event.host, event.private)}"
