@@ -98,6 +98,8 @@ class Started:
     """Among the conversation's questions, from 1; or 0 where only its place tells."""
     is_code: bool = False
     """Whether the question is a cell of the user's own, which no model answers."""
+    keeps_changes: bool = False
+    """Whether every change to a table outlives the question, as in runs of version 1."""
 
 
 @dataclass(frozen=True)

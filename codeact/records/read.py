@@ -1,38 +1,26 @@
 """Reads a run file back. It may come from anyone, so every line is checked against its schema."""
 
-import functools
 import json
 import os
 import re
-import typing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from pydantic import TypeAdapter
-
-from codeact.core.errors import InputError
+from codeact.core.errors import InputError, one_line
 from codeact.core.events import Commissioned, Event, Loaded, TableRead
-from codeact.core.settings.read_options import Reading
-from codeact.records import recent as kept
+from codeact.records import recent
+from codeact.records.format import (
+    FORMAT,
+    VERSION,
+    RunSettings,
+    UnknownEventError,
+    parse_event,
+    parse_settings,
+)
 from codeact.records.recipe import Question, findings_in, questions_in
-from codeact.records.write import FORMAT, VERSION
 
 MAX_BYTES = 2**29
-
-
-@dataclass(frozen=True)
-class RunSettings:
-    """What a replay takes over. Never the sandbox: a file must not choose to run on the host."""
-
-    timeout: float
-    memory: str
-    reading: Reading
-    describe: str | None = None
-
-
-@dataclass(frozen=True)
-class _Header:
-    settings: RunSettings
 
 
 @dataclass(frozen=True)
@@ -45,7 +33,7 @@ class SavedRun:
     """Of a report: its findings."""
     events: list[Event]
     size: int
-    """In bytes, without a last line that was cut short."""
+    """The file's size in bytes when it was read."""
     is_report: bool = False
 
     @property
@@ -66,12 +54,23 @@ class SavedRun:
 
 
 def read_run(name: str | os.PathLike[str]) -> SavedRun:
-    """The text `last` names the newest kept run."""
-    path = kept.newest() if name == "last" else Path(os.path.expanduser(name))  # noqa: PTH111
+    """Return the run in that file. The name `last` means the newest kept run."""
+    path = recent.newest() if name == "last" else Path(os.path.expanduser(name))  # noqa: PTH111
+    settings, events, size = read_events(path)
+    loaded = next((event for event in reversed(events) if isinstance(event, Loaded)), None)
+    is_report, questions = any(isinstance(e, Commissioned) for e in events), questions_in(events)
+    if not loaded or not (loaded.tables or is_report) or not questions:
+        raise InputError(f"The run {path} ended before any question was asked.")
+    questions = findings_in(questions) if is_report else questions
+    return SavedRun(path, settings, loaded, questions, events, size, is_report)
+
+
+def read_events(path: Path) -> tuple[RunSettings, list[Event], int]:
+    """Return a run file's settings, its events, and its size in bytes."""
     try:
         with path.open("rb") as file:
             first = file.readline(2**20)
-            _check_version(path, first)
+            header = _checked_header(path, first)
             rest = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(
@@ -81,38 +80,32 @@ def read_run(name: str | os.PathLike[str]) -> SavedRun:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB for a run.")
     lines, number = rest.split(b"\n"), 1
     events: list[Event] = []
-    size = len(first) + len(rest)
     try:
-        header = TypeAdapter(_Header).validate_json(first.removeprefix(b"\xef\xbb\xbf"))
+        settings = parse_settings(header)
         for number, line in enumerate(lines, 2):  # noqa: B007
-            if line.strip() and (adapter := _adapters().get(json.loads(line)["event"])):
-                events.append(adapter.validate_json(line))
+            if line.strip():
+                events.append(parse_event(line, header["version"]))
+    except UnknownEventError as error:
+        raise InputError(
+            f"Line {number} of the run {path} holds an event that this codeact does not know "
+            f"({one_line(error, 40)}). Upgrade codeact."
+        ) from None
     except (ValueError, KeyError, TypeError, RecursionError):
-        if number <= len(lines):  # a crash may cut the last line short
+        if number <= len(lines):  # Only the last line may be broken: a crash can cut it short.
             raise InputError(f"Line {number} of the run {path} is damaged. Use a copy.") from None
-        size -= len(lines[-1])
-    loaded = next((event for event in reversed(events) if isinstance(event, Loaded)), None)
-    is_report, questions = any(isinstance(e, Commissioned) for e in events), questions_in(events)
-    if not loaded or not (loaded.tables or is_report) or not questions:
-        raise InputError(f"The run {path} ended before any question was asked.")
-    questions = findings_in(questions) if is_report else questions
-    return SavedRun(path, header.settings, loaded, questions, events, size, is_report)
+    return settings, events, len(first) + len(rest)
 
 
-@functools.cache
-def _adapters() -> dict[str, TypeAdapter[Event]]:
-    return {kind.__name__: TypeAdapter(kind) for kind in typing.get_args(Event)}
-
-
-def _check_version(path: Path, first: bytes) -> None:
+def _checked_header(path: Path, first: bytes) -> dict[str, Any]:
     try:
         header = json.loads(first)
     except (ValueError, RecursionError):
         header = None
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise InputError(f"{path} is not a saved run. Name a file from --save, or `last`, first.")
-    if header.get("version") != VERSION:
+    if header.get("version") not in range(1, VERSION + 1):
         raise InputError(
             f"{path} is a run of version {header.get('version')}, and this codeact reads "
-            f"version {VERSION}. Upgrade codeact."
+            f"up to version {VERSION}. Upgrade codeact."
         )
+    return header

@@ -1,65 +1,72 @@
-"""The newest few runs are kept unasked: people decide to keep a run after they have seen it."""
+"""Recent runs are kept unasked, because people decide to keep a run after they have seen it."""
 
 import contextlib
 import os
-import tempfile
+import secrets
 import time
 from pathlib import Path
 
 import platformdirs
 
 from codeact.core.errors import InputError
-from codeact.core.events import Emit, Event, Fleeting, Notice
-from codeact.core.settings.options import Settings
-from codeact.records.write import WORTH_KEEPING, RunWriter
+from codeact.core.events import Emit, Event, Finished, Notice
+from codeact.core.files import write_whole
+from codeact.records.write import catch_up
 
-KEPT_RUNS = 10
+MAX_DAYS = 90
+MAX_BYTES = 2**30
+"""The limit for all kept runs together. The oldest go first."""
 
 
 class KeptRun:
-    """Begins with the first reply or cell, so that a start that fails displaces no run."""
+    """A copy of the journal among the kept runs. A failure to keep it never fails a question."""
 
-    def __init__(self, settings: Settings, warn: Emit, journal: Path) -> None:
-        """The journal has each event before this does."""
-        self._settings, self._warn, self._journal = settings, warn, journal
-        self._count = _count()
+    def __init__(self, journal: Path, warn: Emit) -> None:
+        self._journal, self._warn = journal, warn
+        self._is_on = is_keeping()
         self._path: Path | None = None
-        self._write: RunWriter | None = None
+        self._size = 0
+        self._finished_size = 0
+        """The copy's size at the end of the last finished question."""
 
-    def __call__(self, event: Event) -> None:
-        has_begun = self._path or isinstance(event, WORTH_KEEPING)
-        if has_begun and not isinstance(event, Fleeting):
-            self._keep(event)
+    def update(self, event: Event | None = None) -> None:
+        """Bring the copy up to date with the journal, whose newest event is given."""
+        if not self._is_on:
+            return
+        try:
+            if self._path and self._path.exists():
+                self._size = catch_up(self._path, self._journal, self._size)
+            else:  # Another process may have pruned this run, which is then written again.
+                self._begin()
+        except OSError as error:
+            self.give_up()
+            cause = f"This run cannot be kept in {_folder()} ({error.strerror})"
+            self._warn(Notice(f"{cause}, so `last` does not hold it. Set XDG_STATE_HOME."))
+        if isinstance(event, Finished):
+            self._finished_size = self._size
 
     def name(self) -> str | None:
-        """What to resume it by. Newer runs may have displaced it, and it is then written again."""
-        if self._path:
-            self._keep(None)
-        if not self._write:
+        """Return what the user passes to `--resume` to go on with this run."""
+        self.update()
+        if not self._is_on:
             return None
-        return "last" if _newest_first()[:1] == [self._path] else str(self._path)
+        return "last" if newest() == self._path else str(self._path)
 
-    def _keep(self, event: Event | None) -> None:
-        try:
-            if self._write and self._path and self._path.exists():
-                if event:
-                    self._write(event)
-            elif self._count:
-                self._begin()
-        except (OSError, InputError):
-            self._write, self._count = None, 0
-            self._warn(Notice(f"This run cannot be kept in {_folder()}. Set XDG_STATE_HOME."))
+    def give_up(self) -> None:
+        """Stop keeping this run, and leave no half of a question to be taken for `last`."""
+        self._is_on = False
+        with contextlib.suppress(OSError):
+            if self._path and self._finished_size:
+                os.truncate(self._path, self._finished_size)
+            elif self._path:
+                self._path.unlink()
 
     def _begin(self) -> None:
         _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        handle, name = tempfile.mkstemp(".jsonl", time.strftime("%Y-%m-%d-%H%M%S-"), _folder())
-        os.close(handle)
-        self._path = Path(name)
-        self._write = RunWriter(name, self._settings)
-        self._write.catch_up(self._journal)
-        others = [path for path in _newest_first() if path != self._path]
-        for old in others[self._count - 1 :]:
-            old.unlink(missing_ok=True)
+        self._path = _folder() / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{secrets.token_hex(4)}.jsonl"
+        write_whole(self._path, self._journal, mode=0o600)
+        self._size = self._path.stat().st_size
+        _prune(self._path)
 
 
 def newest() -> Path:
@@ -69,7 +76,7 @@ def newest() -> Path:
 
 
 def is_keeping() -> bool:
-    return bool(_count())
+    return _chosen_count() != 0
 
 
 def state_folder() -> Path:
@@ -80,16 +87,28 @@ def _folder() -> Path:
     return state_folder() / "runs"
 
 
-def _newest_first() -> list[Path]:
-    changed = {}
+def _prune(current: Path) -> None:
+    """Delete the runs past the user's number of them, or else those past the age and size."""
+    count, cutoff = _chosen_count(), time.time() - MAX_DAYS * 86400
+    others = {path: status for path, status in _newest_first().items() if path != current}
+    total = 0
+    for place, (path, status) in enumerate(others.items(), 2):
+        total += status.st_size
+        is_past_bounds = total > MAX_BYTES or status.st_mtime < cutoff
+        if (count and place > count) or (not count and is_past_bounds):
+            path.unlink(missing_ok=True)
+
+
+def _newest_first() -> dict[Path, os.stat_result]:
+    found = {}
     for path in _folder().glob("????-??-??-??????-*.jsonl"):
-        with contextlib.suppress(OSError):  # another process has just removed it
-            changed[path] = path.stat().st_mtime_ns
-    return sorted(changed, key=changed.__getitem__, reverse=True)
+        with contextlib.suppress(OSError):  # Another process has just removed the file.
+            found[path] = path.stat()
+    return dict(sorted(found.items(), key=lambda item: item[1].st_mtime_ns, reverse=True))
 
 
-def _count() -> int:
-    given = os.environ.get("CODEACT_KEEP_RUNS", "").strip() or str(KEPT_RUNS)
-    if not given.isdecimal():
+def _chosen_count() -> int | None:
+    given = os.environ.get("CODEACT_KEEP_RUNS", "").strip()
+    if given and not given.isdecimal():
         raise InputError(f"CODEACT_KEEP_RUNS takes a number of runs, or 0 for none; not {given!r}.")
-    return int(given)
+    return int(given) if given else None

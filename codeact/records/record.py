@@ -1,17 +1,20 @@
-"""All the places where a conversation is written down as it goes."""
+"""Writes a conversation down as it goes: in a journal, as a kept run, and in the user's file."""
 
 import os
 from pathlib import Path
 
 from codeact.core.errors import InputError
-from codeact.core.events import Emit, Event
+from codeact.core.events import Cell, Emit, Event, Fleeting, Replied
 from codeact.core.settings.options import Settings
 from codeact.records.read import SavedRun
 from codeact.records.recent import KeptRun
+from codeact.records.saved_file import SavedFile
 from codeact.records.write import RunWriter
 
 
 class Record:
+    """A listener that records every event. The kept run and the user's file copy its journal."""
+
     def __init__(
         self,
         scratch: Path,
@@ -20,40 +23,53 @@ class Record:
         save: str | os.PathLike[str] | None,
         earlier: SavedRun | None,
     ) -> None:
+        """`earlier` is the run that is being resumed. `warn` gets the notices for the user."""
         self.journal = scratch / "run.jsonl"
-        """All of it, for a later save or export: a long conversation is too large for memory."""
-        self.path: Path | None = None
-        """The user's own file."""
-        self._settings, events = settings, earlier.events if earlier else []
-        self._journal = RunWriter(self.journal, settings)
-        self._kept: KeptRun | None = None
-        self._saved: RunWriter | None = None
-        for event in events:
-            self(event)
-        if settings.keep:
-            self._kept = KeptRun(settings, warn, self.journal)
-        save = save and _checked(save)
-        if save and earlier and Path(save).is_file() and earlier.path.samefile(save):
-            self._saved, self.path = RunWriter(save, settings, earlier.size), Path(save)
-        elif save and earlier:
-            self.save(save)
-        elif save:
-            self._saved, self.path = RunWriter(save, settings), Path(save)
+        """The whole run, for a later save or export: a long one is too large for memory."""
+        self._write = RunWriter(self.journal, settings, earlier.settings if earlier else None)
+        for event in earlier.events if earlier else ():
+            self._write(event)
+        self._warn, self._earlier = warn, earlier
+        self._has_work = False
+        """Until the model has replied or a cell has run, this run displaces no other."""
+        self._kept = KeptRun(self.journal, warn) if settings.keep else None
+        self._saved = SavedFile(_checked(save), self.journal, warn, earlier) if save else None
+        if self._saved and not self._saved.holds_a_run:
+            self._saved.update()
 
     def __call__(self, event: Event) -> None:
-        for write in (self._journal, self._kept, self._saved):
-            if write:
-                write(event)
+        if isinstance(event, Fleeting):
+            return
+        self._has_work = self._has_work or isinstance(event, Replied | Cell)
+        try:
+            self._write(event)
+        except InputError:
+            for copy in filter(None, (self._kept, self._saved)):
+                copy.give_up()
+            raise
+        if self._kept and self._has_work:
+            self._kept.update(event)
+        if self._saved and (self._has_work or not self._saved.holds_another_run):
+            self._saved.update(event)
+
+    @property
+    def path(self) -> Path | None:
+        """The user's own file."""
+        return self._saved.path if self._saved else None
 
     @property
     def name(self) -> str | None:
-        """What to resume it by."""
-        return str(self.path) if self.path else self._kept.name() if self._kept else None
+        """What the user passes to `--resume` to go on with this run."""
+        if self._saved and not self._saved.holds_another_run:
+            return str(self._saved.path)
+        return self._kept.name() if self._kept and self._has_work else None
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        writer = RunWriter(path := _checked(path), self._settings)
-        writer.catch_up(self.journal)
-        self._saved, self.path = writer, path
+        """Write the run so far to that file, and go on writing it there."""
+        saved = SavedFile(_checked(path), self.journal, self._warn, self._earlier)
+        saved.update()
+        saved.settle()
+        self._saved = saved
 
 
 def _checked(given: str | os.PathLike[str]) -> Path:

@@ -144,7 +144,7 @@ def test_the_commands_from_a_pipe(cli, ready, model, sales):
     done = cli("chat", sales, "--private", typed="\n".join(lines))
     errors = [line[7:] for line in done.stderr.splitlines() if line.startswith("Error: ")]
     starts = ["No code", "There is nothing", "There is no command /tabels. Did you mean /tables?"]
-    starts += ["Type: /load FILE", "", "/load has no option --shet", "Question 7", "Cannot save"]
+    starts += ["Type: /load FILE", "", "/load has no option --shet", "Question 7", "Cannot write"]
     assert all(map(str.startswith, errors, [*starts, "notes.md exists"])) and len(errors) == 9
     assert done.returncode == 2 and Path("notes.md").read_text() == "Mine"
     assert done.stdout.endswith("3\nfinal_answer(tables['our costs'].cost.sum())\n4\n3\n")
