@@ -52,7 +52,7 @@ class Player:
         assert not (await self._kernel.run(_RESET.strip())).error
         ledger = Ledger(self._workspace.tables)
         ledger.begin(question)
-        review = Review(ledger, find_periods(question, ledger.tables[0].last_dates), False)
+        review = Review(ledger, find_periods(question, ledger.tables), False)
         for reply in replies:
             action = CodeFormat().parse(reply, truncated=False)
             if isinstance(action, Prose):

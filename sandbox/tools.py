@@ -34,12 +34,14 @@ class WrongType(Exception):
 
 def get_column_max(table: pd.DataFrame, column: str) -> Any:
     """the largest value"""
-    return _column(table, column).dropna().max()
+    cells = _column(table, column)
+    return _taken_from(cells, [cells.dropna().max()])[0]
 
 
 def get_column_min(table: pd.DataFrame, column: str) -> Any:
     """the smallest value"""
-    return _column(table, column).dropna().min()
+    cells = _column(table, column)
+    return _taken_from(cells, [cells.dropna().min()])[0]
 
 
 def get_column_mean(table: pd.DataFrame, column: str) -> Any:
@@ -59,44 +61,52 @@ def filter_rows(
     value: Any,
 ) -> Any:
     """a table of the matching rows; between and in take a list; a date is like 2020-12-31, or 2020-12 for a whole month; null is a missing value"""  # noqa: E501
-    cells, table = _column(table, column), _table(table)
+    return _rows_of(table, _table(table)[_matching(_column(table, column), op, value)])
+
+
+def _matching(cells: Any, op: str, value: Any) -> Any:
+    """Whether each cell passes the filter."""
     if op == "contains":
         text = cells.astype("str").rename(cells.name)
         if cells.dtype.kind == "f":  # one gap makes every 2 a 2.0
             text = text.str.removesuffix(".0")
-        return table[text.str.contains(str(_single(value)), case=False, regex=False, na=False)]
+        return text.str.contains(str(_single(value)), case=False, regex=False, na=False)
     if op not in ("between", "in"):
-        return table[_compared(cells, op, _single(value))]
+        return _compared(cells, op, _single(value))
     values = list(value) if isinstance(value, list) else [value]
     if isinstance(value, str) and value not in set(cells):
         values = [part.strip() for part in value.split(",")]
     if op == "between":
         if len(values) != 2:
             raise WrongType("between takes a list of two values, the lowest and the highest")
-        return table[_compared(cells, ">=", values[0]) & _compared(cells, "<=", values[1])]
+        return _compared(cells, ">=", values[0]) & _compared(cells, "<=", values[1])
     if cells.dtype.kind != "M" and not _holds_times(cells):
         wanted = [_like(cells, _single(one)) for one in values]
         found = cells.isin(wanted)
-        return table[found | cells.isna() if any(map(pd.isna, wanted)) else found]
+        return found | cells.isna() if any(map(pd.isna, wanted)) else found
     kept = pd.Series(False, cells.index)
     for one in values:
         kept |= _compared(cells, "==", one)
-    return table[kept]
+    return kept
 
 
 def sum_rows(table: pd.DataFrame, column: str) -> Any:
     """the total"""
-    return _numbers(table, column).sum()
+    cells = _numbers(table, column)
+    # The total of no rows is 0, but that of rows with only missing values is unknown.
+    return cells.sum(min_count=min(len(cells), 1))
 
 
 def get_unique_entries(table: pd.DataFrame, column: str) -> Any:
     """a list of the different values"""
-    return list(_column(table, column).dropna().drop_duplicates())
+    cells = _column(table, column)
+    return _taken_from(cells, list(cells.dropna().drop_duplicates()))
 
 
 def get_column(table: pd.DataFrame, column: str) -> Any:
     """a list of all values, in order"""
-    return list(_column(table, column))
+    cells = _column(table, column)
+    return _taken_from(cells, list(cells))
 
 
 def count_rows(table: pd.DataFrame) -> Any:
@@ -114,12 +124,16 @@ def sort_rows(table: pd.DataFrame, column: str, descending: bool = False) -> Any
 
 def first_rows(table: pd.DataFrame, count: int) -> Any:
     """a table of the first rows"""
-    return table[: _count(count)] if isinstance(table, list) else _table(table).head(_count(count))
+    if isinstance(table, list):
+        return table[: _count(count)]
+    return _rows_of(table, _table(table).head(_count(count)))
 
 
 def last_rows(table: pd.DataFrame, count: int) -> Any:
     """a table of the last rows"""
-    return table[-_count(count) :] if isinstance(table, list) else _table(table).tail(_count(count))
+    if isinstance(table, list):
+        return table[-_count(count) :]
+    return _rows_of(table, _table(table).tail(_count(count)))
 
 
 def group_rows(
@@ -134,9 +148,13 @@ def group_rows(
     if column is None and aggregate != "count":
         raise WrongType(f"the aggregate {aggregate} needs a column")
     read = _numbers if aggregate in ("sum", "mean", "median") else _column
-    groups = (keys[0] if column is None else read(table, column)).groupby(keys)
-    result = groups.agg("nunique" if aggregate == "distinct" else aggregate)
-    return result.rename(_free(aggregate, [key.name for key in keys])).reset_index()
+    cells = keys[0] if column is None else read(table, column)
+    if aggregate == "sum":
+        result = cells.groupby(keys).sum(min_count=1)
+    else:
+        result = cells.groupby(keys).agg("nunique" if aggregate == "distinct" else aggregate)
+    name = _free(aggregate, [key.name for key in keys])
+    return _rows_of(cells.to_frame(name), result.rename(name).reset_index())
 
 
 def add_date_part(
@@ -158,7 +176,7 @@ def add_date_part(
         "weekday": local.day_name,
         "hour": lambda: local.hour,
     }
-    return _table(table).assign(**{part: parts[part]()})
+    return _with_column(table, part, parts[part]())
 
 
 def add_column(
@@ -170,8 +188,7 @@ def add_column(
         is_name = isinstance(given, str) and not re.fullmatch(r"-?[\d.]+", given)
         return _column(table, given) if is_name or given in list(table) else _number(given)
 
-    result = _worked(side(left), op, side(right))
-    return _table(table).assign(**{name: result})
+    return _with_column(table, name, _worked(side(left), op, side(right)))
 
 
 def join_tables(
@@ -190,7 +207,8 @@ def join_tables(
     suffix, taken = "_right", {*left.columns, *right.columns}
     while any(f"{name}{suffix}" in taken for name in right.columns if name in left.columns):
         suffix += "_2"
-    return left.merge(right, "left", left_on=on, right_on=right_on, suffixes=("", suffix))
+    joined = left.merge(right, "left", left_on=on, right_on=right_on, suffixes=("", suffix))
+    return _rows_of(left, joined)
 
 
 def calculate(
@@ -219,14 +237,14 @@ def preview(result: Any, rows: int = 20, width: int | None = 80) -> str:
     ):
         result = result.reset_index(allow_duplicates=True)
     if isinstance(result, pd.DataFrame):
-        size = f"a table of {len(result)} row{'s' * (len(result) != 1)}"
+        size = f"a table of {len(result)} row{'' if len(result) == 1 else 's'}"
         shown = result if len(result) <= rows else result.head(min(rows, 3))
         if not len(shown):
             return size
         which = "" if len(shown) == len(result) else ", which begins"
         return f"{size}{which}:\n{shown.to_string(index=False, max_cols=40, max_colwidth=width)}"
     if isinstance(result, list):
-        size = f"a list of {len(result)} item{'s' * (len(result) != 1)}"
+        size = f"a list of {len(result)} item{'' if len(result) == 1 else 's'}"
         items = [_shown(item) for item in result[: 5 if result[max(rows, 5) :] else None]]
         which = "" if len(items) == len(result) else ", which begins"
         return f"{size}{which}: {', '.join(items)}" if items else size
@@ -257,7 +275,7 @@ def _column(table: Any, name: Any) -> Any:
         near = names if len(names) <= 15 else difflib.get_close_matches(str(name), names, 8, 0)
         raise UnknownColumn(
             f"the table has no column {name!r}. It has {', '.join(map(repr, near))}"
-            + " and more" * (len(near) < len(names))
+            + (" and more" if len(near) < len(names) else "")
         )
     cells = table[name]
     if _holds_times(cells):
@@ -270,8 +288,40 @@ def _column(table: Any, name: Any) -> Any:
     return cells if is_scale else pd.Series(cells.to_numpy(), cells.index, name=name)
 
 
+def _with_column(table: Any, name: str, cells: Any) -> Any:
+    if name in _table(table).columns:
+        print(f"The new column replaces the table's own column {name!r}.")
+    return _table(table).assign(**{name: cells})
+
+
+def _holds_moments(cells: Any) -> bool:
+    """Whether a column holds dates with times of day, and not whole days."""
+    if cells.dtype.kind != "M":
+        return False
+    local = cells.dropna().dt.tz_localize(None)
+    return cells.name in cells.attrs.get("moments", ()) or (local != local.dt.normalize()).any()
+
+
+def _rows_of(table: Any, rows: Any) -> Any:
+    """The rows, marked so that a column of moments stays one if only its midnights are left."""
+    for name, cells in _table(table).items():
+        has_dates = cells.dtype.kind == "M" and name in rows and rows[name].dtype.kind == "M"
+        if has_dates and not _holds_moments(rows[name]) and _holds_moments(cells):
+            rows.attrs = {"moments": [*rows.attrs.get("moments", ()), name]}
+    return rows
+
+
+def _taken_from(cells: Any, values: list[Any]) -> list[Any]:
+    """The values, each marked as a moment if its column holds moments."""
+    if _holds_moments(cells):
+        for value in values:
+            if isinstance(value, pd.Timestamp):
+                value.is_moment = True  # type: ignore[attr-defined]
+    return values
+
+
 def _holds_times(cells: Any) -> bool:
-    """As text, 9:15 would come after 17:45."""
+    """Whether a column holds times of day as text. Sorted as text, 9:15 would come after 17:45."""
     if not isinstance(cells.dtype, pd.StringDtype | pd.CategoricalDtype):
         return False
     known = cells.notna()
@@ -304,7 +354,8 @@ def _numbers(table: Any, name: str) -> Any:
 def _single(value: Any) -> Any:
     """A list or a table that holds one value stands for that value."""
     if isinstance(value, pd.DataFrame | pd.Series) and value.size == 1:
-        return value.squeeze()
+        cells = value.iloc[:, 0] if isinstance(value, pd.DataFrame) else value
+        return _taken_from(cells, [value.squeeze()])[0]
     if isinstance(value, list) and len(value) == 1:
         return _single(value[0])
     if isinstance(value, list | dict | pd.DataFrame | pd.Series):
@@ -385,20 +436,13 @@ def _compared(cells: Any, op: str, value: Any) -> Any:
     if cells.dtype.kind == "M":
         if not isinstance(value, pd.Timestamp):
             cells, value = _as_precise(cells, str(value))
-        elif _is_a_day(cells, value):
+        elif value == value.normalize() and not getattr(value, "is_moment", False):
             cells, value = _as_precise(cells, str(value.date()))
     elif _holds_times(cells):
         cells, value = cells.map(_seconds, na_action="ignore").astype(float), _seconds(value)
     elif op not in ("==", "!=") and isinstance(cells.dtype, pd.StringDtype):
         cells, value = _as_ranked(cells, value)
     return _COMPARISONS[op](cells, value).fillna(op == "!=").astype(bool)
-
-
-def _is_a_day(cells: Any, moment: Any) -> bool:
-    """A step's result at midnight, unless it is one of the column's own moments."""
-    if moment != moment.normalize():
-        return False
-    return moment.tz_localize(None) not in pd.Index(cells.dt.tz_localize(None))
 
 
 def _as_ranked(cells: Any, value: Any) -> tuple[Any, Any]:

@@ -4,10 +4,21 @@ Working the dates out here spares the model the arithmetic, and lets the answer 
 """
 
 import calendar
+import contextlib
+import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import Protocol
+
+from codeact.core.text import words
+
+FIRST_PLACEHOLDER_YEAR = 2099
+"""Dates such as 2099-12-31 and 9999-12-31 stand for "no end", and say nothing about today."""
+MAX_CHOICES = 6
+"""The most columns whose periods are offered to the model."""
+_DATE_WORDS = "date datetime time timestamp day at on of"
 
 _COUNTS = (
     *("one", "two", "three", "four", "five", "six"),
@@ -32,11 +43,21 @@ _NAMED_TIME = re.compile(
 )
 
 
+class DatedTable(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def last_dates(self) -> Mapping[str, date]: ...
+
+
 @dataclass(frozen=True)
 class Period:
+    """The days that a phrase means, counted from the last date in one column."""
+
     phrase: str
     first: date
     last: date
+    table: str
     column: str
     data_end: date
 
@@ -44,7 +65,7 @@ class Period:
         return f"{self.first}" if self.first == self.last else f"{self.first} to {self.last}"
 
     def condition(self, table: str) -> str:
-        """As pandas code. Whole days are compared, or the last one would end at its midnight."""
+        """The filter as pandas code. It compares whole days, so that all of the last one counts."""
         return f'{table}[{self.column!r}].dt.normalize().between("{self.first}", "{self.last}")'
 
     def in_sql(self, quote: str) -> str:
@@ -56,23 +77,52 @@ class Period:
         return self.first.isoformat() in text
 
 
-def find_periods(question: str, last_dates: Mapping[str, date]) -> list[Period]:
-    """Counted from the date column that the question names, or else from the first."""
-    if not last_dates or _NAMED_TIME.search(question):
+def find_periods(question: str, tables: Sequence[DatedTable]) -> list[Period]:
+    """The periods on the date column that the question most nearly names.
+
+    Where several columns fit equally and give different days, a phrase has a period for each of
+    them, the latest first, and the model chooses.
+    """
+    periods = all_periods(question, tables)
+    choices: dict[tuple[str, date, date], Period] = {}
+    for period in periods:
+        if _fit(question, period) == _fit(question, periods[0]):
+            choices.setdefault((period.phrase, period.first, period.last), period)
+    latest_first = sorted(choices.values(), key=lambda period: period.data_end, reverse=True)
+    columns = list(dict.fromkeys((period.table, period.column) for period in latest_first))
+    return [p for p in latest_first if (p.table, p.column) in columns[:MAX_CHOICES]]
+
+
+def all_periods(question: str, tables: Sequence[DatedTable]) -> list[Period]:
+    """The periods on every date column, beginning with the columns that fit the question best."""
+    if _NAMED_TIME.search(question):
         return []
-    words = question.lower().replace("_", " ")
-    named = [column for column in last_dates if column.lower().replace("_", " ") in words]
-    column = max(named, key=len) if named else next(iter(last_dates))
-    end = last_dates[column]
     found = list(_PHRASE.finditer(question))
     current = {match["unit"].lower() for match in found if (match["which"] or "").lower() == "this"}
     periods = []
-    for match in found:
-        try:
-            periods.append(Period(match["phrase"], *_span(match, end, current), column, end))
-        except (OverflowError, ValueError):  # before the year 1
-            continue
-    return list(dict.fromkeys(periods))
+    for match, table in itertools.product(found, tables):
+        for column, end in table.last_dates.items():
+            if end.year < FIRST_PLACEHOLDER_YEAR:
+                with contextlib.suppress(OverflowError, ValueError):  # It starts before the year 1.
+                    span = _span(match, end, current)
+                    periods.append(Period(match["phrase"], *span, table.name, column, end))
+    return sorted(periods, key=lambda period: _fit(question, period), reverse=True)
+
+
+def _fit(question: str, period: Period) -> tuple[int, bool]:
+    """The length in words of the column's name if the question has it, and if so, whether it
+    names the table too. A table alone settles nothing: "sales by customer last month" is not about
+    the customers' dates of birth."""
+    said = _stems(_PHRASE.sub(" ", question))
+    column = _stems(period.column)
+    if not (column - _stems(_DATE_WORDS) or column) <= said:
+        return 0, False
+    return len(column & said), _stems(period.table) <= said
+
+
+def _stems(text: str) -> set[str]:
+    """The words without their endings, so that "shipped" and "ships" both name `ship_date`."""
+    return {re.sub(r"(?<=...)(?:(?<=(.))\1?(?:ed|ing)|es|s|e)$", "", word) for word in words(text)}
 
 
 def _span(match: re.Match[str], end: date, current: set[str]) -> tuple[date, date]:

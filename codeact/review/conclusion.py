@@ -21,10 +21,14 @@ def conclude(outcome: Outcome, cells: Sequence[Entry], periods: Sequence[Period]
         warnings.append(f"The answer is not grounded. {verdict.problem}")
 
     code = "\n".join(cell.code for cell in cells if not cell.result.error)
-    for period in periods if outcome.status == "answered" else ():
-        anchor = f'counted from the last date in "{period.column}", {period.data_end}'
-        if period.named_in(outcome.text):
+    for phrase in dict.fromkeys(p.phrase for p in periods if outcome.status == "answered"):
+        choices = [period for period in periods if period.phrase == phrase]
+        if any(period.named_in(outcome.text) for period in choices):
             continue
+        period = max(
+            choices, key=lambda p: (p.named_in(code), str(p.last) in code, p.column in code)
+        )
+        anchor = f'counted from the last date in "{period.column}", {period.data_end}'
         if period.named_in(code):
             lines.append(f'Dates used for "{period.phrase}": {period} ({anchor}).')
         else:

@@ -1,8 +1,14 @@
 from datetime import date
+from types import SimpleNamespace
 
 import pytest
 
 from codeact.core.relative_dates import find_periods
+
+
+def table(name, **ends):
+    last_dates = {column: date.fromisoformat(end) for column, end in ends.items()}
+    return SimpleNamespace(name=name, last_dates=last_dates)
 
 
 @pytest.mark.parametrize(
@@ -37,10 +43,28 @@ from codeact.core.relative_dates import find_periods
     ],
 )
 def test_spans(question, end, spans):
-    assert list(map(str, find_periods(question, {"day": date.fromisoformat(end)}))) == spans
+    assert list(map(str, find_periods(question, [table("sales", day=end)]))) == spans
 
 
-def test_the_column_that_the_question_names_wins():
-    dates = {"born": date(2001, 5, 5), "ship_date": date(2025, 1, 9)}
-    assert find_periods("Whose ship date is today?", dates)[0].last == date(2025, 1, 9)
-    assert find_periods("today", {}) == []
+@pytest.mark.parametrize(
+    ("question", "columns"),
+    [
+        ("Whose ship date is today?", ["ship_date"]),
+        ("What shipped last week?", ["ship_date"]),
+        ("How many orders last month?", ["order_date"]),
+        ("Customers with a birth date last month", ["birth_date"]),
+        ("Revenue by customer last month", ["order_date", "birth_date"]),
+        ("Sales last week", ["ship_date", "order_date", "birth_date"]),
+        ("Sales last month", ["order_date", "birth_date"]),
+    ],
+)
+def test_periods_are_on_the_column_that_is_named_or_else_on_each_that_differs(question, columns):
+    tables = [
+        table("customers", birth_date="2004-05-05", valid_until="9999-12-31"),
+        table("orders", order_date="2025-01-07", ship_date="2025-01-09"),
+    ]
+    assert [period.column for period in find_periods(question, tables)] == columns
+
+
+def test_a_table_without_dates_has_no_periods():
+    assert find_periods("today", [table("menu")]) == []

@@ -168,7 +168,8 @@ def of_periods(
     sentence: Sentence, periods: Sequence[Period], columns: Sequence[Column]
 ) -> Iterator[Condition]:
     """Such as "last week", whose dates have been worked out."""
-    for period in periods:
+    for phrase in dict.fromkeys(period.phrase for period in periods):
+        period = next(period for period in periods if period.phrase == phrase)
         column = next((one for one in columns if one.name == period.column), None)
         start = sentence.text.find(period.phrase)
         if column and (span := sentence.span_of(start, start + len(period.phrase))):

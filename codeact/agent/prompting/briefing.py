@@ -43,7 +43,7 @@ class Briefing:
         is_guided = is_guided and not large  # its examples and checks are of pandas
         self.guide = Guide(tables, settings.private) if is_guided else None
         self._first, self._profile, self._settings = next(iter(tables), _NONE), profile, settings
-        self._dated = next((table for table in tables if table.last_dates), self._first)
+        self._tables = {table.name: table for table in tables}
         self.toolbox = Toolbox(settings.tools, [*tools.tools.values()], [t.name for t in tables])
         self.format = FORMATS[settings.plan_format](self.toolbox)
         self.system = prompts.render(
@@ -63,7 +63,7 @@ class Briefing:
         )
 
     def periods(self, question: str) -> list[Period]:
-        return find_periods(question, self._dated.last_dates)
+        return find_periods(question, [*self._tables.values()])
 
     def question(
         self, question: str, variables: Mapping[str, Variable], added: Sequence[str] = ()
@@ -75,14 +75,25 @@ class Briefing:
             code=settings.writes_code,
             question=question,
             # A date is a value from the data.
-            periods=[] if settings.private else self.periods(question),
-            table="df" if self._dated is self._first else f"tables[{self._dated.name!r}]",
-            quote={"duckdb": '"', "spark": "`"}.get(self._dated.held),
+            periods=[] if settings.private else self._offered(self.periods(question)),
             details=self._profile.details(question),
             added=[*map(_handle, added)],
             rows=None if rows is None else str(rows),
             whole=_handle(self._first.name) * is_whole,
         )
+
+    def _offered(self, periods: Sequence[Period]) -> list[dict[str, object]]:
+        """Each period with what the prompt needs in order to spell out its filter."""
+        phrases = [period.phrase for period in periods]
+        return [
+            {
+                "period": period,
+                "table": "df" if period.table == self._first.name else f"tables[{period.table!r}]",
+                "quote": {"duckdb": '"', "spark": "`"}.get(self._tables[period.table].held),
+                "is_a_choice": phrases.count(period.phrase) > 1,
+            }
+            for period in periods
+        ]
 
     def own_cell(self, entry: Entry, variables: Mapping[str, Variable]) -> tuple[str, str]:
         """The text, and the part that may give way. The user's code may hold values."""
@@ -107,7 +118,7 @@ class Briefing:
         made = {n: self._in_words(v) for n, v in variables.items() if n not in ("df", "tables")}
         old = self._first.data.column_names
         columns = variables["df"].columns if "df" in variables else []
-        new = [name for name in columns if not any(o.startswith(name.rstrip("…")) for o in old)]
+        new = [name for name in columns if not _is_among(name, old)]
         notes = [f"with the new columns {_listed(new)}"] * bool(new and not self._settings.private)
         if altered := _altered(variables):
             notes.append(f"with changed values in {_listed(altered)}")
@@ -143,6 +154,13 @@ class Briefing:
 
 def _altered(variables: Mapping[str, Variable]) -> list[str]:
     return variables["df"].altered if "df" in variables else []
+
+
+def _is_among(label: str, columns: Sequence[str]) -> bool:
+    """Whether a label names one of the columns. The sandbox cuts a long label short with "…"."""
+    if label.endswith("…"):
+        return any(column.startswith(label[:-1]) for column in columns)
+    return label in columns
 
 
 def _in_sql(table: Table) -> str:

@@ -18,7 +18,7 @@ from codeact.agent.workspace import Workspace
 from codeact.apps.api.answer import Answer
 from codeact.core.errors import InputError
 from codeact.core.events import Emit, Event, Finished, Fleeting, Loaded, Notice, Started, Status
-from codeact.core.relative_dates import Period, find_periods
+from codeact.core.relative_dates import Period, all_periods, find_periods
 from codeact.core.settings.options import Settings
 from codeact.core.text import listed, quoted
 from codeact.core.threads import in_thread
@@ -167,20 +167,19 @@ def _was_grounded(end: Finished) -> bool:
 
 def _moved(question: Question, before: Loaded, now: Loaded) -> tuple[Question, list[Period]]:
     """A relative date moves on with the data, where the code has it as codeact worded it."""
-    old, new = (
-        find_periods(
-            question.started.question, next((t.last_dates for t in one.tables if t.last_dates), {})
-        )
-        for one in (before, now)
-    )
-    if len(old) != len(new):
-        return question, []
-    spans = {(str(a.first), str(a.last)): b for a, b in zip(old, new, strict=True)}
+    asked = question.started.question
+    new = {(p.phrase, p.table, p.column): p for p in all_periods(asked, now.tables)}
+    spans: dict[tuple[str, str], Period] = {}
+    for old in all_periods(asked, before.tables):
+        if later := new.get((old.phrase, old.table, old.column)):
+            spans.setdefault((str(old.first), str(old.last)), later)
+    used: list[Period] = []
     moved: set[str] = set()
 
     def move(found: re.Match[str]) -> str:
         if period := spans.get((found[2], found[4])):
             moved.update((found[2], found[4]))
+            used.append(period)
             return f"{found[1]}{period.first}{found[3]}{period.last}"
         return found[0]
 
@@ -191,7 +190,8 @@ def _moved(question: Question, before: Loaded, now: Loaded) -> tuple[Question, l
         replace(s, code=re.sub(in_sql, move, re.sub(span, move, s.code))) for s in question.steps
     ]
     fixed = tuple(text for text in question.finished.fixed if text not in moved)
-    return replace(question, steps=steps, finished=replace(question.finished, fixed=fixed)), new
+    question = replace(question, steps=steps, finished=replace(question.finished, fixed=fixed))
+    return question, [*used, *find_periods(asked, now.tables)]
 
 
 def _conclusion(

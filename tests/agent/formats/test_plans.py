@@ -163,3 +163,16 @@ def test_a_filter_by_several_values_that_keeps_rows_raises_no_doubt(model, ask, 
     model.says(written("json", kept, *ending))
     result = ask(plan_format="json")
     assert (result.value, result.warnings, result.usage.calls) == (3, [], 1)
+
+
+@pytest.mark.parametrize(
+    ("first", "said"),
+    [
+        (step("group_rows", table="df", by="card", aggregate="sum", column="paid"), '"card"'),
+        (step("join_tables", left="df", right="df", on="drink"), "Latte"),
+    ],
+)
+def test_the_checks_see_the_groups_and_joins_of_a_plan(analyst, model, first, said):
+    model.says(written("json", first, answer("$1")))
+    (warning,) = analyst.ask("What was paid?").warnings
+    assert said in warning

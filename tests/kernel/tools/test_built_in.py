@@ -147,3 +147,33 @@ def test_an_export_gets_each_tool_with_all_that_it_needs(name):
     wanted = {n for function in functions for n in function.__code__.co_names if hasattr(tools, n)}
     assert name in names and wanted <= names.keys()
     assert not built_in_source(f"def {name}(x): pass\ndf.{name}()")
+
+
+def test_a_day_is_whole_and_a_moment_is_not_wherever_a_midnight_falls():
+    sales = pd.DataFrame({"at": pd.date_range("2025-01-01", periods=3, freq="h"), "shop": "a"})
+    days = tools.group_rows(tools.add_date_part(sales, "at", "day"), "day", "count")
+    assert len(tools.filter_rows(sales, "at", "==", tools.get_column(days, "day"))) == 3
+    moments = [
+        tools.get_column(tools.first_rows(sales, 1), "at"),
+        tools.get_unique_entries(tools.filter_rows(sales, "at", "<", "2025-01-01 00:30"), "at"),
+        tools.get_column_max(tools.group_rows(sales, "shop", "min", "at"), "min"),
+    ]
+    assert [len(tools.filter_rows(sales, "at", "==", moment)) for moment in moments] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("dtype", ["float64", "Int64"])
+def test_a_total_of_only_missing_values_is_missing(dtype):
+    table = pd.DataFrame({"shop": ["a", "b"], "paid": pd.Series([None, 2], dtype=dtype)})
+    assert pd.isna(tools.sum_rows(table.head(1), "paid"))
+    assert (tools.sum_rows(table, "paid"), tools.sum_rows(table.head(0), "paid")) == (2, 0)
+    assert list(tools.group_rows(table, "shop", "sum", "paid")["sum"].isna()) == [True, False]
+
+
+def test_a_replaced_column_is_named(capsys):
+    with_month = tools.add_date_part(SALES, "at", "month")
+    assert not capsys.readouterr().out
+    tools.add_date_part(with_month, "at", "month")
+    tools.add_column(SALES, "paid", "paid", "*", 2)
+    first, second = capsys.readouterr().out.splitlines()
+    assert "replaces the table's own column 'month'" in first
+    assert "'paid'" in second

@@ -1,0 +1,26 @@
+"""What the model is told of a question's dates and of the kernel's variables."""
+
+import pandas as pd
+from scripted import block
+
+import codeact
+
+
+def test_a_new_column_is_listed_though_an_old_name_begins_with_it(model, any_sandbox):
+    table = pd.DataFrame({"datetime": [1], "x" * 60: [2]})
+    options = {"base_url": model.url, "sandbox": any_sandbox, "progress": False}
+    with codeact.Analyst(tables={"t": table}, **options) as analyst:
+        analyst.run('df["date"] = 3')
+        assert analyst._conversation.variables["df"] == 'with the new columns "date"'
+
+
+def test_the_model_chooses_between_date_columns_that_disagree(ask, model, sales, tmp_path):
+    customers = tmp_path / "customers.csv"
+    customers.write_text("name,birth_date\nAda,2004-05-05\nBo,1999-01-02\n")
+    code = "final_answer(tables['sales'].date.between('2025-03-17', '2025-03-23').sum())"
+    model.says(block(code))
+    answer = ask("How many were sold last week?", customers, sales)
+    assert 'about sales.date, then "last week" means the rows where tables[' in model.heard()
+    assert 'between("2004-04-29", "2004-05-05")' in model.heard()
+    assert (answer.value, answer.warnings) == (2, [])
+    assert 'Dates used for "last week": 2025-03-17 to 2025-03-23' in answer.text
