@@ -1,4 +1,4 @@
-"""Reads one reply off a model's stream: stops where the plan ends, and retries what may pass."""
+"""Reads one reply from a model's stream, and tries again after a transient failure."""
 
 import asyncio
 import contextlib
@@ -15,13 +15,15 @@ FIRST_WAIT_SECONDS = 0.5
 MAX_WAIT_SECONDS = 60
 CHARS_PER_TOKEN = 4
 LINGER_SECONDS = 2
-"""How long to wait for more, such as the usage, once the plan or the reply is whole."""
+"""How long to wait for the usage, once a reply has finished."""
+PAUSE_SECONDS = 20
+"""A reply that is silent for this long after a whole plan is taken as cut off."""
 EAGER_CHARS = 2000
-"""A longer reply is parsed at each fiftieth more, and not at each chunk."""
-
+"""A longer reply is parsed again when it has grown by 2%, and not at each chunk."""
 SQUEEZED_TOKENS = 400
+"""No server limits its replies to fewer tokens than this."""
 
-_UNKNOWN = Usage(1, None, None)
+_UNKNOWN_USAGE = Usage(1, None, None)
 _WHOLE = ("stop", "eos", "eos_token", "end", "end_turn", "stop_sequence", "complete", "tool_calls")
 _BROKEN = (DONE, "error", "abort", "insufficient_system_resource")
 
@@ -40,16 +42,19 @@ class Draft:
 
 @dataclass(frozen=True)
 class Reply:
+    """A reply that has ended, whole or cut off."""
+
     text: str
     finish: str
     usage: Usage
-    sent: int
-    written: int
-    """Tokens: as reported, or else estimated."""
+    """The counts that the model reported, which may be unknown."""
+    prompt_tokens: int
+    completion_tokens: int
+    """These two counts are estimated where the model reported none."""
 
     @property
     def tokens(self) -> int:
-        return self.sent + self.written
+        return self.prompt_tokens + self.completion_tokens
 
     @property
     def truncated(self) -> bool:
@@ -57,8 +62,9 @@ class Reply:
 
     @property
     def was_squeezed(self) -> bool:
-        """No length limit is so low: a long prompt has left it no room in the context."""
-        return self.finish == "length" and self.written < SQUEEZED_TOKENS < self.sent // 2
+        """Whether the reply was cut because a long prompt left it no room in the context."""
+        is_short = self.completion_tokens < SQUEEZED_TOKENS < self.prompt_tokens // 2
+        return self.finish == "length" and is_short
 
 
 def estimate_tokens(messages: Sequence[Message]) -> int:
@@ -72,13 +78,17 @@ async def read_reply(
     afford: Callable[[int], bool],
     emit: Emit,
 ) -> Reply:
-    """`draft` sees the text as it grows, and `afford` its tokens: False cuts it off."""
+    """Return the model's reply to a request.
+
+    `draft` parses the text as it grows. `afford` is given the tokens so far, and cuts the reply off
+    by returning False.
+    """
     attempt = 1
     while True:
         try:
-            return await _read(model, request, draft, afford, emit)
+            return await _read_once(model, request, draft, afford, emit)
         except TransientError as failure:
-            # The spread keeps analysts that failed together from coming back together.
+            # The jitter keeps analysts that failed together from coming back together.
             backoff = FIRST_WAIT_SECONDS * 2 ** (attempt - 1) * random.uniform(1, 1.2)
             wait = failure.wait or backoff
             if attempt == TRIES or wait > MAX_WAIT_SECONDS:
@@ -92,16 +102,16 @@ async def read_reply(
             await asyncio.sleep(wait)
 
 
-async def _read(
+async def _read_once(
     model: Model,
     request: Request,
     draft: Callable[[str], Draft],
     afford: Callable[[int], bool],
     emit: Emit,
 ) -> Reply:
-    text, parsed, written, usage = "", 0, 0, _UNKNOWN
+    text, parsed_chars, written_chars, usage = "", 0, 0, _UNKNOWN_USAGE
     finish: str | None = None
-    seen, clock = draft(text), asyncio.get_running_loop().time
+    so_far, clock = draft(text), asyncio.get_running_loop().time
     failure = TransientError(f"The reply from {model.host or model.name} broke off.")
     try:
         async with (
@@ -113,23 +123,30 @@ async def _read(
                 if finish:
                     continue
                 text, finish = text + chunk.text, str(chunk.finish or "").lower() or None
-                written += len(chunk.text) + len(chunk.reasoning)
-                if len(text) > (parsed if parsed < EAGER_CHARS else parsed * 1.02):
-                    seen, parsed = draft(text), len(text)
-                    emit(Drafted(seen.prose, seen.code))
-                if chunk.text or finish:
-                    deadline.reschedule(clock() + LINGER_SECONDS if finish or seen.end else None)
-                is_whole = seen.is_settled or (seen.end and model.profile.marks_reasoning)
-                if not finish and (is_whole or not afford(written // CHARS_PER_TOKEN)):
-                    finish = "stop" if is_whole else "length"
+                written_chars += len(chunk.text) + len(chunk.reasoning)
+                if len(text) > (
+                    parsed_chars if parsed_chars < EAGER_CHARS else parsed_chars * 1.02
+                ):
+                    so_far, parsed_chars = draft(text), len(text)
+                    emit(Drafted(so_far.prose, so_far.code))
+                if finish:
+                    deadline.reschedule(clock() + LINGER_SECONDS)
+                elif so_far.is_settled or (so_far.end and model.profile.marks_reasoning):
+                    finish = "stop"
                     break
+                elif not afford(written_chars // CHARS_PER_TOKEN):
+                    finish = "length"
+                    break
+                elif chunk.text:
+                    deadline.reschedule(clock() + PAUSE_SECONDS if so_far.end else None)
     except TimeoutError:
-        finish = finish or "stop"
+        finish = finish or "stalled"
     except TransientError as error:
         failure = error
     if finish == DONE and draft(text).end:
         finish = "stop"
     if finish is None or finish in _BROKEN:
         raise failure
-    sent = usage.prompt_tokens or estimate_tokens(request.messages)
-    return Reply(text, finish, usage, sent, usage.completion_tokens or written // CHARS_PER_TOKEN)
+    prompt_tokens = usage.prompt_tokens or estimate_tokens(request.messages)
+    completion_tokens = usage.completion_tokens or written_chars // CHARS_PER_TOKEN
+    return Reply(text, finish, usage, prompt_tokens, completion_tokens)

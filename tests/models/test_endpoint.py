@@ -23,11 +23,12 @@ from codeact.models.model import ContextFull, Request
 @pytest.fixture
 def call(model, monkeypatch):
     monkeypatch.setattr(replies, "FIRST_WAIT_SECONDS", 0.01)
-
     monkeypatch.setattr(replies, "LINGER_SECONDS", 0.5)
+    monkeypatch.setattr(replies, "PAUSE_SECONDS", 0.5)
 
     def emit(event):
-        call.notices += [event] * isinstance(event, Notice)
+        if isinstance(event, Notice):
+            call.notices.append(event)
 
     async def read(name, url):
         client = find_model(Place(name, url))
@@ -65,15 +66,12 @@ def test_several_local_models_are_listed(call, model):
         call("Hi", name=None)
 
 
-def test_a_model_that_runs_on_is_hung_up_on(call, model):
-    reply = call(Stream(block("x"), endless=True))
-    assert reply.usage == Usage(1, None, None) and len(reply.text) < 460
+@pytest.mark.parametrize(("preface", "most"), [("<think>Hmm.</think>", 480), ("", 103_000)])
+def test_a_model_that_runs_on_is_hung_up_on(call, model, preface, most):
+    reply = call(Stream(preface + block("x"), endless=True))
+    assert (reply.usage, reply.truncated) == (Usage(1, None, None), False)
+    assert len(reply.text) < most
     assert model.hung_up.wait(30)
-
-
-def test_invented_output_is_not_waited_for_after_a_long_preface(call):
-    said = f"{'First I will look. ' * 50}{block('x')}\n<output>"
-    assert len(call(Stream(said, endless=True)).text) < len(said) + 120
 
 
 @pytest.mark.parametrize("then", ["silent", "alive"])

@@ -42,7 +42,8 @@ _HALF_TAG = re.compile(r"</?[a-z_]{0,20}\Z|`{1,4}\Z")
 class _Parts:
     prose: str
     code: str | None = None
-    closed: bool = False
+    survives_cut: bool = False
+    """Whether the code may run if the reply is cut off here: it is whole, and is no draft."""
     has_more: bool = False
     end: int | None = None
     """Where a block in tags ends. A fence never ends a reply: tags may yet follow, and they win."""
@@ -60,7 +61,7 @@ class CodeFormat:
 
     def parse(self, reply: str, truncated: bool) -> Action:
         parts = _split(reply, ended=not truncated)
-        if truncated and not parts.closed:
+        if truncated and not parts.survives_cut:
             return reasoning.cut_short(bool(parts.prose or parts.code))
         if parts.code:
             return Code(parts.code, parts.prose, parts.has_more)
@@ -89,27 +90,29 @@ def _split(reply: str, ended: bool) -> _Parts:
         preface, code = _plain(prose), _tidy(inside)
         if preface.count("```") % 2:  # the tags stand inside a fence
             preface = re.sub(r"```\w*\Z", "", preface).rstrip()
-        if end is None:
+        if end is None and not ended:
             return _Parts(preface, code)
-        before = "" if has_thought else preface
-        length = reasoning.sequel_length(before, reply[end:])
-        sequel = reply[end : end + length]
-        if not has_thought and (thought := reasoning.end_of_thought(sequel)):
-            prose, position, has_thought = "", end + thought, True
+        if not has_thought and (
+            after := reasoning.end_of_draft(reply, position, end or len(reply))
+        ):
+            prose, position, has_thought = "", after, True
             continue
-        is_settled = len(sequel) == length
-        if not (ended or is_settled or length == reasoning.GLANCE) and before[reasoning.MUSING :]:
-            return _Parts(preface, code, end=end)  # if the reply was cut here, it may be a draft
-        has_more = any(later["open"] for later in _MARK.finditer(sequel))
-        return _Parts(preface, code, True, has_more, end, is_settled)
+        sequel = reply[end:] if end else ""
+        is_sure = ended or reasoning.survives_cut(preface, sequel, has_thought)
+        later = _MARK.finditer(sequel[: reasoning.LOOK_AHEAD_CHARS])
+        has_more = any(other["open"] for other in later)
+        is_settled = reasoning.is_settled(preface, sequel, has_thought)
+        return _Parts(preface, code, is_sure, has_more, end, is_settled)
     prose += reply[position:]
     if fence := _FENCE.search(prose):
         inside, end = _block(prose, fence.end(), ended, "fence")
         has_more = bool(end and _FENCE.search(prose, end))
-        return _Parts(_plain(prose[: fence.start()]), _tidy(inside), end is not None, has_more)
+        preface = _plain(prose[: fence.start()])
+        is_sure = bool(end) and reasoning.survives_cut(preface, prose[end:], has_thought)
+        return _Parts(preface, _tidy(inside), is_sure, has_more)
     for inline in _INLINE.finditer(prose):  # with no other block, this was more than a mention
         if _is_python(code := _tidy(inline["code"])) and re.search(r"\w", code):
-            return _Parts(_plain(prose[: inline.start()]).rstrip("` "), code, closed=True)
+            return _Parts(_plain(prose[: inline.start()]).rstrip("` "), code, has_thought)
     return _Parts(_plain(prose))
 
 

@@ -94,24 +94,21 @@ class StepFormat:
             except Unfinished:
                 return _Parts(preface, reply[start:])
             except Malformed as error:
-                thought = not has_thought and reasoning.end_of_thought(reply[error.at :])
-                if not thought:
+                if has_thought or not (after := reasoning.end_of_draft(reply, start, len(reply))):
                     return _Parts(preface, _plain(reply[start:]), problem=str(error))
-                prose, position, has_thought = "", error.at + thought, True
+                prose, position, has_thought = "", after, True
                 continue
             if not found.steps:
                 prose, position = prose + reply[position : found.end], found.end
                 continue
-            length = reasoning.sequel_length("" if has_thought else preface, reply[found.end :])
-            sequel = reply[found.end : found.end + length]
-            if not has_thought and (thought := reasoning.end_of_thought(sequel) or 0):
-                prose, position, has_thought = "", found.end + thought, True
+            if not has_thought and (after := reasoning.end_of_draft(reply, start, found.end)):
+                prose, position, has_thought = "", after, True
                 continue
-            text, is_settled = _plain(reply[start : found.end]), len(sequel) == length
-            may_be_a_draft = not has_thought and preface[reasoning.MUSING :]
-            if may_be_a_draft and not (ended or is_settled or length == reasoning.GLANCE):
+            text, sequel = _plain(reply[start : found.end]), reply[found.end :]
+            if not (ended or reasoning.survives_cut(preface, sequel, has_thought)):
                 return _Parts(preface, text, end=found.end)
-            has_more = self._syntax.start(sequel, 0) is not None
+            has_more = self._syntax.start(sequel[: reasoning.LOOK_AHEAD_CHARS], 0) is not None
+            is_settled = reasoning.is_settled(preface, sequel, has_thought)
             return _Parts(preface, text, (*found.steps,), "", found.end, has_more, is_settled)
 
 

@@ -33,8 +33,8 @@ async def plan_tasks(
         start = lines if inquiry.settings.writes_code else "".join(_TASK_END.findall(reply)[:1])
         if watch and start != seen:
             seen, plan = start, form.parse(named(start), truncated=False)
-            # After a long preface, a plan may be a draft in reasoning that has no opening tag.
-            if isinstance(plan, Plan) and len(plan.preface) < reasoning.MUSING:
+            # After a preface, a plan may be a draft in reasoning that has no opening mark.
+            if isinstance(plan, Plan) and (not plan.preface or reasoning.has_ended(start)):
                 watch(tasks_in(plan, toolbox, made, is_whole=False))
         so_far = form.draft(reply)
         # Its end is found in the text as the model wrote it.

@@ -79,21 +79,23 @@ def test_replies(reply, action):
 
 
 @pytest.mark.parametrize(
-    ("reply", "truncated"),
+    ("reply", "truncated", "problem"),
     [
-        (f"{OPEN}\nx = 1", True),
-        ("```python\nx = 1", True),
-        ("The answer is 12", True),
-        ("", True),
-        (f"{'Hmm. ' * 50}{OPEN}draft{CLOSE} Wait, no, becau", True),
-        ("  ", False),
-        ("```\nfinal_answer(len(df))\n```", False),
-        (f"{OPEN}{CLOSE}", False),
-        (f"<think>{OPEN}draft{CLOSE}", False),
+        (f"{OPEN}\nx = 1", True, "length limit part-way"),
+        ("```python\nx = 1", True, "length limit part-way"),
+        ("The answer is 12", True, "length limit part-way"),
+        ("", True, "before it said anything"),
+        (f"{'Hmm. ' * 50}{OPEN}draft{CLOSE} Wait, no, becau", True, "length limit part-way"),
+        ("  ", False, "no code and no answer"),
+        ("```\nfinal_answer(len(df))\n```", False, "stood outside <execute_python> tags"),
+        (f"{OPEN}{CLOSE}", False, "no code and no answer"),
+        (f"<think>{OPEN}draft{CLOSE}", False, "no code and no answer"),
     ],
 )
-def test_unusable_replies(reply, truncated):
-    assert isinstance(FORMAT.parse(reply, truncated), Unusable)
+def test_the_model_is_told_why_a_reply_is_unusable(reply, truncated, problem):
+    action = FORMAT.parse(reply, truncated)
+    assert isinstance(action, Unusable)
+    assert problem in action.problem
 
 
 MARKS = [OPEN, CLOSE, "<think>", "</think>", "```python\n", "```", "'", '"""', "#", "\\"]

@@ -195,9 +195,10 @@ def test_a_change_to_a_table_waits_for_the_tasks_that_read_it_before(cast):
     assert cast("compiler", replies, tools=[slow]).value == [3.3125, 26.5]
 
 
-def test_a_draft_in_the_planners_reasoning_starts_no_task(cast):
+@pytest.mark.parametrize("opening", ["<think>", "Perhaps:"])
+def test_a_draft_in_the_planners_reasoning_starts_no_task(cast, opening):
     draft = block("df = df.head(1)\nE1 = 1\nE2 = 2")
-    planner = f"<think>\n{draft}\n</think>\n" + block('E1 = df["paid"].sum()')
+    planner = f"{opening}\n{draft}\n{'No. ' * 300}</think>\n" + block('E1 = df["paid"].sum()')
     answer = cast("compiler", {"planner": planner, "joiner": block("final_answer(E1)")})
     assert (answer.value, len(answer.cells)) == (13.25, 2)
 
