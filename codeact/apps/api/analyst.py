@@ -17,7 +17,8 @@ from codeact.apps.api.jupyter import Live, Origins, Past, briefly, cell_for, in_
 from codeact.apps.api.terminal import Terminal
 from codeact.core.errors import InputError
 from codeact.core.events import Emit
-from codeact.core.settings.options import Settings
+from codeact.core.settings.layers import check_keywords, resolve_settings
+from codeact.core.settings.options import AskKeywords
 from codeact.core.settings.read_options import ReadingKeywords, checked_reading
 from codeact.core.threads import blocking, tidy_up
 from codeact.kernel.tools import Searcher, UserTool, chosen_tools
@@ -43,58 +44,20 @@ class Analyst:
         self,
         *files: Source,
         tables: "Mapping[str, pd.DataFrame] | None" = None,
-        model: str | None = None,
-        base_url: str | None = None,
-        plan_format: str | None = None,
         tools: UserTool | Iterable[UserTool] = (),
         search: Searcher | None = None,
         strategy: Given | None = None,
-        roles: Mapping[str, str] | None = None,
-        sandbox: str | None = None,
-        max_steps: int | None = None,
-        max_tokens: int | None = None,
-        timeout: float | None = None,
-        memory: str | None = None,
-        image: str | None = None,
-        packages: Iterable[str] | None = None,
-        private: bool | None = None,
-        guide: bool | None = None,
-        verify: bool | None = None,
         confirm: bool | Confirm = False,
-        keep: bool | None = None,
-        cache: bool | None = None,
-        engine: str | None = None,
         save: str | os.PathLike[str] | None = None,
         resume: str | os.PathLike[str] | None = None,
         progress: bool = True,
-        describe: str | os.PathLike[str] | None = None,
-        **reading: Unpack[ReadingKeywords],
+        **options: Unpack[AskKeywords],
     ) -> None:
+        check_keywords("ask", options)
         tool_set, own = chosen_tools(tools, search)
         chosen = None if strategy is None else as_strategy(strategy)
-        settings = Settings.chosen(
-            model=model,
-            base_url=base_url,
-            plan_format=plan_format,
-            tools=tool_set,
-            strategy=chosen.name if chosen else None,
-            roles=roles,
-            sandbox=sandbox,
-            max_steps=max_steps,
-            max_tokens=max_tokens,
-            timeout=timeout,
-            memory=memory,
-            image=image,
-            packages=packages,
-            private=private,
-            guide=guide,
-            verify=verify,
-            keep=keep,
-            cache=cache,
-            engine=engine,
-            reading=checked_reading(reading),
-            describe=None if describe is None else os.fspath(describe),
-        )
+        name = chosen.name if chosen else None
+        settings = resolve_settings(**options, tools=tool_set, strategy=name)
         chosen = chosen or as_strategy(settings.strategy)
         is_shown = progress or confirm is True
         self._live = Live() if is_shown and in_notebook() else None
@@ -187,7 +150,18 @@ def _close(conversation: Conversation, owner: int) -> None:
         tidy_up(conversation.close())
 
 
-def ask(question: str, *files: Source, **options: Any) -> Answer:
+class _AnalystKeywords(AskKeywords, total=False):
+    tables: "Mapping[str, pd.DataFrame] | None"
+    tools: UserTool | Iterable[UserTool]
+    search: Searcher | None
+    strategy: Given | None
+    confirm: bool | Confirm
+    save: str | os.PathLike[str] | None
+    resume: str | os.PathLike[str] | None
+    progress: bool
+
+
+def ask(question: str, *files: Source, **options: Unpack[_AnalystKeywords]) -> Answer:
     """Answer one question. It takes the arguments of `Analyst`."""
     with Analyst(*files, **options) as analyst:
         return analyst.ask(question)

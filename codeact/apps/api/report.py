@@ -10,7 +10,8 @@ from codeact.apps.api.analyst import named_frames
 from codeact.apps.api.jupyter import Live, briefly, in_notebook
 from codeact.apps.api.report_result import Report
 from codeact.apps.api.terminal import Terminal
-from codeact.core.settings.read_options import ReadingKeywords, checked_reading
+from codeact.core.settings.layers import check_keywords
+from codeact.core.settings.options import ReportKeywords
 from codeact.core.threads import blocking
 from codeact.kernel.tools import Searcher, UserTool, chosen_tools
 from codeact.tables import Source
@@ -31,27 +32,14 @@ def report(
     max_revisions: int | None = None,
     search: Searcher | None = None,
     prompts: Mapping[str, str] | None = None,
-    roles: Mapping[str, str] | None = None,
     plain: bool | None = None,
     resume: Place | None = None,
     google_doc: bool = False,
     force: bool = False,
-    model: str | None = None,
-    base_url: str | None = None,
     tools: UserTool | Iterable[UserTool] = (),
-    sandbox: str | None = None,
-    max_steps: int | None = None,
-    max_tokens: int | None = None,
-    timeout: float | None = None,
-    memory: str | None = None,
-    image: str | None = None,
-    packages: Iterable[str] | None = None,
-    private: bool | None = None,
-    keep: bool | None = None,
     save: Place | None = None,
     progress: bool = True,
-    describe: Place | None = None,
-    **reading: Unpack[ReadingKeywords],
+    **options: Unpack[ReportKeywords],
 ) -> Report:
     """Write a report on a topic, from tables, from the web, or from both.
 
@@ -59,22 +47,8 @@ def report(
     function of one query, or "tavily". `prompts` and `roles` give a role other instructions, or
     another model.
     """
-    settings = settings_for(
-        model=model,
-        base_url=base_url,
-        roles=roles,
-        sandbox=sandbox,
-        max_steps=max_steps,
-        max_tokens=max_tokens,
-        timeout=timeout,
-        memory=memory,
-        image=image,
-        packages=packages,
-        private=private,
-        keep=keep,
-        reading=checked_reading(reading),
-        describe=None if describe is None else os.fspath(describe),
-    )
+    check_keywords("report", options)
+    settings = settings_for(**options)
     order = Order(
         topic,
         files,

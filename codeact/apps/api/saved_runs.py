@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -10,8 +11,8 @@ from codeact.agent.replay import replay_run
 from codeact.apps.api.answer import Answer
 from codeact.apps.api.terminal import Terminal
 from codeact.core.events import Emit
-from codeact.core.settings.options import Settings
-from codeact.core.settings.read_options import Reading, ReadingKeywords, checked_reading
+from codeact.core.settings.layers import check_keywords, resolve_settings
+from codeact.core.settings.options import ReplayKeywords
 from codeact.core.threads import blocking
 from codeact.kernel.tools import HostTools, UserTool, chosen_tools
 from codeact.records import read_run
@@ -22,54 +23,30 @@ from codeact.tables import Source
 def replay(
     run: str | os.PathLike[str],
     *files: Source,
-    sandbox: str | None = None,
-    image: str | None = None,
-    packages: Iterable[str] | None = None,
-    timeout: float | None = None,
-    memory: str | None = None,
-    cache: bool | None = None,
-    engine: str | None = None,
     tools: UserTool | Iterable[UserTool] = (),
     progress: bool = True,
-    **reading: Unpack[ReadingKeywords],
+    **options: Unpack[ReplayKeywords],
 ) -> Answer:
     """Run a saved analysis, or "last", again with no model; on `files` in the place of its own."""
+    check_keywords("replay", options)
     terminal = Terminal() if progress else None
     emit = terminal or (lambda _: None)
-    own = chosen_tools(tools)[1]
-    answer = replayed(
-        run,
-        files,
-        own,
-        emit,
-        reading=checked_reading(reading),
-        sandbox=sandbox,
-        image=image,
-        packages=packages,
-        timeout=timeout,
-        memory=memory,
-        cache=cache,
-        engine=engine,
-    )
+    answer = replayed(run, files, chosen_tools(tools)[1], emit, **options)
     if terminal:
         terminal.footer(answer)
     return answer
 
 
 def replayed(
-    name: str | os.PathLike[str],
-    files: Sequence[Source],
-    own: HostTools,
-    emit: Emit,
-    reading: Reading,
-    **given: Any,
+    name: str | os.PathLike[str], files: Sequence[Source], own: HostTools, emit: Emit, **given: Any
 ) -> Answer:
     """The run's limits lie over the user's defaults, since its cells are known to fit them."""
     run = read_run(name)
     for limit in ("timeout", "memory"):
         if given.get(limit) is None:
             given[limit] = getattr(run.settings, limit)
-    settings = Settings.chosen(**given, reading=run.settings.reading.overridden_by(reading))
+    settings = resolve_settings(**given)
+    settings = replace(settings, reading=run.settings.reading.overridden_by(settings.reading))
     return blocking(replay_run(run, files, settings, own, emit))
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from codeact.apps.cli.given import choices_in, reading_in
 from codeact.apps.cli.grammar import Given
 from codeact.core.errors import InputError
-from codeact.core.settings.choices import PLAN_FORMATS
+from codeact.core.settings.layers import resolve_settings
 from codeact.core.settings.options import Settings
 from codeact.core.text import printable
 
@@ -22,7 +22,7 @@ REPEATS, CONCURRENCY = 1, 4
 
 
 def ask(given: Given) -> int:
-    settings = Settings.chosen(**choices_in(given))
+    settings = resolve_settings(**choices_in(given))
     question, files, tools = given["question"], given["files"], given["tool"] or []
     options = given["search"], _path(given["save"]), given["confirm"], given["json"]
 
@@ -37,7 +37,7 @@ def ask(given: Given) -> int:
 
 
 def chat(given: Given) -> int:
-    settings = Settings.chosen(**choices_in(given))
+    settings = resolve_settings(**choices_in(given))
     files, tools = given["files"] or [], given["tool"] or []
     options = given["search"], _path(given["save"]), given["confirm"], given["resume"]
 
@@ -88,7 +88,7 @@ def export(given: Given) -> int:
 
 def compare(given: Given) -> int:
     choices = choices_in(given) | {"keep": False, "verify": False}
-    settings = Settings.chosen({"plan_format": ",".join(PLAN_FORMATS)}, **choices)
+    settings = resolve_settings(**choices | {"plan_format": None})
 
     with _loading():
         from codeact.apps.cli.compare import plan_from, prices_from, run_comparison

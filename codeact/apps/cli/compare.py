@@ -17,7 +17,8 @@ from codeact.apps.cli.output import ANSWERED, BAD_INPUT, UNAVAILABLE, stdout_kep
 from codeact.apps.cli.tally import Tally
 from codeact.core.errors import InputError
 from codeact.core.settings.choices import strategies_in
-from codeact.core.settings.options import Settings
+from codeact.core.settings.file import read_config
+from codeact.core.settings.options import PLAN_FORMATS, Settings
 from codeact.core.text import counted, printable
 from codeact.core.threads import blocking
 from codeact.kernel.tools import HostTools
@@ -34,7 +35,9 @@ def plan_from(given: Given, settings: Settings, repeats: int) -> Plan:
     names = strategies_in(",".join(comma_list(settings.strategy, "--strategy")))
     known = questions_from(given["questions"], given["files"] or [], given["answer"])
     asked = questions.chosen(known, comma_list(given["tag"], "--tag"), given["limit"])
-    formats = comma_list(settings.plan_format, "--plan-format")
+    formats = comma_list(given["plan_format"], "--plan-format") or [*PLAN_FORMATS]
+    if not given["plan_format"] and "plan_format" in read_config().values:
+        formats = [settings.plan_format]
     models = comma_list(settings.model, "--model")
     with stdout_kept_clear():
         own = HostTools(given["tool"] or [], given["search"])

@@ -12,6 +12,7 @@ from codeact.apps.cli.in_effect import findings
 from codeact.apps.cli.output import ANSWERED, BAD_INPUT, UNAVAILABLE
 from codeact.core.errors import CodeactError, SandboxError
 from codeact.core.settings.file import examine_config
+from codeact.core.settings.layers import resolve_settings
 from codeact.core.settings.options import Settings
 from codeact.core.text import printable
 from codeact.core.threads import blocking
@@ -35,7 +36,7 @@ def examine(choices: Mapping[str, Any]) -> int:
         _show_launchers()
         _say("note", "model", "not tried until the settings are mended")
         return BAD_INPUT
-    settings = Settings.chosen(**choices)
+    settings = resolve_settings(**choices)
     for finding in findings(config, choices, settings):
         _say(*finding)
     _show_launchers()

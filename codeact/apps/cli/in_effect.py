@@ -5,9 +5,9 @@ from typing import Any
 
 from codeact.core.settings.endpoints import Place, host_of
 from codeact.core.settings.file import Config
-from codeact.core.settings.keys import KEYS, field_of
 from codeact.core.settings.layers import FILE, FLAG, in_effect
 from codeact.core.settings.options import Settings
+from codeact.core.settings.schema import FILE_OPTIONS
 
 Finding = tuple[str, str, str]
 """A verdict, a topic and a text."""
@@ -17,8 +17,8 @@ def findings(config: Config, choices: Mapping[str, Any], settings: Settings) -> 
     origins = in_effect(choices, config).origins
     state = "" if config.exists else " does not exist; it may hold defaults and named models"
     yield "ok", "settings", f"{config.path}{state}"
-    for key in KEYS:
-        if origin := origins.get(name := field_of(key)):
+    for key, option in FILE_OPTIONS.items():
+        if origin := origins.get(name := option.name):
             source = {FILE: "the file", FLAG: f"--{key}"}.get(origin, origin)
             value = config.values[name] if name == "roles" else getattr(settings, name)
             yield "", "", f"{key} = {_shown(key, value)}  (from {source}{_remark(key, settings)})"

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from codeact.apps.cli import offers
 from codeact.apps.cli.grammar import Option
+from codeact.core.cell_tools import TOOL_SETS
 from codeact.core.errors import InputError
-from codeact.core.settings.choices import PLAN_FORMATS, SANDBOXES, STRATEGIES, TOOL_SETS
-from codeact.core.settings.options import STRATEGY_STEPS, Settings
+from codeact.core.settings.choices import STRATEGIES
+from codeact.core.settings.options import PLAN_FORMATS, SANDBOXES, STRATEGY_STEPS, Settings
 from codeact.core.settings.read_options import DATE_ORDERS, TYPES
 
 

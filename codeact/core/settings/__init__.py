@@ -1,1 +1,1 @@
-"""The settings file, its named models, and which of flag, environment and file has the say."""
+"""The table of options, the settings file, and how flags, environment and file combine."""

@@ -8,9 +8,6 @@ import difflib
 import re
 from collections.abc import Iterable
 
-SANDBOXES = ("auto", "docker", "bubblewrap", "none")
-PLAN_FORMATS = ("code", "json", "xml", "text")
-TOOL_SETS = ("basic", "extended")
 STRATEGIES = {
     "act": (),
     "reflect": ("analyst", "critic"),
@@ -37,7 +34,6 @@ STRATEGIES = {
 """With their roles."""
 REPORT = "report"
 REPORT_ROLES = ("planner", "researcher", "analyst", "writer", "reviewer", "editor")
-MIN_MEMORY = 512 * 2**20
 
 
 def strategies_in(listed: str) -> list[str]:

@@ -1,34 +1,66 @@
-"""Flags and keywords lie over the environment, which lies over the file."""
+"""Combines the choices: flags and keywords win over the environment, and that over the file."""
 
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from codeact.core.settings.choices import roles_of, strategies_in
 from codeact.core.settings.endpoints import Places
-from codeact.core.settings.file import Config
+from codeact.core.settings.file import Config, read_config
+from codeact.core.settings.options import OPTIONS, SETTINGS, STRATEGY_STEPS, Settings
+from codeact.core.settings.read_options import Reading, ReadingKeywords, checked_reading
+from codeact.core.text import closest
 
-VARIABLES = {"model": "CODEACT_MODEL", "base_url": "OPENAI_BASE_URL", "sandbox": "CODEACT_SANDBOX"}
 FILE, FLAG = "file", "flag"
+READ_KEYWORDS = tuple(ReadingKeywords.__annotations__)
+
+
+def resolve_settings(**given: Any) -> Settings:
+    """Return the settings in effect. `given` holds options by keyword, where None is not given."""
+    reading = take_read_options(given)
+    effect = in_effect(given, read_config())
+    values = {"reading": reading, **effect.values}
+    if strategies_in(values.get("strategy", Settings.strategy)) != [Settings.strategy]:
+        values.setdefault("max_steps", STRATEGY_STEPS)
+    return Settings(**values, places=effect.places)
+
+
+def take_read_options(given: dict[str, Any]) -> Reading:
+    """Remove the reading options from `given`, and return them checked."""
+    keywords = {name: given.pop(name) for name in READ_KEYWORDS if name in given}
+    return checked_reading(cast(ReadingKeywords, keywords))
+
+
+def check_keywords(command: str, keywords: Mapping[str, object]) -> None:
+    """Raise TypeError for a keyword that the Python function of this command does not take."""
+    known = [name for name in (*SETTINGS, *READ_KEYWORDS) if command in OPTIONS[name].commands]
+    for keyword in keywords:
+        if keyword not in known:
+            meant = closest(keyword, known)
+            hint = f" Did you mean {meant!r}?" if meant else ""
+            raise TypeError(f"{command} got an unexpected keyword argument {keyword!r}.{hint}")
 
 
 @dataclass(frozen=True)
 class InEffect:
+    """The values that someone has chosen, by keyword. Built-in defaults are not among them."""
+
     values: dict[str, Any]
     origins: dict[str, str]
-    """Of each value: `FLAG`, `FILE`, or a variable's name."""
+    """Who chose each value: `FLAG`, `FILE`, or an environment variable's name."""
     places: Places
 
 
 def in_effect(given: Mapping[str, Any], config: Config) -> InEffect:
-    """In `given`, None is nothing. What nobody has chosen is left out."""
+    """Lay the given options over the environment and the file."""
     values, origins = dict(config.values), dict.fromkeys(config.values, FILE)
-    for name, variable in VARIABLES.items():
+    variables = {name: option.variable for name, option in OPTIONS.items() if option.variable}
+    for name, variable in variables.items():
         if value := os.environ.get(variable, "").strip():
             values[name], origins[name] = value, variable
     for name, chosen in given.items():
-        if name in VARIABLES and chosen is not None:
+        if name in variables and chosen is not None:  # As in a variable, empty means not set.
             chosen = str(chosen).strip() or None
         if chosen is not None:
             values[name], origins[name] = chosen, FLAG
@@ -47,6 +79,7 @@ def in_effect(given: Mapping[str, Any], config: Config) -> InEffect:
 
 
 def _fitting_roles(strategy: str, config: Config) -> dict[str, str]:
+    """Return the file's roles that this strategy has. The file's own strategy gets them all."""
     is_own = ":" in strategy and strategy == config.values.get("strategy")
     known = roles_of(strategies_in(strategy))
     return {role: m for role, m in config.values["roles"].items() if is_own or role in known}

@@ -1,23 +1,220 @@
-"""The options of a conversation, checked once, for the command line and Python alike."""
+"""The table of options. The commands, `%ask`, chat's `/load`, the settings file and the keywords
+of the Python functions all derive from it.
 
-import math
-import re
-from collections.abc import Iterable, Mapping
-from dataclasses import InitVar, dataclass, field
-from typing import Any, Self
+To add an option, give it a row in `GROUPS`, a field in `Settings`, and a type among the keywords
+at the end of this file. What only one command takes is a plain click option in that command's file.
+"""
 
-from codeact.core.errors import InputError, check_choice
-from codeact.core.settings.choices import MIN_MEMORY, SANDBOXES, bytes_in, strategies_in
+import os
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import InitVar, dataclass, field, fields
+from typing import Any
+
+from codeact.core.cell_tools import TOOL_SETS
+from codeact.core.errors import InputError
+from codeact.core.settings import option_types
+from codeact.core.settings.choices import STRATEGIES, bytes_in
 from codeact.core.settings.endpoints import Place, Places
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.option_types import COUNT, PATH, SWITCH, OptionType, one_of, text
+from codeact.core.settings.read_options import DATE_ORDERS, Reading, ReadingKeywords
 
+SANDBOXES = ("auto", "docker", "bubblewrap", "none")
+PLAN_FORMATS = ("code", "json", "xml", "text")
 STRATEGY_STEPS = 30
-"""The default of --max-steps where a strategy has several roles."""
+"""The default of --max-steps for a strategy with several roles."""
 REPORT_STEPS, REPORT_TOKENS, REPORT_REVISIONS = 80, 500_000, 2
 
 
 @dataclass(frozen=True)
+class Option:
+    """One row of the table."""
+
+    flag: str
+    """As click declares it: `--keep/--no-keep` is a switch that can also be turned off."""
+    type: OptionType
+    commands: Collection[str]
+    help: str
+    keyword: str = ""
+    """Its name in Python, where that differs from the flag."""
+    variable: str | None = None
+    """The environment variable that sets it."""
+    in_file: bool = True
+    """False for a setting that describes one file or one run, and would do harm as a default."""
+
+    @property
+    def key(self) -> str:
+        """The flag without its dashes, which is the key in the settings file."""
+        return self.flag.partition("/")[0].removeprefix("--")
+
+    @property
+    def name(self) -> str:
+        """The keyword in Python, and the field of `Settings` if there is one."""
+        return self.keyword or self.key.replace("-", "_")
+
+    @property
+    def default(self) -> Any:
+        return getattr(Settings, self.name, None)
+
+
+# Each set names the commands that take an option. "%ask" is the magic, and "/load" is chat's.
+_ASK = {"ask", "chat", "%ask"}
+_RECORDS = _ASK | {"report"}
+_ANSWERS = _ASK | {"compare"}
+_CALLS_MODEL = _ASK | {"report", "compare"}
+_RUNS_CODE = _CALLS_MODEL | {"replay"}
+_READS = _RUNS_CODE | {"inspect", "/load"}
+
+GROUPS = {
+    "The run": [
+        Option("--save", PATH, _RECORDS, "Record the run in this file."),
+        Option("--resume", option_types.RUN, {"chat", "report"}, "Go on from a run, or `last`."),
+        Option("--keep/--no-keep", SWITCH, _RECORDS, "Keep this run as `last`."),
+        Option("--verify/--no-verify", SWITCH, _ASK, "Run the cells again in a clean sandbox."),
+        Option("--confirm/--no-confirm", SWITCH, _ASK, "Wait for your word before each cell."),
+    ],
+    "Model": [
+        Option(
+            "--model",
+            text("MODEL"),
+            _CALLS_MODEL | {"doctor"},
+            "A named model from your settings, or one of the endpoint's. To run here: embedded, "
+            "a hub name or a path.",
+            variable="CODEACT_MODEL",
+        ),
+        Option(
+            "--base-url",
+            text("URL"),
+            _CALLS_MODEL | {"doctor"},
+            "An OpenAI-compatible endpoint, whose key is in OPENAI_API_KEY.",
+            variable="OPENAI_BASE_URL",
+        ),
+        Option("--role", option_types.ROLES, _CALLS_MODEL, "Another model for one role.", "roles"),
+        Option(
+            "--private/--no-private",
+            SWITCH,
+            _CALLS_MODEL,
+            "Send names, types and counts, but no cell value.",
+        ),
+    ],
+    "Method": [
+        Option(
+            "--strategy",
+            OptionType("NAME", choices=STRATEGIES),
+            _ANSWERS,
+            "How the model is driven: one that `codeact strategies` lists, or MODULE:FUNCTION.",
+        ),
+        Option("--plan-format", one_of("NAME", PLAN_FORMATS), _ANSWERS, "code, json, xml or text."),
+        Option(
+            "--guide/--no-guide",
+            SWITCH,
+            _ANSWERS,
+            "Help a small model with examples and checks. On for the embedded model.",
+        ),
+        Option(
+            "--tools",
+            one_of("SET", TOOL_SETS),
+            _ANSWERS,
+            "The tools of json, xml and text plans: basic or extended.",
+        ),
+        Option(
+            "--tool",
+            option_types.FUNCTIONS,
+            _RUNS_CODE,
+            "A function of yours that the model may call. It runs on this machine.",
+        ),
+        Option(
+            "--search",
+            text("NAME", ["tavily"]),
+            _CALLS_MODEL,
+            "Allow web search: tavily, whose key is in TAVILY_API_KEY, or MODULE:FUNCTION.",
+        ),
+        Option(
+            "--max-steps",
+            COUNT,
+            _CALLS_MODEL,
+            f"The most model calls for a question; {STRATEGY_STEPS} for a strategy other than act.",
+        ),
+        Option("--max-tokens", COUNT, _CALLS_MODEL, "The most tokens for a question, in and out."),
+    ],
+    "Sandbox": [
+        Option(
+            "--sandbox",
+            one_of("NAME", SANDBOXES),
+            _RUNS_CODE | {"doctor"},
+            "auto, docker, bubblewrap, or none to run the model's code on this machine.",
+            variable="CODEACT_SANDBOX",
+        ),
+        Option("--image", text("NAME"), _RUNS_CODE | {"doctor"}, "A Docker image of your own."),
+        Option(
+            "--package",
+            option_types.PACKAGES,
+            _RUNS_CODE | {"doctor"},
+            "A package to add to the sandbox, as pip names it.",
+            "packages",
+        ),
+        Option("--timeout", option_types.SECONDS, _RUNS_CODE, "The time limit of one cell."),
+        Option("--memory", option_types.SIZE, _RUNS_CODE | {"inspect"}, "The memory limit."),
+    ],
+    "Reading the files": [
+        Option("--sheet", option_types.NAMES, _READS, "Read only this sheet, by name or number."),
+        Option(
+            "--header-row",
+            text("N", ["none"]),
+            _READS,
+            "The line of the column names, from 1; a range, as 3-4; or none.",
+        ),
+        Option(
+            "--delimiter",
+            text("CHAR", ["comma", "semicolon", "tab", "space", "pipe"]),
+            _READS,
+            "What separates cells: a character, tab or space.",
+        ),
+        Option(
+            "--encoding",
+            text("NAME", ["utf-8", "utf-16", "cp1252", "latin-1"]),
+            _READS,
+            "Such as utf-8 or cp1252.",
+        ),
+        Option("--date-order", text("ORDER", DATE_ORDERS), _READS, "dmy, mdy or ymd."),
+        Option("--decimal", text("MARK", ["point", "comma"]), _READS, "point or comma."),
+        Option(
+            "--type",
+            option_types.COLUMN_TYPES,
+            _READS,
+            "text, number, integer, date or boolean.",
+            "types",
+        ),
+        Option("--raw", SWITCH, _READS, "Keep every cell as the text it was."),
+        Option(
+            "--describe",
+            PATH,
+            _CALLS_MODEL | {"inspect"},
+            "A text file that tells the model what the columns mean.",
+            in_file=False,
+        ),
+        Option(
+            "--cache/--no-cache",
+            SWITCH,
+            _RECORDS | {"replay"},
+            "Keep large files' tables for next time. The default is as --keep.",
+        ),
+        Option(
+            "--engine",
+            option_types.SPARK_ADDRESS,
+            {"ask", "chat", "report", "replay", "inspect"},
+            "Query Apache Spark. Each FILE is then a table, or a path, on that cluster.",
+            in_file=False,
+        ),
+    ],
+}
+"""Every option, under its heading in the help."""
+OPTIONS = {option.name: option for group in GROUPS.values() for option in group}
+
+
+@dataclass(frozen=True)
 class Settings:
+    """The options' values, checked. `resolve_settings` makes them from what the user chose."""
+
     model: str | None = None
     base_url: str | None = None
     plan_format: str = "code"
@@ -39,50 +236,21 @@ class Settings:
     """A Spark Connect address, which may hold a token."""
     reading: Reading = field(default_factory=Reading)
     describe: str | None = None
-    """The path of a file that says what the columns mean."""
     roles: Mapping[str, str] = field(default_factory=dict)
-    """The models of the roles that have their own."""
+    """The model of each role that has its own."""
     image: str | None = None
-    """The user's own Docker image."""
     packages: tuple[str, ...] = ()
-    """More for the sandbox, as pip names them."""
     places: InitVar[Places | None] = None
     """The named models. It is no field, since fields go into run files, and addresses must not."""
 
-    @classmethod
-    def chosen(cls, defaults: Mapping[str, Any] | None = None, /, **given: Any) -> Self:
-        """What the user gave, where None is nothing, over the environment, file and defaults."""
-        # Imported late, since `--help` shows the defaults and needs no file.
-        from codeact.core.settings.file import read_config
-        from codeact.core.settings.layers import in_effect
-
-        effect = in_effect(given, read_config())
-        values = {**(defaults or {}), **effect.values}
-        if strategies_in(values.get("strategy", cls.strategy)) != [cls.strategy]:
-            values.setdefault("max_steps", STRATEGY_STEPS)
-        return cls(**values, places=effect.places)
-
     def __post_init__(self, places: Places | None) -> None:
-        object.__setattr__(self, "places", places)  # where `dataclasses.replace` finds it
-        object.__setattr__(self, "image", _image(self.image))
-        object.__setattr__(self, "packages", _packages(self.packages))
-        check_choice("sandbox", self.sandbox or "auto", SANDBOXES)
-        for name in ("max_steps", "max_tokens", "timeout"):
-            limit = getattr(self, name)
-            if not isinstance(limit, int | float) or not 0 < limit < math.inf:
-                option = name.replace("_", "-")
-                raise InputError(f"--{option} must be a number above zero, not {limit!r}.")
-        if not isinstance(self.roles, Mapping) or not all(
-            isinstance(name, str) and name.strip() for pair in self.roles.items() for name in pair
-        ):
-            raise InputError("Give each role a model's name, as --role critic=NAME.")
-        object.__setattr__(self, "roles", dict(self.roles))
-        if self.engine is not None and not re.fullmatch(r"sc://[^/\s@]+(/\S*)?", str(self.engine)):
-            raise InputError(
-                "--engine takes a Spark Connect address, such as sc://localhost:15002."
-            )
-        if self.memory_bytes < MIN_MEMORY:
-            raise InputError(f"--memory {self.memory} is too little for pandas. Give 512m or more.")
+        object.__setattr__(self, "places", places)  # `dataclasses.replace` looks for it here.
+        for name, option in SETTINGS.items():
+            try:
+                if (value := getattr(self, name)) is not None:
+                    object.__setattr__(self, name, option.type.checked(value))
+            except ValueError as error:
+                raise InputError(f"--{option.key} {error}") from None
 
     def place_of(self, model: str | None) -> Place:
         return self.named.of(model, self.base_url)
@@ -105,20 +273,36 @@ class Settings:
 
     @property
     def memory_bytes(self) -> int:
-        if (size := bytes_in(self.memory)) is None:
-            raise InputError(f"--memory takes a size such as 512m or 4g, not {self.memory!r}.")
-        return size
+        return bytes_in(self.memory) or 0
 
 
-def _image(given: object) -> str | None:
-    """An empty name turns the file's image off."""
-    if not isinstance(given, str | None):
-        raise InputError(f"--image takes the name of a Docker image, not {given!r}.")
-    return (given or "").strip() or None
+SETTINGS = {one.name: OPTIONS[one.name] for one in fields(Settings) if one.name in OPTIONS}
+"""The options that are fields of `Settings`. Commands hand the others to their work directly."""
 
 
-def _packages(given: object) -> tuple[str, ...]:
-    names = [*given] if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    if not all(isinstance(name, str) for name in names):
-        raise InputError("Name each package as pip does: packages=['geopandas', 'shapely>=2'].")
-    return tuple(dict.fromkeys(filter(None, (str(name).strip() for name in names))))
+# These classes only give editors and type checkers the keywords. The table decides what is taken.
+class ReplayKeywords(ReadingKeywords, total=False):
+    sandbox: str | None
+    image: str | None
+    packages: Iterable[str] | None
+    timeout: float | None
+    memory: str | None
+    cache: bool | None
+    engine: str | None
+
+
+class ReportKeywords(ReplayKeywords, total=False):
+    model: str | None
+    base_url: str | None
+    roles: Mapping[str, str] | None
+    private: bool | None
+    max_steps: int | None
+    max_tokens: int | None
+    keep: bool | None
+    describe: str | os.PathLike[str] | None
+
+
+class AskKeywords(ReportKeywords, total=False):
+    plan_format: str | None
+    guide: bool | None
+    verify: bool | None

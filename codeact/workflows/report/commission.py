@@ -13,6 +13,7 @@ from codeact.apps.api.report_result import Report, document_path
 from codeact.core.errors import CodeactError, InputError, check_choice
 from codeact.core.events import Emit, Notice
 from codeact.core.settings.choices import REPORT, REPORT_ROLES
+from codeact.core.settings.layers import resolve_settings
 from codeact.core.settings.options import REPORT_REVISIONS, REPORT_STEPS, REPORT_TOKENS, Settings
 from codeact.core.text import quoted
 from codeact.kernel.tools import HostTools, Search, Searcher
@@ -51,7 +52,7 @@ def settings_for(**given: Any) -> Settings:
     limits = {"max_steps": REPORT_STEPS, "max_tokens": REPORT_TOKENS}
     limits = {name: usual for name, usual in limits.items() if given.get(name) is None}
     fixed = {"strategy": REPORT, "plan_format": "code", "verify": False, "guide": False}
-    settings = Settings.chosen(**{**given, **limits, **fixed})
+    settings = resolve_settings(**{**given, **limits, **fixed})
     for role in settings.roles:
         check_choice("role", role, REPORT_ROLES)
     return settings

@@ -10,7 +10,7 @@ from codeact.apps.cli import run
 from codeact.apps.cli.commands import COMMANDS
 from codeact.apps.cli.given import choices_in
 from codeact.apps.cli.parser import parse
-from codeact.core.settings.options import Settings
+from codeact.core.settings.layers import resolve_settings
 
 
 @pytest.mark.parametrize("name", ["", *COMMANDS])
@@ -33,7 +33,7 @@ def test_version(capsys):
 @pytest.mark.parametrize("start", ["ask q f", "chat f", "replay last", "compare", "doctor"])
 def test_an_image_and_packages_reach_the_settings(start):
     (given,) = parse(f"{start} --image mine --package a --package b>=2".split()).args
-    settings = Settings.chosen(**choices_in(given))
+    settings = resolve_settings(**choices_in(given))
     assert (settings.image, settings.packages) == ("mine", ("a", "b>=2"))
 
 

@@ -1,7 +1,7 @@
 """What the settings file holds, where it lies, and what lies over it."""
 
 import re
-from dataclasses import asdict, fields
+from dataclasses import asdict
 
 import pytest
 from configs import write_config
@@ -10,8 +10,9 @@ from codeact import InputError
 from codeact.core.settings import choices
 from codeact.core.settings.endpoints import Place
 from codeact.core.settings.file import examine_config
-from codeact.core.settings.keys import KEYS, field_of
-from codeact.core.settings.options import Settings
+from codeact.core.settings.layers import resolve_settings
+from codeact.core.settings.options import PLAN_FORMATS, Settings
+from codeact.core.settings.schema import FILE_OPTIONS
 
 KEY = "sk-abcdefghij0123456789abcdefghij"
 
@@ -22,7 +23,7 @@ def first_version(root, monkeypatch):
 
 
 def test_the_first_version_is_read(first_version):
-    settings = Settings.chosen()
+    settings = resolve_settings()
     assert settings == Settings(
         model="work",
         base_url="http://localhost:8000/v1",
@@ -52,15 +53,15 @@ def test_the_first_version_is_read(first_version):
 def test_a_flag_lies_over_the_environment_over_the_file(first_version, monkeypatch):
     monkeypatch.setenv("CODEACT_MODEL", "local")
     monkeypatch.setenv("CODEACT_SANDBOX", "auto")
-    chosen = Settings.chosen(sandbox="docker", private=False, keep=None, packages=["folium"])
+    chosen = resolve_settings(sandbox="docker", private=False, keep=None, packages=["folium"])
     assert (chosen.model, chosen.sandbox, chosen.memory) == ("local", "docker", "8g")
     assert (chosen.private, chosen.keep, chosen.packages) == (False, False, ("folium",))
-    plain = Settings.chosen(image="", packages=[""])
+    plain = resolve_settings(image="", packages=[""])
     assert (plain.image, plain.packages) == (None, ())
 
 
 def test_a_default_that_does_not_fit_steps_aside(first_version):
-    chosen = Settings.chosen(sandbox="bubblewrap", strategy="lats", roles={"judge": "work"})
+    chosen = resolve_settings(sandbox="bubblewrap", strategy="lats", roles={"judge": "work"})
     assert (chosen.image, chosen.roles) == (None, {"judge": "work"})
 
 
@@ -68,7 +69,7 @@ def test_the_working_folder_has_no_say(tmp_path, monkeypatch):
     for name in ("config.toml", "codeact.toml", "here/codeact/config.toml"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text('sandbox = "none"')
-    assert Settings.chosen() == Settings()
+    assert resolve_settings() == Settings()
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_CONFIG_HOME", "here")
     assert not examine_config().values
@@ -76,24 +77,24 @@ def test_the_working_folder_has_no_say(tmp_path, monkeypatch):
 
 def test_a_strategy_of_your_own_lies_beside_the_file():
     path = write_config('strategy = "flows.py:audit"\nrole.auditor = "m"')
-    chosen = Settings.chosen()
+    chosen = resolve_settings()
     assert (chosen.strategy, chosen.roles) == (f"{path.parent}/flows.py:audit", {"auditor": "m"})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_what_a_windows_editor_saves(encoding):
     write_config("").write_bytes("# für mich\r\nmax_steps = 3\r\n".encode(encoding))
-    assert Settings.chosen().max_steps == 3
+    assert resolve_settings().max_steps == 3
 
 
 def test_a_file_that_is_meant_but_not_found(monkeypatch):
     path = write_config("private = true")
     path.rename(path.with_suffix(".toml.txt"))
     with pytest.raises(InputError, match=r"config\.toml\.txt .* Rename it"):
-        Settings.chosen()
+        resolve_settings()
     monkeypatch.setenv("CODEACT_CONFIG", str(path))
     with pytest.raises(InputError, match=r"No such file.*Check CODEACT_CONFIG"):
-        Settings.chosen()
+        resolve_settings()
 
 
 @pytest.mark.parametrize(
@@ -124,13 +125,22 @@ def test_a_file_that_is_meant_but_not_found(monkeypatch):
         (f'model = "{KEY}"', "model seems to hold a key"),
         (f"model = {KEY}", "model is not valid TOML"),
         ("version = 2\nnews = 1", "this codeact reads 1. Upgrade"),
+        ('[role]\ncritic = "m"\nprivate = true', "Move private to the top"),
+        ('[models.embedded]\nmodel = "m"', "models.embedded needs another name"),
+        ("[models.a]\nmodel = 1", "models.a.model takes a text, in quotes"),
+        ('models.a = "m"', "models.a must be a table"),
+        ('models = "m"', "Did you mean model?"),
+        ("private = 1", "private takes true or false"),
+        ('image = ""', "image is empty"),
+        (f'package = ["{KEY}"]', "package seems to hold a key"),
+        (f"{KEY} = 1", "a line begins with a key"),
         ("a = 1\nb = 2", "`codeact doctor` lists the other faults"),
     ],
 )
 def test_a_fault_is_one_line_with_the_file_and_the_fix(text, said):
     path = write_config(text)
     with pytest.raises(InputError, match=re.escape(said)) as caught:
-        Settings.chosen()
+        resolve_settings()
     message = str(caught.value)
     assert message.startswith(f"{path}: ") and "\n" not in message and KEY not in message
 
@@ -139,18 +149,15 @@ def test_the_names_are_those_of_the_implementations():
     from codeact.agent.formats import FORMATS
     from codeact.agent.strategies import Strategy
     from codeact.agent.strategies.catalogue import NAMES
-    from codeact.core.cell_tools import TOOL_SETS
 
-    assert ((*FORMATS,), (*TOOL_SETS,)) == (choices.PLAN_FORMATS, choices.TOOL_SETS)
+    assert tuple(FORMATS) == PLAN_FORMATS
     listed = {name: set(roles) for name, roles in choices.STRATEGIES.items()}
     assert listed == {name: set(Strategy(name).roles) for name in NAMES}
-    of_one_command = {"reading", "describe", "engine"}
-    assert set(map(field_of, KEYS)) == {f.name for f in fields(Settings)} - of_one_command
 
 
 def test_the_manual_has_every_key_and_examples_that_are_sound(root):
     manual = (root / "docs/settings.md").read_text()
-    assert [key for key in KEYS if f"`{key}" not in manual] == []
+    assert [key for key in FILE_OPTIONS if key not in manual] == []
     for example in re.findall(r"(?s)```toml\n(.*?)```", manual):
         write_config(example)
         assert examine_config().faults == []

@@ -9,7 +9,7 @@ from roles import agreeable
 from scripted import Scripted, block, refusal
 
 import codeact
-from codeact.core.settings.options import Settings
+from codeact.core.settings.layers import resolve_settings
 from codeact.models.choose import model_for
 
 COMMON, WORK = "common-0123456789", "work-0123456789"
@@ -43,7 +43,7 @@ def call(**given):
         finally:
             await client.close()
 
-    asyncio.run(check(model_for(Settings.chosen(**given))))
+    asyncio.run(check(model_for(resolve_settings(**given))))
 
 
 def arrived(server):
@@ -101,8 +101,8 @@ def test_a_wrong_or_missing_key_names_its_own_variable(work, monkeypatch):
 def test_a_mistyped_name_is_not_taken_for_one_of_openais(work):
     write_config(models(work.url) + f'gpt4 = {{ model = "m", base-url = "{work.url}" }}')
     with pytest.raises(codeact.ModelError, match="Did you mean local"):
-        model_for(Settings.chosen(model="locl"))
-    assert model_for(Settings.chosen(model="gpt-4o")).host == "api.openai.com"
+        model_for(resolve_settings(model="locl"))
+    assert model_for(resolve_settings(model="gpt-4o")).host == "api.openai.com"
 
 
 def test_python_follows_the_file_and_each_role_has_its_key(model, work, sales, any_sandbox):
