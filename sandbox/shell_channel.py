@@ -20,6 +20,7 @@ class Shell:
         self._key, self._session = known["key"].encode(), secrets.token_hex(8)
         self.socket: zmq.Socket[bytes] = zmq.Context().socket(zmq.DEALER)
         self.socket.reconnect_ivl = 10  # the kernel has yet to listen
+        self.socket.linger = 0  # An unsent request must not keep the bridge from ending.
         self.socket.connect(f"ipc://{known['ip']}-{known['shell_port']}")
 
     def execute(self, code: str) -> str:

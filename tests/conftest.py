@@ -6,12 +6,13 @@ from pathlib import Path
 
 import hypothesis
 import pytest
+from forking import ForkingLauncher
 from grounding import Player
 from scripted import Scripted
 
 import codeact
 from codeact.core.threads import blocking
-from codeact.kernel.launchers.choose import find_launcher
+from codeact.kernel.launchers import choose
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -22,6 +23,10 @@ hypothesis.settings.load_profile("seeded")
 os.environ.setdefault(
     "HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "huggingface"))
 )
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "real_sandbox: no forked kernel stands in for the sandbox")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -60,7 +65,7 @@ def unavailable():
 @functools.cache
 def _problem(name):
     try:
-        find_launcher(name, print).prepare(print)
+        choose.find_launcher(name, print).prepare(print)
     except codeact.SandboxError as error:
         return str(error)
 
@@ -81,8 +86,19 @@ def sandbox(request, require):
 
 
 @pytest.fixture
-def any_sandbox(require):
-    return require("docker" if _problem("bubblewrap") else "bubblewrap")
+def any_sandbox(require, request, monkeypatch):
+    """The name of a sandbox that works here.
+
+    Within this process, a much quicker forked kernel takes bubblewrap's place. It does not for the
+    tests of the kernel itself, nor for those that are marked `real_sandbox`.
+    """
+    name = require("docker" if _problem("bubblewrap") else "bubblewrap")
+    is_kernel_test = request.path.parent == ROOT / "tests" / "kernel"
+    is_real = is_kernel_test or request.node.get_closest_marker("real_sandbox")
+    if name == "bubblewrap" and not is_real and "sandbox" not in request.fixturenames:
+        launcher = ForkingLauncher(preloads_charts=request.path.parent.name == "report")
+        monkeypatch.setattr(choose, "Bubblewrap", lambda packages: launcher)
+    return name
 
 
 @pytest.fixture
