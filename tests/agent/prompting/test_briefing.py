@@ -4,13 +4,14 @@ import pandas as pd
 from scripted import block
 
 import codeact
+from codeact.core.threads import blocking
 
 
 def test_a_new_column_is_listed_though_an_old_name_begins_with_it(model, any_sandbox):
     table = pd.DataFrame({"datetime": [1], "x" * 60: [2]})
     options = {"base_url": model.url, "sandbox": any_sandbox, "progress": False}
     with codeact.Analyst(tables={"t": table}, **options) as analyst:
-        analyst.run('df["date"] = 3')
+        blocking(analyst._conversation.run('df["date"] = 3'))
         assert analyst._conversation.variables["df"] == 'with the new columns "date"'
 
 
