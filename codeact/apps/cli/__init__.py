@@ -1,19 +1,71 @@
-"""The command line: its start, and what becomes of an error."""
+"""The `codeact` command: its subcommands, and how an error becomes a line and an exit status.
 
+Each subcommand's file imports its work inside the function, so that help, a typo and Tab do not
+wait for pandas, and so that the sandbox can boot while the libraries load.
+"""
+
+import json
 import sys
 from collections.abc import Sequence
 
-from codeact.apps.cli.output import fail, to_stdout
-from codeact.apps.cli.signals import tidy_on_signals
+import click
+
+from codeact.apps.cli import (
+    ask,
+    cache,
+    chat,
+    compare,
+    completion,
+    doctor,
+    export,
+    inspect,
+    replay,
+    report,
+    strategies,
+)
+from codeact.apps.cli.options import usage_error
+from codeact.apps.cli.output import INTERRUPTED, fail
+from codeact.apps.cli.process import tidy_on_signals
 from codeact.core.errors import CodeactError, one_line
 
-INTERRUPTED = 130
-_EMPTY: dict[str, dict[str, object]] = {
+_JSON_BESIDE_ERROR: dict[str, dict[str, object]] = {
     "inspect": {"tables": [], "warnings": []},
     "compare": {"results": [], "differences": [], "trials": []},
     "report": {"status": "error", "warnings": [], "files": []},
 }
-"""What these commands' --json holds beside an error."""
+"""What these commands' --json holds beside `error`. The others print a failed answer."""
+
+
+@click.group(
+    commands=[
+        ask.ask,
+        cache.cache,
+        chat.chat,
+        compare.compare,
+        completion.complete,
+        completion.completion,
+        doctor.doctor,
+        export.export,
+        inspect.inspect,
+        replay.replay,
+        report.report,
+        strategies.strategies,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Defaults and named models go in a settings file. `codeact doctor` shows where it lies.",
+)
+@click.version_option(package_name="codeact", message="%(prog)s %(version)s")
+def cli() -> None:
+    """Ask questions about your tables. A model writes Python, and a sandbox runs it.
+
+    \b
+    # Ask one question
+    codeact ask "Which drink sold the most cups?" sales.csv
+    # Explore, with questions that build on each other
+    codeact chat sales.csv costs.xlsx
+    # Hand the last analysis on
+    codeact export last analysis.ipynb
+    """
 
 
 def main() -> None:
@@ -22,36 +74,26 @@ def main() -> None:
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Gives the exit status."""
+    """Run one command line, and return its exit status."""
+    error: CodeactError
     try:
-        if arguments[0] == "__complete":  # a press of Tab, which need not wait for the parser
-            from codeact.apps.cli.completion import reply
-
-            print(*reply(arguments[1], arguments[2:]), sep="\n")
-            return 0
-
-        if not arguments[1:] and arguments[0] in ("-h", "--help"):  # nor need this
-            from codeact.apps.cli.help import of_program
-
-            with to_stdout():
-                print(of_program())
-            return 0
-
-        from codeact.apps.cli.parser import parse
-
-        return parse(arguments)()
+        with cli.make_context("codeact", [*arguments]) as context:
+            return cli.invoke(context) or 0
+    except click.exceptions.Exit as done:  # The help or the version has been shown.
+        return done.exit_code
     except (KeyboardInterrupt, EOFError):
         return INTERRUPTED
+    except click.UsageError as misuse:
+        error = usage_error(misuse, "See --help.")
     except CodeactError as failure:
         error = failure
-    except Exception as surprise:  # a program that reads --json still gets its object
+    except Exception as surprise:  # A program that reads --json still gets its object.
         if not isinstance(surprise, OSError):
             sys.excepthook(type(surprise), surprise, surprise.__traceback__)
         error = CodeactError(f"codeact failed unexpectedly ({one_line(surprise)}).")
 
-    as_json, empty = "--json" in arguments, _EMPTY.get(arguments[0])
-    if as_json and empty:
-        import json
-
-        print(json.dumps({**empty, "error": str(error)}))
-    return fail(error, [], as_json and not empty)
+    as_json = "--json" in arguments
+    if as_json and (keys := _JSON_BESIDE_ERROR.get(arguments[0])):
+        print(json.dumps({**keys, "error": str(error)}))
+        return fail(error, [], as_json=False)
+    return fail(error, [], as_json)

@@ -1,11 +1,27 @@
-from codeact.core import paths, scratch
-from codeact.tables import cache_folder
+"""`codeact cache`: the tables that are kept of large files."""
+
+import click
+
+from codeact.core.text import counted
 
 
-def show_cache(clear: bool) -> int:
+@click.command()
+@click.option("--clear", is_flag=True, help="Remove them all.")
+def cache(clear: bool) -> None:
+    """Show or clear the tables that are kept of large files.
+
+    \b
+    # See where they lie, and their size
+    codeact cache
+    # Remove them
+    codeact cache --clear
+    """
+    from codeact.core import paths, scratch
+    from codeact.tables import cache_folder
+
     sizes = cache_folder.entries()
-    files, size = sum(entry.is_dir() for entry in sizes), _in_words(sum(sizes.values()))
-    held = f"the tables of {files:,} file{'s' * (files != 1)}, {size}"
+    files = counted(sum(entry.is_dir() for entry in sizes), "file")
+    held = f"the tables of {files}, {_in_words(sum(sizes.values()))}"
     if clear:
         for entry in sizes:
             cache_folder.remove(entry)
@@ -13,7 +29,6 @@ def show_cache(clear: bool) -> int:
         print(f"Removed {held}, from {cache_folder.folder()}")
     else:
         print(f"{cache_folder.folder()} holds {held} of at most {_in_words(cache_folder.limit())}")
-    return 0
 
 
 def _in_words(size: int) -> str:

@@ -1,105 +1,90 @@
 """Shell completion. The scripts only pass the typed words here, so they never grow stale.
 
-typer's own cannot offer paths beside values, nor complete within `--model=a,b` or `critic=NAME`.
+click finds the candidates. Its own scripts cannot offer paths beside values, nor complete inside
+`--model=a,b` or `critic=NAME`, so the scripts in shells/ take their place.
 """
 
 import contextlib
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from codeact.apps.cli.commands import COMMANDS, SHELLS
-from codeact.apps.cli.grammar import Argument, Command, Option, Paths
+import click
+from click.shell_completion import ShellComplete
+
+from codeact.apps.cli.options import offering
 from codeact.core.errors import check_choice
+
+SHELLS = ("bash", "zsh", "fish")
+
+
+@click.command()
+@click.argument("shell", help="bash, zsh or fish.", shell_complete=offering(SHELLS))
+def completion(shell: str) -> None:
+    """Print the script that lets Tab complete codeact's commands.
+
+    \b
+    # bash
+    echo 'eval "$(codeact completion bash)"' >> ~/.bashrc
+    # zsh, after compinit
+    echo 'eval "$(codeact completion zsh)"' >> ~/.zshrc
+    # fish
+    codeact completion fish > ~/.config/fish/completions/codeact.fish
+    """
+    check_choice("shell", shell, SHELLS)
+    print((Path(__file__).parent / "shells" / f"codeact.{shell}").read_text("utf-8"), end="")
+
+
+@click.command("__complete", hidden=True, context_settings={"allow_interspersed_args": False})
+@click.argument("shell")
+@click.argument("typed", nargs=-1)
+@click.pass_context
+def complete(context: click.Context, shell: str, typed: tuple[str, ...]) -> None:
+    """Print the lines that a script reads: which paths to add, the lead, and then each value."""
+    # bash also splits words at = and :, so it sends its line, and the part that it will replace.
+    words = _split(typed[0])[1:] if shell == "bash" else typed
+    *before, word = words or [""]
+    found = _candidates(context.find_root().command, before, word)
+    print(found.paths, found.lead.replace("\n", " "), sep="\n")
+    for value, description in found.values.items():
+        if shell == "bash":
+            print((found.lead + value)[len(word.removesuffix(typed[1])) :])
+        else:
+            print(f"{value}\t{description}".rstrip())
 
 
 @dataclass(frozen=True)
-class Completions:
-    lead: str = ""
+class _Candidates:
+    lead: str
     """The start of the word, which stays: `--model=a,` of `--model=a,b`."""
-    values: Mapping[str, str] = field(default_factory=dict)
-    """What may follow it, with descriptions."""
-    paths: Paths = "none"
+    values: dict[str, str]
+    """What may follow the lead, with descriptions."""
+    paths: str
+    """Which paths may follow the lead: files, folders or none."""
 
 
-def script(shell: str) -> str:
-    check_choice("shell", shell, SHELLS)
-    return (Path(__file__).parent / "shells" / f"codeact.{shell}").read_text(encoding="utf-8")
-
-
-def reply(shell: str, typed: Sequence[str]) -> Iterator[str]:
-    """The lines that a script reads: which paths to add, the lead, and then each value."""
-    # bash also splits words at = and :, so it sends its line, and the part that it will replace.
-    words = _split(typed[0])[1:] if shell == "bash" else [*typed]
-    *before, word = words or [""]
-    found = complete(before, word)
-    yield found.paths
-    yield found.lead.replace("\n", " ")
-    for value, description in found.values.items():
-        if shell == "bash":
-            yield (found.lead + value)[len(word.removesuffix(typed[1])) :]
-        else:
-            yield f"{value}\t{description}".rstrip()
-
-
-def complete(before: Sequence[str], word: str) -> Completions:
-    if not before:
-        names = {name: command.summary for name, command in COMMANDS.items()}
-        flags = {"--help": "Show the commands.", "--version": "Show the version."}
-        return _described(flags if word.startswith("-") else names, word)
-    if not (command := COMMANDS.get(before[0])):
-        return Completions()
-    options = {flag: option for option in command.options for flag in option.flags}
-    awaited, position, has_options = None, 0, True
-    for earlier in before[1:]:
-        if awaited:
-            awaited = None
-        elif earlier == "--" and has_options:
-            has_options = False
-        elif earlier.startswith("--") and has_options:
-            awaited = options[earlier] if earlier in options and options[earlier].metavar else None
-        else:
-            position += 1
-    if awaited:
-        return _values(awaited, "", word)
+def _candidates(program: click.Command, before: Sequence[str], word: str) -> _Candidates:
+    items = ShellComplete(program, {}, "codeact", "").get_completions([*before], word)
+    kinds = {item.type for item in items}
+    paths = "files" if "file" in kinds else "folders" if "dir" in kinds else "none"
     flag, equals, value = word.partition("=")
-    if has_options and equals and flag in options:
-        return _values(options[flag], flag + equals, value)
-    argument = _argument_at(command, position)
-    if argument and not (has_options and word.startswith("-")):
-        return _values(argument, "", word)
-    flags = {
-        flag: o.help if flag == o.flag else f"Turn {o.flag} off." for flag, o in options.items()
+    if not (equals and flag.startswith("--")):
+        flag, equals, value = "", "", word
+    # A path may hold a comma or an equals sign. Elsewhere they end the parts that are done.
+    done = re.sub(r"[^,=]*\Z", "", value) if paths == "none" else ""
+    values = {
+        # A description's first sentence is all that fits beside a name.
+        item.value.removeprefix(done): re.split(r"\.(?: |$)", item.help or "")[0]
+        for item in items
+        if item.type == "plain"
     }
-    return _described({**flags, "--help": "Show the options and examples."}, word)
-
-
-def _argument_at(command: Command, position: int) -> Argument | None:
-    arguments = command.arguments
-    if position < len(arguments):
-        return arguments[position]
-    return arguments[-1] if arguments and arguments[-1].is_repeated else None
-
-
-def _values(part: Option | Argument, lead: str, typed: str) -> Completions:
-    offered = part.offer(typed) if callable(part.offer) else part.offer
-    mark = "," if "," in part.metavar else "=" if "=" in part.metavar else ""
-    start = typed.rfind(mark) + 1 if mark else 0
-    taken, rest = typed[:start].split(","), typed[start:]
-    values = {value: "" for value in offered if value.startswith(rest) and value not in taken}
-    return Completions(lead + typed[:start], values, part.paths)
-
-
-def _described(names: Mapping[str, str], word: str) -> Completions:
-    """A description's first sentence is all that fits beside a name."""
-    short = {name: re.split(r"\.(?: |$)", text)[0] for name, text in names.items()}
-    return Completions("", {name: text for name, text in short.items() if name.startswith(word)})
+    return _Candidates(flag + equals + done, values, paths)
 
 
 def _split(line: str) -> list[str]:
-    """The last word may be empty, or within quotes that are still open."""
+    """Return a line's words. The last may be empty, or inside quotes that are still open."""
     for closing in ("", '"', "'"):
         with contextlib.suppress(ValueError):
             *words, last = shlex.split(f"{line}\0{closing}")

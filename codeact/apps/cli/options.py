@@ -1,171 +1,162 @@
-"""The options that commands share. One whose key is a field of `Settings` goes there by itself."""
+"""Turns the table of options into click's parameters, for the commands, `%ask` and `/load`."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
 
-from codeact.apps.cli import offers
-from codeact.apps.cli.grammar import Option
-from codeact.core.cell_tools import TOOL_SETS
+import click
+from click.shell_completion import CompletionItem
+
 from codeact.core.errors import InputError
-from codeact.core.settings.choices import STRATEGIES
-from codeact.core.settings.options import PLAN_FORMATS, SANDBOXES, STRATEGY_STEPS, Settings
-from codeact.core.settings.read_options import DATE_ORDERS, TYPES
+from codeact.core.settings.choices import REPORT, STRATEGIES, roles_of
+from codeact.core.settings.file import model_names
+from codeact.core.settings.option_types import Paths
+from codeact.core.settings.options import GROUPS, OPTIONS, Option
+from codeact.core.settings.read_options import TYPES
+
+Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
 
 
-def switch(flag: str, help: str, is_negatable: bool = False) -> Option:
-    return Option(flag, "", help, bool, is_negatable=is_negatable)
+class Command(click.Command):
+    """A command whose help lists the options under the headings of the table."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        headings = {option.name: title for title, group in GROUPS.items() for option in group}
+        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in ("Options", *GROUPS)}
+        for param in self.get_params(ctx):
+            if isinstance(param, click.Option) and (row := param.get_help_record(ctx)):
+                sections[headings.get(param.name or "", "Options")].append(row)
+        for title, rows in sections.items():
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
 
 
-def _roles(given: Sequence[str]) -> dict[str, str]:
-    return {role.strip(): name.strip() for role, _, name in (one.partition("=") for one in given)}
+def table_options(command: str, **changes: Mapping[str, Any]) -> list[click.Parameter]:
+    """Return the options that this command takes. The value of one that is not given is None.
+
+    `changes` holds, by an option's name, another `help`, `metavar` or `default` to show.
+    """
+    return [
+        _click_option(option, **changes.get(name, {}))
+        for name, option in OPTIONS.items()
+        if command in option.commands
+    ]
 
 
-def _types(given: Sequence[str]) -> dict[str, str]:
-    if odd := [pair for pair in given if "=" not in pair]:
-        raise InputError(f"--type takes a column and its type, as postcode=text, not {odd[0]!r}.")
-    return dict(pair.rpartition("=")[::2] for pair in given)
+def _click_option(
+    option: Option, help: str = "", metavar: str = "", default: object = None
+) -> click.Option:
+    sentences = [help or option.help]
+    if option.type.collect:
+        sentences.append("Repeatable.")
+    if option.variable:
+        sentences.append(f"Or set {option.variable}.")
+    if default := default or option.default:
+        sentences.append(f"Default: {'on' if default is True else default}.")
+    is_switch, is_number = option.type.annotation is bool, option.type.annotation in (int, float)
+    return click.Option(
+        [option.flag, option.name],
+        type=option.type.annotation if is_switch or is_number else str,
+        is_flag=is_switch,
+        default=None,
+        multiple=bool(option.type.collect),
+        metavar=metavar or option.type.metavar,
+        help=" ".join(sentences),
+        callback=functools.partial(_value, option),
+        shell_complete=functools.partial(_complete_option, option),
+    )
 
 
-MODEL = Option(
-    "--model",
-    "NAME",
-    "A named model from your settings, or one of the endpoint's. To run here: embedded, a hub "
-    "name or a path. Or set CODEACT_MODEL.",
-    offer=offers.models,
-)
-BASE_URL = Option(
-    "--base-url",
-    "URL",
-    "An OpenAI-compatible endpoint, whose key is in OPENAI_API_KEY. Or set OPENAI_BASE_URL.",
-)
-ROLE = Option(
-    "--role",
-    "ROLE=MODEL",
-    "Another model for one of a strategy's roles.",
-    to="roles",
-    convert=_roles,
-    is_repeated=True,
-    offer=offers.roles,
-)
-PRIVATE = switch("--private", "Send names, types and counts, but no cell value.", True)
-DESCRIBE = Option(
-    "--describe", "PATH", "A text file that tells the model what the columns mean.", paths="files"
-)
+def _value(option: Option, ctx: click.Context, param: click.Parameter, typed: Any) -> Any:
+    """Return the option's value in the form that its Python keyword takes."""
+    # Left alone, `--save --private` would write a file of that name, and send the data.
+    flags = [flag for other in ctx.command.params for flag in other.opts + other.secondary_opts]
+    for word in typed if param.multiple else [typed]:
+        if word in flags and word.startswith("--"):
+            raise click.UsageError(f"--{option.key} needs a value before {word}.")
+    if option.type.collect:
+        return option.type.collect(typed) if typed else None
+    return typed
 
-STRATEGY = Option(
-    "--strategy",
-    "NAME",
-    "How the model is driven: one that `codeact strategies` lists, or MODULE:FUNCTION.",
-    default=Settings.strategy,
-    offer=STRATEGIES,
-)
-GUIDE = switch(
-    "--guide", "Help a small model with examples and checks. On for the embedded model.", True
-)
-PLAN_FORMAT = Option(
-    "--plan-format",
-    "NAME",
-    "code, json, xml or text.",
-    default=Settings.plan_format,
-    offer=PLAN_FORMATS,
-)
-TOOLS = Option(
-    "--tools",
-    "SET",
-    "The tools of json, xml and text plans: basic or extended.",
-    default=Settings.tools,
-    offer=TOOL_SETS,
-)
-TOOL = Option(
-    "--tool",
-    "MODULE:FUNCTION",
-    "A function of yours that the model may call. It runs on this machine.",
-    is_repeated=True,
-    paths="files",
-)
-SEARCH = Option(
-    "--search",
-    "NAME",
-    "Allow web search: tavily, whose key is in TAVILY_API_KEY, or MODULE:FUNCTION.",
-    offer=["tavily"],
-)
-MAX_STEPS = Option(
-    "--max-steps",
-    "N",
-    "The most model calls for a question, over all roles.",
-    int,
-    default=f"{Settings.max_steps} for act, else {STRATEGY_STEPS}",
-)
-MAX_TOKENS = Option(
-    "--max-tokens",
-    "N",
-    "The most tokens for a question, in and out.",
-    int,
-    default=Settings.max_tokens,
-)
 
-SANDBOX = Option(
-    "--sandbox",
-    "NAME",
-    "auto, docker, bubblewrap, or none to run the model's code on this machine. "
-    "Or set CODEACT_SANDBOX.",
-    default="auto",
-    offer=SANDBOXES,
-)
-IMAGE = Option("--image", "NAME", "A Docker image of your own, in the place of codeact's.")
-PACKAGE = Option(
-    "--package",
-    "NAME",
-    "A package to add to the sandbox, as pip names it.",
-    to="packages",
-    is_repeated=True,
-)
-TIMEOUT = Option(
-    "--timeout", "SECONDS", "The time limit of one cell.", float, default=Settings.timeout
-)
-MEMORY = Option("--memory", "SIZE", "The memory limit.", default=Settings.memory)
-ENGINE = Option(
-    "--engine",
-    "sc://HOST:PORT",
-    "Query Apache Spark. Each FILE is then a table, or a path, on that cluster.",
-)
-CACHE = switch("--cache", "Keep large files' tables for next time. The default is as --keep.", True)
+def offering(choices: Collection[str] = (), paths: Paths = "none") -> Completer:
+    """Return a `shell_complete` function that offers these values, and paths.
 
-CONFIRM = switch("--confirm", "Show each cell, and wait for run, edit or stop.")
-VERIFY = switch("--verify", "Run the cells again in a clean sandbox, and compare.", True)
-KEEP = switch("--keep", "Keep this run as `last`, which is the default.", True)
-SAVE = Option("--save", "PATH", "Record the run in this file.", paths="files")
-JSON = switch("--json", "Print one JSON object.")
+    Where the metavar has a comma or an equals sign, the part after the last one is completed.
+    """
 
-READING = (
-    Option("--sheet", "NAME", "Read only this sheet, by name or number.", is_repeated=True),
-    Option(
-        "--header-row",
-        "N",
-        "The line of the column names, from 1; a range, as 3-4; or none.",
-        offer=["none"],
-    ),
-    Option(
-        "--delimiter",
-        "CHAR",
-        "What separates cells: a character, tab or space.",
-        offer=["comma", "semicolon", "tab", "space", "pipe"],
-    ),
-    Option(
-        "--encoding",
-        "NAME",
-        "Such as utf-8 or cp1252.",
-        offer=["utf-8", "utf-16", "cp1252", "latin-1"],
-    ),
-    Option("--date-order", "ORDER", "dmy, mdy or ymd.", offer=DATE_ORDERS),
-    Option("--decimal", "MARK", "point or comma.", offer=["point", "comma"]),
-    Option(
-        "--type",
-        "COLUMN=TYPE",
-        "text, number, integer, date or boolean.",
-        to="types",
-        convert=_types,
-        is_repeated=True,
-        offer=lambda typed: TYPES if "=" in typed else (),
-    ),
+    def complete(_: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
+        marks = [mark for mark in ",=" if mark in (param.metavar or "")]
+        start = typed.rfind(marks[0]) + 1 if marks else 0
+        lead, rest = typed[:start], typed[start:]
+        values = [one for one in choices if one.startswith(rest) and one not in lead.split(",")]
+        items = [CompletionItem(lead + value) for value in values]
+        if paths != "none":
+            items.append(CompletionItem(typed, type="file" if paths == "files" else "dir"))
+        return items
+
+    return complete
+
+
+def _complete_option(
+    option: Option, ctx: click.Context, param: click.Parameter, typed: str
+) -> list[CompletionItem]:
+    """Offer the type's choices, or those that depend on the user's settings or on what is typed."""
+    choices = option.type.choices
+    if option.name == "model" or (option.name == "roles" and "=" in typed):
+        choices = [*model_names(), "embedded"]
+    elif option.name == "roles":
+        strategies = [REPORT] if ctx.command.name == "report" else STRATEGIES
+        choices = [f"{role}=" for role in roles_of(strategies)]
+    elif option.name == "types" and "=" in typed:
+        choices = TYPES
+    elif option.name == "strategy" and ctx.command.name == "compare":
+        choices = [*choices, "all"]
+    return offering(choices, option.type.paths)(ctx, param, typed)
+
+
+def files_argument(
+    help: str = "CSV and other delimited text, xlsx, xls, ods, Parquet or JSON; a folder of them; "
+    "or - for standard input.",
+    required: bool = True,
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    metavar = "FILE..." if required else "[FILE]..."
+    paths = offering(paths="files")
+    return click.argument(
+        "files", nargs=-1, required=required, metavar=metavar, help=help, shell_complete=paths
+    )
+
+
+run_argument = click.argument(
+    "run",
+    help="A file from --save, or `last` for the newest run.",
+    shell_complete=offering(["last"], "files"),
 )
-RAW = switch("--raw", "Keep every cell as the text it was.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def parse_words(
+    command: str, words: Sequence[str], advice: str, own: Sequence[click.Option] = ()
+) -> tuple[dict[str, Any], list[str]]:
+    """Return the options among the words, by keyword, and the other words.
+
+    This is for `%ask` and `/load`, which are typed outside a shell. `advice` ends any error,
+    and `own` are the options that the command has beside those of the table.
+    """
+    params = [*table_options(command), *own, click.Argument(["words"], nargs=-1)]
+    try:
+        parser = click.Command(command, params=params, add_help_option=False)
+        given = parser.make_context(command, [*words]).params
+    except click.UsageError as misuse:
+        raise usage_error(misuse, advice) from None
+    others = [*given.pop("words")]
+    return {name: value for name, value in given.items() if value is not None}, others
+
+
+def usage_error(misuse: click.UsageError, advice: str) -> InputError:
+    """Return click's complaint as one of our errors, which is one line with a next step."""
+    said = misuse.format_message()
+    if not said.endswith((".", "?", "?)")):
+        said += "."
+    return InputError(f"{said} {advice}")

@@ -1,4 +1,4 @@
-"""What goes to stdout, and the exit status. It imports late, so that a typo is told at once."""
+"""What the commands print, and their exit statuses."""
 
 import contextlib
 import io
@@ -15,18 +15,26 @@ if TYPE_CHECKING:
     from codeact.core.events import Event
 
 ANSWERED, UNTRUSTED, BAD_INPUT, UNAVAILABLE = range(4)
+INTERRUPTED = 130
+
+
+def say(line: str) -> None:
+    """Print a line on stderr, which is for all but the result."""
+    print(printable(line), file=sys.stderr)
 
 
 def show(answer: "Answer", as_json: bool) -> int:
+    """Print the answer, and return its exit status."""
     with to_stdout():
         if as_json:
-            json.dump(answer.to_dict(), sys.stdout)  # in pieces, as a frame's records are long
+            json.dump(answer.to_dict(), sys.stdout)  # It is written in pieces, as it may be long.
         print("" if as_json else wrapped(printable(answer.text), sys.stdout))
     return ANSWERED if answer.status in ("answered", "unanswerable") else UNTRUSTED
 
 
 def fail(error: CodeactError, events: Sequence["Event"], as_json: bool) -> int:
-    print(f"Error: {printable(str(error))}", file=sys.stderr)
+    """Print the error, in JSON with the work so far, and return its exit status."""
+    say(f"Error: {error}")
     if as_json:
         _show_failure(str(error), events)
     if isinstance(error, ModelError | SandboxError):
@@ -36,6 +44,7 @@ def fail(error: CodeactError, events: Sequence["Event"], as_json: bool) -> int:
 
 @contextlib.contextmanager
 def interruption_shown(events: Sequence["Event"], as_json: bool) -> Iterator[None]:
+    """Print the JSON object even if Ctrl-C ends the block."""
     try:
         yield
     except KeyboardInterrupt:
@@ -52,18 +61,19 @@ def _show_failure(text: str, events: Sequence["Event"]) -> None:
 
 
 def stdout_kept_clear() -> contextlib.AbstractContextManager[object]:
-    """What a user's tool prints is no part of the answer."""
+    """Send to stderr whatever the block prints: a user's tool must not write into the answer."""
     return contextlib.redirect_stdout(sys.stderr)
 
 
 @contextlib.contextmanager
 def to_stdout() -> Iterator[None]:
+    """Let the block print its result, whatever the encoding, and even if the reader has gone."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         yield
         sys.stdout.flush()
-    except BrokenPipeError:  # `| head` has read enough
+    except BrokenPipeError:  # `| head` has read enough.
         from codeact.apps.api.terminal import discard
 
         discard(sys.stdout)

@@ -1,19 +1,36 @@
-from codeact.agent.strategies import NAMES, Strategy
-from codeact.apps.cli.output import ANSWERED, stdout_kept_clear, to_stdout
+"""`codeact strategies`: the list of strategies, or one's flow."""
+
+import click
+
+from codeact.apps.cli.options import offering
+from codeact.apps.cli.output import stdout_kept_clear, to_stdout
+from codeact.core.settings.choices import STRATEGIES, roles_of
 from codeact.core.text import printable
 
 
-def show_strategies(name: str | None) -> int:
-    with stdout_kept_clear():
-        text = (
-            Strategy(name).mermaid()
-            if name
-            else "\n".join(["strategy      roles", *map(_line, NAMES)])
-        )
+@click.command()
+@click.argument(
+    "name",
+    required=False,
+    help="A strategy, or MODULE:FUNCTION.",
+    shell_complete=offering(STRATEGIES),
+)
+def strategies(name: str | None) -> None:
+    """List the strategies and their roles, or print one's flow.
+
+    \b
+    # List them
+    codeact strategies
+    # Draw one, as a Mermaid flowchart
+    codeact strategies hierarchy > flow.mmd
+    """
+    if name:
+        from codeact.agent.strategies import Strategy
+
+        with stdout_kept_clear():
+            text = Strategy(name).mermaid()
+    else:
+        rows = (f"{one:<14}{', '.join(roles_of([one]))}".rstrip() for one in STRATEGIES)
+        text = "\n".join(["strategy      roles", *rows])
     with to_stdout():
         print(printable(text.rstrip()))
-    return ANSWERED
-
-
-def _line(name: str) -> str:
-    return f"{name:<14}{', '.join(sorted(Strategy(name).roles or ()))}".rstrip()

@@ -1,6 +1,7 @@
 """`%load_ext codeact`: the magics `%ask` and `%%ask`."""
 
 import inspect
+import textwrap
 from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
@@ -17,6 +18,8 @@ from codeact.apps.api.jupyter import briefly
 from codeact.apps.notebook import questions
 from codeact.apps.notebook.request import read_request
 from codeact.apps.notebook.session import Session
+from codeact.core.settings.layers import READ_KEYWORDS
+from codeact.core.settings.options import OPTIONS
 
 
 @magics_class
@@ -49,14 +52,6 @@ class AskMagics(Magics):
         --new            start afresh
         --export PATH    write it all as .ipynb, .py, .md, .html or .docx; --force overwrites
         --save PATH      record it, for `codeact replay`
-
-        These options of `codeact ask` hold until you change them: --model, --base-url, --sandbox,
-        --plan-format, --tools, --tool, --search, --strategy, --role, --max-steps, --max-tokens,
-        --timeout, --memory, --image, --package, --describe, --[no-]private, --[no-]verify,
-        --[no-]guide, --[no-]confirm, --[no-]keep and --[no-]cache.
-
-        These go with the tables that are named beside them: --sheet, --header-row, --delimiter,
-        --encoding, --date-order, --decimal, --type and --raw.
         """
         if line.strip() in ("-h", "--help"):
             print(inspect.getdoc(AskMagics.ask))
@@ -65,6 +60,21 @@ class AskMagics(Magics):
         names = own | self._names | own
         with briefly():
             return self.session.serve(read_request(line, cell, names), names)
+
+
+def _options_help() -> str:
+    """Return the end of the magic's help, which names the options that it takes from the table."""
+    flags = {name: one.flag for name, one in OPTIONS.items() if "%ask" in one.commands}
+    del flags["save"]
+    reading = ", ".join(flags.pop(name) for name in READ_KEYWORDS)
+    paragraphs = (
+        f"These options of `codeact ask` hold until you change them: {', '.join(flags.values())}.",
+        f"These go with the tables that are named beside them: {reading}.",
+    )
+    return "\n\n".join(textwrap.fill(text, 92, break_on_hyphens=False) for text in paragraphs)
+
+
+AskMagics.ask.__doc__ = f"{inspect.getdoc(AskMagics.ask)}\n\n{_options_help()}"
 
 
 def load(shell: InteractiveShell) -> None:

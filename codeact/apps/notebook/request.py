@@ -1,13 +1,14 @@
 """What follows `%ask` or `%%ask`: tables, options and a question, which is taken as it is typed."""
 
-import argparse
-import difflib
 import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any
 
+import click
+
+from codeact.apps.cli.options import parse_words
 from codeact.apps.notebook.sources import (
     Source,
     files_in,
@@ -17,7 +18,8 @@ from codeact.apps.notebook.sources import (
     source_named,
 )
 from codeact.core.errors import InputError
-from codeact.core.settings.read_options import ReadingKeywords
+from codeact.core.settings.layers import READ_KEYWORDS
+from codeact.core.settings.options import OPTIONS
 from codeact.core.syntax import parse
 from codeact.core.text import closest
 
@@ -25,16 +27,13 @@ from codeact.core.text import closest
 _WORD = re.compile(r"""((?:--[\w-]+=)?)(["'])(.*?)\2(?=[:,]?(?:\s|$))[:,]?|\S+""")
 _OPTION = re.compile(r"--[a-z][a-z-]*(=|$)")
 _VARIABLE = re.compile(r"\$([^\W\d]\w*)|\{(\w+)\}")
-_TEXTS = (
-    *("model", "base-url", "sandbox", "plan-format", "tools", "strategy", "memory", "image"),
-    *("describe", "export", "save", "delimiter", "encoding", "header-row", "date-order", "decimal"),
-    "search",
-)
-_NUMBERS = {"max-steps": int, "max-tokens": int, "timeout": float}
-_LISTS = {"tool": "tool", "role": "roles", "package": "packages", "sheet": "sheet", "type": "types"}
-_SWITCHES = ("private", "guide", "verify", "confirm", "keep", "cache")
-_FLAGS = ("new", "force", "raw")
-_VALUED = {f"--{name}" for name in (*_TEXTS, *_NUMBERS, *_LISTS)}
+_OWN_OPTIONS = [
+    click.Option(["--new"], is_flag=True),
+    click.Option(["--export"]),
+    click.Option(["--force"], is_flag=True),
+]
+_VALUED = {"--export", *(option.flag for option in OPTIONS.values() if option.type.metavar)}
+"""The flags whose value is the next word."""
 
 
 @dataclass(frozen=True)
@@ -64,11 +63,6 @@ class _Word:
         return bool(_OPTION.match(self.typed))
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message.removeprefix('argument ')}. `%ask?` lists the options.")
-
-
 def read_request(line: str, cell: str | None, names: Mapping[str, Any]) -> Request:
     line = _with_tables_apart(line, names)
     words = [_word(found, names) for found in _WORD.finditer(line)]
@@ -84,11 +78,10 @@ def read_request(line: str, cell: str | None, names: Mapping[str, Any]) -> Reque
         name = whole[1] or whole[2]
         if not isinstance(question := names.get(name, 0), str):
             raise InputError(f"There is no text named {name!r}, to take the question from.")
-    given, tables = _options(words)
-    for option in ("roles", "types"):
-        if option in given:
-            given[option] = _pairs(option, given[option])
-    reading = {key: given.pop(key) for key in ReadingKeywords.__annotations__ if key in given}
+    texts = [word.text for word in words]
+    given, others = parse_words("%ask", texts, "`%ask?` lists the options.", _OWN_OPTIONS)
+    tables = [word for word in others if word != ":"]
+    reading = {key: given.pop(key) for key in READ_KEYWORDS if key in given}
     if reading and not tables:
         raise InputError(
             "An option for reading goes with its file, as in: %ask book.xlsx --sheet 2: How many?"
@@ -97,10 +90,10 @@ def read_request(line: str, cell: str | None, names: Mapping[str, Any]) -> Reque
         question,
         [source_named(table, names, reading) for table in tables],
         files_in(question),
-        is_new=given.pop("new", False),
+        is_new=given.pop("new"),
         save=given.pop("save", None),
         export=given.pop("export", None),
-        force=given.pop("force", False),
+        force=given.pop("force"),
         options=given,
     )
 
@@ -168,29 +161,3 @@ def _is_misspelt(words: Sequence[_Word], names: Mapping[str, Any]) -> bool:
         if word.typed.endswith(":"):
             return True
     return False
-
-
-def _options(words: Sequence[_Word]) -> tuple[dict[str, Any], list[str]]:
-    parser = _Parser(add_help=False, allow_abbrev=False, argument_default=argparse.SUPPRESS)
-    for name in (*_TEXTS, *_NUMBERS):
-        parser.add_argument(f"--{name}", type=_NUMBERS.get(name, str))
-    for name, keyword in _LISTS.items():
-        parser.add_argument(f"--{name}", action="append", dest=keyword)
-    for name in _SWITCHES:
-        parser.add_argument(f"--{name}", action=argparse.BooleanOptionalAction)
-    for name in _FLAGS:
-        parser.add_argument(f"--{name}", action="store_true")
-    given, rest = parser.parse_known_args([word.text for word in words])
-    for odd in filter(_OPTION.match, rest):
-        known = [*_VALUED, *(f"--{name}" for name in (*_SWITCHES, *_FLAGS))]
-        near = "".join(f"Is it {one}? " for one in difflib.get_close_matches(odd, known, 1, 0.75))
-        raise InputError(f"%ask has no option {odd}. {near}`%ask?` lists them.")
-    return vars(given), [word for word in rest if word != ":"]
-
-
-def _pairs(option: str, given: Sequence[str]) -> dict[str, str]:
-    if odd := [pair for pair in given if "=" not in pair]:
-        form = {"roles": "--role takes ROLE=MODEL", "types": "--type takes COLUMN=TYPE"}[option]
-        raise InputError(f"{form}, not {odd[0]!r}.")
-    split = str.partition if option == "roles" else str.rpartition
-    return dict(split(pair, "=")[::2] for pair in given)

@@ -20,8 +20,8 @@ from scripted import Stream, block, refusal
 
 from codeact.agent.conversation import Conversation
 from codeact.agent.strategies import Strategy
-from codeact.apps.cli.chat.completion import Names
-from codeact.apps.cli.chat.sitting import Sitting
+from codeact.apps.cli.chat.completion import ChatCompleter
+from codeact.apps.cli.chat.screen import ChatScreen
 from codeact.core.settings.options import Settings
 from codeact.core.settings.read_options import Reading
 from codeact.core.table.notes import Note
@@ -144,7 +144,7 @@ def test_the_commands_from_a_pipe(cli, ready, model, sales):
     done = cli("chat", sales, "--private", typed="\n".join(lines))
     errors = [line[7:] for line in done.stderr.splitlines() if line.startswith("Error: ")]
     starts = ["No code", "There is nothing", "There is no command /tabels. Did you mean /tables?"]
-    starts += ["Type: /load FILE", "", "/load has no option --shet", "Question 7", "Cannot write"]
+    starts += ["Type: /load FILE", "", "No such option '--shet'", "Question 7", "Cannot write"]
     assert all(map(str.startswith, errors, [*starts, "notes.md exists"])) and len(errors) == 9
     assert done.returncode == 2 and Path("notes.md").read_text() == "Mine"
     assert done.stdout.endswith("3\nfinal_answer(tables['our costs'].cost.sum())\n4\n3\n")
@@ -162,9 +162,9 @@ def test_a_wide_and_doubtful_table_is_listed_briefly(capsys):
     Path("wide.csv").write_text("\n".join(map(",".join, rows)))
     (table,) = read_tables(["wide.csv"], {}, Reading())
     table = replace(table, notes=[Note(f"Doubt {n}.", doubt=True) for n in range(9)])
-    sitting = Sitting()
-    sitting.conversation = SimpleNamespace(tables=[table])
-    sitting.list_tables([table])
+    screen = ChatScreen()
+    screen.conversation = SimpleNamespace(tables=[table])
+    screen.list_tables([table])
     listed = capsys.readouterr().err
     assert "measurement 18 and 81 more" in listed and listed.count("Warning") == 3
     assert "6 more warnings: type /tables wide" in listed
@@ -190,11 +190,11 @@ def test_completion(typed, first):
     Path("shop.csv").write_text("drink,Unit price (€)\nFlat White,3\n抹茶,4\nesc\x1b[2J,5\n")
     Path("my files").mkdir()
     Path("my files/april.csv").touch()
-    sitting = Sitting()
-    sitting.conversation = Conversation.about(
+    screen = ChatScreen()
+    screen.conversation = Conversation.about(
         ["shop.csv"], {}, Settings(), Strategy("act"), [], HostTools(), None, None
     )
-    offers = Names(sitting).get_completions(Document(typed), CompleteEvent(False, True))
+    offers = ChatCompleter(screen).get_completions(Document(typed), CompleteEvent(False, True))
     whole = (typed[: len(typed) + offer.start_position] + offer.text for offer in offers)
     assert next(whole, None) == first
-    blocking(sitting.conversation.close())
+    blocking(screen.conversation.close())

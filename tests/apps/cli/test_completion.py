@@ -7,7 +7,7 @@ import pexpect
 import pytest
 from configs import write_config
 
-from codeact.apps.cli.completion import complete, script
+from codeact.apps.cli import run
 
 
 @pytest.fixture(autouse=True)
@@ -18,12 +18,16 @@ def named():
 @pytest.mark.parametrize(
     ("line", "offered", "paths"),
     [
-        ("c", "chat compare cache completion", "none"),
+        ("c", "cache chat compare completion", "none"),
         ("--v", "--version", "none"),
         ("ask ", "", "none"),
         ("ask --json --model work question ", "", "files"),
         ("ask question -- --", "", "files"),
-        ("ask --no-", "--no-keep --no-verify --no-private --no-guide --no-cache", "none"),
+        (
+            "ask --no-",
+            "--no-keep --no-verify --no-confirm --no-private --no-guide --no-cache",
+            "none",
+        ),
         ("chat --model ", "work local embedded", "none"),
         ("chat --resume ", "last", "files"),
         ("ask --strategy=ref", "--strategy=reflect --strategy=reflexion", "none"),
@@ -32,13 +36,16 @@ def named():
         ("compare --out ", "", "folders"),
         ("inspect --type zip=t", "zip=text", "none"),
         ("export last out.py --f", "--force", "none"),
-        ("nonsense ", "", "none"),
+        ("ask --save=a,b", "", "files"),
+        ("report --role w", "writer=", "none"),
+        ("compare --strategy act,a", "act,all", "none"),
     ],
 )
-def test_what_tab_offers(line, offered, paths):
-    *before, word = line.split(" ")
-    found = complete(before, word)
-    assert ([found.lead + value for value in found.values], found.paths) == (offered.split(), paths)
+def test_what_tab_offers(line, offered, paths, capsys):
+    assert run(["__complete", "fish", *line.split(" ")]) == 0
+    found, lead, *values = capsys.readouterr().out.splitlines()
+    assert [lead + value.partition("\t")[0] for value in values] == offered.split()
+    assert found == paths
 
 
 # Each shell gets a function in the command's place, which prints the words that Tab has made.
@@ -50,16 +57,18 @@ _SHELLS = {
 
 
 @pytest.mark.parametrize("shell", _SHELLS)
-def test_tab_in_a_real_shell(shell, tmp_path, unavailable):
+def test_tab_in_a_real_shell(shell, tmp_path, unavailable, capsys):
     if not shutil.which(shell):
         unavailable(f"{shell} is not installed")
     option, setup = _SHELLS[shell]
     (tmp_path / "my sales.csv").touch()
-    (tmp_path / "setup").write_text(f"{setup}\n{script(shell)}")
+    run(["completion", shell])
+    (tmp_path / "setup").write_text(f"{setup}\n{capsys.readouterr().out}")
     environment = {
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
         "HOME": str(tmp_path),
         "XDG_CONFIG_HOME": os.environ["XDG_CONFIG_HOME"],
+        "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
         "TERM": "dumb",
     }
     (tmp_path / ".local/share/fish/generated_completions").mkdir(parents=True)  # else fish fills it

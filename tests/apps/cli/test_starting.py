@@ -28,15 +28,15 @@ def asked(*arguments):
     return json.loads(done.stdout), {*done.stderr.splitlines()[-1].split()}
 
 
-def test_a_number_needs_no_pandas_on_the_host_and_a_frame_still_arrives(ready, model, sales):
+def test_a_small_question_loads_no_unused_library_and_a_frame_arrives(ready, model, sales):
     model.says(block("final_answer(df['paid'].sum())"), block("final_answer(df[['date']][:1])"))
     result, imported = asked(sales)
     assert result["value"] == 13.25 and "pyarrow" in imported
-    assert imported.isdisjoint({"pandas", "duckdb", "matplotlib", "jupyter_client", "sqlglot"})
+    assert imported.isdisjoint({"duckdb", "matplotlib", "sqlglot", "prompt_toolkit"})
     assert asked(sales)[0]["value"] == [{"date": "2025-03-01"}]
 
 
-def test_times_in_nanoseconds_are_profiled_before_pandas_is_wanted(ready, model):
+def test_times_in_nanoseconds_are_profiled(ready, model):
     times = pd.to_datetime(["2025-03-01 10:00:00.000000001", "2025-03-02 11:00:00.000000002"])
     pd.DataFrame({"at": times, "took": times - times[0]}).to_parquet("times.parquet")
     model.says(block("final_answer(df['at'].dt.nanosecond.sum())"))

@@ -69,7 +69,9 @@ def test_an_apostrophe_does_not_swallow_the_next_lines(run, shell, heard):
 def test_other_code_is_left_alone(run, heard, capsys):
     assert run('text = """\n%ask Why?\n"""\nask = 4\n(text, 7 %ask )') == ("\n%ask Why?\n", 3)
     run("%ask?")
-    assert "--export" in capsys.readouterr().out and not heard
+    page = capsys.readouterr().out
+    assert [flag for flag in ("--export", "--no-private", "--sheet") if flag not in page] == []
+    assert not heard
 
 
 def test_questions_work_in_the_cell_that_loads_the_extension(run, shell, model, capsys):
@@ -118,8 +120,9 @@ def test_a_variable_can_hold_the_path(names, sales, word):
 @pytest.mark.parametrize(
     ("line", "cell", "message"),
     [
-        ("--modle big Why?", None, "no option --modle. Is it --model?"),
-        ("--max-steps many Why?", None, "invalid int"),
+        ("--modle big Why?", None, "No such option '--modle'.* '--model'"),
+        ("--max-steps many Why?", None, "not a valid integer"),
+        ("--save --private Why?", None, "--save needs a value before --private"),
         ("gone.csv: Why?", None, "gone.csv"),
         ("sale: Why?", None, "no DataFrame or file named 'sale'. Is it"),
         ("sales cots: Why?", None, "no DataFrame or file named 'cots'. Is it"),

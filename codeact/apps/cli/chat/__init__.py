@@ -1,73 +1,45 @@
-"""`codeact chat`: lines from the user, until they leave."""
+"""`codeact chat`: a conversation at the terminal, or from a pipe."""
 
-import contextlib
-import sys
-from collections.abc import Sequence
-from pathlib import Path
+from typing import Any
 
-from codeact.agent.conversation import Conversation
-from codeact.agent.strategies import Strategy
-from codeact.apps.api.confirm import ask_the_user
-from codeact.apps.cli.chat.commands import Leave, follow
-from codeact.apps.cli.chat.keyboard import Keyboard, Piped, typing_hidden
-from codeact.apps.cli.chat.sitting import Sitting
-from codeact.apps.cli.output import ANSWERED, fail, stdout_kept_clear
-from codeact.core.errors import CodeactError, InputError, Terminated, one_line
-from codeact.core.settings.options import Settings
-from codeact.core.threads import blocking
-from codeact.kernel.launchers.head_start import HeadStart
-from codeact.kernel.tools import HostTools
+import click
+
+from codeact.apps.cli.options import Command, files_argument, table_options
+from codeact.apps.cli.process import head_start
+from codeact.core.errors import InputError
+from codeact.core.settings.layers import resolve_settings
 
 
-def converse(
-    files: Sequence[str],
-    settings: Settings,
-    tools: Sequence[str],
+@click.command(cls=Command, params=table_options("chat"))
+@files_argument(
+    "CSV, Excel, Parquet or JSON files, or a folder of them. With --resume: newer files, if any.",
+    required=False,
+)
+def chat(
+    files: tuple[str, ...],
+    tool: list[str] | None,
     search: str | None,
-    save: Path | None,
-    confirm: bool,
+    save: str | None,
+    confirm: bool | None,
     resume: str | None,
-    ahead: HeadStart,
+    **options: Any,
 ) -> int:
-    """Where the lines come from a pipe, the exit status is the worst of theirs."""
+    """Hold a conversation about some tables. In it, /help lists its commands.
+
+    \b
+    # Start a conversation, and record it
+    codeact chat sales.csv costs.xlsx --save q1.jsonl
+    # Go on where you left off
+    codeact chat --resume last
+    # Bring a library into the sandbox
+    codeact chat shops.csv --package geopandas
+    """
     if not files and not resume:
         raise InputError("Name a file to talk about, or go on with --resume last.")
     if "-" in files:
         raise InputError("chat reads your questions from standard input. Name a file, not -.")
-    sitting = Sitting()
-    is_typed = sys.stdin.isatty() and sys.stderr.isatty()
-    lines = Keyboard(sitting, settings.keep) if is_typed else Piped(sitting)
-    asker = (lambda code: ask_the_user(code, lines.choice)) if confirm else None
-    with stdout_kept_clear():
-        own, strategy = HostTools(tools, search), Strategy(settings.strategy)
-        conversation = Conversation.about(
-            files, {}, settings, strategy, [sitting.notice], own, save, asker, resume, ahead
-        )
-    try:
-        sitting.open(conversation)
-        worst = ANSWERED
-        with contextlib.suppress(Leave, EOFError):
-            while True:
-                worst = max(worst, _one_line(sitting, lines.read(), is_typed))
-        sitting.close()
-        return ANSWERED if is_typed else worst
-    finally:
-        sitting.terminal.settle()
-        blocking(conversation.close())
+    settings = resolve_settings(**options)
+    with head_start(settings) as ahead:
+        from codeact.apps.cli.chat.loop import converse
 
-
-def _one_line(sitting: Sitting, line: str, is_typed: bool) -> int:
-    """Nothing that goes wrong here ends the conversation."""
-    try:
-        with typing_hidden() if is_typed else contextlib.nullcontext():
-            return follow(sitting, line.strip())
-    except KeyboardInterrupt as interrupt:
-        if isinstance(interrupt, Terminated) or not is_typed:
-            raise
-        sitting.terminal.settle()
-        sitting.say("\nStopped.", "yellow")
-        return ANSWERED
-    except CodeactError as error:
-        return fail(error, [], as_json=False)
-    except Exception as error:  # as from a strategy of the user's
-        return fail(CodeactError(f"{type(error).__name__}: {one_line(error)}."), [], as_json=False)
+        return converse(files, settings, tool or [], search, save, bool(confirm), resume, ahead)

@@ -11,7 +11,7 @@ from prompt_toolkit.document import Document
 
 from codeact.agent.prompting.profile.columns import kind_of
 from codeact.apps.cli.chat.commands import COMMANDS
-from codeact.apps.cli.chat.sitting import Sitting
+from codeact.apps.cli.chat.screen import ChatScreen
 from codeact.core.table.record import Table
 
 MAX_LABELS = 200
@@ -21,21 +21,21 @@ MAX_NAME_CHARS = 200
 MAX_OFFERS = 200
 
 
-class Names(Completer):
-    def __init__(self, sitting: Sitting) -> None:
-        self._sitting = sitting
+class ChatCompleter(Completer):
+    def __init__(self, screen: ChatScreen) -> None:
+        self._screen = screen
         self._known: dict[str, dict[str, str]] = {}
-        """For each table: its columns and labels, each with what it is."""
+        """Each table's columns and labels, with their descriptions."""
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterable[Completion]:
-        text, conversation = document.text_before_cursor.lstrip(), self._sitting.conversation
+        text, conversation = document.text_before_cursor.lstrip(), self._screen.conversation
         command = re.match(r"/(\S*)(\s*)", text)
         if command and not command[2]:
             names = [name for name in COMMANDS if name.startswith(command[1].lower())]
             return [
                 Completion(f"/{n}", -len(text), display_meta=COMMANDS[n].purpose) for n in names
             ]
-        if not event.completion_requested:  # a menu at every word of a sentence would be a nuisance
+        if not event.completion_requested:  # A menu at every word would be a nuisance.
             return []
         tables = dict.fromkeys((table.name for table in conversation.tables), "table")
         match command and command[1].lower():
@@ -45,9 +45,9 @@ class Names(Completer):
                 return _offers(text, tables)
             case "py" if not re.search(r"""(\.|["'][\w ]*)\w*$""", text):
                 return _offers(text, {"df": "", "tables": "", **conversation.variables})
-        return _offers(text, {**tables, **self._of(conversation.tables)})
+        return _offers(text, {**tables, **self._names_in(conversation.tables)})
 
-    def _of(self, tables: Sequence[Table]) -> dict[str, str]:
+    def _names_in(self, tables: Sequence[Table]) -> dict[str, str]:
         for table in tables:
             if table.name not in self._known:
                 self._known[table.name] = dict(_names(table))
@@ -55,6 +55,7 @@ class Names(Completer):
 
 
 def _names(table: Table) -> Iterator[tuple[str, str]]:
+    """Yield the table's column names and category labels, each with a description."""
     columns = [*zip(table.data.column_names, table.data.columns, strict=True)]
     for name, cells in columns:
         yield name, f"{kind_of(cells.type)} column of {table.name}"
@@ -67,7 +68,10 @@ def _names(table: Table) -> Iterator[tuple[str, str]]:
 
 
 def _offers(text: str, names: dict[str, str]) -> list[Completion]:
-    """A name may be several words, so the longest end of the text that begins one counts."""
+    """Return the names that the end of the text begins, or else those that hold its last word.
+
+    A name may be several words, so the longest end that fits is taken.
+    """
     text = text[-MAX_NAME_CHARS:]
     usable = {n: what for n, what in names.items() if n.isprintable() and len(n) <= MAX_NAME_CHARS}
     ends = [text[found.start() :] for found in re.finditer(r"(?<!\w)\S", text)]
@@ -81,11 +85,11 @@ def _offers(text: str, names: dict[str, str]) -> list[Completion]:
 
 
 def _paths(text: str, event: CompleteEvent) -> Iterator[Completion]:
-    """Of the last word, with its spaces escaped as in a shell."""
+    """Yield the paths that complete the last word, with their spaces escaped as in a shell."""
     typed = re.split(r"(?<!\\)\s", text)[-1]
     path = re.sub(r"\\(.)", r"\1", typed)
     for found in PathCompleter(expanduser=True).get_completions(Document(path), event):
-        rest = found.text + "/" * found.display_text.endswith("/")
+        rest = found.text + "/" if found.display_text.endswith("/") else found.text
         if rest.isprintable():
             escaped = (
                 rest if shlex.quote(rest) == rest else re.sub(r"""([\s"'\\])""", r"\\\1", rest)

@@ -14,19 +14,21 @@ from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import create_output
 
-from codeact.apps.cli.chat.completion import Names
-from codeact.apps.cli.chat.sitting import Sitting
+from codeact.apps.cli.chat.completion import ChatCompleter
+from codeact.apps.cli.chat.screen import ChatScreen
 from codeact.core.errors import Terminated
 from codeact.records.recent import is_keeping, state_folder
 
 
 class Keyboard:
-    def __init__(self, sitting: Sitting, keep: bool) -> None:
-        self._sitting = sitting
-        self._output = create_output(sys.stderr)  # standard output is for the answers
+    """Reads lines from a person, with history and completion."""
+
+    def __init__(self, screen: ChatScreen, keep: bool) -> None:
+        self._screen = screen
+        self._output = create_output(sys.stderr)  # Standard output is for the answers.
         self._editor = PromptSession[str](
             history=_history(keep),
-            completer=Names(sitting),
+            completer=ChatCompleter(screen),
             auto_suggest=AutoSuggestFromHistory(),
             key_bindings=_keys(),
             multiline=True,
@@ -36,19 +38,22 @@ class Keyboard:
         )
 
     def read(self) -> str:
-        self._sitting.say("")
-        prompt = FormattedText([("bold ansicyan", f"{self._sitting.conversation.asked + 1} › ")])
+        self._screen.say("")
+        prompt = FormattedText([("bold ansicyan", f"{self._screen.conversation.asked + 1} › ")])
         try:
             return self._editor.prompt(prompt)
         except Terminated:
             raise
         except KeyboardInterrupt:
             if not self._editor.default_buffer.text:
-                self._sitting.say("To leave, press Ctrl-D or type /quit.", "dim")
+                self._screen.say("To leave, press Ctrl-D or type /quit.", "dim")
             return ""
 
     def choice(self, prompt: str) -> str:
-        """On another thread. Ctrl-C is a key here, so no reader is left to take later lines."""
+        """Return the reply to --confirm, or nothing after Ctrl-C or Ctrl-D.
+
+        This runs on another thread. Ctrl-C is a key here, so no reader is left to take later lines.
+        """
         with contextlib.suppress(KeyboardInterrupt, EOFError):
             return PromptSession[str](output=self._output).prompt(prompt) + "\n"
         return ""
@@ -56,30 +61,32 @@ class Keyboard:
 
 @contextlib.contextmanager
 def typing_hidden() -> Iterator[None]:
-    """What is typed ahead waits for the next prompt, and does not land amid the progress."""
+    """Turn the echo off, so that what is typed ahead waits for the next prompt."""
     before = termios.tcgetattr(0)
     termios.tcsetattr(0, termios.TCSANOW, [*before[:3], before[3] & ~termios.ECHO, *before[4:]])
     try:
         yield
     finally:
-        with contextlib.suppress(termios.error):  # the window may have been closed
+        with contextlib.suppress(termios.error):  # The window may have been closed.
             termios.tcsetattr(0, termios.TCSANOW, before)
 
 
-class Piped:
-    def __init__(self, sitting: Sitting) -> None:
-        self._sitting = sitting
+class PipedInput:
+    """Reads lines from a pipe, and echoes each as if it had been typed."""
+
+    def __init__(self, screen: ChatScreen) -> None:
+        self._screen = screen
 
     def read(self) -> str:
         if not (line := self._line()):
             raise EOFError
         if line.strip():
-            self._sitting.say(f"\n{self._sitting.conversation.asked + 1} › {line.strip()}", "bold")
+            self._screen.say(f"\n{self._screen.conversation.asked + 1} › {line.strip()}", "bold")
         return line
 
     def choice(self, prompt: str) -> str:
         line = self._line()
-        self._sitting.say(prompt + line.strip())
+        self._screen.say(prompt + line.strip())
         return line
 
     def _line(self) -> str:
@@ -89,7 +96,7 @@ class Piped:
 
 
 def _history(keep: bool) -> History:
-    """Questions may tell as much as the data, so they are kept as runs are."""
+    """Return the line history. It may tell as much as the data, so it is kept only if runs are."""
     with contextlib.suppress(OSError):
         if keep and is_keeping():
             path = state_folder() / "history"
@@ -104,10 +111,10 @@ def _keys() -> KeyBindings:
 
     @keys.add("enter", filter=~is_searching)
     def send_or_go_on(event: KeyPressEvent) -> None:
-        """Python goes on, as in IPython, until it is whole."""
+        """Send the line, unless it is Python that is not yet complete."""
         buffer = event.current_buffer
         python = re.match(r"(?is)\s*/py(?:\s+|$)(.*)", buffer.text)
-        if python and (indent := _goes_on(buffer.text, python[1])) is not None:
+        if python and (indent := _next_indent(buffer.text, python[1])) is not None:
             buffer.insert_text("\n" + " " * indent)
         else:
             buffer.validate_and_handle()
@@ -119,8 +126,11 @@ def _keys() -> KeyBindings:
     return keys
 
 
-def _goes_on(line: str, code: str) -> int | None:
-    """The next line's indent. After `/py` on a line of its own, an empty line ends the cell."""
+def _next_indent(line: str, code: str) -> int | None:
+    """Return the next line's indent, or None if the cell is complete.
+
+    After `/py` on a line of its own, only an empty line ends the cell.
+    """
     from IPython.core.inputtransformer2 import TransformerManager
 
     state, indent = TransformerManager().check_complete(code)

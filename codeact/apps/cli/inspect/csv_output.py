@@ -19,7 +19,7 @@ _BATCH_CELLS = 500_000
 
 
 def write_csv(table: Table, raw: bool) -> None:
-    """With `raw` the cells stay exactly as they were, and so do the names."""
+    """Print the table. With `raw`, cells and names stay exactly as they were in the file."""
     data, names = table.data, table.data.column_names
     lengths: Iterator[int | None] = itertools.repeat(None)
     if table.verbatim and (records := table.verbatim.records).fields is not None:

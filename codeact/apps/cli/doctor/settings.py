@@ -1,4 +1,4 @@
-"""For `doctor`: the settings file, each value that someone has chosen, and who chose it."""
+"""What `doctor` says of the settings: the file, each chosen value, and who chose it."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -13,8 +13,8 @@ Finding = tuple[str, str, str]
 """A verdict, a topic and a text."""
 
 
-def findings(config: Config, choices: Mapping[str, Any], settings: Settings) -> Iterator[Finding]:
-    origins = in_effect(choices, config).origins
+def findings(config: Config, options: Mapping[str, Any], settings: Settings) -> Iterator[Finding]:
+    origins = in_effect(options, config).origins
     state = "" if config.exists else " does not exist; it may hold defaults and named models"
     yield "ok", "settings", f"{config.path}{state}"
     for key, option in FILE_OPTIONS.items():

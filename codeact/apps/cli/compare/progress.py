@@ -13,7 +13,9 @@ from codeact.core.text import counted, printable
 from codeact.workflows.compare.trials import Trial
 
 
-class Tally:
+class ProgressBar:
+    """Counts the finished trials, and estimates the time that is left."""
+
     def __init__(self, total: int) -> None:
         self._console = ErrorConsole()
         self._bar = Progress(
@@ -28,7 +30,7 @@ class Tally:
         )
         self._task = self._bar.add_task("", total=total)
         self._total, self._began = total, time.monotonic()
-        self._done = self._old = self._right = self._scored = 0
+        self._done = self._reused = self._right = self._scored = 0
 
     def __enter__(self) -> Self:
         if self._console.is_interactive:
@@ -38,8 +40,9 @@ class Tally:
     def __exit__(self, *_: object) -> None:
         if self._console.is_interactive:
             self._bar.stop()
-        if self._old:
-            self.say(f"Taken from the folder, and not asked again: {counted(self._old, 'trial')}.")
+        if self._reused:
+            reused = counted(self._reused, "trial")
+            self.say(f"Taken from the folder, and not asked again: {reused}.")
 
     def say(self, text: str, style: str = "dim") -> None:
         self._console.print(Text(printable(text), style), soft_wrap=True)
@@ -51,15 +54,15 @@ class Tally:
             share = f" {event.done / event.total:.0%}" if event.total else ""
             self._bar.update(self._task, description=printable(event.task) + share)
 
-    def count(self, trial: Trial, is_old: bool) -> None:
-        self._done, self._old = self._done + 1, self._old + is_old
+    def count(self, trial: Trial, is_reused: bool) -> None:
+        self._done, self._reused = self._done + 1, self._reused + is_reused
         self._right += trial.right is True
         self._scored += trial.right is not None
-        facts = [f"{self._right} of {self._scored} right"] * bool(self._scored)
-        if (asked := self._done - self._old) and self._done < self._total:
+        facts = [f"{self._right} of {self._scored} right"] if self._scored else []
+        if (asked := self._done - self._reused) and self._done < self._total:
             left = (time.monotonic() - self._began) / asked * (self._total - self._done)
             facts.append(f"about {datetime.timedelta(seconds=round(left))} left")
         self._bar.update(self._task, completed=self._done, description=" · ".join(facts))
         is_tenth = self._done * 10 // self._total > (self._done - 1) * 10 // self._total
-        if is_tenth and not is_old and not self._console.is_interactive:
+        if is_tenth and not is_reused and not self._console.is_interactive:
             self.say(" · ".join([f"{self._done}/{self._total}", *facts]))

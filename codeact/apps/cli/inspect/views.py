@@ -1,26 +1,18 @@
-"""How files are read: for a person, as JSON, or as clean CSV."""
+"""A table as `inspect` and chat's `/tables` show it: for a person, or as a JSON record."""
 
-import contextlib
-import json
 import sys
 from collections.abc import Sequence
 
 import pyarrow as pa
+import rich.table
 from rich.console import Console
 from rich.padding import Padding
-from rich.table import Table as Grid
 from rich.text import Text
 
 from codeact.agent.prompting.profile.columns import cell_text, contents
-from codeact.apps.cli.csv_output import write_csv
-from codeact.apps.cli.output import to_stdout
-from codeact.core.errors import InputError
-from codeact.core.settings.options import Settings
 from codeact.core.table.facts import is_text
 from codeact.core.table.record import Table
 from codeact.core.text import counted, listed, printable, quoted
-from codeact.tables import pick_table, read_meanings
-from codeact.tables.open import Intake
 
 SHOWN_ROWS = 5
 SHOWN_NOTES = 20
@@ -29,39 +21,8 @@ _HELD = {"duckdb": "too large for pandas, so for SQL", "spark": "on the cluster"
 _FORMATS = {"delimited": "text", "json": "JSON", "parquet": "Parquet"}
 
 
-def inspect_files(files: Sequence[str], settings: Settings, name: str | None, form: str) -> int:
-    if form == "csv" and settings.engine:
-        raise InputError("--csv would bring the whole table from the cluster. Leave it out.")
-    meanings = read_meanings(settings.describe)
-    with contextlib.closing(Intake(settings)) as intake:
-        tables = intake.read(files, {}, settings.reading)
-        return _show(tables, meanings, name, form, settings.reading.raw)
-
-
-def _show(tables: Sequence[Table], meanings: str, name: str | None, form: str, raw: bool) -> int:
-    chosen, others = pick_table(tables, name)
-    shown = tables if name is None else [chosen]
-    with to_stdout():
-        if form == "csv":
-            for warning in chosen.warnings:
-                print(f"Warning: {printable(warning)}", file=sys.stderr)
-            if others:
-                left = listed([*map(quoted, others)])
-                said = f"{quoted(chosen.name)} is written, but not {left}. Choose with --table."
-                print(f"Warning: {printable(said)}", file=sys.stderr)
-            write_csv(chosen, raw)
-        elif form == "json":
-            warnings = [warning for table in shown for warning in table.warnings]
-            print(
-                json.dumps({"tables": [*map(_record, shown)], "warnings": warnings, "error": None})
-            )
-        else:
-            show_tables(shown, meanings)
-    return 0
-
-
 def _type(kind: pa.DataType) -> str:
-    """In the words of --type."""
+    """Return a column's type in the words of --type."""
     for name, tests in (
         ("text", (is_text, pa.types.is_dictionary, pa.types.is_null)),
         ("integer", (pa.types.is_integer,)),
@@ -74,7 +35,8 @@ def _type(kind: pa.DataType) -> str:
     return "other"
 
 
-def _record(table: Table) -> dict[str, object]:
+def as_record(table: Table) -> dict[str, object]:
+    """Return the table's entry in `inspect --json`."""
     origin = table.origin
     columns = zip(table.data.column_names, table.data.columns, strict=True)
     return {
@@ -116,14 +78,16 @@ def _describe(console: Console, table: Table) -> None:
     if len(changes) > SHOWN_NOTES:
         changes[SHOWN_NOTES:] = [f"And {len(changes) - SHOWN_NOTES} more; --json lists all."]
     doubts = [str(note) for note in table.notes if note.doubt]
-    _list(console, "Changes", changes or ["None."] * (not doubts), "")
+    _list(console, "Changes", changes or ([] if doubts else ["None."]), "")
     _list(console, "Warnings", doubts, "yellow")
 
 
 def _origin(table: Table) -> str:
+    """Return the line that says where the table came from, and how it was read."""
     origin, lines = table.origin, table.origin.header_lines
+    on_cluster = origin.label if table.held == "spark" else ""
     facts = [
-        origin.file.label if origin.file else origin.label * (table.held == "spark"),
+        origin.file.label if origin.file else on_cluster,
         origin.sheet and f"sheet {origin.sheet}",
     ]
     facts += [_FORMATS.get(origin.format, origin.format), origin.encoding]
@@ -133,11 +97,11 @@ def _origin(table: Table) -> str:
         facts.append(f"the totals of {table.totals_of}")
     elif lines:
         word = "line" if origin.sheet is None else "row"
-        facts.append(f"header on {word}{'s' * (len(lines) > 1)} {listed(lines)}")
+        facts.append(f"header on {word}{'s' if len(lines) > 1 else ''} {listed(lines)}")
     return " · ".join(filter(None, facts))
 
 
-def _columns(table: Table, width: int) -> Grid:
+def _columns(table: Table, width: int) -> rich.table.Table:
     grid = _grid("column", "type", "missing", "values")
     grid.columns[0].overflow, grid.columns[0].no_wrap = "fold", False
     grid.columns[2].justify = "right"
@@ -150,8 +114,8 @@ def _columns(table: Table, width: int) -> Grid:
     return grid
 
 
-def _rows(table: Table, width: int) -> Grid:
-    """The first rows, in as many columns as fit."""
+def _rows(table: Table, width: int) -> rich.table.Table:
+    """Return the first rows, in as many columns as fit."""
     head, grid = table.data.slice(0, SHOWN_ROWS), _grid()
     columns: list[list[str]] = []
     for name, cells in zip(head.column_names, head.columns, strict=True):
@@ -173,8 +137,8 @@ def _rows(table: Table, width: int) -> Grid:
     return grid
 
 
-def _grid(*names: str) -> Grid:
-    grid = Grid(box=None, pad_edge=False, header_style="cyan")
+def _grid(*names: str) -> rich.table.Table:
+    grid = rich.table.Table(box=None, pad_edge=False, header_style="cyan")
     for name in names:
         grid.add_column(name, no_wrap=True)
     return grid
@@ -185,7 +149,7 @@ def _list(console: Console, title: str, items: list[str], style: str) -> None:
         console.print(Text(f"\n  {title}", f"bold {style}"))
     for item in items:
         if console.is_terminal:
-            row = Grid.grid(padding=(0, 1))
+            row = rich.table.Table.grid(padding=(0, 1))
             row.add_row("  -", _text(item, style))
             row.columns[1].overflow = "fold"
             console.print(row)

@@ -1,4 +1,4 @@
-"""Reports on the settings, the sandbox and the model. It builds and downloads nothing."""
+"""The checks of `codeact doctor`, each of which prints a line with its verdict."""
 
 import contextlib
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ import pyarrow as pa
 from rich.console import Console
 from rich.text import Text
 
-from codeact.apps.cli.in_effect import findings
+from codeact.apps.cli.doctor.settings import findings
 from codeact.apps.cli.output import ANSWERED, BAD_INPUT, UNAVAILABLE
 from codeact.core.errors import CodeactError, SandboxError
 from codeact.core.settings.file import examine_config
@@ -27,7 +27,8 @@ from codeact.models.choose import model_for
 _STYLES = {"ok": "green", "note": "yellow", "fail": "red", "": ""}
 
 
-def examine(choices: Mapping[str, Any]) -> int:
+def examine(options: Mapping[str, Any]) -> int:
+    """Run every check, and return the exit status."""
     config = examine_config()
     if config.faults:
         _say("fail", "settings", str(config.path))
@@ -36,11 +37,11 @@ def examine(choices: Mapping[str, Any]) -> int:
         _show_launchers()
         _say("note", "model", "not tried until the settings are mended")
         return BAD_INPUT
-    settings = resolve_settings(**choices)
-    for finding in findings(config, choices, settings):
+    settings = resolve_settings(**options)
+    for finding in findings(config, options, settings):
         _say(*finding)
     _show_launchers()
-    return blocking(_try(settings))
+    return blocking(_try_sandbox_and_model(settings))
 
 
 def _show_launchers() -> None:
@@ -55,7 +56,7 @@ def _show_launchers() -> None:
             _say("note", name, gap)
 
 
-async def _try(settings: Settings) -> int:
+async def _try_sandbox_and_model(settings: Settings) -> int:
     status = ANSWERED
     for topic, check in (("sandbox", _check_sandbox), ("model", _check_model)):
         try:

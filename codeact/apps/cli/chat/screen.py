@@ -1,4 +1,4 @@
-"""A conversation as the terminal shows it, and what it has come to so far."""
+"""A conversation as the terminal shows it."""
 
 import itertools
 import shlex
@@ -21,20 +21,22 @@ RECALLED = 3
 MAX_RECALLED_LINES = 6
 MAX_COLUMN_CHARS = 300
 MAX_WARNINGS = 3
-"""These two for each table in the list."""
+"""The list of tables shows at most this much of each table's column names and warnings."""
 
 
-class Sitting:
+class ChatScreen:
+    """Shows a conversation, and counts its model calls and time for /usage."""
+
     conversation: Conversation
 
     def __init__(self) -> None:
         self.terminal, self._console = Terminal(), ErrorConsole()
         self.usage, self.last_usage, self.seconds = Usage(), Usage(), 0.0
         self.code: dict[int, str] = {}
-        """By the question's number. Whole answers are not kept, as a value may be large."""
+        """Each question's code, by its number. Answers are not kept, as a value may be large."""
 
     def notice(self, event: Event) -> None:
-        """A question that fails has cost its calls too."""
+        """Show the event. Usage is counted here, since a question that fails has cost calls too."""
         if isinstance(event, Replied):
             self.usage += event.usage
         self.terminal(event)
@@ -84,11 +86,11 @@ class Sitting:
         for table in tables:
             names = table.data.column_names
             size = f"{counted(table.rows, 'row')}, {counted(len(names), 'column')}"
-            facts = f"{' (df)' * (table is first)}  {size}"
+            facts = f" (df)  {size}" if table is first else f"  {size}"
             self._console.print(Text.assemble((printable(table.name), "bold"), facts))
             ends = itertools.accumulate(len(name) + 2 for name in names)
             shown = max(1, sum(end <= MAX_COLUMN_CHARS for end in ends))
-            more = f" and {len(names) - shown} more" * (len(names) > shown)
+            more = f" and {len(names) - shown} more" if len(names) > shown else ""
             self.say(", ".join(names[:shown]) + more, "dim", indent=2)
             warnings = [f"Warning: {warning}" for warning in table.warnings]
             if len(warnings) > MAX_WARNINGS + 1:
@@ -109,13 +111,17 @@ class Sitting:
         self.seconds += answer.seconds
 
     def _recall(self, questions: Sequence[Question]) -> None:
+        """Count a resumed conversation's questions, and show the last few again."""
         for number, question in enumerate(questions, 1):
             answer = Answer([*question.events, question.finished])
             self._note(number, answer)
             self.usage += answer.usage
             if number > len(questions) - RECALLED:
                 lines = answer.text.splitlines()
-                lines[MAX_RECALLED_LINES:] = ["…"] * (len(lines) > MAX_RECALLED_LINES)
-                asked = "/py " * question.started.is_code + question.started.question
+                if len(lines) > MAX_RECALLED_LINES:
+                    lines[MAX_RECALLED_LINES:] = ["…"]
+                asked = question.started.question
+                if question.started.is_code:
+                    asked = f"/py {asked}"
                 self.say("\n".join([f"\n{number} › {asked}", *lines]), "dim")
         self.say("")

@@ -35,7 +35,7 @@ def _answers(summary: Figures, width: int) -> Iterator[Text]:
         yield from _heading(heading)
         for name, verdict, answer in some:
             start = f"{_indent(heading)}{name:{sizes[0]}}{verdict:{sizes[1]}}"
-            shown = printable(answer[:MAX_ANSWER] + "…" * (len(answer) > MAX_ANSWER))
+            shown = printable(answer[:MAX_ANSWER] + "…" if len(answer) > MAX_ANSWER else answer)
             room = max(width - len(start), 20)
             parts = [part for line in shown.split("\n") for part in textwrap.wrap(line, room)]
             for at, part in enumerate(parts or [""]):
@@ -57,7 +57,8 @@ def _table(grid: tabular.Grid, width: int) -> Iterator[Text]:
         return Text.assemble(label, " " * (first - label.cell_len), (printable(text), style))
 
     for part in _parts(sizes, width - first):
-        yield from [Text()] * (part[0] > 0)
+        if part[0] > 0:
+            yield Text()
         yield line(Text(grid.title, "bold"), grid.names, part, "cyan")
         for heading, some in grid.groups.items():
             yield from _heading(heading)
@@ -71,6 +72,7 @@ def _table(grid: tabular.Grid, width: int) -> Iterator[Text]:
 
 
 def _parts(sizes: list[int], room: int) -> list[list[int]]:
+    """Return the columns' positions, in groups that each fit the room."""
     parts: list[list[int]] = []
     for at, size in enumerate(sizes):
         if not parts or sum(GAP + sizes[one] for one in parts[-1]) + GAP + size > room:
@@ -80,8 +82,8 @@ def _parts(sizes: list[int], room: int) -> list[list[int]]:
 
 
 def _heading(heading: str) -> list[Text]:
-    return [Text(printable(heading), "cyan")] * bool(heading)
+    return [Text(printable(heading), "cyan")] if heading else []
 
 
 def _indent(heading: str) -> str:
-    return " " * GAP * bool(heading)
+    return " " * GAP if heading else ""

@@ -1,0 +1,33 @@
+"""`codeact export`: a saved run as a file to hand on."""
+
+from pathlib import Path
+
+import click
+
+from codeact.apps.cli.options import offering, run_argument
+from codeact.apps.cli.output import say
+
+
+@click.command()
+@run_argument
+@click.argument(
+    "out",
+    help="Ends in .ipynb, .py, .md, .html or .docx; or in .jsonl for the run itself.",
+    shell_complete=offering(paths="files"),
+)
+@click.option("--force", is_flag=True, help="Replace OUT, whatever it holds.")
+@click.option("--work", is_flag=True, help="Of a report: every draft and review, not the report.")
+def export(run: str, out: str, force: bool, work: bool) -> None:
+    """Write a run as a notebook, a script, a page or a document.
+
+    \b
+    # A notebook that runs from top to bottom
+    codeact export last analysis.ipynb
+    # A page to send to a colleague
+    codeact export margin.jsonl margin.html
+    """
+    from codeact.render.export import export_run
+
+    for warning in export_run(run, Path(out), force, work=work):
+        say(f"Warning: {warning}")
+    say(f"Wrote {out}")
