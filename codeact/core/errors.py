@@ -1,4 +1,4 @@
-"""What can go wrong. Each message is one line that names the cause and the next step."""
+"""The errors that codeact raises. Each message is one line, with the cause and the next step."""
 
 from collections.abc import Iterable
 
@@ -24,15 +24,16 @@ class ReadingWarning(UserWarning):
 
 
 class Terminated(KeyboardInterrupt):
-    """SIGTERM or a closed terminal: unlike Ctrl-C, it ends a conversation too."""
+    """Raised on SIGTERM or a closed terminal. Unlike Ctrl-C, it ends a chat too."""
 
 
 def one_line(cause: object, limit: int = 300) -> str:
-    """Another program's message, made fit to quote inside one of ours."""
+    """Return another program's message, made fit to quote inside one of ours."""
     text = " ".join(str(cause).split()).rstrip(".")
     return text if len(text) <= limit else text[:limit] + "…"
 
 
 def check_choice(what: str, given: str, known: Iterable[str]) -> None:
+    """Raise InputError, with the choices, unless `given` is one of them."""
     if given not in known:
         raise InputError(f"There is no {what} named {given!r}. Choose from: {', '.join(known)}.")

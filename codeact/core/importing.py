@@ -9,18 +9,19 @@ from typing import Any
 from codeact.core.errors import InputError, one_line
 
 
-def imported(place: str, option: str) -> Any:
-    where, _, name = place.rpartition(":")
+def imported(reference: str, option: str) -> Any:
+    """Import and return what `reference` names. `option` is the flag to name in an error."""
+    where, _, name = reference.rpartition(":")
     if not where or not name:
         raise InputError(
-            f"{option} takes a module and a function, as rates:convert, not {place!r}."
+            f"{option} takes a module and a function, as rates:convert, not {reference!r}."
         )
     is_path = where.endswith(".py")
     folder = str(Path(where).expanduser().absolute().parent if is_path else Path.cwd())
     if is_path and not Path(where).expanduser().is_file():
         raise InputError(f"There is no file {where}, which {option} names.")
-    # Last, so that a stray file there cannot take the place of a library.
-    sys.path += [folder] * (folder not in sys.path)
+    if folder not in sys.path:
+        sys.path.append(folder)  # It goes last, so that no stray file there shadows a library.
     importlib.invalidate_caches()
     try:
         module = importlib.import_module(Path(where).stem if is_path else where)
@@ -33,9 +34,9 @@ def imported(place: str, option: str) -> Any:
     return getattr(module, name)
 
 
-def source_of(place: str) -> str:
-    """The text of a module that `imported` has found."""
-    where = place.rpartition(":")[0]
+def source_of(reference: str) -> str:
+    """Return the source of a module that `imported` has found."""
+    where = reference.rpartition(":")[0]
     module = sys.modules.get(Path(where).stem if where.endswith(".py") else where)
     try:
         return inspect.getsource(module) if module else ""

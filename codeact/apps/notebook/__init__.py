@@ -56,7 +56,7 @@ class AskMagics(Magics):
         if line.strip() in ("-h", "--help"):
             print(inspect.getdoc(AskMagics.ask))
             return None
-        own = dict(local_ns or {})  # inside a function, its variables come first
+        own = dict(local_ns or {})  # Inside a function, its own variables come first.
         names = own | self._names | own
         with briefly():
             return self.session.serve(read_request(line, cell, names), names)
@@ -79,11 +79,11 @@ AskMagics.ask.__doc__ = f"{inspect.getdoc(AskMagics.ask)}\n\n{_options_help()}"
 
 def load(shell: InteractiveShell) -> None:
     shell.register_magics(AskMagics(shell))
-    questions.protect(shell)
+    questions.install(shell)
 
 
 def unload(shell: InteractiveShell) -> None:
-    questions.release(shell)
+    questions.uninstall(shell)
     manager = shell.magics_manager
     assert manager
     manager.registry.pop(AskMagics.__name__).session.close()

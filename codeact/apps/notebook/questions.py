@@ -17,12 +17,12 @@ _HELP = re.compile(r"get_ipython\(\)\.run_line_magic\('(pinfo2?|psearch)', '(.*)
 
 
 class AskLine(TokenTransformBase):
-    """It works on tokens, as IPython's own do, so `%ask` inside a text is left alone."""
+    """Turns a `%ask` line into a call. It works on tokens, so `%ask` in a string is left alone."""
 
     priority = 0
 
     def __init__(self, start: tuple[int, int], magic: tuple[int, int]) -> None:
-        # It starts with the line, where the help transform starts too.
+        # This transform starts where IPython's help transform does, and its priority then wins.
         super().__init__(start)  # type: ignore[no-untyped-call]
         self._row, self._column = magic[0] - 1, magic[1]
 
@@ -34,7 +34,7 @@ class AskLine(TokenTransformBase):
                 is_placed = token.string == "%" and (at == 0 or tokens[at - 1].string == "=")
                 if is_placed and _CALL.match(token.line, token.start[1]):
                     return cls(tokens[0].start, token.start)
-                if token.string in ("%", "!"):  # another magic, or a shell command
+                if token.string in ("%", "!"):  # This is another magic, or a shell command.
                     break
         return None
 
@@ -45,7 +45,7 @@ class AskLine(TokenTransformBase):
         return [*lines[:row], lines[row][: self._column] + call, *lines[end + 1 :]]
 
 
-def protect(shell: InteractiveShell) -> None:
+def install(shell: InteractiveShell) -> None:
     manager, history = shell.input_transformer_manager, shell.history_manager
     cell = history.input_hist_raw[-1] if history and history.input_hist_raw else ""
     misread = manager.transform_cell(cell)
@@ -53,13 +53,16 @@ def protect(shell: InteractiveShell) -> None:
     _mend_this_cell(shell, misread, manager.transform_cell(cell))
 
 
-def release(shell: InteractiveShell) -> None:
+def uninstall(shell: InteractiveShell) -> None:
     shell.input_transformer_manager.token_transformers.remove(AskLine)
 
 
 def _mend_this_cell(shell: InteractiveShell, misread: str, meant: str) -> None:
-    """The cell with `%load_ext codeact` was translated before that ran, so its questions have
-    become calls for help already. Until it ends, those calls do what was meant."""
+    """Make the questions work in the very cell that runs `%load_ext codeact`.
+
+    IPython translated that cell before it ran, so its questions have become calls for help
+    already. Until the cell ends, those calls do what was meant.
+    """
     lines: dict[tuple[str, str], list[str]] = {}
     for wrong, right in zip(misread.splitlines(), meant.splitlines(), strict=False):
         if wrong != right and (found := _HELP.fullmatch(wrong.strip())):
@@ -71,7 +74,7 @@ def _mend_this_cell(shell: InteractiveShell, misread: str, meant: str) -> None:
     def run_line_magic(name: str, line: str, _stack_depth: int = 1) -> Any:
         if not (waiting := lines.get((name, line))):
             return usual(name, line, _stack_depth + 1)
-        waiting.append(code := waiting.pop(0))  # in turn, also in a loop
+        waiting.append(code := waiting.pop(0))  # The lines take turns, also in a loop.
         return shell.ev(code) if isinstance(ast.parse(code).body[0], ast.Expr) else shell.ex(code)
 
     def restore(_: object) -> None:

@@ -10,7 +10,7 @@ import click
 
 from codeact.apps.cli.options import parse_words
 from codeact.apps.notebook.sources import (
-    Source,
+    NamedTable,
     files_in,
     frames_in,
     is_file,
@@ -38,12 +38,14 @@ _VALUED = {"--export", *(option.flag for option in OPTIONS.values() if option.ty
 
 @dataclass(frozen=True)
 class Request:
+    """One use of the magic, parsed."""
+
     question: str
-    sources: list[Source]
-    mentioned: list[Source]
+    sources: list[NamedTable]
+    mentioned: list[NamedTable]
     """The files that the question speaks of."""
     options: dict[str, Any]
-    """Keywords of `Analyst`, but for `tool`. A function is given by its name."""
+    """The keywords of `Analyst`, and `tool`. A function is given by its name."""
     is_new: bool
     save: str | None
     export: str | None
@@ -52,8 +54,10 @@ class Request:
 
 @dataclass(frozen=True)
 class _Word:
+    """One word of the line, and where it lies."""
+
     text: str
-    """Without its quote marks, and the colon or comma after it."""
+    """The word without its quote marks, and without the colon or comma after it."""
     typed: str
     start: int
     end: int
@@ -64,6 +68,7 @@ class _Word:
 
 
 def read_request(line: str, cell: str | None, names: Mapping[str, Any]) -> Request:
+    """Parse the magic's line and cell. `names` are the notebook's variables."""
     line = _with_tables_apart(line, names)
     words = [_word(found, names) for found in _WORD.finditer(line)]
     if cell is None:
@@ -99,7 +104,10 @@ def read_request(line: str, cell: str | None, names: Mapping[str, Any]) -> Reque
 
 
 def _with_tables_apart(line: str, names: Mapping[str, Any]) -> str:
-    """Taken for words of the question, these would leave another table as df."""
+    """Return the line with a space after `table:`, and refuse an expression in a table's place.
+
+    Taken for words of the question, either would leave another table as df.
+    """
     start, colon, rest = line.strip().partition(":")
     if colon and is_table(start, names):
         return f"{start}: {rest.lstrip()}"
@@ -112,6 +120,8 @@ def _with_tables_apart(line: str, names: Mapping[str, Any]) -> str:
 
 
 def _word(found: re.Match[str], names: Mapping[str, Any]) -> _Word:
+    """Return the word, with the values of `$name` and `{name}` filled in."""
+
     def value_of(variable: re.Match[str]) -> str:
         name = variable[1] or variable[2]
         if isinstance(names.get(name), str | int | float | os.PathLike):
@@ -124,25 +134,30 @@ def _word(found: re.Match[str], names: Mapping[str, Any]) -> _Word:
 
 
 def _question_among(words: Sequence[_Word], names: Mapping[str, Any]) -> tuple[int, int]:
-    """Before it stand options, files, and any tables up to a colon. After it stand options, and
-    tables if it has ended in a question mark or is in quotes."""
-    first, at, waits = 0, 0, False
+    """Return where the question starts and ends among the words.
+
+    Before it stand options, files, and any tables up to a colon. After it stand options, and
+    tables if it has ended in a question mark or is in quotes.
+    """
+    first, at, needs_colon = 0, 0, False
     while at < len(words):
         word = words[at]
         if word.is_option:
-            at += word.typed in _VALUED and at + 1 < len(words)
+            if word.typed in _VALUED and at + 1 < len(words):
+                at += 1
         elif word.typed != ":" and not is_file(word.text, names):
             if not is_table(word.text, names) and not _is_misspelt(words[at:], names):
                 break
-            waits = True  # "sales by month" is a question, though it starts with a table's name
+            # "sales by month" is a question, though it starts with a table's name.
+            needs_colon = True
         at += 1
         if words[at - 1].typed.endswith(":"):
             first = at
             break
-        if not waits or word.is_option or at == len(words):
-            first, waits = at, False
+        if not needs_colon or word.is_option or at == len(words):
+            first, needs_colon = at, False
     while first < len(words) and words[first].is_option:
-        first = min(len(words), first + 1 + (words[first].typed in _VALUED))
+        first = min(len(words), first + (2 if words[first].typed in _VALUED else 1))
     last = next((at for at in range(first, len(words)) if words[at].is_option), len(words))
     end = last
     while end > first + 1 and is_table(words[end - 1].text, names):
@@ -152,7 +167,7 @@ def _question_among(words: Sequence[_Word], names: Mapping[str, Any]) -> tuple[i
 
 
 def _is_misspelt(words: Sequence[_Word], names: Mapping[str, Any]) -> bool:
-    """Whether the first was meant as a table. Taken for a word, it would leave another as df."""
+    """Return whether the first word is a table's name with a typo, which must get an error."""
     for word in words:
         is_alone = word is words[0] and word.typed.endswith(":") and word.text.isidentifier()
         is_near = not word.text.istitle() and (is_alone or closest(word.text, frames_in(names)))

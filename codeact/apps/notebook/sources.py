@@ -20,13 +20,13 @@ _WHERE_IT_GOES = "If it is part of the question, write that under a line with %%
 
 
 @dataclass(frozen=True)
-class Source:
-    """Two are equal if they name the same variable or file."""
+class NamedTable:
+    """A table that `%ask` was given. Two are equal if they name the same variable or file."""
 
     name: str = field(compare=False)
-    """As it was typed."""
+    """The word that the user typed."""
     place: str | Path
-    """A variable, or a file or folder."""
+    """A variable's name, or the path of a file or folder."""
     reading: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     def frame(self, names: Mapping[str, Any]) -> pd.DataFrame | None:
@@ -36,7 +36,7 @@ class Source:
         return value if isinstance(value, pd.DataFrame) else None
 
     def fingerprint(self, names: Mapping[str, Any]) -> bytes | None:
-        """Of all that the sandbox would get, or None if it is gone."""
+        """Return a hash of all that the sandbox would get, or None if the table is gone."""
         digest = _Digest()
         if isinstance(self.place, Path):
             if not self.place.exists():
@@ -61,6 +61,8 @@ class Source:
 
 
 class _Digest(io.RawIOBase):
+    """A file that hashes what is written to it, so that a large frame needs no copy."""
+
     def __init__(self) -> None:
         self.hash = hashlib.sha256()
 
@@ -73,56 +75,67 @@ class _Digest(io.RawIOBase):
 
 
 def is_file(word: str, names: Mapping[str, Any]) -> bool:
-    """By its looks, so that a file that is missing gets an error, and is not taken for a word."""
+    """Return whether the word looks like a file. A missing one then gets an error of its own."""
     if word in names or (" " in word and word.endswith("?")):
         return False
     is_path = bool({*word} & {*"./"} and word.strip("./"))
-    return (_has_suffix(word) and " " not in word) or (is_path and bool(_found(word)))
+    return (_has_suffix(word) and " " not in word) or (is_path and bool(_existing_path(word)))
 
 
 def is_table(word: str, names: Mapping[str, Any]) -> bool:
+    """Return whether the word names a frame, a file, or a variable that holds a file's path."""
     value = names.get(word)
     if isinstance(value, str | os.PathLike):
         return is_file(str(value), {})
-    return isinstance(value, pd.DataFrame | pd.Series) or is_file(word, names) or bool(_found(word))
+    return (
+        isinstance(value, pd.DataFrame | pd.Series)
+        or is_file(word, names)
+        or bool(_existing_path(word))
+    )
 
 
-def source_named(word: str, names: Mapping[str, Any], reading: Mapping[str, Any]) -> Source:
+def source_named(word: str, names: Mapping[str, Any], reading: Mapping[str, Any]) -> NamedTable:
+    """Return the table that the word names, or raise InputError."""
     value = names.get(word)
     if isinstance(value, pd.DataFrame | pd.Series):
-        return Source(word, word, reading)
+        return NamedTable(word, word, reading)
     word = str(value) if isinstance(value, str | os.PathLike) else word
-    if path := _found(word):
-        return Source(word, path, reading)
+    if path := _existing_path(word):
+        return NamedTable(word, path, reading)
     if word in names:
         kind = f"{type(value).__module__}.{type(value).__name__}".removeprefix("builtins.")
         raise InputError(f"{word} is of the type {kind}. Name a pandas DataFrame or a file.")
     if "://" in word or is_file(word, names):
-        find_inputs(word, [])  # which says what is wrong
+        find_inputs(word, [])  # This raises an error that says what is wrong.
     near = closest(word, frames_in(names))
     advice = f"Is it {near}?" if near else _WHERE_IT_GOES
     raise InputError(f"There is no DataFrame or file named {word!r}. {advice}")
 
 
-def files_in(question: str) -> list[Source]:
+def files_in(question: str) -> list[NamedTable]:
+    """Return the existing files that the question mentions."""
     words = (word.strip("\"'`“”‘’()?!,;:").rstrip(".") for word in question.split())
-    return [Source(word, path) for word in words if _has_suffix(word) and (path := _found(word))]
+    return [
+        NamedTable(word, path)
+        for word in words
+        if _has_suffix(word) and (path := _existing_path(word))
+    ]
 
 
 def _has_suffix(word: str) -> bool:
     return Path(word.lower().removesuffix(".gz")).suffix in SUFFIXES
 
 
-def _found(word: str) -> Path | None:
+def _existing_path(word: str) -> Path | None:
     try:
         path = Path(word).expanduser().absolute()
         return path if word and path.exists() else None
-    except (OSError, RuntimeError):  # a word may be too long for a name, or be "~5"
+    except (OSError, RuntimeError):  # A word may be too long for a name, or be "~5".
         return None
 
 
 def frames_in(names: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
-    """In the order in which they were first assigned; `_`, `_3` and the like are left out."""
+    """Return the notebook's DataFrames, oldest first, without `_`, `_3` and the like."""
     return {
         name: value
         for name, value in [*names.items()]
