@@ -3,17 +3,19 @@
 from codeact.records.read import SavedRun, read_run
 from codeact.records.recipe import Question, Step, calls_in, later_tables, questions_in
 from codeact.records.record import Record
-from codeact.records.report_state import Dossier, Finding
+from codeact.records.report_state import Finding, ReportState
+from codeact.records.transcript import Transcript
 from codeact.records.write import RunWriter
 
 __all__ = [
-    "Dossier",
     "Finding",
     "Question",
     "Record",
+    "ReportState",
     "RunWriter",
     "SavedRun",
     "Step",
+    "Transcript",
     "calls_in",
     "later_tables",
     "questions_in",

@@ -106,4 +106,5 @@ def _adapter(name: str) -> TypeAdapter[Event]:
 
 
 def _line(record: dict[str, object]) -> bytes:
-    return (json.dumps(record, ensure_ascii=False) + "\n").encode(errors="replace")
+    # A file name that is not UTF-8 holds lone surrogates, which become JSON escapes.
+    return (json.dumps(record, ensure_ascii=False) + "\n").encode(errors="backslashreplace")

@@ -44,8 +44,9 @@ class Record:
         try:
             self._write(event)
         except InputError:
-            for copy in filter(None, (self._kept, self._saved)):
-                copy.give_up()
+            for copy in (self._kept, self._saved):
+                if copy:
+                    copy.give_up()
             raise
         if self._kept and self._has_work:
             self._kept.update(event)

@@ -5,32 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 
-from codeact.core.events import (
-    Assigned,
-    Cell,
-    Commissioned,
-    Decided,
-    Drew,
-    Event,
-    Found,
-    Loaded,
-    Opened,
-    Outlined,
-    Page,
-    Planned,
-    Replied,
-    Reused,
-    Reviewed,
-    Searched,
-    Started,
-    Written,
-)
-from codeact.records.transcript import Ran, Trace
+from codeact.core import events
+from codeact.core.events import Assigned, Decided, Event, Found, Page, Searched, Written
+from codeact.records.transcript import CellRecord, Transcript
 
 MARK = re.compile(r"\[(cell|source) (\d{1,9})\]")
 """A citation in a `Passage`."""
 JOINER = "\u2060"
-"""It stands inside what would be read as a citation or as bold type, and is mere text."""
+"""An invisible character, put inside plain text that would be read as a citation or bold type."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +20,12 @@ class Finding:
     """A question that the tables have answered."""
 
     found: Found
-    cells: list[Ran]
-    """Those that succeeded, and the failed ones that they build on."""
+    cells: list[CellRecord]
+    """The cells that succeeded, and the failed ones that they build on."""
 
     @property
     def number(self) -> int:
-        """Of the cell that it is known by."""
+        """The number of the cell by which the finding is cited."""
         return self.cells[-1].number
 
     @property
@@ -51,65 +33,63 @@ class Finding:
         return bool(self.found.breakdown and not self.found.breakdown.by)
 
     @property
-    def drawing(self) -> Ran | None:
+    def drawing(self) -> CellRecord | None:
         """The last cell with charts, which replace those before them."""
-        last = next((ran for ran in self.cells[::-1] if ran.pictures and not ran.cell.error), None)
+        last = next((cell for cell in self.cells[::-1] if cell.pictures and not cell.error), None)
         return None if last and any(picture.is_doubted for picture in last.pictures) else last
 
 
 @dataclass(frozen=True)
 class Source:
+    """A web page, and the day on which it was fetched."""
+
     page: Page
     day: date
 
 
 @dataclass
 class Round:
+    """One pass of research, writing, review and decision."""
+
     assigned: Assigned
     written: Written | None = None
-    reviewed: Reviewed | None = None
+    reviewed: events.Reviewed | None = None
     decided: Decided | None = None
 
 
-class Dossier:
-    def __init__(self, events: Iterable[Event] = ()) -> None:
+class ReportState:
+    """How far a report has come. It is a listener, and can also start from a saved run."""
+
+    def __init__(self, so_far: Iterable[Event] = ()) -> None:
         self.topic = ""
-        self.terms = Commissioned(date.min, 0, False)
-        self.loaded = Loaded((), (), {})
-        self.models: dict[str, None] = {}
-        """Those that have replied."""
-        self._models: dict[int, str | None] = {}
+        self.terms = events.Commissioned(date.min, 0, False)
+        self.loaded = events.Loaded((), (), {})
         self.is_private = False
-        self.outline: Outlined | None = None
+        self.outline: events.Outlined | None = None
         self.rounds: list[Round] = []
         self.asked: dict[str, Found] = {}
         self.findings: list[Finding] = []
         self.searches: dict[str, Searched] = {}
         self.sources: dict[int, Source] = {}
         self.draft: Written | None = None
-        """The latest."""
-        self._trace, self._reused = Trace(), set[int]()
-        for event in events:
+        """The latest draft."""
+        self.transcripts = [Transcript()]
+        """One transcript for each time that the report was started or resumed."""
+        for event in so_far:
             self(event)
 
     def __call__(self, event: Event) -> None:
+        if isinstance(event, events.Started):
+            self.transcripts.append(Transcript())
+        self.transcripts[-1].add(event)
         match event:
-            case Loaded():
+            case events.Loaded():
                 self.loaded = event
-            case Started():
+            case events.Started():
                 self.topic, self.is_private = event.question, event.private
-                self._models = {0: event.model}
-            case Opened():
-                self._models[event.span] = event.model or self._models.get(0)
-            case Replied() if model := self._models.get(event.span):
-                self.models[model] = None
-            case Commissioned():
+            case events.Commissioned():
                 self.terms = event
-            case Planned() | Cell() | Drew():
-                self._trace.add(event)
-            case Reused():
-                self._reused.add(event.cell)
-            case Outlined():
+            case events.Outlined():
                 self.outline = event
             case Assigned():
                 self.rounds.append(Round(event))
@@ -119,16 +99,22 @@ class Dossier:
                 self._searched(event)
             case Written():
                 self.draft = event
-                if self.rounds and not event.is_plain:  # a plain one leaves the writer's turn open
+                # A plain draft leaves the writer's turn open.
+                if self.rounds and not event.is_plain:
                     self.rounds[-1].written = event
-            case Reviewed() if self.rounds:
+            case events.Reviewed() if self.rounds:
                 self.rounds[-1].reviewed = event
             case Decided() if self.rounds:
                 self.rounds[-1].decided = event
 
     @property
     def cells_run(self) -> int:
-        return len(self._trace.cells)
+        return sum(len(transcript.cells) for transcript in self.transcripts)
+
+    @property
+    def models(self) -> list[str]:
+        """The names of the models that have replied."""
+        return [*dict.fromkeys(name for one in self.transcripts for name in one.models)]
 
     @property
     def has_evidence(self) -> bool:
@@ -150,12 +136,12 @@ class Dossier:
 
     @property
     def decision(self) -> Decided | None:
-        """The latest. It may be on an earlier draft, if a limit came between."""
+        """The latest decision. It may be on an earlier draft, if a limit came between."""
         return next((one.decided for one in self.rounds[::-1] if one.decided), None)
 
     @property
     def is_accepted(self) -> bool | None:
-        """None if no editor has had a say on it."""
+        """Whether the editor accepted the draft, or None if no editor has had a say."""
         is_written = self.draft and not self.draft.is_plain
         return self.decision.is_accepted if self.decision and is_written else None
 
@@ -186,7 +172,7 @@ class Dossier:
 
     @property
     def cited_sources(self) -> list[int]:
-        """In the order of the draft."""
+        """The numbers of the cited sources, in the order of the draft."""
         return [number for number in self._cited("source") if number in self.sources]
 
     def _cited(self, kind: str) -> dict[int, None]:
@@ -198,13 +184,14 @@ class Dossier:
 
     def _found(self, event: Found) -> None:
         self.asked[event.question] = event
-        own = (ran for ran in self._trace.cells if ran.number in event.cells)
-        cells = [ran for ran in own if not ran.cell.error or ran.number in self._reused]
+        own = [cell for one in self.transcripts for cell in one.cells if cell.number in event.cells]
+        reused = {use.cell for cell in own for use in cell.reused}
+        cells = [cell for cell in own if not cell.error or cell.number in reused]
         if event.end.status == "answered" and cells:
             self.findings.append(Finding(event, cells))
 
     def _searched(self, event: Searched) -> None:
-        """A page keeps its number, and gains what other queries show of it."""
+        """Add a search's pages. A known page keeps its number, and gains the new excerpt."""
         self.searches[event.query] = event
         for page in event.pages:
             numbers = (n for n, known in self.sources.items() if known.page.url == page.url)

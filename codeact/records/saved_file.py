@@ -5,19 +5,8 @@ import os
 from pathlib import Path
 
 from codeact.core import files
-from codeact.core.errors import InputError
-from codeact.core.events import (
-    Cell,
-    Emit,
-    Event,
-    Finished,
-    Loaded,
-    Notice,
-    Outlined,
-    Searched,
-    Started,
-    Written,
-)
+from codeact.core.events import Emit, Event, Finished, Notice
+from codeact.records.digests import digest_of_run, work_digests
 from codeact.records.format import FIRST_BYTES
 from codeact.records.read import SavedRun, read_events
 from codeact.records.write import catch_up
@@ -60,7 +49,7 @@ class SavedFile:
     def settle(self) -> None:
         """Say where the earlier run lies, or delete it if this run has repeated all of it."""
         earlier, self._earlier = self._earlier, None
-        if earlier and is_repeated(earlier, self._journal):
+        if earlier and digest_of_run(earlier) in work_digests(read_events(self._journal)[1]):
             earlier.unlink()
         elif earlier:
             self._warn(Notice(f"The earlier run in {self.path} is kept as {earlier.name}."))
@@ -79,35 +68,6 @@ class SavedFile:
         else:
             files.write_whole(self._target, self._journal)
         self._size = self._journal.stat().st_size
-
-
-def is_repeated(earlier: Path, later: Path) -> bool:
-    """Whether the later run begins with all the work of the earlier one, on the same data."""
-    try:
-        old, new = _work_in(earlier), _work_in(later)
-    except InputError:
-        return False
-    return old == new[: len(old)]
-
-
-def _work_in(run: Path) -> list[object]:
-    """Return a run's data, questions, cells and answers, without timings and token counts."""
-    work: list[object] = []
-    has_results = False
-    for event in read_events(run)[1]:
-        match event:
-            case Loaded():
-                work += [file.sha256 for file in event.files]
-                work += [table.sha256 for table in event.tables]
-            case Started():
-                work.append((event.question, event.model))
-            case Cell() | Outlined() | Searched() | Written():
-                work.append(event)
-                has_results = True
-            case Finished():
-                work.append((event.status, event.text, event.value))
-                has_results = has_results or event.status != "error"
-    return work if has_results else []
 
 
 def _holds_a_run(path: Path) -> bool:

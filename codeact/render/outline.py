@@ -4,51 +4,50 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from codeact.core.drawing.lettering import one_line
+from codeact.core.graph import Edge, Graph, Node, Tone, short_label
 from codeact.records.transcript import MAX_DEPTH, Span
 
+FIGURES = ("time", "calls", "tokens", "cells")
 MAX_LISTED = 6
+MAX_BOXES = 60
+"""A larger graph could not be read, and the outline still tells it all."""
+_TONES: dict[str, Tone] = {"": "plain", "kept": "good", "failed": "bad"}
 
 
 @dataclass(frozen=True)
 class Line:
+    """One span's line in the tree."""
+
     span: Span
     lasts: tuple[bool, ...]
-    """For each level down to its own, whether the branch there is the last."""
+    """For each level down to this line's, whether the branch there is the last."""
     is_kept: bool
-    """Whether it is a node on the way to the answer."""
+    """Whether the span is a search node on the way to the answer."""
 
     @property
     def name(self) -> str:
         return name_of(self.span)
 
     @property
-    def time(self) -> str:
-        return "–" if self.span.seconds is None else f"{self.span.seconds:,.1f} s"
-
-    @property
-    def tokens(self) -> str:
-        """In and out; empty without a call, and a question mark where they were not reported."""
-        usage = self.span.usage
+    def figures(self) -> tuple[str, str, str, str]:
+        """The texts for the columns `FIGURES`. Tokens that were not reported show as "?"."""
+        seconds, usage = self.span.seconds, self.span.usage
         if usage.prompt_tokens is None or usage.completion_tokens is None:
-            return "?"
-        return f"{usage.prompt_tokens + usage.completion_tokens:,}" if usage.calls else ""
-
-    @property
-    def cost(self) -> list[str]:
-        calls = self.span.usage.calls
-        tokens = "tokens not reported" if self.tokens == "?" else f"{self.tokens} tokens"
-        return [f"{calls} call{'s' * (calls != 1)}", tokens] if calls else []
-
-    @property
-    def cells(self) -> str:
-        """Their numbers, with ranges."""
-        runs: list[list[int]] = []
-        for ran in self.span.cells:
-            if not runs or runs[-1][-1] != ran.number - 1:
-                runs.append([])
-            runs[-1].append(ran.number)
-        return _listed([f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs])
+            tokens = "?"
+        else:
+            tokens = f"{usage.prompt_tokens + usage.completion_tokens:,}" if usage.calls else ""
+        ranges: list[list[int]] = []
+        for cell in self.span.cells:
+            if not ranges or ranges[-1][-1] != cell.number - 1:
+                ranges.append([])
+            ranges[-1].append(cell.number)
+        cells = _listed([f"{one[0]}–{one[-1]}" if one[1:] else str(one[0]) for one in ranges])
+        return (
+            "–" if seconds is None else f"{seconds:,.1f} s",
+            str(usage.calls or ""),
+            tokens,
+            cells,
+        )
 
     @property
     def score(self) -> str:
@@ -64,39 +63,35 @@ class Line:
         if self.span.failed:
             is_skipped = any(note.lower().startswith("skipped") for note in self.span.notes)
             return "skipped" if is_skipped else "failed"
-        return "abandoned" * self.span.is_abandoned
-
-    @property
-    def origin(self) -> str:
-        return after_of(self.span)
+        return "abandoned" if self.span.is_abandoned else ""
 
     @property
     def remarks(self) -> list[str]:
-        """Besides the outcome. What a node comes after shows in where it stands."""
-        after = self.origin if self.span.opened.kind != "node" else ""
-        return [
-            text for text in (self.score, after, one_line(self.span.opened.model or "")) if text
-        ]
+        """The score, what a task needed, and its model. A node's origin shows in its place."""
+        after = after_of(self.span) if self.span.opened.kind != "node" else ""
+        return [*filter(None, (self.score, after, short_label(self.span.opened.model or "")))]
 
 
 def name_of(span: Span) -> str:
-    return one_line(span.name) or "unnamed"
+    return short_label(span.name) or "unnamed"
 
 
 def path_of(span: Span) -> str:
-    return " › ".join(map(name_of, (*span.above[1:], span)))
+    """Return the names of the spans from the root down to this one. The root's path is empty."""
+    return " › ".join(map(name_of, (*span.above, span)[1:]))
 
 
 def after_of(span: Span) -> str:
     return f"after {_listed([*map(name_of, span.after)])}" if span.after else ""
 
 
-def outline(root: Span, *, is_brief: bool = False) -> list[Line]:
-    """The nodes of a search stand under the node that they grew from.
+def outline(root: Span) -> list[Line]:
+    """Return the lines of a question's tree.
 
-    A brief one leaves out the judge of each node, whose cost is in the node's.
+    The nodes of a search stand under the node that they grew from. The judge of a node is left
+    out, since its cost is in the node's.
     """
-    spans = [s for s in root.walk() if s.above and not (is_brief and _only_serves_a_node(s))]
+    spans = [span for span in root.walk() if span.above and not _only_serves_a_node(span)]
     under: dict[Span, list[Span]] = {span: [] for span in (root, *spans)}
     for span in spans:
         under[_grown_from(span) or span.above[-1]].append(span)
@@ -113,6 +108,24 @@ def outline(root: Span, *, is_brief: bool = False) -> list[Line]:
     return lines
 
 
+def graphs(root: Span) -> Iterator[tuple[str, Graph]]:
+    """Yield each search tree, and each set of tasks with their needs, under a title."""
+    families: dict[tuple[Span, str], list[Line]] = {}
+    for line in outline(root):
+        if line.span.opened.kind != "role":
+            families.setdefault((line.span.above[-1], line.span.opened.kind), []).append(line)
+    for (parent, kind), lines in families.items():
+        nodes, edges = [Node("start", path_of(parent) or "question", tone="end")], []
+        for line in lines:
+            key, tone = str(line.span.opened.span), _TONES.get(line.outcome, "faint")
+            nodes.append(Node(key, line.name, line.score or line.outcome, tone))
+            sources = [str(span.opened.span) for span in line.span.after] or ["start"]
+            edges += [Edge(source, key) for source in sources]
+        if len(lines) <= MAX_BOXES:
+            title = "The search tree" if kind == "node" else "The tasks, and what each needed"
+            yield title, Graph(tuple(nodes), tuple(edges))
+
+
 def _only_serves_a_node(span: Span) -> bool:
     is_inside = span.above[-1].opened.kind == "node" and span.opened.kind == "role"
     return is_inside and not span.cells and not span.children
@@ -124,7 +137,7 @@ def _grown_from(span: Span) -> Span | None:
 
 
 def _kept(siblings: Sequence[Span]) -> set[Span]:
-    """The nodes whose cells stand, if they make one path: a search cut short has chosen none.
+    """Return the nodes whose cells stand, if they make one path. A search cut short has none.
 
     A node that answers in words has no cell, and is known only by its note.
     """
@@ -132,7 +145,7 @@ def _kept(siblings: Sequence[Span]) -> set[Span]:
         span
         for span in siblings
         if span.opened.kind == "node"
-        and ("Chosen." in span.notes or any(not ran.is_abandoned for ran in span.cells))
+        and ("Chosen." in span.notes or any(not cell.is_abandoned for cell in span.cells))
     ]
     path: set[Span] = set()
     node = standing[-1] if standing else None
@@ -143,4 +156,4 @@ def _kept(siblings: Sequence[Span]) -> set[Span]:
 
 
 def _listed(texts: Sequence[str]) -> str:
-    return ", ".join(texts[:MAX_LISTED]) + " …" * (len(texts) > MAX_LISTED)
+    return ", ".join(texts[:MAX_LISTED]) + (" …" if len(texts) > MAX_LISTED else "")

@@ -9,4 +9,4 @@ def test_the_fixture_with_spans_and_abandoned_cells_opens_whole(root, sales, any
     again = codeact.replay(fixture, sales, sandbox=any_sandbox, progress=False)
     assert (again.value, again.verified, len(again.cells)) == (13.25, True, 2)
     page = codeact.export(fixture, "run.html").read_text()
-    assert "<svg" in page and "abandoned" in page
+    assert page.count("(abandoned)</p>") == len(question.finished.abandoned) > 0

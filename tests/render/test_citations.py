@@ -1,5 +1,5 @@
 from codeact.core.events import Citation
-from codeact.render.citations import cited
+from codeact.render.captions import cited
 
 TABLE = [Citation(str(number), "cell", 2, 1) for number in range(10, 40)]
 

@@ -103,7 +103,9 @@ def test_text_stays_text_in_every_page(ask, model, tmp_path):
         assert HOSTILE in page.text and "x|y" in page.text
         assert not {"img", "script", "link"} & {tag for tag, _ in page.tags}
         assert all(
-            attributes["href"].startswith("#") for tag, attributes in page.tags if tag == "a"
+            attributes.get("href", "#").startswith("#")
+            for tag, attributes in page.tags
+            if tag == "a"
         )
 
 
@@ -112,7 +114,8 @@ def test_an_export_replaces_only_an_untouched_export(root, tmp_path):
     other = codeact.export(fixture, "other.jsonl")
     other.write_text(other.read_text().replace("Latte", "Mocha"))
     codeact.export(fixture, script)
-    codeact.export(other, script)
+    with pytest.warns(UserWarning, match="The earlier"):
+        codeact.export(other, script)
     script.write_text(script.read_text() + "# mine\n")
     with pytest.raises(codeact.InputError, match="--force"):
         codeact.export(fixture, script)

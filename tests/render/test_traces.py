@@ -1,5 +1,7 @@
 """How a strategy's spans are shown: in the terminal, in exports and in a comparison."""
 
+import base64
+import io
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from PIL import Image
 from rich.console import Console
 from scripted import block
 
@@ -15,7 +18,7 @@ from codeact.apps.api.answer import Answer
 from codeact.apps.api.terminal import Terminal
 from codeact.apps.api.terminal.tree import tree
 from codeact.apps.api.terminal.views import at_work
-from codeact.apps.cli import compare_screen as screen
+from codeact.apps.cli.compare import screen
 from codeact.core.events import (
     Cell,
     Citation,
@@ -36,8 +39,9 @@ from codeact.core.events import (
 )
 from codeact.core.settings.options import Settings
 from codeact.records import SavedRun, questions_in
-from codeact.records.transcript import Trace
-from codeact.render.export.pages import html, markdown
+from codeact.records.transcript import Transcript
+from codeact.render.export import rendered
+from codeact.render.export.run import run_document
 from codeact.workflows.compare.contest import Plan
 from codeact.workflows.compare.page import page
 from codeact.workflows.compare.questions import Question
@@ -49,13 +53,18 @@ START = Started("How much?", "m", "host", "docker", False, "lats")
 END = Finished("answered", "7", seconds=4)
 
 
+def png(width):
+    Image.new("1", (width, 1)).save(content := io.BytesIO(), "PNG")
+    return base64.b64encode(content.getvalue()).decode()
+
+
 def node(number, after=()):
     return [
         Opened(number, 0, f"node {number}", "node", after, at=number - 1),
         Replied("reply", Usage(1, 1000, 50), span=number),
         Planned(f"x = {number}", "", number, number),
         Cell(f"x = {number}", "", None),
-        Drew("figure", f"AAA{number}"),
+        Drew(f"chart-{number}", png(number)),
         Closed(number, 1),
         Opened(10 + number, number, "judge"),
         Replied("verdict", Usage(1, 100, 50), span=10 + number),
@@ -87,8 +96,9 @@ TASKS = [
 ]
 
 
-def saved(events):
-    return SavedRun(Path("run"), None, Loaded((), (), {}), questions_in(events), events, 0)
+def exported(events, suffix):
+    run = SavedRun(Path("run"), None, Loaded((), (), {}), questions_in(events), events, 0)
+    return rendered(run_document(run), suffix).decode()
 
 
 @pytest.fixture
@@ -98,7 +108,7 @@ def printed(capsys):
         for event in events:
             terminal(event)
         if isinstance(events[-1], Finished):
-            terminal.footer(Answer(events))
+            terminal.footer(Answer(Transcript(events)))
         return capsys.readouterr().err
 
     return printed
@@ -129,38 +139,40 @@ def test_notes_wait_while_the_user_is_asked(printed):
 
 
 def test_a_draft_shows_only_while_one_span_writes():
-    def shown(thinking):
+    def shown(*drafts):
         console = Console(width=80)
         with console.capture() as captured:
-            console.print(at_work(thinking, is_running=False))
+            console.print(at_work(Transcript([Opened(1, 0, "one"), Opened(2, 0, "two"), *drafts])))
         return captured.get()
 
-    one, two = Trace([Opened(1, 0, "one"), Opened(2, 0, "two")]).root.children
-    draft = Drafted("Let me see.", "")
-    assert "Let me see." in shown({one: draft})
-    assert shown({one: draft, two: draft}).endswith(" Thinking: one, two\n")
+    one, two = Drafted("Let me see.", "", 1), Drafted("And me.", "", 2)
+    assert "Let me see." in shown(one)
+    assert shown(one, two).endswith(" Writing: one, two\n")
 
 
 def test_the_tree_fits_a_narrow_screen():
     events = [Opened(n, n - 1, "a long name " * 5, model="a long model " * 5) for n in range(1, 99)]
-    rows = tree(Trace(events).root, 60)
+    rows = tree(Transcript(events).root, 60)
     assert max(row.cell_len for row in rows[:-1]) <= 60 and "48 more" in rows[-1]
 
 
 def test_the_page_keeps_abandoned_work_out_of_the_answer():
-    text = html(saved(SEARCH), "")
+    text = exported(SEARCH, ".html")
     answer, work = text.split("How it was worked out")
-    assert re.findall(r"base64,(\w+)", answer) == ["AAA1", "AAA3"] and "AAA2" in work
-    assert '<details id="q1-cell2">' in work and '<details id="q1-cell3" open>' in work
-    assert {*re.findall(r'href="#(.*?)"', text)} <= {*re.findall(r' id="(.*?)"', text)}
-    assert "<svg" in work and "margin-left: 50.0%; width: 25.0%" in work
+    assert re.findall(r'alt="(.*?)"', answer) == ["chart-1", "chart-3"]
+    assert re.findall(r'alt="(.*?)"', work) == ["chart-2"]
+    labels = re.findall(r">(Cell .*?)</p>", work)
+    assert labels == ["Cell 1: node 1", "Cell 2: node 2 (abandoned)", "Cell 3: node 3"]
+    assert re.findall(r'href="#(.*?)"', answer) == ["cell-3"] and ' id="cell-3"' in work
+    assert "margin-left: 50.0%; width: 25.0%" in work
 
 
-def test_markdown_has_the_tree_as_a_list_and_as_a_chart():
-    text = markdown(saved(SEARCH), "")
-    assert "\n  - **node 3**: 1.0 s · 2 calls, 1,200 tokens · cell 3 · score 0.3 · kept\n" in text
-    assert "```mermaid\nflowchart TD" in text and "## Cell 2: node 2 (abandoned)\n" in text
-    assert "\n> **node 2:** score 0.2 (judge 1)\n" in text
+def test_markdown_has_the_tree_as_a_table_and_as_a_chart():
+    text = exported(SEARCH, ".md")
+    assert "\n| · node 3 | 1.0 s | 2 | 1,200 | 3 | kept · score 0.3 |\n" in text
+    assert "```mermaid\nflowchart TD" in text and "n2 --> n3" in text
+    assert "Cell 2: node 2 (abandoned)\n" in text
+    assert "\n> node 2: score 0.2 (judge 1)\n" in text
 
 
 def test_names_and_notes_stay_text(printed):
@@ -168,9 +180,9 @@ def test_names_and_notes_stay_text(printed):
     work = [Planned("x", "", 1, 1), Cell("x", "", None), Noted(1, HOSTILE)]
     events = [replace(START, strategy=HOSTILE), opened, *work, END]
     assert "[red]<script>" in (text := printed(events)) and "\x1b" not in text
-    assert "<script" not in html(saved(events), "")
-    rendered = MarkdownIt().render(markdown(saved(events), ""))
-    assert not re.search("<script|<a ", rendered) and rendered.count("<h1") == 1
+    assert "<script" not in exported(events, ".html")
+    shown = MarkdownIt().render(exported(events, ".md"))
+    assert not re.search("<script|<a href", shown) and shown.count("<h1") == 1
 
 
 NUMBERS = st.integers(-1, 5)
@@ -195,15 +207,17 @@ ANY_EVENT = st.one_of(
 @settings(max_examples=50)
 @given(st.lists(ANY_EVENT, max_size=25), st.lists(NUMBERS).map(tuple))
 def test_a_damaged_run_shows_every_cell_once(events, abandoned):
-    run = saved([START, *events, replace(END, abandoned=abandoned)])
+    run = [START, *events, replace(END, abandoned=abandoned)]
     cells = sum(isinstance(event, Cell) for event in events)
-    assert html(run, "").count("<details") == markdown(run, "").count("\n## Cell") == cells
+    assert (
+        exported(run, ".html").count(">Cell ") == exported(run, ".md").count("```python") == cells
+    )
 
 
 def test_thousands_of_spans_are_listed_and_not_drawn():
     events = [Opened(n, 0, "t", "task", (n - 1, n // 2)) for n in range(1, 3001)]
-    text = html(saved([START, *events, END]), "")
-    assert text.count('<section class="span') == 3000 and "<svg" not in text
+    text = exported([START, *events, END], ".md")
+    assert text.count("\n| t |") == 3000 and "mermaid" not in text
 
 
 def test_twelve_strategies_compare_on_one_screen_and_traces_name_their_roles():
@@ -227,4 +241,4 @@ def test_a_real_vote_is_shown_and_exported(cli, ready, model, sales, tmp_path):
     asked = cli("ask", "How much?", sales, "--strategy", "vote")
     assert asked.stdout == "13.25\n" and len(re.findall("[├└] attempt", asked.stderr)) == 3
     assert cli("export", "last", "run.html").returncode == 0
-    assert (tmp_path / "run.html").read_text().count("(abandoned)</summary>") == 2
+    assert (tmp_path / "run.html").read_text().count("(abandoned)</p>") == 2

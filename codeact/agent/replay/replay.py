@@ -25,7 +25,7 @@ from codeact.core.threads import in_thread
 from codeact.core.values.wire import Mapping
 from codeact.kernel.output_files import Handover
 from codeact.kernel.tools import SQL, HostTools, RecordedTools
-from codeact.records import Dossier, Question, SavedRun, calls_in
+from codeact.records import Question, ReportState, SavedRun, calls_in
 from codeact.review.conclusion import conclude
 from codeact.review.grounding import Entry, Ledger, Text, find_figures
 from codeact.review.grounding.ledger import spelled
@@ -124,7 +124,7 @@ class _Replay:
 
     def _announce(self, question: str, sandbox: str) -> None:
         if not self.has_begun:
-            topic = Dossier(self.run.events).topic if self.run.is_report else question
+            topic = ReportState(self.run.events).topic if self.run.is_report else question
             self.emit(Started(topic, None, None, sandbox, False))
         if self.run.is_report:
             self.emit(Notice(question))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from codeact.core.drawing import Edge, Graph, Node
+from codeact.core.graph import Edge, Graph, Node
 
 END = "end"
 # No agent's name is empty or "end", so these are nobody's.

@@ -7,8 +7,8 @@ from codeact.agent.run import Attempt, Run
 from codeact.agent.strategies.catalogue import FUNCTIONS, NAMES, Function
 from codeact.agent.strategies.flows import flow, team_flow
 from codeact.agent.strategies.helpers import first_error
-from codeact.core.drawing import Graph, mermaid, svg
 from codeact.core.errors import InputError, check_choice, one_line
+from codeact.core.graph import Graph, mermaid
 from codeact.core.importing import imported, source_of
 
 Given = str | Function
@@ -70,9 +70,9 @@ class Strategy:
             return self.core.graph()
         return flow(*self._paths) if self._paths else team_flow({self.name: ["end"]}, {}, {})
 
-    def _repr_svg_(self) -> str:
-        """Jupyter shows it as an image, which cannot take the page's colours."""
-        return svg(self.graph()).replace('style="', 'style="background:#fff;color:#1f2328;', 1)
+    def _repr_markdown_(self) -> str:
+        """Return the flow as a Mermaid block, which JupyterLab draws."""
+        return f"```mermaid\n{self.mermaid()}\n```"
 
     def __repr__(self) -> str:
         return f"<strategy {self.name}>"

@@ -10,8 +10,8 @@ from codeact.agent.run import Attempt, LimitReached, Run, Undecided, best
 from codeact.agent.strategies.flows import END, team_flow
 from codeact.agent.strategies.helpers import decided
 from codeact.agent.strategies.strategy import Given, Strategy, as_strategy
-from codeact.core.drawing import Graph
 from codeact.core.errors import InputError, check_choice
+from codeact.core.graph import Graph
 
 MAX_BOARD_CHARS = 8000
 """Of the messages that an agent is shown. The oldest give way."""

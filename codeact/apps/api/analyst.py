@@ -79,11 +79,14 @@ class Analyst:
     @briefly()
     def ask(self, question: str) -> Answer:
         """Raises `ModelError` or `SandboxError` if either is unavailable; ask again later."""
-        answer = self._watched(self._open.ask(question))
-        answer._cell = functools.partial(cell_for, self._past.events(), self._origins)
-        if self._terminal:
-            self._terminal.footer(answer)
-            answer._card.told = frozenset(answer.warnings)  # for IPython in a terminal
+        transcript = self._watched(self._open.ask(question))._transcript
+        write_cell = functools.partial(cell_for, self._past.events(), self._origins)
+        if self._live:
+            return self._live.present(transcript, write_cell)
+        if not self._terminal:
+            return Answer(transcript, write_cell)
+        answer = Answer(transcript, write_cell, seen_warnings=transcript.end.warnings)
+        self._terminal.footer(answer)
         return answer
 
     @briefly()

@@ -1,54 +1,55 @@
-"""What a question comes to, read off its events."""
+"""The result of one question, as Python programs and notebooks get it."""
 
 import functools
-import weakref
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Collection, Container, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from codeact.core.errors import InputError
-from codeact.core.events import Cell, Citation, Event, Finished, Replied, Started, Status, Usage
+from codeact.core.events import Cell, Citation, Event, Status, Usage
 from codeact.core.values import to_json, to_python
-from codeact.render.html import Card
+from codeact.records.transcript import Transcript
 
-STAND_INS: "weakref.WeakKeyDictionary[Answer, Callable[[], None]]" = weakref.WeakKeyDictionary()
-"""How to withdraw the copy of an answer that took its progress's place in a notebook."""
+CellWriter = Callable[[Container[str]], str]
+"""Returns an answer's code as a notebook cell, given the names that the notebook has."""
 
 
 class Answer:
     """The answer to one question, with the work behind it. Printing it gives its text."""
 
-    def __init__(self, events: Sequence[Event]) -> None:
-        start = next((event for event in events if isinstance(event, Started)), None)
-        end = next(event for event in reversed(events) if isinstance(event, Finished))
-        self._value = end.value
-        self._card = Card(events)
-        self._cell: Callable[[Container[str]], str] | None = None
-        """Set by an `Analyst`, which knows the earlier questions and where the tables are from."""
+    def __init__(
+        self,
+        transcript: Transcript | Sequence[Event],
+        write_cell: CellWriter | None = None,
+        seen_warnings: Collection[str] = (),
+        on_display: Callable[[], None] | None = None,
+    ) -> None:
+        """A display plays down `seen_warnings`, and calls `on_display` before it shows anything."""
+        if not isinstance(transcript, Transcript):
+            transcript = Transcript(transcript)
+        self._transcript, self._write_cell = transcript, write_cell
+        self._seen_warnings, self._on_display = seen_warnings, on_display
+        started, end = transcript.started, transcript.end
         self.status: Status = end.status
         self.text: str = end.text
-        self.cells: list[Cell] = [event for event in events if isinstance(event, Cell)]
+        self.cells: list[Cell] = [cell.event for cell in transcript.cells]
+        self.code: str = transcript.code
+        """The cells that succeeded, in order, without those on branches that were left."""
         self.abandoned: list[int] = list(end.abandoned)
         self.citations: list[Citation] = list(end.citations)
         self.verified: bool | None = end.verified
         self.warnings: list[str] = list(end.warnings)
         self.files: list[Path] = [Path(name) for name in end.files]
-        self.usage: Usage = sum((e.usage for e in events if isinstance(e, Replied)), Usage())
-        self.model: str | None = start.model if start else None
-        self.sandbox: str | None = start.sandbox if start else None
+        self.usage: Usage = transcript.usage
+        self.model: str | None = started.model if started else None
+        self.sandbox: str | None = started.sandbox if started else None
         self.seconds: float = end.seconds
 
     @functools.cached_property
     def value(self) -> Any:
         """What `final_answer` was given, with its type, or None."""
-        return to_python(self._value)
-
-    @property
-    def code(self) -> str:
-        """The cells that succeeded, in order, without those on branches that were left."""
-        kept = (cell for number, cell in enumerate(self.cells, 1) if number not in self.abandoned)
-        return "\n\n".join(cell.code for cell in kept if cell.error is None)
+        return to_python(self._transcript.end.value)
 
     @property
     def figures(self) -> list[Path]:
@@ -56,11 +57,11 @@ class Answer:
         return [path for path in self.files if path.suffix in (".png", ".jpg", ".jpeg", ".svg")]
 
     def to_dict(self) -> dict[str, Any]:
-        """The object that `codeact ask --json` prints."""
+        """Return the object that `codeact ask --json` prints."""
         return {
             "status": self.status,
             "answer": self.text,
-            "value": to_json(self._value),
+            "value": to_json(self._transcript.end.value),
             "cells": [asdict(cell) for cell in self.cells],
             "abandoned": self.abandoned,
             "citations": [asdict(citation) for citation in self.citations],
@@ -79,18 +80,25 @@ class Answer:
 
         if not (shell := get_ipython()):
             raise InputError("to_cell needs a notebook or IPython. Here, use `.code`.")
-        if not self._cell:
+        if not self._write_cell:
             raise InputError("This answer is from a saved run. `codeact.export` writes its code.")
-        shell.set_next_input(self._cell(shell.user_ns))
+        shell.set_next_input(self._write_cell(shell.user_ns))
 
     def _repr_html_(self) -> str:
-        if withdraw := STAND_INS.pop(self, None):
-            withdraw()
-        return self._card.html()
+        from codeact.render.html.card import answer_card  # Only notebooks need the templates.
+
+        if self._on_display:
+            self._on_display()
+        return answer_card(self._transcript, self._seen_warnings)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        """Inside a list or a dict, it keeps to its one line."""
-        printer.text(repr(self) if len(printer.stack) > 1 else self._card.text())
+        """Show the whole answer in IPython, but one line inside a list or a dict."""
+        from codeact.render.html.card import answer_text
+
+        is_nested = len(printer.stack) > 1
+        printer.text(
+            repr(self) if is_nested else answer_text(self._transcript, self._seen_warnings)
+        )
 
     def __str__(self) -> str:
         return self.text

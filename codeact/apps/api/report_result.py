@@ -1,6 +1,7 @@
 """What `codeact.report` returns."""
 
 import os
+import warnings
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -8,42 +9,48 @@ from typing import Any
 from codeact.apps.api.answer import Answer
 from codeact.core.errors import InputError
 from codeact.core.events import Cell, Page, Usage
-from codeact.records import Dossier
+from codeact.records import ReportState
 from codeact.render.document.markdown import markdown
 from codeact.render.document.text import plain_text
-from codeact.render.export import DOCUMENTS, rendered
-from codeact.render.export.report import report_in
-from codeact.render.export.sealing import write
+from codeact.render.export.formats import DOCUMENTS
+from codeact.render.export.report import report_document
+from codeact.render.sealing import write_export
 
 
 class Report:
     """A report, with what it rests on. Printing it gives its text."""
 
-    def __init__(self, dossier: Dossier, answer: Answer) -> None:
-        self._document, self._answer = report_in(dossier), answer
-        self.status: str = "limit" if dossier.reservation else "answered"
+    def __init__(self, state: ReportState, answer: Answer) -> None:
+        self._document, self._answer = report_document(state), answer
+        self._events = [event for one in state.transcripts for event in one.events]
+        self.status: str = "limit" if state.reservation else "answered"
         self.title: str = self._document.title
         self.text: str = plain_text(self._document)
-        self.accepted: bool | None = dossier.is_accepted
-        self.objections: list[str] = [*dossier.objections]
-        self.revisions: int = dossier.revisions
+        self.accepted: bool | None = state.is_accepted
+        self.objections: list[str] = [*state.objections]
+        self.revisions: int = state.revisions
         self.cells: dict[int, Cell] = {
-            ran.number: ran.cell for finding in dossier.cited_findings for ran in finding.cells
+            cell.number: cell.event for finding in state.cited_findings for cell in finding.cells
         }
-        self.sources: list[Page] = [dossier.sources[n].page for n in dossier.cited_sources]
+        self.sources: list[Page] = [state.sources[n].page for n in state.cited_sources]
         self.warnings: list[str] = [*answer.warnings]
         self.files: list[Path] = []
         self.url: str | None = None
         self.usage: Usage = answer.usage
         self.model: str | None = answer.model
-        self.sandbox: str | None = answer.sandbox if dossier.loaded.tables else None
+        self.sandbox: str | None = answer.sandbox if state.loaded.tables else None
         self.seconds: float = answer.seconds
 
     def save(self, out: str | os.PathLike[str], *, force: bool = False) -> Path:
         """Write it as .md, .html or .docx."""
-        path = document_path(out)
-        write(path, rendered(self._document, path.suffix.lower()), force)
+        for line in self._write(path := document_path(out), force):
+            warnings.warn(line, stacklevel=2)
         return path
+
+    def _write(self, path: Path, force: bool) -> list[str]:
+        """Write the report, and return a line on where an earlier one was kept, if one was."""
+        write = DOCUMENTS[path.suffix.lower()].write
+        return write_export(path, lambda seal: write(self._document, seal), self._events, force)
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `codeact report --json` prints."""

@@ -5,9 +5,10 @@ from typing import Any
 
 from codeact.core.values import to_text
 from codeact.records import Question
-from codeact.render.citations import cited
-from codeact.render.code.program import Program, caveats
-from codeact.render.document.markup import as_markdown, inline
+from codeact.render.captions import caveats, cited
+from codeact.render.code.program import Program
+from codeact.render.document.markdown import inline, markdown_of
+from codeact.render.parts import prose
 
 Part = dict[str, Any]
 
@@ -50,7 +51,7 @@ def _conclusion(question: Question, number: int) -> list[str]:
     remarks = [*cited(end.citations, number), *(f"Warning: {w}" for w in end.warnings)]
     listed = "\n".join(f"- {inline(remark)}" for remark in (*remarks, *caveats(question)))
     title = "No answer" if end.status in ("error", "limit") else "The answer, as it was given"
-    return [f"## {title}", as_markdown(end.text), listed]
+    return [f"## {title}", markdown_of(prose(end.text)), listed]
 
 
 def _markdown(*paragraphs: str) -> Part:

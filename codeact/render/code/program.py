@@ -178,21 +178,6 @@ class Program:
         return f"FILES[{file!r}]{reading.as_arguments(columns, bool(tables[0].sheet))}"
 
 
-def caveats(question: Question) -> list[str]:
-    """What a reader of the code must know about its answer."""
-    end = question.finished
-    if question.started.is_code:
-        return []
-    if end.status != "answered":
-        return [f"There is no answer to rely on: the status is {end.status}."]
-    said = {
-        "words": "The model wrote the answer in words, from the outputs; no code gives it.",
-        "copied": "The model copied figures into the last cell, so they will not follow new data.",
-    }
-    fixed = [f"The code spells out {', '.join(end.fixed)}, chosen for this data."] * bool(end.fixed)
-    return [*([said[end.basis]] if end.basis in said else []), *fixed]
-
-
 def _file(table: TableRead) -> str:
     return table.file or f"{table.name}.csv"
 

@@ -7,7 +7,8 @@ import textwrap
 from codeact.core.events import Drew
 from codeact.core.syntax import parse
 from codeact.records import Step
-from codeact.render.code.program import Program, caveats
+from codeact.render.captions import caveats
+from codeact.render.code.program import Program
 
 _SAVE_CHARTS = """# %% Charts are saved, and not shown
 import itertools

@@ -1,1 +1,1 @@
-"""One description of a document, and its forms: HTML, Markdown, Word and plain text."""
+"""One description of a document, and its writers for Markdown, Word and plain text."""

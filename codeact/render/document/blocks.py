@@ -4,13 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from codeact.core.graph import Graph
+
+Tone = Literal["body", "lead", "aside", "label", "quote", "doubt"]
+"""How a paragraph looks. A `lead` is a short answer in large type, and an `aside` small print."""
+
 
 @dataclass(frozen=True)
 class Words:
+    """A stretch of text in one style."""
+
     text: str
     is_bold: bool = False
     anchor: str = ""
-    """Of the heading or paragraph that these words cite."""
+    """The anchor of the paragraph that these words link to."""
     url: str = ""
 
 
@@ -27,7 +34,7 @@ class Heading:
 @dataclass(frozen=True)
 class Paragraph:
     words: Line
-    tone: Literal["body", "aside", "label", "quote"] = "body"
+    tone: Tone = "body"
     anchor: str = ""
 
 
@@ -39,7 +46,7 @@ class Items:
 
 @dataclass(frozen=True)
 class Alert:
-    """What the reader must know before all else."""
+    """A box with what the reader must know before all else."""
 
     text: str
     points: Sequence[str] = ()
@@ -49,24 +56,40 @@ class Alert:
 class Picture:
     png: bytes
     description: str
-    caption: Line
-
-
-@dataclass(frozen=True)
-class Grid:
-    names: Sequence[str]
-    numeric: Sequence[bool]
-    rows: Sequence[Sequence[str]]
     caption: Line = ()
 
 
 @dataclass(frozen=True)
+class Grid:
+    """A table."""
+
+    names: Sequence[str]
+    numeric: Sequence[bool]
+    rows: Sequence[Sequence[str]]
+    caption: Line = ()
+    bars: Sequence[tuple[float, float]] = ()
+    """For a time line: where each row's bar starts and how long it is, in percent."""
+    on_paper: Sequence["Grid"] = ()
+    """A shorter and rounded form in parts that fit a page, for formats that cannot scroll."""
+
+
+@dataclass(frozen=True)
 class Listing:
+    """Text in a fixed-width font."""
+
     text: str
-    is_code: bool = False
+    kind: Literal["code", "output", "error", "columns"] = "output"
 
 
-Block = Heading | Paragraph | Items | Alert | Picture | Grid | Listing
+@dataclass(frozen=True)
+class Flowchart:
+    """A graph, for Markdown. The other formats have no Mermaid to draw it, and leave it out."""
+
+    title: str
+    graph: Graph
+
+
+Block = Heading | Paragraph | Items | Alert | Picture | Grid | Listing | Flowchart
 
 
 @dataclass(frozen=True)
@@ -77,11 +100,11 @@ class Document:
     appendix: Sequence[Block] = ()
 
 
-def said(text: str, tone: Literal["body", "aside", "label", "quote"] = "body") -> Paragraph:
+def plain(text: str, tone: Tone = "body") -> Paragraph:
     return Paragraph([Words(text)], tone)
 
 
-def listed_as(texts: Sequence[str]) -> list[Block]:
+def bullets(texts: Sequence[str]) -> list[Block]:
     return [Items([[Words(text)] for text in texts])] if texts else []
 
 

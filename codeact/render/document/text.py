@@ -1,4 +1,4 @@
-"""A document's body for a terminal."""
+"""A document's body as plain text, for a terminal."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ def _parts(block: b.Block) -> Iterator[str]:
         case b.Heading():
             yield _underlined(block.text, "-") if block.level == 1 else block.text
         case b.Paragraph():
-            yield "".join(w.text + f" <{w.url}>" * bool(w.url) for w in block.words)
+            yield "".join(f"{w.text} <{w.url}>" if w.url else w.text for w in block.words)
         case b.Items():
             items = enumerate(map(b.text_of, block.items), 1)
             yield "\n".join(f"{n}. {t}" if block.is_numbered else f"- {t}" for n, t in items)

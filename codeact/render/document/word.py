@@ -2,7 +2,6 @@
 
 import datetime
 import io
-from collections.abc import Callable
 from typing import Any
 
 import docx
@@ -16,12 +15,14 @@ from docx.text.paragraph import Paragraph
 
 from codeact.core.text import printable
 from codeact.render.document import blocks as b
+from codeact.render.sealing import UNSEALED, seal_of
 
 WIDTH, MAX_HEIGHT = Cm(16), Cm(8.5)
-"""Of what stands on an A4 page."""
+"""The largest size of a picture or a table's width on an A4 page."""
 LINE_CHARS = 92
 _INK, _FAINT, _BLUE = "1F2328", "59636E", "0550AE"
-_STYLES = {  # size, colour, space before and after, and whether it is bold
+# Each style has a size, a colour, the space before and after it, and whether it is bold.
+_STYLES = {
     "Normal": (11, _INK, 0, 8, False),
     "Title": (24, _INK, 0, 4, True),
     "Subtitle": (10, _FAINT, 0, 14, False),
@@ -39,11 +40,11 @@ _STYLES = {  # size, colour, space before and after, and whether it is bold
     "Code": (8, _INK, 0, 4, False),
     "Output": (8, _FAINT, 0, 8, False),
 }
-_TONES = {"body": "Normal", "aside": "Aside", "label": "Label", "quote": "Quote"}
+_TONES = {"aside": "Aside", "label": "Label", "quote": "Quote", "doubt": "Alert"}
 
 
-def word(document: b.Document, seal: Callable[[bytes], str]) -> bytes:
-    """`seal` makes the file's identifier from its main part."""
+def word(document: b.Document, seal: str) -> bytes:
+    """Return a .docx file. Its identifier holds the seal, with the hash of its main part."""
     writer = _Writer()
     file = writer.file
     file.add_paragraph(_fit(document.title), "Title")
@@ -51,7 +52,8 @@ def word(document: b.Document, seal: Callable[[bytes], str]) -> bytes:
     for block in (*document.body, *document.appendix):
         writer.add(block)
     about = file.core_properties
-    about.title, about.identifier = _fit(document.title)[:255], seal(file.part.blob)
+    about.title = _fit(document.title)[:255]
+    about.identifier = seal.replace(UNSEALED, seal_of(file.part.blob))
     about.author = about.comments = about.last_modified_by = ""
     about.created = about.modified = datetime.datetime.now(datetime.UTC)
     file.save(content := io.BytesIO())
@@ -69,7 +71,7 @@ class _Writer:
         footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
         _child(footer._p, "fldSimple", instr="PAGE").append(footer.add_run("1")._r)
         for mode in self.file.settings.element.xpath("//*[@w:name='compatibilityMode']"):
-            mode.set(qn("w:val"), "15")  # or Word opens it as a document of an old version
+            mode.set(qn("w:val"), "15")  # Otherwise Word opens it as a file of an old version.
         _restyle(self.file.styles)
 
     def add(self, block: b.Block) -> None:
@@ -78,7 +80,7 @@ class _Writer:
                 heading = self.file.add_heading(_fit(block.text), block.level)
                 heading.paragraph_format.page_break_before = block.starts_page or None
             case b.Paragraph():
-                self._paragraph(block.words, _TONES[block.tone], block.anchor)
+                self._paragraph(block.words, _TONES.get(block.tone, "Normal"), block.anchor)
             case b.Items():
                 self._items(block)
             case b.Alert():
@@ -88,7 +90,8 @@ class _Writer:
             case b.Picture():
                 self._picture(block)
             case b.Grid():
-                self._grid(block)
+                for part in block.on_paper or [block]:
+                    self._grid(part)
             case b.Listing():
                 self._listing(block)
 
@@ -117,18 +120,19 @@ class _Writer:
         style = "List Number" if block.is_numbered else "List Bullet"
         numbering = self.file.part.numbering_part.element
         usual = numbering.num_having_numId(self.file.styles[style].element.pPr.numPr.numId.val)
-        own = numbering.add_num(usual.abstractNumId.val)  # or a list counts on from the last
+        own = numbering.add_num(usual.abstractNumId.val)  # Otherwise the numbers go on.
         own.add_lvlOverride(0).add_startOverride(1)
         for item in block.items:
             paragraph: Any = self._paragraph(item, style)
             paragraph._p.pPr.get_or_add_numPr().get_or_add_numId().val = own.numId
 
     def _listing(self, block: b.Listing) -> None:
-        paragraph = self.file.add_paragraph(style="Code" if block.is_code else "Output")
-        run, longest = paragraph.add_run(_fit(block.text)), max(map(len, block.text.split("\n")))
-        if (
-            "  " in block.text and not block.is_code and longest > LINE_CHARS
-        ):  # columns must not wrap
+        is_code = block.kind == "code"
+        run = self.file.add_paragraph(style="Code" if is_code else "Output").add_run(
+            _fit(block.text)
+        )
+        longest = max(map(len, block.text.split("\n")))
+        if "  " in block.text and not is_code and longest > LINE_CHARS:  # Columns must not wrap.
             run.font.size = Pt(max(5, 16 * LINE_CHARS // longest / 2))
 
     def _picture(self, block: b.Picture) -> None:
@@ -150,7 +154,7 @@ class _Writer:
                 part.width = width
         for row, texts in zip(table.rows, rows, strict=True):
             is_head = texts is block.names
-            for name in ("cantSplit", "tblHeader")[: 1 + is_head]:
+            for name in ("cantSplit", "tblHeader") if is_head else ("cantSplit",):
                 _child(row._tr.get_or_add_trPr(), name)
             for cell, text, is_numeric in zip(row.cells, texts, block.numeric, strict=True):
                 borders = _child(cell._tc.get_or_add_tcPr(), "tcBorders")
@@ -163,7 +167,7 @@ class _Writer:
 
 
 def _widths(grid: b.Grid) -> list[int]:
-    """Each has room for its longest word, and for its longest text as far as the page allows."""
+    """Return each column's width: its longest word, and as much of its longest text as fits."""
     columns = [*zip(grid.names, *grid.rows, strict=True)]
     least = [
         max(len(word) for text in ("-", *column) for word in text.split()) for column in columns
@@ -197,12 +201,12 @@ def _restyle(styles: Any) -> None:
 
 
 def _child(parent: Any, tag: str, **attributes: object) -> Any:
-    """For what python-docx has no name for."""
+    """Add an XML element that python-docx has no method for, and return it."""
     child = OxmlElement(f"w:{tag}", {qn(f"w:{k}"): str(value) for k, value in attributes.items()})
     parent.append(child)
     return child
 
 
 def _fit(text: str) -> str:
-    """XML cannot hold every character."""
+    """Return the text without the characters that XML cannot hold."""
     return printable(text).replace("\ufffe", "").replace("\uffff", "")

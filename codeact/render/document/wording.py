@@ -1,13 +1,62 @@
-"""Numbers, names and days as a reader wants them."""
+"""Numbers, names, days and tables as a reader wants them."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
-from codeact.core.values import to_text
+from codeact.core.values import Value, to_columns, to_text
+from codeact.render.document import blocks as b
 
 MAX_CHARS = 200
 MAX_PLACES = 6
+MAX_ROWS = 30
+MAX_COLUMNS = 16
+PAGE_CHARS = 84
+"""How many characters fit across a page, with the gaps between columns."""
+
+
+def grids_of(value: Value, caption: b.Line = ()) -> list[b.Grid]:
+    """Return a result as a report's table, with rounded numbers. Its caption names any cut."""
+    every, rows = to_columns(value)
+    if not rows:
+        return []
+    names, numeric, columns = [], [], []
+    for at, (name, values) in enumerate([*every.items()][:MAX_COLUMNS]):
+        values = values[:MAX_ROWS]
+        is_label = not at or re.fullmatch(r"(?i)(.*[\W_])?(year|id)", name)
+        names.append(name_in_words(name))
+        numeric.append(at > 0 and all(one is None or is_number(one) for one in values))
+        columns.append([*map(as_label, values)] if is_label else readable(values))
+    cuts = [f"{MAX_ROWS} of {rows:,} rows"] if rows > MAX_ROWS else []
+    if len(every) > MAX_COLUMNS:
+        cuts.append(f"{MAX_COLUMNS} of {len(every):,} columns")
+    if cuts:
+        caption = [*caption, b.Words(f" Only the first {' and '.join(cuts)}.")]
+    return _split_to_fit(b.Grid(names, numeric, [*zip(*columns, strict=True)], caption))
+
+
+def _split_to_fit(grid: b.Grid) -> list[b.Grid]:
+    """Return a table in parts that fit across a page, each with the first column."""
+    # A name, and a long text, can break between words.
+    widths = [
+        3 + max([0, *map(len, name.split()), *(min(len(cell), 25) for cell in cells)])
+        for name, *cells in zip(grid.names, *grid.rows, strict=True)
+    ]
+    parts = [[0]]
+    for column in range(1, len(widths)):
+        if parts[-1][1:] and sum(widths[at] for at in (*parts[-1], column)) > PAGE_CHARS:
+            parts.append([0])
+        parts[-1].append(column)
+    return [
+        b.Grid(
+            [grid.names[at] for at in part],
+            [grid.numeric[at] for at in part],
+            [[row[at] for at in part] for row in grid.rows],
+            grid.caption if part is parts[-1] else (),
+        )
+        for part in parts
+    ]
 
 
 def is_number(value: object) -> bool:
@@ -15,18 +64,20 @@ def is_number(value: object) -> bool:
 
 
 def readable(values: Sequence[Any]) -> list[str]:
-    """A column, with thousands apart and one number of decimals. Rounding neither makes a zero of
-    a value, nor one value of them all."""
+    """Return a column's texts, with thousands set apart and the same number of decimals.
+
+    Rounding never makes a zero of a value, nor one value of them all.
+    """
     numbers = [value for value in values if is_number(value)]
     kinds = {type(value) for value in values} - {type(None)}
-    if numbers and len(kinds) > 1:  # each is of another thing
+    if numbers and len(kinds) > 1:  # Mixed values measure different things.
         return [readable([value])[0] for value in values]
     places = _places(numbers)
     return [_number(value, places) if is_number(value) else as_label(value) for value in values]
 
 
 def as_label(value: Any) -> str:
-    """As it is: a year has no thousands, and a size is not rounded."""
+    """Return a value's text with no formatting: a year has no thousands, a size is not rounded."""
     if isinstance(value, dict):
         text = ", ".join(f"{key}: {readable([item])[0]}" for key, item in value.items())
     elif isinstance(value, list):
@@ -50,7 +101,7 @@ def _places(numbers: Sequence[float]) -> int:
     largest = max(map(abs, numbers), default=0)
     places = 3 if largest < 1 else 2
     needed = next((n for n in range(places) if all(round(v, n) == v for v in numbers)), places)
-    if needed == 0 or (needed == 1 and largest < 1000):  # but 1,234.50, as it is often money
+    if needed == 0 or (needed == 1 and largest < 1000):  # 1,234.50 is often money.
         return needed
     places = max(needed, 2)
     while places < MAX_PLACES and len({round(v, places) for v in numbers}) == 1:

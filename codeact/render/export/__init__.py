@@ -1,28 +1,20 @@
-"""A saved run as a notebook, a script, a page or a document. Nothing is run."""
+"""Writes a saved run as a notebook, a script, a page or a document. Nothing is run."""
 
 import os
 import re
-import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from codeact.core.errors import InputError
-from codeact.records import Dossier, SavedRun, read_run
-from codeact.render.code.notebook import notebook
+from codeact.core.files import cannot_write, write_whole
+from codeact.records import ReportState, SavedRun, read_run
 from codeact.render.code.program import Program
-from codeact.render.code.script import script
 from codeact.render.document.blocks import Document
-from codeact.render.document.html import html as html_document
-from codeact.render.document.markdown import markdown as markdown_document
-from codeact.render.export.answers import answers_in
-from codeact.render.export.pages import html, markdown
-from codeact.render.export.report import report_in
-from codeact.render.export.sealing import UNSEALED, seal_of, sealed, unwritable, write
+from codeact.render.export.formats import DOCUMENTS, FORMATS, DocumentFormat, ProgramFormat
+from codeact.render.export.report import report_document
+from codeact.render.export.run import run_document
+from codeact.render.sealing import UNSEALED, check_free, sealed, write_export
 from codeact.tables.digests import sha256
-
-DOCUMENTS = (".md", ".html", ".docx")
-_PAGES: dict[str, Callable[[SavedRun, str], str]] = {".md": markdown, ".html": html}
-_PROGRAMS: dict[str, Callable[[Program, str], str]] = {".ipynb": notebook, ".py": script}
 
 
 def export_run(
@@ -32,65 +24,62 @@ def export_run(
     frames: Mapping[str, Path] | None = None,
     work: bool = False,
 ) -> list[str]:
-    """Returns the warnings. `frames` are the Arrow files of tables that came from no file.
-    With `work`, a report's run gives all that its roles did, and not the report."""
-    suffix, suffixes = out.suffix.lower(), (*_PROGRAMS, *DOCUMENTS)
-    if suffix not in (*suffixes, ".jsonl"):
-        raise InputError(f"{out} must end in {', '.join(suffixes)} or .jsonl.")
-    if work and suffix not in _PAGES:
-        raise InputError(f"With --work, {out} must end in .md or .html.")
+    """Write a run in the format that `out` ends in, and return what the user should be told.
+
+    `frames` are the Arrow files of tables that came from no file. With `work`, a report's run gives
+    all that its roles did, and not the report.
+    """
+    known: Mapping[str, object] = DOCUMENTS if work else FORMATS
+    if out.suffix.lower() not in known:
+        *others, last = known
+        message = f"{out} must end in {', '.join(others)} or {last}."
+        raise InputError(f"With --work, {message}" if work else message)
     run = read_run(name)
-    if suffix in _PROGRAMS:
-        return _export_program(run, out, force, frames or {})
-    if suffix == ".jsonl":
-        content = run.path.read_bytes()
-    elif run.is_report and not work:
-        content = rendered(report_in(Dossier(run.events)), suffix)
-    elif page := _PAGES.get(suffix):
-        content = sealed(page(run, UNSEALED))
-    else:
-        content = rendered(answers_in(run), suffix)
-    write(out, content, force)
-    return []
+    match FORMATS[out.suffix.lower()]:
+        case ProgramFormat() as chosen:
+            return _export_program(run, chosen, out, force, frames or {})
+        case DocumentFormat(write):
+            is_report = run.is_report and not work
+            document = report_document(ReportState(run.events)) if is_report else run_document(run)
+            return write_export(out, lambda seal: write(document, seal), run.events, force)
+        case other:
+            return write_export(out, lambda seal: other.write(run, seal), run.events, force)
 
 
 def rendered(document: Document, suffix: str) -> bytes:
-    if suffix == ".docx":
-        from codeact.render.document.word import word  # python-docx is slow to import
-
-        return word(document, seal_of)
-    return sealed((html_document if suffix == ".html" else markdown_document)(document, UNSEALED))
+    """Return a document's content in the format with that suffix."""
+    return sealed(DOCUMENTS[suffix].write(document, UNSEALED))
 
 
-def _export_program(run: SavedRun, out: Path, force: bool, frames: Mapping[str, Path]) -> list[str]:
+def _export_program(
+    run: SavedRun, chosen: ProgramFormat, out: Path, force: bool, frames: Mapping[str, Path]
+) -> list[str]:
     if not run.code:
         raise InputError("The run has no cell that succeeded. Export it as .html or .md.")
-    used = [table.name for table in run.tables_used]
-    sources = {name: path for name, path in frames.items() if name in used}
-    try:
-        copies = {name: _beside(out, name, path) for name, path in sources.items()}
-        write(out, sealed(_PROGRAMS[out.suffix.lower()](Program(run, copies), UNSEALED)), force)
-        for table, copy in copies.items():
-            copy.parent.mkdir(exist_ok=True)
-            _copy(sources[table], copy)
+    check_free(out, force)
+    used = run.tables_used
+    try:  # The data goes first, so that no program is left without its data.
+        copies = {
+            t.name: _copy_beside(out, t.name, frames[t.name]) for t in used if t.name in frames
+        }
     except OSError as error:
-        raise unwritable(out, error) from error
+        raise cannot_write(out, error) from error
+    program = Program(run, copies)
+    told = write_export(out, lambda seal: chosen.write(program, seal), run.events, force)
     paths = {file.name: file.path for file in run.loaded.files}
-    return [
+    return told + [
         f"The table {table.name!r} came from no file. Set its path at the top of {out.name}."
-        for table in run.tables_used
+        for table in used
         if not (paths.get(table.file or "") or table.source) and table.name not in copies
     ]
 
 
-def _copy(source: Path, copy: Path) -> None:
-    if source.is_dir():  # a relation's parts
-        shutil.copytree(source, copy, copy_function=shutil.copyfile, dirs_exist_ok=True)
-    else:
-        shutil.copyfile(source, copy)
-
-
-def _beside(out: Path, table: str, source: Path) -> Path:
-    """Named by its content, so that it overwrites no other."""
+def _copy_beside(out: Path, table: str, source: Path) -> Path:
+    """Copy a table's file or folder of parts. Its name holds its digest, so it overwrites none."""
     name = re.sub(r"\W", "_", table)[:50] + f"-{sha256(source)[:8]}{source.suffix}"
-    return out.absolute().with_name(f"{out.stem}-data") / name
+    copy = out.absolute().with_name(f"{out.stem}-data") / name
+    for part in source.iterdir() if source.is_dir() else [source]:
+        target = copy / part.relative_to(source)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(target, part)
+    return copy

@@ -2,77 +2,82 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from codeact.core.errors import InputError
 from codeact.core.events import Finished, Passage, Written
 from codeact.core.settings.endpoints import host_of
 from codeact.core.text import counted, listed
 from codeact.core.values import to_text
-from codeact.records import Dossier, Finding
+from codeact.records import Finding, ReportState
 from codeact.records.report_state import JOINER, MARK
 from codeact.render.document import blocks as b
-from codeact.render.document.wording import day_in_words
-from codeact.render.export.parts import cell_blocks, charts_of, data_blocks, grids_of
+from codeact.render.document.wording import day_in_words, grids_of
+from codeact.render.parts import cell_blocks, charts_in, data_blocks
 
 MAX_DOUBTS = 6
 
 
-def report_in(dossier: Dossier) -> b.Document:
-    if not dossier.draft:
+def report_document(state: ReportState) -> b.Document:
+    if not state.draft:
         raise InputError(
             "This report has no draft yet. Go on with `codeact report --resume`, "
             "or export what was done with --work."
         )
-    return _Setter(dossier, dossier.draft).document()
+    return _Layout(state, state.draft).document()
 
 
 def _result(end: Finished) -> Iterator[b.Block]:
-    """An answer in words is no result: the outputs above it are."""
+    """Yield a finding's value and note. An answer in words has none: its outputs are the result."""
     value = to_text(end.value)
     if end.basis != "words":
         shown = value if end.text.startswith(value) else end.text
         yield b.Listing(shown)
         if note := end.text.removeprefix(shown).strip():
-            yield b.said(note, "aside")
+            yield b.plain(note, "aside")
 
 
-class _Setter:
-    def __init__(self, dossier: Dossier, draft: Written) -> None:
-        self._dossier, self._draft = dossier, draft
-        self._numbers = {old: new for new, old in enumerate(dossier.cited_sources, 1)}
+class _Layout:
+    """Lays a draft out as blocks, and numbers its charts, tables and sources."""
+
+    def __init__(self, state: ReportState, draft: Written) -> None:
+        self._state, self._draft = state, draft
+        self._numbers = {old: new for new, old in enumerate(state.cited_sources, 1)}
         self._charts = self._tables = 0
 
     def document(self) -> b.Document:
-        dossier = self._dossier
-        tables = dict.fromkeys(table.file or table.name for table in dossier.loaded.tables)
-        origins = [*tables, *["the web"] * bool(self._numbers)]
-        origin = f" · from {listed(origins, 4)}" * bool(origins)
+        state = self._state
+        tables = dict.fromkeys(table.file or table.name for table in state.loaded.tables)
+        origins = [*tables, "the web"] if self._numbers else [*tables]
+        origin = f" · from {listed(origins, 4)}" if origins else ""
         body = [
             *self._alert(),
             *self._body(self._draft.passages),
             *self._doubts(),
             *self._sources(),
         ]
-        byline = day_in_words(dossier.terms.day) + origin
+        byline = day_in_words(state.terms.day) + origin
         return b.Document(self._draft.title, byline, body, [*self._appendix()])
 
     def _alert(self) -> Iterator[b.Block]:
-        if reservation := self._dossier.reservation:
-            points = [b.text_of(self._line(text)) for text in self._dossier.objections]
-            yield b.Alert(reservation + " These objections are open:" * bool(points), points)
+        if reservation := self._state.reservation:
+            points = [b.text_of(self._line(text)) for text in self._state.objections]
+            yield b.Alert(
+                f"{reservation} These objections are open:" if points else reservation, points
+            )
         elif self._draft.is_plain:
-            yield b.said(
+            yield b.plain(
                 "A plain report: it sets down what was found, and gives no advice.", "aside"
             )
 
     def _doubts(self) -> Iterator[b.Block]:
-        """They bear on the figures, so they do not wait for the appendix."""
-        lines: list[b.Line] = [[b.Words(doubt)] for doubt in self._dossier.terms.doubts]
+        """Yield the doubts that bear on the figures, which must not wait for the appendix."""
+        lines: list[b.Line] = [[b.Words(doubt)] for doubt in self._state.terms.doubts]
         if len(lines) > MAX_DOUBTS:
             lines[MAX_DOUBTS:] = [[b.Words("More from reading the files is in the appendix.")]]
         lines += [
             [b.Words(f"{warning} "), *self._line(f"[cell {finding.number}]")]
-            for finding in self._dossier.cited_findings
+            for finding in self._state.cited_findings
             for warning in finding.found.end.warnings
         ]
         if removed := len(self._draft.removed):
@@ -96,16 +101,16 @@ class _Setter:
             elif kind in ("heading", "subheading"):
                 yield b.Heading(b.text_of(line), 1 if kind == "heading" else 2)
             elif (mark := MARK.search(passage.text)) and (
-                finding := self._dossier.finding_of(int(mark[2]))
+                finding := self._state.finding_of(int(mark[2]))
             ):
                 yield from self._chart(finding) if kind == "chart" else self._table(finding)
 
     def _chart(self, finding: Finding) -> Iterator[b.Block]:
-        if ran := finding.drawing:
-            for png, description in charts_of(ran):
+        if cell := finding.drawing:
+            for picture in charts_in(cell.pictures):
                 self._charts += 1
-                caption = self._caption(f"Chart {self._charts}", finding, ran.number)
-                yield b.Picture(png, description, caption)
+                caption = self._caption(f"Chart {self._charts}", finding, cell.number)
+                yield replace(picture, caption=caption)
 
     def _table(self, finding: Finding) -> Iterator[b.Block]:
         caption = self._caption(f"Table {self._tables + 1}", finding, finding.number)
@@ -135,45 +140,45 @@ class _Setter:
         if self._numbers:
             yield b.Heading("Sources")
         for old, number in self._numbers.items():
-            source = self._dossier.sources[old]
+            source = self._state.sources[old]
             url = source.page.url
             is_link = bool(re.match(r"(?i)https?://[^\s/]\S*\Z", url))
             place = (host_of(url) if is_link else url) or ""
             words = [
                 b.Words(f"Source {number}. ", is_bold=True),
-                b.Words(source.page.title, url=url * is_link),
+                b.Words(source.page.title, url=url if is_link else ""),
                 b.Words(f" ({place}, retrieved {day_in_words(source.day)})"),
             ]
             yield b.Paragraph(words, anchor=f"source-{number}")
 
     def _appendix(self) -> Iterator[b.Block]:
-        dossier = self._dossier
+        state = self._state
         yield b.Heading("Appendix: how this report was made", starts_page=True)
-        yield from map(b.said, self._method())
-        yield from b.listed_as([*self._gaps()])
-        if findings := dossier.cited_findings:
+        yield from map(b.plain, self._method())
+        yield from b.bullets([*self._gaps()])
+        if findings := state.cited_findings:
             yield b.Heading("The code")
         for finding in findings:
             yield b.Heading(finding.found.title, 2)
-            for ran in finding.cells:
-                yield from cell_blocks(ran, f"cell-{ran.number}")
+            for cell in finding.cells:
+                yield from cell_blocks(cell, f"cell-{cell.number}")
             yield from _result(finding.found.end)
         if self._numbers:
             yield b.Heading("What the sources say")
         for old, number in self._numbers.items():
-            page = dossier.sources[old].page
-            yield b.said(f"Source {number}: {page.title}", "label")
-            yield b.said(page.url, "aside")
-            yield from (b.said(excerpt, "quote") for excerpt in page.content.split("\n"))
-        if dossier.loaded.tables:
+            page = state.sources[old].page
+            yield b.plain(f"Source {number}: {page.title}", "label")
+            yield b.plain(page.url, "aside")
+            yield from (b.plain(excerpt, "quote") for excerpt in page.content.split("\n"))
+        if state.loaded.tables:
             yield b.Heading("The data")
-            yield from data_blocks(dossier.loaded)
+            yield from data_blocks(state.loaded)
 
     def _method(self) -> Iterator[str]:
-        dossier, names = self._dossier, [*self._dossier.models]
-        models = f"the model{'s' * (len(names) > 1)} {listed(names)}" if names else ""
-        if dossier.topic != self._draft.title:
-            yield f"The brief was: {dossier.topic}"
+        state, names = self._state, self._state.models
+        models = f"the {'models' if len(names) > 1 else 'model'} {listed(names)}" if names else ""
+        if state.topic != self._draft.title:
+            yield f"The brief was: {state.topic}"
         if self._draft.is_plain:
             yield (
                 f"No model wrote its prose{f', though {models} had a part' if models else ''}. "
@@ -181,8 +186,8 @@ class _Setter:
                 "table's rows, whether or not they are alike."
             )
         else:
-            revised = f" after {counted(dossier.revisions, 'revision')}" * bool(dossier.revisions)
-            accepted = f" A model, as editor, accepted it{revised}." * bool(dossier.is_accepted)
+            revised = f" after {counted(state.revisions, 'revision')}" if state.revisions else ""
+            accepted = f" A model, as editor, accepted it{revised}." if state.is_accepted else ""
             yield (
                 f"Its research and its prose are the work of {models}.{accepted}"
                 " Each figure was checked against the cell or source that it cites. Whether the "
@@ -190,16 +195,16 @@ class _Setter:
             )
 
     def _gaps(self) -> Iterator[str]:
-        dossier = self._dossier
-        for found in dossier.asked.values():
+        state = self._state
+        for found in state.asked.values():
             if found.end.status == "unanswerable":
                 yield f"The data cannot tell: {found.title}"
             elif found.end.status != "answered":
                 yield f"No answer that can be trusted was found to: {found.title}"
-        if left := len(dossier.open_questions):
+        if left := len(state.open_questions):
             yield f"A limit on the work left {counted(left, 'question')} unasked."
-        for query, search in dossier.searches.items():
+        for query, search in state.searches.items():
             if not search.pages:
                 yield f"A web search {'failed' if search.error else 'found nothing'}: {query}"
-        if not dossier.searches:
+        if not state.searches:
             yield "The web was not searched."

@@ -6,9 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from codeact.core.events import Cell, Doubted, Event, Noted, Refused, Replied
-from codeact.core.text import printable
-from codeact.records.transcript import Trace
-from codeact.render.export.pages import templates
+from codeact.records.transcript import Transcript
+from codeact.render.html.templates import render
 from codeact.render.outline import path_of
 from codeact.workflows.compare import charts, shown_grids
 from codeact.workflows.compare.naming import Naming
@@ -47,28 +46,27 @@ def page(summary: Figures, questions: Sequence[Question], trials: Sequence[Trial
         }
         for question in questions
     ]
-    template = templates(Path(__file__).parent, is_html=True).get_template("page.html.j2")
-    return printable(
-        template.render(
-            summary=summary,
-            naming=naming,
-            names=names,
-            models=[*dict.fromkeys(result["model"] for result in results)],
-            grids=shown_grids.grids(summary),
-            panels=panels,
-            ticks=ticks,
-            start=charts.bars_start(names),
-            is_many=len(names) > charts.FEW,
-            colours=charts.COLOURS,
-            steps=_steps,
-            rows=rows,
-        )
+    return render(
+        "page",
+        Path(__file__).parent,
+        summary=summary,
+        naming=naming,
+        names=names,
+        models=[*dict.fromkeys(result["model"] for result in results)],
+        grids=shown_grids.grids(summary),
+        panels=panels,
+        ticks=ticks,
+        start=charts.bars_start(names),
+        is_many=len(names) > charts.FEW,
+        colours=charts.COLOURS,
+        steps=_steps,
+        rows=rows,
     )
 
 
 def _steps(trial: Trial) -> Iterator[tuple[str, Event]]:
     """Each with a heading, where a strategy has roles and the one at work has changed."""
-    trace, last = Trace(trial.trace), ""
+    trace, last = Transcript(trial.trace), ""
     cells = iter(trace.cells)
     for event in trial.trace:
         if isinstance(event, Cell):
@@ -76,7 +74,7 @@ def _steps(trial: Trial) -> Iterator[tuple[str, Event]]:
             heading = f"cell {number}" + " (abandoned)" * (number in trial.end.abandoned)
         elif isinstance(event, Replied | Refused | Doubted | Noted):
             span = trace.span(event.span)
-            heading = path_of(span) if span.above else trial.entrant.strategy
+            heading = path_of(span) or trial.entrant.strategy
         else:
             continue
         yield heading if trace.has_spans and heading != last else "", event

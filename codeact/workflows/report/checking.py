@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from codeact.core.events import Passage, Written
 from codeact.core.text import quoted
-from codeact.records import Dossier
+from codeact.records import ReportState
 from codeact.records.report_state import MARK
 from codeact.workflows.report.drafts import HEADINGS, LISTED, PLACED, Draft, sentences_in
 from codeact.workflows.report.evidence import Mark
@@ -17,8 +17,8 @@ from codeact.workflows.report.support import Judge, marks_in
 class Check:
     """For one draft."""
 
-    def __init__(self, dossier: Dossier, judge: Judge) -> None:
-        self._dossier, self._judge = dossier, judge
+    def __init__(self, state: ReportState, judge: Judge) -> None:
+        self._state, self._judge = state, judge
         self._faults: list[str] = []
 
     def of(self, draft: Draft) -> Written:
@@ -28,8 +28,8 @@ class Check:
             if heading.kind in HEADINGS:
                 title = self._title(heading.text, _section(heading, sound[at + 1 :]))
                 sound[at] = Passage(heading.kind, title or "Findings")
-        passages = _without_empty_sections(with_charts(sound, self._dossier))
-        title = self._title(draft.title, passages) or usual_title(self._dossier, self._judge)
+        passages = _without_empty_sections(with_charts(sound, self._state))
+        title = self._title(draft.title, passages) or usual_title(self._state, self._judge)
         return Written(title, tuple(passages), tuple(self._faults))
 
     def _sound(self, passages: Sequence[Passage]) -> Iterator[Passage]:
@@ -69,9 +69,9 @@ class Check:
         return re.sub(f" ?{MARK.pattern}", "", text)
 
 
-def usual_title(dossier: Dossier, judge: Judge) -> str:
-    title = dossier.outline.title if dossier.outline else ""
-    return title if title and not (judge.of(title).fault or MARK.search(title)) else dossier.topic
+def usual_title(state: ReportState, judge: Judge) -> str:
+    title = state.outline.title if state.outline else ""
+    return title if title and not (judge.of(title).fault or MARK.search(title)) else state.topic
 
 
 def _section(heading: Passage, rest: Sequence[Passage]) -> list[Passage]:

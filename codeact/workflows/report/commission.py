@@ -18,9 +18,9 @@ from codeact.core.settings.options import REPORT_REVISIONS, REPORT_STEPS, REPORT
 from codeact.core.text import quoted
 from codeact.kernel.tools import HostTools, Search, Searcher
 from codeact.kernel.tools.search import NotSetUp
-from codeact.records import Dossier, SavedRun, read_run
+from codeact.records import ReportState, SavedRun, read_run
 from codeact.render.export import rendered
-from codeact.render.export.sealing import check_free
+from codeact.render.sealing import check_free
 from codeact.tables import Source
 from codeact.tables.open import Intake
 from codeact.workflows.report.google_docs import Drive
@@ -67,24 +67,25 @@ class Commission:
         listeners: Sequence[Emit],
         say: Callable[[str], None],
     ) -> None:
-        """`say` is for the address at which the user signs in."""
+        """`say` is for the address at which the user signs in, and where earlier files went."""
+        self._say = say
         self._order, self._outs = order, [*dict.fromkeys(map(document_path, order.out))]
         for out in self._outs:
             check_free(out, order.force)
         saved = read_run(order.resume) if order.resume else None
-        self._dossier = dossier = Dossier(saved.events if saved else ())
-        self._topic, warnings = _topic(order, saved, dossier), list[str]()
-        has_tables = bool(dossier.loaded.tables if saved else order.files or order.frames)
-        usual = dossier.terms.max_revisions if saved else REPORT_REVISIONS
+        self._state = state = ReportState(saved.events if saved else ())
+        self._topic, warnings = _topic(order, saved, state), list[str]()
+        has_tables = bool(state.loaded.tables if saved else order.files or order.frames)
+        usual = state.terms.max_revisions if saved else REPORT_REVISIONS
         terms = Terms(
             usual if order.max_revisions is None else order.max_revisions,
-            True if order.plain is None and dossier.terms.is_plain else order.plain,
+            True if order.plain is None and state.terms.is_plain else order.plain,
             order.prompts,
-            _search(order.search, has_tables or bool(dossier.rounds), warnings),
+            _search(order.search, has_tables or bool(state.rounds), warnings),
         )
         inputs, intake = None if has_tables else Inputs([]), Intake(settings, *listeners[:1])
         if saved:
-            settings, inputs = _as_before(saved, dossier, order, settings, intake)
+            settings, inputs = _as_before(saved, state, order, settings, intake)
         self._drive = Drive(say) if order.google_doc else None
         subject = Subject(order.files, order.frames, settings, intake, inputs)
         try:
@@ -93,8 +94,8 @@ class Commission:
                     "The data, or how it is read, has changed since this report began, and its "
                     "findings would not fit together. Start it anew, without --resume."
                 )
-            team = Newsroom(Material(dossier, subject, terms), warnings)
-            self._conversation = Conversation(subject, settings, team, [*listeners, dossier], tools)
+            team = Newsroom(Material(state, subject, terms), warnings)
+            self._conversation = Conversation(subject, settings, team, [*listeners, state], tools)
             self._record = self._conversation.begin_record(order.save, order.resume, saved)
             for show in listeners[:1]:
                 for warning in warnings:
@@ -107,10 +108,10 @@ class Commission:
     def name(self) -> str | None:
         """What to resume it by."""
         earlier = self._order.resume and os.fspath(self._order.resume)
-        return (self._record.name if self._dossier.outline else None) or earlier or None
+        return (self._record.name if self._state.outline else None) or earlier or None
 
     async def write(self) -> Report:
-        return Report(self._dossier, await self._conversation.ask(self._topic))
+        return Report(self._state, await self._conversation.ask(self._topic))
 
     async def close(self) -> None:
         await self._conversation.close()
@@ -120,7 +121,9 @@ class Commission:
         failures: list[CodeactError] = []
         for out in self._outs:
             try:
-                report.files.append(report.save(out, force=self._order.force))
+                for line in report._write(out, self._order.force):
+                    self._say(line)
+                report.files.append(out)
             except InputError as failure:
                 failures.append(failure)
         try:
@@ -132,20 +135,20 @@ class Commission:
         return failures
 
 
-def _topic(order: Order, saved: SavedRun | None, dossier: Dossier) -> str:
+def _topic(order: Order, saved: SavedRun | None, state: ReportState) -> str:
     topic = order.topic
     if not isinstance(topic, str | None) or not (saved or (topic or "").strip()):
         raise InputError("Say what the report is about, in plain words.")
     if saved and not saved.is_report:
         raise InputError(f"{saved.path} is no report. Name a run of `codeact report`.")
-    if saved and topic and topic.strip() != dossier.topic:
+    if saved and topic and topic.strip() != state.topic:
         raise InputError(
-            f"That report is about {quoted(dossier.topic, 200)}. "
+            f"That report is about {quoted(state.topic, 200)}. "
             "Give the same topic, or none; or leave out --resume."
         )
     if not saved and topic and os.path.isfile(topic) and "." in topic:  # noqa: PTH113
         raise InputError(f"The topic comes first, and {topic} is a file. Say what to report on.")
-    return topic or dossier.topic
+    return topic or state.topic
 
 
 def _search(given: Searcher | None, has_more: bool, warnings: list[str]) -> Search | None:
@@ -162,23 +165,23 @@ def _search(given: Searcher | None, has_more: bool, warnings: list[str]) -> Sear
 
 
 def _as_before(
-    saved: SavedRun, dossier: Dossier, order: Order, settings: Settings, intake: Intake
+    saved: SavedRun, state: ReportState, order: Order, settings: Settings, intake: Intake
 ) -> tuple[Settings, Inputs]:
     """The run has no say in the model, the sandbox or search: it may come from anyone."""
-    if settings.private and not dossier.is_private and dossier.loaded.tables:
+    if settings.private and not state.is_private and state.loaded.tables:
         raise InputError(
             "This report began without --private, so its questions may hold values from the data. "
             "Start it anew, or pass --no-private."
         )
     reading = saved.settings.reading.overridden_by(settings.reading)
-    settings = replace(settings, private=dossier.is_private, reading=reading)
-    if not dossier.loaded.tables:
+    settings = replace(settings, private=state.is_private, reading=reading)
+    if not state.loaded.tables:
         if order.files or order.frames:
             raise InputError("This report began with no file. Start it anew, without --resume.")
         return settings, Inputs([])
     frames = [
         t.name
-        for t in dossier.loaded.tables
+        for t in state.loaded.tables
         if not (t.file or t.source) and t.name not in order.frames
     ]
     if frames and not order.files:

@@ -54,7 +54,7 @@ class OfFinding:
         self._cells = {cell: Text(found.evidence[cell]) for cell in sorted(found.evidence)[::-1]}
         self.constants = Text(found.constants)
         self.words = "\n".join(found.evidence.values())
-        work = (text for ran in finding.cells for text in (ran.cell.code, ran.cell.output))
+        work = (text for cell in finding.cells for text in (cell.code, cell.output))
         self.work = "\n".join([*work, found.end.text])
         """With what the model typed: no evidence of a figure, but it tells what kind they are."""
         self._hints = f"{self.work}\n{meanings}"

@@ -8,8 +8,8 @@ from codeact.agent.prompting.prompts import cut, words
 from codeact.agent.subject import Subject
 from codeact.core.settings.endpoints import host_of
 from codeact.core.text import listed
-from codeact.records import Dossier, Finding
-from codeact.render.export.parts import output_of
+from codeact.records import Finding, ReportState
+from codeact.render.parts import output_of
 from codeact.workflows.report.drafts import as_markdown
 from codeact.workflows.report.terms import Terms
 
@@ -19,7 +19,7 @@ MAX_CODE_CHARS = 1500
 
 @dataclass(frozen=True)
 class Material:
-    dossier: Dossier
+    state: ReportState
     subject: Subject
     terms: Terms
 
@@ -34,13 +34,13 @@ class Material:
         units = [f"{name} in {unit}" for table in tables for name, unit in table.units.items()]
         values = {"profile": profile, "units": listed(units, 30), "meanings": self.subject.meanings}
         history = History(words("report", "system", instructions=self.instructions(role), **values))
-        topic, outline, today = self.dossier.topic, self.dossier.outline, self.dossier.terms.day
+        topic, outline, today = self.state.topic, self.state.outline, self.state.terms.day
         brief = words("report", "brief", topic=topic, outline=outline, today=today)
         history.begin("\n\n".join(filter(None, (brief, evidence, *parts))), "", 0, evidence)
         return history
 
     def evidence(self, with_code: bool = False) -> str:
-        dossier = self.dossier
+        state = self.state
         sources = [
             {
                 "number": number,
@@ -48,37 +48,37 @@ class Material:
                 "host": _as_data(host_of(source.page.url) or source.page.url[:100]),
                 "content": _as_data(source.page.content),
             }
-            for number, source in dossier.sources.items()
+            for number, source in state.sources.items()
         ]
         unanswered = [
             f"{question} {_as_data(found.end.text[:300]) * (found.end.status == 'unanswerable')}"
-            for question, found in dossier.asked.items()
+            for question, found in state.asked.items()
             if found.end.status != "answered"
         ]
-        unanswered += dossier.open_questions * bool(dossier.findings)
-        unanswered += [query for query, search in dossier.searches.items() if not search.pages]
-        findings = [_shown(finding, with_code) for finding in dossier.findings]
+        unanswered += state.open_questions * bool(state.findings)
+        unanswered += [query for query, search in state.searches.items() if not search.pages]
+        findings = [_shown(finding, with_code) for finding in state.findings]
         return words(
             "report", "evidence", findings=findings, unanswered=unanswered, sources=sources
         )
 
     def draft(self) -> str:
-        written = next(one.written for one in self.dossier.rounds[::-1] if one.written)
+        written = next(one.written for one in self.state.rounds[::-1] if one.written)
         return f"<draft>\n{_as_data(as_markdown(written.title, written.passages), False)}\n</draft>"
 
     def draft_to_judge(self) -> str:
-        written, earlier = self.dossier.rounds[-1].written, self.dossier.decision
+        written, earlier = self.state.rounds[-1].written, self.state.decision
         removed, asked = len(written.removed) if written else 0, earlier and earlier.objections
         about = words("report", "about_the_draft", removed=removed, earlier=asked)
         return f"{self.draft()}\n\n{about}"
 
     def objections(self) -> str:
-        decision = self.dossier.decision
+        decision = self.state.decision
         return words("report", "objected", objections=decision.objections) if decision else ""
 
 
 def _shown(finding: Finding, with_code: bool) -> dict[str, object]:
-    end, cells = finding.found.end, [ran.cell for ran in finding.cells if not ran.cell.error]
+    end, cells = finding.found.end, [cell for cell in finding.cells if not cell.error]
     outputs = [output_of(cell) for cell in (cells if end.basis != "computed" else cells[-1:])]
     results = (
         _within(text, MAX_RESULT_CHARS) for text in ("\n".join(filter(None, outputs)), end.text)

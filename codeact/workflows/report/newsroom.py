@@ -1,4 +1,4 @@
-"""A report's roles as a team. They share a dossier in the place of messages."""
+"""A report's roles as a team. They share a state in the place of messages."""
 
 import functools
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ _EDGES: dict[str, str | list[str]] = {
 
 class Newsroom(Team):
     def __init__(self, material: Material, warnings: Sequence[str]) -> None:
-        self._material, self._dossier, self._warnings = material, material.dossier, warnings
+        self._material, self._state, self._warnings = material, material.state, warnings
         stages = {role: functools.partial(self._stage, role) for role in REPORT_ROLES}
         super().__init__(
             {r: Agent("", stage, answers=False) for r, stage in stages.items()}, _EDGES
@@ -41,7 +41,7 @@ class Newsroom(Team):
 
     async def _work(self, run: Run) -> Attempt:
         """Whatever limit ends it, there is a report."""
-        inquiry, terms, dossier = run.inquiry, self._material.terms, self._dossier
+        inquiry, terms, state = run.inquiry, self._material.terms, self._state
         is_embedded = inquiry.models.get("writer", run.model).host is None
         is_plain = is_embedded if terms.plain is None else terms.plain
         doubts = tuple(doubt for table in run.branch.ledger.tables for doubt in table.warnings)
@@ -54,26 +54,22 @@ class Newsroom(Team):
             await super()._work(run)
         except LimitReached as limit:
             inquiry.warn(f"The work was cut short. {limit.why}")
-        if not dossier.draft or dossier.draft.is_plain:
-            inquiry.emit(
-                plain_report(dossier, usual_title(dossier, Judge(dossier, run.branch.ledger)))
-            )
+        if not state.draft or state.draft.is_plain:
+            inquiry.emit(plain_report(state, usual_title(state, Judge(state, run.branch.ledger))))
         for warning in self._doubts():
             inquiry.warn(warning)
-        assert dossier.draft
-        state = dossier.reservation or (
-            "Accepted." if dossier.is_accepted else "It is a plain one."
-        )
+        assert state.draft
+        verdict = state.reservation or ("Accepted." if state.is_accepted else "It is a plain one.")
         return run.conclude(
-            Outcome("answered", f"The report is {quoted(dossier.draft.title, 200)}. {state}")
+            Outcome("answered", f"The report is {quoted(state.draft.title, 200)}. {verdict}")
         )
 
     def _first(self) -> str:
         """The first whose checkpoint is missing."""
-        dossier = self._dossier
-        if not dossier.rounds:
-            return "researcher" if dossier.outline else "planner"
-        last = dossier.rounds[-1]
+        state = self._state
+        if not state.rounds:
+            return "researcher" if state.outline else "planner"
+        last = state.rounds[-1]
         if not last.written:
             return "researcher"  # which goes on with the round's open searches
         return self._after("editor") if last.decided else "editor" if last.reviewed else "reviewer"
@@ -82,35 +78,35 @@ class Newsroom(Team):
         return self._after(name)
 
     def _after(self, role: str) -> str:
-        dossier, last = self._dossier, self._dossier.rounds[-1]
+        state, last = self._state, self._state.rounds[-1]
         is_sent_back = last.decided and not last.decided.is_accepted
         goes_on = {
-            "analyst": dossier.has_evidence and not dossier.is_plain,
+            "analyst": state.has_evidence and not state.is_plain,
             "writer": last.written,
-            "editor": is_sent_back and dossier.revisions < dossier.terms.max_revisions,
+            "editor": is_sent_back and state.revisions < state.terms.max_revisions,
         }
         return next(way for way in _EDGES[role] if way != END) if goes_on[role] else END
 
     def _doubts(self) -> list[str]:
-        dossier = self._dossier
+        state = self._state
         doubts = [
             f"Cell {finding.number}: {warning}"
-            for finding in dossier.cited_findings
+            for finding in state.cited_findings
             for warning in finding.found.end.warnings
         ]
         doubts += [
             f"No answer that can be trusted was found to {quoted(question, 200)}."
-            for question, found in dossier.asked.items()
+            for question, found in state.asked.items()
             if found.end.status not in ("answered", "unanswerable")
         ]
         doubts += [
             f"The search for {quoted(query)} failed ({search.error})."
-            for query, search in dossier.searches.items()
+            for query, search in state.searches.items()
             if search.error
         ]
-        if left := len(dossier.open_questions):
+        if left := len(state.open_questions):
             doubts.append(f"To stay within the limits, {counted(left, 'question')} went unasked.")
-        if dossier.draft and (removed := len(dossier.draft.removed)):
+        if state.draft and (removed := len(state.draft.removed)):
             doubts.append(
                 f"The check took {counted(removed, 'unsupported statement')} out of the report."
             )

@@ -8,7 +8,7 @@ from datetime import date
 from codeact.core.events import Breakdown, Passage, Written
 from codeact.core.text import counted, listed
 from codeact.core.values import Value, to_columns, to_json, to_text
-from codeact.records import Dossier, Finding
+from codeact.records import Finding, ReportState
 from codeact.render.document.wording import as_label, day_in_words, is_number, readable
 from codeact.workflows.report.breakdowns import DAYS, FIRST, GAP, LAST, LAST_MONTH, ROWS, SHARE
 from codeact.workflows.report.drafts import literal
@@ -21,9 +21,9 @@ MAX_TIED = 6
 MAX_LINES = 30
 
 
-def plain_report(dossier: Dossier, title: str) -> Written:
+def plain_report(state: ReportState, title: str) -> Written:
     overviews, highs, sections = list[Passage](), list[Passage](), list[Passage]()
-    for finding in sorted(dossier.findings, key=lambda finding: finding.number):
+    for finding in sorted(state.findings, key=lambda finding: finding.number):
         mark, value = f"[cell {finding.number}]", finding.found.end.value
         breakdown = finding.found.breakdown
         if breakdown and not breakdown.by:
@@ -39,7 +39,7 @@ def plain_report(dossier: Dossier, title: str) -> Written:
             sections.append(Passage("chart", mark))
         sections.append(Passage("table", mark))
     summary = [Passage("heading", "Summary"), *overviews, *highs] if overviews else []
-    return Written(title, (*summary, *sections, *_pages(dossier)), is_plain=True)
+    return Written(title, (*summary, *sections, *_pages(state)), is_plain=True)
 
 
 def _cited(sentences: Iterable[str], mark: str) -> str:
@@ -137,10 +137,10 @@ def _answer(finding: Finding, mark: str) -> list[Passage]:
     return [Passage("paragraph", _cited([line], mark)) for line in lines]
 
 
-def _pages(dossier: Dossier) -> Iterator[Passage]:
-    if dossier.sources:
+def _pages(state: ReportState) -> Iterator[Passage]:
+    if state.sources:
         yield Passage("heading", "What web pages say")
-    for number, source in dossier.sources.items():
+    for number, source in state.sources.items():
         page = (source.page.title, source.page.content.split("\n")[0])
         title, excerpt = (literal(ADDRESS.sub("…", text)) for text in page)  # none was retrieved
         yield Passage("paragraph", f"**{title}:** “{excerpt}” [source {number}]")

@@ -41,28 +41,28 @@ SEARCH_SECONDS = 90
 class Research:
     def __init__(self, run: Run, material: Material) -> None:
         """`run` has had no cell yet."""
-        self._material, self._dossier, self._ledger = material, material.dossier, run.branch.ledger
+        self._material, self._state, self._ledger = material, material.state, run.branch.ledger
         self._blank = run.fork("analyst")
         subject, inquiry = material.subject, run.inquiry
         self._briefing = Briefing(
             self._ledger.tables, subject.profile, subject.meanings, inquiry.settings, inquiry.tools
         )
-        self._ledger.pass_over(self._dossier.cells_run)
-        self._ledger.adopted |= {n for found in self._dossier.asked.values() for n in found.cells}
+        self._ledger.pass_over(self._state.cells_run)
+        self._ledger.adopted |= {n for found in self._state.asked.values() for n in found.cells}
 
     async def analyse(self, run: Run) -> None:
-        assigned, dossier = self._dossier.rounds[-1].assigned, self._dossier
+        assigned, state = self._state.rounds[-1].assigned, self._state
         await self._break_down(run, assigned.breakdowns)
         seats = asyncio.Semaphore(AT_ONCE if run.model.host else 1)
-        await together(self._answer(run, question, seats) for question in dossier.open_questions)
-        if all(finding.is_overview for finding in dossier.findings):
+        await together(self._answer(run, question, seats) for question in state.open_questions)
+        if all(finding.is_overview for finding in state.findings):
             for menu in (await in_thread(lambda: menus(self._ledger.tables)))[:1]:
                 await self._break_down(run, tuple(menu.breakdowns()))
 
     async def search(self, run: Run, search: Search) -> None:
         """One that has failed is tried again when the report is resumed."""
-        searches = self._dossier.searches
-        queries = self._dossier.rounds[-1].assigned.queries
+        searches = self._state.searches
+        queries = self._state.rounds[-1].assigned.queries
         queries = tuple(q for q in queries if q not in searches or searches[q].error)
         for done in asyncio.as_completed([_searched(search, query) for query in queries]):
             run.inquiry.emit(searched := await done)
@@ -73,7 +73,7 @@ class Research:
         """These cells change no table, so they can share the kernel that is up."""
         tables = self._ledger.tables
         for breakdown in breakdowns:
-            if (title := title_of(breakdown, tables)) in self._dossier.asked:
+            if (title := title_of(breakdown, tables)) in self._state.asked:
                 continue
             entry = await run.cells.run(cell_for(breakdown, tables), title)
             end = Finished("error", entry.result.error or "")
@@ -111,7 +111,7 @@ class Research:
             found.end.status == "answered"
         )
         question = re.split(r"(?<=\?) ", found.question)[0]
-        return Judge(self._dossier, self._ledger).marked(question, "…", work)
+        return Judge(self._state, self._ledger).marked(question, "…", work)
 
     def _record(self, run: Run, found: Found) -> None:
         self._ledger.adopted.update(found.cells)

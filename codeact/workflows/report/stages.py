@@ -38,11 +38,11 @@ _EMPTY = "The reply holds no report: no statement in it cites the evidence."
 
 class Stages:
     def __init__(self, run: Run, material: Material) -> None:
-        self._material, self._dossier, self._terms = material, material.dossier, material.terms
+        self._material, self._state, self._terms = material, material.state, material.terms
         self._ledger, self._research = run.branch.ledger, Research(run, material)
         is_embedded = run.inquiry.models.get("analyst", run.model).host is None
         is_too_small = is_embedded and self._terms.plain is None
-        self._takes_questions = not (self._dossier.terms.is_plain or is_too_small)
+        self._takes_questions = not (self._state.terms.is_plain or is_too_small)
         """Else codeact writes the cells, whoever writes the prose."""
 
     async def planner(self, run: Run) -> None:
@@ -62,7 +62,7 @@ class Stages:
         run.inquiry.emit(outline)
 
     async def researcher(self, run: Run) -> None:
-        rounds = self._dossier.rounds
+        rounds = self._state.rounds
         if not rounds or rounds[-1].decided:
             run.inquiry.emit(assigned := await self._assign(run))
             titles = (title_of(one, self._ledger.tables) for one in assigned.breakdowns)
@@ -78,9 +78,9 @@ class Stages:
 
     async def writer(self, run: Run) -> None:
         """A draft that fails the check goes back once."""
-        material, dossier = self._material, self._dossier
-        is_revision = bool(dossier.decision)
-        kinds = {"has_cells": bool(dossier.findings), "has_sources": bool(dossier.sources)}
+        material, state = self._material, self._state
+        is_revision = bool(state.decision)
+        kinds = {"has_cells": bool(state.findings), "has_sources": bool(state.sources)}
         prompt = words("report", "write", is_revision=is_revision, **kinds)
         earlier = [material.draft(), material.objections()] if is_revision else []
         history = material.for_role("writer", *earlier, prompt, evidence=material.evidence())
@@ -117,7 +117,7 @@ class Stages:
             run.note(_listed("Objections:", objections) if objections else "No objection.")
 
     async def editor(self, run: Run) -> None:
-        material, reviewed = self._material, self._dossier.rounds[-1].reviewed
+        material, reviewed = self._material, self._state.rounds[-1].reviewed
         raised = reviewed.objections if reviewed else None
         parts = [material.draft_to_judge(), words("report", "decide", objections=raised)]
         decision = await self._ask(
@@ -134,21 +134,21 @@ class Stages:
 
     def _marked(self, objections: Iterable[str]) -> tuple[str, ...]:
         """They go into the report, and may not slip in what the writer could not."""
-        judge, form = Judge(self._dossier, self._ledger), "{}" + UNSUPPORTED
+        judge, form = Judge(self._state, self._ledger), "{}" + UNSUPPORTED
         return tuple(judge.marked(with_plain_marks(text), form) for text in objections)
 
     def _checked(self, reply: str, is_cut: bool) -> Written:
         text = spoken(reply)
         draft = read_draft(_LAST_WORDS.sub("", text) if is_cut else text)
         draft.faults += [_CUT_SHORT] * is_cut
-        written = Check(self._dossier, Judge(self._dossier, self._ledger)).of(draft)
+        written = Check(self._state, Judge(self._state, self._ledger)).of(draft)
         if not any(MARK.search(p.text) for p in written.passages if p.kind not in PLACED):
             return dataclasses.replace(written, removed=(*written.removed, _EMPTY))
         return written
 
     async def _assign(self, run: Run) -> Assigned:
-        dossier, material, tables = self._dossier, self._material, self._ledger.tables
-        is_first = not dossier.rounds
+        state, material, tables = self._state, self._material, self._ledger.tables
+        is_first = not state.rounds
         questions = QUESTIONS if is_first else LATER_QUESTIONS
         questions = questions if tables and self._takes_questions else 0
         queries = QUERIES if self._terms.search else 0
@@ -180,7 +180,7 @@ class Stages:
                 breakdowns += menu.breakdowns(getattr(said, "measure", ""), getattr(said, "by", ()))
         web = _tidy(getattr(said, "web", ()), queries, MAX_QUERY_CHARS)
         if is_first and not tables and not web:
-            web = _tidy([dossier.topic], 1, MAX_QUERY_CHARS)
+            web = _tidy([state.topic], 1, MAX_QUERY_CHARS)
         return Assigned(_tidy(getattr(said, "data", ()), questions), web, tuple(breakdowns))
 
     async def _ask(self, run: Run, parts: list[str], evidence: str = "", /, **fields: Any) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from codeact.core.text import listed, quoted
-from codeact.records import Dossier
+from codeact.records import ReportState
 from codeact.records.report_state import JOINER, MARK
 from codeact.review.grounding import Ledger, Text
 from codeact.review.grounding.figures import Figure
@@ -24,25 +24,25 @@ class Support:
 
 
 class Judge:
-    def __init__(self, dossier: Dossier, ledger: Ledger) -> None:
-        self._dossier, self._asked = dossier, ledger.asked
-        self._stated = Stated(ledger, dossier.terms.day)
+    def __init__(self, state: ReportState, ledger: Ledger) -> None:
+        self._state, self._asked = state, ledger.asked
+        self._stated = Stated(ledger, state.terms.day)
         claims = self._stated.claims
         self._evidence: dict[Mark, Evidence] = {
-            ("source", n): OfSource(n, source.page) for n, source in dossier.sources.items()
+            ("source", n): OfSource(n, source.page) for n, source in state.sources.items()
         }
         self._overviews: list[Evidence] = []
         units = " ".join(unit for table in ledger.tables for unit in table.units.values())
-        for finding in dossier.findings:
+        for finding in state.findings:
             evidence = OfFinding(finding, claims, f"{ledger.asked.text} {units}")
-            self._evidence |= {("cell", ran.number): evidence for ran in finding.cells}
+            self._evidence |= {("cell", cell.number): evidence for cell in finding.cells}
             self._overviews += [evidence] * finding.is_overview
         shown = (one.words for one in self._evidence.values() if isinstance(one, OfFinding))
         self._own = Text("\n".join([ledger.asked.text, claims.profile.text, *shown]))
 
     def with_addresses_cited(self, text: str) -> str:
         """The address of a page that was retrieved is a citation of it."""
-        for number, source in self._dossier.sources.items():
+        for number, source in self._state.sources.items():
             if "://" in (url := source.page.url.rstrip("/")):
                 mark, address = f"[source {number}]", rf"{re.escape(url)}/?(?![\w/#?&=%-]|\.\w)"
                 text = re.sub(

@@ -132,7 +132,7 @@ def test_a_flow_is_drawn_from_the_question_to_the_answer(name):
         reached.update(edge)
         edge = [e.target for e in graph.edges if e.source in reached and e.target not in reached]
     assert reached == {node.id for node in graph.nodes}
-    assert strategy._repr_svg_().startswith("<svg") and "answer" in strategy.mermaid()
+    assert strategy._repr_markdown_().startswith("```mermaid") and "answer" in strategy.mermaid()
 
 
 @pytest.mark.parametrize(

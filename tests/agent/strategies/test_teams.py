@@ -116,7 +116,7 @@ def test_a_workflow_nests_strategies_and_teams_with_shared_or_mapped_messages(ca
     told = cast.heard("divider")
     assert "greeter: Hello." in told and "counter: There are 4 rows." in told
     assert "len(df)" not in told
-    assert "greeter" in workflow.mermaid() and "vote" in workflow._repr_svg_()
+    assert "greeter" in workflow.mermaid() and "vote" in workflow._repr_markdown_()
 
 
 @pytest.mark.parametrize(("choice", "value"), [(0, 13.25), (None, None)])

@@ -31,7 +31,7 @@ def test_all_that_a_model_or_a_table_says_stays_text():
         Started(MARKUP, f"model {MARKUP}", None, "bubblewrap", False),
         Opened(1, 0, "<script>role"),
         Planned(f"code = {MARKUP}", f"preface {MARKUP}", 1, 1),
-        Cell("code", f"output {MARKUP}", f"error {MARKUP}"),
+        Cell(f"code = {MARKUP}", f"output {MARKUP}", f"error {MARKUP}"),
         Noted(1, f"note {MARKUP}"),
         Doubted((f"doubt {MARKUP}",), True),
         Planned("draw()", "", 2),

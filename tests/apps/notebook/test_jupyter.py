@@ -50,7 +50,7 @@ def test_a_sitting_in_jupyter(notebook, model):
     _the_code_goes_to_a_new_cell(notebook, model)
     _plain_python_has_progress_and_can_confirm(notebook, model)
     (diagram,) = notebook.run("codeact.Strategy('reflect')")
-    assert diagram["data"]["image/svg+xml"].startswith("<svg")
+    assert diagram["data"]["text/markdown"].startswith("```mermaid\nflowchart")
 
 
 def _an_answer_shows_once(notebook, model):

@@ -11,7 +11,7 @@ from reports import DAY, PAGE
 
 from codeact.core import events as e
 from codeact.core.settings.read_options import Reading
-from codeact.records import Dossier
+from codeact.records import ReportState
 from codeact.review.grounding import Ledger
 from codeact.tables import read_tables
 from codeact.workflows.report.checking import Check
@@ -49,8 +49,8 @@ def _check():
         )
     events += [e.Planned("", "", 6), e.Cell("print(77.7)", "77.7", None)]
     events += [e.Found("Q6?", "Q", e.Finished("ungrounded", "77.7"), (6,), {})]
-    dossier = Dossier([*events, e.Searched("q", DAY, (e.Page(**PAGE),))])
-    return Check(dossier, Judge(dossier, ledger))
+    state = ReportState([*events, e.Searched("q", DAY, (e.Page(**PAGE),))])
+    return Check(state, Judge(state, ledger))
 
 
 CHECK = _check()

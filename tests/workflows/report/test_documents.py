@@ -45,7 +45,7 @@ def test_a_report_on_the_real_coffee_file_in_all_three_forms(staff, shared):
 
     html = Path("r.html").read_text()
     listings = dict(re.findall(r'(?s)id="cell-(\d)"(.*?)(?=<h[23])', html))
-    sentences = re.findall(r'<p class="body" dir="auto">(.*)</p>', html.partition("</main>")[0])
+    sentences = re.findall(r'<p class="ca-body" dir="auto">(.*)</p>', html.partition("</main>")[0])
     assert len(sentences) == 2
     for sentence in sentences:
         cited = Text(" ".join(listings[n] for n in re.findall(r'href="#cell-(\d)"', sentence)))

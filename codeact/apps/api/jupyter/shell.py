@@ -8,7 +8,7 @@ from typing import Any
 
 from codeact.core.errors import CodeactError
 from codeact.core.text import printable
-from codeact.render.html import render
+from codeact.render.html.templates import render
 
 
 def current_shell() -> Any:

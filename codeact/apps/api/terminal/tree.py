@@ -4,18 +4,17 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from codeact.records.transcript import Span
-from codeact.render.outline import Line, name_of, outline
+from codeact.render.outline import FIGURES, Line, name_of, outline
 
 MAX_LINES = 50
-_TITLES = ("time", "calls", "tokens", "cells")
 _STYLES = {"kept": "green", "failed": "red", "skipped": "yellow", "unfinished": "yellow"}
 
 
 def tree(root: Span, width: int) -> list[Text]:
-    every = outline(root, is_brief=True)
+    every = outline(root)
     lines = every[:MAX_LINES]
-    figures = [(n.time, str(n.span.usage.calls or ""), n.tokens, n.cells) for n in lines]
-    sizes = [max(map(len, column)) for column in zip(_TITLES, *figures, strict=True)]
+    figures = [line.figures for line in lines]
+    sizes = [max(map(len, column)) for column in zip(FIGURES, *figures, strict=True)]
     names = [_name(line) for line in lines]
     first = max(cell_len(name_of(root)), *(name.cell_len for name in names))
     first = min(first, max(12, width - sum(sizes) - 2 * len(sizes) - len("  unfinished")))
@@ -29,7 +28,7 @@ def tree(root: Span, width: int) -> list[Text]:
         made.rstrip()
         return made
 
-    rows = [row(Text(name_of(root), "bold"), _TITLES, Text())]
+    rows = [row(Text(name_of(root), "bold"), FIGURES, Text())]
     rows += map(row, names, figures, map(_remarks, lines))
     if more := len(every) - len(lines):
         rows.append(Text(f"And {more:,} more; `codeact export last run.html` shows them.", "dim"))
@@ -39,14 +38,13 @@ def tree(root: Span, width: int) -> list[Text]:
 def _name(line: Line) -> Text:
     *outer, is_last = line.lasts
     branches = "".join("  " if ended else "│ " for ended in outer) + ("└ " if is_last else "├ ")
-    style = "bold green" if line.is_kept else "dim" * (line.outcome == "abandoned")
+    style = "bold green" if line.is_kept else "dim" if line.outcome == "abandoned" else ""
     return Text.assemble((branches, "dim"), (line.name, style))
 
 
 def _remarks(line: Line) -> Text:
-    # In a search, nearly every node is abandoned: the few that are kept say it all.
-    is_said = line.outcome and (line.outcome, line.span.opened.kind) != ("abandoned", "node")
-    outcome = [Text(line.outcome, _STYLES.get(line.outcome, "dim"))] * bool(is_said)
     remarks = [Text(text, "" if line.is_kept else "dim") for text in line.remarks]
-    scores = bool(line.score)
-    return Text.assemble((" · ", "dim")).join([*remarks[:scores], *outcome, *remarks[scores:]])
+    # In a search, nearly every node is abandoned: the few that are kept say it all.
+    if line.outcome and (line.outcome, line.span.opened.kind) != ("abandoned", "node"):
+        remarks.insert(1 if line.score else 0, Text(line.outcome, _STYLES.get(line.outcome, "dim")))
+    return Text.assemble((" · ", "dim")).join(remarks)

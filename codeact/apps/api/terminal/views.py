@@ -1,41 +1,37 @@
 """The pieces that the terminal shows."""
 
-from collections.abc import Mapping
-
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.segment import Segment
 from rich.spinner import Spinner
 from rich.syntax import Syntax
 from rich.text import Text
 
-from codeact.core.events import Drafted
 from codeact.core.text import printable
-from codeact.records.transcript import Span
-from codeact.render.outline import after_of, path_of
+from codeact.records.transcript import Span, Transcript
+from codeact.render.captions import activity, sole_draft
+from codeact.render.outline import after_of, name_of, path_of
 
 MAX_NOTE = 2000
-MAX_NAMED = 4
 
 
 def heading(span: Span) -> Text:
     after = f" ({after_of(span)})" if span.after else ""
-    return Text.assemble((f"▸ {path_of(span)}", "bold magenta"), (after, "dim"))
+    return Text.assemble((f"▸ {path_of(span) or name_of(span)}", "bold magenta"), (after, "dim"))
 
 
 def note(text: str) -> Text:
     text = text.strip()
-    return Text(printable(text[:MAX_NOTE]) + "…" * (len(text) > MAX_NOTE))
+    return Text(printable(text if len(text) <= MAX_NOTE else text[:MAX_NOTE] + "…"))
 
 
-def at_work(thinking: Mapping[Span, Drafted | None], is_running: bool) -> RenderableType:
-    """A draft shows only while it is the one thing under way: several would flicker."""
-    match [*thinking.items()]:
-        case [(span, Drafted(prose, code))] if not is_running:
-            return Group(spinner(f"Writing: {path_of(span)}"), plan(prose, code))
-    names = ", ".join(map(path_of, [*thinking][:MAX_NAMED]))
-    more = f" and {len(thinking) - MAX_NAMED} more" * (len(thinking) > MAX_NAMED)
-    doings = ["Running"] * is_running + [f"Thinking: {names}{more}"] * bool(thinking)
-    return spinner(" · ".join(doings))
+def at_work(transcript: Transcript) -> RenderableType | None:
+    """Return what shows while a question waits for the model or a cell, or None if it does not."""
+    is_asking = transcript.pending and transcript.pending.state == "proposed"
+    if is_asking or not (doing := activity(transcript)):
+        return None
+    if draft := sole_draft(transcript):
+        return Group(spinner(doing), plan(draft.prose, draft.code))
+    return spinner(doing)
 
 
 def spinner(text: str) -> Spinner:
@@ -56,12 +52,12 @@ class _Code:
         self._code = code
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        language = "python" if console.color_system else "text"  # Python's lexer is slow to load
+        language = "python" if console.color_system else "text"  # That lexer loads slowly.
         yield Syntax(self._code, language, theme="ansi_dark", word_wrap=True)
 
 
 class Margin:
-    """Something with a mark before each of its lines."""
+    """A view with a mark before each of its lines."""
 
     def __init__(self, mark: str, content: RenderableType) -> None:
         self._mark, self._content = mark, content
