@@ -1,4 +1,4 @@
-"""What the user must be told beside the model's answer, worked out without a model."""
+"""Adds to the model's answer what the user must also be told. No model is asked."""
 
 from collections.abc import Sequence
 

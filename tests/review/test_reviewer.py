@@ -38,7 +38,9 @@ def test_what_is_not_mended_is_ungrounded_and_marked(cli, ready, model, sales, s
 
 def test_a_rejected_constant_is_no_evidence_for_the_next_try(ask, model):
     model.says(block("print(len(df))\nfinal_answer(99.5)"), "It is 99.5.")
-    assert ask().status == "ungrounded"
+    answer = ask()
+    assert (answer.status, answer.text) == ("ungrounded", "It is 99.5 [unsupported].")
+    assert answer.warnings == ["The answer is not grounded. No output from the tables holds 99.5."]
 
 
 def test_a_check_goes_back_once_and_then_is_a_warning(ask, model):

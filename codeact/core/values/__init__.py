@@ -1,7 +1,7 @@
-"""A result as it leaves the sandbox: plain JSON, with tags for what JSON lacks. The cells of a
-large frame follow apart, as Arrow buffers.
+"""A cell's result as it leaves the sandbox: plain JSON, with tags for the types that JSON lacks.
 
-`sandbox/results.py` and `packing.py` write these forms. Nothing here evaluates or unpickles them.
+The cells of a large frame follow separately, as Arrow buffers. `sandbox/results.py` and
+`packing.py` write these forms. Nothing here evaluates or unpickles them.
 """
 
 from codeact.core.values.convert import to_columns, to_json

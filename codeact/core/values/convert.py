@@ -1,8 +1,8 @@
-"""A result as JSON for programs."""
+"""Converts a result to plain JSON, for programs."""
 
 import collections
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from codeact.core.values.large import widened
@@ -22,7 +22,7 @@ _PLAIN = {bool, int, float, str, type(None)}
 
 class FirstRecords(list[Any]):
     rows = 0
-    """How many there are in all."""
+    """How many rows the whole frame has."""
 
 
 class FirstItems(dict[str, Any]):
@@ -30,15 +30,15 @@ class FirstItems(dict[str, Any]):
 
 
 def to_json(value: Value, rows: int | None = None) -> Any:
-    """A frame is a list of records, a date is ISO text, and a missing value is null.
+    """Return plain JSON: a frame as records, a date as ISO text, and a missing value as null.
 
-    All of a large frame takes long, so `rows` can cut it short.
+    Converting all of a large frame is slow, so `rows` can limit it.
     """
     return first_json(widened(value, rows))
 
 
 def first_json(value: Value) -> Any:
-    """Of a large frame, the first rows."""
+    """Return what `to_json` does, but only the first rows of a large frame."""
     if type(value) in _PLAIN:
         return value
     match value:
@@ -63,8 +63,17 @@ def first_json(value: Value) -> Any:
     return value
 
 
+def flatten(plain: Any) -> Iterator[Any]:
+    """Yield the single values inside nested lists, tuples and dicts, without the dicts' keys."""
+    if not isinstance(plain, list | tuple | dict):
+        yield plain
+        return
+    for item in plain.values() if isinstance(plain, dict) else plain:
+        yield from flatten(item)
+
+
 def label(name: Value) -> str:
-    """A key or a column's name, as text."""
+    """Return a key or a column's name as text."""
     return _label(first_json(name))
 
 
@@ -76,8 +85,8 @@ def _label(plain: Any) -> str:
 
 
 def joined(separator: str, parts: Iterable[str], room: int) -> str:
-    """Only the parts that begin within `room` characters are made: a small value, such as a frame
-    with a long column name, can stand for a huge text."""
+    """Join the parts that begin within `room` characters, and put "…" for the rest."""
+    # A small value, such as a frame with a long column name, can stand for a huge text.
     kept = []
     for part in parts:
         kept.append(part if room > 0 else "…")
@@ -88,7 +97,7 @@ def joined(separator: str, parts: Iterable[str], room: int) -> str:
 
 
 def named_columns(frame: Frame) -> dict[str, list[Any]]:
-    """The labels and then the columns, as JSON, under names that differ."""
+    """Return the index levels and then the columns as JSON, under unique names."""
     named: dict[str, list[Any]] = {}
     copies: collections.Counter[str] = collections.Counter()
     for unnamed, columns in (
@@ -105,8 +114,10 @@ def named_columns(frame: Frame) -> dict[str, list[Any]]:
 
 
 def to_columns(value: Value) -> tuple[dict[str, list[Any]], int]:
-    """Whatever reads as a table, and how many rows that has in all: a frame, a labelled Series,
-    records, or a dict of two or more items."""
+    """Return a value's columns and its full row count, or `({}, 0)` if it is no table.
+
+    A table is a frame, a labelled Series, a list of records, or a dict of two or more items.
+    """
     if isinstance(value, Frame):
         columns = named_columns(value)
         return (columns, value.rows) if len(columns) > 1 else ({}, 0)
@@ -120,7 +131,7 @@ def to_columns(value: Value) -> tuple[dict[str, list[Any]], int]:
 
 
 def _column_json(column: Column) -> list[Any]:
-    """Midnight is left out only where no value in the column has a time of day."""
+    """Return a column's values. Midnight is left out only if no value has a time of day."""
     moments = [v for v in column.values if isinstance(v, Tagged) and v.kind == "datetime"]
     if all(moment.text.endswith("T00:00:00") for moment in moments):
         return [*map(first_json, column.values)]

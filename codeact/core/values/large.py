@@ -1,21 +1,24 @@
-"""The rows of a large frame, which the host holds as a pandas object, in the form of the others."""
+"""Turns the rows of a large frame, which the host holds in pandas, into the shapes of `wire`."""
 
 import datetime
-import decimal
+import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from codeact.core.values.wire import Column, Frame, Group, Interval, Mapping, Tagged, Value, Whole
+from pydantic import TypeAdapter
+
+from codeact.core import paths
+from codeact.core.values.wire import Column, Frame, Mapping, Tagged, Value, Whole
 
 MAX_ROWS = 200
-"""That are shown, and that a saved run keeps of a large frame."""
+"""How many rows are shown, and how many a saved run keeps of a large frame."""
 _MAX_FIRST_CELLS = 20_000
 
 
 def large_frames(value: Value) -> Iterator[tuple[Frame, Whole]]:
-    """In the order in which they are packed."""
+    """Yield the large frames inside a value, in the order in which the sandbox packs them."""
     match value:
         case list():
             for item in value:
@@ -27,31 +30,31 @@ def large_frames(value: Value) -> Iterator[tuple[Frame, Whole]]:
 
 
 def digests(value: Value) -> list[str]:
-    """They stand for what the first rows of its large frames leave out."""
+    """Return the hash of each large frame, which also covers the rows that are not shown."""
     return [whole.digest for _, whole in large_frames(value)]
 
 
 def shed(value: Value) -> Value:
-    """As a saved run has it: of a large frame, only the first rows, the size and the digest."""
+    """Return a value as a run saves it: a large frame keeps its first rows, size and digest."""
 
     def light(frame: Frame, whole: Whole) -> Frame:
         return frame.model_copy(update={"whole": Whole(rows=whole.rows, digest=whole.digest)})
 
-    return _changed(value, light)
+    return _map_large_frames(value, light)
 
 
 def widened(value: Value, rows: int | None) -> Value:
-    """With so many rows of each large frame, or all."""
+    """Return a value with this many rows of each large frame, or with all if `rows` is None."""
 
     def wide(frame: Frame, whole: Whole) -> Frame:
         picked = rows_of(frame, whole.data().iloc[:rows])
         return picked.model_copy(update={"whole": None if picked.rows == whole.rows else whole})
 
-    return _changed(value, wide)
+    return _map_large_frames(value, wide)
 
 
 def sampled(value: Value) -> Value:
-    """Of each large frame, a few rows in which a column has gaps, or values, if it has any."""
+    """Return a value with a few rows of each large frame: a gap and a value for each column."""
 
     def few(frame: Frame, whole: Whole) -> Frame:
         data = whole.data()
@@ -59,17 +62,17 @@ def sampled(value: Value) -> Value:
         rows = {int(row) for gap in gaps for row in (gap.argmin(), gap.argmax())}
         return rows_of(frame, data.iloc[sorted({*rows, *range(min(3, len(data)))})[:MAX_ROWS]])
 
-    return _changed(value, few)
+    return _map_large_frames(value, few)
 
 
-def _changed(value: Value, change: Callable[[Frame, Whole], Frame]) -> Value:
+def _map_large_frames(value: Value, change: Callable[[Frame, Whole], Frame]) -> Value:
     if not any(large_frames(value)):
         return value
     match value:
         case list():
-            return [_changed(item, change) for item in value]
+            return [_map_large_frames(item, change) for item in value]
         case Mapping():
-            items = [(key, _changed(item, change)) for key, item in value.items]
+            items = [(key, _map_large_frames(item, change)) for key, item in value.items]
             return value.model_copy(update={"items": items})
         case Frame(whole=Whole(is_held=True) as whole):
             return change(value, whole)
@@ -77,7 +80,7 @@ def _changed(value: Value, change: Callable[[Frame, Whole], Frame]) -> Value:
 
 
 def first_rows(frame: Frame, data: Any, room: int) -> Frame:
-    """As many as fit in about `room` characters."""
+    """Return the frame with as many first rows of `data` as fit in about `room` characters."""
     first = data.iloc[: min(MAX_ROWS, _MAX_FIRST_CELLS // (len(frame.columns) + 1) + 1)]
     columns = [column.array for column in columns_of(first)]
     sizes = (sum(len(str(cell)) + 4 for cell in row) for row in zip(*columns, strict=True))
@@ -86,7 +89,7 @@ def first_rows(frame: Frame, data: Any, room: int) -> Frame:
 
 
 def rows_of(frame: Frame, data: Any, with_categories: bool = False) -> Frame:
-    """`data` are some of its rows."""
+    """Return the frame's description, filled with the rows in `data`."""
     columns = []
     for column, cells in zip([*frame.index, *frame.columns], columns_of(data), strict=True):
         update: dict[str, Any] = {"values": to_cells(cells)}
@@ -99,12 +102,13 @@ def rows_of(frame: Frame, data: Any, with_categories: bool = False) -> Frame:
 
 
 def columns_of(data: Any) -> list[Any]:
-    """The levels of the index come first."""
+    """Return the index levels of a pandas object, and then its columns."""
     return [*levels_of(data.index), *_columns(data)]
 
 
 def levels_of(index: Any) -> list[Any]:
-    """pandas would take a number for a level's name before its place."""
+    """Return the levels of an index, with their names."""
+    # The names are removed first, since pandas takes a number for a name before a position.
     unnamed = index.set_names([None] * index.nlevels)
     return [unnamed.get_level_values(at).set_names([name]) for at, name in enumerate(index.names)]
 
@@ -114,7 +118,7 @@ def _columns(data: Any) -> list[Any]:
 
 
 def to_cells(cells: Any) -> list[Value]:
-    """Those of a Series or an Index."""
+    """Return the items of a Series or an Index as values."""
     import numpy as np
     import pandas as pd
 
@@ -134,47 +138,19 @@ def to_cells(cells: Any) -> list[Value]:
 
 
 def _cell(cell: Any) -> Value:
-    """As `sandbox/results.py` encodes it."""
-    if isinstance(cell, float):
-        if math.isfinite(cell):
-            return float(cell)
-        return None if math.isnan(cell) else Tagged("infinity", str(cell))
+    """Encode one cell. Common types take a short cut, and the sandbox's encoder does the rest."""
+    if isinstance(cell, float) and not math.isinf(cell):
+        return None if math.isnan(cell) else float(cell)
     if cell is None or type(cell) in (str, int, bool):
         plain: Value = cell
         return plain
-    import numpy as np
-    import pandas as pd
+    if isinstance(cell, datetime.datetime) and cell == cell:  # NaT is unequal to itself.
+        return Tagged("datetime", cell.isoformat(), getattr(cell.tzinfo, "key", None))
+    (encoded,) = paths.sandbox_module("results").encode_cells([cell])
+    value = value_adapter().validate_python(encoded)
+    return None if isinstance(value, Tagged) and value.kind == "missing" else value
 
-    match cell:
-        case _ if cell is pd.NA or cell is pd.NaT:
-            return None
-        case np.floating():
-            return _cell(float(str(cell)))
-        case np.datetime64() | np.timedelta64():
-            return _cell(pd.Series([cell]).iloc[0])
-        case np.generic():
-            return _cell(cell.item())
-        case bytes():
-            return Tagged("bytes", cell.hex())
-        case datetime.datetime():
-            return Tagged("datetime", cell.isoformat(), getattr(cell.tzinfo, "key", None))
-        case datetime.date():
-            return Tagged("date", cell.isoformat())
-        case datetime.time():
-            return Tagged("time", cell.isoformat())
-        case datetime.timedelta():
-            return Tagged("duration", str(pd.Timedelta(cell)))
-        case pd.Period():
-            return Tagged("period", str(cell), cell.freqstr)
-        case pd.Interval():
-            ends = _cell(cell.left), _cell(cell.right)
-            return Interval(kind="interval", text=str(cell), ends=ends, closed=cell.closed)
-        case decimal.Decimal():
-            return Tagged("decimal", str(cell))
-        case dict():
-            return Mapping(kind="mapping", items=[(_cell(k), _cell(v)) for k, v in cell.items()])
-        case set() | frozenset():
-            return Group(kind="set", items=[*map(_cell, sorted(cell, key=str))])
-        case tuple():
-            return Group(kind="tuple", items=[*map(_cell, cell)])
-    return [*map(_cell, cell)]
+
+@functools.cache
+def value_adapter() -> TypeAdapter[Value]:
+    return TypeAdapter(Value)

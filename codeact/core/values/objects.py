@@ -1,8 +1,10 @@
-"""A result as real Python and pandas objects."""
+"""Rebuilds a result as real Python and pandas objects."""
 
 import contextlib
 import datetime
 import decimal
+import json
+import re
 import warnings
 import zoneinfo
 from collections.abc import Callable, Sequence
@@ -10,11 +12,14 @@ from typing import Any
 
 from codeact.core.errors import ReadingWarning
 from codeact.core.values.convert import label
-from codeact.core.values.dtypes import dtype_named
 from codeact.core.values.wire import Column, Frame, Group, Interval, Mapping, Tagged, Value
 
 _MISFITS = (ValueError, TypeError, ArithmeticError, LookupError, OSError, NotImplementedError)
 """What pandas and Arrow raise for values that do not fit their type."""
+_UNIT = "(s|ms|us|ns)"
+_NUMPY = r"u?int(?:8|16|32|64)|float(?:16|32|64)|bool"
+_PLAIN = rf"{_NUMPY}|U?Int(8|16|32|64)|Float(32|64)|boolean|str|string|object"
+_PLAIN += rf"|(datetime|timedelta)64\[{_UNIT}\]"
 
 
 def to_python(value: Value) -> Any:
@@ -27,7 +32,7 @@ def to_python(value: Value) -> Any:
             try:
                 return _scalar(value)
             except _MISFITS:
-                return value.text  # such as a date beyond the year 9999
+                return value.text  # Python cannot hold it, as with a date after 9999.
         case Group():
             return _group(value)
         case Mapping():
@@ -50,7 +55,7 @@ def _key(value: Value) -> Any:
         case Group():
             return frozenset(_key(value.items))
         case Mapping() | Frame():
-            return label(value)  # it has no hash
+            return label(value)  # A dict or a frame cannot be hashed.
         case Tagged(kind="decimal") if "snan" in value.text.lower():
             return value.text
     return to_python(value)
@@ -86,7 +91,7 @@ def _scalar(value: Tagged | Interval) -> Any:
 
 
 def _duration(text: str) -> Any:
-    """pandas reads at most 292 years from text."""
+    """Parse a duration, also one beyond the 292 years that pandas reads from text."""
     import pandas as pd
 
     days, _, clock = text.partition(" days ")
@@ -107,7 +112,7 @@ def _group(value: Group) -> Any:
 
 
 def typed(values: list[Any], dtype: str) -> Any:
-    """A Series, of that dtype if the values fit it."""
+    """Return the values as a Series, of that dtype if they fit it."""
     import pandas as pd
 
     for kind in (dtype_named(dtype), dtype if dtype == "category" else None):
@@ -135,7 +140,7 @@ def categorical(codes: Any, labels: Any, column: Column) -> Any:
 
 
 def assembled(frame: Frame, levels: Sequence[Any], columns: Sequence[Any]) -> Any:
-    """From a Series for each level of its index, and for each column."""
+    """Return the Series or DataFrame that these index levels and columns make up."""
     import pandas as pd
 
     index = _axis(frame.index, levels)
@@ -172,6 +177,64 @@ def _index(cells: Any, column: Column) -> Any:
     dtype = float if cells.dtype == "float16" else cells.dtype
     index = pd.Index(cells, dtype=dtype, tupleize_cols=False)
     if column.freq and isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
-        with contextlib.suppress(*_MISFITS):  # a calendar's holidays are not in its name
+        with contextlib.suppress(*_MISFITS):  # A frequency's name omits its holidays.
             return type(index)(index, freq=column.freq)
     return index
+
+
+def zone_named(name: str) -> datetime.tzinfo:
+    """Return a time zone. pandas is not asked, since it takes any file's path for a zone."""
+    if name == "UTC":
+        return datetime.UTC
+    if re.fullmatch(r"(UTC)?[-+]\d\d:\d\d", name):
+        zone = datetime.datetime.strptime(name.removeprefix("UTC"), "%z").tzinfo
+        assert zone
+        return zone
+    return zoneinfo.ZoneInfo(name)
+
+
+def dtype_named(name: str) -> Any:
+    """Return the dtype of that name, or None if it is unknown."""
+    # The name comes from the sandbox, and pandas would look it up among its plug-ins.
+    try:
+        return _dtype(name)
+    except (ValueError, TypeError, LookupError, OSError, ArithmeticError):
+        return None
+
+
+def _dtype(name: str) -> Any:
+    import pandas as pd
+
+    if re.fullmatch(_PLAIN, name):
+        return pd.api.types.pandas_dtype(name)
+    if name in ("str[python]", "string[python]"):
+        return pd.StringDtype("python", pd.NA if name == "string[python]" else float("nan"))
+    if name.endswith("[pyarrow]"):
+        return pd.ArrowDtype(_arrow_type(name.removesuffix("[pyarrow]")))
+    if found := re.fullmatch(rf"datetime64\[{_UNIT}, (.+)\]", name):
+        unit: Any = found[1]
+        return pd.DatetimeTZDtype(unit, zone_named(found[2]))
+    if found := re.fullmatch(r"period\[([\w-]+)\]", name):
+        return pd.PeriodDtype(found[1])
+    if found := re.fullmatch(r"interval\[(?!interval)(.+), (left|right|both|neither)\]", name):
+        closed: Any = found[2]
+        return pd.IntervalDtype(_dtype(found[1]), closed)
+    if found := re.fullmatch(rf"Sparse\[({_NUMPY}), (?:np\.\w+\()?([-+.\w]+)\)?\]", name):
+        fill = json.loads(found[2].lower().replace("nan", "NaN").replace("inf", "Infinity"))
+        return pd.SparseDtype(found[1], fill)
+    raise ValueError(name)
+
+
+def _arrow_type(name: str) -> Any:
+    import pyarrow as pa
+
+    if found := re.fullmatch(rf"timestamp\[{_UNIT}, tz=(.+)\]", name):
+        zone_named(found[2])
+        return pa.timestamp(found[1], found[2])
+    if found := re.fullmatch(r"(decimal(?:32|64|128|256))\((\d\d?), (\d\d?)\)", name):
+        return getattr(pa, found[1])(int(found[2]), int(found[3]))
+    if found := re.fullmatch(r"(large_)?list<\w+: (.+)>", name):
+        return (pa.large_list if found[1] else pa.list_)(_arrow_type(found[2]))
+    if found := re.fullmatch(r"dictionary<values=(.+), indices=(\w+), ordered=([01])>", name):
+        return pa.dictionary(_arrow_type(found[2]), _arrow_type(found[1]), found[3] == "1")
+    return pa.type_for_alias(name)

@@ -1,7 +1,8 @@
-"""A value as a Python expression, for a cell or an export. Any text in it is a literal."""
+"""Writes a value as a Python expression, for a cell or an export. Any text stays a literal."""
 
 import datetime
 import decimal
+import math
 from typing import Any
 
 from codeact.core.values.large import levels_of
@@ -10,7 +11,7 @@ from codeact.core.values.wire import Value
 
 
 def to_source(value: Value) -> str:
-    """It needs the names `pd`, `datetime` and `decimal`."""
+    """Return an expression that rebuilds the value, given `pd`, `datetime` and `decimal`."""
     return _source(to_python(value))
 
 
@@ -53,7 +54,7 @@ def _source(value: Any) -> str:
             return _source(value.tolist())
         case pd.Interval():
             return f"pd.Interval({_source(value.left)}, {_source(value.right)}, {value.closed!r})"
-        case np.number():  # an interval's end
+        case np.number():  # The ends of an interval are NumPy numbers.
             return _source(value.item())
         case bytes():
             return repr(value)
@@ -61,7 +62,7 @@ def _source(value: Any) -> str:
             return f"pd.{value!r}"
         case decimal.Decimal():
             return f"decimal.{value!r}"
-        case float() if value - value != 0:
+        case float() if not math.isfinite(value):
             return f"float({str(value)!r})"
         case bool() | int() | float() | str() | datetime.date() | datetime.time() if (
             value is not pd.NaT

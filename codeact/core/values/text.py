@@ -1,14 +1,14 @@
-"""A result as text for a person."""
+"""Writes a result as text for a person."""
 
 import itertools
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from rich.cells import cell_len
 
-from codeact.core.values.convert import first_json, joined, named_columns
+from codeact.core.text import counted
+from codeact.core.values.convert import first_json, flatten, joined, named_columns
 from codeact.core.values.large import MAX_ROWS
 from codeact.core.values.wire import Frame, Value
 
@@ -21,7 +21,7 @@ def to_text(value: Value) -> str:
     text = _block(first_json(value))
     if len(text) <= MAX_CHARS:
         return text
-    whole_words = re.sub(r"\S{1,100}\Z", "", text[:MAX_CHARS])  # half a number is another number
+    whole_words = re.sub(r"\S{1,100}\Z", "", text[:MAX_CHARS])  # Half a number would mislead.
     return f"{whole_words}\n… and more (the answer's value has it all)"
 
 
@@ -35,7 +35,7 @@ class Rows:
 
 
 def to_rows(value: Value) -> Rows | None:
-    """A frame or a labelled Series, for a page to set as a table."""
+    """Return a frame or a labelled Series as text cells, for a page to show as a table."""
     if not isinstance(value, Frame) or len(columns := named_columns(value)) < 2:
         return None
     shown = [_aligned(values[:MAX_ROWS]) for values in columns.values()]
@@ -45,7 +45,7 @@ def to_rows(value: Value) -> Rows | None:
 
 
 def _aligned(values: list[Any]) -> list[str]:
-    """A column's fractions get the same number of decimals."""
+    """Return a column as text, with the same number of decimals in each fraction."""
     texts = [*map(_inline, values)]
     fractions = [text for text, value in zip(texts, values, strict=True) if type(value) is float]
     if not fractions or any("e" in text for text in fractions):
@@ -61,16 +61,8 @@ def _is_numeric(values: list[Any]) -> bool:
 
 
 def leaves(value: Value, limit: int) -> list[str]:
-    """The first few single values in it, each as the text shows it."""
-
-    def walk(part: Any) -> Iterator[str]:
-        if not isinstance(part, list | dict):
-            yield _inline(part)
-            return
-        for item in part.values() if isinstance(part, dict) else part:
-            yield from walk(item)
-
-    return list(itertools.islice(walk(first_json(value)), limit))
+    """Return the first `limit` single values inside a value, each as `to_text` shows it."""
+    return [*map(_inline, itertools.islice(flatten(first_json(value)), limit))]
 
 
 def _block(value: Any) -> str:
@@ -78,7 +70,7 @@ def _block(value: Any) -> str:
         return _inline(value)
     rows = getattr(value, "rows", len(value))
     if not value:
-        too_long = f"Too long to show: the answer's value has {rows} row{'s' * (rows > 1)}."
+        too_long = f"Too long to show: the answer's value has {counted(rows, 'row')}."
         return too_long if rows else "Nothing: the result is empty."
     if isinstance(value, dict):
         text = joined("\n", (_entry(*item) for item in list(value.items())[:MAX_ROWS]), MAX_CHARS)
@@ -108,7 +100,7 @@ def _inline(value: Any) -> str:
             return "Yes" if value else "No"
         case float() if abs(value) < 1:
             return f"{value:.6g}"
-        case float() if abs(value) >= 1e15:  # its last digits would be noise
+        case float() if abs(value) >= 1e15:  # Its last digits would be noise.
             return f"{value:.15g}"
         case float():
             return f"{value:.4f}".rstrip("0").rstrip(".")

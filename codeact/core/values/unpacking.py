@@ -12,27 +12,23 @@ place for compression, extension types, metadata, or arrays that share their byt
 | anything else | each cell's kind of gap, or 0; the other cells, if need be each as JSON |
 """
 
-import functools
 import hashlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from codeact.core.values.convert import label
-from codeact.core.values.dtypes import dtype_named
-from codeact.core.values.large import first_rows, large_frames, to_cells
-from codeact.core.values.objects import assembled, categorical, to_python, typed
+from codeact.core.values.large import first_rows, large_frames, to_cells, value_adapter
+from codeact.core.values.objects import assembled, categorical, dtype_named, to_python, typed
 from codeact.core.values.wire import Array, Column, Frame, Group, Interval, Mapping, Value, Whole
 
 MAX_BYTES = 256 * 2**20
 MAX_CELLS = 30_000_000
-"""A truth value is one bit here, and far more in a column of objects, or as JSON."""
+"""Cells are limited too, since a boolean takes one bit here and far more as an object."""
 MAX_LOOSE_VALUES = 1_000_000
-MAX_SPELLED_CHARS = 2**33
+MAX_JSON_CHARS = 2**33
 """JSON repeats the columns' names and the categories' labels in each record."""
 FIRST_CHARS = 200_000
-"""For the first rows of all an answer's large frames."""
+"""The room for the first rows of all an answer's large frames together."""
 _TYPES = {
     *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
     *("bool", "halffloat", "float", "double", "large_string", "large_binary"),
@@ -42,7 +38,7 @@ _TYPES = {
 
 
 def unpack(value: Value, size: int, read: Callable[[int], bytes]) -> None:
-    """Fills in its large frames from the next `size` bytes. Any fault is a ValueError."""
+    """Fill in a value's large frames from the next `size` bytes. Any fault is a ValueError."""
     frames = [*large_frames(value)]
     arrays = [array for _, whole in frames for column in whole.arrays for array in column]
     if not sum(sum(array.sizes) for array in arrays) == size <= MAX_BYTES:
@@ -58,21 +54,16 @@ def unpack(value: Value, size: int, read: Callable[[int], bytes]) -> None:
             first = first_rows(frame, data, FIRST_CHARS // len(frames))
         except EOFError:
             raise
-        except Exception as error:  # pandas and Arrow have many, for values that cannot be
+        except Exception as error:  # pandas and Arrow raise many kinds for impossible values.
             raise ValueError("the answer's bytes are no frame") from error
         frame.index, frame.columns, whole.arrays = first.index, first.columns, []
         whole.hold(data)
 
 
-@functools.cache
-def _adapter() -> TypeAdapter[Value]:
-    return TypeAdapter(Value)
-
-
 class _Reader:
     def __init__(self, read: Callable[[int], bytes]) -> None:
         self._read = read
-        self._loose = self._spelled = 0
+        self._object_count = self._json_chars = 0
 
     def frame(self, frame: Frame, whole: Whole) -> Any:
         digest, columns = hashlib.sha256(), []
@@ -82,10 +73,13 @@ class _Reader:
             if len(columns[-1]) != whole.rows:
                 raise ValueError("its columns differ in length")
             if columns[1:] or not frame.numbered:
-                for piece in (column.dtype.encode(), *(p for a in arrays for p in _content(a))):
+                for piece in (
+                    column.dtype.encode(),
+                    *(p for a in arrays for p in _bytes_to_hash(a)),
+                ):
                     digest.update(piece)
-            self._spelled += whole.rows * len(label(column.name))
-        if self._spelled > MAX_SPELLED_CHARS:
+            self._json_chars += whole.rows * len(label(column.name))
+        if self._json_chars > MAX_JSON_CHARS:
             raise ValueError("it stands for too much text")
         whole.digest = digest.hexdigest()
         return assembled(frame, columns[: len(frame.index)], columns[len(frame.index) :])
@@ -108,7 +102,7 @@ class _Reader:
         if labels := column.categories:
             codes, found = arrays[0].to_numpy().copy(), self._cells(labels, arrays[1:])
             cells = categorical(codes, found, column)
-            self._spelled += int(np.append(_weights(found), 0)[codes].sum())
+            self._json_chars += int(np.append(_json_sizes(found), 0)[codes].sum())
             return cells
         dtype = dtype_named(column.dtype)
         if isinstance(dtype, pd.IntervalDtype):
@@ -132,31 +126,31 @@ class _Reader:
         if filled.type != "large_binary":
             cells[kinds == 0] = filled.to_pandas().to_numpy(object)
             return cells
-        self._loose += len(filled)
-        texts = filled.to_pylist() if self._loose <= MAX_LOOSE_VALUES else []
-        self._loose += sum(map(b"".join(texts).count, b",[{"))
-        if self._loose > MAX_LOOSE_VALUES:
+        self._object_count += len(filled)
+        texts = filled.to_pylist() if self._object_count <= MAX_LOOSE_VALUES else []
+        self._object_count += sum(map(b"".join(texts).count, b",[{"))
+        if self._object_count > MAX_LOOSE_VALUES:
             raise ValueError("it holds too many objects")
-        values = map(_adapter().validate_json, texts)
-        cells[kinds == 0] = np.fromiter(map(to_python, map(_frameless, values)), object)
+        values = map(value_adapter().validate_json, texts)
+        cells[kinds == 0] = np.fromiter(map(to_python, map(_refuse_frames, values)), object)
         return cells
 
 
-def _frameless(value: Value) -> Value:
-    """Each frame in a cell would take the host a millisecond."""
+def _refuse_frames(value: Value) -> Value:
+    """Return a cell, unless it holds a frame: each would take the host a millisecond."""
     if isinstance(value, Frame):
         raise ValueError("a cell holds a frame")
     if isinstance(value, Mapping):
-        _frameless([part for pair in value.items for part in pair])
+        _refuse_frames([part for pair in value.items for part in pair])
     elif isinstance(value, Interval | Group):
-        _frameless([*value.ends] if isinstance(value, Interval) else value.items)
+        _refuse_frames([*value.ends] if isinstance(value, Interval) else value.items)
     elif isinstance(value, list):
-        return [*map(_frameless, value)]
+        return [*map(_refuse_frames, value)]
     return value
 
 
 def _flat(array: Any, dtype: Any) -> Any:
-    """A Series that owns its memory, so that the user can change it."""
+    """Return an Arrow array as a Series that owns its memory, so that the user can change it."""
     import numpy as np
     import pandas as pd
 
@@ -181,12 +175,12 @@ def _flat(array: Any, dtype: Any) -> Any:
     else:
         return pd.Series(dtype.__from_arrow__(array), copy=True)
     if (dtype.kind in "mM" or isinstance(dtype, pd.PeriodDtype)) and cells.notna().any():
-        to_cells(pd.Series([cells.min(), cells.max()], dtype=dtype))  # or printing it would fail
+        to_cells(pd.Series([cells.min(), cells.max()], dtype=dtype))  # Checks that they can print.
     return cells
 
 
-def _weights(labels: Any) -> Any:
-    """What each takes as JSON, where a tuple is made anew for each row."""
+def _json_sizes(labels: Any) -> Any:
+    """Return roughly what each label costs as JSON. A tuple is built anew for each row."""
     import numpy as np
 
     if labels.dtype == "str" or labels.dtype == "string":
@@ -196,8 +190,8 @@ def _weights(labels: Any) -> Any:
     return [len(str(one)) * (16 if isinstance(one, tuple | frozenset) else 1) for one in labels]
 
 
-def _content(array: Any) -> list[Any]:
-    """Its bytes, without those that pad it or lie under its gaps, which may be any."""
+def _bytes_to_hash(array: Any) -> list[Any]:
+    """Return an array's bytes, without the arbitrary ones that pad it or lie under its gaps."""
     import numpy as np
     import pyarrow as pa
 
@@ -207,7 +201,7 @@ def _content(array: Any) -> list[Any]:
         return [gaps, filled.to_numpy(zero_copy_only=False).astype(bool)]
     if array.type not in (pa.large_string(), pa.large_binary()):
         values = filled.buffers()[1][: len(filled) * array.type.byte_width]
-        if pa.types.is_floating(array.type):  # NaN has many forms, and zero has two
+        if pa.types.is_floating(array.type):  # NaN has many forms, and zero has two.
             floats = filled.to_numpy()
             values = np.where(np.isnan(floats), np.nan, floats) + 0
         return [gaps, values]

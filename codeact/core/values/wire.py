@@ -1,4 +1,4 @@
-"""The shapes that a result may take."""
+"""The shapes that a result may take. Saved runs store these fields, so they keep their names."""
 
 import functools
 from collections.abc import Callable
@@ -9,11 +9,11 @@ from pydantic import BaseModel, Field, FiniteFloat, PrivateAttr, Strict, model_v
 from typing_extensions import TypeAliasType
 
 MAX_NAME_CHARS = 2000
-"""A column's name is repeated in each of a frame's records."""
+"""Names are limited because JSON repeats a column's name in each of a frame's records."""
 
 
-def _unless(default: object) -> Any:
-    """A saved run leaves it out where it has this value."""
+def _omitted_if(default: object) -> Any:
+    """Return a field with this default, which a saved run leaves out while it is unchanged."""
     return Field(default, exclude_if=lambda value: value == default)
 
 
@@ -37,11 +37,11 @@ class Interval(BaseModel):
 
 
 class Group(BaseModel):
-    """A frame's cell that holds several values, and is no list."""
+    """A tuple, set or array inside a frame's cell."""
 
     kind: Literal["tuple", "set", "frozenset", "array"]
     items: list["Value"] = Field(fail_fast=True)
-    dtype: str = _unless("")
+    dtype: str = _omitted_if("")
 
 
 class Mapping(BaseModel):
@@ -53,11 +53,11 @@ class Column(BaseModel):
     name: "Value"
     dtype: str = Field(max_length=MAX_NAME_CHARS)
     values: list["Value"] = Field(fail_fast=True)
-    categories: "Column | None" = _unless(None)
-    ordered: bool = _unless(False)
-    freq: str | None = _unless(None)
-    is_level: bool = _unless(False)
-    """Of a MultiIndex, which may have only one."""
+    categories: "Column | None" = _omitted_if(None)
+    ordered: bool = _omitted_if(False)
+    freq: str | None = _omitted_if(None)
+    is_level: bool = _omitted_if(False)
+    """Whether the column is a level of a MultiIndex, which may have only one."""
 
 
 _Count = Annotated[int, Field(ge=0)]
@@ -72,25 +72,25 @@ class Array(BaseModel):
 
 
 class Whole(BaseModel):
-    """All of a large frame, whose columns hold only its first rows."""
+    """The rest of a large frame, whose own columns hold only its first rows."""
 
     rows: _Count
     digest: str = Field("", max_length=64)
-    """The host's own, of every cell and label."""
+    """A hash of every cell and label, which the host computes itself."""
     arrays: list[list[Array]] = Field([], exclude=True, fail_fast=True)
-    """For each level of the index, and each column."""
+    """The arrays of each level of the index, and then of each column."""
     _copy: Callable[[], Any] | None = PrivateAttr(None)
 
     @property
     def is_held(self) -> bool:
-        """Not once it has been saved, or shed."""
+        """Whether all rows are in memory. They are not after `shed`, or in a saved run."""
         return self._copy is not None
 
     def hold(self, data: Any) -> None:
-        self._copy = functools.partial(data.copy, deep=False)  # pandas copies on write
+        self._copy = functools.partial(data.copy, deep=False)  # pandas copies on write.
 
     def data(self) -> Any:
-        """A Series or a DataFrame of the caller's own."""
+        """Return all rows, as a Series or DataFrame that the caller may change."""
         assert self._copy
         return self._copy()
 
@@ -101,9 +101,9 @@ class Frame(BaseModel):
     numbered: bool
     """Whether the index holds mere row numbers, which only `to_python` keeps."""
     columns: list[Column] = Field(fail_fast=True)
-    names: list[Column] = _unless([])
+    names: list[Column] = _omitted_if([])
     """The columns' index, where that is more than plain text."""
-    whole: Whole | None = _unless(None)
+    whole: Whole | None = _omitted_if(None)
 
     @property
     def rows(self) -> int:

@@ -1,4 +1,4 @@
-"""Doubts about an answer that cost no model call."""
+"""Checks that raise doubts about an answer, and cost no model call."""
 
 from codeact.review.checks.doubt import Doubt
 from codeact.review.checks.findings import in_cell, standing

@@ -1,4 +1,4 @@
-"""Words what the sandbox saw, and picks what bears on an answer."""
+"""Puts into words what the sandbox noticed in a cell, and picks what bears on an answer."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -8,28 +8,35 @@ from codeact.core.text import closest, counted, listed, quoted
 from codeact.review.checks.doubt import Doubt
 from codeact.review.checks.queries import unmatched_in_sql
 from codeact.review.checks.results import hollow
-from codeact.review.checks.swaps import swapped
-from codeact.review.checks.ties import hidden_tie
-from codeact.review.grounding import Entry, Ledger
-
-Places = Collection[tuple[int, int]]
+from codeact.review.checks.swaps import substitutions
+from codeact.review.grounding import Entry, Ledger, Text, find_figures
+from codeact.review.grounding.lineage import CodeLine
 
 # Code that looks for gaps expects to find none, or deals with them.
 _ABOUT_GAPS = re.compile(r"\b(isna|isnull|notna|notnull|duplicated|fillna)\(")
+# These patterns find code that takes one end of something sorted.
+_TAKES = {
+    "tie": "",
+    "tie_first": r"(?<!shape)\[0[],]|\[0?:1\]|\bhead\((n=)?1\)|\.first\(|\bnext\("
+    r"|first_rows\(.*count=1\)",
+    "tie_last": r"\[-1[],:]|\btail\((n=)?1\)|\.last\(|last_rows\(.*count=1\)",
+}
 
 
 def in_cell(ledger: Ledger, entry: Entry) -> list[Doubt]:
-    """What to tell the model with a cell's output."""
-    if entry.result.error:  # the rest will come up again in the corrected cell
+    """Return the doubts that the model is told together with a cell's output."""
+    if entry.result.error:  # The other doubts will come up again in the corrected cell.
         return [_unknown(ledger, entry, f) for f in entry.result.findings if f.kind == "unknown"]
     own = [(entry.position, line) for line in range(entry.code.count("\n") + 2)]
     return _distinct(_doubts(ledger, own, entry.result.output))
 
 
-def standing(ledger: Ledger, places: Places, answer: str, entry: Entry | None) -> list[Doubt]:
-    """What is in doubt in the lines that an answer rests on. `entry` is the cell that gave it."""
+def standing(
+    ledger: Ledger, places: Collection[CodeLine], answer: str, entry: Entry | None
+) -> list[Doubt]:
+    """Return the doubts about the lines that an answer rests on. `entry` is its cell, if any."""
     used = [(e, f) for e in ledger.entries for f in e.result.findings if _at(e, f) in places]
-    doubts = [*_doubts(ledger, places, answer), *swapped(ledger, used, answer)]
+    doubts = [*_doubts(ledger, places, answer), *substitutions(ledger, used, answer)]
     doubts += hollow(entry.result.ending.value if entry and entry.result.ending else answer)
     return _distinct(doubts)
 
@@ -42,7 +49,7 @@ def _distinct(doubts: Iterable[Doubt]) -> list[Doubt]:
     return list({doubt.text: doubt for doubt in doubts}.values())
 
 
-def _doubts(ledger: Ledger, places: Places, answer: str) -> Iterator[Doubt]:
+def _doubts(ledger: Ledger, places: Collection[CodeLine], answer: str) -> Iterator[Doubt]:
     code = ledger.code_at(places)
     yield from _absent_columns(ledger, "\n".join(code.values()))
     for entry in ledger.entries:
@@ -54,16 +61,16 @@ def _doubts(ledger: Ledger, places: Places, answer: str) -> Iterator[Doubt]:
         for finding in found:
             line = code[_at(entry, finding)]
             if finding.kind.startswith("tie"):
-                yield from hidden_tie(finding, "\n".join(code.values()), answer)
+                yield from _hidden_tie(finding, "\n".join(code.values()), answer)
             elif finding.kind == "empty" and not missed and not _ABOUT_GAPS.search(line):
                 said = "A filter keeps no rows"
                 yield Doubt(f"{said}: {quoted(line, 120)}.", f"{said}.")
             elif finding.kind not in ("unfilled", "unmapped") or not _ABOUT_GAPS.search(entry.code):
-                yield from _rows(finding)
+                yield from _lost_rows(finding)
 
 
 def _absent_columns(ledger: Ledger, code: str) -> Iterator[Doubt]:
-    """`df["x"].sum() if "x" in df.columns else 0` raises no error, and gives a figure."""
+    """Doubt code such as `df["x"].sum() if "x" in df else 0`, which hides a missing column."""
     columns = [name for table in ledger.tables for name in table.data.column_names]
     for name in re.findall(r"""["']([^"'\n]+)["'] in df(?:\.columns)? else\b""", code):
         is_made = any(re.search(rf"{re.escape(name)}\W{{0,3}}=", e.code) for e in ledger.entries)
@@ -74,13 +81,13 @@ def _absent_columns(ledger: Ledger, code: str) -> Iterator[Doubt]:
 
 
 def _is_a_miss(ledger: Ledger, finding: Finding) -> bool:
-    """A value that the model typed, and not one that a loop took from the data."""
+    """Whether a filter matched nothing for a value that the model typed, not took from data."""
     value = finding.value
     if finding.kind not in ("unmatched", "unused") or not value.strip():
         return False
     if not any(value in entry.code for entry in ledger.entries):
         return False
-    if finding.kind == "unused":  # one of several values, or an exclusion: it may be a precaution
+    if finding.kind == "unused":  # An exclusion, or one of several values, may be a precaution.
         return value not in finding.values and bool(finding.nearest or ledger.asked.names(value))
     return True
 
@@ -110,10 +117,10 @@ def _unknown(ledger: Ledger, entry: Entry, finding: Finding) -> Doubt:
 def _offer(noun: str, nearest: list[str], every: list[str]) -> str:
     names = listed([quoted(name) for name in nearest or every], 12)
     verb = f"{noun} is" if len(nearest or every) == 1 else f"{noun}s are"
-    return f" The {'nearest ' * bool(nearest)}{verb} {names}." if names else ""
+    return f" The {'nearest ' if nearest else ''}{verb} {names}." if names else ""
 
 
-def _rows(finding: Finding) -> Iterator[Doubt]:
+def _lost_rows(finding: Finding) -> Iterator[Doubt]:
     column = quoted(finding.column) if finding.column else "the key"
     share = f"{finding.rows:,} of {counted(finding.total, 'row')}"
     share = share if finding.total else "some rows"
@@ -147,3 +154,34 @@ def _rows(finding: Finding) -> Iterator[Doubt]:
                 f"{finding.total:,}: the other table has more than one for {examples}.",
                 "A join repeats rows, as the other table has more than one row for a key.",
             )
+
+
+def _hidden_tie(finding: Finding, code: str, answer: str) -> Iterator[Doubt]:
+    """Yield a doubt if the answer names only part of a tie. `code` is what it rests on."""
+    if not re.search(_TAKES[finding.kind], code) or re.search(r"(?i)\b(tie[ds]?|joint)\b", answer):
+        return
+    said = Text(answer)
+    named = {
+        name: [value for value in values if _names(said, value)]
+        for name, values in finding.fields.items()
+    }
+    partly = [name for name, some in named.items() if 0 < len(some) < len(finding.fields[name])]
+    # With no tied label in the answer, the winner was computed with, unless only its score is told.
+    is_score = bool(finding.value) and _names(said, finding.value)
+    differ = [name for name, values in finding.fields.items() if len(values) > 1]
+    if not partly and (is_score or any(named.values()) or "" not in differ):
+        return
+    name = min(partly or [""], key=lambda name: len(finding.fields[name]))
+    tied = listed([quoted(value) for value in finding.fields[name]], 8)
+    score = f", at {finding.value}" if re.fullmatch(r"[-\d.e+: ]+", finding.value) else ""
+    yield Doubt(
+        f"There is a tie for first place{score}, between {tied}; the code takes one of them.",
+        "There is a tie for first place, and the code takes one of the tied.",
+    )
+
+
+def _names(answer: Text, value: str) -> bool:
+    figures = find_figures(value)
+    if len(figures) == 1 and figures[0].text == value.removeprefix("-"):
+        return answer.holds(figures[0], exactly=True)
+    return bool(value.strip()) and answer.names(value)

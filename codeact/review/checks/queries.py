@@ -1,4 +1,4 @@
-"""Filters in SQL. No pandas call shows them, so the query is held to the columns' known values."""
+"""Finds SQL filters that match nothing, by comparing them with the columns' known values."""
 
 import ast
 import re
@@ -22,7 +22,7 @@ _OFFERED, _LONGEST = 12, 200
 def unmatched_in_sql(
     tables: Sequence[Table], code: str, lines: Collection[int]
 ) -> Iterator[Finding]:
-    """In the statements of a cell that begin on, or take in, one of these lines."""
+    """Yield a finding for each unknown value in the queries on these lines of a cell."""
     if all(table.held == "pandas" for table in tables) or not (tree := parsed(code)):
         return
     for statement in tree.body:
@@ -42,12 +42,12 @@ def unmatched_in_sql(
                             column=column[:_LONGEST],
                             value=value[:_LONGEST],
                             nearest=[*filter(None, [closest(value, shown)])],
-                            values=shown * (len(known) <= _OFFERED),
+                            values=shown if len(known) <= _OFFERED else [],
                         )
 
 
 def _values(tables: Sequence[Table], column: str) -> list[str]:
-    """None unless all are known, in every table that has such a column."""
+    """Return a text column's values, or none unless all are known in every table that has it."""
     facts = [
         table.facts(field.name) if is_text(field.type) else None
         for table in tables

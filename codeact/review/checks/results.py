@@ -1,4 +1,4 @@
-"""A result that is empty, or holds missing values where figures should be."""
+"""Doubts a result that is empty, or that holds missing values where figures should be."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from codeact.core.values import Value, to_json
 from codeact.review.checks.doubt import Doubt
 
-# In the place of a figure, and not in "no NaN values".
+# This finds NaN in the place of a figure, and not in "no NaN values".
 _MISSING = re.compile(r"(^|[:=$€£]|\b(is|was|of|at))[ *]*(nan\b|NaN\b(?! val)|NaT\b|<NA>)|\bnan\b")
 
 

@@ -1,4 +1,4 @@
-"""The question names a value that the data lacks, and the code filters by another in its place."""
+"""Notices when the question names a value that the data lacks, and the code takes another."""
 
 import difflib
 import re
@@ -12,7 +12,7 @@ from codeact.review.grounding.labels import phrases
 from codeact.review.grounding.ledger import RECALLED_QUESTIONS
 
 LIKENESS = 0.7
-# In quotes, or with capitals inside a sentence.
+# A name stands in quotes, or has capitals inside a sentence.
 _NAME = re.compile(
     r"""(?<!\w)["“'‘]([^"“”'‘’\n]{2,40})["”'’](?!\w)"""
     r"|(?<=[\w,] )([A-Z][a-zà-ÿ]+(?: [A-Z][a-zà-ÿ]+)*)\b"
@@ -20,8 +20,10 @@ _NAME = re.compile(
 _YEAR = re.compile(r"(?<![\w.])(?:19|20)\d\d(?!\w|\.\d)")
 
 
-def swapped(ledger: Ledger, used: Sequence[tuple[Entry, Finding]], answer: str) -> Iterator[Doubt]:
-    """`used` are the findings in the lines that the answer rests on."""
+def substitutions(
+    ledger: Ledger, used: Sequence[tuple[Entry, Finding]], answer: str
+) -> Iterator[Doubt]:
+    """Yield a doubt for each swap. `used` are the findings in the lines behind the answer."""
     question, said = ledger.questions[-1], Text(answer)
     for entry, finding in used:
         value = finding.value
@@ -38,26 +40,26 @@ def swapped(ledger: Ledger, used: Sequence[tuple[Entry, Finding]], answer: str) 
 
 
 def _in_place_of(ledger: Ledger, finding: Finding, question: str) -> str | None:
-    value = _folded(finding.value)
+    value = _stemmed(finding.value)
     spans = [question[start:end] for start, end in phrases(question[:2000])]
     missed = [
         other.value
         for entry in ledger.current
         for other in entry.result.findings
         if other.kind == "unmatched" and other.column == finding.column
-        if _folded(other.value) in map(_folded, spans)
+        if _stemmed(other.value) in map(_stemmed, spans)
     ]
     # A capital marks a name in English alone. And a column of codes, or of two values, is there
     # to be translated into: "Spain" is ESP, and "Women" are Female.
     is_english = re.search(r"(?i)\b(how|what|which|who|the|of|for|from|did|many)\b", question)
     is_coded = finding.value.isupper() or finding.total <= 2
-    marked = [quote or capitals * bool(is_english) for quote, capitals in _NAME.findall(question)]
+    marked = [quote or name for quote, name in _NAME.findall(question) if quote or is_english]
     named = [name for name in marked if name and not is_coded]
     # "Vanilla Latte" holds "Latte", and is another thing.
-    longer = [n for n in (*missed, *named) if value in _folded(n) and value != _folded(n)]
+    longer = [n for n in (*missed, *named) if value in _stemmed(n) and value != _stemmed(n)]
     if not longer and (
         len(value) < 2
-        or f" {value} " in f" {_folded(' '.join(ledger.questions[-RECALLED_QUESTIONS:]))} "
+        or f" {value} " in f" {_stemmed(' '.join(ledger.questions[-RECALLED_QUESTIONS:]))} "
     ):
         return None
     alike = [
@@ -66,26 +68,26 @@ def _in_place_of(ledger: Ledger, finding: Finding, question: str) -> str | None:
         if len(value) > 4
         and not value.replace(" ", "").isdecimal()
         and len(span.split()) == len(value.split())
-        and difflib.SequenceMatcher(None, _folded(span), value).ratio() >= LIKENESS
+        and difflib.SequenceMatcher(None, _stemmed(span), value).ratio() >= LIKENESS
     ]
-    code = _folded(" ".join(entry.code for entry in ledger.current if not entry.result.error))
+    code = _stemmed(" ".join(entry.code for entry in ledger.current if not entry.result.error))
     # A name that the code spells out was looked for, and is not passed over.
-    unheard = [name for name in named if _folded(name) not in code and not find_figures(name)]
+    unheard = [name for name in named if _stemmed(name) not in code and not find_figures(name)]
     candidates = longer or [*missed, *alike, *unheard]
     return next((name for name in candidates if not _is_known(ledger, name)), None)
 
 
 def _is_known(ledger: Ledger, name: str) -> bool:
-    """Whether it is a value in the data, or a word from a table's or a column's name."""
+    """Whether a name is a value in the data, or a word from a table's or a column's name."""
     names = [n for table in ledger.tables for n in (table.name, *table.data.column_names)]
-    if set(_folded(name).split()) <= set(_folded(" ".join(names)).split()):
+    if set(_stemmed(name).split()) <= set(_stemmed(" ".join(names)).split()):
         return True
     forms = {name, name.removesuffix("s"), name.removesuffix("es")}
     cases = (str, str.lower, str.upper, str.title, str.capitalize)
     return bool(ledger.labels.holding([case(form) for form in forms for case in cases]))
 
 
-def _folded(text: str) -> str:
+def _stemmed(text: str) -> str:
     return " ".join(re.sub(r"(?<=\w\w)e?s$|(?<=\w\w)e$", "", word) for word in words(text))
 
 

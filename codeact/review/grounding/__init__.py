@@ -1,7 +1,7 @@
-"""Whether an answer's figures come from code that ran on the user's tables.
+"""Decides whether an answer's figures come from code that ran on the user's tables.
 
-`flow` follows the data through each cell, `ledger` keeps what derived expressions showed, and
-`audit` holds an answer against that with the matcher in `matching`.
+`flow` follows the data through each cell. `ledger` keeps the output of expressions that derive from
+the data, as evidence. `audit` checks an answer against that evidence, using `matching`.
 """
 
 from codeact.review.grounding.audit import Audit, Verdict

@@ -1,4 +1,4 @@
-"""Judges an answer: prose, a constant, or a computed value with its note."""
+"""Judges whether an answer is grounded: prose, a constant, or a computed value with its note."""
 
 import re
 import string
@@ -9,9 +9,9 @@ from codeact.core.events import Basis, Citation
 from codeact.core.relative_dates import Period
 from codeact.core.text import listed, quoted
 from codeact.core.values import Value, leaves, to_text
-from codeact.review.grounding.charts import SEE_THE_CHART, Drawing, judge_charts
+from codeact.review.grounding.charts import SEE_THE_CHART, ChartVerdict, judge_charts
 from codeact.review.grounding.claims import Claim, Claims
-from codeact.review.grounding.constants import copies, invention
+from codeact.review.grounding.constants import copied_constants, find_invention
 from codeact.review.grounding.figures import Figure, find_figures
 from codeact.review.grounding.ledger import Entry, Evidence, Ledger
 from codeact.review.grounding.lineage import TYPED, Lineage, joined
@@ -37,12 +37,12 @@ class Verdict:
     citations: list[Citation] = field(default_factory=list)
     problem: str | None = None
     lineage: Lineage = TYPED
-    """Of all that the answer rests on."""
+    """The lineage of everything that the answer rests on."""
     fixed: list[str] = field(default_factory=list)
     """Constants in the code that may not fit newer data."""
 
     def reject(self, problem: str) -> None:
-        """As a whole, unless single figures are marked already."""
+        """Add a problem, and mark the whole answer unless single figures are marked already."""
         if not self.problem:
             self.text += MARK
             self.citations = [Citation(cited.figure, None) for cited in self.citations]
@@ -50,7 +50,7 @@ class Verdict:
 
 
 class Audit:
-    """One question's answers, held against the ledger."""
+    """Checks the answers to one question against the ledger's evidence."""
 
     def __init__(self, ledger: Ledger, periods: Sequence[Period], private: bool) -> None:
         self._ledger, self._private = ledger, private
@@ -58,13 +58,13 @@ class Audit:
 
     def prose(self, text: str) -> Verdict:
         claims = self._claims.traced(self._claims.figures(text), TYPED, None)
-        return self._with_inventions(self._with_chart(self._typed(text, claims, None)))
+        return self._with_inventions(self._with_chart(self._judge_typed(text, claims, None)))
 
     def refusal(self, entry: Entry) -> list[str]:
-        """The unsupported numbers in a reason for giving no answer."""
+        """Return the unsupported numbers in the reason that a cell gave `cannot_answer`."""
         assert entry.result.ending
         claims = self._claims.typed_within(entry.result.ending.note, entry.ending[0], None)
-        return [claim.figure.text for claim in claims if claim.blamed and _is_amount(claim.figure)]
+        return [c.figure.text for c in claims if c.unsupported and c.figure.is_amount]
 
     def ending(self, entry: Entry) -> Verdict:
         ending, (lineage, noted) = entry.result.ending, entry.ending
@@ -72,11 +72,11 @@ class Audit:
         shown = to_text(ending.value)
         worked_from = self._ledger.worked_from(lineage, entry)
         if ending.value == SEE_THE_CHART:
-            verdict = self._chart()
+            verdict = self._judge_chart_answer()
         elif lineage.derived or worked_from:
-            verdict = self._computed(entry, shown, ending.value, worked_from)
+            verdict = self._judge_computed(entry, shown, ending.value, worked_from)
         else:
-            verdict = self._constant(entry, shown, ending.value)
+            verdict = self._judge_constant(entry, shown, ending.value)
         # An earlier cell's chart is a part of the answer, unless that is a value in its own right.
         if not lineage.derived or SEE_THE_CHART in shown or judge_charts(self._ledger, entry):
             self._with_chart(verdict)
@@ -88,20 +88,20 @@ class Audit:
             )
         return verdict
 
-    def _drawing(self) -> Drawing | None:
-        """The latest, which replaces those before it."""
+    def _last_chart(self) -> ChartVerdict | None:
+        """Return the verdict on the question's latest chart, which replaces those before it."""
         drawings = (judge_charts(self._ledger, entry) for entry in self._ledger.current[::-1])
         return next(filter(None, drawings), None)
 
-    def _chart(self) -> Verdict:
-        drawing = self._drawing()
+    def _judge_chart_answer(self) -> Verdict:
+        drawing = self._last_chart()
         verdict = Verdict(SEE_THE_CHART, "copied" if drawing and drawing.is_copied else "computed")
         if not drawing:
             verdict.reject("No chart was drawn, or it is blank.")
         return verdict
 
     def _with_chart(self, verdict: Verdict) -> Verdict:
-        if drawing := self._drawing():
+        if drawing := self._last_chart():
             verdict.lineage |= drawing.lineage
             if drawing.problem:
                 verdict.reject(drawing.problem)
@@ -110,11 +110,11 @@ class Audit:
     def _with_inventions(self, verdict: Verdict) -> Verdict:
         if verdict.lineage.derived and not verdict.problem:
             said = [Text(verdict.text), self._claims.profile]
-            if problem := invention(self._ledger, verdict.lineage, said):
+            if problem := find_invention(self._ledger, verdict.lineage, said):
                 verdict.reject(problem)
         return verdict
 
-    def _computed(
+    def _judge_computed(
         self, entry: Entry, shown: str, value: Value, worked_from: list[Evidence] | None
     ) -> Verdict:
         lineage = entry.ending[0]
@@ -124,15 +124,15 @@ class Audit:
             verdict.reject(f"The answer is worked out from typed numbers: {numbers}.")
             return verdict
         claims = self._claims.typed_within(shown, lineage, entry)
-        is_copied, fixed = copies(self._ledger, lineage, entry, self._claims.profile)
+        is_copied, fixed = copied_constants(self._ledger, lineage, entry, self._claims.profile)
         quotes = [c.evidence for c in claims if c.evidence and c.given in (None, "profile")]
-        verdict = _judged(
+        verdict = _verdict_on(
             shown, claims, "copied" if is_copied or quotes or worked_from else "computed"
         )
         parts = _figures_in(shown) if isinstance(value, str) else leaves(value, MAX_CITATIONS)
         typed = {claim.figure.text for claim in claims}
         own = [part for part in dict.fromkeys(parts) if part not in typed][:MAX_CITATIONS]
-        verdict.citations[:0] = map(entry.cite, own or [shown] * (not verdict.citations))
+        verdict.citations[:0] = map(entry.cite, own if own or verdict.citations else [shown])
         verdict.lineage = joined(lineage, *(e.lineage for e in (*quotes, *worked_from)))
         verdict.fixed = fixed
         return verdict
@@ -141,9 +141,9 @@ class Audit:
         lineage, noted = entry.ending
         beside = replace(noted, used=lineage.used | noted.used, derived=(lineage | noted).derived)
         claims = self._claims.typed_within(note, beside, None)
-        for claim in claims:  # a note is there to name the period and the labels that were meant
-            claim.blamed = claim.blamed and _is_amount(claim.figure)
-        judged = _judged(note, claims, verdict.basis)
+        for claim in claims:  # A note may freely name the period and the labels that were meant.
+            claim.unsupported = claim.unsupported and claim.figure.is_amount
+        judged = _verdict_on(note, claims, verdict.basis)
         typed = {claim.figure.text for claim in claims}
         own = [part for part in _figures_in(note) if noted.derived and part not in typed]
         verdict.text = f"{verdict.text}\n{judged.text}".strip()
@@ -151,7 +151,7 @@ class Audit:
         if judged.problem and not verdict.problem:
             verdict.problem = f"{judged.problem.removesuffix('.')}, which the note states."
 
-    def _constant(self, entry: Entry, shown: str, value: Value) -> Verdict:
+    def _judge_constant(self, entry: Entry, shown: str, value: Value) -> Verdict:
         lineage, is_text = entry.ending[0], isinstance(value, str)
         figures = self._claims.figures(shown)
         # A name that the data does not hold at all is no label, and is a claim all the same.
@@ -159,28 +159,28 @@ class Audit:
         if is_name and not figures and _ASKS_FOR_A_NAME.match(self._ledger.questions[-1]):
             figures = [Figure("label", shown, 0)]
         claims = self._claims.traced(figures, lineage, entry, exactly=not is_text)
-        for claim in () if is_text else claims:  # nothing in a bare value is a manner of speaking
-            claim.blamed = not claim.has_source
-        verdict = self._typed(shown, claims, entry)
+        for claim in () if is_text else claims:  # A bare value has no manners of speaking.
+            claim.unsupported = not claim.has_source
+        verdict = self._judge_typed(shown, claims, entry)
         written = (name for cell in self._ledger.current for name in cell.result.sizes)
         if shown.removeprefix("./").removeprefix("out/") in written:
-            verdict.basis = "computed"  # a replay writes it anew
-        if not figures and _POINTS_AT_A_CHART.fullmatch(shown) and self._drawing():
-            verdict.basis = self._chart().basis
+            verdict.basis = "computed"  # A replay writes the file anew.
+        if not figures and _POINTS_AT_A_CHART.fullmatch(shown) and self._last_chart():
+            verdict.basis = self._judge_chart_answer().basis
         if lineage.made_up and (verdict.problem or lineage.random):
             verdict.reject("The answer comes from made-up data, and not from the user's tables.")
         return verdict
 
-    def _typed(self, text: str, claims: list[Claim], entry: Entry | None) -> Verdict:
-        """Words or a constant must hold something from an output, or judge one that was seen."""
+    def _judge_typed(self, text: str, claims: list[Claim], entry: Entry | None) -> Verdict:
+        """Judge words or a constant, which must quote an output or interpret one that was seen."""
         cells = self._ledger.current
         cited = [claim.evidence for claim in claims if claim.evidence]
         known = [cell for cell in cells if not entry or cell.position < entry.first]
         seen = [evidence for evidence in self._ledger.evidence if evidence.entry in known]
         if not cited and not _YES_OR_NO.match(text):
             for claim in claims:
-                claim.blamed = claim.blamed or _is_the_answer(claim, text)
-        verdict = _judged(text, claims, "copied" if entry else "words")
+                claim.unsupported = claim.unsupported or _is_the_answer(claim, text)
+        verdict = _verdict_on(text, claims, "copied" if entry else "words")
         rests_on = cited or [e for e in seen if e.entry is seen[-1].entry]
         verdict.lineage = joined(*(evidence.lineage for evidence in rests_on))
         if cited or self._wrote_files():
@@ -199,14 +199,14 @@ class Audit:
 
     def _wrote_files(self) -> bool:
         cells = self._ledger.current
-        if self._drawing():  # it is judged by itself
+        if self._last_chart():  # A chart counts as a file, and is judged separately.
             return True
         wrote = (cell.trace for cell in cells if cell.wrote_files and not cell.result.error)
         return any((trace.saved or trace.read).derived for trace in wrote)
 
 
 def _is_the_answer(claim: Claim, text: str) -> bool:
-    """With nothing from an output beside it, what might be said in passing is the point."""
+    """Whether a figure is the point of an answer that quotes no output, and so needs support."""
     figure = claim.figure
     if not figure.readings or not re.search(r"(?i)\d|^one$", figure.text):
         return not claim.has_source
@@ -215,7 +215,7 @@ def _is_the_answer(claim: Claim, text: str) -> bool:
 
 
 def _is_empty_talk(text: str, question: str, seen: list[Evidence]) -> bool:
-    """As "The answer is correct.", or the question's own words, where a result is asked for."""
+    """Whether an answer only says "The answer is correct", or the like, for a result."""
     if not _ASKS_FOR_A_RESULT.match(question) or _DENIAL.search(text):
         return False
     said, asked = text.casefold().strip(" ."), question.casefold()
@@ -226,17 +226,17 @@ def _is_empty_talk(text: str, question: str, seen: list[Evidence]) -> bool:
     return not any(word[:5] in known for word in re.findall(r"\w{4,}", said))
 
 
-def _judged(text: str, claims: list[Claim], basis: Basis) -> Verdict:
-    blamed = [claim.figure for claim in claims if claim.blamed]
-    for figure in reversed(blamed):
+def _verdict_on(text: str, claims: list[Claim], basis: Basis) -> Verdict:
+    unsupported = [claim.figure for claim in claims if claim.unsupported]
+    for figure in reversed(unsupported):
         rest = text[figure.end :].lstrip(string.ascii_lowercase)  # a plural's s, or a unit
         text = text[: len(text) - len(rest)] + MARK + rest
     citations = [
         claim.citation
         for claim in claims
-        if claim.blamed or (claim.has_source and not _is_a_counter(claim.figure))
+        if claim.unsupported or (claim.has_source and not _is_a_counter(claim.figure))
     ]
-    names = dict.fromkeys(quoted(f.text) if f.kind == "label" else f.text for f in blamed)
+    names = dict.fromkeys(quoted(f.text) if f.kind == "label" else f.text for f in unsupported)
     problem = f"No output from the tables holds {listed([*names])}." if names else None
     return Verdict(text, basis, list(dict.fromkeys(citations)), problem)
 
@@ -247,7 +247,3 @@ def _figures_in(text: str) -> list[str]:
 
 def _is_a_counter(figure: Figure) -> bool:
     return figure.incidental and figure.text[:1].isdigit()
-
-
-def _is_amount(figure: Figure) -> bool:
-    return figure.kind == "number" and not figure.is_year

@@ -1,4 +1,4 @@
-"""What is known of particular libraries' calls: which values a chart shows, and what SQL reads."""
+"""What particular library calls do: which values a chart shows, and which tables SQL reads."""
 
 import ast
 import re
@@ -8,13 +8,21 @@ from dataclasses import replace
 
 from codeact.review.grounding.lineage import DATA, TYPED, Constant, Lineage, Scope, joined
 
-FIGURES = {"subplots", "subplot", "figure", "Figure", "add_subplot", "add_axes", "subplot_mosaic"}
-"""Their arguments are sizes and places."""
+FIGURE_MAKERS = {
+    "subplots",
+    "subplot",
+    "figure",
+    "Figure",
+    "add_subplot",
+    "add_axes",
+    "subplot_mosaic",
+}
+"""The arguments of these calls are sizes and positions, and no data."""
 SAMPLE_DATA = re.compile(
     r"load_(iris|wine|digits|diabetes|breast_cancer|linnerud|dataset|pandas)"
     r"|make_(classification|regression|blobs|moons|circles)"
 )
-# The first argument holds the values; for the others it is the second, if there is one.
+# These draw their first argument. The calls in `_OF_PAIRS` draw their second, if there is one.
 _OF_VALUES = re.compile(
     r"hist|pie|imshow|matshow|heatmap|clustermap|stairs|ecdf|box|kde|density|area|line"
     r"|(box|violin|hist|kde|dis|count|pair|ecdf)plot"
@@ -34,22 +42,23 @@ _LITERAL = re.compile(r"'([^']*)'|(?<![\w.])(\d+(?:\.\d+)?)(?![\w.])")
 _TYPED_COLUMN = re.compile(r"(?i)(?:\bselect|,)\s*(\d+(?:\.\d+)?)\s+as\b")
 
 
-def charted(
+def charted_values(
     name: str, node: ast.Call, callee: Lineage, values: Sequence[Lineage]
 ) -> Lineage | None:
-    """The values that a call draws: the bars' heights, and not their places, names or colours."""
+    """Return the lineage of what a call draws: the bars' heights, not their names or colours."""
     if not (_OF_VALUES.fullmatch(name) or _OF_PAIRS.fullmatch(name)):
         return None
     given = [v for n, v in zip(node.args, values, strict=False) if not _is_text(n)]
     keywords = zip(node.keywords, values[len(node.args) :], strict=True)
     named = {k.arg: value for k, value in keywords if not isinstance(k.value, ast.Constant)}
     if len(node.args) > 1 and ast.dump(node.args[0]) == ast.dump(node.args[1]):
-        return None  # a diagonal
+        return None  # A value against itself is only a diagonal line.
     keys = ["width"] if name == "barh" else ["y", "height"]
-    keys += ["x"] * (name == "barplot" or bool(_OF_VALUES.fullmatch(name)))
+    if name == "barplot" or _OF_VALUES.fullmatch(name):
+        keys.append("x")
     if not (parts := [named[key] for key in keys if key in named]):
         parts = given[:1] if _OF_VALUES.fullmatch(name) else given[1:2] or given[:1]
-        parts += given[2:] if name == "stackplot" else given[3::2] * (name == "plot")
+        parts += {"stackplot": given[2:], "plot": given[3::2]}.get(name, [])
     shown = joined(*parts)
     if not (shown.derived or shown.made_up or shown.numbers):
         # The arguments name columns, of the frame that is given or whose method this is.
@@ -61,7 +70,7 @@ def charted(
 def _among_values(
     node: ast.Call, listed: frozenset[tuple[str, float]]
 ) -> frozenset[tuple[str, float]]:
-    """Of a frame's typed columns, those that are drawn as values."""
+    """Return those of a frame's typed columns that the call draws as values."""
 
     def words(*parts: ast.AST) -> set[object]:
         inner = (one for part in parts for one in ast.walk(part))
@@ -81,9 +90,13 @@ def _is_text(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant) and isinstance(node.value, str)
 
 
-def queried(name: str, arguments: Lineage, scope: Scope, tables: Collection[str]) -> Lineage | None:
-    """duckdb finds a frame by the variable that the query names. Our own `sql` also knows the
-    `tables`, whose names are in lower case."""
+def query_result(
+    name: str, arguments: Lineage, scope: Scope, tables: Collection[str]
+) -> Lineage | None:
+    """Return the lineage of a SQL query's result, or None if the call is no query.
+
+    DuckDB finds a frame by its variable. codeact's `sql` also knows `tables`, named in lower case.
+    """
     texts = [constant for constant in arguments.typed if isinstance(constant, str)]
     if name not in _QUERIES or not any(map(_IS_SQL.search, texts)):
         return None
@@ -91,14 +104,14 @@ def queried(name: str, arguments: Lineage, scope: Scope, tables: Collection[str]
     own = {word.lower() for word in re.findall(r"(?i)(\w+)(?:\([^()]*\))?\s+as\s*\(", sql)}
     own |= {"values", "range", "generate_series", "unnest"}
     names = [found.strip('"`') for found in _SOURCE.findall(sql) if found.lower() not in own]
-    # What no variable holds is a file, or a table that an earlier query made.
+    # A name that no variable holds is a file, or a table that an earlier query made.
     sources = [known.lineage if (known := scope.find(one)) else DATA for one in names]
     if name == "sql" and (named := _tables_in(sql, tables, own)):
         variables = zip(names, sources, strict=True)
         sources = [DATA, *(source for one, source in variables if one.lower() not in named)]
     if name == "sql" and sources == [DATA] and _FIRST_ROWS.fullmatch(sql):
         return replace(DATA, preview=True)
-    if len(texts) > 1 and re.search(r"(?im)\b(from|join)\s*$", sql):  # a name is formatted in
+    if len(texts) > 1 and re.search(r"(?im)\b(from|join)\s*$", sql):  # A name is formatted in.
         sources += [known.lineage for text in texts if (known := scope.find(text))] or [DATA]
     literals: set[Constant] = {
         text or float(number) for text, number in _LITERAL.findall(sql) if text or number
@@ -112,7 +125,7 @@ def queried(name: str, arguments: Lineage, scope: Scope, tables: Collection[str]
 
 
 def _tables_in(sql: str, tables: Collection[str], own: Collection[str]) -> set[str]:
-    """A WITH clause may take a table's name, and then reads that table only within itself."""
+    """Return the tables that a query reads. One that a WITH clause hides must appear twice."""
     joins = re.findall(r"""(?i)\bfrom\s+((?:[\w."`]+(?:\s+(?:as\s+)?\w+)?\s*,\s*)+[\w."`]+)""", sql)
     listed = (part.split()[0] for join in joins for part in join.split(","))
     read = Counter(name.strip('"`').lower() for name in (*_SOURCE.findall(sql), *listed))

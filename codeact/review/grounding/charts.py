@@ -1,4 +1,4 @@
-"""Whether the values in a cell's charts come from the tables, and what they are evidence of."""
+"""Checks that a cell's charts show values from the tables, and turns them into evidence."""
 
 import ast
 from dataclasses import dataclass
@@ -14,15 +14,15 @@ SEE_THE_CHART = "See the chart."
 
 
 @dataclass(frozen=True)
-class Drawing:
+class ChartVerdict:
     lineage: Lineage
     problem: str | None = None
     is_copied: bool = False
     """Whether some values were typed, from an output or from the question."""
 
 
-def judge_charts(ledger: Ledger, entry: Entry) -> Drawing | None:
-    """None if the cell has no chart."""
+def judge_charts(ledger: Ledger, entry: Entry) -> ChartVerdict | None:
+    """Return the verdict on a cell's charts, or None if it drew none."""
     if not (charts := charts_of(entry.result)):
         return None
     drawn = [(entry, values) for _, values in entry.trace.drawn]
@@ -34,8 +34,10 @@ def judge_charts(ledger: Ledger, entry: Entry) -> Drawing | None:
     invented, is_copied = [], False
     for cell, values in drawn:
         if values.random:
-            return Drawing(lineage, "The chart shows random numbers, and not the user's tables.")
-        for figure in filter(None, map(as_figure, sorted(_typed(values)))):
+            return ChartVerdict(
+                lineage, "The chart shows random numbers, and not the user's tables."
+            )
+        for figure in filter(None, map(as_figure, sorted(_typed_numbers(values)))):
             if found := ledger.holding(figure, exactly=False, before=cell):
                 lineage |= Lineage(derived=True, places=found.lineage.places)
             if found or ledger.asked.holds(figure, exactly=True):
@@ -44,23 +46,27 @@ def judge_charts(ledger: Ledger, entry: Entry) -> Drawing | None:
                 invented.append(figure.text)
     if invented:
         numbers = listed([*dict.fromkeys(invented)])
-        return Drawing(lineage, f"The chart shows typed numbers that no output holds: {numbers}.")
+        return ChartVerdict(
+            lineage, f"The chart shows typed numbers that no output holds: {numbers}."
+        )
     if not (lineage.derived or is_copied):
-        return Drawing(lineage, "The chart shows nothing from the user's tables.")
-    return Drawing(lineage, None, is_copied)
+        return ChartVerdict(lineage, "The chart shows nothing from the user's tables.")
+    return ChartVerdict(lineage, None, is_copied)
 
 
-def _typed(values: Lineage) -> set[float]:
+def _typed_numbers(values: Lineage) -> set[float]:
     numbers = {n for n in values.typed if not isinstance(n, str)} | (values.worked - FACTORS)
-    if values.derived:  # beside the data, these number its rows, or are the settings compared
+    if values.derived:  # Beside the data, small numbers are row numbers or settings.
         numbers = {n for n in numbers if n not in values.used and (n % 1 or n > MAX_CHOICE)}
         numbers |= {number for _, number in values.listed}
     return numbers - {0, 1}
 
 
 def chart_evidence(entry: Entry) -> list[tuple[Lineage, str]]:
-    """The ranges that the model is told of, where nothing but the data was drawn. Never a title or
-    a name, and nothing that the cell spells out or takes from a typed variable."""
+    """Return the value ranges of the series that show only data, as the model is told them.
+
+    Titles, names and anything that the cell typed are no evidence.
+    """
     if not (charts := charts_of(entry.result)):
         return []
     nodes = ast.walk(parse(entry.code) or ast.Pass())
@@ -70,7 +76,7 @@ def chart_evidence(entry: Entry) -> list[tuple[Lineage, str]]:
     for panel in (panel for chart in charts for panel in chart.panels):
         for series in panel.series:
             drawn = [values for lines, values in entry.trace.drawn if series.line in lines]
-            if drawn and all(v.derived and not (_typed(v) or v.amounts) for v in drawn):
+            if drawn and all(v.derived and not (_typed_numbers(v) or v.amounts) for v in drawn):
                 lineage = Lineage(derived=True, typed=spelled, places=joined(*drawn).places)
                 ends = "\n".join([*panel.x.ends, *panel.y.ends])
                 pieces.append((lineage, f"{series.extent} {series.values}\n{ends}"))

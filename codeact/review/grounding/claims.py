@@ -1,4 +1,4 @@
-"""The figures that a model typed, each with its source, or blamed for having none."""
+"""Traces each figure that a model typed to its source, or marks it as unsupported."""
 
 import functools
 import re
@@ -13,16 +13,16 @@ from codeact.review.grounding.ledger import Entry, Evidence, Ledger, spelled
 from codeact.review.grounding.lineage import Constant, Lineage
 from codeact.review.grounding.matching import Text
 
-Given = Literal["question", "code", "profile"]
+GivenBy = Literal["question", "code", "profile"]
 
 
 @dataclass
 class Claim:
     figure: Figure
     evidence: Evidence | None
-    given: Given | None
-    """Where the model could have it from without any output."""
-    blamed: bool = False
+    given: GivenBy | None
+    """Where the model could have read the figure, other than in an output."""
+    unsupported: bool = False
 
     @property
     def has_source(self) -> bool:
@@ -30,9 +30,9 @@ class Claim:
 
     @property
     def citation(self) -> Citation:
-        if self.evidence and not self.blamed:
+        if self.evidence and not self.unsupported:
             return self.evidence.entry.cite(self.figure.text)
-        return Citation(self.figure.text, None if self.blamed else self.given)
+        return Citation(self.figure.text, None if self.unsupported else self.given)
 
 
 class Claims:
@@ -41,8 +41,7 @@ class Claims:
 
     @property
     def profile(self) -> Text:
-        """What an answer may mention in passing: the tables' sizes, names and dates, and the limits
-        that its cells ran into."""
+        """What an answer may mention freely: the tables' sizes, names, dates and any limit."""
         errors = (e.result.error or "" for e in self._ledger.current if not e.result.error_kind)
         limits = re.findall(r"limit of [\d,.]+", " ".join(errors))
         return Text.of_all([self._facts, *map(Text, limits)]) if limits else self._facts
@@ -57,7 +56,7 @@ class Claims:
         return Text("\n;".join(facts))
 
     def figures(self, text: str) -> list[Figure]:
-        """With the data's labels, which hide the digits inside them."""
+        """Return a text's figures and data labels. Digits inside a label are no figure."""
         figures = find_figures(text)
         dated = [figure for figure in figures if figure.kind in ("date", "time")]
         labels = [label for label in self._ledger.labels.find(text) if not _overlaps(label, dated)]
@@ -65,7 +64,7 @@ class Claims:
         return self._outside_names(text, sorted([*labels, *others], key=lambda f: f.start))
 
     def _outside_names(self, text: str, figures: list[Figure]) -> list[Figure]:
-        """The name of a file that a cell wrote claims nothing."""
+        """Drop the figures that are part of the name of a file that a cell wrote."""
         written = {name for entry in self._ledger.current for name in entry.result.sizes}
         names = [
             Figure("label", name, found.start())
@@ -76,7 +75,7 @@ class Claims:
         return [figure for figure in figures if not _overlaps(figure, names)]
 
     def typed_within(self, text: str, lineage: Lineage, entry: Entry | None) -> list[Claim]:
-        """Those in a computed text that the model's own constants put there."""
+        """Return the claims in a computed text that the model's own constants put there."""
         own = spelled(lineage.typed - {0, 1} - (set() if lineage.derived else lineage.worked))
         if not own.text:
             return []
@@ -92,12 +91,15 @@ class Claims:
     def traced(
         self, figures: list[Figure], lineage: Lineage, entry: Entry | None, exactly: bool = False
     ) -> list[Claim]:
-        """`entry` is the cell that they were typed in. Its own output was not there to be read,
-        so it can bear out a number, which is hard to guess, but not a label."""
+        """Return each figure with its source. `entry` is the cell in which they were typed.
+
+        The model had not seen that cell's output. So the output can confirm a number, which is hard
+        to guess, but not a label.
+        """
         ledger = self._ledger
         used = lineage.used | ledger.used
         used = used if ledger.evidence or lineage.derived else frozenset()
-        texts: dict[Given, Text] = {
+        texts: dict[GivenBy, Text] = {
             "question": ledger.asked,
             "code": spelled(used),
             "profile": self.profile,
@@ -112,13 +114,13 @@ class Claims:
             evidence = None if self._private else ledger.holding(figure, exactly, before)
             claims.append(Claim(figure, evidence, given))
         for claim in claims:
-            claim.blamed = not claim.has_source and self._needs_support(claim.figure, claims)
+            claim.unsupported = not claim.has_source and self._needs_support(claim.figure, claims)
         return claims
 
     def _needs_support(self, figure: Figure, claims: list[Claim]) -> bool:
         if figure.incidental:
             return False
-        if figure.kind == "number":  # "4 drinks tie: A, B, C and D" counts what it lists
+        if figure.kind == "number":  # "4 drinks tie: A, B, C and D" counts what it lists.
             named = {c.figure.text for c in claims if c.evidence and not c.figure.readings}
             return figure.text != str(len(named)) or len(named) < 2
         if figure.kind not in ("label", "month", "weekday"):
@@ -138,6 +140,6 @@ def _overlaps(figure: Figure, others: list[Figure]) -> bool:
 
 
 def _is_searched_for(label: str, used: frozenset[Constant]) -> bool:
-    """Whether a search such as `contains("latte")` finds it."""
+    """Whether a search in the code, such as `contains("latte")`, finds this label."""
     words = (w for text in used if isinstance(text, str) for w in text.casefold().split("|"))
     return any(len(word) > 2 and word in label.casefold() for word in words)

@@ -1,4 +1,4 @@
-"""The constants that went into a computation: those that are invented, and those that will age."""
+"""Finds the constants in a computation that are invented, or that may not fit newer data."""
 
 import re
 
@@ -12,8 +12,11 @@ MIN_AMOUNT = 100
 _ASKS_FOR_CHANCE = re.compile(r"(?i)random|simulat|sampl|shuffl|split|bootstrap|permut|monte")
 
 
-def invention(ledger: Ledger, lineage: Lineage, said: list[Text]) -> str | None:
-    """`4210.5 / total` is no more computed than 4210.5, unless it is among what was `said`."""
+def find_invention(ledger: Ledger, lineage: Lineage, said: list[Text]) -> str | None:
+    """Return the objection to a computation with made-up numbers, if there is one.
+
+    `4210.5 / total` is no more computed than 4210.5, unless one of the `said` texts states it.
+    """
     large = (as_figure(n) for n in sorted(lineage.amounts - FACTORS) if n > MIN_AMOUNT)
     invented = [
         figure.text
@@ -32,7 +35,7 @@ def invention(ledger: Ledger, lineage: Lineage, said: list[Text]) -> str | None:
 
 
 def _random_column(ledger: Ledger, lineage: Lineage) -> str | None:
-    """One that was added to a table, and then computed with, though no chance was asked for."""
+    """Return a random column that the result uses, unless the user asked for randomness."""
     if _ASKS_FOR_CHANCE.search(ledger.asked.text):
         return None
     code = ledger.code_at(lineage.places)
@@ -44,13 +47,18 @@ def _random_column(ledger: Ledger, lineage: Lineage) -> str | None:
     return None
 
 
-def copies(ledger: Ledger, lineage: Lineage, entry: Entry, profile: Text) -> tuple[bool, list[str]]:
-    """Whether a computation surely uses a copied result; and the constants that may not fit newer
-    data: dates, copied labels, and numbers that are too short to tell a copy from chance."""
+def copied_constants(
+    ledger: Ledger, lineage: Lineage, entry: Entry, profile: Text
+) -> tuple[bool, list[str]]:
+    """Return whether a computation surely uses a copied result, and its fragile constants.
+
+    Those are dates, copied labels, and numbers that are too short to tell a copy from chance.
+    """
     is_copied, fixed = False, []
     for constant in sorted(lineage.used, key=str):
         if isinstance(constant, str):
-            fixed += [constant] * _ages(ledger, constant, entry)
+            if _may_go_stale(ledger, constant, entry):
+                fixed.append(constant)
             continue
         figure = as_figure(constant)
         if not figure or constant in FACTORS or ledger.asked.holds(figure, True):
@@ -66,7 +74,7 @@ def copies(ledger: Ledger, lineage: Lineage, entry: Entry, profile: Text) -> tup
     return is_copied, fixed
 
 
-def _ages(ledger: Ledger, text: str, entry: Entry) -> bool:
+def _may_go_stale(ledger: Ledger, text: str, entry: Entry) -> bool:
     figures = find_figures(text)
     if not text.strip() or any(map(ledger.asked.holds, figures)) or ledger.asked.names(text):
         return False

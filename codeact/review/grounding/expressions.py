@@ -1,4 +1,4 @@
-"""The lineage of an expression."""
+"""Works out the lineage of an expression."""
 
 import ast
 import builtins
@@ -7,15 +7,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
-from codeact.review.grounding.calls import FIGURES, SAMPLE_DATA, charted, queried
+from codeact.review.grounding.calls import FIGURE_MAKERS, SAMPLE_DATA, charted_values, query_result
 from codeact.review.grounding.lineage import (
     DATA,
     RANDOM,
     TYPED,
-    Function,
+    Binding,
+    Definition,
     Lineage,
     Scope,
-    Variable,
     joined,
 )
 
@@ -41,7 +41,7 @@ _LIMITED = re.compile(r"(df|tables\[[^]]*\])\.limit\([1-5]\)")
 _OPERATORS = {"+": ast.Add(), "-": ast.Sub(), "*": ast.Mult(), "/": ast.Div()}
 _NUMERAL = re.compile(r"-?\d{1,15}(\.\d+)?")
 _LAST_FILE = "file last opened"
-# Their arguments are sizes and bounds, and no values.
+# The arguments of these calls are sizes and bounds, and no values.
 _COUNTERS = {"range", "arange", "linspace", "zeros", "ones", "empty", "date_range", "period_range"}
 _ADDERS = {"append", "appendleft", "extend", "insert", "add", "update", "setdefault", "write"}
 _FITS = re.compile(r"(partial_)?fit(_\w+)?")
@@ -53,12 +53,12 @@ _READERS = re.compile(
 
 
 class Expressions(ABC):
-    """The half of the analysis that reads values. `flow.py` has the statements."""
+    """The half of the analysis that reads expressions. `Flow` adds the statements."""
 
     scope: Scope
     cell: int
     control: Lineage
-    """What decides that the present statement runs."""
+    """The lineage of the conditions under which the present statement runs."""
     in_sql: frozenset[str] = frozenset()
     """The names of the tables, in lower case, if `sql` reaches them."""
 
@@ -67,7 +67,7 @@ class Expressions(ABC):
 
     @abstractmethod
     def invoke(
-        self, function: Function, given: Sequence[Variable], named: dict[str | None, Variable]
+        self, function: Definition, given: Sequence[Binding], named: dict[str | None, Binding]
     ) -> Lineage: ...
 
     @abstractmethod
@@ -87,12 +87,12 @@ class Expressions(ABC):
 
     @abstractmethod
     def visit(self, found: Lineage) -> Lineage:
-        """Called with each value that is read."""
+        """Note that a value was read, and return its lineage."""
 
-    def variable(self, node: ast.expr) -> Variable:
+    def variable(self, node: ast.expr) -> Binding:
         value = self.value(node)
         known = self.scope.find(node.id) if isinstance(node, ast.Name) else None
-        return known or Variable(value)
+        return known or Binding(value)
 
     def value(self, node: ast.AST | None) -> Lineage:
         return self.visit(self._value(node)) if node else TYPED
@@ -135,7 +135,7 @@ class Expressions(ABC):
                 )
                 return joined(keys, *parts, Lineage(listed=listed))
             case ast.Lambda():
-                return Lineage(functions=frozenset([Function(node, self.cell, self.scope)]))
+                return Lineage(functions=frozenset([Definition(node, self.cell, self.scope)]))
             case ast.NamedExpr():
                 self.bind(node.target, value := self.value(node.value))
                 return value
@@ -156,7 +156,7 @@ class Expressions(ABC):
         if made_up := self._made_up_part(node.value, getattr(node.slice, "value", None)):
             return made_up
         whole, key = self.value(node.value), self.value(node.slice)
-        key = replace(key, typed=key.typed - {0, 1, 2})  # positions, not parameters
+        key = replace(key, typed=key.typed - {0, 1, 2})  # These are mere positions.
         return whole.steered_by(key) if whole.derived or key.derived else whole
 
     def operation(self, left: ast.expr, operator: ast.operator, right: ast.expr) -> Lineage:
@@ -166,9 +166,9 @@ class Expressions(ABC):
         if isinstance(operator, ast.Mult) and 0 in constants:
             return TYPED
         if isinstance(operator, ast.Mult) and isinstance(left, ast.List) and not sides[0].derived:
-            # How often it is repeated does not make it data.
+            # Repeating a typed list once for each row does not make it data.
             return replace(sides[0], made_up=bool(sides[0].numbers - {0, 1}))
-        # A line of dashes, or a bar of stars.
+        # Repeated text is a line of dashes, or a bar of stars.
         if isinstance(operator, ast.Mult) and any(isinstance(c, str) for c in constants):
             return joined(*sides).computed() if joined(*sides).derived else TYPED
         if words and isinstance(operator, ast.Add | ast.Mod):
@@ -199,13 +199,13 @@ class Expressions(ABC):
         if sides := None if is_method else _as_operation(node):
             return self.operation(*sides)
         if name in ENDINGS:
-            note = named.pop("note", None) or (given[1] if given[1:] else Variable(TYPED))
-            first = next(iter([*given, *named.values()]), Variable(TYPED))
+            note = named.pop("note", None) or (given[1] if given[1:] else Binding(TYPED))
+            first = next(iter([*given, *named.values()]), Binding(TYPED))
             self.end(first.lineage, note.lineage)
             return TYPED
         arguments = joined(*values)
-        for function in arguments.functions:  # as in `apply`, or a sort's key
-            rows = Variable(replace(callee | arguments, functions=frozenset()))
+        for function in arguments.functions:  # `apply` and `sorted` call their argument.
+            rows = Binding(replace(callee | arguments, functions=frozenset()))
             arguments |= self.invoke(function, [rows] * len(function.node.args.args), {})
         arguments = replace(arguments, functions=frozenset())
         if name in PRINTERS:
@@ -216,20 +216,20 @@ class Expressions(ABC):
             self._fit(node.func.value, arguments)
         if name in _SAVERS:
             self.save(callee)
-        if (shown := charted(name, node, callee, values)) is not None:
+        if (shown := charted_values(name, node, callee, values)) is not None:
             self.draw(shown)
-        if name in FIGURES and not callee.derived:
+        if name in FIGURE_MAKERS and not callee.derived:
             return TYPED
         if SAMPLE_DATA.fullmatch(name):
             return Lineage(made_up=True)
-        if selected := queried(name, arguments, self.scope, self.in_sql):
+        if selected := query_result(name, arguments, self.scope, self.in_sql):
             return selected
         if not values and callee == DATA and _PREVIEW.fullmatch(ast.unparse(node.func)):
             return replace(callee, preview=True)
         if callee == DATA and name == "limit" and _LIMITED.fullmatch(ast.unparse(node)):
             return replace(callee, preview=True)
         if callee.random:
-            return self._drawn(node, callee, values)
+            return self._random_draw(node, callee, values)
         if written := self._written_file(name, callee, values):
             return written
         if _READERS.fullmatch(name) and name != "loads" and not _is_typed_text(node, values):
@@ -241,19 +241,19 @@ class Expressions(ABC):
         return _result(name, callee, values, arguments)
 
     def _fit(self, target: ast.expr, rows: Lineage) -> None:
-        """A model keeps what it has learnt, and its settings have only steered that."""
+        """Mark a fitted model as data. Its settings have only steered what it learnt."""
         self.change(target, rows.computed())
         model = self.scope.find(target.id) if isinstance(target, ast.Name) else None
         if model and model.lineage.derived:
             model.lineage = model.lineage.computed()
 
     def _written_file(self, name: str, callee: Lineage, values: list[Lineage]) -> Lineage | None:
-        """A file that a cell wrote holds what the cell put in it. It is kept like a variable."""
+        """Track a file that a cell writes like a variable, so that reading it back adds no data."""
         named = callee if name == "write_text" else values[0] if values else TYPED
         path = next((f"file {constant}" for constant in named.typed), None)
         opens = name == "open" and values[1:] and values[1].typed & {"w", "wb", "wt", "x"}
         if path and (opens or name == "write_text" or name in _SAVERS):
-            file = Variable(TYPED if opens else callee if name in _SAVERS else joined(*values))
+            file = Binding(TYPED if opens else callee if name in _SAVERS else joined(*values))
             self.scope.bind(path, file)
             self.scope.bind(_LAST_FILE, file)
             return TYPED if opens else file.lineage
@@ -262,12 +262,12 @@ class Expressions(ABC):
         known = self.scope.find(path) if path and name.startswith("read_") else None
         return replace(known.lineage, made_up=not known.lineage.derived) if known else None
 
-    def _drawn(self, node: ast.Call, callee: Lineage, values: list[Lineage]) -> Lineage:
-        """How many to draw does not make them data; what to draw from does."""
+    def _random_draw(self, node: ast.Call, callee: Lineage, values: list[Lineage]) -> Lineage:
+        """Return the lineage of a random draw, which is data only if it draws from the data."""
         nodes = [*node.args, *(keyword.value for keyword in node.keywords)]
         sizes = [bool(re.match(r"len\(|.*\.(shape|size)\b", ast.unparse(n))) for n in nodes]
         sources = joined(*(value for value, size in zip(values, sizes, strict=True) if not size))
-        steering = Lineage(used=callee.used | sources.typed)  # a seed, or a range
+        steering = Lineage(used=callee.used | sources.typed)  # A seed or a range steers it.
         return (sources.computed() if sources.derived else RANDOM) | steering
 
 
@@ -276,7 +276,7 @@ def called_name(node: ast.Call) -> str:
 
 
 def _as_operation(node: ast.Call) -> tuple[ast.expr, ast.operator, ast.expr] | None:
-    """The tools that do arithmetic are held to the rules for operators."""
+    """Return a call of the tool `calculate` as the operation that it stands for."""
     named = {keyword.arg: keyword.value for keyword in node.keywords}
     operator = _OPERATORS.get(str(getattr(named.get("op"), "value", "")))
     if called_name(node) == "calculate" and operator and {"left", "right"} <= named.keys():
@@ -285,28 +285,28 @@ def _as_operation(node: ast.Call) -> tuple[ast.expr, ast.operator, ast.expr] | N
 
 
 def _numbers(value: Lineage) -> frozenset[float]:
-    """Those of a typed argument. A tool reads "4210.50" as a number too."""
+    """Return the numbers in a typed argument. A tool reads "4210.50" as a number too."""
     texts = (c for c in value.typed if isinstance(c, str) and _NUMERAL.fullmatch(c))
     return frozenset() if value.derived else value.numbers | {abs(float(text)) for text in texts}
 
 
-def _column_amounts(named: dict[str | None, Variable]) -> Lineage:
-    """As for operators; and with no data on either side, the whole column is typed."""
-    left, op, right = (named.get(key, Variable(DATA)).lineage for key in ("left", "op", "right"))
+def _column_amounts(named: dict[str | None, Binding]) -> Lineage:
+    """Return the typed amounts that `add_column` mixes into the data, as `operation` does."""
+    left, op, right = (named.get(key, Binding(DATA)).lineage for key in ("left", "op", "right"))
     numbers = _numbers(left), _numbers(right)
     count = 2 if all(numbers) or op.typed & {"+", "-"} else int("/" in op.typed)
     return Lineage(amounts=frozenset().union(*numbers[:count]))
 
 
 def _tool_amounts(values: list[Lineage]) -> Lineage:
-    """The user's tool may hand back what it was given. A round number is more likely a setting."""
+    """Return the numbers that a user's tool may echo back. A round one is likelier a setting."""
     numbers = (number for value in values for number in _numbers(value))
     exact = (n for n in numbers if len(re.sub(r"\D", "", str(n)).strip("0")) >= 3)
     return Lineage(amounts=frozenset(exact))
 
 
 def _is_typed_text(node: ast.Call, values: list[Lineage]) -> bool:
-    """As in `read_csv(StringIO("a,b\\n1,2"))`, or `eval("1 + 2")`: no file is read."""
+    """Whether a reader is given typed text and no file, as in `eval("1 + 2")` or a StringIO."""
     if not values or values[0].derived:
         return False
     words = [constant for constant in values[0].typed if isinstance(constant, str)]
@@ -318,12 +318,12 @@ def _result(name: str, callee: Lineage, values: list[Lineage], arguments: Lineag
     first = values[0] if values else TYPED
     if not callee.derived and (name in _FRAMES or name.startswith("read_")):
         if not first.derived and (first.made_up or first.numbers - {0, 1} or name not in _FRAMES):
-            return replace(first, made_up=True)  # even with the real table's index or names
+            return replace(first, made_up=True)  # A real table's index does not help.
         return first | replace(arguments, typed=frozenset(), used=arguments.used | arguments.typed)
     if name in _COUNTERS:
         return arguments.computed() if arguments.derived else Lineage(used=arguments.typed)
     if name in ("round", "around", "format") and not (callee.typed or callee.derived):
-        return first  # the digits are no parameter of the analysis
+        return first  # The number of digits does not steer the analysis.
     if name in _SHOWERS:
         return callee
     if name in _WRAPPERS:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 Day = tuple[int | None, int | None, int | None]
-"""Year, month and day, as far as they are given."""
+"""A year, a month and a day, each None where it is not given."""
 
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June", "July"),
@@ -72,13 +72,13 @@ _HEDGE = re.compile(
     r"|(?P<below>\b(?:under|below|less than|fewer than|nearly|almost|short of|shy of)|<)"
     r"|\b(?:about|around|roughly|approx\w*\.?|some|circa|close to)|[~≈])[\s*$€£¥₹]*$"
 )
-# A place in a list or a ranking, or a pointer into the work.
+# A number after one of these words is a rank, or points into the work.
 _COUNTER = re.compile(
     r"(?i)(?:#|\b(?:top|bottom|first|last|best|step|cell|line|rank|no\.|figure)[ -])$"
 )
 _IN_A_REFERENCE = re.compile(r"(?i)\[cells? (?:\d+(?:[-–]|,? and |, ?)(?:cell )?)*\Z")
 _LIST_ITEM = re.compile(r"[\s*#(]*\d{1,2}[.):]\**\s|\|\s*\d{1,2}\s*\|")
-# The ends of a scale, and the usual levels of significance.
+# These numbers are the ends of a scale, or the usual levels of significance.
 _LANDMARK = re.compile(
     r"(?i)(?:\b(?:close to|near|scale (?:of|from)|[01] (?:to|and)) [-−+]?[01]"
     r"|(?:\bp(?:-value)?\W{0,3}[<>≤≥]|(?:alpha|α) ?(?:=|of)|below|above|than) ?0?\.(?:05|01|001))$"
@@ -92,31 +92,35 @@ _CONVENTION = re.compile(
 
 
 @dataclass(frozen=True)
-class Reading:
+class NumberReading:
+    """One number that some digits may mean: "1.912" has two, and so has "3 million"."""
+
     value: float
     step: float
     """The size of the last digit that is written."""
     whole: bool
-    """Written without decimals, so that its last zeros may be rounding."""
+    """Whether it is written without decimals, so that its last zeros may be rounding."""
     foreign: bool = False
-    """With a decimal comma, as Python never prints it."""
+    """Whether it takes a decimal comma, which Python never prints."""
 
 
 @dataclass(frozen=True)
 class Figure:
+    """Something in a text that can be checked: a number, date, time, code or data label."""
+
     kind: Literal["number", "date", "time", "month", "weekday", "code", "label"]
     text: str
     start: int
-    readings: tuple[Reading, ...] = ()
+    readings: tuple[NumberReading, ...] = ()
     parts: tuple[float, ...] = ()
-    """The numbers that it is made of, if its marks only separate them: `1,234` in a list."""
+    """The separate numbers in it: the 1 and 234 of a list `1,234`, or an hour and a minute."""
     days: tuple[Day, ...] = ()
     hedge: str | None = None
-    """`above`, `below` or `about`."""
+    """How a word before it loosens it: `above`, `below` or `about`."""
     incidental: bool = False
-    """Often a manner of speaking: "the two months", "top 3", "1st"."""
+    """Whether it is likely a manner of speaking, as in "the two months", "top 3" or "1st"."""
     column: str = ""
-    """Of a label: the column that holds it."""
+    """The column that holds it, if it is a label."""
 
     @property
     def end(self) -> int:
@@ -125,6 +129,10 @@ class Figure:
     @property
     def is_year(self) -> bool:
         return bool(re.fullmatch(r"(19|20)\d\d", self.text))
+
+    @property
+    def is_amount(self) -> bool:
+        return self.kind == "number" and not self.is_year
 
 
 def find_figures(text: str) -> list[Figure]:
@@ -143,7 +151,7 @@ def _figure(match: re.Match[str]) -> Figure | None:
         return Figure("month", text.rstrip("."), start, days=((None, _month(text), None),))
     if match["weekday"]:
         return Figure("weekday", text, start, parts=([d[:3] for d in _WEEKDAYS].index(text[:3]),))
-    if match["code"]:  # an identifier such as AB-1409, and not a word such as Q3 or int64
+    if match["code"]:  # AB-1409 is an identifier, but Q3 and int64 are words.
         is_file = re.match(r"\.[a-z]", match.string[match.end() : match.end() + 2])
         return Figure("code", text, start) if re.search(r"\d{3}", text) and not is_file else None
     return _number(match)
@@ -158,30 +166,29 @@ def _days(match: re.Match[str]) -> Iterator[Day]:
     if match["iso"]:
         yield numbers[0], numbers[1], numbers[2] if numbers[2:] else None
     elif match["slashed"]:
-        year = numbers[2] + 2000 * (numbers[2] < 100)
+        year = numbers[2] + 2000 if numbers[2] < 100 else numbers[2]
         yield from ((year, numbers[1], numbers[0]), (year, numbers[0], numbers[1]))
-    else:  # either end of a range will do: a week is labelled by one of them
+    else:  # Either end of a range will do, since a week is labelled by one of them.
         named_year = next((number for number in numbers if number > 31), None)
         days = [number for number in numbers if number <= 31]
         yield from ((named_year, _month(match[0]), day) for day in days or (None,))
 
 
 def _time(text: str) -> tuple[float, ...]:
-    """The hour and the minute at which it starts."""
+    """Return the hour and the minute at which a time, or a range of times, starts."""
     found = re.match(r"(\d+)(?:[:.](\d\d))?", text)
     assert found
     hour = int(found[1])
     if half := re.search(r"(?i)([ap])\.?m", text):
-        hour = hour % 12 + 12 * (half[1].lower() == "p")
+        hour = hour % 12 + (12 if half[1].lower() == "p" else 0)
     return hour, int(found[2] or 0)
 
 
 def _number(match: re.Match[str]) -> Figure:
     before = match.string[max(0, match.start() - 24) : match.start()]
     if match["word"]:
-        plain = [
-            Reading(sum(_WORDS[word] for word in re.split("[- ]", match["word"].lower())), 1, True)
-        ]
+        value = sum(_WORDS[word] for word in re.split("[- ]", match["word"].lower()))
+        plain = [NumberReading(value, 1, True)]
         parts: tuple[float, ...] = ()
     else:
         plain = list(_readings(match["number"]))
@@ -209,8 +216,8 @@ def _number(match: re.Match[str]) -> Figure:
     return replace(figure, incidental=bool(incidental))
 
 
-def _readings(written: str) -> Iterator[Reading]:
-    """With a decimal point, with a decimal comma, or both where the marks allow either."""
+def _readings(written: str) -> Iterator[NumberReading]:
+    """Yield what digits mean with a decimal point and with a decimal comma, where each fits."""
     digits, _, power = re.sub(r"[^\d.,eE+-]", "", written).lower().partition("e")
     for decimal, group in (".,", ",."):
         whole, _, fraction = digits.partition(decimal)
@@ -221,7 +228,7 @@ def _readings(written: str) -> Iterator[Reading]:
             value = float(f"{whole.replace(group, '') or 0}.{fraction or 0}e{power or 0}")
             if math.isfinite(value):
                 step = float(f"1e{int(power or 0) - len(fraction)}")
-                yield Reading(value, step, not (fraction or power), decimal == ",")
+                yield NumberReading(value, step, not (fraction or power), decimal == ",")
 
 
 def weekday_of(day: Day) -> int | None:

@@ -18,12 +18,12 @@ from codeact.review.grounding.lineage import (
     DATA,
     RANDOM,
     TYPED,
+    Binding,
+    CodeLine,
     Constant,
-    Function,
+    Definition,
     Lineage,
-    Place,
     Scope,
-    Variable,
     joined,
 )
 
@@ -32,22 +32,22 @@ MAX_DEPTH = 6
 
 
 @dataclass
-class Trace:
+class CellFlow:
     """What the analysis found in one cell."""
 
     shown: dict[int, Lineage] = field(default_factory=dict)
-    """For each line, what it may have printed."""
+    """For each line, the lineage of what it may have printed."""
     endings: dict[int, tuple[Lineage, Lineage]] = field(default_factory=dict)
-    """For each line that calls `final_answer`: the value, and the note."""
+    """For each line that calls `final_answer`, the lineage of the value and of the note."""
     read: Lineage = TYPED
     """Whether the cell touched the data, and the places that its variables came from."""
     random_columns: dict[int, str] = field(default_factory=dict)
     drawn: list[tuple[range, Lineage]] = field(default_factory=list)
     """The values that went into charts, each with the lines of its statement."""
     typed: frozenset[Constant] = frozenset()
-    """The constants in the values that it read, also in variables of earlier cells."""
+    """The constants in the values that the cell read, also in variables of earlier cells."""
     saved: Lineage | None = None
-    """The frames that it wrote to files."""
+    """The lineage of the frames that the cell wrote to files."""
 
 
 class _TooLong(Exception):
@@ -55,47 +55,43 @@ class _TooLong(Exception):
 
 
 class Flow(Expressions):
-    """The variables of one kernel."""
+    """The lineage of one kernel's variables, which `follow` updates cell by cell."""
 
     def __init__(self) -> None:
-        names = dict.fromkeys(("pd", "np", *PRINTERS, *ENDINGS, *BUILT_IN), TYPED) | {
-            "df": DATA,
-            "tables": DATA,
-        }
-        self._globals = Scope(names={name: Variable(value) for name, value in names.items()})
+        names = dict.fromkeys(("pd", "np", *PRINTERS, *ENDINGS, *BUILT_IN), TYPED)
+        names |= {"df": DATA, "tables": DATA}
+        self._globals = Scope(names={name: Binding(value) for name, value in names.items()})
         self._libraries = {"pd", "np"}
         self.cell = -1
 
     def follow(
         self, code: str, reached: Sequence[tuple[int, int]], failed: bool, undone: bool
-    ) -> Trace:
+    ) -> CellFlow:
         self.cell += 1
         self.scope, self.control = self._globals, TYPED
-        self._trace, self._steps = Trace(), 0
+        self._trace, self._steps = CellFlow(), 0
         self._reached = None if code.startswith("%%") else set(reached)
-        self._certain, self._callers = True, list[Function]()
+        self._certain, self._callers = True, list[Definition]()
         self._lines: range = range(0)
         self._returned = TYPED
         before = {name: copy.copy(self._globals.names[name]) for name in ("df", "tables")}
         tree = parse(code)
         body = [node for node in tree.body if self._ran([node])] if tree else []
         if failed and body and not hasattr(body[-1], "body"):
-            body.pop()  # it raised before it bound anything
+            body.pop()  # The last statement raised before it bound anything.
         try:
             self._block(body)
         except (_TooLong, RecursionError):
             tree = None
         if tree is None and not (failed and not reached):
             # What cannot be followed counts as data: a false alarm is worse than a miss here.
-            for name in (
-                set(re.findall(r"\w+", code)) & self._globals.names.keys() - self._libraries
-            ):
-                if name not in PRINTERS | ENDINGS:
-                    self._globals.names[name] = Variable(DATA)
-            self._trace = Trace(read=DATA)
+            named = set(re.findall(r"\w+", code)) & self._globals.names.keys()
+            for name in named - self._libraries - PRINTERS - ENDINGS:
+                self._globals.names[name] = Binding(DATA)
+            self._trace = CellFlow(read=DATA)
         if undone:
             self._globals.names.update(before)
-        if not self._trace.drawn:  # only a chart needs them, and every trace is kept
+        if not self._trace.drawn:  # Only a chart needs these, and they take memory.
             self._trace.typed = frozenset()
         return self._trace
 
@@ -111,7 +107,7 @@ class Flow(Expressions):
         return found
 
     def _here(self, value: Lineage) -> Lineage:
-        places: frozenset[Place] = frozenset((self.cell, line) for line in self._lines)
+        places: frozenset[CodeLine] = frozenset((self.cell, line) for line in self._lines)
         return value.chosen_by(self.control) | Lineage(places=places)
 
     def show(self, value: Lineage) -> None:
@@ -149,7 +145,7 @@ class Flow(Expressions):
     def _name(self, name: str, value: Lineage) -> None:
         self._libraries.discard(name)
         old = None if self._certain else self.scope.find(name)
-        self.scope.bind(name, Variable(self._here(value) | (old.lineage if old else TYPED)))
+        self.scope.bind(name, Binding(self._here(value) | (old.lineage if old else TYPED)))
 
     def _set_part(self, target: ast.Subscript, value: Lineage) -> None:
         key, name = self.value(target.slice), getattr(target.slice, "value", None)
@@ -172,7 +168,7 @@ class Flow(Expressions):
             variable.lineage |= self._here(value)
 
     def invoke(
-        self, function: Function, given: Sequence[Variable], named: dict[str | None, Variable]
+        self, function: Definition, given: Sequence[Binding], named: dict[str | None, Binding]
     ) -> Lineage:
         everything = joined(*(variable.lineage for variable in (*given, *named.values())))
         if function in self._callers or len(self._callers) >= MAX_DEPTH:
@@ -189,8 +185,8 @@ class Flow(Expressions):
                 *zip(spec.kwonlyargs, spec.kw_defaults, strict=True),
             ]
             rest = filter(None, (*ordered, spec.vararg, spec.kwarg))
-            names = {parameter.arg: Variable(everything) for parameter in rest}
-            names |= {parameter.arg: Variable(self.value(node)) for parameter, node in defaults}
+            names = {parameter.arg: Binding(everything) for parameter in rest}
+            names |= {parameter.arg: Binding(self.value(node)) for parameter, node in defaults}
             names |= {parameter.arg: one for parameter, one in zip(ordered, given, strict=False)}
             self.scope.names = names | {name: one for name, one in named.items() if name}
             if isinstance(function.node, ast.Lambda):
@@ -228,7 +224,7 @@ class Flow(Expressions):
             case ast.Return():
                 self._returned |= self._here(self.value(node.value))
             case ast.FunctionDef() | ast.AsyncFunctionDef():
-                function = Function(node, self.cell, self.scope)
+                function = Definition(node, self.cell, self.scope)
                 self._name(node.name, Lineage(functions=frozenset([function])))
             case ast.ClassDef():
                 self._name(node.name, DATA)
@@ -254,7 +250,7 @@ class Flow(Expressions):
             case ast.For() | ast.AsyncFor() | ast.While():
                 self._loop(node)
             case ast.Try() | ast.TryStar():
-                self._attempt(node)
+                self._try(node)
             case _:
                 self.value(node)
 
@@ -304,12 +300,12 @@ class Flow(Expressions):
                 if self._ran(block):
                     self._block(block)
                 else:
-                    self._passed_over(block)
-        if test.derived and any(map(_leaves, ast.walk(node))):
-            self.control |= test  # what follows runs only because this did not leave
+                    self._skipped(block)
+        if test.derived and any(map(_exits, ast.walk(node))):
+            self.control |= test  # What follows runs only because this branch did not exit.
 
-    def _passed_over(self, block: list[ast.stmt]) -> None:
-        """A name that kept its value because of the data depends on the data."""
+    def _skipped(self, block: list[ast.stmt]) -> None:
+        """Mark the names that a skipped block would have set: the data kept their values."""
         for part in (part for node in block for part in ast.walk(node)):
             stored = isinstance(getattr(part, "ctx", None), ast.Store)
             is_effect = isinstance(part, ast.Expr) and isinstance(part.value, ast.Call)
@@ -320,20 +316,20 @@ class Flow(Expressions):
 
     def _loop(self, node: ast.For | ast.AsyncFor | ast.While) -> None:
         lines = self._lines
-        for _ in range(2):  # the second round sees what the first one bound
+        for _ in range(2):  # The second round sees what the first one bound.
             self._lines = lines
             items = self._here(self.value(node.test if isinstance(node, ast.While) else node.iter))
             if not isinstance(node, ast.While):
                 self.bind(node.target, items)
             with self._under(items, certain=False):
-                (self._block if self._ran(node.body) else self._passed_over)(node.body)
+                (self._block if self._ran(node.body) else self._skipped)(node.body)
                 left = self.control
-                self._passed_over([node])  # the data may have picked the round that it ended in
-        if any(_leaves(part, loop=False) for part in ast.walk(node)):
+                self._skipped([node])  # The data may have decided which round was the last.
+        if any(_exits(part, loop=False) for part in ast.walk(node)):
             self.control = left
         self._branches(ast.Pass(), left, [node.orelse])
 
-    def _attempt(self, node: ast.Try | ast.TryStar) -> None:
+    def _try(self, node: ast.Try | ast.TryStar) -> None:
         caught = [handler for handler in node.handlers if self._ran(handler.body)]
         names = (p for part in node.body for p in ast.walk(part) if isinstance(p, ast.Name))
         tried = joined(*(self.value(name) for name in names if self.scope.find(name.id)))
@@ -348,13 +344,13 @@ class Flow(Expressions):
 
 
 def _root(node: ast.AST) -> str | None:
-    """The name that `a.b[0].c()` starts from."""
+    """Return the name that an expression such as `a.b[0].c()` starts from."""
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else None
 
 
-def _leaves(node: ast.AST, loop: bool = True) -> bool:
+def _exits(node: ast.AST, loop: bool = True) -> bool:
     if isinstance(node, ast.Call):
         return called_name(node) == "final_answer"
     return isinstance(node, ast.Return) or (loop and isinstance(node, ast.Break | ast.Continue))

@@ -30,7 +30,7 @@ class Labels:
         ]
 
     def find(self, text: str) -> list[Figure]:
-        """The longest ones, as the data spells them, or with other first letters."""
+        """Return the data's labels in a text. The longest wins, and first letters may differ."""
         spans = [
             (start, end, spelling)
             for start, end in phrases(text[:MAX_CHARS])
@@ -53,7 +53,7 @@ class Labels:
         return found
 
     def holding(self, spellings: Sequence[str]) -> dict[str, str]:
-        """For each spelling that is a value in the data, the first column that has it."""
+        """Map each spelling that is a value in the data to the first column that has it."""
         wanted = set(spellings)
         columns: dict[str, str] = {}
         for name, column, facts in self._columns if wanted else ():
@@ -67,7 +67,7 @@ class Labels:
 
 
 def phrases(text: str) -> Iterator[tuple[int, int]]:
-    """Where each run of a few words starts and ends."""
+    """Yield where each run of up to `MAX_WORDS` words starts and ends."""
     words = list(re.finditer(r"[^\W_]+", text))
     for at, first in enumerate(words):
         for last in words[at : at + MAX_WORDS]:

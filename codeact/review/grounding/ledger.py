@@ -1,4 +1,4 @@
-"""The cells of a conversation, and the evidence that they gave: what derived expressions showed."""
+"""A conversation's cells, and their evidence: the output of expressions on the user's data."""
 
 import ast
 import copy
@@ -15,39 +15,18 @@ from codeact.core.syntax import parse
 from codeact.core.table.record import Table
 from codeact.core.values import to_text
 from codeact.review.grounding.figures import Figure, find_figures
-from codeact.review.grounding.flow import Flow, Trace
+from codeact.review.grounding.flow import CellFlow, Flow
 from codeact.review.grounding.labels import Labels
-from codeact.review.grounding.lineage import Constant, Lineage, Place, joined
+from codeact.review.grounding.lineage import CodeLine, Constant, Lineage, joined
 from codeact.review.grounding.matching import Text
 
-# Factors between units, which arithmetic on copied figures may use.
-FACTORS = {
-    0,
-    1,
-    2,
-    7,
-    10,
-    12,
-    24,
-    52,
-    60,
-    100,
-    180,
-    273.15,
-    360,
-    365,
-    365.25,
-    1000,
-    1440,
-    3600,
-    86400,
-    1e6,
-    1e9,
-}
+_TIME_FACTORS = {7, 12, 24, 52, 60, 365, 365.25, 1440, 3600, 86400}
+FACTORS = {0, 1, 2, 10, 100, 1000, 1e6, 1e9, 180, 360, 273.15, *_TIME_FACTORS}
+"""Factors between units, which arithmetic on copied figures may use."""
 PREVIEW_ROWS = 5
 RECALLED_QUESTIONS = 100
 """A figure may be quoted from this many of the latest questions, and from their outputs."""
-_NO_RESULT, _NO_TRACE = Result(), Trace()
+_NO_RESULT, _NO_TRACE = Result(), CellFlow()
 _ROWS = re.compile(
     r"(?i)\b(first|earliest|rows?|records?|sample|example|preview|show|look|columns?|contain"
     r"|describe|overview|summar|format|structure)"
@@ -58,21 +37,23 @@ _FORMAT = re.compile(r"\{[^{}]*\}|%[-+ ,#\d.]*[dfsg]")
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Entry:
+    """A cell that ran, with its result and what the flow analysis found in it."""
+
     position: int
-    """Among its ledger's cells, from 0."""
+    """Its index among the ledger's cells."""
     question: int
     number: int
-    """Among its question's cells, from 1."""
+    """Its number among its question's cells, from 1."""
     code: str
     result: Result
-    trace: Trace
+    trace: CellFlow
     wrote_files: bool
     first: int
     """The position of its plan's first cell: the model wrote it before it saw any later output."""
     serial: int
-    """Among all the conversation's cells, on every branch, from 1."""
+    """Its number among all the conversation's cells, on every branch, from 1."""
     tools: frozenset[str]
-    """The user's own that replied to it."""
+    """The names of the user's own tools that replied to it."""
     answer: str
     """What it gave `final_answer`, as text."""
 
@@ -95,8 +76,8 @@ class Evidence:
 
 
 @dataclass
-class _Count:
-    """Of the cells on all branches, so that no two have the same number."""
+class _CellCounter:
+    """Counts the cells on all branches together, so that no two have the same number."""
 
     in_all: int = 0
     in_question: int = 0
@@ -107,25 +88,25 @@ class Ledger:
         self.tables, self.labels = tables, Labels(tables)
         self.entries: list[Entry] = []
         self.current: list[Entry] = []
-        """The open question's."""
+        """The cells of the question that is being answered."""
         self.evidence: list[Evidence] = []
         self.used: frozenset[Constant] = frozenset()
         """The constants that steered any of the evidence."""
         self.questions: list[str] = []
         self.asked = Text(meanings)
-        """What the user has said."""
+        """The user's recent questions and column descriptions, whose figures need no proof."""
         self._meanings = self.asked
         self._recent: deque[Text] = deque(maxlen=RECALLED_QUESTIONS)
         self._flow = Flow()
         self._followed: list[tuple[str, list[tuple[int, int]], bool, bool]] = []
         self.adopted: set[int] = set()
         """The numbers of cells on other branches that the open question rests on all the same."""
-        self._count = _Count()
+        self._count = _CellCounter()
         self._forgotten = 0
         self._reused: set[tuple[Entry, int]] = set()
 
     def fork(self) -> "Ledger":
-        """For a fork of the kernel. Like that, it goes through the cells again once it is used."""
+        """Return a copy for a forked kernel. It analyses the cells again when it is first used."""
         other = copy.copy(self)
         for name, part in vars(self).items():
             if isinstance(part, list | set | deque):
@@ -135,7 +116,7 @@ class Ledger:
 
     @property
     def cells_run(self) -> int:
-        """For the open question, on all branches."""
+        """How many cells have run for the open question, on all branches."""
         return self._count.in_question
 
     @property
@@ -145,12 +126,12 @@ class Ledger:
         return tuple(number for number in range(1, self.cells_run + 1) if number not in own)
 
     def use(self, tables: Sequence[Table]) -> None:
-        """After more have been added."""
+        """Take a new list of tables, after the user has added some."""
         self.tables, self.labels = tables, Labels(tables)
         vars(self).pop("spans", None)
 
     def pass_over(self, cells: int) -> None:
-        """Up to this many of the question's cells count as run, so that numbers stay as saved."""
+        """Advance the cell counter, so that resumed cells keep their saved numbers."""
         self._count.in_all += cells - self._count.in_question
         self._count.in_question = cells
 
@@ -162,12 +143,12 @@ class Ledger:
         self.asked = Text.of_all([*self._recent, self._meanings])
 
     def _drop_values(self) -> None:
-        """Of an answer that another has followed, only the text is needed. A value may be large."""
+        """Free the values of superseded answers. They may be large, and their text is enough."""
         for ending in filter(None, (entry.result.ending for entry in self.current)):
             ending.value = None
 
     def forget_old(self) -> None:
-        """Of old cells, keep what the checks ask about: a variable of theirs may still be used."""
+        """Drop old evidence. Cells with errors or findings stay: their variables may be used."""
         last = len(self.questions) - RECALLED_QUESTIONS
         while self._forgotten < len(self.entries):
             entry = self.entries[self._forgotten]
@@ -188,7 +169,7 @@ class Ledger:
         ends = [(t.facts(n).ends[0], z) for t in self.tables for n, z in t.last_dates.items()]
         return [(date(first.year, first.month, first.day), last) for first, last in ends]
 
-    def code_at(self, places: Collection[Place]) -> dict[Place, str]:
+    def code_at(self, places: Collection[CodeLine]) -> dict[CodeLine, str]:
         wanted = set(places)
         return {
             (position, number): line.strip()
@@ -198,7 +179,7 @@ class Ledger:
         }
 
     def record(self, code: str, result: Result, unseen: int = 0) -> Entry:
-        """`unseen` is how many cells of the same plan came before it."""
+        """Add a cell and its evidence. `unseen` counts the earlier cells of the same plan."""
         self._followed.append((code, result.reached, bool(result.error), result.undone))
         if any(table.held != "pandas" for table in self.tables):
             self._flow.in_sql = frozenset(table.name.lower() for table in self.tables)
@@ -227,7 +208,7 @@ class Ledger:
         if not result.error:
             # Line 0 is the sandbox's own voice, as when it has saved a chart.
             pieces = [(trace.shown.get(n, trace.read), text) for n, text in result.printed if n]
-            if re.search(r"subprocess|os\.system", code):  # these print past Python
+            if re.search(r"subprocess|os\.system", code):  # These bypass Python's own output.
                 pieces.append((trace.read, result.output))
             if trace.saved and trace.saved.derived:
                 remarks = "\n".join(text for n, text in result.printed if not n)
@@ -237,7 +218,7 @@ class Ledger:
         return entry
 
     def admit(self, entry: Entry, pieces: Iterable[tuple[Lineage, str]]) -> None:
-        """Keep what the data gave, without what the model typed beside it."""
+        """Add outputs to the evidence, without what the model typed beside the data."""
         admitted = []
         for lineage, text in pieces:
             if lineage.preview and not self._wants_rows():
@@ -247,7 +228,9 @@ class Ledger:
                 continue
             own = lineage.typed - lineage.used - lineage.worked if lineage.derived else frozenset()
             whole = joined(lineage, *(Lineage(places=e.lineage.places) for e in basis))
-            admitted.append(Evidence(entry, Text(_without(_unnumbered(text), own)), whole))
+            admitted.append(
+                Evidence(entry, Text(_without_typed(_without_row_numbers(text), own)), whole)
+            )
         self.evidence += admitted
         self.used = self.used.union(*(evidence.lineage.used for evidence in admitted))
 
@@ -256,7 +239,7 @@ class Ledger:
         return self.tables[0].rows <= PREVIEW_ROWS or bool(_ROWS.search(self.questions[-1]))
 
     def worked_from(self, lineage: Lineage, entry: Entry) -> list[Evidence] | None:
-        """The outputs that its worked constants were copied from; None if some are invented."""
+        """Return the outputs that a value's operands were copied from, or None if invented."""
         basis = []
         for number in lineage.worked - FACTORS - lineage.used:
             figure = as_figure(number)
@@ -268,18 +251,14 @@ class Ledger:
         return None if lineage.random else basis
 
     def holding(self, figure: Figure, exactly: bool, before: Entry | None) -> Evidence | None:
-        """The latest output with this figure; one that has its very digits is preferred."""
+        """Return the latest evidence with this figure, preferring one with its very digits."""
         known = [e for e in self.evidence if not before or e.entry.position < before.first]
-        tries = (
-            e
-            for strict in ((True,) if exactly else (True, False))
-            for e in known[::-1]
-            if e.text.holds(figure, strict)
-        )
-        return next(tries, None)
+        modes = (True,) if exactly else (True, False)
+        found = (e for strict in modes for e in known[::-1] if e.text.holds(figure, strict))
+        return next(found, None)
 
     def reused(self, entry: Entry) -> list[Reused]:
-        """The statements of failed cells that this one builds on, which a replay must run too."""
+        """Return the failed cells' statements that a cell builds on. A replay must run them."""
         found = []
         for failed, node, is_whole in self._built_on(entry):
             code = ast.get_source_segment(failed.code, node) or ""
@@ -289,7 +268,7 @@ class Ledger:
         return found
 
     def _built_on(self, entry: Entry) -> Iterator[tuple[Entry, ast.stmt, bool]]:
-        """Each with whether it can run again: not if it failed half-way, or was undone."""
+        """Yield each failed cell's statement that a cell uses, and whether it can run again."""
         for failed in (e for e in self.entries if e.result.error and not entry.result.error):
             lines = {line for cell, line in entry.trace.read.places if cell == failed.position}
             tree = parse(failed.code) if lines else None
@@ -310,7 +289,7 @@ def _start(node: ast.stmt) -> tuple[int, int]:
 
 
 def spelled(constants: Iterable[Constant]) -> Text:
-    """Constants as one text, without their format specifications."""
+    """Return constants as one text, without their format specifications."""
     texts = (_FORMAT.sub(" ", c) if isinstance(c, str) else repr(c) for c in constants)
     return Text("\n;".join(sorted(texts)))
 
@@ -319,8 +298,8 @@ def as_figure(number: float) -> Figure | None:
     return next(iter(find_figures(repr(number))), None)
 
 
-def _unnumbered(text: str) -> str:
-    """Without the row numbers that pandas prints under a frame's header: they count nothing."""
+def _without_row_numbers(text: str) -> str:
+    """Remove the row numbers that pandas prints under a frame's header: they count nothing."""
     lines, expected = text.split("\n"), None
     for at, line in enumerate(lines):
         if expected is not None and re.match(rf"{expected} {{2,}}\S", line):
@@ -330,7 +309,7 @@ def _unnumbered(text: str) -> str:
     return "\n".join(lines)
 
 
-def _without(text: str, typed: frozenset[Constant]) -> str:
+def _without_typed(text: str, typed: frozenset[Constant]) -> str:
     own = spelled(typed - {0, 1})
     for figure in reversed(find_figures(text) if own.text else []):
         if figure.kind in ("number", "date") and own.holds(figure, exactly=True):

@@ -1,5 +1,4 @@
-"""What is known of a value without running anything: whether it comes from the user's data, and
-which of the model's constants went into it."""
+"""What a value is made of: the user's data, the model's own constants, or both."""
 
 import ast
 from dataclasses import dataclass, field, replace
@@ -7,7 +6,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 Constant = str | float
-Place = tuple[int, int]
+CodeLine = tuple[int, int]
 """A cell's position in the conversation, and a line in it."""
 
 MAX_CHOICE = 12
@@ -15,7 +14,9 @@ MAX_CHOICE = 12
 
 
 @dataclass(frozen=True)
-class Function:
+class Definition:
+    """A function that a cell defined, with the scope that it closes over."""
+
     node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
     cell: int
     scope: "Scope" = field(compare=False)
@@ -23,20 +24,23 @@ class Function:
 
 @dataclass(frozen=True, slots=True)
 class Lineage:
+    """Where a value comes from, as far as the code shows without running it."""
+
     derived: bool = False
+    """Whether any of the user's data went into the value."""
     typed: frozenset[Constant] = frozenset()
     """Constants that may show in the value as they were typed."""
     worked: frozenset[float] = frozenset()
-    """Constants that were computed with, and no data."""
+    """Constants that went into arithmetic with no data in it."""
     used: frozenset[Constant] = frozenset()
     """Constants that steered a computation on the data: thresholds, labels, a mapping."""
-    places: frozenset[Place] = frozenset()
-    functions: frozenset[Function] = frozenset()
+    places: frozenset[CodeLine] = frozenset()
+    functions: frozenset[Definition] = frozenset()
     made_up: bool = False
-    """A typed frame, or random numbers. No branch turns these into data."""
+    """Whether the value is a typed frame or random numbers. No branch turns these into data."""
     random: bool = False
     preview: bool = False
-    """All of the data in it is a table's first rows, as they are."""
+    """Whether the only data in the value is a table's first rows, unchanged."""
     amounts: frozenset[float] = frozenset()
     """Constants that were put among the data, added to it or divided by it, as if results."""
     listed: frozenset[tuple[str, float]] = frozenset()
@@ -47,7 +51,7 @@ class Lineage:
         return self.worked | {c for c in self.typed if not isinstance(c, str)}
 
     def __or__(self, other: "Lineage") -> "Lineage":
-        """The two side by side, as in a list or a sentence."""
+        """Return the lineage of both values side by side, as in a list or a sentence."""
         derived = self.derived or other.derived
         return Lineage(
             derived,
@@ -64,20 +68,20 @@ class Lineage:
         )
 
     def computed(self) -> "Lineage":
-        """What comes of computing with it."""
+        """Return the lineage of a result that is computed from this value."""
         if not self.derived:
             return replace(self, worked=self.numbers)
         used = self.used | self.typed | self.worked
         return Lineage(True, used=used, places=self.places, amounts=self.amounts)
 
     def steered_by(self, other: "Lineage") -> "Lineage":
-        """A part of it, or a method's result. Its own constants may still show."""
+        """Return the lineage of a part or a method's result, where `other` is the argument."""
         if self.derived:
             return self | (other | DATA).computed()
         return (self | other).computed()
 
     def chosen_by(self, control: "Lineage") -> "Lineage":
-        """As it comes out of a branch or a loop."""
+        """Return this value's lineage after a branch or loop that depends on `control`."""
         if not control.derived or self.made_up:
             return replace(self, used=self.used | control.used)
         choices = {n for n in self.numbers if n % 1 == 0 and n <= MAX_CHOICE}
@@ -86,7 +90,7 @@ class Lineage:
 
 
 def _union(first: frozenset[T], second: frozenset[T]) -> frozenset[T]:
-    """No new set where one will do: every cell's lineages are kept."""
+    """Return the union, reusing a set where possible, since every cell's lineages are kept."""
     return first if second <= first else second if first <= second else first | second
 
 
@@ -103,8 +107,8 @@ def joined(*parts: Lineage) -> Lineage:
 
 
 @dataclass
-class Variable:
-    """An object. Names that share one see each other's changes."""
+class Binding:
+    """The object behind a name. Names that share one see each other's changes."""
 
     lineage: Lineage
     made_up: dict[str, Lineage] = field(default_factory=dict)
@@ -114,14 +118,14 @@ class Variable:
 @dataclass
 class Scope:
     outer: "Scope | None" = None
-    names: dict[str, Variable] = field(default_factory=dict)
+    names: dict[str, Binding] = field(default_factory=dict)
     shared: set[str] = field(default_factory=set)
-    """Declared `global` or `nonlocal`."""
+    """The names that are declared `global` or `nonlocal`."""
 
-    def find(self, name: str) -> Variable | None:
+    def find(self, name: str) -> Binding | None:
         return self.names.get(name) or (self.outer.find(name) if self.outer else None)
 
-    def bind(self, name: str, variable: Variable) -> None:
+    def bind(self, name: str, variable: Binding) -> None:
         if name in self.shared and self.outer:
             self.outer.bind(name, variable)
         else:

@@ -1,4 +1,4 @@
-"""The one matcher: whether a figure, as it is written, stands in some text."""
+"""Decides whether a figure, as it is written, stands in some text. All checks use this matcher."""
 
 import bisect
 import functools
@@ -6,13 +6,12 @@ import math
 import re
 from collections.abc import Sequence
 
-from codeact.review.grounding.figures import Day, Figure, Reading, find_figures, weekday_of
+from codeact.review.grounding.figures import Day, Figure, NumberReading, find_figures, weekday_of
 
-# How far, as a share of its size, a figure may lie from what it is rounded from.
 ROUND_NUMBER = 0.05
-"""Written with trailing zeros: 12,000 for 11,873."""
+"""How far off a number with trailing zeros may be, as a share: 12,000 stands for 11,873."""
 LOOSE = 0.15
-"""A whole number, or one with a word such as "about" or "over"."""
+"""How far off a whole number may be at most, or one with a word such as "about" or "over"."""
 _NOISE = 1e-9
 _RUN = re.compile(r"\d{3,18}")
 _DURATION = re.compile(r"(\d{1,9}) days?,? \+?(\d\d?):(\d\d):(\d\d(?:\.\d+)?)")
@@ -26,7 +25,7 @@ class Text:
 
     @classmethod
     def of_all(cls, texts: Sequence["Text"]) -> "Text":
-        """They are not parsed again."""
+        """Join several texts, without searching them for figures again."""
         whole = cls("\n".join(text.text for text in texts))
         whole._figures = [figure for text in texts for figure in text._figures]
         return whole
@@ -49,13 +48,17 @@ class Text:
             [r.value for f in numbers for r in f.readings if not r.foreign or f.readings[0].foreign]
             + [part for figure in numbers for part in figure.parts if not _is_grouped(figure)]
             + [float(n) for f in self._figures if f.kind == "code" for n in _RUN.findall(f.text)]
-            + [number for found in _DURATION.finditer(self.text) for number in _lengths(found)]
-            + [0.0] * ("False" in self.text)  # "any missing?" may be told as "0 are missing"
+            + [
+                number
+                for found in _DURATION.finditer(self.text)
+                for number in _duration_numbers(found)
+            ]
+            + ([0.0] if "False" in self.text else [])  # False may be told as "0 are missing".
             + [year for year, _, _ in self._days if year]
         )
 
     def holds(self, figure: Figure, exactly: bool = False) -> bool:
-        """`exactly` allows rounding to the digits that are written, and no more."""
+        """Whether the text has the figure. `exactly` allows only rounding to the written digits."""
         match figure.kind:
             case "number":
                 # 1.912 is 1912 in German, but it takes every digit to be read so.
@@ -91,7 +94,7 @@ class Text:
         at = bisect.bisect_left(self._numbers, low - abs(low) * _NOISE)
         return at < len(self._numbers) and self._numbers[at] <= high * (1 + _NOISE)
 
-    def _rounds_to(self, reading: Reading, hedge: str | None, exactly: bool) -> bool:
+    def _rounds_to(self, reading: NumberReading, hedge: str | None, exactly: bool) -> bool:
         value, step = reading.value, reading.step
         slack = min(step / 2, value * LOOSE) if reading.whole else step / 2
         is_year = step == 1 and 1900 <= value <= 2100 and not hedge and value != 2000
@@ -99,14 +102,14 @@ class Text:
             return self._between(value - slack, value + slack)
         digits = f"{value / step:.0f}" if reading.whole and value else "1"
         zeros = len(digits) - len(digits.rstrip("0"))
-        fives = 5 if hedge and digits.rstrip("0").endswith("5") else 1  # "roughly 25"
+        fives = 5 if hedge and digits.rstrip("0").endswith("5") else 1  # As in "roughly 25".
         unit = step * 10 ** min(zeros, 15) * fives
         below = above = max(slack, min(unit / 2, value * (LOOSE if hedge else ROUND_NUMBER)))
         if hedge == "above":
             above = max(above, min(unit, value * LOOSE))
         elif hedge == "below":
             below = max(below, min(unit, value * LOOSE))
-        elif not reading.whole:  # digits are often cut off, and not rounded
+        elif not reading.whole:  # Models often cut digits off, and do not round.
             above = max(above, min(step * (1 - 1e-6), value * 0.005))
         return self._between(value - below, value + above)
 
@@ -122,13 +125,13 @@ class Text:
         return not number or (self.has(number) and self.has(year or 0))
 
 
-def _lengths(duration: re.Match[str]) -> list[float]:
-    """Its parts, and its whole in each unit."""
+def _duration_numbers(duration: re.Match[str]) -> list[float]:
+    """Return a duration's parts, and its whole length in seconds, minutes, hours and days."""
     days, hours, minutes, seconds = map(float, duration.groups())
     whole = ((days * 24 + hours) * 60 + minutes) * 60 + seconds
     return [hours, minutes, seconds, int(seconds), *(whole / n for n in (1, 60, 3600, 86400))]
 
 
 def _is_grouped(figure: Figure) -> bool:
-    """1,234.5 is a single number, but 3,14,15 and `10 250` may be several."""
+    """Whether it is surely one number, as 1,234.5 is. 3,14,15 and `10 250` may be several."""
     return bool(re.fullmatch(r"\d{1,3}(,\d{3})+(\.\d+)?\D*", figure.text))

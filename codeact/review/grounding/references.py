@@ -10,7 +10,7 @@ REFERENCE = re.compile(
 
 
 def dangling(text: str, ledger: Ledger) -> list[str]:
-    """Those that point at no successful cell of the open question, and at no tool's reply."""
+    """Return the references to no successful cell of this question, and to no tool or table."""
     ran = [entry for entry in ledger.current if not entry.result.error]
     numbers = {entry.number for entry in ran}
     sources = {tool for entry in ran for tool in entry.tools} | {t.name for t in ledger.tables}
@@ -19,6 +19,6 @@ def dangling(text: str, ledger: Ledger) -> list[str]:
         cells = {int(number) for number in re.findall(r"\d+", found["cells"] or "")}
         if not (cells <= numbers if cells else found["tool"].strip() in sources):
             wrong.append(found[0])
-    # One that came out of the data is not the model's.
+    # A reference that came out of the data is not the model's.
     shown = [evidence.text.text for evidence in ledger.evidence]
     return [one for one in dict.fromkeys(wrong) if not any(one in output for output in shown)]
