@@ -4,6 +4,8 @@ Each subcommand's file imports its work inside the function, so that help, a typ
 wait for pandas, and so that the sandbox can boot while the libraries load.
 """
 
+import atexit
+import gc
 import json
 import sys
 from collections.abc import Sequence
@@ -69,6 +71,10 @@ def cli() -> None:
 
 
 def main() -> None:
+    # Imports make many objects and no garbage, so the collector need not search them every
+    # 700 allocations, nor once more as the process ends.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     with tidy_on_signals():
         sys.exit(run(sys.argv[1:] or ["--help"]))
 
