@@ -40,7 +40,9 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """No test sees the developer's key, endpoint or cache."""
-    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "CODEACT_MODEL", "CODEACT_SANDBOX"):
+    for name in [name for name in os.environ if name.startswith(("OPENAI_", "AZURE_OPENAI_"))]:
+        monkeypatch.delenv(name)
+    for name in ("CODEACT_MODEL", "CODEACT_SANDBOX"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))

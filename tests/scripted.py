@@ -43,13 +43,15 @@ def refusal(status, message, headers=None, **details):
 
 
 class Scripted:
-    """Set `replies`; the last one repeats. `requests` holds the bodies that arrived.
+    """Set `replies`; the last one repeats.
 
+    `requests` holds the bodies that arrived, beside their `keys`, `paths` and `headers`.
     A reply may be a function of the request. None hangs up without a word.
     """
 
     def __init__(self):
         self.replies, self.requests, self.keys = [], [], []
+        self.paths, self.headers = [], []
         self.models = ["scripted"]
         self.hung_up = threading.Event()
         handler = type("Handler", (_Handler,), {"script": self})
@@ -80,6 +82,8 @@ class _Handler(BaseHTTPRequestHandler):
         script = self.script
         script.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         script.keys.append(self.headers["Authorization"])
+        script.paths.append(self.path)
+        script.headers.append(self.headers)
         reply = script.replies.pop(0) if len(script.replies) > 1 else script.replies[0]
         reply = reply(script.requests[-1]) if callable(reply) else reply
         try:

@@ -5,13 +5,19 @@ import email.utils
 import math
 import re
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+import httpx2
 
 from codeact.core.errors import ModelError, one_line
-from codeact.core.settings.endpoints import Place
+from codeact.core.settings.endpoints import Endpoint
+from codeact.models import client
 from codeact.models.model import ContextFull, TransientError
+
+MIN_SECRET_CHARS = 6
+"""A shorter key is a placeholder."""
 
 _TOO_LONG = re.compile(
     r"(?i)context.(length|size|window)|(prompt|input) is too long|request.too.large"
@@ -23,26 +29,37 @@ _NO_CREDIT = re.compile(
 )
 
 
-@dataclass(frozen=True)
 class Failures:
-    host: str
-    place: Place
-    secrets: Sequence[str]
+    """Turns one endpoint's failures into errors that give the next step and quote no secret."""
 
-    def explain(
-        self, model: str, status: int | None, body: object, headers: Mapping[str, str]
+    def __init__(self, host: str, endpoint: Endpoint) -> None:
+        self._host, self._endpoint = host, endpoint
+        address = urlsplit(endpoint.base_url or "")
+        password = address.password or address.username or ""
+        in_query = [value for name, value in parse_qsl(address.query) if name != "api-version"]
+        in_headers = [value.removeprefix("Bearer ") for value in client.custom_headers().values()]
+        secrets = (endpoint.key or "", password, unquote(password), *in_query, *in_headers)
+        self._secrets = [secret for secret in secrets if len(secret) >= MIN_SECRET_CHARS]
+
+    def refusal(
+        self,
+        model: str,
+        body: object,
+        status: int | None = None,
+        headers: Mapping[str, str] | None = None,
     ) -> ModelError:
+        """Return the error for a refusal. One that came inside a 200 has no `status`."""
         body = body[0] if isinstance(body, list) and body else body
         body = body.get("error", body) if isinstance(body, dict) else body
         details: dict[str, Any] = body if isinstance(body, dict) else {"message": body}
         if status is None and re.fullmatch(r"[45]\d\d", str(details.get("code"))):
             status = int(details["code"])
-        said, host = self.quote(details.get("message") or details), self.host
-        name, address = map(self.place.setting, ("model", "base-url"))
+        said, host = self.quote(details.get("message") or details), self._host
+        name, address = map(self._endpoint.setting, ("model", "base-url"))
         about_key = re.search(r"(?i)api.?key" if status == 400 else r"(?i)key|auth|forbid", said)
         if status == 401 or (status in (400, 403) and about_key):
-            problem = "refused the key" if self.place.key else "wants a key"
-            return ModelError(f"{host} {problem} ({said}). {self.place.key_advice}.")
+            problem = "refused the key" if self._endpoint.key else "wants a key"
+            return ModelError(f"{host} {problem} ({said}). {self._endpoint.key_advice}.")
         if status == 402 or _NO_CREDIT.search(str(details)):
             return ModelError(f"The account at {host} has no credit left ({said}). Top it up.")
         if status == 404:
@@ -50,30 +67,50 @@ class Failures:
                 f"{host} has no model {model!r} at that address ({said}). "
                 f"Check {name}, and {address}, which mostly ends in /v1."
             )
-        is_sure = (status or 0) not in (429, 500, 503) or re.search(
+        # A rate limit or a failure to load may speak of the context without having filled it.
+        means_context = (status or 0) not in (429, 500, 503) or re.search(
             "too large|context.*exceed|exceed.*context", said.lower()
         )
-        if status == 413 or (is_sure and _TOO_LONG.search(str(details))):
+        if status == 413 or (means_context and _TOO_LONG.search(str(details))):
             return ContextFull(said)
         if status is None or status in (408, 409, 429) or status >= 500:
-            return TransientError(f"{host} failed ({status or 'error'}: {said}).", _wait(headers))
+            wait = _retry_after(headers or {})
+            return TransientError(f"{host} failed ({status or 'error'}: {said}).", wait)
         if re.search(r"(?i)content.(filter|management)|moderat|flagged", str(details)):
             fix = "Reword the question, or use another model"
         else:
             fix = "Check what the account and its key may use" if status == 403 else f"Check {name}"
         return ModelError(f"{host} refused the request ({status}: {said}). {fix}.")
 
+    def no_connection(self, error: Exception, has_responded: bool) -> ModelError:
+        """Return the error for a failed connection. It is transient if the server is there."""
+        # The SDK wraps the HTTP library's error, which tells what happened.
+        fault = error if isinstance(error, httpx2.RequestError) else error.__cause__
+        dropped = (httpx2.ReadError, httpx2.WriteError, httpx2.RemoteProtocolError)
+        is_dropped, host = isinstance(fault, dropped), self._host
+        cause = self.quote(fault) or ("reset" if is_dropped else "no answer in time")
+        if has_responded or is_dropped:
+            return TransientError(f"The connection to {host} failed ({cause}).")
+        if isinstance(fault, httpx2.ReadTimeout):
+            return ModelError(
+                f"{host} took the request, and said nothing for {client.SILENCE_SECONDS} s. "
+                "It may still be loading the model: try again later."
+            )
+        address = self._endpoint.setting("base-url")
+        return ModelError(
+            f"Cannot reach {host} ({cause}). Check {address}, and that the server is up."
+        )
+
     def quote(self, cause: object) -> str:
-        return one_line(self.hide(str(cause)))
-
-    def hide(self, text: str) -> str:
-        for secret in self.secrets:
+        """Return another program's message on one line, with the secrets hidden."""
+        text = str(cause)
+        for secret in self._secrets:
             text = text.replace(secret, "[key]")
-        return text
+        return one_line(text)
 
 
-def _wait(headers: Mapping[str, str]) -> float | None:
-    """`Retry-After` is a number of seconds, or a date."""
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    """Return the seconds to wait, which `Retry-After` gives as a number or as a date."""
     given, wait = headers.get("retry-after", ""), math.nan
     if moment := email.utils.parsedate_tz(given):
         with contextlib.suppress(ValueError, OverflowError):

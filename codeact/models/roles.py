@@ -12,18 +12,20 @@ from codeact.models.model import Model, describe_model
 
 
 class RoleModels:
+    """Finds, starts and closes the models that `--role` names. Roles may share one."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._by_name: dict[str, Model] = {}
         self.by_role: dict[str, Model] = {}
 
     async def start(self, main: Model, emit: Emit) -> None:
-        """All at once, so that a wrong name shows before any call is paid for."""
+        """Start every model now, so that a wrong name shows before any call is paid for."""
         settings = self._settings
-        place = settings.place_of(settings.model)
+        endpoint = settings.endpoint_of(settings.model)
         for role, name in settings.roles.items():
             # The same name at another endpoint is another model.
-            if settings.place_of(name) in (place, replace(place, model=main.name)):
+            if settings.endpoint_of(name) in (endpoint, replace(endpoint, model=main.name)):
                 self.by_role[role] = main
                 continue
             if name not in self._by_name:

@@ -17,7 +17,7 @@ from processes import alive, eventually, launched
 import codeact
 from codeact.core.errors import ModelError
 from codeact.core.events import Message, Notice, Progress
-from codeact.core.settings.endpoints import Place
+from codeact.core.settings.endpoints import Endpoint
 from codeact.models.choose import find_model
 from codeact.models.embedded import model as embedded
 from codeact.models.embedded import weights
@@ -52,7 +52,7 @@ def test_the_size_is_stated_and_progress_shown(small):
 
 def test_the_engine_talks_sense_at_low_priority_and_can_be_cut_short(small):
     async def talk():
-        model = find_model(Place(str(small[0])))
+        model = find_model(Endpoint(str(small[0])))
         await model.start(print)
         try:
             story = model.stream(Request([Message("user", "Tell a long story.")]))
@@ -228,11 +228,11 @@ def test_the_next_default_serves_where_the_hub_refuses_the_first(hub, cli, sales
 def test_without_the_extra_the_error_names_it(monkeypatch):
     monkeypatch.setattr(embedded, "find_spec", lambda name: None)
     with pytest.raises(ModelError, match=r"\.\[local\]"):
-        find_model(Place())
+        find_model(Endpoint())
 
 
 def test_a_local_name_is_not_sent_to_an_endpoint(small, monkeypatch, model):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-0123456789")
-    assert find_model(Place(SMALL)).host is None
-    assert find_model(Place("embedded", model.url)).host is None
-    assert find_model(Place(SMALL, model.url)).host is not None
+    assert find_model(Endpoint(SMALL)).host is None
+    assert find_model(Endpoint("embedded", model.url)).host is None
+    assert find_model(Endpoint(SMALL, model.url)).host is not None

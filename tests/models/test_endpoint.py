@@ -12,8 +12,8 @@ from scripted import Body, Stream, block, refusal
 from codeact.agent.formats.code import CodeFormat
 from codeact.core.errors import InputError, ModelError
 from codeact.core.events import Message, Notice, Usage
-from codeact.core.settings.endpoints import Place
-from codeact.models import endpoint
+from codeact.core.settings.endpoints import Endpoint
+from codeact.models import client, endpoint
 from codeact.models import reply as replies
 from codeact.models.choose import find_model
 from codeact.models.endpoint import DEFAULT_MODEL
@@ -31,15 +31,15 @@ def call(model, monkeypatch):
             call.notices.append(event)
 
     async def read(name, url):
-        client = find_model(Place(name, url))
+        found = find_model(Endpoint(name, url))
         try:
-            await client.start(emit)
+            await found.start(emit)
             messages = [Message("system", "Rules"), Message("user", "Hello")]
             return await replies.read_reply(
-                client, Request(messages), CodeFormat().draft, lambda _: True, emit
+                found, Request(messages), CodeFormat().draft, lambda _: True, emit
             )
         finally:
-            await client.close()
+            await found.close()
 
     def call(*script, name="m", url=model.url):
         model.says(*script)
@@ -233,7 +233,7 @@ def test_retry_after_may_be_a_date(call):
 
 
 def test_silence_and_keep_alive_comments_both_have_a_limit(call, monkeypatch):
-    monkeypatch.setattr(endpoint, "SILENCE_SECONDS", 1)
+    monkeypatch.setattr(client, "SILENCE_SECONDS", 1)
     assert call(Stream("Half", None, then="silent"), "Whole").text == "Whole"
     assert "no answer in time" in call.notices[0].text
     monkeypatch.setattr(endpoint, "STALL_SECONDS", 0.3)
@@ -259,6 +259,7 @@ def test_silence_and_keep_alive_comments_both_have_a_limit(call, monkeypatch):
         (refusal(400, "Filtered", code="content_filter"), "Reword"),
         (refusal(404, "No such model"), "Check --model"),
         (Body(200, "not json"), "did not reply as a chat endpoint"),
+        (Body(400, ""), r"400: Bad Request"),
     ],
 )
 def test_lasting_faults_are_not_retried(call, model, monkeypatch, fault, message):
@@ -275,6 +276,34 @@ def test_an_unreachable_endpoint_is_named_without_its_password(call):
     assert "Cannot reach 127.0.0.1:" in str(raised.value) and "hunter2" not in str(raised.value)
 
 
+@pytest.mark.parametrize(
+    "huge",
+    [
+        Body(200, {"choices": [{"message": {"content": "x" * 300_000}}]}),
+        Body(500, "x\n\n" * 100_000),
+        Stream("", extra=[{"choices": [{"delta": {"content": "x" * 300_000}}]}]),
+        Stream("", extra=[b"data: {}\n" + b"data:  \n" * 40_000]),
+    ],
+)
+def test_no_object_is_read_past_the_limit(call, monkeypatch, huge):
+    monkeypatch.setattr(client, "MAX_OBJECT_BYTES", 100_000)
+    with pytest.raises(ModelError, match="did not reply as a chat endpoint"):
+        call(huge)
+
+
+def test_the_limit_is_not_on_the_whole_stream(call, monkeypatch):
+    monkeypatch.setattr(client, "MAX_OBJECT_BYTES", 100_000)
+    assert len(call("x" * 20_000).text) == 20_000
+
+
+def test_secrets_of_the_address_and_the_headers_are_not_quoted(call, model, monkeypatch):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: Bearer gate-12345")
+    url = model.url.replace("//", "//me:hunter%402@") + "?code=query-12345"
+    with pytest.raises(ModelError, match=r"\(400: No \[key\], \[key\] or \[key\]\)"):
+        call(refusal(400, "No hunter@2, query-12345 or gate-12345"), url=url)
+    assert model.paths == ["/v1/chat/completions?code=query-12345"]
+
+
 def test_a_name_with_nowhere_to_send_it():
     with pytest.raises(ModelError, match="Set OPENAI_API_KEY or --base-url"):
-        find_model(Place("some-model"))
+        find_model(Endpoint("some-model"))

@@ -13,7 +13,7 @@ from typing import Any
 import platformdirs
 
 from codeact.core.errors import InputError
-from codeact.core.settings.endpoints import Place
+from codeact.core.settings.endpoints import Endpoint
 from codeact.core.text import printable
 
 VERSION = 1
@@ -32,7 +32,7 @@ class Config:
     exists: bool = False
     values: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """The defaults, by the names of the fields of `Settings`."""
-    models: Mapping[str, Place] = field(default_factory=dict)
+    models: Mapping[str, Endpoint] = field(default_factory=dict)
     faults: Sequence[str] = ()
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from codeact.core.settings.choices import roles_of, strategies_in
-from codeact.core.settings.endpoints import Places
+from codeact.core.settings.endpoints import Endpoints
 from codeact.core.settings.file import Config, read_config
 from codeact.core.settings.options import OPTIONS, SETTINGS, STRATEGY_STEPS, Settings
 from codeact.core.settings.read_options import Reading, ReadingKeywords, checked_reading
@@ -23,7 +23,7 @@ def resolve_settings(**given: Any) -> Settings:
     values = {"reading": reading, **effect.values}
     if strategies_in(values.get("strategy", Settings.strategy)) != [Settings.strategy]:
         values.setdefault("max_steps", STRATEGY_STEPS)
-    return Settings(**values, places=effect.places)
+    return Settings(**values, endpoints=effect.endpoints)
 
 
 def take_read_options(given: dict[str, Any]) -> Reading:
@@ -49,7 +49,7 @@ class InEffect:
     values: dict[str, Any]
     origins: dict[str, str]
     """Who chose each value: `FLAG`, `FILE`, or an environment variable's name."""
-    places: Places
+    endpoints: Endpoints
 
 
 def in_effect(given: Mapping[str, Any], config: Config) -> InEffect:
@@ -74,8 +74,9 @@ def in_effect(given: Mapping[str, Any], config: Config) -> InEffect:
     if "roles" in config.values and isinstance(roles, Mapping):
         values["roles"] = {**_fitting_roles(values.get("strategy", ""), config), **roles}
     # OPENAI_BASE_URL is often set for other programs, and must not draw a named model's data away.
-    moved = values.get("model") if origins.get("base_url") == FLAG else None
-    return InEffect(values, origins, Places(config.models, moved))
+    overridden = values.get("model") if origins.get("base_url") == FLAG else None
+    endpoints = Endpoints(config.models, overridden, config.values.get("base_url"))
+    return InEffect(values, origins, endpoints)
 
 
 def _fitting_roles(strategy: str, config: Config) -> dict[str, str]:

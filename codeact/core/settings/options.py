@@ -14,7 +14,7 @@ from codeact.core.cell_tools import TOOL_SETS
 from codeact.core.errors import InputError
 from codeact.core.settings import option_types
 from codeact.core.settings.choices import STRATEGIES, bytes_in
-from codeact.core.settings.endpoints import Place, Places
+from codeact.core.settings.endpoints import Endpoint, Endpoints
 from codeact.core.settings.option_types import COUNT, PATH, SWITCH, OptionType, one_of, text
 from codeact.core.settings.read_options import DATE_ORDERS, Reading, ReadingKeywords
 
@@ -240,11 +240,12 @@ class Settings:
     """The model of each role that has its own."""
     image: str | None = None
     packages: tuple[str, ...] = ()
-    places: InitVar[Places | None] = None
+    endpoints: InitVar[Endpoints | None] = None
     """The named models. It is no field, since fields go into run files, and addresses must not."""
 
-    def __post_init__(self, places: Places | None) -> None:
-        object.__setattr__(self, "places", places)  # `dataclasses.replace` looks for it here.
+    def __post_init__(self, endpoints: Endpoints | None) -> None:
+        # `dataclasses.replace` looks for it here.
+        object.__setattr__(self, "endpoints", endpoints)
         for name, option in SETTINGS.items():
             try:
                 if (value := getattr(self, name)) is not None:
@@ -252,12 +253,16 @@ class Settings:
             except ValueError as error:
                 raise InputError(f"--{option.key} {error}") from None
 
-    def place_of(self, model: str | None) -> Place:
-        return self.named.of(model, self.base_url)
+    def endpoint_of(self, model: str | None) -> Endpoint:
+        return self._endpoints.resolve(model, self.base_url)
 
     @property
-    def named(self) -> Places:
-        return vars(self)["places"] or Places()
+    def named_models(self) -> Mapping[str, Endpoint]:
+        return self._endpoints.models
+
+    @property
+    def _endpoints(self) -> Endpoints:
+        return vars(self)["endpoints"] or Endpoints()
 
     @property
     def caches(self) -> bool:

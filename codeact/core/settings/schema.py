@@ -13,7 +13,7 @@ from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, F
 from pydantic_core import ErrorDetails
 
 from codeact.core.settings.choices import REPORT, STRATEGIES, roles_of
-from codeact.core.settings.endpoints import OPENAI_URL, Place, host_of
+from codeact.core.settings.endpoints import OPENAI_URL, Endpoint, host_of
 from codeact.core.settings.option_types import one_of
 from codeact.core.settings.options import OPTIONS, SETTINGS, Option
 from codeact.core.text import closest
@@ -124,7 +124,7 @@ _File = pydantic.create_model(
 )
 
 
-def validate(table: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Place], list[str]]:
+def validate(table: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Endpoint], list[str]]:
     """Return the file's defaults by keyword, its named models, and its faults."""
     faults = _role_faults(table)
     try:
@@ -132,7 +132,7 @@ def validate(table: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Place], l
     except pydantic.ValidationError as refusal:
         return {}, {}, [*faults, *_faults(table, refusal.errors(include_input=False))]
     values = {name: value for name, value in file if name in file.model_fields_set - {"models"}}
-    models = {n: Place(m.model, m.base_url, m.api_key_env, n) for n, m in file.models.items()}
+    models = {n: Endpoint(m.model, m.base_url, m.api_key_env, n) for n, m in file.models.items()}
     return values, models, faults
 
 

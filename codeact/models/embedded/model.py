@@ -18,7 +18,9 @@ from codeact.models.embedded import weights
 from codeact.models.model import Chunk, ContextFull, ModelProfile, Request
 
 
-class Embedded:
+class EmbeddedModel:
+    """A model that llama.cpp runs in a child process, which `engine.py` describes."""
+
     profile = ModelProfile(
         is_small=True,
         takes_parallel_calls=False,

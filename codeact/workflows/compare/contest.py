@@ -78,10 +78,10 @@ class Plan:
 
     def _meant(self, role: tuple[str, str]) -> tuple[str | None, ...]:
         """A named model may have been edited since the last start."""
-        if role[1] not in self.settings.named.models:
+        if role[1] not in self.settings.named_models:
             return role
-        place = self.settings.place_of(role[1])
-        return *role, place.model, _server(host_of(place.base_url or ""))
+        endpoint = self.settings.endpoint_of(role[1])
+        return *role, endpoint.model, _server(host_of(endpoint.base_url or ""))
 
     @property
     def fingerprint(self) -> str:
@@ -115,12 +115,12 @@ class Contest:
             try:
                 await model.start(self.emit)
                 name = self._enter(model, wanted)
-                place = replace(settings.place_of(wanted), model=model.name)
+                endpoint = replace(settings.endpoint_of(wanted), model=model.name)
                 # The embedded model has the processor to itself. A client adapts to its endpoint's
                 # refusals as it goes, so each worker has its own.
                 concurrency = self.concurrency if model.profile.takes_parallel_calls else 1
                 for _ in range(min(concurrency, len(tasks)) - 1):
-                    workers.append(await in_thread(partial(find_model, place)))
+                    workers.append(await in_thread(partial(find_model, endpoint)))
                 queue, self._outages = iter(tasks), 0
                 async with asyncio.TaskGroup() as group:
                     for worker in workers:
@@ -136,7 +136,7 @@ class Contest:
     def _enter(self, model: Model, wanted: str | None) -> str:
         """A named model goes by that name, since two endpoints may serve the same model."""
         settings = self.plan.settings
-        name = wanted if wanted and wanted in settings.named.models else model.name
+        name = wanted if wanted and wanted in settings.named_models else model.name
         if any(entrant.model == name for entrant in self.entrants):
             raise InputError(f"--model names {name} twice, once as {wanted}.")
         pairs = itertools.product(self.plan.plan_formats, self.plan.strategies)

@@ -8,7 +8,7 @@ from configs import write_config
 
 from codeact import InputError
 from codeact.core.settings import choices
-from codeact.core.settings.endpoints import Place
+from codeact.core.settings.endpoints import Endpoint
 from codeact.core.settings.file import examine_config
 from codeact.core.settings.layers import resolve_settings
 from codeact.core.settings.options import PLAN_FORMATS, Settings
@@ -42,10 +42,10 @@ def test_the_first_version_is_read(first_version):
         verify=True,
         keep=False,
     )
-    assert [settings.place_of(name) for name in ("work", "local", "small-1.5")] == [
-        Place("large", "https://gateway.example/v1", "WORK_API_KEY", "work"),
-        Place("qwen3", "http://localhost:11434/v1", None, "local"),
-        Place("small", "http://localhost:8000/v1"),
+    assert [settings.endpoint_of(name) for name in ("work", "local", "small-1.5")] == [
+        Endpoint("large", "https://gateway.example/v1", "WORK_API_KEY", "work"),
+        Endpoint("qwen3", "http://localhost:11434/v1", None, "local"),
+        Endpoint("small", "http://localhost:8000/v1"),
     ]
     assert "gateway" not in str(asdict(settings))
 

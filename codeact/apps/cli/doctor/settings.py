@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from codeact.core.settings.endpoints import Place, host_of
+from codeact.core.settings.endpoints import Endpoint, host_of
 from codeact.core.settings.file import Config
 from codeact.core.settings.layers import FILE, FLAG, in_effect
 from codeact.core.settings.options import Settings
@@ -25,9 +25,9 @@ def findings(config: Config, options: Mapping[str, Any], settings: Settings) -> 
         elif name in config.values:
             yield "", "", f"{key} in the file is not used with the sandbox {settings.sandbox}"
     for name in config.models:
-        place = settings.place_of(name)
-        lacks_key = place.name and place.key_variable and not place.key
-        yield "note" if lacks_key else "ok", "named model", f"{name} is {_described(place)}"
+        endpoint = settings.endpoint_of(name)
+        lacks_key = endpoint.name and endpoint.key_variable and not endpoint.key
+        yield "note" if lacks_key else "ok", "named model", f"{name} is {_described(endpoint)}"
 
 
 def _shown(key: str, value: object) -> str:
@@ -43,15 +43,15 @@ def _shown(key: str, value: object) -> str:
 
 
 def _remark(key: str, settings: Settings) -> str:
-    place = settings.place_of(settings.model)
-    return f"; {place.name} has its own" if key == "base-url" and place.name else ""
+    endpoint = settings.endpoint_of(settings.model)
+    return f"; {endpoint.name} has its own" if key == "base-url" and endpoint.name else ""
 
 
-def _described(place: Place) -> str:
-    at = f" at {host_of(place.base_url)}" if place.base_url else ""
-    if not place.name:
-        return f"{place.model}{at}"
-    if not place.key_variable:
-        return f"{place.model}{at}, with no key"
-    unset = "" if place.key else ", which is not set"
-    return f"{place.model}{at}, with the key in {place.key_variable}{unset}"
+def _described(endpoint: Endpoint) -> str:
+    at = f" at {host_of(endpoint.base_url)}" if endpoint.base_url else ""
+    if not endpoint.name:
+        return f"{endpoint.model}{at}"
+    if not endpoint.key_variable:
+        return f"{endpoint.model}{at}, with no key"
+    unset = "" if endpoint.key else ", which is not set"
+    return f"{endpoint.model}{at}, with the key in {endpoint.key_variable}{unset}"
