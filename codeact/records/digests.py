@@ -36,9 +36,9 @@ def work_digests(run: Iterable[Event]) -> list[str]:
     return digests
 
 
-def digest_of_run(path: Path) -> str:
-    """Return the digest of all the work in a run file, or "" if it cannot be read."""
+def work_in(path: Path) -> list[str]:
+    """Return the digests of a run file's work, or none at all if it cannot be read."""
     try:
-        return work_digests(read_events(path)[1])[-1]
+        return work_digests(read_events(path)[1])
     except InputError:
-        return ""
+        return []

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from codeact.core import files
 from codeact.core.events import Emit, Event, Finished, Notice
-from codeact.records.digests import digest_of_run, work_digests
+from codeact.records.digests import work_in
 from codeact.records.format import FIRST_BYTES
-from codeact.records.read import SavedRun, read_events
+from codeact.records.read import SavedRun
 from codeact.records.write import catch_up
 
 
@@ -21,7 +21,8 @@ class SavedFile:
         self._size = 0
         """How much of the journal has been copied."""
         self._earlier: Path | None = None
-        """Where the earlier run was moved to, until this run has finished a question."""
+        """The copy of the earlier run, for as long as this run may still turn out to repeat it."""
+        self._is_told = False
         try:
             self.holds_a_run = _holds_a_run(path)
         except OSError as error:
@@ -47,16 +48,23 @@ class SavedFile:
             self.settle()
 
     def settle(self) -> None:
-        """Say where the earlier run lies, or delete it if this run has repeated all of it."""
-        earlier, self._earlier = self._earlier, None
-        if earlier and digest_of_run(earlier) in work_digests(read_events(self._journal)[1]):
-            earlier.unlink()
-        elif earlier:
+        """Delete the earlier run if this one has repeated all of it, or else say where it lies."""
+        if not self._earlier:
+            return
+        earlier, is_told, self._is_told = self._earlier, self._is_told, True
+        old, new = work_in(earlier), work_in(self._journal)
+        if old and old[-1] in new:
+            earlier.unlink(missing_ok=True)
+            if is_told:
+                self._warn(Notice(f"This run has repeated {earlier.name}, which is removed."))
+        elif not is_told:
             self._warn(Notice(f"The earlier run in {self.path} is kept as {earlier.name}."))
+        if not old or old[-1] in new or new[-1] not in old:  # No later question can change this.
+            self._earlier = None
 
     def give_up(self) -> None:
         """Put the earlier run back, since this one could not be written as far as an answer."""
-        if self._earlier:
+        if self._earlier and not self._is_told:
             self._earlier.replace(self._target.resolve())
             self._earlier, self._size = None, 0
 

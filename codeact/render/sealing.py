@@ -16,7 +16,7 @@ from pathlib import Path
 from codeact.core.errors import InputError
 from codeact.core.events import Event
 from codeact.core.files import cannot_write, is_stream, write_keeping_earlier, write_whole
-from codeact.records.digests import digest_of_run, work_digests
+from codeact.records.digests import work_digests, work_in
 from codeact.records.format import FIRST_BYTES
 
 UNSEALED = "codeact-export " + "0" * 16
@@ -42,7 +42,7 @@ def check_free(out: Path, force: bool) -> None:
             raise OSError(0, "it is a folder" if out.is_dir() else "its folder does not exist")
         if not os.access(out if out.exists() else out.parent, os.W_OK):
             raise OSError(errno.EACCES, "permission denied")
-        if not force and _has_content(out) and _work_in(out) is None:
+        if not force and _has_content(out) and _digest_in(out) is None:
             raise InputError(
                 f"{out} exists, and is not an export as codeact left it. "
                 "Choose another name, or pass --force."
@@ -61,7 +61,7 @@ def write_export(
         if _has_content(out) and out.read_bytes() == content:
             return []
         check_free(out, force)
-        if force or not _has_content(out) or _work_in(out) in digests:
+        if force or not _has_content(out) or _digest_in(out) in digests:
             write_whole(out, content)
             return []
         return [f"The earlier {out} is kept as {write_keeping_earlier(out, content).name}."]
@@ -73,11 +73,11 @@ def _has_content(out: Path) -> bool:
     return not is_stream(out) and out.exists() and out.stat().st_size > 0
 
 
-def _work_in(out: Path) -> str | None:
+def _digest_in(out: Path) -> str | None:
     """Return the digest of an untouched export's analysis, "" if it names none, or else None."""
     old = out.read_bytes()
     if old.startswith(FIRST_BYTES):
-        return digest_of_run(out) if out.suffix.lower() == ".jsonl" else None
+        return "".join(work_in(out)[-1:]) if out.suffix.lower() == ".jsonl" else None
     try:
         with zipfile.ZipFile(io.BytesIO(old)) as parts:
             sealed_part, found = (

@@ -14,7 +14,7 @@ from codeact.core.settings.options import Settings
 from codeact.records import Record, read_run
 from codeact.records.format import WIRE_NAMES, RunSettings, event_line, parse_event
 
-FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").rglob("run*/*.jsonl"))
+FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").rglob("r*/*.jsonl"))
 FIXTURES += sorted((Path(__file__).parents[1] / "fixtures").glob("run-*.jsonl"))
 
 READING = (
