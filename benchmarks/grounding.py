@@ -5,6 +5,7 @@ answer counts as flagged if it is ungrounded at its first try.
 """
 
 import asyncio
+import contextlib
 import json
 import sys
 from collections.abc import Sequence
@@ -13,15 +14,12 @@ from typing import Any
 
 from codeact.agent.formats.actions import Code, Prose
 from codeact.agent.formats.code import CodeFormat
-from codeact.agent.workspace import Inputs, Workspace
+from codeact.agent.workspace import Sources, Workspace
 from codeact.core.relative_dates import find_periods
 from codeact.core.settings.options import Settings
-from codeact.core.settings.read_options import Reading
 from codeact.kernel.kernel import Kernel
 from codeact.review.grounding import Ledger
 from codeact.review.reviewer import Outcome, Review
-from codeact.tables import read_tables
-from codeact.tables.open import Intake
 
 HERE = Path(__file__).resolve().parent
 FILES = [HERE.parent / "datasets" / name for name in ("coffee_sales.csv", "coffee_menu.csv")]
@@ -39,15 +37,16 @@ df = next(iter(tables.values()))
 
 class Player:
     def __init__(self, sandbox: str | None) -> None:
-        inputs = Inputs(read_tables(FILES, {}, Reading()))
-        settings = Settings(sandbox=sandbox)
-        self._workspace = Workspace(inputs, settings, Intake(settings))
+        self._settings, self._opened = Settings(sandbox=sandbox), contextlib.AsyncExitStack()
         self._kernel: Kernel | None = None
 
     async def play(self, question: str, replies: Sequence[str]) -> Outcome | None:
         """None if no reply is an answer."""
         if self._kernel is None:
+            opening = Workspace.open(Sources(FILES), self._settings)
+            self._workspace = await self._opened.enter_async_context(opening)
             self._kernel = await self._workspace.new_kernel(lambda _: None)
+            self._opened.push_async_callback(self._kernel.close)
             await self._kernel.run(_KEEP)
         assert not (await self._kernel.run(_RESET.strip())).error
         ledger = Ledger(self._workspace.tables)
@@ -64,9 +63,7 @@ class Player:
         return None
 
     async def close(self) -> None:
-        if self._kernel:
-            await self._kernel.close()
-        self._workspace.close()
+        await self._opened.aclose()
 
 
 async def play_all(transcripts: Sequence[Transcript], sandbox: str | None) -> list[Outcome | None]:

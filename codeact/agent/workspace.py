@@ -1,16 +1,21 @@
-"""Some tables, staged for a sandbox; the kernels that run on them; and the record of both."""
+"""The tables that questions are about: read, staged for a sandbox, and described for the record."""
 
+import asyncio
+import contextlib
 import functools
 import hashlib
 import platform
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any, Self
 
 import pyarrow as pa
 
-from codeact.core.events import Emit, FileRead, Loaded, TableRead
+from codeact.agent.prompting.profile import Profile
+from codeact.core.errors import InputError
+from codeact.core.events import Emit, Event, FileRead, Loaded, TableRead
 from codeact.core.settings.options import Settings
 from codeact.core.settings.read_options import Reading
 from codeact.core.table.facts import is_text
@@ -22,21 +27,44 @@ from codeact.kernel.launchers.head_start import HeadStart
 from codeact.kernel.launchers.launcher import Launcher, Unneeded
 from codeact.kernel.link import Tools
 from codeact.kernel.staging import Staging
-from codeact.tables import Input
+from codeact.kernel.tools import HostTools
+from codeact.tables import Input, Source, distinct_names, read_meanings
 from codeact.tables.digests import sha256
 from codeact.tables.open import Intake
 
-# The sandbox runs the host's versions.
+# The sandbox runs the host's versions of these.
 _LIBRARIES = ("codeact", "pandas", "numpy", "pyarrow", "matplotlib")
 
 
 @dataclass(frozen=True)
 class Inputs:
+    """Tables that have been read, and are yet to be staged."""
+
     tables: Sequence[Table]
     names: Mapping[Input, str] = field(default_factory=dict)
     """What to call files in `data/`, in place of their own names."""
     readings: Mapping[str, Reading] = field(default_factory=dict)
-    """Of the tables that were read with options of their own."""
+    """The options of each table that was read with options of its own."""
+    warnings: Sequence[str] = ()
+    """Doubts about which table takes which place in a saved run."""
+
+
+@dataclass(frozen=True)
+class Sources:
+    """The files and the named DataFrames that the user gave."""
+
+    files: Sequence[Source] = ()
+    frames: Mapping[str, Any] = field(default_factory=dict)
+
+    def read(self, intake: Intake, reading: Reading) -> Inputs:
+        return Inputs(_with_rows(intake.read(self.files, self.frames, reading)))
+
+
+class NoSources(Sources):
+    """The sources of a report that is written from the web alone."""
+
+    def read(self, intake: Intake, reading: Reading) -> Inputs:
+        return Inputs([])
 
 
 @dataclass(frozen=True)
@@ -48,26 +76,52 @@ class _Staged:
 
 
 class Workspace:
-    def __init__(
-        self, inputs: Inputs, settings: Settings, intake: Intake, ahead: HeadStart | None = None
-    ) -> None:
-        """`intake` is where the inputs are from. It is closed with this."""
-        self.intake = intake
-        self._settings, self._ahead = settings, ahead
+    """Some tables, and the kernels that can run on them. `Workspace.open` makes one."""
+
+    def __init__(self, settings: Settings, emit: Emit, ahead: HeadStart | None) -> None:
+        self._settings, self._emit, self._ahead = settings, emit, ahead
+        self.meanings = read_meanings(settings.describe)
+        """The user's notes on the data."""
+        self.warnings: Sequence[str] = ()
         self.launcher: Launcher | None = None
+        self._intake = Intake(settings, self._tell)
         self._hash = functools.cache(sha256)
         self._staging = ahead.staging if ahead else Staging()
         self.scratch = self._staging.root
-        """A folder that no sandbox sees, and that goes with the workspace."""
+        """A folder that no sandbox sees, and that is removed with the workspace."""
+        self._staged: list[_Staged] = []
+        self._is_closed = False
+
+    @classmethod
+    @contextlib.asynccontextmanager
+    async def open(
+        cls,
+        sources: Sources,
+        settings: Settings,
+        emit: Emit = lambda _: None,
+        ahead: HeadStart | None = None,
+    ) -> AsyncIterator[Self]:
+        """Read and stage the tables on a thread. `ahead` holds a sandbox that is booting."""
+        workspace = cls(settings, emit, ahead)
+        loading = in_thread(lambda: workspace._load(sources))
         try:
-            self._staged = self._stage(inputs)
-        except BaseException:
-            self.close()
-            raise
+            await asyncio.shield(loading)
+            yield workspace
+        finally:
+            if not loading.done():  # A cancelled read may still open something.
+                loading.add_done_callback(lambda _: in_thread(workspace._close))
+            await in_thread(workspace._close)
 
     @property
     def tables(self) -> list[Table]:
         return [staged.table for staged in self._staged]
+
+    @functools.cached_property
+    def profile(self) -> Profile:
+        return self.profile_of(self.tables)
+
+    def profile_of(self, tables: Sequence[Table]) -> Profile:
+        return Profile(tables, self._settings.private, self.meanings)
 
     @property
     def frames(self) -> dict[str, Path]:
@@ -79,34 +133,41 @@ class Workspace:
             and not ((file := staged.table.origin.file) and _path(file))
         }
 
-    async def add(self, inputs: Inputs, kernel: Kernel | None) -> None:
-        with self._staging.all_or_nothing():
-            staged = self._stage(inputs)
-            if kernel:
-                await kernel.add_tables([table.name for table in inputs.tables])
-        self._staged += staged
+    def with_sql(self, tools: HostTools) -> HostTools:
+        """The same tools, and `sql` if a remote engine runs the queries."""
+        return tools.with_sql(self._intake.cluster.sql) if self._intake.cluster else tools
 
-    def _stage(self, inputs: Inputs) -> list[_Staged]:
-        stamps = {table.origin.file: table.origin.stamp for table in inputs.tables}
-        copies: dict[Input | None, Path] = {
-            file: self._staging.add_file(inputs.names.get(file, file.name), file.content, stamp)
-            for file, stamp in stamps.items()
-            if file
-        }
-        return [
-            _Staged(
-                table,
-                self._staging.add_parts(table.name, table.parts)
-                if table.parts or table.held == "spark"
-                else self._staging.add_table(table.name, table.for_pandas()),
-                copies.get(table.origin.file),
-                inputs.readings.get(table.name),
-            )
-            for table in inputs.tables
-        ]
+    def read_more(self, sources: Sources, reading: Reading) -> list[Table]:
+        """Read further tables, without adding them. One that is here already comes back as it is.
+
+        A new table gets a name that is free, because variables and replays rest on the old ones.
+        """
+        old = self.tables
+        read = _with_rows(self._intake.read(sources.files, sources.frames, reading, old))
+        twins = {t.name: twin for t in read for twin in old if _is_twin(t, twin)}
+        changed_files = {table.origin.file for table in read if table.name not in twins} - {None}
+        new = [t for t in read if t.name not in twins or t.origin.file in changed_files]
+        names = distinct_names(table.name for table in (*old, *new))[len(old) :]
+        renamed = {t.name: replace(t, name=name) for t, name in zip(new, names, strict=True)}
+        return [(twins | renamed)[table.name] for table in read]
+
+    async def add(self, tables: Sequence[Table], reading: Reading, kernel: Kernel | None) -> None:
+        """Stage new tables, and load them into the kernel. If that fails, nothing has changed."""
+        names = [table.name for table in tables]
+        inputs = Inputs(tables, readings=dict.fromkeys(names, reading))
+        with self._staging.all_or_nothing():
+            staging = in_thread(lambda: self._stage(inputs))
+            try:
+                staged = await asyncio.shield(staging)
+            finally:
+                await asyncio.wait([staging])
+            if kernel:
+                await kernel.add_tables(names)
+        self._staged += staged
+        vars(self).pop("profile", None)
 
     async def new_kernel(self, emit: Emit, tools: Tools | None = None) -> Kernel:
-        """A clean one, which is the caller's to close."""
+        """A clean kernel, which the caller closes."""
         settings, sandbox = self._settings, None
         if not self._staged:
             self.launcher = Unneeded()
@@ -119,7 +180,7 @@ class Workspace:
         return Kernel(self.launcher, self._staging, *limits, tools, sandbox)
 
     def record(self) -> Loaded:
-        """The hashes are of what the cells see, whatever changes later."""
+        """The event that describes the tables. Its hashes are of the data that the cells see."""
         copies = {s.copy: s.table.origin for s in self._staged}
         files = [
             FileRead(copy.name, _path(file), origin.sha256 or self._hash(copy), file.in_folder)
@@ -150,13 +211,60 @@ class Workspace:
             source=origin.label if table.held == "spark" else None,
         )
 
-    def close(self) -> None:
+    def _load(self, sources: Sources) -> None:
+        inputs = sources.read(self._intake, self._settings.reading)
+        self._staged, self.warnings = self._stage(inputs), inputs.warnings
+
+    def _stage(self, inputs: Inputs) -> list[_Staged]:
+        stamps = {table.origin.file: table.origin.stamp for table in inputs.tables}
+        copies: dict[Input | None, Path] = {
+            file: self._staging.add_file(inputs.names.get(file, file.name), file.content, stamp)
+            for file, stamp in stamps.items()
+            if file
+        }
+        return [
+            _Staged(
+                table,
+                self._staging.add_parts(table.name, table.parts)
+                if table.parts or table.held == "spark"
+                else self._staging.add_table(table.name, table.for_pandas()),
+                copies.get(table.origin.file),
+                inputs.readings.get(table.name),
+            )
+            for table in inputs.tables
+        ]
+
+    def _tell(self, event: Event) -> None:
+        """Pass the loader's progress on, or stop a read that nobody waits for any more."""
+        if self._is_closed:
+            raise InputError("The reading was stopped.")
+        self._emit(event)
+
+    def _close(self) -> None:
+        self._is_closed = True
         self._staging.close()
-        self.intake.close()
+        self._intake.close()
+
+
+def _with_rows(tables: list[Table]) -> list[Table]:
+    if tables and all(table.origin.file and not table.rows for table in tables):
+        raise InputError(
+            f"{tables[0].origin.label} has column names but no rows. "
+            "Check that the export is whole."
+        )
+    return tables
+
+
+def _is_twin(new: Table, old: Table) -> bool:
+    """Whether two tables hold the same data from the same place."""
+    places = [t.origin.file.content if t.origin.file else t.origin.label for t in (new, old)]
+    is_same_place = places[0] == places[1] and new.origin.sheet == old.origin.sheet
+    is_alike = (new.rows, new.origin.sha256) == (old.rows, old.origin.sha256)
+    return is_same_place and is_alike and (new.held != old.held or bool(new.data.equals(old.data)))
 
 
 def column_types(table: Table) -> dict[str, str]:
-    """In the words of `--type`."""
+    """The type of each column, in the words of `--type`."""
 
     def named(kind: pa.DataType) -> str:
         kind = kind.value_type if pa.types.is_dictionary(kind) else kind
@@ -182,7 +290,7 @@ def _path(file: Input) -> str | None:
 
 
 def _outline(table: Table) -> str | None:
-    """Of a table on a cluster, only so much is known."""
+    """A hash of the table, or of the few facts that are known of one on a cluster."""
     if table.held != "spark" or table.origin.sha256:
         return table.origin.sha256
     facts = [(name, one.missing, one.ends, one.distinct) for name, one in table.known.items()]

@@ -1,6 +1,6 @@
 """Typed records of what happened: the only thing that displays and saved runs read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
@@ -393,3 +393,13 @@ _OfReports = Commissioned | Outlined | Assigned | Found | Searched | Written | R
 _OfQuestions = Started | _OfSpans | _OfTheModel | _OfCells | Finished
 Event = Notice | Loaded | _OfQuestions | _OfReports | Fleeting
 Emit = Callable[[Event], None]
+
+
+def to_each(listeners: Sequence[Emit]) -> Emit:
+    """One listener that passes every event on to all of these."""
+
+    def emit(event: Event) -> None:
+        for listener in listeners:
+            listener(event)
+
+    return emit

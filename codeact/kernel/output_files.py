@@ -9,7 +9,7 @@ from codeact.core.cell import MAX_FILE_BYTES, MAX_FILES, Result
 from codeact.core.charts import charts_of
 from codeact.kernel.spreadsheets import defuse
 
-OUT_FOLDER = "out"
+OUT_DIR = Path("out")
 _UNNAMED = re.compile(r"figure-\d+\.png")
 
 
@@ -61,9 +61,9 @@ class Handover:
                     chart.file, f"The sandbox has no font for {chart.missing}, shown as boxes."
                 )
 
-    def deliver(self, answer: str = "") -> tuple[list[Path], list[str]]:
+    def deliver(self, answer: str, folder: Path) -> tuple[list[Path], list[str]]:
         """The paths written, and a warning for what could not be, or not as the answer says."""
-        folder = Path(OUT_FOLDER).absolute()
+        folder = folder.absolute()
         paths, warnings = [], []
         if self._refused:
             names = ", ".join(map(_plain_name, self._refused[:10]))
@@ -77,7 +77,7 @@ class Handover:
             if given in self._unfinished:
                 warnings.append(f"{name} may be unfinished: the cell that wrote it then failed.")
             try:
-                folder.mkdir(exist_ok=True)
+                folder.mkdir(parents=True, exist_ok=True)
                 with _create(folder / name) as file:
                     guarded = defuse(name, content, file)
             except OSError as error:

@@ -10,13 +10,15 @@ import pandas as pd
 import pytest
 from scripted import Scripted, block
 
+import codeact
 from codeact.agent.conversation import Conversation
 from codeact.agent.prompting.observations import Observations
+from codeact.agent.state import Setup
 from codeact.agent.strategies import as_strategy
+from codeact.agent.workspace import Sources
 from codeact.core.events import Drew
 from codeact.core.settings.options import Settings
 from codeact.core.threads import blocking
-from codeact.kernel.tools import HostTools
 
 SALES = pd.DataFrame(
     {
@@ -37,29 +39,21 @@ def talk(require, tmp_path_factory):
     settings = Settings("named", model.url, sandbox=require("bubblewrap"), keep=False)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
-        conversation = Conversation.about(
-            [],
-            {"sales": SALES},
-            settings,
-            as_strategy("act"),
-            [events.append],
-            HostTools(()),
-            None,
-            None,
-        )
+        sources, setup = Sources([], {"sales": SALES}), Setup(settings, as_strategy("act"))
+        conversation = blocking(Conversation.open(sources, setup, [events.append]))
 
     def talk(*cells):
         events.clear()
         replies = [c[1:] if c[0] == "“" else block(textwrap.dedent(c).strip()) for c in cells]
         model.says(*replies, "Yes.")
         before = len(model.requests)
-        answer = blocking(conversation.ask("Show me."))
+        answer = codeact.Answer(blocking(conversation.ask("Show me.")))
         return SimpleNamespace(
             answer=answer,
             names=[path.name for path in answer.files],
             drawn=[event for event in events if isinstance(event, Drew)],
             heard=[model.heard(call) for call in range(before + 1, len(model.requests))],
-            entries=conversation._ledger.current,
+            entries=conversation.state.branch.ledger.current,
         )
 
     talk("import sys\nassert 'matplotlib' not in sys.modules\n" + SETUP)

@@ -1,6 +1,1 @@
-"""Runs saved cells again, in a clean kernel and with no model."""
-
-from codeact.agent.replay.replay import replay_run
-from codeact.agent.replay.rerun import verify
-
-__all__ = ["replay_run", "verify"]
+"""Runs a saved run's cells again, with no model: to replay it, to verify it, or to resume it."""

@@ -2,13 +2,13 @@
 
 import functools
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from codeact.agent.replay.remote import as_recorded, attached_again
-from codeact.agent.workspace import Inputs, column_types
+from codeact.agent.workspace import Inputs, Sources, column_types
 from codeact.core.errors import InputError
 from codeact.core.events import Loaded, Started, TableRead
 from codeact.core.settings.read_options import Reading
@@ -36,19 +36,24 @@ class _Place:
     reading: Reading
 
 
-def find_inputs(
-    run: SavedRun,
-    files: Sequence[Source],
-    reading: Reading,
-    intake: Intake,
-    frames: Mapping[str, Any] | None = None,
-) -> tuple[Inputs, list[str]]:
-    """The tables under their old names and in their old order, and warnings.
+@dataclass(frozen=True, kw_only=True)
+class SavedSources(Sources):
+    """A run's own inputs, with the given files and frames in the places that they fit."""
 
-    `frames` is given where the conversation goes on, and so may come to use any table."""
+    run: SavedRun
+    goes_on: bool = False
+    """Whether more questions follow, which may use tables that the run's code does not."""
+
+    def read(self, intake: Intake, reading: Reading) -> Inputs:
+        return _find_inputs(self, reading, intake)
+
+
+def _find_inputs(sources: SavedSources, reading: Reading, intake: Intake) -> Inputs:
+    """The tables under their old names and in their old order."""
+    run, files = sources.run, sources.files
     places, store = _places(run, reading), intake.store
-    used = run.tables_used if frames is None else [*run.loaded.tables]
-    tables = _on_cluster(run, files, reading, intake, goes_on=frames is not None)
+    used = [*run.loaded.tables] if sources.goes_on else run.tables_used
+    tables = _on_cluster(run, files, reading, intake, sources.goes_on)
     files = () if tables else files
     given: dict[Input | None, list[Table]] = {}
     folders = {
@@ -58,7 +63,7 @@ def find_inputs(
     for table in _read_newer(files, places, store):
         given.setdefault(table.origin.file, []).append(table)
     found, spare = _pair_files(places, list(given.values()))
-    for name, frame in (frames or {}).items():
+    for name, frame in sources.frames.items():
         place = next((p for p in places if p.tables[0].name == name), None)
         if place is None:
             raise InputError(f"The run has no table {quoted(name)}. Add it once it has resumed.")
@@ -88,7 +93,7 @@ def find_inputs(
     named = zip(every, [*ordered.values(), *spare], strict=True)
     renamed = [replace(table, name=name) for name, table in named]
     own = {t.name: p.reading for p in places for t in p.tables if t.reading is not None}
-    return Inputs(renamed, names, own), warnings
+    return Inputs(renamed, names, own, warnings)
 
 
 def _on_cluster(

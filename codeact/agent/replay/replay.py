@@ -1,38 +1,40 @@
-"""A saved run on the same files, or on next month's."""
+"""Replays a saved run on the same files, or on next month's."""
 
 import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from codeact.agent.replay.match_inputs import find_inputs, same_data
-from codeact.agent.replay.rerun import (
-    answering,
-    difference,
-    hold_back,
-    not_repeatable,
-    rerun,
-    reuse_warnings,
-)
+from codeact.agent.replay.match_inputs import SavedSources, same_data
+from codeact.agent.replay.restore import Rerun, defer_added_tables, restore
+from codeact.agent.replay.verify import reuse_warnings, with_verdict
+from codeact.agent.run import Branch
 from codeact.agent.workspace import Workspace
-from codeact.apps.api.answer import Answer
 from codeact.core.errors import InputError
-from codeact.core.events import Emit, Event, Finished, Fleeting, Loaded, Notice, Started, Status
+from codeact.core.events import (
+    Emit,
+    Finished,
+    Loaded,
+    Notice,
+    Started,
+    Status,
+    to_each,
+)
 from codeact.core.relative_dates import Period, all_periods, find_periods
 from codeact.core.settings.options import Settings
 from codeact.core.text import listed, quoted
 from codeact.core.threads import in_thread
 from codeact.core.values.wire import Mapping
-from codeact.kernel.output_files import Handover
+from codeact.kernel.output_files import OUT_DIR
 from codeact.kernel.tools import SQL, HostTools, RecordedTools
-from codeact.records import Question, ReportState, SavedRun, calls_in
+from codeact.records import Question, ReportState, SavedRun, Transcript, calls_in
 from codeact.review.conclusion import conclude
 from codeact.review.grounding import Entry, Ledger, Text, find_figures
 from codeact.review.grounding.ledger import spelled
 from codeact.review.grounding.references import REFERENCE
 from codeact.review.reviewer import Review
 from codeact.tables import Source
-from codeact.tables.open import Intake
 
 _NO_VALUE = {
     "words": "The answer was given in words",
@@ -44,61 +46,61 @@ _LEFT_OUT = "[left out: it uses a figure from the old data]\n"
 
 
 async def replay_run(
-    run: SavedRun, files: Sequence[Source], settings: Settings, own: HostTools, listener: Emit
-) -> Answer:
-    events: list[Event] = []
-
-    def emit(event: Event) -> None:
-        if not isinstance(event, Fleeting):
-            events.append(event)
-        listener(event)
-
+    run: SavedRun,
+    files: Sequence[Source],
+    settings: Settings,
+    own: HostTools,
+    listener: Emit,
+    out_dir: Path = OUT_DIR,
+) -> Transcript:
+    """Run the saved cells with `files` in the places of the run's own. The tools in `own` are
+    called afresh, and any others give their recorded replies."""
+    transcript = Transcript()
+    emit = to_each([transcript.add, listener])
     talks = _talks(run)
-    intake = Intake(settings, listener)
-    inputs, doubts = await in_thread(lambda: find_inputs(run, files, settings.reading, intake))
-    own = own.with_sql(intake.cluster.sql) if intake.cluster else own
-    began = time.monotonic()
-    replay = _Replay(run, Workspace(inputs, settings, intake), settings, own, emit)
-    try:
-        ends = [await replay.of(talk) for talk in talks]
-    finally:
-        replay.workspace.close()
+    async with Workspace.open(SavedSources(files, run=run), settings, listener) as workspace:
+        began = time.monotonic()
+        replay = _Replay(run, workspace, settings, workspace.with_sql(own), emit, out_dir)
+        ends = [await replay.of(talk, talk is talks[0]) for talk in talks]
     end = _together(talks, ends) if run.is_report else ends[0]
-    warnings = (*(w for table in inputs.tables for w in table.warnings), *doubts, *end.warnings)
+    of_reading = (warning for table in workspace.tables for warning in table.warnings)
+    warnings = (*of_reading, *workspace.warnings, *end.warnings)
     emit(replace(end, warnings=warnings, seconds=round(time.monotonic() - began, 3)))
-    return Answer(events)
+    return transcript
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Replay:
     run: SavedRun
     workspace: Workspace
     settings: Settings
     own: HostTools
     emit: Emit
-    has_begun: bool = False
+    out_dir: Path
 
-    async def of(self, questions: list[Question]) -> Finished:
-        """In a kernel of their own."""
+    async def of(self, questions: list[Question], is_first: bool) -> Finished:
+        """Run the questions in a kernel of their own, and return the end of the last one."""
         run, workspace = self.run, self.workspace
-        ledger, handover = Ledger(workspace.tables), Handover()
         tools = RecordedTools(calls_in(questions), self.own)
         kernel = await workspace.new_kernel(self.emit, tools)
+        branch = Branch(kernel, Ledger(workspace.tables))
         try:
-            hold_back(kernel, questions)
+            defer_added_tables(branch, questions)
             kernel.warm_up()
             loaded = await in_thread(workspace.record)
             is_same = same_data(run, loaded, self.settings.reading)
             moved = [_moved(question, run.loaded, loaded) for question in questions]
             questions, periods = [question for question, _ in moved], moved[-1][1]
-            self._announce(questions[-1].started.question, kernel.launcher.name)
-            await rerun(kernel, questions, ledger, handover, self.emit)
+            if not is_same:
+                questions[-1] = _without_copied_answer(questions[-1])
+            self._announce(questions[-1].started.question, kernel.launcher.name, is_first)
+            reruns = [rerun async for rerun in restore(branch, questions, self.emit)]
         finally:
             await kernel.close()
 
-        question = questions[-1]
-        end = _conclusion(questions, ledger, periods, is_same)
-        warnings = [*reuse_warnings(questions), *end.warnings]
+        before = questions[-1].finished
+        end = _conclusion(reruns, branch.ledger, periods, is_same)
+        warnings = reuse_warnings(questions)
         is_remote = SQL in tools.reused and any(table.source for table in run.loaded.tables)
         if tools.reused:
             option = "--engine" if is_remote else "--tool"
@@ -106,44 +108,45 @@ class _Replay:
                 f"The replies of {listed([*tools.reused])} are those that the run recorded. "
                 f"For today's, pass {option}."
             )
-        if is_same and not (self.own.names or is_remote) and _was_grounded(question.finished):
-            how = difference(question, ledger)
-            end = replace(end, verified=not how)
-            if how and end.status != "error":
-                end = replace(end, status="ungrounded")
-                warnings.append(not_repeatable(how))
+        if is_same and not (self.own.names or is_remote) and _was_grounded(before):
+            end = with_verdict(end, reruns, branch.ledger)
+        warnings += end.warnings
         if end.verified is False or end.status == "error":
             warnings += _other_libraries(run.loaded, loaded)
-        if fixed := [] if is_same else question.finished.fixed:
+        if before.fixed and not is_same:
             warnings.append(
-                f"The code spells out {listed([quoted(text) for text in fixed])}, chosen for the "
-                "old data. Check that this still fits the question."
+                f"The code spells out {listed([quoted(text) for text in before.fixed])}, chosen "
+                "for the old data. Check that this still fits the question."
             )
-        paths, undelivered = handover.deliver()
+        paths, undelivered = await in_thread(lambda: branch.handover.deliver("", self.out_dir))
         return replace(end, warnings=(*warnings, *undelivered), files=tuple(map(str, paths)))
 
-    def _announce(self, question: str, sandbox: str) -> None:
-        if not self.has_begun:
+    def _announce(self, question: str, sandbox: str, is_first: bool) -> None:
+        if is_first:
             topic = ReportState(self.run.events).topic if self.run.is_report else question
             self.emit(Started(topic, None, None, sandbox, False))
         if self.run.is_report:
             self.emit(Notice(question))
-        self.has_begun = True
 
 
 def _talks(run: SavedRun) -> list[list[Question]]:
-    """The questions that share a kernel. The user's own cells after the last question have no part
-    in its answer."""
+    """The run's questions, in groups that share a kernel.
+
+    The user's own cells after the last question are left out: they have no part in its answer.
+    """
     asked = [at for at, question in enumerate(run.questions, 1) if not question.started.is_code]
     kept = run.questions[: max(asked, default=None)]
     talks = [[question] for question in kept] if run.is_report else [kept]
-    for talk in talks:
-        last = talk[-1]
-        if last.finished.basis == "copied" and last.steps and not last.steps[-1].output:
-            talk[-1] = replace(last, steps=last.steps[:-1])  # it would only say the old figure
     if not (talks := [talk for talk in talks if any(question.steps for question in talk)]):
         raise InputError(f"The run {run.path} has no cell to replay: none computed anything.")
     return talks
+
+
+def _without_copied_answer(question: Question) -> Question:
+    """The question without a last cell that would only repeat a figure from the old data."""
+    if question.finished.basis == "copied" and question.steps and not question.steps[-1].output:
+        return replace(question, steps=question.steps[:-1])
+    return question
 
 
 def _together(talks: list[list[Question]], ends: list[Finished]) -> Finished:
@@ -195,24 +198,25 @@ def _moved(question: Question, before: Loaded, now: Loaded) -> tuple[Question, l
 
 
 def _conclusion(
-    questions: list[Question], ledger: Ledger, periods: list[Period], is_same: bool
+    reruns: list[Rerun], ledger: Ledger, periods: list[Period], is_same: bool
 ) -> Finished:
-    before, last = questions[-1].finished, ledger.entries[-1]
-    if last.result.error:
-        return Finished("error", f"Cell {last.number} fails:\n{last.result.error}")
-    entry = answering(ledger)
+    """The last question's computed answer, or else the fresh outputs of its cells."""
+    last = reruns[-1]
+    before, entry = last.question.finished, last.answering
+    if failed := last.failed:
+        return Finished("error", f"Cell {failed.number} fails:\n{failed.result.error}")
     if _was_grounded(before) and before.basis == "computed" and entry:
         outcome = Review(ledger, periods, private=False).of_ending(
             _unreferenced(entry if is_same else _fresh(entry))
         )
         return conclude(outcome, ledger.current, periods)
-    shown = _fresh_outputs(questions, ledger, is_same)
+    shown = _fresh_outputs(reruns, ledger, is_same)
     if entry and entry.ending[0].derived and not before.basis:
         shown[entry] = f"{shown.get(entry, '').removesuffix(entry.answer)}\n{entry.answer}".strip()
     outputs = [output for cell, output in shown.items() if cell in ledger.current] or shown.values()
     trusted = before.status in ("answered", "unanswerable")
     why = _NO_VALUE.get(before.basis, "No cell answered") if trusted else _UNTRUSTED
-    why = "The run holds only cells of your own" if questions[-1].started.is_code else why
+    why = "The run holds only cells of your own" if last.question.started.is_code else why
     return Finished(
         before.status if trusted else "ungrounded",
         "\n\n".join(outputs) or "The cells printed nothing from the tables.",
@@ -220,11 +224,10 @@ def _conclusion(
     )
 
 
-def _fresh_outputs(questions: list[Question], ledger: Ledger, is_same: bool) -> dict[Entry, str]:
+def _fresh_outputs(reruns: list[Rerun], ledger: Ledger, is_same: bool) -> dict[Entry, str]:
     """What the data gave. On new data, a line with a figure from an old output is left out."""
     shown, old = {}, ""
-    steps = (step for question in questions for step in question.steps)
-    for entry, step in zip(ledger.entries, steps, strict=False):
+    for step, entry in (cell for rerun in reruns for cell in rerun.cells):
         pieces, before = [], Text(old)
         for line, text in entry.result.printed:
             lineage = entry.trace.shown.get(line, entry.trace.read)

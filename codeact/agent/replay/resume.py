@@ -1,154 +1,159 @@
 """Brings a saved conversation back: its variables, its evidence, and what the model was told."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from codeact.agent.formats.actions import Code, Plan
 from codeact.agent.prompting.briefing import Briefing
 from codeact.agent.prompting.history import History, room_for_earlier
 from codeact.agent.prompting.observations import Observations
-from codeact.agent.replay.match_inputs import find_inputs, outdated_questions, same_data
-from codeact.agent.replay.rerun import hold_back
+from codeact.agent.replay.match_inputs import SavedSources, outdated_questions, same_data
+from codeact.agent.replay.restore import restore
+from codeact.agent.run import Branch
 from codeact.agent.run.run import MAX_RECALLED_CHARS
+from codeact.agent.workspace import Sources, Workspace
 from codeact.core.errors import InputError, one_line
-from codeact.core.events import Cell, Emit, Loaded, Progress, Replied
+from codeact.core.events import Cell, Emit, Progress, Replied
 from codeact.core.settings.options import Settings
-from codeact.kernel.kernel import Kernel
+from codeact.core.threads import in_thread
 from codeact.kernel.tools import RecordedTools
-from codeact.records import Question, calls_in, later_tables, read_run
-from codeact.review.grounding import Entry, Ledger
+from codeact.records import Question, SavedRun, calls_in, read_run
+from codeact.review.grounding import Entry
 from codeact.review.reviewer import Review
-from codeact.tables import Source
-from codeact.tables.open import Intake
 
+_RESTORING = "Running the saved cells again"
 _CHANGED = (
     "The data has changed since this conversation began. Its variables were worked out anew, "
     "so earlier answers may no longer hold."
 )
 _DRAWN_ANEW = "Earlier cells ran again to resume, so their random samples are now others."
+_NOT_DESCRIBED = "The conversation had --describe. Pass it again, if it still holds."
 
 
-class Resumption:
-    def __init__(
-        self,
-        name: str | os.PathLike[str],
-        files: Sequence[Source],
-        frames: Mapping[str, Any],
-        settings: Settings,
-        intake: Intake,
-    ) -> None:
-        """The run has no say in the model or the sandbox: it may come from anyone."""
-        self.run = run = read_run(name)
-        if run.is_report:
-            raise InputError(f"{run.path} is a report. Go on with `codeact report --resume`.")
-        was_private = any(question.started.private for question in run.questions)
-        reading = run.settings.reading.overridden_by(settings.reading)
-        self.settings = replace(settings, private=settings.private or was_private, reading=reading)
-        self.inputs, self.warnings = find_inputs(run, files, reading, intake, frames)
-        if run.settings.describe and not settings.describe:
-            self.warnings.append(
-                "The conversation had --describe. Pass it again, if it still holds."
+async def prepare_to_resume(
+    name: str | os.PathLike[str], sources: Sources, settings: Settings
+) -> tuple[SavedRun, Sources, Settings]:
+    """The saved run, and the sources and settings with which it goes on.
+
+    The run has no say in the model or the sandbox, because it may come from anyone.
+    """
+    run = await in_thread(lambda: read_run(name))
+    if run.is_report:
+        raise InputError(f"{run.path} is a report. Go on with `codeact report --resume`.")
+    private = settings.private or any(question.started.private for question in run.questions)
+    reading = run.settings.reading.overridden_by(settings.reading)
+    sources = SavedSources(sources.files, sources.frames, run=run, goes_on=True)
+    return run, sources, replace(settings, private=private, reading=reading)
+
+
+async def resume(
+    run: SavedRun,
+    workspace: Workspace,
+    branch: Branch,
+    history: History,
+    briefing: Briefing,
+    settings: Settings,
+    emit: Emit,
+) -> list[str]:
+    """Fill a new branch and a new history from the run, and return the warnings."""
+    questions, kernel, ledger = run.questions, branch.kernel, branch.ledger
+    is_same = same_data(run, await in_thread(workspace.record), settings.reading)
+    outdated = outdated_questions(run) if is_same else len(questions)
+    retelling = _Retelling(branch, history, briefing, settings)
+    tools = RecordedTools(calls_in(questions))
+    emit(Progress(_RESTORING, 0, len(questions)))
+    async for rerun in restore(branch, questions, tools=tools, keeps_numbers=True):
+        number = len(ledger.questions)
+        if failed := rerun.failed:
+            raise InputError(
+                f"The conversation cannot go on: cell {failed.number} of question {number} "
+                f"now fails ({one_line(str(failed.result.error).splitlines()[-1])}). "
+                "Resume it with the files that it had, or start a new one."
             )
-        self._observations = Observations(settings.writes_code, self.settings.private)
+        ledger.pass_over(sum(isinstance(event, Cell) for event in rerun.question.events))
+        retelling.add(rerun.question, is_current=number > outdated)
+        ledger.forget_old()
+        emit(Progress(_RESTORING, number, len(questions)))
+    await kernel.add_tables([t.name for t in workspace.tables if t.name not in kernel.tables])
+    warnings = [*workspace.warnings]
+    if run.settings.describe and not settings.describe:
+        warnings.append(_NOT_DESCRIBED)
+    if outdated:
+        warnings.append(_CHANGED)
+    if kernel.has_drawn:
+        warnings.append(_DRAWN_ANEW)
+    return warnings
 
-    async def restore(
-        self,
-        kernel: Kernel,
-        loaded: Loaded,
-        ledger: Ledger,
-        history: History,
-        briefing: Briefing,
-        emit: Emit,
-    ) -> list[str]:
-        """Runs the cells of a replay in a kernel that has yet to start. Returns the warnings."""
-        questions = self.run.questions
-        tools, every = RecordedTools(calls_in(questions)), kernel.tables
-        is_same = same_data(self.run, loaded, self.settings.reading)
-        outdated = outdated_questions(self.run) if is_same else len(questions)
-        hold_back(kernel, questions)
-        for at, (question, added) in enumerate(
-            zip(questions, later_tables(questions), strict=True)
-        ):
-            emit(Progress("Running the saved cells again", at, len(questions)))
-            await kernel.add_tables([n for n in added if n in every and n not in kernel.tables])
-            ledger.begin(question.started.question)
-            for step in question.steps:
-                ledger.pass_over(step.number - 1)
-                entry = ledger.record(step.code, await kernel.run(step.code, tools))
-                if entry.result.error:
-                    raise InputError(
-                        f"The conversation cannot go on: cell {step.number} of question {at + 1} "
-                        f"now fails ({one_line(entry.result.error.splitlines()[-1])}). "
-                        "Resume it with the files that it had, or start a new one."
-                    )
-            ledger.pass_over(sum(isinstance(event, Cell) for event in question.events))
-            self._recall(question, ledger, kernel, history, briefing, at >= outdated)
-            ledger.forget_old()
-        await kernel.add_tables([name for name in every if name not in kernel.tables])
-        return [*self.warnings, *[_CHANGED] * bool(outdated), *[_DRAWN_ANEW] * kernel.has_drawn]
 
-    def _recall(
-        self,
-        question: Question,
-        ledger: Ledger,
-        kernel: Kernel,
-        history: History,
-        briefing: Briefing,
-        is_same: bool,
-    ) -> None:
-        started, entries = question.started, ledger.current
+@dataclass(frozen=True)
+class _Retelling:
+    """Writes saved questions into the history, with the outputs that their cells give today."""
+
+    branch: Branch
+    history: History
+    briefing: Briefing
+    settings: Settings
+
+    def add(self, question: Question, is_current: bool) -> None:
+        """Add the question whose cells have just run. `is_current` is false if the data has
+        changed since it was answered."""
+        history, started, entries = self.history, question.started, self.branch.ledger.current
         room = room_for_earlier(self.settings.max_tokens)
-        answer = self._answer(question, ledger, briefing, is_same)
         if started.is_code:
             for entry in entries:
-                text, output = briefing.own_cell(entry, kernel.variables)
+                text, output = self.briefing.own_cell(entry, self.branch.kernel.variables)
                 history.begin(text, "", room, output, stays=True)
             return
-        plans = self._plans(question, entries, briefing)
+        answer = self._answer(question, is_current)[:MAX_RECALLED_CHARS]
+        plans = self._plans(question, entries)
         if not plans and not answer:
             return
-        if not plans and question.finished.basis != "words":  # as from another plan format
+        if not plans and question.finished.basis != "words":  # It had another plan format.
             plans = [("(My work for that is left out.)", entries[-1:])]
-        history.begin(briefing.question(started.question, {}), started.question, room)
+        history.begin(self.briefing.question(started.question, {}), started.question, room)
+        observe = Observations(self.settings.writes_code, self.settings.private)
         for plan, cells in plans:
             history.add("assistant", plan)
-            is_last = answer and cells and cells[-1] is entries[-1] and cells[-1].result.ending
             if cells:
-                observe = self._observations
+                is_last = answer and cells[-1] is entries[-1] and cells[-1].result.ending
                 told = observe.of_answer(answer, True) if is_last else observe.of_cells(cells, [])
                 history.add("user", told.text, told.output)
         if answer and question.finished.basis == "words":
             history.add("assistant", answer)
 
-    def _answer(self, question: Question, ledger: Ledger, briefing: Briefing, is_same: bool) -> str:
-        """As it is on today's data. The review also makes its figures evidence again."""
-        end, cells = question.finished, ledger.current
+    def _answer(self, question: Question, is_current: bool) -> str:
+        """The answer as it is on today's data, or nothing if the model should not read it."""
+        end, ledger, private = question.finished, self.branch.ledger, self.settings.private
         if end.status not in ("answered", "unanswerable"):
             return ""
         if end.basis == "words":
-            return end.text[:MAX_RECALLED_CHARS] * (is_same and not self.settings.private)
-        if not (cells and cells[-1].result.ending):
+            return end.text if is_current and not private else ""
+        if not (ledger.current and ledger.current[-1].result.ending):
             return ""
-        periods = briefing.periods(question.started.question)
-        outcome = Review(ledger, periods, self.settings.private).of_ending(cells[-1])
-        return "" if outcome.status == "ungrounded" else outcome.text[:MAX_RECALLED_CHARS]
+        periods = self.briefing.periods(question.started.question)
+        outcome = Review(ledger, periods, private).of_ending(ledger.current[-1])
+        return "" if outcome.status == "ungrounded" else outcome.text
 
     def _plans(
-        self, question: Question, entries: Sequence[Entry], briefing: Briefing
+        self, question: Question, entries: Sequence[Entry]
     ) -> list[tuple[str, Sequence[Entry]]]:
-        """What the model wrote, each with its cells. Under --private, nothing that has seen values:
-        neither a reply from before that was chosen, nor the user's edit of a cell."""
+        """The plans that the model wrote, each with its cells.
+
+        Under --private, nothing that has seen values is among them: neither a reply from before
+        --private was chosen, nor the user's edit of a cell.
+        """
+        if not entries:
+            return []
         replies = [event.text for event in question.events if isinstance(event, Replied)]
         if self.settings.private and not question.started.private:
             names = (n for e in entries for n in e.result.names if n in e.code)
             made = ", ".join(names) or "no variable"
-            return [(f"(My code for that is withheld. It made {made}.)", [])] * bool(entries)
+            return [(f"(My code for that is withheld. It made {made}.)", [])]
         if self.settings.writes_code:
             is_open = not self.settings.private
             known = (e for e in entries if is_open or any(e.code in text for text in replies))
             return [(Code(entry.code).text, [entry]) for entry in known]
-        actions = (briefing.format.parse(text, False) for text in replies)
+        actions = (self.briefing.format.parse(text, False) for text in replies)
         plans = [action.text for action in actions if isinstance(action, Plan)]
-        return [(plan, entries) for plan in plans[-1:] if entries]
+        return [(plan, entries) for plan in plans[-1:]]

@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from codeact.agent.formats import Format
@@ -13,14 +13,12 @@ from codeact.agent.guidance import Lesson
 from codeact.agent.prompting.observations import Observations
 from codeact.agent.run.branch import Branch
 from codeact.agent.run.budget import Budget, LimitReached
+from codeact.agent.run.cells import CellRunner, Confirm
 from codeact.core.events import Emit
 from codeact.core.relative_dates import Period
 from codeact.core.settings.options import Settings
 from codeact.kernel.tools import HostTools
 from codeact.models.model import Model
-
-Confirm = Callable[[str], str | None]
-"""Given a cell's code, it returns that code to run it, other code to propose, or None to stop."""
 
 
 @dataclass
@@ -44,22 +42,17 @@ class Inquiry:
     warnings: dict[str, None] = field(default_factory=dict)
     roles: set[str] = field(default_factory=set)
     """Those that have had a part."""
-    drawn: int = 0
-    """Bytes of pictures in the record."""
     shortfall: str | None = None
     """A warning that the endpoint has not read all of a prompt."""
     limit: LimitReached | None = None
     """What has cut the strategy short."""
-    is_stopped: bool = False
-    """By the user, who is then not asked about the cells that were waiting."""
     is_over: bool = False
 
     def __post_init__(self) -> None:
         self.budget = Budget(self.settings)
         self.observations = Observations(self.settings.writes_code, self.settings.private)
         self.spans, self.variants = itertools.count(1), itertools.count()
-        self.cell_turn = asyncio.Lock()
-        """Cells run one at a time over all kernels, so each has one number and one --confirm."""
+        self.cells = CellRunner(self.tools_for, lambda e: self.emit(e), self.warn, self.confirm)
         self.at_work = Counter[asyncio.Task[object] | None]()
         """How many runs each task is inside."""
 
@@ -81,5 +74,5 @@ class Inquiry:
         for task in +self.at_work:  # as `asyncio.gather` leaves them, once one has met a limit
             if task and task is not asyncio.current_task():
                 task.cancel()
-        async with self.cell_turn:
+        async with self.cells.turn:
             await asyncio.gather(*(one.kernel.close() for one in self.branches if one is not kept))

@@ -17,11 +17,11 @@ from codeact.agent.run.attempt import Attempt
 from codeact.agent.run.branch import Branch, Done
 from codeact.agent.run.budget import LimitReached
 from codeact.agent.run.calls import Caller
-from codeact.agent.run.cells import Cells
 from codeact.agent.run.decisions import as_words, decide, spoken
 from codeact.agent.run.inquiry import Inquiry
 from codeact.core.events import Closed, Doubted, Message, Noted, Notice, Opened, Refused
 from codeact.core.relative_dates import Period
+from codeact.kernel.link import Tools
 from codeact.models.reply import Draft, Reply
 from codeact.review.grounding import Entry
 from codeact.review.reviewer import Outcome, Review
@@ -131,9 +131,10 @@ class Run:
     def branch(self) -> Branch:
         return self._desk.branch
 
-    @property
-    def cells(self) -> Cells:
-        return Cells(self.inquiry, self.branch, self.span)
+    async def run_cell(
+        self, code: str, preface: str = "", since: int | None = None, tools: Tools | None = None
+    ) -> Entry:
+        return await self.inquiry.cells.run(self.branch, self.span, code, preface, since, tools)
 
     @property
     def review(self) -> Review:
@@ -271,7 +272,7 @@ class Run:
             return None
         entries: list[Entry] = []
         for code in cells:
-            entries.append(await self.cells.run(code, "" if entries else plan.preface, since))
+            entries.append(await self.run_cell(code, "" if entries else plan.preface, since))
             if entries[-1].code != code and not inquiry.settings.private:  # it may hold values
                 self.tell(inquiry.observations.of_edit(entries[-1].code))
             if (result := entries[-1].result).error or result.ending:

@@ -46,7 +46,7 @@ class Workers:
             code, shown = (f"{origin}\n{name} = {value!r}" for name in (task.makes, task.name))
             task = replace(task, code=code, shown=shown)
             since = len(worker.branch.ledger.entries)
-        entry = await worker.cells.run(task.cell, "", since, tools)
+        entry = await worker.run_cell(task.cell, "", since, tools)
         if entry.result.ending and not entry.result.error:
             worker.conclude(worker.review.of_ending(entry), task.shown, [entry])
         else:
@@ -81,7 +81,7 @@ class Workers:
                 raise _Unseen(f"llm cannot see {source}, as no model may see a value (--private).")
             if not done or any(cut in self._text([done]) for cut in (*_CUTS, "...")):
                 whole = f"print(preview({source}, rows={MAX_ROWS}, width=None))"
-                shown = await worker.cells.run(whole)
+                shown = await worker.run_cell(whole)
                 done = Done(done.plan if done else source, [shown])
                 if shown.result.error:
                     raise _Unseen(f"An input of llm failed.\n{self._text([done])}")
@@ -97,7 +97,7 @@ class Workers:
             return None
         tools = inquiry.tools_for(task.call)
         fetched = _Fetched(tools)
-        async with inquiry.cell_turn:
+        async with inquiry.cells.turn:
             await worker.branch.kernel.probe(task.call, fetched)
         if not (call := fetched.wanted):
             return None

@@ -4,16 +4,19 @@ import functools
 import os
 import warnings
 import weakref
-from collections.abc import Coroutine, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from codeact.agent.conversation import Conversation
-from codeact.agent.run import Confirm
+from codeact.agent.prompting.history import room_for_earlier
+from codeact.agent.state import Setup
 from codeact.agent.strategies import Given, as_strategy
+from codeact.agent.workspace import Sources
 from codeact.apps.api.answer import Answer
-from codeact.apps.api.confirm import ask_the_user
+from codeact.apps.api.confirm import ask_the_user, on_a_thread
 from codeact.apps.api.jupyter import Live, Origins, Past, briefly, cell_for, in_notebook
+from codeact.apps.api.saved_runs import export_conversation
 from codeact.apps.api.terminal import Terminal
 from codeact.core.errors import InputError
 from codeact.core.events import Emit
@@ -47,7 +50,7 @@ class Analyst:
         tools: UserTool | Iterable[UserTool] = (),
         search: Searcher | None = None,
         strategy: Given | None = None,
-        confirm: bool | Confirm = False,
+        confirm: bool | Callable[[str], str | None] = False,
         save: str | os.PathLike[str] | None = None,
         resume: str | os.PathLike[str] | None = None,
         progress: bool = True,
@@ -67,19 +70,20 @@ class Analyst:
         listeners: list[Emit] = [shown, self._past] if shown else [self._past]
         user = self._live.confirm if self._live else ask_the_user
         asker = user if confirm is True else confirm or None
-        self._conversation = Conversation.about(
-            files, named_frames(tables), settings, chosen, listeners, own, save, asker, resume
-        )
+        setup = Setup(settings, chosen, own, on_a_thread(asker) if asker else None)
+        sources = Sources(files, named_frames(tables))
+        opening = Conversation.open(sources, setup, listeners, save=save, resume=resume)
+        self._conversation = self._watched(opening)
         self._close = weakref.finalize(self, _close, self._conversation, os.getpid())
-        made = self._conversation
-        self._origins.note(made.tables, named_frames(tables), made.settings.reading)
-        for event in made.resumption.run.events if made.resumption else ():
+        state = self._conversation.state
+        self._origins.note(state.workspace.tables, sources.frames, state.settings.reading)
+        for event in state.saved.events if state.saved else ():
             self._past(event)
 
     @briefly()
     def ask(self, question: str) -> Answer:
         """Raises `ModelError` or `SandboxError` if either is unavailable; ask again later."""
-        transcript = self._watched(self._open.ask(question))._transcript
+        transcript = self._watched(self._open.ask(question))
         write_cell = functools.partial(cell_for, self._past.events(), self._origins)
         if self._live:
             return self._live.present(transcript, write_cell)
@@ -98,7 +102,7 @@ class Analyst:
     ) -> list[str]:
         """Add tables, and return their names. The reading options are for these alone."""
         frames, how = named_frames(tables), checked_reading(reading)
-        added = self._watched(self._open.add(files, frames, how))
+        added = self._watched(self._open.add(Sources(files, frames), how))
         self._origins.note(added, frames, how)
         return [table.name for table in added]
 
@@ -111,13 +115,16 @@ class Analyst:
     @briefly()
     def export(self, out: str | os.PathLike[str], *, force: bool = False) -> Path:
         """Write the whole conversation as .ipynb, .py, .md, .html or .docx."""
-        for doubt in blocking(self._open.export(out := Path(out).expanduser(), force)):
+        out = Path(out).expanduser()
+        for doubt in blocking(export_conversation(self._open, out, force)):
             warnings.warn(doubt, stacklevel=2)
-        return Path(out)
+        return out
 
     def _recall(self, text: str) -> None:
-        """For `%ask`, when this takes the place of another conversation."""
-        self._open.recall(text)
+        """Give the model words to read before the first question. `%ask` uses this when one
+        conversation takes the place of another."""
+        state = self._open.state
+        state.history.begin(text, "", room_for_earlier(state.settings.max_tokens), stays=True)
 
     def _watched(self, work: Coroutine[Any, Any, T]) -> T:
         return self._live.watch(work) if self._live else blocking(work)
@@ -158,7 +165,7 @@ class _AnalystKeywords(AskKeywords, total=False):
     tools: UserTool | Iterable[UserTool]
     search: Searcher | None
     strategy: Given | None
-    confirm: bool | Confirm
+    confirm: bool | Callable[[str], str | None]
     save: str | os.PathLike[str] | None
     resume: str | os.PathLike[str] | None
     progress: bool

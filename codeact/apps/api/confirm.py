@@ -8,11 +8,23 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from codeact.agent.run import Confirm
 from codeact.core.errors import InputError
+from codeact.core.threads import in_thread
 
 _PROMPT = "Run this cell? [r]un, [e]dit, [s]top: "
 _RUN = ("r", "run", "y", "yes")
 _STOP = ("s", "stop", "n", "no", "q", "quit")
+
+
+def on_a_thread(confirm: Callable[[str], str | bool | None]) -> Confirm:
+    """Make a blocking confirm awaitable. It may also return True for "run it", or False."""
+
+    async def confirmed(code: str) -> str | None:
+        wanted = await in_thread(lambda: confirm(code))
+        return code if wanted is True else wanted or None
+
+    return confirmed
 
 
 def ask_the_user(code: str, read: Callable[[str], str] | None = None) -> str | None:

@@ -67,10 +67,7 @@ def report(
     terminal = Terminal() if progress and not live else None
     listeners = [shown for shown in (live, terminal) if shown]
     commission = Commission(order, settings, chosen_tools(tools)[1], listeners, _say)
-    try:
-        written = live.watch(commission.write()) if live else blocking(commission.write())
-    finally:
-        blocking(commission.close())
+    written = live.watch(commission.write()) if live else blocking(commission.write())
     if terminal:
         terminal.footer(written._answer)
     for failure in commission.deliver(written):

@@ -9,7 +9,7 @@ from typing import Any
 from codeact.apps.api.answer import Answer
 from codeact.core.errors import InputError
 from codeact.core.events import Cell, Page, Usage
-from codeact.records import ReportState
+from codeact.records import ReportState, Transcript
 from codeact.render.document.markdown import markdown
 from codeact.render.document.text import plain_text
 from codeact.render.export.formats import DOCUMENTS
@@ -20,7 +20,8 @@ from codeact.render.sealing import write_export
 class Report:
     """A report, with what it rests on. Printing it gives its text."""
 
-    def __init__(self, state: ReportState, answer: Answer) -> None:
+    def __init__(self, state: ReportState, transcript: Transcript) -> None:
+        answer = Answer(transcript)
         self._document, self._answer = report_document(state), answer
         self._events = [event for one in state.transcripts for event in one.events]
         self.status: str = "limit" if state.reservation else "answered"

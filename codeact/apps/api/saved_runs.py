@@ -7,13 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from codeact.agent.replay import replay_run
+from codeact.agent.conversation import Conversation
+from codeact.agent.replay.replay import replay_run
 from codeact.apps.api.answer import Answer
 from codeact.apps.api.terminal import Terminal
+from codeact.core.errors import InputError
 from codeact.core.events import Emit
 from codeact.core.settings.layers import check_keywords, resolve_settings
 from codeact.core.settings.options import ReplayKeywords
-from codeact.core.threads import blocking
+from codeact.core.threads import blocking, in_thread
 from codeact.kernel.tools import HostTools, UserTool, chosen_tools
 from codeact.records import read_run
 from codeact.render.export import export_run
@@ -47,7 +49,7 @@ def replayed(
             given[limit] = getattr(run.settings, limit)
     settings = resolve_settings(**given)
     settings = replace(settings, reading=run.settings.reading.overridden_by(settings.reading))
-    return blocking(replay_run(run, files, settings, own, emit))
+    return Answer(blocking(replay_run(run, files, settings, own, emit)))
 
 
 def export(
@@ -64,3 +66,13 @@ def export(
     for doubt in export_run(run, out := Path(out).expanduser(), force, work=work):
         warnings.warn(doubt, stacklevel=2)
     return Path(out)
+
+
+async def export_conversation(conversation: Conversation, out: Path, force: bool) -> list[str]:
+    """Export a conversation that is still open, with its DataFrames. Return the warnings."""
+    async with conversation.turn():
+        state, record = conversation.state, conversation.record
+        if not record or not (state.asked or state.saved):
+            raise InputError("There is nothing to export yet. Ask a question first.")
+        frames = state.workspace.frames
+        return await in_thread(lambda: export_run(record.journal, out, force, frames))

@@ -43,8 +43,11 @@ def ask(
     settings = resolve_settings(**options)
     with head_start(settings) as ahead:
         from codeact.agent.conversation import Conversation
+        from codeact.agent.state import Setup
         from codeact.agent.strategies import Strategy
-        from codeact.apps.api.confirm import ask_the_user
+        from codeact.agent.workspace import Sources
+        from codeact.apps.api.answer import Answer
+        from codeact.apps.api.confirm import ask_the_user, on_a_thread
         from codeact.apps.api.terminal import Terminal
         from codeact.core.events import Event, Fleeting
         from codeact.core.threads import blocking
@@ -57,16 +60,15 @@ def ask(
             if not isinstance(event, Fleeting):
                 events.append(event)
 
-        asker = ask_the_user if confirm else None
+        asker = on_a_thread(ask_the_user) if confirm else None
         with interruption_shown(events, as_json), stdout_kept_clear():
             own, listeners = HostTools(tool or [], search), (terminal, remember)
-            strategy = Strategy(settings.strategy)
-            conversation = Conversation.about(
-                files, {}, settings, strategy, listeners, own, save, asker, ahead=ahead
-            )
+            setup = Setup(settings, Strategy(settings.strategy), own, asker)
+            opening = Conversation.open(Sources(files), setup, listeners, save=save, ahead=ahead)
+            conversation = blocking(opening)
         try:
             with interruption_shown(events, as_json), stdout_kept_clear():
-                answer = blocking(conversation.ask(question))
+                answer = Answer(blocking(conversation.ask(question)))
         except CodeactError as error:
             return fail(error, events, as_json)
         else:

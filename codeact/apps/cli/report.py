@@ -104,10 +104,7 @@ def report(
             if commission.name:
                 say(f"To go on, give the same command with --resume {shlex.quote(commission.name)}")
             raise
-        finally:
-            name = commission.name
-            blocking(commission.close())
-        failures = commission.deliver(written)
+        name, failures = commission.name, commission.deliver(written)
     with to_stdout():
         if as_json:
             print(json.dumps(written.to_dict()))

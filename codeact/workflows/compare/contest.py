@@ -10,8 +10,9 @@ from functools import partial
 from pathlib import Path
 
 from codeact.agent.conversation import Conversation
+from codeact.agent.state import Setup, State
 from codeact.agent.strategies import Strategy
-from codeact.agent.subject import Subject
+from codeact.agent.workspace import Sources, Workspace
 from codeact.core.errors import CodeactError, InputError, ModelError, SandboxError
 from codeact.core.events import Emit, Event, Finished, Fleeting
 from codeact.core.settings.endpoints import host_of
@@ -24,7 +25,6 @@ from codeact.models.choose import find_model, model_for
 from codeact.models.model import Model
 from codeact.models.roles import introduce
 from codeact.records import RunWriter
-from codeact.tables.open import Intake
 from codeact.workflows.compare.cached_model import Resumed
 from codeact.workflows.compare.folder import Folder, events_in, fingerprint, set_aside
 from codeact.workflows.compare.questions import Question
@@ -111,7 +111,7 @@ class Contest:
         models = [await in_thread(partial(model_for, settings, n)) for n in self.plan.models]
         for wanted, model in zip(self.plan.models, models, strict=True):
             tasks = self.plan.tasks()
-            subjects, workers = _Subjects(tasks, settings, launcher), [model]
+            workspaces, workers = _Workspaces(tasks, settings, launcher), [model]
             try:
                 await model.start(self.emit)
                 name = self._enter(model, wanted)
@@ -124,14 +124,14 @@ class Contest:
                 queue, self._outages = iter(tasks), 0
                 async with asyncio.TaskGroup() as group:
                     for worker in workers:
-                        group.create_task(self._work(worker, name, queue, subjects))
+                        group.create_task(self._work(worker, name, queue, workspaces))
             except ModelError as error:
                 self.errors.append(error)
             except ExceptionGroup as failures:
                 raise failures.exceptions[0] from None
             finally:
                 await asyncio.gather(*(worker.close() for worker in workers))
-                subjects.close()
+                await workspaces.close()
 
     def _enter(self, model: Model, wanted: str | None) -> str:
         """A named model goes by that name, since two endpoints may serve the same model."""
@@ -147,16 +147,16 @@ class Contest:
         return name
 
     async def _work(
-        self, model: Model, name: str, queue: Iterator[_Task], subjects: "_Subjects"
+        self, model: Model, name: str, queue: Iterator[_Task], workspaces: "_Workspaces"
     ) -> None:
         for question, plan_format, strategy, repeat in queue:
             entrant = Entrant(plan_format, strategy, name)
             try:
-                async with subjects.use(question) as (subject, scorer):
-                    trial, is_old = await self._try(question, entrant, repeat, model, subject)
+                async with workspaces.use(question) as (workspace, scorer):
+                    trial, is_old = await self._try(question, entrant, repeat, model, workspace)
                     if trial.is_done and question.is_scored:
                         right = await in_thread(partial(scorer.is_right, question, trial.end))
-                        read = {w for table in subject.workspace.tables for w in table.warnings}
+                        read = {w for table in workspace.tables for w in table.warnings}
                         is_warned = not read.issuperset(trial.end.warnings)
                         trial = replace(trial, right=right, is_warned=is_warned)
             except CodeactError as error:
@@ -169,9 +169,9 @@ class Contest:
             self.watch(trial, is_old)
 
     async def _try(
-        self, question: Question, entrant: Entrant, repeat: int, model: Model, subject: Subject
+        self, question: Question, entrant: Entrant, repeat: int, model: Model, workspace: Workspace
     ) -> tuple[Trial, bool]:
-        run = self._path(question, entrant, repeat, model, subject)
+        run = self._path(question, entrant, repeat, model, workspace)
         events = await in_thread(lambda: events_in(run))
         is_old = any(isinstance(e, Finished) and e.status != "error" for e in events)
         if not is_old:
@@ -179,17 +179,17 @@ class Contest:
                 end = Finished("error", f"Not asked, after {MAX_OUTAGES} failures in a row.")
                 return Trial(question, entrant, repeat, end), False
             is_retry = any(isinstance(event, Finished) for event in events)
-            events = await self._ask(question.question, entrant, model, subject, run, is_retry)
+            events = await self._ask(question.question, entrant, model, workspace, run, is_retry)
         name = str(run.relative_to(self.folder.path))
         return Trial.of(question, entrant, repeat, events, name), is_old
 
     def _path(
-        self, question: Question, entrant: Entrant, repeat: int, model: Model, subject: Subject
+        self, question: Question, entrant: Entrant, repeat: int, model: Model, workspace: Workspace
     ) -> Path:
         """The right answer is no part of it, so one that is corrected is scored at no cost."""
-        settings, loaded = self.plan.settings, subject.workspace.record()
+        settings, loaded = self.plan.settings, workspace.record()
         reading = [getattr(settings.reading, name) for name in _READING]
-        tables = [[(file.name, file.sha256) for file in loaded.files], reading, subject.meanings]
+        tables = [[(file.name, file.sha256) for file in loaded.files], reading, workspace.meanings]
         tool_set = entrant.plan_format != "code" and settings.tools
         server = _server(model.host)
         asked = [question.id, question.question, astuple(entrant), repeat, server, tool_set]
@@ -204,7 +204,7 @@ class Contest:
         question: str,
         entrant: Entrant,
         model: Model,
-        subject: Subject,
+        workspace: Workspace,
         run: Path,
         is_retry: bool,
     ) -> list[Event]:
@@ -221,7 +221,8 @@ class Contest:
                 write(events[-1])
 
         driver, tools = self.plan.strategies[strategy], self.plan.tools
-        conversation = Conversation(subject, settings, driver, [keep], tools, model=resumed)
+        setup = Setup(settings, driver, tools, out_dir=None)
+        conversation = Conversation(State(workspace, setup, model=resumed), [keep])
         try:
             await conversation.ask(question)
         except (ModelError, SandboxError) as error:
@@ -240,37 +241,39 @@ def _server(host: str | None) -> str:
     return (host or "").rsplit(":", 1)[0]  # a local server's port may change
 
 
-class _Subjects:
+class _Workspaces:
     """Each set of files is read once, and kept only until its last trial."""
 
     def __init__(self, tasks: Sequence[_Task], settings: Settings, launcher: Launcher) -> None:
         self._settings, self._launcher = settings, launcher
         self._left = Counter(tuple(question.files) for question, *_ in tasks)
-        self._open: dict[_Files, asyncio.Future[tuple[Subject, Scorer]]] = {}
+        self._opening: dict[_Files, asyncio.Task[tuple[Workspace, Scorer]]] = {}
+        self._opened = {files: contextlib.AsyncExitStack() for files in self._left}
 
     @contextlib.asynccontextmanager
-    async def use(self, question: Question) -> AsyncIterator[tuple[Subject, Scorer]]:
+    async def use(self, question: Question) -> AsyncIterator[tuple[Workspace, Scorer]]:
         files = tuple(question.files)
-        if files not in self._open:
-            self._open[files] = in_thread(lambda: self._read(files))
+        if files not in self._opening:
+            self._opening[files] = asyncio.create_task(self._open(files))
         try:
-            yield await asyncio.shield(self._open[files])
+            yield await asyncio.shield(self._opening[files])
         finally:
             self._left[files] -= 1
             if not self._left[files]:
-                _close(self._open.pop(files))
+                await self._close(files)
 
-    def close(self) -> None:
-        while self._open:
-            _close(self._open.popitem()[1])
+    async def close(self) -> None:
+        for files in [*self._opening]:
+            await self._close(files)
 
-    def _read(self, files: _Files) -> tuple[Subject, Scorer]:
-        subject = Subject(files, {}, self._settings, Intake(self._settings))
-        subject.workspace.launcher = self._launcher
-        subject.workspace.record()
-        return subject, Scorer(subject.workspace.tables)
+    async def _open(self, files: _Files) -> tuple[Workspace, Scorer]:
+        opening = Workspace.open(Sources(files), self._settings)
+        workspace = await self._opened[files].enter_async_context(opening)
+        workspace.launcher = self._launcher
+        await in_thread(lambda: (workspace.record(), workspace.profile))  # Both are kept.
+        return workspace, await in_thread(lambda: Scorer(workspace.tables))
 
-
-def _close(reading: asyncio.Future[tuple[Subject, Scorer]]) -> None:
-    if reading.done() and not reading.exception():
-        reading.result()[0].workspace.close()
+    async def _close(self, files: _Files) -> None:
+        (opening := self._opening.pop(files)).cancel()
+        await asyncio.gather(opening, return_exceptions=True)
+        await self._opened[files].aclose()

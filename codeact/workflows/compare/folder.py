@@ -10,7 +10,7 @@ from pathlib import Path
 
 from codeact.core.errors import InputError
 from codeact.core.events import Event, Replied
-from codeact.kernel.output_files import OUT_FOLDER
+from codeact.kernel.output_files import OUT_DIR
 from codeact.records import read_run
 
 REPORTS = ("comparison.json", "comparison.csv", "trials.csv", "comparison.html")
@@ -86,8 +86,8 @@ def _replies(events: list[Event]) -> int:
 
 
 def _default(plan: str) -> Path:
-    for state in sorted(Path(OUT_FOLDER).glob(f"comparison*/{_STATE}")):
+    for state in sorted(OUT_DIR.glob(f"comparison*/{_STATE}")):
         if state.read_bytes().strip() == plan.encode():
             return state.parent.parent
     names = itertools.chain(["comparison"], (f"comparison-{n}" for n in itertools.count(2)))
-    return next(path for name in names if not (path := Path(OUT_FOLDER, name)).exists())
+    return next(path for name in names if not (path := OUT_DIR / name).exists())

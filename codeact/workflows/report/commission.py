@@ -6,23 +6,23 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from codeact.agent.conversation import Conversation
-from codeact.agent.replay.match_inputs import find_inputs, same_data
-from codeact.agent.subject import Subject
-from codeact.agent.workspace import Inputs
+from codeact.agent.replay.match_inputs import SavedSources, same_data
+from codeact.agent.state import Setup, State
+from codeact.agent.workspace import NoSources, Sources, Workspace
 from codeact.apps.api.report_result import Report, document_path
 from codeact.core.errors import CodeactError, InputError, check_choice
-from codeact.core.events import Emit, Notice
+from codeact.core.events import Emit, Notice, to_each
 from codeact.core.settings.choices import REPORT, REPORT_ROLES
 from codeact.core.settings.layers import resolve_settings
 from codeact.core.settings.options import REPORT_REVISIONS, REPORT_STEPS, REPORT_TOKENS, Settings
 from codeact.core.text import quoted
+from codeact.core.threads import in_thread
 from codeact.kernel.tools import HostTools, Search, Searcher
 from codeact.kernel.tools.search import NotSetUp
-from codeact.records import ReportState, SavedRun, read_run
+from codeact.records import Record, ReportState, SavedRun, read_run
 from codeact.render.export import rendered
 from codeact.render.sealing import check_free
 from codeact.tables import Source
-from codeact.tables.open import Intake
 from codeact.workflows.report.google_docs import Drive
 from codeact.workflows.report.material import Material
 from codeact.workflows.report.newsroom import Newsroom
@@ -77,44 +77,44 @@ class Commission:
         self._topic, warnings = _topic(order, saved, state), list[str]()
         has_tables = bool(state.loaded.tables if saved else order.files or order.frames)
         usual = state.terms.max_revisions if saved else REPORT_REVISIONS
-        terms = Terms(
+        self._terms = Terms(
             usual if order.max_revisions is None else order.max_revisions,
             True if order.plain is None and state.terms.is_plain else order.plain,
             order.prompts,
             _search(order.search, has_tables or bool(state.rounds), warnings),
         )
-        inputs, intake = None if has_tables else Inputs([]), Intake(settings, *listeners[:1])
+        self._sources = Sources(order.files, order.frames) if has_tables else NoSources()
         if saved:
-            settings, inputs = _as_before(saved, state, order, settings, intake)
+            settings, self._sources = _as_before(saved, state, order, settings)
+        self._settings, self._tools, self._tell = settings, tools, to_each(listeners)
+        self._saved, self._warnings = saved, warnings
         self._drive = Drive(say) if order.google_doc else None
-        subject = Subject(order.files, order.frames, settings, intake, inputs)
-        try:
-            if saved and not same_data(saved, subject.workspace.record(), settings.reading):
+        self.name: str | None = None
+        """What to resume the report by, once `write` has begun its work."""
+
+    async def write(self) -> Report:
+        """Read the tables, let the team work, and close the sandboxes and the models again."""
+        order, settings, saved, state = self._order, self._settings, self._saved, self._state
+        async with Workspace.open(self._sources, settings, self._tell) as workspace:
+            if saved and not same_data(saved, await in_thread(workspace.record), settings.reading):
                 raise InputError(
                     "The data, or how it is read, has changed since this report began, and its "
                     "findings would not fit together. Start it anew, without --resume."
                 )
-            team = Newsroom(Material(state, subject, terms), warnings)
-            self._conversation = Conversation(subject, settings, team, [*listeners, state], tools)
-            self._record = self._conversation.begin_record(order.save, order.resume, saved)
-            for show in listeners[:1]:
-                for warning in warnings:
-                    show(Notice(warning))
-        except BaseException:
-            subject.workspace.close()
-            raise
-
-    @property
-    def name(self) -> str | None:
-        """What to resume it by."""
-        earlier = self._order.resume and os.fspath(self._order.resume)
-        return (self._record.name if self._state.outline else None) or earlier or None
-
-    async def write(self) -> Report:
-        return Report(self._state, await self._conversation.ask(self._topic))
-
-    async def close(self) -> None:
-        await self._conversation.close()
+            team = Newsroom(Material(state, workspace, self._terms), self._warnings)
+            setup = Setup(settings, team, self._tools)
+            agent = await in_thread(lambda: State(workspace, setup))
+            save = order.save or (saved.path if saved and order.resume != "last" else None)
+            record = Record(workspace.scratch, settings, self._tell, save, saved)
+            conversation = Conversation(agent, [self._tell, state], record)
+            for warning in self._warnings:
+                self._tell(Notice(warning))
+            try:
+                return Report(state, await conversation.ask(self._topic))
+            finally:
+                earlier = os.fspath(order.resume) if order.resume else None
+                self.name = (record.name if state.outline else None) or earlier
+                await conversation.close()
 
     def deliver(self, report: Report) -> list[CodeactError]:
         """What fails does not stop the rest, and the report is not lost."""
@@ -165,8 +165,8 @@ def _search(given: Searcher | None, has_more: bool, warnings: list[str]) -> Sear
 
 
 def _as_before(
-    saved: SavedRun, state: ReportState, order: Order, settings: Settings, intake: Intake
-) -> tuple[Settings, Inputs]:
+    saved: SavedRun, state: ReportState, order: Order, settings: Settings
+) -> tuple[Settings, Sources]:
     """The run has no say in the model, the sandbox or search: it may come from anyone."""
     if settings.private and not state.is_private and state.loaded.tables:
         raise InputError(
@@ -178,7 +178,7 @@ def _as_before(
     if not state.loaded.tables:
         if order.files or order.frames:
             raise InputError("This report began with no file. Start it anew, without --resume.")
-        return settings, Inputs([])
+        return settings, NoSources()
     frames = [
         t.name
         for t in state.loaded.tables
@@ -186,4 +186,4 @@ def _as_before(
     ]
     if frames and not order.files:
         raise InputError(f"{quoted(frames[0])} was a DataFrame. Give it again, in tables=.")
-    return settings, find_inputs(saved, order.files, reading, intake, order.frames)[0]
+    return settings, SavedSources(order.files, order.frames, run=saved, goes_on=True)

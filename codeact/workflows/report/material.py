@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from codeact.agent.prompting.history import History
 from codeact.agent.prompting.prompts import cut, words
-from codeact.agent.subject import Subject
+from codeact.agent.workspace import Workspace
 from codeact.core.settings.endpoints import host_of
 from codeact.core.text import listed
 from codeact.records import Finding, ReportState
@@ -20,7 +20,7 @@ MAX_CODE_CHARS = 1500
 @dataclass(frozen=True)
 class Material:
     state: ReportState
-    subject: Subject
+    workspace: Workspace
     terms: Terms
 
     def instructions(self, role: str) -> str:
@@ -29,10 +29,14 @@ class Material:
     def for_role(self, role: str, *parts: str, evidence: str = "") -> History:
         """Of all this, the evidence gives way if the model's context is full."""
         # Sample rows would tempt a writer with figures that cannot be cited.
-        profile = self.subject.profile.text * (role in ("planner", "researcher", "reviewer"))
-        tables = self.subject.workspace.tables
+        profile = self.workspace.profile.text * (role in ("planner", "researcher", "reviewer"))
+        tables = self.workspace.tables
         units = [f"{name} in {unit}" for table in tables for name, unit in table.units.items()]
-        values = {"profile": profile, "units": listed(units, 30), "meanings": self.subject.meanings}
+        values = {
+            "profile": profile,
+            "units": listed(units, 30),
+            "meanings": self.workspace.meanings,
+        }
         history = History(words("report", "system", instructions=self.instructions(role), **values))
         topic, outline, today = self.state.topic, self.state.outline, self.state.terms.day
         brief = words("report", "brief", topic=topic, outline=outline, today=today)

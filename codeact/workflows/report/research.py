@@ -43,9 +43,13 @@ class Research:
         """`run` has had no cell yet."""
         self._material, self._state, self._ledger = material, material.state, run.branch.ledger
         self._blank = run.fork("analyst")
-        subject, inquiry = material.subject, run.inquiry
+        workspace, inquiry = material.workspace, run.inquiry
         self._briefing = Briefing(
-            self._ledger.tables, subject.profile, subject.meanings, inquiry.settings, inquiry.tools
+            self._ledger.tables,
+            workspace.profile,
+            workspace.meanings,
+            inquiry.settings,
+            inquiry.tools,
         )
         self._ledger.pass_over(self._state.cells_run)
         self._ledger.adopted |= {n for found in self._state.asked.values() for n in found.cells}
@@ -75,7 +79,7 @@ class Research:
         for breakdown in breakdowns:
             if (title := title_of(breakdown, tables)) in self._state.asked:
                 continue
-            entry = await run.cells.run(cell_for(breakdown, tables), title)
+            entry = await run.run_cell(cell_for(breakdown, tables), title)
             end = Finished("error", entry.result.error or "")
             if not entry.result.error:
                 end = conclude(Review(self._ledger, (), False).of_ending(entry), [entry], ())

@@ -8,12 +8,13 @@ from plans import FORMATS, TOOL_FORMATS, expert, samples, step, written
 
 import codeact
 from codeact.agent.conversation import Conversation
+from codeact.agent.state import Setup
 from codeact.agent.strategies import Strategy
+from codeact.agent.workspace import Sources
 from codeact.core.events import Finished
 from codeact.core.settings.options import Settings
 from codeact.core.settings.read_options import Reading
 from codeact.core.threads import blocking
-from codeact.kernel.tools import HostTools
 from codeact.tables import read_tables
 from codeact.workflows.compare.questions import read_questions
 from codeact.workflows.compare.scoring import Scorer
@@ -43,9 +44,8 @@ def test_each_samples_tag_is_proved_by_a_plan(model, root, any_sandbox, plan_for
     assert len(asked) >= {"basic": 20, "extended": 60 if plan_format == "code" else 50}[tools]
     scorer, events = Scorer(read_tables(files, {}, Reading())), []
     settings = Settings(None, model.url, plan_format, tools, sandbox=any_sandbox, keep=False)
-    talk = Conversation.about(
-        files, {}, settings, Strategy("act"), [events.append], HostTools(), None, None
-    )
+    setup = Setup(settings, Strategy("act"))
+    talk = blocking(Conversation.open(Sources(files), setup, [events.append]))
     known = expert(root)
     try:
         for question in asked:

@@ -19,14 +19,15 @@ from prompt_toolkit.document import Document
 from scripted import Stream, block, refusal
 
 from codeact.agent.conversation import Conversation
+from codeact.agent.state import Setup
 from codeact.agent.strategies import Strategy
+from codeact.agent.workspace import Sources
 from codeact.apps.cli.chat.completion import ChatCompleter
 from codeact.apps.cli.chat.screen import ChatScreen
 from codeact.core.settings.options import Settings
 from codeact.core.settings.read_options import Reading
 from codeact.core.table.notes import Note
 from codeact.core.threads import blocking
-from codeact.kernel.tools import HostTools
 from codeact.tables import read_tables
 
 UP, LEFT, CTRL_C, CTRL_D = "\x1b[A", "\x1b[D", "\x03", "\x04"
@@ -191,9 +192,8 @@ def test_completion(typed, first):
     Path("my files").mkdir()
     Path("my files/april.csv").touch()
     screen = ChatScreen()
-    screen.conversation = Conversation.about(
-        ["shop.csv"], {}, Settings(), Strategy("act"), [], HostTools(), None, None
-    )
+    opening = Conversation.open(Sources(["shop.csv"]), Setup(Settings(), Strategy("act")))
+    screen.conversation = blocking(opening)
     offers = ChatCompleter(screen).get_completions(Document(typed), CompleteEvent(False, True))
     whole = (typed[: len(typed) + offer.start_position] + offer.text for offer in offers)
     assert next(whole, None) == first

@@ -10,6 +10,8 @@ from pathlib import Path
 from rich.console import Console
 from rich.syntax import Syntax
 
+from codeact.agent.workspace import Sources
+from codeact.apps.api.saved_runs import export_conversation
 from codeact.apps.cli.chat.screen import ChatScreen
 from codeact.apps.cli.inspect.views import show_tables
 from codeact.apps.cli.options import parse_words
@@ -75,7 +77,9 @@ def _load(screen: ChatScreen, text: str) -> None:
     if "-" in files:
         raise InputError("chat reads your questions from standard input. Name a file, not -.")
     paths = [Path(file).expanduser() for file in files]
-    screen.list_tables(blocking(screen.conversation.add(paths, {}, take_read_options(options))))
+    screen.list_tables(
+        blocking(screen.conversation.add(Sources(paths), take_read_options(options)))
+    )
 
 
 def _code(screen: ChatScreen, number: str) -> None:
@@ -85,7 +89,7 @@ def _code(screen: ChatScreen, number: str) -> None:
         raise InputError("No code has run yet. Ask a question first.")
     if number and not (number.isdecimal() and len(number) < 9 and int(number) in known):
         raise InputError(f"Question {number} has no code. The last that has is {known[-1]}.")
-    if not number and known[-1] != screen.conversation.asked:
+    if not number and known[-1] != screen.conversation.state.asked:
         screen.say(f"The last question has no code. This is from question {known[-1]}.", "dim")
     code = printable(screen.code[int(number or known[-1])])
     with to_stdout():  # The code gets no margin and no padding, so that it can be copied.
@@ -100,7 +104,7 @@ def _python(screen: ChatScreen, code: str) -> int:
 
 def _variables(screen: ChatScreen, _: str) -> None:
     """List the variables that cells have made"""
-    variables = screen.conversation.variables
+    variables = screen.conversation.state.variables
     width = max(map(len, variables), default=0)
     lines = (f"{name:{width}}  {what}" for name, what in variables.items())
     screen.say("\n".join(lines) or "No cell has made a variable yet.")
@@ -130,7 +134,7 @@ def _export(screen: ChatScreen, text: str) -> None:
     """Write it all as .ipynb, .py, .html, .md or .docx"""
     words = _words(text)
     path = _one_path([word for word in words if word != "--force"], "export")
-    for warning in blocking(screen.conversation.export(path, "--force" in words)):
+    for warning in blocking(export_conversation(screen.conversation, path, "--force" in words)):
         screen.say(f"Warning: {warning}", "yellow")
     screen.say(f"Wrote {path}")
 

@@ -44,7 +44,7 @@ class ChatCompleter(Completer):
             case "tables":
                 return _offers(text, tables)
             case "py" if not re.search(r"""(\.|["'][\w ]*)\w*$""", text):
-                return _offers(text, {"df": "", "tables": "", **conversation.variables})
+                return _offers(text, {"df": "", "tables": "", **conversation.state.variables})
         return _offers(text, {**tables, **self._names_in(conversation.tables)})
 
     def _names_in(self, tables: Sequence[Table]) -> dict[str, str]:

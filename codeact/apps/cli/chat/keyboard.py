@@ -39,7 +39,9 @@ class Keyboard:
 
     def read(self) -> str:
         self._screen.say("")
-        prompt = FormattedText([("bold ansicyan", f"{self._screen.conversation.asked + 1} › ")])
+        prompt = FormattedText(
+            [("bold ansicyan", f"{self._screen.conversation.state.asked + 1} › ")]
+        )
         try:
             return self._editor.prompt(prompt)
         except Terminated:
@@ -81,7 +83,9 @@ class PipedInput:
         if not (line := self._line()):
             raise EOFError
         if line.strip():
-            self._screen.say(f"\n{self._screen.conversation.asked + 1} › {line.strip()}", "bold")
+            self._screen.say(
+                f"\n{self._screen.conversation.state.asked + 1} › {line.strip()}", "bold"
+            )
         return line
 
     def choice(self, prompt: str) -> str:

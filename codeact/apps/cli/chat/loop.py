@@ -5,8 +5,10 @@ import sys
 from collections.abc import Sequence
 
 from codeact.agent.conversation import Conversation
+from codeact.agent.state import Setup
 from codeact.agent.strategies import Strategy
-from codeact.apps.api.confirm import ask_the_user
+from codeact.agent.workspace import Sources
+from codeact.apps.api.confirm import ask_the_user, on_a_thread
 from codeact.apps.cli.chat.commands import Leave, follow
 from codeact.apps.cli.chat.keyboard import Keyboard, PipedInput, typing_hidden
 from codeact.apps.cli.chat.screen import ChatScreen
@@ -32,12 +34,13 @@ def converse(
     screen = ChatScreen()
     is_typed = sys.stdin.isatty() and sys.stderr.isatty()
     lines = Keyboard(screen, settings.keep) if is_typed else PipedInput(screen)
-    asker = (lambda code: ask_the_user(code, lines.choice)) if confirm else None
+    asker = on_a_thread(lambda code: ask_the_user(code, lines.choice)) if confirm else None
     with stdout_kept_clear():
-        own, strategy = HostTools(tools, search), Strategy(settings.strategy)
-        conversation = Conversation.about(
-            files, {}, settings, strategy, [screen.notice], own, save, asker, resume, ahead
+        setup = Setup(settings, Strategy(settings.strategy), HostTools(tools, search), asker)
+        opening = Conversation.open(
+            Sources(files), setup, [screen.notice], save=save, resume=resume, ahead=ahead
         )
+        conversation = blocking(opening)
     try:
         screen.open(conversation)
         worst = ANSWERED

@@ -44,11 +44,11 @@ class ChatScreen:
     def open(self, conversation: Conversation) -> None:
         self.conversation = conversation
         self.list_tables(conversation.tables)
-        if saved := conversation.resumption:
-            self._recall(saved.run.questions)
-        warnings = blocking(conversation.start())
+        if saved := conversation.state.saved:
+            self._recall(saved.questions)
+        blocking(conversation.start())
         self.terminal.settle()
-        for warning in warnings:
+        for warning in conversation.state.warnings:
             self.say(f"Warning: {warning}", "yellow")
         if conversation.record and (path := conversation.record.path):
             self.say(f"Saving to {path}.", "dim")
@@ -56,13 +56,13 @@ class ChatScreen:
 
     def close(self) -> None:
         conversation, record = self.conversation, self.conversation.record
-        if conversation.asked and record and (run := record.name):
+        if conversation.state.asked and record and (run := record.name):
             self.say(f"To go on later: codeact chat --resume {shlex.quote(run)}", "dim")
 
     def ask(self, question: str) -> int:
         with stdout_kept_clear():
-            answer = blocking(self.conversation.ask(question))
-        self._note(self.conversation.asked, answer)
+            answer = Answer(blocking(self.conversation.ask(question)))
+        self._note(self.conversation.state.asked, answer)
         self.last_usage = answer.usage
         status = show(answer, as_json=False)
         self.terminal.footer(answer)
@@ -70,8 +70,8 @@ class ChatScreen:
 
     def run(self, code: str) -> int:
         with stdout_kept_clear():
-            answer = blocking(self.conversation.run(code))
-        self._note(self.conversation.asked, answer)
+            answer = Answer(blocking(self.conversation.run(code)))
+        self._note(self.conversation.state.asked, answer)
         (cell,) = answer.cells
         if shown := "\n".join(filter(None, (cell.output, "" if cell.error else answer.text))):
             with to_stdout():

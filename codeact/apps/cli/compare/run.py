@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from codeact.agent.conversation import check_names
+from codeact.agent.state import check_names
 from codeact.apps.cli.compare import screen
 from codeact.apps.cli.compare.progress import ProgressBar
 from codeact.apps.cli.output import (

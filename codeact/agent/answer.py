@@ -1,0 +1,141 @@
+"""One turn of a conversation: a question for the model, or a cell of the user's own."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from codeact.agent.prompting.history import room_for_earlier
+from codeact.agent.replay.verify import verify
+from codeact.agent.run import Branch, CellRunner, Inquiry, Run
+from codeact.agent.state import State
+from codeact.agent.strategies import outcome_of
+from codeact.core.errors import InputError
+from codeact.core.events import Emit, Finished, Notice, Started, Status
+from codeact.core.threads import in_thread
+from codeact.models.model import Model
+from codeact.review.conclusion import conclude
+
+_WAS_RESET = (
+    "The work of earlier cells was lost when the kernel restarted, so a replay or an export, "
+    "which runs them all, may give another result."
+)
+_WAS_REDRAWN = (
+    "The strategy ran earlier cells again in a new kernel, so their random samples are now others. "
+    "Ask for a fixed seed."
+)
+
+
+async def answer(question: str, state: State, emit: Emit, journal: Path | None = None) -> Finished:
+    """Answer a question, and deliver its files. --verify runs the cells in `journal` again."""
+    question, settings = _typed(question, "question", "Ask in plain words."), state.settings
+    branch = await state.start_kernel(emit)
+    model = await state.start_models(emit)
+    await _begin(question, model, state, branch, emit)
+    before = branch.kernel.variables
+    state.history.variables = state.variables
+    prompt = state.briefing.question(question, before, state.added)
+    if left_out := state.history.begin(prompt, question, room_for_earlier(settings.max_tokens)):
+        emit(Notice(f"To stay within --max-tokens, the model goes on without {left_out}."))
+
+    end, branch = await _run_strategy(question, model, state, branch, emit)
+    if settings.verify and journal and end.status == "answered":
+        end = await verify(state.workspace, journal, end, emit)
+
+    kernel, cells = branch.kernel, branch.ledger.current
+    warnings = [*reading_warnings(state), *state.warnings]
+    if kernel.was_reset:
+        warnings.append(_WAS_RESET)
+    if kernel.was_redrawn:
+        warnings.append(_WAS_REDRAWN)
+    kernel.was_redrawn = False
+    code = "\n".join(cell.code for cell in cells if not cell.result.error)
+    warnings += state.briefing.changes(before, code)
+    state.added, state.warnings = [], []
+    return await _with_files(replace(end, warnings=(*warnings, *end.warnings)), state, branch)
+
+
+async def run_own_cell(code: str, state: State, emit: Emit) -> Finished:
+    """Run a cell of the user's own, with no model. Later questions can build on it."""
+    code = _typed(code, "cell", "Type some Python.")
+    branch = await state.start_kernel(emit)
+    await _begin(code, None, state, branch, emit)
+    state.branch = Branch(branch.kernel, branch.ledger)
+    runner = CellRunner(state.tools_for, emit, lambda _: None)
+    entry = await runner.run(branch, 0, code)
+    result, room = entry.result, room_for_earlier(state.settings.max_tokens)
+    text, output = state.briefing.own_cell(entry, branch.kernel.variables)
+    state.history.begin(text, "", room, output, stays=True)
+    if result.restart:
+        state.history.add("user", result.restart)
+    status: Status = "error" if result.error else "answered"
+    value = result.ending.value if result.ending else None
+    return await _with_files(Finished(status, result.error or entry.answer, value), state, branch)
+
+
+def reading_warnings(state: State) -> tuple[str, ...]:
+    return tuple(warning for table in state.workspace.tables for warning in table.warnings)
+
+
+async def _begin(text: str, model: Model | None, state: State, branch: Branch, emit: Emit) -> None:
+    """Open a turn in the ledger and in the record. A cell of the user's own has no model."""
+    await state.record_tables(emit)  # The files are hashed while the sandbox boots.
+    branch.ledger.begin(text)
+    branch.ledger.forget_old()
+    settings, sandbox = state.settings, branch.kernel.launcher.name
+    started = Started(text, None, None, sandbox, settings.private, number=state.asked, is_code=True)
+    if model:
+        started = replace(
+            started, model=model.name, host=model.host, strategy=settings.strategy, is_code=False
+        )
+    emit(started)
+    if restarted := await branch.kernel.recover():
+        emit(Notice(restarted))
+        # This goes with the last question, since the history drops one that gets no reply.
+        state.history.add("user", restarted)
+
+
+async def _run_strategy(
+    question: str, model: Model, state: State, branch: Branch, emit: Emit
+) -> tuple[Finished, Branch]:
+    """The strategy's result, and the branch that it ended on."""
+    briefing = state.briefing
+    inquiry = Inquiry(
+        question=question,
+        periods=briefing.periods(question),
+        settings=state.settings,
+        model=model,
+        models=state.roles.by_role,
+        plan_format=briefing.format,
+        toolbox=briefing.toolbox,
+        tools=state.tools,
+        listener=emit,
+        confirm=state.setup.confirm,
+    )
+    run = Run(inquiry, state.history, branch)
+    if guide := briefing.guide:
+        is_first = state.asked == 1
+        inquiry.lesson = await in_thread(lambda: guide.lesson(question, inquiry.periods, is_first))
+    try:
+        outcome = await outcome_of(state.setup.strategy, run)
+    finally:
+        branch = run.branch
+        state.branch = Branch(branch.kernel, branch.ledger)
+        await inquiry.close(branch)
+    end = conclude(outcome, branch.ledger.current, inquiry.periods)
+    guesses = inquiry.lesson.guesses(outcome.code) if inquiry.lesson and outcome.code else []
+    doubts = dict.fromkeys([*end.warnings, *(slip.text for slip in outcome.slips), *guesses])
+    warnings = (*filter(None, (inquiry.shortfall, *inquiry.warnings)), *doubts)
+    return replace(end, warnings=warnings, abandoned=branch.ledger.abandoned), branch
+
+
+async def _with_files(end: Finished, state: State, branch: Branch) -> Finished:
+    if (folder := state.setup.out_dir) is None:
+        return end
+    files, undelivered = await in_thread(lambda: branch.handover.deliver(end.text, folder))
+    return replace(end, warnings=(*end.warnings, *undelivered), files=tuple(map(str, files)))
+
+
+def _typed(text: object, noun: str, advice: str) -> str:
+    """The user's text, without surrounding space or characters that cannot be stored."""
+    if not isinstance(text, str) or not text.strip():
+        raise InputError(f"The {noun} is empty. {advice}")
+    return text.encode(errors="replace").decode().strip()
