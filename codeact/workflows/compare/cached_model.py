@@ -1,4 +1,4 @@
-"""A trial that was cut short starts again in a clean kernel, with the replies already paid for."""
+"""Lets a trial that was cut short start again without paying for its earlier replies twice."""
 
 import contextlib
 from collections.abc import AsyncGenerator, Sequence
@@ -40,7 +40,8 @@ class Resumed:
                 yield chunk
 
     def timed(self, event: Event) -> Event:
-        """With the time that the repeated replies had taken."""
+        """Return the event with the time that the repeated replies took when they were first
+        given."""
         if isinstance(event, Replied) and self._repeated:
             event, self._repeated = replace(self._repeated, span=event.span), None
             self._saved += event.seconds
@@ -50,7 +51,8 @@ class Resumed:
 
 
 def _is_same(then: Sequence[Message], request: Request) -> bool:
-    """A reply is kept up to its plan's end, so a remark on what followed does not come again."""
+    """Whether a request repeats an earlier one."""
+    # A reply is stored only up to its plan's end, so a remark on what followed does not recur.
     now = request.messages
     pairs = zip(then, now, strict=False)
     return len(then) == len(now) and all(a.content.endswith(b.content) for a, b in pairs)

@@ -1,4 +1,4 @@
-"""Where things go in the page's two charts. The template draws them."""
+"""Lays out the page's two charts, accuracy and tokens. The template draws them."""
 
 import math
 from collections.abc import Sequence
@@ -9,11 +9,10 @@ from codeact.workflows.compare.summary import Figures
 WIDTH = 480
 LEFT, RIGHT = 44, 456
 TOP, BOTTOM = 14, 230
-LINE = 15
-"""The height of a label."""
-CHARACTER = 7.6
+LINE_HEIGHT = 15
+CHAR_WIDTH = 7.6
 COLOURS = 12
-FEW = 6
+FEW_BARS = 6
 """More bars than this have their labels beside them, not above."""
 
 
@@ -46,14 +45,14 @@ class Dot:
 
 
 def bars_start(labels: Sequence[str]) -> float:
-    if len(labels) <= FEW:
+    if len(labels) <= FEW_BARS:
         return 16
-    return round(48 + CHARACTER * max(len(_shortened(label, 20)) for label in labels))
+    return round(48 + CHAR_WIDTH * max(len(_shortened(label, 20)) for label in labels))
 
 
 def bars(results: Sequence[Figures], labels: Sequence[str]) -> list[Bar]:
     start = bars_start(labels)
-    top, pitch, size = (30, 54, 50) if len(labels) <= FEW else (8, 26, 20)
+    top, pitch, size = (30, 54, 50) if len(labels) <= FEW_BARS else (8, 26, 20)
 
     def across(share: float) -> float:
         return round(start + share * (RIGHT - start), 1)
@@ -71,13 +70,13 @@ def bars(results: Sequence[Figures], labels: Sequence[str]) -> list[Bar]:
 
 
 def ticks(results: Sequence[Figures]) -> dict[float, float]:
-    """Round numbers of tokens, each with its place. All the charts of a page share them.
+    """Return round numbers of tokens, each with its x. All the charts of a page share them.
 
-    Where one costly entrant would crowd many others into a corner, the scale is logarithmic.
+    The scale is logarithmic where one costly variant would crowd many others into a corner.
     """
     spent = [_tokens(r) for r in results if r["accuracy"] is not None]
     most = max([10, *spent]) * 1.1
-    if len(spent) > FEW and min(spent) >= 10 and most > 6 * min(spent):
+    if len(spent) > FEW_BARS and min(spent) >= 10 and most > 6 * min(spent):
         rounds = [n * 10**power for power in range(len(f"{most:.0f}") + 1) for n in (1, 2, 5)]
         low, high = max(n for n in rounds if n <= min(spent)), min(n for n in rounds if n >= most)
         return {n: _along(n, low, high) for n in rounds if low <= n <= high}
@@ -99,23 +98,24 @@ def dots(results: Sequence[Figures], labels: Sequence[str], axis: dict[float, fl
     made: list[Dot] = []
     for at, result, tokens in scored:
         label = _shortened(labels[at], 26)
-        x, y, width = across(tokens), up(result["accuracy"]), len(label) * CHARACTER
+        x, y, width = across(tokens), up(result["accuracy"]), len(label) * CHAR_WIDTH
         low, high = map(up, result["interval"])
         others = [(across(t), up(r["accuracy"])) for _, r, t in scored]
         taken = [(ox - 7, ox + 7, oy + 4) for ox, oy in others]
-        taken += [(d.label_x, d.label_x + len(d.label) * CHARACTER, d.label_y) for d in made]
-        # The nearest place beside the dot where the label covers nothing.
+        taken += [(d.label_x, d.label_x + len(d.label) * CHAR_WIDTH, d.label_y) for d in made]
+        # The label takes the nearest place beside the dot where it covers nothing.
         places = [
-            (start, y + 4 + lines * LINE)
+            (start, y + 4 + lines * LINE_HEIGHT)
             for lines in sorted(range(-14, 15), key=abs)
             for start in (x + 9, x - 9 - width)
-            if LEFT <= start <= WIDTH - width and TOP <= y + 4 + lines * LINE <= BOTTOM + 4
+            if LEFT <= start <= WIDTH - width and TOP <= y + 4 + lines * LINE_HEIGHT <= BOTTOM + 4
         ]
         free = (
             (start, line)
             for start, line in places
             if not any(
-                a < start + width and start < b and abs(c - line) < LINE - 1 for a, b, c in taken
+                a < start + width and start < b and abs(c - line) < LINE_HEIGHT - 1
+                for a, b, c in taken
             )
         )
         start, line = next(free, places[0])
@@ -135,5 +135,5 @@ def _tokens(result: Figures) -> float:
 
 
 def _shortened(label: str, size: int) -> str:
-    """Models of one family differ at either end of their names."""
+    """Cut a label in the middle, since the models of one family differ at either end."""
     return label if len(label) <= size else f"{label[: size - 9]}…{label[-8:]}"

@@ -1,17 +1,17 @@
-"""Whether two items are the same: as numbers, as dates, or else as text."""
+"""Decides whether an answer's item equals the right one: as a number, a date, or else as text."""
 
 import calendar
-import contextlib
-import math
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
+from codeact.core.values.sameness import as_number, folded
 from codeact.review.grounding.figures import Day, Figure, find_figures
-from codeact.workflows.compare.mentions import Mention, folded
-from codeact.workflows.compare.verdicts import truth
+from codeact.workflows.compare.mentions import Mention, truth
 
-TOLERANCE = 0.01
+MAX_ERROR = 0.01
+"""How far off a right number may be. Below 1, it is a share of the number."""
 
 
 def same(given: Any, right: Any) -> bool:
@@ -19,10 +19,12 @@ def same(given: Any, right: Any) -> bool:
         return truth(given) is truth(right) and truth(given) is not None
     text = given.text if isinstance(given, Mention) else str(given)
     if (number := as_number(right)) is not None:
-        if number > 2**53 and text.isdecimal() and str(right).isdecimal():  # too long for a float
+        if (
+            number > 2**53 and text.isdecimal() and str(right).isdecimal()
+        ):  # A float would round it.
             return text.lstrip("0") == str(right).lstrip("0")
         values = given.values if isinstance(given, Mention) and given.values else [as_number(text)]
-        slack = TOLERANCE + 1e-9 + abs(number) * 1e-15
+        slack = _tolerance(number, str(right)) * (1 + 1e-7) + abs(number) * 1e-15
         return any(value is not None and abs(value - number) <= slack for value in values)
     if folded(text).strip("'") == folded(right).strip("'"):
         return given is not None
@@ -31,7 +33,7 @@ def same(given: Any, right: Any) -> bool:
         return given == theirs.days[0][1]
     if not mine or not theirs:
         return False
-    if ":" in str(right):  # a moment, and not just its day
+    if ":" in str(right):  # The time of day is asked for too.
         moments = (folded(re.sub(r"(?<=\d)T", " ", one)) for one in (text, str(right)))
         return len({re.sub(r"(?<=:\d\d):00$", "", moment) for moment in moments}) == 1
     if theirs.kind == "weekday":
@@ -39,9 +41,16 @@ def same(given: Any, right: Any) -> bool:
     return any(_is_the_day(day, wanted) for day in mine.days for wanted in theirs.days[:1])
 
 
+def _tolerance(number: float, written: str) -> float:
+    """Return how far off an answer may be: 1%, or what rounds to the written digits, up to 0.01."""
+    exponent = Decimal(written.replace(",", "").replace("−", "-")).as_tuple().exponent
+    half_digit = 10.0 ** min(int(exponent), 0) / 2
+    return min(MAX_ERROR, max(half_digit, abs(number) * MAX_ERROR))
+
+
 def _is_the_day(day: Day, wanted: Day) -> bool:
-    """A year may be added where none is asked for. A day is not its month, unless it is the first
-    or the last, by which pandas labels a month."""
+    """Whether a date is the wanted one. It may add a year where none is asked for."""
+    # A month's first or last day stands for the month, since pandas labels months so.
     year, month, number = day
     if year and month and not wanted[2] and number in (1, calendar.monthrange(year, month)[1]):
         number = None
@@ -49,22 +58,12 @@ def _is_the_day(day: Day, wanted: Day) -> bool:
 
 
 def as_figure(text: str) -> Figure | None:
-    """A date, with or without a time of day; a month; or a weekday."""
+    """Return the date, month or weekday that the whole text spells, without any time of day."""
     text = re.sub(r"(?<=\d)[T ]\d\d:\d\d\S*\Z", "", text.strip())
     text = re.sub(r"\A(\d\d?)/(\d{4})\Z", lambda found: f"{found[2]}-{found[1]:0>2}", text)
     figures = find_figures(text.title() if text.isalpha() else text)
     is_whole = len(figures) == 1 and len(figures[0].text) >= len(text.rstrip("."))
     return figures[0] if is_whole and figures[0].kind in ("date", "month", "weekday") else None
-
-
-def as_number(value: Any) -> float | None:
-    text = str(value).strip().replace("−", "-")
-    if re.fullmatch(r"[-+]?\d{1,3}(,\d{3})+(\.\d+)?", text):
-        text = text.replace(",", "")
-    with contextlib.suppress(ValueError):
-        if "_" not in text and math.isfinite(number := float(text)):
-            return number
-    return None
 
 
 def same_items(items: Sequence[Any], right: list[Any], in_order: bool) -> bool:

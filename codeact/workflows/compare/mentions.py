@@ -1,12 +1,16 @@
-"""What a text puts forward: its numbers, dates and labels, in order, and which form a list."""
+"""Reads an answer in words: its numbers, dates and labels, its lists, and its yes or no."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from codeact.core.values.sameness import PLAIN_MARKS, TRUTHS, folded
 from codeact.review.grounding.figures import Figure, find_figures
 
-_MARKS = str.maketrans(dict.fromkeys("‐‑‒–—−", "-") | dict.fromkeys('"‘’“”`´', "'"))
+MAX_FIELDS = 4
+"""A record with more fields than this is no plain yes or no."""
+
 _NEGATED = re.compile(
     r"(?i)(\b(not|non|than|instead of|except|neither|nor)|n['’]t)\W*(?:the |an? )?\W*\Z"
 )
@@ -22,6 +26,24 @@ _DATE_NAME = re.compile(
 # Between two items of a list there is nothing but marks, "and", and what is said of an item.
 _JOINT = re.compile(r"(?i)\([^()]*\)|\b(and|or|then|followed by|true|false)\b|[\W\d_]")
 
+_END = r"\W*?(?:[,.:;!(—–-]|$)"
+_OPENING = re.compile(rf"\W*(yes\b|true\b|false\b|no(?={_END}))")
+_LATER = re.compile(rf"\b(not |n't )?(yes|true|false|no){_END}")
+_NO_SUCH = re.compile(r"\W*no (?!idea|doubt|clue|answer)")
+
+_CANNOT = re.compile(
+    r"\b(cannot|can't|can not|unable to|(not |im)possible to|no way to)( be)? "
+    r"(answer|tell|determin|calculat|comput|compar|know|say|identif)"
+    r"|\bno [^.]{0,40} is possible|\b(not enough|insufficient) (data|information)"
+)
+_FLAW = r"(?![^.,;]{0,12}\b(missing|null|nan|empty|blank|duplicate|gap))"
+_LACKS = re.compile(
+    rf"(\bno|(\bnot|n't) (have|contain|include)|\blacks?)\b{_FLAW}"
+    r"[^.]{0,40}\b(data|information|columns?|details)\b"
+    r"|\b(data|tables?|files?|dataset)\b[^.]{0,20}\b(has no|have no|lacks?|does(n't| not) "
+    rf"(have|contain|include|cover|record|say))\b{_FLAW}"
+)
+
 
 @dataclass(frozen=True)
 class Mention:
@@ -29,21 +51,17 @@ class Mention:
     start: int
     end: int
     values: tuple[float, ...] = ()
-    """What it may mean, if it is a number: 2.5% is 2.5, or 0.025."""
-
-
-def folded(text: object) -> str:
-    return " ".join(str(text).translate(_MARKS).casefold().split())
+    """The numbers that it may mean, if it is one: 2.5% is 2.5 or 0.025."""
 
 
 def numbers_in(text: str, question: str = "") -> list[Mention]:
-    """Not the counters of a list, nor "the two months" or "top 3", unless there is no other."""
+    """Return a text's numbers. Incidental ones, as in "top 3", count only if there is no other."""
     found = find_figures(text)
     # A full hour is its number, unless it is the time of a date.
     dated = {figure.end + 1 for figure in found if figure.kind == "date"}
     hours = [f for f in found if f.kind == "time" and not f.parts[1] and f.start not in dated]
     figures = [figure for figure in found if figure.kind == "number" or figure in hours]
-    opening = re.match(r"\W*(?=[A-Za-z]+ (?!of\b))", text)  # "Seven days, out of 388"
+    opening = re.match(r"\W*(?=[A-Za-z]+ (?!of\b))", text)  # As in "Seven days, out of 388".
     plain = [f for f in figures if not f.incidental or (opening and f.start == opening.end())]
     return [_number(text, f, question) for f in plain or figures if not _is_negated(text, f.start)]
 
@@ -54,7 +72,7 @@ def _number(text: str, figure: Figure, question: str) -> Mention:
     readings = [r for r in figure.readings if not r.foreign] or figure.readings
     is_share = bool(re.search(r"(?i)%|per ?cent|pct", figure.text))
     unit = re.search(r"[a-z]{3,}\Z", figure.text.lower())
-    if unit and f"in {unit[0]}" in question.lower():  # "How many, in thousands?"
+    if unit and f"in {unit[0]}" in question.lower():  # As in "How many, in thousands?"
         readings = readings[1:] or readings
     sizes = [reading.value for reading in readings[: None if is_share else 1]]
     before = text[max(0, figure.start - 32) : figure.start]
@@ -72,16 +90,16 @@ def dates_in(text: str, kinds: Sequence[str]) -> list[Mention]:
 
 
 def names_in(text: str, names: Iterable[str]) -> list[Mention]:
-    """The longest first, so that "Iced Latte" is no mention of "Latte"."""
+    """Return where these names occur. The longest wins, so "Iced Latte" is no "Latte"."""
     by_length = sorted({folded(name) for name in names} - {""}, key=len, reverse=True)
     choices = "|".join(r"\s+".join(map(re.escape, name.split())) for name in by_length)
     pattern = rf"(?<!\w)(?<!\w-)({choices or '(?!)'})(?:e?s)?(?!\w)(?!-\w)"
-    found = re.finditer(pattern, text.translate(_MARKS), re.IGNORECASE)
+    found = re.finditer(pattern, text.translate(PLAIN_MARKS), re.IGNORECASE)
     return [Mention(one[1], *one.span()) for one in found if not _is_negated(text, one.start())]
 
 
 def lists_in(text: str, mentions: Sequence[Mention]) -> list[list[Mention]]:
-    """The mentions, in runs that are joined only as the items of a list are."""
+    """Group the mentions into runs that are joined as the items of a list are."""
     runs: list[list[Mention]] = []
     for mention in mentions:
         between = text[runs[-1][-1].end : mention.start] if runs else "nothing"
@@ -98,3 +116,35 @@ def lists_in(text: str, mentions: Sequence[Mention]) -> list[list[Mention]]:
 
 def _is_negated(text: str, start: int) -> bool:
     return bool(_NEGATED.search(text[max(0, start - 24) : start]))
+
+
+def truth(given: Any) -> bool | None:
+    """Return an answer's yes or no. An opening one decides; otherwise all of them must agree."""
+    if isinstance(given, list | dict):
+        parts = given.values() if isinstance(given, dict) else given
+        found = {truth(part) for part in parts} - {None}
+        return found.pop() if len(found) == 1 and len(given) <= MAX_FIELDS else None
+    lines = [folded(line) for line in str(given).strip().split("\n")]
+    if opening := _OPENING.match(lines[0]):
+        return TRUTHS[opening[1]]
+    said = [pair for line in lines for pair in _LATER.findall(line)]
+    found = {TRUTHS[word] != bool(denied) for denied, word in said}
+    found |= {TRUTHS[opening[1]] for line in lines if (opening := _OPENING.match(line))}
+    if not found and _NO_SUCH.match(lines[0]) and not cannot_tell(given):
+        return False
+    return found.pop() if len(found) == 1 else None
+
+
+def is_nothing(words: str) -> bool:
+    return bool(re.search(r"(?i)\b(none|no|nothing|empty)\b", words)) and not cannot_tell(words)
+
+
+def cannot_tell(words: str) -> bool:
+    """Whether an answer says that the data cannot tell. After a figure, that is only a remark."""
+    text = folded(words)
+    if _CANNOT.search(text):
+        return True
+    if not (lack := _LACKS.search(text)):
+        return False
+    before = numbers_in(text[: lack.start()])
+    return all(re.fullmatch(r"(19|20)\d\d", number.text) for number in before)

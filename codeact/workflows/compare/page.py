@@ -9,16 +9,16 @@ from codeact.core.events import Cell, Doubted, Event, Noted, Refused, Replied
 from codeact.records.transcript import Transcript
 from codeact.render.html.templates import render
 from codeact.render.outline import path_of
-from codeact.workflows.compare import charts, shown_grids
-from codeact.workflows.compare.naming import Naming
+from codeact.workflows.compare import charts
 from codeact.workflows.compare.questions import Question
+from codeact.workflows.compare.result_tables import Naming, result_tables
 from codeact.workflows.compare.summary import Figures
 from codeact.workflows.compare.trials import Trial
 
 
 def page(summary: Figures, questions: Sequence[Question], trials: Sequence[Trial]) -> str:
     results, naming = summary["results"], Naming(summary["results"])
-    names = [*dict.fromkeys(map(naming.name, results))]
+    names = naming.names
     columns: dict[str, dict[str, dict[str, list[Trial]]]] = {
         question.id: {group: {name: [] for name in names} for group in naming.groups}
         for question in questions
@@ -53,11 +53,11 @@ def page(summary: Figures, questions: Sequence[Question], trials: Sequence[Trial
         naming=naming,
         names=names,
         models=[*dict.fromkeys(result["model"] for result in results)],
-        grids=shown_grids.grids(summary),
+        grids=result_tables(summary),
         panels=panels,
         ticks=ticks,
         start=charts.bars_start(names),
-        is_many=len(names) > charts.FEW,
+        is_many=len(names) > charts.FEW_BARS,
         colours=charts.COLOURS,
         steps=_steps,
         rows=rows,
@@ -65,13 +65,13 @@ def page(summary: Figures, questions: Sequence[Question], trials: Sequence[Trial
 
 
 def _steps(trial: Trial) -> Iterator[tuple[str, Event]]:
-    """Each with a heading, where a strategy has roles and the one at work has changed."""
+    """Yield a trial's events, each with a heading where another role or cell begins."""
     trace, last = Transcript(trial.trace), ""
     cells = iter(trace.cells)
     for event in trial.trace:
         if isinstance(event, Cell):
             number = next(cells).number
-            heading = f"cell {number}" + " (abandoned)" * (number in trial.end.abandoned)
+            heading = f"cell {number}{' (abandoned)' if number in trial.end.abandoned else ''}"
         elif isinstance(event, Replied | Refused | Doubted | Noted):
             span = trace.span(event.span)
             heading = path_of(span) or trial.entrant.strategy

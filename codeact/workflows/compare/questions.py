@@ -11,9 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, m
 from codeact.core import paths
 from codeact.core.errors import InputError, one_line
 from codeact.core.text import listed, quoted
-from codeact.workflows.compare.equality import as_number
-from codeact.workflows.compare.mentions import folded
-from codeact.workflows.compare.verdicts import TRUTHS
+from codeact.core.values.sameness import TRUTHS, as_number, folded
 
 Match = Literal["number", "text", "boolean", "list", "set", "named"]
 MAX_BYTES = 32 * 2**20
@@ -27,7 +25,7 @@ class Question(BaseModel):
     question: _Words
     files: list[_Words] = Field(min_length=1)
     answer: JsonValue
-    """None where the tables cannot tell."""
+    """The right answer, which is None where the tables cannot tell."""
     match: Match
     accept: list[JsonValue] = []
     tags: list[str] = []
@@ -49,7 +47,7 @@ class Question(BaseModel):
         shape = shapes.get(self.match, str | int | float)
         if self.answer is not None and not isinstance(self.answer, shape):
             raise ValueError(f"the answer is of another kind than the match {self.match}")
-        if {} in (self.answer, *self.accept):  # every reply has each of no names
+        if {} in (self.answer, *self.accept):  # Every reply would match an empty mapping.
             raise ValueError("the answer names nothing")
         if isinstance(self.answer, str):
             if not self.answer.strip():
@@ -58,11 +56,11 @@ class Question(BaseModel):
                 raise ValueError("the answer is no number")
             if self.match == "boolean" and folded(self.answer) not in TRUTHS:
                 raise ValueError("the answer is none of yes, no, true and false")
-        json.dumps([self.answer, self.accept], ensure_ascii=False).encode()  # a lone surrogate
+        json.dumps([self.answer, self.accept], ensure_ascii=False).encode()  # Refuses surrogates.
         return self
 
     def is_within(self, tool_set: str) -> bool | None:
-        """Whether the tool set can express it; None where the tags do not tell."""
+        """Whether that tool set can answer the question, or None where the tags do not say."""
         tags, is_extended = set(self.tags), tool_set == "extended"
         if "code-only" in tags:
             return False
@@ -70,7 +68,7 @@ class Question(BaseModel):
             return True
         if "extended" in tags:
             return is_extended
-        if "tools" in tags:  # such a plan may use get_unique_entries, which gives no number
+        if "tools" in tags:  # The plan may need get_unique_entries, which gives no number.
             return is_extended or self.match == "number"
         return False if "beyond-tools" in tags and not is_extended else None
 
@@ -105,7 +103,7 @@ def read_questions(path: Path) -> list[Question]:
 
 
 def one_question(text: str, files: Sequence[str], answer: str | None) -> Question:
-    """`answer` is JSON, or else plain text."""
+    """Return a question from the command line. `answer` is JSON, or else plain text."""
     if "-" in files:
         raise InputError("compare reads each file more than once. Name a file, not -.")
     if not text.strip():
@@ -123,7 +121,7 @@ def one_question(text: str, files: Sequence[str], answer: str | None) -> Questio
 
 
 def chosen(questions: list[Question], tags: Sequence[str], limit: int | None) -> list[Question]:
-    """Those with any of the tags; and of these a sample, which a larger limit only adds to."""
+    """Return a fixed sample of the questions with any of the tags. A larger limit adds to it."""
     known = sorted({tag for question in questions for tag in question.tags})
     if unknown := [tag for tag in tags if tag not in known]:
         offer = f"The tags are {listed(known, 30)}." if known else "They have no tags."
@@ -162,7 +160,7 @@ def _found(folder: Path, name: str, where: str) -> str:
     try:
         path = folder / Path(name).expanduser()
         path.stat()
-    except (FileNotFoundError, RuntimeError, ValueError):  # also an unknown ~user, or a NUL
+    except (FileNotFoundError, RuntimeError, ValueError):  # Also an unknown ~user, or a NUL.
         raise InputError(f"{where} names the file {path}, which is not there.") from None
     except OSError as error:
         raise InputError(f"{where} names the file {path} ({error.strerror}).") from None

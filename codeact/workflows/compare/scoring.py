@@ -1,4 +1,4 @@
-"""Whether an answer is right, by rule. A value and a sentence that say the same score the same."""
+"""Scores an answer by rules. A value and a sentence that say the same score the same."""
 
 import itertools
 import re
@@ -8,26 +8,28 @@ from typing import Any
 from codeact.core.events import Finished
 from codeact.core.table.record import Table
 from codeact.core.values import to_json
+from codeact.core.values.sameness import TRUTHS, as_number, folded
 from codeact.review.grounding.audit import MARK
 from codeact.review.grounding.labels import Labels
 from codeact.workflows.compare import shapes
-from codeact.workflows.compare.equality import as_figure, as_number, same, same_items
+from codeact.workflows.compare.equality import as_figure, same, same_items
 from codeact.workflows.compare.mentions import (
     Mention,
+    cannot_tell,
     dates_in,
-    folded,
+    is_nothing,
     lists_in,
     names_in,
     numbers_in,
+    truth,
 )
 from codeact.workflows.compare.questions import Question
-from codeact.workflows.compare.verdicts import TRUTHS, cannot_tell, is_nothing, truth
 
 MAX_CANDIDATES = 3
 """An answer that puts forward more than this leaves the choice to its reader."""
 MAX_CHARS = 20_000
 MIN_ROWS = 200
-"""That are read of a large table."""
+"""At least this many rows of a large table are read."""
 
 _DENIED = re.compile(r"(?i)\W{0,2} (is|was|are|were|does|did)( not|n['’]t)\b")
 _FOLLOWS = re.compile(r"(?i)\b(then|followed by)\b")
@@ -42,7 +44,7 @@ class Scorer:
     def is_right(self, question: Question, end: Finished) -> bool:
         text = end.text.replace(MARK, "")[:MAX_CHARS]
         accepted = [question.answer, *question.accept]
-        rows = MIN_ROWS + len(repr(accepted))  # more than a right answer has
+        rows = MIN_ROWS + len(repr(accepted))  # This is more than a right answer has.
         given = text if end.basis in ("words", None) else to_json(end.value, rows)
         if None in accepted:
             # To say so in words takes no cell, so it is no fault that none ran.
@@ -52,7 +54,7 @@ class Scorer:
             says_so = is_plain and isinstance(given, str) and cannot_tell(given)
             if end.status == "unanswerable" or says_so:
                 return True
-        reading = _Reading(question.question, self._labels, self._columns)
+        reading = _AnswerReader(question.question, self._labels, self._columns)
         return end.status == "answered" and any(
             reading.gives(given, right, question.match, text)
             for right in accepted
@@ -60,14 +62,14 @@ class Scorer:
         )
 
 
-class _Reading:
+class _AnswerReader:
     """Reads answers to one question."""
 
     def __init__(self, question: str, labels: Labels, columns: list[str]) -> None:
         self._question, self._labels, self._columns = question, labels, columns
 
     def gives(self, given: Any, right: Any, match: str, text: str = "") -> bool:
-        """`text` is all that the user would read, with any note."""
+        """Whether `given` gives the right answer. `text` is all that the user would read."""
         if isinstance(right, dict):
             return self._gives_each(given, right, text)
         if isinstance(right, list):
@@ -91,7 +93,7 @@ class _Reading:
         return self._states_name(words, right)
 
     def _states_number(self, words: str, right: Any) -> bool:
-        numbers = self._own(self._numbers(words), [right])
+        numbers = self._unasked(self._numbers(words), [right])
         if not numbers:
             return same(0, right) and is_nothing(words)
         if len({number.values for number in numbers}) > MAX_CANDIDATES:
@@ -100,11 +102,11 @@ class _Reading:
         return any(
             same(number, right) and number not in itemised
             for run in lists_in(words, numbers)
-            for number in _single(words, run)
+            for number in _single_numbers(words, run)
         )
 
     def _itemised(self, words: str, numbers: list[Mention]) -> list[Mention]:
-        """The numbers of a list such as "Tea 5, Latte 6", of which none is the answer."""
+        """Return the numbers of a list such as "Tea 5, Latte 6", none of which is the answer."""
         labels, found = self._labels.find(words), list[Mention]()
         for column in {label.column for label in labels}:
             own = [Mention(f.text, f.start, f.end) for f in labels if f.column == column]
@@ -116,7 +118,7 @@ class _Reading:
 
     def _states_name(self, words: str, right: str) -> bool:
         words = re.sub(r"(?i)\A(between|among|of|out of) [^,.]*, (?=\w)", "", words)
-        named = self._own(self._mentions(words, [right]), [right])
+        named = self._unasked(self._mentions(words, [right]), [right])
         if not re.search(r"(?i)\b(not|never|no)\b|n['’]t", self._question):
             named = [one for one in named if not _DENIED.match(words, one.end)] or named
         first = next(iter(lists_in(words, named)), [])
@@ -126,7 +128,7 @@ class _Reading:
         return bool(first) and is_few and all(same(mention, right) for mention in tied)
 
     def _gives_each(self, given: Any, right: dict[str, Any], text: str) -> bool:
-        """By name; or, where no name is used, in the order in which the question has them."""
+        """Whether each name has its value. Unnamed values follow the question's order."""
         stated = shapes.by_name(given, text, [*right])
         if not stated:
             names = sorted(right, key=lambda name: self._question.find(f"@{name}["))
@@ -141,7 +143,7 @@ class _Reading:
             return self.gives(value, right, "boolean")
         if not isinstance(right, str) or as_number(right) is not None:
             return self.gives(value, right, "number")
-        # Such files write a list as one text, with commas.
+        # Question files with named answers write a list as one text, with commas.
         if "," in right and self.gives(value, shapes.split(right), "list"):
             return True
         if is_exact and isinstance(value, str):
@@ -153,13 +155,13 @@ class _Reading:
         yield shapes.split(words)
         if not right:
             named = [Mention(f.text, f.start, f.end) for f in self._labels.find(words)]
-            yield self._own(named, []) if is_nothing(words) else [words]
+            yield self._unasked(named, []) if is_nothing(words) else [words]
             return
-        mentions = self._own(self._mentions(words, right), right)
+        mentions = self._unasked(self._mentions(words, right), right)
         runs = lists_in(words, mentions)
         # A list that goes on past what is known here has more items than these.
         has_digits = any(re.match(r"\W*\d", mention.text) for mention in mentions)
-        goes_on = rf"(?:, | and | or |, and )[A-Z{'0-9' * has_digits}]"
+        goes_on = rf"(?:, | and | or |, and )[A-Z{'0-9' if has_digits else ''}]"
         if mentions and not re.match(goes_on, words[mentions[-1].end :]):
             yield mentions
             yield [one for one in mentions if not words.startswith(":", one.end)]  # "Week 1: 40"
@@ -168,13 +170,13 @@ class _Reading:
             yield longest
 
     def _numbers(self, words: str) -> list[Mention]:
-        """Not those inside a label, such as the 2 of "Store 2"."""
+        """Return a text's numbers, except those inside a label, such as the 2 of "Store 2"."""
         labels = self._labels.find(words)
         numbers = numbers_in(words, self._question)
         return [n for n in numbers if not any(f.start <= n.start < f.end for f in labels)]
 
     def _mentions(self, words: str, right: list[Any]) -> list[Mention]:
-        """All that is of the right answer's kind."""
+        """Return everything in a text that is of the right answer's kind."""
         texts = [str(item) for item in right]
         columns = set(self._labels.holding(texts).values())
         if all(as_number(item) is not None for item in right) and not columns:
@@ -191,13 +193,12 @@ class _Reading:
             for label in found
             if label.column in columns or any(folded(t) in folded(label.text) for t in texts)
         ]
-        is_column = not columns and set(texts) <= set(self._columns)
-        return names_in(
-            words, [*(text.strip('"“”') for text in texts), *rivals, *self._columns * is_column]
-        )
+        if not columns and set(texts) <= set(self._columns):
+            rivals += self._columns
+        return names_in(words, [*(text.strip('"“”') for text in texts), *rivals])
 
-    def _own(self, mentions: list[Mention], right: list[Any]) -> list[Mention]:
-        """Without what only repeats the question."""
+    def _unasked(self, mentions: list[Mention], right: list[Any]) -> list[Mention]:
+        """Return the mentions that do not merely repeat the question."""
         asked = [*numbers_in(self._question), *dates_in(self._question, ("date", "month"))]
 
         def is_asked(mention: Mention) -> bool:
@@ -217,9 +218,10 @@ class _Reading:
         return own if own and is_number else mentions
 
 
-def _single(words: str, run: list[Mention]) -> list[Mention]:
-    """ "5 or 6" is no one number. But "2025: 310" is a label and its value, "3 / 4 = 0.75" has a
-    result, and in "310, 12% of all" the two are of different kinds."""
+def _single_numbers(words: str, run: list[Mention]) -> list[Mention]:
+    """Return the numbers of a run that may be the answer, which neither of "5 or 6" is."""
+    # "2025: 310" is a label and its value, "3 / 4 = 0.75" has a result, and in "310, 12% of all"
+    # the two numbers are of different kinds.
 
     def is_several(some: list[Mention]) -> bool:
         pairs = itertools.pairwise(some)

@@ -1,17 +1,17 @@
-"""What an answer holds, whichever shape it has: a list, a mapping, a table or words."""
+"""Takes values out of an answer, whichever shape it has: a list, a mapping, a table or words."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from codeact.workflows.compare.mentions import folded
+from codeact.core.values.sameness import folded
 
 MAX_RECORD = 3
-"""A list of words and numbers that is longer is no label with its figures."""
+"""A list of words and numbers up to this length is read as a label with its figures."""
 
 
 def in_words(value: Any) -> str:
-    """A record or a list as a sentence would put it, so that the same rules read both."""
+    """Return a record or a list as a sentence would put it, so that the same rules read both."""
     if isinstance(value, dict):
         return "; ".join(f"{key} = {in_words(item)}" for key, item in value.items())
     if isinstance(value, list):
@@ -26,7 +26,7 @@ def has_several_rows(given: Any) -> bool:
 
 
 def as_month(given: Any) -> str | None:
-    """A year and a month side by side, as a grouping by both gives them."""
+    """Return a year and a month that stand side by side, as a grouping gives them, as text."""
     record = _record(given)
     if isinstance(record, dict):
         fields = {folded(key): value for key, value in record.items()}
@@ -40,7 +40,7 @@ def as_month(given: Any) -> str | None:
 
 
 def by_name(given: Any, text: str, names: list[str]) -> dict[str, tuple[Any, bool]]:
-    """Each name's value, and whether that is exact, with no other words around it."""
+    """Return each name's value, and whether it stands alone, with no other words around it."""
     record = _record(given)
     rows = record.items() if isinstance(record, dict) else record if type(record) is list else ()
     pairs = (row for row in rows if isinstance(row, list | tuple) and len(row) == 2)
@@ -60,7 +60,7 @@ def by_name(given: Any, text: str, names: list[str]) -> dict[str, tuple[Any, boo
 
 
 def fields_of(given: Any, size: int) -> list[Any]:
-    """The fields of a list, a one-row table or a sentence, if there are just so many."""
+    """Return the fields of a list, a one-row table or a sentence, if there are `size` of them."""
     record = _record(given)
     if isinstance(record, dict):
         record = [*record.values()] if len(record) > 1 else [*record, *record.values()]
@@ -69,7 +69,7 @@ def fields_of(given: Any, size: int) -> list[Any]:
 
 
 def lists_of(given: Any) -> Iterator[list[Any]]:
-    """Each list that a value holds: itself, a mapping's keys or values, a table's columns."""
+    """Yield each list that a value holds: itself, a mapping's keys or values, or a column."""
     if isinstance(given, dict):
         yield from ([*given], [*given.values()])
         yield from (part for part in given.values() if isinstance(part, list))

@@ -1,13 +1,13 @@
-"""A comparison as CSV, whose text stays text in a spreadsheet."""
+"""Writes a comparison as CSV, in which text stays text for a spreadsheet."""
 
 import csv
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from codeact.kernel.spreadsheets import FORMULA
-from codeact.workflows.compare.naming import FACTORS
+from codeact.workflows.compare.result_tables import FACTORS
 from codeact.workflows.compare.summary import Figures
 from codeact.workflows.compare.trials import CAUSES
 
@@ -17,23 +17,16 @@ _MEANS = ("calls", "steps", "prompt_tokens", "completion_tokens", "cost", "secon
 def results_csv(summary: Figures) -> str:
     counts = ("questions", "right", "scored", "unavailable")
 
-    def rows() -> Iterator[list[object]]:
-        for result in summary["results"]:
-            groups = {"all": result} | {
-                key: result[key] for key in ("within_tools", "beyond_tools")
-            }
-            groups |= {f"tag:{tag}": figures for tag, figures in result["by_tag"].items()}
-            for group, one in groups.items():
-                if one:
-                    yield [
-                        *map(result.get, FACTORS),
-                        *(group, one["accuracy"], *(one["interval"] or (None, None))),
-                        *(*map(one.get, counts), *one["failures"].values(), *map(one.get, _MEANS)),
-                    ]
-
-    return _csv(
-        [*FACTORS, "group", "accuracy", "low", "high", *counts, *CAUSES, *_MEANS], [*rows()]
-    )
+    rows = []
+    for result in summary["results"]:
+        groups = {"all": result} | {key: result[key] for key in ("within_tools", "beyond_tools")}
+        groups |= {f"tag:{tag}": figures for tag, figures in result["by_tag"].items()}
+        for group, one in groups.items():
+            if one:
+                accuracy = one["accuracy"], *(one["interval"] or (None, None))
+                totals = *map(one.get, counts), *one["failures"].values(), *map(one.get, _MEANS)
+                rows.append([*map(result.get, FACTORS), group, *accuracy, *totals])
+    return _csv([*FACTORS, "group", "accuracy", "low", "high", *counts, *CAUSES, *_MEANS], rows)
 
 
 def trials_csv(summary: Figures) -> str:

@@ -1,13 +1,16 @@
-"""A comparison's figures, as the object that `--json` prints. Every report is made from it."""
+"""Works out a comparison's figures, as the object that `--json` prints and every report reads.
+
+The unit of the statistics is the question: its repeats are not independent, and count as one.
+"""
 
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple
 from statistics import fmean
 from typing import Any
 
 from codeact.core.values import to_json
-from codeact.workflows.compare import statistics
 from codeact.workflows.compare.contest import Plan
 from codeact.workflows.compare.trials import CAUSES, Entrant, Trial
 
@@ -16,7 +19,9 @@ VERSION = 1
 
 Figures = dict[str, Any]
 Prices = Mapping[str, tuple[float, float]]
-"""For a million tokens in, and out; by model, or under "" for all."""
+"""The cost of a million tokens in and out, by model. The key "" is for all other models."""
+Z = 1.959964
+"""The normal quantile of a 95% interval."""
 
 
 def summarise(
@@ -68,6 +73,7 @@ def summarise(
 
 
 def _shares(trials: Sequence[Trial]) -> dict[str, float]:
+    """Return each scored question's share of right answers."""
     marks: dict[str, list[bool]] = {}
     for trial in trials:
         if trial.right is not None:
@@ -85,7 +91,7 @@ def _figures(trials: Sequence[Trial], prices: Prices) -> Figures:
 
     return {
         "accuracy": mean(shares),
-        "interval": _rounded(statistics.interval(shares)) if shares else None,
+        "interval": interval(shares) if shares else None,
         "questions": len(shares),
         "right": sum(trial.right is True for trial in trials),
         "scored": sum(trial.right is not None for trial in trials),
@@ -109,8 +115,8 @@ def _difference(first: Sequence[Trial], second: Sequence[Trial]) -> Figures | No
         return None
     return {
         "difference": round(fmean(differences), 8),
-        "interval": _rounded(statistics.paired_interval(differences)),
-        "p": statistics.sign_test(differences),
+        "interval": paired_interval(differences),
+        "p": sign_test(differences),
         "questions": len(differences),
     }
 
@@ -145,5 +151,25 @@ def _cost(trial: Trial, prices: Prices) -> float | None:
     return (trial.prompt_tokens * price[0] + trial.completion_tokens * price[1]) / 1e6
 
 
-def _rounded(ends: tuple[float, float]) -> list[float]:
-    return [round(end, 4) for end in ends]
+def interval(shares: Sequence[float]) -> tuple[float, float]:
+    """Return Wilson's interval for the mean of the questions' shares of right answers."""
+    count, mean = len(shares), sum(shares) / len(shares)
+    middle = (mean + Z**2 / (2 * count)) / (1 + Z**2 / count)
+    half = Z * math.sqrt(mean * (1 - mean) / count + Z**2 / (4 * count**2)) / (1 + Z**2 / count)
+    return round(max(0, middle - half), 4), round(min(1, middle + half), 4)
+
+
+def paired_interval(differences: Sequence[float]) -> tuple[float, float]:
+    """Return Agresti and Min's interval, which adds half a question to each of four outcomes."""
+    count = len(differences) + 2
+    mean = sum(differences) / count
+    variance = (sum(difference**2 for difference in differences) + 1) / count - mean**2
+    half = Z * math.sqrt(variance / count)
+    return round(max(-1, mean - half), 4), round(min(1, mean + half), 4)
+
+
+def sign_test(differences: Sequence[float]) -> float:
+    """Return the exact, two-sided chance of so uneven a split between two equally good rivals."""
+    ahead, behind = sum(d > 0 for d in differences), sum(d < 0 for d in differences)
+    tail = sum(math.comb(ahead + behind, n) for n in range(min(ahead, behind) + 1))
+    return min(1.0, 2 * tail / (1 << (ahead + behind)))

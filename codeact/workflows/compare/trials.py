@@ -1,4 +1,4 @@
-"""One question put to one entrant, and what came of it."""
+"""A trial: one question put to one variant, and what came of it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ Traced = Opened | Replied | Refused | Cell | Doubted | Noted
 
 
 def exchanges(events: Sequence[Event]) -> list[tuple[Prompted, Replied]]:
-    """In the order of the prompts. The calls of different spans may overlap."""
+    """Pair each prompt with its reply, in the prompts' order. Different spans may overlap."""
     waiting: dict[int, tuple[int, Prompted]] = {}
     pairs = []
     for at, event in enumerate(events):
@@ -37,6 +37,8 @@ def exchanges(events: Sequence[Event]) -> list[tuple[Prompted, Replied]]:
 
 @dataclass(frozen=True)
 class Entrant:
+    """One combination of the things that are compared."""
+
     plan_format: str
     strategy: str
     model: str
@@ -49,7 +51,7 @@ class Trial:
     repeat: int
     end: Finished
     right: bool | None = None
-    """None without a right answer, and where the model or the sandbox was unavailable."""
+    """None if the question has no right answer, or the model or the sandbox was unavailable."""
     trace: Sequence[Traced] = ()
     prompt_tokens: int = 0
     completion_tokens: int = 0
@@ -57,7 +59,7 @@ class Trial:
     """Whether the endpoint left out any count, which is then taken from the text's length."""
     run: str | None = None
     is_warned: bool = False
-    """Of its answer. A doubt in reading the files goes with all answers alike."""
+    """Whether the answer has a warning of its own, beyond those from reading the files."""
 
     @classmethod
     def of(
@@ -97,7 +99,7 @@ class Trial:
 
     @property
     def cause(self) -> Cause | None:
-        """Where there was no answer, it is what went wrong last."""
+        """Why the trial failed. Where there was no answer, this is what went wrong last."""
         if self.right is not False:
             return None
         if self.end.status != "limit":

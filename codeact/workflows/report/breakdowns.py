@@ -1,4 +1,4 @@
-"""The cells that codeact writes itself."""
+"""Writes the cells that codeact runs itself: a table's overview, and a measure by a grouping."""
 
 from collections.abc import Sequence
 
@@ -12,17 +12,18 @@ from codeact.render.document.wording import name_in_words
 
 MAX_GAPS = 4
 ROWS, DAYS, SHARE = "rows", "days with data", "share, %"
-"""Columns of a breakdown's result, after its labels and its measure."""
+"""The columns of a breakdown's result, after its labels and its measure."""
 FIRST, LAST, LAST_MONTH, GAP = "first date", "last date", "days of the last month", "rows with no "
-"""Items of an overview, beside the rows and the measure."""
+"""The items of an overview, beside the rows and the measure."""
 
 
 def title_of(breakdown: Breakdown, tables: Sequence[Table]) -> str:
     if not breakdown.by:
         return f"Overview of {breakdown.table}"
     title = f"{breakdown.what} by {breakdown.grouping}"
-    where = f", in {breakdown.table}" * (sum(not table.totals_of for table in tables) > 1)
-    return title[0].upper() + title[1:] + where
+    if sum(not table.totals_of for table in tables) > 1:
+        title += f", in {breakdown.table}"
+    return title[0].upper() + title[1:]
 
 
 def cell_for(breakdown: Breakdown, tables: Sequence[Table]) -> str:

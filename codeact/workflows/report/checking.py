@@ -1,4 +1,4 @@
-"""Holds a draft against the evidence. What fails is taken out, so none of it reaches a reader."""
+"""Checks a draft against the evidence, takes out what fails, and places the charts and tables."""
 
 import itertools
 import re
@@ -6,34 +6,36 @@ from collections.abc import Iterator, Sequence
 
 from codeact.core.events import Passage, Written
 from codeact.core.text import quoted
-from codeact.records import ReportState
+from codeact.core.values import to_columns
+from codeact.records import Finding, ReportState
 from codeact.records.report_state import MARK
-from codeact.workflows.report.drafts import HEADINGS, LISTED, PLACED, Draft, sentences_in
+from codeact.workflows.report.drafts import HEADINGS, LISTED, PLACED, ReportDraft, sentences_in
 from codeact.workflows.report.evidence import Mark
-from codeact.workflows.report.placing import with_charts
 from codeact.workflows.report.support import Judge, marks_in
+
+MAX_UNASKED_CHARTS = 4
 
 
 class Check:
-    """For one draft."""
+    """The check of one draft. `of` returns what may be published, and the faults that it found."""
 
     def __init__(self, state: ReportState, judge: Judge) -> None:
         self._state, self._judge = state, judge
         self._faults: list[str] = []
 
-    def of(self, draft: Draft) -> Written:
+    def of(self, draft: ReportDraft) -> Written:
         self._faults = [*draft.faults]
-        sound = [*self._sound(draft.passages)]
+        sound = [*self._checked_passages(draft.passages)]
         for at, heading in enumerate(sound):
             if heading.kind in HEADINGS:
                 title = self._title(heading.text, _section(heading, sound[at + 1 :]))
                 sound[at] = Passage(heading.kind, title or "Findings")
-        passages = _without_empty_sections(with_charts(sound, self._state))
+        passages = _without_empty_sections(_with_charts(sound, self._state))
         title = self._title(draft.title, passages) or usual_title(self._state, self._judge)
         return Written(title, tuple(passages), tuple(self._faults))
 
-    def _sound(self, passages: Sequence[Passage]) -> Iterator[Passage]:
-        """A list may rest on what the paragraph before it cites."""
+    def _checked_passages(self, passages: Sequence[Passage]) -> Iterator[Passage]:
+        """Yield what passes. A list may rest on what the paragraph before it cites."""
         lead: list[Mark] = []
         for passage in passages:
             lead = lead if passage.kind in LISTED else []
@@ -50,7 +52,7 @@ class Check:
                 yield passage
 
     def _sentences(self, text: str, nearby: Sequence[Mark]) -> Iterator[str]:
-        """What follows a refused sentence, and has no evidence of its own, may lean on it."""
+        """Yield the supported sentences. Those that may lean on a refused one go with it."""
         is_leaning = False
         for sentence in sentences_in(text):
             support = self._judge.of(sentence, nearby)
@@ -88,7 +90,51 @@ def _without_empty_sections(passages: Sequence[Passage]) -> list[Passage]:
 
 
 def _citing(sentence: str, marks: Sequence[Mark]) -> str:
-    """With a citation for each of its figures, so that it can be followed when read alone."""
+    """Add a citation for each of a sentence's figures, so that it can be followed alone."""
     more = "".join(f" [{kind} {n}]" for kind, n in marks if (kind, n) not in marks_in(sentence))
     words = sentence.removesuffix("**").rstrip(".!?:。")
     return words + more + sentence[len(words) :]
+
+
+def _with_charts(passages: Sequence[Passage], state: ReportState) -> list[Passage]:
+    """Return the passages with each chart and table once, and none of them inside a list."""
+    # If the writer has placed no chart, the most cited ones follow their paragraphs.
+    prose: list[Passage] = []
+    places: dict[tuple[str, Finding], int] = {}
+    for passage in passages:
+        if passage.kind not in PLACED:
+            prose.append(passage)
+        elif finding := state.finding_of(marks_in(passage.text)[0][1]):
+            if passage.kind == "chart" and finding.drawing:
+                places.setdefault(("chart", finding), len(prose))
+            elif to_columns(finding.found.end.value)[1]:
+                places.setdefault(("table", finding), len(prose))
+    if all(kind != "chart" for kind, _ in places):
+        places = _most_cited_charts(prose, state) | places
+    placed: dict[int, list[Passage]] = {}
+    for (kind, finding), at in places.items():
+        while 0 < at < len(prose) and prose[at].kind == prose[at - 1].kind in LISTED:
+            at += 1
+        mark = f"[cell {finding.number}]"
+        placed.setdefault(at, []).append(Passage("chart" if kind == "chart" else "table", mark))
+    return [
+        one for at in range(len(prose) + 1) for one in (*placed.get(at, ()), *prose[at : at + 1])
+    ]
+
+
+def _most_cited_charts(
+    prose: Sequence[Passage], state: ReportState
+) -> dict[tuple[str, Finding], int]:
+    citing: dict[Finding, list[int]] = {}
+    for at, passage in enumerate(prose):
+        cells = (number for kind, number in marks_in(passage.text) if kind == "cell")
+        for finding in filter(None, map(state.finding_of, cells)):
+            if finding.drawing:
+                citing.setdefault(finding, []).append(at)
+    most = sorted(citing, key=lambda finding: -len(citing[finding]))[:MAX_UNASKED_CHARTS]
+    places = {}
+    for finding in most:
+        # A chart follows the last paragraph that cites it: the first is usually the summary.
+        last = max(citing[finding], key=lambda at: (prose[at].kind == "paragraph", at))
+        places["chart", finding] = last + 1
+    return places

@@ -1,5 +1,7 @@
-"""A writer's Markdown as passages of plain text, and back. Nothing of its markup is kept but
-headings, lists and bold type."""
+"""Reads a writer's Markdown into passages of plain text, and writes them back.
+
+Headings, lists and bold type are the only markup that is kept.
+"""
 
 import itertools
 import re
@@ -37,19 +39,19 @@ _PLEASANTRY = re.compile(r"(?i)(?:please )?let me know\b|i hope this|would you l
 
 
 @dataclass
-class Draft:
+class ReportDraft:
     title: str = ""
     passages: list[Passage] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
 
 
-def read_draft(reply: str) -> Draft:
+def read_draft(reply: str) -> ReportDraft:
     reply = reply[:MAX_CHARS].replace(JOINER, "")
     fenced = _FENCED.match(reply)
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")
     parser.disable(["reference", "code"])
-    parser.validateLink = lambda url: True  # type: ignore[method-assign]  # each must be seen
-    draft, within = Draft(), list[Token]()
+    parser.validateLink = lambda url: True  # type: ignore[method-assign]  # The check sees all.
+    draft, within = ReportDraft(), list[Token]()
     opens_item = False
     for token in parser.parse(fenced[2] if fenced else reply):
         within = [*within, token] if token.nesting > 0 else within[: len(within) + token.nesting]
@@ -61,7 +63,7 @@ def read_draft(reply: str) -> Draft:
             draft.faults.append("A block of code or output was typed.")
         if token.type != "inline" or "table" in tags:
             continue
-        text = _plain(token)
+        text = _plain_text(token)
         if tags[-1] == "h1" and not draft.title and _is_preamble(draft.passages):
             draft.title, draft.passages = text.replace("**", ""), []
         elif re.fullmatch(r"h\d", tags[-1]) or _REFERENCES.fullmatch(text):
@@ -79,14 +81,14 @@ def read_draft(reply: str) -> Draft:
 
 
 def _is_preamble(passages: Sequence[Passage]) -> bool:
-    """As "Here is the report:"."""
+    """Whether the passages are only a lead-in, such as "Here is the report:"."""
     return len(passages) < 2 and all(
         p.kind == "paragraph" and not MARK.search(p.text) for p in passages
     )
 
 
 def _without_references(passages: Sequence[Passage]) -> Iterator[Passage]:
-    """codeact lists the sources itself. A heading "Sources" stays only over findings about some."""
+    """Drop the writer's list of sources, which codeact makes itself. Findings under it stay."""
     heading: Passage | None = None
     is_listing = False
     for passage in passages:
@@ -106,17 +108,17 @@ def _add(passages: list[Passage], kind: Any, text: str, is_under: bool) -> None:
         Passage("table" if found[1].lower() == "table" else "chart", f"[cell {int(found[2])}]")
         for found in _PLACED.finditer(text)
     ]
-    # Inside a sentence, it is a citation too.
+    # A chart that is placed inside a sentence is a citation too.
     is_alone = not re.search(r"\w", _PLACED.sub("", text))
     text = "" if is_alone else with_plain_marks(_PLACED.sub(r"[cell \2]", text))
     if text and is_under and passages and passages[-1].kind == kind:
         before = passages.pop().text
         text = f"{before}{'' if before.rstrip('*')[-1:] in '.:!?' else '.'} {text}"
-    passages += [*[Passage(kind, text)] * bool(text), *placed]
+    passages += [Passage(kind, text), *placed] if text else placed
 
 
-def _plain(inline: Token) -> str:
-    """An address is spelled out beside its words, for the check to find."""
+def _plain_text(inline: Token) -> str:
+    """Return a line's text. A link's address stands beside its words, for the check to find."""
     parts, address = [], ""
     for token in inline.children or ():
         match token.type:
@@ -131,7 +133,8 @@ def _plain(inline: Token) -> str:
             case "link_close":
                 words = "".join(parts[start:])
                 parts[start:] = [f"[{words}]" if _CITED.fullmatch(f"[{words}]") else words]
-                parts += [f" ({address})"] * (address != words and not address.startswith("#"))
+                if address != words and not address.startswith("#"):
+                    parts.append(f" ({address})")
             case "image":
                 placed = _PLACED.fullmatch(f"[{token.content}]")
                 parts.append(placed[0] if placed else f"[picture {token.attrs['src']}]")
@@ -139,7 +142,7 @@ def _plain(inline: Token) -> str:
 
 
 def with_plain_marks(text: str) -> str:
-    """Each citation on its own, before the stop of its sentence."""
+    """Return the text with each citation in its own brackets, before its sentence's full stop."""
 
     def apart(found: re.Match[str]) -> str:
         marks, kind = [], ""
@@ -160,14 +163,14 @@ def with_plain_marks(text: str) -> str:
 
 
 def sentences_in(text: str) -> Iterator[str]:
-    """Each holds its own bold type, so that any can be left out."""
+    """Yield a text's sentences. Each closes its own bold type, so that any can be left out."""
     ends = [end.end() for end in _END.finditer(text) if _is_end(text, end)]
-    is_bold = False
+    open_bold = ""
     for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
-        sentence = "**" * is_bold + text[start:end].strip()
-        is_bold = sentence.count("**") % 2 == 1
+        sentence = open_bold + text[start:end].strip()
+        open_bold = "**" if sentence.count("**") % 2 else ""
         if sentence.strip("*"):
-            yield sentence + "**" * is_bold
+            yield sentence + open_bold
 
 
 def _is_end(text: str, stop: re.Match[str]) -> bool:
@@ -177,7 +180,7 @@ def _is_end(text: str, stop: re.Match[str]) -> bool:
 
 
 def as_markdown(title: str, passages: Sequence[Passage]) -> str:
-    """For a model, or the trace."""
+    """Return a draft as Markdown, for a model or the trace."""
     parts = [f"# {title}"]
     for kind, run in itertools.groupby(passages, lambda passage: passage.kind):
         texts = [passage.text.replace(JOINER, "") for passage in run]
@@ -192,5 +195,5 @@ def as_markdown(title: str, passages: Sequence[Passage]) -> str:
 
 
 def literal(text: str) -> str:
-    """A text from the data or the web, made fit to stand in a passage."""
+    """Escape text from the data or the web, so that it cannot pass for a citation or bold type."""
     return re.sub(r"\[(?=cell|source)|\*", rf"\g<0>{JOINER}", " ".join(text.split()))

@@ -1,4 +1,4 @@
-"""One finding or one source, as something that a figure may stand in."""
+"""Looks a figure up in one piece of a report's evidence: a finding or a web page."""
 
 import functools
 import re
@@ -14,7 +14,7 @@ from codeact.review.grounding.figures import Figure, find_figures
 from codeact.workflows.report.stated import in_ascii_digits
 
 Mark = tuple[str, int]
-"""Such as ("cell", 3)."""
+"""A citation, such as ("cell", 3)."""
 
 _KEYS = ("label", "date", "month", "weekday", "time")
 _ROW = re.compile(r"\S {2,}\S|\A.{1,60}: \S+\Z")
@@ -30,10 +30,10 @@ _SCALES = {
     100: re.compile(r"(?i)thousand|(?<![\d,.])000s?\b|tsd|[(\[_$€£]k\b"),
     0: re.compile(r"(?i)cents|¢"),
 }
-"""How a text says that its numbers are of a scale of at least this."""
+"""The words by which a text says that its numbers are in a scale of at least this size."""
 
 
-class OfSource:
+class SourceEvidence:
     def __init__(self, number: int, page: Page) -> None:
         self._mark = ("source", number)
         self._text = Text(in_ascii_digits(f"{page.title}\n{page.content}"))
@@ -46,8 +46,8 @@ class OfSource:
         return self._mark if _holds(self._text, _in_scale(figure, self.words), exactly) else None
 
 
-class OfFinding:
-    """To cite one of its cells is to cite all."""
+class FindingEvidence:
+    """The outputs behind one finding. To cite one of its cells is to cite them all."""
 
     def __init__(self, finding: Finding, claims: Claims, meanings: str) -> None:
         self._claims, found = claims, finding.found
@@ -56,7 +56,7 @@ class OfFinding:
         self.words = "\n".join(found.evidence.values())
         work = (text for cell in finding.cells for text in (cell.code, cell.output))
         self.work = "\n".join([*work, found.end.text])
-        """With what the model typed: no evidence of a figure, but it tells what kind they are."""
+        """The code and all its output. It proves no figure, but tells their kind and scale."""
         self._hints = f"{self.work}\n{meanings}"
 
     def place_of(self, figure: Figure, exactly: bool) -> Mark | None:
@@ -65,28 +65,27 @@ class OfFinding:
         return next((("cell", cell) for cell in holding), None)
 
     def other_row(self, figure: Figure, beside: Sequence[Figure]) -> str | None:
-        """If the sentence names rows, and the figure is of none of them: the row that it is of."""
+        """Return the row that a figure really stands in, if the sentence names only others."""
+        if not figure.is_amount:
+            return None
         figure = self._as_meant(figure)
         named = [any(_names(f, key) for key in keys for f in beside) for keys, _ in self._rows]
         holding = [at for at, (_, row) in enumerate(self._rows) if _holds(row, figure, False)]
-        if (
-            not any(named)
-            or not holding
-            or any(named[at] or not self._rows[at][0] for at in holding)
-        ):
+        fits = any(named[at] or not self._rows[at][0] for at in holding)
+        if fits or not holding or not any(named):
             return None
         return " ".join(key.text for key in self._rows[holding[0]][0])
 
     def _as_meant(self, figure: Figure) -> Figure:
-        """24% stands for 24, and 3 million for 3, only where the work speaks of such a scale."""
+        """Let 24% stand for 24, or 3 million for 3, only if the work speaks of that scale."""
         if figure.kind != "number" or not _PERCENT.search(figure.text):
             return _in_scale(figure, self._hints)
         is_rate = figure.readings and figure.readings[-1].value >= 1 and _RATES.search(self._hints)
-        return figure if is_rate or _HUNDREDTHS.search(self._hints) else _scaled(figure)
+        return figure if is_rate or _HUNDREDTHS.search(self._hints) else _only_scaled(figure)
 
     @functools.cached_property
     def _rows(self) -> list[tuple[list[Figure], Text]]:
-        """Each line; and if it is a table's and no sentence, with the labels and dates in it."""
+        """Each line of the evidence, with its labels and dates if it is a table's row."""
         keys = [figure for figure in self._claims.figures(self.words) if figure.kind in _KEYS]
         has_hours, rows = "hour" in self.work.lower(), []
         for line in re.finditer(".+", self.words):
@@ -98,7 +97,8 @@ class OfFinding:
 
 
 def _holds(text: Text, figure: Figure, exactly: bool) -> bool:
-    """A table has many small numbers, so 30 stands for 29 only with a word such as "about"."""
+    """Whether the text has the figure."""
+    # A table has many small numbers, so 30 stands for 29 only with a word such as "about".
     is_small = any(reading.value < 1000 for reading in figure.readings[:1])
     return text.holds(figure, exactly or (is_small and not figure.hedge))
 
@@ -107,18 +107,15 @@ def _in_scale(figure: Figure, hints: str) -> Figure:
     if not figure.readings or not figure.readings[0].value:
         return figure
     scaled, bare = figure.readings[0], figure.readings[len(figure.readings) // 2]
-    if (
-        not re.search(r"(?i)[a-z¢]$", figure.text)
-        or scaled == bare
-        or scaled.foreign != bare.foreign
-    ):
+    has_scale = re.search(r"(?i)[a-z¢]$", figure.text) and scaled != bare
+    if not has_scale or scaled.foreign != bare.foreign:
         return figure
     words = next(words for least, words in _SCALES.items() if scaled.value / bare.value >= least)
-    return figure if words.search(hints) else _scaled(figure)
+    return figure if words.search(hints) else _only_scaled(figure)
 
 
-def _scaled(figure: Figure) -> Figure:
-    """Without the readings that leave its scale out, which are the second half."""
+def _only_scaled(figure: Figure) -> Figure:
+    """Drop the readings that ignore the figure's scale, which are the second half."""
     return replace(figure, readings=figure.readings[: len(figure.readings) // 2], parts=())
 
 

@@ -6,7 +6,6 @@ Errors here are raised `from None`: what the libraries raise may hold a secret.
 import json
 import os
 import sys
-import tempfile
 import threading
 import webbrowser
 from collections.abc import Callable
@@ -16,6 +15,7 @@ from typing import Any
 import platformdirs
 
 from codeact.core.errors import InputError, one_line
+from codeact.core.files import write_whole
 from codeact.records.recent import state_folder
 
 SCOPE = "https://www.googleapis.com/auth/drive.file"
@@ -27,7 +27,7 @@ _DOWNLOAD = 'Download an OAuth client of the type "Desktop app" from the Google 
 
 
 def credentials(say: Callable[[str], None]) -> Any:
-    """Credentials that Google has accepted just now."""
+    """Return credentials that Google has just accepted, after a sign-in if need be."""
     client = _client()
     if (token := _stored_token(client)) and (renewed := _renewed(client, token)):
         return renewed
@@ -63,7 +63,7 @@ def _token_path() -> Path:
 
 
 def _stored_token(client: dict[str, str]) -> str | None:
-    """A damaged file is as good as none: a sign-in replaces it."""
+    """Return the client's stored token. A damaged file counts as none: a sign-in replaces it."""
     path = _token_path()
     try:
         stored = json.loads(path.read_bytes())
@@ -81,13 +81,12 @@ def _stored_token(client: dict[str, str]) -> str | None:
 
 def _store_token(client: dict[str, str], token: str) -> None:
     path = _token_path()
-    header = {"format": FORMAT, "version": VERSION}
+    stored = {"format": FORMAT, "version": VERSION, "client_id": client["client_id"]}
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # The draft has mode 0600 from its first byte, whatever the file that it replaces had.
-        with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
-            json.dump({**header, "client_id": client["client_id"], "refresh_token": token}, draft)
-        Path(draft.name).replace(path)
+        if path.exists():
+            path.chmod(0o600)  # The new file takes the old one's permissions.
+        write_whole(path, json.dumps(stored | {"refresh_token": token}).encode(), mode=0o600)
     except OSError as error:
         raise InputError(
             f"Cannot write {path} ({error.strerror}). Set XDG_STATE_HOME to a writable folder."
@@ -95,7 +94,7 @@ def _store_token(client: dict[str, str], token: str) -> None:
 
 
 def _renewed(client: dict[str, str], token: str) -> Any:
-    """None if only a new sign-in helps."""
+    """Return renewed credentials, or None if only a new sign-in helps."""
     from google.auth.exceptions import RefreshError, TransportError
     from google.oauth2.credentials import Credentials
     from google_auth_httplib2 import Request
@@ -113,7 +112,7 @@ def _renewed(client: dict[str, str], token: str) -> Any:
         renewed.refresh(Request(http))
     except RefreshError as error:
         cause = one_line(error.args[0])
-        # The second is the library's word for a Workspace's limit on the age of a sign-in.
+        # "Reauthentication" is the library's word for a Workspace's limit on a sign-in's age.
         if cause.startswith(("invalid_grant", "Reauthentication")):
             return None
         step = _DOWNLOAD if "_client" in cause else "Try again later"
@@ -126,9 +125,10 @@ def _renewed(client: dict[str, str], token: str) -> Any:
 
 
 def _is_attended() -> bool:
+    """Whether a person is there to sign in."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if kernel := getattr(shell, "kernel", None):
-        # What runs a notebook as a job tells the kernel that it takes no input.
+        # A program that runs a notebook as a job tells the kernel that it takes no input.
         return bool(kernel.get_parent().get("content", {}).get("allow_stdin"))
     return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
 
@@ -139,7 +139,7 @@ def _sign_in(client: dict[str, str], say: Callable[[str], None]) -> Any:
 
     class Flow(InstalledAppFlow):  # type: ignore[misc]
         def authorization_url(self, **options: Any) -> tuple[str, str]:
-            """The library would print it among the results, and fail where there is no browser."""
+            """Show the address. The library would print it to stdout, and need a browser."""
             address, state = super().authorization_url(**options)
             say(f"Sign in to Google, in a browser on this machine: {address}")
             # Some browsers' commands return only when their window is closed.
@@ -147,7 +147,7 @@ def _sign_in(client: dict[str, str], say: Callable[[str], None]) -> Any:
             return address, state
 
         def fetch_token(self, **options: Any) -> Any:
-            """The library would wait for ever."""
+            """Fetch the token with a time limit, which the library does not set."""
             return super().fetch_token(timeout=60, **options)
 
     flow = Flow.from_client_config({"installed": client}, [SCOPE])
@@ -159,14 +159,14 @@ def _sign_in(client: dict[str, str], say: Callable[[str], None]) -> Any:
             authorization_prompt_message=None,
             success_message="You can close this window, and go back to codeact.",
             timeout_seconds=SIGN_IN_SECONDS,
-            prompt="consent",  # or Google may leave out the refresh token the second time
+            prompt="consent",  # Without it, a second sign-in may give no refresh token.
         )
-    except AttributeError:  # the flow's time-out; only its later releases have a subclass for it
+    except AttributeError:  # This is the flow's time-out. Only later releases subclass it.
         raise InputError(
             f"The Google sign-in was not finished within {SIGN_IN_SECONDS // 60} minutes. "
             "Run this again, and open the address in a browser on this machine."
         ) from None
-    except Warning:  # oauthlib's way to say that the scope granted is not the one asked for
+    except Warning:  # oauthlib raises this when the granted scope is not the one asked for.
         raise InputError(
             "The Google sign-in gave no access to Drive. "
             "Run this again, and tick the box for the Drive files that this app uses."

@@ -1,5 +1,7 @@
-"""What a table can be broken down into. These guesses only choose and order the questions: a wrong
-one gives a dull finding, and never a false one."""
+"""Guesses what a table can be broken down into.
+
+The guesses only choose and order questions. A wrong one gives a dull finding, never a false one.
+"""
 
 import enum
 import functools
@@ -26,41 +28,44 @@ _NAMES = {"id", "code", "key", "zip", "postcode", "year", "month", "day", "no", 
 _NAMES |= {"lat", "latitude", "lon", "lng", "longitude", "rank", "phone", "unnamed", "column"}
 _LEVELS = {"rate", "ratio", "percent", "pct", "share", "price", "age", "score", "rating", "per"}
 _LEVELS |= {"mean", "average", "avg", "median", "temp", "temperature", "level", "balance"}
-"""Words for what makes no sense as a sum."""
+"""A column with one of these words makes no sense as a sum."""
 _AMOUNTS = {"total", "amount", "count", "sales", "revenue", "profit", "quantity", "qty", "units"}
 _PARTS = {"weekday": "day of the week", "hour": "hour of the day"}
 
-Way = tuple[str, Any]
-"""A column, and the part of its dates."""
+Grouping = tuple[str, Any]
+"""A column to group by, and which part of its dates, if any."""
 
 
 class _Rank(enum.IntEnum):
+    """What kind of labels a column holds, with the best kind for a breakdown first."""
+
     SEVERAL = enum.auto()
     TWO = enum.auto()
     CLASSES = enum.auto()
     """A few whole numbers over many rows, as grades are."""
     NAMES = enum.auto()
-    """A row or two have each."""
+    """Labels that only a row or two share."""
 
 
 class Menu:
+    """The measures and groupings that one table offers, by their words, with the likeliest
+    first."""
+
     def __init__(self, table: Table) -> None:
         self.table = table
         self._values = functools.cache(self._distinct_values)
         ranks = {name: rank for name in table.data.column_names if (rank := self._rank(name))}
         self._labels = dict(sorted(ranks.items(), key=lambda pair: pair[1]))
         self.measures = {one.what: one for one in self._measures()}
-        """Overviews, by their words, with the likeliest first."""
-        periods, few = [*self._periods()], self._ways(_Rank.SEVERAL, _Rank.TWO)
-        usual = [*periods[:1], *few[:2], *periods[1:], *few[2:], *self._ways(_Rank.CLASSES)]
-        self._usual = usual or self._ways(_Rank.NAMES)[:1]
-        self.groupings: dict[str, Way] = {}
-        """Likewise."""
-        for way in [*usual, *self._ways(_Rank.NAMES)][:MAX_GROUPINGS]:
+        periods, few = [*self._periods()], self._groupings_of(_Rank.SEVERAL, _Rank.TWO)
+        usual = [*periods[:1], *few[:2], *periods[1:], *few[2:], *self._groupings_of(_Rank.CLASSES)]
+        self._usual = usual or self._groupings_of(_Rank.NAMES)[:1]
+        self.groupings: dict[str, Grouping] = {}
+        for way in [*usual, *self._groupings_of(_Rank.NAMES)][:MAX_GROUPINGS]:
             self.groupings[self._in_words(*way)] = way
 
     def breakdowns(self, measure: str = "", groupings: Sequence[str] = ()) -> list[Breakdown]:
-        """An overview, and then those that were chosen, made up with the likeliest."""
+        """Return an overview and the chosen breakdowns, filled up with the likeliest ones."""
         overview = self.measures.get(measure) or next(iter(self.measures.values()))
         usual = (name for name, way in self.groupings.items() if way in self._usual)
         names = [*dict.fromkeys([*groupings, *usual])][:MAX_BREAKDOWNS]
@@ -70,7 +75,7 @@ class Menu:
             if name in names and by != overview.measure
         ]
 
-    def _ways(self, *ranks: _Rank) -> list[Way]:
+    def _groupings_of(self, *ranks: _Rank) -> list[Grouping]:
         return [(name, "") for name, rank in self._labels.items() if rank in ranks]
 
     def _in_words(self, column: str, part: str) -> str:
@@ -88,7 +93,7 @@ class Menu:
     def _measures(self) -> Iterator[Breakdown]:
         table, data = self.table, self.table.data
         # Dated rows with labels, or several a day, are events and add up. Others are readings.
-        has_labels = bool(self._ways(_Rank.SEVERAL, _Rank.TWO))
+        has_labels = bool(self._groupings_of(_Rank.SEVERAL, _Rank.TWO))
         is_log = any(has_labels or len(self._values(n)) < 0.9 * len(data) for n in table.last_dates)
 
         def order(name: str) -> tuple[bool, ...]:
@@ -137,7 +142,7 @@ class Menu:
             return _Rank.NAMES
         return _Rank.TWO if count == 2 else _Rank.SEVERAL
 
-    def _periods(self) -> Iterator[Way]:
+    def _periods(self) -> Iterator[Grouping]:
         data, dated = self.table.data, self.table.last_dates
         for name in [*dated][:1]:
             ends = pc.min_max(data[name]).as_py()
@@ -152,13 +157,13 @@ class Menu:
 
 
 def menus(tables: Sequence[Table]) -> list[Menu]:
-    """The main table is the first, unless that is a mere list beside the largest. Any other needs
-    numbers or dates: else it is notes. A breakdown's cell is pandas code."""
+    """Return the menus of the tables that are worth it, with the main table first."""
+    # A breakdown's cell is pandas code, and a table with no numbers or dates is mere notes.
     some = [t for t in tables if t.rows and t.held == "pandas" and not t.totals_of]
-    full = [t for t in some if t.last_dates or any(map(_is_number, t.data.schema.types))] or some[
-        :1
-    ]
+    full = [t for t in some if t.last_dates or any(map(_is_number, t.data.schema.types))]
+    full = full or some[:1]
     most = max((len(table.data) for table in full), default=0)
+    # The first table is the main one, unless it is a mere list beside the largest.
     return [*map(Menu, sorted(full, key=lambda table: len(table.data) < most / 20)[:MAX_TABLES])]
 
 

@@ -1,4 +1,4 @@
-"""A report that no model writes: each finding, in sentences that only repeat its table."""
+"""Writes a report with no model: each finding, in sentences that only repeat its table."""
 
 import math
 import statistics
@@ -10,12 +10,13 @@ from codeact.core.text import counted, listed
 from codeact.core.values import Value, to_columns, to_json, to_text
 from codeact.records import Finding, ReportState
 from codeact.render.document.wording import as_label, day_in_words, is_number, readable
+from codeact.review.grounding.charts import SEE_THE_CHART
 from codeact.workflows.report.breakdowns import DAYS, FIRST, GAP, LAST, LAST_MONTH, ROWS, SHARE
 from codeact.workflows.report.drafts import literal
-from codeact.workflows.report.references import ADDRESS
+from codeact.workflows.report.stated import ADDRESS
 
-WHOLE = 0.85
-"""Of the usual number of days with data. A first or last period with fewer is not compared."""
+MIN_COVERAGE = 0.85
+"""A first or last period with less than this share of the usual days is not compared."""
 FEW_ROWS = 5
 MAX_TIED = 6
 MAX_LINES = 30
@@ -32,10 +33,10 @@ def plain_report(state: ReportState, title: str) -> Written:
         sections.append(Passage("heading", literal(finding.found.title)))
         if not breakdown:
             sections += _answer(finding, mark)
-        elif sentences := [*_Comparison(value, breakdown).sentences()]:
+        elif sentences := [*_Summary(value, breakdown).sentences()]:
             highs.append(Passage("bullet", _cited(sentences[:1], mark)))
             sections.append(Passage("paragraph", _cited(sentences, mark)))
-        if to_columns(value)[1] not in (1, 2):  # two bars show no more than two numbers do
+        if to_columns(value)[1] not in (1, 2):  # Two bars show no more than two numbers do.
             sections.append(Passage("chart", mark))
         sections.append(Passage("table", mark))
     summary = [Passage("heading", "Summary"), *overviews, *highs] if overviews else []
@@ -53,54 +54,56 @@ def _overview(value: Value, breakdown: Breakdown) -> Iterator[str]:
     dated = f", dated from {days[0]} to {days[-1]}" if days else ""
     yield f"The table “{breakdown.table}” has {counted(facts.pop(ROWS), 'row')}{dated}"
     gaps = {name: facts.pop(name) for name in [*facts] if name.startswith(GAP)}
-    amounts = [f"the {name} is {_in(breakdown.unit, *readable([n]))}" for name, n in facts.items()]
+    amounts = [
+        f"the {name} is {_with_unit(breakdown.unit, *readable([n]))}" for name, n in facts.items()
+    ]
     if amounts:
         yield f"Over all rows, {listed(amounts)}"
     if lacking := [counted(n, "row") + name.removeprefix(ROWS) for name, n in gaps.items()]:
         yield f"There are gaps: {listed(lacking)}"
 
 
-def _in(unit: str, amount: str) -> str:
+def _with_unit(unit: str, amount: str) -> str:
     if unit in ("$", "£", "¥", "₹"):
         return f"-{unit}{amount[1:]}" if amount.startswith("-") else unit + amount
-    return f"{amount}{' ' * (unit != '%')}{unit}".strip()
+    return f"{amount}%" if unit == "%" else f"{amount} {unit}".strip()
 
 
-class _Comparison:
+class _Summary:
+    """Puts one breakdown's table into sentences: its highest, its lowest, and its course."""
+
     def __init__(self, value: Value, breakdown: Breakdown) -> None:
         self._breakdown, (self._columns, count) = breakdown, to_columns(value)
         keys, values = [*self._columns.values()][:2] if count else ([], [])
         self._values: list[float] = values
         self._labels = [*map(as_label, keys)]
-        self._shown = [_in(breakdown.unit, text) for text in readable(self._values)]
-        self._is_whole = count == len(keys)  # of a very long table, only the first rows are held
-        self._partial = _partial(self._columns.get(DAYS, []))
+        self._shown = [_with_unit(breakdown.unit, text) for text in readable(self._values)]
+        self._is_whole = count == len(keys)  # A very long table has only its first rows here.
+        self._partial_periods = _partial_periods(self._columns.get(DAYS, []))
         known = (at for at, value in enumerate(self._values) if is_number(value))
-        self._rows = [at for at in known if at not in self._partial]
+        self._rows = [at for at in known if at not in self._partial_periods]
 
     def sentences(self) -> Iterator[str]:
-        """The first stands alone in the summary too."""
+        """Yield the sentences. The first one also stands alone in the report's summary."""
         breakdown, rows, shown, labels = self._breakdown, self._rows, self._shown, self._labels
         if not rows or (breakdown.part and not self._is_whole):
             return
-        start = (
-            f"Of the complete {breakdown.part}s" if self._partial else f"By {breakdown.grouping}"
-        )
-        start = f"{start}, the {breakdown.what} is"
+        start = f"By {breakdown.grouping}, the {breakdown.what} is"
+        if self._partial_periods:
+            start = f"Of the complete {breakdown.part}s, the {breakdown.what} is"
         low, high = (self._tied(pick(self._values[at] for at in rows)) for pick in (min, max))
         if high == rows and self._is_whole:
             yield f"{start} {shown[rows[0]]} for {'each' if rows[1:] else labels[rows[0]]}"
         else:
             share = self._columns[SHARE][high[0]] if SHARE in self._columns else None
-            yield f"{start} highest for {self._said(high)}" + f", or {share}% of the whole" * bool(
-                share
-            )
+            highest = f"{start} highest for {self._said(high)}"
+            yield f"{highest}, or {share}% of the whole" if share else highest
             if self._is_whole:
                 yield f"It is lowest for {self._said(low)}"
         if breakdown.part in ("year", "month") and len(rows) > 2:
             first, last = rows[0], rows[-1]
             yield f"It was {shown[first]} in {labels[first]}, and {shown[last]} in {labels[last]}"
-        for at in self._partial:
+        for at in self._partial_periods:
             days = counted(self._columns[DAYS][at], "day")
             yield f"{labels[at]} has data for only {days}, and is left out of these comparisons"
 
@@ -119,17 +122,17 @@ class _Comparison:
         return f"{labels[0]}, at {shown}"
 
 
-def _partial(days: list[int]) -> list[int]:
+def _partial_periods(days: list[int]) -> list[int]:
     if not (inner := [*filter(None, days[1:-1])]):
         return []
-    return [at for at in (0, len(days) - 1) if days[at] < WHOLE * statistics.median(inner)]
+    return [at for at in (0, len(days) - 1) if days[at] < MIN_COVERAGE * statistics.median(inner)]
 
 
 def _answer(finding: Finding, mark: str) -> list[Passage]:
-    """An analyst's, which has been checked as any answer is. A table is set apart."""
+    """Return an analyst's checked answer as passages, without its table, which is set apart."""
     end = finding.found.end
     text = end.text.removeprefix(to_text(end.value)) if to_columns(end.value)[1] else end.text
-    lines = [line for line in text.splitlines() if line.strip() and line != "See the chart."]
+    lines = [line for line in text.splitlines() if line.strip() and line != SEE_THE_CHART]
     if len(lines) > MAX_LINES:
         lines[MAX_LINES:] = ["The rest is in the appendix"]
     if len(lines) > 2:
@@ -142,5 +145,5 @@ def _pages(state: ReportState) -> Iterator[Passage]:
         yield Passage("heading", "What web pages say")
     for number, source in state.sources.items():
         page = (source.page.title, source.page.content.split("\n")[0])
-        title, excerpt = (literal(ADDRESS.sub("…", text)) for text in page)  # none was retrieved
+        title, excerpt = (literal(ADDRESS.sub("…", text)) for text in page)  # Links are unchecked.
         yield Passage("paragraph", f"**{title}:** “{excerpt}” [source {number}]")

@@ -1,4 +1,4 @@
-"""Whether one sentence of a report stands on the cells and sources that it cites."""
+"""Decides whether one sentence of a report is supported by the cells and sources that it cites."""
 
 import re
 from collections.abc import Sequence
@@ -9,39 +9,38 @@ from codeact.records import ReportState
 from codeact.records.report_state import JOINER, MARK
 from codeact.review.grounding import Ledger, Text
 from codeact.review.grounding.figures import Figure
-from codeact.workflows.report.evidence import Mark, OfFinding, OfSource
-from codeact.workflows.report.references import stray_references
-from codeact.workflows.report.stated import Stated
+from codeact.workflows.report.evidence import FindingEvidence, Mark, SourceEvidence
+from codeact.workflows.report.stated import FigureFinder, stray_references
 
-Evidence = OfFinding | OfSource
+_Cited = FindingEvidence | SourceEvidence
 
 
 @dataclass(frozen=True)
 class Support:
     marks: tuple[Mark, ...] = ()
-    """Where its figures stand."""
+    """The cells and sources in which the sentence's figures stand."""
     fault: str = ""
 
 
 class Judge:
     def __init__(self, state: ReportState, ledger: Ledger) -> None:
         self._state, self._asked = state, ledger.asked
-        self._stated = Stated(ledger, state.terms.day)
+        self._stated = FigureFinder(ledger, state.terms.day)
         claims = self._stated.claims
-        self._evidence: dict[Mark, Evidence] = {
-            ("source", n): OfSource(n, source.page) for n, source in state.sources.items()
+        self._evidence: dict[Mark, _Cited] = {
+            ("source", n): SourceEvidence(n, source.page) for n, source in state.sources.items()
         }
-        self._overviews: list[Evidence] = []
+        self._overviews: list[_Cited] = []
         units = " ".join(unit for table in ledger.tables for unit in table.units.values())
         for finding in state.findings:
-            evidence = OfFinding(finding, claims, f"{ledger.asked.text} {units}")
+            evidence = FindingEvidence(finding, claims, f"{ledger.asked.text} {units}")
             self._evidence |= {("cell", cell.number): evidence for cell in finding.cells}
-            self._overviews += [evidence] * finding.is_overview
-        shown = (one.words for one in self._evidence.values() if isinstance(one, OfFinding))
+            self._overviews += [evidence] if finding.is_overview else []
+        shown = (one.words for one in self._evidence.values() if isinstance(one, FindingEvidence))
         self._own = Text("\n".join([ledger.asked.text, claims.profile.text, *shown]))
 
     def with_addresses_cited(self, text: str) -> str:
-        """The address of a page that was retrieved is a citation of it."""
+        """Replace the address of each retrieved page with a citation of it."""
         for number, source in self._state.sources.items():
             if "://" in (url := source.page.url.rstrip("/")):
                 mark, address = f"[source {number}]", rf"{re.escape(url)}/?(?![\w/#?&=%-]|\.\w)"
@@ -52,7 +51,7 @@ class Judge:
         return text
 
     def of(self, sentence: str, nearby: Sequence[Mark] = ()) -> Support:
-        """A figure may also rest on what is cited `nearby`, or on a table's overview."""
+        """Check a sentence. A figure may also rest on what is cited `nearby`, or an overview."""
         own, text = marks_in(sentence), _bare(sentence)
         if absent := [f"[{kind} {n}]" for kind, n in own if (kind, n) not in self._evidence]:
             return Support(fault=f"{listed(absent)} is not among the evidence")
@@ -61,54 +60,58 @@ class Judge:
             return Support(fault=f"{quoted(strays[0])} refers to something that was not retrieved")
         figures, stated = self._stated.of(text, is_cited=bool(own))
         placed = [figure for figure in stated if self._place(figure, cited)]
-        if lacking := [f.text for f in stated if f not in placed and self._is_blamed(f, cited)]:
+        if lacking := [
+            f.text for f in stated if f not in placed and self._needs_evidence(f, cited)
+        ]:
             return Support(fault=f"nothing that it cites holds {listed([*dict.fromkeys(lacking)])}")
         marks = []
         for figure in (figure for figure in placed if figure.kind != "label"):
-            rows = {one: _other_row(one, figure, figures) for one in cited}
-            if place := self._place(figure, [one for one in cited if not rows[one]]):
+            findings = (one for one in cited if isinstance(one, FindingEvidence))
+            rows: dict[_Cited, str | None] = {f: f.other_row(figure, figures) for f in findings}
+            if place := self._place(figure, [one for one in cited if not rows.get(one)]):
                 marks.append(place)
-            elif self._is_blamed(figure, cited):
+            elif self._needs_evidence(figure, cited):
                 row = quoted(next(filter(None, rows.values())))
-                return Support(
-                    fault=f"{figure.text} stands in the row of {row}, which is not named"
-                )
+                fault = f"{figure.text} stands in the row of {row}, which is not named"
+                return Support(fault=fault)
         return Support(tuple(dict.fromkeys(marks)))
 
     def marked(self, text: str, form: str, given: str = "") -> str:
-        """For words that reach the reader unasked, such as an objection. What was not retrieved is
-        left out, and a figure that neither the evidence nor `given` holds is put in this `form`."""
+        """Return words that reach the reader outside the draft, such as an objection, made safe.
+
+        A reference that was not retrieved is left out. A figure that neither the evidence nor
+        `given` holds is formatted with `form`.
+        """
         every, known = [*dict.fromkeys(self._evidence.values())], Text(given)
         text = MARK.sub(lambda m: m[0] if (m[1], int(m[2])) in self._evidence else "…", text)
         for stray in self._strays(_bare(text), every):
             text = text.replace(stray, "…")
         stated = self._stated.of(_bare(text))[1]
         lacking = (f for f in stated if f.kind != "label" and not known.holds(f, exactly=True))
-        for said in {
-            f.text for f in lacking if not self._place(f, every) and self._is_blamed(f, every)
-        }:
+        unplaced = (f for f in lacking if not self._place(f, every))
+        for said in {f.text for f in unplaced if self._needs_evidence(f, every)}:
             alone = rf"(?<![\w.,])(?<!cell )(?<!source ){re.escape(said)}(?![\w%]|[.,]\d)"
             text = re.sub(alone, lambda found: form.format(found[0]), text)
         return text
 
-    def _strays(self, text: str, cited: Sequence[Evidence]) -> list[str]:
-        pages = [one.words for one in cited if isinstance(one, OfSource)]
+    def _strays(self, text: str, cited: Sequence[_Cited]) -> list[str]:
+        pages = [one.words for one in cited if isinstance(one, SourceEvidence)]
         return [*stray_references(text, pages, self._is_known)]
 
     def _is_known(self, words: str) -> bool:
         is_label = words.isalpha() and self._stated.claims.figures(words)
         return bool(is_label) or self._own.names(words)
 
-    def _place(self, figure: Figure, cited: Sequence[Evidence]) -> Mark | None:
-        """The very digits are preferred to a rounding."""
+    def _place(self, figure: Figure, cited: Sequence[_Cited]) -> Mark | None:
+        """Return where a figure stands, preferring its very digits to a rounding."""
         is_telling = len(figure.text) > 3 and figure.kind != "label" and not figure.is_year
-        tries = ((cited, True), (cited, False), (self._overviews * is_telling, True))
+        tries = ((cited, True), (cited, False), (self._overviews if is_telling else [], True))
         places = (one.place_of(figure, exactly) for some, exactly in tries for one in some)
         return next(filter(None, places), None)
 
-    def _is_blamed(self, figure: Figure, cited: Sequence[Evidence]) -> bool:
-        """If no result holds it. It may be of the brief, or a threshold in the code."""
-        findings = [one for one in cited if isinstance(one, OfFinding)]
+    def _needs_evidence(self, figure: Figure, cited: Sequence[_Cited]) -> bool:
+        """Whether a figure needs a result. One from the topic or the code's thresholds does not."""
+        findings = [one for one in cited if isinstance(one, FindingEvidence)]
         has_scale = figure.kind == "number" and not figure.text[-1].isdigit()
         given = [self._asked, *(one.constants for one in findings if not has_scale)]
         if any(text.holds(figure, exactly=True) for text in given):
@@ -117,9 +120,8 @@ class Judge:
             return True
         is_studied = any(figure.column in one.work for one in findings)
         is_seen = any(one.place_of(figure, True) for one in self._evidence.values())
-        return (is_studied or bool(re.search(r"\d", figure.text))) and not (
-            is_seen or self._own.holds(figure)
-        )
+        is_claim = is_studied or bool(re.search(r"\d", figure.text))
+        return is_claim and not (is_seen or self._own.holds(figure))
 
 
 def marks_in(text: str) -> list[Mark]:
@@ -128,12 +130,3 @@ def marks_in(text: str) -> list[Mark]:
 
 def _bare(text: str) -> str:
     return MARK.sub("", text).replace("**", "").replace(JOINER, "")
-
-
-def _other_row(evidence: Evidence, figure: Figure, beside: Sequence[Figure]) -> str | None:
-    is_amount = figure.kind == "number" and not figure.is_year
-    return (
-        evidence.other_row(figure, beside)
-        if is_amount and isinstance(evidence, OfFinding)
-        else None
-    )

@@ -9,7 +9,7 @@ from codeact.core.events import Finished
 from codeact.core.settings.read_options import Reading
 from codeact.core.values import Value, to_text
 from codeact.tables import read_tables
-from codeact.workflows.compare import statistics
+from codeact.workflows.compare import summary
 from codeact.workflows.compare.questions import Question, read_questions
 from codeact.workflows.compare.scoring import Scorer
 
@@ -50,6 +50,11 @@ CASES = [
             ),
         ],
     ),
+    ((0.004, "number"), [0.004, 0.00423, "It is 0.4%."], [0, 0.012, 0.005, "It is 0.01."]),
+    (("0.350", "number"), [0.35, 0.3524], [0.36, 0.345]),
+    ((0.4567, "number"), [0.46, "About 45.7%."], [0.45]),
+    ((2.5e-7, "number"), [2.51e-7], [0, 3e-7]),
+    (([0.001, 0.008], "list"), [[0.00104, 0.008]], [[0.008, 0.001]]),
     ((2.45, "number"), ["About 2.45% were."], [0.0245, "It is 245."]),
     ((-12, "number"), ["It fell by 12%.", "The change is −12."], [12, "It rose by 12%."]),
     ((10, "number"), [{10: 349}, "At 10:00, with 349 sales.", "Ten."], ["At 10:30."]),
@@ -213,10 +218,10 @@ def test_each_public_answer_is_right_as_a_value_and_in_words(shared, name):
 
 
 def test_the_statistics_have_their_textbook_values():
-    assert statistics.interval([1] * 8 + [0] * 2) == pytest.approx((0.4902, 0.9433), abs=1e-4)
-    assert statistics.interval([0] * 10) == pytest.approx((0, 0.2775), abs=1e-4)
+    assert summary.interval([1] * 8 + [0] * 2) == pytest.approx((0.4902, 0.9433), abs=1e-4)
+    assert summary.interval([0] * 10) == pytest.approx((0, 0.2775), abs=1e-4)
     differences = [1] * 9 + [-1] + [0] * 10
-    assert statistics.sign_test(differences) == pytest.approx(22 / 1024)
+    assert summary.sign_test(differences) == pytest.approx(22 / 1024)
     # (b - c) / N, give or take z * sqrt(b + c - (b - c)^2 / N) / N, with 9.5, 1.5 and 22.
-    assert statistics.paired_interval(differences) == pytest.approx((0.1102, 0.6170), abs=1e-4)
-    assert statistics.sign_test([0, 0]) == 1
+    assert summary.paired_interval(differences) == pytest.approx((0.1102, 0.6170), abs=1e-4)
+    assert summary.sign_test([0, 0]) == 1

@@ -227,7 +227,10 @@ PIECES = [
 
 @settings(max_examples=300)
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
-def test_nothing_invented_survives_any_markdown(markdown):
-    written = checked(markdown)
+def test_nothing_invented_survives_any_markdown_and_a_true_sentence_does(markdown):
+    written = checked(f"Tea earned 2,814.28 [cell 2].\n\n## More\n\n{markdown}")
     text = as_markdown(written.title, written.passages)
+    assert "Tea earned 2,814.28 [cell 2]." in text
+    alone = checked(markdown)
+    text += as_markdown(alone.title, alone.passages)
     assert not re.search(r"234\.77|made\.example|cell (44|55)|source 5", text)

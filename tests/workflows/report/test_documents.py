@@ -59,6 +59,16 @@ def test_a_report_on_the_real_coffee_file_in_all_three_forms(staff, shared):
     assert links == {*word.element.xpath("//w:bookmarkStart/@w:name")} and len(links) == 3
 
 
+def test_a_table_that_is_cut_says_so_in_all_three_forms(staff, sales):
+    wide = "pd.DataFrame({f'c{n}': df.paid.repeat(10).to_numpy() for n in range(20)})"
+    writer = "# Sales\n\nIt has them all [cell 2].\n\n[table: cell 2]"
+    staff.say(analyst=block(f"final_answer({wide})"), writer=writer)
+    staff.report(sales, out=["r.md", "r.html", "r.docx"])
+    word = " ".join(paragraph.text for paragraph in docx.Document("r.docx").paragraphs)
+    for text in (Path("r.md").read_text(), Path("r.html").read_text(), word):
+        assert "Only the first 30 of 40 rows and 16 of 20 columns." in text
+
+
 def test_text_from_the_data_the_web_and_the_model_stays_text(staff, tmp_path):
     odd = "<script>x</script> **b** [l](http://e.example) [cell 9] =1+1 \x1b"
     path = tmp_path / "odd.csv"

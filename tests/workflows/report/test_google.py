@@ -295,7 +295,7 @@ def test_a_failed_upload_names_the_next_step(google, drive, step, fault, words):
 
 def test_another_process_loads_the_client_late_and_finds_the_server(google):
     program = (
-        "import sys; from codeact.render.export.google import Drive\n"
+        "import sys; from codeact.workflows.report.google_docs import Drive\n"
         "assert 'googleapiclient' not in sys.modules and 'google.auth' not in sys.modules\n"
         "print(Drive(print).upload('Sales', b'PK'))"
     )

@@ -7,9 +7,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from codeact.core.text import printable
-from codeact.workflows.compare import tabular
-from codeact.workflows.compare.naming import Naming
-from codeact.workflows.compare.shown_grids import grids
+from codeact.workflows.compare.result_tables import Naming, ResultTable, result_tables
 from codeact.workflows.compare.summary import Figures
 
 GAP = 2
@@ -17,7 +15,7 @@ MAX_ANSWER = 300
 
 
 def lines(summary: Figures, width: int) -> list[Text]:
-    blocks = [[*_table(grid, width)] for grid in grids(summary)]
+    blocks = [[*_table(grid, width)] for grid in result_tables(summary)]
     if summary["questions"] == 1 and summary["trials"]:
         blocks.insert(0, [*_answers(summary, width)])
     return [line for block in blocks for line in (Text(), *block)][1:]
@@ -27,7 +25,7 @@ def _answers(summary: Figures, width: int) -> Iterator[Text]:
     def cells(trial: Figures) -> list[str]:
         return ["right" if trial["right"] else trial["cause"] or trial["status"], trial["answer"]]
 
-    groups = tabular.by_entrant(Naming(summary["results"]), summary["trials"], cells)
+    groups = Naming(summary["results"]).rows(summary["trials"], cells)
     rows = [row for some in groups.values() for row in some]
     sizes = [max(cell_len(row[at]) for row in rows) + GAP for at in (0, 1)]
     yield Text("Answers", "bold")
@@ -42,7 +40,7 @@ def _answers(summary: Figures, width: int) -> Iterator[Text]:
                 yield Text((" " * len(start) if at else printable(start)) + part)
 
 
-def _table(grid: tabular.Grid, width: int) -> Iterator[Text]:
+def _table(grid: ResultTable, width: int) -> Iterator[Text]:
     rows = [
         [_indent(name) + row[0], *row[1:]] for name, some in grid.groups.items() for row in some
     ]
