@@ -19,7 +19,7 @@ from codeact.core.relative_dates import find_periods
 from codeact.core.settings.options import Settings
 from codeact.kernel.kernel import Kernel
 from codeact.review.grounding import Ledger
-from codeact.review.reviewer import Outcome, Review
+from codeact.review.reviewer import Outcome, Reviewer
 
 HERE = Path(__file__).resolve().parent
 FILES = [HERE.parent / "datasets" / name for name in ("coffee_sales.csv", "coffee_menu.csv")]
@@ -51,7 +51,7 @@ class Player:
         assert not (await self._kernel.run(_RESET.strip())).error
         ledger = Ledger(self._workspace.tables)
         ledger.begin(question)
-        review = Review(ledger, find_periods(question, ledger.tables), False)
+        review = Reviewer(ledger, find_periods(question, ledger.tables), False)
         for reply in replies:
             action = CodeFormat().parse(reply, truncated=False)
             if isinstance(action, Prose):

@@ -6,7 +6,7 @@ from roles import Cast
 from scripted import block
 
 import codeact
-from codeact.core.settings.choices import REPORT_ROLES
+from codeact.core.settings.strategies import REPORT_ROLES
 
 TOPIC = "How did March go?"
 BY_DRINK = "What was paid for each drink?"

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from codeact.agent.prompting.history import room_for_earlier
 from codeact.agent.replay.verify import verify
-from codeact.agent.run import Branch, CellRunner, Inquiry, Run
+from codeact.agent.run import Branch, CellRunner, QuestionContext, Run
+from codeact.agent.run.budget import Budget
+from codeact.agent.run.scope import Scope
 from codeact.agent.state import State
 from codeact.agent.strategies import outcome_of
 from codeact.core.errors import InputError
@@ -59,7 +61,7 @@ async def run_own_cell(code: str, state: State, emit: Emit) -> Finished:
     branch = await state.start_kernel(emit)
     await _begin(code, None, state, branch, emit)
     state.branch = Branch(branch.kernel, branch.ledger)
-    runner = CellRunner(state.tools_for, emit, lambda _: None)
+    runner = CellRunner(state.briefing.tools_for, emit, lambda _: None)
     entry = await runner.run(branch, 0, code)
     result, room = entry.result, room_for_earlier(state.settings.max_tokens)
     text, output = state.briefing.own_cell(entry, branch.kernel.variables)
@@ -97,34 +99,29 @@ async def _run_strategy(
     question: str, model: Model, state: State, branch: Branch, emit: Emit
 ) -> tuple[Finished, Branch]:
     """The strategy's result, and the branch that it ended on."""
-    briefing = state.briefing
-    inquiry = Inquiry(
+    briefing, settings, warnings = state.briefing, state.settings, list[str]()
+    context = QuestionContext(
         question=question,
-        periods=briefing.periods(question),
-        settings=state.settings,
+        settings=settings,
         model=model,
-        models=state.roles.by_role,
-        plan_format=briefing.format,
-        toolbox=briefing.toolbox,
-        tools=state.tools,
-        listener=emit,
-        confirm=state.setup.confirm,
+        role_models=state.roles.by_role,
+        briefing=briefing,
+        guide=await in_thread(lambda: briefing.guide(question, is_first=state.asked == 1)),
+        # A cell that is cancelled as the scope closes is still recorded, so it emits directly.
+        cells=CellRunner(briefing.tools_for, emit, warnings.append, state.setup.confirm),
+        scope=Scope(emit),
+        budget=Budget(settings),
+        warnings=warnings,
     )
-    run = Run(inquiry, state.history, branch)
-    if guide := briefing.guide:
-        is_first = state.asked == 1
-        inquiry.lesson = await in_thread(lambda: guide.lesson(question, inquiry.periods, is_first))
+    run = Run.first(context, state.history, branch)
     try:
         outcome = await outcome_of(state.setup.strategy, run)
     finally:
-        branch = run.branch
+        branch = run.state.branch
         state.branch = Branch(branch.kernel, branch.ledger)
-        await inquiry.close(branch)
-    end = conclude(outcome, branch.ledger.current, inquiry.periods)
-    guesses = inquiry.lesson.guesses(outcome.code) if inquiry.lesson and outcome.code else []
-    doubts = dict.fromkeys([*end.warnings, *(slip.text for slip in outcome.slips), *guesses])
-    warnings = (*filter(None, (inquiry.shortfall, *inquiry.warnings)), *doubts)
-    return replace(end, warnings=warnings, abandoned=branch.ledger.abandoned), branch
+    end = conclude(outcome, branch.ledger.current)
+    each_once = tuple(dict.fromkeys([*warnings, *end.warnings]))
+    return replace(end, warnings=each_once, abandoned=branch.ledger.abandoned), branch
 
 
 async def _with_files(end: Finished, state: State, branch: Branch) -> Finished:

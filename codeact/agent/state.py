@@ -67,8 +67,7 @@ class State:
     ) -> None:
         """The caller owns `workspace` and `model`. The conversation goes on from `saved`."""
         self.workspace, self.setup, self.settings = workspace, setup, setup.settings
-        tools = workspace.with_sql(setup.tools)
-        self.tools = tools.kept_private() if self.settings.private else tools
+        self._tools = workspace.with_sql(setup.tools)
         self._profile, self._is_guided = workspace.profile, False
         self.briefing = self._brief(workspace.tables, self._profile)
         self.history = History(self.briefing.system)
@@ -95,15 +94,11 @@ class State:
         """The variables that cells have made, each described in a few words."""
         return self.briefing.described(self.branch.kernel.variables) if self.branch else {}
 
-    def tools_for(self, code: str) -> HostTools:
-        """The host tools of a cell. Under --private it may search only for what it spells out."""
-        return self.tools.kept_private(code) if self.settings.private else self.tools
-
     async def start_kernel(self, emit: Emit) -> Branch:
         """Start the sandbox in the background. A saved run's cells are run again first."""
         workspace = self.workspace
         if self.branch is None:
-            kernel = await workspace.new_kernel(emit, self.tools)
+            kernel = await workspace.new_kernel(emit, self.briefing.tools)
             branch = Branch(kernel, Ledger(workspace.tables, workspace.meanings))
             if self.saved:
                 # Nothing is kept until all is back, so that it can be tried again after Ctrl-C.
@@ -168,20 +163,14 @@ class State:
                 await self.branch.kernel.close()
 
     def _brief(self, tables: Sequence[Table], profile: Profile) -> Briefing:
-        settings = self.settings
+        settings, view, meanings = self.settings, self.workspace.view, self.workspace.meanings
         if not settings.writes_code and (large := [t for t in tables if t.held != "pandas"]):
             other_way = ", or raise --memory" if large[0].held == "duckdb" else ""
             raise InputError(
                 f"{large[0].origin.label} is reached by SQL alone, which takes code. "
                 f"Leave out --plan-format{other_way}."
             )
-        if settings.private and (unsure := [t for t in tables if t.names_may_be_data]):
-            raise InputError(
-                f"{unsure[0].origin.label}: the column names may be a row of data, which --private "
-                "must not send. Check with `codeact inspect`, and pass --header-row."
-            )
-        meanings = self.workspace.meanings
-        return Briefing(tables, profile, meanings, settings, self.tools, self._is_guided)
+        return Briefing(view, tables, profile, meanings, settings, self._tools, self._is_guided)
 
     def _adopt(self, briefing: Briefing) -> None:
         self.briefing = briefing

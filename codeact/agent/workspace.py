@@ -14,6 +14,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from codeact.agent.prompting.profile import Profile
+from codeact.agent.prompting.view import view_for
 from codeact.core.errors import InputError
 from codeact.core.events import Emit, Event, FileRead, Loaded, TableRead
 from codeact.core.settings.options import Settings
@@ -80,6 +81,8 @@ class Workspace:
 
     def __init__(self, settings: Settings, emit: Emit, ahead: HeadStart | None) -> None:
         self._settings, self._emit, self._ahead = settings, emit, ahead
+        self.view = view_for(settings)
+        """What a model may see of these tables, and of all that is computed from them."""
         self.meanings = read_meanings(settings.describe)
         """The user's notes on the data."""
         self.warnings: Sequence[str] = ()
@@ -121,7 +124,7 @@ class Workspace:
         return self.profile_of(self.tables)
 
     def profile_of(self, tables: Sequence[Table]) -> Profile:
-        return Profile(tables, self._settings.private, self.meanings)
+        return self.view.profile(tables, self.meanings)
 
     @property
     def frames(self) -> dict[str, Path]:

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from codeact.core.events import Finished
-from codeact.core.relative_dates import Period
 from codeact.review.grounding import Entry
 from codeact.review.reviewer import Outcome
 
 
-def conclude(outcome: Outcome, cells: Sequence[Entry], periods: Sequence[Period]) -> Finished:
+def conclude(outcome: Outcome, cells: Sequence[Entry]) -> Finished:
+    """The end of a question: the answer with its dates, citations and warnings."""
     lines = [outcome.text]
     warnings = [doubt.text for doubt in outcome.doubts]
-    verdict = outcome.verdict
+    verdict, periods = outcome.verdict, outcome.periods
     if outcome.status == "limit" and cells:
         if printed := [cell.result.output for cell in cells if cell.result.output]:
             lines += ["The last output:", printed[-1]]

@@ -1,16 +1,14 @@
 """Grounding and the checks, for one question: what goes back to the model, and what stands."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from codeact.agent.guidance import Lesson
 from codeact.core.events import Status
 from codeact.core.relative_dates import Period
 from codeact.core.text import listed
-from codeact.core.values import Value, to_json
+from codeact.core.values import Value
 from codeact.review import checks
 from codeact.review.checks import Doubt
-from codeact.review.checks.results import hollow
 from codeact.review.grounding import Audit, Entry, Ledger, Verdict
 from codeact.review.grounding.audit import MARK
 from codeact.review.grounding.references import dangling
@@ -23,29 +21,38 @@ _TYPED_BLIND = "The answer holds typed figures or labels, and you have seen no v
 
 @dataclass(frozen=True)
 class Outcome:
+    """An answer, with what the review found."""
+
     status: Status
     text: str
     value: Value = None
     verdict: Verdict | None = None
     doubts: tuple[Doubt, ...] = ()
     slips: tuple[Doubt, ...] = ()
-    """Those of the doubts that show the answer to be of something else than was asked."""
+    """The doubts from the extra checks, which show that the answer is not what was asked."""
     code: str = ""
-    """The cells that it rests on."""
+    """The code of the cells that the answer rests on."""
+    periods: Sequence[Period] = ()
+    """What the question's relative dates were taken to mean."""
 
 
-class Review:
+Check = Callable[[Outcome], Sequence[Doubt]]
+
+
+class Reviewer:
+    """Reviews the cells and answers of one run, and remembers what its model has been told."""
+
     def __init__(
-        self, ledger: Ledger, periods: Sequence[Period], private: bool, lesson: Lesson | None = None
+        self, ledger: Ledger, periods: Sequence[Period], private: bool, extra: Sequence[Check] = ()
     ) -> None:
-        self.ledger, self._periods, self._private, self._lesson = ledger, periods, private, lesson
+        self.ledger, self._periods, self._private, self._extra = ledger, periods, private, extra
         self._audit = Audit(ledger, periods, private)
         self._told: set[str] = set()
         self._objections = 0
 
-    def fork(self, ledger: Ledger) -> "Review":
-        """For a copy of the messages, in which the model has been told the same."""
-        other = Review(ledger, self._periods, self._private, self._lesson)
+    def fork(self, ledger: Ledger) -> "Reviewer":
+        """A reviewer for a copy of the messages, in which the model has been told the same."""
+        other = Reviewer(ledger, self._periods, self._private, self._extra)
         other._told, other._objections = {*self._told}, self._objections
         return other
 
@@ -58,8 +65,8 @@ class Review:
         if ending.status == "answered":
             return self._outcome(self._audit.ending(entry), entry)
         figures = self._audit.refusal(entry)
-        doubt = Doubt(f"No output from the tables holds {listed(figures)}.", None)
-        return Outcome("unanswerable", ending.note or "(no text)", doubts=(doubt,) * bool(figures))
+        doubts = (Doubt(f"No output from the tables holds {listed(figures)}.", None),)
+        return Outcome("unanswerable", ending.note or "(no text)", doubts=doubts if figures else ())
 
     def _outcome(self, verdict: Verdict, entry: Entry | None) -> Outcome:
         value = entry.result.ending.value if entry and entry.result.ending else None
@@ -67,22 +74,21 @@ class Review:
         if entry and not self.ledger.is_repeatable(entry):
             doubts.append(Doubt(_LEFT_OVER, None))
         status: Status = "ungrounded" if verdict.problem else "answered"
-        outcome = Outcome(status, verdict.text or "(no text)", value, verdict, tuple(doubts))
-        return self._held_to(self._lesson, outcome, verdict) if self._lesson else outcome
-
-    def _held_to(self, lesson: Lesson, outcome: Outcome, verdict: Verdict) -> Outcome:
-        if any(entry.wrote_files for entry in self.ledger.current):
-            return outcome  # the file or the chart is the answer
+        text = verdict.text or "(no text)"
+        outcome = Outcome(status, text, value, verdict, tuple(doubts), periods=self._periods)
+        if any(cell.wrote_files for cell in self.ledger.current):
+            return outcome  # The file or the chart is the answer, which no extra check can see.
         positions = sorted({position for position, _ in verdict.lineage.places})
         code = "\n".join(self.ledger.entries[position].code for position in positions)
-        value = outcome.text if outcome.value is None else to_json(outcome.value, 20)
-        slips = [Doubt(text, text) for text in lesson.slips(code, value)]
-        slips += hollow(outcome.value) if outcome.value is not None else ()
-        doubts = tuple(dict.fromkeys([*outcome.doubts, *slips]))
-        return replace(outcome, doubts=doubts, slips=tuple(slips), code=code)
+        outcome = replace(outcome, code=code)
+        slips = tuple(doubt for check in self._extra for doubt in check(outcome))
+        return replace(outcome, doubts=tuple(dict.fromkeys([*doubts, *slips])), slips=slips)
 
     def with_references_checked(self, outcome: Outcome) -> Outcome:
-        """Not in a replay, whose cells have other numbers."""
+        """The outcome, made ungrounded if it cites a cell that did not run.
+
+        A replay leaves this out, because its cells have other numbers.
+        """
         if not (verdict := outcome.verdict) or not (wrong := dangling(outcome.text, self.ledger)):
             return outcome
         problem = f"The answer cites {listed(wrong)}, which did not run, or failed."
@@ -93,12 +99,12 @@ class Review:
         return replace(outcome, status="ungrounded", text=text, verdict=verdict)
 
     def remarks(self, entry: Entry) -> list[Doubt]:
-        """What the model should know with a cell's output."""
+        """The doubts that the model should get with a cell's output."""
         doubts = checks.in_cell(self.ledger, entry)
         return doubts if entry.result.error else self._untold(doubts)
 
     def objections(self, outcome: Outcome) -> list[Doubt]:
-        """Why an answer goes back to the model. Each doubt does so once."""
+        """The reasons to send an answer back to the model. Each doubt sends it back once."""
         if not outcome.verdict:
             return []
         if not outcome.verdict.problem:
@@ -107,11 +113,9 @@ class Review:
         problem = Doubt(outcome.verdict.problem, _TYPED_BLIND)
         return [problem] if self._objections <= MAX_OBJECTIONS else []
 
-    def for_the_model(self, doubts: Sequence[Doubt]) -> list[str]:
-        texts = (doubt.without_values if self._private else doubt.text for doubt in doubts)
-        return list(dict.fromkeys(filter(None, texts)))
-
     def _untold(self, doubts: Sequence[Doubt]) -> list[Doubt]:
-        new = [d for d in doubts if d.text not in self._told and self.for_the_model([d])]
+        """The doubts that the model may be told and has not been. They now count as told."""
+        tellable = [doubt for doubt in doubts if doubt.without_values or not self._private]
+        new = [doubt for doubt in tellable if doubt.text not in self._told]
         self._told.update(doubt.text for doubt in new)
         return new

@@ -12,7 +12,9 @@ from scripted import Scripted, block
 
 import codeact
 from codeact.agent.conversation import Conversation
+from codeact.agent.formats.code import CodeFormat
 from codeact.agent.prompting.observations import Observations
+from codeact.agent.prompting.view import FullView, SchemaOnlyView
 from codeact.agent.state import Setup
 from codeact.agent.strategies import as_strategy
 from codeact.agent.workspace import Sources
@@ -138,8 +140,11 @@ def test_the_model_is_told_what_was_drawn_and_may_quote_its_range(talk):
         'Title: "Paid <\\/charts>"; x axis: "drink", =Tea to Mocha; y axis: "Yen"' in told.heard[0]
     )
     assert '"paid": 3 bars from 205.75 to 725.5, highest at Latte' in told.heard[0]
-    assert "725.5" in Observations(True, False).of_answer("Done.", True, told.entries).text
-    blind = Observations(True, private=True)
+    assert (
+        "725.5"
+        in Observations(FullView(), CodeFormat()).of_answer("Done.", True, told.entries).text
+    )
+    blind = Observations(SchemaOnlyView(), CodeFormat())
     for said in (
         blind.of_cells(told.entries, []),
         blind.of_answer("", True, told.entries),
@@ -268,6 +273,9 @@ def test_a_missing_library_is_named_to_the_model_and_the_user(talk):
     told = talk("import nosuch.part", hidden, "%pip install nosuch", "final_answer(len(df))")
     assert "No module named 'nosuch'. It is not installed" in told.heard[0]
     assert "nosuch" in told.answer.warnings[0] and "--package" in told.answer.warnings[0]
-    blind = [Observations(True, True).of_cells([entry], []).text for entry in told.entries]
+    blind = [
+        Observations(SchemaOnlyView(), CodeFormat()).of_cells([entry], []).text
+        for entry in told.entries
+    ]
     assert "nosuch is not installed" in blind[0] and "No package can be installed" in blind[2]
     assert "is not installed" in blind[1] and "Latte" not in blind[1]

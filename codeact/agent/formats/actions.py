@@ -15,7 +15,7 @@ class Code:
 
     @property
     def text(self) -> str:
-        """As the model should have written it, for the history."""
+        """The code as the model should have written it, for the history."""
         return f"<execute_python>\n{self.code}\n</execute_python>"
 
 
@@ -23,9 +23,9 @@ class Bare(str):
     """A value that was written without quotes, so that only its place tells its type."""
 
     items: Any = None
-    """The same as a list or a mapping, if it can be read as one."""
+    """The value as a list or a mapping, if it can be read as one."""
     is_compound = False
-    """Whether it must be: it is in brackets, or holds only references."""
+    """Whether the value must be read so: it is in brackets, or holds only references."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Step:
     tool: str
     named: dict[str, Any] = field(default_factory=dict)
     given: tuple[Any, ...] = ()
-    """Arguments without names."""
+    """The arguments that have no names."""
     description: str = ""
 
 
@@ -67,5 +67,7 @@ class Unusable:
     """What the model must see again, to mend it."""
 
 
+PastCell = tuple[str, bool, bool]
+"""An earlier cell's code, whether it failed, and whether it ran for the open question."""
 Plan = Code | Steps
 Action = Plan | Prose | Unusable

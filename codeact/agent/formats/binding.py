@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from codeact.agent.formats.actions import Bare, Step
+from codeact.agent.formats.actions import Bare, PastCell, Step
 from codeact.agent.formats.toolbox import Toolbox
 from codeact.core.cell_tools import BUILT_IN
 from codeact.core.text import listed, quoted
@@ -25,7 +25,7 @@ _OPERATORS = {"=": "==", "<>": "!=", "≠": "!=", "≥": ">=", "≤": "<=", "×"
 
 
 class BadStep(Exception):
-    """Its message goes back to the model."""
+    """A step that cannot run. The message goes back to the model."""
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,8 @@ def step_of(code: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def cells_for(
-    steps: Sequence[Step], toolbox: Toolbox, earlier: Iterable[tuple[str, bool, bool]]
-) -> list[str]:
-    """A cell for each step up to the first ending. Nothing is run unless all are sound.
-
-    `earlier` has each past cell's code, whether it failed, and whether it was for this question.
-    """
+def cells_for(steps: Sequence[Step], toolbox: Toolbox, earlier: Iterable[PastCell]) -> list[str]:
+    """A cell for each step up to the first ending. Raises `BadStep` unless all are sound."""
     latest = {n: rest for code, *rest in earlier if (n := step_of(code)) is not None}
     results = {number: is_recent for number, (failed, is_recent) in latest.items() if not failed}
     if len(steps) > MAX_STEPS:
@@ -74,19 +69,25 @@ def cells_for(
 
 def _cell(step: Step, call: str, is_used: bool) -> str:
     words = "".join(filter(str.isprintable, " ".join(step.description.split())))[:200]
-    comment = f"# {words}\n" * bool(words)
+    comment = f"# {words}\n" if words else ""
     if step.tool in ENDINGS:
         return comment + call
     name = f"step_{step.number}"
-    # Of a table that the plan goes on to use, its size is enough.
-    return f"{comment}{name} = {call}\nprint(preview({name}{', rows=0' * is_used}))"
+    rows = (
+        ", rows=0" if is_used else ""
+    )  # For a table that the plan goes on to use, size is enough.
+    return f"{comment}{name} = {call}\nprint(preview({name}{rows}))"
 
 
 @dataclass
 class _Binder:
+    """Turns a step into the source of a call, or raises a ValueError that says what is wrong."""
+
     toolbox: Toolbox
     known: set[int]
+    """The steps whose results exist."""
     used: set[int]
+    """The steps that have been referred to so far."""
 
     def call(self, step: Step) -> str:
         tool = self._tool(step.tool)
@@ -155,7 +156,7 @@ class _Binder:
         )
 
     def _bound(self, value: Any, annotation: Any) -> Any:
-        """With references made names, and bare words given a type where nothing else gives one."""
+        """The value with references as names, and bare words typed where nothing else would."""
         kinds = alternatives(annotation)
         if isinstance(value, list | dict):
             parts = [typing.get_args(kind)[-1] for kind in kinds if typing.get_args(kind)]
@@ -170,7 +171,7 @@ class _Binder:
         if isinstance(value, Bare) and type(None) in kinds and value.lower() in ("null", "none"):
             return None
         if isinstance(value, Bare) and str not in kinds:
-            # Only what spells itself the same again, so that 007 and 1.50 can still be text.
+            # A number must print as it was written, so that 007 and 1.50 can still be text.
             if _NUMBER.fullmatch(value) and str(number := _as_number(value)) == value:
                 return number
             if value.lower() in _WORDS:
@@ -189,6 +190,7 @@ class _Binder:
         return _Name(f"step_{number}")
 
     def _refuse_mixture(self, value: Any, anywhere: bool) -> None:
+        """Refuse a reference that is mixed with text: at its start, or `anywhere` in it."""
         for text, is_key in _texts(value):
             if not is_key and _REFERENCE.fullmatch(text.strip()):
                 continue
@@ -202,7 +204,7 @@ class _Binder:
 
 
 def _texts(value: Any) -> Iterator[tuple[str, bool]]:
-    """Each with whether it is a mapping's key."""
+    """Every text in a value, with whether it is a mapping's key."""
     if isinstance(value, dict):
         yield from ((str(key), True) for key in value)
     if isinstance(value, list | dict):
@@ -213,7 +215,7 @@ def _texts(value: Any) -> Iterator[tuple[str, bool]]:
 
 
 def _check_note(given: dict[str, Any], known: set[int]) -> None:
-    """A note may say "sales over $2". But "the total is $2", after a step 2, is no price."""
+    """Refuse a note that refers to a step, as "the total is $2" does. "Over $2" is a price."""
     if given.get("note") is None:
         given.pop("note", None)
     note = str(given.get("note", ""))
@@ -227,12 +229,13 @@ def _check_note(given: dict[str, Any], known: set[int]) -> None:
 
 
 def _by_name(tool: Tool, step: Step) -> dict[str, Any]:
+    """A step's arguments under the names of the tool's parameters."""
     names = [parameter.name for parameter in tool.parameters]
     given = dict(zip(names, step.given, strict=False))
     unknown = [name for name in step.named if name not in names and name != "description"]
     named = {name: value for name, value in step.named.items() if name in names}
     if tool.name in ENDINGS and len(unknown) == 1 and names[0] not in {*given, *named}:
-        named[names[0]] = step.named[unknown.pop()]  # `answer` or `why`: only one thing is meant
+        named[names[0]] = step.named[unknown.pop()]  # `answer` or `why` can only mean this.
     missing = [p.name for p in tool.parameters if p.is_required and p.name not in {*given, *named}]
     if unknown:
         problem = f"has no argument {listed([*map(quoted, unknown)])}"

@@ -1,10 +1,11 @@
 """Plans written as Python between execute tags."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from codeact.agent.formats import reasoning
-from codeact.agent.formats.actions import Action, Code, Prose, Unusable
+from codeact.agent.formats.actions import Action, Code, PastCell, Plan, Prose, Unusable
 from codeact.agent.prompting import prompts
 from codeact.core.syntax import parsed
 from codeact.models.reply import Draft
@@ -14,7 +15,7 @@ _CLOSE = r"</execute(?:_python)?\s{0,9}>"
 _FENCE = re.compile(r"(?im:(?:^|(?<=>))[ \t]*`{3,}[ \t]*(?:python3?|py|ipython)[ \t]*\r?\n)")
 _CODE = r"import \w|from [\w.]++ import|[\w.]++[(\[]|[\w.]++(?:, ?\w++)*+ ?[-+*/]?="
 _STATEMENT = re.compile(rf"(?m)^[ \t]*+(?:{_CODE})")
-# Tags that are only spoken of: in backticks, inside a sentence, or around no code.
+# A tag is only mentioned if it stands in backticks, inside a sentence, or around no code.
 _MENTION = (
     rf"(?<=[^`\n]`){_OPEN}|(?<=[\w,] ){_OPEN}[ ]++(?!{_CODE}|#|\r?\n|for \w+ in )"
     rf"|{_OPEN}(?:`[^`]|[ ](?:tag|block)s?\b|[,.;:)]|\s{{0,20}}(?:\.\.\.|…)?\s{{0,20}}{_CLOSE})"
@@ -23,7 +24,7 @@ _MARK = re.compile(
     rf"{reasoning.MARKS}|(?P<fence>{_FENCE.pattern})|(?=<)(?!{_MENTION})(?P<open>{_OPEN})",
     re.DOTALL | re.IGNORECASE,
 )
-# Just enough of Python's lexer to tell a closing tag or a fence from one inside a string.
+# This is just enough of Python's lexer to tell a closing tag or a fence from one inside a string.
 _ESCAPE = r"\\(?:\r\n|.)"
 _TOKEN = re.compile(
     rf"(?P<close>{_CLOSE}|(?<=\n)<(?:output|error)>)|(?P<open>{_OPEN})"
@@ -40,6 +41,8 @@ _HALF_TAG = re.compile(r"</?[a-z_]{0,20}\Z|`{1,4}\Z")
 
 @dataclass(frozen=True)
 class _Parts:
+    """A reply, split into its words and its code."""
+
     prose: str
     code: str | None = None
     survives_cut: bool = False
@@ -51,6 +54,8 @@ class _Parts:
 
 
 class CodeFormat:
+    is_code, noun, one_plan = True, "block", "one block of code"
+
     def instructions(self) -> str:
         return prompts.render("code")
 
@@ -71,6 +76,22 @@ class CodeFormat:
             return Prose(parts.prose)
         return Unusable("The reply held no code and no answer.")
 
+    def cells(self, plan: Plan, earlier: Iterable[PastCell]) -> list[str]:
+        assert isinstance(plan, Code)
+        return [plan.code]
+
+    def written(self, cell: str) -> str:
+        return Code(cell).text
+
+    def show(self, outputs: Sequence[tuple[str, str]]) -> str:
+        return "\n".join(output for _, output in outputs)
+
+    def show_error(self, cell: str, error: str, line: int | None) -> str:
+        return error
+
+    def advice_after(self, cells: Sequence[str]) -> str:
+        return ""
+
 
 def _split(reply: str, ended: bool) -> _Parts:
     """The first block outside any reasoning. What follows it may be invented output."""
@@ -78,7 +99,7 @@ def _split(reply: str, ended: bool) -> _Parts:
     while mark := _MARK.search(reply, position):
         prose = "" if mark["thought"] else prose + reply[position : mark.start()]
         position = mark.end()
-        if mark["fence"]:  # a tag in one of its strings is no tag
+        if mark["fence"]:  # A tag in one of the fenced code's strings is no tag.
             stops = (t.start() for t in _TOKEN.finditer(reply, position) if t["open"] or t["fence"])
             position = next(stops, len(reply))
             prose += reply[mark.start() : position]
@@ -88,7 +109,7 @@ def _split(reply: str, ended: bool) -> _Parts:
             continue
         inside, end = _block(reply, position, ended, "close")
         preface, code = _plain(prose), _tidy(inside)
-        if preface.count("```") % 2:  # the tags stand inside a fence
+        if preface.count("```") % 2:  # The tags stand inside a fence.
             preface = re.sub(r"```\w*\Z", "", preface).rstrip()
         if end is None and not ended:
             return _Parts(preface, code)
@@ -110,7 +131,7 @@ def _split(reply: str, ended: bool) -> _Parts:
         preface = _plain(prose[: fence.start()])
         is_sure = bool(end) and reasoning.survives_cut(preface, prose[end:], has_thought)
         return _Parts(preface, _tidy(inside), is_sure, has_more)
-    for inline in _INLINE.finditer(prose):  # with no other block, this was more than a mention
+    for inline in _INLINE.finditer(prose):  # With no other block, this is no mere mention.
         if _is_python(code := _tidy(inline["code"])) and re.search(r"\w", code):
             return _Parts(_plain(prose[: inline.start()]).rstrip("` "), code, has_thought)
     return _Parts(_plain(prose))
@@ -121,8 +142,8 @@ def _block(text: str, start: int, ended: bool, closer: str) -> tuple[str, int | 
     closing = re.compile(_CLOSE if closer == "close" else "```", re.IGNORECASE)
     for token in _TOKEN.finditer(text, start):
         if token["open"] and closer == "close" and _STATEMENT.search(text[start : token.start()]):
-            return text[start : token.start()], token.end()  # a closing tag without its slash
-        if token["open"]:  # so the earlier one was a mention
+            return text[start : token.start()], token.end()  # The closing tag lacks its slash.
+        if token["open"]:  # The earlier tag was only a mention.
             start = token.end()
         if token[closer]:
             return text[start : token.start()], token.end()
@@ -139,7 +160,7 @@ def _plain(text: str) -> str:
 
 
 def _tidy(code: str) -> str:
-    """Without the fences inside the tags, or the words around those."""
+    """The code without any fences inside the tags, or the words around those."""
     code = re.sub(r"\r\n?", "\n", code)
     fences = [token for token in _TOKEN.finditer(code) if token["fence"]]
     bounds = [0, *(at for fence in fences for at in fence.span()), len(code)]
@@ -155,7 +176,7 @@ def _tidy(code: str) -> str:
 
 
 def _dedented(code: str) -> str:
-    """By the first statement's margin: a comment, or a string's later lines, may have less."""
+    """The code less its first statement's margin. A comment or a string's lines may have less."""
     first, *lines = code.split("\n")
     statements = [line for line in (first, *lines) if line.strip() and line.strip()[0] != "#"]
     head, *rest = statements or [""]

@@ -7,7 +7,7 @@ from typing import Any
 
 from codeact.agent.formats.actions import Step
 from codeact.agent.formats.literals import Malformed, Reader, Unfinished
-from codeact.agent.formats.steps import Found, numbered
+from codeact.agent.formats.steps import ParsedPlan, numbered
 from codeact.agent.formats.toolbox import Toolbox
 from codeact.kernel.tools import ENDINGS
 
@@ -18,7 +18,7 @@ _MEANT = re.compile(r"""(?s).{0,300}?\b(plan|steps?|tool)["'”]?\s*:""")
 _TOOL = ("tool", "tool_name", "action", "function", "name")
 _ARGUMENTS = ("args", "arguments", "parameters", "params", "input", "action_input", "tool_input")
 _NUMBER = ("step", "number", "step_number", "id")
-# Other keys beside a step's arguments only describe it.
+# These keys beside a step's arguments would change its result. Any others only describe it.
 _STEERING = re.compile(r"filters?|where|conditions?|if|for_?each|(group|order|sort)_?by|limit")
 
 
@@ -32,7 +32,7 @@ class JsonSyntax:
         found = _START.search(text, position)
         return found.start() if found else None
 
-    def read(self, text: str, start: int, ended: bool) -> Found:
+    def read(self, text: str, start: int, ended: bool) -> ParsedPlan:
         steps: list[Step] = []
         at = end = start
         while True:
@@ -42,13 +42,13 @@ class JsonSyntax:
             except Malformed as error:
                 if _MEANT.match(text, at):
                     raise
-                return Found(steps, end if steps else max(error.at, start + 1))
+                return ParsedPlan(steps, end if steps else max(error.at, start + 1))
             if records is None:
-                return Found(steps, end if steps else reader.at)
+                return ParsedPlan(steps, end if steps else reader.at)
             if steps and not (
                 is_loose and _step(records[0], steps, self._toolbox).number > steps[-1].number
             ):
-                return Found(steps, end)
+                return ParsedPlan(steps, end)
             for record in records or [None]:
                 if not _is_step(record):
                     problem = f'step {len(steps) + 1} is no object with a "tool"'
@@ -58,11 +58,11 @@ class JsonSyntax:
             gap = _NEXT.match(text, end)
             at = gap.end() if gap else end
             if not is_loose or steps[-1].tool in ENDINGS:
-                return Found(steps, end)
-            if not ended and text[at:].isdigit() | (at == len(text)):
+                return ParsedPlan(steps, end)
+            if not ended and (at == len(text) or text[at:].isdigit()):
                 raise Unfinished
             if text[at : at + 1] != "{":
-                return Found(steps, end)
+                return ParsedPlan(steps, end)
 
 
 def _records(value: Any) -> tuple[list[Any] | None, bool]:
@@ -104,7 +104,7 @@ def _step(written: Any, steps: list[Step], toolbox: Toolbox) -> Step:
         arguments = record.pop(tool, None)
         is_named = isinstance(arguments, dict) and {"value", "reason"} & arguments.keys()
         arguments = arguments if is_named else [arguments]
-    if isinstance(arguments, str) and arguments.startswith("{"):  # as in function calling
+    if isinstance(arguments, str) and arguments.startswith("{"):  # Function calling writes them so.
         with contextlib.suppress(ValueError, RecursionError):
             arguments = json.loads(arguments)
     tool = str(tool).strip()

@@ -20,6 +20,8 @@ _CONSTANTS = {"true": True, "false": False, "null": None, "none": None}
 
 
 class Malformed(Exception):
+    """A plan cannot be read. The message quotes the place, for the model."""
+
     def __init__(self, problem: str, text: str, at: int) -> None:
         near = " ".join(text[max(0, at - 30) : at + 30].split())
         super().__init__(f"{problem}, near: {near}")
@@ -27,12 +29,13 @@ class Malformed(Exception):
 
 
 class Unfinished(Exception):
-    """More of the reply may yet make it whole."""
+    """A plan breaks off, but more of the reply may yet complete it."""
 
 
 class Reader:
+    """Reads one value from `at`. With `typed`, JSON's numbers are numbers, and not `Bare`."""
+
     def __init__(self, text: str, at: int, ended: bool, typed: bool) -> None:
-        """With `typed`, what JSON takes for a number is one. Else it stays `Bare`."""
         self._text, self.at, self._ended, self._typed = text, at, ended, typed
 
     def value(self, depth: int = 0) -> Any:
@@ -55,7 +58,7 @@ class Reader:
         # A reply that has ended may lack its last brackets.
         while (mark := self._peek()) not in (closer, "", "`"):
             if mark in "]}":
-                if closer == "}" and self._typed:  # a step's brace is often forgotten
+                if closer == "}" and self._typed:  # Models often forget a step's brace.
                     return items
                 raise self._malformed(f"{closer} is missing")
             if closer == "]":
@@ -76,7 +79,8 @@ class Reader:
             raise self._malformed("it breaks off after a comma")
         if closer == "]" and _splits_a_number(written, items):
             raise self._malformed("a number in a list must have no comma in it")
-        self.at += mark == closer
+        if mark == closer:
+            self.at += 1
         return items
 
     def _key(self) -> str:
@@ -112,7 +116,10 @@ class Reader:
 
 
 def _splits_a_number(written: str, items: list[Any]) -> bool:
-    """As in `[1,000]` or `[1,200, 1,500]`. `[1,200]` is two numbers, as it is in JSON."""
+    """Whether a list has thousands separators, as `[1,000]` and `[1,200, 1,500]` do.
+
+    `[1,200]` is two numbers, as it is in JSON.
+    """
     if any(isinstance(item, list | dict) for item in items):
         return False
     plain = STRING.sub("", written)
@@ -120,7 +127,7 @@ def _splits_a_number(written: str, items: list[Any]) -> bool:
 
 
 def unquoted(string: str) -> str:
-    """An escape that JSON does not know, as in a Windows path, is kept as it stands."""
+    """The text of a string. An escape that JSON does not know, as in a Windows path, is kept."""
 
     def plain(escape: re.Match[str]) -> str:
         return "'" if escape[0] == "\\'" else json.loads(f'"{escape[0]}"')

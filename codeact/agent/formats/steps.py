@@ -1,16 +1,20 @@
 """Plans of tool calls. JSON, XML and text differ in their syntax, and in nothing else."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from codeact.agent.formats import reasoning
-from codeact.agent.formats.actions import Action, Prose, Step, Steps, Unusable
+from codeact.agent.formats.actions import Action, PastCell, Plan, Prose, Step, Steps, Unusable
+from codeact.agent.formats.binding import cells_for, step_of
 from codeact.agent.formats.literals import Malformed, Unfinished
 from codeact.agent.formats.toolbox import Toolbox
 from codeact.agent.prompting import prompts
 from codeact.models.reply import Draft
 
+MAX_SHOWN_CHARS = 4000
+"""All of a plan's results get about the room that one cell of code has."""
 _MARK = re.compile(reasoning.MARKS, re.DOTALL | re.IGNORECASE)
 _OPEN_FENCE = re.compile(r"`{3,}\w*\s*\Z")
 # What is meant to run, in whatever syntax, is no answer in words.
@@ -20,7 +24,7 @@ _FOREIGN = re.compile(
 
 
 @dataclass(frozen=True)
-class Found:
+class ParsedPlan:
     """A plan's steps, and where it ends. With no steps, what looked like a plan is none."""
 
     steps: list[Step]
@@ -28,17 +32,21 @@ class Found:
 
 
 class Syntax(Protocol):
+    """Finds and reads the plans of one notation."""
+
     name: str
 
     def start(self, text: str, position: int) -> int | None:
         """Where the next plan may begin."""
 
-    def read(self, text: str, start: int, ended: bool) -> Found:
-        """Raises `Malformed`; or `Unfinished`, unless the text has `ended`."""
+    def read(self, text: str, start: int, ended: bool) -> ParsedPlan:
+        """The plan at `start`. Raises `Malformed`, or `Unfinished` if the text has not `ended`."""
 
 
 @dataclass(frozen=True)
 class _Parts:
+    """A reply, split into its words and its plan."""
+
     prose: str
     text: str = ""
     steps: tuple[Step, ...] = ()
@@ -49,6 +57,8 @@ class _Parts:
 
 
 class StepFormat:
+    is_code, noun, one_plan = False, "plan", "one plan"
+
     def __init__(self, syntax: Syntax, toolbox: Toolbox) -> None:
         self._syntax, self._toolbox = syntax, toolbox
 
@@ -74,6 +84,34 @@ class StepFormat:
         if re.search(r"\w", re.sub(r"```\w*", "", parts.prose)):
             return Prose(parts.prose)
         return Unusable("The reply held no plan and no answer.")
+
+    def cells(self, plan: Plan, earlier: Iterable[PastCell]) -> list[str]:
+        assert isinstance(plan, Steps)
+        return cells_for(plan.steps, self._toolbox, earlier)
+
+    def written(self, cell: str) -> str:
+        return cell
+
+    def show(self, outputs: Sequence[tuple[str, str]]) -> str:
+        parts, room = list[str](), MAX_SHOWN_CHARS
+        for cell, output in reversed(outputs):  # The last results are the ones that are wanted.
+            first, _, rest = output.partition("\n")
+            if rest and len(output) > room and parts:
+                output = f"{first} [the rest is cut]"
+            room -= len(output)
+            parts.append(output if (number := step_of(cell)) is None else f"${number} = {output}")
+        return "\n".join(reversed(parts))
+
+    def show_error(self, cell: str, error: str, line: int | None) -> str:
+        if error.startswith(f"line {line}: "):  # The model has not seen the cell's lines.
+            error = error.partition("\n")[2]
+        number = step_of(cell)
+        return f"The last step: {error}" if number is None else f"Step {number}: {error}"
+
+    def advice_after(self, cells: Sequence[str]) -> str:
+        # Each role would begin at 1, and so replace the results of those before it.
+        last = max((step_of(cell) or 0 for cell in cells), default=0)
+        return f"Number your steps from {last + 1}, so that earlier results stay." if last else ""
 
     def _split(self, reply: str, ended: bool) -> _Parts:
         """The first plan outside any reasoning. What follows it may be invented output."""
@@ -113,9 +151,11 @@ class StepFormat:
 
 
 def numbered(written: object, steps: list[Step]) -> int:
-    """As it is written, or else one more than the step before."""
+    """A step's number as it is written, or else one more than that of the step before."""
     digits = re.fullmatch(r"(?i)\W*(?:step)?[ _]?(\d{1,4})\W*", str(written))
-    return int(digits[1]) if digits else steps[-1].number + 1 if steps else 1
+    if digits:
+        return int(digits[1])
+    return steps[-1].number + 1 if steps else 1
 
 
 def _plain(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from codeact.agent.formats.actions import Step
 from codeact.agent.formats.literals import STRING, Malformed, Unfinished, inline
-from codeact.agent.formats.steps import Found, numbered
+from codeact.agent.formats.steps import ParsedPlan, numbered
 from codeact.agent.formats.toolbox import Toolbox
 from codeact.kernel.tools import ENDINGS
 
@@ -18,7 +18,7 @@ _LINE = re.compile(
 _HEADING = re.compile(_COUNTER)
 _CONTINUED = re.compile(r"\n(?P<indent>[ \t]*+(?:[-*] *+)?)(?P<name>\w++)[ \t]*+(?P<mark>[=:]).*+")
 _CONDITION = re.compile(r"(?i)\n[ \t]++(?:[-*] *+)?(?:and|or|where) .*?[=<>]")
-# What may follow a call's last bracket.
+# Only a remark may follow a call's last bracket.
 _REMARK = re.compile(r"(?!.*[=<>] *\S)|\s*(?:#|//|->|→|=>|[-–—] |\()")
 _CALL_LIKE = re.compile(r"\btable *=|\w *= *\$\d")
 _INVENTED = re.compile(r"(?im)^\W*(output|observation|result)s?\W*[:>]|</think>")
@@ -38,7 +38,7 @@ class TextSyntax:
         line = next(self._lines(text, position), None)
         return line.start() if line else None
 
-    def read(self, text: str, start: int, ended: bool) -> Found:
+    def read(self, text: str, start: int, ended: bool) -> ParsedPlan:
         steps: list[Step] = []
         end = start
         while line := next(self._lines(text, end), None):
@@ -48,20 +48,20 @@ class TextSyntax:
             number = numbered(line["number"] or line["result"] or heading, steps)
             starts_again = steps and number <= steps[0].number and between.strip("\r\n") != ""
             if starts_again or _INVENTED.search(between):
-                return Found(steps, end)
+                return ParsedPlan(steps, end)
             if steps and (lost := _lost_step(between, steps[-1].number, number)):
                 problem = f"step {lost} is not written as a tool's name, a colon and its arguments"
                 raise Malformed(problem, text, line.start())
             written, end = self._arguments(text, line, ended)
             steps.append(self._step(number, line["tool"], written, text, end))
             if line["tool"] in ENDINGS:
-                return Found(steps, end)
+                return ParsedPlan(steps, end)
         if not (ended or _INVENTED.search(text, end)):
             raise Unfinished
-        return Found(steps, end)
+        return ParsedPlan(steps, end)
 
     def _lines(self, text: str, position: int) -> Iterator[re.Match[str]]:
-        """Not "1. Latte: 782 cups", nor "1. sum_rows: this adds them up"."""
+        """The lines that are steps, unlike "1. Latte: 782 cups" or "1. sum_rows: this adds up"."""
         for line in _LINE.finditer(text, position):
             rest = line["rest"].strip()
             is_known = line["tool"] in self._toolbox.by_name
@@ -72,14 +72,18 @@ class TextSyntax:
                 yield line
 
     def _arguments(self, text: str, line: re.Match[str], ended: bool) -> tuple[str, int]:
-        """They go on over further lines that are in their brackets, or that name an argument."""
+        """A step's arguments and their end. They go on over lines in brackets or with a name."""
         start, end = line.start("rest"), line.end()
         is_call, names = line["mark"] == "(", self._toolbox.arguments_of(line["tool"])
         has_fixed_form = not is_call and line["tool"] not in ENDINGS
         while end < len(text):
             so_far = text[start:end]
             is_open = re.search(r"[=:] *[\[{]", so_far) and not is_call
-            if (is_call or is_open) and _depth(so_far) + is_call > 0 and len(so_far) < 4000:
+            if (
+                (is_call or is_open)
+                and _depth(so_far) >= (0 if is_call else 1)
+                and len(so_far) < 4000
+            ):
                 if _LINE.match(text, end + 1) and re.match(r"\s*\d+[.)] ", text[end : end + 20]):
                     break
                 end = found if (found := text.find("\n", end + 1)) > 0 else len(text)
@@ -122,7 +126,7 @@ class TextSyntax:
 
 
 def _is_an_argument(line: re.Match[str], before: str) -> bool:
-    """One that its tool lacks. It must be refused, and not passed over as a remark."""
+    """Whether a line gives an argument that its tool lacks, and so must not pass as a remark."""
     is_part = bool(line["indent"]) or before.rstrip().endswith(",")
     return is_part and line["mark"] == "=" and not re.match("(?i)result|output", line["name"])
 
@@ -165,6 +169,7 @@ def _past_literal(written: str, at: int) -> int:
 
 
 def _depths(text: str, start: int) -> Iterator[tuple[int, int]]:
+    """The end of each bracket and string, with how many brackets are open there."""
     depth = 0
     for token in re.compile(rf"(?<!\w)(?:{STRING.pattern})|[][(){{}}]").finditer(text, start):
         depth += (token[0] in "[({") - (token[0] in "])}")

@@ -14,9 +14,9 @@ from codeact.kernel.tools.tool import Tool
 class Toolbox:
     tool_set: str
     own: Sequence[Tool]
-    """The user's."""
+    """The user's own tools."""
     tables: Sequence[str]
-    """Their names. The first is `df`."""
+    """The tables' names. The first table is `df`."""
 
     @functools.cached_property
     def built_in(self) -> list[Tool]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from codeact.agent.formats.actions import Step
 from codeact.agent.formats.literals import MAX_DEPTH, Malformed, Unfinished, inline
-from codeact.agent.formats.steps import Found, numbered
+from codeact.agent.formats.steps import ParsedPlan, numbered
 from codeact.kernel.tools import ENDINGS
 
 _ATTRIBUTE = r"""([\w-]++)\s*+=\s*+("[^"\n]*+"|'[^'\n]*+'|[^\s"'<>/]++)"""
@@ -30,7 +30,7 @@ class _Element:
     tag: str
     attributes: dict[str, str]
     start: int
-    """Of its content."""
+    """Where the element's content starts."""
     children: list["_Element"] = field(default_factory=list)
     text: str = ""
     is_verbatim: bool = False
@@ -39,7 +39,7 @@ class _Element:
     def value(self) -> Any:
         if not self.children:
             return self.text if self.is_verbatim else inline(self.text)
-        if self.text.strip():  # tags inside a sentence are a part of it
+        if self.text.strip():  # Tags inside a sentence are part of it.
             return _unescaped(self.source).strip()
         names = [child.attributes.get("name", child.tag) for child in self.children]
         values = [child.value() for child in self.children]
@@ -56,7 +56,7 @@ class XmlSyntax:
         found = _START.search(text, position)
         return found.start() if found else None
 
-    def read(self, text: str, start: int, ended: bool) -> Found:
+    def read(self, text: str, start: int, ended: bool) -> ParsedPlan:
         root, end = _tree(text, start, ended)
         elements = root.children
         while len(elements) == 1 and elements[0].tag.lower() in ("plan", "steps"):
@@ -69,7 +69,7 @@ class XmlSyntax:
                 raise Malformed(f"<{element.tag}> stands outside any <step>", text, element.start)
         if not steps:
             raise Malformed('it has no <step tool="…">', text, start)
-        return Found(steps, end)
+        return ParsedPlan(steps, end)
 
 
 def _is_step(element: _Element) -> bool:
@@ -77,7 +77,7 @@ def _is_step(element: _Element) -> bool:
 
 
 def _tree(text: str, start: int, ended: bool) -> tuple[_Element, int]:
-    """Up to the end of the plan, or of the last of some loose steps. Tags left open are closed."""
+    """The elements of a plan, or of some loose steps, and their end. Open tags are closed."""
     stack, at = [_Element("", {}, start)], start
     root, end = stack[0], start
 
@@ -105,7 +105,8 @@ def _tree(text: str, start: int, ended: bool) -> tuple[_Element, int]:
             if _is_step(element):
                 close(next((n for n, e in enumerate(stack) if _is_step(e)), len(stack)), at)
             stack[-1].children.append(element)
-            stack += [element] * (not token["empty"])
+            if not token["empty"]:
+                stack.append(element)
             if len(stack) > MAX_DEPTH:
                 raise Malformed("it is nested too deeply", text, at)
         elif token["close"]:
@@ -134,6 +135,7 @@ def _step(element: _Element, steps: list[Step], text: str) -> Step:
     attributes, parts = dict(element.attributes), list(element.children)
 
     def taken(*names: str, in_children: int = 1) -> str:
+        """Take out an attribute with one of these names, or a child with one of the first few."""
         for name in names:
             if name in attributes:
                 return attributes.pop(name)
@@ -148,7 +150,9 @@ def _step(element: _Element, steps: list[Step], text: str) -> Step:
     tool = element.tag if is_ending else taken("tool", "tool_name", "action", "name", in_children=3)
     if not tool:
         raise Malformed(f'step {len(steps) + 1} has no tool="…"', text, element.start)
-    written = taken("number", "id", "n", "step", "num", "step_number", in_children=2 * is_wrapped)
+    # Unless the arguments are wrapped, a child named "number" or "id" is one of them.
+    numbering = "number", "id", "n", "step", "num", "step_number"
+    written = taken(*numbering, in_children=2 if is_wrapped else 0)
     parts = [p for part in parts for p in (part.children if part.tag in _WRAPPERS else [part])]
     found: dict[str, list[Any]] = {name: [inline(value)] for name, value in attributes.items()}
     for part in parts:

@@ -1,45 +1,80 @@
-"""Makes a lesson of each question about one set of tables."""
+"""The points at which guidance takes part in answering a question."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
-from codeact.agent.guidance.columns import columns_of, literal
+from codeact.agent.formats.actions import Code
 from codeact.agent.guidance.lesson import Lesson
-from codeact.agent.guidance.links import link, with_later_filters
-from codeact.agent.guidance.sentence import without_instructions
-from codeact.core.relative_dates import Period
-from codeact.core.table.record import Table
+from codeact.agent.guidance.picks import Pick
+from codeact.core.events import Message
+from codeact.core.values import to_json
+from codeact.review.checks import Doubt
+from codeact.review.checks.results import hollow
+from codeact.review.reviewer import Outcome
 
-_ADDS = re.compile(
-    r"(?i)\W*(?:ok(?:ay)?\W+)?(?:and|but|now|only|just|same|also|then|again|instead|without"
-    r"|excluding|(?:what|how) about)\b"
-)
-_POINTS_BACK = re.compile(
-    r"(?i)\b(?:those|these|them|instead|same|(?:of|for|plot|chart) (?:that|it))\b"
-)
-_OF_ITS_OWN = {"count", "how", "extreme", "whether", "chart", "share", "measure"}
+MAX_PICKS = 2
+Ask = Callable[[Pick], Awaitable[str | None]]
+"""Puts a pick to the model. It returns None if no call can be spared."""
 
 
 class Guide:
-    def __init__(self, tables: Sequence[Table], private: bool) -> None:
-        self._columns = columns_of(tables, private)
-        self._handles = {table.name: f"tables[{literal(table.name)}]" for table in tables}
-        self._handles |= {table.name: "df" for table in tables[:1]}
-        self._last: str | None = None
-        """The last question, with any that it added to."""
+    """The guide of a model that needs none: every method does nothing."""
 
-    def lesson(self, question: str, periods: Sequence[Period], is_first: bool) -> Lesson | None:
-        if not self._columns:
-            return None
-        lesson = Lesson(link(question, self._columns, periods), self._handles)
-        earlier, self._last = self._last, question
-        if is_first or not (_ADDS.match(question) or _POINTS_BACK.search(question)):
-            return lesson
-        # "Now only for March" is the last question again, with another filter.
-        is_added = lesson.links.conditions or lesson.intent.group
-        if earlier and is_added and not lesson.intent.cues & _OF_ITS_OWN:
-            self._last = f"{without_instructions(earlier).rstrip(' ?.')}, {question}"
-            links = link(self._last, self._columns, periods)
-            links = with_later_filters(links, len(self._last) - len(question))
-            return Lesson(links, self._handles)
-        return Lesson(lesson.links, self._handles, is_loose=True)
+    is_strict = False
+    """Whether the model errs so often that a tied vote is no answer."""
+
+    async def prepare(self, ask: Ask) -> None:
+        """Find out what is needed before the first plan."""
+
+    def examples(self) -> Sequence[Message]:
+        """The turns that are shown just before the question."""
+        return ()
+
+    def opening(self, examples: Sequence[Message]) -> str:
+        """How the reply to these examples is to begin."""
+        return ""
+
+    def repair(self, code: str) -> tuple[str, list[str]]:
+        """The code to run in place of the model's, and a description of each change."""
+        return code, []
+
+    def check(self, outcome: Outcome) -> list[Doubt]:
+        """The signs that an answer is about something other than what was asked."""
+        return []
+
+    def warnings(self, outcome: Outcome) -> list[str]:
+        """The guesses behind the final answer, which the user should know."""
+        return []
+
+
+class LessonGuide(Guide):
+    """The guide of a small model, which works from a lesson on the question."""
+
+    is_strict = True
+
+    def __init__(self, lesson: Lesson) -> None:
+        self.lesson = lesson
+
+    async def prepare(self, ask: Ask) -> None:
+        for _ in range(MAX_PICKS):
+            if (pick := self.lesson.pick()) and (reply := await ask(pick)) is not None:
+                self.lesson.picked(pick, reply)
+
+    def examples(self) -> Sequence[Message]:
+        return self.lesson.shown()
+
+    def opening(self, examples: Sequence[Message]) -> str:
+        # A small model never declines, unless that reply is begun for it.
+        tag = Code("\0").text.partition("\0")[0]
+        declining = f"{tag}cannot_answer"
+        return declining if examples and examples[-1].content.startswith(declining) else tag
+
+    def repair(self, code: str) -> tuple[str, list[str]]:
+        return self.lesson.mend(code)
+
+    def check(self, outcome: Outcome) -> list[Doubt]:
+        value = outcome.text if outcome.value is None else to_json(outcome.value, 20)
+        doubts = [Doubt(text, text) for text in self.lesson.slips(outcome.code, value)]
+        return doubts if outcome.value is None else [*doubts, *hollow(outcome.value)]
+
+    def warnings(self, outcome: Outcome) -> list[str]:
+        return self.lesson.guesses(outcome.code) if outcome.code else []

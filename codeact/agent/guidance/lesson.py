@@ -129,13 +129,6 @@ class Lesson:
         return guesses or [UNLIKE] * (is_unlike or bool(self._left))
 
 
-def opening_after(examples: Sequence[Message]) -> str:
-    """How the reply is to begin. A small model never declines, unless that is begun for it."""
-    tag = Code("\0").text.partition("\0")[0]
-    declining = f"{tag}cannot_answer"
-    return declining if examples and examples[-1].content.startswith(declining) else tag
-
-
 def _turns(examples: Sequence[Example]) -> list[Message]:
     turns = ((example.question, Code(example.code).text) for example in examples)
     return [m for q, code in turns for m in (Message("user", q), Message("assistant", code))]

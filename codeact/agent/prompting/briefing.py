@@ -7,9 +7,11 @@ import pyarrow as pa
 
 from codeact.agent.formats import FORMATS
 from codeact.agent.formats.toolbox import Toolbox
-from codeact.agent.guidance import Guide
+from codeact.agent.guidance import Guide, LessonGuide
 from codeact.agent.prompting import prompts
+from codeact.agent.prompting.observations import Observations
 from codeact.agent.prompting.profile import Profile
+from codeact.agent.prompting.view import ModelView
 from codeact.core.cell import Variable
 from codeact.core.errors import InputError
 from codeact.core.relative_dates import Period, find_periods
@@ -21,15 +23,19 @@ from codeact.review.grounding import Entry
 
 MAX_OWN_CODE_CHARS = 2000
 _NONE = Table("", pa.table({}), Origin("", ""))
-"""For a report from the web alone."""
+"""Stands in for the first table in a report from the web alone."""
 _REBINDS_DF = re.compile(r"(?m)^df = (?!.*\bdf\b)")
 
 
 class Briefing:
-    """For one set of tables."""
+    """The prompts about one set of tables.
+
+    The system message is the same for every question, so that a provider's prompt cache serves it.
+    """
 
     def __init__(
         self,
+        view: ModelView,
         tables: Sequence[Table],
         profile: Profile,
         meanings: str,
@@ -40,15 +46,17 @@ class Briefing:
         large = [table for table in tables if table.held != "pandas"]
         if large and SQL in tools.tools:
             raise InputError(f"{large[0].origin.label} needs codeact's own sql. Rename your tool.")
-        is_guided = is_guided and not large  # its examples and checks are of pandas
-        self.guide = Guide(tables, settings.private) if is_guided else None
-        self._first, self._profile, self._settings = next(iter(tables), _NONE), profile, settings
+        is_guided = is_guided and not large  # Guidance knows pandas alone.
+        self._lessons = view.lessons(tables) if is_guided else None
+        self.view, self.tools = view, view.tools(tools)
+        self._first, self._profile = next(iter(tables), _NONE), profile
         self._tables = {table.name: table for table in tables}
         self.toolbox = Toolbox(settings.tools, [*tools.tools.values()], [t.name for t in tables])
         self.format = FORMATS[settings.plan_format](self.toolbox)
+        self.observations = Observations(view, self.format)
         self.system = prompts.render(
             "system",
-            code=settings.writes_code,
+            code=self.format.is_code,
             guided=is_guided,
             own=self.toolbox.own,
             instructions=prompts.render("sql", first=_in_sql(large[0]))
@@ -58,9 +66,18 @@ class Briefing:
             is_remote=any(table.held == "spark" for table in large),
             profile=profile.text,
             meanings=meanings,
-            private=settings.private,
+            private=not view.shows_values,
             packages=settings.packages,
         )
+
+    def tools_for(self, code: str) -> HostTools:
+        """The host's tools, as a cell with this code may use them."""
+        return self.view.tools(self.tools, code)
+
+    def guide(self, question: str, is_first: bool) -> Guide:
+        """The guide for a question, which does nothing unless the model is guided."""
+        lesson = self._lessons and self._lessons.lesson(question, self.periods(question), is_first)
+        return LessonGuide(lesson) if lesson else Guide()
 
     def periods(self, question: str) -> list[Period]:
         return find_periods(question, [*self._tables.values()])
@@ -68,18 +85,17 @@ class Briefing:
     def question(
         self, question: str, variables: Mapping[str, Variable], added: Sequence[str] = ()
     ) -> str:
-        rows, settings = self._rows_left(variables), self._settings
+        rows = self._rows_left(variables)
         is_whole = "tables" in variables and variables["tables"].shape[:1] == [self._first.rows]
         return prompts.render(
             "question",
-            code=settings.writes_code,
+            code=self.format.is_code,
             question=question,
-            # A date is a value from the data.
-            periods=[] if settings.private else self._offered(self.periods(question)),
+            periods=self._offered(self.view.values(self.periods(question))),
             details=self._profile.details(question),
             added=[*map(_handle, added)],
             rows=None if rows is None else str(rows),
-            whole=_handle(self._first.name) * is_whole,
+            whole=_handle(self._first.name) if is_whole else "",
         )
 
     def _offered(self, periods: Sequence[Period]) -> list[dict[str, object]]:
@@ -96,30 +112,25 @@ class Briefing:
         ]
 
     def own_cell(self, entry: Entry, variables: Mapping[str, Variable]) -> tuple[str, str]:
-        """The text, and the part that may give way. The user's code may hold values."""
-        result, code, private = entry.result, entry.code, self._settings.private
+        """The message about a cell of the user's own, and the part of it that may be trimmed."""
+        result, code = entry.result, self.view.text(entry.code)
         if len(code) > MAX_OWN_CODE_CHARS:
             code = prompts.cut(code, MAX_OWN_CODE_CHARS, "# and more")
-        output = "\n".join(filter(None, (result.output, entry.answer, result.error))) * (
-            not private
-        )
-        output = output.replace("</", "<\\/")
-        made = [
-            f"{n} ({what})" for n, what in self.described(variables).items() if n in result.names
-        ]
-        return prompts.render(
-            "own_cell", code=code, output=output, made=made, private=private
-        ), output
+        output = "\n".join(filter(None, (result.output, entry.answer, result.error)))
+        output = self.view.text(output).replace("</", "<\\/")
+        described = self.described(variables).items()
+        made = [f"{name} ({what})" for name, what in described if name in result.names]
+        return prompts.render("own_cell", code=code, output=output, made=made), output
 
     def described(self, variables: Mapping[str, Variable]) -> dict[str, str]:
         """Each in a few words; `df` only if its columns changed. A step's result has no name."""
-        if not self._settings.writes_code:
+        if not self.format.is_code:
             return {}
         made = {n: self._in_words(v) for n, v in variables.items() if n not in ("df", "tables")}
         old = self._first.data.column_names
         columns = variables["df"].columns if "df" in variables else []
         new = [name for name in columns if not _is_among(name, old)]
-        notes = [f"with the new columns {_listed(new)}"] * bool(new and not self._settings.private)
+        notes = [f"with the new columns {_listed(new)}"] if self.view.values(new) else []
         if altered := _altered(variables):
             notes.append(f"with changed values in {_listed(altered)}")
         return made | ({"df": ", ".join(notes)} if notes else {})
@@ -143,13 +154,15 @@ class Briefing:
 
     def _in_words(self, variable: Variable) -> str:
         words = " ".join(filter(None, (variable.kind, " x ".join(map(str, variable.shape)))))
-        if self._settings.private:  # after a pivot, labels are values
-            return words
-        own = variable.columns == self._first.data.column_names[: len(variable.columns)]
-        has_all = own and variable.shape[1:] == [self._first.data.num_columns]
-        labels = "the table's columns" if has_all else _listed(variable.columns)
-        by = f", by {_listed(variable.index)}" * bool(variable.index)
-        return f"{words}{f': {labels}' * bool(labels)}{by}"
+        table = self._first.data
+        # After a pivot, labels are values from the data.
+        if columns := self.view.values(variable.columns):
+            has_all = variable.shape[1:] == [table.num_columns]
+            is_like_table = has_all and columns == table.column_names[: len(columns)]
+            words += ": the table's columns" if is_like_table else f": {_listed(columns)}"
+        if index := self.view.values(variable.index):
+            words += f", by {_listed(index)}"
+        return words
 
 
 def _altered(variables: Mapping[str, Variable]) -> list[str]:

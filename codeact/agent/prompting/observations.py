@@ -1,136 +1,105 @@
-"""What the model is told of the cells that ran. Under `--private`, that is no value."""
+"""Words the messages that tell the model what its cells did. The view decides what they show."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from codeact.agent.formats.actions import Code
-from codeact.agent.formats.binding import step_of
+from codeact.agent.formats import Format
 from codeact.agent.prompting import prompts
-from codeact.core.cell import Result
+from codeact.agent.prompting.view import ModelView
 from codeact.core.charts import charts_of
+from codeact.review.checks import Doubt
 from codeact.review.grounding import Entry
 
-MAX_PLAN_CHARS = 4000
-"""All of a plan's steps get about the room that one cell of code has."""
 MAX_REPORTED_CHARS = 2000
-"""Of a plan's output, as another role reads it."""
-MAX_DRAWN_CHARS = 1500
-"""Of what is said of one plan's charts."""
-_LACKING = re.compile(r"Error: No module named '(\w+)'\. It is not installed")
+"""How much of a plan's output another role reads."""
+MAX_CHART_CHARS = 1500
+"""How much is said about one plan's charts."""
 _INSTALLS = re.compile(r"""(?m)^[^#\n]*\b(pip3?|conda|apt(-get)?)["', ]+install\b""")
 _ELIDED = re.compile(r"^\.{2,3} |  \.\.\.  |, \.\.\., |^ +\.\.\.\s*$|bytes of output cut", re.M)
 
 
 @dataclass(frozen=True)
-class Told:
+class Observation:
     text: str
     output: str = ""
-    """The part that may give way."""
+    """The part of the text that may be trimmed when the context is full."""
 
 
 @dataclass(frozen=True)
 class Observations:
-    code: bool
-    """Whether the model writes code, and not steps."""
-    private: bool
+    view: ModelView
+    format: Format
 
-    def of_cells(self, entries: Sequence[Entry], checks: Sequence[str]) -> Told:
-        output, error = self._seen(entries)
-        undone = entries[-1].result.undone
-        text = self._observation(output, error, checks, undone, entries=entries)
-        return Told(text, _as_data(output))
+    def of_cells(self, cells: Sequence[Entry], checks: Sequence[str]) -> Observation:
+        """The result of a plan that gave no answer."""
+        output, error = self._results(cells)
+        return Observation(self._render(cells, output, error, checks), _as_data(output))
 
-    def of_work(self, work: Sequence[tuple[str, Sequence[Entry], str]]) -> Told:
+    def of_answer(self, shown: str, is_final: bool, cells: Sequence[Entry] = ()) -> Observation:
+        """An answer that stands. It is never trimmed: it is short, and a follow-up needs it."""
+        ended = "The user has this answer." if is_final else "That is your answer so far."
+        return Observation(self._render(cells, self.view.text(shown), ended=ended))
+
+    def of_objection(
+        self, cells: Sequence[Entry], shown: str, doubts: Sequence[Doubt], ungrounded: bool
+    ) -> Observation:
+        """An answer that goes back to the model, with the reasons."""
+        printed = self.view.text(_lines(self._results(cells)[0], shown))
+        output = _as_data(_lines(printed, self._charts(cells)))
+        checks = map(_as_data, self.view.doubts(doubts))
+        values = {"output": output, "checks": checks, "ungrounded": ungrounded}
+        return Observation(prompts.render("objection", code=self.format.is_code, **values), output)
+
+    def of_edit(self, code: str) -> Observation | None:
+        """The cell that the user ran in place of the model's, if the model may see it."""
+        plan = self.view.text(self.format.written(code))
+        text = prompts.render("edited", code=self.format.is_code, plan=plan)
+        return Observation(text) if plan else None
+
+    def of_work(self, work: Sequence[tuple[str, Sequence[Entry], str]]) -> Observation:
         """Some plans, each with its cells and its answer, for a role that did not write them."""
         parts = []
-        for plan, entries, answer in work:
-            output, error = self._seen(entries) if entries else ("", "")
+        for plan, cells, answer in work:
+            output, error = self._results(cells)
             if len(output) > MAX_REPORTED_CHARS:
                 output = prompts.cut(output, MAX_REPORTED_CHARS)
-            ending = entries[-1].result.ending if entries and not error else None
-            if self.private and ending:
-                output, answer = "", f"({ending.status}, withheld)"
-            output = "\n".join(filter(None, (output, self._drawn(entries))))
+            ending = cells[-1].result.ending if cells and not error else None
+            answer = self.view.answer(answer, ending)
+            if ending:
+                output = self.view.text(output)
             parts.append(
                 {
-                    "cells": [entry.number for entry in entries],
+                    "cells": [cell.number for cell in cells],
                     "plan": plan,
-                    "output": _as_data(output),
+                    "output": _as_data(_lines(output, self._charts(cells))),
                     "error": _as_data(error),
                     "answer": _as_data(answer),
-                    "is_rejected": not answer and bool(ending or not (entries or plan)),
+                    "is_rejected": not answer and bool(ending or not (cells or plan)),
                 }
             )
         text = prompts.render("work", parts=parts)
-        return Told(text, text)
+        return Observation(text, text)
 
-    def _seen(self, entries: Sequence[Entry]) -> tuple[str, str]:
+    def _results(self, cells: Sequence[Entry]) -> tuple[str, str]:
         """The output and the error."""
-        result = entries[-1].result
-        output, error = self._outputs(entries), result.error or ""
-        if self.private:
-            # Outputs and messages cannot be scrubbed reliably, so none of them is sent.
-            outline = f"; the last expression: {result.outline}" * self.code
-            output = "" if error else f"(withheld{outline})"
-            if result.error_kind:
-                error = result.error_kind + f" on line {result.error_line}" * self.code
-                if module := lacking(result):  # a name that the model did not type may be a value
-                    is_typed = re.search(rf"\b{module}\b", entries[-1].code)
-                    error += (
-                        f": {module if is_typed else 'a library that it needs'} is not installed"
-                    )
-                error += f"\n{result.restart}" if result.restart else ""
-        if error and not self.code:  # the model has not seen the cell, so its line is no help
-            number = step_of(entries[-1].code)
-            which = "The last step" if number is None else f"Step {number}"
-            error = f"{which}: " + re.sub(r"\Aline \d+: .*\n", "", error)
-        return output, error
+        if not cells:
+            return "", ""
+        output, error = self.view.outputs(cells, self.format)
+        last = cells[-1]
+        return output, error and self.format.show_error(last.code, error, last.result.error_line)
 
-    def of_answer(self, shown: str, is_final: bool, entries: Sequence[Entry] = ()) -> Told:
-        """It never gives way: it is short, and a follow-up needs it."""
-        ended = "The user has this answer." if is_final else "That is your answer so far."
-        return Told(self._observation("" if self.private else shown, ended=ended, entries=entries))
+    def _charts(self, cells: Sequence[Entry]) -> str:
+        text = "\n".join(self.view.chart(c) for cell in cells for c in charts_of(cell.result))
+        return prompts.cut(text, MAX_CHART_CHARS, "[…]") if len(text) > MAX_CHART_CHARS else text
 
-    def of_objection(
-        self, entries: Sequence[Entry], shown: str, checks: Sequence[str], ungrounded: bool
-    ) -> Told:
-        printed = "\n".join(filter(None, (self._outputs(entries), shown)))
-        output = "" if self.private else _as_data(printed)
-        output = "\n".join(filter(None, (output, _as_data(self._drawn(entries)))))
-        values = {"output": output, "checks": map(_as_data, checks), "ungrounded": ungrounded}
-        return Told(prompts.render("objection", code=self.code, **values), output)
-
-    def of_edit(self, code: str) -> Told:
-        plan = Code(code).text if self.code else code
-        return Told(prompts.render("edited", code=self.code, plan=plan))
-
-    def _outputs(self, entries: Sequence[Entry]) -> str:
-        printed = [(step_of(e.code), e.result.output) for e in entries if e.result.output]
-        if self.code:
-            return "\n".join(output for _, output in printed)
-        parts, room = list[str](), MAX_PLAN_CHARS
-        for number, output in reversed(printed):  # the last results are the ones that are wanted
-            first, _, rest = output.partition("\n")
-            if rest and len(output) > room and parts:
-                output = f"{first} [the rest is cut]"
-            room -= len(output)
-            parts.append(output if number is None else f"${number} = {output}")
-        return "\n".join(reversed(parts))
-
-    def _drawn(self, entries: Sequence[Entry]) -> str:
-        charts = (chart for entry in entries for chart in charts_of(entry.result))
-        text = "\n".join(chart.described(self.private) for chart in charts)
-        return prompts.cut(text, MAX_DRAWN_CHARS, "[…]") if len(text) > MAX_DRAWN_CHARS else text
-
-    def _observation(
+    def _render(
         self,
+        cells: Sequence[Entry],
         output: str,
         error: str = "",
         checks: Sequence[str] = (),
-        undone: bool = False,
         ended: str = "",
-        entries: Sequence[Entry] = (),
     ) -> str:
         return prompts.render(
             "observation",
@@ -138,22 +107,20 @@ class Observations:
             error=_as_data(error),
             checks=[*map(_as_data, checks)],
             elided=not ended and bool(_ELIDED.search(output)),
-            undone=undone,
-            drawn=_as_data(self._drawn(entries)),
-            wrote=any(entry.wrote_files for entry in entries),
-            installs=self.code and any(_INSTALLS.search(entry.code) for entry in entries),
+            undone=bool(error) and cells[-1].result.undone,
+            drawn=_as_data(self._charts(cells)),
+            wrote=any(cell.wrote_files for cell in cells),
+            installs=self.format.is_code and any(_INSTALLS.search(cell.code) for cell in cells),
             ended=ended,
-            private=self.private,
-            code=self.code,
+            may_state=self.view.shows_values,
+            code=self.format.is_code,
         )
 
 
-def lacking(result: Result) -> str | None:
-    """The module that a cell failed to import, because the sandbox does not have it."""
-    found = _LACKING.search(result.error or "")
-    return found[1] if found else None
+def _lines(*parts: str) -> str:
+    return "\n".join(filter(None, parts))
 
 
 def _as_data(text: str) -> str:
-    """Text from a cell must not be able to close the tags that mark it as data."""
+    """The text with its closing tags escaped, so that it cannot leave the tags that mark data."""
     return re.sub(r"(?i)<(\s*)/(\s*(?:output|error|checks|answer|charts))", r"<\1\\/\2", text)

@@ -33,7 +33,7 @@ from codeact.review.conclusion import conclude
 from codeact.review.grounding import Entry, Ledger, Text, find_figures
 from codeact.review.grounding.ledger import spelled
 from codeact.review.grounding.references import REFERENCE
-from codeact.review.reviewer import Review
+from codeact.review.reviewer import Reviewer
 from codeact.tables import Source
 
 _NO_VALUE = {
@@ -206,10 +206,10 @@ def _conclusion(
     if failed := last.failed:
         return Finished("error", f"Cell {failed.number} fails:\n{failed.result.error}")
     if _was_grounded(before) and before.basis == "computed" and entry:
-        outcome = Review(ledger, periods, private=False).of_ending(
+        outcome = Reviewer(ledger, periods, private=False).of_ending(
             _unreferenced(entry if is_same else _fresh(entry))
         )
-        return conclude(outcome, ledger.current, periods)
+        return conclude(outcome, ledger.current)
     shown = _fresh_outputs(reruns, ledger, is_same)
     if entry and entry.ending[0].derived and not before.basis:
         shown[entry] = f"{shown.get(entry, '').removesuffix(entry.answer)}\n{entry.answer}".strip()

@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from codeact.agent.formats.actions import Code, Plan
 from codeact.agent.prompting.briefing import Briefing
 from codeact.agent.prompting.history import History, room_for_earlier
-from codeact.agent.prompting.observations import Observations
 from codeact.agent.replay.match_inputs import SavedSources, outdated_questions, same_data
 from codeact.agent.replay.restore import restore
 from codeact.agent.run import Branch
-from codeact.agent.run.run import MAX_RECALLED_CHARS
+from codeact.agent.run.state import MAX_RECALLED_CHARS
 from codeact.agent.workspace import Sources, Workspace
 from codeact.core.errors import InputError, one_line
 from codeact.core.events import Cell, Emit, Progress, Replied
@@ -20,7 +19,6 @@ from codeact.core.threads import in_thread
 from codeact.kernel.tools import RecordedTools
 from codeact.records import Question, SavedRun, calls_in, read_run
 from codeact.review.grounding import Entry
-from codeact.review.reviewer import Review
 
 _RESTORING = "Running the saved cells again"
 _CHANGED = (
@@ -112,7 +110,7 @@ class _Retelling:
         if not plans and question.finished.basis != "words":  # It had another plan format.
             plans = [("(My work for that is left out.)", entries[-1:])]
         history.begin(self.briefing.question(started.question, {}), started.question, room)
-        observe = Observations(self.settings.writes_code, self.settings.private)
+        observe = self.briefing.observations
         for plan, cells in plans:
             history.add("assistant", plan)
             if cells:
@@ -124,15 +122,15 @@ class _Retelling:
 
     def _answer(self, question: Question, is_current: bool) -> str:
         """The answer as it is on today's data, or nothing if the model should not read it."""
-        end, ledger, private = question.finished, self.branch.ledger, self.settings.private
+        end, ledger, view = question.finished, self.branch.ledger, self.briefing.view
         if end.status not in ("answered", "unanswerable"):
             return ""
         if end.basis == "words":
-            return end.text if is_current and not private else ""
+            return view.text(end.text) if is_current else ""
         if not (ledger.current and ledger.current[-1].result.ending):
             return ""
         periods = self.briefing.periods(question.started.question)
-        outcome = Review(ledger, periods, private).of_ending(ledger.current[-1])
+        outcome = view.reviewer(ledger, periods).of_ending(ledger.current[-1])
         return "" if outcome.status == "ungrounded" else outcome.text
 
     def _plans(
@@ -146,12 +144,12 @@ class _Retelling:
         if not entries:
             return []
         replies = [event.text for event in question.events if isinstance(event, Replied)]
-        if self.settings.private and not question.started.private:
+        is_open = self.briefing.view.shows_values
+        if not is_open and not question.started.private:
             names = (n for e in entries for n in e.result.names if n in e.code)
             made = ", ".join(names) or "no variable"
             return [(f"(My code for that is withheld. It made {made}.)", [])]
-        if self.settings.writes_code:
-            is_open = not self.settings.private
+        if self.briefing.format.is_code:
             known = (e for e in entries if is_open or any(e.code in text for text in replies))
             return [(Code(entry.code).text, [entry]) for entry in known]
         actions = (self.briefing.format.parse(text, False) for text in replies)

@@ -1,12 +1,12 @@
-"""One question's state, and the verbs with which a strategy drives it."""
+"""The loop that answers one question, and the `Run` with which a strategy drives it."""
 
 from codeact.agent.run.attempt import Attempt, best
 from codeact.agent.run.branch import Branch, Done
 from codeact.agent.run.budget import LimitReached, OutOfBudget, Stopped
 from codeact.agent.run.cells import CellRunner, Confirm
+from codeact.agent.run.context import QuestionContext
 from codeact.agent.run.decisions import Undecided
-from codeact.agent.run.inquiry import Inquiry
-from codeact.agent.run.run import Run
+from codeact.agent.run.run import Label, Run
 
 __all__ = [
     "Attempt",
@@ -14,9 +14,10 @@ __all__ = [
     "CellRunner",
     "Confirm",
     "Done",
-    "Inquiry",
+    "Label",
     "LimitReached",
     "OutOfBudget",
+    "QuestionContext",
     "Run",
     "Stopped",
     "Undecided",

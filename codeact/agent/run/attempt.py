@@ -5,24 +5,24 @@ from collections.abc import Iterable
 from typing import Any
 
 from codeact.agent.run.branch import Branch
-from codeact.agent.run.inquiry import Inquiry
+from codeact.agent.run.context import QuestionContext
 from codeact.core.events import Status
 from codeact.core.values import to_python
 from codeact.review.reviewer import Outcome
 
 
 class Attempt:
-    """It has been held against the cells, and only a `Run` makes one."""
+    """An answer that has been checked against its cells. Only a `Run` makes one."""
 
-    def __init__(self, outcome: Outcome, branch: Branch, inquiry: Inquiry, author: object) -> None:
+    def __init__(self, outcome: Outcome, branch: Branch, context: QuestionContext) -> None:
         self.status: Status = outcome.status
         self.text: str = outcome.text
         self.warnings: list[str] = [doubt.text for doubt in outcome.doubts]
-        self.outcome, self.branch, self.inquiry = outcome, branch, inquiry
-        self.author = author
-        """The run whose messages lead up to it."""
-        self.state = branch.fork()
-        """The branch as it was then."""
+        self.outcome, self.branch, self.context = outcome, branch, context
+        self.snapshot = branch.fork()
+        """The branch as it was when the answer was given."""
+        self.objection = ""
+        """What a reviewing role holds against the answer. If it stands, the user is warned."""
 
     @functools.cached_property
     def value(self) -> Any:
@@ -31,9 +31,12 @@ class Attempt:
 
     @functools.cached_property
     def labels(self) -> list[str]:
-        """The data's own that it names, in order. Not the question's, unless that has a choice."""
-        value, find = self.outcome.value, self.state.ledger.labels.find
-        asked = {label.text.casefold(): label.column for label in find(self.inquiry.question)}
+        """The data's labels that the answer names, in order.
+
+        A label from the question is left out, unless the question offers a choice between several.
+        """
+        value, find = self.outcome.value, self.snapshot.ledger.labels.find
+        asked = {label.text.casefold(): label.column for label in find(self.context.question)}
         given = {text for text, column in asked.items() if [*asked.values()].count(column) == 1}
         found = find(value if isinstance(value, str) else self.text)
         named = dict.fromkeys(label.text.casefold() for label in found)
@@ -43,11 +46,13 @@ class Attempt:
     def is_grounded(self) -> bool:
         return self.status != "ungrounded"
 
-    @property
-    def is_overtaken(self) -> bool:
-        """Whether later cells of its branch must go: they may have changed its files and tables,
-        and a replay takes the last answer. The work that follows a rejected one is worth more."""
-        later = self.branch.ledger.entries[len(self.state.ledger.entries) :]
+    def is_overtaken_in(self, branch: Branch) -> bool:
+        """Whether the cells that ran in the branch after this answer must be abandoned.
+
+        They may have changed its files and tables, and a replay takes the last answer. But the work
+        that follows an ungrounded answer is kept, unless it gave another answer.
+        """
+        later = branch.ledger.entries[len(self.snapshot.ledger.entries) :]
         return any(self.is_grounded or (e.result.ending and not e.result.error) for e in later)
 
     def __repr__(self) -> str:
@@ -55,6 +60,6 @@ class Attempt:
 
 
 def best(attempts: Iterable[Attempt | None]) -> Attempt | None:
-    """The last that is grounded; or else the last."""
+    """The last grounded attempt, or else the last attempt."""
     made = [attempt for attempt in attempts if attempt]
     return max(reversed(made), key=lambda attempt: attempt.is_grounded, default=None)

@@ -6,11 +6,11 @@ from codeact.core.settings.options import Settings
 
 
 class LimitReached(Exception):
-    """Ends a strategy from wherever it is."""
+    """A limit was reached. It ends a strategy from wherever it is raised."""
 
     @property
     def why(self) -> str:
-        """For work that has a result all the same."""
+        """The cause, worded for work that has a result all the same."""
         return str(self)
 
 
@@ -25,29 +25,38 @@ class OutOfBudget(LimitReached):
 
 
 class Stopped(LimitReached):
-    """The user would not have a cell run."""
+    """The user declined to run a cell."""
 
 
 @dataclass
 class Budget:
-    """A prompt is paid for at once and a reply as it grows, so overlaps cannot overdraw it."""
+    """The calls and tokens that a question has used.
+
+    A prompt is paid for at once and a reply as it grows, so calls that overlap cannot overdraw it.
+    """
 
     settings: Settings
     calls: int = 0
     tokens: int = 0
+    refusal: OutOfBudget | None = None
+    """Why a call was last refused. A strategy may have gone on without that call."""
 
     @property
     def calls_left(self) -> float:
         return self.settings.max_steps - self.calls
 
     def take(self, prompt_tokens: int, last_fault: str) -> "Bill":
+        """Pay for one call and its prompt, or raise `OutOfBudget`."""
         if self.calls_left <= 0:
-            raise OutOfBudget(f"{self.calls} steps (--max-steps)", last_fault)
-        if self.tokens + prompt_tokens >= self.settings.max_tokens:
-            raise OutOfBudget(f"{self.settings.max_tokens:,} tokens (--max-tokens)", last_fault)
-        self.calls += 1
-        self.tokens += prompt_tokens
-        return Bill(self, prompt_tokens)
+            limit = f"{self.calls} steps (--max-steps)"
+        elif self.tokens + prompt_tokens >= self.settings.max_tokens:
+            limit = f"{self.settings.max_tokens:,} tokens (--max-tokens)"
+        else:
+            self.calls += 1
+            self.tokens += prompt_tokens
+            return Bill(self, prompt_tokens)
+        self.refusal = OutOfBudget(limit, last_fault)
+        raise self.refusal
 
 
 class Bill:
@@ -58,6 +67,7 @@ class Bill:
         self._prompt = self._paid = prompt_tokens
 
     def afford(self, reply_tokens: int) -> bool:
+        """Pay for the reply so far, and return whether it may go on."""
         self.settle(self._prompt + reply_tokens)
         return self._budget.tokens <= self._budget.settings.max_tokens
 

@@ -7,15 +7,20 @@ from typing import Any
 
 from codeact.agent.prompting.history import History
 from codeact.agent.run.budget import LimitReached
-from codeact.agent.run.inquiry import Inquiry
+from codeact.agent.run.context import QuestionContext
 from codeact.core.events import Drafted, Event, Message, Notice, Prompted, Replied
 from codeact.models.model import ContextFull, Model, Request
 from codeact.models.reply import Draft, Reply, estimate_tokens, read_reply
 
+_RAISE_CONTEXT = (
+    "so it may have dropped the question or the profile. Raise the server's context length "
+    "(for Ollama, OLLAMA_CONTEXT_LENGTH)."
+)
+
 
 @dataclass(frozen=True)
 class Caller:
-    inquiry: Inquiry
+    context: QuestionContext
     model: Model
     span: int
     history: History
@@ -29,8 +34,8 @@ class Caller:
         schema: dict[str, Any] | None = None,
         variant: int = 0,
     ) -> Reply:
-        """`draft` sees the reply as it grows."""
-        budget, began = self.inquiry.budget, time.monotonic()
+        """Get a reply, and trim the messages if they do not fit. `draft` sees the reply grow."""
+        budget, began = self.context.budget, time.monotonic()
         left_out = self.history.fit()
         while True:
             self.tell_left_out(left_out)
@@ -59,12 +64,11 @@ class Caller:
             self._emit(Notice(f"The model's context is full, so it goes on without {what}."))
 
     def _emit(self, event: Event) -> None:
-        self.inquiry.emit(replace(event, span=self.span) if isinstance(event, Drafted) else event)
+        self.context.emit(replace(event, span=self.span) if isinstance(event, Drafted) else event)
 
     def _check_count(self, counted: int | None) -> None:
-        if self.model.host and (expected := self.history.expected_tokens(counted)):
-            self.inquiry.shortfall = (
-                f"{self.model.host} counted {counted:,} tokens in a prompt of about {expected:,}, "
-                "so it may have dropped the question or the profile. Raise the server's context "
-                "length (for Ollama, OLLAMA_CONTEXT_LENGTH)."
-            )
+        """Warn, once, if the endpoint seems not to have read all of the prompt."""
+        expected = self.model.profile.may_truncate_prompt and self.history.expected_tokens(counted)
+        if expected and not any(_RAISE_CONTEXT in warning for warning in self.context.warnings):
+            said = f"{self.model.host} counted {counted:,} tokens in a prompt of about {expected:,}"
+            self.context.warn(f"{said}, {_RAISE_CONTEXT}")

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from codeact.agent.prompting.observations import lacking
+from codeact.agent.prompting.view import lacking
 from codeact.agent.run.branch import Branch
 from codeact.agent.run.budget import Stopped
 from codeact.core.events import Emit, Proposed

@@ -31,6 +31,8 @@ class Undecided(LimitReached):
 
 
 class Shape(Generic[T]):
+    """The form that a reply must have: how to ask for it, and how to read it."""
+
     def __init__(self, kind: type[T]) -> None:
         self.schema: dict[str, Any] | None = None
         if kind is str:
@@ -53,7 +55,7 @@ class Shape(Generic[T]):
         return f"Reply with one JSON object in this form:\n{_outline(self.schema)}"
 
     def read(self, reply: str) -> T:
-        """Raises a ValueError that says what is wrong."""
+        """The value in a reply. Raises a ValueError that says what is wrong."""
         text: Any = spoken(reply)
         if not self.schema:
             if not text:
@@ -72,6 +74,7 @@ class Shape(Generic[T]):
 
 
 async def decide(caller: Caller, prompt: str, kind: type[T], role: str) -> T:
+    """Ask until a reply has the given type, or raise `Undecided`."""
     shape, fault = Shape(kind), ""
     caller.history.add("user", f"{prompt}\n{shape.instruction}".strip())
     for _ in range(TRIES):
@@ -82,7 +85,7 @@ async def decide(caller: Caller, prompt: str, kind: type[T], role: str) -> T:
             return shape.read(reply.text)
         except ValueError as error:
             fault = f"The reply cannot be used: {error}."
-        caller.inquiry.emit(Refused(fault, "limit" if reply.truncated else "parse", caller.span))
+        caller.context.emit(Refused(fault, "limit" if reply.truncated else "parse", caller.span))
         if said := spoken(reply.text)[:MAX_QUOTED_CHARS]:
             caller.history.add("assistant", said, said)
         caller.history.add("user", f"{fault}\n{shape.instruction}")
@@ -90,13 +93,11 @@ async def decide(caller: Caller, prompt: str, kind: type[T], role: str) -> T:
 
 
 def spoken(reply: str) -> str:
-    """Without the model's reasoning."""
+    """The reply without the model's reasoning."""
     said, position = "", 0
     for mark in _THOUGHTS.finditer(reply):
-        said, position = (
-            "" if mark["thought"] else said + reply[position : mark.start()],
-            mark.end(),
-        )
+        said = "" if mark["thought"] else said + reply[position : mark.start()]
+        position = mark.end()
     return (said + reply[position:]).strip()
 
 
@@ -107,12 +108,12 @@ def as_words(reply: str) -> Draft:
 def _objects(text: str) -> Iterator[object]:
     for brace in itertools.islice(re.finditer(r"\{", text), MAX_OBJECTS):
         with contextlib.suppress(Malformed, ValueError):
-            # Through JSON again, so that words without quotes become plain text.
+            # The trip through JSON turns words that had no quotes into plain text.
             yield json.loads(json.dumps(Reader(text, brace.start(), True, True).value()))
 
 
 def _outline(schema: dict[str, Any]) -> str:
-    """Shorter than the schema, and a small model does not echo it."""
+    """A sketch of the JSON. It is shorter than the schema, and a small model does not echo it."""
     kind = schema.get("type", "any value")
     if "enum" in schema or "const" in schema:
         choices = schema.get("enum") or [schema["const"]]

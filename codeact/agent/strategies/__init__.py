@@ -1,8 +1,10 @@
-"""Ways to drive the model. Each is one async function over a `Run`."""
+"""Ways to drive the model. Each is one async function over a `Run`.
 
-from codeact.agent.strategies.catalogue import NAMES
+They are registered in `core/settings/strategies.py`.
+"""
+
 from codeact.agent.strategies.ending import outcome_of
 from codeact.agent.strategies.strategy import Given, Strategy, as_strategy
 from codeact.agent.strategies.team import Agent, Team
 
-__all__ = ["NAMES", "Agent", "Given", "Strategy", "Team", "as_strategy", "outcome_of"]
+__all__ = ["Agent", "Given", "Strategy", "Team", "as_strategy", "outcome_of"]

@@ -2,34 +2,36 @@
 
 import re
 
-from codeact.agent.prompting.prompts import words
-from codeact.agent.run import Attempt, Run, best
+from codeact.agent.prompting.prompts import strategy_prompt
+from codeact.agent.run import Attempt, Run, best, loop
 from codeact.agent.run.decisions import spoken
-from codeact.agent.strategies.act import MIN_TURNS, turn
 from codeact.agent.strategies.planning import plan_tasks
 from codeact.agent.strategies.schedule import Schedule
+from codeact.agent.strategies.shared import MIN_TURN_STEPS, turn
 from codeact.agent.strategies.workers import Workers
 
 _REPLAN = re.compile(r"(?ims)^[\s*#`]*(?:action: *)?replan\b[\s*:(]*(.*)")
 
 
 async def compiler(run: Run, rounds: int = 3) -> Attempt | None:
-    code, workers, feedback = run.inquiry.settings.writes_code, Workers(run), ""
+    code, workers, feedback = run.context.briefing.format.is_code, Workers(run), ""
     for rounds_left in reversed(range(rounds)):
-        task = words("tasks", "compile", code=code, log=workers.log, feedback=feedback)
-        async with Schedule(workers) as schedule:  # tasks start while the planner still writes
+        task = strategy_prompt("tasks", "compile", code=code, log=workers.log, feedback=feedback)
+        async with Schedule(workers) as schedule:  # Tasks start while the planner still writes.
             tasks = await plan_tasks(run.child("planner", task), workers.results, schedule.start)
             schedule.start(tasks, is_final=True)
 
-        may_replan = bool(rounds_left) and run.inquiry.budget.calls_left > 2
+        may_replan = bool(rounds_left) and run.context.budget.calls_left > 2
         async with run.child("joiner") as joiner:
-            joiner.say(words("tasks", "solve", log=workers.log, code=code, may_replan=may_replan))
-            reply = await joiner.reply()
+            joiner.say(
+                strategy_prompt("tasks", "solve", log=workers.log, code=code, may_replan=may_replan)
+            )
+            reply = await loop.call_model(joiner.state, joiner.state.guide.examples())
             if may_replan and (wish := _REPLAN.search(spoken(reply.text))):
                 feedback = wish[1].strip()
-                joiner.note(f"Replan: {feedback}")
+                joiner.state.span.note(f"Replan: {feedback}")
                 continue
-            if not await joiner.follow(await joiner.plan(reply)):
-                await turn(joiner, MIN_TURNS - 1)
+            if not await loop.follow(joiner.state, loop.plan(joiner.state, reply)):
+                await turn(joiner, MIN_TURN_STEPS - 1)
             break
-    return best(run.attempts)
+    return best(run.state.attempts)

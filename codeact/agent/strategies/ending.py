@@ -1,50 +1,74 @@
-"""What a question comes to, however its strategy ends. A limit loses no answer that was given."""
+"""Runs a strategy to its end, however that comes. A limit loses no answer that was given."""
+
+import functools
+from dataclasses import replace
 
 from codeact.agent.run import Attempt, LimitReached, Run, Stopped, best
-from codeact.agent.strategies.guided import link_words
+from codeact.agent.run.state import RunState
+from codeact.agent.strategies.guided import ask_pick
 from codeact.agent.strategies.strategy import Strategy
-from codeact.agent.strategies.tally import Split
+from codeact.agent.strategies.tally import TiedVote
+from codeact.core.settings.strategies import REPORT
+from codeact.review.checks import Doubt
 from codeact.review.reviewer import Outcome
 
-# Such a question stays in the history, as its cells may have changed the tables.
+# Such a question stays in the history, because the variables of its cells remain.
 _UNANSWERED = "That question was left unanswered. A block with no output did not finish."
 
 
 async def outcome_of(strategy: Strategy, run: Run) -> Outcome:
-    inquiry = run.inquiry
+    """Answer a question. Afterwards only the run's own branch has a sandbox."""
+    context, attempt = run.context, None
     try:
-        attempt = await _answer(strategy, run)
-    except BaseException:
-        _leave_unanswered(run)
-        raise
-    limit = inquiry.limit
+        attempt, limit = await _answer(strategy, run)
+    finally:
+        if attempt:
+            _recall(run.state, attempt)
+        else:
+            _leave_unanswered(run.state)
+        await context.scope.close(run.state.branch, context.cells.turn)
     if not attempt:
-        _leave_unanswered(run)
         return Outcome("limit", str(limit or f"The strategy {strategy.name} found no answer."))
-    run.recall(attempt)
-    if limit and strategy.name != "act":
-        inquiry.warn(f"The strategy was cut short, and this is its best answer so far. {limit.why}")
-    if strategy.roles is None:  # so a slip in a name could not be refused beforehand
-        for role in inquiry.models.keys() - inquiry.roles:
-            inquiry.warn(f"No role named {role!r} had a part, so its model was not used.")
-    return attempt.outcome
+    if limit and strategy.name not in ("act", REPORT):
+        context.warn(f"The strategy was cut short, and this is its best answer so far. {limit.why}")
+    if attempt.objection:
+        context.warn(attempt.objection)
+    if strategy.roles is None:  # A mistyped role could then not be refused beforehand.
+        for role in context.role_models.keys() - context.scope.roles:
+            context.warn(f"No role named {role!r} had a part, so its model was not used.")
+    outcome = attempt.outcome
+    guesses = (Doubt(text, None) for text in context.guide.warnings(outcome))
+    return replace(outcome, doubts=(*outcome.doubts, *guesses))
 
 
-async def _answer(strategy: Strategy, run: Run) -> Attempt | None:
+async def _answer(strategy: Strategy, run: Run) -> tuple[Attempt | None, LimitReached | None]:
+    """The answer that stands, and the limit that cut the strategy short."""
     try:
-        if run.lesson:
-            await link_words(run, run.lesson)
-        return await strategy(run)
+        await run.context.guide.prepare(functools.partial(ask_pick, run))
+        return await strategy(run), run.context.budget.refusal
+    except (Stopped, TiedVote) as limit:
+        return None, limit
     except LimitReached as limit:
-        run.inquiry.limit = limit
-    if isinstance(run.inquiry.limit, Stopped | Split) or not (attempt := best(run.attempts)):
-        return None
-    await run.take_up(attempt)
-    return attempt
+        if attempt := best(run.state.attempts):
+            await run.state.adopt(attempt)
+        return attempt, limit
 
 
-def _leave_unanswered(run: Run) -> None:
+def _recall(run: RunState, attempt: Attempt) -> None:
+    """Put another role's or branch's way to the answer into the messages, for a follow-up."""
+    *before, last = attempt.snapshot.work
+    if last in run.work and run.shared.restored_for is not attempt:
+        return
+    run.history.restart()
+    if before:
+        run.tell(run.report(before))
+    run.history.add("assistant", last.plan or last.answer or attempt.text)
+    if last.cells:
+        run.tell(run.context.briefing.observations.of_answer(last.answer, is_final=True))
+
+
+def _leave_unanswered(run: RunState) -> None:
     if others := [done for done in run.branch.work if done not in run.work]:
         run.history.add("assistant", "Other roles worked on that.")
         run.tell(run.report(others))
-    run.say(_UNANSWERED)
+    run.history.add("user", _UNANSWERED)

@@ -6,12 +6,15 @@ from dataclasses import replace
 from codeact.core.graph import Edge, Graph, Node
 
 END = "end"
-# No agent's name is empty or "end", so these are nobody's.
+# No agent's name is empty or "end", so these ids cannot clash.
 _FIRST, _LAST = Node("", "question", tone="end"), Node(END, "answer", tone="end")
 
 
 def flow(*paths: str) -> Graph:
-    """From paths such as "question > critic > answer: approved". A label marks a model's choice."""
+    """A graph of paths such as "question > critic > answer: approved".
+
+    A label marks a model's choice.
+    """
     edges: list[Edge] = []
     for path in paths:
         names, _, label = path.partition(": ")
@@ -26,7 +29,7 @@ def flow(*paths: str) -> Graph:
 def team_flow(
     ways: Mapping[str, Sequence[str]], teams: Mapping[str, Graph], details: Mapping[str, str]
 ) -> Graph:
-    """A team within it is drawn whole, in a box."""
+    """The graph of a team's agents. A team among them is drawn whole, in a box."""
     nodes, edges = [_FIRST], list[Edge]()
     entries, exits = {END: END}, dict[str, list[Edge]]()
     for name in ways:

@@ -10,7 +10,8 @@ from codeact.review.grounding import Entry
 
 MAX_FINDINGS = 10
 SECONDS = 10
-# Likely faults, and no style. A cell may use an earlier one's names, and end in a bare expression.
+# These rules find likely faults, and leave style alone. A cell may use the names of an earlier
+# one, and may end in a bare expression.
 _SELECTED = "F,B,PLE,E711,E712,E722,PLR0124,PLR0133,PLW0127,PLW0128,S110"
 _IGNORED = "F401,F403,F405,F704,F811,F821,PLE1142,B007,B018,B905"
 
@@ -33,5 +34,5 @@ def _check(code: str) -> list[str]:
     return [
         f"line {report['location']['row']}: {report['code']} {report['message']}"
         for report in reports
-        if report["code"] != "invalid-syntax"  # IPython's own lines: the cell has run
+        if report["code"] != "invalid-syntax"  # The cell has run, so this is IPython's syntax.
     ]

@@ -1,12 +1,12 @@
-"""Generate, critique, regenerate."""
+"""An analyst drafts an answer, a critic reviews it, and the analyst drafts again."""
 
 from dataclasses import dataclass
 
-from codeact.agent.prompting.prompts import words
+from codeact.agent.prompting.prompts import strategy_prompt
 from codeact.agent.run import Attempt, Run, best
 from codeact.agent.strategies import lint
-from codeact.agent.strategies.act import turn
-from codeact.agent.strategies.helpers import decided, remarks_on
+from codeact.agent.strategies.shared import MAX_OBJECTION_CHARS, ask_or_skip, remarks_on, turn
+from codeact.core.text import quoted
 
 
 @dataclass
@@ -17,26 +17,34 @@ class Critique:
 
 async def reflect(run: Run, rounds: int = 3) -> Attempt | None:
     analyst, critic = run.child("analyst"), run.child("critic")
-    last = None
+    last, objection = None, ""
     for _ in range(rounds):
-        start = len(analyst.work)
+        start = len(analyst.state.work)
         draft = await turn(analyst)
-        work = analyst.work[start:]
+        work = analyst.state.work[start:]
         if (written := [(done.plan, done.answer) for done in work]) == last:
-            break  # the same draft would get the same critique
+            if draft:  # The same draft would get the same critique.
+                draft.objection = objection
+            break
         last = written
 
         # The roles are swapped: to the critic, drafts come from the user and critiques are its own.
-        critic.tell(run.report(work))
+        critic.state.tell(run.state.report(work))
         found = await lint.findings([cell for done in work for cell in done.cells])
-        critic.say(words("reflect", "findings", ruff=found, checks=remarks_on(analyst)))
-        verdict = await decided(critic, words("reflect", "critic"), Critique)
+        critic.say(strategy_prompt("reflect", "findings", ruff=found, checks=remarks_on(analyst)))
+        verdict = await ask_or_skip(critic, strategy_prompt("reflect", "critic"), Critique)
         if verdict is None:
-            return best(run.attempts)
-        critic.note(f"{'Approved' if verdict.approved else 'Not approved'}: {verdict.critique}")
+            return best(run.state.attempts)
+        critic.state.span.note(
+            f"{'Approved' if verdict.approved else 'Not approved'}: {verdict.critique}"
+        )
         if verdict.approved and draft and draft.is_grounded:
             return draft
-        critic.history.add("assistant", verdict.critique or "Not approved.")
-        analyst.say(words("reflect", "again", critique=verdict.critique))
-    run.inquiry.warn("The critic approved no draft. Its critiques are in the trace.")
-    return best(run.attempts)
+        if draft and not verdict.approved:
+            said = quoted(verdict.critique, MAX_OBJECTION_CHARS)
+            draft.objection = objection = f"The critic approved no draft, and said of this: {said}"
+        critic.state.history.add("assistant", verdict.critique or "Not approved.")
+        analyst.say(strategy_prompt("reflect", "again", critique=verdict.critique))
+    if not ((attempt := best(run.state.attempts)) and attempt.objection):
+        run.context.warn("The critic approved no draft. Its critiques are in the trace.")
+    return attempt

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from codeact.agent.prompting.prompts import words
-from codeact.agent.run import Attempt, Run, best
-from codeact.agent.strategies.act import turn
-from codeact.agent.strategies.helpers import decided, remarks_on
+from codeact.agent.prompting.prompts import strategy_prompt
+from codeact.agent.run import Attempt, Label, Run, best
+from codeact.agent.strategies.shared import MAX_OBJECTION_CHARS, ask_or_skip, remarks_on, turn
+from codeact.core.text import quoted
 
 
 @dataclass
@@ -23,29 +23,37 @@ async def reflexion(run: Run, trials: int = 3) -> Attempt | None:
     """The evaluator has the work and the checks to go by, and never a right answer."""
     lessons: list[str] = []
     for number in range(1, trials + 1):
-        actor = run.fork("analyst").named(f"trial {number}")
+        actor = run.fork("analyst", label=Label(f"trial {number}"))
         if lessons:
-            actor.say(words("reflexion", "lessons", lessons=lessons))
+            actor.say(strategy_prompt("reflexion", "lessons", lessons=lessons))
         attempt = await turn(actor)
 
-        work, reason = run.report(actor.work), "It ended with no answer that a cell supports."
+        work, reason = (
+            run.state.report(actor.state.work),
+            "It ended with no answer that a cell supports.",
+        )
         if attempt and attempt.is_grounded:
             evaluator = run.child("evaluator")
-            evaluator.tell(work)
-            prompt = words("reflexion", "evaluate", checks=remarks_on(actor))
-            if (evaluation := await decided(evaluator, prompt, Evaluation)) is None:
+            evaluator.state.tell(work)
+            prompt = strategy_prompt("reflexion", "evaluate", checks=remarks_on(actor))
+            if (evaluation := await ask_or_skip(evaluator, prompt, Evaluation)) is None:
                 return attempt
-            evaluator.note(f"{'Passed' if evaluation.passed else 'Failed'}: {evaluation.reason}")
+            evaluator.state.span.note(
+                f"{'Passed' if evaluation.passed else 'Failed'}: {evaluation.reason}"
+            )
             if evaluation.passed:
                 return attempt
             reason = evaluation.reason
+            said = quoted(reason, MAX_OBJECTION_CHARS)
+            attempt.objection = f"No trial passed its evaluation. This one failed with: {said}"
 
         if number < trials:
             reflector = run.child("reflector")
-            reflector.tell(work)
-            prompt = words("reflexion", "reflect", reason=reason, lessons=lessons)
-            learnt = await decided(reflector, prompt, Lesson)
+            reflector.state.tell(work)
+            prompt = strategy_prompt("reflexion", "reflect", reason=reason, lessons=lessons)
+            learnt = await ask_or_skip(reflector, prompt, Lesson)
             lessons.append(learnt.lesson if learnt else reason)
-            reflector.note(f"Lesson: {lessons[-1]}")
-    run.inquiry.warn(f"None of {trials} trials passed its evaluation. The trace says why.")
-    return best(run.attempts)
+            reflector.state.span.note(f"Lesson: {lessons[-1]}")
+    if not ((attempt := best(run.state.attempts)) and attempt.objection):
+        run.context.warn(f"None of {trials} trials passed its evaluation. The trace says why.")
+    return attempt

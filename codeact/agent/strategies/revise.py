@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from codeact.agent.prompting.prompts import words
+from codeact.agent.prompting.prompts import strategy_prompt
 from codeact.agent.run import Attempt, Run, best
-from codeact.agent.strategies.act import turn
-from codeact.agent.strategies.helpers import decided
+from codeact.agent.strategies.shared import MAX_OBJECTION_CHARS, ask_or_skip, turn
+from codeact.core.text import quoted
 
 MAX_QUERIES = 3
 
@@ -18,24 +18,32 @@ class Critique:
 
 
 async def revise(run: Run, rounds: int = 2) -> Attempt | None:
-    writer, start, asked = run.child("analyst"), len(run.branch.work), set[str]()
+    writer, start, asked = run.child("analyst"), len(run.state.branch.work), set[str]()
     await turn(writer)
     for _ in range(rounds):
-        critique = await decided(writer, words("revise", "critique", most=MAX_QUERIES), Critique)
+        critique = await ask_or_skip(
+            writer, strategy_prompt("revise", "critique", most=MAX_QUERIES), Critique
+        )
         if critique is None:
             break
-        writer.note(words("revise", "note", critique=critique))
+        writer.state.span.note(strategy_prompt("revise", "note", critique=critique))
         queries = [q for q in dict.fromkeys(critique.queries) if q not in asked][:MAX_QUERIES]
         if not (queries or critique.superfluous or (critique.missing and not asked)):
             break
+        if critique.missing and (draft := best(run.state.attempts)):
+            said = quoted("; ".join(critique.missing), MAX_OBJECTION_CHARS)
+            draft.objection = f"This draft was to be revised, because it lacks: {said}"
         for query in queries:
             asked.add(query)
-            if run.inquiry.budget.calls_left > 1:  # one is for the reviser
-                await turn(run.child("researcher", words("revise", "query", query=query)), spare=1)
+            if run.context.budget.calls_left > 1:  # One call is kept for the reviser.
+                await turn(
+                    run.child("researcher", strategy_prompt("revise", "query", query=query)),
+                    spare=1,
+                )
 
         writer = run.child("reviser")
-        writer.tell(run.report(run.branch.work[start:]))
-        sources = sorted({tool for cell in run.branch.ledger.current for tool in cell.tools})
-        writer.say(words("revise", "rewrite", critique=critique, sources=sources))
+        writer.state.tell(run.state.report(run.state.branch.work[start:]))
+        sources = sorted({tool for cell in run.state.branch.ledger.current for tool in cell.tools})
+        writer.say(strategy_prompt("revise", "rewrite", critique=critique, sources=sources))
         await turn(writer)
-    return best(run.attempts)
+    return best(run.state.attempts)

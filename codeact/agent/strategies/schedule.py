@@ -7,11 +7,12 @@ import asyncio
 import itertools
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
-from codeact.agent.run import Run
-from codeact.agent.strategies.helpers import first_error, until_spent
+from codeact.agent.run import Label, OutOfBudget
+from codeact.agent.strategies.shared import first_error
 from codeact.agent.strategies.tasks import Task
 from codeact.agent.strategies.workers import Workers
 
@@ -21,19 +22,20 @@ MAX_AT_ONCE = 16
 @dataclass(eq=False)
 class _Job:
     task: Task
-    worker: Run
     needs: list["_Job"]
     ended: asyncio.Event
+    span: int = 0
     succeeded: bool = False
+    has_answered: bool = False
     is_withdrawn: bool = False
-    """Whether the final plan lacks it."""
+    """Whether the task started from a draft, and the final plan lacks it."""
 
 
 class Schedule:
     def __init__(self, workers: Workers) -> None:
         self._workers, self._run = workers, workers.run
-        self._since = len(self._run.branch.ledger.entries)
-        earlier = " ".join(cell.code for cell in self._run.branch.ledger.entries)
+        self._since = len(self._run.state.branch.ledger.entries)
+        earlier = " ".join(cell.code for cell in self._run.state.branch.ledger.entries)
         self._names = {"df", "tables", "pd", "np", *re.findall(r"\b(?!E\d|step_\d)\w+", earlier)}
         self._jobs: list[_Job] = []
         self._room, self._group = asyncio.Semaphore(MAX_AT_ONCE), asyncio.TaskGroup()
@@ -47,10 +49,10 @@ class Schedule:
             await self._group.__aexit__(*error)  # type: ignore[arg-type]
 
     def start(self, tasks: Sequence[Task], is_final: bool = False) -> None:
-        """Given the plan so far, of which the first tasks may have started.
+        """Start those tasks of the plan so far that have not started yet.
 
-        It may yet change, as when its stream breaks off and the second try says something else. So
-        until it is final, only tasks start that change nothing but their own result.
+        The plan may yet change, as when its stream breaks off and the second try differs. So until
+        it is final, only tasks start that change nothing but their own result.
         """
         if not is_final:
             tasks = [*itertools.takewhile(self._is_harmless, tasks)]
@@ -73,7 +75,7 @@ class Schedule:
 
     def _add(self, task: Task) -> _Job:
         needs = [job for job in self._jobs if task.needs(job.task)]
-        self._jobs.append(_Job(task, self._run.child("worker"), needs, asyncio.Event()))
+        self._jobs.append(_Job(task, needs, asyncio.Event()))
         return self._jobs[-1]
 
     async def _work(self, job: _Job) -> None:
@@ -81,19 +83,22 @@ class Schedule:
             for needed in job.needs:
                 await needed.ended.wait()
             implied = {further for needed in job.needs for further in needed.needs}
-            after = [needed.worker.span for needed in job.needs if needed not in implied]
-            async with self._room, job.worker.named(job.task.name, "task", after) as worker:
-                if reason := _hindrance(job):
+            after = [needed.span for needed in job.needs if needed not in implied]
+            worker = self._run.child("worker", label=Label(job.task.name, "task", after))
+            async with self._room, worker:
+                job.span = worker.state.span.number
+                if reason := _reason_to_skip(job):
                     self._workers.refuse(worker, job.task, reason)
                     return
-                with until_spent(worker):
+                with suppress(OutOfBudget):
                     job.succeeded = await self._workers.fill(worker, job.task, self._since)
+                job.has_answered = bool(worker.state.attempts)
         finally:
             job.ended.set()
 
 
-def _hindrance(job: _Job) -> str | None:
-    if any(needed.worker.attempts for needed in job.needs):
+def _reason_to_skip(job: _Job) -> str | None:
+    if any(needed.has_answered for needed in job.needs):
         return "Skipped, as the plan had ended."
     failed = next((one for one in job.needs if not (one.succeeded or one.is_withdrawn)), None)
     return f"Skipped, as {failed.task.name} did not succeed." if failed else None

@@ -1,21 +1,24 @@
 """A way to drive the model, with its options: it can be run, nested and drawn."""
 
 import inspect
+import pkgutil
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from codeact.agent.run import Attempt, Run
-from codeact.agent.strategies.catalogue import FUNCTIONS, NAMES, Function
 from codeact.agent.strategies.flows import flow, team_flow
-from codeact.agent.strategies.helpers import first_error
+from codeact.agent.strategies.shared import first_error
 from codeact.core.errors import InputError, check_choice, one_line
 from codeact.core.graph import Graph, mermaid
 from codeact.core.importing import imported, source_of
+from codeact.core.settings.strategies import STRATEGIES
 
+Function = Callable[..., Awaitable[Attempt | None]]
 Given = str | Function
 """A built-in name, `module:function`, an async function of a `Run`, or a `Strategy`."""
 
 MAX_COUNTS = {"width": 16, "attempts": 16}
-"""Each has a sandbox of its own, at the same time."""
+"""These options are bounded more tightly, because each count is a sandbox running at once."""
 
 
 class Strategy:
@@ -24,31 +27,31 @@ class Strategy:
     def __init__(self, given: Given, /, **options: Any) -> None:
         self.name: str = given if isinstance(given, str) else getattr(given, "__name__", "own")
         self.roles: set[str] | None = None
-        """None where only running it would tell."""
+        """The roles that may have their own models, or None where only running it would tell."""
         self._paths: tuple[str, ...] = ()
         self._function, self._options = _found(given), options
         if isinstance(self._function, Strategy):
             self.roles = self._function.roles
             self.name = given if isinstance(given, str) else self._function.name
-        elif isinstance(given, str) and given in FUNCTIONS:
-            self.roles, self._paths = {*FUNCTIONS[given].roles.split()}, FUNCTIONS[given].paths
+        if isinstance(given, str) and given in STRATEGIES:
+            self.roles, self._paths = {*STRATEGIES[given].roles}, STRATEGIES[given].flow
         self._check()
 
     async def __call__(self, run: Run) -> Attempt | None:
-        """Afterwards, the run's kernel is the one that gave the answer."""
-        before = len(run.attempts)
+        """Run the strategy. Afterwards, the run's kernel is the one that gave the answer."""
+        before = len(run.state.attempts)
         async with run:
             with first_error():
                 attempt = await self._function(run, **self._options)
-            if isinstance(attempt, Attempt) and attempt.inquiry is run.inquiry:
-                await run.take_up(attempt)
+            if isinstance(attempt, Attempt) and attempt.context is run.context:
+                await run.state.adopt(attempt)
             elif attempt is not None:
                 raise InputError(
                     f"The strategy {self.name} returned {one_line(repr(attempt), 60)}. Return "
                     "None, or what `run.step()` gave for this question, which has been checked."
                 )
         # What it has outvoted or rejected is no answer for the team or strategy around it.
-        run.put_forward(attempt, instead_of=run.attempts[before:])
+        run.state.add_candidate(attempt, instead_of=run.state.attempts[before:])
         return attempt
 
     def mermaid(self) -> str:
@@ -57,12 +60,12 @@ class Strategy:
 
     @property
     def core(self) -> "Strategy":
-        """What a name stands for."""
+        """The strategy that this one wraps, such as the team that a name stands for; or itself."""
         return self._function.core if isinstance(self._function, Strategy) else self
 
     @property
     def source(self) -> str:
-        """Of the user's module that it is from: a comparison starts afresh if that changes."""
+        """The source of the user's module, if it is from one. A comparison watches it."""
         return source_of(self.name) if ":" in self.name else ""
 
     def graph(self) -> Graph:
@@ -105,13 +108,8 @@ def as_strategy(given: Given) -> Strategy:
 def _found(given: Given) -> Function:
     if not isinstance(given, str):
         return given
-    if ":" in given:
-        own: Function = imported(given, "--strategy")
-        return own
-    check_choice("strategy", given, NAMES)
-    if given in FUNCTIONS:
-        return FUNCTIONS[given].function
-    from codeact.agent.strategies import teams  # which are made of strategies
-
-    team: Function = getattr(teams, given)()
-    return team
+    if ":" not in given:
+        check_choice("strategy", given, STRATEGIES)
+    entry = STRATEGIES.get(given)
+    found: Function = pkgutil.resolve_name(entry.target) if entry else imported(given, "--strategy")
+    return found

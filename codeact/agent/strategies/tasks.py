@@ -32,18 +32,18 @@ class Task:
     name: str
     code: str
     shown: str
-    """As a model should read it."""
+    """The task as a model should read it."""
     reads: frozenset[str] = frozenset()
     makes: str | None = None
     is_barrier: bool = True
-    """Whether it may change anything, and so keeps its place among all the others."""
+    """Whether the task may change anything, and so keeps its place among all the others."""
     tool: str | None = None
-    """The host's, or `llm`, if it is one call of that."""
+    """The name of the host's tool, or `llm`, if the task is one call of it."""
     call: str = ""
     inputs: tuple[str, ...] = ()
     """The expressions whose values `llm` must see."""
     problem: str = ""
-    """Why it cannot run."""
+    """Why the task cannot run."""
 
     def needs(self, earlier: "Task") -> bool:
         if self.is_barrier or earlier.is_barrier:
@@ -85,8 +85,10 @@ def with_steps_named(reply: str, known: str) -> str:
 
 
 def tasks_in(plan: Plan, toolbox: Toolbox, made: Collection[str], is_whole: bool) -> list[Task]:
-    """`made` are the results of earlier plans. Of a plan that is still being written, only the
-    tasks that are sure to be complete."""
+    """A plan's tasks; or, while it is still being written, those that are sure to be complete.
+
+    `made` names the results of earlier plans.
+    """
     known, tasks = {*made}, list[Task]()
     if isinstance(plan, Steps):
         parts = _steps(plan.steps if is_whole else plan.steps[:-1], toolbox, known)
@@ -107,13 +109,14 @@ def tasks_in(plan: Plan, toolbox: Toolbox, made: Collection[str], is_whole: bool
 
 def _statements(code: str, toolbox: Toolbox, is_whole: bool) -> Iterator[Task]:
     if (tree := parsed(code)) is None:
-        yield from [Task("plan", code, code)] * is_whole  # the kernel says what is wrong with it
+        if is_whole:  # The kernel will say what is wrong with the code.
+            yield Task("plan", code, code)
         return
     nodes, lines, end = tree.body, code.split("\n"), 0
     if nodes and not is_whole and (hasattr(nodes[-1], "body") or isinstance(nodes[-1], ast.Match)):
         nodes.pop()
     for node in nodes:
-        above = lines[end : node.lineno - 1]  # its comments and decorators
+        above = lines[end : node.lineno - 1]  # These are its comments and decorators.
         source = "\n".join([*above, ast.get_source_segment(code, node) or ""]).strip()
         end = node.end_lineno or end
         yield _task(node, source, toolbox, "E")
@@ -164,7 +167,11 @@ def _task(node: ast.stmt, source: str, toolbox: Toolbox, prefix: str) -> Task:
 
 
 def _inputs(call: ast.AST) -> Iterator[str]:
-    for part in list(ast.iter_child_nodes(call))[isinstance(call, ast.Call) :]:
+    """The source of each argument that is more than a constant."""
+    parts = (
+        [*call.args, *call.keywords] if isinstance(call, ast.Call) else ast.iter_child_nodes(call)
+    )
+    for part in parts:
         if isinstance(part, ast.keyword | ast.List | ast.Tuple):
             yield from _inputs(part)
         elif any(isinstance(inner, ast.Name) for inner in ast.walk(part)):

@@ -5,16 +5,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
-from codeact.agent.prompting.prompts import words
+from codeact.agent.prompting.prompts import strategy_prompt
 from codeact.agent.run import Attempt, LimitReached, Run, Undecided, best
 from codeact.agent.strategies.flows import END, team_flow
-from codeact.agent.strategies.helpers import decided
+from codeact.agent.strategies.shared import MAX_OBJECTION_CHARS, ask_or_skip
 from codeact.agent.strategies.strategy import Given, Strategy, as_strategy
 from codeact.core.errors import InputError, check_choice
 from codeact.core.graph import Graph
+from codeact.core.text import quoted
 
 MAX_BOARD_CHARS = 8000
-"""Of the messages that an agent is shown. The oldest give way."""
+"""How much of the team's messages an agent is shown. The oldest are left out."""
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,9 @@ class Agent:
     answers: bool = True
     """Whether its result may be the team's answer."""
     input: Callable[[list[str]], str] | None = None
-    """From the team's messages, the only one that it sees."""
+    """Makes the one message that the agent sees from the team's messages."""
     output: Callable[[Attempt], str] | None = None
-    """From its result, the only message that the team sees."""
+    """Makes the one message that the team sees from the agent's result."""
 
 
 class Team(Strategy):
@@ -67,67 +68,76 @@ class Team(Strategy):
         details = {n: part.name for n, part in self._parts.items() if part.name != "act"}
         return team_flow(self._edges, flows, details)
 
-    async def _work(self, run: Run) -> Attempt | None:
-        name, before = self._first(), len(run.attempts)
+    async def _work(self, run: Run, board: list[str] | None = None) -> Attempt | None:
+        """`board` holds the team's messages. An outer team passes its own, to share them."""
+        board, state = [] if board is None else board, run.state
+        name, before = self._first(), len(state.attempts)
         may_answer = any(self._agents[name].answers for name in self._parts)
-        most = int(run.inquiry.settings.max_steps) + len(self._agents)
-        for _ in range(most):  # the budget ends it first, unless the agents call no model
-            if name == END:
-                break
-            if name in self._parts:
-                await self._take_turn(run, name)
-            ways = self._edges[name]
-            if len(ways) > 1 and may_answer and len(run.attempts) == before:
-                ways = [way for way in ways if way != END]
-            is_asked = len(ways) > 1 or name not in self._parts
-            name = await self._speak(run, name, ways) if is_asked else ways[0]
-        if name != END:
+        most = int(run.context.settings.max_steps) + len(self._agents)
+        remarks: dict[Attempt | None, list[str]] = {}
+        """What agents that only write messages have said since each answer."""
+        try:
+            for _ in range(most):  # The budget ends it first, unless the agents call no model.
+                if name in self._parts:
+                    await self._take_turn(run, board, name)
+                ways, posted = self._edges[name], len(board)
+                if len(ways) > 1 and may_answer and len(state.attempts) == before:
+                    ways = [way for way in ways if way != END]
+                is_asked = len(ways) > 1 or name not in self._parts
+                way = await self._speak(run, board, name, ways) if is_asked else ways[0]
+                if way == END:
+                    return best(state.attempts[before:])
+                if name not in self._parts:
+                    remarks.setdefault(best(state.attempts[before:]), []).extend(board[posted:])
+                name = way
             raise LimitReached(f"The team had not ended after {most} turns (--max-steps).")
-        return best(run.attempts[before:])
+        except LimitReached:
+            if (attempt := best(state.attempts[before:])) and remarks.get(attempt):
+                said = " ".join(quoted(one, MAX_OBJECTION_CHARS) for one in remarks[attempt][-2:])
+                attempt.objection = f"The team had not accepted this answer. It last said: {said}"
+            raise
 
     def _first(self) -> str:
         return next(iter(self._agents))
 
-    async def _take_turn(self, run: Run, name: str) -> None:
-        agent, part, start = self._agents[name], self._parts[name], len(run.branch.work)
-        is_team, is_mapped = isinstance(part.core, Team), bool(agent.input or agent.output)
-        seen = self._seen(run, name)
-        member = self._briefed(run, name, [] if is_team else seen)
-        member.is_whole = agent.answers
-        if is_team:
-            member.board = seen if is_mapped else run.board
+    async def _take_turn(self, run: Run, board: list[str], name: str) -> None:
+        """Let an agent work, and post its result."""
+        agent, part, start = self._agents[name], self._parts[name], len(run.state.branch.work)
+        inner, is_mapped = part.core, bool(agent.input or agent.output)
+        seen = [str(agent.input([*board]))] if agent.input else [*board]
+        if isinstance(inner, Team):
+            part, seen = Strategy(inner._work, board=seen if is_mapped else board), []
         try:
-            result = await part(member)
-        except Undecided as failure:  # the others can go on
-            run.inquiry.warn(f"The team went on without a result from {name}. {failure}")
+            result = await part(run.child(name, self._brief(name, seen), answers=agent.answers))
+        except Undecided as failure:
+            run.context.warn(f"The team went on without a result from {name}. {failure}")
             result = None
         if result and agent.output:
-            run.board.append(f"{name}: {agent.output(result)}")
-        elif is_mapped or not is_team:
-            work = run.branch.work[start:] if not result else result.state.work[start:]
-            said = run.report(work[-1:] if is_mapped else work[-3:]).text
-            run.board.append(f"{name}:\n{said}")
+            board.append(f"{name}: {agent.output(result)}")
+        elif is_mapped or not isinstance(inner, Team):
+            work = (result.snapshot if result else run.state.branch).work[start:]
+            said = run.state.report(work[-1:] if is_mapped else work[-3:]).text
+            board.append(f"{name}:\n{said}")
 
-    async def _speak(self, run: Run, name: str, ways: Sequence[str]) -> str:
-        """A message, and the choice of who is next if there is one."""
+    async def _speak(self, run: Run, board: list[str], name: str, ways: Sequence[str]) -> str:
+        """Let an agent post a message, and return who is next, which it chooses if it can."""
         fields: list[tuple[str, Any]] = [("message", str)]
-        fields += [("next", Literal[tuple(ways)])] * (len(ways) > 1)
-        is_done = name in self._parts
-        speaker = self._briefed(run, name, self._seen(run, name, not is_done), is_done)
+        if len(ways) > 1:
+            fields.append(("next", Literal[tuple(ways)]))
+        agent, has_worked = self._agents[name], name in self._parts
+        seen = [str(agent.input([*board]))] if agent.input and not has_worked else board
+        speaker = run.child(name, self._brief(name, seen, has_worked))
         others = {way: self._agents[way].instructions for way in ways if way != END}
-        prompt = words("team", "speak", others=others, ways=ways)
-        said: Any = await decided(speaker, prompt, dataclasses.make_dataclass("Turn", fields))
+        prompt = strategy_prompt("team", "speak", others=others, ways=ways)
+        said: Any = await ask_or_skip(speaker, prompt, dataclasses.make_dataclass("Turn", fields))
         way: str = getattr(said, "next", END if END in ways else ways[0])
         if said and said.message.strip():
-            run.board.append(f"{name}: {said.message.strip()}")
-        speaker.note(f"→ {way}: {said.message if said else ''}".strip(": "))
+            board.append(f"{name}: {said.message.strip()}")
+        speaker.state.span.note(f"→ {way}: {said.message if said else ''}".strip(": "))
         return way
 
-    def _seen(self, run: Run, name: str, is_mapped: bool = True) -> list[str]:
-        mapping = self._agents[name].input if is_mapped else None
-        return [str(mapping([*run.board]))] if mapping else [*run.board]
-
-    def _briefed(self, run: Run, name: str, messages: Sequence[str], is_done: bool = False) -> Run:
+    def _brief(self, name: str, messages: Sequence[str], is_done: bool = False) -> str:
+        """An agent's task: the newest messages that fit, and its instructions."""
         shown: list[str] = []
         for message in reversed(messages):
             if shown and sum(map(len, shown)) + len(message) > MAX_BOARD_CHARS:
@@ -135,4 +145,4 @@ class Team(Strategy):
             shown.insert(0, message)
         brief = {"messages": shown, "cut": len(messages) - len(shown), "is_done": is_done}
         instructions = self._agents[name].instructions
-        return run.child(name, words("team", "brief", instructions=instructions, **brief))
+        return strategy_prompt("team", "brief", instructions=instructions, **brief)

@@ -25,7 +25,7 @@ class Candidate:
 
 
 def weighed(candidate: Candidate) -> float:
-    """A model overscores, so full marks from the judge solve nothing that others contradict."""
+    """The default score. A model overscores, so its marks alone cannot end the search."""
     c = candidate
     return 0.3 * c.judge + 0.2 * c.execution + 0.2 * c.checks + 0.3 * c.agreement
 
@@ -44,7 +44,7 @@ class Node:
 
     @property
     def path(self) -> list[Done]:
-        return [*self.parent.path, *self.run.work] if self.parent else []
+        return [*self.parent.path, *self.run.state.work] if self.parent else []
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -52,11 +52,11 @@ class Node:
 
     @property
     def has_run(self) -> bool:
-        """Whether its cells succeeded, or its words rest on cells that did."""
-        cells = [cell for done in self.run.work for cell in done.cells]
-        if self.run.attempts and not self.run.attempts[-1].is_grounded:
+        """Whether the node's cells succeeded, or its words rest on cells that did."""
+        cells = [cell for done in self.run.state.work for cell in done.cells]
+        if self.run.state.attempts and not self.run.state.attempts[-1].is_grounded:
             return False
-        return bool(self.run.work) and not any(cell.result.error for cell in cells)
+        return bool(self.run.state.work) and not any(cell.result.error for cell in cells)
 
     async def step(self) -> None:
         assert self.parent
@@ -66,16 +66,17 @@ class Node:
                 self.attempt = await self.run.step()
             except (OutOfBudget, Stopped):
                 raise
-            except LimitReached as limit:  # its own context or cell: other branches can go on
-                self.run.note(str(limit))
+            except LimitReached as limit:  # Its context or cell is spent, but others can go on.
+                self.run.state.span.note(str(limit))
                 self.is_stuck = True
-            self.run.has_failed = not self.has_run
+            if not self.has_run:
+                self.run.state.span.fail()
 
     def select(self) -> "Node":
-        """Down by UCT. A node whose children have all ended is expanded again."""
+        """The node to expand, by UCT. One whose children have all ended is expanded again."""
         node = self
         while ways := [child for child in node.children if not (child.attempt or child.is_stuck)]:
-            node = max(ways, key=Node._bound)
+            node = max(ways, key=Node._upper_bound)
         return node
 
     def back_propagate(self, reward: float) -> None:
@@ -94,23 +95,24 @@ class Node:
         parts = ", ".join(f"{name} {signals[name]:.2g}" for name in [*signals][:4])
         return f"score {self.scored(score, nodes):.2f} ({parts})\n{self.reflection}".strip()
 
-    def _bound(self) -> float:
+    def _upper_bound(self) -> float:
         assert self.parent
-        doubt = math.sqrt(math.log(self.parent.visits) / self.visits)
-        return self.total / self.visits + EXPLORATION * doubt
+        uncertainty = math.sqrt(math.log(self.parent.visits) / self.visits)
+        return self.total / self.visits + EXPLORATION * uncertainty
 
     def _candidate(self, nodes: Sequence["Node"]) -> Candidate:
-        cells = [cell for done in self.run.work for cell in done.cells]
-        ledger, mine = self.run.branch.ledger, self.attempt
+        cells = [cell for done in self.run.state.work for cell in done.cells]
+        ledger, mine = self.run.state.branch.ledger, self.attempt
         doubts = [doubt for cell in cells for doubt in checks.in_cell(ledger, cell)]
-        is_doubted = self.run.attempts[-1].warnings if self.run.attempts else doubts
+        is_doubted = self.run.state.attempts[-1].warnings if self.run.state.attempts else doubts
         others = [n.attempt for n in nodes if n is not self and n.attempt and n.attempt.is_grounded]
         agreeing = [agree(mine, other) for other in others] if mine else [False]
+        undisputed = 0.5 if self.has_run else 0.0
         return Candidate(
             judge=self.judge,
             execution=float(self.has_run),
             checks=float(self.has_run and not is_doubted),
-            agreement=sum(agreeing) / len(agreeing) if agreeing else 0.5 * self.has_run,
+            agreement=sum(agreeing) / len(agreeing) if agreeing else undisputed,
             code="\n\n".join(cell.code for done in self.path for cell in done.cells),
             attempt=mine,
         )

@@ -1,10 +1,12 @@
 """Fills in a task's result: by a cell, by a tool on the host, or by a model."""
 
 import asyncio
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from codeact.agent.prompting.prompts import words
+from codeact.agent.prompting.observations import MAX_REPORTED_CHARS
+from codeact.agent.prompting.prompts import strategy_prompt
 from codeact.agent.run import Done, Run, Undecided
 from codeact.agent.strategies.tasks import Task
 from codeact.core.events import Called, ToolCall
@@ -12,15 +14,15 @@ from codeact.core.threads import in_thread
 from codeact.kernel.tools import HostTools
 
 MAX_ROWS = 100
-"""Of a result that a model is asked about."""
+"""The most rows of a result that a model is asked about."""
+_PARTIAL_PREVIEW = re.compile(r"(?m)^a (table|list) of \d+ \w+, which begins:")
 _Single = bool | int | float | str
 _REPLY: Any = _Single | list[_Single] | dict[str, _Single]
-_CUTS = (", which begins", "[the rest is cut")
 
 
 @dataclass
 class Workers:
-    """Those of one strategy's plans, whose results stay in the kernel with their types."""
+    """Carries out the tasks of one strategy's plans. Their results stay in the kernel."""
 
     run: Run
     results: dict[str, Done] = field(default_factory=dict)
@@ -28,80 +30,83 @@ class Workers:
     """What has come of each task, for a model to read."""
 
     async def fill(self, worker: Run, task: Task, since: int) -> bool:
-        """Whether the task succeeded. `since` is how many cells there were when it was written."""
+        """Run a task, and return whether it succeeded. It was written after `since` cells."""
+        context, state = worker.context, worker.state
         self.results.pop(task.makes or "", None)
         if problem := task.problem:
             return self.refuse(worker, task, problem)
         tools = None
-        if task.tool in self.run.inquiry.tools.names:
-            tools = await self._fetched(worker, task)
+        if task.tool in context.briefing.tools.names:
+            tools = await self._prefetch(worker, task)
         elif task.tool:
             try:
-                value = await self._asked(worker, task)
+                value = await self._ask_model(worker, task)
             except (Undecided, _Unseen) as error:
                 return self.refuse(worker, task, str(error))
-            # A constant, so grounding takes it for what it is: something that a model typed.
+            # The reply becomes a constant, so grounding treats it as something that a model typed.
             asked = "".join(filter(str.isprintable, task.call.removeprefix("llm")))[:200]
             origin = f"# A model's reply to {asked}"
             code, shown = (f"{origin}\n{name} = {value!r}" for name in (task.makes, task.name))
             task = replace(task, code=code, shown=shown)
-            since = len(worker.branch.ledger.entries)
-        entry = await worker.run_cell(task.cell, "", since, tools)
-        if entry.result.ending and not entry.result.error:
-            worker.conclude(worker.review.of_ending(entry), task.shown, [entry])
-        else:
-            worker.record(Done(task.shown, [entry]))
-        self.log.append(
-            words(
-                "tasks", "done", work=self._text(worker.work[-1:]), checks=worker.remarks([entry])
-            )
+            since = len(state.branch.ledger.entries)
+        entry = await context.cells.run(
+            state.branch, state.span.number, task.cell, "", since, tools
         )
-        worker.has_failed = bool(entry.result.error)
-        if task.makes and not worker.has_failed:
-            self.results[task.makes] = worker.work[-1]
-        return not worker.has_failed
+        if entry.result.ending and not entry.result.error:
+            state.conclude(state.reviewer.of_ending(entry), task.shown, [entry])
+        else:
+            state.record(Done(task.shown, [entry]))
+        work, checks = self._text(state.work[-1]), state.remarks([entry])
+        self.log.append(strategy_prompt("tasks", "done", work=work, checks=checks))
+        if entry.result.error:
+            state.span.fail()
+        elif task.makes:
+            self.results[task.makes] = state.work[-1]
+        return not entry.result.error
 
     def refuse(self, worker: Run, task: Task, problem: str) -> bool:
-        worker.has_failed = True
-        worker.note(problem)
+        worker.state.span.fail()
+        worker.state.span.note(problem)
         self.results.pop(task.makes or "", None)
-        self.log.append(words("tasks", "refused", task=task.shown, problem=problem))
+        self.log.append(strategy_prompt("tasks", "refused", task=task.shown, problem=problem))
         return False
 
-    def _text(self, work: list[Done]) -> str:
-        return self.run.report(work).text
+    def _text(self, done: Done) -> str:
+        return self.run.state.report([done]).text
 
-    async def _asked(self, worker: Run, task: Task) -> object:
-        inputs = []
+    async def _ask_model(self, worker: Run, task: Task) -> object:
+        """The model's reply to a call of `llm`, which must see each of its inputs whole."""
+        context, state, inputs = worker.context, worker.state, []
         for source in task.inputs:
             done = self.results.get(source)
-            if not done and source.startswith("step_"):  # "$5" was a price, and no step
+            if not done and source.startswith("step_"):  # "$5" was a price, and no step.
                 continue
-            if worker.inquiry.settings.private:  # it would guess, and later tasks build on that
+            if not context.briefing.view.shows_values:  # Later tasks would build on a guess.
                 raise _Unseen(f"llm cannot see {source}, as no model may see a value (--private).")
-            if not done or any(cut in self._text([done]) for cut in (*_CUTS, "...")):
+            if not done or _is_partial(done) or "..." in done.cells[-1].result.output:
                 whole = f"print(preview({source}, rows={MAX_ROWS}, width=None))"
-                shown = await worker.run_cell(whole)
+                shown = await context.cells.run(state.branch, state.span.number, whole)
                 done = Done(done.plan if done else source, [shown])
                 if shown.result.error:
-                    raise _Unseen(f"An input of llm failed.\n{self._text([done])}")
-            inputs.append(text := self._text([done]))
-            if any(cut in text for cut in _CUTS):
+                    raise _Unseen(f"An input of llm failed.\n{self._text(done)}")
+            if _is_partial(done):
                 raise _Unseen(f"{source} is too large for llm, which would see only a part.")
-        return await worker.ask(words("tasks", "ask", inputs=inputs, call=task.call), _REPLY)
+            inputs.append(self._text(done))
+        prompt = strategy_prompt("tasks", "ask", inputs=inputs, call=task.call)
+        return await worker.ask(prompt, _REPLY)
 
-    async def _fetched(self, worker: Run, task: Task) -> "_Fetched | None":
-        """The call is made while no cell runs, so that it can overlap with others."""
-        inquiry = worker.inquiry
-        if inquiry.confirm:  # nothing may happen before the user has seen the cell
+    async def _prefetch(self, worker: Run, task: Task) -> "_Prefetched | None":
+        """Call the task's tool before its cell runs, so that the call can overlap with others."""
+        context = worker.context
+        if context.cells.confirm:  # Nothing may happen before the user has seen the cell.
             return None
-        tools = inquiry.tools_for(task.call)
-        fetched = _Fetched(tools)
-        async with inquiry.cells.turn:
-            await worker.branch.kernel.probe(task.call, fetched)
+        tools = context.briefing.tools_for(task.call)
+        fetched = _Prefetched(tools)
+        async with context.cells.turn:
+            await worker.state.branch.kernel.probe(task.call, fetched)
         if not (call := fetched.wanted):
             return None
-        seconds = inquiry.settings.timeout
+        seconds = context.settings.timeout
         try:
             fetched.reply = await asyncio.wait_for(in_thread(lambda: tools.call(call)), seconds)
         except TimeoutError:
@@ -109,12 +114,18 @@ class Workers:
         return fetched
 
 
+def _is_partial(done: Done) -> bool:
+    """Whether a model that reads a task's preview would see only a part of its result."""
+    output = done.cells[-1].result.output
+    return len(output) > MAX_REPORTED_CHARS or bool(_PARTIAL_PREVIEW.search(output))
+
+
 class _Unseen(Exception):
     """A model cannot be shown the whole of an input."""
 
 
-class _Fetched:
-    """It first only learns what a task asks of a tool, and then has the reply ready."""
+class _Prefetched:
+    """Tools that first only learn what a task asks, and then have the reply ready."""
 
     def __init__(self, live: HostTools) -> None:
         self._live, self.names = live, live.names

@@ -8,11 +8,11 @@ import click
 from click.shell_completion import CompletionItem
 
 from codeact.core.errors import InputError
-from codeact.core.settings.choices import REPORT, STRATEGIES, roles_of
 from codeact.core.settings.file import model_names
 from codeact.core.settings.option_types import Paths
 from codeact.core.settings.options import GROUPS, OPTIONS, Option
 from codeact.core.settings.read_options import TYPES
+from codeact.core.settings.strategies import REPORT, STRATEGIES, roles_of
 
 Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
 

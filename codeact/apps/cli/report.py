@@ -20,8 +20,8 @@ from codeact.apps.cli.output import (
     to_stdout,
 )
 from codeact.core.errors import CodeactError, InputError
-from codeact.core.settings.choices import REPORT_ROLES
 from codeact.core.settings.options import REPORT_REVISIONS, REPORT_STEPS, REPORT_TOKENS
+from codeact.core.settings.strategies import REPORT_ROLES
 from codeact.core.text import printable, wrapped
 
 _OPTIONS = table_options(

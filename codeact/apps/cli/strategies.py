@@ -4,7 +4,7 @@ import click
 
 from codeact.apps.cli.options import offering
 from codeact.apps.cli.output import stdout_kept_clear, to_stdout
-from codeact.core.settings.choices import STRATEGIES, roles_of
+from codeact.core.settings.strategies import STRATEGIES, roles_of
 from codeact.core.text import printable
 
 

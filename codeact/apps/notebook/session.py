@@ -10,7 +10,6 @@ from typing import Any
 
 import pandas as pd
 
-from codeact.agent.strategies.catalogue import NAMES
 from codeact.apps.api.analyst import Analyst
 from codeact.apps.api.answer import Answer
 from codeact.apps.api.jupyter import say
@@ -18,6 +17,7 @@ from codeact.apps.notebook.request import Request
 from codeact.apps.notebook.sources import NamedTable, frames_in
 from codeact.core.errors import InputError
 from codeact.core.settings.file import Config, read_config
+from codeact.core.settings.strategies import STRATEGIES
 from codeact.core.text import counted, listed
 
 _NO_TABLES = (
@@ -167,7 +167,7 @@ class Session:
             found["tool"] = tools
         if (name := found.get("search")) in self._names and name != "tavily":
             found["search"] = self._names[str(name)]
-        if (name := found.get("strategy")) in self._names and name not in NAMES:
+        if (name := found.get("strategy")) in self._names and name not in STRATEGIES:
             found["strategy"] = self._names[str(name)]
         return found
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
-from codeact.core.settings.choices import roles_of, strategies_in
 from codeact.core.settings.endpoints import Endpoints
 from codeact.core.settings.file import Config, read_config
 from codeact.core.settings.options import OPTIONS, SETTINGS, STRATEGY_STEPS, Settings
 from codeact.core.settings.read_options import Reading, ReadingKeywords, checked_reading
+from codeact.core.settings.strategies import roles_of, strategies_in
 from codeact.core.text import closest
 
 FILE, FLAG = "file", "flag"

@@ -13,10 +13,11 @@ from typing import Any
 from codeact.core.cell_tools import TOOL_SETS
 from codeact.core.errors import InputError
 from codeact.core.settings import option_types
-from codeact.core.settings.choices import STRATEGIES, bytes_in
+from codeact.core.settings.choices import bytes_in
 from codeact.core.settings.endpoints import Endpoint, Endpoints
 from codeact.core.settings.option_types import COUNT, PATH, SWITCH, OptionType, one_of, text
 from codeact.core.settings.read_options import DATE_ORDERS, Reading, ReadingKeywords
+from codeact.core.settings.strategies import STRATEGIES
 
 SANDBOXES = ("auto", "docker", "bubblewrap", "none")
 PLAN_FORMATS = ("code", "json", "xml", "text")

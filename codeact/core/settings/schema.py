@@ -12,10 +12,10 @@ import pydantic
 from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, Field
 from pydantic_core import ErrorDetails
 
-from codeact.core.settings.choices import REPORT, STRATEGIES, roles_of
 from codeact.core.settings.endpoints import OPENAI_URL, Endpoint, host_of
 from codeact.core.settings.option_types import one_of
 from codeact.core.settings.options import OPTIONS, SETTINGS, Option
+from codeact.core.settings.strategies import REPORT, STRATEGIES, roles_of
 from codeact.core.text import closest
 
 FILE_OPTIONS = {option.key: option for option in SETTINGS.values() if option.in_file}

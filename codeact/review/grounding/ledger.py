@@ -144,8 +144,9 @@ class Ledger:
 
     def _drop_values(self) -> None:
         """Free the values of superseded answers. They may be large, and their text is enough."""
-        for ending in filter(None, (entry.result.ending for entry in self.current)):
-            ending.value = None
+        for result in (entry.result for entry in self.current):
+            if result.ending:
+                result.ending = result.ending.model_copy(update={"value": None})
 
     def forget_old(self) -> None:
         """Drop old evidence. Cells with errors or findings stay: their variables may be used."""

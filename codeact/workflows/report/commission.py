@@ -12,9 +12,9 @@ from codeact.agent.workspace import NoSources, Sources, Workspace
 from codeact.apps.api.report_result import Report, document_path
 from codeact.core.errors import CodeactError, InputError, check_choice
 from codeact.core.events import Emit, Notice, to_each
-from codeact.core.settings.choices import REPORT, REPORT_ROLES
 from codeact.core.settings.layers import resolve_settings
 from codeact.core.settings.options import REPORT_REVISIONS, REPORT_STEPS, REPORT_TOKENS, Settings
+from codeact.core.settings.strategies import REPORT, REPORT_ROLES
 from codeact.core.text import quoted
 from codeact.core.threads import in_thread
 from codeact.kernel.tools import HostTools, Search, Searcher

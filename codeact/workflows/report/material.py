@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from codeact.agent.prompting.history import History
-from codeact.agent.prompting.prompts import cut, words
+from codeact.agent.prompting.prompts import cut, strategy_prompt
 from codeact.agent.workspace import Workspace
 from codeact.core.settings.endpoints import host_of
 from codeact.core.text import listed
@@ -24,7 +24,7 @@ class Material:
     terms: Terms
 
     def instructions(self, role: str) -> str:
-        return self.terms.prompts.get(role) or words("report", role)
+        return self.terms.prompts.get(role) or strategy_prompt("report", role)
 
     def for_role(self, role: str, *parts: str, evidence: str = "") -> History:
         """Of all this, the evidence gives way if the model's context is full."""
@@ -37,9 +37,11 @@ class Material:
             "units": listed(units, 30),
             "meanings": self.workspace.meanings,
         }
-        history = History(words("report", "system", instructions=self.instructions(role), **values))
+        history = History(
+            strategy_prompt("report", "system", instructions=self.instructions(role), **values)
+        )
         topic, outline, today = self.state.topic, self.state.outline, self.state.terms.day
-        brief = words("report", "brief", topic=topic, outline=outline, today=today)
+        brief = strategy_prompt("report", "brief", topic=topic, outline=outline, today=today)
         history.begin("\n\n".join(filter(None, (brief, evidence, *parts))), "", 0, evidence)
         return history
 
@@ -62,7 +64,7 @@ class Material:
         unanswered += state.open_questions * bool(state.findings)
         unanswered += [query for query, search in state.searches.items() if not search.pages]
         findings = [_shown(finding, with_code) for finding in state.findings]
-        return words(
+        return strategy_prompt(
             "report", "evidence", findings=findings, unanswered=unanswered, sources=sources
         )
 
@@ -73,12 +75,16 @@ class Material:
     def draft_to_judge(self) -> str:
         written, earlier = self.state.rounds[-1].written, self.state.decision
         removed, asked = len(written.removed) if written else 0, earlier and earlier.objections
-        about = words("report", "about_the_draft", removed=removed, earlier=asked)
+        about = strategy_prompt("report", "about_the_draft", removed=removed, earlier=asked)
         return f"{self.draft()}\n\n{about}"
 
     def objections(self) -> str:
         decision = self.state.decision
-        return words("report", "objected", objections=decision.objections) if decision else ""
+        return (
+            strategy_prompt("report", "objected", objections=decision.objections)
+            if decision
+            else ""
+        )
 
 
 def _shown(finding: Finding, with_code: bool) -> dict[str, object]:

@@ -8,7 +8,7 @@ from codeact.agent.run import Attempt, LimitReached, Run
 from codeact.agent.strategies import Agent, Team
 from codeact.agent.strategies.flows import END
 from codeact.core.events import Commissioned
-from codeact.core.settings.choices import REPORT, REPORT_ROLES
+from codeact.core.settings.strategies import REPORT, REPORT_ROLES
 from codeact.core.text import counted, quoted
 from codeact.review.reviewer import Outcome
 from codeact.workflows.report.checking import usual_title
@@ -39,28 +39,31 @@ class Newsroom(Team):
     async def _stage(self, role: str, run: Run) -> None:
         await getattr(self._stages, role)(run)
 
-    async def _work(self, run: Run) -> Attempt:
+    async def _work(self, run: Run, board: list[str] | None = None) -> Attempt:
         """Whatever limit ends it, there is a report."""
-        inquiry, terms, state = run.inquiry, self._material.terms, self._state
-        is_embedded = inquiry.models.get("writer", run.model).host is None
-        is_plain = is_embedded if terms.plain is None else terms.plain
-        doubts = tuple(doubt for table in run.branch.ledger.tables for doubt in table.warnings)
-        inquiry.emit(Commissioned(date.today(), terms.max_revisions, is_plain, doubts))
-        inquiry.periods = ()  # each question has its own
+        context, terms, state = run.context, self._material.terms, self._state
+        is_small = context.role_models.get("writer", run.state.model).profile.is_small
+        is_plain = is_small if terms.plain is None else terms.plain
+        doubts = tuple(
+            doubt for table in run.state.branch.ledger.tables for doubt in table.warnings
+        )
+        context.emit(Commissioned(date.today(), terms.max_revisions, is_plain, doubts))
         self._stages = Stages(run, self._material)
         for warning in self._warnings:
-            inquiry.warn(warning)
+            context.warn(warning)
         try:
             await super()._work(run)
         except LimitReached as limit:
-            inquiry.warn(f"The work was cut short. {limit.why}")
+            context.warn(f"The work was cut short. {limit.why}")
         if not state.draft or state.draft.is_plain:
-            inquiry.emit(plain_report(state, usual_title(state, Judge(state, run.branch.ledger))))
+            context.emit(
+                plain_report(state, usual_title(state, Judge(state, run.state.branch.ledger)))
+            )
         for warning in self._doubts():
-            inquiry.warn(warning)
+            context.warn(warning)
         assert state.draft
         verdict = state.reservation or ("Accepted." if state.is_accepted else "It is a plain one.")
-        return run.conclude(
+        return run.state.conclude(
             Outcome("answered", f"The report is {quoted(state.draft.title, 200)}. {verdict}")
         )
 
@@ -74,7 +77,7 @@ class Newsroom(Team):
             return "researcher"  # which goes on with the round's open searches
         return self._after("editor") if last.decided else "editor" if last.reviewed else "reviewer"
 
-    async def _speak(self, run: Run, name: str, ways: Sequence[str]) -> str:
+    async def _speak(self, run: Run, board: list[str], name: str, ways: Sequence[str]) -> str:
         return self._after(name)
 
     def _after(self, role: str) -> str:

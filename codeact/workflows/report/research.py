@@ -3,18 +3,14 @@
 import asyncio
 import functools
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from codeact.agent.prompting.briefing import Briefing
 from codeact.agent.prompting.history import History
-from codeact.agent.run import Attempt, Run
-from codeact.agent.strategies.act import turn
-from codeact.agent.strategies.helpers import together
+from codeact.agent.run import Attempt, Label, Run
+from codeact.agent.strategies.shared import together, turn
 from codeact.core.errors import one_line
 from codeact.core.events import Breakdown, Finished, Found, Page, Searched
-from codeact.core.relative_dates import Period
 from codeact.core.text import counted
 from codeact.core.threads import in_thread
 from codeact.core.values import to_columns
@@ -24,7 +20,7 @@ from codeact.kernel.tools.search import SearchFailed
 from codeact.review.conclusion import conclude
 from codeact.review.grounding import Entry, Ledger
 from codeact.review.grounding.ledger import spelled
-from codeact.review.reviewer import Outcome, Review
+from codeact.review.reviewer import Outcome, Reviewer
 from codeact.workflows.report.breakdowns import cell_for, title_of
 from codeact.workflows.report.material import Material
 from codeact.workflows.report.menus import menus
@@ -41,23 +37,19 @@ SEARCH_SECONDS = 90
 class Research:
     def __init__(self, run: Run, material: Material) -> None:
         """`run` has had no cell yet."""
-        self._material, self._state, self._ledger = material, material.state, run.branch.ledger
-        self._blank = run.fork("analyst")
-        workspace, inquiry = material.workspace, run.inquiry
-        self._briefing = Briefing(
-            self._ledger.tables,
-            workspace.profile,
-            workspace.meanings,
-            inquiry.settings,
-            inquiry.tools,
+        self._material, self._state, self._ledger = (
+            material,
+            material.state,
+            run.state.branch.ledger,
         )
+        self._blank = run.fork("analyst")
         self._ledger.pass_over(self._state.cells_run)
         self._ledger.adopted |= {n for found in self._state.asked.values() for n in found.cells}
 
     async def analyse(self, run: Run) -> None:
         assigned, state = self._state.rounds[-1].assigned, self._state
         await self._break_down(run, assigned.breakdowns)
-        seats = asyncio.Semaphore(AT_ONCE if run.model.host else 1)
+        seats = asyncio.Semaphore(AT_ONCE if run.state.model.profile.takes_parallel_calls else 1)
         await together(self._answer(run, question, seats) for question in state.open_questions)
         if all(finding.is_overview for finding in state.findings):
             for menu in (await in_thread(lambda: menus(self._ledger.tables)))[:1]:
@@ -69,9 +61,9 @@ class Research:
         queries = self._state.rounds[-1].assigned.queries
         queries = tuple(q for q in queries if q not in searches or searches[q].error)
         for done in asyncio.as_completed([_searched(search, query) for query in queries]):
-            run.inquiry.emit(searched := await done)
+            run.context.emit(searched := await done)
             said = searched.error or counted(len(searched.pages), "result")
-            run.note(f"Searched for “{searched.query}”: {said}")
+            run.state.span.note(f"Searched for “{searched.query}”: {said}")
 
     async def _break_down(self, run: Run, breakdowns: tuple[Breakdown, ...]) -> None:
         """These cells change no table, so they can share the kernel that is up."""
@@ -79,32 +71,33 @@ class Research:
         for breakdown in breakdowns:
             if (title := title_of(breakdown, tables)) in self._state.asked:
                 continue
-            entry = await run.run_cell(cell_for(breakdown, tables), title)
+            code, span = cell_for(breakdown, tables), run.state.span.number
+            entry = await run.context.cells.run(run.state.branch, span, code, title)
             end = Finished("error", entry.result.error or "")
             if not entry.result.error:
-                end = conclude(Review(self._ledger, (), False).of_ending(entry), [entry], ())
+                end = conclude(Reviewer(self._ledger, (), False).of_ending(entry), [entry])
             self._record(
                 run, replace(_found(title, end, self._ledger, [entry]), breakdown=breakdown)
             )
-        run.branch.handover = Handover()  # the charts go into the report, and not to out/
-        await run.branch.kernel.rest()
+        run.state.branch.handover = Handover()  # the charts go into the report, and not to out/
+        await run.state.branch.kernel.rest()
 
     async def _answer(self, run: Run, question: str, seats: asyncio.Semaphore) -> None:
         """One that the budget cuts short stays open, for a run that is resumed with more."""
-        budget, briefing = run.inquiry.budget, self._briefing
+        budget, briefing = run.context.budget, run.context.briefing
         async with seats:
             if budget.calls_left <= SPARE_CALLS:
                 return
-            history, periods = History(briefing.system), briefing.periods(question)
+            history = History(briefing.system)
             task = f"{briefing.question(question, {})}\n\n{self._material.instructions('analyst')}"
             history.begin(task, question, 0)
-            analyst = self._blank.aside(question, history, periods)
-            attempt = await turn(analyst.named(question, "task", under=run), STEPS, SPARE_CALLS)
-            ledger = (attempt.state if attempt else analyst.branch).ledger
+            analyst = self._blank.subquestion(question, history, Label(question, "task", under=run))
+            attempt = await turn(analyst, STEPS, SPARE_CALLS)
+            ledger = (attempt.snapshot if attempt else analyst.state.branch).ledger
             end = Finished("limit", "No answer was given.")
             if attempt:
-                end = conclude(_without_a_bad_note(attempt, periods), ledger.current, periods)
-            analyst.note(end.text)
+                end = conclude(_without_a_bad_note(attempt), ledger.current)
+            analyst.state.span.note(end.text)
             if end.status in ("answered", "unanswerable") or budget.calls_left > SPARE_CALLS:
                 found = _found(question, end, ledger, ledger.current)
                 self._record(run, replace(found, title=self._title(found, ledger.current)))
@@ -119,26 +112,27 @@ class Research:
 
     def _record(self, run: Run, found: Found) -> None:
         self._ledger.adopted.update(found.cells)
-        run.inquiry.emit(found)
+        run.context.emit(found)
 
 
-def _without_a_bad_note(attempt: Attempt, periods: Sequence[Period]) -> Outcome:
+def _without_a_bad_note(attempt: Attempt) -> Outcome:
     """A table that was computed is not lost for a figure that was typed beside it."""
-    ledger = attempt.state.ledger
+    ledger = attempt.snapshot.ledger
     last = ledger.current[-1] if ledger.current else None
     if attempt.is_grounded or not last or last.result.error or not last.result.ending:
         return attempt.outcome
-    ending = last.result.ending
-    said, ending.note = ending.note, ""
-    return (
-        Review(ledger, periods, attempt.inquiry.settings.private).of_ending(last)
-        if said
-        else attempt.outcome
+    if not last.result.ending.note:
+        return attempt.outcome
+    ending = last.result.ending.model_copy(update={"note": ""})
+    reviewer = attempt.context.briefing.view.reviewer(ledger, attempt.outcome.periods)
+    return reviewer.of_ending(
+        replace(last, result=last.result.model_copy(update={"ending": ending}))
     )
 
 
 def _found(question: str, end: Finished, ledger: Ledger, entries: list[Entry]) -> Found:
-    own = [evidence for evidence in ledger.evidence if evidence.entry in entries]
+    positions = {entry.position for entry in entries}
+    own = [evidence for evidence in ledger.evidence if evidence.entry.position in positions]
     texts: dict[int, list[str]] = {}
     for evidence in own:
         texts.setdefault(evidence.entry.number, []).append(evidence.text.text)

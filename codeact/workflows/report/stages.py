@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from codeact.agent.prompting.prompts import words
+from codeact.agent.prompting.prompts import strategy_prompt
 from codeact.agent.run import Run, Undecided
 from codeact.agent.run.calls import Caller
 from codeact.agent.run.decisions import as_words, spoken
@@ -39,16 +39,16 @@ _EMPTY = "The reply holds no report: no statement in it cites the evidence."
 class Stages:
     def __init__(self, run: Run, material: Material) -> None:
         self._material, self._state, self._terms = material, material.state, material.terms
-        self._ledger, self._research = run.branch.ledger, Research(run, material)
-        is_embedded = run.inquiry.models.get("analyst", run.model).host is None
-        is_too_small = is_embedded and self._terms.plain is None
+        self._ledger, self._research = run.state.branch.ledger, Research(run, material)
+        is_small = run.context.role_models.get("analyst", run.state.model).profile.is_small
+        is_too_small = is_small and self._terms.plain is None
         self._takes_questions = not (self._state.terms.is_plain or is_too_small)
         """Else codeact writes the cells, whoever writes the prose."""
 
     async def planner(self, run: Run) -> None:
         outline = Outlined("", ())
         if self._takes_questions:
-            prompt = words(
+            prompt = strategy_prompt(
                 "report",
                 "plan",
                 has_tables=bool(self._ledger.tables),
@@ -58,16 +58,16 @@ class Stages:
                 outline = Outlined(
                     " ".join(plan.title.split())[:200], _tidy(plan.sections, MAX_SECTIONS)
                 )
-                run.note(_listed(outline.title, outline.sections))
-        run.inquiry.emit(outline)
+                run.state.span.note(_listed(outline.title, outline.sections))
+        run.context.emit(outline)
 
     async def researcher(self, run: Run) -> None:
         rounds = self._state.rounds
         if not rounds or rounds[-1].decided:
-            run.inquiry.emit(assigned := await self._assign(run))
+            run.context.emit(assigned := await self._assign(run))
             titles = (title_of(one, self._ledger.tables) for one in assigned.breakdowns)
             asked = [*titles, *assigned.questions]
-            run.note(
+            run.state.span.note(
                 _listed("For the analyst:", asked) if asked else "No question for the analyst."
             )
         if self._terms.search:
@@ -81,10 +81,13 @@ class Stages:
         material, state = self._material, self._state
         is_revision = bool(state.decision)
         kinds = {"has_cells": bool(state.findings), "has_sources": bool(state.sources)}
-        prompt = words("report", "write", is_revision=is_revision, **kinds)
+        prompt = strategy_prompt("report", "write", is_revision=is_revision, **kinds)
         earlier = [material.draft(), material.objections()] if is_revision else []
         history = material.for_role("writer", *earlier, prompt, evidence=material.evidence())
-        caller, drafts = Caller(run.inquiry, run.model, run.span, history), list[Written]()
+        caller, drafts = (
+            Caller(run.context, run.state.model, run.state.span.number, history),
+            list[Written](),
+        )
         try:
             for is_last in (False, True):
                 reply = await caller.call(as_words)
@@ -94,43 +97,47 @@ class Stages:
                 # "I have removed that sentence" is no draft.
                 is_whole = not drafts or _length(written) * 2 >= _length(drafts[0])
                 drafts += [written] * (is_whole and _EMPTY not in written.removed)
-                run.note(spoken(reply.text) or "(no text)")
+                run.state.span.note(spoken(reply.text) or "(no text)")
                 if not (faults := written.removed[:MAX_FAULTS]):
                     break
-                run.inquiry.emit(Doubted(faults, not is_last, run.span))
+                run.context.emit(Doubted(faults, not is_last, run.state.span.number))
                 history.add("assistant", said := spoken(reply.text) or "(no text)", said)
-                history.add("user", words("report", "faults", faults=faults))
+                history.add("user", strategy_prompt("report", "faults", faults=faults))
         finally:  # a limit that ends the correction leaves the first draft
             if drafts:
-                run.inquiry.emit(drafts[-1])
+                run.context.emit(drafts[-1])
         if not drafts:
-            run.inquiry.warn("The writer gave no usable draft.")
+            run.context.warn("The writer gave no usable draft.")
         elif drafts[-1].removed:
-            run.note(f"After the check:\n{as_markdown(drafts[-1].title, drafts[-1].passages)}")
+            run.state.span.note(
+                f"After the check:\n{as_markdown(drafts[-1].title, drafts[-1].passages)}"
+            )
 
     async def reviewer(self, run: Run) -> None:
-        parts = [self._material.draft_to_judge(), words("report", "review")]
+        parts = [self._material.draft_to_judge(), strategy_prompt("report", "review")]
         evidence = self._material.evidence(with_code=True)
         if review := await self._ask(run, parts, evidence, objections=list[str]):
             objections = _tidy(review.objections, MAX_OBJECTIONS)
-            run.inquiry.emit(Reviewed(objections))
-            run.note(_listed("Objections:", objections) if objections else "No objection.")
+            run.context.emit(Reviewed(objections))
+            run.state.span.note(
+                _listed("Objections:", objections) if objections else "No objection."
+            )
 
     async def editor(self, run: Run) -> None:
         material, reviewed = self._material, self._state.rounds[-1].reviewed
         raised = reviewed.objections if reviewed else None
-        parts = [material.draft_to_judge(), words("report", "decide", objections=raised)]
+        parts = [material.draft_to_judge(), strategy_prompt("report", "decide", objections=raised)]
         decision = await self._ask(
             run, parts, material.evidence(), accept=bool, objections=list[str]
         )
         if decision and decision.accept:
-            run.inquiry.emit(Decided(True))
-            run.note("Accepted.")
+            run.context.emit(Decided(True))
+            run.state.span.note("Accepted.")
         elif decision:
             objections = _tidy(decision.objections, MAX_OBJECTIONS) or raised or ()
             masked = await in_thread(lambda: self._marked(objections))
-            run.inquiry.emit(Decided(False, masked))
-            run.note(_listed("Sent back:", objections))
+            run.context.emit(Decided(False, masked))
+            run.state.span.note(_listed("Sent back:", objections))
 
     def _marked(self, objections: Iterable[str]) -> tuple[str, ...]:
         """They go into the report, and may not slip in what the writer could not."""
@@ -163,7 +170,9 @@ class Stages:
         wanted = {"questions": questions, "queries": queries, "has_tables": bool(tables)}
         parts = [] if is_first else [material.draft(), material.objections()]
         parts.append(
-            words("report", "research", is_revision=not is_first, is_choice=bool(fields), **wanted)
+            strategy_prompt(
+                "report", "research", is_revision=not is_first, is_choice=bool(fields), **wanted
+            )
         )
         fields |= {
             name: list[str] for name, most in (("data", questions), ("web", queries)) if most
@@ -185,12 +194,13 @@ class Stages:
 
     async def _ask(self, run: Run, parts: list[str], evidence: str = "", /, **fields: Any) -> Any:
         """None, with a warning, if the model cannot say."""
-        run.history = self._material.for_role(run.role, *parts, evidence=evidence)
+        history = self._material.for_role(run.state.role, *parts, evidence=evidence)
         try:
-            return await run.ask("", dataclasses.make_dataclass("Reply", fields.items()))
+            kind = dataclasses.make_dataclass("Reply", fields.items())
+            return await run.ask("", kind, history=history)
         except Undecided:
-            run.has_failed = True
-            run.inquiry.warn(f"The {run.role} gave no usable reply.")
+            run.state.span.fail()
+            run.context.warn(f"The {run.state.role} gave no usable reply.")
             return None
 
 

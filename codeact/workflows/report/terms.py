@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from codeact.core.errors import InputError, check_choice
-from codeact.core.settings.choices import REPORT_ROLES
+from codeact.core.settings.strategies import REPORT_ROLES
 from codeact.kernel.tools import Search
 
 MAX_REVISIONS = 20

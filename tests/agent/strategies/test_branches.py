@@ -12,7 +12,7 @@ from scripted import block, refusal
 
 import codeact
 from codeact.agent.run import Attempt
-from codeact.agent.strategies.agreement import camps
+from codeact.agent.strategies.agreement import group_by_agreement
 from codeact.core.settings.read_options import Reading
 from codeact.review.grounding import Ledger
 from codeact.review.reviewer import Outcome
@@ -74,6 +74,10 @@ def test_a_typed_answer_has_no_vote(cast):
         ("by.sort_values().index.tolist()", "by.index.tolist()", False),
         ("by.idxmax()", "[by.idxmax()]", True),
         ("by.idxmax()", "by.idxmin()", False),
+        ('f"Sales rose by {len(df)} cups"', 'f"Sales fell by {len(df)} cups"', False),
+        ('f"Sales rose by {len(df)} cups"', 'f"Sales are {len(df)} cups higher"', True),
+        ('f"{by.idxmax()} has the highest total"', 'f"{by.idxmax()} has the lowest total"', False),
+        ('f"{by.idxmax()} is the top drink"', 'f"{by.idxmax()} is not the top drink"', False),
         ("by.idxmax()", 'f"The best drink is {by.idxmax()}."', True),
         ('f"{by.idxmax()} is top of {len(by)}"', 'f"{by.idxmin()} is top of {len(by)}"', False),
         (
@@ -88,9 +92,9 @@ def test_answers_agree_by_what_they_say_and_not_by_their_form(judge, first, seco
     outcomes = [judge(block(f"{start}final_answer({value})")) for value in (first, second)]
     assert [outcome.status for outcome in outcomes] == ["answered"] * 2
     state = SimpleNamespace(ledger=Ledger(read_tables(FILES[:1], {}, Reading())))
-    branch, inquiry = SimpleNamespace(fork=lambda: state), SimpleNamespace(question="What?")
-    attempts = [Attempt(outcome, branch, inquiry, None) for outcome in outcomes]
-    assert len(camps(attempts)) == (1 if agree else 2)
+    branch, context = SimpleNamespace(fork=lambda: state), SimpleNamespace(question="What?")
+    attempts = [Attempt(outcome, branch, context) for outcome in outcomes]
+    assert len(group_by_agreement(attempts)) == (1 if agree else 2)
 
 
 def test_numbers_that_differ_do_not_agree_through_a_rounded_one():
@@ -99,7 +103,7 @@ def test_numbers_that_differ_do_not_agree_through_a_rounded_one():
             status="answered", warnings=[], outcome=Outcome("answered", "", value)
         )
 
-    assert [*map(len, camps([*map(attempt, (412, 412.3, 411.8))]))] == [2, 1]
+    assert [*map(len, group_by_agreement([*map(attempt, (412, 412.3, 411.8))]))] == [2, 1]
 
 
 def test_a_replay_gets_the_tools_reply_of_the_branch_that_won(model, ask, any_sandbox):

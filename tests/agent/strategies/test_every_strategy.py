@@ -9,10 +9,10 @@ from roles import agreeable, events_in, text_of
 from scripted import Stream, block
 
 import codeact
-from codeact.agent.strategies import NAMES
+from codeact.core.settings.strategies import STRATEGIES
 from codeact.models.reply import CHARS_PER_TOKEN
 
-OTHERS = [name for name in NAMES if name != "act"]
+OTHERS = [name for name in STRATEGIES if name != "act"]
 TOTAL = block('final_answer(df["paid"].sum())')
 
 
@@ -112,18 +112,18 @@ def test_compare_scores_each(model, cli, ready, sales):
     options = ("--answer", "13.25", "--plan-format", "code", "--strategy", "all", "--json")
     done = cli("compare", "How much was paid?", sales, *options)
     results = {result["strategy"]: result for result in json.loads(done.stdout)["results"]}
-    assert [*results] == [*NAMES] and {r["accuracy"] for r in results.values()} == {1}
+    assert [*results] == [*STRATEGIES] and {r["accuracy"] for r in results.values()} == {1}
     assert [results[name]["calls"] for name in ("act", "rewoo", "vote")] == [1, 2, 3]
 
 
 def test_the_command_line_lists_them_and_draws_one(cli):
-    assert [line.split()[0] for line in cli("strategies").stdout.splitlines()[1:]] == [*NAMES]
+    assert [line.split()[0] for line in cli("strategies").stdout.splitlines()[1:]] == [*STRATEGIES]
     drawn = cli("strategies", "hierarchy").stdout
     assert drawn.startswith("flowchart") and drawn.count("subgraph") == 2
     assert cli("strategies", "guess").returncode == 2
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", STRATEGIES)
 def test_a_flow_is_drawn_from_the_question_to_the_answer(name):
     strategy = codeact.Strategy(name)
     graph, reached = strategy.graph(), set()

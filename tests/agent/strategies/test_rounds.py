@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from plans import step, written
 from roles import text_of
 from scripted import block
@@ -189,3 +190,30 @@ def test_an_endless_plan_leaves_calls_for_the_answer(cast):
     replies = {"planner": {"steps": ["Look."]}, "executor": MEAN, "replanner": replanner}
     answer = cast("plan-execute", replies, max_steps=7)
     assert answer.value == 13.25 and "cut short by --max-steps" in answer.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("strategy", "replies", "max_steps"),
+    [
+        ("reflect", {"critic": {"critique": "Refunds count.", "approved": False}}, 2),
+        ("reflect", {"critic": {"critique": "Refunds count.", "approved": False}}, 9),
+        ("reflexion", {"evaluator": {"reason": "Refunds count.", "passed": False}}, 2),
+        (
+            codeact.Strategy("reflexion", trials=1),
+            {"evaluator": {"reason": "Refunds count.", "passed": False}},
+            9,
+        ),
+        (
+            codeact.Team(
+                {"analyst": "act", "auditor": codeact.Agent("Check it.", None)},
+                {"analyst": "auditor", "auditor": ["end", "analyst"]},
+            ),
+            {"auditor": {"message": "Refunds count.", "next": "analyst"}},
+            2,
+        ),
+    ],
+)
+def test_an_answer_that_was_rejected_comes_with_the_objection(cast, strategy, replies, max_steps):
+    answer = cast(strategy, {"analyst": TOTAL, **replies}, max_steps=max_steps)
+    assert answer.value == 13.25
+    assert "Refunds count." in answer.warnings[-1]

@@ -7,7 +7,6 @@ import pytest
 from configs import write_config
 
 from codeact import InputError
-from codeact.core.settings import choices
 from codeact.core.settings.endpoints import Endpoint
 from codeact.core.settings.file import examine_config
 from codeact.core.settings.layers import resolve_settings
@@ -145,14 +144,10 @@ def test_a_fault_is_one_line_with_the_file_and_the_fix(text, said):
     assert message.startswith(f"{path}: ") and "\n" not in message and KEY not in message
 
 
-def test_the_names_are_those_of_the_implementations():
+def test_the_plan_formats_are_those_that_exist():
     from codeact.agent.formats import FORMATS
-    from codeact.agent.strategies import Strategy
-    from codeact.agent.strategies.catalogue import NAMES
 
     assert tuple(FORMATS) == PLAN_FORMATS
-    listed = {name: set(roles) for name, roles in choices.STRATEGIES.items()}
-    assert listed == {name: set(Strategy(name).roles) for name in NAMES}
 
 
 def test_the_manual_has_every_key_and_examples_that_are_sound(root):

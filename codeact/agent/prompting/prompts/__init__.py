@@ -24,8 +24,8 @@ def render(name: str, **values: object) -> str:
     return _templates().get_template(f"{name}.j2").render(values).strip()
 
 
-def words(strategy: str, name: str, **values: object) -> str:
-    """A strategy's prompts are the macros of one file."""
+def strategy_prompt(strategy: str, name: str, **values: object) -> str:
+    """One of a strategy's prompts, which are the macros of one file."""
     return macro(f"strategies/{strategy}", name, **values)
 
 
@@ -35,4 +35,5 @@ def macro(file: str, name: str, /, **values: object) -> str:
 
 
 def cut(text: str, length: int, mark: str = CUT) -> str:
+    """The start of a text, with a line that says that the rest is cut."""
     return f"{start_of(text, length)}\n{mark}"

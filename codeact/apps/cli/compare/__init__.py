@@ -11,10 +11,10 @@ import click
 from codeact.apps.cli.options import Command, files_argument, json_option, offering, table_options
 from codeact.apps.cli.output import stdout_kept_clear
 from codeact.core.errors import InputError
-from codeact.core.settings.choices import strategies_in
 from codeact.core.settings.file import read_config
 from codeact.core.settings.layers import resolve_settings
 from codeact.core.settings.options import PLAN_FORMATS, Settings
+from codeact.core.settings.strategies import strategies_in
 
 _OPTIONS = table_options(
     "compare",

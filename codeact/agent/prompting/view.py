@@ -1,0 +1,144 @@
+"""What a model may see of the data. All text that comes from a table or a cell passes through here.
+
+`FullView` passes it on. `SchemaOnlyView`, for `--private`, gives names, types and counts alone.
+"""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TypeVar
+
+from codeact.agent.formats import Format
+from codeact.agent.guidance import Lessons
+from codeact.agent.prompting.profile import Profile
+from codeact.core.cell import Ending, Result
+from codeact.core.charts import Chart
+from codeact.core.errors import InputError
+from codeact.core.relative_dates import Period
+from codeact.core.settings.options import Settings
+from codeact.core.table.record import Table
+from codeact.kernel.tools import HostTools
+from codeact.review.checks import Doubt
+from codeact.review.grounding import Entry, Ledger
+from codeact.review.reviewer import Check, Reviewer
+
+T = TypeVar("T")
+_LACKING = re.compile(r"Error: No module named '(\w+)'\. It is not installed")
+
+
+class ModelView(ABC):
+    shows_values: bool
+
+    def profile(self, tables: Sequence[Table], meanings: str) -> Profile:
+        return Profile(tables, not self.shows_values, meanings)
+
+    def lessons(self, tables: Sequence[Table]) -> Lessons:
+        return Lessons(tables, not self.shows_values)
+
+    def reviewer(
+        self, ledger: Ledger, periods: Sequence[Period], checks: Sequence[Check] = ()
+    ) -> Reviewer:
+        return Reviewer(ledger, periods, not self.shows_values, checks)
+
+    def chart(self, chart: Chart) -> str:
+        return chart.described(not self.shows_values)
+
+    @abstractmethod
+    def values(self, items: Sequence[T]) -> Sequence[T]:
+        """Things that are or may hold values, such as dates, or a pivot's labels."""
+
+    @abstractmethod
+    def text(self, text: str) -> str:
+        """Text that may hold values, such as an answer, or code that the user wrote."""
+
+    @abstractmethod
+    def answer(self, text: str, ending: Ending | None) -> str:
+        """An answer as another role reads it."""
+
+    @abstractmethod
+    def outputs(self, cells: Sequence[Entry], plan_format: Format) -> tuple[str, str]:
+        """What a plan's cells printed, and the last one's error."""
+
+    @abstractmethod
+    def doubts(self, doubts: Sequence[Doubt]) -> list[str]:
+        """The findings of the checks, each once."""
+
+    @abstractmethod
+    def tools(self, tools: HostTools, code: str = "") -> HostTools:
+        """The host's tools as this code may use them."""
+
+
+class FullView(ModelView):
+    shows_values = True
+
+    def values(self, items: Sequence[T]) -> Sequence[T]:
+        return items
+
+    def text(self, text: str) -> str:
+        return text
+
+    def answer(self, text: str, ending: Ending | None) -> str:
+        return text
+
+    def outputs(self, cells: Sequence[Entry], plan_format: Format) -> tuple[str, str]:
+        printed = [(cell.code, cell.result.output) for cell in cells if cell.result.output]
+        return plan_format.show(printed), cells[-1].result.error or ""
+
+    def doubts(self, doubts: Sequence[Doubt]) -> list[str]:
+        return list(dict.fromkeys(doubt.text for doubt in doubts))
+
+    def tools(self, tools: HostTools, code: str = "") -> HostTools:
+        return tools
+
+
+class SchemaOnlyView(ModelView):
+    shows_values = False
+
+    def profile(self, tables: Sequence[Table], meanings: str) -> Profile:
+        if unsure := [table for table in tables if table.names_may_be_data]:
+            raise InputError(
+                f"{unsure[0].origin.label}: the column names may be a row of data, which --private "
+                "must not send. Check with `codeact inspect`, and pass --header-row."
+            )
+        return super().profile(tables, meanings)
+
+    def values(self, items: Sequence[T]) -> Sequence[T]:
+        return ()
+
+    def text(self, text: str) -> str:
+        return ""
+
+    def answer(self, text: str, ending: Ending | None) -> str:
+        return f"({ending.status}, withheld)" if ending else ""
+
+    def outputs(self, cells: Sequence[Entry], plan_format: Format) -> tuple[str, str]:
+        # Outputs and exceptions' messages cannot be scrubbed reliably, so none of them is sent.
+        code, result = cells[-1].code, cells[-1].result
+        if not result.error:
+            outline = f"; the last expression: {result.outline}" if plan_format.is_code else ""
+            return f"(withheld{outline})", ""
+        if not result.error_kind:  # The host has worded this error.
+            return "", result.error
+        error = result.error_kind
+        if plan_format.is_code:
+            error += f" on line {result.error_line}"
+        if module := lacking(result):
+            # A name that the model did not type may be a value.
+            name = module if re.search(rf"\b{module}\b", code) else "a library that it needs"
+            error += f": {name} is not installed"
+        return "", f"{error}\n{result.restart}" if result.restart else error
+
+    def doubts(self, doubts: Sequence[Doubt]) -> list[str]:
+        return list(dict.fromkeys(d.without_values for d in doubts if d.without_values))
+
+    def tools(self, tools: HostTools, code: str = "") -> HostTools:
+        return tools.kept_private(code)
+
+
+def view_for(settings: Settings) -> ModelView:
+    return SchemaOnlyView() if settings.private else FullView()
+
+
+def lacking(result: Result) -> str | None:
+    found = _LACKING.search(result.error or "")
+    return found[1] if found else None

@@ -1,0 +1,151 @@
+"""One step of the loop: plan, execute, then review an answer or observe an output."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from codeact.agent.formats import Format
+from codeact.agent.formats.actions import Action, Code, Plan, Prose, Unusable
+from codeact.agent.formats.binding import BadStep
+from codeact.agent.run.attempt import Attempt
+from codeact.agent.run.branch import Done
+from codeact.agent.run.budget import LimitReached
+from codeact.agent.run.state import RunState
+from codeact.core.events import Doubted, Message, Notice, Refused
+from codeact.models.reply import Draft, Reply
+from codeact.review.grounding import Entry
+
+
+async def step(
+    run: RunState, send_back: bool = True, examples: Sequence[Message] = ()
+) -> Attempt | None:
+    """Call the model once, and act on its reply. Returns None while the question is open.
+
+    Without `send_back`, a doubted answer is returned and does not go back to the model.
+    `examples` take the place of the guide's own.
+    """
+    with run.span:
+        reply = await call_model(run, examples or run.guide.examples())
+        return await follow(run, plan(run, reply), send_back)
+
+
+async def follow(run: RunState, action: Action, send_back: bool = True) -> Attempt | None:
+    """Do what a reply asks for. Returns its answer, unless that goes back to the model."""
+    if isinstance(action, Unusable):
+        refuse(run, action, f"Reply briefly, with {run.context.briefing.format.one_plan}.")
+    elif isinstance(action, Prose):
+        if attempt := _answer_in_words(run, action.text):
+            return review(run, attempt, send_back)
+    elif cells := await execute(run, action):
+        if cells[-1].result.ending and not cells[-1].result.error:
+            attempt = run.conclude(run.reviewer.of_ending(cells[-1]), action.text, cells)
+            return review(run, attempt, send_back)
+        observe(run, action, cells)
+    return None
+
+
+async def call_model(
+    run: RunState, examples: Sequence[Message] = (), draft: Callable[[str], Draft] | None = None
+) -> Reply:
+    """Ask for the next plan, after any news of the kernel. `draft` sees the reply as it grows."""
+    plan_format = run.context.briefing.format
+    if lost := await run.branch.kernel.lost():
+        run.history.add("user", lost)
+    earlier = [cell.code for cell in run.branch.ledger.current]
+    if run.is_newcomer and (advice := plan_format.advice_after(earlier)):
+        run.history.add("user", advice)
+    run.is_newcomer = False
+    opening = run.guide.opening(examples) if draft is None else ""
+    caller = replace(run.caller, examples=examples, opening=opening)
+    return await caller.call(draft or plan_format.draft, run.last_fault, variant=run.variant)
+
+
+def plan(run: RunState, reply: Reply, plan_format: Format | None = None) -> Action:
+    """Read a reply as an action, and add it to the messages."""
+    action = (plan_format or run.context.briefing.format).parse(reply.text, reply.truncated)
+    if isinstance(action, Unusable) and reply.finish == "content_filter":
+        action = Unusable("The endpoint's content filter cut the reply, so nothing ran.")
+    run.last_fault = ""
+    if isinstance(action, Code):
+        code, repairs = run.guide.repair(action.code)
+        action = replace(action, code=code)
+        if repairs:
+            run.context.emit(Notice(f"The code was mended: {'; '.join(repairs)}."))
+    if isinstance(action, Plan):
+        run.history.add("assistant", f"{action.preface}\n{action.text}".lstrip(), action.preface)
+    elif action.text:
+        trimmable = action.text if isinstance(action, Unusable) else ""
+        run.history.add("assistant", action.text, trimmable)
+    elif reply.was_squeezed:
+        run.caller.tell_left_out(run.history.drop_old())
+    return action
+
+
+async def execute(run: RunState, action: Plan) -> list[Entry]:
+    """Run a plan's cells up to the first that fails or answers. A bad plan runs none."""
+    briefing, ledger = run.context.briefing, run.branch.ledger
+    since, now = len(ledger.entries), len(ledger.questions)
+    earlier = ((e.code, bool(e.result.error), e.question == now) for e in ledger.entries)
+    try:
+        sources = briefing.format.cells(action, earlier)
+    except BadStep as error:
+        refuse(run, Unusable(f"{error} Nothing ran.", "tool"), "Reply with a corrected plan.")
+        return []
+    cells: list[Entry] = []
+    for code in sources:
+        preface = "" if cells else action.preface
+        cell = await run.context.cells.run(run.branch, run.span.number, code, preface, since)
+        cells.append(cell)
+        if cell.code != code and (edit := briefing.observations.of_edit(cell.code)):
+            run.tell(edit)
+        if cell.result.error or cell.result.ending:
+            break
+    return cells
+
+
+def review(run: RunState, attempt: Attempt, send_back: bool) -> Attempt | None:
+    """Return the attempt if it stands. Otherwise tell the model the objections."""
+    context, done = run.context, run.work[-1]
+    observations, objections = (
+        context.briefing.observations,
+        run.reviewer.objections(attempt.outcome),
+    )
+    if objections and send_back and context.budget.calls_left > 0:
+        context.emit(Doubted(tuple(doubt.text for doubt in objections), True, run.span.number))
+        shown = done.answer if done.cells else ""
+        run.tell(observations.of_objection(done.cells, shown, objections, not attempt.is_grounded))
+        return None
+    if done.cells:
+        run.tell(observations.of_answer(done.answer, is_final=not run.span.number))
+    return attempt
+
+
+def observe(run: RunState, action: Plan, cells: Sequence[Entry]) -> None:
+    """Tell the model what came of a plan that gave no answer."""
+    briefing = run.context.briefing
+    run.record(Done(action.text, cells))
+    remarks = run.remarks(cells)
+    if action.has_more:
+        noun = briefing.format.noun
+        run.context.emit(Notice(f"The reply held a further {noun}, which did not run."))
+        advice = f"Only the first {noun} of your reply ran. Send one {noun} at a time."
+        run.history.add("user", advice)
+    run.tell(briefing.observations.of_cells(cells, remarks))
+
+
+def refuse(run: RunState, reply: Unusable, advice: str) -> None:
+    """Tell the model why nothing ran, and what to do."""
+    run.last_fault = reply.problem
+    run.context.emit(Refused(reply.problem, reply.cause, run.span.number))
+    gap = " " if reply.problem.endswith(".") else "\n"  # Otherwise it ends in a quotation.
+    run.history.add("user", f"{reply.problem}{gap}{advice}")
+
+
+def _answer_in_words(run: RunState, text: str) -> Attempt | None:
+    briefing, cells = run.context.briefing, run.branch.ledger.current
+    if not briefing.view.shows_values:
+        advice = "You have seen no values, so call final_answer or cannot_answer"
+        run.history.add("user", f"{advice} in a {briefing.format.noun}.")
+        return None
+    if cells and cells[-1].result.stopped:
+        raise LimitReached(f"{text}\nA cell reached its time limit (--timeout).")
+    return run.conclude(run.reviewer.of_prose(text))
