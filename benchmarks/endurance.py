@@ -62,7 +62,7 @@ class Model(BaseHTTPRequestHandler):
 
 @contextlib.contextmanager
 def own_machine(sandbox: str) -> Iterator[None]:
-    """A model and folders that nothing else uses."""
+    """Give codeact a scripted model and folders that nothing else uses."""
     with (
         tempfile.TemporaryDirectory() as home,
         ThreadingHTTPServer(("127.0.0.1", 0), Model) as http,
@@ -76,12 +76,13 @@ def own_machine(sandbox: str) -> Iterator[None]:
 
 
 def sandboxed() -> list[psutil.Process]:
-    """The processes that have one of our staging folders mounted."""
+    """Return the processes that have one of this benchmark's staging folders mounted."""
     found = []
     for process in psutil.process_iter():
         with contextlib.suppress(OSError):
             mounts = Path(f"/proc/{process.pid}/mountinfo").read_text()
-            found += [process] * (Path(os.environ["XDG_CACHE_HOME"]).name in mounts)
+            if Path(os.environ["XDG_CACHE_HOME"]).name in mounts:
+                found.append(process)
     return found
 
 
@@ -93,7 +94,7 @@ def sandboxes() -> int:
 
 
 def sample() -> tuple[float, float, int, int]:
-    time.sleep(1)  # closed connections and removed containers take a moment to go
+    time.sleep(1)  # Closed connections and removed containers take a moment to go.
     gc.collect()
     host, inside = psutil.Process(), sandboxed()
     held = sum(process.memory_info().rss for process in inside)
@@ -102,7 +103,7 @@ def sample() -> tuple[float, float, int, int]:
 
 
 def cell(number: int) -> str:
-    """Ordinary work, with a filter, an output and a text of its own each time."""
+    """Return an ordinary cell, whose filter, output and text differ with its number."""
     return (
         f"part = df[df.money > 2 + {number} / 5000]\n"
         "print(part.groupby('coffee_name').money.agg(['sum', 'count']))\n"
@@ -125,7 +126,7 @@ def questions() -> Iterator[Step]:
 
 @contextlib.contextmanager
 def analysts() -> Iterator[Step]:
-    """Each has its own rows, and is asked its own questions, so no two answers are the same."""
+    """Yield a step that asks several analysts at once, each about its own rows."""
     sales = codeact.load(SALES)
     with contextlib.ExitStack() as stack, ThreadPoolExecutor(8) as pool:
         frames = [sales.head(400 * own) for own in range(1, 9)]
@@ -148,7 +149,7 @@ LOADS = {
 
 
 def load(sandbox: str, name: str) -> str:
-    """From the end of the first fifth, when caches are warm, to the end."""
+    """Return a row on what grew after the first fifth of a load, once caches were warm."""
     setup, count = LOADS[name]
     seconds, wrong, fifth = [], 0, count // 5
     with own_machine(sandbox):
@@ -167,7 +168,7 @@ def load(sandbox: str, name: str) -> str:
 
 
 def runaways(sandbox: str) -> list[str]:
-    """Each time includes any restart, and the next cell, which must find an earlier variable."""
+    """Time each runaway cell, with any restart and a next cell that needs an earlier variable."""
     with (
         own_machine(sandbox),
         codeact.Analyst(SALES, timeout=TIMEOUT, memory="1g", progress=False) as analyst,

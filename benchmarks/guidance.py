@@ -3,6 +3,9 @@
 Each set goes through `codeact compare` without guidance and with it. That takes hours on two cores,
 and goes on from where it was if it is started again with the same OUT.
 
+Guidance was tuned on the coffee set and on three of DataBench's six tables; seed 0 picks the three
+that are held out. On the tuned sets, the likest example alone answers 176 of 228 questions.
+
 Usage: python benchmarks/guidance.py DATA OUT [SET...] [--loop plain|guided] [--limit N]
 DATA holds the folders coffee, databench and dabench.
 """
@@ -42,7 +45,7 @@ def everyday(data: Path, folder: Path, part: str) -> Path:
 
 
 def databench(data: Path, folder: Path, part: str) -> Path:
-    """Whole tables are kept aside, so that tuning has seen none of their columns."""
+    """Write one part of DataBench. Whole tables are held out, so tuning saw none of theirs."""
     lines = (data / "databench" / "questions.jsonl").read_text().splitlines()
     questions = [*map(json.loads, lines)]
     kept = random.Random(0).sample(sorted({q["files"][0] for q in questions}), 3)

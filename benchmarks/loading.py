@@ -29,7 +29,7 @@ READ_CSV = "pandas.read_csv(path, parse_dates=['date', 'time'])"
 
 
 def sales(rows: int) -> pd.DataFrame:
-    """As a till writes them: few distinct values in each column."""
+    """Return sales as a till writes them, with few distinct values in each column."""
     random = np.random.default_rng(0)
     minutes = np.sort(random.integers(0, 500_000, rows))
     moments = pd.Timestamp("2024-01-01") + pd.to_timedelta(minutes, unit="min")
@@ -46,7 +46,7 @@ def sales(rows: int) -> pd.DataFrame:
 
 
 def events(rows: int) -> pd.DataFrame:
-    """The hard case: nearly every id, time, user and score differs."""
+    """Return the hard case, in which nearly every id, time, user and score differs."""
     random = np.random.default_rng(0)
     offsets = pd.to_timedelta(np.sort(random.integers(0, 10**11, rows)), unit="ms")
     moments = pd.Timestamp("2020-01-01") + offsets
@@ -63,7 +63,7 @@ def events(rows: int) -> pd.DataFrame:
 
 
 def untidy(rows: int, path: Path) -> None:
-    """A title, semicolons, decimal commas, day-first dates and a footnote."""
+    """Write a file with a title, semicolons, decimal commas, day-first dates and a footnote."""
     with path.open("w") as file:
         file.write("Sales\n\n")
         sales(rows).to_csv(file, sep=";", decimal=",", date_format="%d.%m.%Y %H:%M", index=False)
@@ -76,7 +76,7 @@ class Case:
     write: Callable[[int, Path], object]
     peer: str | None = None
     share: int = 1
-    """One in how many of the rows this format gets."""
+    """The number of rows is divided by this, for a format that is slow to write or read."""
 
 
 CASES = (
@@ -99,7 +99,7 @@ CASES = (
 
 
 def measure(calls: list[str], path: Path, repeats: int) -> list[float]:
-    """The seconds and megabytes of each call."""
+    """Return the median seconds and megabytes of each call."""
 
     def once(call: str) -> list[float]:
         command = [sys.executable, "-c", MEASURE.format(call=call), str(path)]
@@ -113,7 +113,7 @@ def main(rows: int) -> None:
     print("| File | Rows | Time / pandas | Memory / pandas | Time at 10x | Memory at 10x |")
     print("|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table.xlsx")  # no reader here goes by the name
+        path = Path(folder, "table.xlsx")  # No reader here looks at the suffix.
         for case in CASES:
             size, ours = rows // case.share, ["codeact.load(path)"]
             case.write(size // 10, path)

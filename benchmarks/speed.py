@@ -30,7 +30,7 @@ PEERS = {
 
 @functools.cache
 def _peer(folder: Path, name: str) -> Path:
-    """With the floor's own pandas, and the pyarrow that it keeps text in."""
+    """Return a peer's interpreter, with the same pandas and pyarrow as the plain script."""
     same = (f"{library}=={version(library)}" for library in ("pandas", "pyarrow"))
     return environment(folder / name, *PEERS[name], *same)
 

@@ -1,6 +1,6 @@
 """What planning ahead saves over acting a step at a time, with a scripted model of fixed latency.
 
-Every entrant takes the same right steps, as JSON, so this shows mechanics and not accuracy.
+Every strategy takes the same right steps, as JSON, so this shows mechanics and not accuracy.
 Tokens are characters / 4, in and out.
 
 Usage: python benchmarks/strategies.py
@@ -73,7 +73,7 @@ def look_ups(count: int) -> list[Case]:
 
 
 def measure(case: Case, strategy: str, replies: list[str]) -> tuple[list[float], Any]:
-    """Calls, tokens and seconds; and the value."""
+    """Return the calls, tokens and seconds that a strategy takes, and its answer's value."""
     server, left = scripted.Scripted(), iter(replies)
 
     def reply(_: object) -> str:
@@ -81,7 +81,7 @@ def measure(case: Case, strategy: str, replies: list[str]) -> tuple[list[float],
         return next(left, replies[-1])
 
     server.says(reply)
-    tools = [look_up] * (case.steps[0]["tool"] == "look_up")
+    tools = [look_up] if case.steps[0]["tool"] == "look_up" else []
     options = {"base_url": server.url, "plan_format": "json", "max_steps": 30, "tools": tools}
     answer = codeact.ask(
         case.question, *case.files, strategy=strategy, progress=False, keep=False, **options
@@ -110,7 +110,7 @@ def report(title: str, cases: Sequence[Case]) -> None:
 
 def main() -> None:
     cases = samples()
-    measure(cases[0], "act", at_once(cases[0].steps))  # imports and caches
+    measure(cases[0], "act", at_once(cases[0].steps))  # This warms imports and caches.
     print("| Questions | Entrant | Calls | Fewer tokens | Faster |\n|---|---|--:|--:|--:|")
     report(f"{len(cases)} samples of {MIN_STEPS} steps or more", cases)
     for count in (4, 8):

@@ -29,7 +29,7 @@ def with_codeact(path: Path) -> Rows:
 
 
 def with_pandas(path: Path) -> Rows:
-    """At its best: it sniffs the delimiter, and renames no column."""
+    """Read a file with pandas at its best: it sniffs the delimiter, and renames no column."""
     frame = pd.read_csv(
         path, sep=None, engine="python", header=None, dtype=str, keep_default_na=False
     )
@@ -54,7 +54,7 @@ READERS: dict[str, Callable[[Path], Rows]] = {
 
 
 def trimmed(rows: Rows) -> Rows:
-    """Without what a table cannot hold: blank rows, and blank cells at a row's end."""
+    """Drop what a table cannot hold: blank rows, and blank cells at a row's end."""
     ends = (max((at for at, cell in enumerate(row, 1) if cell.strip()), default=0) for row in rows)
     return [row[:end] for row, end in zip(rows, ends, strict=True) if end]
 
@@ -84,7 +84,7 @@ def main(data: Path) -> None:
             rows, clean = attempt(read, entry["file"]), parsed(entry["clean"].read_bytes())
             exact += rows == clean
             if json.loads(entry["parameters"].read_text())["header_lines"] in ("0", 0):
-                clean = clean[1:]  # the names are the annotators' own
+                clean = clean[1:]  # Pollock's annotators made these column names up.
                 rows = rows[len(rows) > len(clean) :]
             fair += trimmed(rows) == trimmed(clean)
         for entry in spectrum:

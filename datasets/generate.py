@@ -50,7 +50,7 @@ MENU = (
 
 def sales(chance: random.Random) -> Iterator[tuple[object, ...]]:
     cards = [f"CARD-{number:04d}" for number in chance.sample(range(1, 10_000), CARDS)]
-    loyalty = [1 / (rank + 5) for rank in range(CARDS)]  # a few regulars, many passers-by
+    loyalty = [1 / (rank + 5) for rank in range(CARDS)]  # A few cards buy far more than the rest.
     for offset in range((LAST_DAY - FIRST_DAY).days + 1):
         day = FIRST_DAY + timedelta(offset)
         if day in CLOSED:

@@ -51,7 +51,7 @@ class Question(NamedTuple):
     topics: str
     text: str
     answer: object
-    """Its type decides how a reply is matched."""
+    """The right answer, whose type decides how a reply is matched."""
 
 
 def read(folder: Path) -> list[Sale]:
@@ -98,7 +98,7 @@ def month(sale: Sale) -> Month:
 def per(
     sales: Iterable[Sale], key: Callable[[Sale], K], measure: Callable[[list[Sale]], float]
 ) -> dict[K, float]:
-    """A figure for each group, in the order of the groups' first sales."""
+    """Return a figure for each group, in the order of the groups' first sales."""
     groups = defaultdict(list)
     for sale in sales:
         groups[key(sale)].append(sale)
@@ -124,7 +124,7 @@ def longest_run(marks: Iterable[bool]) -> int:
 
 
 def times_reached(amounts: Iterable[float], limit: float) -> int:
-    """How often a running total reaches the limit, when it then starts again from zero."""
+    """Count how often a running total reaches the limit, starting from zero after each time."""
     times, held = 0, 0.0
     for amount in amounts:
         held = round(held + amount, 2)
@@ -544,7 +544,7 @@ def plain(value: object) -> object:
 
 
 def expected(answer: object) -> dict[str, object]:
-    """The fields of a line that say what is right."""
+    """Return the fields of a question's line that give its right answer."""
     match answer:
         case Month(year, number):
             name = calendar.month_name[number]

@@ -9,8 +9,7 @@ Message = dict[str, Any]
 
 
 class InstantModel:
-    """The model's name in a request says which tool is asking. Each gets the same `code`, which
-    leaves the answer in `result`."""
+    """Answers each tool, known by its request's model name, with `code` that sets `result`."""
 
     def __init__(self) -> None:
         self.code = ""

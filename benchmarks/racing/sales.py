@@ -11,7 +11,7 @@ MENU = paths.shipped("datasets") / "coffee_menu.csv"
 
 
 def write_sales(path: Path, rows: int) -> Path:
-    """Each copy of a sale is at another second, with one of 50,000 cards."""
+    """Write that many sales. Each copy is at another second, with one of 50,000 cards."""
     duckdb.execute(
         """
         COPY (

@@ -1,4 +1,4 @@
-"""Times whole processes that take turns, and holds each to the right answer."""
+"""Times whole processes in turns, and checks that each gives the right answer."""
 
 import contextlib
 import os
@@ -37,7 +37,7 @@ class Runner:
 
 
 class Track:
-    """codeact runs with its defaults, on a cache and settings of its own in `folder`."""
+    """Runs the programs. codeact gets its defaults, and its own cache and settings in `folder`."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.model = folder, InstantModel()
@@ -50,14 +50,14 @@ class Track:
         return [CODEACT, "ask", question, *map(str, more), *options]
 
     def forget(self) -> None:
-        """So that the next question reads its file anew."""
+        """Empty the cache, so that the next question reads its file anew."""
         shutil.rmtree(self.folder / "CACHE", ignore_errors=True)
 
     def output(self, command: Sequence[str | Path]) -> str:
         return self._run(Runner(command), lambda process: process.wait())[1]
 
     def seconds(self, runners: Mapping[str, Runner], rounds: int) -> dict[str, float]:
-        """The median of each."""
+        """Return each runner's median time."""
         times = [
             [self._run(runner, lambda process: process.wait())[0] for runner in runners.values()]
             for _ in range(rounds)
@@ -65,8 +65,8 @@ class Track:
         return dict(zip(runners, map(statistics.median, zip(*times, strict=True)), strict=True))
 
     def peak(self, runner: Runner) -> int:
-        """The most resident memory of all its processes together. A page that two of them share
-        counts twice. Watching takes time, so this is a run of its own."""
+        """Return the peak resident memory of all a runner's processes together."""
+        # A shared page counts twice. Watching takes time, so this run is not the timed one.
         sizes = [0]
 
         def watch(process: subprocess.Popen[bytes]) -> None:
@@ -99,7 +99,7 @@ class Track:
 
 
 def environment(folder: Path, *packages: str) -> Path:
-    """The interpreter of an environment that has just these."""
+    """Return the interpreter of an environment that has only these packages."""
     python, uv = folder / "bin/python", Path(sys.executable).with_name("uv")
     subprocess.run([uv, "venv", "-q", "--allow-existing", "-p", sys.executable, folder], check=True)
     install = ["pip", "install", "-q", "--compile-bytecode", "-p", str(python), *packages]
