@@ -5,6 +5,7 @@ wait for pandas, and so that the sandbox can boot while the libraries load.
 """
 
 import atexit
+import contextlib
 import gc
 import json
 import sys
@@ -26,8 +27,8 @@ from codeact.apps.cli import (
     strategies,
 )
 from codeact.apps.cli.options import usage_error
-from codeact.apps.cli.output import INTERRUPTED, fail
-from codeact.apps.cli.process import tidy_on_signals
+from codeact.apps.cli.output import INTERRUPTED, fail, to_stdout
+from codeact.apps.cli.signals import tidy_on_signals
 from codeact.core.errors import CodeactError, one_line
 
 _JSON_BESIDE_ERROR: dict[str, dict[str, object]] = {
@@ -100,6 +101,7 @@ def run(arguments: Sequence[str]) -> int:
 
     as_json = "--json" in arguments
     if as_json and (keys := _JSON_BESIDE_ERROR.get(arguments[0])):
-        print(json.dumps({**keys, "error": str(error)}))
+        with contextlib.suppress(CodeactError), to_stdout():
+            print(json.dumps({**keys, "error": str(error)}))
         return fail(error, [], as_json=False)
     return fail(error, [], as_json)

@@ -57,7 +57,8 @@ def _show_failure(text: str, events: Sequence["Event"]) -> None:
     from codeact.apps.api.answer import Answer
     from codeact.core.events import Finished
 
-    show(Answer([Finished("error", text), *events]), as_json=True)
+    with contextlib.suppress(CodeactError):  # If stdout is full, the first error says more.
+        show(Answer([Finished("error", text), *events]), as_json=True)
 
 
 def stdout_kept_clear() -> contextlib.AbstractContextManager[object]:
@@ -73,7 +74,9 @@ def to_stdout() -> Iterator[None]:
     try:
         yield
         sys.stdout.flush()
-    except BrokenPipeError:  # `| head` has read enough.
+    except OSError as error:
         from codeact.apps.api.terminal import discard
 
         discard(sys.stdout)
+        if not isinstance(error, BrokenPipeError):  # A closed pipe is fine: `| head` had enough.
+            raise CodeactError(f"Cannot write the output ({error.strerror or error}).") from None

@@ -4,10 +4,9 @@ from typing import Any
 
 import click
 
+from codeact.apps.cli.opening import Opening
 from codeact.apps.cli.options import Command, files_argument, table_options
-from codeact.apps.cli.process import head_start
 from codeact.core.errors import InputError
-from codeact.core.settings.layers import resolve_settings
 
 
 @click.command(cls=Command, params=table_options("chat"))
@@ -15,15 +14,7 @@ from codeact.core.settings.layers import resolve_settings
     "CSV, Excel, Parquet or JSON files, or a folder of them. With --resume: newer files, if any.",
     required=False,
 )
-def chat(
-    files: tuple[str, ...],
-    tool: list[str] | None,
-    search: str | None,
-    save: str | None,
-    confirm: bool | None,
-    resume: str | None,
-    **options: Any,
-) -> int:
+def chat(files: tuple[str, ...], **options: Any) -> int:
     """Hold a conversation about some tables. In it, /help lists its commands.
 
     \b
@@ -34,12 +25,11 @@ def chat(
     # Bring a library into the sandbox
     codeact chat shops.csv --package geopandas
     """
-    if not files and not resume:
+    if not files and not options["resume"]:
         raise InputError("Name a file to talk about, or go on with --resume last.")
     if "-" in files:
         raise InputError("chat reads your questions from standard input. Name a file, not -.")
-    settings = resolve_settings(**options)
-    with head_start(settings) as ahead:
+    with Opening(**options) as opening:
         from codeact.apps.cli.chat.loop import converse
 
-        return converse(files, settings, tool or [], search, save, bool(confirm), resume, ahead)
+        return converse(files, opening)

@@ -4,45 +4,21 @@ import contextlib
 import sys
 from collections.abc import Sequence
 
-from codeact.agent.conversation import Conversation
-from codeact.agent.state import Setup
-from codeact.agent.strategies import Strategy
-from codeact.agent.workspace import Sources
-from codeact.apps.api.confirm import ask_the_user, on_a_thread
 from codeact.apps.cli.chat.commands import Leave, follow
 from codeact.apps.cli.chat.keyboard import Keyboard, PipedInput, typing_hidden
 from codeact.apps.cli.chat.screen import ChatScreen
-from codeact.apps.cli.output import ANSWERED, fail, stdout_kept_clear
+from codeact.apps.cli.opening import Opening
+from codeact.apps.cli.output import ANSWERED, fail
 from codeact.core.errors import CodeactError, Terminated, one_line
-from codeact.core.settings.options import Settings
-from codeact.core.threads import blocking
-from codeact.kernel.launchers.head_start import HeadStart
-from codeact.kernel.tools import HostTools
 
 
-def converse(
-    files: Sequence[str],
-    settings: Settings,
-    tools: Sequence[str],
-    search: str | None,
-    save: str | None,
-    confirm: bool,
-    resume: str | None,
-    ahead: HeadStart,
-) -> int:
+def converse(files: Sequence[str], opening: Opening) -> int:
     """Hold the chat, and return the exit status. For lines from a pipe, that is their worst."""
     screen = ChatScreen()
     is_typed = sys.stdin.isatty() and sys.stderr.isatty()
-    lines = Keyboard(screen, settings.keep) if is_typed else PipedInput(screen)
-    asker = on_a_thread(lambda code: ask_the_user(code, lines.choice)) if confirm else None
-    with stdout_kept_clear():
-        setup = Setup(settings, Strategy(settings.strategy), HostTools(tools, search), asker)
-        opening = Conversation.open(
-            Sources(files), setup, [screen.notice], save=save, resume=resume, ahead=ahead
-        )
-        conversation = blocking(opening)
+    lines = Keyboard(screen, opening.settings.keep) if is_typed else PipedInput(screen)
     try:
-        screen.open(conversation)
+        screen.open(opening.conversation(files, [screen.notice], lines.choice))
         worst = ANSWERED
         with contextlib.suppress(Leave, EOFError):
             while True:
@@ -51,7 +27,6 @@ def converse(
         return ANSWERED if is_typed else worst
     finally:
         screen.terminal.settle()
-        blocking(conversation.close())
 
 
 def _follow_safely(screen: ChatScreen, line: str, is_typed: bool) -> int:

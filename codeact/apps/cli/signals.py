@@ -1,26 +1,11 @@
-"""How a command's process starts its sandbox early, and ends tidily on a signal."""
+"""SIGTERM and a closed terminal end a command as tidily as Ctrl-C does."""
 
 import contextlib
-import os
 import signal
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from codeact.core.errors import Terminated
-from codeact.core.settings.options import Settings
-
-if TYPE_CHECKING:
-    from codeact.kernel.launchers.head_start import HeadStart
-
-
-def head_start(settings: Settings) -> "contextlib.closing[HeadStart]":
-    """Start the sandbox. Call this before the heavy imports, so that it boots while they load."""
-    from codeact.kernel.launchers.head_start import HeadStart
-    from codeact.kernel.launchers.launcher import QUIET_BLAS
-
-    os.environ.update(QUIET_BLAS | os.environ)
-    return contextlib.closing(HeadStart(settings))
 
 
 @contextlib.contextmanager
