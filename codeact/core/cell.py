@@ -12,7 +12,7 @@ MAX_FILE_BYTES = 32 * 2**20
 MAX_TEXT_CHARS = 10_000
 
 
-class Ending(BaseModel):
+class Ending(BaseModel, frozen=True):
     """A call of `final_answer` or `cannot_answer`."""
 
     status: Literal["answered", "unanswerable"]

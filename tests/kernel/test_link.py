@@ -16,7 +16,7 @@ from codeact.core.values import to_python, to_rows, to_text
 from codeact.kernel.link import Link
 from codeact.kernel.output_files import Handover
 from codeact.review.grounding import Ledger
-from codeact.review.reviewer import Review
+from codeact.review.reviewer import Reviewer
 from codeact.tables import read_tables
 
 
@@ -172,7 +172,7 @@ def test_no_reply_that_passes_the_link_can_crash_the_host(sales):
             return
         ledger = Ledger(tables)
         ledger.begin("Which Mocha sold most?")
-        review = Review(ledger, [], private=False)
+        review = Reviewer(ledger, [], private=False)
         entry = ledger.record("final_answer(df[df.drink == 'Latte'].paid.max() + 1234.5)", result)
         review.remarks(entry)
         outcome = review.of_ending(entry)

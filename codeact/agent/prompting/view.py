@@ -4,7 +4,6 @@
 """
 
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -26,8 +25,10 @@ T = TypeVar("T")
 _LACKING = re.compile(r"Error: No module named '(\w+)'\. It is not installed")
 
 
-class ModelView(ABC):
-    shows_values: bool
+class ModelView:
+    """What any model may see. It withholds all values, and only `FullView` lets them through."""
+
+    shows_values = False
 
     def profile(self, tables: Sequence[Table], meanings: str) -> Profile:
         return Profile(tables, not self.shows_values, meanings)
@@ -43,29 +44,53 @@ class ModelView(ABC):
     def chart(self, chart: Chart) -> str:
         return chart.described(not self.shows_values)
 
-    @abstractmethod
     def values(self, items: Sequence[T]) -> Sequence[T]:
         """Things that are or may hold values, such as dates, or a pivot's labels."""
+        return ()
 
-    @abstractmethod
     def text(self, text: str) -> str:
         """Text that may hold values, such as an answer, or code that the user wrote."""
+        return ""
 
-    @abstractmethod
     def answer(self, text: str, ending: Ending | None) -> str:
         """An answer as another role reads it."""
+        return f"({ending.status}, withheld)" if ending else ""
 
-    @abstractmethod
     def outputs(self, cells: Sequence[Entry], plan_format: Format) -> tuple[str, str]:
         """What a plan's cells printed, and the last one's error."""
+        # Outputs and exceptions' messages cannot be scrubbed reliably, so none of them is sent.
+        code, result = cells[-1].code, cells[-1].result
+        if not result.error:
+            outline = f"; the last expression: {result.outline}" if plan_format.is_code else ""
+            return f"(withheld{outline})", ""
+        if not result.error_kind:  # The host has worded this error.
+            return "", result.error
+        error = result.error_kind
+        if plan_format.is_code:
+            error += f" on line {result.error_line}"
+        if module := lacking(result):
+            # A name that the model did not type may be a value.
+            name = module if re.search(rf"\b{module}\b", code) else "a library that it needs"
+            error += f": {name} is not installed"
+        return "", f"{error}\n{result.restart}" if result.restart else error
 
-    @abstractmethod
     def doubts(self, doubts: Sequence[Doubt]) -> list[str]:
         """The findings of the checks, each once."""
+        return list(dict.fromkeys(d.without_values for d in doubts if d.without_values))
 
-    @abstractmethod
     def tools(self, tools: HostTools, code: str = "") -> HostTools:
         """The host's tools as this code may use them."""
+        return tools.kept_private(code)
+
+
+class SchemaOnlyView(ModelView):
+    def profile(self, tables: Sequence[Table], meanings: str) -> Profile:
+        if unsure := [table for table in tables if table.names_may_be_data]:
+            raise InputError(
+                f"{unsure[0].origin.label}: the column names may be a row of data, which --private "
+                "must not send. Check with `codeact inspect`, and pass --header-row."
+            )
+        return super().profile(tables, meanings)
 
 
 class FullView(ModelView):
@@ -89,50 +114,6 @@ class FullView(ModelView):
 
     def tools(self, tools: HostTools, code: str = "") -> HostTools:
         return tools
-
-
-class SchemaOnlyView(ModelView):
-    shows_values = False
-
-    def profile(self, tables: Sequence[Table], meanings: str) -> Profile:
-        if unsure := [table for table in tables if table.names_may_be_data]:
-            raise InputError(
-                f"{unsure[0].origin.label}: the column names may be a row of data, which --private "
-                "must not send. Check with `codeact inspect`, and pass --header-row."
-            )
-        return super().profile(tables, meanings)
-
-    def values(self, items: Sequence[T]) -> Sequence[T]:
-        return ()
-
-    def text(self, text: str) -> str:
-        return ""
-
-    def answer(self, text: str, ending: Ending | None) -> str:
-        return f"({ending.status}, withheld)" if ending else ""
-
-    def outputs(self, cells: Sequence[Entry], plan_format: Format) -> tuple[str, str]:
-        # Outputs and exceptions' messages cannot be scrubbed reliably, so none of them is sent.
-        code, result = cells[-1].code, cells[-1].result
-        if not result.error:
-            outline = f"; the last expression: {result.outline}" if plan_format.is_code else ""
-            return f"(withheld{outline})", ""
-        if not result.error_kind:  # The host has worded this error.
-            return "", result.error
-        error = result.error_kind
-        if plan_format.is_code:
-            error += f" on line {result.error_line}"
-        if module := lacking(result):
-            # A name that the model did not type may be a value.
-            name = module if re.search(rf"\b{module}\b", code) else "a library that it needs"
-            error += f": {name} is not installed"
-        return "", f"{error}\n{result.restart}" if result.restart else error
-
-    def doubts(self, doubts: Sequence[Doubt]) -> list[str]:
-        return list(dict.fromkeys(d.without_values for d in doubts if d.without_values))
-
-    def tools(self, tools: HostTools, code: str = "") -> HostTools:
-        return tools.kept_private(code)
 
 
 def view_for(settings: Settings) -> ModelView:

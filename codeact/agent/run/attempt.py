@@ -7,8 +7,11 @@ from typing import Any
 from codeact.agent.run.branch import Branch
 from codeact.agent.run.context import QuestionContext
 from codeact.core.events import Status
+from codeact.core.text import quoted
 from codeact.core.values import to_python
 from codeact.review.reviewer import Outcome
+
+MAX_OBJECTION_CHARS = 600
 
 
 class Attempt:
@@ -45,6 +48,10 @@ class Attempt:
     @property
     def is_grounded(self) -> bool:
         return self.status != "ungrounded"
+
+    def reject(self, verdict: str, words: str) -> None:
+        """Record that a reviewing role has turned the answer down, and quote its words."""
+        self.objection = f"{verdict}: {quoted(words, MAX_OBJECTION_CHARS)}"
 
     def is_overtaken_in(self, branch: Branch) -> bool:
         """Whether the cells that ran in the branch after this answer must be abandoned.

@@ -25,33 +25,32 @@ async def plan_tasks(
     context, state, made, seen = planner.context, planner.state, {*made}, ""
     toolbox = context.briefing.toolbox
     toolbox = replace(toolbox, own=[Tool.of(llm), *toolbox.own])
-    form = FORMATS[context.settings.plan_format](toolbox)
+    plan_format = FORMATS[context.settings.plan_format](toolbox)
     known = " ".join([state.history.system, planner.question])
 
     def named(reply: str) -> str:
-        return reply if form.is_code else with_steps_named(reply, known)
+        return reply if plan_format.is_code else with_steps_named(reply, known)
 
     def draft(reply: str) -> Draft:
         nonlocal seen
         lines = reply[: reply.rfind("\n") + 1]
-        start = lines if form.is_code else "".join(_TASK_END.findall(reply)[:1])
+        start = lines if plan_format.is_code else "".join(_TASK_END.findall(reply)[:1])
         if watch and start != seen:
-            seen, plan = start, form.parse(named(start), truncated=False)
+            seen, plan = start, plan_format.parse(named(start), truncated=False)
             # After a preface, a plan may be a draft in reasoning that has no opening mark.
             if isinstance(plan, Plan) and (not plan.preface or reasoning.has_ended(start)):
                 watch(tasks_in(plan, toolbox, made, is_whole=False))
-        so_far = form.draft(reply)
+        so_far = plan_format.draft(reply)
         # The plan's end is found in the text as the model wrote it.
         return so_far if named(reply) == reply else replace(so_far, end=None, is_settled=False)
 
     async with planner:
         for _ in range(TRIES):
             reply = await loop.call_model(state, draft=draft)
-            action = loop.plan(state, replace(reply, text=named(reply.text)), form)
+            action = loop.plan(state, replace(reply, text=named(reply.text)), plan_format)
             if isinstance(action, Plan) and (tasks := tasks_in(action, toolbox, made, True)):
                 return tasks
-            problem = (
-                action if isinstance(action, Unusable) else Unusable("The reply held no plan.")
-            )
-            loop.refuse(state, problem, "Reply with the whole plan.")
-    raise Undecided(f"The planner gave no usable plan in {TRIES} tries. {problem.problem}")
+            if not isinstance(action, Unusable):
+                action = Unusable("The reply held no plan.")
+            loop.refuse(state, action, "Reply with the whole plan.")
+    raise Undecided(f"The planner gave no usable plan in {TRIES} tries. {state.last_fault}")

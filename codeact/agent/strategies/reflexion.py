@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from codeact.agent.prompting.prompts import strategy_prompt
 from codeact.agent.run import Attempt, Label, Run, best
-from codeact.agent.strategies.shared import MAX_OBJECTION_CHARS, ask_or_skip, remarks_on, turn
-from codeact.core.text import quoted
+from codeact.agent.strategies.shared import ask_or_skip, remarks_on, turn
 
 
 @dataclass
@@ -44,8 +43,7 @@ async def reflexion(run: Run, trials: int = 3) -> Attempt | None:
             if evaluation.passed:
                 return attempt
             reason = evaluation.reason
-            said = quoted(reason, MAX_OBJECTION_CHARS)
-            attempt.objection = f"No trial passed its evaluation. This one failed with: {said}"
+            attempt.reject("No trial passed its evaluation, and this one failed with", reason)
 
         if number < trials:
             reflector = run.child("reflector")

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from codeact.agent.prompting.prompts import strategy_prompt
 from codeact.agent.run import Attempt, Run, best
-from codeact.agent.strategies.shared import MAX_OBJECTION_CHARS, ask_or_skip, turn
-from codeact.core.text import quoted
+from codeact.agent.strategies.shared import ask_or_skip, turn
 
 MAX_QUERIES = 3
 
@@ -31,8 +30,7 @@ async def revise(run: Run, rounds: int = 2) -> Attempt | None:
         if not (queries or critique.superfluous or (critique.missing and not asked)):
             break
         if critique.missing and (draft := best(run.state.attempts)):
-            said = quoted("; ".join(critique.missing), MAX_OBJECTION_CHARS)
-            draft.objection = f"This draft was to be revised, because it lacks: {said}"
+            draft.reject("This draft was to be revised, as it lacks", "; ".join(critique.missing))
         for query in queries:
             asked.add(query)
             if run.context.budget.calls_left > 1:  # One call is kept for the reviser.

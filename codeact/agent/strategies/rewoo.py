@@ -17,6 +17,6 @@ async def rewoo(run: Run) -> Attempt | None:
 
     # The solver has a further call only to mend a reply that fails or is not grounded.
     solver = run.child("solver")
-    solver.say(strategy_prompt("tasks", "solve", log=workers.log, code=code))
+    solver.say(workers.prompt_to_answer())
     await turn(solver, MIN_TURN_STEPS)
     return best(run.state.attempts)

@@ -9,8 +9,6 @@ from codeact.agent.run import Attempt, LimitReached, OutOfBudget, Run, Stopped, 
 
 T = TypeVar("T")
 
-MAX_OBJECTION_CHARS = 400
-"""How much of a reviewing role's words a warning quotes."""
 MIN_TURN_STEPS = 3
 TURNS_IN_BUDGET = 5
 """A turn may take a fifth of the calls, so that a role that is stuck leaves some for the others."""

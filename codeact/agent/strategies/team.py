@@ -8,11 +8,10 @@ from typing import Any, Literal
 from codeact.agent.prompting.prompts import strategy_prompt
 from codeact.agent.run import Attempt, LimitReached, Run, Undecided, best
 from codeact.agent.strategies.flows import END, team_flow
-from codeact.agent.strategies.shared import MAX_OBJECTION_CHARS, ask_or_skip
+from codeact.agent.strategies.shared import ask_or_skip
 from codeact.agent.strategies.strategy import Given, Strategy, as_strategy
 from codeact.core.errors import InputError, check_choice
 from codeact.core.graph import Graph
-from codeact.core.text import quoted
 
 MAX_BOARD_CHARS = 8000
 """How much of the team's messages an agent is shown. The oldest are left out."""
@@ -93,8 +92,8 @@ class Team(Strategy):
             raise LimitReached(f"The team had not ended after {most} turns (--max-steps).")
         except LimitReached:
             if (attempt := best(state.attempts[before:])) and remarks.get(attempt):
-                said = " ".join(quoted(one, MAX_OBJECTION_CHARS) for one in remarks[attempt][-2:])
-                attempt.objection = f"The team had not accepted this answer. It last said: {said}"
+                said = " ".join(remarks[attempt][-2:])
+                attempt.reject("The team had not accepted this answer, and last said", said)
             raise
 
     def _first(self) -> str:

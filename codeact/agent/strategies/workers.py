@@ -71,6 +71,10 @@ class Workers:
         self.log.append(strategy_prompt("tasks", "refused", task=task.shown, problem=problem))
         return False
 
+    def prompt_to_answer(self, may_replan: bool = False) -> str:
+        code = self.run.context.briefing.format.is_code
+        return strategy_prompt("tasks", "solve", log=self.log, code=code, may_replan=may_replan)
+
     def _text(self, done: Done) -> str:
         return self.run.state.report([done]).text
 

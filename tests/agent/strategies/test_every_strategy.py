@@ -69,6 +69,15 @@ def test_under_private_no_role_sees_a_value(model, ask, strategy):
     assert "Tea" not in sent and "13.25" not in sent
 
 
+@pytest.mark.parametrize("strategy", ["reflect", "plan-execute", "supervisor"])
+def test_verify_runs_the_cells_of_a_role_again(model, ask, strategy):
+    by_chance = block('final_answer(df["paid"].sum() * np.random.rand())')
+    model.says(lambda request: agreeable(request) if "response_format" in request else by_chance)
+    answer = ask(strategy=strategy, verify=True)
+    assert (answer.status, answer.verified) == ("ungrounded", False)
+    assert "A clean run on the same data differs" in answer.warnings[-1]
+
+
 def test_calls_that_overlap_cannot_overdraw_the_tokens(model, ask):
     model.says(TOTAL)
     answer = ask(strategy=codeact.Strategy("vote", attempts=4), max_tokens=800)
@@ -140,7 +149,7 @@ def test_a_flow_is_drawn_from_the_question_to_the_answer(name):
     [
         ({"strategy": "reflect", "roles": {"critik": "x"}}, "Choose from: analyst, critic"),
         ({"roles": {"critic": "x"}}, "act has no roles"),
-        ({"strategy": "reflect", "roles": {"critic": ""}}, "a model's name"),
+        ({"strategy": "reflect", "roles": {"critic": ""}}, "a model for each role"),
         ({"strategy": lambda run: None}, "async def"),
         ({"strategy": "nowhere:mine"}, "Cannot import nowhere for --strategy"),
     ],

@@ -66,7 +66,9 @@ def test_a_figure_from_a_model_call_is_not_grounded(cast):
         "worker": {"value": 481.5},
         "solver": block("final_answer(E1)"),
     }
-    assert cast("rewoo", replies).status == "ungrounded"
+    answer = cast("rewoo", replies)
+    assert (answer.status, answer.text) == ("ungrounded", "481.5 [unsupported]")
+    assert "481.5" in answer.warnings[0]
 
 
 def test_a_model_is_asked_about_all_of_a_result_or_not_at_all(cast):
