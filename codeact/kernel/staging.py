@@ -28,6 +28,7 @@ class Staging(Scratch):
         self.tables: dict[str, str] = {}
         """Each table's Arrow file or folder of parts, inside `inputs`."""
         self._promised: dict[Path, tuple[Path, str]] = {}
+        self._withheld: set[str] = set()
         self._copying = threading.Lock()
 
     def add_table(self, name: str, table: "pa.Table") -> Path:
@@ -50,12 +51,21 @@ class Staging(Scratch):
         self.tables[name] = folder.name
         return folder
 
-    def add_file(self, name: str, content: Path | bytes, stamp: str | None = None) -> Path:
-        """With the `stamp` that it was read at, it is copied only once a cell looks for it."""
+    def add_file(
+        self, name: str, content: Path | bytes, stamp: str | None = None, is_shared: bool = True
+    ) -> Path:
+        """Copy a user's file into `data/`, and return the copy's path.
+
+        With the `stamp` that it was read at, it is copied only once a cell looks for it. A file
+        that is not shared keeps its name there, but its copy lies where the sandbox cannot see it.
+        """
         wanted = self.inputs / "data" / name
         numbered = (wanted.with_stem(f"{wanted.stem}_{number}") for number in itertools.count(2))
         free = (p for p in itertools.chain([wanted], numbered) if p not in self._promised)
-        file = next(path for path in free if not path.exists())
+        file = next(path for path in free if not path.exists() and path.name not in self._withheld)
+        if not is_shared:
+            self._withheld.add(file.name)
+            file, stamp = self.folder() / file.name, None
         if stamp and isinstance(content, Path):
             self._promised[file] = content.absolute(), stamp
             return file

@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import TEXT, facts_of
 from codeact.core.table.notes import Note, grouped
 from codeact.core.table.record import Origin, Table
 from codeact.core.text import listed, quoted
+from codeact.tables import limits
 from codeact.tables.columns.column import Column, Habits, typed
 from codeact.tables.columns.declared import declared
 from codeact.tables.grid import UNSAVED, Grid, mask, text_column, without_unsaved
@@ -25,7 +26,7 @@ from codeact.tables.workers import each
 THREADED_ROWS = 50_000
 
 
-def build(name: str, block: Block, origin: Origin, reading: Reading) -> list[Table]:
+def build(name: str, block: Block, origin: Origin, reading: ReadOptions) -> list[Table]:
     """The table; and its subtotals as another, since they are often what is asked for."""
     notes, grid = list(block.notes), block.grid
     names = column_names(block, reading.raw, notes)
@@ -42,6 +43,7 @@ def build(name: str, block: Block, origin: Origin, reading: Reading) -> list[Tab
     origin = replace(origin, header_lines=block.header_lines, date_order=order, decimal=mark)
 
     if sections := _sections(block, totals):
+        limits.check_repeated(f"The headings in {origin.label}", sum(map(len, sections)))
         names = distinct_names([*names, "section"])
         grid = replace(grid, columns=[*grid.columns, text_column(sections)])
         headings = listed([quoted(heading) for heading in dict.fromkeys(sections) if heading], 3)
@@ -72,7 +74,7 @@ def build(name: str, block: Block, origin: Origin, reading: Reading) -> list[Tab
     return tables
 
 
-def habits_of(origin: Origin, reading: Reading) -> Habits:
+def habits_of(origin: Origin, reading: ReadOptions) -> Habits:
     return Habits(
         origin.delimiter,
         day_first=origin.delimiter == ";",
@@ -96,7 +98,8 @@ def _from_frame(table: Table, given: list[str], grid: FrameGrid) -> Table:
     table = replace(table, dtypes=dict(zip(names, grid.dtypes, strict=False)))
     tidied = (new for new, old in zip(names, given, strict=False) if old != new == _tidy(old))
     notes = [Note("its name is tidied of extra spaces.", columns=(name,)) for name in tidied]
-    return replace(table, notes=grouped([*table.notes, *notes, *table.changed_dtypes()]))
+    notes = [*table.notes, *notes, *table.changed_dtypes()]
+    return replace(table, notes=grouped(notes), names_may_be_data=grid.is_pivoted)
 
 
 def column_names(block: Block, raw: bool, notes: list[Note]) -> list[str]:
@@ -127,7 +130,7 @@ def _unsaved_formulas(grid: Grid, names: list[str]) -> list[Note]:
 
 
 def typed_columns(
-    names: list[str], grid: Grid, reading: Reading, habits: Habits
+    names: list[str], grid: Grid, reading: ReadOptions, habits: Habits
 ) -> dict[str, Column]:
     def column(at: int, habits: Habits = habits) -> Column:
         name, cells = names[at], grid.columns[at]

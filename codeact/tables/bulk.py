@@ -6,7 +6,6 @@ never held as text. Whatever the usual way might read differently is left to it.
 """
 
 import itertools
-import mmap
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -15,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from codeact.core.errors import InputError
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import TEXT
 from codeact.tables import limits
 from codeact.tables.columns.codes import names_codes
@@ -23,7 +22,7 @@ from codeact.tables.columns.column import Habits, typed, with_gaps
 from codeact.tables.columns.numbers import EXACT_DIGITS
 from codeact.tables.columns.texts import looks_like_value
 from codeact.tables.grid import Grid, Numbers, blank_as_missing, buffers, mask, missing_as_blank
-from codeact.tables.inputs import Bytes
+from codeact.tables.inputs import Bytes, FileCopy
 from codeact.tables.layout.blocks import Block, find_blocks
 from codeact.tables.readers.delimited import LINE, Delimited, line_end
 from codeact.tables.readers.regular import read_regular
@@ -38,16 +37,14 @@ Spill = Callable[[int, pa.Table], pa.Table]
 """Moves a numbered part out of memory."""
 
 
-class NotPlain(Exception):
-    def __init__(self, position: int) -> None:
-        self.position = position
-
-
 class Irregular(Exception):
-    pass
+    """A slice cannot be read strictly, because of one `column` or else because of its layout."""
+
+    def __init__(self, column: int | None = None) -> None:
+        self.column = column
 
 
-def read_in_bulk(text: Delimited, reading: Reading, spill: Spill | None) -> Block | None:
+def read_in_bulk(text: Delimited, reading: ReadOptions, spill: Spill | None) -> Block | None:
     if len(text.data) < SMALLEST_FILE or reading.raw or reading.types or not text.dialect.is_usual:
         return None
     try:
@@ -66,6 +63,8 @@ def read_in_bulk(text: Delimited, reading: Reading, spill: Spill | None) -> Bloc
 
     def read(numbered: tuple[int, range]) -> pa.Table:
         part = converted(text, numbered[1], kinds)
+        if isinstance(text.data, FileCopy):  # File and table are then never both in memory.
+            text.data.release(numbered[1])
         if not spill:
             return part
         # As the table will be, if its text needs no tidying.
@@ -77,10 +76,12 @@ def read_in_bulk(text: Delimited, reading: Reading, spill: Spill | None) -> Bloc
             break
         try:
             parts = each(read, slices)
-        except NotPlain as problem:
-            kinds[problem.position] = TEXT
-        except Irregular:
-            break
+        except Irregular as problem:
+            if isinstance(text.data, FileCopy):
+                text.data.fill()
+            if problem.column is None:
+                break
+            kinds[problem.column] = TEXT
         else:
             table = pa.concat_tables(parts)
             limits.check_shape(text.label, len(table), width)
@@ -90,7 +91,9 @@ def read_in_bulk(text: Delimited, reading: Reading, spill: Spill | None) -> Bloc
     return None
 
 
-def plain_kinds(text: Delimited, start: Grid, block: Block, reading: Reading) -> list[pa.DataType]:
+def plain_kinds(
+    text: Delimited, start: Grid, block: Block, reading: ReadOptions
+) -> list[pa.DataType]:
     """The types that Arrow may apply to the rows, judged by the file's start; else text."""
     rows, width = block.grid, len(block.names)
     header = start[np.isin(start.lines, block.header_lines)]
@@ -107,7 +110,7 @@ def plain_kinds(text: Delimited, start: Grid, block: Block, reading: Reading) ->
     return kinds
 
 
-def _proposed(name: str, rows: Grid, at: int, reading: Reading, text: Delimited) -> pa.DataType:
+def _proposed(name: str, rows: Grid, at: int, reading: ReadOptions, text: Delimited) -> pa.DataType:
     """Text, unless the start of the column is read with nothing to report."""
     if " ".join(name.split()) in reading.types:
         return TEXT
@@ -138,14 +141,12 @@ def converted(text: Delimited, part: range, kinds: list[pa.DataType]) -> pa.Tabl
         table = read_regular(text.data, part, text.dialect, [TEXT] * len(kinds), in_lines=True)
     if table is None:
         raise Irregular
-    if isinstance(text.data, mmap.mmap):  # or the whole file would count as our memory
-        text.data.madvise(mmap.MADV_DONTNEED, part.start - part.start % mmap.PAGESIZE, len(part))
     columns, bare = [], np.ones(len(table), bool)
     for at, (column, kind) in enumerate(zip(table.columns, kinds, strict=True)):
         values = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
         if kind != TEXT:
             if (values := _plain(values, kind)) is None:
-                raise NotPlain(at)
+                raise Irregular(at)
             bare &= mask(values.is_null()) if values.null_count else False
         columns.append(values)
     if bare.any():  # a blank row, a heading or a footnote

@@ -10,7 +10,7 @@ import hashlib
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any
@@ -20,12 +20,13 @@ import pyarrow as pa
 
 from codeact.core import paths
 from codeact.core.scratch import Scratch
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import Facts
 from codeact.core.table.notes import Note
+from codeact.core.table.origin import Input
 from codeact.core.table.record import FIRST_ROWS, Origin, Table
 from codeact.tables import cache_folder
-from codeact.tables.inputs import Input
+from codeact.tables.engines import ENGINES
 from codeact.tables.parts import mapped, read_parquet_part
 
 VERSION = 1
@@ -33,7 +34,7 @@ _INDEX = "tables.json"
 
 
 class Entry:
-    def __init__(self, file: Input, size: int, reading: Reading, is_streamed: bool) -> None:
+    def __init__(self, file: Input, size: int, reading: ReadOptions, is_streamed: bool) -> None:
         self._file, self.folder = file, cache_folder.folder()
         # Two-digit years are read by today's.
         how = (VERSION, _loader(), file.name, size, reading, is_streamed, date.today().year)
@@ -74,28 +75,28 @@ class Entry:
             paths.link(place / part.name, part)
             if _state(part) != state:
                 raise ValueError("a file was changed")
-        if record["held"] == "pandas":
+        if not (engine := ENGINES.get(record.pop("engine"))):
             data = mapped(parts).replace_schema_metadata()
         else:
             data = read_parquet_part(parts[0]).slice(0, FIRST_ROWS)
-        origin = Origin(**record.pop("origin"), file=self._file)
-        notes = (Note(**note | {"columns": tuple(note["columns"])}) for note in record.pop("notes"))
         known = record.pop("known").items()
         return Table(
             data=data,
-            origin=replace(origin, header_lines=tuple(origin.header_lines)),
-            notes=tuple(notes),
+            origin=Origin(**_with_tuples(record.pop("origin")), file=self._file),
+            notes=tuple(Note(**_with_tuples(note)) for note in record.pop("notes")),
             known={name: _facts(facts, data.schema.field(name).type) for name, facts in known},
             parts=tuple(parts),
+            engine=engine,
             **record,
         )
 
 
 def _record(table: Table) -> dict[str, Any]:
-    plain = ("name", "units", "names_may_be_data", "totals_of", "held", "length")
-    facts = ((n, f) for n, f in table.known.items() if table.held != "pandas" or _fits_json(f))
+    plain = ("name", "units", "names_may_be_data", "totals_of", "length")
+    facts = ((n, f) for n, f in table.known.items() if table.engine or _fits_json(f))
     return {
         **{name: getattr(table, name) for name in plain},
+        "engine": table.engine and table.engine.name,
         "origin": {name: value for name, value in vars(table.origin).items() if name != "file"},
         "notes": [*map(asdict, table.notes)],
         "known": {name: asdict(one) for name, one in facts},
@@ -112,7 +113,11 @@ def _facts(record: dict[str, Any], kind: pa.DataType) -> Facts:
     ends = record["ends"]
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         ends = map((date if pa.types.is_date(kind) else datetime).fromisoformat, ends)
-    return replace(Facts(**record), ends=tuple(ends), commonest=tuple(record["commonest"]))
+    return Facts(**_with_tuples(record | {"ends": [*ends]}))
+
+
+def _with_tuples(record: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(one) if isinstance(one, list) else one for key, one in record.items()}
 
 
 def _state(path: Path) -> list[int]:

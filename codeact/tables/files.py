@@ -5,14 +5,15 @@ from codecs import BOM_UTF8
 from dataclasses import replace
 
 from codeact.core.errors import InputError
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.notes import Note
+from codeact.core.table.origin import Input
 from codeact.core.table.record import Origin, Table
 from codeact.core.text import quoted
 from codeact.tables.build import build
 from codeact.tables.bulk import Spill, read_in_bulk
 from codeact.tables.grid import Grid
-from codeact.tables.inputs import Bytes, Input
+from codeact.tables.inputs import Bytes, read_input
 from codeact.tables.layout.blocks import Block, find_blocks
 from codeact.tables.readers.columnar import read_parquet
 from codeact.tables.readers.delimited import Delimited
@@ -28,12 +29,16 @@ _OTHER_DELIMITER = "If that is wrong, pass --delimiter."
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
-def read_file(file: Input, reading: Reading, spill: Spill | None = None) -> list[Table]:
+class EmptyFile(InputError):
+    """A file holds no cell, so that no data is lost if it is left out."""
+
+
+def read_file(file: Input, reading: ReadOptions, spill: Spill | None = None) -> list[Table]:
     """The content decides, not the name: many an export named .xls is text."""
     found = _blocks(file, reading, spill)
     if not found:
         what = f"The chosen sheet of {file.label}" if reading.sheets else file.label
-        raise InputError(f"{what} is empty. It needs column names, and rows below them.")
+        raise EmptyFile(f"{what} is empty. It needs column names, and rows below them.")
     return [table for name, block, origin in found for table in build(name, block, origin, reading)]
 
 
@@ -51,13 +56,13 @@ def form_of(file: Input, data: Bytes, delimiter: str | None = None) -> str:
     return "markup" if is_markup else "delimited"
 
 
-def encoding_notes(encoding: str, reading: Reading) -> list[Note]:
+def encoding_notes(encoding: str, reading: ReadOptions) -> list[Note]:
     note = Note(f"Read as {encoding}.", True, advice="If letters look wrong, pass --encoding.")
     return [] if encoding.startswith("utf") or reading.encoding else [note]
 
 
 def delimited_origin(
-    text: Delimited, origin: Origin, reading: Reading, notes: list[Note]
+    text: Delimited, origin: Origin, reading: ReadOptions, notes: list[Note]
 ) -> Origin:
     delimiter = None if text.dialect.delimiter == NO_DELIMITER else text.dialect.delimiter
     if delimiter and delimiter not in USUAL and not reading.delimiter:
@@ -69,8 +74,8 @@ def delimited_origin(
     return replace(origin, delimiter=delimiter)
 
 
-def _blocks(file: Input, reading: Reading, spill: Spill | None) -> list[Found]:
-    data, stem = file.read(), file.unpacked_name.stem
+def _blocks(file: Input, reading: ReadOptions, spill: Spill | None) -> list[Found]:
+    data, stem = read_input(file), file.unpacked_name.stem
     notes: list[Note] = []
     if (form := form_of(file, data)) == "workbook":
         return _sheets(file, data[:], reading)
@@ -106,7 +111,7 @@ def _delimited(
     name: str,
     text: Delimited,
     origin: Origin,
-    reading: Reading,
+    reading: ReadOptions,
     notes: list[Note],
     spill: Spill | None,
 ) -> list[Found]:
@@ -135,30 +140,37 @@ def wrapped(text: Delimited, grid: Grid) -> Delimited | None:
     return None
 
 
-def _sheets(file: Input, data: bytes, reading: Reading) -> list[Found]:
+def _sheets(file: Input, data: bytes, reading: ReadOptions) -> list[Found]:
     from codeact.tables.readers.workbooks import read_workbook
 
-    kind, sheets = read_workbook(data, file.label, reading.sheets)
+    book = read_workbook(data, file.label, reading.sheets)
+    hidden = tuple(name for name in book.hidden if name not in book.sheets or book.sheets[name])
     found, problems = [], []
-    for sheet in sorted(sheets, key=lambda sheet: sheet.hidden and not reading.sheets):
-        label = file.name if len(sheets) == 1 else f"{file.name}, sheet {quoted(sheet.name)}"
-        origin = Origin(label, kind, file, sheet.name)
-        notes = [Note("The sheet is hidden in the workbook.")] if sheet.hidden else []
+    for name in sorted(book.sheets, key=lambda name: name in hidden and not reading.sheets):
+        label = file.name if len(book.sheets) == 1 else f"{file.name}, sheet {quoted(name)}"
+        origin, grid = (
+            Origin(label, book.format, file, name, hidden_sheets=hidden),
+            book.sheets[name],
+        )
+        notes = [Note("The sheet is hidden in the workbook.")] if name in hidden else []
         try:
-            found += _laid_out(sheet.name, sheet.grid, origin, reading, notes)
-        except InputError as error:  # --header-row need not suit every sheet
+            found += _laid_out(name, grid, origin, reading, notes)
+        except InputError as error:
+            # --header-row need not suit a page of notes, but a table is never passed over.
+            if reading.sheets or (name not in hidden and len(grid.columns) > 1 and len(grid) > 1):
+                raise InputError(f"{error} To leave the sheet out, pass --sheet.") from None
             problems.append(error)
     if problems and not found:
         raise problems[0]
     if problems:
         name, block, origin = found[0]
-        skipped = [Note(f"A sheet is left out. {problem}", doubt=True) for problem in problems]
+        skipped = [Note("A sheet is left out.", True, advice=str(error)) for error in problems]
         found[0] = (name, replace(block, notes=[*block.notes, *skipped]), origin)
     return found
 
 
 def _laid_out(
-    name: str, grid: Grid, origin: Origin, reading: Reading, notes: list[Note]
+    name: str, grid: Grid, origin: Origin, reading: ReadOptions, notes: list[Note]
 ) -> list[Found]:
     label = origin.file.label if origin.file and origin.label == origin.file.name else origin.label
     blocks = find_blocks(grid, label, reading)

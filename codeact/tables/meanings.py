@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from codeact.core.errors import InputError
-from codeact.tables.inputs import find_inputs
+from codeact.tables.inputs import find_inputs, read_input
 from codeact.tables.readers.text import as_utf8
 
 MAX_BYTES = 100_000
@@ -15,7 +15,7 @@ def read_meanings(path: str | None) -> str:
     if Path(path).is_dir():
         raise InputError(f"{path} is a folder. --describe takes one text file.")
     (file,) = find_inputs(path, [])
-    data = file.read()
+    data = read_input(file)
     if len(data) > MAX_BYTES:
         raise InputError(
             f"{file.label} is longer than the limit of {MAX_BYTES:,} bytes for --describe, which "

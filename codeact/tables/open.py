@@ -1,63 +1,94 @@
-"""The way from what the user named to tables: through the loader and its cache, or a cluster."""
+"""Opens the user's sources as tables: through the cache and the readers, or on a remote engine."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
-from codeact.core.errors import InputError
+from codeact.core.errors import InputError, hide_passwords
 from codeact.core.progress import Notice, Progress, Tell
 from codeact.core.settings.options import Settings
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
+from codeact.core.table.notes import Note
 from codeact.core.table.record import Table
-from codeact.tables import Source, Store, read_tables
-from codeact.tables.sources import check_used
-
-if TYPE_CHECKING:
-    from codeact.tables.engines.spark.cluster import Cluster
+from codeact.core.text import listed, quoted
+from codeact.tables.engines import Connection
+from codeact.tables.inputs import Source
+from codeact.tables.privacy import keep_private
+from codeact.tables.sources import check_used, read_tables
+from codeact.tables.store import Store
 
 
 class Intake:
+    """Reads tables under one set of settings. It owns their files on disk, and any connection."""
+
     def __init__(self, settings: Settings, tell: Tell = lambda _: None) -> None:
-        self.store, self._tell = Store(settings.memory_bytes, settings.caches, tell), tell
-        self.engine, self._timeout = settings.engine, settings.timeout
-        self.cluster: Cluster | None = None
-        """Once a table there has been named."""
+        self._settings, self._tell = settings, tell
+        self.store = Store(settings.memory_bytes, settings.caches, tell)
+        self.engine = settings.engine
+        self.cluster: Connection | None = None
+        """The connection to the remote engine, once a table there has been named."""
 
     def read(
         self,
         files: Sequence[Source],
         frames: Mapping[str, Any],
-        reading: Reading,
+        options: ReadOptions,
         beside: Sequence[Table] = (),
+        for_model: bool = True,
     ) -> list[Table]:
-        """`beside` are the tables that are there already."""
-        if not self.engine:
-            return self.store.fitted(read_tables(files, frames, reading, store=self.store), beside)
-        if not files and not beside:
-            raise InputError("--engine needs the name of a table or a file on the cluster.")
-        local = read_tables([], frames, reading, all_files=False) if frames or not files else []
-        tables: list[Table] = []
-        for source in files:
-            taken = [table.name for table in (*beside, *local, *tables)]
-            tables.append(self.attach(source, reading, taken))
-        check_used(reading, [*tables, *local])
-        return [*tables, *local]
+        """Read tables to stand `beside` those that are there already.
+
+        Tables `for_model` have no hidden sheet that was not named, and are held to --private.
+        """
+        if self.engine:
+            tables = self._read_remote(files, frames, options, beside)
+        else:
+            tables = read_tables(
+                files, frames, options, store=self.store, skip_unreadable=not for_model
+            )
+        if for_model:
+            tables = self.screen(without_hidden_sheets(tables, options.sheets), options)
+        return self.store.fitted(tables, beside)
+
+    def screen(self, tables: list[Table], options: ReadOptions) -> list[Table]:
+        """Return the tables as a model may see them, which differs only under --private."""
+        return keep_private(tables, options) if self._settings.private else tables
 
     def attach(
-        self, source: Source, reading: Reading, taken: Sequence[str], name: str = ""
+        self, source: Source, options: ReadOptions, taken: Sequence[str], name: str = ""
     ) -> Table:
-        cluster = self._connected()
+        """Describe a table on the remote engine, and let queries use it."""
+        self.cluster = self.cluster or self._connect()
         self._tell(Progress("Looking at the table on the cluster", 0, 0))
         try:
-            return cluster.attach(source, reading, taken, name)
+            return self.cluster.attach(source, options, taken, name)
         finally:
-            self._tell(Notice(f"{source} is looked for on the cluster, where its queries run."))
+            label = hide_passwords(str(source))
+            self._tell(Notice(f"{label} is looked for on the cluster, where its queries run."))
 
     def close(self) -> None:
         if self.cluster:
             self.cluster.close()
         self.store.close()
 
-    def _connected(self) -> "Cluster":
+    def _read_remote(
+        self,
+        sources: Sequence[Source],
+        frames: Mapping[str, Any],
+        options: ReadOptions,
+        beside: Sequence[Table],
+    ) -> list[Table]:
+        if not sources and not beside:
+            raise InputError("--engine needs the name of a table or a file on the cluster.")
+        local = read_tables([], frames, options, all_files=False) if frames or not sources else []
+        tables: list[Table] = []
+        for source in sources:
+            taken = [table.name for table in (*beside, *local, *tables)]
+            tables.append(self.attach(source, options, taken))
+        check_used(options, [*tables, *local])
+        return [*tables, *local]
+
+    def _connect(self) -> Connection:
         assert self.engine
         try:
             from codeact.tables.engines.spark.cluster import Cluster
@@ -66,5 +97,28 @@ class Intake:
                 "--engine needs the extra `spark`: "
                 "pip install '.[spark]' in codeact's source folder."
             ) from error
-        self.cluster = self.cluster or Cluster(self.engine, self._timeout)
-        return self.cluster
+        return Cluster(self.engine, self._settings.timeout)
+
+
+def without_hidden_sheets(tables: Sequence[Table], named: Collection[str]) -> list[Table]:
+    """Leave out the hidden sheets that are not `named`, with a warning.
+
+    A position does not name one, since the user counts only the tabs that are shown.
+    """
+    wanted = {name.strip().casefold() for name in named}
+    kept, left_out = [], dict[str, None]()
+    for table in tables:
+        origin = table.origin
+        unnamed = [name for name in origin.hidden_sheets if name.strip().casefold() not in wanted]
+        if origin.sheet in unnamed:
+            left_out[quoted(str(origin.sheet))] = None
+        else:
+            kept.append(replace(table, origin=replace(origin, shares_file=not unnamed)))
+    if left_out:
+        # The model is told a note's text, but not its advice.
+        text = "Hidden sheets are left out."
+        advice = f"To use {listed([*left_out])}, name each sheet that you want with --sheet."
+        if not kept:
+            raise InputError(f"{tables[0].origin.label}: {text} {advice}")
+        kept[0] = kept[0].with_notes(Note(text, doubt=True, advice=advice))
+    return kept

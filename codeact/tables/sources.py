@@ -9,13 +9,13 @@ from typing import Any
 import pyarrow.compute as pc
 
 from codeact.core.errors import InputError
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import TEXT
 from codeact.core.table.notes import Note
 from codeact.core.table.record import Origin, Table
 from codeact.core.text import nearest, quoted
 from codeact.tables.build import build
-from codeact.tables.files import read_file
+from codeact.tables.files import EmptyFile, read_file
 from codeact.tables.inputs import Source, find_inputs
 from codeact.tables.layout.blocks import Block
 from codeact.tables.names import distinct_names
@@ -28,51 +28,73 @@ _ABOUT = re.compile(r"(?i)read ?me|about|cover|contents|info|instructions|notes"
 def read_tables(
     files: Sequence[Source],
     frames: Mapping[str, Any],
-    reading: Reading,
+    reading: ReadOptions,
     all_files: bool = True,
     store: Store | None = None,
+    skip_unreadable: bool = False,
 ) -> list[Table]:
-    """Without `all_files`, an option may be meant for a file that is not among these. With a
-    `store`, a file may be of any size."""
+    """Read every table of these files and frames, hidden sheets included.
+
+    Without `all_files`, an option may be meant for a file that is not among these. With a `store`,
+    a file may be of any size. With `skip_unreadable`, a folder's damaged file is only a warning.
+    """
     if not files and not frames:
         raise InputError("There is no table to read. Name at least one file.")
-    from_files = [table for source in files for table in _from_source(source, reading, store)]
+    from_files = [t for one in files for t in _from_source(one, reading, store, skip_unreadable)]
     from_frames = [
         t for name, frame in frames.items() for t in _from_frame(str(name), frame, reading)
     ]
-    tables = _named(from_files, from_frames)
+    tables = _with_positions(_named(from_files, from_frames))
     if all_files:
         check_used(reading, tables)
     return tables
 
 
-def _from_source(source: Source, reading: Reading, store: Store | None) -> list[Table]:
+def _from_source(
+    source: Source, reading: ReadOptions, store: Store | None, skip_unreadable: bool
+) -> list[Table]:
     notes: list[Note] = []
     tables, problems = [], []
-    for file in find_inputs(source, notes, is_held=not store):
+    files = find_inputs(source, notes, any_size=bool(store))
+    texts = [file for file in files if file.unpacked_name.suffix.lower() == ".txt"]
+    for file in files:
         try:
             tables += store.read(file, reading) if store else read_file(file, reading)
         except InputError as error:
             if not file.in_folder:
                 raise
+            is_prose = file in texts and len(texts) * 2 <= len(files)
+            if not (skip_unreadable or is_prose or isinstance(error, EmptyFile)):
+                raise InputError(f"{error} To go on without it, name the other files.") from None
             problems.append(error)
     if not tables:
         raise problems[0]
-    notes += [
-        Note(f"Another file of its folder is left out. {problem}", True) for problem in problems
-    ]
+    notes += [Note(f"Another file of its folder is left out. {error}", True) for error in problems]
     if not reading.sheets:
-        tables.sort(key=_is_prose)
-    return [replace(tables[0], notes=(*tables[0].notes, *notes)), *tables[1:]]
+        tables.sort(key=is_prose_page)
+    # The folder's notes go to a table that a question keeps.
+    at = next((at for at, table in enumerate(tables) if not table.origin.is_hidden), 0)
+    tables[at] = tables[at].with_notes(*notes)
+    return tables
 
 
-def _from_frame(name: str, frame: Any, reading: Reading) -> list[Table]:
+def _with_positions(tables: list[Table]) -> list[Table]:
+    sources = [table.origin.file or table.origin.label for table in tables]
+    counts, seen = Counter(sources), Counter[object]()
+    for at, (table, source) in enumerate(zip(tables, sources, strict=True)):
+        if counts[source] > 1:
+            tables[at] = replace(table, origin=replace(table.origin, position=seen[source]))
+        seen[source] += 1
+    return tables
+
+
+def _from_frame(name: str, frame: Any, reading: ReadOptions) -> list[Table]:
     notes: list[Note] = []
     names, grid = read_frame(frame, f"tables[{name!r}]", notes)
     return build(name, Block(names, grid, notes), Origin(name, "frame"), reading)
 
 
-def _is_prose(table: Table) -> bool:
+def is_prose_page(table: Table) -> bool:
     """A cover sheet or a page of notes, which should not become `df`."""
     data = table.data
     if len(data) > 200 or any(kind != TEXT for kind in data.schema.types):
@@ -104,12 +126,12 @@ def _named(from_files: list[Table], from_frames: list[Table]) -> list[Table]:
             main.append(replace(table, name=name))
             continue
         kept = Note(f"The totals are kept as the table {quoted(name)}.")
-        main[-1] = replace(main[-1], notes=(*main[-1].notes, kept))
+        main[-1] = main[-1].with_notes(kept)
         totals.append(replace(table, name=name, totals_of=main[-1].name))
     return main + totals
 
 
-def check_used(reading: Reading, tables: list[Table]) -> None:
+def check_used(reading: ReadOptions, tables: list[Table]) -> None:
     """An option that changes nothing is a slip."""
     columns = dict.fromkeys(name for table in tables for name in table.data.column_names)
     for name in reading.types:

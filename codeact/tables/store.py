@@ -12,15 +12,17 @@ import pyarrow as pa
 from codeact.core.errors import InputError
 from codeact.core.progress import Notice, Progress, Tell
 from codeact.core.scratch import Scratch
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
+from codeact.core.table.origin import Input
 from codeact.core.table.periods import Periods
 from codeact.core.table.record import Table
 from codeact.tables import cache_folder, limits
 from codeact.tables.cache import Entry
 from codeact.tables.digests import Digest
+from codeact.tables.engines.duckdb import as_relation
 from codeact.tables.files import read_file
-from codeact.tables.inputs import Input
-from codeact.tables.parts import as_relation, mapped, write_arrow
+from codeact.tables.inputs import size_of, unchanged
+from codeact.tables.parts import mapped, write_arrow
 from codeact.tables.workers import each
 
 SMALLEST_KEPT = 2**20
@@ -39,8 +41,8 @@ class Store:
     def _scratch(self) -> Scratch:
         return Scratch()
 
-    def read(self, file: Input, reading: Reading) -> list[Table]:
-        if not isinstance(path := file.content, Path) or (size := file.size) < SMALLEST_KEPT:
+    def read(self, file: Input, reading: ReadOptions) -> list[Table]:
+        if not isinstance(path := file.content, Path) or (size := size_of(file)) < SMALLEST_KEPT:
             return read_file(file, reading)
 
         from codeact.tables.streamed.sizes import is_streamed
@@ -56,7 +58,7 @@ class Store:
             if plain != reading and not (tables and _shows_the_usual(tables, reading)):
                 tables = self._kept(entry, digest)
         if is_new := tables is None:
-            with self._explained(file.label):
+            with self._explained(file.label), unchanged(file, digest.stamp):
                 tables = (self._streamed if is_large else self._whole)(file, reading)
             pa.default_memory_pool().release_unused()
         elif is_large:
@@ -73,7 +75,7 @@ class Store:
         """The largest become relations, until the rest fit beside those that are there."""
 
         def size(table: Table) -> int:
-            return table.data.nbytes if table.held == "pandas" else 0
+            return 0 if table.engine else table.data.nbytes
 
         fitted, held = [*tables], sum(map(size, (*beside, *tables)))
         for at in sorted(range(len(tables)), key=lambda at: -size(tables[at])):
@@ -84,7 +86,7 @@ class Store:
         return fitted
 
     def relation(self, table: Table) -> Table:
-        if table.held != "pandas":
+        if table.engine:
             return table
         with self._explained(table.origin.label):
             return as_relation(table, self._scratch.folder())
@@ -97,7 +99,7 @@ class Store:
         known = entry.may_exist and digest.value()
         return entry.get(known, self._scratch) if known else None
 
-    def _streamed(self, file: Input, reading: Reading) -> list[Table]:
+    def _streamed(self, file: Input, reading: ReadOptions) -> list[Table]:
         from codeact.tables.streamed.read import read_streamed
 
         def progress(share: float) -> None:
@@ -111,7 +113,7 @@ class Store:
     def _tell_of_sql(self, name: str) -> None:
         self._tell(Notice(f"{name} is too large for --memory, so it is read for SQL."))
 
-    def _whole(self, file: Input, reading: Reading) -> list[Table]:
+    def _whole(self, file: Input, reading: ReadOptions) -> list[Table]:
         """A large text file goes to disk as it is read, and mostly needs no second writing."""
         folder, spilled = self._scratch.folder(), dict[int, tuple[Path, pa.Table]]()
 
@@ -146,7 +148,7 @@ class Store:
             ) from error
 
 
-def _shows_the_usual(tables: Sequence[Table], reading: Reading) -> bool:
+def _shows_the_usual(tables: Sequence[Table], reading: ReadOptions) -> bool:
     """A replay's habits then change nothing, and it can use what a question has read."""
     return all(
         reading.usual_date_order in (None, table.origin.date_order)

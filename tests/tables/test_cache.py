@@ -61,7 +61,7 @@ def test_the_second_reading_is_the_first_in_every_way(readings, kind):
     for one, other in zip(first, second, strict=True):
         assert one.data.equals(other.data) and one.to_frame().equals(other.to_frame())
         assert replace(one.origin, file=None) == replace(other.origin, file=None)
-        for field in ("name", "notes", "units", "rows", "held", "totals_of"):
+        for field in ("name", "notes", "units", "rows", "engine", "totals_of"):
             assert getattr(one, field) == getattr(other, field)
 
 

@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import lzma
+import os
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -14,7 +15,10 @@ import pytest
 from files import cells, read, report, tables, write
 
 from codeact.core.errors import InputError
-from codeact.tables import limits
+from codeact.core.settings.options import Settings
+from codeact.core.settings.read_options import ReadOptions
+from codeact.tables import Store, bulk, inputs, limits, read_tables
+from codeact.tables.open import Intake
 
 CLEAN = {"shop": ["Quay", "Mill"], "cups": [10, 20]}
 TEXT = "shop,cups\nQuay,10\nMill,20\n"
@@ -183,6 +187,7 @@ def test_a_file_past_the_limit_is_not_opened():
         (lambda: 'a,b\n1,"' + ("x" * 999 + "\n") * 17_000 + '"', "limit of 16 MB"),
         (lambda: json.dumps([{"a": "x" * (limits.CELL_BYTES + 1)}]), "limit of 16 MB"),
         (lambda: gzip.compress(bytes(2**24)) * 17, "expands past the limit of 256 MB"),
+        (lambda: "\n".join(f'{{"k{n}": 1}}' for n in range(5000)), "nearly empty"),
         (lambda: "[" * 100_000, "limit of nesting"),
         (lambda: "a,b\n" + "1,2\n" * 30_000 + "," * 19_000 + "x\n", "limit of 250,000,000 cells"),
     ],
@@ -190,3 +195,90 @@ def test_a_file_past_the_limit_is_not_opened():
 def test_limits(make, message):
     with pytest.raises(InputError, match=message):
         read(make())
+
+
+def test_a_damaged_file_in_a_folder_is_refused_except_by_inspect():
+    Path("in").mkdir()
+    write(TEXT, "in/may.csv")
+    write('He said,"so\nand, so on\n', "in/memo.txt")
+    assert [table.name for table in tables("in")] == ["may"]
+    write('shop,cups\n"Quay,10\n', "in/june.csv")
+    with pytest.raises(InputError, match=r"june\.csv, line 2.*name the other files"):
+        tables("in")
+    (shown,) = Intake(Settings()).read(["in"], {}, ReadOptions(), for_model=False)
+    assert "june.csv" in shown.warnings[0]
+
+
+def test_data_that_a_folder_passes_over_is_a_warning():
+    for folder in ("2025", "out", "may-data", "photos"):
+        Path("in", folder).mkdir(parents=True)
+    for name in ("may.csv", "2025/jan.csv", "out/a.csv", "may-data/a.pq", "dec.xlsb", "a.png"):
+        write(TEXT, f"in/{name}")
+    (warning,) = tables("in")[0].warnings
+    assert 'is not read: "2025/" and "dec.xlsb".' in warning
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "postgresql://ann:hunter2@db/sales",
+        "postgresql://ann:hunter2 a/b@c@db/sales",
+        Path("mysql://ann:hunter2@db/sales"),
+        "https://hunter2@files.example/a.csv",
+        "https://files.example/a.csv?sig=hunter2",
+        "jdbc:sqlserver://db;password=hunter2",
+        "host=db password=hunter2",
+    ],
+)
+def test_a_refused_address_is_shown_without_its_secret(address):
+    with pytest.raises(InputError) as refusal:
+        tables(address)
+    assert "hunter2" not in str(refusal.value)
+    assert refusal.value.__cause__ is None
+
+
+@pytest.fixture
+def large(monkeypatch):
+    """A small file takes the path of a large one."""
+    monkeypatch.setattr(inputs, "LARGE_BYTES", 0)
+    for name, size in (("SMALLEST_FILE", 0), ("START_BYTES", 2**10), ("SLICE_BYTES", 2**14)):
+        monkeypatch.setattr(bulk, name, size)
+    return "n,half\n" + "".join(f"{n},{n}.5\n" for n in range(20_000))
+
+
+def test_a_file_that_is_emptied_once_it_is_in_memory_is_read_whole(large, monkeypatch):
+    convert = bulk.converted
+    monkeypatch.setattr(bulk, "converted", lambda *given: write("") and convert(*given))
+    assert cells(read(large))["n"] == [*range(20_000)]
+
+
+def test_memory_that_was_given_back_is_filled_again_for_a_late_stray(large):
+    assert cells(read(large + "stray,1.5\n"))["n"] == [*map(str, range(20_000)), "stray"]
+
+
+def test_a_file_that_changes_in_mid_read_is_refused(large, monkeypatch):
+    convert = bulk.converted
+    monkeypatch.setattr(bulk, "converted", lambda *given: write("n\n1\n") and convert(*given))
+    with pytest.raises(InputError, match=r"t\.csv changed while it was being read"):
+        read(large + "stray,1.5\n")
+
+
+@pytest.mark.parametrize("memory", [2**30, 3])
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_long_text_repeated_in_parquet_is_refused_before_it_expands(nested, memory, monkeypatch):
+    monkeypatch.setattr("codeact.tables.store.SMALLEST_KEPT", 0)
+    texts = pa.DictionaryArray.from_arrays([0] * 150_000, ["x" * 32_000])
+    column = pa.ListArray.from_arrays([0] * 9000 + [*range(150_001)], texts) if nested else texts
+    pyarrow.parquet.write_table(pa.table({"a": column}), "t.parquet", store_schema=False)
+    for store in (None, Store(memory)):
+        with pytest.raises(InputError, match="expands past the limit"):
+            read_tables(["t.parquet"], {}, ReadOptions(), store=store)
+
+
+@pytest.mark.parametrize("memory", [2**30, 3])
+def test_a_name_in_latin_1_is_read_and_cached(memory, monkeypatch):
+    monkeypatch.setattr("codeact.tables.store.SMALLEST_KEPT", 0)
+    name = write(FRAME.to_parquet(), os.fsdecode(b"caf\xe9.parquet"))
+    for _ in range(2):
+        store = Store(memory, cache=True)
+        assert cells(read_tables([name], {}, ReadOptions(), store=store)[0]) == CLEAN

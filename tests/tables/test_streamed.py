@@ -17,7 +17,8 @@ from codeact.core.errors import InputError
 from codeact.core.settings.read_options import checked_reading
 from codeact.core.table.facts import facts_of
 from codeact.tables import Store, read_tables, store
-from codeact.tables.parts import for_sql, read_parquet_part
+from codeact.tables.engines.duckdb import for_sql
+from codeact.tables.parts import read_parquet_part
 from codeact.tables.streamed import agreement, delimited, joining, parquet, slices
 
 ROWS = 120

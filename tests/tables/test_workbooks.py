@@ -256,3 +256,47 @@ def test_what_is_no_workbook(tmp_path):
     ):
         with pytest.raises(InputError, match=message):
             tables(name)
+
+
+def test_an_error_in_ods_is_missing_and_not_zero():
+    shown = [(10, "10"), (0, "#DIV/0!"), (20, "20"), (0, "Err:502"), (0, "#N/A")]
+    number = 'office:value-type="float" office:value="{}"'
+    (table,) = tables(ods(row(cell("n")), *(row(cell(t, number.format(n))) for n, t in shown)))
+    assert cells(table) == {"n": [10, None, 20, None, None]}
+    assert "rows 3 and 5, a formula's error" in table.warnings[0]
+
+
+def test_one_long_text_in_many_cells_is_refused_before_it_expands(monkeypatch):
+    text = "x" * 32_000
+    with xlsxwriter.Workbook("shared.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, [text] * 10_000)
+    with xlsxwriter.Workbook("merged.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["label", "n"])
+        sheet.merge_range(1, 0, 10_000, 0, text)
+        sheet.write_column(1, 1, range(10_000))
+    old = xlwt.Workbook()
+    sheet = old.add_sheet("s")
+    for at in range(10_000):
+        sheet.write(at, 0, text)
+    old.save("book.xls")
+    for name in ("merged.xlsx", "book.xls", ods(row(cell(text), times=10_000))):
+        with pytest.raises(InputError, match="limit of 256 MB"):
+            tables(name)
+    monkeypatch.delattr("codeact.tables.readers.xlsx._rows")  # calamine must not get that far
+    monkeypatch.delattr("codeact.tables.readers.xlsx._patches")
+    with pytest.raises(InputError, match="limit of 256 MB"):
+        tables("shared.xlsx")
+
+
+def test_runs_of_spaces_in_ods_are_counted_before_they_are_made():
+    with pytest.raises(InputError, match="limit of 256 MB"):
+        tables(ods(row(cell('<text:s text:c="20000"/>' * 15_000))))
+
+
+def test_a_header_row_that_misses_a_table_is_refused():
+    sales = [["Sales"], [], ["shop", "cups"], ["Quay", 1]]
+    (table,) = tables(workbook(sales=sales, about=[["From the tills"]]), header_row=3)
+    assert "A sheet is left out" in table.warnings[0]
+    with pytest.raises(InputError, match=r"costs.*pass --sheet"):
+        tables(workbook(sales=sales, costs=sales[2:]), header_row=3)

@@ -16,7 +16,8 @@ from codeact.core.table.record import Table
 from codeact.core.text import closest, listed, quoted, words
 from codeact.records import SavedRun
 from codeact.tables import Input, Source, Store, distinct_names, read_tables
-from codeact.tables.open import Intake
+from codeact.tables.open import Intake, without_hidden_sheets
+from codeact.tables.sources import is_prose_page
 
 Old = TypeVar("Old")
 New = TypeVar("New")
@@ -85,6 +86,16 @@ def _find_inputs(sources: SavedSources, reading: Reading, intake: Intake) -> Inp
         names |= {table.origin.file: place.name for table in new if table.origin.file}
     if problems:
         raise InputError(" ".join(problems))
+    if run.settings.private:  # The run left these out, so they are not new.
+        spare = [table for table in spare if not is_prose_page(table)]
+    if frames is None:  # A replay has no model, so its cells may read any workbook.
+        tables = {
+            n: replace(t, origin=replace(t.origin, shares_file=True)) for n, t in tables.items()
+        }
+    else:
+        sent = {tuple(old.columns) for old in run.loaded.tables if run.settings.private}
+        intake.screen([t for t in tables.values() if (*t.data.column_names,) not in sent], reading)
+        spare = intake.screen(spare, reading)
     warnings = _guesses(run.loaded, tables, used)
     if added := [quoted(table.name) for table in spare if not table.totals_of]:
         warnings.append(f"The run had no table {listed(added)}, so its code may not look there.")
@@ -177,7 +188,8 @@ def _read(
         usual_date_order=orders.pop() if len(orders) == 1 else None,
         usual_decimal=marks.pop() if len(marks) == 1 else None,
     )
-    return read_tables(files, {}, usual, all_files=False, store=store)
+    tables = read_tables(files, {}, usual, all_files=False, store=store)
+    return without_hidden_sheets(tables, [*reading.sheets, *(t.sheet for t in old if t.sheet)])
 
 
 def _as_before(place: _Place, needed: bool, store: Store) -> list[Table]:

@@ -13,6 +13,7 @@ from codeact.core.table.facts import Facts
 from codeact.core.table.record import Origin, Table
 from codeact.core.text import listed
 from codeact.tables import Source
+from codeact.tables.engines import ENGINES
 from codeact.tables.open import Intake
 
 _KINDS = {
@@ -50,7 +51,7 @@ def as_recorded(old: TableRead) -> Table:
         old.name,
         schema.empty_table(),
         Origin(old.source or old.name, old.format, sha256=old.sha256),
-        held="spark",
+        engine=ENGINES[old.held],
         length=old.rows,
         known={name: Facts(0, (day, day)) for name, day in days.items()},
     )

@@ -43,7 +43,7 @@ class ReadingKeywords(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """None leaves the choice to the loader."""
 
     delimiter: str | None = None
@@ -59,9 +59,11 @@ class Reading:
     usual_decimal: str | None = None
     """What an earlier file of the same kind showed. These two only settle what is ambiguous."""
 
-    def overridden_by(self, other: "Reading") -> "Reading":
+    def overridden_by(self, other: "ReadOptions") -> "ReadOptions":
         given = {
-            name: value for name, value in vars(other).items() if value != getattr(Reading(), name)
+            name: value
+            for name, value in vars(other).items()
+            if value != getattr(ReadOptions(), name)
         }
         return replace(replace(self, **given), types={**self.types, **other.types})
 
@@ -81,7 +83,10 @@ class Reading:
         return "".join(f", {name}={value!r}" for name, value in options.items() if value)
 
 
-def checked_reading(given: ReadingKeywords) -> Reading:
+Reading = ReadOptions
+
+
+def checked_reading(given: ReadingKeywords) -> ReadOptions:
     for keyword in given:
         if keyword not in ReadingKeywords.__annotations__:
             raise TypeError(f"unexpected keyword argument {keyword!r}")
@@ -89,7 +94,7 @@ def checked_reading(given: ReadingKeywords) -> Reading:
         check_choice("date order", order := str(order).lower(), DATE_ORDERS)
     if (decimal := _mark(given.get("decimal"))) not in (None, ".", ","):
         raise InputError(f"--decimal takes a point or a comma, not {decimal!r}.")
-    return Reading(
+    return ReadOptions(
         delimiter=_delimiter(_mark(given.get("delimiter"))),
         encoding=_encoding(given.get("encoding")),
         header_lines=_header_lines(given.get("header_row")),

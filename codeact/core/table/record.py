@@ -3,49 +3,33 @@
 import functools
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from codeact.core.settings.read_options import Held
+from codeact.core.table.engine import Engine
 from codeact.core.table.facts import TEXT, Facts, facts_of, need_pandas_for
 from codeact.core.table.notes import Note
+from codeact.core.table.origin import Origin as Origin
 from codeact.core.table.periods import Periods, counted
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from codeact.tables.grid import Verbatim
-    from codeact.tables.inputs import Input
 
 FIRST_ROWS = 20_000
+FIRST_PLACEHOLDER_YEAR = 2099
+"""Systems write dates such as 9999-12-31 to mean "no end yet"."""
 _NUMBERS = [f"{kind}{bits}" for kind in ("Int", "UInt") for bits in (8, 16, 32, 64)]
 _NULLABLE = {name: pa.type_for_alias(name.lower()) for name in (*_NUMBERS, "Float32", "Float64")}
 _NULLABLE |= {"boolean": pa.bool_(), "string": TEXT}
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where a table was found, and how its file is written."""
-
-    label: str
-    """For messages: the file's name, with the sheet's if there are several."""
-    format: str
-    file: "Input | None" = None
-    sheet: str | None = None
-    encoding: str | None = None
-    delimiter: str | None = None
-    header_lines: tuple[int, ...] = ()
-    date_order: str | None = None
-    decimal: str | None = None
-    """These two only where the table's own values showed them."""
-    sha256: str | None = None
-    stamp: str | None = None
-    """Of the file as it was read, if it is too large to hash, or to copy, for each question."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +46,7 @@ class Table:
     """The table that these rows of totals were taken out of."""
     dtypes: Mapping[str, str] = field(default_factory=dict)
     """Those of the DataFrame that it was, if it was one."""
-    held: Held = "pandas"
+    engine: Engine | None = None
     length: int | None = None
     known: dict[str, Facts] = field(default_factory=dict)
     """These two of the whole table."""
@@ -73,6 +57,10 @@ class Table:
         need_pandas_for(self.data.schema)
 
     @property
+    def held(self) -> Held:
+        return self.engine.name if self.engine else "pandas"  # type: ignore[return-value]
+
+    @property
     def rows(self) -> int:
         return len(self.data) if self.length is None else self.length
 
@@ -81,19 +69,26 @@ class Table:
             self.known[name] = facts_of(self.data[name])
         return self.known[name]
 
+    def with_notes(self, *notes: Note) -> "Table":
+        return replace(self, notes=(*self.notes, *notes))
+
     @property
     def warnings(self) -> list[str]:
         return [f"{self.origin.label}: {note}" for note in self.notes if note.doubt]
 
     @functools.cached_property
     def last_dates(self) -> dict[str, date]:
-        """The latest day in each column of dates."""
-        latest = {
-            field.name: self.facts(field.name).ends[1:]
-            for field in self.data.schema
-            if pa.types.is_timestamp(field.type) or pa.types.is_date(field.type)
-        }
-        return {n: date(at.year, at.month, at.day) for n, ends in latest.items() for at in ends}
+        """The latest day in each column of dates, without placeholders where all rows are here."""
+        days = {}
+        for name, column in zip(self.data.column_names, self.data.columns, strict=True):
+            is_date = pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)
+            if is_date and (ends := self.facts(name).ends):
+                last = ends[1]
+                if last.year >= FIRST_PLACEHOLDER_YEAR and not self.engine:
+                    real = column.filter(pc.less(pc.year(column), FIRST_PLACEHOLDER_YEAR))
+                    last = pc.max(real).as_py() or last
+                days[name] = date(last.year, last.month, last.day)
+        return days
 
     def for_pandas(self) -> pa.Table:
         """With hints for what Arrow's types leave open, such as whole numbers beside gaps."""

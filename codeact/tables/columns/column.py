@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import TEXT
 from codeact.core.table.notes import Note
 from codeact.core.text import listed, quoted, words
@@ -66,7 +66,7 @@ class Column:
     """Of a column that a few cells have made text: what the others are, and those few."""
 
 
-def typed(name: str, grid: Grid, position: int, reading: Reading, habits: Habits) -> Column:
+def typed(name: str, grid: Grid, position: int, reading: ReadOptions, habits: Habits) -> Column:
     cells = Distinct(without_unsaved(grid, position), grid.stored.get(position))
     column = _Typist(name, cells, grid, reading, habits).column()
     return replace(column, notes=[replace(note, columns=(name,)) for note in column.notes])
@@ -83,7 +83,7 @@ def with_gaps(name: str, values: pa.ChunkedArray) -> pa.ChunkedArray:
 
 class _Typist:
     def __init__(
-        self, name: str, cells: Distinct, grid: Grid, reading: Reading, habits: Habits
+        self, name: str, cells: Distinct, grid: Grid, reading: ReadOptions, habits: Habits
     ) -> None:
         self.name, self.cells, self.grid = name, cells, grid
         self.reading, self.habits = reading, habits

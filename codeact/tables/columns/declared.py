@@ -5,7 +5,7 @@ from dataclasses import replace
 import pyarrow as pa
 
 from codeact.core.errors import InputError
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import TEXT, is_text
 from codeact.core.text import quoted
 from codeact.tables.columns.column import Column, Habits, typed
@@ -13,7 +13,7 @@ from codeact.tables.columns.shapes import Attempt
 from codeact.tables.grid import Grid
 
 
-def declared(name: str, grid: Grid, position: int, reading: Reading, habits: Habits) -> Column:
+def declared(name: str, grid: Grid, position: int, reading: ReadOptions, habits: Habits) -> Column:
     values = grid.columns[position]
     kind = values.type
     categories = pa.types.is_dictionary(kind) and is_text(kind.value_type) and not kind.ordered

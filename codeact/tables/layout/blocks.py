@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.notes import Note
 from codeact.core.text import counted
 from codeact.tables.grid import Grid, Verbatim, blanks, mask
@@ -34,7 +34,7 @@ class Block:
     """Those of the notes that are not about the rows."""
 
 
-def find_blocks(grid: Grid, label: str, reading: Reading) -> list[Block]:
+def find_blocks(grid: Grid, label: str, reading: ReadOptions) -> list[Block]:
     """A grid with nothing in it has none."""
     raw = reading.raw
     if not len(grid := without_blank_rows(grid)):

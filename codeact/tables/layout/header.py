@@ -8,6 +8,7 @@ from codeact.core.errors import InputError
 from codeact.core.table.notes import Note
 from codeact.core.text import listed, quoted
 from codeact.tables.columns.shapes import MARKS
+from codeact.tables.common_words import match_words
 from codeact.tables.grid import Grid
 from codeact.tables.layout.levels import continues, groups, joined
 from codeact.tables.layout.rows import (
@@ -50,7 +51,8 @@ def given_header(grid: Grid, lines: Sequence[int], label: str) -> Header:
         )
     titles = rows_of(grid[: min(start, 20)]) + rows_of(grid[max(20, start - 1) : start])
     notes = set_aside(grid, titles, "above the table", doubt=False)
-    return Header(titles, rows, joined(rows, grid.merges), stop, notes)
+    is_disputed = find_header(grid, raw=True).rows != rows
+    return Header(titles, rows, joined(rows, grid.merges), stop, notes, may_be_data=is_disputed)
 
 
 def find_header(grid: Grid, raw: bool) -> Header:
@@ -87,7 +89,7 @@ def find_header(grid: Grid, raw: bool) -> Header:
     elif doubt:
         text = f"{place} is taken as the column names, but may be data."
         notes.append(Note(text, True, advice="If it is, pass --header-row none."))
-    elif _may_be_title(rows[top:]):
+    elif doubt := _may_be_title(rows[top:]):
         text = f"{place} is taken as the column names, but may be a title."
         notes.append(Note(text, True, advice=f"If it is, pass --header-row {rows[end].line}."))
     names = joined(levels, merges)
@@ -95,8 +97,11 @@ def find_header(grid: Grid, raw: bool) -> Header:
         if not (aside := _beneath(grid, names, rows[end], rows[end + 1 :][:LOOKAHEAD])):
             break
         notes += aside
+        doubt = doubt or aside[0].doubt  # That row may hold the real names.
         end += 1
-    return Header(rows[:top], levels, names, end, notes, may_be_data=doubt)
+    # The upper rows of a header mostly hold values, such as regions or customers.
+    has_values = not all(all(match_words(level.text)) for level in levels[:-1])
+    return Header(rows[:top], levels, names, end, notes, may_be_data=doubt or has_values)
 
 
 def _title_notes(grid: Grid, rows: Sequence[Row], top: int) -> list[Note]:

@@ -5,9 +5,11 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from codeact.core.table.notes import Note
 from codeact.core.text import quoted
+from codeact.tables import limits
 from codeact.tables.grid import Grid, blanks
 
 _LABELS = re.compile(r"(?i)(\b|_)(id|no|nr|code|year|month|week|quarter|order|invoice)\W*$|#")
@@ -34,6 +36,8 @@ def fill_merged(body: Grid, names: list[str], notes: list[Note]) -> Grid:
         for first, end in ranges:
             source[first:end] = first
         source = np.where(blanks(columns[at]), source, np.arange(len(body)))
+        size = pc.sum(pc.binary_length(columns[at]).take(source)).as_py()
+        limits.check_repeated(f"The merged cells in {name}", size - columns[at].nbytes)
         columns[at] = columns[at].take(source)
         if at in stored:
             stored[at] = stored[at][source]

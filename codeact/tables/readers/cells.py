@@ -2,8 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
@@ -24,11 +23,9 @@ class Shown(NamedTuple):
     look: Look
 
 
-@dataclass(frozen=True)
-class Sheet:
-    name: str
-    grid: Grid
-    hidden: bool = False
+Choose = Callable[[dict[str, bool]], list[str]]
+"""Given whether each of a workbook's sheets is hidden, it returns the names of those to read."""
+STRAY_CELLS = "Clear the stray cells, or choose another --sheet."
 
 
 def grid_of(
@@ -41,15 +38,14 @@ def grid_of(
     chunks: dict[int, list[pa.Array]] = defaultdict(list)
     stored: dict[int, list[Mask]] = defaultdict(list)
     remarks: dict[int, str] = {}
-    count = size = 0
+    count = 0
     for batch in _batches(rows):
         count += len(batch)
         for at, cells in enumerate(zip(*batch, strict=True)):
             texts, numbers = _all_written(cells)
             if max(map(len, texts)) > limits.CELL_BYTES:
                 raise limits.too_long(file.label)
-            # A workbook holds a repeated text only once.
-            file.check_expansion(size := size + sum(map(len, texts)))
+            file.add_text(sum(map(len, texts)))
             chunks[at].append(_texts(texts))
             stored[at].append(np.array(numbers, bool))
             if Shown in set(map(type, cells)):

@@ -1,10 +1,12 @@
 """Parquet files and DataFrames, whose columns have names and types already."""
 
 import contextlib
+import itertools
 import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -21,11 +23,43 @@ from codeact.tables.inputs import Bytes
 from codeact.tables.readers.cells import grid_of
 
 
-def read_parquet(data: Bytes, label: str, notes: list[Note]) -> tuple[list[str], Grid]:
+def open_parquet(source: Any, file: limits.Packed) -> Any:
+    """Open Parquet, unless its long texts, which it stores once, would expand past the limit."""
     import pyarrow.parquet
 
+    options = {"buffer_size": 2**20, "pre_buffer": False}
+    plain = pyarrow.parquet.ParquetFile(source, **options)
+    limits.check_shape(file.label, 0, plain.metadata.num_columns)
+    paths = [column.path for column in plain.schema]
+    coded = pyarrow.parquet.ParquetFile(source, read_dictionary=paths, **options)
+    for group, at in itertools.product(range(plain.num_row_groups), range(len(paths))):
+        chunk = plain.metadata.row_group(group).column(at)
+        if chunk.physical_type != "BYTE_ARRAY" or not chunk.has_dictionary_page:
+            continue
+        harmless = max(
+            200, limits.EXPANSION * chunk.total_compressed_size // (chunk.num_values or 1)
+        )
+        if chunk.total_uncompressed_size <= harmless:
+            continue
+        for batch in coded.iter_batches(8192, [group], [paths[at]]):
+            if not pa.types.is_dictionary((texts := _innermost(batch.column(0))).type):
+                break
+            lengths = pc.binary_length(texts.dictionary)
+            if len(lengths) and pc.max(lengths).as_py() <= harmless:
+                break
+            file.add_text(pc.sum(lengths.take(texts.indices)).as_py() or 0, in_memory=False)
+    return plain
+
+
+def _innermost(cells: pa.Array) -> pa.Array:
+    while pa.types.is_nested(cells.type):
+        cells = cells.field(0) if pa.types.is_struct(cells.type) else cells.values
+    return cells
+
+
+def read_parquet(data: Bytes, label: str, notes: list[Note]) -> tuple[list[str], Grid]:
     with parquet_explained(label):
-        file = pyarrow.parquet.ParquetFile(pa.py_buffer(data))
+        file = open_parquet(pa.py_buffer(data), limits.Packed(label, len(data)))
         limits.check_shape(label, file.metadata.num_rows, file.metadata.num_columns)
         batches, size = [], 0
         for batch in file.iter_batches():
@@ -123,6 +157,8 @@ def _periods(field: pa.Field, column: pa.ChunkedArray) -> pa.ChunkedArray | None
 class FrameGrid(Grid):
     dtypes: Sequence[str] = ()
     """Each column's, in the DataFrame that it is from."""
+    is_pivoted: bool = False
+    """Whether the column names are the values of some variable, as after `pivot`."""
 
 
 def read_frame(frame: object, label: str, notes: list[Note]) -> tuple[list[str], Grid]:
@@ -148,8 +184,14 @@ def read_frame(frame: object, label: str, notes: list[Note]) -> tuple[list[str],
             stored[at] = mixed.stored[0]
         notes.append(Note("it mixes types, so its cells are read as in a file.", True, (name,)))
     grid, dtypes = _grid(columns, len(frame)), [str(values.dtype) for _, values in named]
+    is_pivoted = isinstance(frame, pd.DataFrame) and any(frame.columns.names)
     return [name for name, _ in named], FrameGrid(
-        grid.columns, grid.lines, grid.line_word, stored=stored, dtypes=dtypes
+        grid.columns,
+        grid.lines,
+        grid.line_word,
+        stored=stored,
+        dtypes=dtypes,
+        is_pivoted=is_pivoted,
     )
 
 

@@ -2,32 +2,34 @@
 
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import timedelta
 from xml.etree.ElementTree import Element, iterparse
 
 from codeact.tables import limits
 from codeact.tables.columns.numbers import parse_number, unit_of
-from codeact.tables.grid import UNSAVED, Merge
-from codeact.tables.readers.cells import Sheet, Shown, grid_of
+from codeact.tables.columns.shapes import ERRORS
+from codeact.tables.grid import UNSAVED, Grid, Merge
+from codeact.tables.readers.cells import STRAY_CELLS, Choose, Shown, grid_of
 from codeact.tables.readers.formats import PERCENT, Look
-from codeact.tables.readers.xlsx import check_area
 
 _TABLE, _OFFICE, _TEXT, _STYLE = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{space}:1.0}}"
     for space in ("table", "office", "text", "style")
 )
+_CALC = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}"
 _CELLS = (f"{_TABLE}table-cell", f"{_TABLE}covered-table-cell")
 
 
 def read_ods(
-    archive: zipfile.ZipFile, file: limits.Packed, choose: Callable[[list[str]], list[str]]
-) -> Iterator[Sheet]:
+    archive: zipfile.ZipFile, file: limits.Packed, choose: Choose
+) -> Iterator[tuple[str, Grid]]:
     sheets: dict[str, tuple[_Cells, bool]] = {}
     hiding_styles, cells = set(), _Cells()
     with archive.open("content.xml") as xml:
         for _, element in iterparse(xml):
             if element.tag == f"{_TABLE}table-row":
+                file.add_text(sum(map(_space_count, element.iter(f"{_TEXT}s"))))
                 cells.add(element)
                 element.clear()
             elif element.tag == f"{_STYLE}style":
@@ -37,10 +39,10 @@ def read_ods(
                 hidden = element.get(f"{_TABLE}style-name", "") in hiding_styles
                 sheets[element.get(f"{_TABLE}name", "")], cells = (cells, hidden), _Cells()
                 element.clear()
-    for name in choose(list(sheets)):
-        cells, hidden = sheets[name]
-        check_area(f"{file.label}, sheet {name!r},", cells.height, cells.width, cells.filled)
-        yield Sheet(name, grid_of(cells.rows(), file, "row", merges=cells.merges), hidden)
+    for name in choose({name: hidden for name, (_, hidden) in sheets.items()}):
+        cells, where = sheets[name][0], f"{file.label}, sheet {name!r},"
+        limits.check_sparse(where, cells.height, cells.width, cells.filled, STRAY_CELLS)
+        yield name, grid_of(cells.rows(), file, "row", merges=cells.merges)
 
 
 class _Cells:
@@ -87,6 +89,11 @@ def _count(element: Element, what: str) -> int:
 def _value(cell: Element) -> object:
     kind = cell.get(f"{_OFFICE}value-type")
     text = "\n".join(_text(paragraph) for paragraph in cell.iterfind(f"{_TEXT}p"))
+    # A formula that fails is stored as 0. Its shown text, or a mark of LibreOffice's, tells.
+    if text.lower() in (*ERRORS, "#n/a"):
+        return text
+    if re.fullmatch(r"Err:\d{3}", text) or cell.get(f"{_CALC}value-type") == "error":
+        return "#N/A" if text.upper() in ("#NV", "#N/D", "#N/B") else "#VALUE!"
     if (stored := cell.get(f"{_OFFICE}value")) and kind in ("float", "percentage", "currency"):
         if text in ("TRUE", "FALSE"):
             return text
@@ -105,8 +112,12 @@ def _value(cell: Element) -> object:
     return text or cell.get(f"{_OFFICE}string-value", "")
 
 
+def _space_count(element: Element) -> int:
+    return min(abs(int(element.get(f"{_TEXT}c", 1))), limits.COLUMNS)
+
+
 def _text(element: Element) -> str:
     if element.tag == f"{_TEXT}s":
-        return " " * min(int(element.get(f"{_TEXT}c", 1)), limits.COLUMNS)
+        return " " * _space_count(element)
     own = {f"{_TEXT}tab": "\t", f"{_TEXT}line-break": "\n"}.get(element.tag, element.text or "")
     return own + "".join(_text(child) + (child.tail or "") for child in element)

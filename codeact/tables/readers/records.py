@@ -139,7 +139,8 @@ def _table(rows: list[Any], file: limits.Packed) -> tuple[list[str] | None, Grid
         return None, grid_of(cells, file, "record")
     flat = [_flat(row if isinstance(row, dict) else {"value": row}) for row in rows]
     names = list({name: None for row in flat for name in row})
-    limits.check_shape(file.label, len(rows), len(names), limits.SHEET_CELLS)
+    advice = "Write keys that vary from record to record as the values of one key."
+    limits.check_sparse(file.label, len(rows), len(names), sum(map(len, flat)), advice)
     grid = grid_of(([*map(row.get, names)] for row in flat), file, "record")
     return [name.encode(errors="replace").decode() for name in names], grid
 

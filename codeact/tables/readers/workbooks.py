@@ -3,11 +3,12 @@
 import io
 import zipfile
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from codeact.core.errors import CodeactError, InputError, one_line
 from codeact.core.text import nearest
 from codeact.tables import limits
-from codeact.tables.readers.cells import Sheet
+from codeact.tables.grid import Grid
 from codeact.tables.readers.ods import read_ods
 from codeact.tables.readers.xls import read_xls
 from codeact.tables.readers.xlsx import read_xlsx
@@ -15,11 +16,20 @@ from codeact.tables.readers.xlsx import read_xlsx
 _LOCKED = "EncryptedPackage".encode("utf-16-le")
 
 
-def read_workbook(data: bytes, label: str, wanted: Sequence[str]) -> tuple[str, list[Sheet]]:
-    """The format, and the wanted sheets, or all of them."""
+class Workbook(NamedTuple):
+    format: str
+    sheets: dict[str, Grid]
+    hidden: list[str]
+    """The names of all its hidden sheets, whether they were read or not."""
 
-    def choose(names: list[str]) -> list[str]:
-        return list(dict.fromkeys(_named(one, names, label) for one in wanted)) or names
+
+def read_workbook(data: bytes, label: str, wanted: Sequence[str]) -> Workbook:
+    """Read the wanted sheets, or else all of them."""
+    hidden: list[str] = []
+
+    def choose(sheets: dict[str, bool]) -> list[str]:
+        hidden.extend(name for name in sheets if sheets[name])
+        return list(dict.fromkeys(_named(one, [*sheets], label) for one in wanted) or sheets)
 
     file = limits.Packed(label, len(data))
     locked = InputError(f"{label} is protected by a password. Save a copy without one.")
@@ -27,18 +37,18 @@ def read_workbook(data: bytes, label: str, wanted: Sequence[str]) -> tuple[str, 
         if not data.startswith(b"PK"):
             if _LOCKED in data:
                 raise locked
-            return "xls", list(read_xls(data, file, choose))
+            return Workbook("xls", dict(read_xls(data, file, choose)), hidden)
         archive = zipfile.ZipFile(io.BytesIO(data))
-        file.check_expansion(sum(part.file_size for part in archive.filelist))
+        file.check(sum(part.file_size for part in archive.filelist))
         parts = archive.namelist()
         if "xl/workbook.xml" in parts:
             if damaged := archive.testzip():  # calamine would trust a size that is untrue
                 raise zipfile.BadZipFile(f"{damaged} is damaged")
-            return "xlsx", list(read_xlsx(data, archive, file, choose))
+            return Workbook("xlsx", dict(read_xlsx(data, archive, file, choose)), hidden)
         if "content.xml" in parts:
             if b"encryption-data" in archive.read("META-INF/manifest.xml"):
                 raise locked
-            return "ods", list(read_ods(archive, file, choose))
+            return Workbook("ods", dict(read_ods(archive, file, choose)), hidden)
     except (CodeactError, MemoryError):
         raise
     except Exception as error:  # each parser has its own many ways to fail on a damaged file

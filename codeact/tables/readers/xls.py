@@ -1,37 +1,36 @@
 """Excel's older xls, through xlrd, which also tells errors and number formats."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
 import xlrd
 
-from codeact.tables.grid import UNSAVED, Merge
+from codeact.tables.grid import UNSAVED, Grid, Merge
 from codeact.tables.limits import Packed
-from codeact.tables.readers.cells import Sheet, Shown, grid_of
+from codeact.tables.readers.cells import Choose, Shown, grid_of
 from codeact.tables.readers.formats import Look, look_of
 
 _DAYS_TO_YEAR_10000 = 2_958_466
 
 
-def read_xls(
-    data: bytes, file: Packed, choose: Callable[[list[str]], list[str]]
-) -> Iterator[Sheet]:
+def read_xls(data: bytes, file: Packed, choose: Choose) -> Iterator[tuple[str, Grid]]:
     book = xlrd.open_workbook(
         file_contents=data, formatting_info=True, on_demand=True, logfile=io.StringIO()
     )
     formats = {key: found.format_str or "" for key, found in book.format_map.items()}
     looks = [look_of(formats.get(style.format_key, "")) for style in book.xf_list]
-    for name in choose(book.sheet_names()):
+    # xlrd's public way to learn whether a sheet is hidden is to load it.
+    hidden = map(bool, book._sheet_visibility)
+    for name in choose(dict(zip(book.sheet_names(), hidden, strict=True))):
         sheet = book.sheet_by_name(name)
         columns = [_column(sheet.col(at), looks, book) for at in range(sheet.ncols)]
         merges = [
             Merge(top + 1, left, below, beyond - 1)
             for top, below, left, beyond in sheet.merged_cells
         ]
-        grid = grid_of(zip(*columns, strict=True), file, "row", merges=merges)
-        yield Sheet(name, grid, hidden=bool(sheet.visibility))
+        yield name, grid_of(zip(*columns, strict=True), file, "row", merges=merges)
         book.unload_sheet(name)
 
 

@@ -8,17 +8,16 @@ import posixpath
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import date, datetime
 from typing import Any
 from xml.etree import ElementTree
 
 from python_calamine import CalamineSheet, CalamineWorkbook
 
-from codeact.core.errors import InputError
 from codeact.tables import limits
-from codeact.tables.grid import UNSAVED, Merge
-from codeact.tables.readers.cells import Sheet, Shown, grid_of
+from codeact.tables.grid import UNSAVED, Grid, Merge
+from codeact.tables.readers.cells import STRAY_CELLS, Choose, Shown, grid_of
 from codeact.tables.readers.formats import Look, look_of
 
 Patches = dict[int, dict[int, str | Look]]
@@ -33,15 +32,14 @@ _FORMULA = re.compile(
     _TAG + rb"c(\s[^>]*)>\s*" + _TAG + rb"f\b[^>]*(?:/>|>[^<]*</[^>]*>)\s*"
     rb"(?:" + _TAG + rb"v(\s*/>|[^>]*>)([^<]*))?"
 )
-_SMALL_AREA = 5_000_000
+_SHARED_CELL = re.compile(
+    rb"""\st\s*=\s*["']s["'][^>]*>(?:[^<]*<(?!/(?:\w+:)?c>)[^>]*>)*?\s*(\d+)\s*</(?:\w+:)?v>"""
+)
 
 
 def read_xlsx(
-    data: bytes,
-    archive: zipfile.ZipFile,
-    file: limits.Packed,
-    choose: Callable[[list[str]], list[str]],
-) -> Iterator[Sheet]:
+    data: bytes, archive: zipfile.ZipFile, file: limits.Packed, choose: Choose
+) -> Iterator[tuple[str, Grid]]:
     book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     paths = {
@@ -56,12 +54,12 @@ def read_xlsx(
         if key.endswith("}id") and link in paths
     }
     uncalculated = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
-    looks = _looks(archive)
+    looks, lengths = _looks(archive), _shared_lengths(archive)
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    for name in choose(list(sheets)):
-        path, hidden = sheets[name]
-        xml, where = archive.read(path), f"{file.label}, sheet {name!r},"
+    for name in choose({name: hidden for name, (_, hidden) in sheets.items()}):
+        xml, where = archive.read(sheets[name][0]), f"{file.label}, sheet {name!r},"
         _check_extent(xml, where)
+        file.check(file.text_bytes + _shared_text_size(xml, lengths))
         patches = _patches(xml, looks, uncalculated)
         del xml
         sheet = workbook.get_sheet_by_name(name)
@@ -69,7 +67,7 @@ def read_xlsx(
             Merge(top + 1, left, bottom + 1, right)
             for (top, left), (bottom, right) in sheet.merged_cell_ranges or ()
         ]
-        yield Sheet(name, grid_of(_rows(sheet, patches), file, "row", merges=merges), hidden)
+        yield name, grid_of(_rows(sheet, patches), file, "row", merges=merges)
 
 
 def _looks(archive: zipfile.ZipFile) -> dict[bytes, Look]:
@@ -97,16 +95,23 @@ def _check_extent(xml: bytes, where: str) -> None:
             rows = max(rows, *map(int, set(numbers)))
             columns = max(columns, *(_column(name) + 1 for name in set(letters)))
             filled += len(found)
-    check_area(where, rows, columns, filled)
+    limits.check_sparse(where, rows, columns, filled, STRAY_CELLS)
 
 
-def check_area(where: str, rows: int, columns: int, filled: int) -> None:
-    if rows * columns > max(_SMALL_AREA, filled * 100):
-        raise InputError(
-            f"{where} reaches to row {rows:,} and column {columns:,}, but is nearly empty, which "
-            "is past the limit. Clear the stray cells, or choose another --sheet."
-        )
-    limits.check_shape(where, rows, columns, limits.SHEET_CELLS)
+def _shared_lengths(archive: zipfile.ZipFile) -> dict[int, int]:
+    """Return the size of each long text in the workbook's list of shared texts, by its index."""
+    paths = (path for path in archive.namelist() if path.lower().endswith("sharedstrings.xml"))
+    entries = re.split(_TAG + rb"si[\s>/]", b"".join(map(archive.read, paths)))[1:]
+    sizes = (
+        (at, len(re.sub(rb"<[^>]*>", b"", xml))) for at, xml in enumerate(entries) if xml[200:]
+    )
+    return dict(sizes)
+
+
+def _shared_text_size(xml: bytes, lengths: dict[int, int]) -> int:
+    """Return the size of a sheet's long shared texts, which calamine copies into every cell."""
+    cells = _SHARED_CELL.finditer(xml) if lengths else ()
+    return sum(lengths.get(int(cell[1]), 0) for cell in cells)
 
 
 def _patches(xml: bytes, looks: dict[bytes, Look], uncalculated: bool) -> Patches:

@@ -1,6 +1,5 @@
 """Delimited text in slices. The file's start settles its dialect and its header."""
 
-import contextlib
 import functools
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,15 +8,15 @@ import numpy as np
 import pyarrow as pa
 
 from codeact.core.errors import InputError
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import TEXT
 from codeact.core.table.notes import Note
+from codeact.core.table.origin import Input
 from codeact.core.table.record import Origin
 from codeact.core.text import quoted
-from codeact.tables.bulk import START_BYTES, Irregular, NotPlain, converted, plain_kinds
+from codeact.tables.bulk import START_BYTES, Irregular, converted, plain_kinds
 from codeact.tables.files import delimited_origin, encoding_notes, wrapped
 from codeact.tables.grid import Grid, blanks
-from codeact.tables.inputs import Input
 from codeact.tables.layout.blocks import find_blocks, without_blank_rows
 from codeact.tables.layout.fields import ROW_NAMES, fitted_names
 from codeact.tables.layout.footnotes import without_footnotes
@@ -33,7 +32,7 @@ _TITLES_STAY = "Any titles above the repeated header stay, as rows. Leave them o
 
 
 class DelimitedParts:
-    def __init__(self, file: Input, reading: Reading) -> None:
+    def __init__(self, file: Input, reading: ReadOptions) -> None:
         self._label, self._reading = file.label, reading
         self._slices, notes = Slices(file, reading.encoding), list[Note]()
         first = next(iter(self._slices))
@@ -80,16 +79,16 @@ class DelimitedParts:
 
     def _plainly(self, part: Slice) -> Grid | None:
         text, kinds = self._text.continued(part.data, part.line, []), [*self._kinds]
-        with contextlib.suppress(Irregular):
-            while any(kind != TEXT for kind in kinds):
-                try:
-                    table = converted(text, range(part.end), kinds)
-                except NotPlain as problem:
-                    if self.head.names[problem.position].encode() in part.data:
-                        return None  # the header may be repeated
-                    kinds[problem.position] = TEXT
-                else:
-                    return Grid(table.columns, np.arange(part.line, part.line + len(table)))
+        while any(kind != TEXT for kind in kinds):
+            try:
+                table = converted(text, range(part.end), kinds)
+            except Irregular as problem:
+                # A column's name among the rows may be the header, repeated.
+                if problem.column is None or self.head.names[problem.column].encode() in part.data:
+                    return None
+                kinds[problem.column] = TEXT
+            else:
+                return Grid(table.columns, np.arange(part.line, part.line + len(table)))
         return None
 
     def _laid_out(self, part: Slice, notes: list[Note]) -> Grid:

@@ -13,7 +13,8 @@ from codeact.core.table.notes import Note
 from codeact.core.text import listed
 from codeact.tables.columns.column import with_gaps
 from codeact.tables.columns.labels import merged_spellings, names_ids
-from codeact.tables.parts import for_sql, read_parquet_part, write_parquet
+from codeact.tables.engines.duckdb import for_sql
+from codeact.tables.parts import read_parquet_part, write_parquet
 from codeact.tables.streamed.agreement import MAX_COUNTED, Agreement, Seen
 from codeact.tables.streamed.typist import Part
 

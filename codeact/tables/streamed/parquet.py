@@ -1,19 +1,22 @@
 """A Parquet file, some rows at a time."""
 
+import contextlib
 import functools
+import os
 from collections.abc import Iterator
+from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet
 
 from codeact.core.table.notes import Note
+from codeact.core.table.origin import Input
 from codeact.core.table.record import Origin
 from codeact.tables import limits
 from codeact.tables.grid import Grid
-from codeact.tables.inputs import Input
+from codeact.tables.inputs import size_of
 from codeact.tables.layout.blocks import Block
 from codeact.tables.parts import PART_BYTES
-from codeact.tables.readers.columnar import parquet_explained, parquet_grid
+from codeact.tables.readers.columnar import open_parquet, parquet_explained, parquet_grid
 from codeact.tables.streamed.feed import Piece
 
 _SAMPLE_ROWS = 2000
@@ -23,8 +26,7 @@ class ParquetParts:
     def __init__(self, file: Input) -> None:
         self._input, self.origin = file, Origin(file.name, "parquet", file)
         self.notes: list[Note] = []
-        with parquet_explained(file.label), self._open() as source:
-            limits.check_shape(file.label, 0, source.metadata.num_columns)
+        with self._open() as source:
             self._rows, first = (
                 source.metadata.num_rows,
                 next(source.iter_batches(_SAMPLE_ROWS), None),
@@ -41,7 +43,7 @@ class ParquetParts:
 
     def pieces(self) -> Iterator[Piece]:
         step, start = max(1, PART_BYTES * self._rows // self.size), 0
-        with parquet_explained(self._input.label), self._open() as source:
+        with self._open() as source:
             for number, batch in enumerate(source.iter_batches(step)):
                 table = pa.Table.from_batches([batch], source.schema_arrow)
                 grid, start = functools.partial(self._grid, table, start), start + len(table)
@@ -50,5 +52,8 @@ class ParquetParts:
     def _grid(self, table: pa.Table, start: int, notes: list[Note]) -> Grid:
         return parquet_grid(table, self._input.label, notes, start)[1]
 
-    def _open(self) -> pyarrow.parquet.ParquetFile:
-        return pyarrow.parquet.ParquetFile(self._input.content, buffer_size=2**20, pre_buffer=False)
+    @contextlib.contextmanager
+    def _open(self) -> Iterator[Any]:
+        label, path = self._input.label, os.fsencode(self._input.content)
+        with parquet_explained(label), pa.OSFile(path) as stream:
+            yield open_parquet(stream, limits.Packed(label, size_of(self._input)))

@@ -7,16 +7,18 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import TEXT
 from codeact.core.table.notes import Note, grouped
+from codeact.core.table.origin import Input
 from codeact.core.table.record import FIRST_ROWS, Table
 from codeact.core.text import quoted
 from codeact.tables.build import column_names, habits_of
 from codeact.tables.columns.column import names_degrees
+from codeact.tables.engines.duckdb import DUCKDB, sql_names, zone_notes
 from codeact.tables.files import form_of
-from codeact.tables.inputs import Input
-from codeact.tables.parts import read_parquet_part, sql_names, zone_notes
+from codeact.tables.inputs import open_input
+from codeact.tables.parts import read_parquet_part
 from codeact.tables.streamed.agreement import Agreement
 from codeact.tables.streamed.delimited import DelimitedParts
 from codeact.tables.streamed.feed import Feed
@@ -29,9 +31,9 @@ _RIVALS = ({"dmy", "mdy"}, {".", ","})
 
 
 def read_streamed(
-    file: Input, reading: Reading, folder: Path, progress: Callable[[float], None]
+    file: Input, reading: ReadOptions, folder: Path, progress: Callable[[float], None]
 ) -> Table:
-    with file.opened() as (stream, _):
+    with open_input(file) as (stream, _):
         is_parquet = form_of(file, stream.read(8)) == "parquet"
     feed: Feed = ParquetParts(file) if is_parquet else DelimitedParts(file, reading)
     notes = [*feed.head.notes]
@@ -71,7 +73,7 @@ def read_streamed(
         {name: own.pop() for name, own in zip(in_sql, units, strict=True) if len(own) == 1},
         feed.head.names_may_be_data,
         known={name: column.facts for name, column in zip(in_sql, columns, strict=True)},
-        held="duckdb",
+        engine=DUCKDB,
         length=sum(part.rows for part in parts),
         parts=tuple(part.path for part in parts),
     )

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from codeact.core.table.origin import Input
 from codeact.tables import limits
-from codeact.tables.inputs import Input
+from codeact.tables.inputs import open_input, size_of
 from codeact.tables.readers.text import encoding_of, not_throughout
 
 SLICE_BYTES = 2**23
@@ -44,14 +45,14 @@ class Slices:
         yield Slice(held, len(held), line, 1, is_last=True)
 
     def _decoded(self) -> Iterator[tuple[bytes, float]]:
-        file, decoder, size, read = self._file, None, self._file.size, 0
-        with file.opened() as (stream, raw):
+        file, decoder, size, read = self._file, None, size_of(self._file), 0
+        with open_input(file) as (stream, raw):
             while True:
                 data = stream.read(SLICE_BYTES)
                 if not self.encoding and data and not (read and data.isascii()):
                     self.encoding = encoding_of(data, file.label)
                 read += len(data)
-                limits.Packed(file.label, size).check_expansion(read, is_held=False)
+                limits.Packed(file.label, size).check(read, in_memory=False)
                 if self.encoding and not decoder:
                     decoder = codecs.getincrementaldecoder(self.encoding)()
                 try:

@@ -9,15 +9,16 @@ from pathlib import Path
 import pyarrow as pa
 
 from codeact.core.errors import InputError
-from codeact.core.settings.read_options import DATE_ORDERS, Reading
+from codeact.core.settings.read_options import DATE_ORDERS, ReadOptions
 from codeact.core.table.facts import TEXT, is_counted, tally_of
 from codeact.core.table.notes import Note
 from codeact.core.text import quoted
 from codeact.tables.build import typed_columns
 from codeact.tables.columns.column import Column, Habits, typed
+from codeact.tables.engines.duckdb import for_sql, sql_names
 from codeact.tables.grid import Grid
 from codeact.tables.layout.totals import closing_total, unchecked_totals
-from codeact.tables.parts import for_sql, sql_names, write_parquet
+from codeact.tables.parts import write_parquet
 from codeact.tables.streamed.agreement import HOW, Agreement, Seen, is_number
 from codeact.tables.streamed.feed import Piece
 
@@ -56,7 +57,7 @@ class Typed:
 
 class Typist:
     def __init__(
-        self, label: str, names: Sequence[str], reading: Reading, habits: Habits, folder: Path
+        self, label: str, names: Sequence[str], reading: ReadOptions, habits: Habits, folder: Path
     ) -> None:
         self._label, self.names, self._reading, self._folder = label, [*names], reading, folder
         self._habits = replace(habits, is_part=True)
@@ -114,7 +115,7 @@ class Typist:
                 cell = row.columns[at]
                 if cell.type == TEXT:
                     mark = self._reading.decimal or next(iter(agreed.fits), None)
-                    asked = Reading(decimal=mark, types={name: "number"})
+                    asked = ReadOptions(decimal=mark, types={name: "number"})
                     cell = typed(name, row, at, asked, Habits()).values
                 found[name] = cell[0].as_py() or 0
         return found

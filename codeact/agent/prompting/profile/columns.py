@@ -33,6 +33,8 @@ def kind_of(kind: pa.DataType) -> str:
             return name
     if pa.types.is_timestamp(kind):
         return f"datetime64, {kind.tz}" if kind.tz else "datetime64"
+    if pa.types.is_nested(kind):  # Arrow's own name would list a dict's keys, which may be data.
+        return "dict" if pa.types.is_struct(kind) else "list"
     return "datetime64" if pa.types.is_date(kind) else str(kind)
 
 

@@ -46,7 +46,7 @@ def inspect(
 
     meanings = read_meanings(settings.describe)
     with contextlib.closing(Intake(settings)) as intake:
-        tables = intake.read(files, {}, reading)
+        tables = intake.read(files, {}, reading, for_model=False)
         chosen, others = pick_table(tables, name)
         shown = tables if name is None else [chosen]
         with to_stdout():

@@ -10,12 +10,13 @@ import pyarrow as pa
 from pyspark.sql.connect import functions as f
 
 from codeact.core.errors import InputError
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import is_text
 from codeact.core.table.notes import Note
 from codeact.core.text import quoted
 from codeact.tables.columns.column import Column
 from codeact.tables.columns.shapes import ERRORS, MARKS
+from codeact.tables.engines.duckdb import zone_notes
 
 _BLANKS = sorted({"", *MARKS, *ERRORS})
 _UNDECODED = "\N{REPLACEMENT CHARACTER}"
@@ -48,7 +49,12 @@ def telling_cells(cells: Any, is_blank: bool) -> list[Any]:
 
 
 def cast(
-    name: str, cells: Any, column: Column, first: Sequence[str], reading: Reading, notes: list[Note]
+    name: str,
+    cells: Any,
+    column: Column,
+    first: Sequence[str],
+    reading: ReadOptions,
+    notes: list[Note],
 ) -> Any:
     """`column` is what the loader has made of the `first` cells."""
     asked = reading.types.get(name)
@@ -80,6 +86,7 @@ def cast(
         replace(note, text=re.sub(r" on lines? [\d, and]+(more)?", "", note.text))
         for note in column.notes
     ]
+    notes += zone_notes(pa.schema({name: column.values.type}))
     value = f.when(cells.rlike(f"^(?:{rule.pattern})$"), rule.value)
     if asked:
         notes.append(Note(f"what is no {asked} is read as missing.", True, (name,)))
@@ -100,7 +107,10 @@ def _rule(cells: Any, column: Column) -> _Rule:
         truth = f.lower(cells).isin("true", "yes", "y", "t", "1")
         return _Rule("truth values", "(?i:true|false|yes|no|[yntf01])", truth)
     if pa.types.is_timestamp(kind) and kind.tz:
-        return _Rule("times", rf"{_ISO} ?(Z|[-+]\d\d:?\d\d)", cells.try_cast("timestamp"))
+        # The session's zone is UTC, in which a time soon after midnight may fall on another day.
+        in_utc = cells.try_cast("timestamp").cast("timestamp_ntz")
+        local = f.convert_timezone(f.lit("UTC"), f.lit(kind.tz), in_utc)
+        return _Rule("times", rf"{_ISO} ?(Z|[-+]\d\d:?\d\d)", local)
     if pa.types.is_timestamp(kind) and way in ("dmy", "mdy"):
         iso = f.regexp_replace(cells, _UNORDERED, "$3-$2-$1$4" if way == "dmy" else "$3-$1-$2$4")
         return _Rule("dates", f"{_UNORDERED}|{_ISO}", iso.try_cast("timestamp_ntz"))

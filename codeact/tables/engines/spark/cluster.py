@@ -1,5 +1,6 @@
 """The tables that the user named on a cluster, and the one tool that reaches them."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,15 +11,16 @@ import pyarrow as pa
 from pyspark.sql.connect import functions as f
 
 from codeact.core.errors import InputError
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.notes import grouped
 from codeact.core.table.record import Origin, Table
-from codeact.tables import distinct_names
+from codeact.tables.engines.duckdb import for_sql
 from codeact.tables.engines.guard import PREFIX, Functions, check_plan, checked
+from codeact.tables.engines.spark import SPARK
 from codeact.tables.engines.spark.session import Refused, Session
 from codeact.tables.engines.spark.survey import surveyed
 from codeact.tables.engines.spark.text_files import read_text
-from codeact.tables.parts import for_sql
+from codeact.tables.names import distinct_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,13 +54,13 @@ class Cluster:
         return {row[0].rpartition(".")[2].strip("`").lower() for row in rows}
 
     def attach(
-        self, source: object, reading: Reading, taken: Sequence[str], name: str = ""
+        self, source: object, reading: ReadOptions, taken: Sequence[str], name: str = ""
     ) -> Table:
         """A table's name in the catalogue, or a path that the cluster can read."""
         label = str(source)
         if not isinstance(source, str | PurePath) or label == "-":
             raise InputError("With --engine, name tables or files that are on the cluster.")
-        if re.search(r"://[^/]*:[^/]*@", label):
+        if re.search(r"(?i)://[^/]*:[^/]*@|[?&;][\w-]*(password|token|key|secret|sig)=", label):
             raise InputError("A path may hold no password. Give it to the cluster's own settings.")
         try:
             seconds = max(self._timeout, SURVEY_SECONDS)
@@ -94,7 +96,7 @@ class Cluster:
     def close(self) -> None:
         self._session.close()
 
-    def _attached(self, label: str, reading: Reading, taken: Sequence[str], name: str) -> Table:
+    def _attached(self, label: str, reading: ReadOptions, taken: Sequence[str], name: str) -> Table:
         spark, table = self._session.spark, Table("", pa.table({}), Origin(label, "table"))
         path = PurePosixPath(_PACKED.sub("", label.rstrip("/*")))
         may_be_name = bool(re.fullmatch(r"\w+(\.\w+){0,2}", label))
@@ -116,13 +118,16 @@ class Cluster:
         first = _plain(frame.limit(FIRST_ROWS).toArrow())
         rows, facts, notes = surveyed(frame, first, lambda one: _plain(self._session.fetch(one)))
         self._names |= dict.fromkeys([*[label.lower()] * is_named, name], name)
+        # The rows cannot be hashed from here, so the fingerprint is of what the survey found.
+        outline = [(column, one.missing, one.ends, one.distinct) for column, one in facts.items()]
+        fingerprint = hashlib.sha256(ascii((label, rows, outline)).encode()).hexdigest()
         return replace(
             table,
             name=name,
             data=first,
-            origin=replace(table.origin, label=label, file=None),
+            origin=replace(table.origin, label=label, file=None, sha256=fingerprint),
             notes=grouped([*table.notes, *notes]),
-            held="spark",
+            engine=SPARK,
             length=rows,
             known=facts,
         )

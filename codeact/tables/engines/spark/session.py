@@ -18,6 +18,7 @@ from pyspark.sql.connect.client.retries import DefaultPolicy
 from pyspark.sql.connect.session import SparkSession
 
 from codeact.core.errors import InputError, SandboxError, one_line
+from codeact.core.network import bypass_proxy_if_local
 from codeact.core.threads import stopping
 
 T = TypeVar("T")
@@ -48,6 +49,7 @@ class _Spark(SparkSession):  # type: ignore[misc]
 
 class Session:
     def __init__(self, address: str) -> None:
+        bypass_proxy_if_local(address)
         self.host = urlsplit(address).netloc
         self._secrets = re.findall(r"token=([^;]+)", address)
         for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):

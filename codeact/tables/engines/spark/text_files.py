@@ -9,7 +9,7 @@ import numpy as np
 from pyspark.sql.connect import functions as f
 
 from codeact.core.errors import InputError
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import TEXT
 from codeact.core.table.record import Table
 from codeact.tables import read_tables
@@ -21,7 +21,7 @@ from codeact.tables.readers.dialect import NO_DELIMITER, find_dialect
 FIRST_LINES = 5000
 
 
-def read_text(spark: Any, path: str, reading: Reading) -> tuple[Any, Table]:
+def read_text(spark: Any, path: str, reading: ReadOptions) -> tuple[Any, Table]:
     """The typed frame, and how the loader has read its first lines."""
     text = spark.read.text(path)
     lines = text.select(f.col("value").cast("binary")).head(FIRST_LINES)
@@ -117,7 +117,7 @@ def _telling_rows(frame: Any, table: Table) -> list[tuple[str, ...]]:
     return [tuple(cell or "" for cell in row) for row in zip(*columns, strict=True)]
 
 
-def _loaded(content: bytes, path: str, reading: Reading) -> list[Table]:
+def _loaded(content: bytes, path: str, reading: ReadOptions) -> list[Table]:
     stream = io.BytesIO(content)
     stream.name = path
     return read_tables([stream], {}, reading, all_files=False)
