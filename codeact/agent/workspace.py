@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import functools
-import hashlib
 import platform
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -132,7 +131,7 @@ class Workspace:
         return {
             staged.table.name: staged.arrow
             for staged in self._staged
-            if staged.table.held != "spark"
+            if not staged.table.is_remote
             and not ((file := staged.table.origin.file) and _path(file))
         }
 
@@ -208,10 +207,10 @@ class Workspace:
             decimal=origin.decimal,
             last_dates=table.last_dates,
             notes=tuple(map(str, table.notes)),
-            sha256=None if origin.file else _outline(table) or self._hash(staged.arrow),
+            sha256=None if origin.file else origin.sha256 or self._hash(staged.arrow),
             reading=staged.reading,
-            held=table.held,
-            source=origin.label if table.held == "spark" else None,
+            held=table.engine.name if table.engine else "pandas",
+            source=origin.label if table.is_remote else None,
         )
 
     def _load(self, sources: Sources) -> None:
@@ -219,17 +218,19 @@ class Workspace:
         self._staged, self.warnings = self._stage(inputs), inputs.warnings
 
     def _stage(self, inputs: Inputs) -> list[_Staged]:
-        stamps = {table.origin.file: table.origin.stamp for table in inputs.tables}
+        origins = {table.origin.file: table.origin for table in inputs.tables}
         copies: dict[Input | None, Path] = {
-            file: self._staging.add_file(inputs.names.get(file, file.name), file.content, stamp)
-            for file, stamp in stamps.items()
+            file: self._staging.add_file(
+                inputs.names.get(file, file.name), file.content, origin.stamp, origin.shares_file
+            )
+            for file, origin in origins.items()
             if file
         }
         return [
             _Staged(
                 table,
                 self._staging.add_parts(table.name, table.parts)
-                if table.parts or table.held == "spark"
+                if table.parts or table.is_remote
                 else self._staging.add_table(table.name, table.for_pandas()),
                 copies.get(table.origin.file),
                 inputs.readings.get(table.name),
@@ -263,7 +264,9 @@ def _is_twin(new: Table, old: Table) -> bool:
     places = [t.origin.file.content if t.origin.file else t.origin.label for t in (new, old)]
     is_same_place = places[0] == places[1] and new.origin.sheet == old.origin.sheet
     is_alike = (new.rows, new.origin.sha256) == (old.rows, old.origin.sha256)
-    return is_same_place and is_alike and (new.held != old.held or bool(new.data.equals(old.data)))
+    return (
+        is_same_place and is_alike and (new.engine != old.engine or bool(new.data.equals(old.data)))
+    )
 
 
 def column_types(table: Table) -> dict[str, str]:
@@ -290,11 +293,3 @@ def _versions() -> dict[str, str]:
 
 def _path(file: Input) -> str | None:
     return str(file.content.absolute()) if isinstance(file.content, Path) else None
-
-
-def _outline(table: Table) -> str | None:
-    """A hash of the table, or of the few facts that are known of one on a cluster."""
-    if table.held != "spark" or table.origin.sha256:
-        return table.origin.sha256
-    facts = [(name, one.missing, one.ends, one.distinct) for name, one in table.known.items()]
-    return hashlib.sha256(ascii((table.origin.label, table.rows, facts)).encode()).hexdigest()

@@ -248,3 +248,21 @@ def test_a_question_leaves_out_a_hidden_sheet_unless_it_is_named(kind):
     with pytest.raises(InputError, match="Hidden sheets are left out"):
         opened(book, private=False, sheet=1)
     assert [*codeact.load_all(book)] == ["sales", "Zq pay"]
+
+
+def test_a_hidden_sheet_reaches_the_endpoint_by_no_road(ask, model, any_sandbox):
+    look = "import glob\nprint([pd.read_excel(p, sheet_name=None) for p in glob.glob('data/*')])"
+    model.says(block(f"{look}\nprint(tables)"), block("final_answer(df.cups.sum())"))
+    answer = ask("How many?", hiding("veryHidden"), save="run.jsonl")
+    assert MARK not in json.dumps(model.requests).lower()
+    assert answer.value == 7
+    assert ["Hidden sheets are left out" in warning for warning in answer.warnings] == [True]
+    assert codeact.replay("run.jsonl", sandbox=any_sandbox, progress=False).verified
+
+
+def test_a_run_that_used_a_sheet_replays_once_it_is_hidden(ask, model, any_sandbox):
+    book = workbook(**{"sales": [["cups"], [3], [4]], "Zq pay": [["zqname", "pay"], ["Zqann", 9]]})
+    model.says(block("final_answer(tables['Zq pay'].pay.sum())"))
+    ask("How much?", book, save="run.jsonl")
+    hiding("hidden")
+    assert codeact.replay("run.jsonl", sandbox=any_sandbox, progress=False).value == 9

@@ -86,14 +86,15 @@ def _find_inputs(sources: SavedSources, reading: Reading, intake: Intake) -> Inp
         names |= {table.origin.file: place.name for table in new if table.origin.file}
     if problems:
         raise InputError(" ".join(problems))
-    if run.settings.private:  # The run left these out, so they are not new.
+    was_private = any(question.started.private for question in run.questions)
+    if was_private:  # The run left these out, so they are not new.
         spare = [table for table in spare if not is_prose_page(table)]
-    if frames is None:  # A replay has no model, so its cells may read any workbook.
+    if not sources.goes_on:  # A replay has no model, so its cells may read any workbook.
         tables = {
             n: replace(t, origin=replace(t.origin, shares_file=True)) for n, t in tables.items()
         }
     else:
-        sent = {tuple(old.columns) for old in run.loaded.tables if run.settings.private}
+        sent = {tuple(old.columns) for old in run.loaded.tables if was_private}
         intake.screen([t for t in tables.values() if (*t.data.column_names,) not in sent], reading)
         spare = intake.screen(spare, reading)
     warnings = _guesses(run.loaded, tables, used)

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypedDict
+from typing import Any, TypedDict
 
 from codeact.core.errors import InputError, check_choice
 
-Held = Literal["pandas", "duckdb", "spark"]
+Held = str
 """What holds a table for the cells."""
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 TYPES = ("text", "number", "integer", "date", "boolean")

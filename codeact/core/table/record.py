@@ -58,7 +58,11 @@ class Table:
 
     @property
     def held(self) -> Held:
-        return self.engine.name if self.engine else "pandas"  # type: ignore[return-value]
+        return self.engine.name if self.engine else "pandas"
+
+    @property
+    def is_remote(self) -> bool:
+        return bool(self.engine and self.engine.is_remote)
 
     @property
     def rows(self) -> int:

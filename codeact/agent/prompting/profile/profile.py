@@ -104,12 +104,12 @@ class Profile:
         )
 
     def _handle(self, table: Table) -> str:
-        if table.engine and table.engine.is_remote:
+        if table.is_remote:
             return table.name
         return "df" if table is self._tables[0] else f"tables[{quoted(table.name, 300)}]"
 
     def _title(self, table: Table) -> str:
-        if table.engine and table.engine.is_remote:
+        if table.is_remote:
             return f"{table.name}: {table.rows} rows"
         first = "df = " if table is self._tables[0] else ""
         return f"{first}tables[{quoted(table.name, 300)}]: {table.rows} rows"
