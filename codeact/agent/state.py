@@ -164,8 +164,8 @@ class State:
 
     def _brief(self, tables: Sequence[Table], profile: Profile) -> Briefing:
         settings, view, meanings = self.settings, self.workspace.view, self.workspace.meanings
-        if not settings.writes_code and (large := [t for t in tables if t.held != "pandas"]):
-            other_way = ", or raise --memory" if large[0].held == "duckdb" else ""
+        if not settings.writes_code and (large := [t for t in tables if t.engine]):
+            other_way = "" if large[0].is_remote else ", or raise --memory"
             raise InputError(
                 f"{large[0].origin.label} is reached by SQL alone, which takes code. "
                 f"Leave out --plan-format{other_way}."

@@ -137,7 +137,7 @@ class Workspace:
 
     def with_sql(self, tools: HostTools) -> HostTools:
         """The same tools, and `sql` if a remote engine runs the queries."""
-        return tools.with_sql(self._intake.cluster.sql) if self._intake.cluster else tools
+        return tools.with_engine_tool(self._intake.cluster.sql) if self._intake.cluster else tools
 
     def read_more(self, sources: Sources, reading: Reading) -> list[Table]:
         """Read further tables, without adding them. One that is here already comes back as it is.
@@ -209,7 +209,8 @@ class Workspace:
             notes=tuple(map(str, table.notes)),
             sha256=None if origin.file else origin.sha256 or self._hash(staged.arrow),
             reading=staged.reading,
-            held=table.engine.name if table.engine else "pandas",
+            held=table.engine.name if table.engine else TableRead.held,
+            position=origin.position,
             source=origin.label if table.is_remote else None,
         )
 

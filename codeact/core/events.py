@@ -7,7 +7,7 @@ from typing import Literal
 
 from codeact.core.progress import Notice as Notice
 from codeact.core.progress import Progress as Progress
-from codeact.core.settings.read_options import Held, Reading
+from codeact.core.settings.read_options import Reading
 from codeact.core.values import Value
 
 Status = Literal["answered", "unanswerable", "ungrounded", "limit", "error"]
@@ -70,9 +70,22 @@ class TableRead:
     sha256: str | None
     reading: Reading | None = None
     """Of a table that was added later, with options of its own."""
-    held: Held = "pandas"
+    held: str = "pandas"
+    """The name of its engine, unless it was a DataFrame."""
     source: str | None = None
     """Its name or path on a cluster."""
+    position: int | None = None
+    """Its index in what `load_all` returns for its file, if that holds several tables."""
+
+    @property
+    def is_sql(self) -> bool:
+        """Whether cells reached it by SQL, and not as a DataFrame."""
+        return self.held != TableRead.held
+
+    @property
+    def is_relation(self) -> bool:
+        """Whether cells reached it by SQL inside the sandbox, and not on a remote engine."""
+        return self.is_sql and not self.source
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Protocol
 
+from codeact.core.table.engine import Engine
 from codeact.core.text import words
 
 FIRST_PLACEHOLDER_YEAR = 2099
@@ -68,8 +69,8 @@ class Period:
         """The filter as pandas code. It compares whole days, so that all of the last one counts."""
         return f'{table}[{self.column!r}].dt.normalize().between("{self.first}", "{self.last}")'
 
-    def in_sql(self, quote: str) -> str:
-        column = quote + self.column.replace(quote, quote * 2) + quote
+    def in_sql(self, engine: Engine) -> str:
+        column = engine.quote(self.column)
         return f"CAST({column} AS DATE) BETWEEN '{self.first}' AND '{self.last}'"
 
     def named_in(self, text: str) -> bool:

@@ -47,7 +47,7 @@ class SavedRun:
         if re.search(r"""\btables\b(?!\[["'][^"'\\]*["']\])|["']data\b""", code):
             return list(tables)
         names = set(re.findall(r"""\btables\[["']([^"']*)""", code))
-        if re.search(r"\b(sql|duckdb)\b", code) and any(t.held != "pandas" for t in tables):
+        if re.search(r"\b(sql|duckdb)\b", code) and any(t.is_sql for t in tables):
             return list(tables)
         is_df_used = re.search(r"\bdf\b", code)
         return [t for t in tables if t.name in names or (t is tables[0] and is_df_used)]

@@ -91,13 +91,6 @@ class Grid:
         return f"{self.line_word}{'s' * (len(lines) > 1)} {listed(lines, 3)}"  # type: ignore[arg-type]
 
 
-class Verbatim(NamedTuple):
-    """For --raw, what no frame can hold: names that repeat, and records of unequal length."""
-
-    names: list[str]
-    records: Grid
-
-
 def without_unsaved(grid: Grid, position: int) -> pa.ChunkedArray:
     cells = grid.columns[position]
     return pc.if_else(pc.equal(cells, UNSAVED), "", cells) if grid.is_sheet else cells

@@ -30,7 +30,7 @@ FIELDS = {
     "Notice": "text",
     "Loaded": "files(name path sha256 in_folder) tables(name file rows columns format sheet "
     "encoding delimiter header_lines date_order decimal last_dates notes sha256 "
-    f"reading({READING}) held source) libraries",
+    f"reading({READING}) held source position) libraries",
     "Started": "question model host sandbox private strategy number is_code keeps_changes",
     "Opened": "span parent name kind after model at",
     "Closed": "span seconds failed",

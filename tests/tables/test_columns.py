@@ -196,3 +196,8 @@ def test_the_last_row_counts_for_the_type(last, kind):
 def test_a_line_is_counted_past_blank_lines_and_breaks_in_cells():
     text = "s,n\n" + '"two\nlines",1\n\n' * 20_000 + "z,oops\nz,2\n"
     assert '"oops" on line 60002' in read(text).warnings[0]
+
+
+def test_the_last_date_is_no_placeholder():
+    table = read("id,ends,never\na,2025-03-04,9999-12-31\nb,9999-12-31,9999-12-31\n")
+    assert [day.year for day in table.last_dates.values()] == [2025, 9999]

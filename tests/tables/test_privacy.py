@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import runpy
 import zipfile
 
 import openpyxl
@@ -18,6 +19,7 @@ import codeact
 from codeact.core.errors import InputError
 from codeact.core.settings.options import Settings
 from codeact.core.settings.read_options import checked_reading
+from codeact.records import read_run
 from codeact.tables.open import Intake
 
 MARK = "zq"
@@ -266,3 +268,15 @@ def test_a_run_that_used_a_sheet_replays_once_it_is_hidden(ask, model, any_sandb
     ask("How much?", book, save="run.jsonl")
     hiding("hidden")
     assert codeact.replay("run.jsonl", sandbox=any_sandbox, progress=False).value == 9
+
+
+def test_an_export_finds_its_table_though_a_hidden_sheet_was_left_out(ask, model):
+    book = openpyxl.load_workbook(hiding("hidden"))
+    book.create_sheet("about").append(["These figures were collected from our tills last spring."])
+    book.save("book.xlsx")
+    model.says(block("final_answer(len(tables['about'].columns[0]))"))
+    answer = ask("How much?", "book.xlsx", save="run.jsonl")
+    assert [table.position for table in read_run("run.jsonl").loaded.tables] == [0, 2]
+    codeact.export("run.jsonl", "again.py")
+    with pytest.warns(codeact.ReadingWarning):
+        assert runpy.run_path("again.py")["answers"] == [answer.value]

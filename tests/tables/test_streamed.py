@@ -37,7 +37,7 @@ def streamed(name, **options):
     """The table, and all of its rows."""
     reader = Store(memory=3)
     (table,) = read_tables([name], {}, checked_reading(options), store=reader)
-    assert table.held == "duckdb" and len(table.parts) > 2
+    assert table.engine.name == "duckdb" and len(table.parts) > 2
     return table, pa.concat_tables(map(read_parquet_part, table.parts))
 
 

@@ -43,7 +43,8 @@ class Briefing:
         tools: HostTools,
         is_guided: bool = False,
     ) -> None:
-        large = [table for table in tables if table.held != "pandas"]
+        large = [table for table in tables if table.engine]
+        in_sql = [table.engine.quote(table.name) for table in large if table.engine]
         if large and SQL in tools.tools:
             raise InputError(f"{large[0].origin.label} needs codeact's own sql. Rename your tool.")
         is_guided = is_guided and not large  # Guidance knows pandas alone.
@@ -59,11 +60,11 @@ class Briefing:
             code=self.format.is_code,
             guided=is_guided,
             own=self.toolbox.own,
-            instructions=prompts.render("sql", first=_in_sql(large[0]))
+            instructions=prompts.render("sql", first=in_sql[0])
             if large
             else self.format.instructions(),
-            large=[*map(_in_sql, large)],
-            is_remote=any(table.held == "spark" for table in large),
+            large=in_sql,
+            engine=large[0].engine if large else None,
             profile=profile.text,
             meanings=meanings,
             private=not view.shows_values,
@@ -105,7 +106,7 @@ class Briefing:
             {
                 "period": period,
                 "table": "df" if period.table == self._first.name else f"tables[{period.table!r}]",
-                "quote": {"duckdb": '"', "spark": "`"}.get(self._tables[period.table].held),
+                "engine": self._tables[period.table].engine,
                 "is_a_choice": phrases.count(period.phrase) > 1,
             }
             for period in periods
@@ -174,10 +175,6 @@ def _is_among(label: str, columns: Sequence[str]) -> bool:
     if label.endswith("…"):
         return any(column.startswith(label[:-1]) for column in columns)
     return label in columns
-
-
-def _in_sql(table: Table) -> str:
-    return table.name if table.held == "spark" else '"' + table.name.replace('"', '""') + '"'
 
 
 def _handle(table: str) -> str:

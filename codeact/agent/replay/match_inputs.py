@@ -79,7 +79,7 @@ def _find_inputs(sources: SavedSources, reading: Reading, intake: Intake) -> Inp
         for old in place.tables:
             match = next((table for one, table in pairs if one is old), None)
             if match:
-                tables[old.name] = store.relation(match) if old.held == "duckdb" else match
+                tables[old.name] = store.relation(match) if old.is_relation else match
             if old in used:
                 problems += _changes(old, match, new[0].origin.label, by_position)
         spare += [table for table in new if all(table is not paired for _, paired in pairs)]
@@ -277,7 +277,7 @@ def _changes(old: TableRead, new: Table | None, label: str, by_position: bool) -
     if new is None:
         return [f"{label} has no table in the place of {quoted(old.name)}."]
     types, label = column_types(new), new.origin.label
-    if old.held == "pandas" != new.held:
+    if new.engine and not old.is_sql:
         return [f"{label} is too large for the DataFrame that the code works on. Raise --memory."]
     if old.rows and not new.rows:
         return [f"{label} has column names but no rows. Check that the export is whole."]

@@ -49,7 +49,7 @@ class CellRunner:
                     f"The code wanted {module}, which the sandbox lacks. "
                     "To add a package that you trust, pass --package NAME."
                 )
-            usual.check_cluster()
+            usual.raise_outage()
             return entry
 
     async def _confirmed(self, proposal: Proposed) -> str:

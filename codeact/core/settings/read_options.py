@@ -7,8 +7,6 @@ from typing import Any, TypedDict
 
 from codeact.core.errors import InputError, check_choice
 
-Held = str
-"""What holds a table for the cells."""
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 TYPES = ("text", "number", "integer", "date", "boolean")
 _TYPE_ALIASES = {

@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from codeact.core.settings.read_options import Held
+from codeact.core.relative_dates import FIRST_PLACEHOLDER_YEAR
 from codeact.core.table.engine import Engine
 from codeact.core.table.facts import TEXT, Facts, facts_of, need_pandas_for
 from codeact.core.table.notes import Note
@@ -22,14 +23,20 @@ from codeact.core.table.periods import Periods, counted
 if TYPE_CHECKING:
     import pandas as pd
 
-    from codeact.tables.grid import Verbatim
 
 FIRST_ROWS = 20_000
-FIRST_PLACEHOLDER_YEAR = 2099
-"""Systems write dates such as 9999-12-31 to mean "no end yet"."""
 _NUMBERS = [f"{kind}{bits}" for kind in ("Int", "UInt") for bits in (8, 16, 32, 64)]
 _NULLABLE = {name: pa.type_for_alias(name.lower()) for name in (*_NUMBERS, "Float32", "Float64")}
 _NULLABLE |= {"boolean": pa.bool_(), "string": TEXT}
+
+
+class Verbatim(NamedTuple):
+    """A text file under --raw, with what no frame can hold: repeated names and uneven records."""
+
+    names: list[str]
+    cells: pa.Table
+    lengths: NDArray[Any]
+    """The number of fields in each record."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,7 @@ class Table:
     notes: tuple[Note, ...] = ()
     units: Mapping[str, str] = field(default_factory=dict)
     names_may_be_data: bool = False
-    verbatim: "Verbatim | None" = None
+    verbatim: Verbatim | None = None
     totals_of: str | None = None
     """The table that these rows of totals were taken out of."""
     dtypes: Mapping[str, str] = field(default_factory=dict)
@@ -55,10 +62,6 @@ class Table:
 
     def __post_init__(self) -> None:
         need_pandas_for(self.data.schema)
-
-    @property
-    def held(self) -> Held:
-        return self.engine.name if self.engine else "pandas"
 
     @property
     def is_remote(self) -> bool:

@@ -39,7 +39,8 @@ class HostTools:
         self._search = Search(search).search if search else None
         self._queries: frozenset[str] | None = None
         """All that may be searched for; None for anything."""
-        self._sql: Callable[[str], object] | None = None
+        self._engine_tools: dict[str, Tool] = {}
+        """The tools that a remote engine supplies. The prompt does not list them as the user's."""
         self._outages: list[SandboxError] = []
         for tool in map(_checked, (*given, *filter(None, [self._search]))):
             if self.tools.setdefault(tool.name, tool).function is not tool.function:
@@ -47,15 +48,15 @@ class HostTools:
 
     @property
     def names(self) -> list[str]:
-        return [*self.tools, *[SQL] * bool(self._sql)]
+        return [*self.tools, *self._engine_tools]
 
-    def with_sql(self, run: Callable[[str], object]) -> Self:
-        """With a cluster's queries, which raise an `InputError` for the model to read."""
-        other = copy.copy(self)
-        other._sql, other._outages = run, []
+    def with_engine_tool(self, function: Callable[..., object]) -> Self:
+        """Return the same tools, and one that a remote engine supplies."""
+        other, tool = copy.copy(self), Tool.of(function)
+        other._engine_tools, other._outages = {tool.name: tool}, []
         return other
 
-    def check_cluster(self) -> None:
+    def raise_outage(self) -> None:
         """After a cell: no other query would fare better, if the cluster has stopped answering."""
         if self._outages:
             outage = self._outages[-1]
@@ -70,9 +71,7 @@ class HostTools:
 
     def call(self, call: ToolCall) -> Called:
         """It blocks. Whatever goes wrong is the calling cell's error."""
-        if call.tool == SQL and self._sql:
-            return _queried(self._sql, call, self._outages)
-        if not (tool := self.tools.get(call.tool)):
+        if not (tool := (self.tools | self._engine_tools).get(call.tool)):
             return Called(call, None, "there is no such tool")
         try:
             bound = _validated(tool, call)
@@ -85,26 +84,19 @@ class HostTools:
             result = tool.function(*bound.args, **bound.kwargs)
             result = asyncio.run(result) if inspect.iscoroutine(result) else result
         except BaseException as error:
+            if tool.name in self._engine_tools:
+                return Called(call, None, self._engine_failure(error))
             said = one_line(f"{type(error).__name__}: {error}").rstrip(":")
             return Called(call, None, f"{tool.name} raised {said}")
         return _reply(call, result)
 
-
-def _queried(run: Callable[[str], object], call: ToolCall, outages: list[SandboxError]) -> Called:
-    match call.given, call.named:
-        case ([str(query)], {}) | ([], {"query": str(query)}) if (
-            len(call.given) + len(call.named) == 1
-        ):
-            try:
-                return _reply(call, run(query))
-            except InputError as error:
-                return Called(call, None, str(error))
-            except SandboxError as error:
-                outages.append(error)
-                return Called(call, None, "the cluster does not answer")
-            except Exception as error:
-                return Called(call, None, f"the cluster failed ({type(error).__name__})")
-    return Called(call, None, "sql takes one text, the query")
+    def _engine_failure(self, error: BaseException) -> str:
+        """Word an error for the model. Only our own are quoted, as others may hold an address."""
+        if isinstance(error, SandboxError):
+            self._outages.append(error)
+            return "the cluster does not answer"
+        is_ours = isinstance(error, InputError)
+        return str(error) if is_ours else f"the cluster failed ({type(error).__name__})"
 
 
 def _reply(call: ToolCall, result: object) -> Called:

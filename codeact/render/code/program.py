@@ -54,8 +54,8 @@ class Program:
         self._answers = "answers" if not re.search(r"\banswers\b", self._code) else "_answers"
         steps = [step for question in run.questions for step in question.steps]
         self._stops = any(_stops_early(step.code) for step in steps)
-        self._used = [table for table in run.tables_used if table.held != "spark"]
-        self._has_relations = any(table.held == "duckdb" for table in self._used)
+        self._used = [table for table in run.tables_used if not table.source]
+        self._has_relations = any(table.is_relation for table in self._used)
         self.draws = any(step.pictures for step in steps)
 
     def setup(self, saves_charts: bool = False) -> str:
@@ -134,9 +134,7 @@ class Program:
         files = dict.fromkeys(_file(table) for table in used if table.name not in self._frames)
         lines = ["# To run on newer data, change these paths.", "FILES = {"]
         lines += [*(f"    {name!r}: {paths.get(name, name)!r}," for name in files), "}"]
-        for name in dict.fromkeys(
-            _file(t) for t in used if t.held == "pandas" and _file(t) in files
-        ):
+        for name in dict.fromkeys(_file(t) for t in used if not t.is_sql and _file(t) in files):
             if book := self._book(name):
                 lines.append(f"{book} = codeact.load_all({self._arguments(name)})")
         later = {name for names in self._later for name in names}
@@ -151,12 +149,14 @@ class Program:
 
     def _book(self, file: str) -> str | None:
         """The variable for a file of several tables."""
-        counts = Counter(map(_file, self.run.loaded.tables))
-        return f"book_{[*counts].index(file) + 1}" if counts[file] > 1 else None
+        tables = self.run.loaded.tables
+        counts = Counter(map(_file, tables))
+        has_several = counts[file] > 1 or any(t.position for t in tables if _file(t) == file)
+        return f"book_{[*counts].index(file) + 1}" if has_several else None
 
     def _source(self, table: TableRead) -> str:
         copy, name = self._frames.get(table.name), _file(table)
-        if table.held == "duckdb":
+        if table.is_relation:
             choice = f", table={table.sheet or table.name!r}" * bool(self._book(name))
             if copy:
                 return f"duckdb.read_parquet({str(copy / '*')!r})"
@@ -168,7 +168,10 @@ class Program:
             return f"codeact.load({self._arguments(name)})"
         if table.name == table.sheet:
             return f"{book}[{table.name!r}]"
-        place = [t for t in self.run.loaded.tables if _file(t) == name].index(table)
+        # Version 1 of the run format has no positions, but it has every table of a file.
+        place = table.position or [t for t in self.run.loaded.tables if _file(t) == name].index(
+            table
+        )
         return f"list({book}.values())[{place}]"
 
     def _arguments(self, file: str) -> str:

@@ -23,7 +23,7 @@ def unmatched_in_sql(
     tables: Sequence[Table], code: str, lines: Collection[int]
 ) -> Iterator[Finding]:
     """Yield a finding for each unknown value in the queries on these lines of a cell."""
-    if all(table.held == "pandas" for table in tables) or not (tree := parsed(code)):
+    if not any(table.engine for table in tables) or not (tree := parsed(code)):
         return
     for statement in tree.body:
         own = [n for n in lines if statement.lineno <= n <= (statement.end_lineno or 0)]

@@ -182,7 +182,7 @@ class Ledger:
     def record(self, code: str, result: Result, unseen: int = 0) -> Entry:
         """Add a cell and its evidence. `unseen` counts the earlier cells of the same plan."""
         self._followed.append((code, result.reached, bool(result.error), result.undone))
-        if any(table.held != "pandas" for table in self.tables):
+        if any(table.engine for table in self.tables):
             self._flow.in_sql = frozenset(table.name.lower() for table in self.tables)
         for followed in self._followed[self._flow.cell + 1 :]:
             trace = self._flow.follow(*followed)

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.notes import Note
+from codeact.core.table.record import Verbatim
 from codeact.core.text import counted
-from codeact.tables.grid import Grid, Verbatim, blanks, mask
+from codeact.tables.grid import Grid, blanks, mask
 from codeact.tables.layout.fields import fitted_names
 from codeact.tables.layout.footnotes import without_footnotes
 from codeact.tables.layout.header import Header, find_header, given_header
@@ -93,7 +94,9 @@ def _block(grid: Grid, header: Header, raw: bool) -> Block:
         if header.rows:
             names = fitted_names(body, header, notes)
         width = max((row.fields or 0 for row in header.rows), default=len(names))
-        verbatim = Verbatim((header.names + [""] * width)[:width], body) if raw else None
+        if raw:
+            cells = pa.table({str(at): column for at, column in enumerate(body.columns)})
+            verbatim = Verbatim((header.names + [""] * width)[:width], cells, body.fields)
     kept = [at for at, name in enumerate(names) if name.strip() or _is_used(body.columns[at])]
     return Block(
         [names[at] for at in kept],

@@ -159,7 +159,7 @@ class Menu:
 def menus(tables: Sequence[Table]) -> list[Menu]:
     """Return the menus of the tables that are worth it, with the main table first."""
     # A breakdown's cell is pandas code, and a table with no numbers or dates is mere notes.
-    some = [t for t in tables if t.rows and t.held == "pandas" and not t.totals_of]
+    some = [t for t in tables if t.rows and not t.engine and not t.totals_of]
     full = [t for t in some if t.last_dates or any(map(_is_number, t.data.schema.types))]
     full = full or some[:1]
     most = max((len(table.data) for table in full), default=0)

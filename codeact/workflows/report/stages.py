@@ -160,7 +160,7 @@ class Stages:
         questions = questions if tables and self._takes_questions else 0
         queries = QUERIES if self._terms.search else 0
         offered = await in_thread(lambda: menus(tables)) if is_first else []
-        large = [table.origin.label for table in tables if table.held != "pandas"]
+        large = [table.origin.label for table in tables if table.engine]
         if is_first and large and not (questions or offered or queries):
             raise InputError(
                 f"A plain report needs a DataFrame, and {large[0]} is reached by SQL. "

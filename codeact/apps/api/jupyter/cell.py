@@ -15,8 +15,9 @@ from codeact.apps.api.jupyter.shell import variable_of
 from codeact.core.cell_tools import built_in_source
 from codeact.core.errors import InputError
 from codeact.core.events import Cell, Doubted, Event, Finished, Planned, Reused, Started
-from codeact.core.settings.read_options import Held, Reading
+from codeact.core.settings.read_options import Reading
 from codeact.core.syntax import parse
+from codeact.core.table.engine import Engine
 from codeact.core.table.record import Table
 from codeact.core.text import printable
 from codeact.records import Question, questions_in
@@ -50,7 +51,7 @@ class _Origin:
     place: int | None
     """Among the tables of its source, if there are several."""
     options: str
-    held: Held
+    engine: Engine | None
 
 
 class Origins:
@@ -70,9 +71,9 @@ class Origins:
             self.known[table.name] = _Origin(
                 path=content.absolute() if isinstance(content, Path) else None,
                 variable=variable_of(frames[label], label) if label in frames else None,
-                place=[t.name for t in beside].index(table.name) if beside[1:] else None,
+                place=table.origin.position,
                 options=reading.as_arguments(columns, bool(beside[0].origin.sheet)),
-                held=table.held,
+                engine=table.engine,
             )
 
 
@@ -105,10 +106,10 @@ def cell_for(events: Sequence[Event], origins: Origins, taken: Container[str]) -
             body = re.sub(staged, _literal(origin.path).replace("\\", r"\\"), body)
     stars, body = _STAR.findall(body), _STAR.sub("", body)
     read = names_read(_tree(body))
-    held = {origin.held for origin in origins.known.values()} if "sql" in read else set()
-    if "spark" in held:
+    engines = [o.engine for o in origins.known.values() if o.engine and "sql" in read]
+    if any(engine.is_remote for engine in engines):
         raise InputError("This code queries the cluster through codeact. Its `.code` has the SQL.")
-    sql = SQL_SOURCE * ("duckdb" in held)
+    sql = SQL_SOURCE if engines else ""
     loading, parameters = _loading(f"{body}\n{sql}", read | {"tables"} if sql else read, origins)
     loading += [f"\n{sql}"] * bool(sql)
     writes = bool(re.search(r"""["'](\./)?out\b""", body))
@@ -278,7 +279,7 @@ def _loading(body: str, read: set[str], origins: Origins) -> tuple[list[str], li
             source = origin.variable or re.sub(r"\W", "_", f"your_table_{name}")
             parameters.append(source)
         arguments = source + origin.options
-        loader = "load_relation" if origin.held == "duckdb" and origin.path else "load"
+        loader = "load_relation" if origin.engine and origin.path else "load"
         memory = f", memory={origins.memory!r}" * (loader != "load")
         sources[name] = (
             f"codeact.{loader}({arguments}{memory})"

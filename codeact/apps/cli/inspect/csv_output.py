@@ -22,11 +22,10 @@ def write_csv(table: Table, raw: bool) -> None:
     """Print the table. With `raw`, cells and names stay exactly as they were in the file."""
     data, names = table.data, table.data.column_names
     lengths: Iterator[int | None] = itertools.repeat(None)
-    if table.verbatim and (records := table.verbatim.records).fields is not None:
-        names = table.verbatim.names if any(table.verbatim.names) else names
-        data = pa.table({str(at): column for at, column in enumerate(records.columns)})
-        lengths = iter(records.fields.tolist())
-    is_whole = table.held == "pandas"
+    if verbatim := table.verbatim:
+        names = verbatim.names if any(verbatim.names) else names
+        data, lengths = verbatim.cells, iter(verbatim.lengths.tolist())
+    is_whole = not table.engine
     days = [True] * data.num_columns
     for part in [data] if is_whole else map(read_parquet_part, table.parts):
         days = [day and _holds_days(column) for day, column in zip(days, part.columns, strict=True)]

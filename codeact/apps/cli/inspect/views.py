@@ -17,7 +17,6 @@ from codeact.core.text import counted, listed, printable, quoted
 SHOWN_ROWS = 5
 SHOWN_NOTES = 20
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-_HELD = {"duckdb": "too large for pandas, so for SQL", "spark": "on the cluster"}
 _FORMATS = {"delimited": "text", "json": "JSON", "parquet": "Parquet"}
 
 
@@ -85,14 +84,14 @@ def _describe(console: Console, table: Table) -> None:
 def _origin(table: Table) -> str:
     """Return the line that says where the table came from, and how it was read."""
     origin, lines = table.origin, table.origin.header_lines
-    on_cluster = origin.label if table.held == "spark" else ""
+    on_cluster = origin.label if table.is_remote else ""
     facts = [
         origin.file.label if origin.file else on_cluster,
         origin.sheet and f"sheet {origin.sheet}",
     ]
     facts += [_FORMATS.get(origin.format, origin.format), origin.encoding]
     facts += [origin.delimiter and _DELIMITERS.get(origin.delimiter, quoted(origin.delimiter))]
-    facts += [_HELD.get(table.held)]
+    facts += [table.engine.location if table.engine else None]
     if table.totals_of:
         facts.append(f"the totals of {table.totals_of}")
     elif lines:

@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath, PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 from pyspark.sql.connect import functions as f
 
@@ -21,9 +22,6 @@ from codeact.tables.engines.spark.session import Refused, Session
 from codeact.tables.engines.spark.survey import surveyed
 from codeact.tables.engines.spark.text_files import read_text
 from codeact.tables.names import distinct_names
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_ROWS = 10_000
 MAX_CELLS = 100_000
@@ -74,7 +72,7 @@ class Cluster:
             cause = re.sub(r"\[USER_RAISED_EXCEPTION\] ", "", str(error))
             raise InputError(f"{label} cannot be read on the cluster: {cause}.") from None
 
-    def sql(self, query: str) -> "pd.DataFrame":
+    def sql(self, query: str) -> pd.DataFrame:
         sent, session = checked(query, self._names, self._functions), self._session
 
         def work() -> pa.Table:
