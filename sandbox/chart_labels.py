@@ -21,7 +21,7 @@ _DATE = re.compile(r"\d{4}[-Q][-\d/ :+]+")
 
 
 class _Plain(ticker.ScalarFormatter):
-    """No 1e6 and no +2.024e3 in the corner."""
+    """A formatter that writes 1.2M or 12,000, and puts no 1e6 or +2.024e3 in the corner."""
 
     def __init__(self) -> None:
         super().__init__(useOffset=False)
@@ -54,7 +54,7 @@ def tidy(figure: Any) -> None:
         _space_rows(axes)
         _space_columns(axes)
         if _collide([label for label in axes.get_xticklabels(minor=True) if label.get_text()]):
-            axes.tick_params("x", which="both", labelrotation=90)  # pandas' months
+            axes.tick_params("x", which="both", labelrotation=90)  # These are pandas' months.
     if len(panels) == len(figure.axes) == 1:
         _clear_legend(panels[0])
     is_placed = vars(figure.subplotpars) != vars(gridspec.SubplotParams())
@@ -66,7 +66,7 @@ def tidy(figure: Any) -> None:
 
 
 def names(axis: Any) -> dict[float, str]:
-    """The labels of an axis of categories, by their places; none on a scale."""
+    """Return the labels of an axis of categories by their places, or none for a scale."""
     if not isinstance(axis.get_major_locator(), ticker.FixedLocator | StrCategoryLocator):
         return {}
     places, (low, high) = axis.get_majorticklocs(), sorted(axis.get_view_interval())
@@ -83,7 +83,7 @@ def _is_linear(axis: Any) -> bool:
 
 
 def _add_grid(axes: Any) -> None:
-    """Along the values only, and only on a plain panel with the default frame."""
+    """Add grid lines along the values, on a plain panel with the default frame."""
     if axes.spines["top"].get_visible() or not axes.patch.get_visible():
         return
     if axes.spines["left"].get_visible() and not axes.images and axes.get_label() != "<colorbar>":
@@ -93,7 +93,7 @@ def _add_grid(axes: Any) -> None:
 
 
 def _count_in_wholes(axes: Any) -> None:
-    """There is no year 2021.5."""
+    """Put ticks on whole numbers if the data has only those: there is no year 2021.5."""
     if type(axes.xaxis.get_major_locator()) is not ticker.AutoLocator:
         return
     places = [
@@ -106,7 +106,7 @@ def _count_in_wholes(axes: Any) -> None:
 
 
 def _lighten_slices(axes: Any) -> None:
-    """A share is written on its slice, which may be dark."""
+    """Turn the labels on a pie's dark slices white."""
     slices = [patch for patch in axes.patches if isinstance(patch, patches.Wedge)]
     for text in axes.texts if slices else ():
         at = axes.transData.transform(text.get_position())
@@ -117,7 +117,7 @@ def _lighten_slices(axes: Any) -> None:
 
 
 def _clear_legend(axes: Any) -> None:
-    """It goes beside the panel if its place was left open, and even the best one hides data."""
+    """Move a legend beside the panel, if its place was left open and the best one hides data."""
     if not (legend := axes.get_legend()) or legend._loc != legend.codes["best"]:
         return
     box = legend.get_window_extent()
@@ -137,7 +137,7 @@ def _shorten(axis: Any) -> None:
 
 
 def _abridged(label: str) -> str:
-    """Long names often differ only at their ends."""
+    """Return a long label without its middle, since long names often differ only at their ends."""
     if len(label) <= MAX_LABEL_CHARS or "\n" in label:
         return label
     return shortened(label, MAX_LABEL_CHARS - 12) + label[-12:]
@@ -162,7 +162,7 @@ def _thin(axis: Any, room: int) -> None:
 
 
 def _space_rows(axes: Any) -> None:
-    """The figure grows, so that every bar keeps its name."""
+    """Make the figure taller, so that every horizontal bar keeps its name."""
     if not names(axes.yaxis) or not (labels := _shown(axes.yaxis)):
         return
     figure, height = axes.get_figure(root=True), _line_height(labels[0])
@@ -176,7 +176,7 @@ def _space_columns(axes: Any) -> None:
     axis, width = axes.xaxis, axes.bbox.width
     named = names(axis)
     if len(named) > MAX_SLANTED and _are_in_order([*named.values()]):
-        _thin(axis, 12)  # dates or numbers, whose gaps a reader can fill
+        _thin(axis, 12)  # A reader can fill the gaps between dates or numbers.
     _thin(axis, int(MAX_INCHES * 6))
     if not (labels := _shown(axis)):
         return
@@ -225,9 +225,9 @@ def _collide(labels: list[Any]) -> bool:
 
 
 def _wrap(axis: Any, room: float) -> bool:
-    """On up to three lines, if they then fit. `room` is in line heights, of two letters each."""
+    """Wrap labels on up to three lines, if they then fit. `room` is in line heights."""
     old = names(axis)
-    letters = max(int(room * 2.1), 1)
+    letters = max(int(room * 2.1), 1)  # A line's height is the width of about two letters.
     lines = [
         textwrap.wrap(t, letters, break_long_words=False, break_on_hyphens=False)
         for t in old.values()

@@ -42,7 +42,7 @@ def set_style(matplotlib: Any) -> None:
     is_math = matplotlib.cbook.is_math_text
 
     def is_formula(given: object) -> bool:
-        """ "$5 to $10" is none, nor is "Cost $ vs profit $"."""
+        """Whether a label is TeX. "$5 to $10" is not, nor is "Cost $ vs profit $"."""
         text = str(given)
         is_tight = re.search(r"\$\S([^$]*\S)?\$", text) and not _MONEY.search(text)
         return bool(is_tight or re.search(r"[\\^{]", text)) and is_math(given)

@@ -50,7 +50,8 @@ def _panel(axes: Any, cell: int) -> dict[str, Any]:
     # seaborn names no series, and draws some in the reverse of its legend's order.
     shades = [*map(_colour, legend.legend_handles)] if legend else []
     for one in series:
-        one["line"] *= one.pop("cell") == cell
+        if one.pop("cell") != cell:
+            one["line"] = 0
         shade = one.pop("colour")
         if shade and not one["name"] and shades.count(shade) == 1:
             one["name"] = keys[shades.index(shade)]
@@ -75,7 +76,7 @@ def _axis(axis: Any) -> dict[str, Any]:
 
 
 def _outer_bars(axis: Any) -> tuple[float, float] | None:
-    """Bars for the hours from 6 to 22 reach from 5.6 to 22.4."""
+    """Return the centres of the outer bars. Those for hours 6 to 22 reach from 5.6 to 22.4."""
     groups = [bars for bars in axis.axes.containers if isinstance(bars, BarContainer)]
     upright = (bar for bars in groups if bars.orientation == "vertical" for bar in bars)
     places = [bar.get_center()[0] for bar in upright if _origin(bar)[0] != "histogram"]
@@ -87,11 +88,11 @@ def _is_dated(axis: Any) -> bool:
 
 
 def _place(axis: Any, at: float) -> str:
-    """What a reader would call this place on the axis."""
+    """Return what a reader would call this place on the axis."""
     named = names(axis)
     if named and abs((nearest := min(named, key=lambda place: abs(place - at))) - at) <= 0.5:
         return named[nearest]
-    if "Period" in type(axis.get_converter()).__name__:  # pandas counts in its own periods
+    if "Period" in type(axis.get_converter()).__name__:  # pandas counts in its own periods.
         return str(axis.axes.format_coord(round(at), 0)).removeprefix("t = ").partition("  y = ")[0]
     if _is_dated(axis):
         return f"{dates.num2date(at, axis.get_units()):%Y-%m-%d %H:%M}".removesuffix(" 00:00")
@@ -99,7 +100,7 @@ def _place(axis: Any, at: float) -> str:
 
 
 def _origin(artist: Any) -> tuple[str, int, int]:
-    """The kind of chart that it is a piece of, if any; and the line and the cell that drew it."""
+    """Return the kind of compound chart an artist is part of, and the line and cell behind it."""
     return getattr(artist, "_codeact_origin", ("", 0, 0))
 
 
@@ -109,8 +110,10 @@ def _colour(artist: Any) -> str:
     return str(colors.to_hex(artist.get_color())) if isinstance(artist, lines.Line2D) else ""
 
 
-def _one(kind: str, artist: Any, values: Any, axis: Any = None, places: Any = ()) -> dict[str, Any]:
-    """`places` are where on the `axis` each value stands."""
+def _summary(
+    kind: str, artist: Any, values: Any, axis: Any = None, places: Any = ()
+) -> dict[str, Any]:
+    """Return the outline of one series. `places` are where on the `axis` each value stands."""
     values = np.ma.filled(np.ma.masked_invalid(np.ma.asarray(values, float)), np.nan).ravel()
     label = str(artist.get_label() or "")
     one = {
@@ -123,13 +126,13 @@ def _one(kind: str, artist: Any, values: Any, axis: Any = None, places: Any = ()
     }
     if one["size"]:
         one |= {"low": float(np.nanmin(values)), "high": float(np.nanmax(values))}
-        if axis and (values == one["high"]).sum() == 1:  # of a tie, none is named
+        if axis and (values == one["high"]).sum() == 1:  # A tie has no peak.
             one["peak"] = _text(_place(axis, places[np.nanargmax(values)]))
     return one
 
 
 def _counted(kind: str, artist: Any, size: int) -> dict[str, Any]:
-    return {**_one(kind, artist, []), "size": size}
+    return {**_summary(kind, artist, []), "size": size}
 
 
 def _series(axes: Any) -> Iterator[dict[str, Any]]:
@@ -139,7 +142,7 @@ def _series(axes: Any) -> Iterator[dict[str, Any]]:
         if isinstance(bars, BarContainer) and bars.patches and bars.datavalues is not None
     ]
     places = {bars.patches[0].get_center()[int(bars.orientation != "vertical")] for bars in groups}
-    if len(places) == sum(map(len, groups)) == len(groups) > 1:  # a colour for each bar
+    if len(places) == sum(map(len, groups)) == len(groups) > 1:  # Each bar has its own colour.
         yield {**_bars(axes, *groups), "name": "", "colour": ""}
     else:
         yield from (_bars(axes, bars) for bars in groups)
@@ -153,7 +156,7 @@ def _series(axes: Any) -> Iterator[dict[str, Any]]:
     yield from (_counted("area", edge, 1) for edge in pieces["area"] if edge in axes.lines)
     if slices := [piece for piece in pieces["pie"] if isinstance(piece, patches.Wedge)]:
         widest = max(slices, key=lambda piece: piece.theta2 - piece.theta1)
-        shares = _one("pie", widest, [(piece.theta2 - piece.theta1) / 3.6 for piece in slices])
+        shares = _summary("pie", widest, [(piece.theta2 - piece.theta1) / 3.6 for piece in slices])
         yield {**shares, "name": "", "peak": shares["name"]}
     for kind in ("box", "violin"):
         if pieces[kind]:
@@ -166,8 +169,8 @@ def _bars(axes: Any, *groups: Any) -> dict[str, Any]:
     axis = axes.xaxis if is_upright else axes.yaxis
     places = [bar.get_center()[0 if is_upright else 1] for bars in groups for bar in bars.patches]
     kind = "histogram" if _origin(first)[0] == "histogram" else "bar"
-    one = _one(kind, first, np.concatenate([bars.datavalues for bars in groups]), axis, places)
-    return {**one, "name": _one("aid", groups[0], [])["name"]}
+    one = _summary(kind, first, np.concatenate([bars.datavalues for bars in groups]), axis, places)
+    return {**one, "name": _summary("aid", groups[0], [])["name"]}
 
 
 def _plain(axes: Any, artist: Any) -> dict[str, Any] | None:
@@ -178,12 +181,12 @@ def _plain(axes: Any, artist: Any) -> dict[str, Any] | None:
         kind = "scatter" if artist.get_linestyle() == "None" else "line"
         if names(axes.yaxis) or _is_dated(axes.yaxis):
             return _counted(kind, artist, len(y))
-        return _one(kind, artist, y, axes.xaxis, x)
+        return _summary(kind, artist, y, axes.xaxis, x)
     if isinstance(artist, shapes.PathCollection):
         x, y = np.ma.asarray(artist.get_offsets()).T
         is_scale = not (names(axes.yaxis) or _is_dated(axes.yaxis))
-        return _one("scatter", artist, y) if is_scale else _counted("scatter", artist, len(x))
-    if isinstance(artist, shapes.FillBetweenPolyCollection):  # seaborn's bands may be empty
-        return _counted("area", artist, any(len(path) > 3 for path in artist.get_paths()) * 1)
+        return _summary("scatter", artist, y) if is_scale else _counted("scatter", artist, len(x))
+    if isinstance(artist, shapes.FillBetweenPolyCollection):  # seaborn's bands may be empty.
+        return _counted("area", artist, int(any(len(path) > 3 for path in artist.get_paths())))
     values = artist.get_array() if hasattr(artist, "get_array") else None
-    return None if values is None else _one("heatmap", artist, values)
+    return None if values is None else _summary("heatmap", artist, values)

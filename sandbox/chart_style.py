@@ -26,8 +26,7 @@ def _set_style(matplotlib: Any) -> None:
 
 
 def _defer_metrics(module: Any) -> None:
-    """A new sandbox has no list of fonts. Nine tenths of making one go on the metrics of PostScript
-    fonts, of which the list needs only the names."""
+    """Parse PostScript fonts' metrics only on use: they take nine tenths of listing the fonts."""
     parse, parse_header = module.AFM.__init__, module._parse_header
 
     def begin(self: Any, fh: Any) -> None:
@@ -43,8 +42,8 @@ def _defer_metrics(module: Any) -> None:
 
 
 def _add_fallbacks(module: Any) -> None:
-    """Below the settings, which seaborn's themes and a cell's own choice of font both replace."""
-    logging.getLogger(module.__name__).setLevel(logging.ERROR)  # a line for every missing font
+    """Add spare fonts to each look-up. As settings, a theme or a cell would replace them."""
+    logging.getLogger(module.__name__).setLevel(logging.ERROR)  # It logs every missing font.
     find = module.FontManager._find_fonts_by_props
     spares = [module.FontPath(str(path), 0) for path in FONTS]
 

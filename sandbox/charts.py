@@ -17,14 +17,14 @@ import chart_style
 import numpy as np
 import tracing
 from libraries import when_imported
+from outputs import MAX_FILES
 from results import clean, shortened
 
 SEE_THE_CHART = "See the chart."
 MAX_PICTURE_BYTES = 2 * 2**20
-"""The most that the host shows inline."""
+"""The largest picture that the host shows inline."""
 MAX_REPORT_CHARS = 5500
-"""With the cell's output, it stays within what the host accepts."""
-MAX_CHARTS = 30
+"""The room for a cell's reports on charts. With its output, that is what the host accepts."""
 _HOME = Path.home().resolve()
 _OUT = _HOME / "out"
 # The artists that these functions make are pieces of one thing, and no series of their own.
@@ -43,7 +43,7 @@ class _Chart:
     figure: Any
     outline: dict[str, Any]
     looks: object
-    """Tells whether the figure has become another chart."""
+    """The figure's pieces and words, which tell whether it has become another chart."""
     picture: bytes
     saved: list[Path] = field(default_factory=list)
     """Where the cell itself has saved it."""
@@ -52,8 +52,9 @@ class _Chart:
 _charts: list[_Chart] = []
 _blanks: list[Any] = []
 _problems: list[str] = []
+_lost: set[str] = set()
 _figures: "weakref.WeakKeyDictionary[Any, str]" = weakref.WeakKeyDictionary()
-"""Each with the name that it was last given here."""
+"""Every figure, with the file name that it was last given here."""
 _closed: "weakref.WeakSet[Any]" = weakref.WeakSet()
 _numbers = itertools.count(1)
 _last: Any = None
@@ -73,11 +74,11 @@ def install(shell: Any) -> None:
     formatted = shell.display_formatter.format
 
     def unless_drawn(value: object, *given: Any, **named: Any) -> Any:
-        """`Text(0.5, 1.0, 'Sales')` is no output."""
+        """Keep a value that is part of a chart, and print no `Text(0.5, 1.0, 'Sales')` for it."""
         figures = _figures_of(value)
         _closed.difference_update(figures)
         for figure in dict.fromkeys(figures):
-            with contextlib.suppress(Exception):  # `finish` tries again, and says why
+            with contextlib.suppress(Exception):  # `finish` tries again, and says why.
                 _keep(figure)
         return ({}, {}) if figures else formatted(value, *given, **named)
 
@@ -85,8 +86,8 @@ def install(shell: Any) -> None:
 
 
 def as_answer(value: object) -> object:
-    """Words in the place of a figure, its axes, a grid of seaborn's or pyplot itself."""
-    if value is None and _charts:  # as `plt.show()` and `savefig` return
+    """Return an answer with words in the place of figures, axes, seaborn's grids and pyplot."""
+    if value is None and _charts:  # `plt.show()` and `savefig` return None.
         return SEE_THE_CHART
     if value is not None and value is sys.modules.get("matplotlib.pyplot"):
         return SEE_THE_CHART
@@ -102,7 +103,7 @@ def as_answer(value: object) -> object:
 
 
 def _figures_of(value: Any, depth: int = 0) -> list[Any]:
-    """None unless it is nothing but a chart, or pieces of charts."""
+    """Return the figures behind a value, if it holds nothing but charts or pieces of them."""
     if not _figures:
         return []
     is_several = isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim)
@@ -142,6 +143,7 @@ def _watch_figures(module: Any) -> None:
 
 
 def _whole() -> str:
+    """Return the kind of compound chart, such as a box plot, that is being drawn now."""
     frame: types.FrameType | None = sys._getframe(1)
     while frame and frame.f_globals is not tracing.namespace:
         if kind := _WHOLES.get(frame.f_code.co_name) or _WHOLES.get(frame.f_code.co_qualname):
@@ -154,7 +156,7 @@ def _watch_pyplot(pyplot: Any) -> None:
     close, savefig = pyplot.close, pyplot.savefig
 
     def show(*_: object, **__: object) -> None:
-        """What is drawn next is a new chart, as in a notebook."""
+        """Keep and close the open figures, so that what is drawn next is a new chart."""
         for figure in _open():
             _keep(figure)
         close("all")
@@ -166,7 +168,7 @@ def _watch_pyplot(pyplot: Any) -> None:
         _closed.update(set(before) - set(_open()))
 
     def save(*given: Any, **named: Any) -> None:
-        """After `plt.show()`, or in a later cell, it would save a new and blank figure."""
+        """Save the last chart if none is open, where pyplot would save a new, blank figure."""
         (savefig if _open() or _last is None else _last.savefig)(*given, **named)
 
     pyplot.show, pyplot.close, pyplot.savefig = show, discard, save
@@ -207,7 +209,7 @@ def _save(figure: Any, fname: Any, *given: Any, **named: Any) -> None:
 
 
 def _keep(figure: Any, is_drawn: bool = True) -> _Chart | None:
-    """Without `is_drawn`, the caller draws it."""
+    """Note a figure as one of this cell's charts. Without `is_drawn`, the caller renders it."""
     global _last
     from chart_labels import tidy
     from chart_outline import is_blank
@@ -219,8 +221,8 @@ def _keep(figure: Any, is_drawn: bool = True) -> _Chart | None:
     same = (chart for chart in _charts if chart.figure is figure and chart.looks == looks)
     if chart := next(same, None):
         return chart
-    if len(_charts) >= MAX_CHARTS:
-        _problems.append(f"[only the first {MAX_CHARTS} charts of a cell are shown]")
+    if len(_charts) >= MAX_FILES:
+        _lost.add(f"the charts after the first {MAX_FILES}")
         return None
     outline = _outline(figure)
     with contextlib.suppress(Exception):  # a chart with crowded labels is better than none
@@ -232,7 +234,7 @@ def _keep(figure: Any, is_drawn: bool = True) -> _Chart | None:
 
 
 def _looks(figure: Any) -> object:
-    """Its pieces and its words. A change of layout or of colour makes no second chart."""
+    """Return a figure's pieces and words. A change of layout or colour makes no second chart."""
     return [
         (*a.lines, *a.collections, *a.patches, *a.images, *a.texts, *_words(a)) for a in figure.axes
     ]
@@ -247,7 +249,7 @@ def _outline(figure: Any) -> dict[str, Any]:
 
     try:
         return outline(figure, _cell)
-    except Exception:  # an artist may be of any library's making
+    except Exception:  # An artist may come from any library.
         return {}
 
 
@@ -267,11 +269,11 @@ def _rendered(figure: Any) -> bytes:
         dpi *= 0.7
 
 
-def finish(has_failed: bool) -> list[tuple[int, str]]:
-    """After each cell. Returns a report on each chart, for the host alone."""
+def finish(has_failed: bool) -> tuple[list[tuple[int, str]], list[str]]:
+    """End a cell. Returns a report on each chart for the host, and words for the lost ones."""
     global _cell
     if not (_figures or _charts):
-        return []
+        return [], []
     # A figure of an earlier cell is stale again once this one has changed it.
     for figure in [] if has_failed else [f for f in _figures if f.stale and f not in _closed]:
         try:
@@ -287,15 +289,16 @@ def finish(has_failed: bool) -> list[tuple[int, str]]:
         pyplot.close("all")
     for figure in _figures:
         figure.stale = False
-    for kept in (_charts, _blanks, _problems, _closed, chart_style.missing):
+    lost = [] if has_failed else sorted(_lost)
+    for kept in (_charts, _blanks, _problems, _lost, _closed, chart_style.missing):
         kept.clear()
     _cell += 1
     _earlier.update(_OUT.glob("*.png"))
-    return [(0, report) for report in reports]
+    return [(0, report) for report in reports], lost
 
 
 def _drop() -> list[str]:
-    """The corrected cell draws them again."""
+    """Discard the charts of a failed cell, which the corrected cell draws again."""
     global _last
     from chart_outline import is_blank
 
@@ -309,6 +312,7 @@ def _drop() -> list[str]:
 
 
 def _hand_over() -> list[str]:
+    """Write each chart's picture, and return the reports that fit."""
     reports, room = list[str](), MAX_REPORT_CHARS
     # Of two that were saved under one name, the later is the chart.
     owners = {path: chart for chart in _charts for path in chart.saved}
@@ -318,7 +322,7 @@ def _hand_over() -> list[str]:
         try:
             name = _file_of(chart)
         except OSError as error:
-            _problems.append(f"[a chart could not be saved: {error.strerror}]")
+            _lost.add(f"a chart ({error.strerror})")
             continue
         report = _report(name, chart.outline)
         if len(report) > room - 100 * (len(_charts) - len(reports)):
@@ -333,31 +337,35 @@ def _report(name: str, outline: dict[str, Any]) -> str:
 
 
 def _file_of(chart: _Chart) -> str:
-    """The name in out/ of its picture, which is written unless the cell has put it there."""
+    """Return the name of a chart's picture in out/, and write it unless the cell has."""
     streamed = (path for path in _OUT.glob("*.png") if path not in _earlier)
     for path in map(Path.resolve, chart.saved or streamed):
         is_like = path.is_file() and path.stat().st_size == len(chart.picture)
         if is_like and path.is_relative_to(_HOME) and path.read_bytes() == chart.picture:
-            path.touch()  # it may be an earlier cell's, and only what changes is handed over
+            path.touch()  # It may be an earlier cell's, and only changed files are handed over.
             return str(path.relative_to(_OUT if path.is_relative_to(_OUT) else _HOME))
     if chart.saved:
         stem = chart.saved[0].stem
         is_taken = any(
             path.name == f"{stem}.png" and path.is_relative_to(_HOME) for path in chart.saved
         )
-        name = f"{stem}{'-small' * is_taken}.png"
+        name = f"{stem}-small.png" if is_taken else f"{stem}.png"
     elif not (name := _figures.get(chart.figure, "") if _is_revised(chart) else ""):
         numbered = (f"figure-{number}.png" for number in _numbers)
         name = _figures[chart.figure] = next(n for n in numbered if not (_OUT / n).exists())
     _OUT.mkdir(exist_ok=True)
-    (_OUT / name).write_bytes(chart.picture)
+    try:
+        (_OUT / name).write_bytes(chart.picture)
+    except OSError:
+        (_OUT / name).unlink(missing_ok=True)
+        raise
     _earlier.add(_OUT / name)
     print(f"[a chart was saved as out/{name}]")
     return name
 
 
 def _is_revised(chart: _Chart) -> bool:
-    """Whether it is an earlier cell's chart, with this cell's changes."""
+    """Whether a chart is an earlier cell's, with this cell's changes."""
     series = [one for panel in chart.outline.get("panels", ()) for one in panel["series"]]
     is_only = sum(other.figure is chart.figure for other in _charts) == 1
     return is_only and any(one["line"] == 0 for one in series)

@@ -14,7 +14,7 @@ from results import clean
 
 MAX_FINDINGS = 100
 MAX_VALUES = 12
-# What these do inside pandas is the cell's own doing.
+# What these methods do inside pandas is the cell's own doing.
 _RELAYS = {"query", "eval", "eq", "ne", "pivot_table", "crosstab", "apply", "value_counts"}
 
 _found: dict[tuple[object, ...], dict[str, Any] | None] = {}
@@ -35,7 +35,7 @@ def watch(owner: Any, name: str, observer: Observer) -> None:
             _observing = True
             try:
                 observer(result, *arguments, **keywords)
-            except Exception:  # a check must never fail the cell that it watches
+            except Exception:  # A check must never fail the cell that it watches.
                 pass
             finally:
                 _observing = False
@@ -57,14 +57,14 @@ def _called_by_a_cell() -> bool:
 
 
 def report(kind: str, subject: object, make: Callable[[], dict[str, Any]]) -> None:
-    """Once for each line and subject, as a loop may come by many times."""
+    """Note a finding, once for each line and subject, as a loop may come by many times."""
     key = (kind, tracing.current_line(), subject)
     if key not in _found and len(_found) < MAX_FINDINGS:
         _found[key] = {"kind": kind, "line": key[1], **make()}
 
 
 def clear(kind: str, subject: object) -> None:
-    """A filter that matches in one round of a loop is sound, whatever the other rounds find."""
+    """Rule a finding out: a filter that matches in one round of a loop is sound."""
     key = (kind, tracing.current_line(), subject)
     if key in _found or len(_found) < MAX_FINDINGS:
         _found[key] = None
@@ -90,7 +90,7 @@ def texts(values: Iterable[object]) -> list[str]:
 
 
 def nearest(wanted: str, known: Iterable[object]) -> list[str]:
-    """The likeliest first. Those that hold the wanted text, or that it holds, count as near."""
+    """Return up to three near values, the likeliest first. A part or a whole counts as near."""
     folded = {text(value): text(value).casefold().strip() for value in known}
     wanted = wanted.casefold().strip()
     matcher = difflib.SequenceMatcher(None, b=wanted)
@@ -99,9 +99,10 @@ def nearest(wanted: str, known: Iterable[object]) -> list[str]:
         own = folded[name]
         matcher.set_seq1(own)
         ratio = matcher.ratio() if matcher.quick_ratio() > 0.6 else 0
-        ratio *= ratio > 0.75 or own[:1] == wanted[:1]
+        if ratio <= 0.75 and own[:1] != wanted[:1]:
+            ratio = 0
         inside = min(len(own), len(wanted)) > 2 and (own in wanted or wanted in own)
-        return max(ratio, 0.7 * inside)
+        return max(ratio, 0.7) if inside else ratio
 
     scores = {name: likeness(name) for name in folded}
     return [name for name in sorted(scores, key=lambda n: -scores[n])[:3] if scores[name] > 0.6]

@@ -16,10 +16,10 @@ from typing import Any
 WATCH_SECONDS = 0.1
 MAX_THREADS = 200
 MAX_THREADS_OF_A_FAILURE = 16
-"""Under an rlimit, their stacks use up the memory long before their number is too high."""
+"""Under an rlimit, threads' stacks use up the memory long before their number is too high."""
 MIN_FREE_BYTES = 4 * 2**20
 _PR_SET_DUMPABLE = 4
-# These two stay idle after a pool is closed, and are expected to be there for the next.
+# These two processes stay idle after a pool is closed, and the next pool expects them.
 _HELPER = re.compile(r"from multiprocessing\.(resource_tracker|forkserver) import main")
 
 
@@ -29,11 +29,11 @@ class Guard:
         self._memory, self._is_watching = memory, is_watching and self._is_first
         self._scratch = scratch if self._is_first else []
         self._watched = 0.0
-        if self._is_first:  # else a cell could open the link to the host, through /proc
+        if self._is_first:  # Otherwise a cell could open the link to the host, through /proc.
             ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
 
     def end_strays(self, kernel: int) -> bool:
-        """A cell's processes end with it, and neither crowd out nor print into the next."""
+        """Kill the processes that a cell has left, and return whether any was still running."""
         if not self._is_first:
             return False
         helpers = (pid for pid in sorted(_processes()) if _HELPER.search(_read(pid, "cmdline")))
@@ -41,7 +41,7 @@ class Guard:
         if not _processes() - spared:
             return False
         with contextlib.suppress(ProcessLookupError):
-            os.kill(-1, signal.SIGSTOP)  # all at once, so that none can fork meanwhile
+            os.kill(-1, signal.SIGSTOP)  # All stop at once, so that none can fork meanwhile.
         strays = _processes() - spared
         were_running = any(map(_is_running, strays))
         for stray in strays:
@@ -52,14 +52,14 @@ class Guard:
                 break
             time.sleep(0.005)
         for stray in strays:
-            with contextlib.suppress(ChildProcessError):  # the kernel reaps its own
+            with contextlib.suppress(ChildProcessError):  # The kernel reaps its own children.
                 os.waitpid(stray, os.WNOHANG)
         with contextlib.suppress(ProcessLookupError):
             os.kill(-1, signal.SIGCONT)
         return were_running
 
     def is_over_memory(self) -> bool:
-        """For machines with no cgroup, where an rlimit counts each process by itself."""
+        """Whether all processes together pass the limit, where no cgroup counts them."""
         if not self._is_watching or time.monotonic() < self._watched + WATCH_SECONDS:
             return False
         self._watched = time.monotonic()
@@ -73,7 +73,7 @@ class Guard:
         return sum(shares) > room
 
     def spent(self, kernel: int, report: dict[str, Any]) -> str | None:
-        """What a cell has used up, so that the next would fail too."""
+        """Return the resource that a cell has used up, so that the next cell would fail too."""
         if any(d.f_bavail * d.f_frsize < MIN_FREE_BYTES for d in map(os.statvfs, self._scratch)):
             return "disk"
         threads = re.search(r"^Threads:\s*(\d+)", _read(kernel, "status"), re.MULTILINE)

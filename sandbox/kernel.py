@@ -6,6 +6,7 @@ execute reply's payload.
 
 import contextlib
 import gc
+import io
 import os
 import re
 import sys
@@ -35,7 +36,7 @@ MAX_NAMES = 100
 
 
 def describe(error: BaseException, code: str, namespace: dict[str, Any]) -> dict[str, Any]:
-    """A short traceback: the cell's own line, and the exception."""
+    """Return the report's fields for an error: the cell's own line, and the exception."""
     if isinstance(error, SyntaxError) and error.filename != "<unknown>":
         line, message = error.lineno, error.msg
     else:
@@ -51,11 +52,12 @@ def describe(error: BaseException, code: str, namespace: dict[str, Any]) -> dict
     where = f"line {line}: {source[line - 1].strip()}" if line and line <= len(source) else ""
     parts = (where, f"{kind}: {message}".rstrip(": "))
     text = "\n".join(shortened(part, MAX_ERROR_CHARS) for part in parts if part)
-    return {"error": text, "error_kind": kind, "error_line": line}
+    module = libraries.missing_module(error)
+    return {"error": text, "error_kind": kind, "error_line": line, "missing_module": module}
 
 
 def threads_left(before: set[threading.Thread]) -> int:
-    """A closed pool's workers take a moment to end, and asyncio keeps its own."""
+    """Count the threads that a cell has left. A closed pool's workers get a moment to end."""
     new = [t for t in set(threading.enumerate()) - before if not t.name.startswith("asyncio_")]
     deadline = time.monotonic() + 0.3
     while any(thread.is_alive() for thread in new) and time.monotonic() < deadline:
@@ -64,14 +66,14 @@ def threads_left(before: set[threading.Thread]) -> int:
 
 
 def reap() -> None:
-    """The bridge has killed the last cell's processes, which count until they are waited for."""
+    """Wait for the last cell's killed processes, which count against the limit until then."""
     with contextlib.suppress(ChildProcessError):
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass
 
 
 def main() -> None:
-    with contextlib.suppress(OSError):  # at the memory limit, the bridge must live to report it
+    with contextlib.suppress(OSError):  # At the memory limit, the bridge must live to report it.
         Path("/proc/self/oom_score_adj").write_text("1000")
     app = IPKernelApp.instance()
     app.initialize(
@@ -84,7 +86,7 @@ def main() -> None:
         ]
     )
     shell: Any = app.shell
-    for name in ("CLICOLOR", "CLICOLOR_FORCE", "FORCE_COLOR"):  # ipykernel sets these
+    for name in ("CLICOLOR", "CLICOLOR_FORCE", "FORCE_COLOR"):  # ipykernel sets these.
         os.environ.pop(name, None)
 
     def show(data: dict[str, Any], *_: object, **__: object) -> None:
@@ -111,10 +113,14 @@ def main() -> None:
         # Whatever the cell did to these, ipykernel can flush them, and the next cell can print.
         for stream in (1, 2):
             os.dup2(pipe, stream)
-        tracing.take_streams()
+        tracing.reset_streams()
         error = result.error_before_exec or result.error_in_exec
         has_failed = error is not None and not isinstance(error, cell.Ended)
-        drawn = charts.finish(has_failed)
+        for value in [*shell.user_ns.values()]:  # A file that is left open would be cut short.
+            if issubclass(type(value), io.IOBase):
+                with contextlib.suppress(OSError, ValueError):
+                    value.flush()
+        drawn, lost_charts = charts.finish(has_failed)
         for remark in workbooks.take_remarks():
             print(remark)
         fields = cell.finish(result.result)
@@ -126,6 +132,7 @@ def main() -> None:
         new = [name[:100] for name in shell.user_ns if name not in known and name[:1].isalpha()]
         fields |= {**tracing.take(), "findings": findings.take(), "names": new[:MAX_NAMES]}
         fields["printed"] += drawn
+        fields["refused"] = lost_charts
         if not result.info.raw_cell.startswith("_equip("):
             fields["variables"] = variables.outline(shell.user_ns, given)
         else:
@@ -141,7 +148,7 @@ def main() -> None:
 
     shell.displayhook.write_format_data = shell.display_pub.publish = show
     shell.showtraceback = shell.showsyntaxerror = lambda *_, **__: None
-    shell._tee = lambda channel: contextlib.nullcontext()  # it would keep all that a cell prints
+    shell._tee = lambda channel: contextlib.nullcontext()  # It would keep all that is printed.
     shell.events.register("pre_run_cell", begin)
     shell.events.register("post_run_cell", report)
     sys.breakpointhook = lambda *_, **__: input()

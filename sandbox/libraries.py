@@ -13,7 +13,7 @@ from typing import Any
 import relations
 
 DUCKDB_SHARE = 0.4
-"""Of the sandbox's memory. The frames that it reads and returns need the rest."""
+"""DuckDB's share of the sandbox's memory. The frames that it reads and returns need the rest."""
 _NOT_INSTALLED = (
     "It is not installed, and no cell can install it: use another library, "
     "or the user can add it with --package."
@@ -22,6 +22,7 @@ _TOO_MUCH = (
     "Keep fewer groups or sorted rows at once, or use approx_quantile or approx_count_distinct, "
     "and say so."
 )
+_MODULE = re.compile(r"\w{1,100}", re.ASCII)
 
 _waiting: dict[str, Callable[[Any], None]] = {}
 
@@ -40,7 +41,7 @@ class _Finder(importlib.abc.MetaPathFinder):
         try:
             spec: Any = importlib.util.find_spec(name)
         finally:
-            _waiting[name] = adjust  # a failed import may be tried again
+            _waiting[name] = adjust  # A failed import may be tried again.
         if spec is None:
             return None
         run = spec.loader.exec_module
@@ -48,7 +49,7 @@ class _Finder(importlib.abc.MetaPathFinder):
         def run_and_adjust(module: Any) -> None:
             run(module)
             _waiting.pop(name, None)
-            with contextlib.suppress(AttributeError):  # another version works, though unfitted
+            with contextlib.suppress(AttributeError):  # Another version still works, unadjusted.
                 adjust(module)
 
         spec.loader.exec_module = run_and_adjust
@@ -63,7 +64,7 @@ def install(shell: Any, memory: int) -> None:
 
 
 def _refuse_pip(shell: Any) -> None:
-    """Its own complaint is long, and suggests ways to try again."""
+    """Answer `pip install` with one line: pip's own complaint is long, and invites retries."""
     system = shell.system
 
     def run(command: str) -> None:
@@ -78,7 +79,7 @@ def _refuse_pip(shell: Any) -> None:
 
 
 def _limit_duckdb(duckdb: Any, memory: int) -> None:
-    """It would size itself by the whole machine, and wait on the network for extensions."""
+    """Keep DuckDB from sizing itself by the whole machine, and from fetching extensions."""
     limits = {
         "threads": os.environ["OMP_NUM_THREADS"],
         "memory_limit": f"{int(memory * DUCKDB_SHARE) // 2**20}MiB",
@@ -98,30 +99,36 @@ def _limit_duckdb(duckdb: Any, memory: int) -> None:
 
 
 def _use_threads(parallel: Any) -> None:
-    """Each worker process would load the libraries anew, and be killed when its cell ends."""
+    """Make joblib use threads. Processes would import everything anew, and die with their cell."""
     parallel.DEFAULT_BACKEND = "threading"
 
 
 def plain(result: Any, depth: int = 0) -> object:
-    """A library's result, in a form that an answer can have."""
+    """Return a library's result in a form that an answer can have."""
     if relations.is_relation(result):
         return relations.fetched(result)
     if type(result).__module__.startswith("statsmodels.iolib."):
         return str(result)
-    if isinstance(result, tuple) and hasattr(result, "_asdict"):  # as scipy's tests give
+    if isinstance(result, tuple) and hasattr(result, "_asdict"):  # SciPy's tests return these.
         return {name: part for name, part in result._asdict().items() if name[0] != "_"}
     if type(result) is dict and depth < 2:
         return {name: plain(part, depth + 1) for name, part in result.items()}
     return result
 
 
-def explained(error: BaseException, message: str, tables: Mapping[str, object]) -> str:
-    """With the way out, where the sandbox is the cause."""
+def missing_module(error: BaseException) -> str | None:
+    """Return the name of the module whose absence caused an error, if one did."""
     # pandas words the lack of an optional library itself, and tells the reader to install it.
     for cause in (error, error.__cause__) if isinstance(error, ImportError) else ():
-        name = getattr(cause, "name", None) or ""
-        if isinstance(cause, ModuleNotFoundError) and name.isidentifier():
-            return f"No module named {name!r}. {_NOT_INSTALLED}"
+        if isinstance(cause, ModuleNotFoundError) and _MODULE.fullmatch(str(cause.name)):
+            return cause.name
+    return None
+
+
+def explained(error: BaseException, message: str, tables: Mapping[str, object]) -> str:
+    """Return an error's message, with the way out added where the sandbox is the cause."""
+    if name := missing_module(error):
+        return f"No module named {name!r}. {_NOT_INSTALLED}"
     if isinstance(error, OSError) and re.search("non-existent directory|Read-only file", message):
         return f"{message}. Write files to out/."
     if any(map(relations.is_relation, tables.values())):

@@ -1,6 +1,7 @@
 """What a cell leaves behind, within bounds: its printed text and its files in out/."""
 
 import contextlib
+import io
 import itertools
 import os
 import re
@@ -12,12 +13,13 @@ HEAD_BYTES = 3000
 TAIL_BYTES = 1000
 MAX_FILES = 100
 MAX_ENTRIES = 10_000
-MAX_FILE_BYTES = 32 * 2**20
+MAX_FILE_BYTES = 256 * 2**20
+PIECE_BYTES = 2**20
 _DOCUMENTS = {
     *(".xlsx", ".xlsm", ".ods", ".csv", ".tsv", ".docx", ".pptx", ".html", ".md", ".pdf"),
     *(".png", ".jpg", ".jpeg", ".svg", ".webp", ".gif"),
 }
-"""These are for the user also where a cell has left out the `out/`."""
+"""Files of these kinds are handed over also where a cell has left out the `out/`."""
 
 
 class Printed:
@@ -30,7 +32,7 @@ class Printed:
         self._size = 0
 
     def drain(self) -> bool:
-        """Read what is waiting, but not for ever. False once the pipe has closed."""
+        """Read what is waiting, up to a bound. Returns False once the pipe has closed."""
         for _ in range(64):
             try:
                 data = os.read(self._pipe, 2**16)
@@ -42,7 +44,7 @@ class Printed:
         return True
 
     def add(self, remark: str) -> None:
-        """On a line of its own, after what has been printed."""
+        """Add a remark on a line of its own, after what has been printed."""
         self.drain()
         self._keep((f"\n{remark}" if self._size else remark).encode())
 
@@ -62,17 +64,32 @@ class Printed:
         return text.rstrip()
 
 
+class OpenFile:
+    """A file that gives just `size` bytes, whatever a cell does to it while it is being sent."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = io.FileIO(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK))
+        self.size = os.fstat(self._file.fileno()).st_size
+
+    def pieces(self) -> Iterator[bytes]:
+        with self._file as file:
+            for start in range(0, self.size, PIECE_BYTES):
+                count = min(PIECE_BYTES, self.size - start)
+                yield file.read(count).ljust(count)
+
+
 class OutFolder:
+    LIMITS = f"Only {MAX_FILES} regular files are, with {MAX_FILE_BYTES // 2**20} MB in all"
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._seen: dict[Path, tuple[int, int]] = {}
 
-    def changes(self) -> tuple[dict[str, bytes], list[str]]:
-        """The regular files written since the last call, and the names of those left behind."""
-        files: dict[str, bytes] = {}
+    def changes(self) -> tuple[dict[str, OpenFile], list[str]]:
+        """Return the regular files written since the last call, and the names of the others."""
+        files: dict[str, OpenFile] = {}
         refused: list[str] = []
-        room = MAX_FILE_BYTES
-        with contextlib.suppress(OSError):  # a cell may have removed it, or put a link there
+        with contextlib.suppress(OSError):  # A cell may have removed out/, or put a link there.
             if self._folder.is_symlink():
                 self._folder.unlink()
             self._folder.mkdir(exist_ok=True)
@@ -84,21 +101,23 @@ class OutFolder:
                 if stat.S_ISDIR(status.st_mode) or self._seen.get(path) == stamp:
                     continue
                 self._seen[path] = stamp
-                if name in files:  # a copy of one in out/
+                if name in files:  # It is a copy of a file in out/.
                     continue
-                fits = status.st_size <= room and len(files) < MAX_FILES
-                if stat.S_ISREG(status.st_mode) and fits:
-                    with path.open("rb") as file:
-                        files[name] = file.read(status.st_size)
-                    room -= status.st_size
+                room = MAX_FILE_BYTES - sum(file.size for file in files.values())
+                if (
+                    stat.S_ISREG(status.st_mode)
+                    and status.st_size <= room
+                    and len(files) < MAX_FILES
+                ):
+                    files[name] = OpenFile(path)
                 else:
                     refused.append(name)
             except OSError:
                 refused.append(name)
-        return files, refused[:20]
+        return files, refused
 
     def _candidates(self) -> Iterator[tuple[Path, Path]]:
-        """Each with the folder that its name counts from."""
+        """Yield each path that may be for the user, with the folder that its name counts from."""
         out, home = self._folder, self._folder.parent
         for path in sorted(itertools.islice(_entries(out), MAX_ENTRIES), key=_by_number):
             yield path, out
@@ -109,12 +128,12 @@ class OutFolder:
 
 
 def _by_number(path: Path) -> str:
-    """figure-9 comes before figure-10."""
+    """Return a sort key by which figure-9 comes before figure-10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(10), str(path))
 
 
 def _entries(top: Path) -> Iterator[Path]:
-    """No link is followed, and a folder of a million files is not listed whole."""
+    """Yield all that lies under a folder, lazily and without following links."""
     folders = [top]
     while folders:
         with contextlib.suppress(OSError), os.scandir(folders.pop()) as entries:

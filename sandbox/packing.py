@@ -17,7 +17,7 @@ from results import clean, encode_cells
 MAX_BYTES = 256 * 2**20
 MAX_CELLS = 30_000_000
 MAX_LOOSE_VALUES = 1_000_000
-"""In columns of mixed Python objects, which travel one by one."""
+"""The most values in columns of mixed Python objects, which travel one by one."""
 _NULLABLE = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
 _TIMES: Any = (pd.arrays.PeriodArray, pd.arrays.DatetimeArray, pd.arrays.TimedeltaArray)
 
@@ -29,7 +29,7 @@ class Packer:
         path.unlink(missing_ok=True)
 
     def __call__(self, columns: list[Any]) -> list[list[dict[str, Any]]]:
-        """Each is a Series or an Index."""
+        """Write each column, a Series or an Index, and return the layouts of its arrays."""
         self._cells += sum(map(len, columns))
         if self._cells > MAX_CELLS:
             raise _too_large(f"{MAX_CELLS:,} cells, with the row labels")
@@ -69,7 +69,7 @@ class Packer:
             )
 
     def _objects(self, cells: np.ndarray) -> Iterator[Any]:
-        """Which kind of gap each cell is, if any; and then the other cells."""
+        """Yield an array of each cell's kind of missing value, and then one of the other cells."""
         is_gap = pd.isna(cells)
         gaps = np.zeros(len(cells), np.int8)
         gaps[is_gap] = [*map(_gap, cells[is_gap])]
@@ -127,7 +127,7 @@ def _texts(cells: Any) -> Any:
 
 
 def _flat(array: Any) -> Any:
-    """An Arrow-backed column as a type with no parts, or None if it has no such form."""
+    """Return an Arrow-backed column as a type with no parts, or None if it has no such form."""
     kind = array.type
     if pa.types.is_dictionary(kind):
         return _flat(array.cast(kind.value_type))
@@ -141,7 +141,7 @@ def _flat(array: Any) -> Any:
 def _buffers(array: Any, room: int) -> list[Any]:
     chunks = array.chunks if isinstance(array, pa.ChunkedArray) else [array]
     if array.nbytes <= room:
-        # A copy, since a slice would bring all of its parent's bytes.
+        # This copies, since a slice would bring all of its parent's bytes.
         whole = pa.concat_arrays(chunks or [pa.array([], array.type)])
         buffers = [b"" if buffer is None else buffer for buffer in whole.buffers()]
         if sum(map(len, buffers)) <= room:

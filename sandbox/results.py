@@ -18,7 +18,7 @@ from pandas.api.typing import DataFrameGroupBy, Resampler, Rolling, SeriesGroupB
 MAX_VALUES = 250_000
 MAX_BYTES = 4 * 2**20
 MAX_INLINE_CELLS = 50_000
-"""A frame of more is packed, which is quicker, and keeps a saved run small."""
+"""A frame of more cells is packed, which is quicker, and keeps a saved run small."""
 MAX_DEPTH = 20
 MAX_NAME_CHARS = 500
 _SAMPLE_ROWS = 1000
@@ -37,7 +37,7 @@ class _TooLarge(ValueError):
 
 
 def clean(text: str) -> str:
-    """Text without lone surrogates, which JSON parsers refuse."""
+    """Return text without lone surrogates, which JSON parsers refuse."""
     return text.encode(errors="replace").decode()
 
 
@@ -46,24 +46,24 @@ def shortened(text: str, limit: int) -> str:
 
 
 def encode_answer(value: object, known: Sequence[pd.DataFrame], pack: Pack | None = None) -> Any:
-    """`known` are the frames that a result's rows may have been picked from."""
+    """Return a value as JSON data. `known` are the frames that its rows may be picked from."""
     try:
         encoded = _Encoder(known, pack).value(value, 0)
         if _share(encoded) > 1:
             raise _TooLarge
     except _TooLarge as error:
-        raise ValueError(str(error)) from None  # the model is shown the exception's name
+        raise ValueError(str(error)) from None  # The model is shown the exception's name.
     return encoded
 
 
 def encode_cells(cells: Iterable[Any]) -> Iterable[Any]:
-    """Those of a packed column of Python objects."""
+    """Return the cells of a packed column of Python objects as JSON data."""
     encoder = _CellEncoder((), None, is_exact=True)
     return (encoder.value(cell, 1) for cell in cells)
 
 
 def _share(encoded: Any) -> float:
-    """Of what a reply may hold."""
+    """Return the share of a reply's room that an encoded value takes."""
     text = json.dumps(encoded)
     return max(len(text) / MAX_BYTES, sum(map(text.count, ",[{")) / MAX_VALUES)
 
@@ -75,7 +75,7 @@ class _Encoder:
         """With `is_exact`, a tuple is no list and NaN is not None, as in a frame's cells."""
         self._known, self._pack, self._is_exact = known, pack, is_exact
         self._room = 0.6
-        """For frames that are not packed."""
+        """The share of a reply that is left for frames that are not packed."""
 
     def value(self, value: Any, depth: int) -> Any:
         if depth > MAX_DEPTH:
@@ -83,7 +83,7 @@ class _Encoder:
         if isinstance(value, np.datetime64 | np.timedelta64):
             value = pd.Timestamp(value) if isinstance(value, np.datetime64) else pd.Timedelta(value)
         elif isinstance(value, np.floating):
-            value = float(str(value))  # a float32 of 0.1 stays 0.1
+            value = float(str(value))  # A float32 of 0.1 stays 0.1.
         elif isinstance(value, np.generic):
             value = value.item()
         if value is pd.NA or value is pd.NaT or (isinstance(value, float) and math.isnan(value)):
@@ -145,8 +145,8 @@ class _Encoder:
         items = self._each(sorted(value, key=str) if is_set else value, depth)
         if self._is_exact and isinstance(value, np.ndarray | ExtensionArray) and value.ndim == 1:
             return {"kind": "array", "items": items, "dtype": _dtype(value.dtype)}
-        for kind in (tuple, set, frozenset) * self._is_exact:
-            if isinstance(value, kind):
+        for kind in (tuple, set, frozenset):
+            if self._is_exact and isinstance(value, kind):
                 return {"kind": kind.__name__, "items": items}
         return items
 
@@ -208,7 +208,7 @@ def _bounded(items: Iterable[Any]) -> list[Any]:
 
 
 def _zone(zone: datetime.tzinfo | None) -> str | None:
-    """Its name in zoneinfo, pytz or dateutil; None for a mere offset."""
+    """Return a zone's name in zoneinfo, pytz or dateutil, or None for a mere offset."""
     if name := getattr(zone, "key", None) or getattr(zone, "zone", None):
         return str(name)
     found = re.search(r"zoneinfo/(.+)", getattr(zone, "_filename", ""))
@@ -225,7 +225,7 @@ def _dtype(dtype: Any) -> str:
 
 
 def _levels(index: pd.Index) -> list[pd.Index]:
-    """Without their names: pandas would take a number for a level's name before its place."""
+    """Return an index's levels, unnamed: pandas would take a number for a name before a place."""
     unnamed = index.set_names([None] * index.nlevels)
     return [unnamed.get_level_values(level) for level in range(index.nlevels)]
 

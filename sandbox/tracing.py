@@ -23,7 +23,7 @@ _tail: list[tuple[int, str]] = []
 
 
 def current_line() -> int:
-    """The innermost line of the running cell, or 0 outside any."""
+    """Return the innermost line of the running cell, or 0 outside any cell."""
     frame: FrameType | None = sys._getframe(1)
     while frame and frame.f_code.co_filename not in _running:
         frame = frame.f_back
@@ -94,11 +94,11 @@ def install(shell: Any) -> None:
     namespace = shell.user_ns
     setattr(builtins, _MARK, _reach)
     shell.ast_transformers.append(_Marker())
-    take_streams()
+    reset_streams()
 
 
-def take_streams() -> None:
-    """A cell may have replaced or closed them."""
+def reset_streams() -> None:
+    """Open stdout and stderr anew, since a cell may have replaced or closed them."""
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(Exception):
             stream.flush()
@@ -112,13 +112,14 @@ def _opened(number: int) -> TextIO:
 
 
 def take() -> dict[str, Any]:
+    """Return the statements that the cell reached and what each line printed, and start anew."""
     room = TAIL_BYTES
     last: list[tuple[int, str]] = []
     for line, text in reversed(_tail):
         if room > 0:
             last.insert(0, (line, text[-room:]))
         room -= len(text)
-    if room >= 0 and last and _head[-1][0] == last[0][0]:  # nothing was cut between them
+    if room >= 0 and last and _head[-1][0] == last[0][0]:  # Nothing was cut between the two.
         last[0] = (last[0][0], _head.pop()[1] + last[0][1])
     printed = [(line, clean(text)) for line, text in (*_head, *last)]
     trace = {"reached": list(_reached)[:10_000], "printed": printed}

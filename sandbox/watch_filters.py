@@ -1,4 +1,4 @@
-"""Filters that match nothing, and names that do not exist."""
+"""Reports filters that match nothing, and names that do not exist."""
 
 import functools
 import re
@@ -71,6 +71,7 @@ def _compared(column: Any, value: object, matched: bool, kind: str = "unmatched"
 
 
 def _offers(wanted: str, column: Any) -> dict[str, Any]:
+    """Return what a column holds in place of a wanted value: its range, or its nearest values."""
     known = column.dropna().unique()
     if len(known) > MAX_VALUES and known.dtype.kind in "iufmM":
         return {"span": texts([known.min(), known.max()])}
@@ -86,7 +87,7 @@ def _masked(operation: str, mask: Any, *_: object, **__: object) -> None:
 def _picked(result: Any, source: Any, key: Any) -> None:
     first = key[0] if isinstance(key, tuple) and key else key
     if isinstance(first, str):
-        if type(source) is pd.Series and source.index.name:  # one group of a grouping
+        if type(source) is pd.Series and source.index.name:  # This picks one group of a grouping.
             _compared(source.index, first, True)
     elif isinstance(first, slice) and isinstance(first.start or first.stop, str):
         _kept("labels", bool(len(result)))
@@ -102,7 +103,7 @@ def _kept(operation: str, some: bool) -> None:
 
 
 def unknown_name(error: BaseException) -> None:
-    """After an error about a name: the nearest names in the frame that raised it."""
+    """Report the nearest names in the frame that raised an error about a name."""
     in_query = isinstance(error, pd.errors.UndefinedVariableError)
     if not (in_query or isinstance(error, KeyError | AttributeError)) or not error.args:
         return
@@ -128,6 +129,6 @@ def unknown_name(error: BaseException) -> None:
 
 
 def _inner(owner: object) -> Any:
-    """The frame behind `.loc` or a grouping."""
+    """Return the frame behind `.loc` or a grouping."""
     inner = getattr(owner, "obj", None) if type(owner).__module__.startswith("pandas") else None
     return inner if isinstance(inner, pd.Series | pd.DataFrame) else None

@@ -1,4 +1,4 @@
-"""Rows lost to a conversion, a mapping, a grouping or a join, and rows that a join repeats."""
+"""Reports rows lost to a conversion, mapping, grouping or join, and rows that a join repeats."""
 
 import inspect
 from typing import Any
@@ -23,7 +23,7 @@ def install() -> None:
 def _converted(result: Any, arg: Any, errors: str = "raise", *_: object, **__: object) -> None:
     if errors != "coerce" or isinstance(arg, pd.DataFrame):
         return
-    if pd.api.types.is_scalar(arg):  # as in `apply`, which comes by for every row
+    if pd.api.types.is_scalar(arg):  # `apply` comes by for every row.
         if pd.isna(result) and not pd.isna(arg):
             report("coerced", None, lambda: {"values": texts([arg])})
         return
@@ -45,7 +45,7 @@ def _blanked(kind: str, given: Any, result: Any) -> None:
 def _shared(
     _: object, column: Any, normalize: bool = False, dropna: bool = True, **__: object
 ) -> None:
-    """Counts are right without the missing key, and shares are not."""
+    """Report missing keys for shares, which they change, and not for counts."""
     if normalize:
         _grouped(None, column, column, dropna=dropna)
 
@@ -100,7 +100,7 @@ def _keys(frame: Any, on: Any) -> Any:
 
 
 def _compare(left: Any, right: Any, how: str, rows: int) -> None:
-    """One side holds the facts, and the other is looked up: its spare rows are no loss."""
+    """Report a join's lost and repeated rows. Spare rows of the looked-up side are no loss."""
     on_left = len(left) >= len(right) or not left.is_unique
     facts, lookup = (left, right) if on_left else (right, left)
     column = ", ".join(text(name) for name in facts.names if name is not None)

@@ -1,4 +1,4 @@
-"""Ties at either end of a ranking. Whether the answer took just one of them is for the host."""
+"""Reports ties at either end of a ranking. The host judges whether the answer took just one."""
 
 import collections
 import contextlib
@@ -26,12 +26,12 @@ def install() -> None:
     watch(pd.Series, "value_counts", _counted)
     watch(pd.Series, "mode", _modes)
     watch(collections.Counter, "most_common", _commonest)
-    for builtin in (max, min, sorted):  # in the cell's namespace alone: no library pays for it
+    for builtin in (max, min, sorted):  # Only cells get these, so no library is slowed.
         tracing.namespace[builtin.__name__] = _keyed(builtin)
 
 
 def at_an_end(column: Any, value: object, mask: Any) -> None:
-    """`df[df.x == df.x.max()]` keeps the tie, but its first row alone does not."""
+    """Report a tie in `df[df.x == df.x.max()]`, which is lost if the cell takes the first row."""
     is_number = isinstance(column, pd.Series) and column.dtype.kind in "iuf"
     if (
         is_number
@@ -79,7 +79,7 @@ def _commonest(_: object, counter: Any, n: int | None = None) -> None:
 
 
 def _only(columns: Any) -> Any:
-    """A second key breaks ties on purpose, and then this raises."""
+    """Return the only sort key. A second one breaks ties on purpose, and then this raises."""
     (column,) = columns if isinstance(columns, list) else [columns]
     return column
 
@@ -87,13 +87,13 @@ def _only(columns: Any) -> Any:
 def _tie(kind: str, source: Any, ranked: Any, best: Any) -> None:
     same = np.isclose(ranked, best, 1e-12, 0) if ranked.dtype == "float64" else ranked == best
     places = np.flatnonzero(pd.Series(same).fillna(False))
-    if len(places) > 1 and ranked.dtype.kind != "b":  # idxmax of a mask finds the first match
+    if len(places) > 1 and ranked.dtype.kind != "b":  # A mask's idxmax seeks the first match.
         about = {"rows": len(places), "value": text(best)}
         report(kind, None, lambda: about | {"fields": _fields(source.iloc[places[:MAX_ROWS]])})
 
 
 def _fields(tied: Any) -> dict[str, list[str]]:
-    """What tells the tied rows apart: their labels, and the columns of the frame they are from."""
+    """Return what tells tied rows apart: their labels, and the columns of their frame."""
     index = tied.index
     fields = {}
     if index.name is not None or not pd.api.types.is_integer_dtype(index):
@@ -116,7 +116,7 @@ def _holds(frame: pd.DataFrame, tied: Any) -> bool:
 
 
 def _keyed(builtin: Callable[..., Any]) -> Callable[..., Any]:
-    """For `max(totals, key=totals.get)`. The key is still called once for each item."""
+    """Wrap a builtin to see ties in `max(totals, key=totals.get)`. The key runs once per item."""
 
     @functools.wraps(builtin)
     def call(*arguments: Any, **keywords: Any) -> Any:
@@ -131,7 +131,7 @@ def _keyed(builtin: Callable[..., Any]) -> Callable[..., Any]:
             return score
 
         result = builtin(*arguments, **{**keywords, "key": noted})
-        with contextlib.suppress(Exception):  # a check must never fail the cell that it watches
+        with contextlib.suppress(Exception):  # A check must never fail the cell that it watches.
             _ranked("tie_first" if builtin is sorted else "tie", result, scored)
         return result
 

@@ -15,7 +15,7 @@ _remarks: set[str] = set()
 
 
 def install() -> None:
-    pd.set_option("io.excel.xlsx.writer", "openpyxl")  # also where the host has XlsxWriter
+    pd.set_option("io.excel.xlsx.writer", "openpyxl")  # The host may have XlsxWriter too.
     when_imported("pandas.io.excel._openpyxl", _fit_when_saved)
 
 
@@ -49,18 +49,18 @@ def _drop_midnights(cells: tuple[Any, ...], with_time: str, without: str) -> Non
 
 
 def _keep_text(cells: tuple[Any, ...]) -> None:
-    """openpyxl takes the text #N/A for an error. The host sees to formulas."""
+    """Keep text such as #N/A from becoming an error cell. The host sees to formulas."""
     for cell in cells:
         if cell.data_type == "e":
             cell.data_type = "s"
 
 
 def _widen(sheet: Any, cells: tuple[Any, ...]) -> None:
-    """In a column of the default width, Excel shows a date as ########."""
+    """Fit a column to its values. At the default width, Excel shows a date as ########."""
     from openpyxl.utils import get_column_letter
 
     letter = get_column_letter(cells[0].column)
-    if letter not in sheet.column_dimensions:  # else the cell has set it
+    if letter not in sheet.column_dimensions:  # Otherwise the cell has set the width.
         widest = max(map(_width, cells[:MEASURED_ROWS]))
         sheet.column_dimensions[letter].width = min(max(widest + 3, 10), MAX_WIDTH)
 

@@ -16,15 +16,6 @@ from codeact.core.threads import in_thread
 from codeact.models.model import Model
 from codeact.review.conclusion import conclude
 
-_WAS_RESET = (
-    "The work of earlier cells was lost when the kernel restarted, so a replay or an export, "
-    "which runs them all, may give another result."
-)
-_WAS_REDRAWN = (
-    "The strategy ran earlier cells again in a new kernel, so their random samples are now others. "
-    "Ask for a fixed seed."
-)
-
 
 async def answer(question: str, state: State, emit: Emit, journal: Path | None = None) -> Finished:
     """Answer a question, and deliver its files. --verify runs the cells in `journal` again."""
@@ -43,12 +34,7 @@ async def answer(question: str, state: State, emit: Emit, journal: Path | None =
         end = await verify(state.workspace, journal, end, emit)
 
     kernel, cells = branch.kernel, branch.ledger.current
-    warnings = [*reading_warnings(state), *state.warnings]
-    if kernel.was_reset:
-        warnings.append(_WAS_RESET)
-    if kernel.was_redrawn:
-        warnings.append(_WAS_REDRAWN)
-    kernel.was_redrawn = False
+    warnings = [*reading_warnings(state), *state.warnings, *kernel.take_warnings()]
     code = "\n".join(cell.code for cell in cells if not cell.result.error)
     warnings += state.briefing.changes(before, code)
     state.added, state.warnings = [], []
@@ -127,8 +113,7 @@ async def _run_strategy(
 async def _with_files(end: Finished, state: State, branch: Branch) -> Finished:
     if (folder := state.setup.out_dir) is None:
         return end
-    files, undelivered = await in_thread(lambda: branch.handover.deliver(end.text, folder))
-    return replace(end, warnings=(*end.warnings, *undelivered), files=tuple(map(str, files)))
+    return await in_thread(lambda: branch.handover.deliver(end, folder))
 
 
 def _typed(text: object, noun: str, advice: str) -> str:

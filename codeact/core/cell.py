@@ -8,7 +8,7 @@ from codeact.core.events import Called, ToolCall
 from codeact.core.values import Value
 
 MAX_FILES = 100
-MAX_FILE_BYTES = 32 * 2**20
+MAX_FILE_BYTES = 256 * 2**20
 MAX_TEXT_CHARS = 10_000
 
 
@@ -53,7 +53,7 @@ class Finding(BaseModel):
     rows: int = 0
     total: int = 0
     fields: dict[_Text, _Texts] = Field({}, max_length=30)
-    """Of tied rows: their labels under "", and the distinct values of each column."""
+    """The tied rows' labels, under "", and the distinct values of each of their columns."""
 
 
 class Variable(BaseModel):
@@ -61,9 +61,9 @@ class Variable(BaseModel):
     shape: list[int] = Field(max_length=2)
     index: _Texts = []
     columns: _Texts = []
-    """The first few. After a pivot, these are values from the data."""
+    """The first few column names. After a pivot, these are values from the data."""
     altered: _Texts = []
-    """Of `df`: the table's columns whose numbers a cell has changed."""
+    """The columns of `df` whose numbers a cell has changed."""
 
 
 class Result(BaseModel):
@@ -77,6 +77,8 @@ class Result(BaseModel):
     error_kind: str | None = Field(None, max_length=200)
     """The exception's class, or None where the host itself worded the error."""
     error_line: int | None = None
+    missing_module: str | None = Field(None, pattern=r"^\w{1,100}$")
+    """The module that the cell failed to import, because the sandbox does not have it."""
     undone: bool = False
     """Whether a failed cell's changes to the tables were taken back."""
     ending: Ending | None = None
@@ -88,28 +90,38 @@ class Result(BaseModel):
     names: list[_Text] = Field([], max_length=100, fail_fast=True)
     """The variables that the cell made."""
     variables: dict[_Text, Variable] | None = Field(None, max_length=400, fail_fast=True)
-    """`df`, and all that cells have made."""
+    """An outline of `df`, and of each variable that cells have made."""
     threads: int = 0
-    """How many it left running."""
+    """How many threads the cell left running."""
     sizes: dict[_Text, Annotated[int, Field(ge=0)]] = Field(
         {}, max_length=MAX_FILES, fail_fast=True
     )
     files: dict[str, bytes] = Field({}, max_length=0, fail_fast=True)
-    """They follow the line, as bytes of those sizes."""
+    """The files' contents, which follow the reply's line as bytes of those sizes."""
     packed: int = 0
     """How many bytes of a large answer follow the files."""
     refused: _Texts = []
+    """The names of files that stay in the sandbox: too large, too many, or not regular."""
+    unfinished: list[str] = Field([], max_length=0, fail_fast=True)
+    """The names of the files that a failed cell wrote. They may be cut short, so none is kept."""
     exit_status: int | None = None
-    """Set when the kernel died."""
+    """The kernel's exit status, if it died."""
     spent: Literal["disk", "threads", "memory"] | None = None
     """What the cell has used up."""
     stopped: bool = False
-    """By its time limit, or by the user."""
+    """Whether the cell was stopped by its time limit, or by the user."""
     restart: str | None = None
     """What became of the variables, if the sandbox was replaced. Only the host sets it."""
     call: ToolCall | None = None
-    """With this, the line is no result: the cell waits for a tool on the host."""
+    """A call of a host tool that the cell waits for. A line with one is not yet the result."""
     called: list[Called] = Field([], max_length=0, fail_fast=True)
+
+    def withhold_files(self) -> None:
+        """Drop the files of a failed cell, and say so in its output."""
+        if self.sizes:
+            self.unfinished, self.sizes, self.files = [*self.sizes], {}, {}
+            remark = f"[a failed cell's files are not kept; write them again: {self.unfinished}"
+            self.output = f"{self.output}\n{remark[:500]}]".lstrip()
 
     @model_validator(mode="after")
     def _is_bounded(self) -> Self:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from codeact.core.cell import Result
+from codeact.core.text import counted
 
 MAX_CAPTION_CHARS = 300
 
@@ -29,7 +30,7 @@ class Series(BaseModel):
     name: _Text
     size: int = Field(ge=0, lt=10**12)
     line: int
-    """Of the cell, which drew it; 0 if an earlier cell did."""
+    """The line of the cell that drew the series; 0 if an earlier cell did."""
     low: FiniteFloat | None = None
     high: FiniteFloat | None = None
     peak: _Text = ""
@@ -38,11 +39,11 @@ class Series(BaseModel):
     @property
     def count(self) -> str:
         part = _PARTS.get(self.kind)
-        return f"{self.size:,} {part}{'s' * (self.size != 1)}" if part else ""
+        return counted(self.size, part) if part else ""
 
     @property
     def extent(self) -> str:
-        """Holds no value."""
+        """The series' kind and size in words, with none of its values."""
         if self.kind not in _PARTS:
             return "a reference line" if self.kind == "reference" else "a filled area"
         kind = _NAMES.get(self.kind, self.kind)
@@ -52,7 +53,8 @@ class Series(BaseModel):
     def values(self) -> str:
         if self.low is None or self.high is None:
             return ""
-        low, high = (_number(end) + "%" * (self.kind == "pie") for end in (self.low, self.high))
+        unit = "%" if self.kind == "pie" else ""
+        low, high = _number(self.low) + unit, _number(self.high) + unit
         span = f"at {low}" if low == high else f"from {low} to {high}"
         return f"{span}, highest at {self.peak}" if self.peak and low != high else span
 
@@ -63,7 +65,8 @@ class Axis(BaseModel):
     log: bool
 
     def __str__(self) -> str:
-        parts = (self.label and f'"{self.label}"', " to ".join(self.ends), "log scale" * self.log)
+        scale = "log scale" if self.log else ""
+        parts = (self.label and f'"{self.label}"', " to ".join(self.ends), scale)
         return ", ".join(filter(None, parts)) or "no label"
 
 
@@ -80,11 +83,11 @@ class Panel(BaseModel):
         if not private:
             title = f'"{self.title}"' if self.title else "none"
             has_axes = any(one.kind != "pie" for one in self.series)
-            axes = f"; x axis: {self.x}; y axis: {self.y}" * has_axes
-            legend = f"; legend: {', '.join(self.legend)}" * bool(self.legend)
+            axes = f"; x axis: {self.x}; y axis: {self.y}" if has_axes else ""
+            legend = f"; legend: {', '.join(self.legend)}" if self.legend else ""
             lines.append(f"Title: {title}{axes}{legend}")
         for one in self.series:
-            name = f'"{one.name}": ' * bool(one.name)
+            name = f'"{one.name}": ' if one.name else ""
             lines.append(f"- {one.extent}" if private else f"- {name}{one.extent} {one.values}")
         if (more := self.series_count - len(self.series)) > 0:
             lines.append(f"- and {more} more series")
@@ -93,7 +96,7 @@ class Panel(BaseModel):
 
 class Chart(BaseModel):
     file: str = Field(max_length=200)
-    """Its PNG, among the cell's files."""
+    """The name of the chart's PNG among the cell's files."""
     title: _Text = ""
     panels: list[Panel] = Field([], max_length=10)
     panel_count: int = Field(0, ge=0, lt=10**9)
@@ -105,9 +108,9 @@ class Chart(BaseModel):
         return [one for panel in self.panels for one in panel.series]
 
     def described(self, private: bool) -> str:
-        """For the model. Under `--private`, only kinds and counts."""
+        """Return the chart in words for the model. Under `--private`, only kinds and counts."""
         title = f' "{self.title}"' if self.title and not private else ""
-        panels = f", in {self.panel_count} panels" * (self.panel_count > 1)
+        panels = f", in {self.panel_count} panels" if self.panel_count > 1 else ""
         lines = [f"Drawn: a chart{title}{panels}."]
         lines += [line for panel in self.panels for line in panel.lines(private)]
         if self.missing:
@@ -117,17 +120,16 @@ class Chart(BaseModel):
 
     @property
     def caption(self) -> str:
-        """For a reader who cannot see it."""
+        """The chart in words, for a reader who cannot see it."""
         series = [one for one in self.series if one.kind != "reference"]
         if self.panel_count > 1 or not series:
             titles = self.title or "; ".join(filter(None, (p.title for p in self.panels)))
-            kind = "Chart" + f" in {self.panel_count} panels" * (self.panel_count > 1)
+            kind = f"Chart in {self.panel_count} panels" if self.panel_count > 1 else "Chart"
             return _sentences(f"{kind}: {titles}")
         panel, first = self.panels[0], series[0]
         kind = _NAMES.get(first.kind, f"{first.kind} chart").capitalize()
-        labels = " and ".join(
-            filter(None, (panel.y.label or first.name * (len(series) == 1), panel.x.label))
-        )
+        measure = panel.y.label or (first.name if len(series) == 1 else "")
+        labels = " and ".join(filter(None, (measure, panel.x.label)))
         names = ", ".join(panel.legend or filter(None, (one.name for one in series)))
         shows = (
             f"{first.count} {first.values}" if len(series) == 1 else names and f"Series: {names}"
@@ -136,7 +138,7 @@ class Chart(BaseModel):
 
 
 def charts_of(result: Result) -> list[Chart]:
-    """They come as the sandbox's own words, on line 0, and are not in the cell's output."""
+    """Return a cell's charts. The sandbox lists them in `printed`, as JSON on line 0."""
     found = []
     for line, text in result.printed:
         if line == 0 and text.startswith('{"file":'):
@@ -146,7 +148,7 @@ def charts_of(result: Result) -> list[Chart]:
 
 
 def _number(value: float) -> str:
-    """To the cent, or to four digits."""
+    """Return a number to the cent, or a small one to four digits."""
     return f"{value:,.2f}".rstrip("0").rstrip(".") if abs(value) >= 10 else f"{value:.4g}"
 
 

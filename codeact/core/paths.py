@@ -12,7 +12,7 @@ from codeact.core.errors import InputError
 
 
 def shipped(name: str) -> Path:
-    """`sandbox` or `datasets`: inside the package in a wheel, beside it in a checkout."""
+    """Return `sandbox` or `datasets`: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).resolve().parents[1]
     inside = package / f"_{name}"
     return inside if inside.is_dir() else package.parent / name
@@ -20,7 +20,7 @@ def shipped(name: str) -> Path:
 
 @functools.cache
 def sandbox_module(name: str) -> ModuleType:
-    """One of the sandbox's own files that the host needs too. It imports none of the others."""
+    """Import one of the sandbox's files on the host. That file must import none of the others."""
     path = shipped("sandbox") / f"{name}.py"
     spec = importlib.util.spec_from_file_location(f"codeact._sandbox.{name}", path)
     assert spec and spec.loader
@@ -30,7 +30,7 @@ def sandbox_module(name: str) -> ModuleType:
 
 
 def cache(name: str) -> Path:
-    """A folder in the user's cache that nobody else can read."""
+    """Return a folder in the user's cache that nobody else can read."""
     folder = platformdirs.user_cache_path("codeact") / name
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -42,7 +42,7 @@ def cache(name: str) -> Path:
 
 
 def stamp(file: Path) -> str | None:
-    """It changes with any write, also one that puts the file's date back. None if it is gone."""
+    """Return a text that changes with any write, even a backdated one; None for a missing file."""
     try:
         now = file.stat()
     except OSError:
@@ -51,7 +51,7 @@ def stamp(file: Path) -> str | None:
 
 
 def link(file: Path, to: Path) -> None:
-    """It is copied where the file system has no links."""
+    """Make a hard link to a file, or a copy where the file system has no links."""
     try:
         to.hardlink_to(file)
     except OSError:

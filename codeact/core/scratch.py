@@ -14,7 +14,7 @@ from codeact.core import paths
 
 class Scratch:
     def __init__(self) -> None:
-        # In the cache, not /tmp: Colima and snap's Docker can mount only the home folder.
+        # The folder is not in /tmp, since Colima and snap's Docker can mount only the home folder.
         scratch = paths.cache("scratch")
         sweep(scratch)
         # The lock shows that the folder is in use.
@@ -32,17 +32,17 @@ class Scratch:
 
 
 def _remove(root: Path, lock: int, owner: int) -> None:
-    if os.getpid() == owner:  # a forked child leaves its parent's alone
+    if os.getpid() == owner:  # A forked child leaves its parent's folder alone.
         shutil.rmtree(root, ignore_errors=True)
     os.close(lock)
 
 
 def sweep(scratch: Path) -> None:
-    """Remove what killed clients left."""
+    """Remove the folders that killed processes left."""
     for folder in scratch.iterdir():
         with contextlib.suppress(OSError):
             if folder.name.startswith(".") and time.time() - folder.stat().st_mtime < 60:
-                continue  # it is empty, and about to be locked
+                continue  # The folder is empty, and about to be locked.
             lock = os.open(folder, os.O_RDONLY)
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

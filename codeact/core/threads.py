@@ -14,20 +14,20 @@ T = TypeVar("T")
 TIDY_SECONDS = 10
 """How long cancelled work is waited for."""
 stopping: ContextVar[threading.Event] = ContextVar("stopping")
-"""For a tool on the host: it is set when the cell that called the tool is being stopped."""
+"""The event that tells a tool on the host that the cell which called it is being stopped."""
 _LOOP_THREAD = "codeact-loop"
-_TICK = 0.12
+_TICK_SECONDS = 0.12
 _starting = threading.RLock()
 
 
 @functools.cache
 def _loop(process: int) -> concurrent.futures.Future[asyncio.AbstractEventLoop]:
-    """One loop for each process: a forked child does not inherit the thread."""
+    """Start the loop of this process. A forked child needs its own, as it inherits no thread."""
     made: concurrent.futures.Future[asyncio.AbstractEventLoop] = concurrent.futures.Future()
 
     def serve() -> None:
         try:
-            made.set_result(asyncio.new_event_loop())  # here, where no Ctrl-C can cut it short
+            made.set_result(asyncio.new_event_loop())  # No Ctrl-C can reach this thread.
         except OSError as error:
             made.set_exception(error)
         else:
@@ -58,7 +58,7 @@ def blocking(work: Coroutine[Any, Any, T], meanwhile: Callable[[], None] | None 
 
     future = _submit(watched())
     try:
-        while meanwhile and not concurrent.futures.wait([future], _TICK).done:
+        while meanwhile and not concurrent.futures.wait([future], _TICK_SECONDS).done:
             meanwhile()
         return future.result()
     except BaseException:
@@ -68,7 +68,7 @@ def blocking(work: Coroutine[Any, Any, T], meanwhile: Callable[[], None] | None 
 
 
 def tidy_up(work: Coroutine[Any, Any, None]) -> None:
-    """Like `blocking`, but safe in a finalizer, which may be called on the loop's own thread."""
+    """Run a coroutine from a finalizer, which may be called on the loop's own thread."""
     if threading.current_thread().name == _LOOP_THREAD:
         _submit(work)
     else:
@@ -76,7 +76,7 @@ def tidy_up(work: Coroutine[Any, Any, None]) -> None:
 
 
 def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
-    """Like `asyncio.to_thread`, but an abandoned download or read cannot delay the exit."""
+    """Run a function on a daemon thread, so that abandoned work cannot delay the exit."""
     future: concurrent.futures.Future[T] = concurrent.futures.Future()
 
     def call() -> None:
@@ -88,6 +88,6 @@ def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
 
     try:
         threading.Thread(target=call, daemon=True).start()
-    except RuntimeError:  # Python 3.12 starts no thread once it is exiting
+    except RuntimeError:  # Python 3.12 starts no thread once it is exiting.
         call()
     return asyncio.wrap_future(future)

@@ -3,7 +3,7 @@
 import asyncio
 import signal
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from codeact.core.cell import Result, Variable
 from codeact.core.cell_tools import BUILT_IN
@@ -17,7 +17,7 @@ from codeact.kernel.tools import RecordedTools
 
 BOOT_SECONDS = 120
 GRACE_SECONDS = 3
-"""After an interrupt. The bridge kills a kernel that will not listen a little sooner."""
+"""How long an interrupted cell may take. The bridge kills a deaf kernel a little sooner."""
 MIN_RESTORE_SECONDS = 30
 QUICK_RESTORE_SECONDS = 15
 """The longest wait that is worth it to take back all that a stopped cell did."""
@@ -28,10 +28,20 @@ _SPENT = {
     "memory": "The memory was used up.",
 }
 _HALF_DONE = "Variables that it had changed by then stay changed."
+_WAS_RESET = (
+    "The work of earlier cells was lost when the kernel restarted, so a replay or an export, "
+    "which runs them all, may give another result."
+)
+_WAS_REDRAWN = (
+    "The strategy ran earlier cells again in a new kernel, so their random samples are now others. "
+    "Ask for a fixed seed."
+)
 CLOSED = "The sandbox was closed while a question was running."
 
 
 class Kernel:
+    """Runs cells in one sandbox after another, and carries their variables over."""
+
     def __init__(
         self,
         launcher: Launcher,
@@ -41,7 +51,7 @@ class Kernel:
         tools: Tools | None = None,
         sandbox: Sandbox | None = None,
     ) -> None:
-        """A `sandbox` is one that was started ahead, and has run nothing."""
+        """A `sandbox` that is given was started ahead, and has run nothing."""
         self.launcher, self._staging, self._tools = launcher, staging, tools
         self._memory, self._timeout = memory, timeout
         self._link = Link(sandbox) if sandbox else None
@@ -49,27 +59,24 @@ class Kernel:
         self._ending: asyncio.Future[str] | None = None
         self._past = Past()
         self.tables = tuple(staging.tables)
-        """Those that the next cell sees. In a rerun, each cell sees those that it saw."""
-        self._given: set[str] = set()
+        """The tables that the next cell sees. In a rerun, each cell sees those that it saw."""
+        self._loaded: set[str] = set()
         self._variables: dict[str, Variable] = {}
-        self.was_reset = False
-        """Whether earlier cells' work was ever lost, which running all the cells would not show."""
-        self.was_redrawn = False
-        """Whether it is a fork, or comes from one, that drew earlier random samples anew."""
+        self._was_reset = False  # Earlier cells' work was lost, which a replay would not show.
+        self._was_redrawn = False  # A fork drew earlier cells' random samples anew.
         self._is_fork = False
         self.interrupted: Result | None = None
         """What the last cell came to, if its `run` was cancelled."""
-        self._last_reply: Result | None = None
-        """Of a cell that was interrupted."""
-        self._must_tell = self._was_lost = self._is_closed = False
-        self._state = self._last_words = ""
+        self._interrupted_reply: Result | None = None
+        self._has_crashed = self._lost_variables = self._is_closed = False
+        self._restart_notice = self._stderr_tail = ""
         self._boot_seconds = 0.0
 
     def fork(self) -> "Kernel":
-        """Another with this one's state. Once it is used, it starts and runs the cells again."""
+        """Return a kernel with this one's state. On first use, it runs the cells again."""
         other = Kernel(self.launcher, self._staging, self._memory, self._timeout, self._tools)
-        other._past, other.was_reset = self._past.copy(), self.was_reset
-        other.was_redrawn, other._is_fork = self.was_redrawn, True
+        other._past, other._was_reset = self._past.copy(), self._was_reset
+        other._was_redrawn, other._is_fork = self._was_redrawn, True
         other.tables, other._variables = self.tables, self._variables
         return other
 
@@ -87,17 +94,29 @@ class Kernel:
         """Whether its cells took random samples that another run would not repeat."""
         return self._past.has_unseeded_draw()
 
+    def take_warnings(self) -> list[str]:
+        """Return what the user must know of restarts. That of random samples is given once."""
+        warnings = [_WAS_RESET] if self._was_reset else []
+        if self._was_redrawn:
+            warnings.append(_WAS_REDRAWN)
+        self._was_redrawn = False
+        return warnings
+
+    def defer_tables(self, names: Collection[str]) -> None:
+        """Keep these tables out of a kernel that has yet to start, unless they are all it has."""
+        self.tables = tuple(name for name in self.tables if name not in names) or self.tables
+
     async def add_tables(self, names: Sequence[str]) -> None:
-        """Staged ones. If they do not fit, the kernel goes on without them."""
+        """Load staged tables. If they do not fit, the kernel goes on without them."""
         await self.ready()
         try:
-            await self._give(names)
+            await self._load_tables(names)
         except BaseException:
-            await self.rest()
+            await self.stop_sandbox()
             raise
         self.tables = (*self.tables, *names)
 
-    async def rest(self) -> None:
+    async def stop_sandbox(self) -> None:
         """Free the sandbox, until another cell needs one."""
         boot, self._boot = self._boot, None
         if boot:
@@ -120,20 +139,20 @@ class Kernel:
             raise
 
     async def recover(self) -> str | None:
-        """What to tell the model, if the last cell took its sandbox with it."""
-        if not self._must_tell:
+        """Restart if the last cell took its sandbox with it, and return what to tell the model."""
+        if not self._has_crashed:
             return None
         await self.ready()
-        self._must_tell = self._was_lost = False
-        return f"The sandbox was restarted. {self._state}"
+        self._has_crashed = self._lost_variables = False
+        return self._restart_notice
 
-    async def lost(self) -> str | None:
-        """What to tell the model, if a fork has started without its variables."""
-        if self._past.is_blank and not self._was_lost:
+    async def take_restart_notice(self) -> str | None:
+        """Return what to tell the model, if a fork has started without its variables."""
+        if self._past.is_blank and not self._lost_variables:
             return None
         await self.ready()
-        was_lost, self._was_lost = self._was_lost, False
-        return f"The sandbox was restarted. {self._state}" if was_lost else None
+        was_lost, self._lost_variables = self._lost_variables, False
+        return self._restart_notice if was_lost else None
 
     async def probe(self, code: str, tools: Tools) -> None:
         """Run an expression that changes nothing, and so need not be remembered."""
@@ -152,10 +171,10 @@ class Kernel:
         try:
             result = await self._execute(code, self._timeout, tools or self._tools)
         except asyncio.CancelledError:
-            self.interrupted = self._stopped("KeyboardInterrupt: the user stopped the cell.")
-            self._note(code, self.interrupted, began)
+            self.interrupted = self._stopped_result("KeyboardInterrupt: the user stopped the cell.")
+            self._remember(code, self.interrupted, began)
             raise
-        self._note(code, result, began)
+        self._remember(code, result, began)
         result.restart = await self.recover()
         if result.restart:
             result.error = f"{result.error} {result.restart}"
@@ -165,49 +184,52 @@ class Kernel:
         if self._staging.lacks_files_for(code):
             await in_thread(self._staging.bring_files)
 
-    def _note(self, code: str, result: Result, began: float) -> None:
+    def _remember(self, code: str, result: Result, began: float) -> None:
         if self._link:
             self._past.record(code, result, time.monotonic() - began, self.tables)
-        else:  # nothing that it did is left
-            self._boot, self._must_tell = None, True
+        else:  # The sandbox is gone, and nothing that the cell did is left.
+            self._boot, self._has_crashed = None, True
             result.reached, result.undone, result.ending = [], False, None
+        if result.error:
+            result.withhold_files()
 
     async def close(self) -> None:
         self._is_closed = True
-        await self.rest()
+        await self.stop_sandbox()
 
     async def _start(self) -> None:
-        """A fresh sandbox, with the tables loaded and the earlier cells run again."""
+        """Start a fresh sandbox, load the tables and run the earlier cells again."""
         began = time.monotonic()
-        await self._load(self._past.cells[0].tables if self._past.cells else self.tables)
+        await self._launch(self._past.cells[0].tables if self._past.cells else self.tables)
         self._boot_seconds = time.monotonic() - began
         if (results := await self._restore()) is not None:
-            self._state = self._past.restored(results)
-            self.was_redrawn |= self._is_fork and self.has_drawn
+            state = self._past.describe_rerun(results)
+            self._was_redrawn |= self._is_fork and self.has_drawn
         else:
-            self._state, self.was_reset = self._past.lost(), True
-            self._was_lost = True
-        await self._give(self.tables)
+            state = self._past.forget()
+            self._was_reset = self._lost_variables = True
+        self._restart_notice = f"The sandbox was restarted. {state}"
+        await self._load_tables(self.tables)
 
-    async def _load(self, tables: Sequence[str]) -> None:
+    async def _launch(self, tables: Sequence[str]) -> None:
         if self._is_closed:
             raise SandboxError(CLOSED)
-        # Launched on the loop's own thread: bubblewrap dies with the thread that started it.
+        # This runs on the loop's own thread, as bubblewrap dies with the thread that started it.
         self._link = self._link or Link(self.launcher.launch(self._staging.inputs, self._memory))
-        self._given, self._variables = set(), {}
+        self._loaded, self._variables = set(), {}
         own = [*self._tools.names] if self._tools else []
-        await self._give(tables, f"_equip({[*BUILT_IN]!r}, {own!r}); ")
+        await self._load_tables(tables, f"_equip({[*BUILT_IN]!r}, {own!r}); ")
 
-    async def _give(self, tables: Sequence[str], first: str = "") -> None:
-        if not (new := [name for name in tables if name not in self._given]) or not self._link:
+    async def _load_tables(self, tables: Sequence[str], first: str = "") -> None:
+        if not (new := [name for name in tables if name not in self._loaded]) or not self._link:
             return
         inputs = self._link.sandbox.inputs
         paths = {name: f"{inputs}/{self._staging.tables[name]}" for name in new}
-        self._given.update(new)
+        self._loaded.update(new)
         loaded = await self._execute(f"{first}_load({paths!r})", BOOT_SECONDS)
         if loaded.error:
             await self._stop()
-            said = (loaded.output or self._last_words).strip().rpartition("\n")[2]
+            said = (loaded.output or self._stderr_tail).strip().rpartition("\n")[2]
             cause = loaded.error.rpartition("\n")[2] + " " + said
             raise SandboxError(
                 f"The kernel could not start and load the tables ({one_line(cause)}). "
@@ -215,25 +237,25 @@ class Kernel:
             )
 
     async def _restore(self) -> list[Result] | None:
-        """It is all or nothing: half a history leaves a wrong table."""
+        """Run all earlier cells again, or none: half a history leaves a wrong table."""
         allowed = max(2 * self._timeout, MIN_RESTORE_SECONDS)
         if not self._past.can_rerun(allowed):
             return None
         deadline, results = time.monotonic() + allowed, []
         for cell in self._past.cells:
-            await self._give(cell.tables)
+            await self._load_tables(cell.tables)
             await self._bring_files(cell.code)
             seconds = max(0, deadline - time.monotonic())
             result = await self._execute(cell.code, seconds, RecordedTools(cell.called))
             if self._link is None or result.stopped or bool(result.error) != cell.failed:
                 await self._stop()
-                await self._load(self.tables)
+                await self._launch(self.tables)
                 return None
             results.append(Result(output=result.output))
         return results
 
     async def _execute(self, code: str, seconds: float, tools: Tools | None = None) -> Result:
-        """The sandbox is stopped if the cell leaves it unfit for another."""
+        """Run a cell, and stop the sandbox if the cell leaves it unfit for another."""
         link = self._link
         if link is None:
             raise SandboxError(CLOSED)
@@ -246,37 +268,38 @@ class Kernel:
         if late:
             await self._interrupt(link, reply)
             limit = f"its time limit of {seconds:g} s"
-            return self._stopped(f"TimeoutError: the cell was stopped at {limit}.")
+            return self._stopped_result(f"TimeoutError: the cell was stopped at {limit}.")
         result = reply.result()
         if not _is_fit(result):
             await self._stop()
         if result is None or result.exit_status is not None:
-            return Result(output=result.output if result else "", error=self._death(link, result))
+            left = result or Result()
+            error = self._cause_of_death(link, result)
+            return Result(output=left.output, sizes=left.sizes, refused=left.refused, error=error)
         if result.variables is not None:
             self._variables, result.variables = result.variables, None
         if result.spent:
             result.error = "\n".join(filter(None, (result.error, _SPENT[result.spent])))
-            result.files = {}  # they may be cut short
         return result
 
     async def _interrupt(self, link: Link, reply: asyncio.Future[Result | None]) -> None:
         """Stop the running cell. The sandbox stays only if it is sound, and costly to replace."""
         link.interrupt()
-        self._last_reply = result = None
+        self._interrupted_reply = result = None
         try:
             if (await asyncio.wait([reply], timeout=GRACE_SECONDS))[0]:
-                self._last_reply = result = reply.result()
+                self._interrupted_reply = result = reply.result()
         finally:
-            # It may be half-way through a change, which its correction would then make twice.
+            # The cell may be half-way through a change, which its correction would repeat.
             seconds = QUICK_RESTORE_SECONDS - self._boot_seconds
-            can_undo = self._past.can_rerun(seconds) and not self._past.has_chance()
-            # One that caught the interrupt has not even had its changes to the tables undone.
+            can_undo = self._past.can_rerun(seconds) and not self._past.may_differ()
+            # A cell that caught the interrupt has not had its changes to the tables undone.
             if can_undo or not (result and result.error and _is_fit(result)):
                 await self._stop()
 
-    def _stopped(self, error: str) -> Result:
-        reply, self._last_reply = self._last_reply or Result(), None
-        fields = ("output", "undone", "reached", "names", "files", "refused")
+    def _stopped_result(self, error: str) -> Result:
+        reply, self._interrupted_reply = self._interrupted_reply or Result(), None
+        fields = ("output", "undone", "reached", "names", "sizes", "refused")
         kept = {field: getattr(reply, field) for field in fields}
         error = f"{error} {_HALF_DONE}" if self._link else error
         return Result(error=error, stopped=True).model_copy(update=kept)
@@ -285,11 +308,11 @@ class Kernel:
         link, self._link = self._link, None
         if link:
             self._ending = in_thread(link.sandbox.stop)
-            self._last_words = await asyncio.shield(self._ending)
-        elif self._ending and not self._ending.done():  # whoever stopped it was cancelled
+            self._stderr_tail = await asyncio.shield(self._ending)
+        elif self._ending and not self._ending.done():  # Whoever stopped it was cancelled.
             await asyncio.wait([self._ending])
 
-    def _death(self, link: Link, result: Result | None) -> str:
+    def _cause_of_death(self, link: Link, result: Result | None) -> str:
         status = result.exit_status if result else None
         limit = f"the memory limit of {self._memory / 2**20:,.0f} MB"
         if link.is_breached:

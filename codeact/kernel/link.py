@@ -18,10 +18,10 @@ from codeact.kernel.launchers.launcher import Sandbox
 
 MAX_LINE_BYTES = 6 * 2**20
 MAX_VALUES = 300_000
-"""Parsed, a line of small values takes many times its size."""
+"""The most values in a line. Once parsed, small values take many times their size."""
 MAX_CALLS = 1000
 MAX_CALL_BYTES = 8 * 2**20
-"""For one cell's calls of host tools, in both directions: all are kept, for a replay."""
+"""The limit on one cell's calls of host tools and their replies, which are all kept for replays."""
 _TOO_MANY = (
     f"a cell may make {MAX_CALLS:,} calls of tools, with {MAX_CALL_BYTES // 2**20} MB in all. "
     "Call it once for each distinct value"
@@ -29,7 +29,7 @@ _TOO_MANY = (
 
 
 class Tools(Protocol):
-    """Those that run on the host."""
+    """The tools that a cell can call on the host."""
 
     @property
     def names(self) -> Sequence[str]: ...
@@ -38,6 +38,8 @@ class Tools(Protocol):
 
 
 class Link:
+    """The host's end of the talk with one sandbox."""
+
     def __init__(self, sandbox: Sandbox) -> None:
         self.sandbox = sandbox
         self.is_breached = False
@@ -56,7 +58,7 @@ class Link:
         in_thread(lambda: self._send({"interrupt": True}))
 
     def _send(self, request: dict[str, object]) -> None:
-        with self._sending, contextlib.suppress(OSError, ValueError):  # reading finds it broken
+        with self._sending, contextlib.suppress(OSError, ValueError):  # The next read reports it.
             self.sandbox.write(json.dumps(request).encode() + b"\n")
 
     def _exchange(self, cell: int, code: str, tools: Tools | None) -> Result | None:
@@ -87,7 +89,7 @@ class Link:
     def _result(self, line: bytes, cell: int) -> Result:
         if sum(map(line.count, b",[{")) > MAX_VALUES:
             raise ValueError("the line holds too much")
-        result = Result.model_validate(from_json(line))  # a fifth of the memory of one step
+        result = Result.model_validate(from_json(line))  # model_validate_json takes 5x the memory.
         if result.id != cell:
             raise ValueError("the line answers another cell")
         return result
@@ -110,7 +112,7 @@ class Link:
         return content.getvalue()
 
     def _next(self) -> bytes:
-        with contextlib.suppress(OSError, ValueError):  # another thread has stopped the sandbox
+        with contextlib.suppress(OSError, ValueError):  # Another thread has stopped the sandbox.
             if data := self._unread or self.sandbox.read():
                 return data
         raise EOFError

@@ -1,110 +1,149 @@
-"""Hands the files that cells wrote to out/ to the user, and never overwrites one of theirs."""
+"""Hands the files that cells wrote to the user: each whole, and never over one of theirs."""
 
 import copy
+import itertools
 import re
-from pathlib import Path
-from typing import IO
+from dataclasses import replace
+from pathlib import Path, PurePath
 
 from codeact.core.cell import MAX_FILE_BYTES, MAX_FILES, Result
 from codeact.core.charts import charts_of
+from codeact.core.events import Finished
+from codeact.core.files import whole_file
 from codeact.kernel.spreadsheets import defuse
 
 OUT_DIR = Path("out")
-_UNNAMED = re.compile(r"figure-\d+\.png")
+MAX_NAMED = 10
+
+_UNNAMED_CHART = re.compile(r"figure-\d+\.png")
+_UNFINISHED = "The cell that wrote it then failed."
+_REFUSED = (
+    f"Only regular files are handed over, up to {MAX_FILES} files "
+    f"and {MAX_FILE_BYTES // 2**20} MB for a question."
+)
 
 
 class Handover:
-    """The newest version of each file written during one question."""
+    """The newest whole version of each file that was written during one question."""
 
     def __init__(self) -> None:
         self._files: dict[str, bytes] = {}
-        self._refused: list[str] = []
-        self._unfinished: set[str] = set()
+        self._lost: dict[str, str] = {}  # The reason for each name.
         self._doubts: dict[str, list[str]] = {}
-        self._invented: set[str] = set()
+        self._distrusted: set[str] = set()
 
     def copy(self) -> "Handover":
-        return copy.deepcopy(self)  # bytes are not copied
+        return copy.deepcopy(self)  # The bytes are shared.
 
     def has(self, content: bytes) -> bool:
         return content in self._files.values()
 
     def distrust(self, chart: str) -> None:
-        """It is handed over with a warning, unless a later chart takes its place."""
-        self._invented.add(chart)
+        """Hand a chart over with a warning, unless a later chart takes its place."""
+        self._distrusted.add(chart)
         self._doubt(chart, "Not all of its values come from your tables.")
 
     def _doubt(self, name: str, text: str) -> None:
         self._doubts.setdefault(name, []).append(text)
 
     def collect(self, result: Result) -> None:
-        while self._invented and charts_of(result):
-            self._files.pop(self._invented.pop(), None)
-        self._refused += result.refused
+        """Take the files of a cell that has just run."""
+        charts = charts_of(result)
+        while self._distrusted and charts:
+            self._files.pop(self._distrusted.pop(), None)
+        self._lost = {
+            name: reason
+            for name, reason in self._lost.items()
+            if not any(_makes_up_for(new, name, reason) for new in result.files)
+        }
         for name, content in result.files.items():
-            if _UNNAMED.fullmatch(name) and self.has(content):
-                continue  # the same chart, drawn again
-            if not _UNNAMED.fullmatch(name):  # or drawn again, to be saved under a name
-                same = [n for n, old in self._files.items() if old == content]
-                for unnamed in filter(_UNNAMED.fullmatch, same):
-                    del self._files[unnamed]
-            self._doubts.pop(name, None)
-            files = {**self._files, name: content}
-            if len(files) <= MAX_FILES and sum(map(len, files.values())) <= MAX_FILE_BYTES:
-                self._files = files
-                (self._unfinished.add if result.error else self._unfinished.discard)(name)
+            self._add(name, content)
+        for name in result.refused:
+            self._refuse(name)
+        for name in result.unfinished:
+            if name in self._files:
+                self._doubt(name, "A later cell failed to change it, so this is its earlier state.")
             else:
-                self._refused.append(name)
-        for chart in charts_of(result):
+                self._lost[name] = _UNFINISHED
+        for chart in charts:
             if chart.missing:
-                self._doubt(
-                    chart.file, f"The sandbox has no font for {chart.missing}, shown as boxes."
-                )
+                text = f"The sandbox has no font for {chart.missing}, shown as boxes."
+                self._doubt(chart.file, text)
 
-    def deliver(self, answer: str, folder: Path) -> tuple[list[Path], list[str]]:
-        """The paths written, and a warning for what could not be, or not as the answer says."""
-        folder = folder.absolute()
-        paths, warnings = [], []
-        if self._refused:
-            names = ", ".join(map(_plain_name, self._refused[:10]))
-            names += " and more" * (len(self._refused) > 10)
-            warnings.append(
-                f"Left in the sandbox: {names}. Only regular files are handed over, "
-                f"up to {MAX_FILES} files and {MAX_FILE_BYTES // 2**20} MB for a question."
-            )
+    def _add(self, name: str, content: bytes) -> None:
+        # A chart that is drawn again is kept once, under the name that a cell chose if it has one.
+        if _UNNAMED_CHART.fullmatch(name) and self.has(content):
+            return
+        for other in [*filter(_UNNAMED_CHART.fullmatch, self._files)]:
+            if self._files[other] == content:
+                del self._files[other]
+        self._doubts.pop(name, None)
+        self._files[name] = content
+        if len(self._files) > MAX_FILES or sum(map(len, self._files.values())) > MAX_FILE_BYTES:
+            self._refuse(name)
+
+    def _refuse(self, name: str) -> None:
+        self._files.pop(name, None)  # An earlier version would pass for this one.
+        self._lost[name] = _REFUSED
+
+    def deliver(self, end: Finished, folder: Path) -> Finished:
+        """Write the files, and return the question's end with them. A lost file fails it."""
+        paths, warnings, lost = [], [], {**self._lost}
         for given, content in self._files.items():
             name = _plain_name(given)
-            if given in self._unfinished:
-                warnings.append(f"{name} may be unfinished: the cell that wrote it then failed.")
             try:
-                folder.mkdir(parents=True, exist_ok=True)
-                with _create(folder / name) as file:
-                    guarded = defuse(name, content, file)
+                path, formulas = save_new(folder.absolute() / name, content)
             except OSError as error:
-                warnings.append(f"Cannot write {folder / name} ({error.strerror}).")
-                continue
-            paths.append(Path(file.name))
-            if paths[-1].name != name and name in answer:
-                warnings.append(f"{name} was taken, so this answer's file is {paths[-1].name}.")
-            warnings += [f"{paths[-1].name}: {text}" for text in self._doubts.get(given, ())]
-            if guarded is None:
-                warnings.append(f"{name} could not be checked for formulas. Open it with care.")
-            elif guarded:
-                cells = "a cell" if guarded == 1 else f"{guarded:,} cells"
-                warnings.append(f"In {name}, {cells} that would run as a formula became text.")
-        return paths, warnings
+                lost[given] = f"Cannot write to {folder.absolute()} ({error.strerror})."
+            except ValueError as error:
+                lost[given] = f"It could not be checked for formulas, as {error}."
+            else:
+                paths.append(str(path))
+                if path.name != name and name in end.text:
+                    warnings.append(f"{name} was taken, so this answer's file is {path.name}.")
+                warnings += [f"{path.name}: {text}" for text in self._doubts.get(given, ())]
+                if formulas:
+                    cells = "a cell" if formulas == 1 else f"{formulas:,} cells"
+                    warnings.append(f"In {name}, {cells} that would run as a formula became text.")
+        for reason in dict.fromkeys(lost.values()):
+            names = [_plain_name(name) for name in lost if lost[name] == reason]
+            more = " and more" if len(names) > MAX_NAMED else ""
+            warnings.append(f"Not saved: {', '.join(names[:MAX_NAMED])}{more}. {reason}")
+        if lost and end.status in ("answered", "unanswerable"):
+            text = f"{end.text}\n\nNot all of this answer's files could be saved."
+            end = replace(end, status="error", text=text.lstrip())
+        return replace(end, warnings=(*end.warnings, *warnings), files=tuple(paths))
+
+
+def save_new(wanted: Path, content: bytes) -> tuple[Path, int]:
+    """Write a new file whole, with a number if its name is taken, and its formulas made text.
+
+    Returns the path and the number of formulas. Raises `OSError`, or `defuse`'s `ValueError`.
+    """
+    wanted.parent.mkdir(parents=True, exist_ok=True)
+    path, numbers = wanted, itertools.count(2)
+    while True:
+        try:
+            path.touch(exist_ok=False)  # This takes the name before another process can.
+            break
+        except FileExistsError:
+            path = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
+    try:
+        with whole_file(path) as file:
+            formulas = defuse(wanted.name, content, file)
+    except BaseException:
+        path.unlink()
+        raise
+    return path, formulas
+
+
+def _makes_up_for(new: str, lost: str, reason: str) -> bool:
+    """Whether a later file is the lost one again: compressed, split, or from a corrected cell."""
+    is_same_kind = PurePath(new).suffix == PurePath(lost).suffix
+    is_same_name = re.match(rf"{re.escape(PurePath(lost).stem)}(?![a-z])", PurePath(new).name)
+    return bool(is_same_name) or (is_same_kind and reason == _UNFINISHED)
 
 
 def _plain_name(name: str) -> str:
-    """The sandbox chose the name, so it may not climb, hide or pass for an option."""
-    return re.sub(r"[^\w .,()+-]", "_", name)[-60:].lstrip(". -") or "file"
-
-
-def _create(wanted: Path) -> IO[bytes]:
-    path, number = wanted, 1
-    while True:
-        try:
-            return path.open("xb")
-        except FileExistsError:
-            number += 1
-            path = wanted.with_stem(f"{wanted.stem}-{number}")
+    """Return a name that cannot climb, hide or pass for an option, since the sandbox chose it."""
+    return re.sub(r"[^\w .,()+-]", "_", name)[-60:].strip(". ").lstrip(". -") or "file"

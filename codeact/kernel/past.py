@@ -9,6 +9,7 @@ from codeact.core.events import Called
 
 MAX_NAMED = 20
 
+_RESTORED = "Nothing is left of the last cell; earlier cells' variables and changes to df are back."
 _BY_CHANCE = re.compile(r"\b(random|secrets|urandom|sample|shuffle|uuid\d?|now|today)\b|\btime\(")
 _DRAW = re.compile(r"\.(sample|shuffle)\(|\brandom\.\w+\(")
 _SEED = re.compile(r"random_state *=|\b(seed|default_rng|RandomState)\([^)]")
@@ -16,19 +17,20 @@ _SEED = re.compile(r"random_state *=|\b(seed|default_rng|RandomState)\([^)]")
 
 @dataclass(frozen=True, slots=True)
 class PastCell:
-    """One that ran to its own end. If it raised, it has left variables behind too."""
+    """A cell that ran to its own end. One that raised has left variables behind too."""
 
     code: str
     failed: bool
     seconds: float
-    output: int
-    """A hash."""
+    output_hash: int
     called: list[Called]
     tables: tuple[str, ...]
-    """Those that had been added by then."""
+    """The tables that had been added by then."""
 
 
 class Past:
+    """The cells that a kernel has run, and the variables that they named."""
+
     def __init__(self) -> None:
         self.cells: list[PastCell] = []
         self._is_repeatable = True
@@ -58,33 +60,35 @@ class Past:
     def can_rerun(self, seconds: float) -> bool:
         return self._is_repeatable and sum(cell.seconds for cell in self.cells) <= seconds
 
-    def has_chance(self) -> bool:
+    def may_differ(self) -> bool:
+        """Whether a rerun may give other values, because of chance or the clock."""
         return any(_BY_CHANCE.search(cell.code) for cell in self.cells)
 
     def has_unseeded_draw(self) -> bool:
-        """Narrower than `has_chance`, as the user is warned of it."""
+        """Whether a cell drew a sample with no seed. The user is warned, so the test is narrow."""
         code = "\n".join(cell.code for cell in self.cells)
         return bool(_DRAW.search(code)) and not _SEED.search(code)
 
-    def restored(self, results: list[Result]) -> str:
-        """Given what the cells came to when they ran again."""
+    def describe_rerun(self, results: list[Result]) -> str:
+        """Return what to tell the model once the cells have run again, with these results."""
         pairs = zip(self.cells, results, strict=True)
-        has_changed = self.has_chance() or any(cell.output != _hashed(now) for cell, now in pairs)
-        return (
-            "Nothing is left of the last cell; earlier cells' variables and changes to df are back."
-            + " Random samples and clock times in them may have changed." * has_changed
-        )
+        text = _RESTORED
+        if self.may_differ() or any(cell.output_hash != _hashed(now) for cell, now in pairs):
+            text += " Random samples and clock times in them may have changed."
+        return text
 
-    def lost(self) -> str:
+    def forget(self) -> str:
+        """Drop all cells, and return what to tell the model of the variables that are lost."""
         names = [*self._names]
-        more = f" and {len(names) - MAX_NAMED} more" * (len(names) > MAX_NAMED)
-        named = f": {', '.join(names[:MAX_NAMED])}{more}" if names else ""
+        named = f": {', '.join(names[:MAX_NAMED])}" if names else ""
+        if len(names) > MAX_NAMED:
+            named += f" and {len(names) - MAX_NAMED} more"
         self.cells, self._names, self._is_repeatable = [], {}, True
         return f"The tables are as they were first read, and all other variables are lost{named}."
 
 
 def stable(output: str) -> str:
-    """Without what differs between any two kernels."""
+    """Return output without the addresses and process ids that differ between any two kernels."""
     return re.sub(r" at 0x[0-9a-f]+|ipykernel_\d+", "", output)
 
 

@@ -1,118 +1,183 @@
-"""Text that a spreadsheet would run as a formula is made to stay text.
+"""Keeps text from running as a formula when a spreadsheet program opens a file."""
 
-The sandbox wrote these files, so they are worked through in pieces of a bounded size.
-"""
-
-import codecs
-import csv
+import bz2
+import gzip
+import heapq
 import io
+import itertools
+import json
+import lzma
 import re
 import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import IO
+from pathlib import PurePath
+from typing import IO, Any
 
-FORMULA = r"^\s*([=@]|[-+][\d\s.,]*[^\d\s.,])"
-"""A signed number, or a lone dash, is harmless."""
+from codeact.core.cell import MAX_FILE_BYTES
+
 MAX_UNPACKED_BYTES = 2**29
 MAX_PARTS = 10_000
-PIECE = 2**20
+PIECE_BYTES = 2**20
 
-_FORMULA = re.compile(FORMULA)
-_NUMBER = re.compile(r"\s*[-+]([\d.,]+([eE][-+]?\d+|%)|inf)\s*")
-_SUSPECT = re.compile(rb'(?m)(^|[,;\t]|\xef\xbb\xbf)"?[^\S\t\n]*+([=@]|[-+][\d. ]*+[^\d\s.,;])')
+_COMPRESSIONS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
+_DELIMITED = (".csv", ".tsv", ".tab", ".psv", ".dat", ".xls")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xltx", ".xltm", ".ods")
+_UNREADABLE = (".xlsb", ".slk", ".dif")
+_OLD_EXCEL_START = b"\xd0\xcf\x11\xe0"
+
+# A signed number is no formula, also with a currency sign or an exponent, and nor are dashes.
+_NUMBER = re.compile(rb"[-+](?:[\d\s.,'$\x80-\xff]*+(?:[eE][-+]?\d+|%)?|inf|-+)\s*")
 _FORMULA_CELL = re.compile(
-    rb'<c((?: [rs]="\w+"){0,2})(?: t="\w+")?((?: s="\w+")?)>'
-    rb"<f\b[^<>]*>([^<]*)</f>(?:<v ?/>|<v>[^<]*</v>)?</c>"
+    rb'<c((?:\s+(?!t=)[\w:]+="[^"<]*")*+)(?:\s+t="\w+")?([^<>/]*+)>\s*'
+    rb"<f\b[^<>]*?(?:/>|>([^<]*)</f>)\s*(?:<v\b[^<>]*/>|<v\b[^<>]*>[^<]*</v>)?\s*</c>"
 )
+_ANY_FORMULA = re.compile(rb"<(\w+:)?c(\s[^<>]*)?>\s*<(\w+:)?f\b|\btable:formula=[\"']")
 
 
-def defuse(name: str, content: bytes, target: IO[bytes]) -> int | None:
-    """Write the file. Returns how many cells were changed, or None if it could not be read."""
-    suffix = name.rpartition(".")[2].lower()
-    guarded: int | None = 0
+def defuse(name: str, content: bytes, target: IO[bytes]) -> int:
+    """Write a file's content with its formulas made text, and return how many there were.
+
+    Raises `ValueError` if a spreadsheet would open the file and it cannot be checked.
+    """
+    path = PurePath(name.lower())
     try:
-        if suffix in ("csv", "tsv"):
-            guarded = _delimited(content, target)
-        elif suffix in ("xlsx", "xlsm"):
-            guarded = _workbook(content, target)
-    except (ValueError, csv.Error, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
-        guarded = None
-    if not guarded:
+        if compression := _COMPRESSIONS.get(path.suffix):
+            inner = _read(compression.open(io.BytesIO(content)))
+            with compression.open(target, "wb") as packer:
+                count = _defuse_plain(PurePath(path.stem), inner, packer)
+        elif path.suffix == ".zip":
+            count = _defuse_zip(content, target, is_workbook=False)
+        else:
+            count = _defuse_plain(path, content, target)
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError, EOFError) as error:
+        raise ValueError("it is damaged") from error
+    if not count:  # An archive with no formula stays as it was packed.
         target.seek(0)
         target.truncate()
         target.write(content)
-    return guarded
+    return count
 
 
-def _delimited(content: bytes, target: IO[bytes]) -> int:
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if not is_wide and not _SUSPECT.search(content):
-        return 0
-    encoding = "utf-16" if is_wide else "latin-1"  # any ASCII superset comes back unchanged
-    source = io.BytesIO(content)
-    if content.startswith(codecs.BOM_UTF8):
-        target.write(source.read(3))
-    text = io.TextIOWrapper(source, encoding, newline="")
-    header, length = text.readline(PIECE), 0
-
-    def lines() -> Iterator[str]:
-        nonlocal length
-        line = header
-        while line:
-            length += len(line)
-            if length >= PIECE:
-                raise ValueError("a row is too long")
-            yield line
-            line = text.readline(PIECE)
-
-    delimiter = max(",;\t", key=header.count)
-    end = "\r\n" if header.endswith("\r\n") else "\n"
-    writer = csv.writer(codecs.getwriter(encoding)(target), delimiter=delimiter, lineterminator=end)
-    guarded = 0
-    for row in csv.reader(lines(), delimiter=delimiter):
-        length = 0
-        for at, cell in enumerate(row):
-            if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
-                row[at], guarded = f"'{cell}", guarded + 1
-        writer.writerow(row)
-    return guarded
+def _defuse_plain(path: PurePath, content: bytes, target: IO[bytes]) -> int:
+    is_old_excel = path.suffix == ".xls" and content.startswith(_OLD_EXCEL_START)
+    if is_old_excel or path.suffix in (*_UNREADABLE, *_COMPRESSIONS, ".zip"):
+        raise ValueError("its format cannot be read")
+    if path.suffix in _WORKBOOKS or (path.suffix == ".xls" and content.startswith(b"PK\3\4")):
+        count = _defuse_zip(content, book := io.BytesIO(), is_workbook=True)
+        target.write(book.getbuffer())
+        return count
+    if path.suffix in (*_DELIMITED, ".txt"):
+        return _defuse_encoded(content, target, is_table=path.suffix != ".txt")
+    target.write(content)
+    return 0
 
 
-def _workbook(content: bytes, target: IO[bytes]) -> int:
+def _read(file: IO[bytes]) -> bytes:
+    try:
+        content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise ValueError("it is damaged") from error
+    if len(content) > MAX_FILE_BYTES:
+        raise ValueError("it is too large when unpacked")
+    return content
+
+
+def _defuse_encoded(content: bytes, target: IO[bytes], is_table: bool) -> int:
+    encoding = json.detect_encoding(content)  # It tells UTF-16 and UTF-32, with or without a mark.
+    if not encoding.startswith("utf-8"):
+        count = defuse_text(content.decode(encoding).encode(), narrow := io.BytesIO(), is_table)
+        target.write(narrow.getvalue().decode().encode(encoding))
+    elif (count := defuse_text(content, target, is_table)) and b"\0" in content:
+        raise ValueError("its encoding is unknown")
+    return count
+
+
+def defuse_text(text: bytes, target: IO[bytes], is_table: bool = True) -> int:
+    """Write delimited text with an apostrophe before each formula, and return their number.
+
+    The text may be in any superset of ASCII. Unless it is a table, bullets and mentions stay.
+    """
+    # The reader's program and locale choose the delimiter, unless a first line `sep=` names it.
+    named = re.match(rb'(?i)(?:\xef\xbb\xbf)?"?sep=([^\r\n])', text)
+    delimiters = rb",;\t|\r\n" + (re.escape(named[1]) if named else b"")
+    starts = _harmful_formulas(text, delimiters)
+    if is_table:
+        starts = heapq.merge(starts, _formula_cells(text, delimiters))
+    view, copied, count = memoryview(text), 0, 0
+    for start, _ in itertools.groupby(starts):
+        target.writelines((view[copied:start], b"'"))
+        copied, count = start, count + 1
+    target.write(view[copied:])
+    return count
+
+
+def _formula_cells(text: bytes, delimiters: bytes) -> Iterator[int]:
+    """Yield where each cell starts like a formula, if the quotes are read as they were meant."""
+    cells = re.compile(
+        rb'(?:\A(?:\xef\xbb\xbf)?|[%b])(?:"\s*+([^"]*+(?:""[^"]*+)*+)"|([-+=@][^%b]*+))'
+        % (delimiters, delimiters)
+    )
+    for found in cells.finditer(text):
+        cell = found[found.lastindex or 0]
+        if cell.startswith((b"=", b"@", b"-", b"+")) and not _NUMBER.fullmatch(cell):
+            yield found.start(found.lastindex or 0)
+
+
+def _harmful_formulas(text: bytes, delimiters: bytes) -> Iterator[int]:
+    """Yield where any reading of the text finds `=`, or a sign that leads to a call.
+
+    Quotes are no shield here, since a program that splits on another delimiter ignores them.
+    """
+    formulas = re.compile(
+        rb"""(?x) (?: \A(?:\xef\xbb\xbf)? | (?P<before>[%b]) ) [ "\0]{0,999}+ (?=
+            (?:=|\xef\xbc\x9d) [= \0]*+ [^=\s]
+          | (?! [-+][\d.]*+ "? [%b] (?![\d.%% ]*+ [-+*/^&=<>]) )  # a number, then the next cell
+            (?=[-+@]) (?: (?!(?P=before)) [^\r\n] )*?
+            [-+*/^&=<>(@] [ ]*+ [A-Za-z_][\w.]*+ [(|]  # a function, or a link to a program
+        )"""
+        % (delimiters, delimiters)
+    )
+    return (found.end() for found in formulas.finditer(text))
+
+
+def _defuse_zip(content: bytes, target: IO[bytes], is_workbook: bool) -> int:
     if content.count(b"PK\x01\x02") > MAX_PARTS:
         raise ValueError("it has too many parts")
-    guarded = 0
+    count = 0
     with (
         zipfile.ZipFile(io.BytesIO(content)) as source,
         zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as copy,
     ):
         parts = source.infolist()
-        # Only these two are unpacked a piece at a time.
+        # Only these two methods are unpacked a piece at a time.
         if any(p.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for p in parts):
-            raise ValueError("no workbook is packed so")
+            raise ValueError("its compression is unusual")
         if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
-            raise ValueError("it is too large")
+            raise ValueError("it is too large when unpacked")
         for part in parts:
             with source.open(part) as old, copy.open(part.filename, "w") as new:
-                if part.filename.startswith("xl/worksheets/"):
-                    guarded += _sheet(old, new)
+                if not is_workbook:
+                    count += _defuse_plain(PurePath(part.filename.lower()), _read(old), new)
+                elif part.filename.startswith(("xl/worksheets/", "content.xml")):
+                    count += _defuse_sheet(old, new)
                 else:
                     shutil.copyfileobj(old, new)
-    return guarded
+    return count
 
 
-def _sheet(old: IO[bytes], new: IO[bytes]) -> int:
-    guarded, rest = 0, b""
-    while piece := old.read(PIECE):
-        cells, end, rest = (rest + piece).rpartition(b"</c>")
-        if len(rest) > 8 * PIECE:
-            raise ValueError("a cell is too long")
-        cells, count = _FORMULA_CELL.subn(
-            rb'<c\1\2 t="inlineStr"><is><t>=\3</t></is></c>', cells + end
-        )
-        new.write(cells)
-        guarded += count
+def _defuse_sheet(old: IO[bytes], new: IO[bytes]) -> int:
+    """Copy a sheet's XML a few rows at a time, and return how many formulas became text."""
+    count, rest = 0, b""
+    while piece := old.read(PIECE_BYTES):
+        rows, end, rest = (rest + piece).rpartition(b"row>")
+        rows, found = _FORMULA_CELL.subn(rb'<c\1\2 t="inlineStr"><is><t>=\3</t></is></c>', rows)
+        if _ANY_FORMULA.search(rows):
+            raise ValueError("a formula has an unknown form")
+        if len(rest) > 8 * PIECE_BYTES:
+            raise ValueError("a row is too long")
+        new.write(rows + end)
+        count += found
     new.write(rest)
-    return guarded
+    return count

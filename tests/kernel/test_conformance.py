@@ -4,12 +4,14 @@ import os
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from kernels import started
 from scripted import block
 
 from codeact.core.errors import SandboxError
+from codeact.core.events import Finished
 from codeact.kernel import kernel
 from codeact.kernel.launchers import cgroups
 from codeact.kernel.launchers.choose import find_launcher
@@ -64,20 +66,17 @@ def test_out_hands_back_regular_files_within_a_limit(run, tmp_path):
         """
         for name in 'ab': open(f'out/{name}.txt', 'w').write(name)
         os.symlink('/inputs/data/sales.csv', 'out/link'); os.symlink('/inputs', 'out/folder')
-        os.mkfifo('out/pipe'); open('out/large', 'w').truncate(2**25 + 1)
+        os.mkfifo('out/pipe'); open('out/large', 'w').truncate(2**28 + 1)
         """,
         "open('out/c.txt', 'w').write('c'); 1 / 0",
     ):
         handover.collect(result := run(code))
         assert ("not handed over" in result.output) == ("mkfifo" in code)
-    paths, (warning, unfinished) = handover.deliver()
-    assert {path.name: path.read_text() for path in paths} == {
-        "a-2.txt": "a",
-        "b-2.txt": "b",
-        "c.txt": "c",
-    }
-    assert unfinished.startswith("c.txt may be unfinished")
-    assert warning.startswith("Left in the sandbox: folder, large, link, pipe.")
+    end = handover.deliver(Finished("answered", "Done."), tmp_path / "out")
+    saved = {path.name: path.read_text() for path in map(Path, end.files)}
+    assert (end.status, saved) == ("error", {"a-2.txt": "a", "b-2.txt": "b"})
+    assert end.warnings[0].startswith("Not saved: folder, large, link, pipe. Only regular")
+    assert end.warnings[1] == "Not saved: c.txt. The cell that wrote it then failed."
     assert (tmp_path / "out" / "a.txt").read_text() == "mine"
     assert not (tmp_path / "elsewhere").exists()
 
@@ -174,9 +173,14 @@ def test_the_host_stays_small_whatever_a_cell_sends(ready, model, sales, sandbox
     ]
     model.says(*map(block, cells))
     peak = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
-    script = f"import atexit, codeact.apps.cli as c; atexit.register(lambda: {peak}); c.main()"
+    # The host holds files up to their limit, which is lowered so that these cells pass it.
+    limit = "import codeact.kernel.output_files as o; o.MAX_FILE_BYTES = 2**25"
+    report = f"import atexit; atexit.register(lambda: {peak})"
+    script = f"{limit}; {report}; import codeact.apps.cli as c; c.main()"
     command = [sys.executable, "-c", script, "ask", "?", sales, "--sandbox", sandbox, "--json"]
-    assert int(subprocess.check_output(command).split()[-1]) < 300 * 1024
+    done = subprocess.run(command, stdout=subprocess.PIPE)
+    assert int(done.stdout.split()[-1]) < 300 * 1024
+    assert done.returncode == 1 and b"Not saved: 0.png" in done.stdout
     assert "bytes of output cut" in model.heard(1) and "too large" in model.heard(3)
     assert (tmp_path / "out/wide.csv").stat().st_size == 1002 * 33_000
 
@@ -277,7 +281,8 @@ def test_bubblewrap_limits_memory_without_cgroups(require, sales, tmp_path, monk
 
 
 def test_bubblewrap_with_a_python_that_was_started_by_a_roundabout_path(require, tmp_path):
-    script = f"from codeact.kernel.choose import *; find_launcher({require('bubblewrap')!r}, print)"
+    require("bubblewrap")
+    script = "from codeact.kernel.launchers.bubblewrap import Bubblewrap; Bubblewrap()"
     subprocess.run([f"{tmp_path}/{os.path.relpath(sys.executable)}", "-c", script], check=True)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -64,7 +65,7 @@ BAD = {
     "too much output": [line(output="x" * 100_000)],
     "too much printed": [line(printed=[[1, "x" * 9000]] * 50)],
     "an endless line": iter(lambda: b"endless" * 2**12, None),
-    "files too large": [line(sizes={"a": 2**25, "b": 1})],
+    "files too large": [line(sizes={"a": 2**28, "b": 1})],
     "a negative size": [line(sizes={"a": -1})],
     "a file cut short": [line(sizes={"a": 5}), b"1234"],
     "files in the line": [line(files={"a": "1"})],
@@ -165,11 +166,14 @@ REPORTS = st.fixed_dictionaries(
 def test_no_reply_that_passes_the_link_can_crash_the_host(sales):
     tables = read_tables([sales], {}, Reading())
 
+    passed = []
+
     @settings(max_examples=400)
     @given(REPORTS)
     def check(report):
         if (result := received([line(**report)])) is None:
             return
+        passed.append(report)
         ledger = Ledger(tables)
         ledger.begin("Which Mocha sold most?")
         review = Reviewer(ledger, [], private=False)
@@ -181,6 +185,7 @@ def test_no_reply_that_passes_the_link_can_crash_the_host(sales):
         to_rows(outcome.value), answer.value
 
     check()
+    assert len(passed) > 100
 
 
 def test_the_deepest_value_that_passes_the_link_can_be_shown():
@@ -214,6 +219,6 @@ def test_a_file_name_cannot_leave_the_folder(tmp_path):
     handover = Handover()
     names = ["../up", "/root", ".hidden", ".."]
     handover.collect(Result().model_copy(update={"files": dict.fromkeys(names, b"1")}))
-    paths, _ = handover.deliver()
+    paths = [*map(Path, handover.deliver(Finished("answered", ""), Path("out")).files)]
     assert [path.name for path in paths] == ["_up", "_root", "hidden", "file"]
     assert {path.parent for path in paths} == {tmp_path / "out"}

@@ -10,7 +10,7 @@ from typing import TypeVar
 from codeact.agent.formats import Format
 from codeact.agent.guidance import Lessons
 from codeact.agent.prompting.profile import Profile
-from codeact.core.cell import Ending, Result
+from codeact.core.cell import Ending
 from codeact.core.charts import Chart
 from codeact.core.errors import InputError
 from codeact.core.relative_dates import Period
@@ -22,7 +22,6 @@ from codeact.review.grounding import Entry, Ledger
 from codeact.review.reviewer import Check, Reviewer
 
 T = TypeVar("T")
-_LACKING = re.compile(r"Error: No module named '(\w+)'\. It is not installed")
 
 
 class ModelView:
@@ -68,7 +67,7 @@ class ModelView:
         error = result.error_kind
         if plan_format.is_code:
             error += f" on line {result.error_line}"
-        if module := lacking(result):
+        if module := result.missing_module:
             # A name that the model did not type may be a value.
             name = module if re.search(rf"\b{module}\b", code) else "a library that it needs"
             error += f": {name} is not installed"
@@ -118,8 +117,3 @@ class FullView(ModelView):
 
 def view_for(settings: Settings) -> ModelView:
     return SchemaOnlyView() if settings.private else FullView()
-
-
-def lacking(result: Result) -> str | None:
-    found = _LACKING.search(result.error or "")
-    return found[1] if found else None

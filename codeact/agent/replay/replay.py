@@ -118,8 +118,8 @@ class _Replay:
                 f"The code spells out {listed([quoted(text) for text in before.fixed])}, chosen "
                 "for the old data. Check that this still fits the question."
             )
-        paths, undelivered = await in_thread(lambda: branch.handover.deliver("", self.out_dir))
-        return replace(end, warnings=(*warnings, *undelivered), files=tuple(map(str, paths)))
+        end = replace(end, warnings=tuple(warnings))
+        return await in_thread(lambda: branch.handover.deliver(end, self.out_dir))
 
     def _announce(self, question: str, sandbox: str, is_first: bool) -> None:
         if is_first:

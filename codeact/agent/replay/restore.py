@@ -30,8 +30,7 @@ class Rerun:
 
 def defer_added_tables(branch: Branch, questions: Sequence[Question]) -> None:
     """Keep the tables that were added on the way out of a kernel that has yet to start."""
-    later, kernel = {name for names in later_tables(questions) for name in names}, branch.kernel
-    kernel.tables = tuple(name for name in kernel.tables if name not in later) or kernel.tables
+    branch.kernel.defer_tables({name for names in later_tables(questions) for name in names})
 
 
 async def restore(

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from codeact.agent.prompting.view import lacking
 from codeact.agent.run.branch import Branch
 from codeact.agent.run.budget import Stopped
 from codeact.core.events import Emit, Proposed
@@ -44,7 +43,7 @@ class CellRunner:
             code = await self._confirmed(Proposed(code, preface, branch.ledger.cells_run + 1, span))
             usual = self.tools_for(code)
             entry = await branch.execute(code, self.emit, tools or usual, preface, span, since)
-            if module := lacking(entry.result):
+            if module := entry.result.missing_module:
                 self.warn(
                     f"The code wanted {module}, which the sandbox lacks. "
                     "To add a package that you trust, pass --package NAME."

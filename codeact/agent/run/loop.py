@@ -48,7 +48,7 @@ async def call_model(
 ) -> Reply:
     """Ask for the next plan, after any news of the kernel. `draft` sees the reply as it grows."""
     plan_format = run.context.briefing.format
-    if lost := await run.branch.kernel.lost():
+    if lost := await run.branch.kernel.take_restart_notice():
         run.history.add("user", lost)
     earlier = [cell.code for cell in run.branch.ledger.current]
     if run.is_newcomer and (advice := plan_format.advice_after(earlier)):

@@ -114,7 +114,7 @@ class Run:
     async def __aexit__(self, *error: object) -> None:
         self.state.span.__exit__(*error)
         if self._owns_kernel and not self.state.span.depth:
-            await self.state.branch.kernel.rest()
+            await self.state.branch.kernel.stop_sandbox()
 
     def _forked(self) -> SharedBranch:
         branch = self.state.branch.fork()

@@ -113,4 +113,4 @@ class RunState:
         if not is_here or attempt.is_overtaken_in(left):
             shared.branch, shared.restored_for = attempt.snapshot.fork(), attempt
             self.context.scope.branches.append(shared.branch)
-            await left.kernel.rest()
+            await left.kernel.stop_sandbox()

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from codeact.core import paths
 from codeact.core.errors import SandboxError, one_line
-from codeact.core.progress import Tell
 from codeact.kernel.launchers.cgroups import Cgroup
 from codeact.kernel.launchers.launcher import (
     GAPS,
@@ -23,23 +22,22 @@ from codeact.kernel.launchers.launcher import (
     bridge_options,
     environment,
 )
-from codeact.kernel.launchers.packages import Packages
-from codeact.kernel.launchers.process import Process, user_libraries
+from codeact.kernel.launchers.process import HostPythonLauncher, Process, user_libraries
 
 # Only these parts of a prefix are bound, never the whole: a prefix can be the home folder, or
 # hold the working folder (`python -m venv .`, /usr/src/app).
 _PARTS = ("bin", "lib", "lib32", "lib64", "pyvenv.cfg", "share/zoneinfo")
-# As `../.venv/bin/python`, it would lead through a folder that is not bound.
+# A path such as `../.venv/bin/python` would lead through a folder that is not bound.
 _PYTHON = os.path.normpath(sys.executable)
 _SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/alternatives")
 _PACKAGES = "/packages"
 
 
-class Bubblewrap:
+class Bubblewrap(HostPythonLauncher):
     name = "bubblewrap"
 
     def __init__(self, packages: Sequence[str] = ()) -> None:
-        self._packages = Packages(packages)
+        super().__init__(packages)
         program = shutil.which("bwrap")
         if program is None:
             raise SandboxError(
@@ -71,12 +69,6 @@ class Bubblewrap:
                 "allows `userns`, as docs/sandbox.md shows."
             )
 
-    def is_prepared(self) -> bool:
-        return self._packages.find()
-
-    def prepare(self, tell: Tell) -> None:
-        self._packages.install(tell)
-
     def gaps(self) -> list[str]:
         cgroup = Cgroup(2**30)
         cgroup.remove()
@@ -92,7 +84,7 @@ class Bubblewrap:
         processes = MAX_PROCESSES if by_rlimit else None
         has_cgroup = "memory" in cgroup.controllers
         more = self._packages.folder
-        libraries = [*[_PACKAGES] * bool(more), *user_libraries()]
+        libraries = [_PACKAGES, *user_libraries()] if more else user_libraries()
         command = [
             # The shell waits for a line, so that it is in the cgroup before anything is forked.
             *("/bin/sh", "-c", 'read -r _ && exec "$@"', "sh", *self._command),
@@ -128,6 +120,6 @@ def _visible_paths() -> list[str]:
 
 
 def _rlimit_counts_processes() -> bool:
-    """Root is exempt from the limit; before Linux 5.14 it counted the user's other programs."""
+    """Whether RLIMIT_NPROC helps. It exempts root, and before Linux 5.14 counted other programs."""
     version = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
     return os.getuid() != 0 and version >= (5, 14)

@@ -44,7 +44,7 @@ class Cgroup:
 
     def remove(self) -> None:
         for folder in self._folders:
-            for _ in range(50):  # killed processes take a moment to leave
+            for _ in range(50):  # Killed processes take a moment to leave.
                 with contextlib.suppress(OSError):
                     folder.rmdir()
                 if not folder.exists():
@@ -58,7 +58,7 @@ def _set(file: Path, value: object) -> None:
 
 
 def _parent(controller: str) -> tuple[Path, bool]:
-    """Where a new group may go, and whether that is cgroup v2."""
+    """Return the folder in which a new group may be made, and whether that is cgroup v2."""
     entries = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
     own = {name: path.lstrip("/") for _, names, path in entries for name in names.split(",")}
     if controller in own:
@@ -71,7 +71,7 @@ def _parent(controller: str) -> tuple[Path, bool]:
 
 
 def _sweep(parent: Path) -> None:
-    """Remove the empty groups of clients that were killed; one in use refuses to go."""
+    """Remove the empty groups of clients that were killed. A group in use cannot be removed."""
     for folder in parent.glob("codeact-*"):
         with contextlib.suppress(OSError):
             is_orphan = not Path("/proc", folder.name.split("-")[1]).exists()

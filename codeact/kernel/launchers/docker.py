@@ -17,6 +17,7 @@ from docker.types import LogConfig, Mount
 from docker.utils.socket import STDERR, SocketError, frames_iter
 
 from codeact.core.errors import SandboxError, one_line
+from codeact.core.network import bypass_proxy_if_local
 from codeact.core.progress import Notice, Tell
 from codeact.kernel.launchers.image import Image, Layer
 from codeact.kernel.launchers.launcher import (
@@ -27,6 +28,7 @@ from codeact.kernel.launchers.launcher import (
     MAX_PROCESSES,
     NOBODY,
     SCRATCH_BYTES,
+    Launcher,
     Sandbox,
     bridge_options,
     environment,
@@ -39,12 +41,13 @@ _LIMITS = {"memory": "MemoryLimit", "cpu": "CpuCfsQuota", "pids": "PidsLimit"}
 _FAILURES = (DockerException, OSError)
 
 
-class Docker:
+class Docker(Launcher):
     name = "docker"
 
     def __init__(self, image: str | None = None, packages: Sequence[str] = ()) -> None:
+        bypass_proxy_if_local(os.environ.get("DOCKER_HOST"))  # The janitor inherits this.
         try:
-            self._api = docker.from_env(timeout=30).api  # follows DOCKER_HOST and the context
+            self._api = docker.from_env(timeout=30).api  # It follows DOCKER_HOST and the context.
             self._info = self._api.info()
         except _FAILURES as error:
             if "Permission denied" in str(error):
@@ -54,17 +57,17 @@ class Docker:
             raise SandboxError(
                 "No Docker engine answers: install or start Docker, or correct DOCKER_HOST."
             ) from error
-        with _explained():
+        with _as_sandbox_error():
             self.image = (
                 Layer(self._api, image, packages) if image or packages else Image(self._api)
             )
 
     def is_prepared(self) -> bool:
-        with _explained():
+        with _as_sandbox_error():
             return self.image.exists()
 
     def prepare(self, tell: Tell) -> None:
-        with _explained():
+        with _as_sandbox_error():
             if not self.image.exists():
                 self.image.build(tell)
         self._sweep()
@@ -72,7 +75,7 @@ class Docker:
             tell(Notice(f"In this Docker engine {gap}."))
 
     def _sweep(self) -> None:
-        """A container that never started stays, if its janitor was killed with the client."""
+        """Remove containers that never started, and whose janitor was killed with the client."""
         with contextlib.suppress(*_FAILURES):
             for left in self._api.containers(all=True, filters={"label": LABEL}):
                 if left["State"] in _IDLE and time.time() - left["Created"] > STALE_SECONDS:
@@ -83,7 +86,7 @@ class Docker:
         return [f"{gap} ({cause})" for limit, gap in GAPS.items() if not self._enforces(limit)]
 
     def _enforces(self, controller: str) -> bool:
-        """An engine without cgroups takes every limit, and ignores it."""
+        """Whether a limit holds. An engine without cgroups accepts every limit, and ignores it."""
         has_cgroups = self._info.get("CgroupDriver") != "none"
         return has_cgroups and bool(self._info.get(_LIMITS[controller], True))
 
@@ -95,7 +98,7 @@ class Docker:
         }
         # Only our own copies are relabelled for SELinux, never the user's files.
         selinux = any("selinux" in option for option in self._info.get("SecurityOptions") or [])
-        with _explained():
+        with _as_sandbox_error():
             host = self._api.create_host_config(
                 network_mode="none",
                 read_only=True,
@@ -108,9 +111,9 @@ class Docker:
                 binds=[f"{inputs}:{INPUTS}:ro,z"] if selinux else [],
                 mounts=[] if selinux else [Mount(INPUTS, str(inputs), "bind", read_only=True)],
                 tmpfs=scratch,
-                log_config=LogConfig(type="none"),  # else all stdio is copied to the host's disk
+                log_config=LogConfig(type="none"),  # The default copies all stdio to the disk.
                 auto_remove=True,
-                init=False,  # the bridge must be the first process
+                init=False,  # The bridge must be the first process.
             )
             return Container(
                 self._api,
@@ -119,10 +122,10 @@ class Docker:
                 user=f"{NOBODY}:{NOBODY}",
                 working_dir=HOME,
                 environment=environment(HOME, memory),
-                stdin_open=True,  # and closed when we go, however we go, which ends the bridge
+                stdin_open=True,  # It closes however this process ends, which ends the bridge.
                 labels={LABEL: ""},
                 host_config=host,
-                use_config_proxy=False,  # the user's proxy settings may hold a password
+                use_config_proxy=False,  # The user's proxy settings may hold a password.
             )
 
 
@@ -131,7 +134,7 @@ class Container:
 
     def __init__(self, api: docker.APIClient, **options: Any) -> None:
         self._api, self._name = api, f"codeact-{secrets.token_hex(8)}"
-        self._last_words = b""
+        self._stderr_tail = b""
         janitor = Path(__file__).with_name("janitor.py")
         self._janitor = subprocess.Popen(
             [sys.executable, "-P", str(janitor), str(os.getpid()), self._name],
@@ -160,27 +163,27 @@ class Container:
             for stream, data in self._frames:
                 if stream != STDERR:
                     return bytes(data)
-                self._last_words = (self._last_words + data)[-2000:]
+                self._stderr_tail = (self._stderr_tail + data)[-2000:]
         return b""
 
     def stop(self) -> str:
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
-        # Closed first: the engine will not remove a container while its output waits to be read.
+        # The link closes first: the engine keeps a container whose output waits to be read.
         self._link._response.close()
         self._socket.close()
         self._remove()
-        return self._last_words.decode(errors="replace")
+        return self._stderr_tail.decode(errors="replace")
 
     def _remove(self) -> None:
-        with contextlib.suppress(*_FAILURES):  # auto-remove may be there first
+        with contextlib.suppress(*_FAILURES):  # Auto-remove may have been quicker.
             self._api.remove_container(self._name, force=True)
         self._janitor.kill()
         self._janitor.communicate()
 
 
 @contextlib.contextmanager
-def _explained() -> Iterator[None]:
+def _as_sandbox_error() -> Iterator[None]:
     try:
         yield
     except _FAILURES as error:

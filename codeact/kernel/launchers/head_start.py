@@ -11,17 +11,20 @@ from codeact.kernel.staging import Staging
 
 
 class HeadStart:
-    """It builds and installs nothing, and says nothing until its sandbox is wanted: a mistake in
-    the user's input is told first. Bubblewrap dies with the thread that made this."""
+    """A sandbox that is started early, if nothing has to be built or installed for it.
+
+    Its notices and errors wait until it is wanted, so that a mistake in the user's input is told
+    first. Bubblewrap dies with the thread that made this object.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self.staging = Staging()
-        self._said: list[Notice | Progress] = []
+        self._notices: list[Notice | Progress] = []
         self._found: Launcher | CodeactError | None = None
         self._sandbox: Sandbox | None = None
         try:
-            self._found = launcher = launcher_for(settings, self._said.append)
-            with contextlib.suppress(SandboxError):  # the kernel's own try will tell
+            self._found = launcher = launcher_for(settings, self._notices.append)
+            with contextlib.suppress(SandboxError):  # The kernel tries again, and reports it.
                 if launcher.is_prepared():
                     self._sandbox = launcher.launch(self.staging.inputs, settings.memory_bytes)
         except CodeactError as error:
@@ -31,16 +34,16 @@ class HeadStart:
             raise
 
     def launcher(self, tell: Tell) -> Launcher | None:
-        """Once only: where there was none, there may be one when the user asks again."""
+        """Return the launcher or raise its error, once only: a later search may succeed."""
         found, self._found = self._found, None
         if isinstance(found, CodeactError):
             raise found
-        while self._said:
-            tell(self._said.pop(0))
+        while self._notices:
+            tell(self._notices.pop(0))
         return found
 
     def sandbox(self) -> Sandbox | None:
-        """It is then the caller's to stop."""
+        """Return the started sandbox, which the caller must then stop."""
         sandbox, self._sandbox = self._sandbox, None
         return sandbox
 

@@ -23,7 +23,7 @@ _NEEDS = "It needs sh, and Python 3.11 or later as python3, with ipykernel, pand
 
 
 class Image:
-    """codeact's own, with the host's versions of the libraries."""
+    """codeact's own image, with the host's versions of the libraries."""
 
     def __init__(self, api: docker.APIClient) -> None:
         official = f"python:{sys.version_info.major}.{sys.version_info.minor}-slim"
@@ -100,7 +100,7 @@ class Layer(Image):
         self._describe("Dockerfile.layer", "".join(f"{name}\n" for name in packages), origin)
 
     def _identity(self, name: str) -> str:
-        """It changes when the user builds or pulls the image anew."""
+        """Return an image's id, which changes when the user builds or pulls the image anew."""
         if not _REFERENCE.fullmatch(name):
             raise InputError(f"--image takes a Docker image's name, not {name!r}.")
         try:

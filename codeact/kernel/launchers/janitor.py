@@ -11,7 +11,7 @@ import sys
 import time
 
 TRIES = 6
-"""The engine may still be creating the container."""
+"""Removal is tried several times, since the engine may still be creating the container."""
 
 
 def main() -> None:

@@ -16,13 +16,13 @@ INPUTS = "/inputs"
 HOME = "/sandbox"
 SCRATCH_BYTES = {HOME: 512 * 2**20, "/tmp": 256 * 2**20, "/dev/shm": 64 * 2**20}
 QUIET_BLAS = {"OPENBLAS_THREAD_TIMEOUT": "20"}
-"""Else NumPy's import leaves each other core spinning for a tenth of a second."""
+"""Without this, NumPy's import leaves each other core spinning for a tenth of a second."""
 GAPS = {
     "memory": "a cell can pass --memory for a moment, as it is watched and not capped",
     "cpu": "CPU use is limited by the cell's timeout alone",
     "pids": "processes are not limited",
 }
-"""What follows where each cgroup controller is missing."""
+"""What a machine cannot enforce, for each cgroup controller that it lacks."""
 
 
 class Sandbox(Protocol):
@@ -34,58 +34,54 @@ class Sandbox(Protocol):
     def write(self, data: bytes) -> None: ...
 
     def read(self) -> bytes:
-        """The next bytes from the bridge; none once it has ended."""
+        """Return the next bytes from the bridge, or none once it has ended."""
 
     def stop(self) -> str:
         """End every process inside, and return the last of what the bridge wrote to stderr."""
 
 
-class Launcher(Protocol):
+class Launcher:
+    """A way to start sandboxes. Unless a subclass says otherwise, it needs no preparation."""
+
     name: str
-
-    def is_prepared(self) -> bool: ...
-
-    def prepare(self, tell: Tell) -> None:
-        """Do the slow work that is needed only once, such as building an image."""
-
-    def gaps(self) -> list[str]:
-        """The limits that cannot be enforced on this machine."""
-
-    def launch(self, inputs: Path, memory: int) -> Sandbox: ...
-
-
-class Unneeded:
-    """With no table no code runs, so the machine need have no sandbox."""
-
-    name = "not needed"
 
     def is_prepared(self) -> bool:
         return True
 
     def prepare(self, tell: Tell) -> None:
-        pass
+        """Do the slow work that is needed only once, such as building an image."""
 
     def gaps(self) -> list[str]:
+        """Return the limits that cannot be enforced on this machine, in words."""
         return []
+
+    def launch(self, inputs: Path, memory: int) -> Sandbox:
+        raise NotImplementedError
+
+
+class Unneeded(Launcher):
+    """The launcher where there is no table. No code runs, so the machine need have no sandbox."""
+
+    name = "not needed"
 
     def launch(self, inputs: Path, memory: int) -> Sandbox:
         raise SandboxError("There is no table to run code on.")
 
 
 def environment(home: str, memory: int) -> dict[str, str]:
-    """All the variables that a cell sees."""
+    """Return all the environment variables that a cell sees."""
     # BLAS and Arrow would start a thread for each of the host's cores, past the process limit.
     threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "ARROW_IO_THREADS")
     return {
         "HOME": home,
         "PATH": "/usr/local/bin:/usr/bin:/bin",
         "LANG": "C.UTF-8",
-        "PYTHONHASHSEED": "0",  # a set keeps its order when cells run again
+        "PYTHONHASHSEED": "0",  # A set keeps its order when cells run again.
         **QUIET_BLAS,
         "MPLBACKEND": "Agg",
-        # Each new sandbox would list them all again, and a chart would depend on the machine.
+        # Each new sandbox would list the fonts again, and a chart would depend on the machine.
         "MPL_IGNORE_SYSTEM_FONTS": "1",
-        "PIP_NO_INDEX": "1",  # it fails at once, and does not wait for the network
+        "PIP_NO_INDEX": "1",  # pip then fails at once, and does not wait for the network.
         "CODEACT_MEMORY": str(memory),
         "LOKY_MAX_CPU_COUNT": str(CPUS),
         # Arrow's own allocator reserves a gigabyte at once, which an rlimit counts as used.
@@ -101,7 +97,7 @@ def bridge_options(
     processes: int | None = None,
     libraries: Sequence[str] = (),
 ) -> str:
-    """Where no cgroup holds the memory, an rlimit and the bridge's own watch do."""
+    """Return the bridge's argument. With no cgroup, an rlimit and the bridge limit the memory."""
     rlimits = {"RLIMIT_DATA": None if has_cgroup else memory, "RLIMIT_NPROC": processes}
     options = {
         "inputs": inputs,

@@ -25,14 +25,14 @@ _ARCHIVE = re.compile(r"(?i)\.(whl|zip|tar|t?gz|t?bz2?|t?xz|t?lz|lzma)(\[|$)")
 
 
 def requirements() -> str:
-    """The host's own versions, so that every launcher gives the same results."""
+    """Return pins of the host's own versions, so that every launcher gives the same results."""
     from importlib.metadata import version
 
     return "".join(f"{name}=={version(name).partition('+')[0]}\n" for name in LIBRARIES)
 
 
 def checked(packages: Sequence[str]) -> tuple[str, ...]:
-    """pip would also take an option, a path or an address, and build what it finds there."""
+    """Return the package names, and refuse options, paths and addresses, which pip would obey."""
     for package in packages:
         if not _PACKAGE.fullmatch(package) or _ARCHIVE.search(package):
             raise InputError(
@@ -51,15 +51,15 @@ def not_installed(packages: Sequence[str], said: str) -> SandboxError:
 
 
 class Packages:
-    """For the launchers that run the host's interpreter: a folder in the cache."""
+    """The user's packages in a folder of the cache, for launchers on the host's interpreter."""
 
     def __init__(self, packages: Sequence[str]) -> None:
         self._packages = packages
         self.folder: Path | None = None
-        """Set once they are there."""
+        """The folder, once the packages are installed in it."""
 
     def find(self) -> bool:
-        """Whether nothing is left to install."""
+        """Look for the packages in the cache, and return whether nothing is left to install."""
         if self._packages and (place := self._place()).is_dir():
             self.folder = place
         return bool(self.folder or not self._packages)
@@ -74,7 +74,7 @@ class Packages:
             try:
                 target.rename(folder)
             except OSError:
-                if not folder.is_dir():  # else another codeact was first
+                if not folder.is_dir():  # Otherwise another codeact was first.
                     raise
         self.folder = folder
 
@@ -83,7 +83,7 @@ class Packages:
         return paths.cache("packages") / hashlib.sha256(wanted.encode()).hexdigest()[:16]
 
     def _fetch(self, work: Path) -> Path:
-        """In two steps, as `--target` alone would fetch all that the host has once more."""
+        """Install only what the host lacks: `--target` alone would fetch every dependency again."""
         (work / "kept.txt").write_text(requirements())
         plan = ("--dry-run", "--constraint", "kept.txt", "--report", "plan.json")
         self._pip(work, *plan, "--break-system-packages", "--", *self._packages)
@@ -96,6 +96,7 @@ class Packages:
 
     def _pip(self, work: Path, *arguments: str) -> None:
         wheels = os.environ.get("CODEACT_WHEELS")
+        # Only wheels are taken, so that no package's code runs on the host while installing.
         command = [
             *(sys.executable, "-Pm", "pip", "install", "--quiet", "--no-input"),
             *("--disable-pip-version-check", "--only-binary", ":all:"),

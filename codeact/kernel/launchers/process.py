@@ -13,16 +13,18 @@ from pathlib import Path
 
 from codeact.core import paths
 from codeact.core.progress import Tell
-from codeact.kernel.launchers.launcher import Sandbox, bridge_options, environment
+from codeact.kernel.launchers.launcher import Launcher, Sandbox, bridge_options, environment
 from codeact.kernel.launchers.packages import Packages
 
 
 def user_libraries() -> list[str]:
-    """Where `pip install --user` put the libraries, which `python -I` would not look at."""
+    """Return the folder of `pip install --user` if it is in use, since `python -I` ignores it."""
     return [folder for folder in sys.path if folder == site.USER_SITE]
 
 
 class Process:
+    """A sandbox that is a child process. `tidy` is called once it has ended."""
+
     def __init__(
         self,
         command: Sequence[str],
@@ -41,10 +43,10 @@ class Process:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             bufsize=0,
-            start_new_session=True,  # Ctrl-C is the host's to handle
+            start_new_session=True,  # Ctrl-C is the host's to handle.
         )
         self.pid = self._child.pid
-        self._last_words = b""
+        self._stderr_tail = b""
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 
@@ -52,7 +54,7 @@ class Process:
         assert self._child.stderr
         with self._child.stderr as stderr:
             while data := stderr.read(2**16):
-                self._last_words = (self._last_words + data)[-2000:]
+                self._stderr_tail = (self._stderr_tail + data)[-2000:]
 
     def write(self, data: bytes) -> None:
         assert self._child.stdin
@@ -73,13 +75,11 @@ class Process:
         self._child.stdout.close()
         self._listener.join(1)
         self._tidy()
-        return self._last_words.decode(errors="replace")
+        return self._stderr_tail.decode(errors="replace")
 
 
-class Host:
-    """No sandbox at all. Only `--sandbox none` leads here."""
-
-    name = "none"
+class HostPythonLauncher(Launcher):
+    """A launcher that runs the host's interpreter, with the user's packages in a folder."""
 
     def __init__(self, packages: Sequence[str] = ()) -> None:
         self._packages = Packages(packages)
@@ -89,6 +89,12 @@ class Host:
 
     def prepare(self, tell: Tell) -> None:
         self._packages.install(tell)
+
+
+class Host(HostPythonLauncher):
+    """No sandbox at all. Only `--sandbox none` leads here."""
+
+    name = "none"
 
     def gaps(self) -> list[str]:
         return ["nothing is contained: cells can reach your files and the network"]

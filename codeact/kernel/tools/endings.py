@@ -6,11 +6,11 @@ from codeact.kernel.tools.tool import Tool
 
 
 def final_answer(value: Any, note: str = "") -> None:
-    """The sandbox has the real one."""
+    """End the question with a value. `sandbox/cell.py` has the real function."""
 
 
 def cannot_answer(reason: str) -> None:
-    """The sandbox has the real one."""
+    """Decline the question. `sandbox/cell.py` has the real function."""
 
 
 ENDINGS = {"final_answer": Tool.of(final_answer), "cannot_answer": Tool.of(cannot_answer)}

@@ -13,6 +13,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from codeact.core.errors import InputError, one_line
 from codeact.core.importing import imported
+from codeact.core.network import bypass_proxy_if_local
 from codeact.core.text import printable, start_of
 
 Searcher = Callable[[str], object] | str
@@ -23,7 +24,7 @@ MAX_PAGES = 4
 MAX_CONTENT_CHARS = 900
 SECONDS = 20
 WAITS = (1.0, 3.0)
-"""Before each further try, after a rate limit or an outage."""
+"""The seconds to wait before each further try, after a rate limit or an outage."""
 
 
 class NotSetUp(InputError):
@@ -80,7 +81,7 @@ class Search:
 
 
 def typed_queries(code: str) -> frozenset[str]:
-    """Those that a cell spells out in the call itself, so that no table can have a part in them."""
+    """Return the queries that a cell spells out in the call, which no table can have a part in."""
     try:
         calls = [node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Call)]
     except (SyntaxError, ValueError, RecursionError):
@@ -109,6 +110,7 @@ def _tavily() -> Callable[[str], object]:
     if not (key := os.environ.get("TAVILY_API_KEY", "").strip()):
         raise NotSetUp("Searching with Tavily needs its key. Set TAVILY_API_KEY.")
     address = os.environ.get("TAVILY_BASE_URL", "").strip().rstrip("/") or None
+    bypass_proxy_if_local(address)
 
     def search(query: str) -> object:
         from tavily import TavilyClient, errors

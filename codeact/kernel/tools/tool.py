@@ -44,11 +44,11 @@ class Parameter:
         config = ConfigDict(arbitrary_types_allowed=True, coerce_numbers_to_str=True)
         try:
             return TypeAdapter(self.annotation, config=config)
-        except PydanticUserError:  # a model or a dataclass brings its own configuration
+        except PydanticUserError:  # A model or a dataclass brings its own configuration.
             return TypeAdapter(self.annotation)
 
     def validated(self, value: object) -> Any:
-        """Raises a ValueError that says what is wanted, and does not repeat the value."""
+        """Return the value in this type, or raise a ValueError that does not repeat the value."""
         try:
             valid = self.adapter.validate_python(value)
         except ValidationError as error:
@@ -85,18 +85,18 @@ class Tool:
         return cls(function.__name__, purpose, tuple(parameters), function)
 
     def signature(self, typed: bool) -> str:
-        """Types take tokens, and a built-in argument's name tells its type."""
+        """Return the signature for a prompt. Built-in tools save tokens by leaving types out."""
 
         def spelled(parameter: Parameter) -> str:
-            kind = f": {type_name(parameter.annotation)}" * typed
+            kind = f": {type_name(parameter.annotation)}" if typed else ""
             default = getattr(parameter.default, "value", parameter.default)
-            return f"{parameter.name}{kind}" + f"={default!r}" * (not parameter.is_required)
+            return parameter.name + kind + ("" if parameter.is_required else f"={default!r}")
 
         return f"{self.name}({', '.join(map(spelled, self.parameters))})"
 
 
 def _misreading(given: Any, valid: Any) -> str | None:
-    """What pydantic converts and should not: to it the year 2025 is 2,025 seconds after 1970."""
+    """Return why pydantic's conversion is wrong, if it is: it reads 2025 as seconds after 1970."""
     if given is valid:
         return None
     if isinstance(given, dict):
@@ -124,7 +124,7 @@ def alternatives(annotation: Any) -> tuple[Any, ...]:
 
 
 def type_name(annotation: Any, depth: int = 0) -> str:
-    """As the model should see it: without modules, and with choices and fields spelled out."""
+    """Return a type's name for the model: no modules, and with choices and fields spelled out."""
 
     def named(kind: Any) -> str:
         origin, parts = typing.get_origin(kind), typing.get_args(kind)

@@ -3,10 +3,9 @@
 import csv
 import io
 import json
-import re
 from collections.abc import Sequence
 
-from codeact.kernel.spreadsheets import FORMULA
+from codeact.kernel.spreadsheets import defuse_text
 from codeact.workflows.compare.result_tables import FACTORS
 from codeact.workflows.compare.summary import Figures
 from codeact.workflows.compare.trials import CAUSES
@@ -36,10 +35,9 @@ def trials_csv(summary: Figures) -> str:
 
 def _csv(names: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     def cell(value: object) -> object:
-        if isinstance(value, list | dict):
-            return json.dumps(value, ensure_ascii=False)
-        return f"'{value}" if isinstance(value, str) and re.search(FORMULA, value) else value
+        return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
 
     text = io.StringIO()
     csv.writer(text).writerows([names, *([*map(cell, row)] for row in rows)])
-    return text.getvalue()
+    defuse_text(text.getvalue().encode(errors="replace"), guarded := io.BytesIO())
+    return guarded.getvalue().decode()

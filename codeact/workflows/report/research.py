@@ -80,7 +80,7 @@ class Research:
                 run, replace(_found(title, end, self._ledger, [entry]), breakdown=breakdown)
             )
         run.state.branch.handover = Handover()  # the charts go into the report, and not to out/
-        await run.state.branch.kernel.rest()
+        await run.state.branch.kernel.stop_sandbox()
 
     async def _answer(self, run: Run, question: str, seats: asyncio.Semaphore) -> None:
         """One that the budget cuts short stays open, for a run that is resumed with more."""

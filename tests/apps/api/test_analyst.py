@@ -269,7 +269,7 @@ def test_files_and_charts_are_handed_over_and_overwrite_nothing(ask, model, sand
     assert answer.figures[0].read_bytes().startswith(b"\x89PNG")
     assert answer.files[1].read_text() == "date,drink,paid,card\n"
     assert (tmp_path / "out" / "top.csv").read_text() == "mine"
-    assert "Left in the sandbox: link" in answer.warnings[0]
+    assert (answer.status, answer.warnings[0][:16]) == ("error", "Not saved: link.")
 
 
 def test_the_real_coffee_file(ask, model, shared, sandbox):

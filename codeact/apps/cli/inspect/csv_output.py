@@ -9,10 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.core.table.facts import is_text
 from codeact.core.table.record import Table
 from codeact.core.text import printable
-from codeact.kernel.spreadsheets import FORMULA
+from codeact.kernel.spreadsheets import defuse_text
 from codeact.tables.parts import read_parquet_part
 
 _BATCH_CELLS = 500_000
@@ -29,13 +28,11 @@ def write_csv(table: Table, raw: bool) -> None:
     days = [True] * data.num_columns
     for part in [data] if is_whole else map(read_parquet_part, table.parts):
         days = [day and _holds_days(column) for day, column in zip(days, part.columns, strict=True)]
-    _write([_texts(pa.array(names), raw, days=False)])
+    _write([names], raw)
     for part in [data] if is_whole else map(read_parquet_part, table.parts):
         for batch in part.to_batches(max(1, _BATCH_CELLS // data.num_columns)):
-            columns = [
-                _texts(cells, raw, day) for cells, day in zip(batch.columns, days, strict=True)
-            ]
-            _write(_of_length(row, next(lengths)) for row in zip(*columns, strict=True))
+            columns = [_texts(cells, day) for cells, day in zip(batch.columns, days, strict=True)]
+            _write((_of_length(row, next(lengths)) for row in zip(*columns, strict=True)), raw)
 
 
 def _of_length(row: tuple[object, ...], length: int | None) -> tuple[object, ...]:
@@ -50,13 +47,10 @@ def _holds_days(column: pa.ChunkedArray) -> bool:
     )
 
 
-def _texts(cells: pa.Array, raw: bool, days: bool) -> list[object]:
+def _texts(cells: pa.Array, days: bool) -> list[object]:
     if pa.types.is_dictionary(cells.type):
         cells = cells.dictionary_decode()
-    if is_text(cells.type) and not raw:
-        guarded = pc.utf8_replace_slice(cells, 0, 0, "'")
-        cells = pc.if_else(pc.match_substring_regex(cells, FORMULA), guarded, cells)
-    elif pa.types.is_timestamp(cells.type):
+    if pa.types.is_timestamp(cells.type):
         cells = (cells.cast(pa.date32()) if days else cells).cast(pa.string())
         cells = pc.replace_substring_regex(cells, r"\.0+($|[-+Z])", r"\1")
     values: list[object] = cells.to_pylist()
@@ -65,8 +59,11 @@ def _texts(cells: pa.Array, raw: bool, days: bool) -> list[object]:
     return values
 
 
-def _write(rows: Iterable[Sequence[object]]) -> None:
+def _write(rows: Iterable[Sequence[object]], raw: bool) -> None:
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     written = printable(text.getvalue()) if sys.stdout.isatty() else text.getvalue()
-    sys.stdout.buffer.write(written.encode())
+    if raw:
+        sys.stdout.buffer.write(written.encode())
+    else:
+        defuse_text(written.encode(), sys.stdout.buffer)
