@@ -1,4 +1,4 @@
-"""What a cell's text shows of the columns and values that it uses."""
+"""Finds the columns' names and the compared values in a cell's syntax tree."""
 
 import ast
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ _TAKE_NAMES = ("groupby", "sort_values", "nlargest", "nsmallest", "set_index", "
 
 
 def names_in(tree: ast.AST) -> list[ast.Constant]:
-    """The texts that stand where a column's name does, apart from those that the code makes."""
+    """Return the texts that stand where a column's name does, except those that the code makes."""
     found: list[ast.Constant] = []
     made: set[object] = set()
     for node in ast.walk(tree):
@@ -30,7 +30,7 @@ def names_in(tree: ast.AST) -> list[ast.Constant]:
 
 
 def compared_in(tree: ast.AST) -> Iterator[object]:
-    """The texts and numbers that something is tested against."""
+    """Yield the texts and numbers that the code tests something against."""
     for node in ast.walk(tree):
         match node:
             case ast.Compare(comparators=parts) | ast.Call(

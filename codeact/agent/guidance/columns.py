@@ -1,4 +1,4 @@
-"""What guidance knows of each column. Under `--private`, that is no more than the profile tells."""
+"""What guidance knows of each column, which under `--private` is no more than the profile has."""
 
 import functools
 import json
@@ -19,14 +19,15 @@ MAX_VALUES = 5000
 """A column with more is searched only for what the question marks as a name."""
 MAX_VALUE_CHARS = 80
 MAX_COLUMNS = 2000
-FEW = 60
+FEW_VALUES = 60
+"""A column with at most this many distinct values holds categories."""
 
 Kind = Literal["number", "date", "flag", "label"]
-_TRUTHS = (("yes", "no"), ("y", "n"), ("true", "false"))
+_YES_AND_NO = (("yes", "no"), ("y", "n"), ("true", "false"))
 
 
 def literal(value: object) -> str:
-    """As Python code, so that no name or value can be more than text."""
+    """Return a value as Python code, so that no name or value can be more than text."""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     if isinstance(value, str):
@@ -36,11 +37,13 @@ def literal(value: object) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """A table's column, whose facts are worked out when a question first needs them."""
+
     table: Table
     name: str
     private: bool
     factors: tuple[str, ...] = ()
-    """The columns whose product it is, if the table does not hold it."""
+    """The columns to multiply, for a derived column that the table does not hold."""
 
     @functools.cached_property
     def words(self) -> list[Word]:
@@ -56,19 +59,19 @@ class Column:
         kind = self.data.type
         if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
             return "date"
-        if self.truths:
+        if self.yes_no:
             return "flag"
         return "number" if pa.types.is_integer(kind) or pa.types.is_floating(kind) else "label"
 
     @functools.cached_property
-    def truths(self) -> tuple[object, object] | None:
-        """How it says yes and no, if that is all it says."""
+    def yes_no(self) -> tuple[object, object] | None:
+        """The column's values for yes and for no, if it holds nothing else."""
         if pa.types.is_boolean(self.data.type):
             return True, False
         if not is_text(self.data.type):
-            return (1, 0) if self.ends == (0, 1) and self.distinct == 2 else None
-        spelt = {value.casefold(): value for value in self.values if self.distinct <= 3}
-        return next(((spelt[a], spelt[b]) for a, b in _TRUTHS if {*spelt} >= {a, b}), None)
+            return (1, 0) if self.bounds == (0, 1) and self.distinct == 2 else None
+        held = {value.casefold(): value for value in self.values if self.distinct <= 3}
+        return next(((held[a], held[b]) for a, b in _YES_AND_NO if {*held} >= {a, b}), None)
 
     @functools.cached_property
     def distinct(self) -> int:
@@ -76,27 +79,27 @@ class Column:
 
     @functools.cached_property
     def values(self) -> list[str]:
-        """Of text, in the order of the rows."""
+        """The distinct texts of the column, in the order of the rows."""
         if self.private or not is_text(self.data.type) or self.distinct > MAX_VALUES:
             return []
         return [value for value in self._unique.to_pylist() if len(value) <= MAX_VALUE_CHARS]
 
     @functools.cached_property
-    def spelt(self) -> dict[str, list[str]]:
-        """Its values, by a spelling that their variants share."""
+    def by_spelling(self) -> dict[str, list[str]]:
+        """The column's values, grouped by the spelling that their variants share."""
         found: dict[str, list[str]] = {}
         for value in self.values:
             found.setdefault(spelling([*words_in(value)]), []).append(value)
         return found
 
     @functools.cached_property
-    def ends(self) -> tuple[object, object] | None:
+    def bounds(self) -> tuple[object, object] | None:
         ends = None if self.private or self.factors else pc.min_max(self.data).as_py()
         return (ends["min"], ends["max"]) if ends and ends["min"] is not None else None
 
     @property
     def days(self) -> tuple[date, date] | None:
-        days = [date(e.year, e.month, e.day) for e in self.ends or () if isinstance(e, date)]
+        days = [date(e.year, e.month, e.day) for e in self.bounds or () if isinstance(e, date)]
         return (days[0], days[1]) if days else None
 
     @functools.cached_property
@@ -107,29 +110,36 @@ class Column:
 
     @functools.cached_property
     def unit(self) -> str | None:
-        """ "month" or "day", if its values are the names of these."""
+        """The word "month" or "day", if the values are the names of months or weekdays."""
         names = {value.casefold()[:3] for value in self.values}
         known = {"month": {*MONTHS}, "day": {day[:3] for day in WEEKDAYS}}
         return next((unit for unit in known if len(names) > 3 and names <= known[unit]), None)
 
     @property
-    def has_gaps(self) -> bool:
-        return bool(self.data.null_count)
-
-    @property
     def is_key(self) -> bool:
-        """Whether its figures only name things."""
-        said = [word.text for word in self.words]
-        return bool(said) and said[-1] in ("id", "no", "nr", "number", "code", "key", "ref")
+        """Whether the column holds identifiers, by its name."""
+        endings = ("id", "no", "nr", "number", "code", "key", "ref")
+        return bool(self.words) and self.words[-1].text in endings
 
     @property
     def is_money(self) -> bool:
-        said = {word.stem for word in self.words}
-        is_named = said & {*synonyms("revenue"), *synonyms("price"), *synonyms("salary")}
-        return self.kind == "number" and not self.is_key and bool(is_named)
+        stems = {word.stem for word in self.words}
+        is_named = stems & {*synonyms("revenue"), *synonyms("price"), *synonyms("salary")}
+        return self.is_measure and bool(is_named)
+
+    @property
+    def is_row_key(self) -> bool:
+        return self.is_key and self.is_unique
+
+    @property
+    def is_measure(self) -> bool:
+        return self.kind == "number" and not self.is_key
+
+    def has_word(self, *words: str) -> bool:
+        return any(word.text in words for word in self.words)
 
     def may_hold(self, number: float) -> bool:
-        low, high = self.ends or (number, number)
+        low, high = self.bounds or (number, number)
         return self.kind == "number" and bool(low <= number <= high)  # type: ignore[operator]
 
     @property
@@ -146,8 +156,8 @@ class Column:
         return not self.private and bool(is_rising)
 
     @property
-    def needed(self) -> list[Word]:
-        """The words that tell it from others."""
+    def main_words(self) -> list[Word]:
+        """The words of the name that a question must use, without units and tags."""
         bare = [word for word in self.words if not self._is_in_brackets(word)] or self.words
         return [word for word in bare if word.text not in TAGS] or bare
 
@@ -165,29 +175,28 @@ class Column:
 
 
 def columns_of(tables: Sequence[Table], private: bool) -> list[Column]:
-    """Those that an example can be about."""
+    """Return the columns of these tables that an example can be about."""
     columns = []
     for table in (table for table in tables if not table.totals_of):
         schema = table.data.schema
-        own = [Column(table, field.name, private) for field in schema if _is_plain(field.type)]
+        own = [Column(table, field.name, private) for field in schema if _is_usable(field.type)]
         columns += [*own[:MAX_COLUMNS], *_revenue(own[:MAX_COLUMNS])]
     return columns[:MAX_COLUMNS]
 
 
-def _is_plain(kind: pa.DataType) -> bool:
+def _is_usable(kind: pa.DataType) -> bool:
     if pa.types.is_dictionary(kind):
-        return _is_plain(kind.value_type)
+        return _is_usable(kind.value_type)
     is_number = pa.types.is_integer(kind) or kind in (pa.float32(), pa.float64())
     is_date = pa.types.is_date(kind) or pa.types.is_timestamp(kind)
     return bool(is_number or is_date or is_text(kind) or pa.types.is_boolean(kind))
 
 
 def _revenue(columns: Sequence[Column]) -> list[Column]:
-    """A table with a price and a quantity, and no total, leaves their product to be worked out."""
+    """Return a derived revenue column, if the table has a price and a quantity and no total."""
 
     def named(*words: str) -> list[str]:
-        found = (c for c in columns if any(word.text in words for word in c.words))
-        return [column.name for column in found if column.kind == "number"]
+        return [c.name for c in columns if c.has_word(*words) and c.kind == "number"]
 
     factors = (*named("price"), *named("quantity", "qty", "units"))
     totals = named("revenue", "sales", "total", "amount", "turnover")

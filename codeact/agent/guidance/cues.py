@@ -2,21 +2,15 @@
 
 import re
 
-from codeact.agent.guidance.columns import FEW, Column
+from codeact.agent.guidance import roles
+from codeact.agent.guidance.columns import FEW_VALUES, Column
 from codeact.agent.guidance.conditions import pair_in
 from codeact.agent.guidance.english import SCALES, YES_OR_NO
-from codeact.agent.guidance.intent import Intent, Part
+from codeact.agent.guidance.intent import DatePart, Intent
 from codeact.agent.guidance.links import COMPARES, Links
-from codeact.agent.guidance.outline import EXTREMES, HOWS, Outline
-from codeact.agent.guidance.roles import (
-    better_subject,
-    is_a_noun,
-    read_group,
-    read_measure,
-    read_subject,
-)
+from codeact.agent.guidance.outline import AGGREGATES, EXTREMES, Outline
 
-_COMPARED = "|".join(w for w in SCALES if w.endswith("er") or w in ("more", "less"))
+_COMPARATIVES = "|".join(w for w in SCALES if w.endswith("er") or w in ("more", "less"))
 _CUES = {
     "chart": r"plot|chart|graph(?! from)|histogram|visuali[sz]e|draw",
     "share": r"(?<!mean )(?<!average )percentage|percent of|% of|share|proportion|fraction"
@@ -50,34 +44,34 @@ _CUES = {
 def intent_of(links: Links) -> Intent:
     outline, question = Outline(links), links.sentence.text
     intent = Intent(outline.text, {cue for cue, pattern in _CUES.items() if outline.find(pattern)})
-    intent.how = next((how for how, pattern in HOWS.items() if outline.find(pattern)), None)
+    intent.how = next((how for how, pattern in AGGREGATES.items() if outline.find(pattern)), None)
     found = outline.find(f"(?<!at )(?:{EXTREMES})(?! recent)")
     if not found and outline.find("which") and not outline.find("than"):
-        found = outline.find(_COMPARED)
-    intent.is_most = _direction(outline, found) if found else None
-    intent.cues |= {"whether"} if YES_OR_NO.search(question) else set()
-    intent.cues |= {"all"} if "always" in question else set()
-    intent.cues |= {"compare"} if COMPARES.search(question) else set()
+        found = outline.find(_COMPARATIVES)
+    intent.is_most = _asks_for_most(outline, found) if found else None
+    for cue, pattern in (("whether", YES_OR_NO), ("all", "always"), ("compare", COMPARES)):
+        if re.search(pattern, question):
+            intent.cues.add(cue)
     _read_figures(outline, intent)
-    read_subject(outline, intent)
-    read_group(outline, intent)
-    read_measure(outline, intent)
-    _settle(outline, intent)
-    unheard = intent.unheard.items()
-    intent.unheard = {role: span for role, span in unheard if span}
+    roles.read_subject(outline, intent)
+    roles.read_group(outline, intent)
+    roles.read_measure(outline, intent)
+    _add_column_cues(outline, intent)
+    intent.unheard = {role: span for role, span in intent.unheard.items() if span}
     return intent
 
 
-def _direction(outline: Outline, found: re.Match[str]) -> bool:
-    """ "The top 3 cheapest" and "the most cheap" are low; "the least cheap" is high."""
+def _asks_for_most(outline: Outline, found: re.Match[str]) -> bool:
+    """Return whether the highest is wanted. In "the top 3 cheapest", the second word decides."""
     words = [w for w in outline.text[found.start() :].split() if w in SCALES][:2]
     if words[0] == "top" and words[1:] and re.fullmatch(EXTREMES, words[1]):
         del words[0]
-    is_turned = words[0] in ("best", "worst") and outline.links.sentence.is_of_harm
-    return SCALES[words[0]][1] != is_turned
+    is_reversed = words[0] in ("best", "worst") and outline.links.sentence.names_harm
+    return SCALES[words[0]][1] != is_reversed
 
 
 def _read_figures(outline: Outline, intent: Intent) -> None:
+    """Set the intent's count and figure, from the numbers that no filter has taken."""
     for found in re.finditer(r"#(\d+)", outline.text):
         at = int(found[1])
         word = outline.words[at]
@@ -94,17 +88,17 @@ def _read_figures(outline: Outline, intent: Intent) -> None:
             intent.cues.add("nth" if word.is_ordinal else "several")
 
 
-def _settle(outline: Outline, intent: Intent) -> None:
-    """The cues that follow from the columns."""
+def _add_column_cues(outline: Outline, intent: Intent) -> None:
+    """Add the cues that follow from the columns' roles, and drop those that they rule out."""
     links, cues, subject = outline.links, intent.cues, intent.subject
     if "whether" in cues and not subject:
         labels = (m.column for m in outline.mentions.values() if m.column is not intent.measure)
         subject = next((c for c in labels if c.kind == "label" and not c.names_rows), None)
-        subject = intent.subject = subject or (
-            None if intent.group else outline.part("T\\d+ (?:\\w+ )?")
-        )
-    subject = better_subject(outline, intent)
-    is_a_number = isinstance(subject, Column) and subject.kind == "number" and not subject.is_key
+        if not subject and not intent.group:
+            subject = outline.date_part(r"T\d+ (?:\w+ )?")
+        intent.subject = subject
+    subject = roles.refine_subject(outline, intent)
+    is_a_number = isinstance(subject, Column) and subject.is_measure
     is_listed = "distinct" in cues and intent.is_most is None
     if is_a_number and not (intent.measure or is_listed or cues & {"which", "often", "count"}):
         intent.measure, subject, intent.subject = subject, None, None  # type: ignore[assignment]
@@ -112,15 +106,12 @@ def _settle(outline: Outline, intent: Intent) -> None:
     if is_ranked and not intent.how and _is_added_up(outline, intent):
         intent.how = "sum"
     noun = outline.find(r"^ what (?:is|was|were|are) the (?P<it>[a-z]+)")
-    if (
-        not (subject or intent.measure or cues & {"count", "share"})
-        and noun
-        and is_a_noun(noun["it"])
-    ):
-        intent.unheard = intent.unheard or {"measure": outline.phrase(noun["it"])}
-    if intent.measure and _is_a_place(intent.measure) and outline.find("top|best|highest"):
+    has_target = subject or intent.measure or cues & {"count", "share"}
+    if not has_target and noun and roles.is_a_noun(noun["it"]):
+        intent.unheard = intent.unheard or {"measure": outline.noun_span(noun["it"])}
+    if intent.measure and _is_a_rank(intent.measure) and outline.find("top|best|highest"):
         intent.is_most = False
-    equal = [c.column for c in links.conditions if c.subject == "" and not c.column.truths]
+    equal = [c.column for c in links.conditions if c.subject == "" and not c.column.yes_no]
     flags = {
         "how": intent.how,
         "extreme": intent.is_most is not None,
@@ -129,7 +120,7 @@ def _settle(outline: Outline, intent: Intent) -> None:
         "of-things": intent.other and intent.other.is_key and not intent.other.is_unique,
         "label": (subject and not is_a_number) or "subject" in intent.unheard,
         "number": subject and is_a_number,
-        "daily": isinstance(subject, Part) and subject.unit == "day",
+        "daily": isinstance(subject, DatePart) and subject.unit == "day",
         "group": intent.group,
         "typical": _is_typical(outline, intent),
         "filter": links.conditions,
@@ -142,7 +133,7 @@ def _settle(outline: Outline, intent: Intent) -> None:
     if not cues & {"pair", "whether"} and not (intent.other and intent.other.kind == "number"):
         cues.discard("compare")
     if "count" in cues and intent.how == "sum" and not (subject or intent.measure):
-        intent.how = None  # "the total number of rows"
+        intent.how = None  # "The total number of rows" is no sum.
         cues.discard("how")
     if "whether" not in cues:
         cues -= {"all", "majority", "change"}
@@ -151,28 +142,27 @@ def _settle(outline: Outline, intent: Intent) -> None:
 
 
 def _is_added_up(outline: Outline, intent: Intent) -> bool:
-    """ "The highest sales" of a shop are its total, and "the highest price" is that of one row."""
+    """Return whether a ranking is by totals, as "highest sales" is and "highest price" is not."""
     subject = intent.subject
-    if isinstance(subject, Column) and (subject.names_rows or subject.distinct > 5 * FEW):
+    if isinstance(subject, Column) and (subject.names_rows or subject.distinct > 5 * FEW_VALUES):
         return False
     if isinstance(subject, Column) and subject.kind == "number" and "which" not in intent.cues:
         return False
     if outline.find(r"[NL]\d+ (?:values )?(?:of|for|on)(?: each of)? the(?: top)? #\d+"):
-        return False  # it is of some rows, and not of groups
+        return False  # The question is about some rows, and not about groups.
     mention = next(m for m in outline.mentions.values() if m.column is intent.measure)
-    said = {outline.words[at].text for at in mention.span}
-    if said & SCALES.keys():
+    if any(outline.words[at].text in SCALES for at in mention.span):
         return False
     return bool("amount" in intent.cues or outline.find("most|fewest|least|by N\\d+"))
 
 
 def _is_typical(outline: Outline, intent: Intent) -> bool:
-    """ "The average daily revenue" is one figure, and "the average price per shop" is a table."""
-    is_of_many = isinstance(intent.group, Part) or (intent.group and intent.group.is_key)
+    """Return whether an average over groups is one figure, as "the average daily revenue" is."""
+    is_of_many = isinstance(intent.group, DatePart) or (intent.group and intent.group.is_key)
     is_of_many = is_of_many or bool(intent.group and outline.find("number of"))
     return bool(is_of_many and intent.how in ("mean", "median") and not outline.find("each|by"))
 
 
-def _is_a_place(column: Column) -> bool:
-    """The best of these is the lowest."""
-    return [word.stem for word in column.needed] in (["rank"], ["position"], ["plac"])
+def _is_a_rank(column: Column) -> bool:
+    """Return whether a column holds ranks, of which the best is the lowest."""
+    return [word.stem for word in column.main_words] in (["rank"], ["position"], ["plac"])

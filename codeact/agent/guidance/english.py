@@ -10,7 +10,7 @@ _IRREGULAR |= {"payment": "pay", "payments": "pay", "indices": "index", "statuse
 
 @functools.lru_cache(4096)
 def stem(word: str) -> str:
-    """What the forms of a lower-case word share."""
+    """Return the part that all forms of a lower-case word share."""
     if word.isdecimal():
         return word.lstrip("0") or "0"
     word = re.sub(r"(?<=\w\w)ie[sd]$", "y", _IRREGULAR.get(word, word))
@@ -23,28 +23,24 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-def _counted(words: str, first: int) -> dict[str, int]:
+def _numbered(words: str, first: int) -> dict[str, int]:
     return {word: number for number, word in enumerate(words.split(), first)}
 
 
-NUMBERS = _counted("zero one two three four five six seven eight nine ten eleven twelve", 0)
+NUMBERS = _numbered("zero one two three four five six seven eight nine ten eleven twelve", 0)
 NUMBERS |= {"fifteen": 15, "twenty": 20, "thirty": 30, "fifty": 50, "once": 1, "twice": 2}
-ORDINALS = _counted("first second third fourth fifth sixth seventh eighth ninth tenth", 1)
+ORDINALS = _numbered("first second third fourth fifth sixth seventh eighth ninth tenth", 1)
 FACTORS = {"k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9, "bn": 10**9}
-MONTHS = _counted(
+MONTHS = _numbered(
     "january february march april may june july august september october november december", 1
 )
 MONTHS |= {name[:3]: number for name, number in MONTHS.items()} | {"sept": 9}
 WEEKDAYS = _set("monday tuesday wednesday thursday friday saturday sunday")
 
-# What an adjective measures, and its forms that mean more of that and less.
+# Each scale has what it measures, the adjectives for more of that, and those for less.
 _SCALES = (
-    (
-        "",
-        "high great large big strong top max maximum most more peak best better",
-        "low small weak bottom",
-    ),
-    ("", "", "min minimum least less few worst worse"),
+    ("", "high great large big strong top", "low small weak bottom"),
+    ("", "max maximum most more peak best better", "min minimum least less few worst worse"),
     ("price", "expensive costly dear pricey", "cheap"),
     ("age", "old", "young"),
     ("weight", "heavy", "light"),
@@ -63,7 +59,8 @@ _SCALES = (
 
 def _degrees(adjective: str) -> list[str]:
     base = re.sub(r"e?y$", "i", adjective).removesuffix("e")
-    base += base[-1] * (adjective in ("big", "hot", "wet"))
+    if adjective in ("big", "hot", "wet"):
+        base += base[-1]
     return [adjective, f"{base}er", f"{base}est"]
 
 
@@ -74,9 +71,10 @@ SCALES = {
     for adjective in adjectives.split()
     for form in _degrees(adjective)
 }
+"""Maps each form of an adjective to what it measures, and to whether it means more of that."""
 
 # A word may stand for any other of its line, and the earlier ones are the likelier.
-_ALIKE = (
+_SYNONYMS = (
     "revenue sales turnover takings proceeds amount spend total money income earn paid value",
     "price cost fee fare charge bill expense amount money paid spend budget",
     "salary wage pay income earn compensation",
@@ -109,26 +107,28 @@ _ALIKE = (
     "female woman girl lady f",
     "male man boy m",
 )
-_LINES = [[*map(stem, line.split())] for line in _ALIKE]
+_SYNONYM_STEMS = [[*map(stem, line.split())] for line in _SYNONYMS]
 
 
 @functools.lru_cache(4096)
 def synonyms(word: str) -> dict[str, int]:
-    """Stems, each with its place among them."""
+    """Return the stems that a word may stand for, each with its rank, the likeliest at 0."""
     own = stem(SCALES[word][0] if word in SCALES else word)
-    lines = sorted((line for line in _LINES if own in line), key=lambda line: line.index(own))
+    lines = sorted(
+        (line for line in _SYNONYM_STEMS if own in line), key=lambda line: line.index(own)
+    )
     found = dict.fromkeys([own, *(other for line in lines for other in line)])
-    return {other: place for place, other in enumerate(found)}
+    return {other: rank for rank, other in enumerate(found)}
 
 
-# Most are like their country's name. These are not.
+# Most nationalities are spelt like their country, and so are matched without this table.
 NATIONS = {"french": "france", "spanish": "spain", "dutch": "netherlands", "swiss": "switzerland"}
 NATIONS |= {"irish": "ireland", "polish": "poland", "danish": "denmark", "greek": "greece"}
 NATIONS |= {"chinese": "china", "british": "uk", "american": "usa", "welsh": "wales"}
 HARMS = frozenset(map(stem, _set("death mortality error delay loss cost defect crime wait fault")))
-"""Of these, the worst is the most."""
+"""For these things, "the worst" means the most."""
 FLOWS = _set("revenue sales turnover takings profit spending spend spent volume earned")
-"""These are added up, unless the question says otherwise."""
+"""These amounts are added up, unless the question says otherwise."""
 
 YES_OR_NO = re.compile(
     r"(?i)^(?:(?!what|which|how|who)[^?]*?[,.:;] )?\W*"
@@ -160,17 +160,17 @@ OPERATIONS = _set(
     until variance week weekday weekly weeks year yearly years"""
 )
 ROWS = frozenset(map(stem, _set("row record entry entries case line observation transaction")))
-"""Words for the rows themselves, in any table."""
+"""These words mean the rows themselves, in any table."""
 TAGS = _set("id no nr num number code key ref name flag is has of in the per at by unit")
-"""Words in a column's name that a question may well leave out."""
+"""A question may well leave these words out of a column's name."""
 
 
 def is_common(word: str) -> bool:
-    """Whether a question may hold it without meaning anything in the table."""
+    """Return whether a question may hold a word without meaning anything in the table."""
     known = (FILLERS, OPERATIONS, NUMBERS, ORDINALS)
     return any(word in some for some in known) or (word in SCALES and not SCALES[word][0])
 
 
 def is_a_verb(word: str) -> bool:
-    """By its looks, just after a noun."""
+    """Return whether a word that follows a noun looks like a verb."""
     return word in _IRREGULAR or word.endswith(("ed", "ing", "s", "ght"))

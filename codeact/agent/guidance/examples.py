@@ -1,4 +1,4 @@
-"""Worked examples about the table at hand, the likest to a question first."""
+"""Makes worked examples about the table at hand, and ranks them by closeness to a question."""
 
 import functools
 import itertools
@@ -16,33 +16,16 @@ from codeact.core.text import listed
 
 # The cues that say what kind of answer is wanted count for most, and those that qualify for least.
 _WEIGHTS: dict[str, float] = {
-    "whether": 6,
-    "chart": 6,
-    "count": 3,
-    "several": 3,
-    "nth": 3,
-    "threshold": 3,
+    **dict.fromkeys(("whether", "chart"), 6),
+    **dict.fromkeys(("count", "several", "nth", "threshold", "share", "growth"), 3),
+    **dict.fromkeys(("closest", "range", "columns", "correlation"), 3),
+    **dict.fromkeys(("pair", "one-row", "absent", "first", "last", "times", "typical"), 1),
+    **dict.fromkeys(("filter", "named", "other", "daily", "any"), 0.5),
 }
-_WEIGHTS |= {"share": 3, "growth": 3, "closest": 3, "range": 3, "columns": 3, "correlation": 3}
-_WEIGHTS |= {"filter": 0.5, "named": 0.5, "pair": 1, "other": 0.5, "one-row": 1, "daily": 0.5}
-_WEIGHTS |= {"any": 0.5, "absent": 1, "first": 1, "last": 1, "times": 1, "typical": 1}
-USUAL = 2
-# That an example lacks these says nothing against it.
-_INCIDENTAL = {
-    "amount",
-    "times",
-    "of-things",
-    "filter",
-    "named",
-    "pair",
-    "one-row",
-    "daily",
-    "absent",
-    "any",
-    "typical",
-    "other",
-    "of-rows",
-}
+USUAL_WEIGHT = 2
+# An example is none the worse for lacking these cues.
+_INCIDENTAL = {"amount", "times", "of-things", "of-rows", "filter", "named", "pair", "one-row"}
+_INCIDENTAL |= {"daily", "absent", "any", "typical", "other"}
 
 
 @dataclass(frozen=True)
@@ -50,31 +33,34 @@ class Example:
     question: str
     code: str
     misfit: float
-    """How much of the question it leaves out, or adds to it."""
+    """The weight of the question's cues that the example leaves out, and of those that it adds."""
 
 
 @dataclass(frozen=True)
 class Template:
+    """An entry of `examples.toml`: a question and its code, with slots."""
+
     kind: str
     cues: str
     ask: str
     code: str
     before: list[str] = field(default_factory=list)
 
-    def likeness(self, cues: set[str]) -> tuple[float, float]:
-        """What it shares with a question of these cues, and what sets them apart."""
+    def compare(self, cues: set[str]) -> tuple[float, float]:
+        """Return the weight of the cues shared with a question, and of those that differ."""
         shared = apart = 0.0
         known = set(re.findall(r"[\w-]+", self.cues))
         for needed in (part.split("|") for part in self.cues.split() if not part.endswith("?")):
-            weight = _WEIGHTS.get(needed[0], USUAL)
+            weight = _WEIGHTS.get(needed[0], USUAL_WEIGHT)
             if cues.intersection(needed):
                 shared += weight
             else:
-                apart += max(weight, USUAL)
-        return shared, apart + sum(_WEIGHTS.get(c, USUAL) for c in cues - known - _INCIDENTAL)
+                apart += max(weight, USUAL_WEIGHT)
+        left_out = cues - known - _INCIDENTAL
+        return shared, apart + sum(_WEIGHTS.get(cue, USUAL_WEIGHT) for cue in left_out)
 
     def filled(self, slots: Slots, misfit: float) -> Example | None:
-        """None if the table or the question has nothing for one of its slots."""
+        """Return the example, or None if nothing fills one of its slots."""
         code = "\n".join([*self.before, f"final_answer({self.code})"])
         wanted = set(re.findall(r"\{(\w+)\}", self.ask + code))
         lines, values = slots.filled(wanted)
@@ -91,7 +77,7 @@ def templates() -> list[Template]:
 
 
 def examples_for(cues: set[str], slots: Slots, count: int) -> list[Example]:
-    scored = [(*template.likeness(cues), template) for template in templates()]
+    scored = [(*template.compare(cues), template) for template in templates()]
     scored.sort(key=lambda one: one[1] - one[0] / 2)
     examples = (template.filled(slots, apart) for _, apart, template in scored)
     return [*itertools.islice(filter(None, examples), count)]
@@ -103,11 +89,13 @@ def why_outside(condition: Condition) -> str:
 
 
 def outside(condition: Condition) -> Example:
+    """Return an example that declines a question about a time outside the data."""
     reason = literal(why_outside(condition))
     return Example(f"What does the data show for {condition.said}?", f"cannot_answer({reason})", 0)
 
 
 def lacking(pick: Pick) -> Example:
+    """Return an example that declines a question about a column that the table lacks."""
     word, names = pick.word, listed([column.name for column in pick.columns], 8)
     reason = literal(f"No column seems to hold the {word}. If one does, ask by its name: {names}.")
     return Example(f"Which column holds the {word}?", f"cannot_answer({reason})", 0)

@@ -1,10 +1,11 @@
-"""The comparisons with a number that a question makes, as filters."""
+"""Turns a question's comparisons with a number into filters."""
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from codeact.agent.guidance.columns import Column, literal
-from codeact.agent.guidance.conditions import LITTLE, Condition, Threshold
+from codeact.agent.guidance.conditions import SMALL_WORD, Condition, Threshold
 from codeact.agent.guidance.english import FILLERS, SCALES, YES_OR_NO
 from codeact.agent.guidance.mentions import SYNONYM, Mention
 from codeact.agent.guidance.sentence import Sentence
@@ -26,26 +27,32 @@ _AFTER_A_FIGURE = {
     "<=": f"(?:\\S+ ){{0,2}}(?:or|and) (?:{_LESS}|under|below|earlier)(?! than)",
 }
 _OPPOSITES = {"==": "!=", "!=": "==", ">": "<=", "<": ">=", ">=": "<", "<=": ">"}
-_BETWEEN = "(?: (?:is|was|are|were|of|a|an|the|at|be|been|has|that|value|values|score|level|s))*"
+_LINKING_WORDS = (
+    "(?: (?:is|was|are|were|of|a|an|the|at|be|been|has|that|value|values|score|level|s))*"
+)
 SUMMED = "average|mean|median|total|maximum|minimum|max|min|highest|lowest|sum of|avg"
+_COUNTED = "times?|rows|records|entries|unique|distinct|different"
 _UNIT = "(?:%|percent|[a-z]+) (?:of|in)|%|percent|of|in"
 
 
-def of_figures(
+def number_filters(
     sentence: Sentence, mentions: Sequence[Mention], columns: Sequence[Column], is_of_groups: bool
 ) -> Iterator[Condition | Threshold]:
-    """`is_of_groups` says that "a total above 5" is no filter of rows."""
+    """Yield each comparison with a number, as a threshold if it belongs to no column.
+
+    With `is_of_groups`, "a total above 5" is a threshold for groups and no filter of rows.
+    """
     numbers = [m for m in mentions if not m.values and m.column.kind == "number"]
     last: Mention | None = None
     for at in range(len(sentence.words)):
         if at in sentence.taken or not (read := _comparison(sentence, at, numbers)):
             continue
         test, span, needs, is_bare = read
-        mention = _compared(sentence, span, numbers, is_bare)
+        mention = _compared_column(sentence, span, numbers, is_bare)
         if not mention and last and sentence.before(span.start, "and|but|or") and not is_bare:
             mention = last
         if not mention and needs:
-            mention = _guessed(sentence, span, float(needs[0]), columns, is_bare)
+            mention = _guessed_column(sentence, span, float(needs[0]), columns, is_bare)
         if not mention and is_bare:
             continue
         is_summed = mention and sentence.before(mention.span.start, f"(?:{SUMMED})(?: \\w+){{0,3}}")
@@ -54,58 +61,45 @@ def of_figures(
             yield Threshold(test, sentence.said(span), span)
             continue
         last = mention
-        if sentence.after(span.stop, "%|percent") and not mention.column.may_hold(2):  # fractions
-            span, needs = (
-                range(span.start, span.stop + 1),
-                tuple(literal(float(n) / 100) for n in needs),
-            )
+        # A column that cannot hold 2 holds fractions, and not percentages.
+        if sentence.after(span.stop, "%|percent") and not mention.column.may_hold(2):
+            span = range(span.start, span.stop + 1)
+            needs = tuple(literal(float(need) / 100) for need in needs)
             test = re.sub(r"-?\d[\d.]*", lambda figure: literal(float(figure[0]) / 100), test)
         gap = max(span.start - mention.span.stop, mention.span.start - span.stop)
-        sentence.take(range(span.start, span.stop))
         if gap <= 3 and not is_summed:
             span = range(min(span.start, mention.span.start), max(span.stop, mention.span.stop))
-            sentence.take(mention.span)
-        negation = sentence.before(span.start, f"not{LITTLE}{{0,3}}|without|except|excluding")
+        negation = sentence.before(span.start, f"not{SMALL_WORD}{{0,3}}|without|except|excluding")
         span = range(span.start - negation, span.stop)
         sentence.take(span)
         if negation and test[0] == " ":
             _, sign, value = test.split(" ", 2)
             test, negation = f" {_OPPOSITES[sign]} {value}", 0
-        if re.fullmatch(r" == \d{3}0", test) and sentence.after(span.stop, "s"):  # a decade
+        if re.fullmatch(r" == \d{3}0", test) and sentence.after(span.stop, "s"):  # as in 1990s
             test = f".between({needs[0]}, {needs[0][:-1]}9)"
         subject = "" if test.startswith(" == ") else None
         is_far = not all(mention.column.may_hold(float(need)) for need in needs)
         doubt = bool(mention.rivals) or (is_far and not YES_OR_NO.search(sentence.text))
-        yield Condition(
-            mention.column,
-            test,
-            sentence.said(span),
-            span,
-            needs,
-            bool(negation),
-            subject,
-            is_a_guess=doubt,
-        )
+        found = Condition(mention.column, test, sentence.said(span), span, needs, bool(negation))
+        yield replace(found, subject=subject, is_guess=doubt)
 
 
-def _is_its_own(sentence: Sentence, at: int, numbers: Sequence[Mention]) -> bool:
-    """Whether "above the average" goes on to no other column's name."""
+def _is_own_average(sentence: Sentence, at: int, numbers: Sequence[Mention]) -> bool:
+    """Return whether "above the average" is followed by no other column's name."""
     following = [m.column for m in numbers if m.span.start == at]
     earlier = [m.column for m in numbers if m.span.stop < at]
     return not following or not earlier or following[0] is earlier[-1]
 
 
-def _guessed(
+def _guessed_column(
     sentence: Sentence, span: range, figure: float, columns: Sequence[Column], is_bare: bool
 ) -> Mention | None:
-    """A figure with no column's name beside it may be a year, or else an amount of money."""
+    """Return a column of years, or else of money, for a figure with no column's name beside it."""
     fitting = [column for column in columns if not column.is_key and column.may_hold(figure)]
     years = [column for column in fitting if "year" in column.name.casefold() and figure > 1000]
-    is_of_things = (
-        sentence.after(span.stop, r"[a-z%]+") and sentence.words[span.stop].text not in FILLERS
-    )
-    is_often = sentence.words[span[-1]].text in ("once", "twice")
-    is_priced = not (is_bare or is_of_things or is_often) or re.search("[$€£]", sentence.said(span))
+    counts = sentence.after(span.stop, "[a-z%]+") and sentence.words[span.stop].text not in FILLERS
+    is_often = sentence.after(span[-1], "once|twice")
+    is_priced = not (is_bare or counts or is_often) or re.search("[$€£]", sentence.said(span))
     found = years or [column for column in fitting if column.is_money and is_priced]
     return Mention(span, found[0], SYNONYM, (), False, (*found[1:],)) if found else None
 
@@ -113,26 +107,26 @@ def _guessed(
 def _comparison(
     sentence: Sentence, at: int, numbers: Sequence[Mention]
 ) -> tuple[str, range, tuple[str, ...], bool] | None:
-    """The test, its words, its figures, and whether it is a figure alone."""
+    """Return the test at `at`, its span, its figures, and whether it is a figure with no sign."""
     if length := sentence.after(at, "negative|positive"):
         sign = "<" if sentence.words[at].text == "negative" else ">"
         return f" {sign} 0", range(at, at + length), (), False
     is_typical = sentence.after(at, "(?:the )?(?:overall )?(?:average|mean|median)")
     figure = sentence.figure(at)
-    if not figure and not (is_typical and _is_its_own(sentence, at + is_typical, numbers)):
+    if not figure and not (is_typical and _is_own_average(sentence, at + is_typical, numbers)):
         return None
     span = figure[1] if figure else range(at, at + is_typical)
     how = "median" if sentence.words[span[-1]].text == "median" else "mean"
     value = literal(figure[0]) if figure else f"\0.{how}()"
     needs = (value,) if figure else ()
     opening = sentence.before(at, "between|from")
-    joint = sentence.after(span.stop, "(?:% )?(?:to|through)" + "|(?:% )?and" * bool(opening))
+    joint = sentence.after(span.stop, f"(?:% )?(?:to|through{'|and' if opening else ''})")
     if figure and joint and (end := sentence.figure(span.stop + joint)):
         span = range(at - opening, end[1].stop)
         return f".between({value}, {literal(end[0])})", span, (value, literal(end[0])), False
     for sign, pattern in _BEFORE_A_FIGURE.items():
         if length := sentence.before(at, f"(?:{pattern})(?: an?)?"):
-            if sentence.words[at - length].text in ("worse", "better") and sentence.is_of_harm:
+            if sentence.words[at - length].text in ("worse", "better") and sentence.names_harm:
                 sign = sign.translate(str.maketrans("<>", "><"))
             return f" {sign} {value}", range(at - length, span.stop), needs, False
     for sign, pattern in _AFTER_A_FIGURE.items() if figure else ():
@@ -141,28 +135,26 @@ def _comparison(
     return (f" == {value}", span, needs, True) if figure else None
 
 
-def _compared(
+def _compared_column(
     sentence: Sentence, span: range, numbers: Sequence[Mention], is_bare: bool
 ) -> Mention | None:
-    """The column that a figure belongs to."""
+    """Return the mention of the column that the figure at `span` is compared with."""
     inside = [m for m in numbers if m.span.start in span]
     behind = [m for m in numbers if m.span.start - span.stop == sentence.after(span.stop, _UNIT)]
     behind = behind or [m for m in numbers if m.span.start == span.stop]
     ahead = [m for m in reversed(numbers) if m.span.stop <= span.start]
-    joined = sentence.before(span.start, f"(?:is|was|are|were|of|at|in|a|an|=){_BETWEEN}")
+    joined = sentence.before(span.start, f"(?:is|was|are|were|of|at|in|a|an|=){_LINKING_WORDS}")
     beside = [m for m in ahead if m.span.stop in (span.start, span.start - joined)]
     if not is_bare:
         ahead = [m for m in ahead if m.score > SYNONYM or m in beside or m.column.is_money]
-        if sentence.after(span.stop, "times?|rows|records|entries|unique|distinct|different"):
+        is_often = sentence.after(span[-1], "once|twice")
+        if is_often or sentence.after(span.stop, _COUNTED):
             return None
-        is_often = sentence.words[span[-1]].text in ("once", "twice")
-        named = [m for m in (*beside, *behind, *inside, *ahead) if not is_often]
         keys = [m for m in beside if m.is_whole and len(m.span) > 1]
-        named = [m for m in named if not m.column.is_key or m in keys]
+        named = [m for m in (*beside, *behind, *inside, *ahead) if not m.column.is_key or m in keys]
         longer = [m for m in named if m in behind and len(m.span) > 1]
-        return next(
-            (m for m in (*longer, *named[:3]) if m.score > SYNONYM), next(iter(named), None)
-        )
+        sure = [m for m in (*longer, *named[:3]) if m.score > SYNONYM]
+        return next(iter(sure or named), None)
     word = sentence.words[span[-1]]
     is_a_count = sentence.before(span.start, f"{_MORE}|{_LESS}|first|last|the|which|what")
     if word.text == "one" or (is_a_count and not (word.is_ordinal and behind)):

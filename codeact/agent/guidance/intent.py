@@ -6,8 +6,8 @@ from codeact.agent.guidance.columns import Column
 
 
 @dataclass(frozen=True)
-class Part:
-    """Of a date."""
+class DatePart:
+    """A part of a column of dates, such as its month."""
 
     unit: str
     column: Column
@@ -15,19 +15,23 @@ class Part:
 
 @dataclass
 class Intent:
+    """The operations that a question asks for, and the role of each column in them."""
+
     outline: str
     cues: set[str]
+    """The features by which worked examples are chosen, as `examples.toml` names them."""
     how: str | None = None
+    """The pandas method that aggregates, such as "mean"."""
     is_most: bool | None = None
     count: int | None = None
-    """Of "the top three"; or the place, of "the third highest"."""
+    """The 3 of "the top three", or of "the third highest"."""
     figure: float | None = None
-    """Another number, that no filter has taken."""
-    subject: Column | Part | None = None
-    """What the answer is, or is counted in."""
-    group: Column | Part | None = None
+    """Any other number that no filter has taken."""
+    subject: Column | DatePart | None = None
+    """The column whose values are the answer, or are counted."""
+    group: Column | DatePart | None = None
     measure: Column | None = None
     other: Column | None = None
-    """A further column."""
+    """A further column that the question names."""
     unheard: dict[str, range] = field(default_factory=dict)
     """The words that stand where the "subject" or the "measure" does, and name no column."""

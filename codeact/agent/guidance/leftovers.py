@@ -1,4 +1,4 @@
-"""Words that change what a question means, and that no worked example accounts for."""
+"""Finds the words that change a question's meaning, and that no worked example accounts for."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from codeact.agent.guidance.english import SCALES
 from codeact.agent.guidance.intent import Intent
 from codeact.agent.guidance.links import Links
 
-_TURNS = (
+_UNCOVERED = (
     r"not|never|neither|except|excluding|without|outside|both(?= C)|only(?= C)|there no"
     r"|duplicates?|repeat(?! \w+ed)|weighted|interquartile|geometric|cumulative|running|rolling"
     r"|moving|consecutive|streak|winter|spring|summer|autumn|minus|ratio of|gap|#\d+ (?:%|percent)"
@@ -21,22 +21,22 @@ _TWO_OPERATIONS = rf"{_OPERATION}(?: N\d+)? (?:and|or)(?: the)? {_OPERATION}"
 
 
 def leftovers(links: Links, intent: Intent) -> list[str]:
-    found = re.findall(rf"(?<= )(?:{_TURNS})(?= )", intent.outline)
+    found = re.findall(rf"(?<= )(?:{_UNCOVERED})(?= )", intent.outline)
     if "range" not in intent.cues:
         found += re.findall(rf"(?<= ){_TWO_OPERATIONS}(?= )", intent.outline)
-    if "label" in intent.cues:  # "never bought it" is of all of a customer's rows
+    if "label" in intent.cues:  # "Never bought it" is about all of a customer's rows.
         found += (c.said for c in links.conditions if c.said.casefold().startswith("never"))
-    said = {condition.span.start: condition.said for condition in links.conditions}
+    filters = {condition.span.start: condition.said for condition in links.conditions}
     words = links.sentence.words
 
-    def spelt(mark: re.Match[str]) -> str:
-        return said.get(int(mark[1]), words[int(mark[1])].text)
+    def as_typed(mark: re.Match[str]) -> str:
+        return filters.get(int(mark[1]), words[int(mark[1])].text)
 
-    return [*(re.sub(r"[NC#](\d+)", spelt, one) for one in found), *_qualifiers(links, intent)]
+    return [*(re.sub(r"[NC#](\d+)", as_typed, one) for one in found), *_qualifiers(links, intent)]
 
 
 def _qualifiers(links: Links, intent: Intent) -> Iterator[str]:
-    """As in "refunded revenue", and in "the price of the cheapest flat"."""
+    """Yield the unknown words that narrow a noun, as in "refunded revenue" or "those who left"."""
     words, unknown = links.sentence.words, links.unknown
     starts = {mention.span.start for mention in links.mentions}
     unheard = {at for span in intent.unheard.values() for at in span}

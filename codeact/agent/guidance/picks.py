@@ -1,4 +1,4 @@
-"""A word that is like no column's name may still mean one, and a model can mostly say which."""
+"""Asks the model which column a word means, when it resembles no column's name."""
 
 import json
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from codeact.core.events import Message
 
 MAX_OFFERED = 30
 NONE = "none"
-_SHOWN = (
+_EXAMPLES = (
     ("title (Dune, Emma); genre (Poetry, Crime); author (Kim, Ola)", "writer", "author"),
     ("length; width; mass", "colour", NONE),
     ("kind (oak, elm); plot (A1, B2)", "gardener", NONE),
@@ -21,14 +21,14 @@ _SHOWN = (
 
 
 class Pick:
-    """Its messages are the same for every table up to the last, so they stay in the cache."""
+    """The question for one word. Only its last message varies, so the others stay cached."""
 
     def __init__(self, word: str, span: range, columns: Sequence[Column]) -> None:
         self.word, self.span, self.columns = word, span, columns
         self.system = prompts.macro("guidance", "pick")
         self.question = _asked("; ".join(map(_offered, columns)), word)
         self.examples: list[Message] = []
-        for offered, wanted, name in _SHOWN:
+        for offered, wanted, name in _EXAMPLES:
             self.examples += (
                 Message("user", _asked(offered, wanted)),
                 Message("assistant", json.dumps(name)),
@@ -39,13 +39,14 @@ class Pick:
         return {"enum": [*(column.name for column in self.columns), NONE]}
 
     def read(self, reply: str) -> Column | None:
+        """Return the column that the model's reply names, if any."""
         line = reply.strip().partition("\n")[0]
-        said = {line, line.strip("\"'`*. ")}
-        spelt = (
-            (c, {c.name, json.dumps(c.name), json.dumps(c.name, ensure_ascii=False)})
-            for c in self.columns
-        )
-        return next((column for column, forms in spelt if forms & said), None)
+        for column in self.columns:
+            name = column.name
+            forms = (name, json.dumps(name), json.dumps(name, ensure_ascii=False))
+            if line in forms or line.strip("\"'`*. ") in forms:
+                return column
+        return None
 
 
 def _asked(columns: str, word: str) -> str:

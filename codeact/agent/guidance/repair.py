@@ -1,4 +1,4 @@
-"""Mends the near misses in a model's code that need no second call."""
+"""Repairs the near misses in a model's code, which saves a second call."""
 
 import ast
 import re
@@ -9,25 +9,27 @@ from codeact.agent.guidance.columns import Column, literal
 from codeact.agent.guidance.english import stem
 from codeact.core.syntax import parsed
 
-_ENDS = re.compile(r"\b(?:final_answer|cannot_answer)\(")
+_ENDING_CALL = re.compile(r"\b(?:final_answer|cannot_answer)\(")
 # Code that looks around, draws or writes has not forgotten its answer.
 _IS_NO_ANSWER = re.compile(
     r"\.(?:head|info|describe|sample|plot|savefig|to_\w+|columns|dtypes)\b|plt\.|inplace"
     r"|print\(.*\.(?:shape|unique\(\))\)"
 )
-_OF_PANDAS = ("count", "mean", "median", "sum", "min", "max", "std", "size", "index", "proportion")
-"""The names of the columns that it makes."""
+_OWN_NAMES = ("count", "mean", "median", "sum", "min", "max", "std", "size", "index", "proportion")
+"""The names of the columns that pandas itself makes."""
 
 
 def mend(code: str, columns: Sequence[Column], meant: Mapping[str, str]) -> tuple[str, list[str]]:
-    """The code, and what was done to it. `meant` has the columns that words are linked to."""
+    """Return the repaired code, and each change. `meant` maps words to their columns' names."""
     done = []
     if not parsed(code) and parsed(f"{code})"):
         code, done = f"{code})", ["closed a bracket"]
     if not (tree := parsed(code)) or "\r" in code:
         return code, []
     lines = [line.encode() for line in code.split("\n")]
-    misses = sorted(_misses(tree, columns, meant), key=lambda m: (m[0].lineno, m[0].col_offset))
+    misses = sorted(
+        _near_misses(tree, columns, meant), key=lambda m: (m[0].lineno, m[0].col_offset)
+    )
     for node, right in reversed(misses):
         line = lines[node.lineno - 1]
         lines[node.lineno - 1] = (
@@ -35,26 +37,24 @@ def mend(code: str, columns: Sequence[Column], meant: Mapping[str, str]) -> tupl
         )
     done += dict.fromkeys(f"wrote {literal(right)} for {literal(n.value)}" for n, right in misses)
     code = b"\n".join(lines).decode()
-    if (ended := _ended(code)) != code:
+    if (ended := _with_final_answer(code)) != code:
         done.append("added final_answer")
     return ended, done
 
 
-def _misses(
+def _near_misses(
     tree: ast.Module, columns: Sequence[Column], meant: Mapping[str, str]
 ) -> Iterator[tuple[ast.Constant, str]]:
-    """Names and values that differ from just one real one, and only in case or spacing."""
-    if any(map(_changes_what_is_real, ast.walk(tree))):
+    """Yield each name or value that differs from a real one in case or spacing, with that one."""
+    if any(map(_blocks_repair, ast.walk(tree))):
         return
     names = {column.name: column for column in columns}
     for node in names_in(tree):
         typed = str(node.value)
-        linked = (
-            name for word, name in meant.items() if stem(_folded(word)) == stem(_folded(typed))
-        )
-        if typed not in (*names, *_OF_PANDAS) and (
-            right := _only_match(typed, [*names]) or next(linked, None)
-        ):
+        if typed in (*names, *_OWN_NAMES):
+            continue
+        linked = (meant[word] for word in meant if stem(_folded(word)) == stem(_folded(typed)))
+        if right := _only_match(typed, [*names]) or next(linked, None):
             yield node, right
     for test in (node for node in ast.walk(tree) if isinstance(node, ast.Compare)):
         match test:
@@ -67,8 +67,8 @@ def _misses(
                     yield node, right
 
 
-def _changes_what_is_real(node: ast.AST) -> bool:
-    """After such code a name or a value may well be another. An f-string has its own quotes."""
+def _blocks_repair(node: ast.AST) -> bool:
+    """Return whether a node may make new names or values, or is an f-string with its own quotes."""
     is_stored = isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store)
     return is_stored or isinstance(node, ast.JoinedStr)
 
@@ -82,9 +82,10 @@ def _folded(text: str) -> str:
     return re.sub(r"[\s_]+", "", text).casefold()
 
 
-def _ended(code: str) -> str:
+def _with_final_answer(code: str) -> str:
+    """Return the code with its last value passed to `final_answer`, if that was forgotten."""
     tree = parsed(code)
-    if not tree or not tree.body or _ENDS.search(code) or _IS_NO_ANSWER.search(code):
+    if not tree or not tree.body or _ENDING_CALL.search(code) or _IS_NO_ANSWER.search(code):
         return code
     *earlier, last = tree.body
     before = code.split("\n")[: last.lineno - 1]

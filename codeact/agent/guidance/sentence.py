@@ -1,4 +1,4 @@
-"""A question as words, of which each reader takes those that it understands."""
+"""Splits a question into words, and keeps track of those that a filter has already taken."""
 
 import itertools
 import re
@@ -16,17 +16,18 @@ _WORD = re.compile(
     r"|n['’]t\b|[A-Z]{2,}(?=[A-Z][a-z]{2})|[^\W\d_]+?(?=n['’]t\b|(?<=[A-Za-z][a-z])[A-Z]|[\W\d_]|$)"
     r"|[<>!]=?|=+|[%$€£]"
 )
-_ON_THE_FORM = re.compile(
+_INSTRUCTION = re.compile(
     r"(?i)(?<=\?)\s+(?:answer|give|round|return|respond|reply|provide|keep|true or|yes or)\b"
     r"|(?<=\.)\s+(?:answer|round|respond|reply)\b"
 )
-"""A sentence after the question, on how to write the answer."""
+"""Matches the start of a sentence after the question that says how to write the answer."""
 
 
 @dataclass(frozen=True)
 class Word:
+    """A word in lower case, with its place in the text, and its value if it is a number."""
+
     text: str
-    """In lower case."""
     start: int
     end: int
     number: float | None = None
@@ -47,23 +48,25 @@ def words_in(text: str) -> Iterator[Word]:
 
 
 def without_instructions(question: str) -> str:
-    return _ON_THE_FORM.split(question)[0]
+    return _INSTRUCTION.split(question)[0]
 
 
 def spelling(words: Sequence[Word]) -> str:
-    """What "PayPal", "pay-pal" and "paypals" share."""
+    """Return the spelling that variants share, such as "PayPal", "pay-pal" and "paypals"."""
     parts = (f"{word.stem} " if word.text.isdecimal() else word.text for word in words)
     return stem("".join(parts))
 
 
 class Sentence:
+    """A question's words. A span is a range of their positions, and `at` is one position."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.words = [*itertools.islice(words_in(without_instructions(text)), MAX_WORDS)]
         self.taken: set[int] = set()
 
     @property
-    def is_of_harm(self) -> bool:
+    def names_harm(self) -> bool:
         return any(word.stem in HARMS for word in self.words)
 
     def is_free(self, span: range) -> bool:
@@ -73,34 +76,34 @@ class Sentence:
         self.taken.update(span)
 
     def said(self, span: range) -> str:
-        """As it was typed."""
+        """Return the words of a span as they were typed."""
         return self.text[self.words[span[0]].start : self.words[span[-1]].end]
 
     def span_of(self, start: int, end: int) -> range:
-        """The words between two characters."""
+        """Return the span of the words that begin between two character offsets."""
         inside = [at for at, word in enumerate(self.words) if start <= word.start < end]
         return range(inside[0], inside[-1] + 1) if inside else range(0)
 
     def before(self, at: int, pattern: str) -> int:
-        """How many words just before this one the pattern matches."""
+        """Return how many words just before position `at` the pattern matches, or 0."""
         text = "".join(f" {word.text}" for word in self.words[:at])
         found = re.search(f" (?:{pattern})$", text)
         return found[0].count(" ") if found else 0
 
     def after(self, at: int, pattern: str) -> int:
-        """How many words from this one on the pattern matches."""
+        """Return how many words from position `at` onwards the pattern matches, or 0."""
         text = "".join(f"{word.text} " for word in self.words[at:])
         found = re.match(f"(?:{pattern}) ", text)
         return found[0].count(" ") if found else 0
 
-    def is_marked(self, span: range) -> bool:
-        """Whether it is in quotes, or has a capital inside a sentence, as a name has."""
+    def is_name(self, span: range) -> bool:
+        """Return whether a span is in quotes, or has a capital inside a sentence."""
         ahead = self.text[: self.words[span[0]].start]
         is_quoted = re.search(r"""(?<!\w)["“'‘`]$""", ahead)
         return bool(is_quoted or (re.search(r"[\w,(] ?$", ahead) and self.said(span)[0].isupper()))
 
     def figure(self, at: int) -> tuple[float, range] | None:
-        """The number that starts here, with its sign, its currency and its "million"."""
+        """Return the number that starts at `at`, and its span with any currency and "million"."""
         first = at + self.after(at, "[$€£]")
         if first >= len(self.words) or (number := self.words[first].number) is None:
             return None

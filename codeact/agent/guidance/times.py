@@ -1,4 +1,4 @@
-"""The days, months, years and hours that a question names, as filters."""
+"""Turns the days, months, years and hours that a question names into filters."""
 
 import calendar
 import re
@@ -15,7 +15,7 @@ from codeact.core.relative_dates import Period
 _MONTH = f"(?P<month>{'|'.join(sorted(MONTHS, key=len, reverse=True))})\\b\\.?"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:1[89]|20)\d\d)\b"
-_HALVES = ("first", "second", "third", "fourth")
+_NTH = ("first", "second", "third", "fourth")
 _FORMS = [
     re.compile(rf"(?ai)(?<![\w.$€£-])(?:{form})")
     for form in (
@@ -23,7 +23,7 @@ _FORMS = [
         rf"(?:the )?{_DAY} (?:of )?{_MONTH}(?:,? {_YEAR})?",
         rf"{_MONTH} {_DAY}(?:,? {_YEAR})?",
         rf"{_MONTH}(?:,? (?:of )?{_YEAR})?",
-        rf"(?:the )?(?:q(?P<quarter>[1-4])|(?P<nth>{'|'.join(_HALVES)}) (?P<of>quarter|half))"
+        rf"(?:the )?(?:q(?P<quarter>[1-4])|(?P<nth>{'|'.join(_NTH)}) (?P<of>quarter|half))"
         rf"(?:,? (?:of )?{_YEAR})?",
         rf"(?:the year )?{_YEAR}",
     )
@@ -38,7 +38,7 @@ _PARTS_OF_A_DAY = {"morning": " < 12", "afternoon": ".between(12, 17)", "evening
 
 @dataclass(frozen=True)
 class Time:
-    """A stretch of the calendar, as it was named."""
+    """A stretch of the calendar as the question names it, which may leave out the year."""
 
     span: range
     year: int | None
@@ -46,13 +46,14 @@ class Time:
     day: int | None
 
     def days(self, year: int) -> tuple[date, date]:
+        """Return the first and last day, in `year` if the question named none."""
         year, (first, last) = self.year or year, self.months or (1, 12)
         end = self.day or calendar.monthrange(year, last)[1]
         return date(year, first, self.day or 1), date(year, last, end)
 
 
 def find_times(sentence: Sentence) -> list[Time]:
-    """It takes their words."""
+    """Return the times that a question names, and take their words."""
     times = []
     for found in (found for form in _FORMS for found in form.finditer(sentence.text)):
         span, parts = sentence.span_of(*found.span()), found.groupdict()
@@ -75,6 +76,7 @@ def find_times(sentence: Sentence) -> list[Time]:
 
 
 def _is_a_time(sentence: Sentence, span: range) -> bool:
+    """Return whether a match is a time: "over 2000" and the verb "may" are none."""
     word = sentence.words[span[0]]
     if len(span) > 1:
         return True
@@ -89,15 +91,15 @@ def _months(parts: dict[str, str | None]) -> tuple[int, int] | None:
         return number, number
     if not (parts.get("quarter") or parts.get("nth")):
         return None
-    nth = int(parts["quarter"] or _HALVES.index((parts["nth"] or "").casefold()) + 1)
+    nth = int(parts["quarter"] or _NTH.index((parts["nth"] or "").casefold()) + 1)
     length = 6 if (parts["of"] or "").casefold() == "half" else 3
     return (nth - 1) * length + 1, nth * length
 
 
-def of_times(
+def time_filters(
     sentence: Sentence, times: Sequence[Time], column: Column, is_comparison: bool
 ) -> Iterator[Condition]:
-    """In a comparison, "from March to April" is two months and not one stretch."""
+    """Yield a filter for each time. In a comparison, "from March to April" is two filters."""
     waiting = [*times]
     while waiting:
         time = waiting.pop(0)
@@ -106,32 +108,31 @@ def of_times(
         try:
             first, last = time.days(year)
             opening = sentence.before(start, "between|from")
-            joint = sentence.after(time.span.stop, "to|through|until" + "|and" * bool(opening))
-            if waiting and joint and not is_comparison:
+            joints = "to|through|until|and" if opening else "to|through|until"
+            if waiting and sentence.after(time.span.stop, joints) and not is_comparison:
                 end = waiting.pop(0)
                 last = end.days(year)[1]
                 months = ((time.months or (1,))[0], (end.months or (12,))[-1])
                 time = Time(range(start - opening, end.span.stop), time.year, months, time.day)
-        except ValueError:  # 29 February, in a year that has none
+        except ValueError:  # The year has no 29 February.
             continue
-        test, needs, side = _test(sentence, time, first, last, is_yearless, column)
+        test, needs, side = _time_test(sentence, time, first, last, is_yearless, column)
         negation = sentence.before(time.span.start - side, NEGATION)
         span = range(time.span.start - side - negation, time.span.stop)
         sentence.take(span)
         held = column.days or (first, last)
-        is_outside = (
-            bool(time.year) and not (side or negation) and (last < held[0] or first > held[1])
-        )
+        is_beyond = last < held[0] or first > held[1]
+        is_outside = is_beyond and bool(time.year) and not (side or negation)
         subject = test.partition(" == ")[0] if " == " in test and not negation else None
         yield Condition(
             column, test, sentence.said(span), span, needs, bool(negation), subject, is_outside
         )
 
 
-def _test(
+def _time_test(
     sentence: Sentence, time: Time, first: date, last: date, is_yearless: bool, column: Column
 ) -> tuple[str, tuple[str, ...], int]:
-    """The test, what code must hold to apply it, and how many words before the time it covers."""
+    """Return a time's test, the literals that it needs, and how many words before it it covers."""
     sides = (
         ("on or after|since|starting(?: from)?", ">=", first),
         ("on or before|until|up to|through|by(?: the end of)?", "<", last + timedelta(1)),
@@ -146,7 +147,7 @@ def _test(
             return f".dt.month {sign} {day.month}", (), length
         if length:
             return f' {sign} "{day}"', (), length
-    days = ".dt.normalize()" * column.has_times
+    days = ".dt.normalize()" if column.has_times else ""
     if first == last:
         if is_yearless:
             return f'.dt.strftime("%m-%d") == "{first:%m-%d}"', (), 0
@@ -164,10 +165,10 @@ def _test(
     return f'{days}.between("{first}", "{last}")', (str(first.year),), 0
 
 
-def of_periods(
+def period_filters(
     sentence: Sentence, periods: Sequence[Period], columns: Sequence[Column]
 ) -> Iterator[Condition]:
-    """Such as "last week", whose dates have been worked out."""
+    """Yield a filter for each relative period, such as "last week", whose dates are known."""
     for phrase in dict.fromkeys(period.phrase for period in periods):
         period = next(period for period in periods if period.phrase == phrase)
         column = next((one for one in columns if one.name == period.column), None)
@@ -178,13 +179,15 @@ def of_periods(
             yield Condition(column, test, period.phrase, span, (str(period.first),))
 
 
-def of_weeks_and_hours(
+def weekday_and_hour_filters(
     sentence: Sentence, days: Column, hours: Column | None
 ) -> Iterator[Condition]:
+    """Yield the filters on hours of the clock, weekdays, weekends and parts of a day."""
     for found in _CLOCK.finditer(sentence.text) if hours else ():
         hour = 12 if found["noon"] else int(found["hour"])
         is_late = re.search("(?i)^p|noon|evening", found["half"] or "")
-        hour = hour % 12 + 12 * bool(is_late) if found["half"] else hour
+        if found["half"]:
+            hour = hour % 12 + 12 if is_late else hour % 12
         sign = {"before": "<", "at": "=="}.get(found["side"].casefold(), ">=")
         if hours and (span := sentence.span_of(*found.span())):
             later = sentence.after(span.stop, "or later|onwards?")
@@ -207,9 +210,8 @@ def of_weeks_and_hours(
         if value:
             test = f" {'!=' if negation else '=='} {value}"
         else:
-            test = _PARTS_OF_A_DAY.get(
-                name, " >= 5" if (name == "weekend") != bool(negation) else " < 5"
-            )
+            is_weekend = (name == "weekend") != bool(negation)
+            test = _PARTS_OF_A_DAY.get(name, " >= 5" if is_weekend else " < 5")
         span = range(at - negation, at + 1)
         sentence.take(span)
         alternative = subject if value and not negation else None
@@ -217,7 +219,7 @@ def of_weeks_and_hours(
 
 
 def _is_a_working_day(sentence: Sentence, at: int) -> bool:
-    """Else "weekday" asks for a day of the week."""
+    """Return whether "weekday" means Monday to Friday, and does not ask for a day of the week."""
     is_plural = sentence.words[at].text.endswith("s")
     is_asked = sentence.before(at, r"(?:which|what|each|per|by|top|\w+est)(?: \w+)?")
     return not is_asked and (is_plural or bool(sentence.before(at, "on an?|on")))
