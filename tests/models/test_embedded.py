@@ -86,7 +86,7 @@ def test_a_draft_follows_the_latest_of_the_longest_matches():
 def test_drafts_save_passes_and_leave_the_text_as_it_is(small, monkeypatch, recurrent):
     import llama_cpp
 
-    from codeact.models.embedded.greedy import Greedy
+    from codeact.models.embedded.greedy import GreedyDecoder
 
     model = llama_cpp.Llama(str(small[0]), n_threads=2, n_threads_batch=2, verbose=False)
     # Rows that are alike but for a number, so that some guesses are right and some are wrong.
@@ -101,7 +101,7 @@ def test_drafts_save_passes_and_leave_the_text_as_it_is(small, monkeypatch, recu
 
     monkeypatch.setattr(llama_cpp, "llama_decode", counted)
     monkeypatch.setattr(llama_cpp, "llama_model_is_recurrent", lambda model: recurrent)
-    greedy = Greedy(model)
+    greedy = GreedyDecoder(model)
     assert list(islice(greedy.generate(prompt), 48)) == plain
     if recurrent:
         assert not batches

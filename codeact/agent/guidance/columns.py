@@ -98,7 +98,7 @@ class Column:
         return (ends["min"], ends["max"]) if ends and ends["min"] is not None else None
 
     @property
-    def days(self) -> tuple[date, date] | None:
+    def date_range(self) -> tuple[date, date] | None:
         days = [date(e.year, e.month, e.day) for e in self.bounds or () if isinstance(e, date)]
         return (days[0], days[1]) if days else None
 

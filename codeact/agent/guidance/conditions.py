@@ -27,7 +27,7 @@ class Condition:
     column: Column
     test: str
     """The code that follows the column, such as " > 5". A NUL stands for the column again."""
-    said: str
+    phrase: str
     span: range
     needs: tuple[str, ...] = ()
     """The literals that code must hold to apply the filter."""
@@ -50,7 +50,7 @@ class Threshold:
     """A comparison that belongs to no column, such as "more than twice"."""
 
     test: str
-    said: str
+    phrase: str
     span: range
 
 
@@ -80,7 +80,7 @@ def value_filters(sentence: Sentence, mentions: Sequence[Mention]) -> Iterator[C
         sentence.take(span)
         values = tuple(map(literal, mention.values))
         doubt = bool(mention.rivals) or mention.score < SHORTENED
-        found = Condition(mention.column, "", sentence.said(span), span, values, is_guess=doubt)
+        found = Condition(mention.column, "", sentence.phrase(span), span, values, is_guess=doubt)
         if len(values) > 1:
             yield replace(found, test=among(values), is_negated=is_negated)
         elif is_negated:
@@ -124,17 +124,17 @@ def flag_filters(sentence: Sentence, mentions: Sequence[Mention]) -> Iterator[Co
         is_grouped = sentence.before(span.start, _ASKS_FOR_VALUES)
         if behind or (ahead and not column.yes_no):
             span = range(span.start - ahead, span.stop + behind)
-            yield Condition(column, ".isna()", sentence.said(span), span)
+            yield Condition(column, ".isna()", sentence.phrase(span), span)
         elif column.yes_no and mention.score > SYNONYM and not is_grouped:
             yes, no = column.yes_no
             negation = sentence.before(span.start, f"{NEGATION}(?: \\w+)?")
             stated = sentence.after(span.stop, "(?:\\S+ ){0,3}(?:yes|true|1|no|false|0)")
             is_no = stated and sentence.words[span.stop + stated - 1].text in ("no", "false", "0")
             span = range(span.start - negation, span.stop + stated)
-            is_opposite = sentence.said(mention.span).casefold().startswith(("un", "non"))
+            is_opposite = sentence.phrase(mention.span).casefold().startswith(("un", "non"))
             is_opposite &= not column.name.casefold().startswith(("un", "non"))
             value = literal(no if bool(negation) ^ bool(is_no) ^ is_opposite else yes)
-            yield Condition(column, f" == {value}", sentence.said(span), span, subject="")
+            yield Condition(column, f" == {value}", sentence.phrase(span), span, subject="")
         else:
             continue
         sentence.take(span)

@@ -44,7 +44,9 @@ _CUES = {
 def intent_of(links: Links) -> Intent:
     outline, question = Outline(links), links.sentence.text
     intent = Intent(outline.text, {cue for cue, pattern in _CUES.items() if outline.find(pattern)})
-    intent.how = next((how for how, pattern in AGGREGATES.items() if outline.find(pattern)), None)
+    intent.aggregate = next(
+        (how for how, pattern in AGGREGATES.items() if outline.find(pattern)), None
+    )
     found = outline.find(f"(?<!at )(?:{EXTREMES})(?! recent)")
     if not found and outline.find("which") and not outline.find("than"):
         found = outline.find(_COMPARATIVES)
@@ -57,7 +59,7 @@ def intent_of(links: Links) -> Intent:
     roles.read_group(outline, intent)
     roles.read_measure(outline, intent)
     _add_column_cues(outline, intent)
-    intent.unheard = {role: span for role, span in intent.unheard.items() if span}
+    intent.unmatched = {role: span for role, span in intent.unmatched.items() if span}
     return intent
 
 
@@ -103,22 +105,22 @@ def _add_column_cues(outline: Outline, intent: Intent) -> None:
     if is_a_number and not (intent.measure or is_listed or cues & {"which", "often", "count"}):
         intent.measure, subject, intent.subject = subject, None, None  # type: ignore[assignment]
     is_ranked = subject and intent.is_most is not None and intent.measure
-    if is_ranked and not intent.how and _is_added_up(outline, intent):
-        intent.how = "sum"
+    if is_ranked and not intent.aggregate and _is_added_up(outline, intent):
+        intent.aggregate = "sum"
     noun = outline.find(r"^ what (?:is|was|were|are) the (?P<it>[a-z]+)")
     has_target = subject or intent.measure or cues & {"count", "share"}
     if not has_target and noun and roles.is_a_noun(noun["it"]):
-        intent.unheard = intent.unheard or {"measure": outline.noun_span(noun["it"])}
+        intent.unmatched = intent.unmatched or {"measure": outline.noun_span(noun["it"])}
     if intent.measure and _is_a_rank(intent.measure) and outline.find("top|best|highest"):
         intent.is_most = False
     equal = [c.column for c in links.conditions if c.subject == "" and not c.column.yes_no]
     flags = {
-        "how": intent.how,
+        "how": intent.aggregate,
         "extreme": intent.is_most is not None,
-        "measure": intent.measure or "amount" in cues or "measure" in intent.unheard,
+        "measure": intent.measure or "amount" in cues or "measure" in intent.unmatched,
         "other": intent.other,
         "of-things": intent.other and intent.other.is_key and not intent.other.is_unique,
-        "label": (subject and not is_a_number) or "subject" in intent.unheard,
+        "label": (subject and not is_a_number) or "subject" in intent.unmatched,
         "number": subject and is_a_number,
         "daily": isinstance(subject, DatePart) and subject.unit == "day",
         "group": intent.group,
@@ -132,8 +134,8 @@ def _add_column_cues(outline: Outline, intent: Intent) -> None:
     cues.update(cue for cue, holds in flags.items() if holds)
     if not cues & {"pair", "whether"} and not (intent.other and intent.other.kind == "number"):
         cues.discard("compare")
-    if "count" in cues and intent.how == "sum" and not (subject or intent.measure):
-        intent.how = None  # "The total number of rows" is no sum.
+    if "count" in cues and intent.aggregate == "sum" and not (subject or intent.measure):
+        intent.aggregate = None  # "The total number of rows" is no sum.
         cues.discard("how")
     if "whether" not in cues:
         cues -= {"all", "majority", "change"}
@@ -160,7 +162,9 @@ def _is_typical(outline: Outline, intent: Intent) -> bool:
     """Return whether an average over groups is one figure, as "the average daily revenue" is."""
     is_of_many = isinstance(intent.group, DatePart) or (intent.group and intent.group.is_key)
     is_of_many = is_of_many or bool(intent.group and outline.find("number of"))
-    return bool(is_of_many and intent.how in ("mean", "median") and not outline.find("each|by"))
+    return bool(
+        is_of_many and intent.aggregate in ("mean", "median") and not outline.find("each|by")
+    )
 
 
 def _is_a_rank(column: Column) -> bool:

@@ -32,7 +32,7 @@ _INCIDENTAL |= {"daily", "absent", "any", "typical", "other"}
 class Example:
     question: str
     code: str
-    misfit: float
+    distance: float
     """The weight of the question's cues that the example leaves out, and of those that it adds."""
 
 
@@ -59,7 +59,7 @@ class Template:
         left_out = cues - known - _INCIDENTAL
         return shared, apart + sum(_WEIGHTS.get(cue, USUAL_WEIGHT) for cue in left_out)
 
-    def filled(self, slots: Slots, misfit: float) -> Example | None:
+    def filled(self, slots: Slots, distance: float) -> Example | None:
         """Return the example, or None if nothing fills one of its slots."""
         code = "\n".join([*self.before, f"final_answer({self.code})"])
         wanted = set(re.findall(r"\{(\w+)\}", self.ask + code))
@@ -67,7 +67,7 @@ class Template:
         if not wanted <= values.keys():
             return None
         code = "\n".join([*lines, code.format_map(values)])
-        return Example(self.ask.format_map(values), code, misfit)
+        return Example(self.ask.format_map(values), code, distance)
 
 
 @functools.cache
@@ -84,14 +84,16 @@ def examples_for(cues: set[str], slots: Slots, count: int) -> list[Example]:
 
 
 def why_outside(condition: Condition) -> str:
-    first, last = condition.column.days or ("", "")
-    return f"The data runs from {first} to {last}, so it has nothing for {condition.said}."
+    first, last = condition.column.date_range or ("", "")
+    return f"The data runs from {first} to {last}, so it has nothing for {condition.phrase}."
 
 
 def outside(condition: Condition) -> Example:
     """Return an example that declines a question about a time outside the data."""
     reason = literal(why_outside(condition))
-    return Example(f"What does the data show for {condition.said}?", f"cannot_answer({reason})", 0)
+    return Example(
+        f"What does the data show for {condition.phrase}?", f"cannot_answer({reason})", 0
+    )
 
 
 def lacking(pick: Pick) -> Example:

@@ -58,7 +58,7 @@ def number_filters(
         is_summed = mention and sentence.before(mention.span.start, f"(?:{SUMMED})(?: \\w+){{0,3}}")
         if not mention or (is_summed and is_of_groups and mention.span.start < span.start):
             sentence.take(span)
-            yield Threshold(test, sentence.said(span), span)
+            yield Threshold(test, sentence.phrase(span), span)
             continue
         last = mention
         # A column that cannot hold 2 holds fractions, and not percentages.
@@ -80,7 +80,7 @@ def number_filters(
         subject = "" if test.startswith(" == ") else None
         is_far = not all(mention.column.may_hold(float(need)) for need in needs)
         doubt = bool(mention.rivals) or (is_far and not YES_OR_NO.search(sentence.text))
-        found = Condition(mention.column, test, sentence.said(span), span, needs, bool(negation))
+        found = Condition(mention.column, test, sentence.phrase(span), span, needs, bool(negation))
         yield replace(found, subject=subject, is_guess=doubt)
 
 
@@ -99,7 +99,7 @@ def _guessed_column(
     years = [column for column in fitting if "year" in column.name.casefold() and figure > 1000]
     counts = sentence.after(span.stop, "[a-z%]+") and sentence.words[span.stop].text not in FILLERS
     is_often = sentence.after(span[-1], "once|twice")
-    is_priced = not (is_bare or counts or is_often) or re.search("[$€£]", sentence.said(span))
+    is_priced = not (is_bare or counts or is_often) or re.search("[$€£]", sentence.phrase(span))
     found = years or [column for column in fitting if column.is_money and is_priced]
     return Mention(span, found[0], SYNONYM, (), False, (*found[1:],)) if found else None
 

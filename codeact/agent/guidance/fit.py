@@ -1,6 +1,6 @@
 """Checks that code does what its question says.
 
-A mistake is sent back to the model. An assumption may be right, so the user is told of it.
+A slip is a mistake, and goes back to the model. A guess may be right, so the user is told of it.
 """
 
 import ast
@@ -30,7 +30,7 @@ _EXTREMES = {
 }
 
 
-class Fit:
+class CodeCheck:
     """Holds the syntax tree of a model's code against the question's links and intent."""
 
     def __init__(self, links: Links, intent: Intent, tree: ast.Module) -> None:
@@ -41,7 +41,7 @@ class Fit:
         self._literals = {literal(value).casefold() for value in constants}
 
     def slips(self, value: object) -> Iterator[str]:
-        """Yield a sentence for each mistake. `value` is the code's answer, as JSON."""
+        """Yield a sentence for each slip. `value` is the code's answer, as JSON."""
         yield from self.lost_filters()
         yield from self._added_filters()
         yield from self._lost_columns()
@@ -59,20 +59,20 @@ class Fit:
         ]
         unnamed = [c for c in unnamed if not (c.unit and intent.subject is c)]
         unnamed = [c for c in unnamed if c.kind != "date" or not self._is_only(c)]
-        unnamed = [c for c in unnamed if intent.unheard or not self._is_only(c)]
-        if unnamed and intent.unheard:
-            word = quoted(links.sentence.said(next(iter(intent.unheard.values()))))
+        unnamed = [c for c in unnamed if intent.unmatched or not self._is_only(c)]
+        if unnamed and intent.unmatched:
+            word = quoted(links.sentence.phrase(next(iter(intent.unmatched.values()))))
             yield f"No column is named like {word}; the code takes {_names(unnamed)} for it."
         elif unnamed:
             yield f"The question does not name {_names(unnamed)}, which the code uses."
         for mention in links.mentions:
             rivals = [c for c in mention.rivals if c not in self._used]
             if rivals and mention.column in self._used:
-                words = quoted(links.sentence.said(mention.span))
+                words = quoted(links.sentence.phrase(mention.span))
                 yield f"{words} is taken as {_names([mention.column])}, and not {_names(rivals)}."
         for condition in links.conditions:
             if condition.is_guess:
-                yield f"{quoted(condition.said)} is taken as {condition.code('df')}."
+                yield f"{quoted(condition.phrase)} is taken as {condition.code('df')}."
         if passed_over := [*self._unused()]:
             yield unused(passed_over)
 
@@ -82,7 +82,7 @@ class Fit:
             has_column = is_dated or self.uses(condition.column)
             needs = (need.strip('"').casefold() for need in condition.needs)
             if not has_column or not all(need in "".join(self._literals) for need in needs):
-                words = quoted(condition.said)
+                words = quoted(condition.phrase)
                 yield f"The code leaves out {words}, which means {condition.code('df')}."
 
     @property
@@ -109,7 +109,7 @@ class Fit:
         """Return whether the table has no other column of this kind."""
         alike = [c for c in self._links.columns if c.kind == column.kind and not c.is_key]
         if column.kind == "date":
-            alike = [c for c in alike if c.days != column.days or c is column]
+            alike = [c for c in alike if c.date_range != column.date_range or c is column]
         return len(alike) == 1
 
     def _added_filters(self) -> Iterator[str]:
@@ -129,14 +129,18 @@ class Fit:
             is_needed = column in (intent.subject, intent.group, intent.measure)
             is_used = any(map(self.uses, (column, *mention.rivals)))
             if is_needed and mention.score > SYNONYM and not is_used:
-                words = quoted(self._links.sentence.said(mention.span))
+                words = quoted(self._links.sentence.phrase(mention.span))
                 yield f"The code does not use {_names([column])}, which {words} stands for."
 
     def _lost_operations(self) -> Iterator[str]:
         intent = self._intent
-        is_a_name = intent.how == "sum" and intent.is_most is not None and not intent.subject
-        if intent.how and not is_a_name and not re.search(_OPERATIONS[intent.how][1], self._code):
-            yield f"The question asks for {_OPERATIONS[intent.how][0]}; the code has none."
+        is_a_name = intent.aggregate == "sum" and intent.is_most is not None and not intent.subject
+        if (
+            intent.aggregate
+            and not is_a_name
+            and not re.search(_OPERATIONS[intent.aggregate][1], self._code)
+        ):
+            yield f"The question asks for {_OPERATIONS[intent.aggregate][0]}; the code has none."
         if intent.is_most is not None and not intent.cues & {"distinct", "whether", "daily"}:
             end, pattern = _EXTREMES[intent.is_most]
             if not re.search(pattern, self._code):
@@ -149,7 +153,7 @@ class Fit:
         for at, word in links.unlinked.items():
             is_name = sentence.is_name(range(at, at + 1)) and not is_common(word.text)
             if word.stem not in own and (is_name or word.text in MONTHS.keys() - {"may"}):
-                yield sentence.said(range(at, at + 1))
+                yield sentence.phrase(range(at, at + 1))
 
     def _unused(self) -> Iterator[str]:
         """Yield the names, figures and columns of the question that the code passes over."""
@@ -166,7 +170,7 @@ class Fit:
             is_counted = "count" in intent.cues and column.kind == "label"
             is_of_rows = is_counted or column.kind == "date" or column.names_rows or column.is_key
             if mention.is_whole and not (is_needed or is_of_rows or self.uses(column)):
-                yield links.sentence.said(mention.span)
+                yield links.sentence.phrase(mention.span)
 
 
 def _wanted_form(intent: Intent, value: object) -> str | None:
@@ -192,7 +196,7 @@ def _wanted_form(intent: Intent, value: object) -> str | None:
         return None if is_number else "one number"
     if isinstance(intent.subject, Column) and intent.subject.kind == "label" and "which" in cues:
         return f"a value of {_names([intent.subject])}" if is_number else None
-    if "subject" in intent.unheard and "which" in cues and is_number:
+    if "subject" in intent.unmatched and "which" in cues and is_number:
         return "a name"
     if "how" in cues and not cues & {"label", "number", "group", "several", "pair", "other"}:
         return None if is_number else "one number"

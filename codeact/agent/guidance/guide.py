@@ -26,23 +26,23 @@ class Guide:
         """Find out what is needed before the first plan."""
 
     def examples(self) -> Sequence[Message]:
-        """The turns that are shown just before the question."""
+        """Return the turns that are shown just before the question."""
         return ()
 
     def opening(self, examples: Sequence[Message]) -> str:
-        """How the reply to these examples is to begin."""
+        """Return how the reply to these examples is to begin."""
         return ""
 
     def repair(self, code: str) -> tuple[str, list[str]]:
-        """The code to run in place of the model's, and a description of each change."""
+        """Return the code to run in place of the model's, and a description of each change."""
         return code, []
 
     def check(self, outcome: Outcome) -> list[Doubt]:
-        """The signs that an answer is about something other than what was asked."""
+        """Return the signs that an answer is about something other than what was asked."""
         return []
 
     def warnings(self, outcome: Outcome) -> list[str]:
-        """The guesses behind the final answer, which the user should know."""
+        """Return the guesses behind the final answer, which the user should know."""
         return []
 
 
@@ -69,7 +69,7 @@ class LessonGuide(Guide):
         return declining if examples and examples[-1].content.startswith(declining) else tag
 
     def repair(self, code: str) -> tuple[str, list[str]]:
-        return self.lesson.mend(code)
+        return self.lesson.repair(code)
 
     def check(self, outcome: Outcome) -> list[Doubt]:
         value = outcome.text if outcome.value is None else to_json(outcome.value, 20)

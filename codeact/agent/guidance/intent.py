@@ -20,7 +20,7 @@ class Intent:
     outline: str
     cues: set[str]
     """The features by which worked examples are chosen, as `examples.toml` names them."""
-    how: str | None = None
+    aggregate: str | None = None
     """The pandas method that aggregates, such as "mean"."""
     is_most: bool | None = None
     count: int | None = None
@@ -33,5 +33,5 @@ class Intent:
     measure: Column | None = None
     other: Column | None = None
     """A further column that the question names."""
-    unheard: dict[str, range] = field(default_factory=dict)
+    unmatched: dict[str, range] = field(default_factory=dict)
     """The words that stand where the "subject" or the "measure" does, and name no column."""

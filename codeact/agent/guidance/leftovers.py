@@ -25,8 +25,8 @@ def leftovers(links: Links, intent: Intent) -> list[str]:
     if "range" not in intent.cues:
         found += re.findall(rf"(?<= ){_TWO_OPERATIONS}(?= )", intent.outline)
     if "label" in intent.cues:  # "Never bought it" is about all of a customer's rows.
-        found += (c.said for c in links.conditions if c.said.casefold().startswith("never"))
-    filters = {condition.span.start: condition.said for condition in links.conditions}
+        found += (c.phrase for c in links.conditions if c.phrase.casefold().startswith("never"))
+    filters = {condition.span.start: condition.phrase for condition in links.conditions}
     words = links.sentence.words
 
     def as_typed(mark: re.Match[str]) -> str:
@@ -39,8 +39,8 @@ def _qualifiers(links: Links, intent: Intent) -> Iterator[str]:
     """Yield the unknown words that narrow a noun, as in "refunded revenue" or "those who left"."""
     words, unknown = links.sentence.words, links.unknown
     starts = {mention.span.start for mention in links.mentions}
-    unheard = {at for span in intent.unheard.values() for at in span}
-    for at in (at for at in unknown if at not in unheard and words[at].text not in SCALES):
+    unmatched = {at for span in intent.unmatched.values() for at in span}
+    for at in (at for at in unknown if at not in unmatched and words[at].text not in SCALES):
         is_a_state = re.search("(ed|able|ive)$", words[at].text)
         has_a_noun = at + 1 in starts or (at + 1 < len(words) and words[at + 1].text.endswith("s"))
         opens = links.sentence.before(at, "the|many|of|for|total|average|among|only")

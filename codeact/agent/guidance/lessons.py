@@ -17,10 +17,13 @@ _ADDS = re.compile(
 _POINTS_BACK = re.compile(
     r"(?i)\b(?:those|these|them|instead|same|(?:of|for|plot|chart) (?:that|it))\b"
 )
-_OF_ITS_OWN = {"count", "how", "extreme", "whether", "chart", "share", "measure"}
+# A question with one of these cues asks for an operation of its own.
+_OWN_OPERATION = {"count", "how", "extreme", "whether", "chart", "share", "measure"}
 
 
 class Lessons:
+    """Makes the lessons of one conversation, in which a question may add to the last."""
+
     def __init__(self, tables: Sequence[Table], private: bool) -> None:
         self._columns = columns_of(tables, private)
         self._handles = {table.name: f"tables[{literal(table.name)}]" for table in tables}
@@ -37,9 +40,9 @@ class Lessons:
             return lesson
         # "Now only for March" is the last question again, with another filter.
         is_added = lesson.links.conditions or lesson.intent.group
-        if earlier and is_added and not lesson.intent.cues & _OF_ITS_OWN:
+        if earlier and is_added and not lesson.intent.cues & _OWN_OPERATION:
             self._last = f"{without_instructions(earlier).rstrip(' ?.')}, {question}"
             links = link(self._last, self._columns, periods)
             links = with_later_filters(links, len(self._last) - len(question))
             return Lesson(links, self._handles)
-        return Lesson(lesson.links, self._handles, is_loose=True)
+        return Lesson(lesson.links, self._handles, is_follow_up=True)

@@ -87,7 +87,7 @@ def link(question: str, every: Sequence[Column], periods: Sequence[Period]) -> L
         hours = next((column for column in (days, *dates) if column.has_times), None)
         timed = [*times.time_filters(sentence, named_times, days, bool(COMPARES.search(question)))]
         timed += times.weekday_and_hour_filters(sentence, days, hours)
-        is_open = not named and any(column.days != days.days for column in dates)
+        is_open = not named and any(column.date_range != days.date_range for column in dates)
         found += (replace(c, is_guess=True, is_outside=False) if is_open else c for c in timed)
     is_of_groups = bool(YES_OR_NO.search(question) or _OF_GROUPS.search(question))
     compared = [*figures.number_filters(sentence, mentions, columns, is_of_groups)]
@@ -97,7 +97,7 @@ def link(question: str, every: Sequence[Column], periods: Sequence[Period]) -> L
     free = [m for m in free if m.column not in fixed or sentence.before(m.span.start, "which|what")]
     # "The return rate" is a share of rows, though some column's name holds "rate".
     ends = {condition.span.stop for condition in found if condition.column.yes_no}
-    free = [m for m in free if m.span.start not in ends or sentence.said(m.span) != "rate"]
+    free = [m for m in free if m.span.start not in ends or sentence.phrase(m.span) != "rate"]
     thresholds = [one for one in compared if isinstance(one, Threshold)]
     found.sort(key=lambda condition: condition.span.start)
     return Links(sentence, columns, free, found, thresholds, keys)
@@ -142,5 +142,5 @@ def _not_times(mention: Mention, sentence: Sentence) -> Sequence[int]:
         if length and mention.column.may_hold(float(sentence.words[span.stop + length - 1].text)):
             is_of_years = "year" in mention.column.name.casefold()
             return range(span.start, span.stop + length) if is_of_years else ()
-    is_a_word = mention.values and sentence.said(span).isalpha()
+    is_a_word = mention.values and sentence.phrase(span).isalpha()
     return span if mention.is_whole and not is_a_word else ()

@@ -25,7 +25,7 @@ def tested_in(links: Links) -> list[Condition]:
 
 
 def mask(conditions: Sequence[Condition], frame: str, links: Links) -> str:
-    """Return the code of a mask. Values of one column are alternatives, as are those beside "or"."""
+    """Return a mask's code. Values of one column are alternatives, as are those beside "or"."""
     tests: list[list[str]] = []
     for at, condition in enumerate(conditions):
         alike = [c for c in conditions if are_exclusive(c, condition)]

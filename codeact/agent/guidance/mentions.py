@@ -116,7 +116,7 @@ def _may_name(sentence: Sentence, span: range, column: Column, share: float) -> 
     if not all(is_common(word.text) or word.number is not None for word in words):
         return share == 1 or not all(word.stem in ROWS for word in words)
     if len(span) == 1 and (words[0].text in FILLERS or len(words[0].text) == 1):
-        return sentence.said(span) == column.name and sentence.is_name(span)
+        return sentence.phrase(span) == column.name and sentence.is_name(span)
     is_period = words[0].stem in ("year", "month", "day", "hour", "week", "quarter")
     is_dated = bool(column.table.last_dates) and column.kind != "date"
     return share == 1 or len(span) > 1 or (is_period and not is_dated and column.kind != "date")
@@ -129,7 +129,7 @@ def _type_suits(word: Word, column: Column) -> bool:
 
 
 def _contracted_names(sentence: Sentence, column: Column, start: int) -> Iterator[Mention]:
-    """Yield a mention if a column's name is the question's words run together, or their initials."""
+    """Yield a mention if a name is the question's words run together, or their initials."""
     for length in (2, 3, 4):
         words = [word.text for word in sentence.words[start : start + length]]
         if len(words) < length or len(column.words) != 1:
@@ -168,7 +168,7 @@ def _value_mentions(
 
 def _is_meant(sentence: Sentence, span: range, values: Sequence[str], is_near: bool) -> bool:
     """Return whether a value that is also a common word, such as "A", "High" or "3", is meant."""
-    is_exact, word = sentence.said(span) in values, sentence.words[span[0]]
+    is_exact, word = sentence.phrase(span) in values, sentence.words[span[0]]
     if word.text in FILLERS or word.number is not None:
         is_labelled = is_near and word.text not in FILLERS
         return is_exact and (sentence.is_name(span) or len(span) > 1 or is_labelled)
@@ -199,7 +199,7 @@ def _values_in(sentence: Sentence, column: Column) -> Iterator[tuple[range, list
     for start in range(len(words)):
         for stop in range(start + 1, min(len(words), start + MAX_VALUE_WORDS) + 1):
             span = range(start, stop)
-            typed = sentence.said(span)
+            typed = sentence.phrase(span)
             if values := column.by_spelling.get(spelling(words[start:stop])):
                 same = [value for value in values if value.casefold() == typed.casefold()]
                 if same or column.distinct <= FEW_VALUES or sentence.is_name(span) or len(span) > 1:

@@ -74,7 +74,7 @@ class Outline:
         return self.mentions[int(found["it"][1:])] if found else None
 
     def noun_span(self, word: str) -> range:
-        """Return an unknown word's span, with the next word if it may belong, as in "fuel economy"."""
+        """Return an unknown word's span, with the next if it may belong, as in "fuel economy"."""
         unknown = self.links.unknown
         at = next((at for at in unknown if self.words[at].text == word), None)
         if at is None:

@@ -19,7 +19,7 @@ _OWN_NAMES = ("count", "mean", "median", "sum", "min", "max", "std", "size", "in
 """The names of the columns that pandas itself makes."""
 
 
-def mend(code: str, columns: Sequence[Column], meant: Mapping[str, str]) -> tuple[str, list[str]]:
+def repair(code: str, columns: Sequence[Column], meant: Mapping[str, str]) -> tuple[str, list[str]]:
     """Return the repaired code, and each change. `meant` maps words to their columns' names."""
     done = []
     if not parsed(code) and parsed(f"{code})"):

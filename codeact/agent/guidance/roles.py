@@ -65,10 +65,10 @@ def read_subject(outline: Outline, intent: Intent) -> None:
     noun = outline.find(rf"{opening}(?P<it>[a-z]+)")
     is_a_label = intent.cues & {"which", "several", "distinct"} or outline.find("list")
     if not intent.subject and noun and is_a_noun(noun["it"]) and is_a_label:
-        intent.unheard["subject"] = outline.noun_span(noun["it"])
+        intent.unmatched["subject"] = outline.noun_span(noun["it"])
     if outline.find("^ who") and not intent.subject and not outline.find(r"^ who L\d+"):
-        intent.unheard["subject"] = range(1)
-    if "distinct" in intent.cues and not intent.subject and "subject" not in intent.unheard:
+        intent.unmatched["subject"] = range(1)
+    if "distinct" in intent.cues and not intent.subject and "subject" not in intent.unmatched:
         intent.cues.discard("distinct")
 
 
@@ -135,7 +135,7 @@ def read_measure(outline: Outline, intent: Intent) -> None:
     )
     is_named = isinstance(intent.subject, Column) and intent.subject.kind == "number"
     if not best and noun and is_a_noun(noun["it"]) and ("which" in intent.cues or not is_named):
-        intent.unheard["measure"] = outline.noun_span(noun["it"])
+        intent.unmatched["measure"] = outline.noun_span(noun["it"])
 
 
 def refine_subject(outline: Outline, intent: Intent) -> Column | DatePart | None:
@@ -148,7 +148,7 @@ def refine_subject(outline: Outline, intent: Intent) -> Column | DatePart | None
         first, second = (outline.mentions[int(at)] for at in found.groups())
         word = outline.words[first.span.start].text
         is_an_adjective = word in SCALES or word.endswith("ed")
-        if is_an_adjective and subject in (None, first.column) and intent.how != "sum":
+        if is_an_adjective and subject in (None, first.column) and intent.aggregate != "sum":
             subject, intent.measure, intent.other = second.column, first.column, None
     wants_names = re.search(r"\bnames?\b", outline.links.sentence.text)
     if wants_names and isinstance(subject, Column) and subject.kind == "number":
@@ -157,7 +157,7 @@ def refine_subject(outline: Outline, intent: Intent) -> Column | DatePart | None
     is_chosen = intent.is_most is not None or intent.cues & {"often", "distinct"}
     if not subject and is_chosen and intent.other and intent.other.kind == "label":
         subject, intent.other = intent.other, None
-        intent.unheard.pop("subject", None)
+        intent.unmatched.pop("subject", None)
     if not subject and "count" in intent.cues and not outline.links.thresholds:
         named = (m.column for m in outline.mentions.values() if m.column.kind == "number")
         subject = next((c for c in named if c.has_word("quantity", "qty", "units")), None)

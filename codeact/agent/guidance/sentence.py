@@ -75,7 +75,7 @@ class Sentence:
     def take(self, span: range) -> None:
         self.taken.update(span)
 
-    def said(self, span: range) -> str:
+    def phrase(self, span: range) -> str:
         """Return the words of a span as they were typed."""
         return self.text[self.words[span[0]].start : self.words[span[-1]].end]
 
@@ -100,7 +100,9 @@ class Sentence:
         """Return whether a span is in quotes, or has a capital inside a sentence."""
         ahead = self.text[: self.words[span[0]].start]
         is_quoted = re.search(r"""(?<!\w)["“'‘`]$""", ahead)
-        return bool(is_quoted or (re.search(r"[\w,(] ?$", ahead) and self.said(span)[0].isupper()))
+        return bool(
+            is_quoted or (re.search(r"[\w,(] ?$", ahead) and self.phrase(span)[0].isupper())
+        )
 
     def figure(self, at: int) -> tuple[float, range] | None:
         """Return the number that starts at `at`, and its span with any currency and "million"."""

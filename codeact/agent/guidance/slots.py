@@ -32,7 +32,7 @@ class Slots:
         columns = links.columns
         numbers = [c for c in columns if c.is_measure]
         labels = [c for c in columns if c.kind == "label"]
-        is_of_rows = "measure" in intent.cues and not intent.how
+        is_of_rows = "measure" in intent.cues and not intent.aggregate
         # Each sort outranks the one before it.
         labels.sort(key=lambda c: (c.names_rows != is_of_rows, c.distinct > FEW_VALUES))
         labels.sort(key=lambda c: not re.search("(?i)name|title", c.name))
@@ -46,7 +46,7 @@ class Slots:
         self._date = next(iter(dated + [c for c in columns if c.kind == "date"]), None)
 
     def filled(self, wanted: set[str]) -> tuple[list[str], dict[str, Any]]:
-        """Return the lines that make `rows`, and the values for an example with the `wanted` slots."""
+        """Return the lines that make `rows`, and the values for an example's `wanted` slots."""
         links = self._links
         tested = tested_in(links) if wanted & _TESTED else []
         pair = pair_in(links.conditions) if wanted & _PAIRED else None
@@ -54,16 +54,21 @@ class Slots:
         lines, rows = self._source("m" in wanted)
         if kept:
             lines, rows = [*lines, f"rows = {rows}[{mask(kept, rows, links)}]"], "rows"
-        where = f" for {' and '.join(c.said for c in kept)}" if kept else ""
+        where = f" for {' and '.join(c.phrase for c in kept)}" if kept else ""
         slots = {"rows": rows, "where": where, **self._cue_slots(), **self._column_slots(rows)}
         if tested:
-            words = links.sentence.said(range(tested[0].span.start, tested[-1].span.stop))
+            words = links.sentence.phrase(range(tested[0].span.start, tested[-1].span.stop))
             slots |= {"test": mask(tested, rows, links), "tested": words}
             if not tested[1:] and tested[0].subject == "":
                 slots |= {"t": literal(tested[0].column.name), "value": tested[0].test[4:]}
         if pair:
             ones, others = (f"{rows}[{one.code(rows)}]" for one in pair)
-            slots |= {"one": pair[0].said, "another": pair[1].said, "ones": ones, "others": others}
+            slots |= {
+                "one": pair[0].phrase,
+                "another": pair[1].phrase,
+                "ones": ones,
+                "others": others,
+            }
             slots |= _either(slots["sign"] == ">", larger=(ones, others), smaller=(others, ones))
         return lines, slots
 
@@ -85,7 +90,7 @@ class Slots:
 
     def _cue_slots(self) -> dict[str, Any]:
         intent, sentence = self._intent, self._links.sentence
-        how, cues = intent.how, intent.cues
+        how, cues = intent.aggregate, intent.cues
         is_most, is_last = intent.is_most is not False, "first" not in cues
         is_last = is_last and (intent.is_most is not False or "last" in cues)
         degrees = (SCALES[w.text][1] for w in sentence.words if w.text in SCALES)
@@ -109,8 +114,8 @@ class Slots:
         if intent.figure is not None:
             slots["figure"] = literal(intent.figure)
         for threshold in self._links.thresholds[:1]:
-            times = " times" if threshold.said[-1].isdigit() and "times" in cues else ""
-            slots |= {"threshold": threshold.said + times, "passes": threshold.test}
+            times = " times" if threshold.phrase[-1].isdigit() and "times" in cues else ""
+            slots |= {"threshold": threshold.phrase + times, "passes": threshold.test}
         return slots
 
     def _column_slots(self, rows: str) -> dict[str, str]:
@@ -142,8 +147,8 @@ class Slots:
         return slots | {"bar": "line" if is_timed else "bar", "in_order": rows + order}
 
     def _accessor(self, part: DatePart) -> str:
-        """Return the code after `.dt.` for a part. Within one year, a month goes by its name alone."""
-        days, links = part.column.days, self._links
+        """Return the code after `.dt.`. Within one year, a month goes by its name alone."""
+        days, links = part.column.date_range, self._links
         is_one_year = bool(days and days[0].year == days[1].year)
         is_one_year |= any(".dt.year ==" in condition.test for condition in links.conditions)
         is_one_year &= "and year" not in links.sentence.text and part is self._intent.subject

@@ -103,8 +103,10 @@ def time_filters(
     waiting = [*times]
     while waiting:
         time = waiting.pop(0)
-        start, year = time.span.start, column.days[1].year if column.days else 2000
-        is_yearless = not time.year and not (column.days and column.days[0].year == year)
+        start, year = time.span.start, column.date_range[1].year if column.date_range else 2000
+        is_yearless = not time.year and not (
+            column.date_range and column.date_range[0].year == year
+        )
         try:
             first, last = time.days(year)
             opening = sentence.before(start, "between|from")
@@ -120,12 +122,12 @@ def time_filters(
         negation = sentence.before(time.span.start - side, NEGATION)
         span = range(time.span.start - side - negation, time.span.stop)
         sentence.take(span)
-        held = column.days or (first, last)
+        held = column.date_range or (first, last)
         is_beyond = last < held[0] or first > held[1]
         is_outside = is_beyond and bool(time.year) and not (side or negation)
         subject = test.partition(" == ")[0] if " == " in test and not negation else None
         yield Condition(
-            column, test, sentence.said(span), span, needs, bool(negation), subject, is_outside
+            column, test, sentence.phrase(span), span, needs, bool(negation), subject, is_outside
         )
 
 
@@ -215,7 +217,7 @@ def weekday_and_hour_filters(
         span = range(at - negation, at + 1)
         sentence.take(span)
         alternative = subject if value and not negation else None
-        yield Condition(column, subject + test, sentence.said(span), span, subject=alternative)
+        yield Condition(column, subject + test, sentence.phrase(span), span, subject=alternative)
 
 
 def _is_a_working_day(sentence: Sentence, at: int) -> bool:

@@ -23,7 +23,8 @@ _Q8_BLOCK = 32
 _USE_GGUF = "Name a GGUF build of it instead."
 
 
-def architecture(config_file: Path) -> str:
+def check_architecture(config_file: Path) -> str:
+    """Return a model's architecture, or raise if it cannot be converted."""
     config = json.loads(config_file.read_bytes())
     kind = str(config.get("model_type"))
     rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
@@ -34,20 +35,20 @@ def architecture(config_file: Path) -> str:
 
 
 def convert(folder: Path, target: Path, emit: Emit) -> None:
-    draft = target.with_suffix(".partial")
+    partial = target.with_suffix(".partial")
     try:
-        _write(folder, draft, emit)
-        draft.replace(target)
+        _write(folder, partial, emit)
+        partial.replace(target)
     except (OSError, ValueError, KeyError) as error:
         raise ModelError(
             f"The model in {folder} cannot be converted ({one_line(error)}). {_USE_GGUF}"
         ) from error
     finally:
-        draft.unlink(missing_ok=True)
+        partial.unlink(missing_ok=True)
 
 
 def _write(folder: Path, file: Path, emit: Emit) -> None:
-    kind = architecture(folder / "config.json")
+    kind = check_architecture(folder / "config.json")
     config = json.loads((folder / "config.json").read_bytes())
     heads = config["num_attention_heads"]
     key_heads = config.get("num_key_value_heads") or heads
@@ -92,7 +93,7 @@ def _write(folder: Path, file: Path, emit: Emit) -> None:
 
 
 def _tensors(folder: Path) -> Iterator[tuple[str, NDArray[Any]]]:
-    """Read here because NumPy has no bfloat16, so the safetensors package would need PyTorch."""
+    """Yield each tensor. The safetensors package would need PyTorch to read bfloat16."""
     files = sorted(folder.glob("model*.safetensors"))
     if not files:
         raise ValueError("it has no model.safetensors")
@@ -107,7 +108,7 @@ def _tensors(folder: Path) -> Iterator[tuple[str, NDArray[Any]]]:
 
 
 def _as_float32(stored: NDArray[Any]) -> NDArray[np.float32]:
-    if stored.dtype == np.uint16:  # a bfloat16 is the upper half of a float32
+    if stored.dtype == np.uint16:  # A bfloat16 is the upper half of a float32.
         return (stored.astype(np.uint32) << 16).view(np.float32)
     return stored.astype(np.float32)
 
@@ -119,7 +120,7 @@ def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, kind: str, size: int) 
         rule = "qwen2"
     elif [step["type"] for step in splitting] == ["Digits", "ByteLevel"]:
         rule = "smollm"
-    else:  # the wrong rule would split text wrongly, and nothing would show it
+    else:  # The wrong rule would split text wrongly, and nothing would show it.
         raise ValueError("its tokenizer is of an unknown kind")
 
     tokens = [f"[unused {number}]" for number in range(size)]

@@ -18,20 +18,20 @@ import psutil
 from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 from llama_cpp.llama_grammar import LlamaGrammar, SchemaConverter
 
-from codeact.models.embedded.greedy import Greedy
-from codeact.models.embedded.shelf import Shelf
+from codeact.models.embedded.greedy import GreedyDecoder
+from codeact.models.embedded.prompt_cache import PromptCache
 
 NICENESS = 10
 CONTEXT_TOKENS = 8192
 REPLY_TOKENS = 512
-TEXT_CHARS = 500
-"""Of a text in a JSON reply: a small model may else go round in it until the reply is cut."""
+MAX_STRING_CHARS = 500
+"""A small model may loop inside a JSON string until the reply is cut, so strings are bounded."""
 # The likeliest reply is taken, unless a variant is wanted or the model starts to repeat itself.
 TEMPERATURE = 0.8
 
 
-def threads() -> int:
-    """Real cores only: hyperthreads slow llama.cpp down."""
+def thread_count() -> int:
+    """Return the number of threads: one for each real core, as hyperthreads slow llama.cpp."""
     allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     cores = min(allowed, max(2, psutil.cpu_count(logical=False) or allowed), 16)
     chosen = os.environ.get("CODEACT_THREADS", "")
@@ -40,7 +40,7 @@ def threads() -> int:
 
 class _Converter(SchemaConverter):
     def _format_literal(self, literal: str) -> str:
-        """The binding leaves backslashes as they are, and llama.cpp crashes on such a grammar."""
+        """Escape backslashes, which the binding leaves as they are and llama.cpp crashes on."""
         return json.dumps(literal, ensure_ascii=False)
 
     def _generate_constant_rule(self, value: object) -> str:
@@ -48,7 +48,7 @@ class _Converter(SchemaConverter):
 
 
 def _grammar(schema: dict[str, Any]) -> LlamaGrammar | None:
-    """None for a schema that llama.cpp cannot follow. The reply is validated in any case."""
+    """Return a schema's grammar, or None if llama.cpp cannot follow it."""
     try:
         converter: Any = _Converter(  # type: ignore[no-untyped-call]
             prop_order={}, allow_fetch=False, dotall=False, raw_pattern=False
@@ -57,7 +57,7 @@ def _grammar(schema: dict[str, Any]) -> LlamaGrammar | None:
         rules = converter.format_grammar()
     except (AssertionError, KeyError, TypeError, ValueError):
         return None
-    return LlamaGrammar.from_string(rules.replace("char*", f"char{{0,{TEXT_CHARS}}}"))
+    return LlamaGrammar.from_string(rules.replace("char*", f"char{{0,{MAX_STRING_CHARS}}}"))
 
 
 class Engine:
@@ -65,14 +65,14 @@ class Engine:
         self._model = model = llama_cpp.Llama(
             path,
             n_ctx=CONTEXT_TOKENS,
-            n_threads=threads(),
-            n_threads_batch=threads(),
+            n_threads=thread_count(),
+            n_threads_batch=thread_count(),
             seed=0,
             verbose=False,
         )
         if "tokenizer.chat_template" not in model.metadata:
             raise ValueError("it has no chat template, so it is no instruction model")
-        self._greedy, self._shelf = Greedy(model), Shelf(model)
+        self._greedy, self._cache = GreedyDecoder(model), PromptCache(model)
         self._vocabulary = llama_cpp.llama_model_get_vocab(model.model)
         self._context = min(CONTEXT_TOKENS, llama_cpp.llama_model_n_ctx_train(model.model))
         self._template = Jinja2ChatFormatter(
@@ -86,10 +86,10 @@ class Engine:
 
     def reply(self, request: dict[str, Any], cut: threading.Event) -> Iterator[dict[str, object]]:
         messages, schema, variant = request["messages"], request["schema"], request["variant"]
-        for message in messages:  # text from a table must not pass for the template's own marks
+        for message in messages:  # Text from a table must not pass for the template's own marks.
             message["content"] = message["content"].replace("<|", "< |")
         prompt = self._template(messages=messages).prompt
-        is_thinking = prompt.rstrip().endswith("<think>")  # so the reply begins inside that
+        is_thinking = prompt.rstrip().endswith("<think>")  # The reply begins in reasoning.
         opening = "" if is_thinking else request["opening"]
         tokens = self._model.tokenize(f"{prompt}{opening}".encode(), add_bos=False, special=True)
         if len(tokens) + REPLY_TOKENS > self._context:
@@ -99,10 +99,10 @@ class Engine:
         schema = None if is_thinking else schema
         if is_thinking or opening:
             yield {"text": opening or "<think>", **counts}
-        self._shelf.turn_to(messages[0]["content"])
+        self._cache.switch_to(messages[0]["content"])
         self._model.set_seed(len(tokens) + variant * CONTEXT_TOKENS)
-        said = [message["content"] for message in messages if message["role"] == "assistant"]
-        is_varied = variant or (said and said[-1] in said[:-1])
+        earlier = [message["content"] for message in messages if message["role"] == "assistant"]
+        is_varied = variant or (earlier and earlier[-1] in earlier[:-1])
         written: Iterator[int]
         if grammar := schema and _grammar(schema):
             written = self._sampled(tokens, temp=0, grammar=grammar)
@@ -131,7 +131,7 @@ class Engine:
 def main() -> None:
     os.nice(NICENESS)
     link = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # llama.cpp prints, and must not do so into the link
+    os.dup2(2, 1)  # What llama.cpp prints must not go into the link.
     requests: queue.Queue[tuple[dict[str, Any], threading.Event]] = queue.Queue()
 
     def listen() -> None:

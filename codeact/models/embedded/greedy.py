@@ -11,37 +11,37 @@ from codeact.models.embedded.drafts import LENGTHS, draft
 REMEMBERED_TOKENS = 8192
 
 
-class Greedy:
+class GreedyDecoder:
     def __init__(self, model: llama_cpp.Llama) -> None:
         self._model = model
         self._batch = llama_cpp.llama_batch_init(1 + max(LENGTHS), 0, 1)
         self._earlier: deque[int] = deque(maxlen=REMEMBERED_TOKENS)
-        """Past replies. They are a source of drafts, and the model never sees them."""
+        """The tokens of past replies, which feed the drafts and which the model never sees."""
 
     def generate(self, prompt: list[int]) -> Iterator[int]:
-        """The likeliest tokens, until the caller stops or the context is full."""
+        """Yield the likeliest tokens, until the caller stops or the context is full."""
         model = self._model
-        if llama_cpp.llama_model_is_recurrent(model.model) or llama_cpp.llama_model_is_hybrid(
-            model.model
-        ):  # their state cannot be rolled back past a wrong guess
+        is_recurrent = llama_cpp.llama_model_is_recurrent(model.model)
+        # The state of these models cannot be rolled back past a wrong guess.
+        if is_recurrent or llama_cpp.llama_model_is_hybrid(model.model):
             yield from model.generate(prompt, temp=0)
             return
         known = [*self._earlier, *prompt]
-        self._earlier.extend(prompt[-len(LENGTHS) :])  # what a reply's opening follows
+        self._earlier.extend(prompt[-len(LENGTHS) :])  # This is what a reply's opening follows.
         # The last logits may be a draft's. Two tokens renew them, rounded as in any other batch.
         model.n_tokens = min(model.n_tokens, max(0, len(prompt) - 2))
-        sure = [next(model.generate(prompt, temp=0))]  # reuses a shared prefix
+        verified = [next(model.generate(prompt, temp=0))]  # This call reuses a shared prefix.
         while True:
-            for token in sure:
+            for token in verified:
                 known.append(token)
                 self._earlier.append(token)
                 yield token
             if not (room := model.n_ctx() - model.n_tokens):
                 return
-            sure = self._verify([sure[-1], *draft(known)][:room])
+            verified = self._verify([verified[-1], *draft(known)][:room])
 
     def _verify(self, tokens: list[int]) -> list[int]:
-        """The model's choice after the first token, and after each guess while they are right."""
+        """Return the model's choice after the first token, and after each guess that is right."""
         model, batch, start = self._model, self._batch, self._model.n_tokens
         batch.n_tokens = len(tokens)
         for i, token in enumerate(tokens):

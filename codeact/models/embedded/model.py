@@ -41,7 +41,7 @@ class EmbeddedModel:
         self._engine: Process | None = None
         self._turn = asyncio.Lock()
         self._abandoned = 0
-        """Replies that were cut short, and whose last lines are still to be skipped."""
+        """How many replies were cut short, and have lines that are still to be skipped."""
 
     async def start(self, emit: Emit) -> None:
         if self._engine and self._engine.returncode is None:
@@ -53,7 +53,7 @@ class EmbeddedModel:
             stdin=PIPE,
             stdout=PIPE,
             stderr=DEVNULL,
-            start_new_session=True,  # Ctrl-C is the host's to handle
+            start_new_session=True,  # Ctrl-C is the host's to handle.
         )
 
     async def check(self) -> str:
@@ -62,7 +62,7 @@ class EmbeddedModel:
         return f"{self.name} will be fetched by the first question, and runs here (embedded)"
 
     async def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
-        """The engine writes one reply at a time."""
+        """Yield a reply's chunks. Calls wait their turn, as the engine writes one at a time."""
         part: dict[str, Any] = {}
         async with self._turn:
             if not self._engine:
@@ -104,7 +104,8 @@ class EmbeddedModel:
                 )
             if not self._abandoned:
                 return part
-            self._abandoned -= "finish" in part
+            if "finish" in part:
+                self._abandoned -= 1
 
 
 def _usage(part: dict[str, Any]) -> Usage:

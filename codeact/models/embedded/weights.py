@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import hashlib
 import io
+import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -12,8 +13,10 @@ from typing import Any
 from codeact.core import paths
 from codeact.core.errors import ModelError, one_line
 from codeact.core.events import Emit, Notice, Progress
+from codeact.core.network import bypass_proxy_if_local
 
-# The first that the hub serves is the default. Both are under the Apache 2.0 licence.
+# The first that the hub serves is the default. Qwen3 is larger and newer in a smaller download,
+# with no long reasoning; SmolLM2 is for hubs that refuse it. Both are licensed under Apache 2.0.
 DEFAULTS = (
     "unsloth/Qwen3-4B-Instruct-2507-GGUF",
     "HuggingFaceTB/SmolLM2-1.7B-Instruct",
@@ -33,7 +36,7 @@ class _NotServed(ModelError):
 
 
 def on_disk(name: str | None) -> tuple[str, Path] | None:
-    """The model and its file, if nothing is left to download or convert."""
+    """Return the model's name and file, if nothing is left to download or convert."""
     for candidate in (name,) if name else DEFAULTS:
         if (path := _location(candidate)).is_file():
             return candidate, path
@@ -41,10 +44,11 @@ def on_disk(name: str | None) -> tuple[str, Path] | None:
 
 
 def obtain(name: str | None, emit: Emit) -> tuple[str, Path]:
+    """Return the model's name and file, after downloading and converting it if need be."""
     if found := on_disk(name):
         return found
     with (paths.cache("models") / ".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # another codeact may be fetching the same model
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Another codeact may be fetching the same model.
         if found := on_disk(name):
             return found
         *preferred, last = (name,) if name else DEFAULTS
@@ -94,15 +98,16 @@ def _prepare(name: str, emit: Emit) -> Path:
 
 
 def _download(name: str, emit: Emit) -> Path:
-    """A GGUF file, or else a folder of safetensors, in the hub's own cache."""
+    """Download a model to the hub's cache, and return its GGUF file or its safetensors' folder."""
     import huggingface_hub as hub
 
-    from codeact.models.embedded.convert import architecture
+    from codeact.models.embedded.convert import check_architecture
 
     parts = re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*)(?:/(.+\.gguf))?", name)
     if not parts or parts[1].endswith(".gguf"):
         raise ModelError(f"There is no model at {name}. Give a path, or a hub name as OWNER/NAME.")
     repository = parts[1]
+    bypass_proxy_if_local(os.environ.get("HF_ENDPOINT"))
     with _hub_errors(name):
         info = hub.model_info(repository, timeout=30)
         listed = [file.rfilename for file in info.siblings or []]
@@ -111,8 +116,9 @@ def _download(name: str, emit: Emit) -> Path:
             files = [gguf]
         elif weights and "config.json" in listed:
             # Refuse what cannot be converted before gigabytes are fetched.
-            config = hub.hf_hub_download(repository, "config.json", tqdm_class=_bar(lambda n: None))
-            architecture(Path(config))
+            silent = _progress_class(lambda done: None)
+            config = hub.hf_hub_download(repository, "config.json", tqdm_class=silent)
+            check_architecture(Path(config))
             files = [*(file for file in _BESIDE_SAFETENSORS if file in listed), *weights]
         else:
             raise ModelError(f"{name} has no GGUF or safetensors weights. Choose another model.")
@@ -125,12 +131,13 @@ def _download(name: str, emit: Emit) -> Path:
             def report(done: float, before: int = sum(sizes[:number])) -> None:
                 emit(Progress("Downloading", before + done, sum(sizes)))
 
-            path = hub.hf_hub_download(repository, file, revision=info.sha, tqdm_class=_bar(report))
+            bar = _progress_class(report)
+            path = hub.hf_hub_download(repository, file, revision=info.sha, tqdm_class=bar)
     return Path(path) if gguf else Path(path).parent
 
 
-def _bar(report: Callable[[float], None]) -> Any:
-    """A tqdm class that reports to us, and draws nothing."""
+def _progress_class(report: Callable[[float], None]) -> Any:
+    """Return a tqdm class that calls `report`, and draws nothing."""
     from tqdm import tqdm
 
     class Bar(tqdm):  # type: ignore[type-arg]
@@ -151,7 +158,7 @@ def _hub_errors(name: str) -> Iterator[None]:
         yield
     except ModelError:
         raise
-    except Exception as error:  # the hub's client, its HTTP library and Xet share no base class
+    except Exception as error:  # The hub's client, its HTTP library and Xet share no base class.
         status = error.response.status_code if isinstance(error, HfHubHTTPError) else None
         if status in (401, 403, 404):
             raise _NotServed(

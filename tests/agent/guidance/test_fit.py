@@ -70,7 +70,7 @@ def test_a_guess_is_told(question, code, said):
     ],
 )
 def test_a_near_miss_is_mended(written, mended):
-    code, done = lesson_for("Total fee?").mend(written)
+    code, done = lesson_for("Total fee?").repair(written)
     assert code == mended and done
 
 
@@ -95,4 +95,4 @@ def test_a_near_miss_is_mended(written, mended):
     ],
 )
 def test_other_code_is_left_as_it_is(code):
-    assert lesson_for("Total fee?").mend(code) == (code, [])
+    assert lesson_for("Total fee?").repair(code) == (code, [])
