@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from codeact.core.errors import CodeactError, InputError, one_line
+from codeact.core.network import bypass_proxy_if_local
 from codeact.workflows.report.google_account import credentials
 
 RETRIES = 4
@@ -41,6 +42,7 @@ class Drive:
         api = json.loads(get_static_doc("drive", "v3"))
         # The client's own `api_endpoint` moves an upload's host, but not its scheme.
         api["rootUrl"] = os.environ.get("CODEACT_GOOGLE_API") or api["rootUrl"]
+        bypass_proxy_if_local(api["rootUrl"])
         # Given a transport, the client never looks for the machine's default credentials.
         self._http = AuthorizedHttp(credentials(say), build_http())
         self._files = build_from_document(api, http=self._http).files()
