@@ -1,4 +1,4 @@
-"""What the model is sent, and what gives way when that grows too long."""
+"""The messages that the model is sent, and how they are trimmed when they grow too long."""
 
 import copy
 import re
@@ -13,12 +13,12 @@ from codeact.models.reply import CHARS_PER_TOKEN
 T = TypeVar("T")
 
 EARLIER_SHARE = 0.1
-"""Of a question's tokens, what earlier questions may take up in each of its calls."""
+"""The share of a question's tokens that earlier questions may take up in each of its calls."""
 MIN_OUTPUT_CHARS = 200
 MAX_FORGOTTEN_CHARS = 800
 """Of the words of questions that are left out: "from now on, only ..." still holds."""
 MAX_QUESTIONS = 16
-"""Then the older half goes at once, so that a cached start of the prompt mostly stays valid."""
+"""Beyond this, the older half is dropped at once, so that a cached prompt mostly stays valid."""
 MAX_VARIABLE_CHARS = 2000
 DESCRIBED_VARIABLES = 12
 LAST_QUESTION_SHARES = 3
@@ -36,18 +36,21 @@ class _Turn:
     role: Literal["user", "assistant"]
     text: str
     output: str = ""
-    """The part of the text that may give way: what a cell printed, or the words before a plan."""
+    """The part of the text that may be trimmed: what a cell printed, or the words before a plan."""
     words: str = ""
-    """Of a question: as the user put it, on one line."""
+    """For a question, the user's own words on one line."""
     stays: bool = False
-    """Whether it is kept though no reply follows."""
+    """Whether the turn is kept even if no reply follows."""
 
     def showing(self, output: str) -> "_Turn":
         return replace(self, text=self.text.replace(self.output, output, 1), output=output)
 
 
 class History:
-    """The system message, which holds the profile, and the open question are never trimmed."""
+    """A conversation's messages: the system message, earlier questions, and the open question.
+
+    The system message, which holds the profile, and the open question's words are never trimmed.
+    """
 
     def __init__(self, system: str) -> None:
         self.system = system
@@ -55,17 +58,17 @@ class History:
         self._turns: list[_Turn] = []
         self._forgotten: str | None = None
         self.variables: Mapping[str, str] = {}
-        """What each was when the question began, with the newest last."""
+        """A description of each variable as the question began, with the newest last."""
         self._untrimmed: tuple[list[list[_Turn]], str | None] = [], None
         self._limit: int | None = None
-        """In characters: the most that may yet fit the model's context."""
+        """The most characters that may fit the model's context, once a prompt has not."""
         self._counted: tuple[int, int, int] | None = None
         """The size, the estimate and the count of the last prompt, if all was read and is kept."""
 
     def begin(
         self, prompt: str, words: str, room: int, output: str = "", stays: bool = False
     ) -> str | None:
-        """Earlier questions keep about `room` tokens. Returns what was left out for that."""
+        """Open a question, trim earlier ones to about `room` tokens, and name what was left out."""
         if any(turn.role == "assistant" or turn.stays for turn in self._turns):
             self._earlier.append(self._turns)
         self._turns = [_Turn("user", prompt, output, " ".join(words.split()), stays)]
@@ -90,7 +93,7 @@ class History:
         return other
 
     def restart(self, task: str = "") -> None:
-        """Without the open question's steps. A `task` joins the question, so is never trimmed."""
+        """Drop the open question's steps. A `task` joins the question, and so is never trimmed."""
         first = self._turns[0]
         self._turns = [replace(first, text=f"{first.text}\n\n{task}".strip())]
         self._counted = None
@@ -100,7 +103,9 @@ class History:
 
     def messages(self, examples: Sequence[Message] = ()) -> tuple[Message, ...]:
         """One system message, then strictly alternating roles, as some chat templates demand.
-        The examples stand just before the open question, and are not kept."""
+
+        The examples stand just before the open question, and are not kept.
+        """
         messages = [Message("system", self.system)]
         asked = f" The user had asked:{self._forgotten}" if self._forgotten else ""
         note = [] if self._forgotten is None else [_Turn("user", _FORGOTTEN.format(asked))]
@@ -122,7 +127,10 @@ class History:
         return left_out
 
     def make_room(self) -> str | None:
-        """After a refusal. None if nothing more can go, and then earlier questions come back."""
+        """Trim after the model has refused a prompt as too long, and name what was left out.
+
+        Returns None if nothing more can go. The earlier questions then come back.
+        """
         self._limit = self._size() - 1
         left_out = self.drop_old() or self._cut_newest() or self._drop_words()
         if left_out is None:
@@ -152,12 +160,12 @@ class History:
         return expected if is_short else None
 
     def drop_old(self) -> str | None:
-        """The next thing to give way, short of the last step."""
+        """Leave out the next thing that can go, but never the last step, and name it."""
         self._counted = None
         return self._drop_outputs() or self._drop_questions() or self._drop_steps()
 
     def _unseen_variables(self) -> str:
-        """Those that no earlier question in view assigns. The newest are described."""
+        """A note on the variables that no question in view assigns. It describes the newest."""
         kept = "\n".join(turn.text for turns in self._earlier for turn in turns)
         seen = set(re.findall(r"(?m)^(\w+) = ", kept))
         names = [name for name in self.variables if name not in seen]
@@ -169,7 +177,7 @@ class History:
                 parts.append(f"and {len(names) - at} more, which dir() lists")
                 break
             parts.append(part)
-        return f"(Variables that exist, the newest first: {', '.join(parts)}.)" * bool(parts)
+        return f"(Variables that exist, the newest first: {', '.join(parts)}.)" if parts else ""
 
     def _size(self) -> int:
         return sum(len(message.content) for message in self.messages())

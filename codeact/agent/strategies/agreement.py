@@ -66,6 +66,7 @@ def summary(attempt: Attempt) -> str:
 
 
 def _faults(attempt: Attempt) -> tuple[bool, int, bool]:
+    """A key that sorts the soundest answer first."""
     verdict = attempt.outcome.verdict
     is_computed = bool(verdict and verdict.basis == "computed")
     return attempt.status != "answered", len(attempt.warnings), not is_computed
@@ -141,7 +142,7 @@ def _same(first: _Row, second: _Row) -> bool:
 
 
 def _is_close(first: Any, second: Any) -> bool:
-    """Numbers agree if one is the other, rounded."""
+    """Whether two items are equal, or one number is the other rounded."""
     if not (isinstance(first, float) and isinstance(second, float)):
         return bool(first == second)
     is_rounded = any(

@@ -1,4 +1,4 @@
-"""What ruff finds in some cells. It reads the code, and runs none of it."""
+"""Checks cells with ruff, for the critic of `reflect`. Ruff reads the code, and runs none of it."""
 
 import json
 import subprocess

@@ -19,7 +19,7 @@ class Lesson:
 
 
 async def reflexion(run: Run, trials: int = 3) -> Attempt | None:
-    """The evaluator has the work and the checks to go by, and never a right answer."""
+    """Try until a trial passes. The evaluator sees the work and checks, never a right answer."""
     lessons: list[str] = []
     for number in range(1, trials + 1):
         actor = run.fork("analyst", label=Label(f"trial {number}"))

@@ -32,6 +32,8 @@ class _Job:
 
 
 class Schedule:
+    """Runs one plan's tasks. Leaving its `async with` waits for all that have started."""
+
     def __init__(self, workers: Workers) -> None:
         self._workers, self._run = workers, workers.run
         self._since = len(self._run.state.branch.ledger.entries)

@@ -32,6 +32,8 @@ def weighed(candidate: Candidate) -> float:
 
 @dataclass(eq=False)
 class Node:
+    """One step of the search, taken on a fork of its parent's run."""
+
     run: Run
     parent: "Node | None" = None
     children: list["Node"] = field(default_factory=list)
@@ -48,6 +50,7 @@ class Node:
 
     @property
     def key(self) -> tuple[str, ...]:
+        """The plans from the root to here, by which nodes that did the same are known."""
         return tuple(done.plan or done.answer for done in self.path)
 
     @property
