@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from codeact.agent import prompts
 from codeact.agent.formats import reasoning
 from codeact.agent.formats.actions import Action, Code, PastCell, Plan, Prose, Unusable
-from codeact.agent.prompting import prompts
 from codeact.core.syntax import parsed
 from codeact.models.reply import Draft
 

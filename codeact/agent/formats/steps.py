@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from codeact.agent import prompts
 from codeact.agent.formats import reasoning
 from codeact.agent.formats.actions import Action, PastCell, Plan, Prose, Step, Steps, Unusable
 from codeact.agent.formats.binding import cells_for, step_of
 from codeact.agent.formats.literals import Malformed, Unfinished
 from codeact.agent.formats.toolbox import Toolbox
-from codeact.agent.prompting import prompts
 from codeact.models.reply import Draft
 
 MAX_SHOWN_CHARS = 4000

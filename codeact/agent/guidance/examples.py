@@ -7,11 +7,11 @@ import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from codeact.agent import prompts
 from codeact.agent.guidance.columns import literal
 from codeact.agent.guidance.conditions import Condition
 from codeact.agent.guidance.picks import Pick
 from codeact.agent.guidance.slots import Slots
-from codeact.agent.prompting import prompts
 from codeact.core.text import listed
 
 # The cues that say what kind of answer is wanted count for most, and those that qualify for least.

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Mapping, Sequence
 
+from codeact.agent import prompts
 from codeact.agent.formats.actions import Code
 from codeact.agent.guidance.columns import Column
 from codeact.agent.guidance.cues import intent_of
@@ -13,7 +14,6 @@ from codeact.agent.guidance.links import Links, with_mention
 from codeact.agent.guidance.picks import MAX_OFFERED, Pick
 from codeact.agent.guidance.repair import repair
 from codeact.agent.guidance.slots import Slots
-from codeact.agent.prompting import prompts
 from codeact.core.events import Message
 from codeact.core.syntax import parsed
 from codeact.core.text import quoted

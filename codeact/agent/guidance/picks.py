@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from codeact.agent import prompts
 from codeact.agent.guidance.columns import Column
-from codeact.agent.prompting import prompts
 from codeact.core.events import Message
 
 MAX_OFFERED = 30

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 
+from codeact.agent import prompts
 from codeact.agent.formats import FORMATS
 from codeact.agent.formats.toolbox import Toolbox
 from codeact.agent.guidance import Guide, LessonGuide
-from codeact.agent.prompting import prompts
 from codeact.agent.prompting.observations import Observations
 from codeact.agent.prompting.profile import Profile
 from codeact.agent.prompting.view import ModelView

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
-from codeact.agent.prompting import prompts
+from codeact.agent import prompts
 from codeact.core.events import Message
 from codeact.models.reply import CHARS_PER_TOKEN
 

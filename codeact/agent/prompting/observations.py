@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from codeact.agent import prompts
 from codeact.agent.formats import Format
-from codeact.agent.prompting import prompts
 from codeact.agent.prompting.view import ModelView
 from codeact.core.charts import charts_of
 from codeact.review.checks import Doubt

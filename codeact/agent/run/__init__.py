@@ -1,7 +1,7 @@
 """The loop that answers one question, and the `Run` with which a strategy drives it."""
 
 from codeact.agent.run.attempt import Attempt, best
-from codeact.agent.run.branch import Branch, Done
+from codeact.agent.run.branch import Branch, CompletedStep
 from codeact.agent.run.budget import LimitReached, OutOfBudget, Stopped
 from codeact.agent.run.cells import CellRunner, Confirm
 from codeact.agent.run.context import QuestionContext
@@ -12,8 +12,8 @@ __all__ = [
     "Attempt",
     "Branch",
     "CellRunner",
+    "CompletedStep",
     "Confirm",
-    "Done",
     "Label",
     "LimitReached",
     "OutOfBudget",

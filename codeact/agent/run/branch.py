@@ -19,7 +19,7 @@ MAX_DRAWN_BYTES = 8 * 2**20
 
 
 @dataclass(frozen=True, eq=False)
-class Done:
+class CompletedStep:
     """A plan that has run, or an answer in words."""
 
     plan: str
@@ -34,7 +34,7 @@ class Branch:
     kernel: Kernel
     ledger: Ledger
     handover: Handover = field(default_factory=Handover)
-    work: list[Done] = field(default_factory=list)
+    work: list[CompletedStep] = field(default_factory=list)
     """What has been done for the open question."""
     _picture_sizes: list[int] = field(default_factory=list)
     """The sizes of the pictures in the record. Forks share this list."""

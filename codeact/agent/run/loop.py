@@ -7,7 +7,7 @@ from codeact.agent.formats import Format
 from codeact.agent.formats.actions import Action, Code, Plan, Prose, Unusable
 from codeact.agent.formats.binding import BadStep
 from codeact.agent.run.attempt import Attempt
-from codeact.agent.run.branch import Done
+from codeact.agent.run.branch import CompletedStep
 from codeact.agent.run.budget import LimitReached
 from codeact.agent.run.state import RunState
 from codeact.core.events import Doubted, Message, Notice, Refused
@@ -122,7 +122,7 @@ def review(run: RunState, attempt: Attempt, send_back: bool) -> Attempt | None:
 def observe(run: RunState, action: Plan, cells: Sequence[Entry]) -> None:
     """Tell the model what came of a plan that gave no answer."""
     briefing = run.context.briefing
-    run.record(Done(action.text, cells))
+    run.record(CompletedStep(action.text, cells))
     remarks = run.remarks(cells)
     if action.has_more:
         noun = briefing.format.noun

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self, TypeVar, overload
 
+from codeact.agent import prompts
 from codeact.agent.guidance import Guide
-from codeact.agent.prompting import prompts
 from codeact.agent.prompting.history import History
 from codeact.agent.run import loop
 from codeact.agent.run.attempt import Attempt

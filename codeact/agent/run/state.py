@@ -7,7 +7,7 @@ from codeact.agent.guidance import Guide
 from codeact.agent.prompting.history import History
 from codeact.agent.prompting.observations import Observation
 from codeact.agent.run.attempt import Attempt
-from codeact.agent.run.branch import Branch, Done
+from codeact.agent.run.branch import Branch, CompletedStep
 from codeact.agent.run.calls import Caller
 from codeact.agent.run.context import QuestionContext
 from codeact.agent.run.scope import Span
@@ -48,7 +48,7 @@ class RunState:
     last_reviewer: Reviewer | None = None
     last_fault: str = ""
     """What was wrong with the last reply."""
-    work: list[Done] = field(default_factory=list)
+    work: list[CompletedStep] = field(default_factory=list)
     """The run's own steps. The branch has those of all who share the kernel."""
     attempts: list[Attempt] = field(default_factory=list)
     """The run's own answers, and those of the runs that answer for it."""
@@ -73,7 +73,7 @@ class RunState:
     def tell(self, observation: Observation) -> None:
         self.history.add("user", observation.text, observation.output)
 
-    def report(self, work: Sequence[Done]) -> Observation:
+    def report(self, work: Sequence[CompletedStep]) -> Observation:
         """Some steps, as a role that did not take them should read them."""
         steps = [(done.plan, done.cells, done.answer) for done in work]
         return self.context.briefing.observations.of_work(steps)
@@ -85,7 +85,7 @@ class RunState:
             self.context.emit(Doubted(tuple(d.text for d in doubts), False, self.span.number))
         return self.context.briefing.view.doubts(doubts)
 
-    def record(self, done: Done) -> None:
+    def record(self, done: CompletedStep) -> None:
         self.work.append(done)
         self.branch.work.append(done)
 
@@ -93,7 +93,7 @@ class RunState:
         """Record the step that gave an answer, and return the answer as an attempt."""
         outcome = self.reviewer.with_references_checked(outcome)
         shown = "" if outcome.status == "ungrounded" else outcome.text[:MAX_RECALLED_CHARS]
-        self.record(Done(plan, cells, shown))
+        self.record(CompletedStep(plan, cells, shown))
         attempt = Attempt(outcome, self.branch, self.context)
         self.add_candidate(attempt)
         return attempt

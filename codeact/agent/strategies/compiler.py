@@ -2,7 +2,7 @@
 
 import re
 
-from codeact.agent.prompting.prompts import strategy_prompt
+from codeact.agent.prompts import strategy_prompt
 from codeact.agent.run import Attempt, Run, best, loop
 from codeact.agent.run.decisions import spoken
 from codeact.agent.strategies.planning import plan_tasks

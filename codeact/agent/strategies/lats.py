@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from codeact.agent.prompting.prompts import strategy_prompt
+from codeact.agent.prompts import strategy_prompt
 from codeact.agent.run import Attempt, Label, OutOfBudget, Run, best
 from codeact.agent.strategies.agreement import group_by_agreement, summary
 from codeact.agent.strategies.shared import ask_or_skip, remarks_on, together

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from codeact.agent.prompting.prompts import strategy_prompt
+from codeact.agent.prompts import strategy_prompt
 from codeact.agent.run import Attempt, Run, best
 from codeact.agent.strategies.shared import ask_or_skip, turn
 

@@ -1,6 +1,6 @@
 """ReWOO (Xu et al., 2023): one plan, workers that fill in its evidence, and one solver."""
 
-from codeact.agent.prompting.prompts import strategy_prompt
+from codeact.agent.prompts import strategy_prompt
 from codeact.agent.run import Attempt, Run, best
 from codeact.agent.strategies.planning import plan_tasks
 from codeact.agent.strategies.schedule import Schedule

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
-from codeact.agent.prompting.prompts import strategy_prompt
+from codeact.agent.prompts import strategy_prompt
 from codeact.agent.run import Attempt, LimitReached, Run, Undecided, best
 from codeact.agent.strategies.flows import END, team_flow
 from codeact.agent.strategies.shared import ask_or_skip

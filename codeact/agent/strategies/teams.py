@@ -1,6 +1,6 @@
 """The three built-in teams. They use nothing that a user's own team cannot."""
 
-from codeact.agent.prompting.prompts import strategy_prompt
+from codeact.agent.prompts import strategy_prompt
 from codeact.agent.strategies.flows import END
 from codeact.agent.strategies.team import Agent, Team
 

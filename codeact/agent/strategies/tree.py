@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from codeact.agent.run import Attempt, Done, LimitReached, OutOfBudget, Run, Stopped
+from codeact.agent.run import Attempt, CompletedStep, LimitReached, OutOfBudget, Run, Stopped
 from codeact.agent.strategies.agreement import agree
 from codeact.core.errors import InputError
 from codeact.review import checks
@@ -45,7 +45,7 @@ class Node:
     total: float = 0
 
     @property
-    def path(self) -> list[Done]:
+    def path(self) -> list[CompletedStep]:
         return [*self.parent.path, *self.run.state.work] if self.parent else []
 
     @property

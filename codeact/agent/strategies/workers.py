@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from codeact.agent.prompting.observations import MAX_REPORTED_CHARS
-from codeact.agent.prompting.prompts import strategy_prompt
-from codeact.agent.run import Done, Run, Undecided
+from codeact.agent.prompts import strategy_prompt
+from codeact.agent.run import CompletedStep, Run, Undecided
 from codeact.agent.strategies.tasks import Task
 from codeact.core.events import Called, ToolCall
 from codeact.core.threads import in_thread
@@ -25,7 +25,7 @@ class Workers:
     """Carries out the tasks of one strategy's plans. Their results stay in the kernel."""
 
     run: Run
-    results: dict[str, Done] = field(default_factory=dict)
+    results: dict[str, CompletedStep] = field(default_factory=dict)
     log: list[str] = field(default_factory=list)
     """What has come of each task, for a model to read."""
 
@@ -55,7 +55,7 @@ class Workers:
         if entry.result.ending and not entry.result.error:
             state.conclude(state.reviewer.of_ending(entry), task.shown, [entry])
         else:
-            state.record(Done(task.shown, [entry]))
+            state.record(CompletedStep(task.shown, [entry]))
         work, checks = self._text(state.work[-1]), state.remarks([entry])
         self.log.append(strategy_prompt("tasks", "done", work=work, checks=checks))
         if entry.result.error:
@@ -75,7 +75,7 @@ class Workers:
         code = self.run.context.briefing.format.is_code
         return strategy_prompt("tasks", "solve", log=self.log, code=code, may_replan=may_replan)
 
-    def _text(self, done: Done) -> str:
+    def _text(self, done: CompletedStep) -> str:
         return self.run.state.report([done]).text
 
     async def _ask_model(self, worker: Run, task: Task) -> object:
@@ -90,7 +90,7 @@ class Workers:
             if not done or _is_partial(done) or "..." in done.cells[-1].result.output:
                 whole = f"print(preview({source}, rows={MAX_ROWS}, width=None))"
                 shown = await context.cells.run(state.branch, state.span.number, whole)
-                done = Done(done.plan if done else source, [shown])
+                done = CompletedStep(done.plan if done else source, [shown])
                 if shown.result.error:
                     raise _Unseen(f"An input of llm failed.\n{self._text(done)}")
             if _is_partial(done):
@@ -118,7 +118,7 @@ class Workers:
         return fetched
 
 
-def _is_partial(done: Done) -> bool:
+def _is_partial(done: CompletedStep) -> bool:
     """Whether a model that reads a task's preview would see only a part of its result."""
     output = done.cells[-1].result.output
     return len(output) > MAX_REPORTED_CHARS or bool(_PARTIAL_PREVIEW.search(output))

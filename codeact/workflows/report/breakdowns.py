@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.agent.prompting import prompts
+from codeact.agent import prompts
 from codeact.core.events import Breakdown
 from codeact.core.table.record import Table
 from codeact.render.document.wording import name_in_words

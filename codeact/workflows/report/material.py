@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from codeact.agent.prompting.history import History
-from codeact.agent.prompting.prompts import cut, strategy_prompt
+from codeact.agent.prompts import cut, strategy_prompt
 from codeact.agent.workspace import Workspace
 from codeact.core.settings.endpoints import host_of
 from codeact.core.text import listed

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from codeact.agent.prompting.prompts import strategy_prompt
+from codeact.agent.prompts import strategy_prompt
 from codeact.agent.run import Run, Undecided
 from codeact.agent.run.calls import Caller
 from codeact.agent.run.decisions import as_words, spoken
