@@ -111,7 +111,7 @@ def report(title: str, cases: Sequence[Case]) -> None:
 def main() -> None:
     cases = samples()
     measure(cases[0], "act", at_once(cases[0].steps))  # This warms imports and caches.
-    print("| Questions | Entrant | Calls | Fewer tokens | Faster |\n|---|---|--:|--:|--:|")
+    print("| Questions | Strategy | Calls | Fewer tokens | Faster |\n|---|---|--:|--:|--:|")
     report(f"{len(cases)} samples of {MIN_STEPS} steps or more", cases)
     for count in (4, 8):
         report(f"{count} independent calls of a tool", look_ups(count))

@@ -42,11 +42,11 @@ from codeact.records import SavedRun, questions_in
 from codeact.records.transcript import Transcript
 from codeact.render.export import rendered
 from codeact.render.export.run import run_document
-from codeact.workflows.compare.contest import Plan
 from codeact.workflows.compare.page import page
-from codeact.workflows.compare.questions import Question
+from codeact.workflows.compare.plan import TrialPlan
+from codeact.workflows.compare.questions import EvalQuestion
 from codeact.workflows.compare.summary import summarise
-from codeact.workflows.compare.trials import Entrant, Trial
+from codeact.workflows.compare.trials import Trial, Variant
 
 HOSTILE = "[red]<script>\x1b[2J[a](http://x.test)\n```\n# b"
 START = Started("How much?", "m", "host", "docker", False, "lats")
@@ -222,12 +222,12 @@ def test_thousands_of_spans_are_listed_and_not_drawn():
 
 def test_twelve_strategies_compare_on_one_screen_and_traces_name_their_roles():
     names = ["act", *(f"strategy-{n}" for n in range(11))]
-    question = Question(id="q", question="How much?", files=["t.csv"], answer=7)
-    entrants = [Entrant("code", name, "m") for name in names]
+    question = EvalQuestion(id="q", question="How much?", files=["t.csv"], answer=7)
+    variants = [Variant("code", name, "m") for name in names]
     trace = [event for event in SEARCH if isinstance(event, Opened | Replied | Cell | Noted)]
-    trials = [Trial(question, entrant, 1, SEARCH[-1], True, trace) for entrant in entrants]
-    plan = Plan([question], ["code"], names, ["m"], 1, Settings(), None)
-    summary = summarise(plan, entrants, trials, {}) | {"error": None}
+    trials = [Trial(question, variant, 1, SEARCH[-1], True, trace) for variant in variants]
+    plan = TrialPlan([question], ["code"], names, ["m"], 1, Settings(), None)
+    summary = summarise(plan, variants, trials, {}) | {"error": None}
     lines = screen.lines(summary, 80)
     assert max(line.cell_len for line in lines) <= 80 and sum(" − " in n for n in lines) == 11
     text = page(summary, [question], trials)

@@ -9,7 +9,7 @@ from codeact.models.model import Chunk, Model, Request
 from codeact.workflows.compare.trials import exchanges
 
 
-class Resumed:
+class CachedModel:
     """A model that repeats its earlier replies, for as long as the prompts are the same."""
 
     def __init__(self, model: Model, earlier: Sequence[Event]) -> None:

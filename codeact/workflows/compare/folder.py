@@ -1,30 +1,27 @@
-"""Where a comparison is kept. Each trial is a saved run, so a killed one goes on from its files."""
+"""A comparison's folder. Each trial is a saved run, so a killed comparison goes on from there."""
 
 import contextlib
 import fcntl
-import hashlib
 import itertools
-import json
 import re
+from importlib.metadata import version
 from pathlib import Path
 
 from codeact.core.errors import InputError
 from codeact.core.events import Event, Replied
+from codeact.core.files import cannot_write, write_whole
 from codeact.kernel.output_files import OUT_DIR
 from codeact.records import read_run
 
 REPORTS = ("comparison.json", "comparison.csv", "trials.csv", "comparison.html")
+_VERSION = version("codeact")
 _STATE = Path("runs", ".state")
-"""It is locked by a running comparison, and holds its fingerprint until it is finished."""
-
-
-def fingerprint(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:12]
+"""A running comparison locks this file, which holds its plan's key until it is finished."""
 
 
 class Folder:
     def __init__(self, path: Path | None, plan: str) -> None:
-        """With no path: the unfinished folder of the same `plan`, or else a new one."""
+        """Lock the folder. The default is the unfinished one with this plan, or a new one."""
         self.path = path = path or _default(plan)
         taken = [name for name in REPORTS if (path / name).exists()]
         if taken and not (path / _STATE).exists():
@@ -44,18 +41,24 @@ class Folder:
         self._state.truncate(0)
         print(plan, file=self._state, flush=True)
 
-    def run(self, question: str, plan_format: str, key: str) -> Path:
+    def run_path(self, question: str, plan_format: str, key: str, stamp: str) -> Path:
+        """Return a trial's file. The first stamp gets the plain name, and any other its own."""
         name = re.sub(r"[^A-Za-z0-9-]+", "_", question)[:40].lstrip("-")
-        return self.path / "runs" / f"{name}-{plan_format}-{key}.jsonl"
+        run = self.path / "runs" / f"{name}-{plan_format}-{key}.jsonl"
+        return run if _read_stamp(run)[0] in ("", stamp) else run.with_stem(f"{run.stem}-{stamp}")
+
+    def stamp(self, run: Path, stamp: str, is_reused: bool) -> bool:
+        """Note a trial's stamp beside it, and return whether another version of codeact ran it."""
+        ran_by = _read_stamp(run)[1] if is_reused else _VERSION
+        self.write(f"runs/{run.stem}.stamp", f"{stamp} {ran_by}")
+        return ran_by != _VERSION
 
     def write(self, name: str, text: str) -> Path:
-        """Whole or not at all."""
-        path, draft = self.path / name, self.path / "runs" / f".{name}"
         try:
-            draft.write_text(text, encoding="utf-8", errors="replace", newline="")
-            return draft.replace(path)
+            write_whole(self.path / name, text.encode(errors="replace"))
         except OSError as error:
-            raise InputError(f"Cannot write {path} ({error.strerror}).") from error
+            raise cannot_write(self.path / name, error) from error
+        return self.path / name
 
     def close(self, is_finished: bool) -> None:
         if is_finished:
@@ -64,14 +67,14 @@ class Folder:
 
 
 def events_in(run: Path) -> list[Event]:
-    """None if it is missing, or was cut off before its question."""
+    """Return a run's events, or none if it is missing or was cut off before its question."""
     with contextlib.suppress(InputError):
         return read_run(run).questions[0].events
     return []
 
 
 def set_aside(run: Path) -> list[Event]:
-    """The longest of a trial's unfinished starts. It stays until the trial is finished."""
+    """Return the longest unfinished start of a trial, and keep it until the trial is finished."""
     aside = run.with_suffix(".part")
     newer, older = events_in(run), events_in(aside)
     if _replies(newer) > _replies(older):
@@ -79,6 +82,13 @@ def set_aside(run: Path) -> list[Event]:
         return newer
     run.unlink(missing_ok=True)
     return older
+
+
+def _read_stamp(run: Path) -> tuple[str, str]:
+    """Return a trial's stamp and its version of codeact. The first release wrote neither."""
+    path = run.with_suffix(".stamp")
+    stamp, _, ran_by = (path.read_text(errors="replace") if path.exists() else "").partition(" ")
+    return stamp, ran_by
 
 
 def _replies(events: list[Event]) -> int:

@@ -10,13 +10,13 @@ from codeact.records.transcript import Transcript
 from codeact.render.html.templates import render
 from codeact.render.outline import path_of
 from codeact.workflows.compare import charts
-from codeact.workflows.compare.questions import Question
+from codeact.workflows.compare.questions import EvalQuestion
 from codeact.workflows.compare.result_tables import Naming, result_tables
 from codeact.workflows.compare.summary import Figures
 from codeact.workflows.compare.trials import Trial
 
 
-def page(summary: Figures, questions: Sequence[Question], trials: Sequence[Trial]) -> str:
+def page(summary: Figures, questions: Sequence[EvalQuestion], trials: Sequence[Trial]) -> str:
     results, naming = summary["results"], Naming(summary["results"])
     names = naming.names
     columns: dict[str, dict[str, dict[str, list[Trial]]]] = {
@@ -25,8 +25,8 @@ def page(summary: Figures, questions: Sequence[Question], trials: Sequence[Trial
     }
     marks: dict[str, set[bool | None]] = {question.id: set() for question in questions}
     for trial in sorted(trials, key=lambda trial: trial.repeat):
-        entrant = asdict(trial.entrant)
-        columns[trial.question.id][naming.group(entrant)][naming.name(entrant)].append(trial)
+        variant = asdict(trial.variant)
+        columns[trial.question.id][naming.group(variant)][naming.name(variant)].append(trial)
         marks[trial.question.id].add(trial.right)
     ticks = charts.ticks(results)
     panels = {
@@ -74,14 +74,14 @@ def _steps(trial: Trial) -> Iterator[tuple[str, Event]]:
             heading = f"cell {number}{' (abandoned)' if number in trial.end.abandoned else ''}"
         elif isinstance(event, Replied | Refused | Doubted | Noted):
             span = trace.span(event.span)
-            heading = path_of(span) or trial.entrant.strategy
+            heading = path_of(span) or trial.variant.strategy
         else:
             continue
         yield heading if trace.has_spans and heading != last else "", event
         last = heading
 
 
-def _expected(question: Question) -> str | None:
+def _expected(question: EvalQuestion) -> str | None:
     if not question.is_scored:
         return None
     if question.answer is None:

@@ -18,7 +18,7 @@ MAX_BYTES = 32 * 2**20
 _Words = Annotated[str, Field(pattern=r"\S")]
 
 
-class Question(BaseModel):
+class EvalQuestion(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
     id: _Words
@@ -77,7 +77,7 @@ def sample_questions() -> Path:
     return paths.shipped("datasets") / "questions.jsonl"
 
 
-def read_questions(path: Path) -> list[Question]:
+def read_questions(path: Path) -> list[EvalQuestion]:
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_BYTES + 1)
@@ -89,7 +89,7 @@ def read_questions(path: Path) -> list[Question]:
         ) from None
     if len(text) > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB.")
-    questions: dict[str, Question] = {}
+    questions: dict[str, EvalQuestion] = {}
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             where = f"Line {number} of {path}"
@@ -102,7 +102,7 @@ def read_questions(path: Path) -> list[Question]:
     return [*questions.values()]
 
 
-def one_question(text: str, files: Sequence[str], answer: str | None) -> Question:
+def one_question(text: str, files: Sequence[str], answer: str | None) -> EvalQuestion:
     """Return a question from the command line. `answer` is JSON, or else plain text."""
     if "-" in files:
         raise InputError("compare reads each file more than once. Name a file, not -.")
@@ -115,12 +115,16 @@ def one_question(text: str, files: Sequence[str], answer: str | None) -> Questio
     paths = [_found(Path(), name, "The question") for name in files]
     fields = {"id": "1", "question": text.encode(errors="replace").decode(), "files": paths}
     try:
-        return Question.model_validate(fields | {"answer": right, "is_scored": answer is not None})
+        return EvalQuestion.model_validate(
+            fields | {"answer": right, "is_scored": answer is not None}
+        )
     except ValidationError as error:
         raise InputError(f"The question cannot be scored ({_problem(error)}).") from None
 
 
-def chosen(questions: list[Question], tags: Sequence[str], limit: int | None) -> list[Question]:
+def chosen(
+    questions: list[EvalQuestion], tags: Sequence[str], limit: int | None
+) -> list[EvalQuestion]:
     """Return a fixed sample of the questions with any of the tags. A larger limit adds to it."""
     known = sorted({tag for question in questions for tag in question.tags})
     if unknown := [tag for tag in tags if tag not in known]:
@@ -131,13 +135,13 @@ def chosen(questions: list[Question], tags: Sequence[str], limit: int | None) ->
     return [question for question in tagged if question.id in drawn]
 
 
-def _question(line: str, number: int, where: str) -> Question:
+def _question(line: str, number: int, where: str) -> EvalQuestion:
     try:
         fields = json.loads(line.encode(errors="replace"))
         if not isinstance(fields, dict):
             raise ValueError("it is no object")
         name = str(number) if fields.get("id") is None else fields["id"]
-        return Question.model_validate(fields | {"id": name, "is_scored": True})
+        return EvalQuestion.model_validate(fields | {"id": name, "is_scored": True})
     except ValidationError as error:
         problem = _problem(error)
     except (ValueError, RecursionError) as error:

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from codeact.core.text import listed
+from codeact.core.text import counted, listed
 from codeact.workflows.compare.summary import Figures
 from codeact.workflows.compare.trials import CAUSES
 
@@ -45,11 +45,11 @@ class Naming:
         factors = listed([FACTORS[name] for name in self._varied])
         return f"{factors.capitalize()} compared" if factors else "Answers and their scores"
 
-    def name(self, entrant: Figures) -> str:
-        return self._value(entrant, self._first)
+    def name(self, variant: Figures) -> str:
+        return self._value(variant, self._first)
 
-    def group(self, entrant: Figures) -> str:
-        return " · ".join(self._value(entrant, factor) for factor in self._rest)
+    def group(self, variant: Figures) -> str:
+        return " · ".join(self._value(variant, factor) for factor in self._rest)
 
     def rows(self, items: Iterable[Figures], cells: Callable[[Figures], Iterable[str]]) -> Groups:
         """Return a row for each result or trial, under the heading of its group."""
@@ -58,8 +58,8 @@ class Naming:
             groups.setdefault(self.group(one), []).append([self.name(one), *cells(one)])
         return groups
 
-    def _value(self, entrant: Figures, factor: str) -> str:
-        value: str = entrant[factor]
+    def _value(self, variant: Figures, factor: str) -> str:
+        value: str = variant[factor]
         return self._short.get(value, value) if factor == "model" else value
 
 
@@ -67,7 +67,13 @@ def result_tables(summary: Figures) -> list[ResultTable]:
     naming = Naming(summary["results"])
     is_scored = any(result["scored"] for result in summary["results"])
     makers = (_accuracy, _differences, _failures, _effort, _by_tag) if is_scored else (_effort,)
-    return [table for make in makers if (table := make(summary, naming)).groups]
+    tables = [table for make in makers if (table := make(summary, naming)).groups]
+    if old := sum(result["from_other_version"] for result in summary["results"]):
+        note = (
+            f"{counted(old, 'trial')} came from another version of codeact; a new --out asks all."
+        )
+        tables[0] = replace(tables[0], note=f"{tables[0].note} {note}".strip())
+    return tables
 
 
 def percent(figures: Figures | None) -> str:

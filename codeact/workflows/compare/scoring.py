@@ -23,7 +23,7 @@ from codeact.workflows.compare.mentions import (
     numbers_in,
     truth,
 )
-from codeact.workflows.compare.questions import Question
+from codeact.workflows.compare.questions import EvalQuestion
 
 MAX_CANDIDATES = 3
 """An answer that puts forward more than this leaves the choice to its reader."""
@@ -41,7 +41,7 @@ class Scorer:
         self._labels = Labels(tables)
         self._columns = [name for table in tables for name in table.data.column_names]
 
-    def is_right(self, question: Question, end: Finished) -> bool:
+    def is_right(self, question: EvalQuestion, end: Finished) -> bool:
         text = end.text.replace(MARK, "")[:MAX_CHARS]
         accepted = [question.answer, *question.accept]
         rows = MIN_ROWS + len(repr(accepted))  # This is more than a right answer has.
@@ -143,7 +143,7 @@ class _AnswerReader:
             return self.gives(value, right, "boolean")
         if not isinstance(right, str) or as_number(right) is not None:
             return self.gives(value, right, "number")
-        # Question files with named answers write a list as one text, with commas.
+        # EvalQuestion files with named answers write a list as one text, with commas.
         if "," in right and self.gives(value, shapes.split(right), "list"):
             return True
         if is_exact and isinstance(value, str):

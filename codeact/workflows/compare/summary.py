@@ -11,8 +11,8 @@ from statistics import fmean
 from typing import Any
 
 from codeact.core.values import to_json
-from codeact.workflows.compare.contest import Plan
-from codeact.workflows.compare.trials import CAUSES, Entrant, Trial
+from codeact.workflows.compare.plan import TrialPlan
+from codeact.workflows.compare.trials import CAUSES, Trial, Variant
 
 FORMAT = "codeact-comparison"
 VERSION = 1
@@ -25,10 +25,10 @@ Z = 1.959964
 
 
 def summarise(
-    plan: Plan, entrants: Sequence[Entrant], trials: Sequence[Trial], prices: Prices
+    plan: TrialPlan, variants: Sequence[Variant], trials: Sequence[Trial], prices: Prices
 ) -> Figures:
     settings, places = plan.settings, {q.id: at for at, q in enumerate(plan.questions)}
-    own = {entrant: [t for t in trials if t.entrant == entrant] for entrant in entrants}
+    own = {variant: [t for t in trials if t.variant == variant] for variant in variants}
     has_tools = any(name != "code" for name in plan.plan_formats)
     reach = {q.id: q.is_within(settings.tools) if has_tools else None for q in plan.questions}
     tags = sorted({tag for question in plan.questions for tag in question.tags})
@@ -36,11 +36,11 @@ def summarise(
     def part(some: Sequence[Trial], within: bool) -> list[Trial]:
         return [trial for trial in some if reach[trial.question.id] is within]
 
-    def result(entrant: Entrant) -> Figures:
-        some = own[entrant]
+    def result(variant: Variant) -> Figures:
+        some = own[variant]
         within, beyond = part(some, True), part(some, False)
         return {
-            **asdict(entrant),
+            **asdict(variant),
             **_figures(some, prices),
             "within_tools": _figures(within, prices) if within else None,
             "beyond_tools": _figures(beyond, prices) if beyond else None,
@@ -52,12 +52,12 @@ def summarise(
     differences = [
         {"first": asdict(first), "second": asdict(second), **whole}
         | {"within_tools": _difference(part(own[first], True), part(own[second], True))}
-        for first, second in itertools.combinations(entrants, 2)
+        for first, second in itertools.combinations(variants, 2)
         if sum(a != b for a, b in zip(astuple(first), astuple(second), strict=True)) == 1
         and (whole := _difference(own[first], own[second]))
     ]
     in_order = sorted(
-        trials, key=lambda t: (places[t.question.id], entrants.index(t.entrant), t.repeat)
+        trials, key=lambda t: (places[t.question.id], variants.index(t.variant), t.repeat)
     )
     limits = ("tools", "max_steps", "max_tokens", "timeout", "memory", "private", "guide")
     return {
@@ -66,7 +66,7 @@ def summarise(
         "questions": len(plan.questions),
         "repeats": plan.repeats,
         "settings": {name: getattr(settings, name) for name in limits},
-        "results": [*map(result, entrants)],
+        "results": [*map(result, variants)],
         "differences": differences,
         "trials": [_trial(trial, prices) for trial in in_order],
     }
@@ -96,6 +96,7 @@ def _figures(trials: Sequence[Trial], prices: Prices) -> Figures:
         "right": sum(trial.right is True for trial in trials),
         "scored": sum(trial.right is not None for trial in trials),
         "wrong_unwarned": sum(trial.misleads for trial in trials),
+        "from_other_version": sum(trial.is_from_other_version for trial in trials),
         "unavailable": len(trials) - len(done),
         "failures": {cause: sum(trial.cause == cause for trial in trials) for cause in CAUSES},
         **{
@@ -125,7 +126,7 @@ def _trial(trial: Trial, prices: Prices) -> Figures:
     value = to_json(trial.end.value)
     return {
         "id": trial.question.id,
-        **asdict(trial.entrant),
+        **asdict(trial.variant),
         "repeat": trial.repeat,
         "right": trial.right,
         "cause": trial.cause,
@@ -146,7 +147,7 @@ def _trial(trial: Trial, prices: Prices) -> Figures:
 
 
 def _cost(trial: Trial, prices: Prices) -> float | None:
-    if not (price := prices.get(trial.entrant.model) or prices.get("")):
+    if not (price := prices.get(trial.variant.model) or prices.get("")):
         return None
     return (trial.prompt_tokens * price[0] + trial.completion_tokens * price[1]) / 1e6
 

@@ -1,8 +1,8 @@
 """A trial: one question put to one variant, and what came of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 from codeact.core.events import (
     Cell,
@@ -16,7 +16,7 @@ from codeact.core.events import (
     Replied,
 )
 from codeact.models.reply import CHARS_PER_TOKEN, estimate_tokens
-from codeact.workflows.compare.questions import Question
+from codeact.workflows.compare.questions import EvalQuestion
 
 Cause = Literal["parse", "tool", "limit", "wrong", "ungrounded"]
 CAUSES: tuple[Cause, ...] = ("parse", "tool", "limit", "wrong", "ungrounded")
@@ -36,7 +36,7 @@ def exchanges(events: Sequence[Event]) -> list[tuple[Prompted, Replied]]:
 
 
 @dataclass(frozen=True)
-class Entrant:
+class Variant:
     """One combination of the things that are compared."""
 
     plan_format: str
@@ -46,8 +46,8 @@ class Entrant:
 
 @dataclass(frozen=True)
 class Trial:
-    question: Question
-    entrant: Entrant
+    question: EvalQuestion
+    variant: Variant
     repeat: int
     end: Finished
     right: bool | None = None
@@ -60,16 +60,11 @@ class Trial:
     run: str | None = None
     is_warned: bool = False
     """Whether the answer has a warning of its own, beyond those from reading the files."""
+    is_reused: bool = False
+    is_from_other_version: bool = False
 
-    @classmethod
-    def of(
-        cls,
-        question: Question,
-        entrant: Entrant,
-        repeat: int,
-        events: Sequence[Event],
-        run: str,
-    ) -> "Trial":
+    def with_events(self, events: Sequence[Event]) -> Self:
+        """Return the trial with the end, the trace and the token counts of its run."""
         sent = written = 0
         is_estimated = False
         for prompt, reply in exchanges(events):
@@ -77,9 +72,10 @@ class Trial:
             sent += estimate_tokens(prompt.messages) if counts[0] is None else counts[0]
             written += len(reply.text) // CHARS_PER_TOKEN if counts[1] is None else counts[1]
             is_estimated |= None in counts
-        trace = [e for e in events if isinstance(e, Traced)]
+        trace = [event for event in events if isinstance(event, Traced)]
         end = next(event for event in reversed(events) if isinstance(event, Finished))
-        return cls(question, entrant, repeat, end, None, trace, sent, written, is_estimated, run)
+        trial = replace(self, end=end, trace=trace, is_estimated=is_estimated)
+        return replace(trial, prompt_tokens=sent, completion_tokens=written)
 
     @property
     def is_done(self) -> bool:

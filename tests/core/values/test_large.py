@@ -21,7 +21,7 @@ from codeact.agent.strategies.agreement import agree
 from codeact.core.events import Finished
 from codeact.core.values import Value, is_same, sampled, shed, to_json, to_python, to_rows, to_text
 from codeact.review.checks.results import hollow
-from codeact.workflows.compare.questions import Question
+from codeact.workflows.compare.questions import EvalQuestion
 from codeact.workflows.compare.scoring import Scorer
 
 ROWS = 30_000
@@ -106,7 +106,7 @@ def test_votes_scores_and_checks_go_by_all_of_it():
     end = Finished("answered", "", sent(LARGE.paid.head(900), is_packed=True), basis="computed")
     for rows in (200, 900):
         answer = LARGE.paid.head(rows).tolist()
-        question = Question(id="1", question="Which?", files=["a"], answer=answer, match="list")
+        question = EvalQuestion(id="1", question="Which?", files=["a"], answer=answer, match="list")
         assert Scorer([]).is_right(question, end) == (rows == 900)
     late = LARGE.assign(paid=LARGE.paid.where(LARGE.index == ROWS - 1))
     assert not [*hollow(sampled(sent(late)))]

@@ -10,7 +10,7 @@ from codeact.core.settings.read_options import Reading
 from codeact.core.values import Value, to_text
 from codeact.tables import read_tables
 from codeact.workflows.compare import summary
-from codeact.workflows.compare.questions import Question, read_questions
+from codeact.workflows.compare.questions import EvalQuestion, read_questions
 from codeact.workflows.compare.scoring import Scorer
 
 DRINKS = ["Latte", "Iced Latte", "Mocha", "Tea", "Americano", "Americano with Milk"]
@@ -28,7 +28,7 @@ def ended(given):
 
 
 def asked(answer, match=None, question=ASKED, **more):
-    return Question(id="1", files=["f"], question=question, answer=answer, match=match, **more)
+    return EvalQuestion(id="1", files=["f"], question=question, answer=answer, match=match, **more)
 
 
 # The right answer and its match; what gives it; and what does not.

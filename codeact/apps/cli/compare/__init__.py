@@ -114,7 +114,7 @@ def compare(
     from codeact.agent.strategies import Strategy
     from codeact.apps.cli.compare.run import questions_from, run_comparison
     from codeact.kernel.tools import HostTools
-    from codeact.workflows.compare.contest import Plan
+    from codeact.workflows.compare.plan import TrialPlan
     from codeact.workflows.compare.questions import chosen
 
     asked = chosen(questions_from(questions, files, answer), _comma_list(tag, "--tag"), limit)
@@ -122,7 +122,8 @@ def compare(
         tools = HostTools(tool or [], search)
         strategies = {name: Strategy(name) for name in names}
     settings = replace(settings, strategy=Settings.strategy)
-    plan = Plan(asked, formats, strategies, [*models] or [None], repeats, settings, tools)
+    own = [name for name in (*(tool or []), search or "") if ":" in name]
+    plan = TrialPlan(asked, formats, strategies, [*models] or [None], repeats, settings, tools, own)
     return run_comparison(plan, concurrency, prices, None if out is None else Path(out), as_json)
 
 

@@ -24,15 +24,16 @@ from codeact.core.text import counted
 from codeact.core.threads import blocking
 from codeact.tables import read_meanings
 from codeact.workflows.compare import questions, sheets
-from codeact.workflows.compare.contest import Contest, Plan
+from codeact.workflows.compare.comparison import Comparison
 from codeact.workflows.compare.folder import REPORTS, Folder
 from codeact.workflows.compare.page import page
+from codeact.workflows.compare.plan import TrialPlan
 from codeact.workflows.compare.summary import Figures, Prices, summarise
 
 
 def questions_from(
     first: str | None, files: Sequence[str], answer: str | None
-) -> list[questions.Question]:
+) -> list[questions.EvalQuestion]:
     """Return the questions that the arguments name: one, a file of them, or the samples."""
     if first is not None and files:
         if first.endswith(".jsonl") and Path(first).is_file():
@@ -44,31 +45,31 @@ def questions_from(
 
 
 def run_comparison(
-    plan: Plan, concurrency: int, prices: Prices, out: Path | None, as_json: bool
+    plan: TrialPlan, concurrency: int, prices: Prices, out: Path | None, as_json: bool
 ) -> int:
     """Run the trials, write and show the results, and return the exit status."""
     for plan_format in plan.plan_formats:
         check_names(replace(plan.settings, plan_format=plan_format), [*plan.strategies.values()])
     read_meanings(plan.settings.describe)
-    folder, total = Folder(out, plan.fingerprint), len(plan.tasks()) * len(plan.models)
+    folder, total = Folder(out, plan.key), len(plan.tasks()) * len(plan.models)
     is_finished = False
     try:
         with ProgressBar(total) as progress, stdout_kept_clear():
             progress.say(f"{counted(total, 'trial')}, kept in {folder.path}")
-            contest = Contest(plan, folder, concurrency, progress.show, progress.count)
+            comparison = Comparison(plan, folder, concurrency, progress.show, progress.count)
             try:
-                blocking(contest.run())
+                blocking(comparison.run())
             except KeyboardInterrupt:
                 progress.say("Interrupted. The same command goes on from here.", "yellow")
                 raise
-        summary = summarise(plan, contest.entrants, contest.trials, prices)
-        problem = _problem(contest, total)
+        summary = summarise(plan, comparison.variants, comparison.trials, prices)
+        problem = _problem(comparison, total)
         summary |= {"folder": str(folder.path.absolute()), "error": problem}
         texts = (
             json.dumps(summary, indent=1) + "\n",
             sheets.results_csv(summary),
             sheets.trials_csv(summary),
-            page(summary, plan.questions, contest.trials),
+            page(summary, plan.questions, comparison.trials),
         )
         paths = [folder.write(*report) for report in zip(REPORTS, texts, strict=True)]
         is_finished = not problem
@@ -83,16 +84,16 @@ def run_comparison(
     if not problem:
         return ANSWERED
     say(f"Error: {problem}")
-    is_input = all(isinstance(error, InputError) for error in contest.errors)
+    is_input = all(isinstance(error, InputError) for error in comparison.errors)
     return BAD_INPUT if is_input else UNAVAILABLE
 
 
-def _problem(contest: Contest, total: int) -> str | None:
+def _problem(comparison: Comparison, total: int) -> str | None:
     """Return why some trials were not scored, if any were not."""
-    if not contest.errors:
+    if not comparison.errors:
         return None
-    missing = total - sum(trial.is_done for trial in contest.trials)
-    causes = " ".join([*dict.fromkeys(map(str, contest.errors))][:3])
+    missing = total - sum(trial.is_done for trial in comparison.trials)
+    causes = " ".join([*dict.fromkeys(map(str, comparison.errors))][:3])
     return (
         f"{causes} Not scored: {missing:,} of {total:,} trials; the same command runs just those."
     )
