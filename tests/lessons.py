@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from codeact.agent.guidance import Guide
+from codeact.agent.guidance import Lessons
 from codeact.core.settings.read_options import Reading
 from codeact.tables import read_tables
 
@@ -20,7 +20,7 @@ PLANTS = pd.DataFrame(
 
 
 def guide_for(private=False, **frames):
-    return Guide(read_tables([], frames or {"jobs": PLANTS}, Reading()), private)
+    return Lessons(read_tables([], frames or {"jobs": PLANTS}, Reading()), private)
 
 
 def lesson_for(question, private=False, **frames):

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lessons import PLANTS, guide_for, lesson_for, likest, result_of
 
-from codeact.agent.guidance import opening_after
+from codeact.agent.guidance import LessonGuide
 from codeact.agent.guidance.cues import intent_of
 from codeact.agent.guidance.examples import examples_for, templates
 from codeact.agent.guidance.slots import Slots
@@ -211,8 +211,9 @@ def test_a_follow_up_keeps_the_question_and_changes_a_filter():
 def test_a_time_outside_the_data_gets_an_example_that_declines():
     said = result_of(likest(lesson_for("Total fee in 2021?")))
     assert said == "The data runs from 2023-11-06 to 2024-03-05, so it has nothing for 2021."
-    assert opening_after(lesson_for("Total fee in 2021?").shown()).endswith(">\ncannot_answer")
-    assert opening_after(lesson_for("Total fee in 2024?").shown()) == "<execute_python>\n"
+    guides = [LessonGuide(lesson_for(f"Total fee in {year}?")) for year in (2021, 2024)]
+    openings = [guide.opening(guide.examples()) for guide in guides]
+    assert openings == ["<execute_python>\ncannot_answer", "<execute_python>\n"]
 
 
 @pytest.mark.parametrize("question", ["Total fee for ferns in 2021?", "Which plant is tallest?"])
