@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from codeact.apps.api.report import report
     from codeact.apps.api.report_result import Report
     from codeact.apps.api.saved_runs import export, replay
+    from codeact.apps.api.work_folder import WorkFolder
 
 __all__ = [
     "Agent",
@@ -32,6 +33,7 @@ __all__ = [
     "SandboxError",
     "Strategy",
     "Team",
+    "WorkFolder",
     "ask",
     "export",
     "load",
@@ -55,6 +57,7 @@ _LAZY = {
     "report": "apps.api.report",
     "Report": "apps.api.report_result",
     "style_charts": "apps.api.charts",
+    "WorkFolder": "apps.api.work_folder",
     "Agent": "agent.strategies",
     "Strategy": "agent.strategies",
     "Team": "agent.strategies",

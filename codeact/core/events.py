@@ -1,10 +1,14 @@
-"""Typed records of what happened: the only thing that displays and saved runs read."""
+"""Typed records of what happened: the only thing that displays and saved runs read.
+
+Saved runs hold these fields by name, so read records/format.py before you change one.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
+# These two are defined apart, so that a sandbox can start before pydantic is imported.
 from codeact.core.progress import Notice as Notice
 from codeact.core.progress import Progress as Progress
 from codeact.core.settings.read_options import Reading
@@ -23,7 +27,7 @@ class Message:
 
 @dataclass(frozen=True)
 class Usage:
-    """Token counts are None where the endpoint did not report them: unknown is not zero."""
+    """What model calls cost. A token count is None, not zero, if it was not reported."""
 
     calls: int = 0
     prompt_tokens: int | None = 0
@@ -43,9 +47,9 @@ class Usage:
 @dataclass(frozen=True)
 class FileRead:
     name: str
-    """In `data/`."""
+    """The file's name in the sandbox's `data/`."""
     path: str | None
-    """None for a stream."""
+    """Where the file lay, or None for a stream."""
     sha256: str
     in_folder: bool
     """Whether the user named its folder."""
@@ -55,7 +59,7 @@ class FileRead:
 class TableRead:
     name: str
     file: str | None
-    """None for a DataFrame, which has a `sha256` of its own."""
+    """The name of the table's file, or None for a DataFrame, which has a `sha256` of its own."""
     rows: int
     columns: dict[str, str]
     format: str
@@ -69,13 +73,13 @@ class TableRead:
     notes: tuple[str, ...]
     sha256: str | None
     reading: Reading | None = None
-    """Of a table that was added later, with options of its own."""
+    """The reading options of a table that was added later with its own."""
     held: str = "pandas"
-    """The name of its engine, unless it was a DataFrame."""
+    """The name of the table's engine, unless it was a DataFrame."""
     source: str | None = None
-    """Its name or path on a cluster."""
+    """The table's name or path on a remote engine."""
     position: int | None = None
-    """Its index in what `load_all` returns for its file, if that holds several tables."""
+    """The table's index in what `load_all` returns for its file, if that holds several tables."""
 
     @property
     def is_sql(self) -> bool:
@@ -90,7 +94,7 @@ class TableRead:
 
 @dataclass(frozen=True)
 class Loaded:
-    """What the cells run on. It comes before the first question, and whole again if it changes."""
+    """The data that the cells run on. It comes before the first question, and after each change."""
 
     files: tuple[FileRead, ...]
     tables: tuple[TableRead, ...]
@@ -99,16 +103,18 @@ class Loaded:
 
 @dataclass(frozen=True)
 class Started:
+    """A question begins."""
+
     question: str
     model: str | None
-    """None in a replay."""
+    """The model's name, or None in a replay."""
     host: str | None
     """Where prompts go, or None for a model inside codeact."""
     sandbox: str
     private: bool
     strategy: str = "act"
     number: int = 0
-    """Among the conversation's questions, from 1; or 0 where only its place tells."""
+    """The question's place in its conversation, from 1; or 0 if that is not recorded."""
     is_code: bool = False
     """Whether the question is a cell of the user's own, which no model answers."""
     keeps_changes: bool = False
@@ -120,14 +126,14 @@ class Opened:
     """A part of a strategy's work begins. Events name it by `span`; 0 is the question itself."""
 
     span: int
-    """Among its question's spans, from 1."""
+    """The span's number within its question, from 1."""
     parent: int
     name: str
     kind: Literal["role", "node", "task"] = "role"
     """A node of a search tree, and a task of a graph, come `after` others of the same parent."""
     after: tuple[int, ...] = ()
     model: str | None = None
-    """Where it is not the question's."""
+    """The span's model, if that is not the question's."""
     at: float = 0
     """Seconds since the question began."""
 
@@ -166,6 +172,8 @@ class Drafted:
 
 @dataclass(frozen=True)
 class Replied:
+    """The model's whole reply. `finish` says why it ended."""
+
     text: str
     usage: Usage
     finish: str = "stop"
@@ -199,7 +207,7 @@ class Planned:
     code: str
     preface: str
     number: int
-    """Among its question's cells, from 1."""
+    """The cell's place among its question's cells, from 1."""
     span: int = 0
 
 
@@ -235,7 +243,7 @@ class Drew:
     name: str
     base64: str
     caption: str = ""
-    """What it shows, for a reader who cannot see it."""
+    """What the picture shows, for a reader who cannot see it."""
     is_doubted: bool = False
     """Whether it shows values that are not from the tables."""
 
@@ -245,7 +253,7 @@ class Reused:
     """A statement that ran in a failed cell, and that the last cell builds on."""
 
     cell: int
-    """Among all the run's cells, from 1."""
+    """The failed cell's place among all the run's cells, from 1."""
     line: int
     code: str
 
@@ -273,6 +281,8 @@ class Citation:
 
 @dataclass(frozen=True)
 class Finished:
+    """A question ends, with or without an answer."""
+
     status: Status
     text: str
     value: Value = None
@@ -300,7 +310,7 @@ class Commissioned:
     is_plain: bool
     """Whether the user, or the size of the model, has ruled out its code and prose."""
     doubts: tuple[str, ...] = ()
-    """From reading the files."""
+    """The warnings from reading the files."""
 
 
 @dataclass(frozen=True)
@@ -320,11 +330,11 @@ class Breakdown:
     measure: str = ""
     unit: str = ""
     by: str = ""
-    """Empty for an overview of the whole table."""
+    """The column to group by, or "" for an overview of the whole table."""
     part: Literal["", "year", "month", "day", "weekday", "hour"] = ""
-    """Of the dates in `by`."""
+    """The part of the dates in `by` to group by."""
     grouping: str = ""
-    """These two, in words."""
+    """`by` and `part`, in words."""
 
 
 @dataclass(frozen=True)
@@ -346,9 +356,9 @@ class Found:
     end: Finished
     cells: tuple[int, ...]
     evidence: dict[int, str]
-    """By cell: what it showed that comes from the tables."""
+    """For each cell, what it showed that comes from the tables."""
     constants: str = ""
-    """Those that steered the cells, such as a threshold."""
+    """The constants that steered the cells, such as a threshold."""
     breakdown: Breakdown | None = None
 
 
@@ -371,7 +381,7 @@ class Searched:
 class Passage:
     kind: Literal["heading", "subheading", "paragraph", "bullet", "numbered", "chart", "table"]
     text: str
-    """Plain, but for **bold**, [cell 3] and [source 2]. That of a chart or table is one [cell]."""
+    """Plain text with **bold**, [cell 3] and [source 2]. A chart or a table has just one [cell]."""
 
 
 @dataclass(frozen=True)
@@ -388,17 +398,21 @@ class Written:
 
 @dataclass(frozen=True)
 class Reviewed:
+    """The reviewer's objections to a draft."""
+
     objections: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Decided:
+    """The editor's decision on a draft."""
+
     is_accepted: bool
     objections: tuple[str, ...] = ()
 
 
 Fleeting = Drafted | Progress | Proposed
-"""Worth showing as it happens, and not worth keeping."""
+"""The events that are shown as they happen, and never saved."""
 _OfTheModel = Prompted | Replied | Refused | Doubted
 _OfCells = Planned | Cell | Called | Drew | Reused
 _OfSpans = Opened | Closed | Noted
@@ -409,7 +423,7 @@ Emit = Callable[[Event], None]
 
 
 def to_each(listeners: Sequence[Emit]) -> Emit:
-    """One listener that passes every event on to all of these."""
+    """Return one listener that passes every event on to all of these."""
 
     def emit(event: Event) -> None:
         for listener in listeners:

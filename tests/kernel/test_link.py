@@ -16,6 +16,7 @@ from codeact.core.settings.read_options import Reading
 from codeact.core.values import to_python, to_rows, to_text
 from codeact.kernel.link import Link
 from codeact.kernel.output_files import Handover
+from codeact.records import Transcript
 from codeact.review.grounding import Ledger
 from codeact.review.reviewer import Reviewer
 from codeact.tables import read_tables
@@ -180,7 +181,7 @@ def test_no_reply_that_passes_the_link_can_crash_the_host(sales):
         entry = ledger.record("final_answer(df[df.drink == 'Latte'].paid.max() + 1234.5)", result)
         review.remarks(entry)
         outcome = review.of_ending(entry)
-        answer = Answer([Finished(outcome.status, outcome.text, outcome.value)])
+        answer = Answer(Transcript([Finished(outcome.status, outcome.text, outcome.value)]))
         assert json.loads(json.dumps(answer.to_dict(), allow_nan=False))["answer"] == answer.text
         to_rows(outcome.value), answer.value
 
@@ -193,7 +194,7 @@ def test_the_deepest_value_that_passes_the_link_can_be_shown():
         value, deepest = '"', None
         while result := received([line(ending=ending(value := wrap(value)))]):
             deepest = result.ending.value
-        answer = Answer([Finished("answered", "", deepest)])
+        answer = Answer(Transcript([Finished("answered", "", deepest)]))
         assert answer.value and len(json.dumps(answer.to_dict())) < 10_000
 
 

@@ -61,6 +61,28 @@ def test_a_script_draws_each_chart_by_itself(ask, model, tmp_path):
     assert np.ptp(imread(elsewhere / "out/bars.png")[..., 0]) > 0.5  # it is not blank
 
 
+@pytest.mark.parametrize("suffix", [".py", ".ipynb"])
+def test_an_exported_program_writes_its_files_by_the_rules_of_a_question(
+    ask, model, tmp_path, suffix
+):
+    (tmp_path / "t.csv").write_text("name,n\n=1+1,2\nplain,3\n")
+    model.says(
+        block("df.to_csv('out/a.csv', index=False)\ndf.to_csv('b.csv')\nfinal_answer(len(df))")
+    )
+    of_the_question = ask("Clean it.", "t.csv").files[0].read_text()
+    program = codeact.export("last", f"run{suffix}")
+    for mine in ("out/a.csv", "b.csv"):
+        (tmp_path / mine).write_text("my edits")
+    if suffix == ".py":
+        ran = subprocess.run([sys.executable, program], capture_output=True, text=True)
+        assert (ran.returncode, ran.stdout) == (0, "2\n") and "a-2.csv" in ran.stderr
+    else:
+        nbclient.execute(nbformat.read(program, 4), cwd=tmp_path)
+    assert {(tmp_path / mine).read_text() for mine in ("out/a.csv", "b.csv")} == {"my edits"}
+    assert (tmp_path / "out/a-2.csv").read_text() == of_the_question
+    assert "\n=1+1" not in of_the_question
+
+
 def test_a_script_gets_the_replies_of_your_tools_as_the_run_did(ask, model):
     numbers = iter(range(1, 10))
 

@@ -1,13 +1,13 @@
 """The result of one question, as Python programs and notebooks get it."""
 
 import functools
-from collections.abc import Callable, Collection, Container, Sequence
+from collections.abc import Callable, Collection, Container
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from codeact.core.errors import InputError
-from codeact.core.events import Cell, Citation, Event, Status, Usage
+from codeact.core.events import Cell, Citation, Status, Usage
 from codeact.core.values import to_json, to_python
 from codeact.records.transcript import Transcript
 
@@ -20,14 +20,12 @@ class Answer:
 
     def __init__(
         self,
-        transcript: Transcript | Sequence[Event],
+        transcript: Transcript,
         write_cell: CellWriter | None = None,
         seen_warnings: Collection[str] = (),
         on_display: Callable[[], None] | None = None,
     ) -> None:
         """A display plays down `seen_warnings`, and calls `on_display` before it shows anything."""
-        if not isinstance(transcript, Transcript):
-            transcript = Transcript(transcript)
         self._transcript, self._write_cell = transcript, write_cell
         self._seen_warnings, self._on_display = seen_warnings, on_display
         started, end = transcript.started, transcript.end

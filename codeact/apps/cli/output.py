@@ -56,9 +56,10 @@ def interruption_shown(events: Sequence["Event"], as_json: bool) -> Iterator[Non
 def _show_failure(text: str, events: Sequence["Event"]) -> None:
     from codeact.apps.api.answer import Answer
     from codeact.core.events import Finished
+    from codeact.records import Transcript
 
     with contextlib.suppress(CodeactError):  # If stdout is full, the first error says more.
-        show(Answer([Finished("error", text), *events]), as_json=True)
+        show(Answer(Transcript([Finished("error", text), *events])), as_json=True)
 
 
 def stdout_kept_clear() -> contextlib.AbstractContextManager[object]:

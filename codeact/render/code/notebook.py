@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 from codeact.core.values import to_text
-from codeact.records import Question
+from codeact.records import Question, Step
 from codeact.render.captions import caveats, cited
-from codeact.render.code.program import Program
+from codeact.render.code.program import ENTER_FOLDER, Program
 from codeact.render.document.markdown import inline, markdown_of
 from codeact.render.parts import prose
 
@@ -15,22 +15,16 @@ Part = dict[str, Any]
 
 def notebook(program: Program, seal: str) -> str:
     notice = "A model wrote these cells, and here they run with no sandbox: read them first."
-    cells = [_code(program.setup(), [])]
+    cells = [_code(program.setup(program.uses_files), [])]
     for number, question in enumerate(program.run.questions, 1):
-        if (
-            number > 1
-            and question.started.is_code
-            and not (question.steps or program.additions(number))
-        ):
-            continue
-        title = _markdown(f"# {inline(question.title)}", *[notice] * (number == 1))
-        cells.insert(0 if number == 1 else len(cells), title)
-        if additions := program.additions(number):
+        title, additions = f"# {inline(question.title)}", program.additions(number)
+        if number == 1:
+            cells.insert(0, _markdown(title, notice))
+        elif question.steps or additions or not question.started.is_code:
+            cells.append(_markdown(title))
+        if additions:
             cells.append(_code(additions, []))
-        for step in question.steps:
-            outputs = [{"output_type": "stream", "name": "stdout", "text": f"{step.output}\n"}]
-            pictures = [_shown("image/png", picture.base64) for picture in step.pictures]
-            cells.append(_code(program.cell(step), outputs * bool(step.output) + pictures))
+        cells += [_step(program, step) for step in question.steps]
         if answer := program.answer(question):
             cells.append(_code(answer, [_shown("text/plain", to_text(question.finished.value))]))
         if not question.started.is_code:
@@ -44,6 +38,16 @@ def notebook(program: Program, seal: str) -> str:
     metadata = {"codeact": seal, "kernelspec": kernel, "language_info": {"name": "python"}}
     whole = {"nbformat": 4, "nbformat_minor": 5, "metadata": metadata, "cells": cells}
     return json.dumps(whole, indent=1, ensure_ascii=False) + "\n"
+
+
+def _step(program: Program, step: Step) -> Part:
+    lines = program.cell(step).split("\n")
+    if program.uses_files:  # A cell magic such as %%time must stay on the first line.
+        lines.insert(1 if lines[0].startswith("%%") else 0, ENTER_FOLDER)
+    outputs = [_shown("image/png", picture.base64) for picture in step.pictures]
+    if step.output:
+        outputs.insert(0, {"output_type": "stream", "name": "stdout", "text": f"{step.output}\n"})
+    return _code("\n".join(lines), outputs)
 
 
 def _conclusion(question: Question, number: int) -> list[str]:

@@ -16,7 +16,7 @@ from codeact.render.code.sql import SQL_SOURCE
 from codeact.review.grounding.expressions import ENDINGS
 
 _SHOWN_THEN_SAVED = re.compile(r"\bplt\.show\(\)(?=[;\s]+plt\.savefig\()")
-"""Outside the sandbox, that saves a blank."""
+"""Outside the sandbox, a chart that is shown first is saved blank."""
 _HELPERS = """
 answers = []
 
@@ -36,17 +36,15 @@ def answer_and_stop(value, note=""):
     raise Answered'''
 _AFRESH = "tables = {name: table.copy() for name, table in as_read.items()}"
 """Each of a report's questions began on the tables as they were read."""
-_DATA_FOLDER = """
-# The cells look for the files in data/, so they run in a temporary folder that links to them.
-work = Path(tempfile.mkdtemp())
-(work / "data").mkdir()
-(work / "out").symlink_to(Path("out").absolute())
-for name, path in FILES.items():
-    (work / "data" / name).symlink_to(Path(path).absolute())
-os.chdir(work)"""
+_WORK_FOLDER = """
+# The cells run in a temporary folder. What they write there goes to out/, and overwrites nothing.
+_work = codeact.WorkFolder(FILES)"""
+ENTER_FOLDER, LEAVE_FOLDER = "_work.enter()", "_work.leave()"
 
 
 class Program:
+    """The pieces of Python that repeat a run with no sandbox and no model."""
+
     def __init__(self, run: SavedRun, frames: Mapping[str, Path]) -> None:
         """`frames` are the Arrow files of tables that have no file of the user's."""
         self.run, self._code, self._frames = run, run.code, frames
@@ -57,56 +55,46 @@ class Program:
         self._used = [table for table in run.tables_used if not table.source]
         self._has_relations = any(table.is_relation for table in self._used)
         self.draws = any(step.pictures for step in steps)
+        written = [Path(name).name for one in run.questions for name in one.finished.files]
+        names_a_folder = re.search(r"""["'](\./)?(data|out)\b""", self._code)
+        self.uses_files = bool(names_a_folder) or any(not is_unnamed(name) for name in written)
+        """Whether the cells read from data/, or write any file besides an unnamed chart."""
 
-    def setup(self, saves_charts: bool = False) -> str:
-        reads_files = bool(re.search(r"""["'](\./)?data\b""", self._code))
-        writes_files = (
-            reads_files or saves_charts or bool(re.search(r"""["'](\./)?out\b""", self._code))
-        )
-        standard = (
-            ["import contextlib"] * self._stops
-            + ["import os", "import tempfile"] * reads_files
-            + ["from pathlib import Path"] * writes_files
-        )
-        parts = [
-            *standard,
-            *[""] * bool(standard),
-            "import codeact"
-            + "\nimport duckdb" * self._has_relations
-            + "\nimport numpy as np\nimport pandas as pd",
-            *["from pyarrow import feather"] * bool(self._frames),
-            "",
-            *self._loading(),
-            *["codeact.style_charts()"] * self.draws,
-            *['Path("out").mkdir(exist_ok=True)'] * writes_files,
-            *[_DATA_FOLDER] * reads_files,
-        ]
-        helpers = [_HELPERS] * any(name in self._code for name in ENDINGS)
-        helpers += ["\n" + _EARLY_END] * self._stops
-        parts += [re.sub(r"\banswers\b", self._answers, helper) for helper in helpers]
-        tools = filter(
-            None,
-            (
-                SQL_SOURCE * self._has_relations,
-                built_in_source(self._code),
-                recorded_tools(self.run),
-            ),
-        )
-        return "\n".join([*parts, *(f"\n\n{source}" for source in tools)])
+    def setup(self, has_work_folder: bool) -> str:
+        """Return the imports, the loading of the tables, and the functions that the cells call."""
+        lines = ["import contextlib", ""] if self._stops else []
+        lines.append("import codeact")
+        if self._has_relations:
+            lines.append("import duckdb")
+        lines += ["import numpy as np", "import pandas as pd"]
+        if self._frames:
+            lines.append("from pyarrow import feather")
+        lines += ["", *self._loading()]
+        if self.draws:
+            lines.append("codeact.style_charts()")
+        if has_work_folder:
+            lines.append(_WORK_FOLDER)
+        if any(name in self._code for name in ENDINGS):
+            lines.append(re.sub(r"\banswers\b", self._answers, _HELPERS))
+        if self._stops:
+            lines.append("\n" + re.sub(r"\banswers\b", self._answers, _EARLY_END))
+        tools = [SQL_SOURCE] if self._has_relations else []
+        tools += [built_in_source(self._code), recorded_tools(self.run)]
+        return "\n".join([*lines, *(f"\n\n{source}" for source in tools if source)])
 
     def additions(self, number: int) -> str:
-        """The tables that came just before a question, which is counted from 1."""
+        """Return the code that loads the tables added just before the question with that number."""
         if self.run.is_report:
             return "\n".join([_AFRESH, *self._first_table()])
         tables = (t for t in self._used if t.name in self._later[number - 1])
         return "\n".join(f"tables[{table.name!r}] = {self._source(table)}" for table in tables)
 
     def cell(self, step: Step) -> str:
-        """In the sandbox an answer ends its cell, wherever it stands; so it must here."""
+        """Return a step's code, in which an answer ends the cell as it does in the sandbox."""
         step = replace(step, code=_SHOWN_THEN_SAVED.sub("pass", step.code))
         if not _stops_early(step.code):
             is_rebound = re.search(r"(?m)^\s*final_answer\s*=", step.code)
-            return step.code + "\nfinal_answer = cannot_answer" * bool(is_rebound)
+            return f"{step.code}\nfinal_answer = cannot_answer" if is_rebound else step.code
         lines, tree = step.code.split("\n"), parse(step.code)
         nodes = list(ast.walk(tree)) if tree else []
         calls = [node.func for node in nodes if isinstance(node, ast.Call) and _is_ending(node)]
@@ -114,6 +102,7 @@ class Program:
             line = lines[name.lineno - 1].encode()
             line = line[: name.col_offset] + b"answer_and_stop" + line[name.end_col_offset :]
             lines[name.lineno - 1] = line.decode()
+        # The later lines of a string that spans several must not be indented.
         texts = (node for node in nodes if isinstance(node, ast.Constant | ast.JoinedStr))
         inside = {n for node in texts for n in range(node.lineno, node.end_lineno or 0)}
         body = (
@@ -122,7 +111,7 @@ class Program:
         return "\n".join(["with contextlib.suppress(Answered):", *body])
 
     def answer(self, question: Question) -> str | None:
-        """The expression for a question's value, if it has one."""
+        """Return the expression for a question's value, if it has one."""
         end = question.finished
         has_value = end.status == "answered" and end.basis != "words"
         has_value &= end.value is not None or not question.started.is_code
@@ -145,10 +134,10 @@ class Program:
 
     def _first_table(self) -> list[str]:
         first = self.run.loaded.tables[0]
-        return [f"df = tables[{first.name!r}]"] * (first in self._used)
+        return [f"df = tables[{first.name!r}]"] if first in self._used else []
 
     def _book(self, file: str) -> str | None:
-        """The variable for a file of several tables."""
+        """Return the variable that holds a file of several tables, or None for any other file."""
         tables = self.run.loaded.tables
         counts = Counter(map(_file, tables))
         has_several = counts[file] > 1 or any(t.position for t in tables if _file(t) == file)
@@ -157,7 +146,7 @@ class Program:
     def _source(self, table: TableRead) -> str:
         copy, name = self._frames.get(table.name), _file(table)
         if table.is_relation:
-            choice = f", table={table.sheet or table.name!r}" * bool(self._book(name))
+            choice = f", table={table.sheet or table.name!r}" if self._book(name) else ""
             if copy:
                 return f"duckdb.read_parquet({str(copy / '*')!r})"
             memory = f", memory={self.run.settings.memory!r}"
@@ -179,6 +168,11 @@ class Program:
         reading = tables[0].reading or self.run.settings.reading
         columns = {name for table in tables for name in table.columns}
         return f"FILES[{file!r}]{reading.as_arguments(columns, bool(tables[0].sheet))}"
+
+
+def is_unnamed(file_name: str) -> bool:
+    """Whether the sandbox named this file: a chart that a cell drew and did not save."""
+    return file_name.startswith("figure-")
 
 
 def _file(table: TableRead) -> str:

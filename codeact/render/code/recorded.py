@@ -53,7 +53,10 @@ def _recorded(name, *calls):
 
 
 def recorded_tools(run: SavedRun) -> str:
-    """A call that was made again gets the replies in their order, and then the last one."""
+    """Return the source of stand-ins for the user's tools.
+
+    A call that was made several times gets the replies in their order, and then the last one.
+    """
     tools: dict[str, dict[str, list[str]]] = {}
     for called in calls_in(run.questions):
         call = called.call
@@ -65,7 +68,7 @@ def recorded_tools(run: SavedRun) -> str:
     parts = [_definition(name, calls) for name, calls in tools.items()]
     remote = ["# sql ran on a cluster. For new results: codeact replay RUN --engine sc://HOST:PORT"]
     is_remote = any(table.source for table in run.loaded.tables)
-    return "\n".join([*remote * is_remote, _HELPER, *parts]) if parts else ""
+    return "\n".join([*(remote if is_remote else []), _HELPER, *parts]) if parts else ""
 
 
 def _definition(name: str, calls: dict[str, list[str]]) -> str:

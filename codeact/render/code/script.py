@@ -4,11 +4,10 @@ import ast
 import re
 import textwrap
 
-from codeact.core.events import Drew
 from codeact.core.syntax import parse
 from codeact.records import Step
 from codeact.render.captions import caveats
-from codeact.render.code.program import Program
+from codeact.render.code.program import ENTER_FOLDER, LEAVE_FOLDER, Program, is_unnamed
 
 _SAVE_CHARTS = """# %% Charts are saved, and not shown
 import itertools
@@ -24,39 +23,37 @@ def save_charts(*_, numbers=itertools.count(1), **__):
 
 
 plt.show = save_charts"""
+_COPIED = 'warnings.warn("This answer holds copied figures, which ignore new data.")'
 
 
 def script(program: Program, seal: str) -> str:
-    run = program.run
-    setup = program.setup(saves_charts=program.draws)
+    run, has_folder = program.run, program.uses_files or program.draws
+    setup = program.setup(has_folder)
     if any(question.finished.basis == "copied" for question in run.questions):
         setup = f"import warnings\n{setup}"
-    parts = [
-        "# A model wrote these cells, and they run here with no sandbox: read them first.\n"
-        f"# {seal}",
-        setup + "\ndisplay = print" * bool(re.search(r"\bdisplay\(", run.code)),
-        *[_SAVE_CHARTS] * program.draws,
-    ]
+    if re.search(r"\bdisplay\(", run.code):
+        setup += "\ndisplay = print"
+    notice = "# A model wrote these cells, and they run here with no sandbox: read them first."
+    parts = [f"{notice}\n# {seal}", setup, _SAVE_CHARTS if program.draws else ""]
     for number, question in enumerate(run.questions, 1):
-        parts.append(_comment([question.title, *caveats(question)]))
-        parts += filter(None, [program.additions(number)])
-        for step in question.steps:
-            part = ", as far as it is needed" * (step.output is None)
-            parts.append(f"# %% Cell {step.number}{part}\n{program.cell(_plain(step))}")
-            if step.pictures:  # else the next chart would be drawn over them
-                is_named = "savefig" in step.code and not any(map(_is_unnamed, step.pictures))
-                parts[-1] += '\nplt.close("all")' if is_named else "\nsave_charts()"
+        cells = [_cell(program, step) for step in question.steps]
+        parts += [_comment([question.title, *caveats(question)]), program.additions(number)]
+        parts += [ENTER_FOLDER, *cells, LEAVE_FOLDER] if has_folder and cells else cells
         if question.finished.basis == "copied":
-            parts.append(
-                'warnings.warn("This answer holds copied figures, which ignore new data.")'
-            )
+            parts.append(_COPIED)
         if answer := program.answer(question):
             parts.append(f"print({answer})")
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _is_unnamed(picture: Drew) -> bool:
-    return picture.name.startswith("figure-")
+def _cell(program: Program, step: Step) -> str:
+    part = ", as far as it is needed" if step.output is None else ""
+    code = f"# %% Cell {step.number}{part}\n{program.cell(_plain(step))}"
+    if not step.pictures:
+        return code
+    # The charts are closed, or the next one would be drawn over them.
+    is_saved = "savefig" in step.code and not any(is_unnamed(one.name) for one in step.pictures)
+    return f'{code}\nplt.close("all")' if is_saved else f"{code}\nsave_charts()"
 
 
 def _comment(texts: list[str]) -> str:
@@ -65,7 +62,7 @@ def _comment(texts: list[str]) -> str:
 
 
 def _plain(step: Step) -> Step:
-    """Without what only IPython does: its own commands, and showing the last expression."""
+    """Return a step as plain Python: no IPython commands, and its last expression printed."""
     code, tree = step.code, parse(step.code)
     try:
         ast.parse(code)

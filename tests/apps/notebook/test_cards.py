@@ -7,6 +7,7 @@ from IPython.lib.pretty import pretty
 
 from codeact import Answer
 from codeact.core.events import Cell, Doubted, Drew, Finished, Noted, Opened, Planned, Started
+from codeact.records import Transcript
 
 MARKUP = '</pre></details><script>x</script><img src=x onerror="x">&amp; $a$ \''
 STARTED = Started("Why?", "model", "localhost", "bubblewrap", False)
@@ -39,7 +40,7 @@ def test_all_that_a_model_or_a_table_says_stays_text():
         Drew("a.png", "iVBORw0KGgoAAAANSUhEUgAAAAEAAAAB", MARKUP),
         Finished("answered", f"text {MARKUP}\x1b", None, (f"warning {MARKUP}",), ('a"<b>.csv',)),
     ]
-    page = Page(Answer(events)._repr_html_())
+    page = Page(Answer(Transcript(events))._repr_html_())
     for part in ("model", "code =", "preface", "output", "error", "note", "doubt", "text"):
         assert f"{part} {MARKUP}" in page.text
     assert f"warning {MARKUP}" in page.text
@@ -50,14 +51,18 @@ def test_all_that_a_model_or_a_table_says_stays_text():
 
 def test_code_and_warnings_are_folded_but_the_warnings_are_counted():
     events = [STARTED, Planned("secret = 1", "", 1), Cell("secret = 1", "", None)]
-    html = Answer([*events, Finished("answered", "42", 42, ("One.", "Two."))])._repr_html_()
+    html = Answer(
+        Transcript([*events, Finished("answered", "42", 42, ("One.", "Two."))])
+    )._repr_html_()
     above, summary, fold = map(Page, re.split("<details>|</summary>", html))
     assert above.text.strip() == "42" and "2 warnings" in summary.text
     assert all(part in fold.text for part in ("secret = 1", "One.", "Two."))
 
 
 def test_an_answer_that_cannot_be_trusted_says_so_in_words():
-    answer = Answer([STARTED, Finished("ungrounded", "It is 7 [unsupported].", None, ("Why.",))])
+    answer = Answer(
+        Transcript([STARTED, Finished("ungrounded", "It is 7 [unsupported].", None, ("Why.",))])
+    )
     above = Page(answer._repr_html_().partition("<details>")[0])
     assert "do not rely on this answer" in above.text and "mark" in above.tags
     assert pretty(answer).splitlines() == [

@@ -9,6 +9,7 @@ from scripted import block
 
 from codeact import Answer, InputError
 from codeact.core.events import Finished
+from codeact.records import Transcript
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def said(run, capsys):
 @pytest.fixture
 def unanswered(monkeypatch):
     """For tests of the tables alone."""
-    answer = Answer([Finished("answered", "")])
+    answer = Answer(Transcript([Finished("answered", "")]))
     monkeypatch.setattr("codeact.apps.api.analyst.Analyst.ask", lambda self, question: answer)
 
 

@@ -113,7 +113,7 @@ class ChatScreen:
     def _recall(self, questions: Sequence[Question]) -> None:
         """Count a resumed conversation's questions, and show the last few again."""
         for number, question in enumerate(questions, 1):
-            answer = Answer([*question.events, question.finished])
+            answer = Answer(question.transcript)
             self._note(number, answer)
             self.usage += answer.usage
             if number > len(questions) - RECALLED:
