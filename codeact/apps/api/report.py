@@ -2,20 +2,20 @@
 
 import os
 import sys
-import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Unpack
 
 from codeact.apps.api.analyst import named_frames
 from codeact.apps.api.jupyter import Live, briefly, in_notebook
-from codeact.apps.api.report_result import Report
+from codeact.apps.api.report_result import DeliveryError, Report
 from codeact.apps.api.terminal import Terminal
 from codeact.core.settings.layers import check_keywords
 from codeact.core.settings.options import ReportKeywords
 from codeact.core.threads import blocking
 from codeact.kernel.tools import Searcher, UserTool, chosen_tools
 from codeact.tables import Source
-from codeact.workflows.report.commission import Commission, Order, Place, settings_for
+from codeact.workflows.report.job import ReportJob
+from codeact.workflows.report.request import AnyPath, ReportRequest, settings_for
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,16 +28,16 @@ def report(
     topic: str | None = None,
     *files: Source,
     tables: "Mapping[str, pd.DataFrame] | None" = None,
-    out: Place | Iterable[Place] = (),
+    out: AnyPath | Iterable[AnyPath] = (),
     max_revisions: int | None = None,
     search: Searcher | None = None,
     prompts: Mapping[str, str] | None = None,
     plain: bool | None = None,
-    resume: Place | None = None,
+    resume: AnyPath | None = None,
     google_doc: bool = False,
     force: bool = False,
     tools: UserTool | Iterable[UserTool] = (),
-    save: Place | None = None,
+    save: AnyPath | None = None,
     progress: bool = True,
     **options: Unpack[ReportKeywords],
 ) -> Report:
@@ -49,7 +49,7 @@ def report(
     """
     check_keywords("report", options)
     settings = settings_for(**options)
-    order = Order(
+    request = ReportRequest(
         topic,
         files,
         named_frames(tables),
@@ -66,16 +66,20 @@ def report(
     live = Live() if progress and in_notebook() else None
     terminal = Terminal() if progress and not live else None
     listeners = [shown for shown in (live, terminal) if shown]
-    commission = Commission(order, settings, chosen_tools(tools)[1], listeners, _say)
-    written = live.watch(commission.write()) if live else blocking(commission.write())
+    job = ReportJob(request, settings, chosen_tools(tools)[1], listeners, _say)
+    written = Report(job.state, live.watch(job.write()) if live else blocking(job.write()))
     if terminal:
         terminal.footer(written._answer)
-    for failure in commission.deliver(written):
-        warnings.warn(str(failure), stacklevel=2)
+    failures = [*map(str, written._deliver(job))]
     if terminal:
         terminal.handed_over(written.files, [])
     elif live:
         live.warn(written.warnings)
+    if failures:
+        again = f", or call again with resume={job.name!r}" if job.name else ""
+        error = DeliveryError(f"{' '.join(failures)} Use this error's `report`{again}.")
+        error.report = written
+        raise error
     return written
 
 

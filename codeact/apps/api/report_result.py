@@ -1,20 +1,22 @@
-"""What `codeact.report` returns."""
+"""The report that `codeact.report` returns, and its delivery to files and to Google Docs."""
 
-import os
 import warnings
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from codeact.apps.api.answer import Answer
-from codeact.core.errors import InputError
+from codeact.core.errors import CodeactError, InputError
 from codeact.core.events import Cell, Page, Usage
 from codeact.records import ReportState, Transcript
 from codeact.render.document.markdown import markdown
 from codeact.render.document.text import plain_text
+from codeact.render.export import rendered
 from codeact.render.export.formats import DOCUMENTS
 from codeact.render.export.report import report_document
 from codeact.render.sealing import write_export
+from codeact.workflows.report.job import ReportJob
+from codeact.workflows.report.request import AnyPath, document_path
 
 
 class Report:
@@ -42,8 +44,8 @@ class Report:
         self.sandbox: str | None = answer.sandbox if state.loaded.tables else None
         self.seconds: float = answer.seconds
 
-    def save(self, out: str | os.PathLike[str], *, force: bool = False) -> Path:
-        """Write it as .md, .html or .docx."""
+    def save(self, out: AnyPath, *, force: bool = False) -> Path:
+        """Write the report as .md, .html or .docx, and return the file's path."""
         for line in self._write(path := document_path(out), force):
             warnings.warn(line, stacklevel=2)
         return path
@@ -53,8 +55,26 @@ class Report:
         write = DOCUMENTS[path.suffix.lower()].write
         return write_export(path, lambda seal: write(self._document, seal), self._events, force)
 
+    def _deliver(self, job: ReportJob) -> list[CodeactError]:
+        """Write the job's files and upload it. Return the failures, which stop nothing else."""
+        failures: list[CodeactError] = []
+        for out in job.outs:
+            try:
+                for line in self._write(out, job.request.force):
+                    job.say(line)
+                self.files.append(out)
+            except InputError as failure:
+                failures.append(failure)
+        try:
+            if job.drive:
+                self.url = job.drive.upload(self.title, rendered(self._document, ".docx"))
+        except CodeactError as failure:
+            failures.append(failure)
+        self.warnings += map(str, failures)
+        return failures
+
     def to_dict(self) -> dict[str, Any]:
-        """The object that `codeact report --json` prints."""
+        """Return the object that `codeact report --json` prints."""
         return {
             "status": self.status,
             "title": self.title,
@@ -83,8 +103,7 @@ class Report:
         return f"Report(status={self.status!r}, title={self.title!r})"
 
 
-def document_path(out: str | os.PathLike[str]) -> Path:
-    path = Path(os.path.expanduser(out))  # noqa: PTH111
-    if path.suffix.lower() not in DOCUMENTS:
-        raise InputError(f"A report is written as .md, .html or .docx, and {path} is none of them.")
-    return path
+class DeliveryError(CodeactError):
+    """A report is finished, but a file or the upload failed. `report` holds it all the same."""
+
+    report: Report

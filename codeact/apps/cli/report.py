@@ -84,27 +84,31 @@ def report(
     # Go on after an interruption
     codeact report --resume last --out report.html
     """
+    from codeact.apps.api.report_result import Report
     from codeact.apps.api.terminal import Terminal
     from codeact.core.threads import blocking
     from codeact.kernel.tools import HostTools
-    from codeact.workflows.report.commission import Commission, Order, settings_for
+    from codeact.workflows.report.job import ReportJob
+    from codeact.workflows.report.request import ReportRequest, settings_for
 
     if options["resume"] and topic and Path(topic[:200]).exists():  # Only files were given.
         files = (topic, *files)
         topic = None
-    of_order = ("out", "max_revisions", "plain", "search", "resume", "save", "google_doc", "force")
-    order = Order(topic, files, prompts=_prompts(prompt), **{n: options.pop(n) for n in of_order})
+    own = ("out", "max_revisions", "plain", "search", "resume", "save", "google_doc", "force")
+    request = ReportRequest(
+        topic, files, prompts=_prompts(prompt), **{n: options.pop(n) for n in own}
+    )
     settings, terminal = settings_for(**options), Terminal()
     with stdout_kept_clear():
-        commission = Commission(order, settings, HostTools(tool or []), [terminal], say)
+        job = ReportJob(request, settings, HostTools(tool or []), [terminal], say)
         try:
-            written = blocking(commission.write())
+            written = Report(job.state, blocking(job.write()))
         except (CodeactError, KeyboardInterrupt):
             terminal.settle()
-            if commission.name:
-                say(f"To go on, give the same command with --resume {shlex.quote(commission.name)}")
+            if job.name:
+                say(f"To go on, give the same command with --resume {shlex.quote(job.name)}")
             raise
-        name, failures = commission.name, commission.deliver(written)
+        name, failures = job.name, written._deliver(job)
     with to_stdout():
         if as_json:
             print(json.dumps(written.to_dict()))

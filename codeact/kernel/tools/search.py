@@ -27,10 +27,6 @@ WAITS = (1.0, 3.0)
 """The seconds to wait before each further try, after a rate limit or an outage."""
 
 
-class NotSetUp(InputError):
-    """Tavily was asked for, and its client or its key is missing."""
-
-
 class SearchFailed(Exception):
     pass
 
@@ -102,13 +98,13 @@ def _trimmed(text: str, length: int) -> str:
 
 def _tavily() -> Callable[[str], object]:
     if not find_spec("tavily"):
-        raise NotSetUp(
+        raise InputError(
             "Searching with Tavily needs the extra `search`: "
             "pip install '.[search]' in codeact's source folder."
         )
     # With no key, the client would go on in a keyless mode that the user has not chosen.
     if not (key := os.environ.get("TAVILY_API_KEY", "").strip()):
-        raise NotSetUp("Searching with Tavily needs its key. Set TAVILY_API_KEY.")
+        raise InputError("Searching with Tavily needs its key. Set TAVILY_API_KEY.")
     address = os.environ.get("TAVILY_BASE_URL", "").strip().rstrip("/") or None
     bypass_proxy_if_local(address)
 

@@ -11,19 +11,19 @@ from codeact.records import Finding, ReportState
 from codeact.records.report_state import MARK
 from codeact.workflows.report.drafts import HEADINGS, LISTED, PLACED, ReportDraft, sentences_in
 from codeact.workflows.report.evidence import Mark
-from codeact.workflows.report.support import Judge, marks_in
+from codeact.workflows.report.support import SentenceChecker, marks_in
 
 MAX_UNASKED_CHARTS = 4
 
 
-class Check:
-    """The check of one draft. `of` returns what may be published, and the faults that it found."""
+class DraftCheck:
+    """The check of one draft. `run` returns what may be published, and the faults that it found."""
 
-    def __init__(self, state: ReportState, judge: Judge) -> None:
-        self._state, self._judge = state, judge
+    def __init__(self, state: ReportState, checker: SentenceChecker) -> None:
+        self._state, self._checker = state, checker
         self._faults: list[str] = []
 
-    def of(self, draft: ReportDraft) -> Written:
+    def run(self, draft: ReportDraft) -> Written:
         self._faults = [*draft.faults]
         sound = [*self._checked_passages(draft.passages)]
         for at, heading in enumerate(sound):
@@ -31,7 +31,7 @@ class Check:
                 title = self._title(heading.text, _section(heading, sound[at + 1 :]))
                 sound[at] = Passage(heading.kind, title or "Findings")
         passages = _without_empty_sections(_with_charts(sound, self._state))
-        title = self._title(draft.title, passages) or usual_title(self._state, self._judge)
+        title = self._title(draft.title, passages) or usual_title(self._state, self._checker)
         return Written(title, tuple(passages), tuple(self._faults))
 
     def _checked_passages(self, passages: Sequence[Passage]) -> Iterator[Passage]:
@@ -42,11 +42,11 @@ class Check:
             if passage.kind in HEADINGS:
                 yield passage
             elif passage.kind not in PLACED:
-                text = self._judge.with_addresses_cited(passage.text)
+                text = self._checker.with_addresses_cited(passage.text)
                 if kept := " ".join(self._sentences(text, [*marks_in(text), *lead])):
                     yield Passage(passage.kind, kept)
                 lead = marks_in(text) if passage.kind == "paragraph" else lead
-            elif fault := self._judge.of(passage.text).fault:
+            elif fault := self._checker.check(passage.text).fault:
                 self._faults.append(f"For a {passage.kind}, {fault}.")
             else:
                 yield passage
@@ -55,7 +55,7 @@ class Check:
         """Yield the supported sentences. Those that may lean on a refused one go with it."""
         is_leaning = False
         for sentence in sentences_in(text):
-            support = self._judge.of(sentence, nearby)
+            support = self._checker.check(sentence, nearby)
             if support.fault:
                 self._faults.append(f"In {quoted(sentence, 300)}, {support.fault}.")
             is_supported = support.marks or MARK.search(sentence)
@@ -65,15 +65,17 @@ class Check:
 
     def _title(self, text: str, under: Sequence[Passage]) -> str:
         cited = marks_in(" ".join(passage.text for passage in under))
-        if fault := self._judge.of(text, cited).fault:
+        if fault := self._checker.check(text, cited).fault:
             self._faults.append(f"In the heading {quoted(text, 200)}, {fault}.")
             return ""
         return re.sub(f" ?{MARK.pattern}", "", text)
 
 
-def usual_title(state: ReportState, judge: Judge) -> str:
+def usual_title(state: ReportState, checker: SentenceChecker) -> str:
     title = state.outline.title if state.outline else ""
-    return title if title and not (judge.of(title).fault or MARK.search(title)) else state.topic
+    return (
+        title if title and not (checker.check(title).fault or MARK.search(title)) else state.topic
+    )
 
 
 def _section(heading: Passage, rest: Sequence[Passage]) -> list[Passage]:

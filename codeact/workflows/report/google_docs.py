@@ -1,4 +1,4 @@
-"""A Word file as a new Google Doc, through Google's own client."""
+"""Uploads a Word file as a new Google Doc, through Google's own client."""
 
 import json
 import os
@@ -28,7 +28,7 @@ _MAY_EXIST = "Look in your Drive for the document, and upload again if it is not
 
 class Drive:
     def __init__(self, say: Callable[[str], None]) -> None:
-        """Signs in at once, so that a fault in the set-up shows before a report is paid for."""
+        """Sign in at once, so that a fault in the set-up shows before a report is paid for."""
         if not all(map(find_spec, ("googleapiclient", "google_auth_oauthlib"))):
             raise InputError(
                 "Google's client is not installed. Leave out --google-doc, or install the "
@@ -48,7 +48,7 @@ class Drive:
         self._files = build_from_document(api, http=self._http).files()
 
     def upload(self, title: str, docx: bytes) -> str:
-        """Returns the new document's address."""
+        """Upload the file, and return the new document's address."""
         from google.auth.exceptions import RefreshError, TransportError
         from googleapiclient.errors import HttpError
         from googleapiclient.http import MediaIoBaseUpload

@@ -21,27 +21,23 @@ from codeact.review.conclusion import conclude
 from codeact.review.grounding import Entry, Ledger
 from codeact.review.grounding.ledger import spelled
 from codeact.review.reviewer import Outcome, Reviewer
-from codeact.workflows.report.breakdowns import cell_for, title_of
-from codeact.workflows.report.material import Material
-from codeact.workflows.report.menus import menus
-from codeact.workflows.report.support import Judge
+from codeact.workflows.report.breakdowns import cell_for, menus, title_of
+from codeact.workflows.report.role_inputs import RoleInputs
+from codeact.workflows.report.support import SentenceChecker
 
-AT_ONCE = 3
-"""Analysts, each with a sandbox."""
-STEPS = 5
+MAX_ANALYSTS = 3
+"""How many analysts work at once, each in its own sandbox."""
+ANALYST_STEPS = 5
 SPARE_CALLS = 4
-"""For a draft, its correction, a review and a decision."""
+"""Model calls that are kept back for a draft, its correction, a review and a decision."""
 SEARCH_SECONDS = 90
 
 
 class Research:
-    def __init__(self, run: Run, material: Material) -> None:
-        """`run` has had no cell yet."""
-        self._material, self._state, self._ledger = (
-            material,
-            material.state,
-            run.state.branch.ledger,
-        )
+    def __init__(self, run: Run, inputs: RoleInputs) -> None:
+        """`run` must not have run a cell yet, since each analyst starts from a fork of it."""
+        self._inputs, self._state = inputs, inputs.state
+        self._ledger = run.state.branch.ledger
         self._blank = run.fork("analyst")
         self._ledger.pass_over(self._state.cells_run)
         self._ledger.adopted |= {n for found in self._state.asked.values() for n in found.cells}
@@ -49,14 +45,15 @@ class Research:
     async def analyse(self, run: Run) -> None:
         assigned, state = self._state.rounds[-1].assigned, self._state
         await self._break_down(run, assigned.breakdowns)
-        seats = asyncio.Semaphore(AT_ONCE if run.state.model.profile.takes_parallel_calls else 1)
-        await together(self._answer(run, question, seats) for question in state.open_questions)
+        is_parallel = run.state.model.profile.takes_parallel_calls
+        slots = asyncio.Semaphore(MAX_ANALYSTS if is_parallel else 1)
+        await together(self._answer(run, question, slots) for question in state.open_questions)
         if all(finding.is_overview for finding in state.findings):
             for menu in (await in_thread(lambda: menus(self._ledger.tables)))[:1]:
                 await self._break_down(run, tuple(menu.breakdowns()))
 
     async def search(self, run: Run, search: Search) -> None:
-        """One that has failed is tried again when the report is resumed."""
+        """Run the round's open searches. One that failed is tried again on resuming."""
         searches = self._state.searches
         queries = self._state.rounds[-1].assigned.queries
         queries = tuple(q for q in queries if q not in searches or searches[q].error)
@@ -66,7 +63,7 @@ class Research:
             run.state.span.note(f"Searched for “{searched.query}”: {said}")
 
     async def _break_down(self, run: Run, breakdowns: tuple[Breakdown, ...]) -> None:
-        """These cells change no table, so they can share the kernel that is up."""
+        """Run codeact's own cells. They change no table, so they share the running kernel."""
         tables = self._ledger.tables
         for breakdown in breakdowns:
             if (title := title_of(breakdown, tables)) in self._state.asked:
@@ -76,23 +73,22 @@ class Research:
             end = Finished("error", entry.result.error or "")
             if not entry.result.error:
                 end = conclude(Reviewer(self._ledger, (), False).of_ending(entry), [entry])
-            self._record(
-                run, replace(_found(title, end, self._ledger, [entry]), breakdown=breakdown)
-            )
-        run.state.branch.handover = Handover()  # the charts go into the report, and not to out/
+            found = _found(title, end, self._ledger, [entry])
+            self._record(run, replace(found, breakdown=breakdown))
+        run.state.branch.handover = Handover()  # The charts go into the report, and not to out/.
         await run.state.branch.kernel.stop_sandbox()
 
-    async def _answer(self, run: Run, question: str, seats: asyncio.Semaphore) -> None:
-        """One that the budget cuts short stays open, for a run that is resumed with more."""
+    async def _answer(self, run: Run, question: str, slots: asyncio.Semaphore) -> None:
+        """Ask an analyst. A question that the budget cuts short stays open for resuming."""
         budget, briefing = run.context.budget, run.context.briefing
-        async with seats:
+        async with slots:
             if budget.calls_left <= SPARE_CALLS:
                 return
             history = History(briefing.system)
-            task = f"{briefing.question(question, {})}\n\n{self._material.instructions('analyst')}"
+            task = f"{briefing.question(question, {})}\n\n{self._inputs.instructions('analyst')}"
             history.begin(task, question, 0)
             analyst = self._blank.subquestion(question, history, Label(question, "task", under=run))
-            attempt = await turn(analyst, STEPS, SPARE_CALLS)
+            attempt = await turn(analyst, ANALYST_STEPS, SPARE_CALLS)
             ledger = (attempt.snapshot if attempt else analyst.state.branch).ledger
             end = Finished("limit", "No answer was given.")
             if attempt:
@@ -103,12 +99,11 @@ class Research:
                 self._record(run, replace(found, title=self._title(found, ledger.current)))
 
     def _title(self, found: Found, entries: list[Entry]) -> str:
-        """Without the instructions that may follow the question, or a figure that had no part."""
-        work = "\n".join([*(e.code for e in entries), found.end.text]) * (
-            found.end.status == "answered"
-        )
+        """Return a finding's heading: its question, without instructions or unused figures."""
+        work = [*(entry.code for entry in entries), found.end.text]
+        given = "\n".join(work) if found.end.status == "answered" else ""
         question = re.split(r"(?<=\?) ", found.question)[0]
-        return Judge(self._state, self._ledger).marked(question, "…", work)
+        return SentenceChecker(self._state, self._ledger).marked(question, "…", given)
 
     def _record(self, run: Run, found: Found) -> None:
         self._ledger.adopted.update(found.cells)
@@ -116,18 +111,15 @@ class Research:
 
 
 def _without_a_bad_note(attempt: Attempt) -> Outcome:
-    """A table that was computed is not lost for a figure that was typed beside it."""
+    """Return an attempt's outcome. A computed table is not lost for a typed figure beside it."""
     ledger = attempt.snapshot.ledger
     last = ledger.current[-1] if ledger.current else None
-    if attempt.is_grounded or not last or last.result.error or not last.result.ending:
+    ending = last.result.ending if last and not last.result.error else None
+    if attempt.is_grounded or not (last and ending and ending.note):
         return attempt.outcome
-    if not last.result.ending.note:
-        return attempt.outcome
-    ending = last.result.ending.model_copy(update={"note": ""})
+    result = last.result.model_copy(update={"ending": ending.model_copy(update={"note": ""})})
     reviewer = attempt.context.briefing.view.reviewer(ledger, attempt.outcome.periods)
-    return reviewer.of_ending(
-        replace(last, result=last.result.model_copy(update={"ending": ending}))
-    )
+    return reviewer.of_ending(replace(last, result=result))
 
 
 def _found(question: str, end: Finished, ledger: Ledger, entries: list[Entry]) -> Found:
@@ -143,7 +135,7 @@ def _found(question: str, end: Finished, ledger: Ledger, entries: list[Entry]) -
         replace(end, citations=end.citations[:20]),
         tuple(entry.number for entry in entries),
         {number: "\n".join(parts) for number, parts in texts.items()},
-        spelled({*used, to_columns(end.value)[1]}).text,  # "all 8 drinks" counts its rows
+        spelled({*used, to_columns(end.value)[1]}).text,  # "All 8 drinks" counts the rows.
     )
 
 
@@ -151,7 +143,7 @@ async def _searched(search: Search, query: str) -> Searched:
     try:
         async with asyncio.timeout(SEARCH_SECONDS):
             pages = await in_thread(functools.partial(search.search, query))
-    except Exception as error:  # a function of the user's may raise anything
+    except Exception as error:  # The user's own search may raise anything.
         kind = "" if isinstance(error, SearchFailed) else f"{type(error).__name__}: "
         return Searched(query, date.today(), error=one_line(f"{kind}{error}").rstrip(":"))
     return Searched(query, date.today(), tuple(Page(**page) for page in pages))

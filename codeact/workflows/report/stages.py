@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from codeact.agent.prompts import strategy_prompt
 from codeact.agent.run import Run, Undecided
 from codeact.agent.run.calls import Caller
 from codeact.agent.run.decisions import as_words, spoken
@@ -17,48 +16,43 @@ from codeact.core.events import Assigned, Breakdown, Decided, Doubted, Outlined,
 from codeact.core.threads import in_thread
 from codeact.kernel.tools.search import MAX_QUERY_CHARS
 from codeact.records.report_state import MARK
-from codeact.review.grounding.audit import MARK as UNSUPPORTED
-from codeact.workflows.report.breakdowns import title_of
-from codeact.workflows.report.checking import Check
+from codeact.review.grounding import audit
+from codeact.workflows.report.breakdowns import MAX_BREAKDOWNS, Menu, menus, title_of
+from codeact.workflows.report.checking import DraftCheck
 from codeact.workflows.report.drafts import PLACED, as_markdown, read_draft, with_plain_marks
-from codeact.workflows.report.material import Material
-from codeact.workflows.report.menus import MAX_BREAKDOWNS, Menu, menus
 from codeact.workflows.report.research import Research
-from codeact.workflows.report.support import Judge
+from codeact.workflows.report.role_inputs import RoleInputs, prompt
+from codeact.workflows.report.support import SentenceChecker
 
 QUESTIONS, LATER_QUESTIONS, QUERIES = 8, 4, 4
 MAX_SECTIONS = MAX_OBJECTIONS = 8
 MAX_FAULTS = 20
 SIDE_BREAKDOWNS = 2
-"""Of each table but the main one."""
+"""How many breakdowns each table but the main one gets."""
 _LAST_WORDS = re.compile(r"(?<=[.\n])\s*[^.\n]*(\.\d[^.\n]*)*\Z")
 _CUT_SHORT = "The reply hit the model's length limit, and its end was lost. Write less."
 _EMPTY = "The reply holds no report: no statement in it cites the evidence."
 
 
 class Stages:
-    def __init__(self, run: Run, material: Material) -> None:
-        self._material, self._state, self._terms = material, material.state, material.terms
-        self._ledger, self._research = run.state.branch.ledger, Research(run, material)
+    def __init__(self, run: Run, inputs: RoleInputs) -> None:
+        self._inputs, self._state, self._search = inputs, inputs.state, inputs.search
+        self._ledger, self._research = run.state.branch.ledger, Research(run, inputs)
         is_small = run.context.role_models.get("analyst", run.state.model).profile.is_small
-        is_too_small = is_small and self._terms.plain is None
+        is_too_small = is_small and inputs.request.plain is None
         self._takes_questions = not (self._state.terms.is_plain or is_too_small)
-        """Else codeact writes the cells, whoever writes the prose."""
+        """Whether analysts write the cells. Otherwise codeact does, whoever writes the prose."""
 
     async def planner(self, run: Run) -> None:
         outline = Outlined("", ())
         if self._takes_questions:
-            prompt = strategy_prompt(
-                "report",
-                "plan",
-                has_tables=bool(self._ledger.tables),
-                can_search=bool(self._terms.search),
+            task = prompt(
+                "plan", has_tables=bool(self._ledger.tables), can_search=bool(self._search)
             )
-            if plan := await self._ask(run, [prompt], title=str, sections=list[str]):
-                outline = Outlined(
-                    " ".join(plan.title.split())[:200], _tidy(plan.sections, MAX_SECTIONS)
-                )
-                run.state.span.note(_listed(outline.title, outline.sections))
+            if plan := await self._ask(run, [task], title=str, sections=list[str]):
+                title = " ".join(plan.title.split())[:200]
+                outline = Outlined(title, _tidy(plan.sections, MAX_SECTIONS))
+                _note(run, outline.title, outline.sections)
         run.context.emit(outline)
 
     async def researcher(self, run: Run) -> None:
@@ -67,98 +61,89 @@ class Stages:
             run.context.emit(assigned := await self._assign(run))
             titles = (title_of(one, self._ledger.tables) for one in assigned.breakdowns)
             asked = [*titles, *assigned.questions]
-            run.state.span.note(
-                _listed("For the analyst:", asked) if asked else "No question for the analyst."
-            )
-        if self._terms.search:
-            await self._research.search(run, self._terms.search)
+            _note(run, "For the analyst:" if asked else "No question for the analyst.", asked)
+        if self._search:
+            await self._research.search(run, self._search)
 
     async def analyst(self, run: Run) -> None:
         await self._research.analyse(run)
 
     async def writer(self, run: Run) -> None:
-        """A draft that fails the check goes back once."""
-        material, state = self._material, self._state
+        """Write a draft. One that fails the check goes back to the writer once."""
+        inputs, state = self._inputs, self._state
         is_revision = bool(state.decision)
         kinds = {"has_cells": bool(state.findings), "has_sources": bool(state.sources)}
-        prompt = strategy_prompt("report", "write", is_revision=is_revision, **kinds)
-        earlier = [material.draft(), material.objections()] if is_revision else []
-        history = material.for_role("writer", *earlier, prompt, evidence=material.evidence())
-        caller, drafts = (
-            Caller(run.context, run.state.model, run.state.span.number, history),
-            list[Written](),
-        )
+        task = prompt("write", is_revision=is_revision, **kinds)
+        earlier = [inputs.draft(), inputs.objections()] if is_revision else []
+        history = inputs.for_role("writer", *earlier, task, evidence=inputs.evidence())
+        caller = Caller(run.context, run.state.model, run.state.span.number, history)
+        drafts: list[Written] = []
         try:
             for is_last in (False, True):
                 reply = await caller.call(as_words)
-                written = await in_thread(
-                    functools.partial(self._checked, reply.text, reply.truncated)
-                )
-                # "I have removed that sentence" is no draft.
+                said = spoken(reply.text)
+                written = await in_thread(functools.partial(self._checked, said, reply.truncated))
+                # A short reply, such as "I have removed that sentence", is no new draft.
                 is_whole = not drafts or _length(written) * 2 >= _length(drafts[0])
-                drafts += [written] * (is_whole and _EMPTY not in written.removed)
-                run.state.span.note(spoken(reply.text) or "(no text)")
+                if is_whole and _EMPTY not in written.removed:
+                    drafts.append(written)
+                _note(run, said := said or "(no text)")
                 if not (faults := written.removed[:MAX_FAULTS]):
                     break
                 run.context.emit(Doubted(faults, not is_last, run.state.span.number))
-                history.add("assistant", said := spoken(reply.text) or "(no text)", said)
-                history.add("user", strategy_prompt("report", "faults", faults=faults))
-        finally:  # a limit that ends the correction leaves the first draft
+                history.add("assistant", said, said)
+                history.add("user", prompt("faults", faults=faults))
+        finally:  # A limit that ends the correction leaves the first draft.
             if drafts:
                 run.context.emit(drafts[-1])
         if not drafts:
             run.context.warn("The writer gave no usable draft.")
         elif drafts[-1].removed:
-            run.state.span.note(
-                f"After the check:\n{as_markdown(drafts[-1].title, drafts[-1].passages)}"
-            )
+            _note(run, f"After the check:\n{as_markdown(drafts[-1].title, drafts[-1].passages)}")
 
     async def reviewer(self, run: Run) -> None:
-        parts = [self._material.draft_to_judge(), strategy_prompt("report", "review")]
-        evidence = self._material.evidence(with_code=True)
+        parts = [self._inputs.draft_to_judge(), prompt("review")]
+        evidence = self._inputs.evidence(with_code=True)
         if review := await self._ask(run, parts, evidence, objections=list[str]):
             objections = _tidy(review.objections, MAX_OBJECTIONS)
             run.context.emit(Reviewed(objections))
-            run.state.span.note(
-                _listed("Objections:", objections) if objections else "No objection."
-            )
+            _note(run, "Objections:" if objections else "No objection.", objections)
 
     async def editor(self, run: Run) -> None:
-        material, reviewed = self._material, self._state.rounds[-1].reviewed
+        inputs, reviewed = self._inputs, self._state.rounds[-1].reviewed
         raised = reviewed.objections if reviewed else None
-        parts = [material.draft_to_judge(), strategy_prompt("report", "decide", objections=raised)]
-        decision = await self._ask(
-            run, parts, material.evidence(), accept=bool, objections=list[str]
-        )
+        parts = [inputs.draft_to_judge(), prompt("decide", objections=raised)]
+        evidence = inputs.evidence()
+        decision = await self._ask(run, parts, evidence, accept=bool, objections=list[str])
         if decision and decision.accept:
             run.context.emit(Decided(True))
-            run.state.span.note("Accepted.")
+            _note(run, "Accepted.")
         elif decision:
             objections = _tidy(decision.objections, MAX_OBJECTIONS) or raised or ()
             masked = await in_thread(lambda: self._marked(objections))
             run.context.emit(Decided(False, masked))
-            run.state.span.note(_listed("Sent back:", objections))
+            _note(run, "Sent back:", objections)
 
     def _marked(self, objections: Iterable[str]) -> tuple[str, ...]:
-        """They go into the report, and may not slip in what the writer could not."""
-        judge, form = Judge(self._state, self._ledger), "{}" + UNSUPPORTED
-        return tuple(judge.marked(with_plain_marks(text), form) for text in objections)
+        """Mark the objections' unsupported figures, since objections go into the report too."""
+        checker, form = SentenceChecker(self._state, self._ledger), "{}" + audit.MARK
+        return tuple(checker.marked(with_plain_marks(text), form) for text in objections)
 
-    def _checked(self, reply: str, is_cut: bool) -> Written:
-        text = spoken(reply)
+    def _checked(self, text: str, is_cut: bool) -> Written:
         draft = read_draft(_LAST_WORDS.sub("", text) if is_cut else text)
-        draft.faults += [_CUT_SHORT] * is_cut
-        written = Check(self._state, Judge(self._state, self._ledger)).of(draft)
+        if is_cut:
+            draft.faults.append(_CUT_SHORT)
+        written = DraftCheck(self._state, SentenceChecker(self._state, self._ledger)).run(draft)
         if not any(MARK.search(p.text) for p in written.passages if p.kind not in PLACED):
             return dataclasses.replace(written, removed=(*written.removed, _EMPTY))
         return written
 
     async def _assign(self, run: Run) -> Assigned:
-        state, material, tables = self._state, self._material, self._ledger.tables
+        state, inputs, tables = self._state, self._inputs, self._ledger.tables
         is_first = not state.rounds
         questions = QUESTIONS if is_first else LATER_QUESTIONS
         questions = questions if tables and self._takes_questions else 0
-        queries = QUERIES if self._terms.search else 0
+        queries = QUERIES if self._search else 0
         offered = await in_thread(lambda: menus(tables)) if is_first else []
         large = [table.origin.label for table in tables if table.engine]
         if is_first and large and not (questions or offered or queries):
@@ -168,20 +153,14 @@ class Stages:
             )
         fields = {} if questions or not offered else _choices(offered[0])
         wanted = {"questions": questions, "queries": queries, "has_tables": bool(tables)}
-        parts = [] if is_first else [material.draft(), material.objections()]
-        parts.append(
-            strategy_prompt(
-                "report", "research", is_revision=not is_first, is_choice=bool(fields), **wanted
-            )
-        )
-        fields |= {
-            name: list[str] for name, most in (("data", questions), ("web", queries)) if most
-        }
-        said = await self._ask(run, parts, material.evidence(), **fields) if fields else None
+        parts = [] if is_first else [inputs.draft(), inputs.objections()]
+        parts.append(prompt("research", is_revision=not is_first, is_choice=bool(fields), **wanted))
+        fields |= {key: list[str] for key, most in (("data", questions), ("web", queries)) if most}
+        said = await self._ask(run, parts, inputs.evidence(), **fields) if fields else None
 
         breakdowns: list[Breakdown] = []
         for at, menu in enumerate(offered):
-            if questions:  # the analyst does the rest
+            if questions:  # Only the overview is needed, since the analysts do the rest.
                 breakdowns += menu.breakdowns()[:1]
             elif at:
                 breakdowns += menu.breakdowns()[: 1 + SIDE_BREAKDOWNS]
@@ -193,8 +172,8 @@ class Stages:
         return Assigned(_tidy(getattr(said, "data", ()), questions), web, tuple(breakdowns))
 
     async def _ask(self, run: Run, parts: list[str], evidence: str = "", /, **fields: Any) -> Any:
-        """None, with a warning, if the model cannot say."""
-        history = self._material.for_role(run.state.role, *parts, evidence=evidence)
+        """Return a role's reply with these fields, or None and a warning if it is unusable."""
+        history = self._inputs.for_role(run.state.role, *parts, evidence=evidence)
         try:
             kind = dataclasses.make_dataclass("Reply", fields.items())
             return await run.ask("", kind, history=history)
@@ -205,7 +184,7 @@ class Stages:
 
 
 def _choices(menu: Menu) -> dict[str, Any]:
-    """The embedded model cannot stray from a list: its grammar holds it to that."""
+    """Return the fields by which a small model picks from a menu. Its grammar enforces them."""
     if not menu.groupings:
         return {}
     ways: Any = Literal[tuple(menu.groupings)]
@@ -222,5 +201,5 @@ def _tidy(texts: Iterable[str], most: int, length: int = 600) -> tuple[str, ...]
     return tuple(dict.fromkeys(filter(None, lines)))[:most]
 
 
-def _listed(title: str, items: Iterable[str]) -> str:
-    return "\n- ".join([title, *items])
+def _note(run: Run, text: str, items: Iterable[str] = ()) -> None:
+    run.state.span.note("\n- ".join([text, *items]))

@@ -22,7 +22,7 @@ class Support:
     fault: str = ""
 
 
-class Judge:
+class SentenceChecker:
     def __init__(self, state: ReportState, ledger: Ledger) -> None:
         self._state, self._asked = state, ledger.asked
         self._stated = FigureFinder(ledger, state.terms.day)
@@ -50,7 +50,7 @@ class Judge:
                 text = re.sub(address, mark, text)
         return text
 
-    def of(self, sentence: str, nearby: Sequence[Mark] = ()) -> Support:
+    def check(self, sentence: str, nearby: Sequence[Mark] = ()) -> Support:
         """Check a sentence. A figure may also rest on what is cited `nearby`, or an overview."""
         own, text = marks_in(sentence), _bare(sentence)
         if absent := [f"[{kind} {n}]" for kind, n in own if (kind, n) not in self._evidence]:

@@ -14,9 +14,9 @@ from codeact.core.settings.read_options import Reading
 from codeact.records import ReportState
 from codeact.review.grounding import Ledger
 from codeact.tables import read_tables
-from codeact.workflows.report.checking import Check
+from codeact.workflows.report.checking import DraftCheck
 from codeact.workflows.report.drafts import as_markdown, read_draft
-from codeact.workflows.report.support import Judge
+from codeact.workflows.report.support import SentenceChecker
 
 EVIDENCE = {
     1: "rows: 3636\nfirst date: 2024-03-01\nlast date: 2025-03-23",
@@ -50,14 +50,14 @@ def _check():
     events += [e.Planned("", "", 6), e.Cell("print(77.7)", "77.7", None)]
     events += [e.Found("Q6?", "Q", e.Finished("ungrounded", "77.7"), (6,), {})]
     state = ReportState([*events, e.Searched("q", DAY, (e.Page(**PAGE),))])
-    return Check(state, Judge(state, ledger))
+    return DraftCheck(state, SentenceChecker(state, ledger))
 
 
 CHECK = _check()
 
 
 def checked(markdown):
-    return CHECK.of(read_draft(markdown))
+    return CHECK.run(read_draft(markdown))
 
 
 def body(markdown):

@@ -4,7 +4,7 @@ import pytest
 
 from codeact.core.settings.read_options import Reading
 from codeact.tables import read_tables
-from codeact.workflows.report.menus import Menu
+from codeact.workflows.report.breakdowns import Menu
 
 
 def menu(**columns):

@@ -145,13 +145,17 @@ def test_search_is_skipped_when_it_is_not_needed(staff, sales):
     assert "The web was not searched." in Path("r.md").read_text()
 
 
-@pytest.mark.parametrize("search", [None, "tavily"])
-def test_search_is_skipped_when_it_is_not_set_up(staff, sales, search):
+def test_the_web_is_not_offered_unless_the_user_asks_for_it(staff, sales):
     staff.say(researcher={"data": [BY_DRINK], "web": ["cup prices"]})
-    report = staff.report(sales, search=search)
-    assert report.accepted and '"web"' not in staff.heard("researcher")
-    lack = "The web is not searched. Searching with Tavily needs its key. Set TAVILY_API_KEY."
-    assert report.warnings == [lack] * bool(search)
+    report = staff.report(sales)
+    assert (report.accepted, report.warnings) == (True, [])
+    assert '"web"' not in staff.heard("researcher")
+
+
+def test_a_search_that_is_not_set_up_is_refused_also_with_tables(staff, sales):
+    with pytest.raises(codeact.InputError, match="Set TAVILY_API_KEY"):
+        staff.report(sales, search="tavily")
+    assert not staff.order
 
 
 def test_with_no_file_it_needs_no_sandbox(staff, monkeypatch):
@@ -309,9 +313,13 @@ def test_a_file_that_cannot_be_written_loses_neither_the_report_nor_the_others(s
         Path("a.md").write_text("Written meanwhile")
         return ACCEPT
 
-    with pytest.warns(UserWarning, match="a.md exists"):
-        report = staff.from_the_web(options={"out": ["a.md", "b.md"]}, editor=editor)
-    assert report.files == [Path("b.md")] and Path("a.md").read_text() == "Written meanwhile"
+    with pytest.raises(codeact.CodeactError, match=r"a\.md exists.*resume='last'") as raised:
+        staff.from_the_web(options={"out": ["a.md", "b.md"]}, editor=editor)
+    assert raised.value.report.files == [Path("b.md")]
+    assert Path("a.md").read_text() == "Written meanwhile"
+    calls = len(staff.order)
+    assert staff.report(resume="last", out="c.md").files == [Path("c.md")]
+    assert len(staff.order) == calls
 
 
 def test_the_settings_files_limits_are_for_questions_and_its_roles_apply(staff, monkeypatch):

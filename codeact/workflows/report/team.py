@@ -1,4 +1,4 @@
-"""A report's roles as a team. They share a state in the place of messages."""
+"""Runs a report's roles as a team. They share a `ReportState` in the place of messages."""
 
 import functools
 from collections.abc import Sequence
@@ -12,10 +12,10 @@ from codeact.core.settings.strategies import REPORT, REPORT_ROLES
 from codeact.core.text import counted, quoted
 from codeact.review.reviewer import Outcome
 from codeact.workflows.report.checking import usual_title
-from codeact.workflows.report.material import Material
 from codeact.workflows.report.plain import plain_report
+from codeact.workflows.report.role_inputs import RoleInputs
 from codeact.workflows.report.stages import Stages
-from codeact.workflows.report.support import Judge
+from codeact.workflows.report.support import SentenceChecker
 
 _EDGES: dict[str, str | list[str]] = {
     "planner": "researcher",
@@ -27,54 +27,47 @@ _EDGES: dict[str, str | list[str]] = {
 }
 
 
-class Newsroom(Team):
-    def __init__(self, material: Material, warnings: Sequence[str]) -> None:
-        self._material, self._state, self._warnings = material, material.state, warnings
+class ReportTeam(Team):
+    def __init__(self, inputs: RoleInputs, max_revisions: int) -> None:
+        self._inputs, self._state, self._max_revisions = inputs, inputs.state, max_revisions
         stages = {role: functools.partial(self._stage, role) for role in REPORT_ROLES}
-        super().__init__(
-            {r: Agent("", stage, answers=False) for r, stage in stages.items()}, _EDGES
-        )
+        agents = {role: Agent("", stage, answers=False) for role, stage in stages.items()}
+        super().__init__(agents, _EDGES)
         self.name, self.roles = REPORT, {*REPORT_ROLES}
 
     async def _stage(self, role: str, run: Run) -> None:
         await getattr(self._stages, role)(run)
 
     async def _work(self, run: Run, board: list[str] | None = None) -> Attempt:
-        """Whatever limit ends it, there is a report."""
-        context, terms, state = run.context, self._material.terms, self._state
-        is_small = context.role_models.get("writer", run.state.model).profile.is_small
-        is_plain = is_small if terms.plain is None else terms.plain
-        doubts = tuple(
-            doubt for table in run.state.branch.ledger.tables for doubt in table.warnings
-        )
-        context.emit(Commissioned(date.today(), terms.max_revisions, is_plain, doubts))
-        self._stages = Stages(run, self._material)
-        for warning in self._warnings:
-            context.warn(warning)
+        """Let the roles work. If they leave no draft, as after a limit, write a plain report."""
+        context, state, ledger = run.context, self._state, run.state.branch.ledger
+        is_plain = self._inputs.request.plain
+        if is_plain is None:
+            is_plain = context.role_models.get("writer", run.state.model).profile.is_small
+        doubts = tuple(doubt for table in ledger.tables for doubt in table.warnings)
+        context.emit(Commissioned(date.today(), self._max_revisions, is_plain, doubts))
+        self._stages = Stages(run, self._inputs)
         try:
             await super()._work(run)
         except LimitReached as limit:
             context.warn(f"The work was cut short. {limit.why}")
         if not state.draft or state.draft.is_plain:
-            context.emit(
-                plain_report(state, usual_title(state, Judge(state, run.state.branch.ledger)))
-            )
+            context.emit(plain_report(state, usual_title(state, SentenceChecker(state, ledger))))
         for warning in self._doubts():
             context.warn(warning)
         assert state.draft
         verdict = state.reservation or ("Accepted." if state.is_accepted else "It is a plain one.")
-        return run.state.conclude(
-            Outcome("answered", f"The report is {quoted(state.draft.title, 200)}. {verdict}")
-        )
+        text = f"The report is {quoted(state.draft.title, 200)}. {verdict}"
+        return run.state.conclude(Outcome("answered", text))
 
     def _first(self) -> str:
-        """The first whose checkpoint is missing."""
+        """Return the role to begin with: the first one whose checkpoint is missing."""
         state = self._state
         if not state.rounds:
             return "researcher" if state.outline else "planner"
         last = state.rounds[-1]
         if not last.written:
-            return "researcher"  # which goes on with the round's open searches
+            return "researcher"  # It goes on with the round's open searches.
         return self._after("editor") if last.decided else "editor" if last.reviewed else "reviewer"
 
     async def _speak(self, run: Run, board: list[str], name: str, ways: Sequence[str]) -> str:
