@@ -44,7 +44,7 @@ __all__ = [
     "style_charts",
 ]
 
-# Imported on first use, so that `codeact --help` does not pay for them.
+# Each name is imported from its module on first use, so that `codeact --help` need not wait.
 _LAZY = {
     "Analyst": "apps.api.analyst",
     "ask": "apps.api.analyst",
@@ -67,7 +67,7 @@ _LAZY = {
 
 
 def load_ipython_extension(shell: "InteractiveShell") -> None:
-    """What `%load_ext codeact` calls."""
+    """Register the magics. IPython calls this for `%load_ext codeact`."""
     import_module("codeact.apps.notebook").load(shell)
 
 

@@ -1,12 +1,12 @@
-"""Python as a tree, without running it."""
+"""Parses Python code into a tree, without running it."""
 
 import ast
 import re
 import warnings
 
 
-def parsed(code: str) -> ast.Module | None:
-    """None for what is no Python, or too deep to read."""
+def parse_python(code: str) -> ast.Module | None:
+    """Return the code's tree, or None if it is not Python or is nested too deeply."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(code)
@@ -14,9 +14,9 @@ def parsed(code: str) -> ast.Module | None:
         return None
 
 
-def parse(code: str) -> ast.Module | None:
-    """IPython's own lines are put aside, and every statement keeps its place."""
+def parse_cell(code: str) -> ast.Module | None:
+    """Return a cell's tree, with IPython's magics set aside. Every statement keeps its line."""
     plain = re.sub(r"(?m)^([ \t]*)%time[ \t]+", r"\1", code)
     plain = re.sub(r"(?m)^([ \t]*)(?:![^=]|%[a-z]).*", r"\1get_ipython()", plain)
     plain = re.sub(r"\A%%(time|capture)\b.*", "", plain)
-    return parsed(code) or parsed(plain)
+    return parse_python(code) or parse_python(plain)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from codeact.core.errors import ModelError
-from codeact.core.settings.choices import nearest
 from codeact.core.settings.endpoints import OPENAI_URL, Endpoint, is_local_path
 from codeact.core.settings.options import Settings
+from codeact.core.text import closest
 from codeact.models.model import Model
 
 # Ollama's names have a tag after a colon, where OpenAI's have a colon only if they are fine-tuned.
@@ -69,7 +69,7 @@ def _check_meant_for_openai(endpoint: Endpoint, named: Iterable[str]) -> None:
     name, key = endpoint.model or "", endpoint.key
     for_openai = f"For one of OpenAI's, add --base-url {OPENAI_URL}."
     # OpenAI's names have a digit, which a typo of "local" has not.
-    if (meant := nearest(name, named)) and not (key and re.search(r"\d", name)):
+    if (meant := closest(name, named)) and not (key and re.search(r"\d", name)):
         raise ModelError(f"No model is named {name!r}. Did you mean {meant}? {for_openai}")
     nowhere = f"Nothing says where the model {name!r} is served."
     if not key:

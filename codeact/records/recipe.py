@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from codeact.core.events import Called, Drew, Event, Finished, Found, Loaded, Started
-from codeact.core.syntax import parse
+from codeact.core.syntax import parse_cell
 from codeact.records.transcript import CellRecord, Transcript
 
 
@@ -131,7 +131,7 @@ def _without_withdrawn(steps: list[Step], end: Finished) -> list[Step]:
 
 
 def _only_answers(code: str) -> bool:
-    match parse(code):
+    match parse_cell(code):
         case ast.Module([ast.Expr(ast.Call(ast.Name("final_answer" | "cannot_answer")))]):
             return True
     return False

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from codeact.agent import prompts
 from codeact.agent.formats import reasoning
 from codeact.agent.formats.actions import Action, Code, PastCell, Plan, Prose, Unusable
-from codeact.core.syntax import parsed
+from codeact.core.syntax import parse_python
 from codeact.models.reply import Draft
 
 _OPEN = r"""<execute(?:_python)?(?: \w{1,20}=["']\w{0,20}["']){0,3}\s{0,9}>"""
@@ -190,4 +190,4 @@ def _dedented(code: str) -> str:
 
 
 def _is_python(code: str) -> bool:
-    return parsed(re.sub(r"(?m)^[%!].*", "", code)) is not None
+    return parse_python(re.sub(r"(?m)^[%!].*", "", code)) is not None

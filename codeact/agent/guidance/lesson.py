@@ -15,7 +15,7 @@ from codeact.agent.guidance.picks import MAX_OFFERED, Pick
 from codeact.agent.guidance.repair import repair
 from codeact.agent.guidance.slots import Slots
 from codeact.core.events import Message
-from codeact.core.syntax import parsed
+from codeact.core.syntax import parse_python
 from codeact.core.text import quoted
 
 EXAMPLES = 3
@@ -72,7 +72,7 @@ class Lesson:
         )
         if not (best and best.distance < 1 and is_known) or self._is_follow_up:
             return False
-        tree = parsed(best.code)
+        tree = parse_python(best.code)
         return tree is not None and not any(CodeCheck(self.links, self.intent, tree).guesses())
 
     def shown(self) -> list[Message]:
@@ -110,7 +110,7 @@ class Lesson:
         """Return whether the model's code is the closest example's."""
         if code.startswith("cannot_answer("):
             return bool(self._outside or self.lacking)
-        trees = [parsed(one) for one in (code, *(e.code for e in self._examples[:1]))]
+        trees = [parse_python(one) for one in (code, *(e.code for e in self._examples[:1]))]
         is_same = len(trees) == 2 and all(trees) and len({ast.dump(t) for t in trees if t}) == 1
         return is_same and self._examples[0].distance <= MAX_DISTANCE
 
@@ -121,7 +121,7 @@ class Lesson:
         return outside(found[0]) if found and "whether" not in self.intent.cues else None
 
     def slips(self, code: str, value: object) -> list[str]:
-        if not (tree := parsed(code)):
+        if not (tree := parse_python(code)):
             return []
         if self._outside:
             return [why_outside(found) for found in self.links.conditions if found.is_outside]
@@ -132,7 +132,7 @@ class Lesson:
         return [*check.lost_filters()] if self._is_follow_up else [*check.slips(value)]
 
     def guesses(self, code: str) -> list[str]:
-        if not (tree := parsed(code)) or self._is_follow_up:
+        if not (tree := parse_python(code)) or self._is_follow_up:
             return []
         check = CodeCheck(self.links, self.intent, tree)
         picked = ((word, column) for word, column in self._picked.items() if check.uses(column))

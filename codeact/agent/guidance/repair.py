@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from codeact.agent.guidance.code import names_in
 from codeact.agent.guidance.columns import Column, literal
 from codeact.agent.guidance.english import stem
-from codeact.core.syntax import parsed
+from codeact.core.syntax import parse_python
 
 _ENDING_CALL = re.compile(r"\b(?:final_answer|cannot_answer)\(")
 # Code that looks around, draws or writes has not forgotten its answer.
@@ -22,9 +22,9 @@ _OWN_NAMES = ("count", "mean", "median", "sum", "min", "max", "std", "size", "in
 def repair(code: str, columns: Sequence[Column], meant: Mapping[str, str]) -> tuple[str, list[str]]:
     """Return the repaired code, and each change. `meant` maps words to their columns' names."""
     done = []
-    if not parsed(code) and parsed(f"{code})"):
+    if not parse_python(code) and parse_python(f"{code})"):
         code, done = f"{code})", ["closed a bracket"]
-    if not (tree := parsed(code)) or "\r" in code:
+    if not (tree := parse_python(code)) or "\r" in code:
         return code, []
     lines = [line.encode() for line in code.split("\n")]
     misses = sorted(
@@ -84,7 +84,7 @@ def _folded(text: str) -> str:
 
 def _with_final_answer(code: str) -> str:
     """Return the code with its last value passed to `final_answer`, if that was forgotten."""
-    tree = parsed(code)
+    tree = parse_python(code)
     if not tree or not tree.body or _ENDING_CALL.search(code) or _IS_NO_ANSWER.search(code):
         return code
     *earlier, last = tree.body

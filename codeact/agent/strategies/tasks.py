@@ -9,7 +9,7 @@ from typing import Any
 from codeact.agent.formats.actions import Plan, Step, Steps
 from codeact.agent.formats.binding import MAX_STEPS, BadStep, cells_for, step_of
 from codeact.agent.formats.toolbox import Toolbox
-from codeact.core.syntax import parsed
+from codeact.core.syntax import parse_python
 
 _RESULT = re.compile(r"E\d+")
 _STRING = r"""(?P<prefix>[fF]?)(?P<mark>"{3}|'{3}|"|')(?:\\.|(?!(?P=mark))[^\\])*+(?P=mark)"""
@@ -108,7 +108,7 @@ def tasks_in(plan: Plan, toolbox: Toolbox, made: Collection[str], is_whole: bool
 
 
 def _statements(code: str, toolbox: Toolbox, is_whole: bool) -> Iterator[Task]:
-    if (tree := parsed(code)) is None:
+    if (tree := parse_python(code)) is None:
         if is_whole:  # The kernel will say what is wrong with the code.
             yield Task("plan", code, code)
         return

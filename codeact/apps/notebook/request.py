@@ -20,7 +20,7 @@ from codeact.apps.notebook.sources import (
 from codeact.core.errors import InputError
 from codeact.core.settings.layers import READ_KEYWORDS
 from codeact.core.settings.options import OPTIONS
-from codeact.core.syntax import parse
+from codeact.core.syntax import parse_cell
 from codeact.core.text import closest
 
 # A quote mark counts only around a whole word or an option's value, so an apostrophe is a letter.
@@ -113,7 +113,7 @@ def _with_tables_apart(line: str, names: Mapping[str, Any]) -> str:
         return f"{start}: {rest.lstrip()}"
     found = re.match(r"\s*(\w+)[.\[].*?(?=:\s|:$)", line)
     if found and found[1] in frames_in(names) and (code := found[0].strip()):
-        is_expression = " " not in code or bool(parse(code))
+        is_expression = " " not in code or bool(parse_cell(code))
         if is_expression and not is_file(code.split()[0].rstrip(","), names):
             raise InputError(f"%ask takes tables by name. First run: part = {code}")
     return line

@@ -1,14 +1,8 @@
 """Reads a size, and suggests a name for a mistyped one."""
 
-import difflib
 import re
-from collections.abc import Iterable
 
 
 def bytes_in(size: object) -> int | None:
     found = re.fullmatch(r"(\d+(?:\.\d+)?) *(?:([kmgt])i?)?b?", str(size).strip().lower())
     return int(float(found[1]) * 1024 ** " kmgt".index(found[2] or " ")) if found else None
-
-
-def nearest(given: str, known: Iterable[str]) -> str | None:
-    return next(iter(difflib.get_close_matches(given.lower(), [*known], 1)), None)

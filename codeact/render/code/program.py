@@ -9,7 +9,7 @@ from pathlib import Path
 
 from codeact.core.cell_tools import built_in_source
 from codeact.core.events import TableRead
-from codeact.core.syntax import parse
+from codeact.core.syntax import parse_cell
 from codeact.records import Question, SavedRun, Step, later_tables
 from codeact.render.code.recorded import recorded_tools
 from codeact.render.code.sql import SQL_SOURCE
@@ -95,7 +95,7 @@ class Program:
         if not _stops_early(step.code):
             is_rebound = re.search(r"(?m)^\s*final_answer\s*=", step.code)
             return f"{step.code}\nfinal_answer = cannot_answer" if is_rebound else step.code
-        lines, tree = step.code.split("\n"), parse(step.code)
+        lines, tree = step.code.split("\n"), parse_cell(step.code)
         nodes = list(ast.walk(tree)) if tree else []
         calls = [node.func for node in nodes if isinstance(node, ast.Call) and _is_ending(node)]
         for name in sorted(calls, key=lambda name: -name.col_offset):
@@ -194,5 +194,5 @@ def _stops_early(code: str) -> bool:
                 return last(body) + last(orelse)
         return 0
 
-    tree = parse(code)
+    tree = parse_cell(code)
     return bool(tree and sum(map(_is_ending, ast.walk(tree))) > last(tree.body))

@@ -4,7 +4,7 @@ import ast
 import re
 import textwrap
 
-from codeact.core.syntax import parse
+from codeact.core.syntax import parse_cell
 from codeact.records import Step
 from codeact.render.captions import caveats
 from codeact.render.code.program import ENTER_FOLDER, LEAVE_FOLDER, Program, is_unnamed
@@ -63,7 +63,7 @@ def _comment(texts: list[str]) -> str:
 
 def _plain(step: Step) -> Step:
     """Return a step as plain Python: no IPython commands, and its last expression printed."""
-    code, tree = step.code, parse(step.code)
+    code, tree = step.code, parse_cell(step.code)
     try:
         ast.parse(code)
     except (SyntaxError, ValueError):

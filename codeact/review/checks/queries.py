@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from codeact.core.cell import Finding
-from codeact.core.syntax import parsed
+from codeact.core.syntax import parse_python
 from codeact.core.table.facts import is_text
 from codeact.core.table.record import Table
 from codeact.core.text import closest
@@ -23,7 +23,7 @@ def unmatched_in_sql(
     tables: Sequence[Table], code: str, lines: Collection[int]
 ) -> Iterator[Finding]:
     """Yield a finding for each unknown value in the queries on these lines of a cell."""
-    if not any(table.engine for table in tables) or not (tree := parsed(code)):
+    if not any(table.engine for table in tables) or not (tree := parse_python(code)):
         return
     for statement in tree.body:
         own = [n for n in lines if statement.lineno <= n <= (statement.end_lineno or 0)]

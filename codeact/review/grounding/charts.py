@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass
 
 from codeact.core.charts import charts_of
-from codeact.core.syntax import parse
+from codeact.core.syntax import parse_cell
 from codeact.core.text import listed
 from codeact.review.grounding.ledger import FACTORS, Entry, Ledger, as_figure
 from codeact.review.grounding.lineage import MAX_CHOICE, Lineage, joined
@@ -69,7 +69,7 @@ def chart_evidence(entry: Entry) -> list[tuple[Lineage, str]]:
     """
     if not (charts := charts_of(entry.result)):
         return []
-    nodes = ast.walk(parse(entry.code) or ast.Pass())
+    nodes = ast.walk(parse_cell(entry.code) or ast.Pass())
     constants = (node.value for node in nodes if isinstance(node, ast.Constant))
     spelled = entry.trace.typed | {c for c in constants if isinstance(c, str | int | float)}
     pieces = []

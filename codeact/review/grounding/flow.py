@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from codeact.core.cell_tools import BUILT_IN
-from codeact.core.syntax import parse
+from codeact.core.syntax import parse_cell
 from codeact.review.grounding.expressions import ENDINGS, PRINTERS, Expressions, called_name
 from codeact.review.grounding.lineage import (
     DATA,
@@ -75,7 +75,7 @@ class Flow(Expressions):
         self._lines: range = range(0)
         self._returned = TYPED
         before = {name: copy.copy(self._globals.names[name]) for name in ("df", "tables")}
-        tree = parse(code)
+        tree = parse_cell(code)
         body = [node for node in tree.body if self._ran([node])] if tree else []
         if failed and body and not hasattr(body[-1], "body"):
             body.pop()  # The last statement raised before it bound anything.

@@ -11,7 +11,7 @@ from datetime import date
 
 from codeact.core.cell import Result
 from codeact.core.events import Citation, Reused
-from codeact.core.syntax import parse
+from codeact.core.syntax import parse_cell
 from codeact.core.table.record import Table
 from codeact.core.values import to_text
 from codeact.review.grounding.figures import Figure, find_figures
@@ -272,7 +272,7 @@ class Ledger:
         """Yield each failed cell's statement that a cell uses, and whether it can run again."""
         for failed in (e for e in self.entries if e.result.error and not entry.result.error):
             lines = {line for cell, line in entry.trace.read.places if cell == failed.position}
-            tree = parse(failed.code) if lines else None
+            tree = parse_cell(failed.code) if lines else None
             began = [n for n in tree.body if _start(n) in failed.result.reached] if tree else []
             for node in began:
                 if lines.intersection(range(node.lineno, (node.end_lineno or 0) + 1)):
@@ -280,7 +280,7 @@ class Ledger:
 
     def is_repeatable(self, entry: Entry) -> bool:
         return all(
-            is_whole or ast.unparse(node) in ast.unparse(parse(entry.code) or node)
+            is_whole or ast.unparse(node) in ast.unparse(parse_cell(entry.code) or node)
             for _, node, is_whole in self._built_on(entry)
         )
 

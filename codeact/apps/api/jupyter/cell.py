@@ -16,7 +16,7 @@ from codeact.core.cell_tools import built_in_source
 from codeact.core.errors import InputError
 from codeact.core.events import Cell, Doubted, Event, Finished, Planned, Reused, Started
 from codeact.core.settings.read_options import Reading
-from codeact.core.syntax import parse
+from codeact.core.syntax import parse_cell
 from codeact.core.table.engine import Engine
 from codeact.core.table.record import Table
 from codeact.core.text import printable
@@ -172,7 +172,7 @@ def _parts(code: str, is_last: bool = False) -> list[str]:
     """A cell's statements, each with its comments. The last cell returns its answer. In another,
     an answer only ends that cell, as it does in the sandbox."""
     code = re.sub(r"\r\n?", "\n", code)
-    if not (tree := parse(code)):
+    if not (tree := parse_cell(code)):
         return [code]
     lines, ends = code.split("\n"), [at for at, node in enumerate(tree.body) if _ending(node)]
     statements = tree.body[: ends[0] + 1] if ends else tree.body
@@ -198,7 +198,7 @@ def _parts(code: str, is_last: bool = False) -> list[str]:
 
 
 def _statements(code: str) -> list[str]:
-    if not (tree := parse(code)):
+    if not (tree := parse_cell(code)):
         return [code]
     lines = code.split("\n")
     starts = {node.lineno for node in tree.body if node.col_offset}  # after a semicolon
@@ -233,7 +233,7 @@ def _given(ending: ast.stmt, code: str) -> str:
     call = ending.value
     values = [*call.args, *(one.value for one in call.keywords if one.arg != "note")]
     text = ast.get_source_segment(code, values[0]) or "" if values else "None"
-    return text if parse(f"_ = {text}") else f"({text})"
+    return text if parse_cell(f"_ = {text}") else f"({text})"
 
 
 def _edited(lines: Sequence[str], edits: Sequence[tuple[ast.stmt, str]]) -> str:
@@ -254,7 +254,7 @@ def _indented(code: str) -> str:
 
 
 def _tree(code: str) -> ast.Module:
-    return parse(code) or ast.Module([], [])
+    return parse_cell(code) or ast.Module([], [])
 
 
 def _loading(body: str, read: set[str], origins: Origins) -> tuple[list[str], list[str]]:
