@@ -124,7 +124,7 @@ class State:
             self._opened.push_async_callback(self._model.close)
         await self._model.start(emit)
         await self.roles.start(self._model, emit)
-        if self.settings.guides(self._model.host) and not self._is_guided:
+        if self.settings.guides(self._model.profile.is_small) and not self._is_guided:
             self._is_guided = True
             self._adopt(self._brief(self.workspace.tables, self._profile))
         return self._model

@@ -12,7 +12,6 @@ from codeact.agent.guidance import Lessons
 from codeact.agent.prompting.profile import Profile
 from codeact.core.cell import Ending
 from codeact.core.charts import Chart
-from codeact.core.errors import InputError
 from codeact.core.relative_dates import Period
 from codeact.core.settings.options import Settings
 from codeact.core.table.record import Table
@@ -83,13 +82,7 @@ class ModelView:
 
 
 class SchemaOnlyView(ModelView):
-    def profile(self, tables: Sequence[Table], meanings: str) -> Profile:
-        if unsure := [table for table in tables if table.names_may_be_data]:
-            raise InputError(
-                f"{unsure[0].origin.label}: the column names may be a row of data, which --private "
-                "must not send. Check with `codeact inspect`, and pass --header-row."
-            )
-        return super().profile(tables, meanings)
+    """The view under `--private`. Names that may be data were already withheld in reading."""
 
 
 class FullView(ModelView):

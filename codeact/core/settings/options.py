@@ -273,9 +273,9 @@ class Settings:
     def writes_code(self) -> bool:
         return self.plan_format == "code"
 
-    def guides(self, host: str | None) -> bool:
-        """Whether a model that runs there gets guidance."""
-        return self.writes_code and (host is None if self.guide is None else self.guide)
+    def guides(self, is_small: bool) -> bool:
+        """Whether the model gets guidance, as a small one does by default."""
+        return self.writes_code and (is_small if self.guide is None else self.guide)
 
     @property
     def memory_bytes(self) -> int:

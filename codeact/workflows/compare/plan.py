@@ -70,7 +70,7 @@ class TrialPlan:
             asked.append(source)
         if model.name != variant.model:
             asked.append(model.name)
-        if settings.guides(model.host):
+        if settings.guides(model.profile.is_small):
             asked.append("guided")
         return _hash(asked, [files, reading, workspace.meanings], self._conditions())
 
