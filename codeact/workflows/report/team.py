@@ -48,7 +48,8 @@ class ReportTeam(Team):
         context.emit(Commissioned(date.today(), self._max_revisions, is_plain, doubts))
         self._stages = Stages(run, self._inputs)
         try:
-            await super()._work(run)
+            if self._first() != END:  # A resumed report may be finished already.
+                await super()._work(run)
         except LimitReached as limit:
             context.warn(f"The work was cut short. {limit.why}")
         if not state.draft or state.draft.is_plain:
