@@ -5,16 +5,18 @@ QUESTION ?= Which drink sold the most cups?
 # llama.cpp is compiled once, without its support for images and its command-line helpers.
 export SKBUILD_CMAKE_DEFINE ?= LLAVA_BUILD=OFF;CMAKE_PROJECT_INCLUDE=$(CURDIR)/scripts/llama-only.cmake
 
-.PHONY: demo test lint setup llama lock
+.PHONY: demo test quick lint setup llama lock
 
 demo: setup
 	$(BIN)/codeact ask "$$QUESTION" datasets/coffee_sales.csv
 export QUESTION
 
 # The tests start hundreds of processes, and those in a sandbox cannot keep what they compile.
-test: setup
+test: SELECTION = --all-examples
+quick: SELECTION = -m 'not (browser or docker or llama or spark)'
+test quick: setup
 	@$(BIN)/python -m compileall -q codeact sandbox
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(SELECTION)
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -40,6 +42,7 @@ llama:
 	nice $(BIN)/python -m pip wheel --quiet --no-deps --constraint requirements.lock \
 		--wheel-dir $(WHEELS) llama-cpp-python
 
+# The lock file is in pip's format, so that setting up needs no uv and follows any package mirror.
 lock:
 	$(BIN)/uv pip compile --quiet --universal --all-extras --python-version 3.11 --no-annotate \
 		--custom-compile-command 'make lock' --output-file requirements.lock pyproject.toml

@@ -1,9 +1,8 @@
 import functools
 import os
-import subprocess
-import sys
 from pathlib import Path
 
+import commands
 import hypothesis
 import pytest
 from forking import ForkingLauncher
@@ -25,16 +24,46 @@ os.environ.setdefault(
 )
 
 
+MARKERS = {
+    "browser": "needs Chromium",
+    "docker": "needs a Docker engine",
+    "llama": "needs llama.cpp, and downloads a model",
+    "spark": "starts a Spark cluster",
+    "real_sandbox": "no forked kernel or command stands in for a newly started one",
+}
+MARKED_FIXTURES = {"small": "llama", "spark": "spark"}
+MIN_EXAMPLES = 20
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--all-examples", action="store_true", help="try all of Hypothesis's examples, not a fifth"
+    )
+
+
 def pytest_configure(config):
-    config.addinivalue_line("markers", "real_sandbox: no forked kernel stands in for the sandbox")
+    for name, meaning in MARKERS.items():
+        config.addinivalue_line("markers", f"{name}: {meaning}")
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """A file stays with one worker, and so do all tests that share the Docker engine."""
+def pytest_collection_modifyitems(config, items):
     for item in items:
-        is_docker = "docker" in item.nodeid or item.path.stem == "test_leftovers"
-        item.add_marker(pytest.mark.xdist_group("docker" if is_docker else item.path.stem))
+        for fixture in MARKED_FIXTURES.keys() & item.fixturenames:
+            item.add_marker(MARKED_FIXTURES[fixture])
+        # A file stays with one worker, and so do all tests that share the Docker engine.
+        is_shared = item.get_closest_marker("docker") or item.path.stem == "test_leftovers"
+        item.add_marker(pytest.mark.xdist_group("docker" if is_shared else item.path.stem))
+    if not config.getoption("--all-examples"):
+        for test in filter(hypothesis.is_hypothesis_test, {item.function for item in items}):
+            _try_fewer_examples(test)
+
+
+def _try_fewer_examples(test):
+    """A profile would not do, since it gives way to the number that a test states."""
+    stated = test._hypothesis_internal_use_settings
+    fewer = min(stated.max_examples, max(stated.max_examples // 5, MIN_EXAMPLES))
+    test._hypothesis_internal_use_settings = hypothesis.settings(stated, max_examples=fewer)
 
 
 @pytest.fixture(autouse=True)
@@ -82,24 +111,32 @@ def require():
     return require
 
 
-@pytest.fixture(params=["docker", "bubblewrap"])
+@pytest.fixture(params=[pytest.param("docker", marks=pytest.mark.docker), "bubblewrap"])
 def sandbox(request, require):
     return require(request.param)
 
 
-@pytest.fixture
-def any_sandbox(require, request, monkeypatch):
-    """The name of a sandbox that works here.
-
-    Within this process, a much quicker forked kernel takes bubblewrap's place. It does not for the
-    tests of the kernel itself, nor for those that are marked `real_sandbox`.
-    """
-    name = require("docker" if _problem("bubblewrap") else "bubblewrap")
+def _may_fork(request):
+    """Whether a test can do with forks, which are quick but skip imports and containment."""
     is_kernel_test = request.path.parent == ROOT / "tests" / "kernel"
-    is_real = is_kernel_test or request.node.get_closest_marker("real_sandbox")
-    if name == "bubblewrap" and not is_real and "sandbox" not in request.fixturenames:
-        launcher = ForkingLauncher(preloads_charts=request.path.parent.name == "report")
-        monkeypatch.setattr(choose, "Bubblewrap", lambda packages: launcher)
+    is_marked = request.node.get_closest_marker("real_sandbox")
+    return not (is_kernel_test or is_marked or "sandbox" in request.fixturenames)
+
+
+@pytest.fixture
+def forking_launcher(request):
+    """The launcher that stands in for bubblewrap in this test, or None."""
+    if "any_sandbox" in request.fixturenames and _may_fork(request) and not _problem("bubblewrap"):
+        return ForkingLauncher(preloads_charts=request.path.parent.name == "report")
+    return None
+
+
+@pytest.fixture
+def any_sandbox(require, forking_launcher, monkeypatch):
+    """The name of a sandbox that works here."""
+    name = require("docker" if _problem("bubblewrap") else "bubblewrap")
+    if forking_launcher:
+        monkeypatch.setattr(choose, "Bubblewrap", lambda packages: forking_launcher)
     return name
 
 
@@ -152,13 +189,12 @@ def judge(require, tmp_path_factory):
 
 
 @pytest.fixture
-def cli():
+def cli(request, forking_launcher):
     def cli(*arguments, typed="", **environment):
-        command = [sys.executable, "-m", "codeact", *map(str, arguments)]
-        environment = {**os.environ, **environment}
-        return subprocess.run(
-            command, input=typed, capture_output=True, text=True, env=environment, timeout=600
-        )
+        command = [*map(str, arguments)], typed, {**os.environ, **environment}
+        if _may_fork(request):
+            return commands.run_forked(*command, forking_launcher)
+        return commands.run_new(*command)
 
     return cli
 

@@ -292,6 +292,7 @@ def test_none_runs_on_the_host_however_long_the_cache_path(sales, tmp_path, monk
         assert run(f"open({str(sales)!r}).read() == open('data/sales.csv').read()").output == "True"
 
 
+@pytest.mark.docker
 def test_auto_takes_docker_then_bubblewrap_and_never_the_host(require, tmp_path, monkeypatch):
     require("docker"), require("bubblewrap")
     notices = []

@@ -10,6 +10,8 @@ import pytest
 from codeact.core.errors import SandboxError
 from codeact.kernel.launchers.docker import Docker
 
+pytestmark = pytest.mark.docker
+
 
 @pytest.fixture
 def launcher(require):

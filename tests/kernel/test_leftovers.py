@@ -78,10 +78,11 @@ def test_after_a_script_that_never_closes_its_analyst(watch, model, sales, end):
     assert watch.is_clear() and not watch.scratch()
 
 
+@pytest.mark.docker
 def test_after_a_kill_between_creating_and_starting_a_container(require, tmp_path):
     watch = Watch(require("docker"), tmp_path)
     script = (
-        "import docker, pathlib, time; from codeact.kernel.docker import Docker\n"
+        "import docker, pathlib, time; from codeact.kernel.launchers.docker import Docker\n"
         "docker.APIClient.attach_socket = lambda *_, **__: time.sleep(600)\n"
         "Docker().launch(pathlib.Path.cwd(), 2**29)"
     )
@@ -90,6 +91,7 @@ def test_after_a_kill_between_creating_and_starting_a_container(require, tmp_pat
     assert watch.is_clear()
 
 
+@pytest.mark.docker
 def test_a_container_that_lost_its_janitor_goes_at_the_next_start(require, tmp_path, monkeypatch):
     watch, api, launcher = Watch(require("docker"), tmp_path), docker.from_env().api, Docker()
     mounted = api.create_host_config(binds=[f"{tmp_path}:/inputs"])

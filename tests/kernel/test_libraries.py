@@ -75,6 +75,7 @@ def test_a_package_is_a_name_and_nothing_else(name):
         find_launcher("bubblewrap", print, packages=[name])
 
 
+@pytest.mark.docker
 def test_an_image_that_docker_cannot_use_says_why(require):
     require("docker")
     with pytest.raises(InputError, match="--image needs Docker"):

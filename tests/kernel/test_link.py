@@ -186,7 +186,7 @@ def test_no_reply_that_passes_the_link_can_crash_the_host(sales):
         to_rows(outcome.value), answer.value
 
     check()
-    assert len(passed) > 100
+    assert len(passed) > 20
 
 
 def test_the_deepest_value_that_passes_the_link_can_be_shown():

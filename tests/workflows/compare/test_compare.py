@@ -147,6 +147,7 @@ def test_trials_overlap_up_to_the_bound_and_share_no_state(model, compare, sales
     assert not Path("out").exists()
 
 
+@pytest.mark.browser
 def test_the_reports_keep_text_as_text(model, ready, cli, questions, tmp_path, unavailable):
     hostile = "=1+1 <img src=x onerror=alert(1)> [red]"
     model.says(lambda r: written("json", *TOTAL) if format_of(r) == "json" else block("1/0"))

@@ -155,6 +155,7 @@ def test_any_run_is_exported_for_word(ask, model):
     assert [cell.text for cell in word.tables[0].rows[1].cells] == ["Latte", "7.25"]
 
 
+@pytest.mark.real_sandbox
 def test_the_command_streams_by_role_and_prints_the_report(staff, ready, sales, cli):
     Path("writer.txt").write_text("\ufeffWrite for the café’s owner.")
     done = cli("report", TOPIC, sales, "--prompt", "writer=@writer.txt", *ROLE_FLAGS)
