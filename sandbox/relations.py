@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import pandas as pd
 
 _MAX_BYTES = int(os.environ.get("CODEACT_MEMORY", 2**32)) // 10
-"""Of a result. On its way to pandas it is copied several times."""
+"""The largest result of a query. On its way to pandas it is copied several times."""
 _BYTES_PER_CELL = 10
 _BATCH_ROWS = 10_000
 
@@ -57,7 +57,7 @@ def fetched(result: Any) -> pd.DataFrame:
             batches.append(batch)
             rows += len(batch)
         whole = pa.Table.from_batches(batches, reader.schema)
-    frame: pd.DataFrame = duckdb.from_arrow(whole).df()  # Arrow's own way gives Decimal objects
+    frame: pd.DataFrame = duckdb.from_arrow(whole).df()  # Arrow's own way gives Decimal objects.
     return frame
 
 
@@ -82,14 +82,14 @@ def sql_over(tables: dict[str, Any]) -> Any:
             result = duckdb.sql(query)
             return pd.DataFrame() if result is None else fetched(result)
         finally:
-            for name in named.keys() - given.keys():  # or a later query would find the old frame
+            for name in named.keys() - given.keys():  # A later query must not find the old frame.
                 duckdb.unregister(name)
 
     return sql
 
 
 def _named(query: str, known: dict[str, Any]) -> dict[str, Any]:
-    """The frames and relations that it may read."""
+    """Return the frames and relations whose names a query holds."""
     text = query.replace('""', '"')
     return {
         name: table

@@ -68,7 +68,7 @@ def _matching(cells: Any, op: str, value: Any) -> Any:
     """Whether each cell passes the filter."""
     if op == "contains":
         text = cells.astype("str").rename(cells.name)
-        if cells.dtype.kind == "f":  # one gap makes every 2 a 2.0
+        if cells.dtype.kind == "f":  # One missing value makes every 2 a 2.0.
             text = text.str.removesuffix(".0")
         return text.str.contains(str(_single(value)), case=False, regex=False, na=False)
     if op not in ("between", "in"):
@@ -352,7 +352,7 @@ def _numbers(table: Any, name: str) -> Any:
 
 
 def _single(value: Any) -> Any:
-    """A list or a table that holds one value stands for that value."""
+    """Return a single value. A list or a table that holds one value stands for that value."""
     if isinstance(value, pd.DataFrame | pd.Series) and value.size == 1:
         cells = value.iloc[:, 0] if isinstance(value, pd.DataFrame) else value
         return _taken_from(cells, [value.squeeze()])[0]
@@ -388,7 +388,7 @@ def _free(name: str, taken: list[Any]) -> str:
 
 
 def _worked(left: Any, op: str, right: Any) -> Any:
-    """One date less another is a number of days."""
+    """Return the result of arithmetic. One date less another is a number of days."""
     for side in (left, right):
         if isinstance(side, str) or isinstance(getattr(side, "dtype", None), pd.StringDtype):
             raise WrongType("arithmetic needs numbers, and one side is text")
@@ -401,7 +401,7 @@ def _worked(left: Any, op: str, right: Any) -> Any:
 
 
 def _widened(side: Any) -> Any:
-    """Narrow integers would wrap around, and true and true would add up to true."""
+    """Return integers and booleans as 64-bit integers, so that their sums do not wrap around."""
     dtype = getattr(side, "dtype", None)
     if dtype is None or dtype.kind not in "iub" or dtype.itemsize == 8:
         return side
@@ -409,7 +409,7 @@ def _widened(side: Any) -> Any:
 
 
 def _like(cells: Any, value: Any) -> Any:
-    """A value in the column's own type: XML and text plans cannot tell 7 from "7"."""
+    """Return a value in the column's own type: XML and text plans cannot tell 7 from "7"."""
     if value is None or cells.dtype.kind == "M":
         return value
     if cells.dtype.kind == "b" or pd.api.types.infer_dtype(cells) == "boolean":
@@ -446,7 +446,7 @@ def _compared(cells: Any, op: str, value: Any) -> Any:
 
 
 def _as_ranked(cells: Any, value: Any) -> tuple[Any, Any]:
-    """As text, "10001" would be less than 9999, and the month "2025-12" less than 3."""
+    """Return both sides as numbers if the value is one: as text, "10001" is less than "9999"."""
     if not re.fullmatch(r"-?\d+(\.\d+)?", str(value)):
         return cells, value
     try:
@@ -459,7 +459,7 @@ def _as_ranked(cells: Any, value: Any) -> tuple[Any, Any]:
 
 
 def _as_precise(cells: Any, text: str) -> tuple[Any, Any]:
-    """A day or a month is compared as a whole, whatever the time of day."""
+    """Return both sides as precise as the text, so that a day or month is compared as a whole."""
     if not re.match(r"\d{4}(?!\d)|(\d\d? )?[A-Za-z]+\.? (\d\d?,? )?\d{4}$", text):
         raise WrongType(f"the column {cells.name!r} holds dates: write {text!r} like 2020-12-31")
     try:

@@ -20,7 +20,7 @@ BUILT_IN = (*_EXTENDED, "preview")
 
 
 def built_in_source(code: str) -> str:
-    """The built-in tools that some code calls, with all that they need; or nothing."""
+    """Return the source of the built-in tools that some code calls, with all that they need."""
     source = (paths.shipped("sandbox") / "tools.py").read_text(encoding="utf-8")
     parts, imports = {}, []
     for node in ast.parse(source).body:

@@ -32,7 +32,7 @@ class Staging(Scratch):
         self._copying = threading.Lock()
 
     def add_table(self, name: str, table: "pa.Table") -> Path:
-        import pyarrow as pa  # late, as a sandbox is started on this folder first
+        import pyarrow as pa  # It is imported late, so that the sandbox can start first.
 
         file = self.inputs / f"{len(self.tables)}.arrow"
         with self._writing(name, file), pa.ipc.new_file(str(file), table.schema) as writer:
@@ -41,7 +41,7 @@ class Staging(Scratch):
         return file
 
     def add_parts(self, name: str, parts: Sequence[Path]) -> Path:
-        """A table with none is on a cluster."""
+        """Stage a table's parts, and return their folder. A remote table has no parts."""
         _make(folder := self.inputs / str(len(self.tables)))
         # Under SELinux, a link would keep a label that the container may not read.
         place = shutil.copyfile if Path("/sys/fs/selinux/enforce").exists() else paths.link
@@ -80,7 +80,7 @@ class Staging(Scratch):
         return bool(self._promised and _SEEKS_FILES.search(code))
 
     def bring_files(self) -> None:
-        """One that has changed stays out, as it would not be what the tables were read from."""
+        """Copy the promised files, but none that has changed since the tables were read."""
         with self._copying:
             for file, (source, stamp) in [*self._promised.items()]:
                 if paths.stamp(source) == stamp:
@@ -114,4 +114,4 @@ class Staging(Scratch):
 
 def _make(folder: Path) -> None:
     folder.mkdir()
-    folder.chmod(0o755)  # for the sandbox's user; the private root keeps others out
+    folder.chmod(0o755)  # The sandbox's user must read it. The private root keeps others out.

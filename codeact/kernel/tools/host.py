@@ -38,7 +38,7 @@ class HostTools:
         self.tools: dict[str, Tool] = {}
         self._search = Search(search).search if search else None
         self._queries: frozenset[str] | None = None
-        """All that may be searched for; None for anything."""
+        """The queries that may be searched for, or None if any may."""
         self._engine_tools: dict[str, Tool] = {}
         """The tools that a remote engine supplies. The prompt does not list them as the user's."""
         self._outages: list[SandboxError] = []
@@ -57,20 +57,20 @@ class HostTools:
         return other
 
     def raise_outage(self) -> None:
-        """After a cell: no other query would fare better, if the cluster has stopped answering."""
+        """Raise the outage that the last cell met, since no other query would fare better."""
         if self._outages:
             outage = self._outages[-1]
             self._outages.clear()
             raise outage
 
     def kept_private(self, code: str = "") -> Self:
-        """For a cell under --private, which may search only for what it spells out."""
+        """Return the tools for a cell under --private, which searches only for what it types."""
         other = copy.copy(self)
         other._queries = typed_queries(code)
         return other
 
     def call(self, call: ToolCall) -> Called:
-        """It blocks. Whatever goes wrong is the calling cell's error."""
+        """Run a call to its end. Whatever goes wrong becomes the calling cell's error."""
         if not (tool := (self.tools | self._engine_tools).get(call.tool)):
             return Called(call, None, "there is no such tool")
         try:
@@ -111,7 +111,7 @@ def _reply(call: ToolCall, result: object) -> Called:
 def chosen_tools(
     given: UserTool | Iterable[UserTool], search: Searcher | None = None
 ) -> tuple[str | None, HostTools]:
-    """Python's one keyword `tools` holds the name of a tool set, the user's own tools, or both."""
+    """Split Python's keyword `tools` into the name of a tool set and the user's own tools."""
     items = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     sets = [item for item in items if isinstance(item, str) and ":" not in item]
     for name in sets:
@@ -156,7 +156,7 @@ def _validated(tool: Tool, call: ToolCall) -> inspect.BoundArguments:
 
 
 def _converted(parameter: Parameter, value: Any) -> Any:
-    """A step gives a column as a list or a table, and one value often as a list of one."""
+    """Return an argument in its parameter's type. Steps give columns, and lists of one value."""
     import pandas as pd
 
     is_taken = any(kind in (type(value), Any, object) for kind in parameter.kinds)
@@ -182,7 +182,7 @@ def _converted(parameter: Parameter, value: Any) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    """Records become dicts."""
+    """Return a tool's result as plain data, in which records have become dicts."""
     if dataclasses.is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     match value:
