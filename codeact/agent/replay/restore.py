@@ -56,7 +56,7 @@ async def restore(
         rerun = Rerun(question, [])
         for step in question.steps:
             if keeps_numbers:
-                ledger.pass_over(step.number - 1)
+                ledger.skip_to_cell(step.number - 1)
             entry = await branch.execute(step.code, emit, tools)
             rerun.cells.append((step, entry))
             if entry.result.error:

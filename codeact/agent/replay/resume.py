@@ -69,7 +69,7 @@ async def resume(
                 f"now fails ({one_line(str(failed.result.error).splitlines()[-1])}). "
                 "Resume it with the files that it had, or start a new one."
             )
-        ledger.pass_over(sum(isinstance(event, Cell) for event in rerun.question.events))
+        ledger.skip_to_cell(sum(isinstance(event, Cell) for event in rerun.question.events))
         retelling.add(rerun.question, is_current=number > outdated)
         ledger.forget_old()
         emit(Progress(_RESTORING, number, len(questions)))

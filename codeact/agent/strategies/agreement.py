@@ -7,6 +7,8 @@ from typing import Any
 
 from codeact.agent.run import Attempt
 from codeact.core.values import digests, leaves, shed, to_json
+from codeact.core.values.convert import flatten
+from codeact.core.values.sameness import TOLERANCE, TRUTHS, as_number, folded, matches
 
 MAX_QUOTED_CHARS = 60
 MAX_ROUNDING = 0.005
@@ -22,7 +24,7 @@ _DIRECTION = re.compile(
     r"|f[ae]ll(?:en|s|ing)?|shr[aiu]nk|decreas\w+|declin\w+|drop\w*|los[st]|worsen\w*|down|below"
     r"|less|least|worse|worst|(?:low|small|few|short|slow|weak)(?:er|est)|negative\w*)\b"
 )
-_Row = tuple[Any, ...]
+_Row = list[Any]
 
 
 def agree(first: Attempt, second: Attempt) -> bool:
@@ -34,9 +36,9 @@ def agree(first: Attempt, second: Attempt) -> bool:
     if _is_a_sentence(first) and _is_a_sentence(second) and _are_opposed(first, second):
         return False
     if _is_a_sentence(first) or _is_a_sentence(second):
-        mine, theirs = ([(item,) for item in {i for row in one for i in row}] for one in rows)
+        mine, theirs = ([[item] for item in {i for row in one for i in row}] for one in rows)
         rows = sorted(mine, key=_order), sorted(theirs, key=_order)
-    return len(rows[0]) == len(rows[1]) and all(map(_same, *rows))
+    return matches(*rows, _is_close)
 
 
 def group_by_agreement(attempts: Sequence[Attempt]) -> list[list[Attempt]]:
@@ -105,11 +107,9 @@ def _rows(attempt: Attempt) -> list[_Row]:
         figures = [figure for figure in cited if not _is_all_of(value, figure)]
         stance = _STANCE.match(attempt.text)
         said = [stance[1]] if stance else [*figures, *attempt.labels] or [value or attempt.text]
-        return [(_plain(figure),) for figure in said]
-    parts = (
-        value.items() if isinstance(value, dict) else value if isinstance(value, list) else [value]
-    )
-    rows = [_flat(part) for part in parts]
+        return [[_plain(figure)] for figure in said]
+    parts = [*value.items()] if isinstance(value, dict) else value
+    rows = [[*map(_plain, flatten(one))] for one in (parts if isinstance(parts, list) else [parts])]
     return sorted(rows, key=_order) if any(len(row) > 1 for row in rows) else rows
 
 
@@ -118,36 +118,24 @@ def _is_all_of(value: object, cited: str) -> bool:
     return isinstance(value, str) and value.startswith(cited) and len(cited) >= min(len(value), 100)
 
 
-def _flat(part: Any) -> _Row:
-    if not isinstance(part, dict | list | tuple):
-        return (_plain(part),)
-    items = part.values() if isinstance(part, dict) else part
-    return tuple(leaf for item in items for leaf in _flat(item))
-
-
-def _plain(item: Any) -> Any:
-    text = " ".join(str(item).casefold().split()).rstrip(".")
-    digits = text.strip("$€£% ")
-    if re.fullmatch(r"-?(0|[1-9]\d{0,14}|[1-9]\d{0,2}(,\d{3}){1,4})(\.\d+)?(e[-+]\d\d?)?", digits):
-        return float(digits.replace(",", ""))
-    return {"true": "yes", "false": "no"}.get(text, text)
+def _plain(item: Any) -> float | str:
+    """Return an item as a number, or else as folded text. An id such as 007 stays text."""
+    text = folded(item).rstrip(".")
+    number = as_number(digits := text.strip("$€£% "))
+    if number is not None and not re.match(r"\+|-?(0\d|\d{16}|[\d.]+e\d)", digits):
+        return number
+    return str(TRUTHS.get(text, text))
 
 
 def _order(row: _Row) -> list[tuple[float, str]]:
     return [(item, "") if isinstance(item, float) else (-math.inf, item) for item in row]
 
 
-def _same(first: _Row, second: _Row) -> bool:
-    return len(first) == len(second) and all(map(_is_close, first, second))
-
-
-def _is_close(first: Any, second: Any) -> bool:
-    """Whether two items are equal, or one number is the other rounded."""
-    if not (isinstance(first, float) and isinstance(second, float)):
-        return bool(first == second)
+def _is_close(first: float, second: float) -> bool:
+    """Whether two numbers are equal, or one is the other rounded."""
     is_rounded = any(
         round(exact, places) == short
         for exact, short in ((first, second), (second, first))
         for places in range(10)
     )
-    return math.isclose(first, second, rel_tol=MAX_ROUNDING if is_rounded else 1e-12)
+    return math.isclose(first, second, rel_tol=MAX_ROUNDING if is_rounded else TOLERANCE)

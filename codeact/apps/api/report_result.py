@@ -75,22 +75,12 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the object that `codeact report --json` prints."""
-        return {
-            "status": self.status,
-            "title": self.title,
-            "text": self.text,
-            "accepted": self.accepted,
-            "objections": self.objections,
-            "revisions": self.revisions,
+        public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return public | {
             "cells": [{"number": number, **asdict(cell)} for number, cell in self.cells.items()],
             "sources": [*map(asdict, self.sources)],
-            "warnings": self.warnings,
             "files": [*map(str, self.files)],
-            "url": self.url,
             "usage": asdict(self.usage),
-            "model": self.model,
-            "sandbox": self.sandbox,
-            "seconds": self.seconds,
         }
 
     def _repr_markdown_(self) -> str:

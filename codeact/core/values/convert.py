@@ -8,13 +8,13 @@ from typing import Any
 from codeact.core.values.large import widened
 from codeact.core.values.wire import (
     MAX_NAME_CHARS,
-    Column,
     Frame,
     Group,
     Interval,
     Mapping,
     Tagged,
     Value,
+    WireColumn,
 )
 
 _PLAIN = {bool, int, float, str, type(None)}
@@ -130,7 +130,7 @@ def to_columns(value: Value) -> tuple[dict[str, list[Any]], int]:
     return {}, 0
 
 
-def _column_json(column: Column) -> list[Any]:
+def _column_json(column: WireColumn) -> list[Any]:
     """Return a column's values. Midnight is left out only if no value has a time of day."""
     moments = [v for v in column.values if isinstance(v, Tagged) and v.kind == "datetime"]
     if all(moment.text.endswith("T00:00:00") for moment in moments):

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from codeact.core import paths
-from codeact.core.values.wire import Column, Frame, Mapping, Tagged, Value, Whole
+from codeact.core.values.wire import Frame, Mapping, Tagged, Value, Whole, WireColumn
 
 MAX_ROWS = 200
 """How many rows are shown, and how many a saved run keeps of a large frame."""
@@ -95,7 +95,7 @@ def rows_of(frame: Frame, data: Any, with_categories: bool = False) -> Frame:
         update: dict[str, Any] = {"values": to_cells(cells)}
         if with_categories and column.categories and cells.dtype == "category":
             used = to_cells(cells.array.remove_unused_categories().categories)
-            update["categories"] = Column(name=None, dtype=column.categories.dtype, values=used)
+            update["categories"] = WireColumn(name=None, dtype=column.categories.dtype, values=used)
         columns.append(column.model_copy(update=update))
     index, columns = columns[: len(frame.index)], columns[len(frame.index) :]
     return frame.model_copy(update={"index": index, "columns": columns, "whole": None})

@@ -12,7 +12,7 @@ from typing import Any
 
 from codeact.core.errors import ReadingWarning
 from codeact.core.values.convert import label
-from codeact.core.values.wire import Column, Frame, Group, Interval, Mapping, Tagged, Value
+from codeact.core.values.wire import Frame, Group, Interval, Mapping, Tagged, Value, WireColumn
 
 _MISFITS = (ValueError, TypeError, ArithmeticError, LookupError, OSError, NotImplementedError)
 """What pandas and Arrow raise for values that do not fit their type."""
@@ -122,7 +122,7 @@ def typed(values: list[Any], dtype: str) -> Any:
     return pd.Series(values, dtype=object)
 
 
-def _cells(column: Column, convert: Callable[[Value], Any]) -> Any:
+def _cells(column: WireColumn, convert: Callable[[Value], Any]) -> Any:
     if labels := column.categories:
         with contextlib.suppress(*_MISFITS):
             codes = {"None": -1} | {repr(text): at for at, text in enumerate(labels.values)}
@@ -131,7 +131,7 @@ def _cells(column: Column, convert: Callable[[Value], Any]) -> Any:
     return typed([*map(convert, column.values)], column.dtype)
 
 
-def categorical(codes: Any, labels: Any, column: Column) -> Any:
+def categorical(codes: Any, labels: Any, column: WireColumn) -> Any:
     import pandas as pd
 
     assert column.categories
@@ -158,7 +158,7 @@ def assembled(frame: Frame, levels: Sequence[Any], columns: Sequence[Any]) -> An
     return whole.set_axis(pd.Index(names, dtype=object, tupleize_cols=False), axis=1)
 
 
-def _axis(described: Sequence[Column], levels: Sequence[Any]) -> Any:
+def _axis(described: Sequence[WireColumn], levels: Sequence[Any]) -> Any:
     import pandas as pd
 
     names, first = [_key(level.name) for level in described], described[0]
@@ -171,7 +171,7 @@ def _axis(described: Sequence[Column], levels: Sequence[Any]) -> Any:
     return index
 
 
-def _index(cells: Any, column: Column) -> Any:
+def _index(cells: Any, column: WireColumn) -> Any:
     import pandas as pd
 
     dtype = float if cells.dtype == "float16" else cells.dtype

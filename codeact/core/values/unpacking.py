@@ -19,7 +19,16 @@ from typing import Any
 from codeact.core.values.convert import label
 from codeact.core.values.large import first_rows, large_frames, to_cells, value_adapter
 from codeact.core.values.objects import assembled, categorical, dtype_named, to_python, typed
-from codeact.core.values.wire import Array, Column, Frame, Group, Interval, Mapping, Value, Whole
+from codeact.core.values.wire import (
+    Array,
+    Frame,
+    Group,
+    Interval,
+    Mapping,
+    Value,
+    Whole,
+    WireColumn,
+)
 
 MAX_BYTES = 256 * 2**20
 MAX_CELLS = 30_000_000
@@ -95,7 +104,7 @@ class _Reader:
         array.validate(full=True)
         return array
 
-    def _cells(self, column: Column, arrays: Sequence[Any]) -> Any:
+    def _cells(self, column: WireColumn, arrays: Sequence[Any]) -> Any:
         import numpy as np
         import pandas as pd
 

@@ -49,11 +49,11 @@ class Mapping(BaseModel):
     items: list[tuple["Value", "Value"]] = Field(fail_fast=True)
 
 
-class Column(BaseModel):
+class WireColumn(BaseModel):
     name: "Value"
     dtype: str = Field(max_length=MAX_NAME_CHARS)
     values: list["Value"] = Field(fail_fast=True)
-    categories: "Column | None" = _omitted_if(None)
+    categories: "WireColumn | None" = _omitted_if(None)
     ordered: bool = _omitted_if(False)
     freq: str | None = _omitted_if(None)
     is_level: bool = _omitted_if(False)
@@ -97,11 +97,11 @@ class Whole(BaseModel):
 
 class Frame(BaseModel):
     kind: Literal["frame", "series"]
-    index: list[Column] = Field(min_length=1, fail_fast=True)
+    index: list[WireColumn] = Field(min_length=1, fail_fast=True)
     numbered: bool
     """Whether the index holds mere row numbers, which only `to_python` keeps."""
-    columns: list[Column] = Field(fail_fast=True)
-    names: list[Column] = _omitted_if([])
+    columns: list[WireColumn] = Field(fail_fast=True)
+    names: list[WireColumn] = _omitted_if([])
     """The columns' index, where that is more than plain text."""
     whole: Whole | None = _omitted_if(None)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from codeact.core.values import Value, to_json
+from codeact.core.values import Value, sampled, to_json
 from codeact.review.checks.doubt import Doubt
 
 # This finds NaN in the place of a figure, and not in "no NaN values".
@@ -11,7 +11,8 @@ _MISSING = re.compile(r"(^|[:=$€£]|\b(is|was|of|at))[ *]*(nan\b|NaN\b(?! val)
 
 
 def hollow(value: Value) -> Iterator[Doubt]:
-    plain = to_json(value)
+    """Yield a doubt if the value is empty, missing or infinite."""
+    plain = to_json(sampled(value))
     parts = list(plain.values()) if isinstance(plain, dict) else plain
     said = None
     if plain is None:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from codeact.review.grounding.lineage import DATA, TYPED, Constant, Lineage, Scope, joined
+from codeact.review.grounding.lineage import DATA, TYPED, Constant, Lineage, Namespace, joined
 
 FIGURE_MAKERS = {
     "subplots",
@@ -91,7 +91,7 @@ def _is_text(node: ast.expr) -> bool:
 
 
 def query_result(
-    name: str, arguments: Lineage, scope: Scope, tables: Collection[str]
+    name: str, arguments: Lineage, scope: Namespace, tables: Collection[str]
 ) -> Lineage | None:
     """Return the lineage of a SQL query's result, or None if the call is no query.
 

@@ -15,7 +15,7 @@ from codeact.review.grounding.lineage import (
     Binding,
     Definition,
     Lineage,
-    Scope,
+    Namespace,
     joined,
 )
 
@@ -55,7 +55,7 @@ _READERS = re.compile(
 class Expressions(ABC):
     """The half of the analysis that reads expressions. `Flow` adds the statements."""
 
-    scope: Scope
+    scope: Namespace
     cell: int
     control: Lineage
     """The lineage of the conditions under which the present statement runs."""
@@ -179,7 +179,7 @@ class Expressions(ABC):
 
     def _comprehension(self, loops: list[ast.comprehension], parts: list[ast.expr]) -> Lineage:
         outer, control = self.scope, self.control
-        self.scope = Scope(outer)
+        self.scope = Namespace(outer)
         try:
             for loop in loops:
                 self.bind(loop.target, items := self.value(loop.iter))

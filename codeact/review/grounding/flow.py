@@ -23,7 +23,7 @@ from codeact.review.grounding.lineage import (
     Constant,
     Definition,
     Lineage,
-    Scope,
+    Namespace,
     joined,
 )
 
@@ -60,7 +60,7 @@ class Flow(Expressions):
     def __init__(self) -> None:
         names = dict.fromkeys(("pd", "np", *PRINTERS, *ENDINGS, *BUILT_IN), TYPED)
         names |= {"df": DATA, "tables": DATA}
-        self._globals = Scope(names={name: Binding(value) for name, value in names.items()})
+        self._globals = Namespace(names={name: Binding(value) for name, value in names.items()})
         self._libraries = {"pd", "np"}
         self.cell = -1
 
@@ -175,7 +175,7 @@ class Flow(Expressions):
             return (everything | DATA).computed()
         spec = function.node.args
         state = self.scope, self.control, self._reached, self._certain, self._returned, self._lines
-        self.scope = Scope(function.scope)
+        self.scope = Namespace(function.scope)
         self._reached, self._certain, self._returned = None, True, TYPED
         self._callers.append(function)
         try:

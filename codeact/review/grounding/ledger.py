@@ -130,7 +130,7 @@ class Ledger:
         self.tables, self.labels = tables, Labels(tables)
         vars(self).pop("spans", None)
 
-    def pass_over(self, cells: int) -> None:
+    def skip_to_cell(self, cells: int) -> None:
         """Advance the cell counter, so that resumed cells keep their saved numbers."""
         self._count.in_all += cells - self._count.in_question
         self._count.in_question = cells

@@ -19,7 +19,7 @@ class Definition:
 
     node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
     cell: int
-    scope: "Scope" = field(compare=False)
+    scope: "Namespace" = field(compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,8 +116,8 @@ class Binding:
 
 
 @dataclass
-class Scope:
-    outer: "Scope | None" = None
+class Namespace:
+    outer: "Namespace | None" = None
     names: dict[str, Binding] = field(default_factory=dict)
     shared: set[str] = field(default_factory=set)
     """The names that are declared `global` or `nonlocal`."""

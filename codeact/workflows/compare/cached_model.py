@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 
-from codeact.core.events import Emit, Event, Finished, Message, Replied
+from codeact.core.events import Event, Finished, Message, Replied
 from codeact.models.model import Chunk, Model, Request
 from codeact.workflows.compare.trials import exchanges
 
@@ -15,18 +15,10 @@ class CachedModel:
     def __init__(self, model: Model, earlier: Sequence[Event]) -> None:
         self._model, self.name, self.host = model, model.name, model.host
         self.profile = model.profile
+        self.start, self.check, self.close = model.start, model.check, model.close
         self._paid = exchanges(earlier)
         self._repeated: Replied | None = None
         self._saved = 0.0
-
-    async def start(self, emit: Emit) -> None:
-        await self._model.start(emit)
-
-    async def check(self) -> str:
-        return await self._model.check()
-
-    async def close(self) -> None:
-        await self._model.close()
 
     async def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
         # Calls that ran at once may come in another order this time.

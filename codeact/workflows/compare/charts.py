@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from codeact.workflows.compare.summary import Figures
+from codeact.workflows.compare.summary import JsonDict
 
 WIDTH = 480
 LEFT, RIGHT = 44, 456
@@ -50,7 +50,7 @@ def bars_start(labels: Sequence[str]) -> float:
     return round(48 + CHAR_WIDTH * max(len(_shortened(label, 20)) for label in labels))
 
 
-def bars(results: Sequence[Figures], labels: Sequence[str]) -> list[Bar]:
+def bars(results: Sequence[JsonDict], labels: Sequence[str]) -> list[Bar]:
     start = bars_start(labels)
     top, pitch, size = (30, 54, 50) if len(labels) <= FEW_BARS else (8, 26, 20)
 
@@ -69,7 +69,7 @@ def bars(results: Sequence[Figures], labels: Sequence[str]) -> list[Bar]:
     return made
 
 
-def ticks(results: Sequence[Figures]) -> dict[float, float]:
+def ticks(results: Sequence[JsonDict]) -> dict[float, float]:
     """Return round numbers of tokens, each with its x. All the charts of a page share them.
 
     The scale is logarithmic where one costly variant would crowd many others into a corner.
@@ -86,7 +86,7 @@ def ticks(results: Sequence[Figures]) -> dict[float, float]:
     return {n * step: round(LEFT + n / count * (RIGHT - LEFT), 1) for n in range(count + 1)}
 
 
-def dots(results: Sequence[Figures], labels: Sequence[str], axis: dict[float, float]) -> list[Dot]:
+def dots(results: Sequence[JsonDict], labels: Sequence[str], axis: dict[float, float]) -> list[Dot]:
     scored = [(at, r, _tokens(r)) for at, r in enumerate(results) if r["accuracy"] is not None]
 
     def across(tokens: float) -> float:
@@ -130,7 +130,7 @@ def _along(tokens: float, low: float, high: float) -> float:
     return round(LEFT + share * (RIGHT - LEFT), 1)
 
 
-def _tokens(result: Figures) -> float:
+def _tokens(result: JsonDict) -> float:
     return float(result["prompt_tokens"] + result["completion_tokens"])
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from codeact.core.values.sameness import as_number, folded
 from codeact.review.grounding.figures import Day, Figure, find_figures
-from codeact.workflows.compare.mentions import Mention, truth
+from codeact.workflows.compare.mentions import Item, truth
 
 MAX_ERROR = 0.01
 """How far off a right number may be. Below 1, it is a share of the number."""
@@ -17,13 +17,13 @@ MAX_ERROR = 0.01
 def same(given: Any, right: Any) -> bool:
     if isinstance(given, bool) or isinstance(right, bool):
         return truth(given) is truth(right) and truth(given) is not None
-    text = given.text if isinstance(given, Mention) else str(given)
+    text = given.text if isinstance(given, Item) else str(given)
     if (number := as_number(right)) is not None:
         if (
             number > 2**53 and text.isdecimal() and str(right).isdecimal()
         ):  # A float would round it.
             return text.lstrip("0") == str(right).lstrip("0")
-        values = given.values if isinstance(given, Mention) and given.values else [as_number(text)]
+        values = given.values if isinstance(given, Item) and given.values else [as_number(text)]
         slack = _tolerance(number, str(right)) * (1 + 1e-7) + abs(number) * 1e-15
         return any(value is not None and abs(value - number) <= slack for value in values)
     if folded(text).strip("'") == folded(right).strip("'"):
@@ -81,5 +81,5 @@ def same_items(items: Sequence[Any], right: list[Any], in_order: bool) -> bool:
 
 
 def _order(item: Any) -> tuple[float, str]:
-    text = item.text if isinstance(item, Mention) else item
+    text = item.text if isinstance(item, Item) else item
     return as_number(text) or 0, folded(text)

@@ -46,7 +46,9 @@ _LACKS = re.compile(
 
 
 @dataclass(frozen=True)
-class Mention:
+class Item:
+    """A number, date or label that an answer mentions, with its place in the text."""
+
     text: str
     start: int
     end: int
@@ -54,7 +56,7 @@ class Mention:
     """The numbers that it may mean, if it is one: 2.5% is 2.5 or 0.025."""
 
 
-def numbers_in(text: str, question: str = "") -> list[Mention]:
+def numbers_in(text: str, question: str = "") -> list[Item]:
     """Return a text's numbers. Incidental ones, as in "top 3", count only if there is no other."""
     found = find_figures(text)
     # A full hour is its number, unless it is the time of a date.
@@ -66,9 +68,9 @@ def numbers_in(text: str, question: str = "") -> list[Mention]:
     return [_number(text, f, question) for f in plain or figures if not _is_negated(text, f.start)]
 
 
-def _number(text: str, figure: Figure, question: str) -> Mention:
+def _number(text: str, figure: Figure, question: str) -> Item:
     if figure.kind == "time":
-        return Mention(figure.text, figure.start, figure.end, figure.parts[:1])
+        return Item(figure.text, figure.start, figure.end, figure.parts[:1])
     readings = [r for r in figure.readings if not r.foreign] or figure.readings
     is_share = bool(re.search(r"(?i)%|per ?cent|pct", figure.text))
     unit = re.search(r"[a-z]{3,}\Z", figure.text.lower())
@@ -80,27 +82,27 @@ def _number(text: str, figure: Figure, question: str) -> Mention:
         sizes = [-size for size in sizes]
     elif _FELL_BY.search(before) or _LOWER.match(text, figure.end):
         sizes += [-size for size in sizes]
-    return Mention(figure.text, figure.start, figure.end, (*sizes,))
+    return Item(figure.text, figure.start, figure.end, (*sizes,))
 
 
-def dates_in(text: str, kinds: Sequence[str]) -> list[Mention]:
+def dates_in(text: str, kinds: Sequence[str]) -> list[Item]:
     text = _DATE_NAME.sub(lambda name: name[0].title(), text)
     figures = (figure for figure in find_figures(text) if figure.kind in kinds)
-    return [Mention(f.text, f.start, f.end) for f in figures if not _is_negated(text, f.start)]
+    return [Item(f.text, f.start, f.end) for f in figures if not _is_negated(text, f.start)]
 
 
-def names_in(text: str, names: Iterable[str]) -> list[Mention]:
+def names_in(text: str, names: Iterable[str]) -> list[Item]:
     """Return where these names occur. The longest wins, so "Iced Latte" is no "Latte"."""
     by_length = sorted({folded(name) for name in names} - {""}, key=len, reverse=True)
     choices = "|".join(r"\s+".join(map(re.escape, name.split())) for name in by_length)
     pattern = rf"(?<!\w)(?<!\w-)({choices or '(?!)'})(?:e?s)?(?!\w)(?!-\w)"
     found = re.finditer(pattern, text.translate(PLAIN_MARKS), re.IGNORECASE)
-    return [Mention(one[1], *one.span()) for one in found if not _is_negated(text, one.start())]
+    return [Item(one[1], *one.span()) for one in found if not _is_negated(text, one.start())]
 
 
-def lists_in(text: str, mentions: Sequence[Mention]) -> list[list[Mention]]:
+def lists_in(text: str, mentions: Sequence[Item]) -> list[list[Item]]:
     """Group the mentions into runs that are joined as the items of a list are."""
-    runs: list[list[Mention]] = []
+    runs: list[list[Item]] = []
     for mention in mentions:
         between = text[runs[-1][-1].end : mention.start] if runs else "nothing"
         is_aside = between.count("(") != between.count(")")

@@ -12,11 +12,11 @@ from codeact.render.outline import path_of
 from codeact.workflows.compare import charts
 from codeact.workflows.compare.questions import EvalQuestion
 from codeact.workflows.compare.result_tables import Naming, result_tables
-from codeact.workflows.compare.summary import Figures
+from codeact.workflows.compare.summary import JsonDict
 from codeact.workflows.compare.trials import Trial
 
 
-def page(summary: Figures, questions: Sequence[EvalQuestion], trials: Sequence[Trial]) -> str:
+def page(summary: JsonDict, questions: Sequence[EvalQuestion], trials: Sequence[Trial]) -> str:
     results, naming = summary["results"], Naming(summary["results"])
     names = naming.names
     columns: dict[str, dict[str, dict[str, list[Trial]]]] = {

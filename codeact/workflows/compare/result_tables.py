@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from codeact.core.text import counted, listed
-from codeact.workflows.compare.summary import Figures
+from codeact.workflows.compare.summary import JsonDict
 from codeact.workflows.compare.trials import CAUSES
 
 MAX_PAIRS = 10
@@ -29,14 +29,14 @@ class Naming:
 
     # The first factor that varies gives a variant its name, and the others give its group.
 
-    def __init__(self, results: Sequence[Figures]) -> None:
+    def __init__(self, results: Sequence[JsonDict]) -> None:
         self._varied = [name for name in FACTORS if len({r[name] for r in results}) > 1]
         self._first, *self._rest = self._varied or ["plan_format"]
         models = {result["model"] for result in results}
         short = {model: model.rpartition("/")[2] or model for model in models}
         self._short = short if len({*short.values()}) == len(models) else {}
         self.names = [*dict.fromkeys(map(self.name, results))]
-        self.groups: dict[str, list[Figures]] = {}
+        self.groups: dict[str, list[JsonDict]] = {}
         for result in results:
             self.groups.setdefault(self.group(result), []).append(result)
 
@@ -45,25 +45,25 @@ class Naming:
         factors = listed([FACTORS[name] for name in self._varied])
         return f"{factors.capitalize()} compared" if factors else "Answers and their scores"
 
-    def name(self, variant: Figures) -> str:
+    def name(self, variant: JsonDict) -> str:
         return self._value(variant, self._first)
 
-    def group(self, variant: Figures) -> str:
+    def group(self, variant: JsonDict) -> str:
         return " · ".join(self._value(variant, factor) for factor in self._rest)
 
-    def rows(self, items: Iterable[Figures], cells: Callable[[Figures], Iterable[str]]) -> Groups:
+    def rows(self, items: Iterable[JsonDict], cells: Callable[[JsonDict], Iterable[str]]) -> Groups:
         """Return a row for each result or trial, under the heading of its group."""
         groups: Groups = {}
         for one in items:
             groups.setdefault(self.group(one), []).append([self.name(one), *cells(one)])
         return groups
 
-    def _value(self, variant: Figures, factor: str) -> str:
+    def _value(self, variant: JsonDict, factor: str) -> str:
         value: str = variant[factor]
         return self._short.get(value, value) if factor == "model" else value
 
 
-def result_tables(summary: Figures) -> list[ResultTable]:
+def result_tables(summary: JsonDict) -> list[ResultTable]:
     naming = Naming(summary["results"])
     is_scored = any(result["scored"] for result in summary["results"])
     makers = (_accuracy, _differences, _failures, _effort, _by_tag) if is_scored else (_effort,)
@@ -76,14 +76,14 @@ def result_tables(summary: Figures) -> list[ResultTable]:
     return tables
 
 
-def percent(figures: Figures | None) -> str:
+def percent(figures: JsonDict | None) -> str:
     if not figures or figures["accuracy"] is None:
         return "–"
     low, high = figures["interval"]
     return f"{figures['accuracy']:.0%} ({low * 100:.0f}–{high * 100:.0f})"
 
 
-def _accuracy(summary: Figures, naming: Naming) -> ResultTable:
+def _accuracy(summary: JsonDict, naming: Naming) -> ResultTable:
     results = summary["results"]
     parts = {
         key: f"{name} ({size})"
@@ -101,8 +101,8 @@ def _accuracy(summary: Figures, naming: Naming) -> ResultTable:
     return ResultTable("Accuracy", ["right", "all questions", *parts.values()], rows, note)
 
 
-def _differences(summary: Figures, naming: Naming) -> ResultTable:
-    def points(figures: Figures | None) -> str:
+def _differences(summary: JsonDict, naming: Naming) -> ResultTable:
+    def points(figures: JsonDict | None) -> str:
         if not figures:
             return "–"
         numbers = (round(100 * n) for n in (figures["difference"], *figures["interval"]))
@@ -130,7 +130,7 @@ def _differences(summary: Figures, naming: Naming) -> ResultTable:
     return ResultTable("Differences", names, rows, note)
 
 
-def _failures(summary: Figures, naming: Naming) -> ResultTable:
+def _failures(summary: JsonDict, naming: Naming) -> ResultTable:
     results = summary["results"]
     extra = {"not scored": "unavailable"} if any(r["unavailable"] for r in results) else {}
     rows = naming.rows(
@@ -139,13 +139,13 @@ def _failures(summary: Figures, naming: Naming) -> ResultTable:
     return ResultTable("Failures", [*CAUSES, *extra], rows)
 
 
-def _effort(summary: Figures, naming: Naming) -> ResultTable:
+def _effort(summary: JsonDict, naming: Naming) -> ResultTable:
     results = [result for result in summary["results"] if result["calls"] is not None]
     names = ["calls", "steps", "tokens in", "tokens out", "cost", "seconds"]
     if all(result["cost"] is None for result in results):
         names.remove("cost")
 
-    def cells(result: Figures) -> list[str]:
+    def cells(result: JsonDict) -> list[str]:
         about = "~" if result["tokens_estimated"] else ""
         shown = {name: f"{result[name]:.1f}" for name in ("calls", "steps", "seconds")}
         shown["tokens in"] = f"{about}{result['prompt_tokens']:,.0f}"
@@ -158,10 +158,10 @@ def _effort(summary: Figures, naming: Naming) -> ResultTable:
     return ResultTable("Mean for a question", names, naming.rows(results, cells), note)
 
 
-def _by_tag(summary: Figures, naming: Naming) -> ResultTable:
+def _by_tag(summary: JsonDict, naming: Naming) -> ResultTable:
     """Return the accuracy for each tag, except those that all the questions have."""
 
-    def share(figures: Figures) -> str:
+    def share(figures: JsonDict) -> str:
         return "–" if figures["accuracy"] is None else f"{figures['accuracy']:.0%}"
 
     results = summary["results"]

@@ -14,7 +14,7 @@ from codeact.review.grounding.labels import Labels
 from codeact.workflows.compare import shapes
 from codeact.workflows.compare.equality import as_figure, same, same_items
 from codeact.workflows.compare.mentions import (
-    Mention,
+    Item,
     cannot_tell,
     dates_in,
     is_nothing,
@@ -105,11 +105,11 @@ class _AnswerReader:
             for number in _single_numbers(words, run)
         )
 
-    def _itemised(self, words: str, numbers: list[Mention]) -> list[Mention]:
+    def _itemised(self, words: str, numbers: list[Item]) -> list[Item]:
         """Return the numbers of a list such as "Tea 5, Latte 6", none of which is the answer."""
-        labels, found = self._labels.find(words), list[Mention]()
+        labels, found = self._labels.find(words), list[Item]()
         for column in {label.column for label in labels}:
-            own = [Mention(f.text, f.start, f.end) for f in labels if f.column == column]
+            own = [Item(f.text, f.start, f.end) for f in labels if f.column == column]
             for run in lists_in(words, own):
                 after = {next((n for n in numbers if n.start >= one.end), None) for one in run}
                 if len({number.values for number in after if number}) > 1:
@@ -154,7 +154,7 @@ class _AnswerReader:
         yield shapes.split(re.split(r"(?i):\s|\b(?:are|were|is|was)\b", words)[-1].rstrip(". "))
         yield shapes.split(words)
         if not right:
-            named = [Mention(f.text, f.start, f.end) for f in self._labels.find(words)]
+            named = [Item(f.text, f.start, f.end) for f in self._labels.find(words)]
             yield self._unasked(named, []) if is_nothing(words) else [words]
             return
         mentions = self._unasked(self._mentions(words, right), right)
@@ -169,13 +169,13 @@ class _AnswerReader:
         if runs[1:] and len(longest := max(runs, key=len)) > 1:
             yield longest
 
-    def _numbers(self, words: str) -> list[Mention]:
+    def _numbers(self, words: str) -> list[Item]:
         """Return a text's numbers, except those inside a label, such as the 2 of "Store 2"."""
         labels = self._labels.find(words)
         numbers = numbers_in(words, self._question)
         return [n for n in numbers if not any(f.start <= n.start < f.end for f in labels)]
 
-    def _mentions(self, words: str, right: list[Any]) -> list[Mention]:
+    def _mentions(self, words: str, right: list[Any]) -> list[Item]:
         """Return everything in a text that is of the right answer's kind."""
         texts = [str(item) for item in right]
         columns = set(self._labels.holding(texts).values())
@@ -197,16 +197,16 @@ class _AnswerReader:
             rivals += self._columns
         return names_in(words, [*(text.strip('"“”') for text in texts), *rivals])
 
-    def _unasked(self, mentions: list[Mention], right: list[Any]) -> list[Mention]:
+    def _unasked(self, mentions: list[Item], right: list[Any]) -> list[Item]:
         """Return the mentions that do not merely repeat the question."""
         asked = [*numbers_in(self._question), *dates_in(self._question, ("date", "month"))]
 
-        def is_asked(mention: Mention) -> bool:
+        def is_asked(mention: Item) -> bool:
             if mention.values:
                 return any(mention.values[0] in other.values for other in asked)
             return bool(names_in(self._question, [mention.text]))
 
-        def is_right(mention: Mention) -> bool:
+        def is_right(mention: Item) -> bool:
             return any(same(mention, item) for item in right)
 
         own = [mention for mention in mentions if not is_asked(mention)]
@@ -218,12 +218,12 @@ class _AnswerReader:
         return own if own and is_number else mentions
 
 
-def _single_numbers(words: str, run: list[Mention]) -> list[Mention]:
+def _single_numbers(words: str, run: list[Item]) -> list[Item]:
     """Return the numbers of a run that may be the answer, which neither of "5 or 6" is."""
     # "2025: 310" is a label and its value, "3 / 4 = 0.75" has a result, and in "310, 12% of all"
     # the two numbers are of different kinds.
 
-    def is_several(some: list[Mention]) -> bool:
+    def is_several(some: list[Item]) -> bool:
         pairs = itertools.pairwise(some)
         joints = (words[a.end : b.start] for a, b in pairs if a.values != b.values)
         return any(not re.fullmatch(r"\W*[:=]\W*", joint) for joint in joints)

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 
 from codeact.kernel.spreadsheets import defuse_text
 from codeact.workflows.compare.result_tables import FACTORS
-from codeact.workflows.compare.summary import Figures
+from codeact.workflows.compare.summary import JsonDict
 from codeact.workflows.compare.trials import CAUSES
 
 _MEANS = ("calls", "steps", "prompt_tokens", "completion_tokens", "cost", "seconds")
 
 
-def results_csv(summary: Figures) -> str:
+def results_csv(summary: JsonDict) -> str:
     counts = ("questions", "right", "scored", "unavailable")
 
     rows = []
@@ -28,7 +28,7 @@ def results_csv(summary: Figures) -> str:
     return _csv([*FACTORS, "group", "accuracy", "low", "high", *counts, *CAUSES, *_MEANS], rows)
 
 
-def trials_csv(summary: Figures) -> str:
+def trials_csv(summary: JsonDict) -> str:
     names = [name for trial in summary["trials"][:1] for name in trial if name != "value"]
     return _csv(names, [[trial[name] for name in names] for trial in summary["trials"]])
 

@@ -17,7 +17,7 @@ from codeact.workflows.compare.trials import CAUSES, Trial, Variant
 FORMAT = "codeact-comparison"
 VERSION = 1
 
-Figures = dict[str, Any]
+JsonDict = dict[str, Any]
 Prices = Mapping[str, tuple[float, float]]
 """The cost of a million tokens in and out, by model. The key "" is for all other models."""
 Z = 1.959964
@@ -26,7 +26,7 @@ Z = 1.959964
 
 def summarise(
     plan: TrialPlan, variants: Sequence[Variant], trials: Sequence[Trial], prices: Prices
-) -> Figures:
+) -> JsonDict:
     settings, places = plan.settings, {q.id: at for at, q in enumerate(plan.questions)}
     own = {variant: [t for t in trials if t.variant == variant] for variant in variants}
     has_tools = any(name != "code" for name in plan.plan_formats)
@@ -36,7 +36,7 @@ def summarise(
     def part(some: Sequence[Trial], within: bool) -> list[Trial]:
         return [trial for trial in some if reach[trial.question.id] is within]
 
-    def result(variant: Variant) -> Figures:
+    def result(variant: Variant) -> JsonDict:
         some = own[variant]
         within, beyond = part(some, True), part(some, False)
         return {
@@ -81,7 +81,7 @@ def _shares(trials: Sequence[Trial]) -> dict[str, float]:
     return {question: fmean(some) for question, some in marks.items()}
 
 
-def _figures(trials: Sequence[Trial], prices: Prices) -> Figures:
+def _figures(trials: Sequence[Trial], prices: Prices) -> JsonDict:
     shares, done = [*_shares(trials).values()], [trial for trial in trials if trial.is_done]
     costs = [_cost(trial, prices) for trial in done]
 
@@ -109,7 +109,7 @@ def _figures(trials: Sequence[Trial], prices: Prices) -> Figures:
     }
 
 
-def _difference(first: Sequence[Trial], second: Sequence[Trial]) -> Figures | None:
+def _difference(first: Sequence[Trial], second: Sequence[Trial]) -> JsonDict | None:
     ours, theirs = _shares(first), _shares(second)
     differences = [share - theirs[name] for name, share in ours.items() if name in theirs]
     if not differences:
@@ -122,7 +122,7 @@ def _difference(first: Sequence[Trial], second: Sequence[Trial]) -> Figures | No
     }
 
 
-def _trial(trial: Trial, prices: Prices) -> Figures:
+def _trial(trial: Trial, prices: Prices) -> JsonDict:
     value = to_json(trial.end.value)
     return {
         "id": trial.question.id,

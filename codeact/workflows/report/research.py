@@ -39,7 +39,7 @@ class Research:
         self._inputs, self._state = inputs, inputs.state
         self._ledger = run.state.branch.ledger
         self._blank = run.fork("analyst")
-        self._ledger.pass_over(self._state.cells_run)
+        self._ledger.skip_to_cell(self._state.cells_run)
         self._ledger.adopted |= {n for found in self._state.asked.values() for n in found.cells}
 
     async def analyse(self, run: Run) -> None:

@@ -19,7 +19,7 @@ from scripted import block
 import codeact
 from codeact.agent.strategies.agreement import agree
 from codeact.core.events import Finished
-from codeact.core.values import Value, is_same, sampled, shed, to_json, to_python, to_rows, to_text
+from codeact.core.values import Value, is_same, shed, to_json, to_python, to_rows, to_text
 from codeact.review.checks.results import hollow
 from codeact.workflows.compare.questions import EvalQuestion
 from codeact.workflows.compare.scoring import Scorer
@@ -109,8 +109,18 @@ def test_votes_scores_and_checks_go_by_all_of_it():
         question = EvalQuestion(id="1", question="Which?", files=["a"], answer=answer, match="list")
         assert Scorer([]).is_right(question, end) == (rows == 900)
     late = LARGE.assign(paid=LARGE.paid.where(LARGE.index == ROWS - 1))
-    assert not [*hollow(sampled(sent(late)))]
-    assert [*hollow(sampled(sent(late.assign(paid=np.nan))))]
+    assert not [*hollow(sent(late))]
+    assert [*hollow(sent(late.assign(paid=np.nan)))]
+
+
+def test_the_check_for_gaps_converts_only_a_few_rows_of_a_large_frame(monkeypatch):
+    value, sizes = sent(LARGE), []
+    monkeypatch.setattr(
+        "codeact.core.values.large.to_cells",
+        lambda cells: sizes.append(len(cells)) or [1] * len(cells),
+    )
+    assert not [*hollow(value)]
+    assert 0 < max(sizes) < 50
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ from codeact.workflows.compare.comparison import Comparison
 from codeact.workflows.compare.folder import REPORTS, Folder
 from codeact.workflows.compare.page import page
 from codeact.workflows.compare.plan import TrialPlan
-from codeact.workflows.compare.summary import Figures, Prices, summarise
+from codeact.workflows.compare.summary import JsonDict, Prices, summarise
 
 
 def questions_from(
@@ -99,7 +99,7 @@ def _problem(comparison: Comparison, total: int) -> str | None:
     )
 
 
-def _show(summary: Figures) -> None:
+def _show(summary: JsonDict) -> None:
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 200)
     with console.capture() as shown:
         for line in screen.lines(summary, console.width):

@@ -8,21 +8,21 @@ from rich.text import Text
 
 from codeact.core.text import printable
 from codeact.workflows.compare.result_tables import Naming, ResultTable, result_tables
-from codeact.workflows.compare.summary import Figures
+from codeact.workflows.compare.summary import JsonDict
 
 GAP = 2
 MAX_ANSWER = 300
 
 
-def lines(summary: Figures, width: int) -> list[Text]:
+def lines(summary: JsonDict, width: int) -> list[Text]:
     blocks = [[*_table(grid, width)] for grid in result_tables(summary)]
     if summary["questions"] == 1 and summary["trials"]:
         blocks.insert(0, [*_answers(summary, width)])
     return [line for block in blocks for line in (Text(), *block)][1:]
 
 
-def _answers(summary: Figures, width: int) -> Iterator[Text]:
-    def cells(trial: Figures) -> list[str]:
+def _answers(summary: JsonDict, width: int) -> Iterator[Text]:
+    def cells(trial: JsonDict) -> list[str]:
         return ["right" if trial["right"] else trial["cause"] or trial["status"], trial["answer"]]
 
     groups = Naming(summary["results"]).rows(summary["trials"], cells)
