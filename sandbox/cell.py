@@ -13,8 +13,9 @@ import pyarrow as pa
 import relations
 import tools
 import tracing
-import variables
+import undo
 from host_tools import stand_in
+from kept_tables import KeptTables
 from packing import Packer
 from results import encode_answer, shortened
 
@@ -23,7 +24,9 @@ _PACKED = Path(".answer").resolve()
 """The bridge sends this file after the cell's report, and removes it."""
 
 tables: dict[str, Any] = {}
+kept = KeptTables(tables)
 _endings: list[dict[str, Any]] = []
+_table_report: dict[str, Any] = {}
 
 
 class Ended(BaseException):
@@ -43,6 +46,13 @@ def final_answer(value: object, note: object = "") -> NoReturn:
 def cannot_answer(reason: object) -> NoReturn:
     """End the run by saying why the tables cannot answer the question."""
     _end("unanswerable", None, reason)
+
+
+def keep_table(name: str, table: object) -> None:
+    """Let later questions find this frame as the table of that name."""
+    if isinstance(kept.table_as_read(name), relations.OnCluster):
+        raise TypeError(f"{name} is on the cluster, where no cell can change it")
+    kept.keep_table(name, table)
 
 
 def _end(status: str, value: object, note: object) -> NoReturn:
@@ -103,13 +113,17 @@ def prepare(namespace: dict[str, Any], sockets: Path) -> None:
     def load(paths: dict[str, str]) -> None:
         is_first = not tables
         for name, path in paths.items():
-            tables[name] = _table(name, Path(path))
+            kept.add(name, _table(name, Path(path)))
         if is_first:
             namespace["df"] = next(iter(tables.values()))
-            variables.watch(namespace["df"])
         namespace["tables"] = tables
 
+    def end_question(keeps: str, number: int) -> None:
+        _table_report.update(undo.end_question(namespace, kept, keeps, number))
+
+    HELPERS["_end_question"] = end_question
     namespace.update(pd=pd, np=np, _equip=equip, _load=load)
+    namespace.update(keep_table=keep_table, table_as_read=kept.table_as_read)
     for category in (DeprecationWarning, PendingDeprecationWarning, FutureWarning):
         warnings.simplefilter("ignore", category)  # they cost tokens, and change no result
     np.set_printoptions(legacy="1.25", suppress=True)  # 3.5, not np.float64(3.5)
@@ -127,4 +141,6 @@ def finish(last_expression: object) -> dict[str, Any]:
     outline = type(last_expression).__name__
     if isinstance(shape, tuple) and shape:
         outline += f" of shape {shape}"
-    return {"ending": ending, "outline": outline[:200]}
+    report = {"ending": ending, "outline": outline[:200], "tables": {**_table_report} or None}
+    _table_report.clear()
+    return report

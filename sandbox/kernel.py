@@ -93,7 +93,7 @@ def main() -> None:
         if data:
             print(data.get("text/plain", ""))
 
-    snapshot = Snapshot({}, {})
+    snapshot = Snapshot({}, cell.kept)
     known: set[str] = set()
     given: set[str] = set()
     """The names that no cell has made."""
@@ -107,7 +107,7 @@ def main() -> None:
         shell.displayhook.quiet = lambda: bool(re.search(r";\s*(#[^\n'\"]*)?\s*\Z", info.raw_cell))
         shell.user_ns.update(cell.HELPERS)
         known, threads = set(shell.user_ns), set(threading.enumerate())
-        snapshot = Snapshot(shell.user_ns, cell.tables)
+        snapshot = Snapshot(shell.user_ns, cell.kept)
 
     def report(result: Any) -> None:
         # Whatever the cell did to these, ipykernel can flush them, and the next cell can print.
@@ -128,7 +128,7 @@ def main() -> None:
             fields = describe(error, result.info.raw_cell or "", shell.user_ns)
             with contextlib.suppress(Exception):  # the error itself matters more than a hint
                 watch_filters.unknown_name(error)
-            fields["undone"] = snapshot.restore()
+            fields["undone"] = snapshot.restore(result.info.raw_cell or "")
         new = [name[:100] for name in shell.user_ns if name not in known and name[:1].isalpha()]
         fields |= {**tracing.take(), "findings": findings.take(), "names": new[:MAX_NAMES]}
         fields["printed"] += drawn

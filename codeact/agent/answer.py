@@ -1,6 +1,7 @@
 """One turn of a conversation: a question for the model, or a cell of the user's own."""
 
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 from codeact.agent.prompting.history import room_for_earlier
@@ -10,11 +11,18 @@ from codeact.agent.run.budget import Budget
 from codeact.agent.run.scope import Scope
 from codeact.agent.state import State
 from codeact.agent.strategies import outcome_of
+from codeact.agent.table_changes import change_warnings
 from codeact.core.errors import InputError
 from codeact.core.events import Emit, Finished, Notice, Started, Status
+from codeact.core.text import listed, quoted
 from codeact.core.threads import in_thread
 from codeact.models.model import Model
 from codeact.review.conclusion import conclude
+
+_LAPSED = (
+    "The model no longer sees these earlier questions: {}. "
+    "Repeat any instruction in them that still holds."
+)
 
 
 async def answer(question: str, state: State, emit: Emit, journal: Path | None = None) -> Finished:
@@ -23,9 +31,8 @@ async def answer(question: str, state: State, emit: Emit, journal: Path | None =
     branch = await state.start_kernel(emit)
     model = await state.start_models(emit)
     await _begin(question, model, state, branch, emit)
-    before = branch.kernel.variables
     state.history.variables = state.variables
-    prompt = state.briefing.question(question, before, state.added)
+    prompt = state.briefing.question(question, branch.kernel.changed_tables, state.added)
     if left_out := state.history.begin(prompt, question, room_for_earlier(settings.max_tokens)):
         emit(Notice(f"To stay within --max-tokens, the model goes on without {left_out}."))
 
@@ -35,8 +42,14 @@ async def answer(question: str, state: State, emit: Emit, journal: Path | None =
 
     kernel, cells = branch.kernel, branch.ledger.current
     warnings = [*reading_warnings(state), *state.warnings, *kernel.take_warnings()]
-    code = "\n".join(cell.code for cell in cells if not cell.result.error)
-    warnings += state.briefing.changes(before, code)
+    if lapsed := [quoted(words) for words in dict.fromkeys(state.history.lapsed)]:
+        warnings.append(_LAPSED.format(listed(lapsed, 10)))
+    state.history.lapsed.clear()
+    warnings += change_warnings(branch)
+    # An answer in words may rest on any of the cells, and a computed one on the last.
+    basis = cells if end.basis == "words" else cells[-1:]
+    if kernel.lost_changes or not all(map(branch.ledger.is_repeatable, basis)):
+        end = replace(end, repeatable=False)
     state.added, state.warnings = [], []
     return await _with_files(replace(end, warnings=(*warnings, *end.warnings)), state, branch)
 
@@ -66,7 +79,8 @@ def reading_warnings(state: State) -> tuple[str, ...]:
 async def _begin(text: str, model: Model | None, state: State, branch: Branch, emit: Emit) -> None:
     """Open a turn in the ledger and in the record. A cell of the user's own has no model."""
     await state.record_tables(emit)  # The files are hashed while the sandbox boots.
-    branch.ledger.begin(text)
+    was_changed = bool(branch.kernel.changed_tables)
+    was_undone = await branch.begin_question(text)
     branch.ledger.forget_old()
     settings, sandbox = state.settings, branch.kernel.launcher.name
     started = Started(text, None, None, sandbox, settings.private, number=state.asked, is_code=True)
@@ -74,10 +88,14 @@ async def _begin(text: str, model: Model | None, state: State, branch: Branch, e
         started = replace(
             started, model=model.name, host=model.host, strategy=settings.strategy, is_code=False
         )
-    emit(started)
+    emit(replace(started, day=date.today()))
+    # These notes go with the last question, since the history drops one that gets no reply.
+    if was_undone:
+        state.history.add("user", state.briefing.tables_put_back)
+    if was_changed and not branch.kernel.changed_tables:
+        state.history.add("user", state.briefing.tables_as_read)
     if restarted := await branch.kernel.recover():
         emit(Notice(restarted))
-        # This goes with the last question, since the history drops one that gets no reply.
         state.history.add("user", restarted)
 
 

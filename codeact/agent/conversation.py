@@ -13,6 +13,7 @@ from codeact.agent.answer import answer, reading_warnings, run_own_cell
 from codeact.agent.replay.resume import prepare_to_resume
 from codeact.agent.state import Setup, State, check_names
 from codeact.agent.workspace import Sources, Workspace
+from codeact.core.cell import kept_changes
 from codeact.core.errors import CodeactError, SandboxError, one_line
 from codeact.core.events import Emit, Event, Finished, to_each
 from codeact.core.settings.read_options import Reading
@@ -155,5 +156,6 @@ class Conversation:
             finally:
                 if self.state.branch and transcript.started:
                     end = replace(end, abandoned=self.state.branch.ledger.abandoned)
+                    self.state.branch.end_question(kept_changes(transcript.started, end))
                 emit(replace(end, seconds=round(time.monotonic() - began, 3)))
         return transcript

@@ -4,12 +4,25 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from codeact.core.events import Called, ToolCall
+from codeact.core.events import Called, Finished, Started, ToolCall
 from codeact.core.values import Value
 
 MAX_FILES = 100
 MAX_FILE_BYTES = 256 * 2**20
 MAX_TEXT_CHARS = 10_000
+
+Keeps = Literal["none", "marked", "all"]
+"""Which changes to the tables outlive a question. Code marks one by calling `keep_table`."""
+
+
+def kept_changes(started: Started, end: Finished) -> Keeps:
+    """The one rule for live questions, reruns and exports: a failure changes no table, and the
+    user's own cell needs no `keep_table`."""
+    if started.keeps_changes:
+        return "all"
+    if end.status != "answered":
+        return "none"
+    return "all" if started.is_code else "marked"
 
 
 class Ending(BaseModel, frozen=True):
@@ -62,8 +75,28 @@ class Variable(BaseModel):
     index: _Texts = []
     columns: _Texts = []
     """The first few column names. After a pivot, these are values from the data."""
-    altered: _Texts = []
-    """The columns of `df` whose numbers a cell has changed."""
+
+
+class ChangedTable(BaseModel):
+    """A table that questions no longer find as it was read. Its labels may be cell values."""
+
+    name: _Text | None
+    """None for a `df` that is none of the tables."""
+    is_df: bool
+    question: int
+    """The number of the question, or cell of the user's own, that last changed it."""
+    rows: int | None = None
+    new_columns: _Texts = []
+    dropped_columns: _Texts = []
+    only_adds_columns: bool = False
+
+
+class TableReport(BaseModel):
+    """The state of the tables once a question has ended."""
+
+    changed: list[ChangedTable] = Field(max_length=1000, fail_fast=True)
+    was_undone: bool
+    """Whether the question made changes that did not stay."""
 
 
 class Result(BaseModel):
@@ -79,8 +112,9 @@ class Result(BaseModel):
     error_line: int | None = None
     missing_module: str | None = Field(None, pattern=r"^\w{1,100}$")
     """The module that the cell failed to import, because the sandbox does not have it."""
-    undone: bool = False
-    """Whether a failed cell's changes to the tables were taken back."""
+    undone: list[_Text] = Field([], max_length=100, fail_fast=True)
+    """The variables whose frames were put back, after a failed cell had changed them."""
+    tables: TableReport | None = None
     ending: Ending | None = None
     reached: list[tuple[int, int]] = Field([], max_length=10_000, fail_fast=True)
     """The line and column of each top-level statement, and each block, that began to run."""
@@ -90,7 +124,7 @@ class Result(BaseModel):
     names: list[_Text] = Field([], max_length=100, fail_fast=True)
     """The variables that the cell made."""
     variables: dict[_Text, Variable] | None = Field(None, max_length=400, fail_fast=True)
-    """An outline of `df`, and of each variable that cells have made."""
+    """An outline of each variable that cells have made."""
     threads: int = 0
     """How many threads the cell left running."""
     sizes: dict[_Text, Annotated[int, Field(ge=0)]] = Field(

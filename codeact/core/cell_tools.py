@@ -17,6 +17,8 @@ _EXTENDED = (
 TOOL_SETS = {"basic": _BASIC, "extended": _EXTENDED}
 BUILT_IN = (*_EXTENDED, "preview")
 """All that a step's cell may call, but for the endings."""
+TABLE_FUNCTIONS = ("keep_table", "table_as_read")
+"""The functions with which code changes a table for later questions, or changes it back."""
 
 
 def built_in_source(code: str) -> str:

@@ -119,6 +119,8 @@ class Started:
     """Whether the question is a cell of the user's own, which no model answers."""
     keeps_changes: bool = False
     """Whether every change to a table outlives the question, as in runs of version 1."""
+    day: date | None = None
+    """When the question was asked. Runs of version 1 do not say."""
 
 
 @dataclass(frozen=True)
@@ -297,6 +299,8 @@ class Finished:
     """Whether a clean run on the same data gave the same; None if none was made."""
     abandoned: tuple[int, ...] = ()
     """The numbers of the cells on branches that the strategy left. Nothing rests on them."""
+    repeatable: bool = True
+    """False if the answer rests on work that running its successful cells would not repeat."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import signal
 import time
 from collections.abc import Collection, Sequence
 
-from codeact.core.cell import Result, Variable
+from codeact.core.cell import ChangedTable, Keeps, Result, Variable
 from codeact.core.cell_tools import BUILT_IN
 from codeact.core.errors import SandboxError, one_line
 from codeact.core.threads import in_thread
@@ -62,6 +62,11 @@ class Kernel:
         """The tables that the next cell sees. In a rerun, each cell sees those that it saw."""
         self._loaded: set[str] = set()
         self._variables: dict[str, Variable] = {}
+        self.changed_tables: Sequence[ChangedTable] = ()
+        """The tables that the open question found changed from how they were read."""
+        self.lost_changes: Sequence[ChangedTable] = ()
+        """Changes that were meant to stay, and that a restart could not bring back."""
+        self._question_end = ""  # The call that ends the last question, until it has run.
         self._was_reset = False  # Earlier cells' work was lost, which a replay would not show.
         self._was_redrawn = False  # A fork drew earlier cells' random samples anew.
         self._is_fork = False
@@ -78,15 +83,16 @@ class Kernel:
         other._past, other._was_reset = self._past.copy(), self._was_reset
         other._was_redrawn, other._is_fork = self._was_redrawn, True
         other.tables, other._variables = self.tables, self._variables
+        other.changed_tables, other.lost_changes = self.changed_tables, self.lost_changes
         return other
 
     @property
     def variables(self) -> dict[str, Variable]:
-        """`df`, the first of `tables`, and those that cells have made and named."""
+        """The variables that cells have made and named, other than `df` and `tables`."""
         return {
             name: variable
             for name, variable in self._variables.items()
-            if name in ("df", "tables") or self._past.has_named(name)
+            if name not in ("df", "tables") and self._past.has_named(name)
         }
 
     @property
@@ -105,6 +111,31 @@ class Kernel:
     def defer_tables(self, names: Collection[str]) -> None:
         """Keep these tables out of a kernel that has yet to start, unless they are all it has."""
         self.tables = tuple(name for name in self.tables if name not in names) or self.tables
+
+    def end_question(self, keeps: Keeps, number: int) -> None:
+        """Say which of a question's changes to the tables stay. `settle_tables` acts on it."""
+        self._question_end = f"_end_question({keeps!r}, {number})"
+
+    async def settle_tables(self) -> bool:
+        """Undo the last question's changes that do not stay, and return whether there were any.
+
+        This runs as a cell, so that a restart or a fork repeats it at the same point.
+        """
+        if not self._question_end:
+            return False
+        result = await self.run(self._question_end)
+        if result.restart:  # The sandbox had died in the meantime.
+            result, self._has_crashed = await self.run(self._question_end), True
+        self._question_end = ""
+        if result.error or not result.tables:  # A cell has broken pandas, or the tables.
+            self._past.forbid_rerun()
+            await self.stop_sandbox()
+            self._has_crashed = True
+            return False
+        self.changed_tables = result.tables.changed
+        names = {change.name for change in self.changed_tables}
+        self.lost_changes = [lost for lost in self.lost_changes if lost.name not in names]
+        return result.tables.was_undone
 
     async def add_tables(self, names: Sequence[str]) -> None:
         """Load staged tables. If they do not fit, the kernel goes on without them."""
@@ -189,7 +220,7 @@ class Kernel:
             self._past.record(code, result, time.monotonic() - began, self.tables)
         else:  # The sandbox is gone, and nothing that the cell did is left.
             self._boot, self._has_crashed = None, True
-            result.reached, result.undone, result.ending = [], False, None
+            result.reached, result.undone, result.ending = [], [], None
         if result.error:
             result.withhold_files()
 
@@ -208,6 +239,7 @@ class Kernel:
         else:
             state = self._past.forget()
             self._was_reset = self._lost_variables = True
+            self.lost_changes, self.changed_tables = [*self.lost_changes, *self.changed_tables], ()
         self._restart_notice = f"The sandbox was restarted. {state}"
         await self._load_tables(self.tables)
 

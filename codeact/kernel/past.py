@@ -9,7 +9,7 @@ from codeact.core.events import Called
 
 MAX_NAMED = 20
 
-_RESTORED = "Nothing is left of the last cell; earlier cells' variables and changes to df are back."
+_RESTORED = "Nothing is left of the last cell; the variables and tables are as before it."
 _BY_CHANCE = re.compile(r"\b(random|secrets|urandom|sample|shuffle|uuid\d?|now|today)\b|\btime\(")
 _DRAW = re.compile(r"\.(sample|shuffle)\(|\brandom\.\w+\(")
 _SEED = re.compile(r"random_state *=|\b(seed|default_rng|RandomState)\([^)]")
@@ -59,6 +59,9 @@ class Past:
 
     def can_rerun(self, seconds: float) -> bool:
         return self._is_repeatable and sum(cell.seconds for cell in self.cells) <= seconds
+
+    def forbid_rerun(self) -> None:
+        self._is_repeatable = False
 
     def may_differ(self) -> bool:
         """Whether a rerun may give other values, because of chance or the clock."""

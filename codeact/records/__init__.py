@@ -1,7 +1,14 @@
 """Saved runs: JSON lines, written as the run goes, so that a crash keeps what was done."""
 
 from codeact.records.read import SavedRun, read_run
-from codeact.records.recipe import Question, Step, calls_in, later_tables, questions_in
+from codeact.records.recipe import (
+    Question,
+    Step,
+    calls_in,
+    later_tables,
+    questions_in,
+    recorded_line,
+)
 from codeact.records.record import Record
 from codeact.records.report_state import Finding, ReportState
 from codeact.records.transcript import Transcript
@@ -20,4 +27,5 @@ __all__ = [
     "later_tables",
     "questions_in",
     "read_run",
+    "recorded_line",
 ]

@@ -44,7 +44,10 @@ class SavedRun:
     def tables_used(self) -> list[TableRead]:
         """Those that the code can reach."""
         code, tables = self.code, self.loaded.tables
-        if re.search(r"""\btables\b(?!\[["'][^"'\\]*["']\])|["']data\b""", code):
+        if re.search(
+            r"""\btables\b(?!\[["'][^"'\\]*["']\])|["']data\b|\b(keep_table|table_as_read)\(""",
+            code,
+        ):
             return list(tables)
         names = set(re.findall(r"""\btables\[["']([^"']*)""", code))
         if re.search(r"\b(sql|duckdb)\b", code) and any(t.is_sql for t in tables):

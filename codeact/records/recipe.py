@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from codeact.core.events import Called, Drew, Event, Finished, Found, Loaded, Started
 from codeact.core.syntax import parse_cell
+from codeact.core.text import listed
 from codeact.records.transcript import CellRecord, Transcript
 
 
@@ -104,6 +105,13 @@ def calls_in(questions: Iterable[Question]) -> list[Called]:
     return [*of_good, *(call for call in of_failed if not call.error)]
 
 
+def recorded_line(questions: Sequence[Question], tools: Iterable[str]) -> str:
+    """Return the line which tells the reader of an answer that these tools' replies are old."""
+    days = [q.started.day for q in questions if q.started.day and calls_in([q])]
+    when = f"on {min(days)}" if days else "when the run was made"
+    return f"(With the replies that {listed([*tools])} gave {when}, and not today's.)"
+
+
 def _needed_lines(cells: Sequence[CellRecord]) -> dict[CellRecord, str]:
     """Return, for each failed cell of a run, the statements that later cells build on."""
     lines: dict[CellRecord, list[tuple[int, str]]] = {}
@@ -125,8 +133,8 @@ def _without_withdrawn(steps: list[Step], end: Finished) -> list[Step]:
     endings = [step for step in steps if "_answer(" in step.code]
     cited = {citation.cell for citation in end.citations}
     kept = [s for s in endings if s.is_finding and (s.number in cited or end.basis != "computed")]
-    if end.basis != "words":
-        kept += endings[-1:]
+    # An answer that was sent back is shown to the model, which may then quote it in words.
+    kept += [s for s in endings if s.number in cited] if end.basis == "words" else endings[-1:]
     return [step for step in steps if step in kept or not _only_answers(step.code)]
 
 

@@ -72,7 +72,7 @@ class Reviewer:
         value = entry.result.ending.value if entry and entry.result.ending else None
         doubts = checks.standing(self.ledger, verdict.lineage.places, verdict.text, entry)
         if entry and not self.ledger.is_repeatable(entry):
-            doubts.append(Doubt(_LEFT_OVER, None))
+            doubts.append(Doubt(_LEFT_OVER, _LEFT_OVER))
         status: Status = "ungrounded" if verdict.problem else "answered"
         text = verdict.text or "(no text)"
         outcome = Outcome(status, text, value, verdict, tuple(doubts), periods=self._periods)

@@ -33,7 +33,8 @@ def costs(tmp_path):
 
 def test_fifty_questions_in_the_prompt_is_bounded_and_names_the_variables(start, model, sales):
     with start(sales) as analyst:
-        model.says(block("df['double'] = df.paid * 2\ncard = df.dropna()\nfinal_answer(len(card))"))
+        doubling = "df['double'] = df.paid * 2\nkeep_table('df', df)"
+        model.says(block(f"{doubling}\ncard = df.dropna()\nfinal_answer(len(card))"))
         analyst.ask("How many by card?")
         for number in range(50):
             model.says(block(f"v{number} = df.groupby('drink').paid.sum()\nfinal_answer(len(df))"))
@@ -45,31 +46,6 @@ def test_fifty_questions_in_the_prompt_is_bounded_and_names_the_variables(start,
     assert all(f"v{number}" in last for number in range(50))
     assert "v0, card.)" in last
     assert 'Series 3: "paid", by "drink"' in last and 'new columns "double"' in last
-
-
-def test_both_sides_are_told_that_an_earlier_question_narrowed_df(start, model, sales):
-    total = block("final_answer(df.paid.sum())")
-    with start(sales) as analyst:
-        model.says(block("df = df.dropna()\nfinal_answer(df.paid.sum())"), total)
-        assert analyst.ask("By card?").warnings == []
-        (warning,) = analyst.ask("And in all?").warnings
-        assert '3 rows, where "sales" was read with 4' in warning
-        assert 'left df with 3 rows. tables["sales"] still has all' in model.heard()
-        model.says(block("df = tables['sales']\nfinal_answer(df.paid.sum())"), total)
-        assert [analyst.ask("Really all?").warnings for _ in range(2)] == [[], []]
-
-
-def test_the_user_is_told_that_a_failed_question_changed_a_column(start, model, sales):
-    total = block("final_answer(df.paid.sum())")
-    with start(sales) as analyst:
-        model.says(block("df = df.sort_values('paid', ignore_index=True)"), total, total)
-        assert [analyst.ask("In all?").warnings for _ in range(2)] == [[], []]
-        model.says(block("df['paid'] *= 100"), refusal(401, "No such key"))
-        with pytest.raises(codeact.ModelError):
-            analyst.ask("In cents?")
-        model.says(total, block("final_answer(df.drink.nunique())"))
-        assert '"paid" as earlier code changed it' in analyst.ask("In all?").warnings[0]
-        assert analyst.ask("How many drinks?").warnings == []
 
 
 def test_tables_added_on_the_way_come_at_the_same_point_in_every_rerun(
@@ -195,3 +171,43 @@ def test_the_fixture_of_a_conversation_opens_whole(root, start, model, sales, co
         answer = analyst.ask("Which was that?")
     assert (answer.value, answer.warnings) == (["Latte", 2], [])
     assert "2025-02-01" in str(model.requests[-1])
+
+
+def test_a_figure_that_only_a_chart_showed_is_still_evidence_after_resuming(start, model, sales):
+    with start(sales, save="talk.jsonl") as analyst:
+        model.says(block("df.groupby('drink').paid.sum().plot.bar();"), "Here is the chart.")
+        analyst.ask("Draw the revenue by drink.")
+    with start(resume="talk.jsonl") as analyst:
+        model.says("Latte came to 7.25.")
+        answer = analyst.ask("How much was Latte?")
+    assert (answer.status, answer.files) == ("answered", [])
+
+
+def test_a_table_that_is_refused_leaves_no_trace(start, model, sales, costs, monkeypatch):
+    def sql(query: str) -> int:
+        """A tool of the user's, whose name a table past memory needs."""
+        return 1
+
+    with start(sales, tools=sql) as analyst:
+        model.says(block("final_answer(len(tables))"))
+        analyst.ask("How many tables?")
+        with monkeypatch.context() as patch:
+            patch.setattr("codeact.tables.store.SMALLEST_KEPT", 0)
+            patch.setattr(analyst._conversation.state.workspace._intake.store, "_room", 0)
+            with pytest.raises(codeact.InputError, match="Rename your tool"):
+                analyst.add(costs)
+        assert analyst.ask("And now?").value == 1
+        assert analyst.add(costs) == ["costs"]
+        assert analyst.ask("And now?").value == 2
+
+
+def test_a_standing_instruction_lasts_or_the_user_is_told(start, model, sales):
+    model.says(block("final_answer(len(df))"))
+    with start(sales) as analyst:
+        analyst.ask("From now on, only card payments.")
+        for number in range(45):
+            answer = analyst.ask(f"Question {number}: {'and what about the rest? ' * 10}")
+            if "From now on" not in str(model.requests[-1]):
+                break
+            assert answer.warnings == []
+    assert number > 30 and '"From now on, only card payments."' in answer.warnings[0]

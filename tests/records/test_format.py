@@ -23,7 +23,7 @@ READING = (
 )
 FINISHED = (
     "status text value warnings files seconds citations(figure source cell question) basis fixed "
-    "verified abandoned"
+    "verified abandoned repeatable"
 )
 BREAKDOWN = "table statistic what measure unit by part grouping"
 FIELDS = {
@@ -31,7 +31,7 @@ FIELDS = {
     "Loaded": "files(name path sha256 in_folder) tables(name file rows columns format sheet "
     "encoding delimiter header_lines date_order decimal last_dates notes sha256 "
     f"reading({READING}) held source position) libraries",
-    "Started": "question model host sandbox private strategy number is_code keeps_changes",
+    "Started": "question model host sandbox private strategy number is_code keeps_changes day",
     "Opened": "span parent name kind after model at",
     "Closed": "span seconds failed",
     "Noted": "span text",

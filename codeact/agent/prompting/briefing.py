@@ -1,6 +1,5 @@
 """What the model is told of the tables, of a question, and of the kernel that it comes to."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
@@ -12,7 +11,7 @@ from codeact.agent.guidance import Guide, LessonGuide
 from codeact.agent.prompting.observations import Observations
 from codeact.agent.prompting.profile import Profile
 from codeact.agent.prompting.view import ModelView
-from codeact.core.cell import Variable
+from codeact.core.cell import ChangedTable, Variable
 from codeact.core.errors import InputError
 from codeact.core.relative_dates import Period, find_periods
 from codeact.core.settings.options import Settings
@@ -24,7 +23,6 @@ from codeact.review.grounding import Entry
 MAX_OWN_CODE_CHARS = 2000
 _NONE = Table("", pa.table({}), Origin("", ""))
 """Stands in for the first table in a report from the web alone."""
-_REBINDS_DF = re.compile(r"(?m)^df = (?!.*\bdf\b)")
 
 
 class Briefing:
@@ -32,6 +30,12 @@ class Briefing:
 
     The system message is the same for every question, so that a provider's prompt cache serves it.
     """
+
+    tables_put_back = (
+        "(That question's changes to df and tables have been undone, also under any other name "
+        "for the same frame. Other variables remain.)"
+    )
+    tables_as_read = "(All tables are now as they were first read.)"
 
     def __init__(
         self,
@@ -84,10 +88,9 @@ class Briefing:
         return find_periods(question, [*self._tables.values()])
 
     def question(
-        self, question: str, variables: Mapping[str, Variable], added: Sequence[str] = ()
+        self, question: str, changed: Sequence[ChangedTable] = (), added: Sequence[str] = ()
     ) -> str:
-        rows = self._rows_left(variables)
-        is_whole = "tables" in variables and variables["tables"].shape[:1] == [self._first.rows]
+        """The message that puts a question, with what has become of the tables."""
         return prompts.render(
             "question",
             code=self.format.is_code,
@@ -95,8 +98,7 @@ class Briefing:
             periods=self._offered(self.view.values(self.periods(question))),
             details=self._profile.details(question),
             added=[*map(_handle, added)],
-            rows=None if rows is None else str(rows),
-            whole=_handle(self._first.name) if is_whole else "",
+            changed=[*map(self._changed, changed)],
         )
 
     def _offered(self, periods: Sequence[Period]) -> list[dict[str, object]]:
@@ -124,34 +126,23 @@ class Briefing:
         return prompts.render("own_cell", code=code, output=output, made=made), output
 
     def described(self, variables: Mapping[str, Variable]) -> dict[str, str]:
-        """Each in a few words; `df` only if its columns changed. A step's result has no name."""
+        """Each variable in a few words. A tool plan has none, as its results go by number."""
         if not self.format.is_code:
             return {}
-        made = {n: self._in_words(v) for n, v in variables.items() if n not in ("df", "tables")}
-        old = self._first.data.column_names
-        columns = variables["df"].columns if "df" in variables else []
-        new = [name for name in columns if not _is_among(name, old)]
-        notes = [f"with the new columns {_listed(new)}"] if self.view.values(new) else []
-        if altered := _altered(variables):
-            notes.append(f"with changed values in {_listed(altered)}")
-        return made | ({"df": ", ".join(notes)} if notes else {})
+        return {name: self._in_words(variable) for name, variable in variables.items()}
 
-    def changes(self, variables: Mapping[str, Variable], code: str) -> list[str]:
-        """For the user, whose question may well be about the table as it was read."""
-        if altered := [name for name in _altered(variables) if name in code]:
-            return [f"This answer uses {_listed(altered)} as earlier code changed it, not as read."]
-        rows, first_use = self._rows_left(variables), re.search(r"(?m)^[^#\n]*\bdf\b", code)
-        if rows is None or not first_use or _REBINDS_DF.match(code, first_use.start()):
-            return []
-        return [
-            f"This answer starts from df as earlier code left it: {rows:,} rows, where "
-            f"{quoted(self._first.name)} was read with {self._first.rows:,}."
-        ]
-
-    def _rows_left(self, variables: Mapping[str, Variable]) -> int | None:
-        """None if `df` has as many as it was read with."""
-        shape = variables["df"].shape if "df" in variables else []
-        return shape[0] if shape and shape[0] != self._first.rows else None
+    def _changed(self, change: ChangedTable) -> dict[str, object]:
+        """What the prompt says of a changed table. New labels may be values, after a pivot."""
+        handles = ["df"] if change.is_df else []
+        if change.name is not None:
+            handles.append(_handle(change.name))
+        return {
+            "handles": handles,
+            "name": quoted(change.name or self._first.name, 300),
+            "rows": change.rows,
+            "new": _listed(self.view.values(change.new_columns)),
+            "dropped": _listed(self.view.values(change.dropped_columns)),
+        }
 
     def _in_words(self, variable: Variable) -> str:
         words = " ".join(filter(None, (variable.kind, " x ".join(map(str, variable.shape)))))
@@ -164,17 +155,6 @@ class Briefing:
         if index := self.view.values(variable.index):
             words += f", by {_listed(index)}"
         return words
-
-
-def _altered(variables: Mapping[str, Variable]) -> list[str]:
-    return variables["df"].altered if "df" in variables else []
-
-
-def _is_among(label: str, columns: Sequence[str]) -> bool:
-    """Whether a label names one of the columns. The sandbox cuts a long label short with "…"."""
-    if label.endswith("…"):
-        return any(column.startswith(label[:-1]) for column in columns)
-    return label in columns
 
 
 def _handle(table: str) -> str:

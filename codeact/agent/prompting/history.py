@@ -15,8 +15,8 @@ T = TypeVar("T")
 EARLIER_SHARE = 0.1
 """The share of a question's tokens that earlier questions may take up in each of its calls."""
 MIN_OUTPUT_CHARS = 200
-MAX_FORGOTTEN_CHARS = 800
-"""Of the words of questions that are left out: "from now on, only ..." still holds."""
+MAX_FORGOTTEN_CHARS = 8000
+"""The room for the user's words in questions that are left out: "from now on ..." still holds."""
 MAX_QUESTIONS = 16
 """Beyond this, the older half is dropped at once, so that a cached prompt mostly stays valid."""
 MAX_VARIABLE_CHARS = 2000
@@ -27,7 +27,7 @@ MIN_CONTEXT_TOKENS = 1000
 """No server's context is smaller, so a count or a shortfall below this shows nothing."""
 
 _LEFT_OUT = "[left out to save room]"
-_FORGOTTEN = "(Earlier questions are left out. Their variables, and any changes to df, remain.{})"
+_FORGOTTEN = "(Earlier questions are left out. Their variables remain.{})"
 _SKIPPED = "(Your first steps are left out. Their variables, and any changes to df, remain.)"
 
 
@@ -57,6 +57,9 @@ class History:
         self._earlier: list[list[_Turn]] = []
         self._turns: list[_Turn] = []
         self._forgotten: str | None = None
+        self._words_room = MAX_FORGOTTEN_CHARS
+        self.lapsed: list[str] = []
+        """The user's questions of which nothing is left. Whoever tells the user clears this."""
         self.variables: Mapping[str, str] = {}
         """A description of each variable as the question began, with the newest last."""
         self._untrimmed: tuple[list[list[_Turn]], str | None] = [], None
@@ -72,6 +75,7 @@ class History:
         if any(turn.role == "assistant" or turn.stays for turn in self._turns):
             self._earlier.append(self._turns)
         self._turns = [_Turn("user", prompt, output, " ".join(words.split()), stays)]
+        self._words_room = min(MAX_FORGOTTEN_CHARS, room * CHARS_PER_TOKEN)
         if len(self._earlier) > MAX_QUESTIONS:
             self._drop_questions()
             self._counted = None
@@ -200,7 +204,8 @@ class History:
         gone = _older_half(self._earlier)
         del self._earlier[: len(gone)]
         asked = "".join([self._forgotten or "", *(f"\n{t[0].words}" for t in gone if t[0].words)])
-        self._forgotten = re.sub(r"\A[^\n]*", "", asked[-MAX_FORGOTTEN_CHARS:])
+        self._forgotten = re.sub(r"\A[^\n]*", "", asked[max(0, len(asked) - self._words_room) :])
+        self.lapsed += asked.removesuffix(self._forgotten).split("\n")[1:]
         return "earlier questions"
 
     def _drop_steps(self) -> str | None:
@@ -221,6 +226,7 @@ class History:
     def _drop_words(self) -> str | None:
         if not (self._forgotten or (self._forgotten is not None and self.variables)):
             return None
+        self.lapsed += (self._forgotten or "").split("\n")[1:]
         self._forgotten, self.variables = "", {}
         return "the words of earlier questions"
 

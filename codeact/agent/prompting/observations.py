@@ -107,7 +107,7 @@ class Observations:
             error=_as_data(error),
             checks=[*map(_as_data, checks)],
             elided=not ended and bool(_ELIDED.search(output)),
-            undone=bool(error) and cells[-1].result.undone,
+            undone=bool(error and cells[-1].result.undone),
             drawn=_as_data(self._charts(cells)),
             wrote=any(cell.wrote_files for cell in cells),
             installs=self.format.is_code and any(_INSTALLS.search(cell.code) for cell in cells),

@@ -68,7 +68,11 @@ class ModelView:
             error += f" on line {result.error_line}"
         if module := result.missing_module:
             # A name that the model did not type may be a value.
-            name = module if re.search(rf"\b{module}\b", code) else "a library that it needs"
+            name = (
+                module
+                if re.search(rf"\b{re.escape(module)}\b", code)
+                else "a library that it needs"
+            )
             error += f": {name} is not installed"
         return "", f"{error}\n{result.restart}" if result.restart else error
 

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from codeact.agent.replay.match_inputs import SavedSources, same_data
 from codeact.agent.replay.restore import Rerun, defer_added_tables, restore
-from codeact.agent.replay.verify import reuse_warnings, with_verdict
+from codeact.agent.replay.verify import prints_the_same, reuse_warnings, with_verdict
 from codeact.agent.run import Branch
+from codeact.agent.strategies.workers import MODEL_REPLY
+from codeact.agent.table_changes import change_warnings
 from codeact.agent.workspace import Workspace
 from codeact.core.errors import InputError
 from codeact.core.events import (
@@ -28,7 +30,7 @@ from codeact.core.threads import in_thread
 from codeact.core.values.wire import Mapping
 from codeact.kernel.output_files import OUT_DIR
 from codeact.kernel.tools import SQL, HostTools, RecordedTools
-from codeact.records import Question, ReportState, SavedRun, Transcript, calls_in
+from codeact.records import Question, ReportState, SavedRun, Transcript, calls_in, recorded_line
 from codeact.review.conclusion import conclude
 from codeact.review.grounding import Entry, Ledger, Text, find_figures
 from codeact.review.grounding.ledger import spelled
@@ -101,6 +103,10 @@ class _Replay:
         before = questions[-1].finished
         end = _conclusion(reruns, branch.ledger, periods, is_same)
         warnings = reuse_warnings(questions)
+        if not questions[-1].started.keeps_changes:
+            warnings += change_warnings(branch)
+        if end.status == "answered" and not is_same and (why := _why_stale(reruns)):
+            end = replace(end, status="ungrounded", warnings=(*end.warnings, why))
         is_remote = SQL in tools.reused and any(table.source for table in run.loaded.tables)
         if tools.reused:
             option = "--engine" if is_remote else "--tool"
@@ -108,6 +114,8 @@ class _Replay:
                 f"The replies of {listed([*tools.reused])} are those that the run recorded. "
                 f"For today's, pass {option}."
             )
+            if is_remote or not is_same:  # A program that reads the answer alone must see this.
+                end = replace(end, text=f"{end.text}\n{recorded_line(questions, tools.reused)}")
         if is_same and not (self.own.names or is_remote) and _was_grounded(before):
             end = with_verdict(end, reruns, branch.ledger)
         warnings += end.warnings
@@ -166,6 +174,33 @@ def _together(talks: list[list[Question]], ends: list[Finished]) -> Finished:
 
 def _was_grounded(end: Finished) -> bool:
     return end.status == "answered" or end.verified is False
+
+
+def _why_stale(reruns: list[Rerun]) -> str | None:
+    """Why the cells, though they ran, are known not to answer the question on new data."""
+    if not reruns[-1].question.finished.repeatable:
+        return (
+            "The answer rested on work that a replay cannot repeat, such as a half-done cell. "
+            "Ask the question again on the new data."
+        )
+    for rerun in reruns:
+        for at, (step, _) in enumerate(rerun.cells):
+            inputs = (cell for cell in rerun.cells[:at] if _was_shown(cell[0].code, step.code))
+            if step.code.startswith(MODEL_REPLY) and not all(prints_the_same(*c) for c in inputs):
+                return (
+                    f"Cell {step.number} holds a model's reply about the old data, and what the "
+                    "model was shown has changed. Ask the question again on the new data."
+                )
+    return None
+
+
+def _was_shown(earlier: str, reply: str) -> bool:
+    """Whether the output of an earlier task's cell may have been an input to a call of `llm`."""
+    call = reply.partition("\n")[0]
+    if not (made := re.search(r"(?m)^(?:step_(\d+)|(\w+)) =", earlier)):
+        return earlier.startswith("print(preview(")
+    name = rf"(step_|\$\{{?){made[1]}" if made[1] else made[2]
+    return not call.endswith(")") or bool(re.search(rf"{name}\b", call))
 
 
 def _moved(question: Question, before: Loaded, now: Loaded) -> tuple[Question, list[Period]]:

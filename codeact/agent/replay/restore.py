@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 
 from codeact.agent.run import Branch
+from codeact.core.cell import kept_changes
 from codeact.core.events import Emit, Notice
 from codeact.core.relative_dates import find_periods
 from codeact.kernel.link import Tools
@@ -17,6 +18,8 @@ class Rerun:
 
     question: Question
     cells: list[tuple[Step, Entry]]
+    follows_an_undo: bool
+    """Whether changes to the tables by the question before it were undone."""
 
     @property
     def failed(self) -> Entry | None:
@@ -49,11 +52,11 @@ async def restore(
     defer_added_tables(branch, questions)
     for question, added in zip(questions, later_tables(questions), strict=True):
         await kernel.add_tables([n for n in added if n in staged and n not in kernel.tables])
-        ledger.begin(question.started.question)
+        follows_an_undo = await branch.begin_question(question.started.question)
         if len(questions) > 1:
             emit(Notice(f"Question {len(ledger.questions)}: {question.title}"))
         audit = Audit(ledger, find_periods(question.started.question, ledger.tables), False)
-        rerun = Rerun(question, [])
+        rerun = Rerun(question, [], follows_an_undo)
         for step in question.steps:
             if keeps_numbers:
                 ledger.skip_to_cell(step.number - 1)
@@ -65,4 +68,5 @@ async def restore(
             ending = entry.result.ending
             if ending and ending.status == "answered" and not question.started.is_code:
                 audit.ending(entry)  # An answer that passes is evidence for later ones.
+        branch.end_question(kept_changes(question.started, question.finished))
         yield rerun

@@ -13,7 +13,7 @@ from codeact.agent.run import Branch
 from codeact.agent.run.state import MAX_RECALLED_CHARS
 from codeact.agent.workspace import Sources, Workspace
 from codeact.core.errors import InputError, one_line
-from codeact.core.events import Cell, Emit, Progress, Replied
+from codeact.core.events import Emit, Progress, Replied
 from codeact.core.settings.options import Settings
 from codeact.core.threads import in_thread
 from codeact.kernel.tools import RecordedTools
@@ -69,7 +69,9 @@ async def resume(
                 f"now fails ({one_line(str(failed.result.error).splitlines()[-1])}). "
                 "Resume it with the files that it had, or start a new one."
             )
-        ledger.skip_to_cell(sum(isinstance(event, Cell) for event in rerun.question.events))
+        ledger.skip_to_cell(len(rerun.question.cells))
+        if rerun.follows_an_undo:
+            history.add("user", briefing.tables_put_back)
         retelling.add(rerun.question, is_current=number > outdated)
         ledger.forget_old()
         emit(Progress(_RESTORING, number, len(questions)))
@@ -109,7 +111,11 @@ class _Retelling:
             return
         if not plans and question.finished.basis != "words":  # It had another plan format.
             plans = [("(My work for that is left out.)", entries[-1:])]
-        history.begin(self.briefing.question(started.question, {}), started.question, room)
+        history.begin(
+            self.briefing.question(started.question, self.branch.kernel.changed_tables),
+            started.question,
+            room,
+        )
         observe = self.briefing.observations
         for plan, cells in plans:
             history.add("assistant", plan)

@@ -78,7 +78,7 @@ def _difference(reruns: Sequence[Rerun], ledger: Ledger) -> str | None:
             return f"no output holds {citation.figure} any more"
     # With no figure to look for, a "yes" or a name holds only if what it was read from does.
     is_a_judgement = before.basis != "computed" and not any(find_figures(c.figure) for c in cited)
-    if is_a_judgement and not all(_prints_the_same(*cell) for cell in last.cells):
+    if is_a_judgement and not all(prints_the_same(*cell) for cell in last.cells):
         return "the outputs are others"
     return None
 
@@ -91,7 +91,7 @@ def _came_again(citation: Citation, reruns: Sequence[Rerun], ledger: Ledger) -> 
             is_question = len(reruns) == 1 or citation.question in (None, number)
             if is_question and step.number == citation.cell:
                 result = entry.result
-                if _prints_the_same(step, entry) and not (result.ending or charts_of(result)):
+                if prints_the_same(step, entry) and not (result.ending or charts_of(result)):
                     return True
                 evidence = (one.text.text for one in ledger.evidence if one.entry is entry)
                 shown = Text("\n".join(evidence))
@@ -100,5 +100,5 @@ def _came_again(citation: Citation, reruns: Sequence[Rerun], ledger: Ledger) -> 
     return False
 
 
-def _prints_the_same(step: Step, entry: Entry) -> bool:
+def prints_the_same(step: Step, entry: Entry) -> bool:
     return step.output is None or stable(step.output) == stable(entry.result.output)

@@ -5,7 +5,7 @@ import base64
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from codeact.core.cell import Result
+from codeact.core.cell import Keeps, Result
 from codeact.core.charts import charts_of
 from codeact.core.events import Cell, Drew, Emit, Event, Planned
 from codeact.kernel.kernel import Kernel
@@ -45,6 +45,18 @@ class Branch:
         return replace(
             self, kernel=kernel, ledger=ledger, handover=self.handover.copy(), work=[*self.work]
         )
+
+    async def begin_question(self, text: str) -> bool:
+        """Open a question. Return whether changes to the tables by the last one were undone."""
+        was_undone = await self.kernel.settle_tables()
+        self.ledger.begin(text)
+        return was_undone
+
+    def end_question(self, keeps: Keeps) -> None:
+        """Say which of the question's changes to the tables the next one finds."""
+        if self.ledger.current:
+            self.ledger.end_question(keeps)
+            self.kernel.end_question(keeps, len(self.ledger.questions))
 
     async def execute(
         self,

@@ -16,6 +16,8 @@ from codeact.kernel.tools import HostTools
 MAX_ROWS = 100
 """The most rows of a result that a model is asked about."""
 _PARTIAL_PREVIEW = re.compile(r"(?m)^a (table|list) of \d+ \w+, which begins:")
+MODEL_REPLY = "# A model's reply to "
+"""Starts a cell that holds a reply of `llm`. A replay finds such cells by it, so it must stay."""
 _Single = bool | int | float | str
 _REPLY: Any = _Single | list[_Single] | dict[str, _Single]
 
@@ -45,7 +47,7 @@ class Workers:
                 return self.refuse(worker, task, str(error))
             # The reply becomes a constant, so grounding treats it as something that a model typed.
             asked = "".join(filter(str.isprintable, task.call.removeprefix("llm")))[:200]
-            origin = f"# A model's reply to {asked}"
+            origin = MODEL_REPLY + asked
             code, shown = (f"{origin}\n{name} = {value!r}" for name in (task.makes, task.name))
             task = replace(task, code=code, shown=shown)
             since = len(state.branch.ledger.entries)

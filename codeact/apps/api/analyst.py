@@ -12,13 +12,14 @@ from codeact.agent.conversation import Conversation
 from codeact.agent.prompting.history import room_for_earlier
 from codeact.agent.state import Setup
 from codeact.agent.strategies import Given, as_strategy
+from codeact.agent.table_changes import reset_code
 from codeact.agent.workspace import Sources
 from codeact.apps.api.answer import Answer
 from codeact.apps.api.confirm import ask_the_user, on_a_thread
 from codeact.apps.api.jupyter import Live, Origins, Past, briefly, cell_for, in_notebook
 from codeact.apps.api.saved_runs import export_conversation
 from codeact.apps.api.terminal import Terminal
-from codeact.core.errors import InputError
+from codeact.core.errors import InputError, SandboxError
 from codeact.core.events import Emit
 from codeact.core.settings.layers import check_keywords, resolve_settings
 from codeact.core.settings.options import AskKeywords
@@ -105,6 +106,13 @@ class Analyst:
         added = self._watched(self._open.add(Sources(files, frames), how))
         self._origins.note(added, frames, how)
         return [table.name for table in added]
+
+    @briefly()
+    def reset_tables(self, *names: str) -> None:
+        """Put these tables, or all, back as they were read. Other variables stay."""
+        end = self._watched(self._open.run(reset_code(self._open.tables, names))).end
+        if end.status != "answered":
+            raise SandboxError(f"The tables were not reset. {end.text}")
 
     @briefly()
     def save(self, path: str | os.PathLike[str]) -> Path:

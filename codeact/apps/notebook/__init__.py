@@ -50,6 +50,7 @@ class AskMagics(Magics):
         With no question, it says what the conversation is about.
 
         --new            start afresh
+        --reset          undo the changes to tables that you have asked for
         --export PATH    write it all as .ipynb, .py, .md, .html or .docx; --force overwrites
         --save PATH      record it, for `codeact replay`
         """

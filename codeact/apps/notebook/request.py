@@ -29,6 +29,7 @@ _OPTION = re.compile(r"--[a-z][a-z-]*(=|$)")
 _VARIABLE = re.compile(r"\$([^\W\d]\w*)|\{(\w+)\}")
 _OWN_OPTIONS = [
     click.Option(["--new"], is_flag=True),
+    click.Option(["--reset"], is_flag=True),
     click.Option(["--export"]),
     click.Option(["--force"], is_flag=True),
 ]
@@ -47,6 +48,7 @@ class Request:
     options: dict[str, Any]
     """The keywords of `Analyst`, and `tool`. A function is given by its name."""
     is_new: bool
+    resets_tables: bool
     save: str | None
     export: str | None
     force: bool
@@ -96,6 +98,7 @@ def read_request(line: str, cell: str | None, names: Mapping[str, Any]) -> Reque
         [source_named(table, names, reading) for table in tables],
         files_in(question),
         is_new=given.pop("new"),
+        resets_tables=given.pop("reset"),
         save=given.pop("save", None),
         export=given.pop("export", None),
         force=given.pop("force"),

@@ -73,13 +73,16 @@ class Session:
     def _serve(self, request: Request) -> Answer | None:
         if request.question or request.sources:
             self._prepare(request)
-        elif not (request.save or request.export):
+        elif not (request.save or request.export or request.resets_tables):
             self._without_a_question(request)
             return None
         elif request.options or request.is_new:
-            raise InputError("Save or export first, and then give the other options.")
+            raise InputError("Save, export or reset first, and then give the other options.")
         if not (chat := self._chat):
             raise InputError("There is no conversation yet. Ask a question first.")
+        if request.resets_tables:
+            chat.analyst.reset_tables()
+            say("Every table is as it was read.")
         if request.save:
             chat.saved_to = chat.analyst.save(request.save)
             say(f"The conversation is kept in {chat.saved_to}.")

@@ -11,6 +11,7 @@ from codeact.core.cell_tools import built_in_source
 from codeact.core.events import TableRead
 from codeact.core.syntax import parse_cell
 from codeact.records import Question, SavedRun, Step, later_tables
+from codeact.render.code import kept_tables
 from codeact.render.code.recorded import recorded_tools
 from codeact.render.code.sql import SQL_SOURCE
 from codeact.review.grounding.expressions import ENDINGS
@@ -54,6 +55,9 @@ class Program:
         self._stops = any(_stops_early(step.code) for step in steps)
         self._used = [table for table in run.tables_used if not table.source]
         self._has_relations = any(table.is_relation for table in self._used)
+        # A report's questions each begin afresh, so only a call of `keep_table` needs the class.
+        groups = [[one] for one in run.questions] if run.is_report else [run.questions]
+        self._keeps_tables = any(map(kept_tables.needs_kept_tables, groups))
         self.draws = any(step.pictures for step in steps)
         written = [Path(name).name for one in run.questions for name in one.finished.files]
         names_a_folder = re.search(r"""["'](\./)?(data|out)\b""", self._code)
@@ -80,14 +84,24 @@ class Program:
             lines.append("\n" + re.sub(r"\banswers\b", self._answers, _EARLY_END))
         tools = [SQL_SOURCE] if self._has_relations else []
         tools += [built_in_source(self._code), recorded_tools(self.run)]
+        if self._keeps_tables:
+            tools.append(kept_tables.kept_tables_source())
         return "\n".join([*lines, *(f"\n\n{source}" for source in tools if source)])
 
     def additions(self, number: int) -> str:
-        """Return the code that loads the tables added just before the question with that number."""
-        if self.run.is_report:
-            return "\n".join([_AFRESH, *self._first_table()])
-        tables = (t for t in self._used if t.name in self._later[number - 1])
-        return "\n".join(f"tables[{table.name!r}] = {self._source(table)}" for table in tables)
+        """Return the code that gives the question with that number its tables."""
+        questions = self.run.questions
+        lines = [_AFRESH, *self._first_table()] if self.run.is_report else []
+        if self._keeps_tables and (number == 1 or self.run.is_report):
+            lines.append(kept_tables.KEEP_TABLES)
+        elif self._keeps_tables and questions[number - 2].steps:
+            lines.append(kept_tables.end_of(questions[number - 2], bool(self._first_table())))
+        for table in self._used:
+            if table.name in self._later[number - 1] and self._keeps_tables:
+                lines.append(f"kept_tables.add({table.name!r}, {self._source(table)})")
+            elif table.name in self._later[number - 1]:
+                lines.append(f"tables[{table.name!r}] = {self._source(table)}")
+        return "\n".join(lines)
 
     def cell(self, step: Step) -> str:
         """Return a step's code, in which an answer ends the cell as it does in the sandbox."""

@@ -1,13 +1,14 @@
 """The user's own tools in an export, where they give the replies that the run recorded."""
 
 from codeact.core.values import to_source
-from codeact.records import SavedRun, calls_in
+from codeact.records import SavedRun, calls_in, recorded_line
 
 _HELPER = """# Your own tools give their recorded replies. For new ones, import the real tools.
 import copy
 import datetime
 import decimal
 import json
+import sys
 
 
 class ToolError(Exception):
@@ -68,7 +69,8 @@ def recorded_tools(run: SavedRun) -> str:
     parts = [_definition(name, calls) for name, calls in tools.items()]
     remote = ["# sql ran on a cluster. For new results: codeact replay RUN --engine sc://HOST:PORT"]
     is_remote = any(table.source for table in run.loaded.tables)
-    return "\n".join([*(remote if is_remote else []), _HELPER, *parts]) if parts else ""
+    notice = f"print({recorded_line(run.questions, tools)!r}, file=sys.stderr)"
+    return "\n".join([*(remote if is_remote else []), _HELPER, *parts, notice]) if parts else ""
 
 
 def _definition(name: str, calls: dict[str, list[str]]) -> str:

@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from codeact.core.cell import Keeps
 from codeact.core.cell_tools import BUILT_IN
 from codeact.core.syntax import parse_cell
 from codeact.review.grounding.expressions import ENDINGS, PRINTERS, Expressions, called_name
@@ -29,6 +30,7 @@ from codeact.review.grounding.lineage import (
 
 MAX_STEPS = 200_000
 MAX_DEPTH = 6
+_TABLES = ("df", "tables")
 
 
 @dataclass
@@ -63,10 +65,27 @@ class Flow(Expressions):
         self._globals = Namespace(names={name: Binding(value) for name, value in names.items()})
         self._libraries = {"pd", "np"}
         self.cell = -1
+        self._kept = {name: Binding(DATA) for name in _TABLES}
+        """The tables as each question starts with them."""
+        self._marked: tuple[Binding, ...] = ()
+        """The frames that the open question has passed to `keep_table`."""
+
+    def end_question(self, keeps: Keeps) -> None:
+        """Forget the changes to the tables that do not outlive the question."""
+        names = self._globals.names
+        for name in _TABLES:
+            kept = copy.copy(names[name] if keeps == "all" else self._kept[name])
+            for marked in () if keeps == "none" else self._marked:
+                kept = Binding(kept.lineage | marked.lineage, kept.made_up | marked.made_up)
+            self._kept[name] = kept
+            if keeps != "all" or self._marked:
+                names[name] = copy.copy(kept)
+        self._marked = ()
 
     def follow(
-        self, code: str, reached: Sequence[tuple[int, int]], failed: bool, undone: bool
+        self, code: str, reached: Sequence[tuple[int, int]], failed: bool, undone: Sequence[str]
     ) -> CellFlow:
+        """Analyse the next cell. `undone` names the variables that were put back after it."""
         self.cell += 1
         self.scope, self.control = self._globals, TYPED
         self._trace, self._steps = CellFlow(), 0
@@ -74,7 +93,8 @@ class Flow(Expressions):
         self._certain, self._callers = True, list[Definition]()
         self._lines: range = range(0)
         self._returned = TYPED
-        before = {name: copy.copy(self._globals.names[name]) for name in ("df", "tables")}
+        names, marked = self._globals.names, self._marked
+        before = {name: copy.copy(names[name]) for name in (*_TABLES, *undone) if name in names}
         tree = parse_cell(code)
         body = [node for node in tree.body if self._ran([node])] if tree else []
         if failed and body and not hasattr(body[-1], "body"):
@@ -90,7 +110,8 @@ class Flow(Expressions):
                 self._globals.names[name] = Binding(DATA)
             self._trace = CellFlow(read=DATA)
         if undone:
-            self._globals.names.update(before)
+            names.update(before)
+            self._marked = marked
         if not self._trace.drawn:  # Only a chart needs these, and they take memory.
             self._trace.typed = frozenset()
         return self._trace
@@ -277,6 +298,9 @@ class Flow(Expressions):
             return
         # A call whose result is dropped is there to change something: `model.fit(rows)`.
         arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
+        if called_name(node) == "keep_table" and arguments:
+            self._marked += (copy.copy(self.variable(arguments[-1])),)
+            return
         in_place = any(keyword.arg == "inplace" for keyword in node.keywords)
         for target in (node.func, *arguments):
             known = self.scope.find(_root(target) or "")

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from codeact.core.cell import Result
+from codeact.core.cell import Keeps, Result
 from codeact.core.events import Citation, Reused
 from codeact.core.syntax import parse_cell
 from codeact.core.table.record import Table
@@ -98,7 +98,9 @@ class Ledger:
         self._meanings = self.asked
         self._recent: deque[Text] = deque(maxlen=RECALLED_QUESTIONS)
         self._flow = Flow()
-        self._followed: list[tuple[str, list[tuple[int, int]], bool, bool]] = []
+        self._followed: list[tuple[str, list[tuple[int, int]], bool, list[str]]] = []
+        self._question_ends: dict[int, Keeps] = {}
+        """Which changes to the tables each question kept, by the position of the next cell."""
         self.adopted: set[int] = set()
         """The numbers of cells on other branches that the open question rests on all the same."""
         self._count = _CellCounter()
@@ -109,7 +111,7 @@ class Ledger:
         """Return a copy for a forked kernel. It analyses the cells again when it is first used."""
         other = copy.copy(self)
         for name, part in vars(self).items():
-            if isinstance(part, list | set | deque):
+            if isinstance(part, list | set | dict | deque):
                 setattr(other, name, copy.copy(part))
         other._flow = Flow()
         return other
@@ -141,6 +143,9 @@ class Ledger:
         self.questions.append(question)
         self._recent.append(Text(question))
         self.asked = Text.of_all([*self._recent, self._meanings])
+
+    def end_question(self, keeps: Keeps) -> None:
+        self._question_ends[len(self.entries)] = keeps
 
     def _drop_values(self) -> None:
         """Free the values of superseded answers. They may be large, and their text is enough."""
@@ -185,6 +190,8 @@ class Ledger:
         if any(table.engine for table in self.tables):
             self._flow.in_sql = frozenset(table.name.lower() for table in self.tables)
         for followed in self._followed[self._flow.cell + 1 :]:
+            if keeps := self._question_ends.get(self._flow.cell + 1):
+                self._flow.end_question(keeps)
             trace = self._flow.follow(*followed)
         if result.ending:
             self._drop_values()

@@ -12,7 +12,9 @@ def test_a_new_column_is_listed_though_an_old_name_begins_with_it(model, any_san
     options = {"base_url": model.url, "sandbox": any_sandbox, "progress": False}
     with codeact.Analyst(tables={"t": table}, **options) as analyst:
         blocking(analyst._conversation.run('df["date"] = 3'))
-        assert analyst._conversation.state.variables["df"] == 'with the new columns "date"'
+        model.says(block("final_answer(len(df))"))
+        analyst.ask("How many?")
+    assert 'it has 1 rows, with the new columns "date".' in model.heard()
 
 
 def test_the_model_chooses_between_date_columns_that_disagree(ask, model, sales, tmp_path):

@@ -12,6 +12,8 @@ REPLIES = [
     ["card = df[df['card'].notna()]\nunused = len(df)\nfinal_answer(card['paid'].sum())"],
     ["final_answer(card.groupby('drink')['paid'].sum(), note='By card.')"],
     ["df['double'] = df['paid'] * 2; print(df.shape)", "final_answer(df['double'].max())"],
+    ["final_answer(len(df.columns))"],
+    ["df['double'] = df['paid'] * 2\nkeep_table('df', df)\nfinal_answer(len(df.columns))"],
     ["1 / 0", "final_answer(\n    df['double'].sum()\n    + 1\n)\nraise ValueError"],
     ["if len(df) > 9:\n    cannot_answer('Long.')\nelse:\n    final_answer(df.head(2))"],
     ["def best():\n    final_answer(df['drink'].mode()[0])\nbest()\nraise ValueError"],
@@ -21,6 +23,7 @@ REPLIES = [
     ["n = 0\ndef add():\n    global n\n    n += len(df)\nadd()\nfinal_answer(n)"],
     ["from math import *\nfinal_answer(floor(df['paid'].sum()))"],
     ["alias = card\nalias['paid'] += 1\nfinal_answer(len(alias))"],
+    ["def add(one):\n    one['paid'] += 1\ncard.pipe(add)\nfinal_answer(len(df))"],
     ["final_answer(card['paid'].sum())"],
     ["rng = np.random.default_rng(1)\nfinal_answer(rng.choice(df['paid'], 9).sum())"],
     [
@@ -31,6 +34,7 @@ REPLIES = [
     ["final_answer(rng.choice(logs, 99).sum())"],
     ["final_answer(len(pd.read_csv('data/sales.csv')) + len(tables['sales_2']))"],
     ["df.to_csv('out/all.csv')\nfinal_answer(len(df))"],
+    ["final_answer(len(card))"],
 ]
 
 
@@ -48,7 +52,9 @@ def test_the_cell_gives_the_answer_and_leaves_the_notebook_alone(run, shell, mod
         assert answer.to_cell() is None
         cell = shell.rl_next_input
         assert is_same(run(cell), answer.value), cell
-        assert "unused" not in cell or replies is REPLIES[0]
+        if replies is REPLIES[2]:  # It builds on no earlier question.
+            assert "From question" not in cell and "KeptTables" not in cell
+    assert "From question" in cell and "all.csv" not in cell
     assert shell.user_ns["df"] == shell.user_ns["card"] == "mine"
     assert shell.user_ns["sales"].equals(frame)
 

@@ -48,8 +48,8 @@ def test_any_cells_can_be_followed(cells, failed):
     flow = Flow()
     everywhere = [(line, column) for line in range(20) for column in range(60)]
     for code in cells:
-        flow.follow(code, everywhere, failed, undone=failed)
-    trace = flow.follow("final_answer(5)", [(1, 0)], False, False)
+        flow.follow(code, everywhere, failed, undone=["df"] if failed else [])
+    trace = flow.follow("final_answer(5)", [(1, 0)], False, [])
     assert not trace.endings[1][0].derived
 
 
@@ -57,7 +57,7 @@ def test_a_cell_too_tangled_to_follow_counts_as_derived(monkeypatch):
     monkeypatch.setattr("codeact.review.grounding.flow.MAX_STEPS", 2000)
     loops = "".join(f"{' ' * depth}for a in [1]:\n" for depth in range(19)) + " " * 19 + "x = 1"
     reached = [(depth + 1, depth) for depth in range(20)]
-    assert Flow().follow(loops, reached, False, False).read.derived
+    assert Flow().follow(loops, reached, False, []).read.derived
 
 
 @pytest.mark.parametrize(
@@ -73,5 +73,5 @@ def test_a_cell_too_tangled_to_follow_counts_as_derived(monkeypatch):
     ],
 )
 def test_a_number_typed_into_a_tool_is_an_amount_where_it_may_come_out(call, amounts):
-    trace = Flow().follow(f"final_answer({call})", [(1, 0)], False, False)
+    trace = Flow().follow(f"final_answer({call})", [(1, 0)], False, [])
     assert trace.endings[1][0].amounts == amounts

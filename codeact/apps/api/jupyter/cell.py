@@ -10,19 +10,26 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from codeact.apps.api.jupyter.needs import names_read, needed
 from codeact.apps.api.jupyter.shell import variable_of
+from codeact.apps.api.jupyter.statements import (
+    as_statements,
+    builds_on,
+    indented,
+    names_read,
+    tree_of,
+    without_writes,
+)
+from codeact.core.cell import kept_changes
 from codeact.core.cell_tools import built_in_source
 from codeact.core.errors import InputError
 from codeact.core.events import Cell, Doubted, Event, Finished, Planned, Reused, Started
 from codeact.core.settings.read_options import Reading
-from codeact.core.syntax import parse_cell
 from codeact.core.table.engine import Engine
 from codeact.core.table.record import Table
 from codeact.core.text import printable
 from codeact.records import Question, questions_in
+from codeact.render.code import kept_tables
 from codeact.render.code.sql import SQL_SOURCE
-from codeact.review.grounding.expressions import ENDINGS
 
 MAX_SHOWN_CHARS = 70
 _NOTICE = "# A model wrote this code, and here it runs with no sandbox: read it first."
@@ -34,7 +41,7 @@ def final_answer(value, note=""):
 
 cannot_answer = final_answer'''
 _STAR = re.compile(r"(?m)^from [\w.]+ import \*.*\n")
-"""No function may hold such an import."""
+"""An import of everything, which Python does not allow inside a function."""
 _IMPORTS = {
     "Path": "from pathlib import Path",
     "codeact": "import codeact",
@@ -45,11 +52,13 @@ _IMPORTS = {
 
 @dataclass(frozen=True)
 class _Origin:
+    """Where the notebook finds one table."""
+
     path: Path | None
     variable: str | None
-    """Neither, for a stream or a frame that the notebook has no name for."""
+    """With no path and no variable, it is a stream or a frame that has no name in the notebook."""
     place: int | None
-    """Among the tables of its source, if there are several."""
+    """The table's position in its file, if that holds several."""
     options: str
     engine: Engine | None
 
@@ -86,7 +95,7 @@ class Past:
     def __call__(self, event: Event) -> None:
         if isinstance(event, Finished):
             is_brief = len(event.text) <= MAX_SHOWN_CHARS and "\n" not in event.text
-            self._events.append(replace(event, value=None, text=event.text * is_brief))
+            self._events.append(replace(event, value=None, text=event.text if is_brief else ""))
         elif isinstance(event, Started | Planned | Cell | Reused | Doubted):
             self._events.append(event)
 
@@ -95,31 +104,21 @@ class Past:
 
 
 def cell_for(events: Sequence[Event], origins: Origins, taken: Container[str]) -> str:
-    """For the last question among the events. `taken` holds the notebook's names."""
-    *earlier, question = questions_in(events)
+    """The cell for the last question among the events. `taken` holds the notebook's names."""
+    questions = questions_in(events)
+    question = questions[-1]
     if not question.steps:
         raise InputError("No code of this answer ran to its end. Its `.cells` has what was tried.")
-    body = "\n".join(_body(earlier, question))
+    body = "\n".join(_body(questions))
     for origin in origins.known.values():
         if origin.path:
             staged = rf"""(["'])(\./)?data/{re.escape(origin.path.name)}\1"""
             body = re.sub(staged, _literal(origin.path).replace("\\", r"\\"), body)
     stars, body = _STAR.findall(body), _STAR.sub("", body)
-    read = names_read(_tree(body))
-    engines = [o.engine for o in origins.known.values() if o.engine and "sql" in read]
-    if any(engine.is_remote for engine in engines):
-        raise InputError("This code queries the cluster through codeact. Its `.code` has the SQL.")
-    sql = SQL_SOURCE if engines else ""
-    loading, parameters = _loading(f"{body}\n{sql}", read | {"tables"} if sql else read, origins)
-    loading += [f"\n{sql}"] * bool(sql)
-    writes = bool(re.search(r"""["'](\./)?out\b""", body))
-    loading += ['Path("out").mkdir(exist_ok=True)'] * writes
-    tools = built_in_source(body)
-    read |= names_read(_tree("\n".join([tools, *loading])))
+    setup, parameters = _setup(body, origins)
+    read = names_read(tree_of(f"{setup}\n{body}"))
     imports = "\n".join(line for name, line in _IMPORTS.items() if name in read)
-    stopping = _STOPPING * ("except Answered" in body)
-    inside = "\n\n".join(filter(None, (imports, tools, stopping, "\n".join(loading), body)))
-    name = f"question_{len(earlier) + 1}"
+    name = f"question_{len(questions)}"
     while name in taken or name in read:
         name += "_"
     arguments = ", ".join(parameters)
@@ -129,13 +128,30 @@ def cell_for(events: Sequence[Event], origins: Origins, taken: Container[str]) -
         *_caveats(question),
         *map(str.strip, stars),
         f"def {name}({arguments}):",
-        _indented(inside),
+        indented("\n\n".join(filter(None, (imports, setup, body)))),
         f"\n\n{name}({arguments})",
     ]
     return printable("\n".join(lines))
 
 
+def _setup(body: str, origins: Origins) -> tuple[str, list[str]]:
+    """The code that gives the body what a sandbox would, and the variables that it needs."""
+    read, helpers = names_read(tree_of(body)), [built_in_source(body)]
+    engines = [one.engine for one in origins.known.values() if one.engine and "sql" in read]
+    if any(engine.is_remote for engine in engines):
+        raise InputError("This code queries the cluster through codeact. Its `.code` has the SQL.")
+    if engines:
+        helpers.append(SQL_SOURCE)
+    if "except Answered" in body:
+        helpers.append(_STOPPING)
+    if re.search(r"""["'](\./)?out\b""", body):
+        helpers.append('Path("out").mkdir(exist_ok=True)')
+    loading, parameters = _loading("\n".join([*helpers, body]), origins)
+    return "\n\n".join(filter(None, ["\n".join(loading), *helpers])), parameters
+
+
 def _caveats(question: Question) -> Iterator[str]:
+    """Comment lines with what a reader of the cell must know about its answer."""
     end = question.finished
     if end.status not in ("answered", "unanswerable"):
         yield f"# It gave no answer to rely on: the status is {end.status}."
@@ -147,119 +163,36 @@ def _caveats(question: Question) -> Iterator[str]:
         yield "# It looks up its variables by name, which may work differently here."
 
 
-def _body(earlier: Sequence[Question], question: Question) -> Iterator[str]:
-    last = question.steps[-1]
-    before = [
-        (number, part)
-        for number, one in enumerate(earlier, 1)
-        for step in one.steps
-        for part in _parts(step.code)
-    ]
-    own = [part for step in question.steps[:-1] for part in _parts(step.code)]
-    own += _parts(last.code, is_last=True)
-    keeps = needed([_tree(part) for _, part in before], [*map(_tree, own)])
-    heading = None
-    for (number, part), is_kept in zip(before, keeps, strict=True):
-        if is_kept:
-            if number != heading:
-                yield "\n" * bool(heading) + f"# From question {number}"
-            heading = number
-            yield part.lstrip("\n")
-    yield from [""] * bool(heading) + own
+def _body(questions: Sequence[Question]) -> Iterator[str]:
+    """The last question's cells, after those of all earlier ones if it may build on any of them.
+
+    Reading the code cannot show which earlier statements matter, so none of them is left out.
+    """
+    *earlier, last = questions
+    changes_tables = (
+        kept_changes(one.started, one.finished) == "all" or kept_tables.calls_table_functions(one)
+        for one in earlier
+    )
+    if not (any(changes_tables) or builds_on(_code([last]), _code(earlier))):
+        earlier = []
+    keeps_tables = kept_tables.needs_kept_tables([*earlier, last])
+    if keeps_tables:
+        yield f"{kept_tables.kept_tables_source()}\n\n{kept_tables.KEEP_TABLES}\n"
+    for number, question in enumerate(earlier, 1):
+        if question.steps:
+            yield f"# From question {number}"
+            yield from (without_writes(as_statements(step.code)) for step in question.steps)
+            yield f"{kept_tables.end_of(question)}\n" if keeps_tables else ""
+    yield from (as_statements(step.code, returns=step is last.steps[-1]) for step in last.steps)
 
 
-def _parts(code: str, is_last: bool = False) -> list[str]:
-    """A cell's statements, each with its comments. The last cell returns its answer. In another,
-    an answer only ends that cell, as it does in the sandbox."""
-    code = re.sub(r"\r\n?", "\n", code)
-    if not (tree := parse_cell(code)):
-        return [code]
-    lines, ends = code.split("\n"), [at for at, node in enumerate(tree.body) if _ending(node)]
-    statements = tree.body[: ends[0] + 1] if ends else tree.body
-    nodes = [node for statement in statements for node in ast.walk(statement)]
-    plain = [*_endings(statements)] if is_last else [*filter(_ending, statements)]
-    calls = [n for n in nodes if isinstance(n, ast.Call) and getattr(n.func, "id", "") in ENDINGS]
-    edits: list[tuple[ast.stmt, str]] = [
-        (node, f"nonlocal {', '.join(node.names)}")  # its globals are now the function's
-        for node in nodes
-        if isinstance(node, ast.Global)
-    ]
-    if len(calls) > len(plain):
-        then = " as end:\n    return end.args[0]" if is_last else ":\n    pass"
-        return [f"try:\n{_indented(_edited(lines, edits))}\nexcept Answered{then}"]
-    if is_last:
-        edits += [(node, f"return {_given(node, code)}") for node in plain]
-        return _statements(_edited(lines, edits))
-    if plain:
-        given = _given(plain[0], code)  # which may change something, as a random draw does
-        edits.append((plain[0], given * ("(" in given)))
-        lines = lines[: plain[0].end_lineno]
-    return _statements(_edited(lines, edits))
+def _code(questions: Sequence[Question]) -> str:
+    return "\n".join(step.code for question in questions for step in question.steps)
 
 
-def _statements(code: str) -> list[str]:
-    if not (tree := parse_cell(code)):
-        return [code]
-    lines = code.split("\n")
-    starts = {node.lineno for node in tree.body if node.col_offset}  # after a semicolon
-    ends = sorted({node.end_lineno or 0 for node in tree.body} - starts | _joined(tree, starts))
-    return ["\n".join(lines[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
-
-
-def _joined(tree: ast.Module, starts: set[int]) -> set[int]:
-    """The lines that hold a semicolon, and on which no statement goes on."""
-    return starts - {node.lineno for node in tree.body if node.lineno != node.end_lineno}
-
-
-def _ending(node: ast.AST) -> bool:
-    match node:
-        case ast.Expr(ast.Call(ast.Name(name), arguments, keywords)) if name in ENDINGS:
-            is_spread = any(isinstance(one, ast.Starred) for one in arguments)
-            return not is_spread and all(one.arg for one in keywords)
-    return False
-
-
-def _endings(nodes: Sequence[ast.AST]) -> Iterator[ast.stmt]:
-    """Those that `return` can stand in for."""
-    for node in nodes:
-        if isinstance(node, ast.Expr) and _ending(node):
-            yield node
-        elif not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            yield from _endings([*ast.iter_child_nodes(node)])
-
-
-def _given(ending: ast.stmt, code: str) -> str:
-    assert isinstance(ending, ast.Expr) and isinstance(ending.value, ast.Call)
-    call = ending.value
-    values = [*call.args, *(one.value for one in call.keywords if one.arg != "note")]
-    text = ast.get_source_segment(code, values[0]) or "" if values else "None"
-    return text if parse_cell(f"_ = {text}") else f"({text})"
-
-
-def _edited(lines: Sequence[str], edits: Sequence[tuple[ast.stmt, str]]) -> str:
-    made = [line.encode() for line in lines]  # a column counts bytes
-    for node, text in sorted(edits, key=lambda e: (e[0].lineno, e[0].col_offset), reverse=True):
-        first, last = node.lineno - 1, (node.end_lineno or 0) - 1
-        before, after = made[first][: node.col_offset], made[last][node.end_col_offset :]
-        made[first : last + 1] = [before + text.encode() + after * bool(text)]
-    return b"\n".join(made).decode()
-
-
-def _indented(code: str) -> str:
-    """But for the lines inside a text, which that would change."""
-    texts = (n for n in ast.walk(_tree(code)) if isinstance(n, ast.Constant | ast.JoinedStr))
-    inside = {at for node in texts for at in range(node.lineno, node.end_lineno or 0)}
-    lines = enumerate(code.split("\n"))
-    return "\n".join(line if at in inside or not line else f"    {line}" for at, line in lines)
-
-
-def _tree(code: str) -> ast.Module:
-    return parse_cell(code) or ast.Module([], [])
-
-
-def _loading(body: str, read: set[str], origins: Origins) -> tuple[list[str], list[str]]:
+def _loading(code: str, origins: Origins) -> tuple[list[str], list[str]]:
     """The lines that bind `df` and `tables`, and the notebook's variables that they need."""
-    nodes = [*ast.walk(_tree(body))]
+    nodes, read = [*ast.walk(tree_of(code))], names_read(tree_of(code))
     keys = [
         node.slice.value
         for node in nodes
@@ -280,7 +213,7 @@ def _loading(body: str, read: set[str], origins: Origins) -> tuple[list[str], li
             parameters.append(source)
         arguments = source + origin.options
         loader = "load_relation" if origin.engine and origin.path else "load"
-        memory = f", memory={origins.memory!r}" * (loader != "load")
+        memory = "" if loader == "load" else f", memory={origins.memory!r}"
         sources[name] = (
             f"codeact.{loader}({arguments}{memory})"
             if origin.place is None
@@ -290,10 +223,12 @@ def _loading(body: str, read: set[str], origins: Origins) -> tuple[list[str], li
         lines = [f"df = {source}" for source in sources.values()]
     else:
         lines = ["tables = {", *(f"    {name!r}: {s}," for name, s in sources.items()), "}"]
-        lines += [f"df = tables[{first!r}]"] * ("df" in read)
+        if "df" in read:
+            lines.append(f"df = tables[{first!r}]")
     return lines, [*dict.fromkeys(parameters)]
 
 
 def _literal(path: Path) -> str:
+    """The path as Python source, relative to the working folder if it lies inside that."""
     here = Path.cwd()
     return repr(str(path.relative_to(here) if path.is_relative_to(here) else path))

@@ -10,6 +10,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.syntax import Syntax
 
+from codeact.agent.table_changes import reset_code
 from codeact.agent.workspace import Sources
 from codeact.apps.api.saved_runs import export_conversation
 from codeact.apps.cli.chat.screen import ChatScreen
@@ -102,6 +103,14 @@ def _python(screen: ChatScreen, code: str) -> int:
     return screen.run(code)
 
 
+def _reset(screen: ChatScreen, name: str) -> int:
+    """Put the tables, or one of them, back as they were read"""
+    status = screen.run(reset_code(screen.conversation.tables, [name] if name else []))
+    if status == ANSWERED:
+        screen.say(f"{name or 'Every table'} is as it was read.")
+    return status
+
+
 def _variables(screen: ChatScreen, _: str) -> None:
     """List the variables that cells have made"""
     variables = screen.conversation.state.variables
@@ -171,6 +180,7 @@ COMMANDS = {
     "load": SlashCommand("FILE...", _load),
     "code": SlashCommand("[N]", _code),
     "py": SlashCommand("CODE", _python),
+    "reset": SlashCommand("[NAME]", _reset),
     "vars": SlashCommand("", _variables),
     "usage": SlashCommand("", _usage),
     "save": SlashCommand("FILE", _save),
