@@ -5,7 +5,7 @@ import json
 import os
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from typing import IO
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -40,6 +40,11 @@ def listed(items: Sequence[object], limit: int = 6) -> str:
 def counted(count: int, noun: str) -> str:
     """Return the count with its noun: `1 row`, `1,200 rows`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def plural(noun: str, items: Sized) -> str:
+    """The noun, with an s if there are several items."""
+    return f"{noun}s" if len(items) > 1 else noun
 
 
 def words(name: str) -> list[str]:

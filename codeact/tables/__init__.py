@@ -1,4 +1,9 @@
-"""Files and frames as typed Arrow tables, with a report of each change made in reading them."""
+"""Reads files and frames as typed Arrow tables, with a note of each change.
+
+The steps are `inputs` (bytes), `readers` (a `Grid` of cells), `layout` (a `Block` for each
+table), `columns` (types) and `build`. `bulk` and `streamed` are short cuts for large files,
+which property tests hold to the same result. `open` is where a question gets its tables.
+"""
 
 from codeact.core.table.origin import Input
 from codeact.tables.inputs import Source

@@ -1,4 +1,4 @@
-"""A block of cells as a table: named columns with types, and no rows of totals."""
+"""Builds a table from a block of cells: named, typed columns, without the rows of totals."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -11,51 +11,75 @@ import pyarrow.compute as pc
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import TEXT, facts_of
 from codeact.core.table.notes import Note, grouped
-from codeact.core.table.record import Origin, Table
+from codeact.core.table.origin import Origin
+from codeact.core.table.record import Table
 from codeact.core.text import listed, quoted
 from codeact.tables import limits
-from codeact.tables.columns.column import Column, Habits, typed
-from codeact.tables.columns.declared import declared
-from codeact.tables.grid import UNSAVED, Grid, mask, text_column, without_unsaved
+from codeact.tables.columns.column import Column, Hints, infer_column
+from codeact.tables.columns.declared import declared_column
+from codeact.tables.grid import UNSAVED, Grid, text_column, to_mask, without_unsaved
 from codeact.tables.layout.blocks import Block
 from codeact.tables.layout.totals import Totals, find_totals
 from codeact.tables.names import distinct_names
 from codeact.tables.readers.columnar import FrameGrid
-from codeact.tables.workers import each
+from codeact.tables.workers import map_parallel
 
 THREADED_ROWS = 50_000
 
 
-def build(name: str, block: Block, origin: Origin, reading: ReadOptions) -> list[Table]:
-    """The table; and its subtotals as another, since they are often what is asked for."""
+def build(name: str, block: Block, origin: Origin, options: ReadOptions) -> list[Table]:
+    """Return the table, and its subtotals as a second one, since questions often want those."""
+
     notes, grid = list(block.notes), block.grid
-    names = column_names(block, reading.raw, notes)
+
+    names = column_names(block, options.raw, notes)
+
     if grid.is_sheet:
         notes += _unsaved_formulas(grid, names)
+
         notes += [Note(text, columns=(names[at],)) for at, text in grid.remarks.items()]
+
     if not len(grid):
         notes.append(Note("There are column names but no rows. Check the export.", doubt=True))
-    habits = habits_of(origin, reading)
-    columns = typed_columns(names, grid, reading, habits)
-    totals = Totals() if reading.raw else find_totals(grid, columns)
+
+    hints = hints_of(origin, options)
+
+    columns = typed_columns(names, grid, options, hints)
+
+    totals = Totals() if options.raw else find_totals(grid, columns)
+
     notes += totals.notes
-    order, mark = _shown(columns.values())
+
+    order, mark = _proved_notations(columns.values())
+
     origin = replace(origin, header_lines=block.header_lines, date_order=order, decimal=mark)
 
     if sections := _sections(block, totals):
         limits.check_repeated(f"The headings in {origin.label}", sum(map(len, sections)))
+
         names = distinct_names([*names, "section"])
+
         grid = replace(grid, columns=[*grid.columns, text_column(sections)])
+
         headings = listed([quoted(heading) for heading in dict.fromkeys(sections) if heading], 3)
+
         text = f"Headings became the column {quoted(names[-1])}: {headings}."
+
         # Beside a single column of numbers, a heading looks like a record that lacks its number.
+
         notes.append(Note(text, doubt=bool(totals.sections) and len(names) < 4))
+
     if sections or totals.rows:
         kept = np.ones(len(grid), bool)
+
         kept[[*totals.rows, *totals.sections, *totals.footer]] = False
-        columns = typed_columns(names, grid[kept], reading, habits)
-    notes += _outlined(grid, columns)
-    verbatim = None if reading.types else block.verbatim
+
+        columns = typed_columns(names, grid[kept], options, hints)
+
+    notes += _outline_notes(grid, columns)
+
+    verbatim = None if options.types else block.verbatim
+
     tables = [
         replace(
             _table(name, columns, origin, notes),
@@ -63,135 +87,198 @@ def build(name: str, block: Block, origin: Origin, reading: ReadOptions) -> list
             names_may_be_data=block.names_may_be_data,
         )
     ]
+
     if isinstance(block.grid, FrameGrid):
         tables[0] = _from_frame(tables[0], block.names, block.grid)
+
     if len(totals.rows) > 1:
         apart = typed_columns(
-            names, grid[np.isin(np.arange(len(grid)), totals.rows)], reading, habits
+            names, grid[np.isin(np.arange(len(grid)), totals.rows)], options, hints
         )
+
         quiet = {column: replace(cells, notes=[]) for column, cells in apart.items()}
+
         tables.append(replace(_table(f"{name} totals", quiet, origin, []), totals_of=name))
+
     return tables
 
 
-def habits_of(origin: Origin, reading: ReadOptions) -> Habits:
-    return Habits(
+def hints_of(origin: Origin, options: ReadOptions) -> Hints:
+
+    return Hints(
         origin.delimiter,
         day_first=origin.delimiter == ";",
-        date_order=reading.usual_date_order,
-        decimal=reading.usual_decimal,
-        declared=origin.format in ("parquet", "frame"),
+        date_order=options.usual_date_order,
+        decimal=options.usual_decimal,
+        has_own_types=origin.format in ("parquet", "frame"),
     )
 
 
 def _table(name: str, columns: dict[str, Column], origin: Origin, notes: list[Note]) -> Table:
+
     data = pa.table({name: column.values for name, column in columns.items()})
+
     said = grouped([*notes, *(note for column in columns.values() for note in column.notes)])
+
     units = {name: c.attempt.unit for name, c in columns.items() if c.attempt and c.attempt.unit}
+
     known = {n: facts_of(c.values, c.tally) for n, c in columns.items() if c.tally is not None}
+
     return Table(name, data, origin, said, units, known=known)
 
 
 def _from_frame(table: Table, given: list[str], grid: FrameGrid) -> Table:
-    """Whoever made a frame has chosen its names and types, so any change to them is told."""
+    """Add a note for each change to a frame's names and types, which its maker chose."""
+
     names = table.data.column_names
+
     table = replace(table, dtypes=dict(zip(names, grid.dtypes, strict=False)))
+
     tidied = (new for new, old in zip(names, given, strict=False) if old != new == _tidy(old))
+
     notes = [Note("its name is tidied of extra spaces.", columns=(name,)) for name in tidied]
+
     notes = [*table.notes, *notes, *table.changed_dtypes()]
+
     return replace(table, notes=grouped(notes), names_may_be_data=grid.is_pivoted)
 
 
 def column_names(block: Block, raw: bool, notes: list[Note]) -> list[str]:
+
     given = [name if raw and name.strip() else _tidy(name) for name in block.names]
+
     names = distinct_names(name or f"column_{at}" for at, name in enumerate(given, 1))
+
     made = [name for name, old in zip(names, given, strict=True) if name != old]
+
     if made and any(given):
         text = f"Repeated or empty column names became {listed([*map(quoted, made)])}."
+
         notes.append(Note(text, doubt=made != ["column_1"]))
+
     return names
 
 
 def _tidy(name: str) -> str:
+
     return unicodedata.normalize("NFC", " ".join(name.split()))
 
 
 def _unsaved_formulas(grid: Grid, names: list[str]) -> list[Note]:
+
     notes = []
+
     for name, cells in zip(names, grid.columns, strict=True):
-        rows = np.flatnonzero(mask(pc.equal(cells, UNSAVED)))
+        rows = np.flatnonzero(to_mask(pc.equal(cells, UNSAVED)))
+
         if rows.size or UNSAVED in name:
             place = grid.place(rows) if rows.size else "the header"
+
             text = f"formulas have no stored value, and are read as missing: {place}."
+
             notes.append(
                 Note(text, True, (name,), "Open the workbook in a spreadsheet, and save it.")
             )
+
     return notes
 
 
 def typed_columns(
-    names: list[str], grid: Grid, reading: ReadOptions, habits: Habits
+    names: list[str], grid: Grid, options: ReadOptions, hints: Hints
 ) -> dict[str, Column]:
-    def column(at: int, habits: Habits = habits) -> Column:
-        name, cells = names[at], grid.columns[at]
-        if cells.type != TEXT:
-            return declared(name, grid, at, reading, habits)
-        if reading.raw and name not in reading.types:
-            return Column(without_unsaved(grid, at))
-        return typed(name, grid, at, reading, habits)
+    """Type every column, and then settle those in doubt by what the others have shown."""
 
-    if len(grid) < THREADED_ROWS or habits.is_part:
+    def column(at: int, hints: Hints = hints) -> Column:
+
+        name, cells = names[at], grid.columns[at]
+
+        if cells.type != TEXT:
+            return declared_column(name, grid, at, options, hints)
+
+        if options.raw and name not in options.types:
+            return Column(without_unsaved(grid, at))
+
+        return infer_column(name, grid, at, options, hints)
+
+    if len(grid) < THREADED_ROWS or hints.is_part:
         columns = [column(at) for at in range(len(names))]
+
     else:
-        columns = each(column, range(len(names)))
-    order, mark = _shown(columns)
+        columns = map_parallel(column, range(len(names)))
+
+    order, mark = _proved_notations(columns)
+
     units = [found.attempt.unit for found in columns if found.attempt]
+
     learned = replace(
-        habits,
-        decimal=mark or habits.decimal,
-        date_order=order or habits.date_order,
-        day_first=habits.day_first or mark == "," or "€" in units or "£" in units,
+        hints,
+        decimal=mark or hints.decimal,
+        date_order=order or hints.date_order,
+        day_first=hints.day_first or mark == "," or "€" in units or "£" in units,
     )
+
     for at, found in enumerate(columns):
-        if found.attempt and found.attempt.guessed and learned != habits:
+        if found.attempt and found.attempt.guessed and learned != hints:
             columns[at] = column(at, learned)
+
     return dict(zip(names, columns, strict=True))
 
 
-def _shown(columns: Iterable[Column]) -> tuple[str | None, str | None]:
-    """The date order and the decimal mark, where the columns show one and agree."""
+def _proved_notations(columns: Iterable[Column]) -> tuple[str | None, str | None]:
+    """Return the date order and the decimal mark, where the columns prove one and agree."""
+
     shown = {column.attempt.shown for column in columns if column.attempt}
+
     orders, marks = shown & {"dmy", "mdy"}, shown & {".", ","}
+
     return orders.pop() if len(orders) == 1 else None, marks.pop() if len(marks) == 1 else None
 
 
 def _sections(block: Block, totals: Totals) -> list[str]:
-    """For each row, the heading that it stands under; or nothing, if the table has no parts."""
+    """Return the heading that each row stands under, or nothing if there are no headings."""
+
     grid = block.grid
+
     if not block.headings and not totals.sections:
         return []
+
     sections = np.full(len(grid), "", object)
+
     for line, heading in sorted(block.headings.items()):
         sections[grid.lines.searchsorted(line) :] = heading
+
     for row, subtotal in sorted(totals.sections.items(), key=lambda span: span[0] - span[1]):
         cells = (str(column[row].as_py() or "").strip() for column in grid.columns)
+
         sections[row : subtotal + 1] = " ".join(filter(None, cells)).rstrip(":")
+
     return list(sections)
 
 
-def _outlined(grid: Grid, columns: dict[str, Column]) -> list[Note]:
-    """A pivot table names each group in its first row only. It may as well be missing data."""
+def _outline_notes(grid: Grid, columns: dict[str, Column]) -> list[Note]:
+    """Warn of a first column that names each group only once, as a pivot table does."""
+
     if len(columns) < 3 or len(grid) < 4:
         return []
+
     (name, first), (_, second), *_ = columns.items()
+
     labels = first.values
+
     if not (labels.type == second.values.type == TEXT and labels.null_count * 3 >= len(labels)):
         return []
+
     filled = labels.drop_null()
+
     once = 1 < len(filled) == pc.count_distinct(filled).as_py()
-    starts = mask(labels.is_valid())
+
+    starts = to_mask(labels.is_valid())
+
     over_blanks = (starts[:-1] & ~starts[1:]).sum() >= max(2, len(filled) * 0.7)
+
     if once and over_blanks and starts[0] and not second.values.null_count:
         text = "each label stands once, above blanks. If it holds for those rows too, fill it down."
+
         return [Note(text, True, (name,))]
+
     return []

@@ -247,8 +247,8 @@ def large(monkeypatch):
 
 
 def test_a_file_that_is_emptied_once_it_is_in_memory_is_read_whole(large, monkeypatch):
-    convert = bulk.converted
-    monkeypatch.setattr(bulk, "converted", lambda *given: write("") and convert(*given))
+    convert = bulk.convert_slice
+    monkeypatch.setattr(bulk, "convert_slice", lambda *given: write("") and convert(*given))
     assert cells(read(large))["n"] == [*range(20_000)]
 
 
@@ -257,8 +257,8 @@ def test_memory_that_was_given_back_is_filled_again_for_a_late_stray(large):
 
 
 def test_a_file_that_changes_in_mid_read_is_refused(large, monkeypatch):
-    convert = bulk.converted
-    monkeypatch.setattr(bulk, "converted", lambda *given: write("n\n1\n") and convert(*given))
+    convert = bulk.convert_slice
+    monkeypatch.setattr(bulk, "convert_slice", lambda *given: write("n\n1\n") and convert(*given))
     with pytest.raises(InputError, match=r"t\.csv changed while it was being read"):
         read(large + "stray,1.5\n")
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import duckdb
 
 _store = functools.cache(Store)
-"""Their files stay until the process ends, as a relation may be part of any other."""
+"""The store for each memory size. It is never closed, as one relation may be part of another."""
 
 
 def load(
@@ -38,7 +38,7 @@ def load_all(
 ) -> dict[str, pd.DataFrame]:
     """Every table of these files, folders and workbooks, by name. The rest is as for `load`."""
     frames = {}
-    for table in _read(list(sources), reading):  # a comprehension would shift the warning's line
+    for table in _read(list(sources), reading):  # A comprehension would shift `stacklevel`.
         frames[table.name] = _frame(table, table.warnings)
     return frames
 

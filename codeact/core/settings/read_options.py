@@ -42,12 +42,12 @@ class ReadingKeywords(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """None leaves the choice to the loader."""
+    """How to read a file. A field that is None leaves that choice to the loader."""
 
     delimiter: str | None = None
     encoding: str | None = None
     header_lines: tuple[int, ...] | None = None
-    """Empty for a table with no header."""
+    """The header's lines, counted from 1. It is empty for a table with no header."""
     sheets: tuple[str, ...] = ()
     date_order: str | None = None
     decimal: str | None = None
@@ -55,7 +55,7 @@ class ReadOptions:
     raw: bool = False
     usual_date_order: str | None = None
     usual_decimal: str | None = None
-    """What an earlier file of the same kind showed. These two only settle what is ambiguous."""
+    """An earlier file's decimal mark. Like the usual date order, it settles only what is open."""
 
     def overridden_by(self, other: "ReadOptions") -> "ReadOptions":
         given = {
@@ -66,12 +66,15 @@ class ReadOptions:
         return replace(replace(self, **given), types={**self.types, **other.types})
 
     def as_arguments(self, columns: Container[str], has_sheets: bool) -> str:
-        """As Python, to follow the first argument of `load`, for a file with these columns."""
-        lines = self.header_lines
+        """Return the options as source for the keywords of `load`, for a file with these
+        columns."""
+        header_row = None
+        if (lines := self.header_lines) is not None:
+            header_row = f"{lines[0]}-{lines[-1]}" if lines else "none"
         options = {
             "delimiter": self.delimiter,
             "encoding": self.encoding,
-            "header_row": f"{lines[0]}-{lines[-1]}" if lines else "none" * (lines is not None),
+            "header_row": header_row,
             "sheet": has_sheets and list(self.sheets),
             "date_order": self.date_order,
             "decimal": self.decimal,

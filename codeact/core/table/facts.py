@@ -1,4 +1,4 @@
-"""What is known of a column without a look at its cells: its gaps, and its range or its values."""
+"""Summary statistics of a column: its missing count, and its range or its commonest values."""
 
 import contextlib
 import importlib
@@ -8,6 +8,7 @@ from typing import Any, Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
+TEXT = pa.large_string()
 MAX_COMMONEST = 70
 
 
@@ -15,11 +16,11 @@ MAX_COMMONEST = 70
 class Facts:
     missing: int
     ends: tuple[Any, ...] = ()
-    """The least and the greatest, where the values are not counted."""
+    """The least and the greatest value, for a column whose values are not counted."""
     distinct: int = 0
     commonest: tuple[Any, ...] = ()
     rough: Literal["", "more than", "about"] = ""
-    """How `distinct` is to be taken, if it is not exact. `commonest` are then mere examples."""
+    """The qualifier of an inexact `distinct`. The `commonest` values are then only examples."""
 
     @property
     def has_all_values(self) -> bool:
@@ -31,17 +32,18 @@ def is_text(kind: pa.DataType) -> bool:
 
 
 def is_counted(kind: pa.DataType) -> bool:
+    """Whether a column of this type is described by its values, and not by its range."""
     return is_text(kind) or bool(pa.types.is_dictionary(kind) or pa.types.is_boolean(kind))
 
 
 def need_pandas_for(schema: pa.Schema) -> None:
-    """Arrow can give Python a time in nanoseconds only once pandas is imported."""
+    """Import pandas if Arrow will need it to give Python a time in nanoseconds."""
     if any("[ns" in str(kind) for kind in schema.types):
         importlib.import_module("pandas")
 
 
 def facts_of(column: pa.ChunkedArray, tally: pa.StructArray | None = None) -> Facts:
-    """`tally` is the column's `value_counts`, where they are at hand."""
+    """Summarise a column. `tally` is its `value_counts`, if they are known already."""
     missing = column.null_count
     # A user's frame may hold lists and the like, which have no range and cannot be counted.
     with contextlib.suppress(pa.ArrowNotImplementedError, OverflowError):
@@ -60,6 +62,3 @@ def tally_of(column: pa.ChunkedArray) -> pa.StructArray:
         column = column.cast(column.type.value_type)
     tally = column.value_counts()
     return tally.filter(tally.field("values").is_valid())
-
-
-TEXT = pa.large_string()

@@ -1,9 +1,9 @@
-"""The sentences of the report on how a table was read."""
+"""Notes on the changes that were made in reading a table."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from codeact.core.text import listed, quoted
+from codeact.core.text import listed, plural, quoted
 
 
 @dataclass(frozen=True)
@@ -15,21 +15,22 @@ class Note:
     """Whether the reading could be wrong, which makes it a warning on every answer."""
     columns: tuple[str, ...] = ()
     advice: str = ""
-    """What the user can do about it. The model cannot, and is not told."""
+    """What the user can do about the change. The model cannot act on it, and is not told."""
 
     def __str__(self) -> str:
         return f"{self.fact} {self.advice}".rstrip()
 
     @property
     def fact(self) -> str:
+        """The note without its advice."""
         if not self.columns:
             return self.text
         names = listed([quoted(name, 200) for name in self.columns], 30 if self.doubt else 6)
-        return f"Column{'s' * (len(self.columns) > 1)} {names}: {self.text}"
+        return f"{plural('Column', self.columns)} {names}: {self.text}"
 
 
 def grouped(notes: Iterable[Note]) -> tuple[Note, ...]:
-    """What is said of several columns is said once."""
+    """Merge the notes that say the same thing of different columns."""
     columns: dict[Note, list[str]] = {}
     for note in notes:
         columns.setdefault(replace(note, columns=()), []).extend(note.columns)

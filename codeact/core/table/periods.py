@@ -14,7 +14,7 @@ from codeact.core.table.facts import TEXT
 
 class Periods(pa.ExtensionType):  # type: ignore[misc]
     def __init__(self, dtype: str) -> None:
-        """Such as `period[M]`."""
+        """`dtype` is pandas' name for the type, such as `period[M]`."""
         self._dtype = dtype
         super().__init__(TEXT, "codeact.periods")
 
@@ -30,14 +30,14 @@ class Periods(pa.ExtensionType):  # type: ignore[misc]
 
 
 def written(periods: Any) -> pa.ChunkedArray:
-    """From a pandas array of them."""
+    """Convert a pandas array of periods to an Arrow column of their texts."""
     codes, distinct = periods.factorize()
     texts = pa.array([*map(str, distinct)], TEXT).take(pa.array(codes, mask=codes < 0))
     return pa.chunked_array([Periods(str(periods.dtype)).wrap_array(texts)])
 
 
 def counted(column: pa.ChunkedArray) -> pa.Array:
-    """As pandas reads them, given their dtype."""
+    """Convert a column of periods to the ordinals that pandas expects for their dtype."""
     import pandas as pd
 
     coded = column.cast(TEXT).combine_chunks().dictionary_encode()

@@ -1,4 +1,4 @@
-"""A table as it was read, with the report of each change."""
+"""A table as it was read, with a note of each change."""
 
 import functools
 import json
@@ -43,22 +43,25 @@ class Verbatim(NamedTuple):
 class Table:
     name: str
     data: pa.Table
-    """Only the first rows, unless pandas holds it."""
+    """All the rows; or only the first ones, if the table has an `engine`."""
     origin: Origin
     notes: tuple[Note, ...] = ()
     units: Mapping[str, str] = field(default_factory=dict)
     names_may_be_data: bool = False
+    """Whether the layout suggests that the column names are values, which matters to --private."""
     verbatim: Verbatim | None = None
     totals_of: str | None = None
-    """The table that these rows of totals were taken out of."""
+    """The name of the table that these rows of totals were taken out of."""
     dtypes: Mapping[str, str] = field(default_factory=dict)
-    """Those of the DataFrame that it was, if it was one."""
+    """The dtypes of the DataFrame that the table was made from, if any."""
     engine: Engine | None = None
+    """The SQL system that holds the table, or None for a DataFrame."""
     length: int | None = None
+    """The number of rows, if `data` does not have them all."""
     known: dict[str, Facts] = field(default_factory=dict)
-    """These two of the whole table."""
+    """The facts that are known so far, by column. They describe the whole table."""
     parts: tuple[Path, ...] = ()
-    """Its files, if it is on disk already. They last as long as the `Store` that it is from."""
+    """The table's files, if it is on disk. They last as long as the `Store` that read it."""
 
     def __post_init__(self) -> None:
         need_pandas_for(self.data.schema)
@@ -98,7 +101,7 @@ class Table:
         return days
 
     def for_pandas(self) -> pa.Table:
-        """With hints for what Arrow's types leave open, such as whole numbers beside gaps."""
+        """Return the data with hints of the dtypes that Arrow's types leave open, such as Int64."""
         data, hints = self.data, []
         for at, (name, column) in enumerate(zip(data.column_names, data.columns, strict=True)):
             if kind := _hint(column, self.dtypes.get(name)):
@@ -110,11 +113,11 @@ class Table:
         return data.replace_schema_metadata({"pandas": json.dumps(described)})
 
     def to_frame(self) -> "pd.DataFrame":
-        """As `sandbox/cell.py` loads it."""
+        """Return the DataFrame that a cell gets. `sandbox/cell.py` converts in the same way."""
         data = self.for_pandas()
         frame: pd.DataFrame = data.to_pandas(date_as_object=False)
         for name, column in zip(data.column_names, data.columns, strict=True):
-            if pa.types.is_nested(column.type):  # or lists are arrays, and their numbers floats
+            if pa.types.is_nested(column.type):  # Arrow would make arrays of floats of lists.
                 frame[name] = np.fromiter(column.to_pylist(), object)
         return frame
 

@@ -1,5 +1,7 @@
-"""Spark SQL's literals and comments. Libraries disagree on where they end, so they are found here,
-and no parser but Spark's sees what they hold."""
+"""Finds Spark SQL's literals and comments.
+
+Libraries disagree on where these end, so no parser but Spark's may see what they hold.
+"""
 
 import re
 
@@ -15,24 +17,34 @@ _PIECE = re.compile(
 )
 
 
-def lexed(query: str) -> tuple[str, str]:
-    """The query without comments and hints; and the same with what stands in quotes blotted out."""
+def mask_literals(query: str) -> tuple[str, str]:
+    """Return the query without comments and hints, and a copy with quoted text blotted out."""
+
     clean, masked, at = [], [], 0
+
     while at < len(query):
         if not (found := _PIECE.match(query, at)):
             raise InputError(f"the query is not understood from {query[at : at + 30]!r}")
+
         kind, piece, at = found.lastgroup, found[0], found.end()
+
         if kind == "raw":
             piece = piece[1:].replace("\\", "\\\\")
-        if kind in ("raw", "text"):  # the space parts it from a letter that would make it raw
+
+        if kind in ("raw", "text"):  # The space parts it from a letter that would make it raw.
             clean.append(f" {piece}")
+
             masked.append(f" '{'0' * (len(piece) - 2)}'")
+
         else:
             clean.append(piece := " " if kind == "gap" else piece)
+
             masked.append(f"`{'x' * (len(piece) - 2)}`" if kind == "name" else piece)
+
     return "".join(clean), "".join(masked)
 
 
 def unquoted(name: str) -> str:
-    """In lower case."""
+    """Return an identifier without its backticks, in lower case."""
+
     return (name[1:-1].replace("``", "`") if name.startswith("`") else name).lower()

@@ -1,4 +1,4 @@
-"""One column in a line: its type, its gaps, and its range or its values."""
+"""Describes a column in one line: its type, its missing count, and its range or its values."""
 
 from datetime import datetime, time
 
@@ -22,7 +22,7 @@ def column_line(table: Table, name: str, private: bool) -> str:
 
 
 def kind_of(kind: pa.DataType) -> str:
-    """As pandas code would call it."""
+    """Return the name by which pandas code would know an Arrow type."""
     for name, test in (
         ("str", is_text),
         ("category", pa.types.is_dictionary),
@@ -39,6 +39,7 @@ def kind_of(kind: pa.DataType) -> str:
 
 
 def contents(table: Table, name: str, private: bool) -> str:
+    """Describe a column's range or values. Under `private`, only their number is given."""
     facts = table.facts(name)
     if not facts.distinct:
         ends = (round(e, 4) if isinstance(e, float) and abs(e) > 1 else e for e in facts.ends)

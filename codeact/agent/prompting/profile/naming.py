@@ -1,4 +1,4 @@
-"""Many column names in little space."""
+"""Lists many column names in few tokens."""
 
 import itertools
 import re
@@ -11,18 +11,18 @@ FOLDING = "In these lists, a{b, c} stands for the names ab and ac, and a{1..3} f
 
 
 def tokens(text: str) -> int:
-    """An estimate. Each digit counts as a token, as it does for the embedded models."""
+    """Estimate a text's tokens. Each digit counts as one, as it does for the embedded models."""
     return max(len(_PIECES.findall(text)), len(text) // 4 + 1)
 
 
 def plainly(names: Sequence[str]) -> str:
-    """Commas cost a token each, so names with no spaces in them go without."""
+    """List names in full. Commas cost a token each, so a long list omits them where it can."""
     texts = [*map(_bare, names)]
     return (", " if any(" " in text for text in texts) or len(names) < 100 else " ").join(texts)
 
 
 def folded(names: Sequence[str]) -> str:
-    """What names share at their start, or around a number, is written once."""
+    """List names with what they share, at their start or around a number, written once."""
     numbered: dict[tuple[str, str] | int, list[str]] = {}
     for at, name in enumerate(names):
         found = re.fullmatch(r"(.*?)(?<!\d)(\d+)(\D*)", name)
@@ -34,7 +34,7 @@ def folded(names: Sequence[str]) -> str:
             runs.append(_bare(f"{key[0]}{{{_ranges(numbers)}}}{key[1]}", folded=True))
         else:
             rest += group
-    if len(runs) * 10 > len(names):  # short runs save less than shared starts do
+    if len(runs) * 10 > len(names):  # Short runs save less than shared starts do.
         runs, rest = [], list(names)
     return ", ".join([*runs, *_by_start(sorted(rest))])
 
@@ -62,7 +62,7 @@ def _by_start(names: list[str], depth: int = 0) -> list[str]:
 
 
 def _shared_start(names: list[str]) -> str:
-    """Whole words only, and never the whole of a name. `names` are sorted."""
+    """Return the whole words that start all the sorted names, but never the whole of a name."""
     first, last = names[0], names[-1]
     same = next(
         (at for at, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first) - 1
@@ -72,7 +72,7 @@ def _shared_start(names: list[str]) -> str:
 
 
 def _bare(name: str, folded: bool = False) -> str:
-    """Quotes cost tokens, so only a name that needs them has them."""
+    """Return a name, in quotes only if it needs them, since quotes cost tokens."""
     odd = r'["\\]' if folded else r'["\\,{}]'
     plain = name.isprintable() and name == name.strip() and not re.search(odd, name)
     return name if plain else quoted(name, 300)

@@ -1,5 +1,8 @@
-"""Fits the tables into a budget. Every column is named; those that a question points to are
-described with that question, so that the start of the prompt stays the same."""
+"""Describes the tables within a budget of tokens.
+
+Every column is named. Columns that do not fit are described with the questions that point to
+them, so that the start of the prompt stays the same.
+"""
 
 import math
 import re
@@ -16,7 +19,7 @@ from codeact.core.table.record import Table
 from codeact.core.text import quoted, words
 
 BUDGET = 3900
-"""Tokens for the profile and a question's columns together."""
+"""The tokens for the profile and a question's columns together."""
 QUESTION_BUDGET = 600
 LEAST_QUESTION_BUDGET = 200
 NOTES_BUDGET = 600
@@ -28,7 +31,7 @@ _FILLERS = {"the", "of", "a", "an", "in", "is", "and", "or", "to", "for", "by", 
 
 
 class Profile:
-    """With `private`, it holds names, types, units and counts alone."""
+    """The tables' description. With `private`, it has only names, types, units and counts."""
 
     def __init__(self, tables: Sequence[Table], private: bool, meanings: str = "") -> None:
         self._tables, self._private = tables, private
@@ -56,7 +59,7 @@ class Profile:
         self.text = "\n\n".join([*parts, FOLDING] if is_folded else parts)
 
     def details(self, question: str) -> str:
-        """The columns that the question points to, among those that the profile only names."""
+        """Describe the columns that a question points to, among those that `text` only names."""
         if not self._brief:
             return ""
         room = max(LEAST_QUESTION_BUDGET, min(QUESTION_BUDGET, BUDGET - tokens(self.text)))
@@ -89,8 +92,10 @@ class Profile:
             # A rare word counts for more, and so does a name that the question covers.
             score = sum(math.log(1 + len(columns) / usage[stem]) for stem in own & asked)
             score *= 0.5 + len(own & asked) / max(1, len(own))
-            score += 100 * _holds(question, name)
-            score += 5 * (not self._private and _names_a_value(question, table, name))
+            if _holds(question, name):
+                score += 100
+            if not self._private and _names_a_value(question, table, name):
+                score += 5
             scores.append(score)
         least = min(max(scores, default=0), 10) / 4
         ranked = sorted(range(len(columns)), key=scores.__getitem__, reverse=True)
@@ -176,7 +181,7 @@ def _names_a_value(question: str, table: Table, name: str) -> bool:
 
 
 def _meanings_by_name(meanings: str) -> dict[str, str]:
-    """From lines such as "- `q17`: how satisfied the customer is", or a table's rows."""
+    """Parse the user's notes, from lines like "- `q17`: how satisfied" or from a table's rows."""
     lines = (line.strip(" \t|*#-") for line in meanings.splitlines())
     entries = (re.split(r"[|:=]| [-–—] ", line, maxsplit=1) for line in lines)
     return {entry[0].strip(' `*"'): entry[-1] for entry in entries}
