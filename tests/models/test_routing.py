@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from configs import write_config
+from roles import agreeable
 from scripted import Scripted, block, refusal
 
 import codeact
@@ -63,6 +64,30 @@ def test_openai_api_base_is_honoured_for_every_model(model, environment):
         assert host(name, model="embedded") == (name and model.url.split("/")[2])
     assert [request["model"] for request in model.requests][1:] == ["small", "maker/large"]
     assert model.keys == [f"Bearer {GATEWAYS}"] * 3
+
+
+@pytest.mark.parametrize("variable", ["OPENAI_API_BASE", "AZURE_OPENAI_ENDPOINT"])
+def test_roles_compare_and_doctor_follow_it_and_save_no_secret(
+    cli, model, sales, any_sandbox, environment, variable
+):
+    url = model.url.replace("//", "//ada:hunter2@")
+    environment(**{variable: url}, OPENAI_API_KEY=GATEWAYS, CODEACT_SANDBOX=any_sandbox)
+    assert {host("main"), host("second")} == {model.url.split("/")[2]}
+    answer = block("final_answer(len(df))")
+    model.says(lambda request: agreeable(request) if request["model"] == "second" else answer)
+    Path("q.jsonl").write_text('{"question": "How many?", "files": ["sales.csv"], "answer": 4}')
+    role = ("--strategy", "reflect", "--role", "critic=second", "--save", "run.jsonl")
+    commands = [
+        cli("ask", "How many?", sales, "--model", "main", *role),
+        cli("compare", "q.jsonl", "--model", "third", "--plan-format", "code", "--out", "scores"),
+        cli("doctor", "--model", "fourth"),
+    ]
+    assert [done.returncode for done in commands] == [0, 0, 0]
+    assert [request["model"] for request in model.requests] == ["main", "second", "third", "fourth"]
+    saved = [path.read_text() for path in Path().rglob("*.json*")]
+    everything = "".join([*saved, *(done.stdout + done.stderr for done in commands)])
+    assert "hunter2" not in everything
+    assert GATEWAYS not in everything
 
 
 @pytest.mark.parametrize("variable", ["OPENAI_API_BASE", "AZURE_OPENAI_ENDPOINT"])

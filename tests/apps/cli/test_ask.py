@@ -91,7 +91,8 @@ def test_the_answer_comes_though_nobody_reads_the_progress(ready, model, sales):
 
 
 def test_a_proxy_setting_that_cannot_work(cli, ready, sales):
-    done = cli("ask", "?", sales, ALL_PROXY="unknown://127.0.0.1:1")
+    remote = ("--base-url", "http://model.invalid/v1")
+    done = cli("ask", "?", sales, *remote, ALL_PROXY="unknown://127.0.0.1:1")
     assert (done.returncode, done.stderr.count("\n")) == (3, 1) and "proxy" in done.stderr
 
 
