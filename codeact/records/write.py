@@ -5,7 +5,7 @@ from pathlib import Path
 
 from codeact.core.events import Event, Fleeting
 from codeact.core.files import append_whole, cannot_write, is_stream, write_whole
-from codeact.core.settings.choices import bytes_in
+from codeact.core.settings.option_types import bytes_in
 from codeact.core.settings.options import Settings
 from codeact.records.format import RunSettings, event_line, header_line
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from codeact.core import paths
 from codeact.core.errors import InputError
-from codeact.core.settings.choices import bytes_in
+from codeact.core.settings.option_types import bytes_in
 
 DEFAULT_SIZE = "10g"
 

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from codeact.core.errors import InputError
-from codeact.core.settings.choices import bytes_in
 from codeact.core.text import closest
 
 MIN_MEMORY = 512 * 2**20
@@ -65,6 +64,12 @@ def one_of(metavar: str, choices: Collection[str]) -> OptionType:
         return value
 
     return OptionType(metavar, f"one of {', '.join(choices)}", str, convert, choices=choices)
+
+
+def bytes_in(size: object) -> int | None:
+    """Return the bytes in a size such as `512m` or `4 GiB`, or None if it is no size."""
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) *(?:([kmgt])i?)?b?", str(size).strip().lower())
+    return int(float(found[1]) * 1024 ** " kmgt".index(found[2] or " ")) if found else None
 
 
 def _switch(value: object) -> bool:

@@ -13,7 +13,6 @@ from typing import Any
 from codeact.core.cell_tools import TOOL_SETS
 from codeact.core.errors import InputError
 from codeact.core.settings import option_types
-from codeact.core.settings.choices import bytes_in
 from codeact.core.settings.endpoints import Endpoint, Endpoints
 from codeact.core.settings.option_types import COUNT, PATH, SWITCH, OptionType, one_of, text
 from codeact.core.settings.read_options import DATE_ORDERS, Reading, ReadingKeywords
@@ -279,7 +278,7 @@ class Settings:
 
     @property
     def memory_bytes(self) -> int:
-        return bytes_in(self.memory) or 0
+        return option_types.bytes_in(self.memory) or 0
 
 
 SETTINGS = {one.name: OPTIONS[one.name] for one in fields(Settings) if one.name in OPTIONS}
