@@ -37,7 +37,7 @@ def final_answer(value: object, note: object = "") -> NoReturn:
     """End the run with this value. The note tells the user what was assumed."""
     known = [*tables.values(), *sys._getframe(1).f_globals.values()]
     frames = [frame for frame in known if isinstance(frame, pd.DataFrame)]
-    if _endings:  # the cell has caught an earlier ending, which stands, and owns the file
+    if _endings:  # The cell has caught an earlier ending, which stands and owns the packed file.
         raise Ended
     value = charts.as_answer(libraries.plain(value))
     _end("answered", encode_answer(value, frames, Packer(_PACKED)), note or "")
@@ -61,7 +61,7 @@ def _end(status: str, value: object, note: object) -> NoReturn:
     raise Ended
 
 
-# Bound again before each cell, because models like to write `final_answer = ...`.
+# These names are bound again before each cell, because models like to write `final_answer = ...`.
 # IPython's own `exit` would end the kernel after a cell that counts as a success.
 HELPERS: dict[str, Any] = {
     "final_answer": final_answer,
@@ -72,16 +72,16 @@ HELPERS: dict[str, Any] = {
 
 
 def _frame(table: pa.Table) -> pd.DataFrame:
-    """As the host's `Table.to_frame` makes it."""
+    """Return an Arrow table as a DataFrame, just as the host's `Table.to_frame` does."""
     frame: pd.DataFrame = table.to_pandas(date_as_object=False)
     for name, column in zip(table.column_names, table.columns, strict=True):
-        if pa.types.is_nested(column.type):  # or lists are arrays, and their numbers floats
+        if pa.types.is_nested(column.type):  # Arrow would make arrays of floats of lists.
             frame[name] = np.fromiter(column.to_pylist(), object)
     return frame
 
 
 def _table(name: str, path: Path) -> Any:
-    """From an Arrow file, or a folder of parts. One with no parts is on a cluster."""
+    """Load a table from an Arrow file or a folder of parts. A remote table has no parts."""
     parts = sorted(path.iterdir()) if path.is_dir() else [path]
     if not parts:
         return relations.OnCluster(name)
@@ -92,7 +92,7 @@ def _table(name: str, path: Path) -> Any:
     # or their pages would count twice.
     table, copied = _mapped(parts), _mapped(parts)
     pairs = zip(table.columns, copied.columns, strict=True)
-    columns = [kept if pa.types.is_large_string(kept.type) else own for kept, own in pairs]
+    columns = [text if pa.types.is_large_string(text.type) else own for text, own in pairs]
     return _frame(pa.Table.from_arrays(columns, schema=table.schema))
 
 
@@ -105,6 +105,8 @@ def _mapped(parts: list[Path]) -> pa.Table:
 
 
 def prepare(namespace: dict[str, Any], sockets: Path) -> None:
+    """Fill a new kernel's namespace. The host's first cell calls `_equip` and `_load`."""
+
     def equip(built_in: list[str], own: list[str]) -> None:
         namespace.update({name: getattr(tools, name) for name in built_in})
         namespace.update({name: stand_in(name, sockets) for name in own})
@@ -125,8 +127,8 @@ def prepare(namespace: dict[str, Any], sockets: Path) -> None:
     namespace.update(pd=pd, np=np, _equip=equip, _load=load)
     namespace.update(keep_table=keep_table, table_as_read=kept.table_as_read)
     for category in (DeprecationWarning, PendingDeprecationWarning, FutureWarning):
-        warnings.simplefilter("ignore", category)  # they cost tokens, and change no result
-    np.set_printoptions(legacy="1.25", suppress=True)  # 3.5, not np.float64(3.5)
+        warnings.simplefilter("ignore", category)  # They cost tokens, and change no result.
+    np.set_printoptions(legacy="1.25", suppress=True)  # NumPy prints 3.5, not np.float64(3.5).
     pd.set_option("display.width", 200)
     pd.set_option("display.max_columns", 40)
     pd.set_option("display.max_colwidth", None)
@@ -134,7 +136,7 @@ def prepare(namespace: dict[str, Any], sockets: Path) -> None:
 
 
 def finish(last_expression: object) -> dict[str, Any]:
-    """After each cell: say how it ended."""
+    """Return the fields of a cell's report that say how it ended."""
     ending = _endings[0] if _endings else None
     _endings.clear()
     shape = getattr(last_expression, "shape", None)

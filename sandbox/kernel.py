@@ -110,7 +110,7 @@ def main() -> None:
         snapshot = Snapshot(shell.user_ns, cell.kept)
 
     def report(result: Any) -> None:
-        # Whatever the cell did to these, ipykernel can flush them, and the next cell can print.
+        # The cell may have closed stdout or stderr, which ipykernel and the next cell need.
         for stream in (1, 2):
             os.dup2(pipe, stream)
         tracing.reset_streams()
@@ -126,7 +126,7 @@ def main() -> None:
         fields = cell.finish(result.result)
         if has_failed:
             fields = describe(error, result.info.raw_cell or "", shell.user_ns)
-            with contextlib.suppress(Exception):  # the error itself matters more than a hint
+            with contextlib.suppress(Exception):  # The error itself matters more than a hint.
                 watch_filters.unknown_name(error)
             fields["undone"] = snapshot.restore(result.info.raw_cell or "")
         new = [name[:100] for name in shell.user_ns if name not in known and name[:1].isalpha()]
