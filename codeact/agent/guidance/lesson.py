@@ -30,10 +30,8 @@ class Lesson:
     A follow-up leans on earlier questions, so its code is only checked for the filters it names.
     """
 
-    def __init__(
-        self, links: Links, handles: Mapping[str, str], is_follow_up: bool = False
-    ) -> None:
-        self._handles, self._is_follow_up = handles, is_follow_up
+    def __init__(self, links: Links, handles: Mapping[str, str], follows_up: bool = False) -> None:
+        self._handles, self._is_follow_up = handles, follows_up
         self.lacking: Pick | None = None
         """The word of the question for which the model found no column."""
         self._picked: dict[str, Column] = {}
@@ -67,10 +65,8 @@ class Lesson:
     def is_plain(self) -> bool:
         """Whether the closest example accounts for all of the question."""
         best = next(iter(self._examples), None)
-        is_known = len(self.links.unknown) <= MAX_UNKNOWN_WORDS and not (
-            self.lacking or self._leftovers
-        )
-        if not (best and best.distance < 1 and is_known) or self._is_follow_up:
+        is_open = self.lacking or self._leftovers or len(self.links.unknown) > MAX_UNKNOWN_WORDS
+        if not best or best.distance >= 1 or is_open or self._is_follow_up:
             return False
         tree = parse_python(best.code)
         return tree is not None and not any(CodeCheck(self.links, self.intent, tree).guesses())
@@ -89,10 +85,8 @@ class Lesson:
         refusal = self._outside or (self.lacking and lacking(self.lacking))
         closest = [refusal] if refusal else self._examples[:1]
         asked = [example.question for example in closest if not self._is_follow_up]
-        restated = (
-            _turns(closest),
-            "".join(prompts.macro("guidance", "that_is", q=q) for q in asked),
-        )
+        remark = prompts.macro("guidance", "that_is", q=asked[0]) if asked else ""
+        restated = _turns(closest), remark
         if was_sound and not self.is_plain:
             return [(_turns(closest), ""), restated]
         return [restated, (_turns(self._examples[::-1]), "\n".join(slips))]

@@ -45,4 +45,4 @@ class Lessons:
             links = link(self._last, self._columns, periods)
             links = with_later_filters(links, len(self._last) - len(question))
             return Lesson(links, self._handles)
-        return Lesson(lesson.links, self._handles, is_follow_up=True)
+        return Lesson(lesson.links, self._handles, follows_up=True)

@@ -1,16 +1,19 @@
 """Fills an example's slots with the question's columns and filters, or else with the table's."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from codeact.agent.guidance.columns import FEW_VALUES, Column, literal
-from codeact.agent.guidance.conditions import pair_in
+from codeact.agent.guidance.conditions import Condition, among, are_exclusive, pair_in
 from codeact.agent.guidance.english import SCALES
 from codeact.agent.guidance.intent import DatePart, Intent
 from codeact.agent.guidance.links import Links
-from codeact.agent.guidance.masks import mask, tested_in
 
+_VERBS = {"were", "are", "have", "had", "came", "come", "what", "did"}
+_AS_TEXT = dict.fromkeys(("", ".dt.normalize()"), ".dt.date.astype(str)")
+_AS_TEXT['.dt.to_period("M")'] = '.dt.strftime("%Y-%m")'
 _IN_WORDS = {
     "mean": "average",
     "sum": "total",
@@ -48,17 +51,17 @@ class Slots:
     def filled(self, wanted: set[str]) -> tuple[list[str], dict[str, Any]]:
         """Return the lines that make `rows`, and the values for an example's `wanted` slots."""
         links = self._links
-        tested = tested_in(links) if wanted & _TESTED else []
+        tested = _tested_in(links) if wanted & _TESTED else []
         pair = pair_in(links.conditions) if wanted & _PAIRED else None
         kept = [c for c in links.conditions if c not in (*tested, *(pair or ()))]
         lines, rows = self._source("m" in wanted)
         if kept:
-            lines, rows = [*lines, f"rows = {rows}[{mask(kept, rows, links)}]"], "rows"
+            lines, rows = [*lines, f"rows = {rows}[{_mask(kept, rows, links)}]"], "rows"
         where = f" for {' and '.join(c.phrase for c in kept)}" if kept else ""
         slots = {"rows": rows, "where": where, **self._cue_slots(), **self._column_slots(rows)}
         if tested:
             words = links.sentence.phrase(range(tested[0].span.start, tested[-1].span.stop))
-            slots |= {"test": mask(tested, rows, links), "tested": words}
+            slots |= {"test": _mask(tested, rows, links), "tested": words}
             if not tested[1:] and tested[0].subject == "":
                 slots |= {"t": literal(tested[0].column.name), "value": tested[0].test[4:]}
         if pair:
@@ -165,3 +168,45 @@ def _either(is_first: bool, **choices: tuple[str, str]) -> dict[str, str]:
 def _in_sentence(name: str) -> str:
     """Return a column's name for a sentence, in quotes unless it is a few plain words."""
     return name if re.fullmatch(r"\w+(?: \w+){0,4}", name) else literal(name)
+
+
+def _tested_in(links: Links) -> list[Condition]:
+    """Return the filters whose share is asked for. The others say what it is a share of."""
+    conditions, words = [*links.conditions], links.sentence.words
+    if rated := [c for c in conditions if links.sentence.after(c.span.stop, "rate")]:
+        return rated[:1]
+    for at in reversed(range(1, len(conditions))):  # as in "of the red cars were sold"
+        between = words[conditions[at - 1].span.stop : conditions[at].span.start]
+        if any(word.text.endswith(("s", "ed")) or word.text in _VERBS for word in between):
+            return conditions[at:]
+    last = [c for c in conditions if c.column.kind != "date"][-1:] or conditions[-1:]
+    return [c for c in conditions if any(c is one or are_exclusive(c, one) for one in last)]
+
+
+def _mask(conditions: Sequence[Condition], frame: str, links: Links) -> str:
+    """Return a mask's code. Values of one column are alternatives, as are those beside "or"."""
+    tests: list[list[str]] = []
+    for at, condition in enumerate(conditions):
+        alike = [c for c in conditions if are_exclusive(c, condition)]
+        if alike and alike[0] is not condition:
+            continue
+        if alike[1:] and condition.subject is not None:
+            condition = _any_of(alike)
+        between = range(conditions[at - 1].span.stop, condition.span.start) if at else ()
+        if tests and any(links.sentence.words[place].text == "or" for place in between):
+            tests[-1].append(condition.code(frame))
+        else:
+            tests.append([condition.code(frame)])
+    return _joined(" & ", [_joined(" | ", either) for either in tests])
+
+
+def _any_of(alike: Sequence[Condition]) -> Condition:
+    """Return one filter for several values. Dates become text, since `isin` parses none."""
+    first, subject = alike[0], alike[0].subject or ""
+    values = dict.fromkeys(one.test.removeprefix(f"{subject} == ") for one in alike)
+    part = _AS_TEXT.get(subject, subject) if first.column.kind == "date" else ""
+    return replace(first, test=part + among([*values]))
+
+
+def _joined(joint: str, tests: Sequence[str]) -> str:
+    return tests[0] if len(tests) == 1 else joint.join(f"({test})" for test in tests)
