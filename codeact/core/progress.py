@@ -12,6 +12,10 @@ class Notice:
     text: str
 
 
+class FileNotice(Notice):
+    """Says where a file of the user's has gone. It is shown even where progress is not."""
+
+
 @dataclass(frozen=True)
 class Progress:
     """Slow preparation under way. The next event of another kind ends it."""

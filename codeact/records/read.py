@@ -25,12 +25,14 @@ MAX_BYTES = 2**29
 
 @dataclass(frozen=True)
 class SavedRun:
+    """A run file's content, with its questions."""
+
     path: Path
     settings: RunSettings
     loaded: Loaded
-    """As it was at the end."""
+    """The data as it was at the end of the run."""
     questions: list[Question]
-    """Of a report: its findings."""
+    """The run's questions, or a report's findings."""
     events: list[Event]
     size: int
     """The file's size in bytes when it was read."""
@@ -42,7 +44,7 @@ class SavedRun:
 
     @property
     def tables_used(self) -> list[TableRead]:
-        """Those that the code can reach."""
+        """The tables that the run's code can reach."""
         code, tables = self.code, self.loaded.tables
         if re.search(
             r"""\btables\b(?!\[["'][^"'\\]*["']\])|["']data\b|\b(keep_table|table_as_read)\(""",

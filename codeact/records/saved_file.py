@@ -5,7 +5,8 @@ import os
 from pathlib import Path
 
 from codeact.core import files
-from codeact.core.events import Emit, Event, Finished, Notice
+from codeact.core.events import Emit, Event, Finished
+from codeact.core.progress import FileNotice
 from codeact.records.digests import work_in
 from codeact.records.format import FIRST_BYTES
 from codeact.records.read import SavedRun
@@ -56,9 +57,9 @@ class SavedFile:
         if old and old[-1] in new:
             earlier.unlink(missing_ok=True)
             if is_told:
-                self._warn(Notice(f"This run has repeated {earlier.name}, which is removed."))
+                self._warn(FileNotice(f"This run has repeated {earlier.name}, which is removed."))
         elif not is_told:
-            self._warn(Notice(f"The earlier run in {self.path} is kept as {earlier.name}."))
+            self._warn(FileNotice(f"The earlier run in {self.path} is kept as {earlier.name}."))
         if not old or old[-1] in new or new[-1] not in old:  # No later question can change this.
             self._earlier = None
 

@@ -57,12 +57,14 @@ def test_a_chat_saved_again_keeps_the_earlier_one_and_says_where(cli, ready, mod
     assert (kept.read_bytes(), questions_of("q1.jsonl")) == (before, ["Tuesday?"])
 
 
-def test_a_run_that_fails_after_its_first_reply_loses_nothing(ask, model):
+def test_a_run_that_fails_after_its_first_reply_loses_nothing(ask, model, capsys):
     model.says(block("final_answer(len(df))"), block("len(df)"), refusal(401, "expired"))
     ask("First?", save="q.jsonl")
     with pytest.raises(codeact.ModelError):
         ask("Second?", save="q.jsonl")
-    assert [questions_of(path) for path in Path().glob("q.*.jsonl")] == [["First?"]]
+    (kept,) = Path().glob("q.*.jsonl")
+    assert questions_of(kept) == ["First?"]
+    assert capsys.readouterr().err == f"The earlier run in q.jsonl is kept as {kept.name}.\n"
 
 
 def test_saving_the_same_work_again_leaves_no_copy(record, notices):

@@ -65,6 +65,14 @@ def test_an_exported_page_is_known_as_untouched_and_survives_the_next_export(rel
     assert [path.read_text() for path in Path().glob("page.*.md")] == [before]
 
 
+def test_a_chat_of_version_2_keeps_only_the_change_that_was_asked_for(released, root, tmp_path):
+    text = (root / "tests/fixtures/run-v2-conversation.jsonl").read_text()
+    Path("v2.jsonl").write_text(text.replace("/data/", f"{tmp_path}/"))
+    again = codeact.replay("v2.jsonl", progress=False)
+    assert (again.value, again.verified) == ([11.25, 3, 3], True)
+    assert printed_by(codeact.export("v2.jsonl", "run.py"))[:2] == ["400.0", "3"]
+
+
 def test_a_search_with_abandoned_cells_opens_whole(root, sales, any_sandbox):
     fixture = root / "tests/fixtures/run-v1-branches.jsonl"
     again = codeact.replay(fixture, sales, sandbox=any_sandbox, progress=False)

@@ -18,7 +18,7 @@ from codeact.apps.api.answer import Answer
 from codeact.apps.api.confirm import ask_the_user, on_a_thread
 from codeact.apps.api.jupyter import Live, Origins, Past, briefly, cell_for, in_notebook
 from codeact.apps.api.saved_runs import export_conversation
-from codeact.apps.api.terminal import Terminal
+from codeact.apps.api.terminal import Terminal, no_progress
 from codeact.core.errors import InputError, SandboxError
 from codeact.core.events import Emit
 from codeact.core.settings.layers import check_keywords, resolve_settings
@@ -67,8 +67,7 @@ class Analyst:
         self._live = Live() if is_shown and in_notebook() else None
         self._terminal = Terminal() if is_shown and not self._live else None
         self._past, self._origins = Past(), Origins(settings.memory)
-        shown = self._live or self._terminal
-        listeners: list[Emit] = [shown, self._past] if shown else [self._past]
+        listeners: list[Emit] = [self._live or self._terminal or no_progress, self._past]
         user = self._live.confirm if self._live else ask_the_user
         asker = user if confirm is True else confirm or None
         setup = Setup(settings, chosen, own, on_a_thread(asker) if asker else None)

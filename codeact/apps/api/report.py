@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Unpack
 from codeact.apps.api.analyst import named_frames
 from codeact.apps.api.jupyter import Live, briefly, in_notebook
 from codeact.apps.api.report_result import DeliveryError, Report
-from codeact.apps.api.terminal import Terminal
+from codeact.apps.api.terminal import Terminal, no_progress
 from codeact.core.settings.layers import check_keywords
 from codeact.core.settings.options import ReportKeywords
 from codeact.core.threads import blocking
@@ -65,7 +65,7 @@ def report(
     )
     live = Live() if progress and in_notebook() else None
     terminal = Terminal() if progress and not live else None
-    listeners = [shown for shown in (live, terminal) if shown]
+    listeners = [live or terminal or no_progress]
     job = ReportJob(request, settings, chosen_tools(tools)[1], listeners, _say)
     written = Report(job.state, live.watch(job.write()) if live else blocking(job.write()))
     if terminal:

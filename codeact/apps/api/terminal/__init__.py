@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,6 +19,7 @@ from codeact.apps.api.terminal.tree import tree
 from codeact.apps.api.terminal.views import Margin, at_work, heading, note, plan, spinner
 from codeact.core import events
 from codeact.core.events import Doubted, Event, Noted, Planned, Progress, Proposed, Refused
+from codeact.core.progress import FileNotice
 from codeact.core.text import counted, printable, wrapped
 from codeact.records.transcript import Span, Transcript
 from codeact.render import captions
@@ -29,6 +31,12 @@ def discard(stream: IO[str]) -> None:
     """Point a stream whose reader has gone at nothing, or the flush at exit would fail again."""
     with contextlib.suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def no_progress(event: Event) -> None:
+    """The listener for `progress=False`. It still says where an earlier run has gone."""
+    if isinstance(event, FileNotice):
+        print(printable(event.text), file=sys.stderr)
 
 
 class ErrorConsole(Console):
