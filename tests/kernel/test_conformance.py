@@ -128,7 +128,7 @@ def test_a_slow_cell_is_stopped_and_variables_stay(sandbox, sales):
         slow = run("print('begun'); kept.pop()\nwhile True: pass")
         assert slow.stopped and slow.output == "begun" and "Nothing is left of" in slow.error
         deaf = run("print('deaf'); sum(range(10**15))")  # C code hears no interrupt
-        assert deaf.stopped and deaf.error.endswith("changes to df are back.")
+        assert deaf.stopped and deaf.error.endswith("are as before it.")
         assert deaf.output == "deaf"
         assert run("kept[0] + len(df)").output == "10"
 
@@ -157,7 +157,7 @@ def test_after_each_runaway_the_next_cell_works_with_the_earlier_variables(sandb
         run("kept += 1; misspelt")
         for code, cause in RUNAWAYS.items():
             error = run(code).error
-            assert cause in error and error.endswith("changes to df are back.")
+            assert cause in error and error.endswith("are as before it.")
             check = run("open('/tmp/small', 'w').write('x' * 9999); kept + df.m.sum()")
             assert check.output == "16"
 
@@ -212,7 +212,7 @@ def test_everyday_work_comes_back_the_same(any_sandbox, sales):
     with started(any_sandbox, sales) as run:
         assert run(code).output == "[a chart was saved as out/figure-1.png]"
         before = run("letters, sizes").output
-        assert run("os._exit(1)").error.endswith("changes to df are back.")
+        assert run("os._exit(1)").error.endswith("are as before it.")
         assert run("letters, sizes").output == before
 
 
