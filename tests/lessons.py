@@ -3,7 +3,7 @@
 import pandas as pd
 
 from codeact.agent.guidance import Lessons
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.tables import read_tables
 
 PLANTS = pd.DataFrame(
@@ -20,7 +20,7 @@ PLANTS = pd.DataFrame(
 
 
 def guide_for(private=False, **frames):
-    return Lessons(read_tables([], frames or {"jobs": PLANTS}, Reading()), private)
+    return Lessons(read_tables([], frames or {"jobs": PLANTS}, ReadOptions()), private)
 
 
 def lesson_for(question, private=False, **frames):

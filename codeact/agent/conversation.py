@@ -16,7 +16,7 @@ from codeact.agent.workspace import Sources, Workspace
 from codeact.core.cell import kept_changes
 from codeact.core.errors import CodeactError, SandboxError, one_line
 from codeact.core.events import Emit, Event, Finished, to_each
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.record import Table
 from codeact.core.threads import TIDY_SECONDS, in_thread
 from codeact.kernel.kernel import CLOSED
@@ -104,7 +104,7 @@ class Conversation:
         """Run a cell of the user's own. It has a place among the questions."""
         return await self._take(run_own_cell, code)
 
-    async def add(self, sources: Sources, reading: Reading) -> list[Table]:
+    async def add(self, sources: Sources, reading: ReadOptions) -> list[Table]:
         async with self.turn():
             return await self.state.add_tables(sources, reading, self._emit)
 

@@ -17,7 +17,7 @@ from codeact.core.cell_tools import TOOL_SETS
 from codeact.core.errors import InputError, check_choice
 from codeact.core.events import Emit
 from codeact.core.settings.options import Settings
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.record import Table
 from codeact.core.threads import in_thread
 from codeact.kernel.output_files import OUT_DIR
@@ -129,7 +129,7 @@ class State:
             self._adopt(self._brief(self.workspace.tables, self._profile))
         return self._model
 
-    async def add_tables(self, sources: Sources, reading: Reading, emit: Emit) -> list[Table]:
+    async def add_tables(self, sources: Sources, reading: ReadOptions, emit: Emit) -> list[Table]:
         """Add tables, and return them. All that can refuse them comes before anything changes."""
         workspace = self.workspace
         if self.saved:

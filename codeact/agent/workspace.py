@@ -17,7 +17,7 @@ from codeact.agent.prompting.view import view_for
 from codeact.core.errors import InputError
 from codeact.core.events import Emit, Event, FileRead, Loaded, TableRead
 from codeact.core.settings.options import Settings
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import is_text
 from codeact.core.table.record import Table
 from codeact.core.threads import in_thread
@@ -30,7 +30,7 @@ from codeact.kernel.staging import Staging
 from codeact.kernel.tools import HostTools
 from codeact.tables import Input, Source, distinct_names, read_meanings
 from codeact.tables.digests import sha256
-from codeact.tables.open import Intake
+from codeact.tables.open import Loader
 
 # The sandbox runs the host's versions of these.
 _LIBRARIES = ("codeact", "pandas", "numpy", "pyarrow", "matplotlib")
@@ -43,7 +43,7 @@ class Inputs:
     tables: Sequence[Table]
     names: Mapping[Input, str] = field(default_factory=dict)
     """What to call files in `data/`, in place of their own names."""
-    readings: Mapping[str, Reading] = field(default_factory=dict)
+    readings: Mapping[str, ReadOptions] = field(default_factory=dict)
     """The options of each table that was read with options of its own."""
     warnings: Sequence[str] = ()
     """Doubts about which table takes which place in a saved run."""
@@ -56,14 +56,14 @@ class Sources:
     files: Sequence[Source] = ()
     frames: Mapping[str, Any] = field(default_factory=dict)
 
-    def read(self, intake: Intake, reading: Reading) -> Inputs:
-        return Inputs(_with_rows(intake.read(self.files, self.frames, reading)))
+    def read(self, loader: Loader, reading: ReadOptions) -> Inputs:
+        return Inputs(_with_rows(loader.read(self.files, self.frames, reading)))
 
 
 class NoSources(Sources):
     """The sources of a report that is written from the web alone."""
 
-    def read(self, intake: Intake, reading: Reading) -> Inputs:
+    def read(self, loader: Loader, reading: ReadOptions) -> Inputs:
         return Inputs([])
 
 
@@ -72,7 +72,7 @@ class _Staged:
     table: Table
     arrow: Path
     copy: Path | None
-    reading: Reading | None
+    reading: ReadOptions | None
 
 
 class Workspace:
@@ -86,7 +86,7 @@ class Workspace:
         """The user's notes on the data."""
         self.warnings: Sequence[str] = ()
         self.launcher: Launcher | None = None
-        self._intake = Intake(settings, self._tell)
+        self._loader = Loader(settings, self._tell)
         self._hash = functools.cache(sha256)
         self._staging = ahead.staging if ahead else Staging()
         self.scratch = self._staging.root
@@ -137,15 +137,19 @@ class Workspace:
 
     def with_sql(self, tools: HostTools) -> HostTools:
         """The same tools, and `sql` if a remote engine runs the queries."""
-        return tools.with_engine_tool(self._intake.cluster.sql) if self._intake.cluster else tools
+        return (
+            tools.with_engine_tool(self._loader.connection.sql)
+            if self._loader.connection
+            else tools
+        )
 
-    def read_more(self, sources: Sources, reading: Reading) -> list[Table]:
+    def read_more(self, sources: Sources, reading: ReadOptions) -> list[Table]:
         """Read further tables, without adding them. One that is here already comes back as it is.
 
         A new table gets a name that is free, because variables and replays rest on the old ones.
         """
         old = self.tables
-        read = _with_rows(self._intake.read(sources.files, sources.frames, reading, old))
+        read = _with_rows(self._loader.read(sources.files, sources.frames, reading, old))
         twins = {t.name: twin for t in read for twin in old if _is_twin(t, twin)}
         changed_files = {table.origin.file for table in read if table.name not in twins} - {None}
         new = [t for t in read if t.name not in twins or t.origin.file in changed_files]
@@ -153,7 +157,9 @@ class Workspace:
         renamed = {t.name: replace(t, name=name) for t, name in zip(new, names, strict=True)}
         return [(twins | renamed)[table.name] for table in read]
 
-    async def add(self, tables: Sequence[Table], reading: Reading, kernel: Kernel | None) -> None:
+    async def add(
+        self, tables: Sequence[Table], reading: ReadOptions, kernel: Kernel | None
+    ) -> None:
         """Stage new tables, and load them into the kernel. If that fails, nothing has changed."""
         names = [table.name for table in tables]
         inputs = Inputs(tables, readings=dict.fromkeys(names, reading))
@@ -215,7 +221,7 @@ class Workspace:
         )
 
     def _load(self, sources: Sources) -> None:
-        inputs = sources.read(self._intake, self._settings.reading)
+        inputs = sources.read(self._loader, self._settings.reading)
         self._staged, self.warnings = self._stage(inputs), inputs.warnings
 
     def _stage(self, inputs: Inputs) -> list[_Staged]:
@@ -248,7 +254,7 @@ class Workspace:
     def _close(self) -> None:
         self._is_closed = True
         self._staging.close()
-        self._intake.close()
+        self._loader.close()
 
 
 def _with_rows(tables: list[Table]) -> list[Table]:

@@ -11,7 +11,7 @@ from typing import Literal
 # These two are defined apart, so that a sandbox can start before pydantic is imported.
 from codeact.core.progress import Notice as Notice
 from codeact.core.progress import Progress as Progress
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.values import Value
 
 Status = Literal["answered", "unanswerable", "ungrounded", "limit", "error"]
@@ -72,7 +72,7 @@ class TableRead:
     last_dates: dict[str, date]
     notes: tuple[str, ...]
     sha256: str | None
-    reading: Reading | None = None
+    reading: ReadOptions | None = None
     """The reading options of a table that was added later with its own."""
     held: str = "pandas"
     """The name of the table's engine, unless it was a DataFrame."""

@@ -76,6 +76,11 @@ def tidy_up(work: Coroutine[Any, Any, None]) -> None:
 
 
 def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
+    """Like `in_background`, for a coroutine to await."""
+    return asyncio.wrap_future(in_background(work))
+
+
+def in_background(work: Callable[[], T]) -> concurrent.futures.Future[T]:
     """Run a function on a daemon thread, so that abandoned work cannot delay the exit."""
     future: concurrent.futures.Future[T] = concurrent.futures.Future()
 
@@ -90,4 +95,4 @@ def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
         threading.Thread(target=call, daemon=True).start()
     except RuntimeError:  # Python 3.12 starts no thread once it is exiting.
         call()
-    return asyncio.wrap_future(future)
+    return future

@@ -14,7 +14,7 @@ from pydantic_core import to_jsonable_python
 
 from codeact.core import events
 from codeact.core.events import Event
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 
 FORMAT = "codeact-run"
 VERSION = 2
@@ -65,7 +65,7 @@ class RunSettings:
 
     timeout: float
     memory: str
-    reading: Reading
+    reading: ReadOptions
     describe: str | None = None
 
 

@@ -18,7 +18,7 @@ from codeact.tables.sources import check_used, read_tables
 from codeact.tables.store import Store
 
 
-class Intake:
+class Loader:
     """Reads tables under one set of settings. It owns their files on disk, and any connection."""
 
     def __init__(self, settings: Settings, tell: Tell = lambda _: None) -> None:
@@ -27,9 +27,10 @@ class Intake:
 
         self.store = Store(settings.memory_bytes, settings.caches, tell)
 
-        self.engine = settings.engine
+        self.address = settings.engine
+        """The address of the remote engine, if the sources are to be found there."""
 
-        self.cluster: Connection | None = None
+        self.connection: Connection | None = None
 
         """The connection to the remote engine, once a table there has been named."""
 
@@ -46,7 +47,7 @@ class Intake:
         Tables `for_model` have no hidden sheet that was not named, and are held to --private.
         """
 
-        if self.engine:
+        if self.address:
             tables = self._read_remote(files, frames, options, beside)
 
         else:
@@ -69,12 +70,12 @@ class Intake:
     ) -> Table:
         """Describe a table on the remote engine, and let queries use it."""
 
-        self.cluster = self.cluster or self._connect()
+        self.connection = self.connection or self._connect()
 
         self._tell(Progress("Looking at the table on the cluster", 0, 0))
 
         try:
-            return self.cluster.attach(source, options, taken, name)
+            return self.connection.attach(source, options, taken, name)
 
         finally:
             label = hide_passwords(str(source))
@@ -83,8 +84,8 @@ class Intake:
 
     def close(self) -> None:
 
-        if self.cluster:
-            self.cluster.close()
+        if self.connection:
+            self.connection.close()
 
         self.store.close()
 
@@ -114,7 +115,7 @@ class Intake:
 
     def _connect(self) -> Connection:
 
-        assert self.engine
+        assert self.address
 
         try:
             from codeact.tables.engines.spark.cluster import Cluster
@@ -125,7 +126,7 @@ class Intake:
                 "pip install '.[spark]' in codeact's source folder."
             ) from error
 
-        return Cluster(self.engine, self._settings.timeout)
+        return Cluster(self.address, self._settings.timeout)
 
 
 def without_hidden_sheets(tables: Sequence[Table], named: Collection[str]) -> list[Table]:

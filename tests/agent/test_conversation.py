@@ -193,7 +193,7 @@ def test_a_table_that_is_refused_leaves_no_trace(start, model, sales, costs, mon
         analyst.ask("How many tables?")
         with monkeypatch.context() as patch:
             patch.setattr("codeact.tables.store.SMALLEST_KEPT", 0)
-            patch.setattr(analyst._conversation.state.workspace._intake.store, "_room", 0)
+            patch.setattr(analyst._conversation.state.workspace._loader.store, "_room", 0)
             with pytest.raises(codeact.InputError, match="Rename your tool"):
                 analyst.add(costs)
         assert analyst.ask("And now?").value == 1

@@ -16,7 +16,7 @@ from codeact.agent.workspace import Sources
 from codeact.core.events import Cell, Finished, Planned, Started
 from codeact.core.settings.options import Settings
 from codeact.core.threads import blocking
-from codeact.tables.open import Intake
+from codeact.tables.open import Loader
 
 WRITES = block("df.to_csv('out/rows.csv')\nfinal_answer(len(df))")
 
@@ -102,8 +102,8 @@ def test_events_stream_and_closing_the_stream_stops_the_question(opened, model, 
 def test_the_loader_is_closed_when_the_tables_are_refused(ask, model, sales, monkeypatch):
     model.says(block("final_answer(df.paid.sum())"))
     ask(save="run.jsonl")
-    closed, close = [], Intake.close
-    monkeypatch.setattr(Intake, "close", lambda self: closed.append(close(self)))
+    closed, close = [], Loader.close
+    monkeypatch.setattr(Loader, "close", lambda self: closed.append(close(self)))
     sales.write_text("other,columns\n1,2\n")
     for use in (codeact.replay, lambda run: codeact.Analyst(resume=run)):
         closed.clear()

@@ -12,7 +12,7 @@ from kernels import started
 from codeact.apps.api.answer import Answer
 from codeact.core.cell import Finding, Result
 from codeact.core.events import Finished
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.values import to_python, to_rows, to_text
 from codeact.kernel.link import Link
 from codeact.kernel.output_files import Handover
@@ -165,7 +165,7 @@ REPORTS = st.fixed_dictionaries(
 
 @pytest.mark.filterwarnings("ignore::pandas.errors.PandasChangeWarning")
 def test_no_reply_that_passes_the_link_can_crash_the_host(sales):
-    tables = read_tables([sales], {}, Reading())
+    tables = read_tables([sales], {}, ReadOptions())
 
     passed = []
 

@@ -14,7 +14,7 @@ from scripted import block
 
 from codeact.agent.prompting.profile import Profile
 from codeact.core.errors import InputError
-from codeact.core.settings.read_options import Reading, checked_reading
+from codeact.core.settings.read_options import ReadOptions, checked_reading
 from codeact.tables import Store, cache_folder, digests, read_tables, store
 
 UNTIDY = (
@@ -90,7 +90,7 @@ def test_options_are_part_of_the_key(readings):
 @pytest.mark.parametrize(("day", "count"), [("13/02/2025", 1), ("01/02/2025", 2)])
 def test_a_replay_uses_it_unless_its_habits_matter(readings, day, count):
     read(name := write(f"day,n\n{day},1.5\n03/04/2025,2.5\n"))
-    usual = Reading(usual_date_order="dmy", usual_decimal=".")
+    usual = ReadOptions(usual_date_order="dmy", usual_decimal=".")
     (table,) = read_tables([name], {}, usual, store=Store(2**30, cache=True))
     assert table.data["day"][1].as_py().month == 4 and len(readings) == count
 
@@ -153,10 +153,10 @@ def test_it_is_private_and_clearing_harms_no_table_in_use(readings, cli):
 READER = """
 import sys
 from codeact.tables import cache_folder
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.tables import Store, read_tables
 for turn in range(12):
-    (table,) = read_tables(["t.csv"], {}, Reading(), store=Store(2**30, cache=True))
+    (table,) = read_tables(["t.csv"], {}, ReadOptions(), store=Store(2**30, cache=True))
     assert sum(table.data["n"].to_pylist()) == sum(range(200_000))
     for entry in cache_folder.entries() if turn % 3 == int(sys.argv[1]) else ():
         cache_folder.remove(entry)

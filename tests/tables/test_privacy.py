@@ -20,7 +20,7 @@ from codeact.core.errors import InputError
 from codeact.core.settings.options import Settings
 from codeact.core.settings.read_options import checked_reading
 from codeact.records import read_run
-from codeact.tables.open import Intake
+from codeact.tables.open import Loader
 
 MARK = "zq"
 """It is in every value that the tests plant, and in no prompt of codeact's own."""
@@ -28,7 +28,7 @@ COUNT = block("final_answer(len(df))")
 
 
 def opened(*files, frames=None, private=True, **options):
-    return Intake(Settings(private=private)).read(files, frames or {}, checked_reading(options))
+    return Loader(Settings(private=private)).read(files, frames or {}, checked_reading(options))
 
 
 def as_csv(rows):

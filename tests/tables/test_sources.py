@@ -18,7 +18,7 @@ from codeact.core.errors import InputError
 from codeact.core.settings.options import Settings
 from codeact.core.settings.read_options import ReadOptions
 from codeact.tables import Store, bulk, inputs, limits, read_tables
-from codeact.tables.open import Intake
+from codeact.tables.open import Loader
 
 CLEAN = {"shop": ["Quay", "Mill"], "cups": [10, 20]}
 TEXT = "shop,cups\nQuay,10\nMill,20\n"
@@ -205,7 +205,7 @@ def test_a_damaged_file_in_a_folder_is_refused_except_by_inspect():
     write('shop,cups\n"Quay,10\n', "in/june.csv")
     with pytest.raises(InputError, match=r"june\.csv, line 2.*name the other files"):
         tables("in")
-    (shown,) = Intake(Settings()).read(["in"], {}, ReadOptions(), for_model=False)
+    (shown,) = Loader(Settings()).read(["in"], {}, ReadOptions(), for_model=False)
     assert "june.csv" in shown.warnings[0]
 
 

@@ -15,7 +15,8 @@ from codeact.core.cell import ChangedTable, Variable
 from codeact.core.errors import InputError
 from codeact.core.relative_dates import Period, find_periods
 from codeact.core.settings.options import Settings
-from codeact.core.table.record import Origin, Table
+from codeact.core.table.origin import Origin
+from codeact.core.table.record import Table
 from codeact.core.text import quoted
 from codeact.kernel.tools import SQL, HostTools
 from codeact.review.grounding import Entry

@@ -11,12 +11,12 @@ from codeact.agent.replay.remote import as_recorded, attached_again
 from codeact.agent.workspace import Inputs, Sources, column_types
 from codeact.core.errors import InputError
 from codeact.core.events import Loaded, Started, TableRead
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.record import Table
 from codeact.core.text import closest, listed, quoted, words
 from codeact.records import SavedRun
 from codeact.tables import Input, Source, Store, distinct_names, read_tables
-from codeact.tables.open import Intake, without_hidden_sheets
+from codeact.tables.open import Loader, without_hidden_sheets
 from codeact.tables.sources import is_prose_page
 
 Old = TypeVar("Old")
@@ -34,7 +34,7 @@ class _Place:
     name: str
     path: str | None
     tables: list[TableRead]
-    reading: Reading
+    reading: ReadOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,16 +45,16 @@ class SavedSources(Sources):
     goes_on: bool = False
     """Whether more questions follow, which may use tables that the run's code does not."""
 
-    def read(self, intake: Intake, reading: Reading) -> Inputs:
-        return _find_inputs(self, reading, intake)
+    def read(self, loader: Loader, reading: ReadOptions) -> Inputs:
+        return _find_inputs(self, reading, loader)
 
 
-def _find_inputs(sources: SavedSources, reading: Reading, intake: Intake) -> Inputs:
+def _find_inputs(sources: SavedSources, reading: ReadOptions, loader: Loader) -> Inputs:
     """The tables under their old names and in their old order."""
     run, files = sources.run, sources.files
-    places, store = _places(run, reading), intake.store
+    places, store = _places(run, reading), loader.store
     used = [*run.loaded.tables] if sources.goes_on else run.tables_used
-    tables = _on_cluster(run, files, reading, intake, sources.goes_on)
+    tables = _on_cluster(run, files, reading, loader, sources.goes_on)
     files = () if tables else files
     given: dict[Input | None, list[Table]] = {}
     folders = {
@@ -71,7 +71,7 @@ def _find_inputs(sources: SavedSources, reading: Reading, intake: Intake) -> Inp
         found[place] = read_tables([], {name: frame}, place.reading, all_files=False)
     by_position = bool(_POSITIONS.search(run.code))
     names: dict[Input, str] = {}
-    remote = (old for old in used if old.source and intake.cluster)
+    remote = (old for old in used if old.source and loader.connection)
     problems = [p for old in remote for p in _changes(old, tables[old.name], "", by_position)]
     for place in places:
         new = found.get(place) or _as_before(place, any(t in used for t in place.tables), store)
@@ -95,8 +95,8 @@ def _find_inputs(sources: SavedSources, reading: Reading, intake: Intake) -> Inp
         }
     else:
         sent = {tuple(old.columns) for old in run.loaded.tables if was_private}
-        intake.screen([t for t in tables.values() if (*t.data.column_names,) not in sent], reading)
-        spare = intake.screen(spare, reading)
+        loader.screen([t for t in tables.values() if (*t.data.column_names,) not in sent], reading)
+        spare = loader.screen(spare, reading)
     warnings = _guesses(run.loaded, tables, used)
     if added := [quoted(table.name) for table in spare if not table.totals_of]:
         warnings.append(f"The run had no table {listed(added)}, so its code may not look there.")
@@ -109,13 +109,13 @@ def _find_inputs(sources: SavedSources, reading: Reading, intake: Intake) -> Inp
 
 
 def _on_cluster(
-    run: SavedRun, files: Sequence[Source], reading: Reading, intake: Intake, goes_on: bool
+    run: SavedRun, files: Sequence[Source], reading: ReadOptions, loader: Loader, goes_on: bool
 ) -> dict[str, Table]:
     old = [table for table in run.loaded.tables if table.source]
-    if intake.engine and not old:
+    if loader.address and not old:
         raise InputError("The run read nothing on a cluster. Leave out --engine.")
-    if intake.engine:
-        return {table.name: table for table in attached_again(old, files, reading, intake)}
+    if loader.address:
+        return {table.name: table for table in attached_again(old, files, reading, loader)}
     if old and (files or goes_on):
         raise InputError(f"The run read {old[0].source} on a cluster. Name that with --engine.")
     return {table.name: as_recorded(table) for table in old}
@@ -136,7 +136,7 @@ def _guesses(loaded: Loaded, tables: dict[str, Table], used: list[TableRead]) ->
     return [f"Some tables have the same columns. Check that {listed(places, 12)}."] * bool(places)
 
 
-def _places(run: SavedRun, reading: Reading) -> list[_Place]:
+def _places(run: SavedRun, reading: ReadOptions) -> list[_Place]:
     """What `reading` changes in the run's options, it also changes in a table's own."""
     changed = {n: v for n, v in vars(reading).items() if v != getattr(run.settings.reading, n)}
 
@@ -179,7 +179,7 @@ def _read_newer(files: Sequence[Source], places: list[_Place], store: Store) -> 
 
 
 def _read(
-    files: Sequence[Source], reading: Reading, old: Sequence[TableRead], store: Store
+    files: Sequence[Source], reading: ReadOptions, old: Sequence[TableRead], store: Store
 ) -> list[Table]:
     """Where the new file leaves it open, what the old one showed decides how it is read."""
     orders = {table.date_order for table in old if table.last_dates}
@@ -310,7 +310,7 @@ def _changes(old: TableRead, new: Table | None, label: str, by_position: bool) -
     return problems
 
 
-def same_data(run: SavedRun, now: Loaded, reading: Reading) -> bool:
+def same_data(run: SavedRun, now: Loaded, reading: ReadOptions) -> bool:
     before, after = _hashes(run.loaded), _hashes(now)
     same = all(before.get(name) == digest for name, digest in after.items())
     return same and reading == run.settings.reading

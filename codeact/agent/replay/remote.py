@@ -8,13 +8,14 @@ import pyarrow as pa
 
 from codeact.core.errors import InputError
 from codeact.core.events import TableRead
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import Facts
-from codeact.core.table.record import Origin, Table
+from codeact.core.table.origin import Origin
+from codeact.core.table.record import Table
 from codeact.core.text import listed
 from codeact.tables import Source
 from codeact.tables.engines import ENGINES
-from codeact.tables.open import Intake
+from codeact.tables.open import Loader
 
 _KINDS = {
     "integer": pa.int64(),
@@ -25,7 +26,7 @@ _KINDS = {
 
 
 def attached_again(
-    old: Sequence[TableRead], sources: Sequence[Source], reading: Reading, intake: Intake
+    old: Sequence[TableRead], sources: Sequence[Source], reading: ReadOptions, loader: Loader
 ) -> list[Table]:
     if sources and len(sources) != len(old):
         raise InputError(
@@ -33,12 +34,12 @@ def attached_again(
             "Name as many, in that order, or none."
         )
     return [
-        intake.attach(source, _as_usual(table.reading or reading, table), [], table.name)
+        loader.attach(source, _as_usual(table.reading or reading, table), [], table.name)
         for table, source in zip(old, sources or [str(table.source) for table in old], strict=True)
     ]
 
 
-def _as_usual(reading: Reading, old: TableRead) -> Reading:
+def _as_usual(reading: ReadOptions, old: TableRead) -> ReadOptions:
     return replace(reading, usual_date_order=old.date_order, usual_decimal=old.decimal)
 
 

@@ -8,7 +8,7 @@ from typing import Any, cast
 from codeact.core.settings.endpoints import Endpoints
 from codeact.core.settings.file import Config, read_config
 from codeact.core.settings.options import OPTIONS, SETTINGS, STRATEGY_STEPS, Settings
-from codeact.core.settings.read_options import Reading, ReadingKeywords, checked_reading
+from codeact.core.settings.read_options import ReadingKeywords, ReadOptions, checked_reading
 from codeact.core.settings.strategies import roles_of, strategies_in
 from codeact.core.text import closest
 
@@ -26,7 +26,7 @@ def resolve_settings(**given: Any) -> Settings:
     return Settings(**values, endpoints=effect.endpoints)
 
 
-def take_read_options(given: dict[str, Any]) -> Reading:
+def take_read_options(given: dict[str, Any]) -> ReadOptions:
     """Remove the reading options from `given`, and return them checked."""
     keywords = {name: given.pop(name) for name in READ_KEYWORDS if name in given}
     return checked_reading(cast(ReadingKeywords, keywords))

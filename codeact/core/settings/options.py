@@ -15,7 +15,7 @@ from codeact.core.errors import InputError
 from codeact.core.settings import option_types
 from codeact.core.settings.endpoints import Endpoint, Endpoints
 from codeact.core.settings.option_types import COUNT, PATH, SWITCH, OptionType, one_of, text
-from codeact.core.settings.read_options import DATE_ORDERS, Reading, ReadingKeywords
+from codeact.core.settings.read_options import DATE_ORDERS, ReadingKeywords, ReadOptions
 from codeact.core.settings.strategies import STRATEGIES
 
 SANDBOXES = ("auto", "docker", "bubblewrap", "none")
@@ -234,7 +234,7 @@ class Settings:
     """None leaves it to `keep`."""
     engine: str | None = None
     """A Spark Connect address, which may hold a token."""
-    reading: Reading = field(default_factory=Reading)
+    reading: ReadOptions = field(default_factory=ReadOptions)
     describe: str | None = None
     roles: Mapping[str, str] = field(default_factory=dict)
     """The model of each role that has its own."""

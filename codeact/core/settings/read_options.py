@@ -84,9 +84,6 @@ class ReadOptions:
         return "".join(f", {name}={value!r}" for name, value in options.items() if value)
 
 
-Reading = ReadOptions
-
-
 def checked_reading(given: ReadingKeywords) -> ReadOptions:
     for keyword in given:
         if keyword not in ReadingKeywords.__annotations__:

@@ -17,7 +17,7 @@ from codeact.core.relative_dates import FIRST_PLACEHOLDER_YEAR
 from codeact.core.table.engine import Engine
 from codeact.core.table.facts import TEXT, Facts, facts_of, need_pandas_for
 from codeact.core.table.notes import Note
-from codeact.core.table.origin import Origin as Origin
+from codeact.core.table.origin import Origin
 from codeact.core.table.periods import Periods, counted
 
 if TYPE_CHECKING:

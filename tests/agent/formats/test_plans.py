@@ -13,7 +13,7 @@ from codeact.agent.strategies import Strategy
 from codeact.agent.workspace import Sources
 from codeact.core.events import Finished
 from codeact.core.settings.options import Settings
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.threads import blocking
 from codeact.tables import read_tables
 from codeact.workflows.compare.questions import read_questions
@@ -42,7 +42,7 @@ def test_each_samples_tag_is_proved_by_a_plan(model, root, any_sandbox, plan_for
     questions = read_questions(root / "datasets/questions.jsonl")
     asked = [q for q in questions if plan_format == "code" or q.is_within(tools)]
     assert len(asked) >= {"basic": 20, "extended": 60 if plan_format == "code" else 50}[tools]
-    scorer, events = Scorer(read_tables(files, {}, Reading())), []
+    scorer, events = Scorer(read_tables(files, {}, ReadOptions())), []
     settings = Settings(None, model.url, plan_format, tools, sandbox=any_sandbox, keep=False)
     setup = Setup(settings, Strategy("act"))
     talk = blocking(Conversation.open(Sources(files), setup, [events.append]))

@@ -13,7 +13,7 @@ from scripted import block, refusal
 import codeact
 from codeact.agent.run import Attempt
 from codeact.agent.strategies.agreement import group_by_agreement
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.review.grounding import Ledger
 from codeact.review.reviewer import Outcome
 from codeact.tables import read_tables
@@ -91,7 +91,7 @@ def test_answers_agree_by_what_they_say_and_not_by_their_form(judge, first, seco
     start = 'by = df.groupby("coffee_name").money.sum()\n'
     outcomes = [judge(block(f"{start}final_answer({value})")) for value in (first, second)]
     assert [outcome.status for outcome in outcomes] == ["answered"] * 2
-    state = SimpleNamespace(ledger=Ledger(read_tables(FILES[:1], {}, Reading())))
+    state = SimpleNamespace(ledger=Ledger(read_tables(FILES[:1], {}, ReadOptions())))
     branch, context = SimpleNamespace(fork=lambda: state), SimpleNamespace(question="What?")
     attempts = [Attempt(outcome, branch, context) for outcome in outcomes]
     assert len(group_by_agreement(attempts)) == (1 if agree else 2)

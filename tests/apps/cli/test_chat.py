@@ -25,7 +25,7 @@ from codeact.agent.workspace import Sources
 from codeact.apps.cli.chat.completion import ChatCompleter
 from codeact.apps.cli.chat.screen import ChatScreen
 from codeact.core.settings.options import Settings
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.notes import Note
 from codeact.core.threads import blocking
 from codeact.tables import read_tables
@@ -161,7 +161,7 @@ def test_the_commands_from_a_pipe(cli, ready, model, sales):
 def test_a_wide_and_doubtful_table_is_listed_briefly(capsys):
     rows = [[f"measurement {n}" for n in range(100)], *[["01/02/2025"] * 100] * 2]
     Path("wide.csv").write_text("\n".join(map(",".join, rows)))
-    (table,) = read_tables(["wide.csv"], {}, Reading())
+    (table,) = read_tables(["wide.csv"], {}, ReadOptions())
     table = replace(table, notes=[Note(f"Doubt {n}.", doubt=True) for n in range(9)])
     screen = ChatScreen()
     screen.conversation = SimpleNamespace(tables=[table])

@@ -6,7 +6,7 @@ import pytest
 
 from codeact.core import paths
 from codeact.core.events import Finished
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.values import Value, to_text
 from codeact.tables import read_tables
 from codeact.workflows.compare import summary
@@ -15,7 +15,7 @@ from codeact.workflows.compare.scoring import Scorer
 
 DRINKS = ["Latte", "Iced Latte", "Mocha", "Tea", "Americano", "Americano with Milk"]
 FRAME = pd.DataFrame({"drink": DRINKS, "store": ["Store 2", "Store 3"] * 3, "paid": range(6)})
-SCORER = Scorer(read_tables([], {"sales": FRAME}, Reading()))
+SCORER = Scorer(read_tables([], {"sales": FRAME}, ReadOptions()))
 ASKED = "In 2025, among the top 3 stores, which is it?"
 
 

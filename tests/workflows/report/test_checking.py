@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from reports import DAY, PAGE
 
 from codeact.core import events as e
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.records import ReportState
 from codeact.review.grounding import Ledger
 from codeact.tables import read_tables
@@ -36,7 +36,7 @@ def _check():
             "score_90": 1,
         }
     )
-    ledger = Ledger(read_tables([], {"sales": frame}, Reading()))
+    ledger = Ledger(read_tables([], {"sales": frame}, ReadOptions()))
     ledger.begin(topic := "Did we reach 50,000?")
     events = [e.Started(topic, "m", None, "none", False), e.Commissioned(DAY, 2, False)]
     for number, text in EVIDENCE.items():

@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.tables import read_tables
 from codeact.workflows.report.breakdowns import Menu
 
 
 def menu(**columns):
-    return Menu(read_tables([], {"t": pd.DataFrame(columns)}, Reading())[0])
+    return Menu(read_tables([], {"t": pd.DataFrame(columns)}, ReadOptions())[0])
 
 
 def plain(staff, frame, measure="", by=()):

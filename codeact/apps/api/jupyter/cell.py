@@ -23,7 +23,7 @@ from codeact.core.cell import kept_changes
 from codeact.core.cell_tools import built_in_source
 from codeact.core.errors import InputError
 from codeact.core.events import Cell, Doubted, Event, Finished, Planned, Reused, Started
-from codeact.core.settings.read_options import Reading
+from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.engine import Engine
 from codeact.core.table.record import Table
 from codeact.core.text import printable
@@ -70,7 +70,9 @@ class Origins:
         self.known: dict[str, _Origin] = {}
         self.memory = memory
 
-    def note(self, tables: Sequence[Table], frames: Mapping[str, Any], reading: Reading) -> None:
+    def note(
+        self, tables: Sequence[Table], frames: Mapping[str, Any], reading: ReadOptions
+    ) -> None:
         new = [table for table in tables if table.name not in self.known]
         for table in new:
             source, label = table.origin.file, table.origin.label

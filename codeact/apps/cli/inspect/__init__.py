@@ -42,11 +42,11 @@ def inspect(
     from codeact.apps.cli.inspect.csv_output import write_csv
     from codeact.apps.cli.inspect.views import as_record, show_tables
     from codeact.tables import pick_table, read_meanings
-    from codeact.tables.open import Intake
+    from codeact.tables.open import Loader
 
     meanings = read_meanings(settings.describe)
-    with contextlib.closing(Intake(settings)) as intake:
-        tables = intake.read(files, {}, reading, for_model=False)
+    with contextlib.closing(Loader(settings)) as loader:
+        tables = loader.read(files, {}, reading, for_model=False)
         chosen, others = pick_table(tables, name)
         shown = tables if name is None else [chosen]
         with to_stdout():

@@ -5,7 +5,6 @@ import contextlib
 import logging
 import re
 import secrets
-import threading
 import time
 import warnings
 from collections.abc import Callable
@@ -19,7 +18,7 @@ from pyspark.sql.connect.session import SparkSession
 
 from codeact.core.errors import InputError, SandboxError, one_line
 from codeact.core.network import bypass_proxy_if_local
-from codeact.core.threads import stopping
+from codeact.core.threads import in_background, stopping
 
 T = TypeVar("T")
 
@@ -28,23 +27,23 @@ CANCEL_SECONDS = 10
 MAX_BYTES = 3 * 2**20
 _IS_GONE = re.compile(r"StatusCode\.UNAVAILABLE|\[INVALID_HANDLE\.SESSION_")
 _SETTINGS = {
-    "spark.sql.ansi.enabled": "true",  # else what cannot be cast is silently missing
+    "spark.sql.ansi.enabled": "true",  # Without it, what cannot be cast is silently missing.
     "spark.sql.ansi.doubleQuotedIdentifiers": "false",
     "spark.sql.session.timeZone": "UTC",
-    "spark.sql.variable.substitute": "false",  # ${env:NAME} would give the driver's secrets
+    "spark.sql.variable.substitute": "false",  # ${env:NAME} would give the driver's secrets.
     "spark.sql.runSQLOnFiles": "false",
-    "spark.sql.csv.parser.columnPruning.enabled": "false",  # else a record's length is unchecked
+    "spark.sql.csv.parser.columnPruning.enabled": "false",  # This checks each record's length.
     "spark.sql.legacy.javaCharsets": "true",
 }
 
 
 class Refused(InputError):
-    """By Spark."""
+    """Spark has refused a query, or the query is past a limit."""
 
 
 class _Spark(SparkSession):  # type: ignore[misc]
     def __del__(self) -> None:
-        """At exit, Spark's own would wait for a lock that a stopped thread may hold."""
+        """Do nothing. At exit, Spark's own would wait for a lock that a stopped thread may hold."""
 
 
 class Session:
@@ -53,22 +52,22 @@ class Session:
         self.host = urlsplit(address).netloc
         self._secrets = re.findall(r"token=([^;]+)", address)
         for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
-            logging.getLogger(name).disabled = True  # they print each error as JSON
-        warnings.filterwarnings("ignore", r"\[RETRIES_EXCEEDED")  # the error itself follows
+            logging.getLogger(name).disabled = True  # They would print each error as JSON.
+        warnings.filterwarnings("ignore", r"\[RETRIES_EXCEEDED")  # The error itself follows.
         try:
-            self.spark: Any = _in_thread(lambda: _connected(address)).result(CONNECT_SECONDS)
+            self.spark: Any = in_background(lambda: _connected(address)).result(CONNECT_SECONDS)
         except Exception as error:
             raise self._absent(error) from None
 
     def run(self, work: Callable[[], T], seconds: float) -> T:
-        """Its jobs are cancelled at the deadline, when its cell is stopped, and by Ctrl-C."""
+        """Run work whose jobs are cancelled at the deadline, with its cell, or by Ctrl-C."""
         tag, deadline, stop = secrets.token_hex(8), time.monotonic() + seconds, stopping.get(None)
 
         def tagged() -> T:
-            self.spark.addTag(tag)  # a thread has its own
+            self.spark.addTag(tag)  # Each thread has its own tags.
             return work()
 
-        result, has_ended = _in_thread(tagged), False
+        result, has_ended = in_background(tagged), False
         try:
             while not concurrent.futures.wait([result], 0.05).done:
                 if time.monotonic() > deadline or (stop and stop.is_set()):
@@ -85,7 +84,7 @@ class Session:
         return value
 
     def fetch(self, frame: Any) -> pa.Table:
-        """Within `run`. It stops reading once the result is too large."""
+        """Download a result from within `run`, and stop once it is too large."""
         client, parts, size = self.spark.client, [], 0
         for part in client.to_table_as_iterator(frame._plan.to_proto(client), {}):
             if isinstance(part, pa.Table):
@@ -96,13 +95,13 @@ class Session:
 
     def close(self) -> None:
         with contextlib.suppress(Exception):
-            _in_thread(self.spark.stop).result(CANCEL_SECONDS)
+            in_background(self.spark.stop).result(CANCEL_SECONDS)
 
     def _cancel(self, tag: str, result: concurrent.futures.Future[Any]) -> None:
-        """Again and again, since the job may not have reached the cluster yet."""
+        """Cancel a job repeatedly, since it may not have reached the cluster yet."""
         deadline = time.monotonic() + CANCEL_SECONDS
         while time.monotonic() < deadline:
-            cancelled = _in_thread(lambda: self.spark.interruptTag(tag))
+            cancelled = in_background(lambda: self.spark.interruptTag(tag))
             concurrent.futures.wait([cancelled], CANCEL_SECONDS)
             if concurrent.futures.wait([result], 0.5).done:
                 return
@@ -126,7 +125,7 @@ class Session:
 
 def _connected(address: str) -> Any:
     spark = _Spark(address)
-    spark.client.set_retry_policies([DefaultPolicy(max_retries=3)])  # it would try for minutes
+    spark.client.set_retry_policies([DefaultPolicy(max_retries=3)])  # The default takes minutes.
     try:
         for name, value in _SETTINGS.items():
             spark.conf.set(name, value)
@@ -134,17 +133,3 @@ def _connected(address: str) -> Any:
         spark.client.close()
         raise
     return spark
-
-
-def _in_thread(work: Callable[[], T]) -> concurrent.futures.Future[T]:
-    """A cluster that has stopped answering must not hold up the exit."""
-    future: concurrent.futures.Future[T] = concurrent.futures.Future()
-
-    def call() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=call, daemon=True).start()
-    return future
