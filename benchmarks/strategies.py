@@ -44,7 +44,7 @@ def planned(steps: Steps) -> list[str]:
     return [plans.written("json", *steps[:-1]), one_by_one(steps)[-1]]
 
 
-ENTRANTS: dict[str, tuple[str, Callable[[Steps], list[str]]]] = {
+STRATEGIES: dict[str, tuple[str, Callable[[Steps], list[str]]]] = {
     "`act`, a step in each call": ("act", one_by_one),
     "`act`, the whole plan in one call": ("act", at_once),
     "`rewoo`": ("rewoo", planned),
@@ -95,12 +95,12 @@ def measure(case: Case, strategy: str, replies: list[str]) -> tuple[list[float],
 
 def report(title: str, cases: Sequence[Case]) -> None:
     totals, values = {}, []
-    for name, (strategy, script) in ENTRANTS.items():
+    for name, (strategy, script) in STRATEGIES.items():
         runs = [measure(case, strategy, script(case.steps)) for case in cases]
         totals[name] = [sum(figures[at] for figures, _ in runs) for at in range(3)]
         values.append([value for _, value in runs])
     if any(other != values[0] for other in values):
-        raise SystemExit(f"The entrants' answers differ on: {title}")
+        raise SystemExit(f"The strategies' answers differ on: {title}")
     _, base_tokens, base_seconds = next(iter(totals.values()))
     for name, (calls, tokens, seconds) in totals.items():
         ratios = f"{base_tokens / tokens:.1f}× | {base_seconds / seconds:.1f}×"

@@ -11,7 +11,7 @@ from codeact.review import checks
 from codeact.review.checks import Doubt
 from codeact.review.grounding import Audit, Entry, Ledger, Verdict
 from codeact.review.grounding.audit import MARK
-from codeact.review.grounding.references import dangling
+from codeact.review.grounding.claims import dangling
 
 MAX_OBJECTIONS = 2
 """How often an ungrounded answer is sent back."""

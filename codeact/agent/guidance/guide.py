@@ -8,7 +8,7 @@ from codeact.agent.guidance.picks import Pick
 from codeact.core.events import Message
 from codeact.core.values import to_json
 from codeact.review.checks import Doubt
-from codeact.review.checks.results import hollow
+from codeact.review.checks.doubts import hollow
 from codeact.review.reviewer import Outcome
 
 MAX_PICKS = 2

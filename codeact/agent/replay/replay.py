@@ -33,8 +33,8 @@ from codeact.kernel.tools import SQL, HostTools, RecordedTools
 from codeact.records import Question, ReportState, SavedRun, Transcript, calls_in, recorded_line
 from codeact.review.conclusion import conclude
 from codeact.review.grounding import Entry, Ledger, Text, find_figures
+from codeact.review.grounding.claims import REFERENCE
 from codeact.review.grounding.ledger import spelled
-from codeact.review.grounding.references import REFERENCE
 from codeact.review.reviewer import Reviewer
 from codeact.tables import Source
 

@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterable, Iterator
 
 from codeact.core.cell import Finding
 from codeact.core.text import closest, counted, listed, quoted
-from codeact.review.checks.doubt import Doubt
+from codeact.review.checks.doubts import Doubt, hollow
 from codeact.review.checks.queries import unmatched_in_sql
-from codeact.review.checks.results import hollow
 from codeact.review.checks.swaps import substitutions
 from codeact.review.grounding import Entry, Ledger, Text, find_figures
 from codeact.review.grounding.lineage import CodeLine

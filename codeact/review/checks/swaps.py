@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from codeact.core.cell import Finding
 from codeact.core.text import quoted, words
-from codeact.review.checks.doubt import Doubt
+from codeact.review.checks.doubts import Doubt
 from codeact.review.grounding import Entry, Ledger, Text, find_figures
 from codeact.review.grounding.labels import phrases
 from codeact.review.grounding.ledger import RECALLED_QUESTIONS

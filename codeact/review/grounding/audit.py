@@ -229,7 +229,9 @@ def _is_empty_talk(text: str, question: str, seen: list[Evidence]) -> bool:
 def _verdict_on(text: str, claims: list[Claim], basis: Basis) -> Verdict:
     unsupported = [claim.figure for claim in claims if claim.unsupported]
     for figure in reversed(unsupported):
-        rest = text[figure.end :].lstrip(string.ascii_lowercase)  # a plural's s, or a unit
+        rest = text[figure.end :].lstrip(
+            string.ascii_lowercase
+        )  # The mark follows a plural's s, or a unit.
         text = text[: len(text) - len(rest)] + MARK + rest
     citations = [
         claim.citation

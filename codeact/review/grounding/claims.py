@@ -1,4 +1,4 @@
-"""Traces each figure that a model typed to its source, or marks it as unsupported."""
+"""Traces what a model typed to its source: each figure, and each reference such as `[cell 3]`."""
 
 import functools
 import re
@@ -14,6 +14,10 @@ from codeact.review.grounding.lineage import Constant, Lineage
 from codeact.review.grounding.matching import Text
 
 GivenBy = Literal["question", "code", "profile"]
+REFERENCE = re.compile(
+    r"\[(?:cells? (?P<cells>\d[^]\n]{0,60})|source:? (?P<tool>[^]\n]{1,200}))\]", re.IGNORECASE
+)
+"""Matches `[cell 3]`, `[cells 2, 4]` and `[source: a_tool]`."""
 
 
 @dataclass
@@ -143,3 +147,18 @@ def _is_searched_for(label: str, used: frozenset[Constant]) -> bool:
     """Whether a search in the code, such as `contains("latte")`, finds this label."""
     words = (w for text in used if isinstance(text, str) for w in text.casefold().split("|"))
     return any(len(word) > 2 and word in label.casefold() for word in words)
+
+
+def dangling(text: str, ledger: Ledger) -> list[str]:
+    """Return the references to no successful cell of this question, and to no tool or table."""
+    ran = [entry for entry in ledger.current if not entry.result.error]
+    numbers = {entry.number for entry in ran}
+    sources = {tool for entry in ran for tool in entry.tools} | {t.name for t in ledger.tables}
+    wrong = []
+    for found in REFERENCE.finditer(text):
+        cells = {int(number) for number in re.findall(r"\d+", found["cells"] or "")}
+        if not (cells <= numbers if cells else found["tool"].strip() in sources):
+            wrong.append(found[0])
+    # A reference that came out of the data is not the model's.
+    shown = [evidence.text.text for evidence in ledger.evidence]
+    return [one for one in dict.fromkeys(wrong) if not any(one in output for output in shown)]

@@ -20,7 +20,7 @@ import codeact
 from codeact.agent.strategies.agreement import agree
 from codeact.core.events import Finished
 from codeact.core.values import Value, is_same, shed, to_json, to_python, to_rows, to_text
-from codeact.review.checks.results import hollow
+from codeact.review.checks.doubts import hollow
 from codeact.workflows.compare.questions import EvalQuestion
 from codeact.workflows.compare.scoring import Scorer
 

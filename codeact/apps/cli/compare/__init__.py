@@ -10,7 +10,7 @@ import click
 
 from codeact.apps.cli.options import Command, files_argument, json_option, offering, table_options
 from codeact.apps.cli.output import stdout_kept_clear
-from codeact.core.errors import InputError
+from codeact.core.errors import InputError, check_choice
 from codeact.core.settings.file import read_config
 from codeact.core.settings.layers import resolve_settings
 from codeact.core.settings.options import PLAN_FORMATS, Settings
@@ -101,6 +101,8 @@ def compare(
     if plan_format is None:
         plan_format = read_config().values.get("plan_format", ",".join(PLAN_FORMATS))
     formats = _comma_list(plan_format, "--plan-format")
+    for name in formats:
+        check_choice("plan format", name, PLAN_FORMATS)
     if formats != ["code"]:  # Only code can be guided, and all formats must get the same help.
         if options["guide"]:
             raise InputError("--guide helps code alone. Add --plan-format code, or leave it out.")

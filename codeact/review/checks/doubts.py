@@ -1,13 +1,23 @@
-"""Doubts a result that is empty, or that holds missing values where figures should be."""
+"""A doubt, and the one check that needs only the result: whether it is empty or missing."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from codeact.core.values import Value, sampled, to_json
-from codeact.review.checks.doubt import Doubt
 
 # This finds NaN in the place of a figure, and not in "no NaN values".
 _MISSING = re.compile(r"(^|[:=$€£]|\b(is|was|of|at))[ *]*(nan\b|NaN\b(?! val)|NaT\b|<NA>)|\bnan\b")
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Something that may be wrong with a cell or an answer, in words."""
+
+    text: str
+    without_values: str | None
+    """The text for the model under `--private`, or None if even the fact would reveal a value. It
+    quotes no code either, since the user may have edited that."""
 
 
 def hollow(value: Value) -> Iterator[Doubt]:
