@@ -29,57 +29,34 @@ THREADED_ROWS = 50_000
 
 def build(name: str, block: Block, origin: Origin, options: ReadOptions) -> list[Table]:
     """Return the table, and its subtotals as a second one, since questions often want those."""
-
     notes, grid = list(block.notes), block.grid
-
     names = column_names(block, options.raw, notes)
-
     if grid.is_sheet:
         notes += _unsaved_formulas(grid, names)
-
         notes += [Note(text, columns=(names[at],)) for at, text in grid.remarks.items()]
-
     if not len(grid):
         notes.append(Note("There are column names but no rows. Check the export.", doubt=True))
-
     hints = hints_of(origin, options)
-
     columns = typed_columns(names, grid, options, hints)
-
     totals = Totals() if options.raw else find_totals(grid, columns)
-
     notes += totals.notes
-
     order, mark = _proved_notations(columns.values())
-
     origin = replace(origin, header_lines=block.header_lines, date_order=order, decimal=mark)
 
     if sections := _sections(block, totals):
         limits.check_repeated(f"The headings in {origin.label}", sum(map(len, sections)))
-
         names = distinct_names([*names, "section"])
-
         grid = replace(grid, columns=[*grid.columns, text_column(sections)])
-
         headings = listed([quoted(heading) for heading in dict.fromkeys(sections) if heading], 3)
-
         text = f"Headings became the column {quoted(names[-1])}: {headings}."
-
         # Beside a single column of numbers, a heading looks like a record that lacks its number.
-
         notes.append(Note(text, doubt=bool(totals.sections) and len(names) < 4))
-
     if sections or totals.rows:
         kept = np.ones(len(grid), bool)
-
         kept[[*totals.rows, *totals.sections, *totals.footer]] = False
-
         columns = typed_columns(names, grid[kept], options, hints)
-
     notes += _outline_notes(grid, columns)
-
     verbatim = None if options.types else block.verbatim
-
     tables = [
         replace(
             _table(name, columns, origin, notes),
@@ -87,24 +64,18 @@ def build(name: str, block: Block, origin: Origin, options: ReadOptions) -> list
             names_may_be_data=block.names_may_be_data,
         )
     ]
-
     if isinstance(block.grid, FrameGrid):
         tables[0] = _from_frame(tables[0], block.names, block.grid)
-
     if len(totals.rows) > 1:
         apart = typed_columns(
             names, grid[np.isin(np.arange(len(grid)), totals.rows)], options, hints
         )
-
         quiet = {column: replace(cells, notes=[]) for column, cells in apart.items()}
-
         tables.append(replace(_table(f"{name} totals", quiet, origin, []), totals_of=name))
-
     return tables
 
 
 def hints_of(origin: Origin, options: ReadOptions) -> Hints:
-
     return Hints(
         origin.delimiter,
         day_first=origin.delimiter == ";",
@@ -115,71 +86,47 @@ def hints_of(origin: Origin, options: ReadOptions) -> Hints:
 
 
 def _table(name: str, columns: dict[str, Column], origin: Origin, notes: list[Note]) -> Table:
-
     data = pa.table({name: column.values for name, column in columns.items()})
-
     said = grouped([*notes, *(note for column in columns.values() for note in column.notes)])
-
     units = {name: c.attempt.unit for name, c in columns.items() if c.attempt and c.attempt.unit}
-
     known = {n: facts_of(c.values, c.tally) for n, c in columns.items() if c.tally is not None}
-
     return Table(name, data, origin, said, units, known=known)
 
 
 def _from_frame(table: Table, given: list[str], grid: FrameGrid) -> Table:
     """Add a note for each change to a frame's names and types, which its maker chose."""
-
     names = table.data.column_names
-
     table = replace(table, dtypes=dict(zip(names, grid.dtypes, strict=False)))
-
     tidied = (new for new, old in zip(names, given, strict=False) if old != new == _tidy(old))
-
     notes = [Note("its name is tidied of extra spaces.", columns=(name,)) for name in tidied]
-
     notes = [*table.notes, *notes, *table.changed_dtypes()]
-
     return replace(table, notes=grouped(notes), names_may_be_data=grid.is_pivoted)
 
 
 def column_names(block: Block, raw: bool, notes: list[Note]) -> list[str]:
-
     given = [name if raw and name.strip() else _tidy(name) for name in block.names]
-
     names = distinct_names(name or f"column_{at}" for at, name in enumerate(given, 1))
-
     made = [name for name, old in zip(names, given, strict=True) if name != old]
-
     if made and any(given):
         text = f"Repeated or empty column names became {listed([*map(quoted, made)])}."
-
         notes.append(Note(text, doubt=made != ["column_1"]))
-
     return names
 
 
 def _tidy(name: str) -> str:
-
     return unicodedata.normalize("NFC", " ".join(name.split()))
 
 
 def _unsaved_formulas(grid: Grid, names: list[str]) -> list[Note]:
-
     notes = []
-
     for name, cells in zip(names, grid.columns, strict=True):
         rows = np.flatnonzero(to_mask(pc.equal(cells, UNSAVED)))
-
         if rows.size or UNSAVED in name:
             place = grid.place(rows) if rows.size else "the header"
-
             text = f"formulas have no stored value, and are read as missing: {place}."
-
             notes.append(
                 Note(text, True, (name,), "Open the workbook in a spreadsheet, and save it.")
             )
-
     return notes
 
 
@@ -189,96 +136,65 @@ def typed_columns(
     """Type every column, and then settle those in doubt by what the others have shown."""
 
     def column(at: int, hints: Hints = hints) -> Column:
-
         name, cells = names[at], grid.columns[at]
-
         if cells.type != TEXT:
             return declared_column(name, grid, at, options, hints)
-
         if options.raw and name not in options.types:
             return Column(without_unsaved(grid, at))
-
         return infer_column(name, grid, at, options, hints)
 
     if len(grid) < THREADED_ROWS or hints.is_part:
         columns = [column(at) for at in range(len(names))]
-
     else:
         columns = map_parallel(column, range(len(names)))
-
     order, mark = _proved_notations(columns)
-
     units = [found.attempt.unit for found in columns if found.attempt]
-
     learned = replace(
         hints,
         decimal=mark or hints.decimal,
         date_order=order or hints.date_order,
         day_first=hints.day_first or mark == "," or "€" in units or "£" in units,
     )
-
     for at, found in enumerate(columns):
         if found.attempt and found.attempt.guessed and learned != hints:
             columns[at] = column(at, learned)
-
     return dict(zip(names, columns, strict=True))
 
 
 def _proved_notations(columns: Iterable[Column]) -> tuple[str | None, str | None]:
     """Return the date order and the decimal mark, where the columns prove one and agree."""
-
     shown = {column.attempt.shown for column in columns if column.attempt}
-
     orders, marks = shown & {"dmy", "mdy"}, shown & {".", ","}
-
     return orders.pop() if len(orders) == 1 else None, marks.pop() if len(marks) == 1 else None
 
 
 def _sections(block: Block, totals: Totals) -> list[str]:
     """Return the heading that each row stands under, or nothing if there are no headings."""
-
     grid = block.grid
-
     if not block.headings and not totals.sections:
         return []
-
     sections = np.full(len(grid), "", object)
-
     for line, heading in sorted(block.headings.items()):
         sections[grid.lines.searchsorted(line) :] = heading
-
     for row, subtotal in sorted(totals.sections.items(), key=lambda span: span[0] - span[1]):
         cells = (str(column[row].as_py() or "").strip() for column in grid.columns)
-
         sections[row : subtotal + 1] = " ".join(filter(None, cells)).rstrip(":")
-
     return list(sections)
 
 
 def _outline_notes(grid: Grid, columns: dict[str, Column]) -> list[Note]:
     """Warn of a first column that names each group only once, as a pivot table does."""
-
     if len(columns) < 3 or len(grid) < 4:
         return []
-
     (name, first), (_, second), *_ = columns.items()
-
     labels = first.values
-
     if not (labels.type == second.values.type == TEXT and labels.null_count * 3 >= len(labels)):
         return []
-
     filled = labels.drop_null()
-
     once = 1 < len(filled) == pc.count_distinct(filled).as_py()
-
     starts = to_mask(labels.is_valid())
-
     over_blanks = (starts[:-1] & ~starts[1:]).sum() >= max(2, len(filled) * 0.7)
-
     if once and over_blanks and starts[0] and not second.values.null_count:
         text = "each label stands once, above blanks. If it holds for those rows too, fill it down."
-
         return [Note(text, True, (name,))]
-
     return []

@@ -10,7 +10,6 @@ _GROUPINGS = """
     jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july
     august september october november december datum jahr monat fecha año mes année mois
 """
-
 _OTHERS = """
     account active actual address admission age agent amount answer area author average avg balance
     birth body bonus branch brand budget buyer campaign capital card category change channel city
@@ -34,17 +33,13 @@ _OTHERS = """
     montant nom pays prénom prix produit quantité ville vente cantidad ciudad cliente importe nombre
     país precio producto venta
 """
-
 GROUPINGS = frozenset(_GROUPINGS.split())
-
 """The words for what numbers, dates or adds up rows, as opposed to what is measured."""
-
 COMMON = GROUPINGS | frozenset(_OTHERS.split())
 
 
 def match_words(name: str, known: frozenset[str] = COMMON) -> list[bool]:
     """Return for each word of a name whether it is known, a letter, a small number or a year."""
-
     return [
         not known.isdisjoint((word, word.removesuffix("s"), re.sub("ies$", "y", word)))
         or bool(re.fullmatch(r"[a-z]|\d{1,3}|(19|20)\d\d", word))

@@ -22,16 +22,11 @@ class Loader:
     """Reads tables under one set of settings. It owns their files on disk, and any connection."""
 
     def __init__(self, settings: Settings, tell: Tell = lambda _: None) -> None:
-
         self._settings, self._tell = settings, tell
-
         self.store = Store(settings.memory_bytes, settings.caches, tell)
-
         self.address = settings.engine
         """The address of the remote engine, if the sources are to be found there."""
-
         self.connection: Connection | None = None
-
         """The connection to the remote engine, once a table there has been named."""
 
     def read(
@@ -46,47 +41,35 @@ class Loader:
 
         Tables `for_model` have no hidden sheet that was not named, and are held to --private.
         """
-
         if self.address:
             tables = self._read_remote(files, frames, options, beside)
-
         else:
             tables = read_tables(
                 files, frames, options, store=self.store, skip_unreadable=not for_model
             )
-
         if for_model:
             tables = self.screen(without_hidden_sheets(tables, options.sheets), options)
-
         return self.store.fitted(tables, beside)
 
     def screen(self, tables: list[Table], options: ReadOptions) -> list[Table]:
         """Return the tables as a model may see them, which differs only under --private."""
-
         return keep_private(tables, options) if self._settings.private else tables
 
     def attach(
         self, source: Source, options: ReadOptions, taken: Sequence[str], name: str = ""
     ) -> Table:
         """Describe a table on the remote engine, and let queries use it."""
-
         self.connection = self.connection or self._connect()
-
         self._tell(Progress("Looking at the table on the cluster", 0, 0))
-
         try:
             return self.connection.attach(source, options, taken, name)
-
         finally:
             label = hide_passwords(str(source))
-
             self._tell(Notice(f"{label} is looked for on the cluster, where its queries run."))
 
     def close(self) -> None:
-
         if self.connection:
             self.connection.close()
-
         self.store.close()
 
     def _read_remote(
@@ -96,36 +79,25 @@ class Loader:
         options: ReadOptions,
         beside: Sequence[Table],
     ) -> list[Table]:
-
         if not sources and not beside:
             raise InputError("--engine needs the name of a table or a file on the cluster.")
-
         local = read_tables([], frames, options, all_files=False) if frames or not sources else []
-
         tables: list[Table] = []
-
         for source in sources:
             taken = [table.name for table in (*beside, *local, *tables)]
-
             tables.append(self.attach(source, options, taken))
-
         check_used(options, [*tables, *local])
-
         return [*tables, *local]
 
     def _connect(self) -> Connection:
-
         assert self.address
-
         try:
             from codeact.tables.engines.spark.cluster import Cluster
-
         except ImportError as error:
             raise InputError(
                 "--engine needs the extra `spark`: "
                 "pip install '.[spark]' in codeact's source folder."
             ) from error
-
         return Cluster(self.address, self._settings.timeout)
 
 
@@ -134,32 +106,20 @@ def without_hidden_sheets(tables: Sequence[Table], named: Collection[str]) -> li
 
     A position does not name one, since the user counts only the tabs that are shown.
     """
-
     wanted = {name.strip().casefold() for name in named}
-
     kept, left_out = [], dict[str, None]()
-
     for table in tables:
         origin = table.origin
-
         unnamed = [name for name in origin.hidden_sheets if name.strip().casefold() not in wanted]
-
         if origin.sheet in unnamed:
             left_out[quoted(str(origin.sheet))] = None
-
         else:
             kept.append(replace(table, origin=replace(origin, shares_file=not unnamed)))
-
     if left_out:
         # The model is told a note's text, but not its advice.
-
         text = "Hidden sheets are left out."
-
         advice = f"To use {listed([*left_out])}, name each sheet that you want with --sheet."
-
         if not kept:
             raise InputError(f"{tables[0].origin.label}: {text} {advice}")
-
         kept[0] = kept[0].with_notes(Note(text, doubt=True, advice=advice))
-
     return kept

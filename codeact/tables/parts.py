@@ -11,14 +11,10 @@ PART_BYTES = 2**24
 
 
 def write_arrow(folder: Path, number: int, data: pa.Table) -> Path:
-
     path = folder / f"{number:06}.arrow"
-
     path.unlink(missing_ok=True)  # An earlier file of this name may still be mapped.
-
     with pa.ipc.new_file(str(path), data.schema) as writer:
         writer.write_table(data.unify_dictionaries())
-
     return path
 
 
@@ -26,7 +22,6 @@ def map_arrow(paths: Sequence[Path]) -> pa.Table:
     """Map our own Arrow files as a table, which takes no memory and outlives the files' names."""
 
     def one(path: Path) -> pa.Table:
-
         with pa.memory_map(str(path)) as file:
             return pa.ipc.open_file(file).read_all()
 
@@ -35,22 +30,16 @@ def map_arrow(paths: Sequence[Path]) -> pa.Table:
 
 def write_parquet(folder: Path, number: int, data: pa.Table) -> Path:
     """Write a part, without dictionaries or ranges of texts, which would double the time."""
-
     import pyarrow.parquet
 
     path = folder / f"{number:06}.parquet"
-
     ranged = [field.name for field in data.schema if not is_text(field.type)]
-
     options = {"compression": "lz4", "use_dictionary": False, "write_statistics": ranged}
-
     pyarrow.parquet.write_table(data, path, row_group_size=2**18, **options)
-
     return path
 
 
 def read_parquet_part(path: Path) -> pa.Table:
-
     import pyarrow.parquet
 
     with pyarrow.parquet.ParquetFile(path) as file:

@@ -39,107 +39,71 @@ def read_tables(
     Without `all_files`, an option may be meant for a file that is not among these. With a `store`,
     a file may be of any size. With `skip_unreadable`, a folder's damaged file is only a warning.
     """
-
     if not files and not frames:
         raise InputError("There is no table to read. Name at least one file.")
-
     from_files = [t for one in files for t in _from_source(one, options, store, skip_unreadable)]
-
     from_frames = [
         t for name, frame in frames.items() for t in _from_frame(str(name), frame, options)
     ]
-
     tables = _with_positions(_named(from_files, from_frames))
-
     if all_files:
         check_used(options, tables)
-
     return tables
 
 
 def _from_source(
     source: Source, options: ReadOptions, store: Store | None, skip_unreadable: bool
 ) -> list[Table]:
-
     notes: list[Note] = []
-
     tables, problems = [], []
-
     files = find_inputs(source, notes, any_size=bool(store))
-
     texts = [file for file in files if file.unpacked_name.suffix.lower() == ".txt"]
-
     for file in files:
         try:
             tables += store.read(file, options) if store else read_file(file, options)
-
         except InputError as error:
             if not file.in_folder:
                 raise
-
             is_prose = file in texts and len(texts) * 2 <= len(files)
-
             if not (skip_unreadable or is_prose or isinstance(error, EmptyFile)):
                 raise InputError(f"{error} To go on without it, name the other files.") from None
-
             problems.append(error)
-
     if not tables:
         raise problems[0]
-
     notes += [Note(f"Another file of its folder is left out. {error}", True) for error in problems]
-
     if not options.sheets:
         tables.sort(key=is_prose_page)
-
     # The folder's notes go to a table that a question keeps.
-
     at = next((at for at, table in enumerate(tables) if not table.origin.is_hidden), 0)
-
     tables[at] = tables[at].with_notes(*notes)
-
     return tables
 
 
 def _with_positions(tables: list[Table]) -> list[Table]:
-
     sources = [table.origin.file or table.origin.label for table in tables]
-
     counts, seen = Counter(sources), Counter[object]()
-
     for at, (table, source) in enumerate(zip(tables, sources, strict=True)):
         if counts[source] > 1:
             tables[at] = replace(table, origin=replace(table.origin, position=seen[source]))
-
         seen[source] += 1
-
     return tables
 
 
 def _from_frame(name: str, frame: Any, options: ReadOptions) -> list[Table]:
-
     notes: list[Note] = []
-
     names, grid = read_frame(frame, f"tables[{name!r}]", notes)
-
     return build(name, Block(names, grid, notes), Origin(name, "frame"), options)
 
 
 def is_prose_page(table: Table) -> bool:
     """Whether a table is a cover sheet or a page of notes, which should not become `df`."""
-
     data = table.data
-
     if len(data) > 200 or any(kind != TEXT for kind in data.schema.types):
         return False
-
     if _ABOUT.fullmatch(table.name):
         return True
-
     cells = sum(len(column) - column.null_count for column in data.columns)
-
     longest = max(pc.max(pc.utf8_length(column)).as_py() or 0 for column in data.columns)
-
     return not len(data) or (cells < 1.5 * len(data) and longest > 40)
 
 
@@ -148,9 +112,7 @@ def _named(from_files: list[Table], from_frames: list[Table]) -> list[Table]:
 
     A frame keeps its name. Sheets of one name in several workbooks get their file's name too.
     """
-
     owners = Counter(name for name, _ in {(t.name, t.origin.file) for t in from_files})
-
     wanted = [
         f"{file.unpacked_name.stem} {table.name}"
         if (file := table.origin.file)
@@ -159,55 +121,38 @@ def _named(from_files: list[Table], from_frames: list[Table]) -> list[Table]:
         else table.name
         for table in from_files
     ]
-
     names = distinct_names([*(table.name for table in from_frames), *wanted])
-
     names = names[len(from_frames) :] + names[: len(from_frames)]
-
     main: list[Table] = []
-
     totals = []
-
     for name, table in zip(names, [*from_files, *from_frames], strict=True):
         if table.totals_of is None:
             main.append(replace(table, name=name))
-
             continue
-
         kept = Note(f"The totals are kept as the table {quoted(name)}.")
-
         main[-1] = main[-1].with_notes(kept)
-
         totals.append(replace(table, name=name, totals_of=main[-1].name))
-
     return main + totals
 
 
 def check_used(options: ReadOptions, tables: list[Table]) -> None:
     """Refuse an option that changes nothing, since it is probably a mistake."""
-
     columns = dict.fromkeys(name for table in tables for name in table.data.column_names)
-
     for name in options.types:
         if name not in columns:
             raise InputError(
                 f"--type names no column {name!r}. There are {nearest(name, columns)}."
             )
-
     if options.sheets and all(table.origin.sheet is None for table in tables):
         raise InputError("--sheet is for workbooks, and no file is one. Leave it out.")
 
 
 def pick_table(tables: Sequence[Table], name: str | None) -> tuple[Table, list[str]]:
     """Return the named table, or else the first and the names of those passed over."""
-
     if name is None:
         return tables[0], [table.name for table in tables[1:] if table.totals_of is None]
-
     for table in tables:
         if table.name == name:
             return table, []
-
     known = nearest(name, [table.name for table in tables])
-
     raise InputError(f"There is no table {name!r}. Choose from {known}.")

@@ -12,9 +12,7 @@ from codeact.tables.engines.spark import SPARK
 if TYPE_CHECKING:
     import pandas as pd
 
-
 ENGINES: dict[str, Engine] = {engine.name: engine for engine in (DUCKDB, SPARK)}
-
 """The engines, by the names that saved runs and the cache know them by."""
 
 

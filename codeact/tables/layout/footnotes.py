@@ -16,7 +16,6 @@ from codeact.tables.layout.rows import (
 )
 
 MAX_FOOTNOTE_ROWS = 60
-
 _KEYWORD = re.compile(
     r"(sources?|notes?|footnotes?|legend|key|quellen?|hinweis|fuente|fonte|notas?|bron)\s*:"
     r"|(generated|exported|printed|created|downloaded|prepared|produced|data extracted)"
@@ -24,81 +23,52 @@ _KEYWORD = re.compile(
     r"|(row|record) count|\(?\d+ (rows?|records?)\b|[*†‡©]+\s*[^\W\d]\w+( |$)|# \w",
     re.IGNORECASE,
 )
-
 _NUMBERED = re.compile(r"\(?[a-z\d]\) \w|\d{1,2}\.?\s+(\S+ ){4}")
 
 
 def without_footnotes(body: Grid, names: Sequence[str], notes: list[Note]) -> Grid:
-
     rows = rows_of(body[-MAX_FOOTNOTE_ROWS - LOOKAHEAD :])
-
     if len(names) < 2 or not any(len(row.filled) > 1 for row in rows):
         return body
-
     width = max(2, sum(bool(name.strip()) for name in names) or len(names))
-
     start, sure = _first_note(rows, width)
-
     notes += set_aside_notes(body, rows[start:], "below the table", doubt=not sure)
-
     return body[: len(body) - len(rows[start:])]
 
 
 def _first_note(rows: Sequence[Row], width: int) -> tuple[int, bool]:
     """Return the index of the first footnote among the last rows, and whether it is certain."""
-
     values = value_columns([row for row in rows if len(row.filled) * 2 > width][-LOOKAHEAD:])
 
     def counts(row: Row) -> bool:
-
         return len(row.filled) > 1 and any(row.kinds[at] in VALUES for at in values)
 
     def unlike_record(row: Row) -> bool:
-
         if len(row.filled) == 1:
             return True
-
         if _KEYWORD.match(row.text):
             sparse = len(row.filled) < width or bool(values)
-
             marked = row.after_gap or ":" in row.cells[row.filled[0]]
-
             return (marked and len(row.filled) == 2) or (sparse and not counts(row))
-
         return len(row.filled) == 2 and width > 3 and bool(values) and not counts(row)
 
     start = len(rows)
-
     while start > 1 and unlike_record(rows[start - 1]):
         start -= 1
-
     records = rows[:start]
-
     spaced = sum(row.after_gap for row in records[1:]) * 2 >= len(records) > 2
-
     longest = max(len(cell) for row in records for cell in row.cells)
-
     keywords_are_data = any(_KEYWORD.match(row.text) for row in records)
-
     for at, row in enumerate(rows[start:], start):
         if _KEYWORD.match(row.text) and not keywords_are_data:
             return at, not counts(row)
-
         words = row.kinds[row.filled[0]] is Kind.WORD
-
         words = words and all(other.filled != row.filled for other in records)
-
         last_word = row.after_gap and bool(values) and row is rows[-1]
-
         sentence = row.text.endswith(".") and len(row.text.split()) > 2
-
         apart = (row.after_gap and not spaced) or row.filled[0] in values
-
         short = row.fields == 1 and all(other.fields != 1 for other in records)
-
         prose = len(row.text) > max(50, 2 * longest) or bool(_NUMBERED.match(row.text))
-
         if prose or (words and (last_word or sentence or (" " in row.text and (apart or short)))):
             return at, len(row.text.split()) > 3 and row.after_gap and not spaced
-
     return len(rows), True

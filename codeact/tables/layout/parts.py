@@ -11,7 +11,6 @@ from codeact.tables.layout.rows import LOOKAHEAD, Row, header_votes, rows_of, va
 from codeact.tables.layout.titles import count_titles
 
 MAX_GAPS = 200
-
 """With more gaps than this, a file is only loosely spaced, and is taken as one table."""
 
 
@@ -20,107 +19,69 @@ def split_side_by_side(grid: Grid) -> list[Grid]:
 
     The right table must have labels of its own, and another height or the left one's names.
     """
-
     origins = grid.origins or range(len(grid.columns))
-
     cuts = [at for at in range(2, len(origins) - 1) if origins[at] - origins[at - 1] > 1]
-
     for cut in cuts[:10]:
         end = next((other for other in cuts if other > cut), len(origins))
-
         left, right = grid.with_columns(range(cut)), grid.with_columns(range(cut, end))
-
         if end - cut > 1 and _are_apart(left, right):
             return [left, *split_side_by_side(grid.with_columns(range(cut, len(origins))))]
-
     return [grid]
 
 
 def _are_apart(left: Grid, right: Grid) -> bool:
-
     spans = [np.sum([~blank_mask(c) for c in side.columns], axis=0) > 1 for side in (left, right)]
-
     ours, theirs = (
         rows_of(side[span][:LOOKAHEAD]) for side, span in zip((left, right), spans, strict=True)
     )
-
     if len(ours) < 2 or len(theirs) < 2:
         return False
-
     values = value_columns(theirs[1:])
-
     if 0 in values or not all(0 in row.filled for row in theirs):
         return False
-
     rows = [np.flatnonzero(span) for span in spans]
-
     dense = rows[1][-1] - rows[1][0] + 1 == len(rows[1])
-
     other_height = rows[1][-1] > rows[0][-1] or (bool(values) and rows[1][-1] < rows[0][-1])
-
     return ours[0].cells[0] == theirs[0].cells[0] or bool(dense and other_height)
 
 
 def split_stacked(grid: Grid) -> Iterator[Grid]:
     """Split a grid at the blank rows after which another table starts."""
-
     assert grid.after_gap is not None
-
     gaps, start = np.flatnonzero(grid.after_gap[1:]) + 1, 0
-
     header = None
-
     for gap in gaps.tolist() if len(gaps) <= MAX_GAPS else ():
         header = header or find_header(grid[start:], raw=True)
-
         if gap <= start + header.size or not header.rows:
             continue
-
         if starts_table(rows_of(grid[gap : gap + LOOKAHEAD]), header.rows):
             yield grid[start:gap]
-
             start, header = gap, None
-
     yield grid[start:]
 
 
 def starts_table(rows: list[Row], header: list[Row]) -> bool:
     """Whether the rows after a gap start a new table, and not more of the one with `header`."""
-
     titles = next((at for at, row in enumerate(rows[:5]) if len(row.filled) > 1), None)
-
     if titles is None:
         return False
-
     row = rows[titles]
-
     below = list(itertools.takewhile(lambda other: not other.after_gap, rows[titles + 1 :]))
-
     repeated = any(row.text.lower() == level.text.lower() for level in header)
-
     if not below or repeated or count_titles([row, *below]):
         return False
-
     if not value_columns(below):
         reshaped = all(row.filled == other.filled != header[-1].filled for other in below)
-
         other_count = all(row.fields == other.fields != header[-1].fields for other in below)
-
         return (other_count or (reshaped and titles > 0)) and len(below) > 1 and not row.has_data
-
     votes, cells = header_votes(row, below), [row.cells[at] for at in row.filled]
-
     names = [row.cells[at] for at in (*votes.names, *votes.years)]
-
     if (
         not votes.for_header
         or len(votes.data) * 4 > len(names)
         or len(set(cells)) * 2 <= len(cells)
     ):
         return False
-
     # One word in a column of numbers may be a stray value.
-
     shared = any(a.strip() and a == b for a, b in zip(row.cells, header[-1].cells, strict=True))
-
     return len(set(names)) > 1 or shared or titles > 0 or row.filled != header[-1].filled

@@ -18,66 +18,46 @@ _LOCKED = "EncryptedPackage".encode("utf-16-le")
 
 class Workbook(NamedTuple):
     format: str
-
     sheets: dict[str, Grid]
-
     hidden: list[str]
-
     """The names of all its hidden sheets, whether they were read or not."""
 
 
 def read_workbook(data: bytes, label: str, wanted: Sequence[str]) -> Workbook:
     """Read the wanted sheets, or else all of them."""
-
     hidden: list[str] = []
 
     def choose(sheets: dict[str, bool]) -> list[str]:
-
         hidden.extend(name for name in sheets if sheets[name])
-
         return list(dict.fromkeys(_named(one, [*sheets], label) for one in wanted) or sheets)
 
     file = limits.Packed(label, len(data))
-
     locked = InputError(f"{label} is protected by a password. Save a copy without one.")
-
     try:
         if not data.startswith(b"PK"):
             if _LOCKED in data:
                 raise locked
-
             return Workbook("xls", dict(read_xls(data, file, choose)), hidden)
-
         archive = zipfile.ZipFile(io.BytesIO(data))
-
         file.check(sum(part.file_size for part in archive.filelist))
-
         parts = archive.namelist()
-
         if "xl/workbook.xml" in parts:
             if damaged := archive.testzip():  # calamine would trust a size that is untrue.
                 raise zipfile.BadZipFile(f"{damaged} is damaged")
-
             return Workbook("xlsx", dict(read_xlsx(data, archive, file, choose)), hidden)
-
         if "content.xml" in parts:
             if b"encryption-data" in archive.read("META-INF/manifest.xml"):
                 raise locked
-
             return Workbook("ods", dict(read_ods(archive, file, choose)), hidden)
-
     except (CodeactError, MemoryError):
         raise
-
     except Exception as error:  # Each parser fails on a damaged file in many ways of its own.
         if "encrypted" in str(error):
             raise locked from error
-
         raise InputError(
             f"{label} is a binary file that cannot be read as a workbook ({one_line(error)}). "
             "Check that it is whole, or save it again from a spreadsheet."
         ) from error
-
     raise InputError(
         f"{label} is a zip archive, but no xlsx or ods workbook. Unpack it, or save it as xlsx."
     )
@@ -85,12 +65,8 @@ def read_workbook(data: bytes, label: str, wanted: Sequence[str]) -> Workbook:
 
 def _named(wanted: str, names: list[str], label: str) -> str:
     """Find a sheet by its name, or else by its position from 1."""
-
     by_position = {str(position): name for position, name in enumerate(names, 1)}
-
     known = by_position | {name.strip().casefold(): name for name in names}
-
     if name := wanted if wanted in names else known.get(wanted.strip().casefold()):
         return name
-
     raise InputError(f"{label} has no sheet {wanted!r}. It has {nearest(wanted, names)}.")

@@ -13,15 +13,10 @@ from codeact.tables.layout.blocks import Block
 @dataclass(frozen=True)
 class Piece:
     number: int
-
     share: float
-
     """The share of the file that has been read at the end of this piece."""
-
     is_last: bool
-
     grid: Callable[[list[Note]], Grid]
-
     """Parses the piece, with a column for each name. Several pieces are parsed at once."""
 
 
