@@ -5,11 +5,10 @@ import hashlib
 import os
 import re
 import time
-from concurrent.futures import Future
 from pathlib import Path
-from threading import Thread
 
 from codeact.core import paths
+from codeact.core.threads import in_background
 
 SETTLED_SECONDS = 2
 """A file's times are coarse, so that one just written may change again without their showing it."""
@@ -31,8 +30,7 @@ class Digest:
         self._path, self.stamp = path, paths.stamp(path)
         self._is_settled = time.time() - path.stat().st_ctime > SETTLED_SECONDS
         self._note = memory / f"{self.stamp}.sha256" if memory else None
-        self._value: Future[str | None] = Future()
-        Thread(target=lambda: self._value.set_result(self._find()), daemon=True).start()
+        self._value = in_background(self._find)
 
     def value(self) -> str | None:
         """Wait for the digest. It is None if the file has changed meanwhile."""

@@ -8,7 +8,6 @@ since a model that cannot tell the columns apart would guess.
 
 import itertools
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -143,19 +142,13 @@ def _map_keys(table: Table) -> list[str]:
 
 def _renamed(tables: list[Table], options: ReadOptions) -> list[Table]:
     """Give neutral names to tables whose sheet's name or JSON key may be data."""
-    main = [table for table in tables if not table.totals_of]
-    alike = Counter((table.origin.file, *table.data.column_names) for table in main)
     doubtful = []
-    for table in main:
-        file, name = table.origin.file, table.origin.sheet or table.name
-        if not file or name in (*options.sheets, file.unpacked_name.stem) or _is_generic(name):
-            continue
-        if not (table.origin.sheet or table.origin.format == "json"):
-            continue
-        # Like tables are parts of one, and their names are then the values that divide it.
-        is_part = alike[(file, *table.data.column_names)] > 1
-        if is_part or _looks_like_data(name) or len(name.split()) > 1:
-            doubtful.append(table.name)
+    for table in tables:
+        origin, name = table.origin, table.origin.sheet or table.name
+        if origin.file and (origin.sheet or origin.format == "json") and not table.totals_of:
+            is_users = name in (*options.sheets, origin.file.unpacked_name.stem)
+            if not (is_users or _is_generic(name)):
+                doubtful.append(table.name)
     others = [table.name for table in tables]
     neutral = distinct_names([*others, *(f"table_{others.index(name) + 1}" for name in doubtful)])
     new = dict(zip(doubtful, neutral[len(others) :], strict=True))
@@ -163,7 +156,8 @@ def _renamed(tables: list[Table], options: ReadOptions) -> list[Table]:
         return tables
     said = listed([f"{quoted(old)} is {name}" for old, name in new.items()], 12)
     advice = f"For the model, {said}. A sheet that you name with --sheet keeps its name."
-    tables[0] = tables[0].with_notes(Note("--private withholds some names.", True, advice=advice))
+    note = Note("--private withholds some names.", doubt=len(tables) > 1, advice=advice)
+    tables[0] = tables[0].with_notes(note)
     return [
         replace(table, name=f"{new[table.totals_of]} totals", totals_of=new[table.totals_of])
         if table.totals_of in new

@@ -114,7 +114,7 @@ def writers(draw):
     """A function that writes a file and returns its name."""
     rows, document = draw(grids()), draw(documents())
     sheets = {"Sheet1": rows, "notes": [[draw(SENTENCES)], [draw(SENTENCES)]]}
-    sheets[draw(FULL_NAMES)] = [["day", "dose"], [1, 5], [2, 7]]
+    sheets[draw(VALUES)] = [["day", "dose"], [1, 5], [2, 7]]
     return draw(
         st.sampled_from(
             [
@@ -190,9 +190,9 @@ def test_the_option_does_not_vouch_for_another_sheets_record():
 
 def test_sheets_that_are_named_after_values_get_neutral_names():
     rows = [["day", "dose"], [1, 5], [2, 7]]
-    book = workbook(Alice=rows, Bob=rows, Beverages=[["drink", "cost"], ["Tea", 1]])
+    book = workbook(Alice=rows, Bob=rows, Menu=[["drink", "cost"], ["Tea", 1]])
     found = opened(book)
-    assert [table.name for table in found] == ["table_1", "table_2", "Beverages"]
+    assert [table.name for table in found] == ["table_1", "table_2", "Menu"]
     assert '"Alice" is table_1' in found[0].warnings[0]
     assert [table.name for table in opened(book, sheet=["Alice", "Bob"])] == ["Alice", "Bob"]
 

@@ -221,3 +221,12 @@ def test_one_that_goes_down_ends_the_question(spark, ready, model):
         with pytest.raises(codeact.SandboxError, match="No Spark answers"):
             analyst.ask("How many?")
     assert len(model.requests) == 1
+
+
+def test_times_with_one_offset_stay_on_their_local_day(cluster):
+    _, table = attached(
+        cluster, "at,n\n2025-03-01 00:30+01:00,1\n2025-03-01 09:00+01:00,2\n", "zoned"
+    )
+    times = cluster.sql("SELECT string(at) AS at FROM zoned ORDER BY n")["at"].tolist()
+    assert times == ["2025-03-01 00:30:00", "2025-03-01 09:00:00"]
+    assert "those of +01:00" in str(table.notes[0])
