@@ -3,13 +3,15 @@
 import contextlib
 import fcntl
 import itertools
+import json
 import re
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
 from codeact.core.errors import InputError
 from codeact.core.events import Event, Replied
-from codeact.core.files import cannot_write, write_whole
+from codeact.core.files import cannot_write, write_keeping_earlier, write_whole
 from codeact.kernel.output_files import OUT_DIR
 from codeact.records import read_run
 
@@ -60,6 +62,22 @@ class Folder:
             raise cannot_write(self.path / name, error) from error
         return self.path / name
 
+    def write_reports(self, texts: Sequence[str], say: Callable[[str], None]) -> list[Path]:
+        """Write `REPORTS`. Earlier ones stay beside them if they cover a trial that these lack."""
+        summary, copies = self.path / REPORTS[0], []
+        loses_trials = summary.exists() and not _covers(texts[0], summary)
+        for name, text in zip(REPORTS, texts, strict=True):
+            if not (loses_trials and (path := self.path / name).exists()):
+                self.write(name, text)
+                continue
+            try:
+                copies.append(write_keeping_earlier(path, text.encode(errors="replace")).name)
+            except OSError as error:
+                raise cannot_write(path, error) from error
+        if copies:
+            say(f"The earlier comparison in {self.path} is kept as {', '.join(copies)}.")
+        return [self.path / name for name in REPORTS]
+
     def close(self, is_finished: bool) -> None:
         if is_finished:
             self._state.truncate(0)
@@ -82,6 +100,17 @@ def set_aside(run: Path) -> list[Event]:
         return newer
     run.unlink(missing_ok=True)
     return older
+
+
+def _covers(summary: str, earlier: Path) -> bool:
+    """Whether a summary names every trial's run that the earlier one does."""
+    try:
+        new, old = (
+            {t["run"] for t in json.loads(s)["trials"]} for s in (summary, earlier.read_bytes())
+        )
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
+    return all(run in new for run in old if run)
 
 
 def _read_stamp(run: Path) -> tuple[str, str]:

@@ -25,7 +25,7 @@ from codeact.core.threads import blocking
 from codeact.tables import read_meanings
 from codeact.workflows.compare import questions, sheets
 from codeact.workflows.compare.comparison import Comparison
-from codeact.workflows.compare.folder import REPORTS, Folder
+from codeact.workflows.compare.folder import Folder
 from codeact.workflows.compare.page import page
 from codeact.workflows.compare.plan import TrialPlan
 from codeact.workflows.compare.summary import JsonDict, Prices, summarise
@@ -71,7 +71,7 @@ def run_comparison(
             sheets.trials_csv(summary),
             page(summary, plan.questions, comparison.trials),
         )
-        paths = [folder.write(*report) for report in zip(REPORTS, texts, strict=True)]
+        paths = folder.write_reports(texts, progress.say)
         is_finished = not problem
     finally:
         folder.close(is_finished)
