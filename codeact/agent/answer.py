@@ -1,5 +1,7 @@
 """One turn of a conversation: a question for the model, or a cell of the user's own."""
 
+import time
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -12,17 +14,42 @@ from codeact.agent.run.scope import Scope
 from codeact.agent.state import State
 from codeact.agent.strategies import outcome_of
 from codeact.agent.table_changes import change_warnings
-from codeact.core.errors import InputError
-from codeact.core.events import Emit, Finished, Notice, Started, Status
+from codeact.core.cell import kept_changes
+from codeact.core.errors import CodeactError, InputError, one_line
+from codeact.core.events import Emit, Finished, Notice, Started, Status, to_each
 from codeact.core.text import listed, quoted
 from codeact.core.threads import in_thread
 from codeact.models.model import Model
+from codeact.records import Transcript
 from codeact.review.conclusion import conclude
+
+Turn = Callable[[str, State, Emit], Awaitable[Finished]]
 
 _LAPSED = (
     "The model no longer sees these earlier questions: {}. "
     "Repeat any instruction in them that still holds."
 )
+
+
+async def take_turn(turn: Turn, text: str, state: State, listener: Emit) -> Transcript:
+    """Call `answer` or `run_own_cell`, and emit a `Finished` event however that ends."""
+    transcript, began = Transcript(), time.monotonic()
+    emit = to_each([transcript.add, listener])
+    end = Finished("error", "Interrupted.", warnings=state.workspace.reading_doubts)
+    try:
+        end = await turn(text, state, emit)
+    except CodeactError as error:
+        end = replace(end, text=str(error))
+        raise
+    except Exception as error:  # A strategy of the user's may raise anything.
+        end = replace(end, text=f"{type(error).__name__}: {one_line(error)}")
+        raise
+    finally:
+        if state.branch and transcript.started:
+            end = replace(end, abandoned=state.branch.ledger.abandoned)
+            state.branch.end_question(kept_changes(transcript.started, end))
+        emit(replace(end, seconds=round(time.monotonic() - began, 3)))
+    return transcript
 
 
 async def answer(question: str, state: State, emit: Emit, journal: Path | None = None) -> Finished:
@@ -41,7 +68,7 @@ async def answer(question: str, state: State, emit: Emit, journal: Path | None =
         end = await verify(state.workspace, journal, end, emit)
 
     kernel, cells = branch.kernel, branch.ledger.current
-    warnings = [*reading_warnings(state), *state.warnings, *kernel.take_warnings()]
+    warnings = [*state.workspace.reading_doubts, *state.warnings, *kernel.take_warnings()]
     if lapsed := [quoted(words) for words in dict.fromkeys(state.history.lapsed)]:
         warnings.append(_LAPSED.format(listed(lapsed, 10)))
     state.history.lapsed.clear()
@@ -70,10 +97,6 @@ async def run_own_cell(code: str, state: State, emit: Emit) -> Finished:
     status: Status = "error" if result.error else "answered"
     value = result.ending.value if result.ending else None
     return await _with_files(Finished(status, result.error or entry.answer, value), state, branch)
-
-
-def reading_warnings(state: State) -> tuple[str, ...]:
-    return tuple(warning for table in state.workspace.tables for warning in table.warnings)
 
 
 async def _begin(text: str, model: Model | None, state: State, branch: Branch, emit: Emit) -> None:

@@ -4,26 +4,22 @@ import asyncio
 import contextlib
 import functools
 import os
-import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from typing import Self
 
-from codeact.agent.answer import answer, reading_warnings, run_own_cell
+from codeact.agent.answer import answer, run_own_cell, take_turn
 from codeact.agent.replay.resume import prepare_to_resume
 from codeact.agent.state import Setup, State, check_names
 from codeact.agent.workspace import Sources, Workspace
-from codeact.core.cell import kept_changes
-from codeact.core.errors import CodeactError, SandboxError, one_line
-from codeact.core.events import Emit, Event, Finished, to_each
+from codeact.core.errors import SandboxError
+from codeact.core.events import Emit, Event, to_each
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.record import Table
 from codeact.core.threads import TIDY_SECONDS, in_thread
 from codeact.kernel.kernel import CLOSED
 from codeact.kernel.launchers.head_start import HeadStart
 from codeact.records import Record, Transcript
-
-Turn = Callable[[str, State, Emit], Awaitable[Finished]]
 
 
 class Conversation:
@@ -79,9 +75,11 @@ class Conversation:
             await self.state.start_kernel(self._emit)
             await self.state.start_models(self._emit)
 
-    async def ask(self, question: str) -> Transcript:
+    async def ask(self, question: str, *listeners: Emit) -> Transcript:
         """Answer a question. An error is raised after a `Finished` event that records it."""
-        return await self._take(self._answer, question)
+        emit = to_each([self._emit, *listeners])
+        async with self.turn():
+            return await take_turn(self._answer, question, self.state, emit)
 
     async def stream(self, question: str) -> AsyncIterator[Event]:
         """Answer a question, and yield its events as they come. Closing the stream stops it."""
@@ -90,7 +88,7 @@ class Conversation:
         def enqueue(event: Event) -> None:
             loop.call_soon_threadsafe(events.put_nowait, event)
 
-        task = asyncio.create_task(self._take(self._answer, question, enqueue))
+        task = asyncio.create_task(self.ask(question, enqueue))
         task.add_done_callback(lambda _: events.put_nowait(None))
         try:
             while event := await events.get():
@@ -102,7 +100,8 @@ class Conversation:
 
     async def run(self, code: str) -> Transcript:
         """Run a cell of the user's own. It has a place among the questions."""
-        return await self._take(run_own_cell, code)
+        async with self.turn():
+            return await take_turn(run_own_cell, code, self.state, self._emit)
 
     async def add(self, sources: Sources, reading: ReadOptions) -> list[Table]:
         async with self.turn():
@@ -138,24 +137,3 @@ class Conversation:
                 raise
             finally:
                 self._at_work = None
-
-    async def _take(self, turn: Turn, text: str, *listeners: Emit) -> Transcript:
-        """Take one turn, which ends with a `Finished` event however it goes."""
-        transcript = Transcript()
-        emit = to_each([transcript.add, self._emit, *listeners])
-        async with self.turn():
-            began = time.monotonic()
-            end = Finished("error", "Interrupted.", warnings=reading_warnings(self.state))
-            try:
-                end = await turn(text, self.state, emit)
-            except Exception as error:  # A strategy of the user's may raise anything.
-                is_ours = isinstance(error, CodeactError)
-                said = str(error) if is_ours else f"{type(error).__name__}: {one_line(error)}"
-                end = replace(end, text=said)
-                raise
-            finally:
-                if self.state.branch and transcript.started:
-                    end = replace(end, abandoned=self.state.branch.ledger.abandoned)
-                    self.state.branch.end_question(kept_changes(transcript.started, end))
-                emit(replace(end, seconds=round(time.monotonic() - began, 3)))
-        return transcript

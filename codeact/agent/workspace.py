@@ -15,7 +15,7 @@ import pyarrow as pa
 from codeact.agent.prompting.profile import Profile
 from codeact.agent.prompting.view import view_for
 from codeact.core.errors import InputError
-from codeact.core.events import Emit, Event, FileRead, Loaded, TableRead
+from codeact.core.events import Emit, Event, FileRead, Loaded, ReadingDoubt, TableRead
 from codeact.core.settings.options import Settings
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import is_text
@@ -117,6 +117,10 @@ class Workspace:
     @property
     def tables(self) -> list[Table]:
         return [staged.table for staged in self._staged]
+
+    @property
+    def reading_doubts(self) -> tuple[ReadingDoubt, ...]:
+        return tuple(ReadingDoubt(text) for table in self.tables for text in table.warnings)
 
     @functools.cached_property
     def profile(self) -> Profile:

@@ -281,6 +281,18 @@ class Citation:
     """Which of the conversation's questions the cell belongs to, from 1."""
 
 
+class ReadingDoubt(str):
+    """A warning about how a file was read. Every answer has it, so a display shows it once.
+
+    A warning's class is its kind, by which code tells it from others. In JSON, in a saved run and
+    on an `Answer` it is a plain string.
+    """
+
+
+class PromptCutShort(str):
+    """A warning that the endpoint seems not to have read all of a prompt."""
+
+
 @dataclass(frozen=True)
 class Finished:
     """A question ends, with or without an answer."""

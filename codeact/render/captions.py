@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from codeact.core.events import Citation, Drafted, Loaded, Started, Usage
+from codeact.core.events import Citation, Drafted, ReadingDoubt, Started, Usage
 from codeact.core.text import counted
 from codeact.models.model import describe_model
 from codeact.records.recipe import Question
@@ -69,10 +69,9 @@ def credit(started: Started | None, usage: Usage) -> str:
     return "no model"
 
 
-def from_reading(warnings: Iterable[str], loaded: Loaded | None) -> set[str]:
+def from_reading(warnings: Iterable[str]) -> set[str]:
     """Return the warnings that come from reading the files, and so go with every answer."""
-    notes = tuple(f": {note}" for table in loaded.tables for note in table.notes) if loaded else ()
-    return {warning for warning in warnings if warning.endswith(notes)}
+    return {warning for warning in warnings if isinstance(warning, ReadingDoubt)}
 
 
 def caveats(question: Question) -> list[str]:

@@ -178,3 +178,10 @@ def test_a_conversation_of_the_first_release_keeps_every_change(
     with start(sales, resume=run) as analyst:
         model.says(block("df['paid'] *= 2\nfinal_answer(df.paid.sum())"), TOTAL)
         assert [analyst.ask(question).value for question in ("Twice?", "In all?")] == [1850, 925]
+
+
+def test_the_way_back_in_a_chat(cli, ready, model, sales):
+    model.says(TOTAL)
+    done = cli("chat", sales, typed="/py df = df.head(1)\nIn all?\n/reset\nIn all?\n")
+    assert (done.returncode, done.stdout.split()) == (0, ["3.5", "13.25"])
+    assert done.stderr.count("as question 1 changed it") == 1

@@ -1,4 +1,4 @@
-"""Puts this month's files in the places of a run's files, and holds them to the old columns."""
+"""Matches newer files to those of a saved run, and checks that they have the same columns."""
 
 import functools
 import re
@@ -22,14 +22,15 @@ from codeact.tables.sources import is_prose_page
 Old = TypeVar("Old")
 New = TypeVar("New")
 Likeness = tuple[bool, float, int]
-"""Whether the names are the same; the share of the old columns; the words that the names share."""
+"""How well a new file or table fits an old one: whether the names are the same, the share of the
+old columns that it has, and how many words the names share. Tuples compare in that order."""
 
-_POSITIONS = re.compile(r"\.(iloc|iat|values|to_numpy\(\))\[[^]]*,|\.columns\[")
+_PICKS_BY_POSITION = re.compile(r"\.(iloc|iat|values|to_numpy\(\))\[[^]]*,|\.columns\[")
 
 
 @dataclass(frozen=True, eq=False)
 class _Place:
-    """A file of the run, or a DataFrame that it was given."""
+    """The place of one input in the run: a file, or a DataFrame."""
 
     name: str
     path: str | None
@@ -57,9 +58,7 @@ def _find_inputs(sources: SavedSources, reading: ReadOptions, loader: Loader) ->
     tables = _on_cluster(run, files, reading, loader, sources.goes_on)
     files = () if tables else files
     given: dict[Input | None, list[Table]] = {}
-    folders = {
-        Path(file.path).parent: 0 for file in run.loaded.files if file.in_folder and file.path
-    }
+    folders = dict.fromkeys(Path(f.path).parent for f in run.loaded.files if f.in_folder and f.path)
     files = files or [folder for folder in folders if folder.is_dir()]
     for table in _read_newer(files, places, store):
         given.setdefault(table.origin.file, []).append(table)
@@ -69,19 +68,19 @@ def _find_inputs(sources: SavedSources, reading: ReadOptions, loader: Loader) ->
         if place is None:
             raise InputError(f"The run has no table {quoted(name)}. Add it once it has resumed.")
         found[place] = read_tables([], {name: frame}, place.reading, all_files=False)
-    by_position = bool(_POSITIONS.search(run.code))
+    by_position = bool(_PICKS_BY_POSITION.search(run.code))
     names: dict[Input, str] = {}
     remote = (old for old in used if old.source and loader.connection)
-    problems = [p for old in remote for p in _changes(old, tables[old.name], "", by_position)]
+    problems = [p for old in remote for p in _mismatches(old, tables[old.name], "", by_position)]
     for place in places:
-        new = found.get(place) or _as_before(place, any(t in used for t in place.tables), store)
+        new = found.get(place) or _read_old_file(place, any(t in used for t in place.tables), store)
         pairs = _pairs(place.tables, new, _table_likeness)
         for old in place.tables:
             match = next((table for one, table in pairs if one is old), None)
             if match:
                 tables[old.name] = store.relation(match) if old.is_relation else match
             if old in used:
-                problems += _changes(old, match, new[0].origin.label, by_position)
+                problems += _mismatches(old, match, new[0].origin.label, by_position)
         spare += [table for table in new if all(table is not paired for _, paired in pairs)]
         names |= {table.origin.file: place.name for table in new if table.origin.file}
     if problems:
@@ -97,7 +96,7 @@ def _find_inputs(sources: SavedSources, reading: ReadOptions, loader: Loader) ->
         sent = {tuple(old.columns) for old in run.loaded.tables if was_private}
         loader.screen([t for t in tables.values() if (*t.data.column_names,) not in sent], reading)
         spare = loader.screen(spare, reading)
-    warnings = _guesses(run.loaded, tables, used)
+    warnings = _ambiguous_matches(run.loaded, tables, used)
     if added := [quoted(table.name) for table in spare if not table.totals_of]:
         warnings.append(f"The run had no table {listed(added)}, so its code may not look there.")
     ordered = {old.name: tables[old.name] for old in run.loaded.tables if old.name in tables}
@@ -111,6 +110,7 @@ def _find_inputs(sources: SavedSources, reading: ReadOptions, loader: Loader) ->
 def _on_cluster(
     run: SavedRun, files: Sequence[Source], reading: ReadOptions, loader: Loader, goes_on: bool
 ) -> dict[str, Table]:
+    """The run's tables on a cluster: attached again with --engine, or else as recorded."""
     old = [table for table in run.loaded.tables if table.source]
     if loader.address and not old:
         raise InputError("The run read nothing on a cluster. Leave out --engine.")
@@ -121,8 +121,10 @@ def _on_cluster(
     return {table.name: as_recorded(table) for table in old}
 
 
-def _guesses(loaded: Loaded, tables: dict[str, Table], used: list[TableRead]) -> list[str]:
-    """Where tables have the same columns, only their names and order tell them apart."""
+def _ambiguous_matches(
+    loaded: Loaded, tables: dict[str, Table], used: list[TableRead]
+) -> list[str]:
+    """A warning if tables with the same columns were told apart only by name and order."""
     places = [
         f"{new.origin.label} takes the place of {quoted(old.name)}"
         for old in used
@@ -133,16 +135,20 @@ def _guesses(loaded: Loaded, tables: dict[str, Table], used: list[TableRead]) ->
             if not other.name.endswith(" totals")
         )
     ]
-    return [f"Some tables have the same columns. Check that {listed(places, 12)}."] * bool(places)
+    if not places:
+        return []
+    return [f"Some tables have the same columns. Check that {listed(places, 12)}."]
 
 
 def _places(run: SavedRun, reading: ReadOptions) -> list[_Place]:
-    """What `reading` changes in the run's options, it also changes in a table's own."""
+    """The run's local inputs. An option that `reading` overrides also overrides a table's own."""
     changed = {n: v for n, v in vars(reading).items() if v != getattr(run.settings.reading, n)}
 
     def place(name: str, path: str | None, tables: list[TableRead]) -> _Place:
         own = tables[0].reading
-        return _Place(_bare(name), path, tables, replace(own, **changed) if own else reading)
+        return _Place(
+            _safe_file_name(name), path, tables, replace(own, **changed) if own else reading
+        )
 
     every = run.loaded.tables
     in_files = ((f, [t for t in every if t.file == f.name]) for f in run.loaded.files)
@@ -152,13 +158,13 @@ def _places(run: SavedRun, reading: ReadOptions) -> list[_Place]:
     ]
 
 
-def _bare(name: str) -> str:
-    """The name comes from a run file, and goes into a path."""
+def _safe_file_name(name: str) -> str:
+    """A name from a run file, which may come from anyone, made safe to use in a path."""
     return Path(name).name.lstrip(".") or "file"
 
 
 def _read_newer(files: Sequence[Source], places: list[_Place], store: Store) -> list[Table]:
-    """Where the run's files were read in several ways, each is read as the one that it fits."""
+    """Read the given files, each with the options of the run's file that it fits best."""
     if all(place.reading == places[0].reading for place in places):
         old = [table for place in places for table in place.tables]
         return _read(files, places[0].reading, old, store) if files else []
@@ -181,7 +187,7 @@ def _read_newer(files: Sequence[Source], places: list[_Place], store: Store) -> 
 def _read(
     files: Sequence[Source], reading: ReadOptions, old: Sequence[TableRead], store: Store
 ) -> list[Table]:
-    """Where the new file leaves it open, what the old one showed decides how it is read."""
+    """Read files. A date order or decimal mark that they leave open is that of the `old` tables."""
     orders = {table.date_order for table in old if table.last_dates}
     marks = {table.decimal for table in old if "number" in table.columns.values()}
     usual = replace(
@@ -193,7 +199,8 @@ def _read(
     return without_hidden_sheets(tables, [*reading.sheets, *(t.sheet for t in old if t.sheet)])
 
 
-def _as_before(place: _Place, needed: bool, store: Store) -> list[Table]:
+def _read_old_file(place: _Place, needed: bool, store: Store) -> list[Table]:
+    """The tables of the run's own file, for a place that no newer file takes."""
     if place.path and Path(place.path).is_file():
         return _read([place.path], place.reading, place.tables, store)
     if not needed:
@@ -205,7 +212,10 @@ def _as_before(place: _Place, needed: bool, store: Store) -> list[Table]:
 def _pair_files(
     places: list[_Place], given: list[list[Table]]
 ) -> tuple[dict[_Place, list[Table]], list[Table]]:
-    """By name if all are known; else by their columns, and then by their order."""
+    """The tables for each place, and those left over.
+
+    Files are matched by name if the run knows all the names, else by columns, and then by order.
+    """
 
     def in_folder(tables: list[Table]) -> bool:
         return bool(tables[0].origin.file and tables[0].origin.file.in_folder)
@@ -238,32 +248,34 @@ def _file_likeness(place: _Place, tables: list[Table], by_name: bool) -> Likenes
     old = {column for table in place.tables for column in table.columns}
     new = {column for table in tables for column in table.data.column_names}
     name = _file_name(tables)
-    return by_name and place.name == name, _overlap(old, new), _kinship(place.name, name)
+    return by_name and place.name == name, _share_found(old, new), _shared_words(place.name, name)
 
 
 def _table_likeness(old: TableRead, new: Table) -> Likeness:
     same_sheet = old.sheet is not None and old.sheet == new.origin.sheet
     return (
         same_sheet,
-        _overlap(set(old.columns), set(new.data.column_names)),
-        _kinship(old.name, new.name),
+        _share_found(set(old.columns), set(new.data.column_names)),
+        _shared_words(old.name, new.name),
     )
 
 
-def _kinship(old: str, new: str) -> int:
-    """sales_apr goes with sales_mar. But if (feb, jan) follow (jan, dec), their order holds."""
+def _shared_words(old: str, new: str) -> int:
+    """How many words two different names share, so that sales_apr goes with sales_mar."""
+    if old == new:  # If (feb, jan) follow (jan, dec), the order must decide, and not the name.
+        return 0
     shared = set(words(Path(old).stem)) & set(words(Path(new).stem))
-    return sum(not word.isdigit() for word in shared) * (old != new)
+    return sum(not word.isdigit() for word in shared)
 
 
-def _overlap(old: set[str], new: set[str]) -> float:
+def _share_found(old: set[str], new: set[str]) -> float:
     return len(old & new) / max(1, len(old))
 
 
 def _pairs(
     old: Sequence[Old], new: Sequence[New], likeness: Callable[[Old, New], Likeness]
 ) -> list[tuple[Old, New]]:
-    """The best match first. Among equals, the order holds."""
+    """Pair old with new, taking the best match first. Among equal matches, the order decides."""
     options = [(a, b) for a in range(len(old)) for b in range(len(new))]
     options.sort(key=lambda pair: likeness(old[pair[0]], new[pair[1]]), reverse=True)
     taken: dict[int, int] = {}
@@ -273,7 +285,8 @@ def _pairs(
     return [(old[a], new[b]) for a, b in taken.items()]
 
 
-def _changes(old: TableRead, new: Table | None, label: str, by_position: bool) -> list[str]:
+def _mismatches(old: TableRead, new: Table | None, label: str, by_position: bool) -> list[str]:
+    """The reasons why the run's code cannot work on `new` as it did on `old`."""
     if new is None:
         return [f"{label} has no table in the place of {quoted(old.name)}."]
     types, label = column_types(new), new.origin.label
@@ -292,13 +305,14 @@ def _changes(old: TableRead, new: Table | None, label: str, by_position: bool) -
         for name in old.columns
         if name not in types
     ]
-    problems = [f"{label} lacks the column{'s' * (len(missing) > 1)} {listed(missing, 12)}."]
+    noun = "columns" if len(missing) > 1 else "column"
+    problems = [f"{label} lacks the {noun} {listed(missing, 12)}."] if missing else []
     retyped = [
         (name, before, types[name])
         for name, before in old.columns.items()
         if types.get(name, before) != before and {before, types[name]} != {"integer", "number"}
     ]
-    problems = problems * bool(missing) + [
+    problems += [
         f"In {label}, the column {quoted(name)} is now {now}, and was {before}."
         for name, before, now in retyped[:12]
     ]
@@ -311,13 +325,14 @@ def _changes(old: TableRead, new: Table | None, label: str, by_position: bool) -
 
 
 def same_data(run: SavedRun, now: Loaded, reading: ReadOptions) -> bool:
+    """Whether the tables have the run's contents, and are read with the run's options."""
     before, after = _hashes(run.loaded), _hashes(now)
     same = all(before.get(name) == digest for name, digest in after.items())
     return same and reading == run.settings.reading
 
 
 def outdated_questions(run: SavedRun) -> int:
-    """How many were asked before the data last changed, when the conversation was resumed."""
+    """How many of the run's questions were asked before it was last resumed on other data."""
     latest, asked, outdated = _hashes(run.loaded).items(), 0, 0
     is_current = True
     for event in run.events:

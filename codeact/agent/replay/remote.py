@@ -28,6 +28,7 @@ _KINDS = {
 def attached_again(
     old: Sequence[TableRead], sources: Sequence[Source], reading: ReadOptions, loader: Loader
 ) -> list[Table]:
+    """The run's tables as they are on the cluster today, or `sources` in their places."""
     if sources and len(sources) != len(old):
         raise InputError(
             f"The run read {listed([table.source for table in old])} on the cluster. "
@@ -40,10 +41,12 @@ def attached_again(
 
 
 def _as_usual(reading: ReadOptions, old: TableRead) -> ReadOptions:
+    """The options, with the old table's date order and decimal mark to settle any doubt."""
     return replace(reading, usual_date_order=old.date_order, usual_decimal=old.decimal)
 
 
 def as_recorded(old: TableRead) -> Table:
+    """A table with the recorded columns and no rows. Recorded replies answer its queries."""
     schema = pa.schema(
         (name, _KINDS.get(kind, pa.large_string())) for name, kind in old.columns.items()
     )

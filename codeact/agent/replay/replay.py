@@ -59,14 +59,13 @@ async def replay_run(
     called afresh, and any others give their recorded replies."""
     transcript = Transcript()
     emit = to_each([transcript.add, listener])
-    talks = _talks(run)
+    groups = _kernel_groups(run)
     async with Workspace.open(SavedSources(files, run=run), settings, listener) as workspace:
         began = time.monotonic()
         replay = _Replay(run, workspace, settings, workspace.with_sql(own), emit, out_dir)
-        ends = [await replay.of(talk, talk is talks[0]) for talk in talks]
-    end = _together(talks, ends) if run.is_report else ends[0]
-    of_reading = (warning for table in workspace.tables for warning in table.warnings)
-    warnings = (*of_reading, *workspace.warnings, *end.warnings)
+        ends = [await replay.of(group, group is groups[0]) for group in groups]
+    end = _report_end(groups, ends) if run.is_report else ends[0]
+    warnings = (*workspace.reading_doubts, *workspace.warnings, *end.warnings)
     emit(replace(end, warnings=warnings, seconds=round(time.monotonic() - began, 3)))
     return transcript
 
@@ -91,7 +90,7 @@ class _Replay:
             kernel.warm_up()
             loaded = await in_thread(workspace.record)
             is_same = same_data(run, loaded, self.settings.reading)
-            moved = [_moved(question, run.loaded, loaded) for question in questions]
+            moved = [_with_moved_dates(question, run.loaded, loaded) for question in questions]
             questions, periods = [question for question, _ in moved], moved[-1][1]
             if not is_same:
                 questions[-1] = _without_copied_answer(questions[-1])
@@ -137,17 +136,17 @@ class _Replay:
             self.emit(Notice(question))
 
 
-def _talks(run: SavedRun) -> list[list[Question]]:
+def _kernel_groups(run: SavedRun) -> list[list[Question]]:
     """The run's questions, in groups that share a kernel.
 
     The user's own cells after the last question are left out: they have no part in its answer.
     """
     asked = [at for at, question in enumerate(run.questions, 1) if not question.started.is_code]
     kept = run.questions[: max(asked, default=None)]
-    talks = [[question] for question in kept] if run.is_report else [kept]
-    if not (talks := [talk for talk in talks if any(question.steps for question in talk)]):
+    groups = [[question] for question in kept] if run.is_report else [kept]
+    if not (groups := [group for group in groups if any(question.steps for question in group)]):
         raise InputError(f"The run {run.path} has no cell to replay: none computed anything.")
-    return talks
+    return groups
 
 
 def _without_copied_answer(question: Question) -> Question:
@@ -157,9 +156,9 @@ def _without_copied_answer(question: Question) -> Question:
     return question
 
 
-def _together(talks: list[list[Question]], ends: list[Finished]) -> Finished:
+def _report_end(groups: list[list[Question]], ends: list[Finished]) -> Finished:
     """A report's findings, each under its question. Its prose was about the old figures."""
-    named = [(talk[-1].title, end) for talk, end in zip(talks, ends, strict=True)]
+    named = [(group[-1].title, end) for group, end in zip(groups, ends, strict=True)]
     statuses = {end.status for end in ends}
     worst: list[Status] = ["error", "ungrounded", "answered"]
     return Finished(
@@ -173,6 +172,7 @@ def _together(talks: list[list[Question]], ends: list[Finished]) -> Finished:
 
 
 def _was_grounded(end: Finished) -> bool:
+    """Whether the answer passed the review, even if --verify then rejected it."""
     return end.status == "answered" or end.verified is False
 
 
@@ -203,8 +203,11 @@ def _was_shown(earlier: str, reply: str) -> bool:
     return not call.endswith(")") or bool(re.search(rf"{name}\b", call))
 
 
-def _moved(question: Question, before: Loaded, now: Loaded) -> tuple[Question, list[Period]]:
-    """A relative date moves on with the data, where the code has it as codeact worded it."""
+def _with_moved_dates(
+    question: Question, before: Loaded, now: Loaded
+) -> tuple[Question, list[Period]]:
+    """The question with the dates of phrases such as "last month" moved on to the new data, and
+    their periods. Only a filter in the form that codeact gave the model is recognised."""
     asked = question.started.question
     new = {(p.phrase, p.table, p.column): p for p in all_periods(asked, now.tables)}
     spans: dict[tuple[str, str], Period] = {}
@@ -242,7 +245,7 @@ def _conclusion(
         return Finished("error", f"Cell {failed.number} fails:\n{failed.result.error}")
     if _was_grounded(before) and before.basis == "computed" and entry:
         outcome = Reviewer(ledger, periods, private=False).of_ending(
-            _unreferenced(entry if is_same else _fresh(entry))
+            _without_references(entry if is_same else _without_typed_note(entry))
         )
         return conclude(outcome, ledger.current)
     shown = _fresh_outputs(reruns, ledger, is_same)
@@ -260,7 +263,7 @@ def _conclusion(
 
 
 def _fresh_outputs(reruns: list[Rerun], ledger: Ledger, is_same: bool) -> dict[Entry, str]:
-    """What the data gave. On new data, a line with a figure from an old output is left out."""
+    """What each cell printed from the data. On new data, a line with an old figure is left out."""
     shown, old = {}, ""
     for step, entry in (cell for rerun in reruns for cell in rerun.cells):
         pieces, before = [], Text(old)
@@ -279,8 +282,8 @@ def _fresh_outputs(reruns: list[Rerun], ledger: Ledger, is_same: bool) -> dict[E
     return shown
 
 
-def _fresh(entry: Entry) -> Entry:
-    """Without a note that the model typed about the old data."""
+def _without_typed_note(entry: Entry) -> Entry:
+    """The cell without its answer's note, if the model typed that about the old data."""
     noted, ending = entry.ending[1], entry.result.ending
     if not ending or (noted.derived and not find_figures(spelled(noted.typed - noted.used).text)):
         return entry
@@ -288,8 +291,8 @@ def _fresh(entry: Entry) -> Entry:
     return replace(entry, result=entry.result.model_copy(update={"ending": silent}))
 
 
-def _unreferenced(entry: Entry) -> Entry:
-    """Without the note's references: a replay has only the cells that were kept, numbered anew."""
+def _without_references(entry: Entry) -> Entry:
+    """The cell without references such as [cell 2] in its note: a replay numbers cells anew."""
     if not (ending := entry.result.ending):
         return entry
     plain = ending.model_copy(
@@ -299,6 +302,7 @@ def _unreferenced(entry: Entry) -> Entry:
 
 
 def _other_libraries(before: Loaded, now: Loaded) -> list[str]:
+    """A warning that names the libraries whose versions have changed since the run."""
     changed = [
         f"{name} {version} (now {now.libraries[name]})"
         for name, version in before.libraries.items()

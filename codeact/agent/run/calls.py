@@ -8,7 +8,7 @@ from typing import Any
 from codeact.agent.prompting.history import History
 from codeact.agent.run.budget import LimitReached
 from codeact.agent.run.context import QuestionContext
-from codeact.core.events import Drafted, Event, Message, Notice, Prompted, Replied
+from codeact.core.events import Drafted, Event, Message, Notice, PromptCutShort, Prompted, Replied
 from codeact.models.model import ContextFull, Model, Request
 from codeact.models.reply import Draft, Reply, estimate_tokens, read_reply
 
@@ -69,6 +69,6 @@ class Caller:
     def _check_count(self, counted: int | None) -> None:
         """Warn, once, if the endpoint seems not to have read all of the prompt."""
         expected = self.model.profile.may_truncate_prompt and self.history.expected_tokens(counted)
-        if expected and not any(_RAISE_CONTEXT in warning for warning in self.context.warnings):
+        if expected and not any(isinstance(one, PromptCutShort) for one in self.context.warnings):
             said = f"{self.model.host} counted {counted:,} tokens in a prompt of about {expected:,}"
-            self.context.warn(f"{said}, {_RAISE_CONTEXT}")
+            self.context.warn(PromptCutShort(f"{said}, {_RAISE_CONTEXT}"))

@@ -1,4 +1,4 @@
-"""The blocking face of codeact, for scripts and notebooks."""
+"""`Analyst` and `ask`: the blocking Python interface, for scripts and notebooks."""
 
 import functools
 import os
@@ -16,7 +16,14 @@ from codeact.agent.table_changes import reset_code
 from codeact.agent.workspace import Sources
 from codeact.apps.api.answer import Answer
 from codeact.apps.api.confirm import ask_the_user, on_a_thread
-from codeact.apps.api.jupyter import Live, Origins, Past, briefly, cell_for, in_notebook
+from codeact.apps.api.jupyter import (
+    CodeHistory,
+    Live,
+    Origins,
+    cell_for,
+    in_notebook,
+    short_tracebacks,
+)
 from codeact.apps.api.saved_runs import export_conversation
 from codeact.apps.api.terminal import Terminal, no_progress
 from codeact.core.errors import InputError, SandboxError
@@ -43,7 +50,7 @@ class Analyst:
     roles other models. `resume` goes on from a saved run. `progress=False` shows no progress.
     """
 
-    @briefly()
+    @short_tracebacks()
     def __init__(
         self,
         *files: Source,
@@ -66,8 +73,8 @@ class Analyst:
         is_shown = progress or confirm is True
         self._live = Live() if is_shown and in_notebook() else None
         self._terminal = Terminal() if is_shown and not self._live else None
-        self._past, self._origins = Past(), Origins(settings.memory)
-        listeners: list[Emit] = [self._live or self._terminal or no_progress, self._past]
+        self._code_history, self._origins = CodeHistory(), Origins(settings.memory)
+        listeners: list[Emit] = [self._live or self._terminal or no_progress, self._code_history]
         user = self._live.confirm if self._live else ask_the_user
         asker = user if confirm is True else confirm or None
         setup = Setup(settings, chosen, own, on_a_thread(asker) if asker else None)
@@ -78,13 +85,13 @@ class Analyst:
         state = self._conversation.state
         self._origins.note(state.workspace.tables, sources.frames, state.settings.reading)
         for event in state.saved.events if state.saved else ():
-            self._past(event)
+            self._code_history(event)
 
-    @briefly()
+    @short_tracebacks()
     def ask(self, question: str) -> Answer:
-        """Raises `ModelError` or `SandboxError` if either is unavailable; ask again later."""
+        """Answer a question. After a `ModelError` or `SandboxError` you can ask again."""
         transcript = self._watched(self._open.ask(question))
-        write_cell = functools.partial(cell_for, self._past.events(), self._origins)
+        write_cell = functools.partial(cell_for, self._code_history.events(), self._origins)
         if self._live:
             return self._live.present(transcript, write_cell)
         if not self._terminal:
@@ -93,7 +100,7 @@ class Analyst:
         self._terminal.footer(answer)
         return answer
 
-    @briefly()
+    @short_tracebacks()
     def add(
         self,
         *files: Source,
@@ -106,20 +113,20 @@ class Analyst:
         self._origins.note(added, frames, how)
         return [table.name for table in added]
 
-    @briefly()
+    @short_tracebacks()
     def reset_tables(self, *names: str) -> None:
         """Put these tables, or all, back as they were read. Other variables stay."""
         end = self._watched(self._open.run(reset_code(self._open.tables, names))).end
         if end.status != "answered":
             raise SandboxError(f"The tables were not reset. {end.text}")
 
-    @briefly()
+    @short_tracebacks()
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Record the conversation in this file, so far and from now on."""
         blocking(self._open.save(path))
         return Path(path).expanduser()
 
-    @briefly()
+    @short_tracebacks()
     def export(self, out: str | os.PathLike[str], *, force: bool = False) -> Path:
         """Write the whole conversation as .ipynb, .py, .md, .html or .docx."""
         out = Path(out).expanduser()
@@ -163,7 +170,7 @@ def named_frames(tables: Mapping[str, Any] | None) -> Mapping[str, Any]:
 
 
 def _close(conversation: Conversation, owner: int) -> None:
-    if os.getpid() == owner:  # a forked child must not end its parent's sandbox as it exits
+    if os.getpid() == owner:  # A forked child must not end its parent's sandbox as it exits.
         tidy_up(conversation.close())
 
 

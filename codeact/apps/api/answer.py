@@ -37,7 +37,7 @@ class Answer:
         self.abandoned: list[int] = list(end.abandoned)
         self.citations: list[Citation] = list(end.citations)
         self.verified: bool | None = end.verified
-        self.warnings: list[str] = list(end.warnings)
+        self.warnings: list[str] = [str(warning) for warning in end.warnings]
         self.files: list[Path] = [Path(name) for name in end.files]
         self.usage: Usage = transcript.usage
         self.model: str | None = started.model if started else None

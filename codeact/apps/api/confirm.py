@@ -30,7 +30,7 @@ def on_a_thread(confirm: Callable[[str], str | bool | None]) -> Confirm:
 def ask_the_user(code: str, read: Callable[[str], str] | None = None) -> str | None:
     """The code to go on with, or None to stop. Edited code is shown and asked about again."""
     while True:
-        word = ((read or _answer)(_PROMPT) or "s").strip().lower()
+        word = ((read or _read_line)(_PROMPT) or "s").strip().lower()
         if word in _RUN or word in _STOP:
             return code if word in _RUN else None
         if word in ("e", "edit") and (edited := _edit(code)) != code:
@@ -38,7 +38,7 @@ def ask_the_user(code: str, read: Callable[[str], str] | None = None) -> str | N
 
 
 def ask_in_a_notebook(code: str) -> str | None:
-    """A notebook has its own `input`, and no terminal for an editor."""
+    """The code to run, or None to stop. A notebook has no terminal, and so offers no editor."""
     while True:
         try:
             word = input("Run this cell? [r]un, [s]top: ").strip().lower()
@@ -52,10 +52,10 @@ def ask_in_a_notebook(code: str) -> str | None:
             return code if word in _RUN else None
 
 
-def _answer(prompt: str) -> str:
-    """A line, or nothing at the input's end."""
+def _read_line(prompt: str) -> str:
+    """A line from standard input, or nothing at its end."""
     print(prompt, end="", file=sys.stderr, flush=True)
-    # Unbuffered: a thread that waits in `sys.stdin` would crash the interpreter at Ctrl-C.
+    # This read is unbuffered, as a thread that waits in `sys.stdin` crashes Python at Ctrl-C.
     with open(0, "rb", buffering=0, closefd=False) as typed:
         line = typed.readline()
         if not (typed.isatty() and line):
@@ -64,6 +64,7 @@ def _answer(prompt: str) -> str:
 
 
 def _edit(code: str) -> str:
+    """The code after the user has had it in their editor."""
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "cell.py")

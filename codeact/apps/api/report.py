@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Unpack
 
 from codeact.apps.api.analyst import named_frames
-from codeact.apps.api.jupyter import Live, briefly, in_notebook
+from codeact.apps.api.jupyter import Live, in_notebook, short_tracebacks
 from codeact.apps.api.report_result import DeliveryError, Report
 from codeact.apps.api.terminal import Terminal, no_progress
 from codeact.core.settings.layers import check_keywords
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 __all__ = ["Report", "report"]
 
 
-@briefly()
+@short_tracebacks()
 def report(
     topic: str | None = None,
     *files: Source,

@@ -1,4 +1,4 @@
-"""The blocking face of saved runs: replay and export."""
+"""`replay` and `export`: the blocking Python interface to saved runs."""
 
 import os
 import warnings
@@ -42,7 +42,7 @@ def replay(
 def replayed(
     name: str | os.PathLike[str], files: Sequence[Source], own: HostTools, emit: Emit, **given: Any
 ) -> Answer:
-    """The run's limits lie over the user's defaults, since its cells are known to fit them."""
+    """Replay a run. Its limits override the user's defaults, since its cells are known to fit."""
     run = read_run(name)
     for limit in ("timeout", "memory"):
         if given.get(limit) is None:

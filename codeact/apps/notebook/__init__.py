@@ -14,7 +14,7 @@ from IPython.core.magic import (
 )
 
 from codeact.apps.api.answer import Answer
-from codeact.apps.api.jupyter import briefly
+from codeact.apps.api.jupyter import short_tracebacks
 from codeact.apps.notebook import questions
 from codeact.apps.notebook.request import read_request
 from codeact.apps.notebook.session import Session
@@ -59,7 +59,7 @@ class AskMagics(Magics):
             return None
         own = dict(local_ns or {})  # Inside a function, its own variables come first.
         names = own | self._names | own
-        with briefly():
+        with short_tracebacks():
             return self.session.serve(read_request(line, cell, names), names)
 
 

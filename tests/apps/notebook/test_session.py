@@ -128,3 +128,12 @@ def test_with_no_table_it_says_what_to_do(run, capsys):
         run("del sales\n%ask How many?")
     shown = capsys.readouterr().out
     assert shown.startswith("InputError: The notebook has no DataFrame.") and shown.count("\n") == 1
+
+
+def test_a_changed_table_is_reset(run, model):
+    total = block("final_answer(df.paid.sum())")
+    model.says(block("keep_table('df', df.head(1))\nfinal_answer(len(df))"), total)
+    run("%ask Keep only the first.")
+    assert run("%ask In all?").value == 3.5
+    run("%ask --reset")
+    assert run("%ask In all?").value == 13.25

@@ -88,8 +88,8 @@ class Origins:
             )
 
 
-class Past:
-    """Keeps what a cell is made from: the conversation's code, without its prompts and values."""
+class CodeHistory:
+    """A listener that keeps the conversation's code, without its prompts and values."""
 
     def __init__(self) -> None:
         self._events: list[Event] = []

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from codeact.apps.api.answer import Answer, CellWriter
 from codeact.apps.api.confirm import ask_in_a_notebook
 from codeact.apps.api.jupyter.shell import current_shell, notes_bundle, say
-from codeact.core.events import Event, Loaded, Notice, Progress, Started
+from codeact.core.events import Event, Notice, Progress, Started
 from codeact.core.threads import blocking
 from codeact.records.transcript import Transcript
 from codeact.render import captions
@@ -32,14 +32,11 @@ class Live:
         self._events = collections.deque[Event]()
         self._proposals = collections.deque[tuple[str, concurrent.futures.Future[str | None]]]()
         self._view = _View(is_introduced=False)
-        self._loaded: Loaded | None = None
         self._seen_warnings = frozenset[str]()
         # The hub's client asks for widgets as it is imported, for a bar that is never shown.
         warnings.filterwarnings("ignore", "IProgress not found")
 
     def __call__(self, event: Event) -> None:
-        if isinstance(event, Loaded):
-            self._loaded = event
         self._events.append(event)
 
     def warn(self, texts: Sequence[str]) -> None:
@@ -72,7 +69,7 @@ class Live:
         goes on to display the answer itself, this copy is withdrawn.
         """
         view, seen = self._view, self._seen_warnings
-        self._seen_warnings |= captions.from_reading(transcript.end.warnings, self._loaded)
+        self._seen_warnings |= captions.from_reading(transcript.end.warnings)
         notes = notes_bundle(view.notes)
         card = {
             "text/plain": answer_text(transcript, seen),

@@ -12,7 +12,7 @@ from codeact.render.html.templates import render
 
 
 def current_shell() -> Any:
-    """None outside IPython, which is then not imported."""
+    """The running IPython shell, or None. IPython is not imported just to find out."""
     return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
 
 
@@ -21,17 +21,19 @@ def in_notebook() -> bool:
 
 
 def variable_of(value: object, likely: str) -> str | None:
-    """What the notebook calls it."""
+    """The name of a notebook variable that holds the value, preferably `likely`."""
     names = shell.user_ns if (shell := current_shell()) else {}
     holders = (name for name in (likely, *names) if names.get(name) is value)
     return next((name for name in holders if not name.startswith("_")), None)
 
 
 def notes_bundle(notes: Sequence[str]) -> dict[str, str]:
+    """The notes as a notebook output, in text and in HTML."""
     return {"text/plain": printable("\n".join(notes)), "text/html": render("notes", notes=notes)}
 
 
 def say(*notes: str) -> None:
+    """Show notes in the running notebook cell, or else on stderr."""
     if in_notebook():
         current_shell().display_pub.publish(notes_bundle(notes))
     else:
@@ -39,13 +41,13 @@ def say(*notes: str) -> None:
 
 
 @contextlib.contextmanager
-def briefly() -> Iterator[None]:
-    """IPython shows such an error as one line. It is raised all the same, so "Run all" stops."""
+def short_tracebacks() -> Iterator[None]:
+    """Have IPython show codeact's errors as one line. They are still raised, so "Run all" stops."""
     try:
         yield
     except (CodeactError, KeyboardInterrupt) as error:
         is_ours = isinstance(error, CodeactError)
         line = f"{type(error).__name__}: {error}" if is_ours else "Interrupted."
-        # Not a lambda, with which the error could no longer be pickled.
+        # With a lambda here, the error could no longer be pickled.
         vars(error)["_render_traceback_"] = functools.partial(list, [printable(line)])
         raise

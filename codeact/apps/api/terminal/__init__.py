@@ -58,7 +58,6 @@ class Terminal:
         self._console = ErrorConsole()
         self._live: Live | None = None
         self._transcript = Transcript()
-        self._loaded: events.Loaded | None = None
         self._questions = 0
         self._is_introduced = False
         self.told: set[str] = set()
@@ -87,8 +86,6 @@ class Terminal:
                 event, events.Notice | events.Started | Proposed | Planned | events.Cell
             ):
                 self._print(event)
-            elif isinstance(event, events.Loaded):
-                self._loaded = event
             while self._held and (transcript.is_finished or not transcript.pending):
                 self._print(self._held.pop(0))
             if transcript.is_finished:
@@ -107,7 +104,7 @@ class Terminal:
         warnings = [warning for warning in answer.warnings if warning not in self.told]
         if old := len(answer.warnings) - len(warnings):
             self._line(f"Still in doubt: {counted(old, 'point')} from reading the files.", "yellow")
-        self.told |= captions.from_reading(warnings, self._loaded)
+        self.told |= captions.from_reading(answer._transcript.end.warnings)
         if len(warnings) > MAX_WARNINGS:  # The last ones are about the answer itself.
             cut = len(warnings) - MAX_WARNINGS + 1
             warnings[MAX_WARNINGS // 2 : MAX_WARNINGS // 2 + cut] = [
