@@ -154,7 +154,8 @@ def test_the_commands_from_a_pipe(cli, ready, model, sales):
     assert done.stderr.count("Still in doubt: 1 point from reading") == 2
     assert "Mocha" not in str(model.requests) and "secret (str)" in model.heard()
     assert "secret = 'Mocha'; len(df)" in [c.source for c in nbformat.read("all.ipynb", 4).cells]
-    assert Path("all.html").read_text().count("A cell of your own") == 2
+    for part in Path("all.html").read_text().split("</main>"):  # The answers, and then the work.
+        assert part.count("A cell of your own") == 2
     assert cli("replay", "last").stdout == "3\n"
 
 
