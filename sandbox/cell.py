@@ -49,9 +49,19 @@ def cannot_answer(reason: object) -> NoReturn:
 
 
 def keep_table(name: str, table: object) -> None:
-    """Let later questions find this frame as the table of that name."""
-    if isinstance(kept.table_as_read(name), relations.OnCluster):
+    """Let later questions find this frame as the table of that name.
+
+    The frame must be in the table's place already. Otherwise the code that follows the call could
+    mean either the old table or the new one, and would silently get one of them.
+    """
+    name = kept.full_name(name)
+    if isinstance(kept.as_read[name], relations.OnCluster):
         raise TypeError(f"{name} is on the cluster, where no cell can change it")
+    is_first = name == next(iter(kept.as_read))
+    is_df = is_first and table is sys._getframe(1).f_globals.get("df")
+    if not (is_df or table is tables.get(name)):
+        place = "df" if is_first else f"tables[{name!r}]"
+        raise ValueError(f"first assign the frame to {place}; then keep_table({name!r}, {place})")
     kept.keep_table(name, table)
 
 

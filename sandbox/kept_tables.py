@@ -28,7 +28,7 @@ class KeptTables:
 
     def keep_table(self, name: str, table: Any) -> None:
         """Let later questions find `table` under this name, if this question is answered."""
-        name = self._known(name)
+        name = self.full_name(name)
         if not isinstance(table, (pd.DataFrame, type(self.as_read[name]))):
             raise TypeError("keep_table takes a table's name, and then a DataFrame")
         self.marked[name] = table, self.copy(table)
@@ -37,7 +37,7 @@ class KeptTables:
 
     def table_as_read(self, name: str) -> Any:
         """The table as it was read."""
-        return self.copy(self.as_read[self._known(name)])
+        return self.copy(self.as_read[self.full_name(name)])
 
     def end_question(self, keeps: str, df: Any = None) -> Any:
         """Undo what the question did to the tables, and return the next question's `df`.
@@ -57,7 +57,8 @@ class KeptTables:
         self.tables.update(tables)
         return self.kept[None][0] if self.kept else None
 
-    def _known(self, name: str) -> str:
+    def full_name(self, name: str) -> str:
+        """The name of a table, where "df" stands for the first."""
         names = [*self.as_read]
         if not isinstance(name, str) or name not in (*names, "df"):
             raise KeyError(f"the first argument is a table's name: one of {names[:20]}")

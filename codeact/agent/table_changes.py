@@ -8,20 +8,17 @@ from codeact.core.cell import ChangedTable
 from codeact.core.errors import InputError, check_choice
 from codeact.core.table.record import Table
 from codeact.core.text import counted, listed, quoted
+from codeact.review.grounding import Ledger
 
 
 def change_warnings(branch: Branch) -> list[str]:
     """The warnings about changed tables that the open question's answer needs."""
     kernel, ledger = branch.kernel, branch.ledger
-    cells = [cell for cell in ledger.current if not cell.result.error]
-    # A variable from an earlier question may have been made from the changed table.
-    earlier = ledger.code_at({place for cell in cells for place in cell.trace.read.places})
-    code = "\n".join([*(cell.code for cell in cells), *earlier.values()])
     tables = {table.name: table for table in ledger.tables}
     warnings = [
         _rests_on(change, tables.get(change.name or "", ledger.tables[0]))
         for change in kernel.changed_tables
-        if not cells or _is_used(change, code)
+        if not ledger.current or _is_used(change, _code_since(change, ledger))
     ]
     if lost := [quoted(change.name or "df") for change in kernel.lost_changes]:
         warnings.append(
@@ -39,7 +36,19 @@ def reset_code(tables: Sequence[Table], names: Sequence[str]) -> str:
         raise InputError("No table here can be changed, so there is nothing to reset.")
     for name in names:
         check_choice("table", name, ["df", *known])
-    return "\n".join(f"keep_table({name!r}, table_as_read({name!r}))" for name in names or known)
+    chosen = [name if name in known else known[0] for name in names] or known
+    return "\n".join(
+        f"tables[{name!r}] = table_as_read({name!r})\nkeep_table({name!r}, tables[{name!r}])"
+        for name in chosen
+    )
+
+
+def _code_since(change: ChangedTable, ledger: Ledger) -> str:
+    """The open question's code, and the lines since the change that made its variables."""
+    cells = [cell for cell in ledger.current if not cell.result.error]
+    places = {place for cell in cells for place in cell.trace.read.places}
+    since = [place for place in places if ledger.entries[place[0]].question > change.question]
+    return "\n".join([*(cell.code for cell in cells), *ledger.code_at(since).values()])
 
 
 def _is_used(change: ChangedTable, code: str) -> bool:

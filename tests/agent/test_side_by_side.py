@@ -82,7 +82,7 @@ def test_one_conversation_answers_while_another_waits_for_its_file_and_its_user(
 def test_events_stream_and_closing_the_stream_stops_the_question(opened, model, sales):
     async def streamed():
         conversation = await opened(sales, model)
-        model.says(block("keep_table('df', df.head(1))"), block("while True: pass"))
+        model.says(block("df = df.head(1)\nkeep_table('df', df)"), block("while True: pass"))
         stream = conversation.stream("Keep one.")
         async for event in stream:
             if isinstance(event, Planned) and event.number == 2:

@@ -12,7 +12,7 @@ import codeact
 from codeact.core.threads import blocking
 
 TOTAL = block("final_answer(df.paid.sum())")
-DROP_TEA = "keep_table('sales', df[df.drink != 'Tea'])"
+DROP_TEA = "df = df[df.drink != 'Tea']\nkeep_table('sales', df)"
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_a_kept_change_is_shown_and_can_be_taken_back(start, model, sales):
         model.says(block("final_answer(paid.sum())"))
         assert analyst.ask("Those payments?").warnings == [warning]
 
-        back = "keep_table('df', table_as_read('df'))\nfinal_answer(len(table_as_read('df')))"
+        back = "df = table_as_read('df')\nkeep_table('df', df)\nfinal_answer(len(df))"
         for take_back in (lambda: analyst.ask("Undo that."), analyst.reset_tables):
             model.says(block(back))
             take_back()
@@ -86,6 +86,11 @@ def test_a_kept_change_is_shown_and_can_be_taken_back(start, model, sales):
             assert analyst.ask("In all?").value == 3.5
         with pytest.raises(codeact.InputError, match="salse"):
             analyst.reset_tables("salse")
+
+
+def test_a_frame_cannot_be_kept_while_the_old_table_is_still_in_its_place(ask, model):
+    model.says(block("keep_table('sales', df.head(1))\nfinal_answer(len(df))"), TOTAL)
+    assert ask().value == 13.25 and "first assign the frame to df" in model.heard()
 
 
 def test_a_question_or_cell_that_fails_changes_no_table(start, model, sales):
@@ -132,17 +137,17 @@ def test_every_kind_of_rerun_finds_the_same_tables(start, model, sales, any_sand
     with start(sales, save="talk.jsonl", verify=True) as analyst:
         model.says(scaled, block(f"{DROP_TEA}\nfinal_answer(len(df))"))
         values = [analyst.ask(question).value for question in ("Cents?", "Drop the tea.")]
-        model.says(block("keep_table('df', df.head(1))"), refusal(401, "No such key"))
+        model.says(block("df = df.head(1)\nkeep_table('df', df)"), refusal(401, "No such key"))
         with pytest.raises(codeact.ModelError):
             analyst.ask("Keep one.")
         own_cell(analyst, "df['paid'] += 1")
         model.says(block("import os\nos._exit(1)"), both)
         answer = analyst.ask("In all?")
-        assert [*values, answer.value, answer.verified] == [400, 4, [14.25, 13.25], True]
+        assert [*values, answer.value, answer.verified] == [400, 3, [14.25, 13.25], True]
         analyst.export("talk.py")
 
     script = subprocess.run([sys.executable, "talk.py"], capture_output=True, text=True)
-    assert script.stdout == "400.0\n4\n[np.float64(14.25), np.float64(13.25)]\n", script.stderr
+    assert script.stdout == "400.0\n3\n[np.float64(14.25), np.float64(13.25)]\n", script.stderr
     replayed = codeact.replay("talk.jsonl", sandbox=any_sandbox, progress=False)
     assert (replayed.value, replayed.verified) == (answer.value, True)
     assert replayed.warnings == answer.warnings != []

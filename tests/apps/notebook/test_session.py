@@ -132,7 +132,7 @@ def test_with_no_table_it_says_what_to_do(run, capsys):
 
 def test_a_changed_table_is_reset(run, model):
     total = block("final_answer(df.paid.sum())")
-    model.says(block("keep_table('df', df.head(1))\nfinal_answer(len(df))"), total)
+    model.says(block("df = df.head(1)\nkeep_table('df', df)\nfinal_answer(len(df))"), total)
     run("%ask Keep only the first.")
     assert run("%ask In all?").value == 3.5
     run("%ask --reset")
