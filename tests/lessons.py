@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from codeact.agent.guidance import Lessons
+from codeact.agent.guidance.lessons import Lessons
 from codeact.core.settings.read_options import ReadOptions
 from codeact.tables import read_tables
 

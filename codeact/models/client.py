@@ -27,6 +27,11 @@ def create_client(endpoint: Endpoint) -> openai.AsyncOpenAI:
     address = urlsplit(endpoint.base_url or OPENAI_URL)
     # The SDK insists on a key, and so do some local servers that never check it.
     key = endpoint.key or "unused"
+    transport = None
+    if is_loopback(address.hostname or ""):
+        # A client that is given its transport reads no proxy variable. Plain HTTP has no use for
+        # SSL_CERT_FILE either, which is slow to load.
+        transport = httpx2.AsyncHTTPTransport(trust_env=address.scheme == "https")
     options: dict[str, Any] = {
         "base_url": address._replace(query="").geturl(),
         "default_query": dict(parse_qsl(address.query)),
@@ -35,9 +40,7 @@ def create_client(endpoint: Endpoint) -> openai.AsyncOpenAI:
         "max_retries": 0,
         "timeout": httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
         "http_client": openai.DefaultAsyncHttpxClient(
-            # A client that is given its transport reads no proxy variable.
-            transport=httpx2.AsyncHTTPTransport() if is_loopback(address.hostname or "") else None,
-            event_hooks={"response": [_guard_body]},
+            transport=transport, event_hooks={"response": [_guard_body]}
         ),
     }
     if not endpoint.api_version:

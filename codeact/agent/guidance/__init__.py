@@ -1,8 +1,8 @@
-"""Help for a small model: worked examples about its table, and a second look at its code."""
+"""Help for a small model: worked examples about its table, and a second look at its code.
+
+Only `guide` is imported for every question. The lessons are imported once a model needs them.
+"""
 
 from codeact.agent.guidance.guide import Guide, LessonGuide
-from codeact.agent.guidance.lesson import Lesson
-from codeact.agent.guidance.lessons import Lessons
-from codeact.agent.guidance.picks import Pick
 
-__all__ = ["Guide", "Lesson", "LessonGuide", "Lessons", "Pick"]
+__all__ = ["Guide", "LessonGuide"]

@@ -1,18 +1,21 @@
 """The points at which guidance takes part in answering a question."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from typing import TYPE_CHECKING
 
 from codeact.agent.formats.actions import Code
-from codeact.agent.guidance.lesson import Lesson
-from codeact.agent.guidance.picks import Pick
 from codeact.core.events import Message
 from codeact.core.values import to_json
 from codeact.review.checks import Doubt
 from codeact.review.checks.doubts import hollow
 from codeact.review.reviewer import Outcome
 
+if TYPE_CHECKING:
+    from codeact.agent.guidance.lesson import Lesson
+    from codeact.agent.guidance.picks import Pick
+
 MAX_PICKS = 2
-Ask = Callable[[Pick], Awaitable[str | None]]
+Ask = Callable[["Pick"], Awaitable[str | None]]
 """Puts a pick to the model. It returns None if no call can be spared."""
 
 
@@ -51,7 +54,7 @@ class LessonGuide(Guide):
 
     is_strict = True
 
-    def __init__(self, lesson: Lesson) -> None:
+    def __init__(self, lesson: "Lesson") -> None:
         self.lesson = lesson
 
     async def prepare(self, ask: Ask) -> None:

@@ -5,10 +5,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from codeact.agent.formats import Format
-from codeact.agent.guidance import Lessons
 from codeact.agent.prompting.profile import Profile
 from codeact.core.cell import Ending
 from codeact.core.charts import Chart
@@ -19,6 +18,9 @@ from codeact.kernel.tools import HostTools
 from codeact.review.checks import Doubt
 from codeact.review.grounding import Entry, Ledger
 from codeact.review.reviewer import Check, Reviewer
+
+if TYPE_CHECKING:
+    from codeact.agent.guidance.lessons import Lessons
 
 T = TypeVar("T")
 
@@ -31,7 +33,9 @@ class ModelView:
     def profile(self, tables: Sequence[Table], meanings: str) -> Profile:
         return Profile(tables, not self.shows_values, meanings)
 
-    def lessons(self, tables: Sequence[Table]) -> Lessons:
+    def lessons(self, tables: Sequence[Table]) -> "Lessons":
+        from codeact.agent.guidance.lessons import Lessons  # Only a small model needs them.
+
         return Lessons(tables, not self.shows_values)
 
     def reviewer(

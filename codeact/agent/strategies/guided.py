@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from codeact.agent.guidance import Lesson, LessonGuide, Pick
+from codeact.agent.guidance import LessonGuide
 from codeact.agent.prompting.history import History
 from codeact.agent.run import Attempt, Label, LimitReached, OutOfBudget, Run, best, loop
 from codeact.agent.run.decisions import as_words, spoken
@@ -12,10 +13,14 @@ from codeact.agent.strategies.agreement import group_by_agreement
 from codeact.agent.strategies.tally import describe_votes, winner_of
 from codeact.core.events import Message
 
+if TYPE_CHECKING:
+    from codeact.agent.guidance.lesson import Lesson
+    from codeact.agent.guidance.picks import Pick
+
 _FAILED = "No attempt gave an answer. Ask with the columns' own names, or use a larger model."
 
 
-async def ask_pick(run: Run, pick: Pick) -> str | None:
+async def ask_pick(run: Run, pick: "Pick") -> str | None:
     """Ask which column a word means, unless that would leave no call for the question itself."""
     if run.context.budget.calls_left <= 1:
         return None
@@ -79,7 +84,7 @@ async def _attempt(run: Run, examples: Sequence[Message] = ()) -> Attempt | None
     return next((attempt for attempt in run.state.attempts[:1] if attempt.is_grounded), None)
 
 
-def _is_foreseen(attempt: Attempt, lesson: Lesson) -> bool:
+def _is_foreseen(attempt: Attempt, lesson: "Lesson") -> bool:
     """Whether the attempt's code is the lesson's likest example."""
     cells = attempt.snapshot.ledger.current
     return bool(cells) and lesson.is_settled_by(cells[-1].code)

@@ -74,7 +74,7 @@ def cli() -> None:
 def main() -> None:
     # Imports make many objects and no garbage, so the collector need not search them every
     # 700 allocations, nor once more as the process ends.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     with tidy_on_signals():
         sys.exit(run(sys.argv[1:] or ["--help"]))

@@ -86,25 +86,15 @@ class Bubblewrap(HostPythonLauncher):
         more = self._packages.folder
         libraries = [_PACKAGES, *user_libraries()] if more else user_libraries()
         command = [
-            # The shell waits for a line, so that it is in the cgroup before anything is forked.
-            *("/bin/sh", "-c", 'read -r _ && exec "$@"', "sh", *self._command),
+            *self._command,
             *(("--ro-bind", str(more), _PACKAGES) if more else ()),
             *("--ro-bind", str(inputs), INPUTS, "--remount-ro", "/dev", "--remount-ro", "/"),
             *("--chdir", HOME, _PYTHON, "-I", "/codeact/bridge.py"),
             bridge_options(INPUTS, memory, has_cgroup, processes, libraries),
         ]
-        process = Process(
-            command, INPUTS, env=environment(HOME, memory), cwd="/", tidy=cgroup.remove
+        return Process(
+            cgroup.inside(command), INPUTS, environment(HOME, memory), cwd="/", tidy=cgroup.remove
         )
-        try:
-            cgroup.add(process.pid)
-        except OSError as error:
-            process.stop()
-            raise SandboxError(
-                f"The sandbox's limits could not be applied ({error}). Use --sandbox docker."
-            ) from error
-        process.write(b"\n")
-        return process
 
 
 def _visible_paths() -> list[str]:

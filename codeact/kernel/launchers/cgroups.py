@@ -3,7 +3,9 @@
 import contextlib
 import os
 import secrets
+import shlex
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from codeact.kernel.launchers.launcher import CPUS, MAX_PROCESSES
@@ -11,6 +13,7 @@ from codeact.kernel.launchers.launcher import CPUS, MAX_PROCESSES
 ROOT = Path("/sys/fs/cgroup")
 CPU_PERIOD = 100_000
 STALE_SECONDS = 60
+_NOT_APPLIED = "The sandbox's limits could not be applied. Use --sandbox docker."
 
 
 class Cgroup:
@@ -35,12 +38,19 @@ class Cgroup:
                 (parent / name).mkdir(exist_ok=True)
                 self._folders.add(parent / name)
                 for file, limit in (new if unified else old).items():
-                    _set(parent / name / file, limit)
+                    with (parent / name / file).open("r+") as stream:
+                        stream.write(str(limit))
                     self.controllers.add(controller)
 
-    def add(self, pid: int) -> None:
-        for folder in self._folders:
-            _set(folder / "cgroup.procs", pid)
+    def inside(self, command: Sequence[str]) -> list[str]:
+        """Return a command that joins this group and then runs `command`, or else fails.
+
+        Joining makes a process wait for tens of milliseconds, so the host does not do it.
+        """
+        files = [shlex.quote(str(folder / "cgroup.procs")) for folder in self._folders]
+        refuse = f"{{ echo {shlex.quote(_NOT_APPLIED)} >&2; exit 1; }}"
+        joins = "".join(f"echo $$ > {file} || {refuse}; " for file in files)
+        return ["/bin/sh", "-c", f'{joins}exec "$@"', "sh", *command]
 
     def remove(self) -> None:
         for folder in self._folders:
@@ -50,11 +60,6 @@ class Cgroup:
                 if not folder.exists():
                     break
                 time.sleep(0.01)
-
-
-def _set(file: Path, value: object) -> None:
-    with file.open("r+") as stream:
-        stream.write(str(value))
 
 
 def _parent(controller: str) -> tuple[Path, bool]:

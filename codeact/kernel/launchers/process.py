@@ -1,6 +1,5 @@
 """The bridge as a child process that runs the host's own interpreter."""
 
-import contextlib
 import os
 import shutil
 import site
@@ -45,7 +44,6 @@ class Process:
             bufsize=0,
             start_new_session=True,  # Ctrl-C is the host's to handle.
         )
-        self.pid = self._child.pid
         self._stderr_tail = b""
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
@@ -68,8 +66,7 @@ class Process:
     def stop(self) -> str:
         assert self._child.stdin and self._child.stdout
         self._child.stdin.close()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._child.wait(1)
+        self._listener.join(1)  # The listener ends as soon as the bridge has.
         self._child.kill()
         self._child.wait()
         self._child.stdout.close()
