@@ -128,7 +128,7 @@ class Analyst:
 
     @short_tracebacks()
     def export(self, out: str | os.PathLike[str], *, force: bool = False) -> Path:
-        """Write the whole conversation as .ipynb, .py, .md, .html or .docx."""
+        """Write the whole conversation in the format that `out` ends in, such as .html."""
         out = Path(out).expanduser()
         for doubt in blocking(export_conversation(self._open, out, force)):
             warnings.warn(doubt, stacklevel=2)

@@ -45,7 +45,7 @@ class Report:
         self.seconds: float = answer.seconds
 
     def save(self, out: AnyPath, *, force: bool = False) -> Path:
-        """Write the report as .md, .html or .docx, and return the file's path."""
+        """Write the report in the format that `out` ends in, and return the file's path."""
         for line in self._write(path := document_path(out), force):
             warnings.warn(line, stacklevel=2)
         return path

@@ -59,7 +59,7 @@ def export(
     force: bool = False,
     work: bool = False,
 ) -> Path:
-    """Write a saved run, or "last", as .ipynb, .py, .md, .html or .docx.
+    """Write a saved run, or "last", in the format that `out` ends in, such as .html or .ipynb.
 
     With `work`, a report's run gives every draft and review, and not the report.
     """

@@ -12,7 +12,7 @@ from codeact.apps.cli.output import say
 @run_argument
 @click.argument(
     "out",
-    help="Ends in .ipynb, .py, .md, .html or .docx; or in .jsonl for the run itself.",
+    help="Its ending picks the format, such as .ipynb, .py, .md, .html or .docx.",
     shell_complete=offering(paths="files"),
 )
 @click.option("--force", is_flag=True, help="Replace OUT, whatever it holds.")

@@ -40,7 +40,7 @@ _OPTIONS = table_options(
     "--out",
     metavar="PATH",
     multiple=True,
-    help="A .md, .html or .docx file. Repeatable.",
+    help="A document to write, such as .md, .html or .docx. Repeatable.",
     shell_complete=offering(paths="files"),
 )
 @click.option("--force", is_flag=True, help="Replace those files, whatever they hold.")

@@ -51,7 +51,7 @@ class AskMagics(Magics):
 
         --new            start afresh
         --reset          undo the changes to tables that you have asked for
-        --export PATH    write it all as .ipynb, .py, .md, .html or .docx; --force overwrites
+        --export PATH    write it all to a file, such as .ipynb or .html; --force overwrites
         --save PATH      record it, for `codeact replay`
         """
         if line.strip() in ("-h", "--help"):

@@ -10,7 +10,7 @@ from codeact.core.files import cannot_write, write_whole
 from codeact.records import ReportState, SavedRun, read_run
 from codeact.render.code.program import Program
 from codeact.render.document.blocks import Document
-from codeact.render.export.formats import DOCUMENTS, FORMATS, DocumentFormat, ProgramFormat
+from codeact.render.export.formats import DOCUMENTS, FORMATS, DocumentFormat, ProgramFormat, either
 from codeact.render.export.report import report_document
 from codeact.render.export.run import run_document
 from codeact.render.sealing import UNSEALED, check_free, sealed, write_export
@@ -31,8 +31,7 @@ def export_run(
     """
     known: Mapping[str, object] = DOCUMENTS if work else FORMATS
     if out.suffix.lower() not in known:
-        *others, last = known
-        message = f"{out} must end in {', '.join(others)} or {last}."
+        message = f"{out} must end in {either(known)}."
         raise InputError(f"With --work, {message}" if work else message)
     run = read_run(name)
     match FORMATS[out.suffix.lower()]:

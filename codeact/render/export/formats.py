@@ -4,7 +4,7 @@ A function returns the file's content, with its `seal` somewhere that no reader 
 comment. By that seal a later export knows that nobody has edited the file.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from codeact.records import SavedRun
@@ -52,3 +52,9 @@ FORMATS: dict[str, DocumentFormat | ProgramFormat | RunFormat] = {
     ".jsonl": RunFormat(lambda run, seal: run.path.read_bytes()),
 }
 DOCUMENTS = {suffix: kind for suffix, kind in FORMATS.items() if isinstance(kind, DocumentFormat)}
+
+
+def either(suffixes: Iterable[str]) -> str:
+    """Return the suffixes as a message lists them: `.md, .html or .docx`."""
+    *others, last = suffixes
+    return f"{', '.join(others)} or {last}"

@@ -15,7 +15,7 @@ from codeact.agent.strategies import Strategy
 from codeact.agent.workspace import Workspace
 from codeact.core.importing import source_of
 from codeact.core.settings.endpoints import host_of
-from codeact.core.settings.options import Settings
+from codeact.core.settings.options import SETTINGS, Settings
 from codeact.kernel.tools import HostTools
 from codeact.models.model import Model
 from codeact.workflows.compare.questions import EvalQuestion
@@ -23,6 +23,12 @@ from codeact.workflows.compare.trials import Trial
 
 _LAYOUT = ("delimiter", "encoding", "header_lines", "sheets")
 _READ_OPTIONS = (*_LAYOUT, "date_order", "decimal", "types", "raw")
+_RELEASED_SETTINGS = {
+    *("model", "base_url", "plan_format", "tools", "strategy", "sandbox", "max_steps"),
+    *("max_tokens", "timeout", "memory", "private", "guide", "verify", "keep", "cache"),
+    *("engine", "describe", "roles", "image", "packages"),
+}
+"""The settings whose place in the keys is fixed. Any other enters them when it is set."""
 Task = tuple[EvalQuestion, str, str, int]
 """A question, a plan format, a strategy and the number of the repeat."""
 
@@ -88,7 +94,12 @@ class TrialPlan:
         tools = [(tool.signature(typed=True), tool.purpose) for tool in self.tools.tools.values()]
         roles = itertools.starmap(self._role, sorted(given.roles.items()))
         sandbox = filter(None, (given.image, sorted(given.packages)))
-        return [*limits, given.private, tools, *roles, *sandbox]
+        newer = [
+            (name, getattr(given, name))
+            for name, option in SETTINGS.items()
+            if name not in _RELEASED_SETTINGS and getattr(given, name) != option.default
+        ]
+        return [*limits, given.private, tools, *roles, *sandbox, *newer]
 
     def _role(self, role: str, model: str) -> tuple[str | None, ...]:
         """Describe a role's model. What a name in the settings stands for may have been edited."""

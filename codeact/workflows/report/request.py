@@ -11,7 +11,7 @@ from codeact.core.settings.layers import resolve_settings
 from codeact.core.settings.options import REPORT_STEPS, REPORT_TOKENS, Settings
 from codeact.core.settings.strategies import REPORT, REPORT_ROLES
 from codeact.kernel.tools import Searcher
-from codeact.render.export.formats import DOCUMENTS
+from codeact.render.export.formats import DOCUMENTS, either
 from codeact.tables import Source
 
 MAX_REVISIONS = 20
@@ -62,5 +62,5 @@ def settings_for(**given: Any) -> Settings:
 def document_path(out: AnyPath) -> Path:
     path = Path(os.path.expanduser(out))  # noqa: PTH111
     if path.suffix.lower() not in DOCUMENTS:
-        raise InputError(f"A report is written as .md, .html or .docx, and {path} is none of them.")
+        raise InputError(f"A report is written as {either(DOCUMENTS)}, and {path} is none of them.")
     return path

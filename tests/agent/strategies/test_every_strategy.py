@@ -1,5 +1,6 @@
 """What holds for all of them."""
 
+import itertools
 import json
 from pathlib import Path
 
@@ -17,7 +18,9 @@ TOTAL = block('final_answer(df["paid"].sum())')
 
 
 # The formats take turns: only rewoo and compiler read plans, and their own tests have every format.
-@pytest.mark.parametrize(("strategy", "plan_format"), [*zip(OTHERS, FORMATS * 3, strict=False)])
+@pytest.mark.parametrize(
+    ("strategy", "plan_format"), [*zip(OTHERS, itertools.cycle(FORMATS), strict=False)]
+)
 def test_it_ends_in_a_grounded_answer(model, ask, strategy, plan_format):
     model.says(agreeable)
     answer = ask(strategy=strategy, plan_format=plan_format, verify=plan_format == "code")

@@ -140,7 +140,7 @@ def _save(screen: ChatScreen, text: str) -> None:
 
 
 def _export(screen: ChatScreen, text: str) -> None:
-    """Write it all as .ipynb, .py, .html, .md or .docx"""
+    """Write it all to a file, such as .ipynb, .html or .docx"""
     words = _words(text)
     path = _one_path([word for word in words if word != "--force"], "export")
     for warning in blocking(export_conversation(screen.conversation, path, "--force" in words)):
