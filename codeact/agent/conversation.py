@@ -19,6 +19,7 @@ from codeact.core.table.record import Table
 from codeact.core.threads import TIDY_SECONDS, in_thread
 from codeact.kernel.kernel import CLOSED
 from codeact.kernel.launchers.head_start import HeadStart
+from codeact.models.choose import import_client
 from codeact.records import Record, Transcript
 
 
@@ -56,6 +57,10 @@ class Conversation:
         if resume:
             saved, sources, settings = await prepare_to_resume(resume, sources, settings)
         async with contextlib.AsyncExitStack() as opened:
+            # Much of the reading frees the interpreter, so the slow import runs beside it. Should
+            # the import fail, `model_for` reports that.
+            importing = in_thread(lambda: import_client(settings))
+            opened.push_async_callback(asyncio.gather, importing, return_exceptions=True)
             opening = Workspace.open(sources, settings, tell, ahead)
             workspace = await opened.enter_async_context(opening)
             setup = replace(setup, settings=settings)

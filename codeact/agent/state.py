@@ -118,7 +118,7 @@ class State:
 
     async def start_models(self, emit: Emit) -> Model:
         """Return the main model. Call this after `start_kernel`: with no sandbox nothing should be
-        downloaded or sent, and a model's client is imported while the sandbox boots."""
+        downloaded or sent."""
         if self._model is None:
             self._model = await in_thread(lambda: model_for(self.settings))
             self._opened.push_async_callback(self._model.close)

@@ -1,5 +1,6 @@
 """Decides between an endpoint and the embedded model, and refuses a name that has no clear home."""
 
+import importlib
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -23,6 +24,12 @@ def model_for(settings: Settings, name: str | None = None) -> Model:
     return find_model(settings.endpoint_of(name), () if name in named else named)
 
 
+def import_client(settings: Settings) -> None:
+    """Import the SDK ahead of its use, unless the main model is the embedded one."""
+    if not _is_embedded(settings.endpoint_of(settings.model)):
+        importlib.import_module("codeact.models.endpoint")
+
+
 def find_model(endpoint: Endpoint, named: Iterable[str] = ()) -> Model:
     """Return an endpoint's model. `named` holds the names of which its own may be a typo.
 
@@ -30,7 +37,7 @@ def find_model(endpoint: Endpoint, named: Iterable[str] = ()) -> Model:
     """
     name = endpoint.model or ""
     prefix, _, rest = name.partition(":")
-    if prefix == "embedded" or _is_embedded(endpoint):
+    if _is_embedded(endpoint):
         from codeact.models.embedded.model import EmbeddedModel
 
         return EmbeddedModel((rest if prefix == "embedded" else name) or None)
@@ -57,6 +64,8 @@ def _is_embedded(endpoint: Endpoint) -> bool:
     if not name:
         # Unlike a local server, Azure is of no use without a key.
         return not endpoint.key and (endpoint.is_azure or not endpoint.base_url)
+    if name.partition(":")[0] == "embedded":
+        return True
     if endpoint.base_url:
         return False
     # OpenAI's names have no slash, so such a name never sends data there.
