@@ -225,7 +225,7 @@ def _keep(figure: Any, is_drawn: bool = True) -> _Chart | None:
         _lost.add(f"the charts after the first {MAX_FILES}")
         return None
     outline = _outline(figure)
-    with contextlib.suppress(Exception):  # a chart with crowded labels is better than none
+    with contextlib.suppress(Exception):  # A chart with crowded labels is better than none.
         tidy(figure)
     chart = _Chart(figure, outline, _looks(figure), _rendered(figure) if is_drawn else b"")
     outline["missing"], _last = _take_missing(), figure

@@ -26,7 +26,7 @@ def bypass_proxy_if_local(url: str | None) -> None:
     """Add a loopback host to `no_proxy`, for a library that takes its proxy from nowhere else."""
     try:
         host = urlsplit(url or "").hostname
-    except ValueError:  # the library will refuse the address itself
+    except ValueError:  # The library will refuse the address itself.
         return
     exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
     if host and is_loopback(host) and exempt != "*" and host not in exempt.split(","):

@@ -262,6 +262,16 @@ def test_a_burst_of_processes_is_limited_and_ends_with_its_cell(run, sandbox):
         assert len(left.output.split()) == 3  # the bridge, the kernel, and that shell
 
 
+def test_no_cell_runs_if_the_sandbox_cannot_join_its_cgroup(require, sales, tmp_path, monkeypatch):
+    def vanished(self, memory):
+        self.controllers, self._folders = {"memory"}, {tmp_path / "it's gone"}
+
+    monkeypatch.setattr(cgroups.Cgroup, "__init__", vanished)
+    refusal = pytest.raises(SandboxError, match="limits could not be applied")
+    with started(require("bubblewrap"), sales) as run, refusal:
+        run("1")
+
+
 def test_bubblewrap_limits_memory_without_cgroups(require, sales, tmp_path, monkeypatch):
     monkeypatch.setattr(cgroups, "ROOT", tmp_path / "no-cgroups")
     assert "--memory" in find_launcher(require("bubblewrap"), print).gaps()[0]

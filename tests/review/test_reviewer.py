@@ -76,7 +76,9 @@ def test_a_follow_up_may_quote_an_earlier_answer_but_not_guess(model, sales, any
         analyst.ask("By drink?")
         cited = analyst.ask("Which was highest?").citations[1]
         assert (cited.figure, cited.question, cited.cell) == ("7.25", 1, 1)
-        assert analyst.ask("Also by card?").status == "ungrounded"
+        guessed = analyst.ask("Also by card?")
+        assert (guessed.status, guessed.text) == ("ungrounded", "Yes. [unsupported]")
+        assert guessed.warnings == ["The answer is not grounded. No code ran for this answer."]
 
 
 def test_a_figure_in_a_refusal_is_pointed_out(ask, model):

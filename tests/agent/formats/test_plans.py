@@ -95,6 +95,11 @@ def test_grounding_and_the_checks_see_steps(model, analyst):
         model.says(*(written("json", *plan) for plan in plans))
         return analyst.ask(question)
 
+    def refused(question, *plans):
+        result = asked(question, *plans)
+        assert result.status == "ungrounded"
+        return result.text
+
     grouped = step("group_rows", table="df", by="drink", aggregate="count")
     # Written before the model had seen the step's result, the right label is still a guess.
     assert (
@@ -105,12 +110,12 @@ def test_grounding_and_the_checks_see_steps(model, analyst):
     )
     model.says(written("json", grouped, answer("Tea")), written("json", answer("Tea")))
     assert analyst.ask("Which is last?").usage.calls == 2
-    assert asked("How much?", [answer(41.5)]).status == "ungrounded"
+    assert refused("How much?", [answer(41.5)]) == "41.5 [unsupported]"
     typed = step("calculate", left=41, op="*", right=17)
-    assert asked("How much?", [typed, answer("$1")]).status == "ungrounded"
+    assert refused("How much?", [typed, answer("$1")]) == "697 [unsupported]"
     invented = step("calculate", left=4210.5, op="/", right="$1")
     counted = step("count_rows", table="df")
-    assert asked("How much?", [counted, invented, answer("$2")]).status == "ungrounded"
+    assert refused("How much?", [counted, invented, answer("$2")]) == "1052.625 [unsupported]"
 
     wrong_case = step("filter_rows", table="df", column="drink", op="==", value="latte")
     total = step("sum_rows", table="$1", column="paid")

@@ -16,13 +16,13 @@ from codeact.tables import store
 SALES = paths.shipped("datasets") / "coffee_sales.csv"
 IMPORTS = """
 import atexit, sys, codeact.apps.cli
-atexit.register(lambda: print(*{name.partition(".")[0] for name in sys.modules}, file=sys.stderr))
+atexit.register(lambda: print(*sys.modules, file=sys.stderr))
 codeact.apps.cli.main()
 """
 
 
 def asked(*arguments):
-    """The result, and the libraries that the host imported."""
+    """The result, and the modules that the host imported."""
     command = [sys.executable, "-c", IMPORTS, "ask", "What?", *map(str, arguments), "--json"]
     done = subprocess.run(command, capture_output=True, text=True)
     return json.loads(done.stdout), {*done.stderr.splitlines()[-1].split()}
@@ -33,6 +33,7 @@ def test_a_small_question_loads_no_unused_library_and_a_frame_arrives(ready, mod
     result, imported = asked(sales)
     assert result["value"] == 13.25 and "pyarrow" in imported
     assert imported.isdisjoint({"duckdb", "matplotlib", "sqlglot", "prompt_toolkit"})
+    assert "codeact.agent.guidance.lessons" not in imported
     assert asked(sales)[0]["value"] == [{"date": "2025-03-01"}]
 
 

@@ -106,8 +106,11 @@ def test_a_table_is_data_however_the_query_names_it(tight, ask, model, code):
 
 @pytest.mark.parametrize("look", ["sql('SELECT * FROM coffee_sales LIMIT 5')", "df.limit(5)"])
 def test_the_first_rows_prove_no_average(tight, ask, model, look):
-    model.says(block(f"print({look})"), f"The average is {pd.read_csv(SALES)['money'][0]}.")
-    assert ask("What is the average price?", SALES).status == "ungrounded"
+    first = pd.read_csv(SALES)["money"][0]
+    model.says(block(f"print({look})"), f"The average is {first}.")
+    answer = ask("What is the average price?", SALES)
+    assert str(first) in answer.cells[0].output
+    assert (answer.status, answer.text) == ("ungrounded", f"The average is {first} [unsupported].")
 
 
 def test_a_query_never_reads_another_frame_than_the_name_holds(tight, ask, model):
