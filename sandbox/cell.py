@@ -1,5 +1,6 @@
 """The names that a cell starts with."""
 
+import random
 import sys
 import warnings
 from pathlib import Path
@@ -117,7 +118,9 @@ def _mapped(parts: list[Path]) -> pa.Table:
 def prepare(namespace: dict[str, Any], sockets: Path) -> None:
     """Fill a new kernel's namespace. The host's first cell calls `_equip` and `_load`."""
 
-    def equip(built_in: list[str], own: list[str]) -> None:
+    def equip(built_in: list[str], own: list[str], seed: int) -> None:
+        random.seed(seed)
+        np.random.seed(seed)
         namespace.update({name: getattr(tools, name) for name in built_in})
         namespace.update({name: stand_in(name, sockets) for name in own})
         HELPERS.update({name: namespace[name] for name in own if name == "sql"})

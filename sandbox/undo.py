@@ -9,6 +9,8 @@ import pandas as pd
 from kept_tables import KeptTables
 from variables import labels
 
+_HASHED_CELLS = 200_000
+
 _changed: dict[str | None, dict[str, Any]] = {}
 """How each table differs from the one that was read. The key None stands for `df`."""
 
@@ -87,7 +89,16 @@ def _difference(table: Any, original: Any) -> dict[str, Any]:
         "new_columns": labels([name for name in table if name not in original]),
         "dropped_columns": labels([name for name in original if name not in table]),
         "only_adds_columns": _holds(table, original),
+        "digest": _digest(table),
     }
+
+
+def _digest(table: pd.DataFrame) -> int:
+    """A hash of the rows, or of evenly spaced ones in a large table."""
+    rows = table.iloc[:: 1 + table.size // _HASHED_CELLS]
+    with contextlib.suppress(Exception):  # A cell of a frame may hold anything.
+        return int(pd.util.hash_pandas_object(rows, categorize=False).sum()) % 2**53
+    return 0
 
 
 def _is_same(now: Any, before: Any) -> bool:

@@ -89,6 +89,8 @@ class ChangedTable(BaseModel):
     new_columns: _Texts = []
     dropped_columns: _Texts = []
     only_adds_columns: bool = False
+    digest: int = 0
+    """A hash of the cells, by which a restart knows that it has made the same table again."""
 
 
 class TableReport(BaseModel):
@@ -110,7 +112,7 @@ class Result(BaseModel):
     error_kind: str | None = Field(None, max_length=200)
     """The exception's class, or None where the host itself worded the error."""
     error_line: int | None = None
-    missing_module: str | None = Field(None, pattern=r"^\w{1,100}$")
+    missing_module: str | None = Field(None, pattern=r"^[A-Za-z0-9_]{1,100}$")
     """The module that the cell failed to import, because the sandbox does not have it."""
     undone: list[_Text] = Field([], max_length=100, fail_fast=True)
     """The variables whose frames were put back, after a failed cell had changed them."""

@@ -1,6 +1,7 @@
 """One stateful kernel. The host owns every deadline, and replaces a sandbox that fails."""
 
 import asyncio
+import secrets
 import signal
 import time
 from collections.abc import Collection, Sequence
@@ -11,7 +12,7 @@ from codeact.core.errors import SandboxError, one_line
 from codeact.core.threads import in_thread
 from codeact.kernel.launchers.launcher import Launcher, Sandbox
 from codeact.kernel.link import Link, Tools
-from codeact.kernel.past import Past
+from codeact.kernel.past import Past, PastCell
 from codeact.kernel.staging import Staging
 from codeact.kernel.tools import RecordedTools
 
@@ -67,6 +68,8 @@ class Kernel:
         self.lost_changes: Sequence[ChangedTable] = ()
         """Changes that were meant to stay, and that a restart could not bring back."""
         self._question_end = ""  # The call that ends the last question, until it has run.
+        self._open_keeps: Keeps = "none"  # What that call keeps.
+        self._seed = secrets.randbits(32)  # With it, a restart draws the same samples again.
         self._was_reset = False  # Earlier cells' work was lost, which a replay would not show.
         self._was_redrawn = False  # A fork drew earlier cells' random samples anew.
         self._is_fork = False
@@ -115,6 +118,7 @@ class Kernel:
     def end_question(self, keeps: Keeps, number: int) -> None:
         """Say which of a question's changes to the tables stay. `settle_tables` acts on it."""
         self._question_end = f"_end_question({keeps!r}, {number})"
+        self._open_keeps = keeps
 
     async def settle_tables(self) -> bool:
         """Undo the last question's changes that do not stay, and return whether there were any.
@@ -126,7 +130,7 @@ class Kernel:
         result = await self.run(self._question_end)
         if result.restart:  # The sandbox had died in the meantime.
             result, self._has_crashed = await self.run(self._question_end), True
-        self._question_end = ""
+        self._question_end, self._open_keeps = "", "none"
         if result.error or not result.tables:  # A cell has broken pandas, or the tables.
             self._past.forbid_rerun()
             await self.stop_sandbox()
@@ -233,13 +237,16 @@ class Kernel:
         began = time.monotonic()
         await self._launch(self._past.cells[0].tables if self._past.cells else self.tables)
         self._boot_seconds = time.monotonic() - began
-        if (results := await self._restore()) is not None:
+        allowed = max(2 * self._timeout, MIN_RESTORE_SECONDS)
+        results = None
+        if self._past.can_rerun(allowed):
+            results = await self._rerun(self._past.cells, allowed)
+        if results is not None:
             state = self._past.describe_rerun(results)
             self._was_redrawn |= self._is_fork and self.has_drawn
         else:
-            state = self._past.forget()
+            state = self._past.forget(await self._restore_tables(allowed))
             self._was_reset = self._lost_variables = True
-            self.lost_changes, self.changed_tables = [*self.lost_changes, *self.changed_tables], ()
         self._restart_notice = f"The sandbox was restarted. {state}"
         await self._load_tables(self.tables)
 
@@ -250,7 +257,7 @@ class Kernel:
         self._link = self._link or Link(self.launcher.launch(self._staging.inputs, self._memory))
         self._loaded, self._variables = set(), {}
         own = [*self._tools.names] if self._tools else []
-        await self._load_tables(tables, f"_equip({[*BUILT_IN]!r}, {own!r}); ")
+        await self._load_tables(tables, f"_equip({[*BUILT_IN]!r}, {own!r}, {self._seed}); ")
 
     async def _load_tables(self, tables: Sequence[str], first: str = "") -> None:
         if not (new := [name for name in tables if name not in self._loaded]) or not self._link:
@@ -268,18 +275,29 @@ class Kernel:
                 "Raise --memory if the tables are large, or run `codeact doctor`."
             )
 
-    async def _restore(self) -> list[Result] | None:
-        """Run all earlier cells again, or none: half a history leaves a wrong table."""
-        allowed = max(2 * self._timeout, MIN_RESTORE_SECONDS)
-        if not self._past.can_rerun(allowed):
-            return None
+    async def _restore_tables(self, spare_seconds: float) -> list[PastCell]:
+        """Make the lasting changes again, however long they took. Return the cells that did it."""
+        cells = self._past.table_cells(self._open_keeps)
+        allowed = 2 * sum(cell.seconds for cell in cells) + spare_seconds
+        if cells and await self._rerun(cells, allowed, checks_tables=True):
+            return cells
+        self.lost_changes, self.changed_tables = [*self.lost_changes, *self.changed_tables], ()
+        return []
+
+    async def _rerun(
+        self, cells: Sequence[PastCell], allowed: float, checks_tables: bool = False
+    ) -> list[Result] | None:
+        """Run all these cells again, or none: half a history leaves a wrong table."""
         deadline, results = time.monotonic() + allowed, []
-        for cell in self._past.cells:
+        for cell in cells:
             await self._load_tables(cell.tables)
             await self._bring_files(cell.code)
             seconds = max(0, deadline - time.monotonic())
             result = await self._execute(cell.code, seconds, RecordedTools(cell.called))
-            if self._link is None or result.stopped or bool(result.error) != cell.failed:
+            differs = bool(result.error) != cell.failed
+            if checks_tables and result.tables and result.tables.changed != cell.changed:
+                differs = True
+            if self._link is None or result.stopped or differs:
                 await self._stop()
                 await self._launch(self.tables)
                 return None

@@ -4,7 +4,7 @@ import copy
 import re
 from dataclasses import dataclass
 
-from codeact.core.cell import Result
+from codeact.core.cell import ChangedTable, Keeps, Result
 from codeact.core.events import Called
 
 MAX_NAMED = 20
@@ -26,6 +26,9 @@ class PastCell:
     called: list[Called]
     tables: tuple[str, ...]
     """The tables that had been added by then."""
+    stopped: bool = False
+    changed: list[ChangedTable] | None = None
+    """For a cell that ended a question, the changes to the tables that were in force after it."""
 
 
 class Past:
@@ -46,7 +49,12 @@ class Past:
         self._is_repeatable &= not (result.stopped or result.threads)
         if result.reached or not result.error:
             failed, output = bool(result.error), _hashed(result)
-            self.cells.append(PastCell(code, failed, seconds, output, result.called, tables))
+            changed = result.tables.changed if result.tables else None
+            self.cells.append(
+                PastCell(
+                    code, failed, seconds, output, result.called, tables, result.stopped, changed
+                )
+            )
         # A name that no code spells out may have been made from the data.
         self._names |= dict.fromkeys(name for name in result.names if name in code)
 
@@ -80,14 +88,38 @@ class Past:
             text += " Random samples and clock times in them may have changed."
         return text
 
-    def forget(self) -> str:
-        """Drop all cells, and return what to tell the model of the variables that are lost."""
+    def table_cells(self, open_keeps: Keeps) -> list[PastCell]:
+        """Return the cells that make the tables' lasting changes again, and leave no variable.
+
+        `open_keeps` is for a question that has ended, but whose tables are not yet settled.
+        """
+        count = settled = 0
+        changed: list[ChangedTable] = []
+        for number, cell in enumerate(self.cells, 1):
+            if cell.changed is None:
+                continue
+            if cell.changed != changed:
+                count = number if cell.changed else 0
+            settled, changed = number, cell.changed
+        is_marked = any("keep_table" in cell.code for cell in self.cells[settled:])
+        if open_keeps == "all" or (open_keeps == "marked" and is_marked):
+            count = len(self.cells)
+        if not (cells := [cell for cell in self.cells[:count] if not cell.stopped]):
+            return []
+        # The cells that are left out may have changed any variable, so none can be trusted.
+        names = [name for name in self._names if name not in ("df", "tables")]
+        code = f"for _ in {names!r}: globals().pop(_, None)"
+        return [*cells, PastCell(code, False, 0, hash(""), [], cells[-1].tables)]
+
+    def forget(self, kept: list[PastCell]) -> str:
+        """Drop all cells but the `table_cells` that are kept, and return what to tell the model."""
         names = [*self._names]
         named = f": {', '.join(names[:MAX_NAMED])}" if names else ""
         if len(names) > MAX_NAMED:
             named += f" and {len(names) - MAX_NAMED} more"
-        self.cells, self._names, self._is_repeatable = [], {}, True
-        return f"The tables are as they were first read, and all other variables are lost{named}."
+        self.cells, self._names, self._is_repeatable = kept, {}, True
+        tables = "have only their lasting changes" if kept else "are as they were first read"
+        return f"The tables {tables}, and all other variables are lost{named}."
 
 
 def stable(output: str) -> str:

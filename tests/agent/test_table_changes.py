@@ -13,6 +13,9 @@ from codeact.core.threads import blocking
 
 TOTAL = block("final_answer(df.paid.sum())")
 DROP_TEA = "df = df[df.drink != 'Tea']\nkeep_table('sales', df)"
+CRASH = block("import os\nos._exit(1)")
+# A thread rules out running all cells again.
+THREAD = "import threading, time\nthreading.Thread(target=time.sleep, args=[99]).start()"
 
 
 @pytest.fixture
@@ -162,14 +165,40 @@ def test_every_kind_of_rerun_finds_the_same_tables(start, model, sales, any_sand
         assert (resumed.value, resumed.warnings) == (answer.value, answer.warnings)
 
 
-def test_the_user_is_told_of_changes_that_a_restart_has_lost(start, model, sales):
+def test_a_restart_that_loses_the_variables_keeps_the_lasting_changes(start, model, sales):
     with start(sales) as analyst:
-        thread = "import threading, time\nthreading.Thread(target=time.sleep, args=[99]).start()"
-        own_cell(analyst, f"df = df.head(1)\n{thread}")  # A thread rules out running cells again.
-        model.says(block("import os\nos._exit(1)"), TOTAL)
+        own_cell(analyst, f"df = df.head(1)\nstale = 1\n{THREAD}")
+        for _ in range(2):
+            look = block("final_answer([df.paid.sum(), 'stale' in globals()])")
+            model.says(block(f"stale = 2\ndf['paid'] *= 100\n{THREAD}"), CRASH, look)
+            answer = analyst.ask("In all?")
+            assert answer.value == [3.5, False] and "their lasting changes" in model.heard()
+            assert any("as question 1 changed it" in warning for warning in answer.warnings)
+
+
+def test_a_change_survives_a_sandbox_that_ends_right_after_its_question(start, model, sales):
+    with start(sales) as analyst:
+        model.says(block(f"{THREAD}\n{DROP_TEA}\nfinal_answer(len(df))"), TOTAL)
+        analyst.ask("Drop the tea.")
+        blocking(analyst._conversation.state.branch.kernel.stop_sandbox())
+        assert analyst.ask("In all?").value == 11.25
+
+
+def test_a_restart_keeps_the_same_random_sample(start, model):
+    with start(tables={"n": pd.DataFrame({"n": range(1000)})}) as analyst:
+        own_cell(analyst, "df = df.sample(5)")
+        look = block("final_answer(df.n.tolist())")
+        model.says(look, CRASH, look)
+        assert analyst.ask("Which?").value == analyst.ask("And now?").value
+
+
+def test_the_user_is_told_of_changes_that_a_restart_cannot_make_again(start, model, sales):
+    with start(sales) as analyst:
+        own_cell(analyst, f"{THREAD}\ndf['paid'] = time.time()")
+        model.says(CRASH, TOTAL)
         answer = analyst.ask("In all?")
     assert answer.value == 13.25
-    assert 'The changes to "df" were lost' in answer.warnings[-1]
+    assert 'The changes to "sales" were lost' in answer.warnings[-1]
     assert not any("changed it" in warning for warning in answer.warnings)
 
 
