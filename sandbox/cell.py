@@ -25,7 +25,7 @@ _PACKED = Path(".answer").resolve()
 """The bridge sends this file after the cell's report, and removes it."""
 
 tables: dict[str, Any] = {}
-kept = KeptTables(tables)
+kept = KeptTables(tables, {})
 _endings: list[dict[str, Any]] = []
 _table_report: dict[str, Any] = {}
 
@@ -136,6 +136,7 @@ def prepare(namespace: dict[str, Any], sockets: Path) -> None:
     def end_question(keeps: str, number: int) -> None:
         _table_report.update(undo.end_question(namespace, kept, keeps, number))
 
+    kept.variables = namespace
     HELPERS["_end_question"] = end_question
     namespace.update(pd=pd, np=np, _equip=equip, _load=load)
     namespace.update(keep_table=keep_table, table_as_read=kept.table_as_read)

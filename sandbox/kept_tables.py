@@ -12,8 +12,8 @@ import pandas as pd
 class KeptTables:
     """The tables that each question starts from. Only `keep_table` changes them."""
 
-    def __init__(self, tables: dict[str, Any]) -> None:
-        self.tables = tables
+    def __init__(self, tables: dict[str, Any], variables: dict[str, Any]) -> None:
+        self.tables, self.variables = tables, variables
         self.as_read: dict[str, Any] = {}
         # Each of these maps a table's name, or None for `df`, to a frame and a copy of it.
         self.kept: dict[str | None, tuple[Any, Any]] = {}
@@ -32,8 +32,10 @@ class KeptTables:
         if not isinstance(table, (pd.DataFrame, type(self.as_read[name]))):
             raise TypeError("keep_table takes a table's name, and then a DataFrame")
         self.marked[name] = table, self.copy(table)
+        # The lines after this call find the new table too, under both of its names.
+        self.tables[name] = table
         if name == next(iter(self.as_read)):
-            self.marked[None] = self.marked[name]
+            self.marked[None], self.variables["df"] = self.marked[name], table
 
     def table_as_read(self, name: str) -> Any:
         """The table as it was read."""

@@ -33,6 +33,7 @@ _FORMULA_CELL = re.compile(
     rb'<c((?:\s+(?!t=)[\w:]+="[^"<]*")*+)(?:\s+t="\w+")?([^<>/]*+)>\s*'
     rb"<f\b[^<>]*?(?:/>|>([^<]*)</f>)\s*(?:<v\b[^<>]*/>|<v\b[^<>]*>[^<]*</v>)?\s*</c>"
 )
+_FORMULA_IN_MARKUP = re.compile(rb"(?i)<t[dh]\b[^<>]*+>\s*+=|\b(ss:formula|x:fmla)=")
 _ANY_FORMULA = re.compile(rb"<(\w+:)?c(\s[^<>]*)?>\s*<(\w+:)?f\b|\btable:formula=[\"']")
 
 
@@ -62,7 +63,9 @@ def defuse(name: str, content: bytes, target: IO[bytes]) -> int:
 
 def _defuse_plain(path: PurePath, content: bytes, target: IO[bytes]) -> int:
     is_old_excel = path.suffix == ".xls" and content.startswith(_OLD_EXCEL_START)
-    if is_old_excel or path.suffix in (*_UNREADABLE, *_COMPRESSIONS, ".zip"):
+    # Excel also opens HTML and XML under this suffix, and runs the formulas in them.
+    is_markup = path.suffix == ".xls" and _FORMULA_IN_MARKUP.search(content)
+    if is_old_excel or is_markup or path.suffix in (*_UNREADABLE, *_COMPRESSIONS, ".zip"):
         raise ValueError("its format cannot be read")
     if path.suffix in _WORKBOOKS or (path.suffix == ".xls" and content.startswith(b"PK\3\4")):
         count = _defuse_zip(content, book := io.BytesIO(), is_workbook=True)

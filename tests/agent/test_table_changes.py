@@ -96,6 +96,17 @@ def test_a_frame_cannot_be_kept_while_the_old_table_is_still_in_its_place(ask, m
     assert ask().value == 13.25 and "first assign the frame to df" in model.heard()
 
 
+@pytest.mark.parametrize("place", ["df", "tables['sales']"])
+def test_a_kept_frame_is_at_once_the_table_under_both_names(start, model, sales, place):
+    keep = f"{place} = df.head(1)\nkeep_table('sales', {place})"
+    model.says(block(f"{keep}\nfinal_answer([len(df), len(tables['sales'])])"))
+    with start(sales) as analyst:
+        assert analyst.ask("Keep one.").value == [1, 1]
+        analyst.export("one.py")
+    script = subprocess.run([sys.executable, "one.py"], capture_output=True, text=True)
+    assert script.stdout == "[1, 1]\n", script.stderr
+
+
 def test_a_question_or_cell_that_fails_changes_no_table(start, model, sales):
     def total():
         model.says(TOTAL)

@@ -135,6 +135,7 @@ def test_array_formulas_stay_text_too():
         ("empty.xlsx", b""),
         ("t.ods", zipped("content.xml", '<cell table:formula="of:=1"/></table:table-row>')),
         ("old.xls", b"\xd0\xcf\x11\xe0"),
+        ("page.xls", b"<table><tr><td>=1+1</td></tr></table>"),
         ("nested.zip", zipped("t.zip", b"")),
     ],
     ids=lambda given: given if isinstance(given, str) else "",

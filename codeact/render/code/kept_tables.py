@@ -8,7 +8,7 @@ from codeact.core.cell import kept_changes
 from codeact.core.cell_tools import TABLE_FUNCTIONS
 from codeact.records import Question
 
-KEEP_TABLES = """kept_tables = KeptTables(tables)
+KEEP_TABLES = """kept_tables = KeptTables(tables, globals())
 keep_table, table_as_read = kept_tables.keep_table, kept_tables.table_as_read"""
 
 

@@ -300,6 +300,8 @@ class Flow(Expressions):
         arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
         if called_name(node) == "keep_table" and arguments:
             self._marked += (copy.copy(self.variable(arguments[-1])),)
+            for name in _TABLES:
+                self.change(ast.Name(name), self._marked[-1].lineage)
             return
         in_place = any(keyword.arg == "inplace" for keyword in node.keywords)
         for target in (node.func, *arguments):
