@@ -28,7 +28,7 @@ _OTHERS = """
     tax team temperature test text title train transaction type unit updated url user vat vendor
     visit volume vote wage ward weight width zip eur usd gbp kg km cm tabelle feuil hoja
     asset attendance debt distance earning gold goal humidity interest loss lost played pressure
-    rain round silver stake takings turnover win wind won
+    rain round silver stake takings turnover win wind won lat lng lon
     anzahl artikel betrag kosten kunde land menge ort preis produkt stadt umsatz vorname nachname
     montant nom pays prénom prix produit quantité ville vente cantidad ciudad cliente importe nombre
     país precio producto venta

@@ -124,7 +124,7 @@ def _pivoted_names(table: Table) -> list[str]:
 
 
 def _map_keys(table: Table) -> list[str]:
-    """Return the JSON columns whose keys vary between records, as a map's do and fields' do not."""
+    """Return the JSON columns whose keys are a map's: they vary, or none reads as a field."""
     filled: dict[str, dict[str, int]] = {}
     for name in table.data.column_names:
         steps = name.split(".")
@@ -135,6 +135,9 @@ def _map_keys(table: Table) -> list[str]:
     for parent, keys in filled.items():
         unfamiliar = {key: count for key, count in keys.items() if not _is_familiar(key)}
         rare = [key for key, count in unfamiliar.items() if count * 2 <= max(2, table.rows)]
+        # A map may also have the same keys in every record, such as the players in each game.
+        if parent and len(unfamiliar) == len(keys) > 1:
+            rare = [*keys]
         if len(rare) * 2 >= len(keys):
             prefixes += [f"{parent}.{key}.".lstrip(".") for key in rare]
     return [name for name in table.data.column_names if f"{name}.".startswith(tuple(prefixes))]
