@@ -280,3 +280,14 @@ def test_an_export_finds_its_table_though_a_hidden_sheet_was_left_out(ask, model
     codeact.export("run.jsonl", "again.py")
     with pytest.warns(codeact.ReadingWarning):
         assert runpy.run_path("again.py")["answers"] == [answer.value]
+
+
+def test_a_map_is_refused_although_every_record_has_the_same_keys():
+    def records(*keys):
+        rows = [{"id": n, "score": dict.fromkeys(keys, n)} for n in range(6)]
+        return write(json.dumps(rows), "games.json")
+
+    with pytest.raises(InputError, match="--header-row 1"):
+        opened(records("zelda", "bob"))
+    for fields in (("home", "away"), ("lat", "lng"), ("x", "y")):
+        assert opened(records(*fields))
