@@ -60,7 +60,7 @@ class Conversation:
             # Much of the reading frees the interpreter, so the slow import runs beside it. Should
             # the import fail, `model_for` reports that.
             importing = in_thread(lambda: import_client(settings))
-            opened.push_async_callback(asyncio.gather, importing, return_exceptions=True)
+            opened.push_async_callback(lambda: asyncio.gather(importing, return_exceptions=True))
             opening = Workspace.open(sources, settings, tell, ahead)
             workspace = await opened.enter_async_context(opening)
             setup = replace(setup, settings=settings)
