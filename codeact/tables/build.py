@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import TEXT, facts_of
+from codeact.core.table.lines import Lines
 from codeact.core.table.notes import Note, grouped
 from codeact.core.table.origin import Origin
 from codeact.core.table.record import Table
@@ -51,15 +52,17 @@ def build(name: str, block: Block, origin: Origin, options: ReadOptions) -> list
         text = f"Headings became the column {quoted(names[-1])}: {headings}."
         # Beside a single column of numbers, a heading looks like a record that lacks its number.
         notes.append(Note(text, doubt=bool(totals.sections) and len(names) < 4))
+    records = grid
     if sections or totals.rows:
         kept = np.ones(len(grid), bool)
         kept[[*totals.rows, *totals.sections, *totals.footer]] = False
-        columns = typed_columns(names, grid[kept], options, hints)
+        records = grid[kept]
+        columns = typed_columns(names, records, options, hints)
     notes += _outline_notes(grid, columns)
     verbatim = None if options.types else block.verbatim
     tables = [
         replace(
-            _table(name, columns, origin, notes),
+            _table(name, columns, records, origin, notes),
             verbatim=verbatim,
             names_may_be_data=block.names_may_be_data,
         )
@@ -67,11 +70,10 @@ def build(name: str, block: Block, origin: Origin, options: ReadOptions) -> list
     if isinstance(block.grid, FrameGrid):
         tables[0] = _from_frame(tables[0], block.names, block.grid)
     if len(totals.rows) > 1:
-        apart = typed_columns(
-            names, grid[np.isin(np.arange(len(grid)), totals.rows)], options, hints
-        )
+        sums = grid[np.isin(np.arange(len(grid)), totals.rows)]
+        apart = typed_columns(names, sums, options, hints)
         quiet = {column: replace(cells, notes=[]) for column, cells in apart.items()}
-        tables.append(replace(_table(f"{name} totals", quiet, origin, []), totals_of=name))
+        tables.append(replace(_table(f"{name} totals", quiet, sums, origin, []), totals_of=name))
     return tables
 
 
@@ -85,7 +87,10 @@ def hints_of(origin: Origin, options: ReadOptions) -> Hints:
     )
 
 
-def _table(name: str, columns: dict[str, Column], origin: Origin, notes: list[Note]) -> Table:
+def _table(
+    name: str, columns: dict[str, Column], grid: Grid, origin: Origin, notes: list[Note]
+) -> Table:
+    origin = replace(origin, lines=Lines.of(grid.lines, grid.line_word))
     data = pa.table({name: column.values for name, column in columns.items()})
     said = grouped([*notes, *(note for column in columns.values() for note in column.notes)])
     units = {name: c.attempt.unit for name, c in columns.items() if c.attempt and c.attempt.unit}

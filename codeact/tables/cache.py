@@ -23,6 +23,7 @@ from codeact.core import paths
 from codeact.core.scratch import Scratch
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import Facts
+from codeact.core.table.lines import Lines
 from codeact.core.table.notes import Note
 from codeact.core.table.origin import Input, Origin
 from codeact.core.table.record import FIRST_ROWS, Table
@@ -82,10 +83,11 @@ class CacheEntry:
             data = map_arrow(parts).replace_schema_metadata()
         else:
             data = read_parquet_part(parts[0]).slice(0, FIRST_ROWS)
-        known = record.pop("known").items()
+        known, lines = record.pop("known").items(), record.pop("lines")
+        lines = lines and Lines(tuple(map(tuple, lines["runs"])), lines["word"])
         return Table(
             data=data,
-            origin=Origin(**_with_tuples(record.pop("origin")), file=self._file),
+            origin=Origin(**_with_tuples(record.pop("origin")), file=self._file, lines=lines),
             notes=tuple(Note(**_with_tuples(note)) for note in record.pop("notes")),
             known={name: _facts(facts, data.schema.field(name).type) for name, facts in known},
             parts=tuple(parts),
@@ -100,7 +102,10 @@ def _to_json(table: Table) -> dict[str, Any]:
     return {
         **{name: getattr(table, name) for name in plain},
         "engine": table.engine and table.engine.name,
-        "origin": {name: value for name, value in vars(table.origin).items() if name != "file"},
+        "origin": {
+            n: value for n, value in vars(table.origin).items() if n not in ("file", "lines")
+        },
+        "lines": vars(table.origin.lines) if table.origin.lines else None,
         "notes": [*map(asdict, table.notes)],
         "known": {name: asdict(one) for name, one in facts},
     }

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
+from codeact.core.table.lines import Lines
+
 
 @dataclass(frozen=True, eq=False)
 class Input:
@@ -45,6 +47,10 @@ class Origin:
     """The table's index in what `load_all` returns for its file, if that holds several tables."""
     shares_file: bool = True
     """Whether the sandbox may have the raw file. It may not if a hidden sheet is left out."""
+    lines: Lines | None = field(default=None, repr=False)
+    """Where each row starts in the file. Code that drops or reorders rows keeps this in step."""
+    stacked: tuple["Origin", ...] = field(default=(), repr=False)
+    """The files or sheets of a stacked table, in order, each with the `lines` that it gave."""
 
     @property
     def is_hidden(self) -> bool:

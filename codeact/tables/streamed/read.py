@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import TEXT
+from codeact.core.table.lines import Lines
 from codeact.core.table.notes import Note, grouped
 from codeact.core.table.origin import Input
 from codeact.core.table.record import FIRST_ROWS, Table
@@ -77,10 +78,11 @@ def read_streamed(
     in_sql = sql_names(names, notes)
     units = [writer.agreed[name].units - {""} for name in names]
     order, mark = shown
+    origin = replace(feed.origin, lines=Lines.joined(part.lines for part in parts))
     return Table(
         file.unpacked_name.stem,
         read_parquet_part(parts[0].path).slice(0, FIRST_ROWS),
-        replace(feed.origin, header_lines=feed.head.header_lines, date_order=order, decimal=mark),
+        replace(origin, header_lines=feed.head.header_lines, date_order=order, decimal=mark),
         grouped(notes),
         {name: own.pop() for name, own in zip(in_sql, units, strict=True) if len(own) == 1},
         feed.head.names_may_be_data,

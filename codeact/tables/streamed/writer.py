@@ -12,6 +12,7 @@ import pyarrow as pa
 from codeact.core.errors import InputError
 from codeact.core.settings.read_options import DATE_ORDERS, ReadOptions
 from codeact.core.table.facts import TEXT, is_counted, tally_of
+from codeact.core.table.lines import Lines
 from codeact.core.table.notes import Note
 from codeact.core.text import quoted
 from codeact.tables.build import typed_columns
@@ -43,6 +44,7 @@ class Part:
     """The file's last record, if this is the last part."""
     label: str | None
     """The label of that record, if it is left out because it may be a total."""
+    lines: Lines
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,8 @@ class PartWriter:
             self._folder, piece.number, pa.table(values, sql_names(self.names, []))
         )
         seen = {name: PartColumn.of(column) for name, column in columns.items()}
-        part = Part(piece.number, path, len(grid), seen, notes, last, label)
+        lines = Lines.of(grid.lines, grid.line_word)
+        part = Part(piece.number, path, len(grid), seen, notes, last, label, lines)
         return TypedPart(part, grid, columns, tallies, piece.share)
 
     def admit(self, made: TypedPart, is_again: bool = False) -> None:
