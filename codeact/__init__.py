@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from codeact.apps.api.analyst import Analyst, ask
     from codeact.apps.api.answer import Answer
     from codeact.apps.api.charts import style_charts
-    from codeact.apps.api.load import load, load_all, load_relation
+    from codeact.apps.api.load import load, load_all, load_relation, load_stack
     from codeact.apps.api.report import report
     from codeact.apps.api.report_result import Report
     from codeact.apps.api.saved_runs import export, replay
@@ -39,6 +39,7 @@ __all__ = [
     "load",
     "load_all",
     "load_relation",
+    "load_stack",
     "replay",
     "report",
     "style_charts",
@@ -52,6 +53,7 @@ _LAZY = {
     "load": "apps.api.load",
     "load_all": "apps.api.load",
     "load_relation": "apps.api.load",
+    "load_stack": "apps.api.load",
     "export": "apps.api.saved_runs",
     "replay": "apps.api.saved_runs",
     "report": "apps.api.report",

@@ -10,15 +10,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
-import pyarrow as pa
-
 from codeact.agent.prompting.profile import Profile
 from codeact.agent.prompting.view import view_for
 from codeact.core.errors import InputError
-from codeact.core.events import Emit, Event, FileRead, Loaded, ReadingDoubt, TableRead
+from codeact.core.events import Emit, Event, FileRead, Loaded, Member, ReadingDoubt, TableRead
 from codeact.core.settings.options import Settings
 from codeact.core.settings.read_options import ReadOptions
-from codeact.core.table.facts import is_text
+from codeact.core.table.facts import column_type
 from codeact.core.table.record import Table
 from codeact.core.threads import in_thread
 from codeact.kernel.kernel import Kernel
@@ -31,6 +29,7 @@ from codeact.kernel.tools import HostTools
 from codeact.tables import Input, Source, distinct_names, read_meanings
 from codeact.tables.digests import sha256
 from codeact.tables.open import Loader
+from codeact.tables.stacking.sketches import sketches_of
 
 # The sandbox runs the host's versions of these.
 _LIBRARIES = ("codeact", "pandas", "numpy", "pyarrow", "matplotlib")
@@ -71,7 +70,8 @@ class NoSources(Sources):
 class _Staged:
     table: Table
     arrow: Path
-    copy: Path | None
+    copies: Mapping[Input | None, Path]
+    """Where the files that were staged with it lie."""
     reading: ReadOptions | None
 
 
@@ -136,7 +136,7 @@ class Workspace:
             staged.table.name: staged.arrow
             for staged in self._staged
             if not staged.table.is_remote
-            and not ((file := staged.table.origin.file) and _path(file))
+            and not all(origin.file and origin.file.path for origin in staged.table.origins)
         }
 
     def with_sql(self, tools: HostTools) -> HostTools:
@@ -193,9 +193,9 @@ class Workspace:
 
     def record(self) -> Loaded:
         """The event that describes the tables. Its hashes are of the data that the cells see."""
-        copies = {s.copy: s.table.origin for s in self._staged}
+        copies = {s.copies.get(o.file): o for s in self._staged for o in s.table.origins}
         files = [
-            FileRead(copy.name, _path(file), origin.sha256 or self._hash(copy), file.in_folder)
+            FileRead(copy.name, file.path, origin.sha256 or self._hash(copy), file.in_folder)
             for copy, origin in copies.items()
             if copy and (file := origin.file)
         ]
@@ -205,7 +205,7 @@ class Workspace:
         table, origin = staged.table, staged.table.origin
         return TableRead(
             name=table.name,
-            file=staged.copy.name if staged.copy else None,
+            file=staged.copies[origin.file].name if origin.file else None,
             rows=table.rows,
             columns=column_types(table),
             format=origin.format,
@@ -217,11 +217,17 @@ class Workspace:
             decimal=origin.decimal,
             last_dates=table.last_dates,
             notes=tuple(map(str, table.notes)),
-            sha256=None if origin.file else origin.sha256 or self._hash(staged.arrow),
+            sha256=None if table.origins[0].file else origin.sha256 or self._hash(staged.arrow),
             reading=staged.reading,
             held=table.engine.name if table.engine else TableRead.held,
             position=origin.position,
             source=origin.label if table.is_remote else None,
+            totals_of=table.totals_of,
+            members=tuple(
+                Member(staged.copies[one.file].name, one.sheet) for one in origin.stacked
+            ),
+            fitting=table.fitting,
+            sketches=sketches_of(table),
         )
 
     def _load(self, sources: Sources) -> None:
@@ -229,7 +235,7 @@ class Workspace:
         self._staged, self.warnings = self._stage(inputs), inputs.warnings
 
     def _stage(self, inputs: Inputs) -> list[_Staged]:
-        origins = {table.origin.file: table.origin for table in inputs.tables}
+        origins = {origin.file: origin for table in inputs.tables for origin in table.origins}
         copies: dict[Input | None, Path] = {
             file: self._staging.add_file(
                 inputs.names.get(file, file.name), file.content, origin.stamp, origin.shares_file
@@ -243,7 +249,7 @@ class Workspace:
                 self._staging.add_parts(table.name, table.parts)
                 if table.parts or table.is_remote
                 else self._staging.add_table(table.name, table.for_pandas()),
-                copies.get(table.origin.file),
+                copies,
                 inputs.readings.get(table.name),
             )
             for table in inputs.tables
@@ -262,7 +268,7 @@ class Workspace:
 
 
 def _with_rows(tables: list[Table]) -> list[Table]:
-    if tables and all(table.origin.file and not table.rows for table in tables):
+    if tables and all(table.origins[0].file and not table.rows for table in tables):
         raise InputError(
             f"{tables[0].origin.label} has column names but no rows. "
             "Check that the export is whole."
@@ -282,25 +288,9 @@ def _is_twin(new: Table, old: Table) -> bool:
 
 def column_types(table: Table) -> dict[str, str]:
     """The type of each column, in the words of `--type`."""
-
-    def named(kind: pa.DataType) -> str:
-        kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-        tests = {
-            "text": is_text(kind),
-            "integer": pa.types.is_integer(kind),
-            "number": pa.types.is_floating(kind) or pa.types.is_decimal(kind),
-            "date": pa.types.is_timestamp(kind) or pa.types.is_date(kind),
-            "boolean": pa.types.is_boolean(kind),
-        }
-        return next((name for name, fits in tests.items() if fits), str(kind))
-
-    return {field.name: named(field.type) for field in table.data.schema}
+    return {field.name: column_type(field.type) for field in table.data.schema}
 
 
 @functools.cache
 def _versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
-
-
-def _path(file: Input) -> str | None:
-    return str(file.content.absolute()) if isinstance(file.content, Path) else None

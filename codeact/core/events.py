@@ -4,19 +4,22 @@ Saved runs hold these fields by name, so read records/format.py before you chang
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
+from pathlib import PurePath
 from typing import Literal
 
 # These two are defined apart, so that a sandbox can start before pydantic is imported.
 from codeact.core.progress import Notice as Notice
 from codeact.core.progress import Progress as Progress
 from codeact.core.settings.read_options import ReadOptions
+from codeact.core.table.sketch import Fitting, Sketch
 from codeact.core.values import Value
 
 Status = Literal["answered", "unanswerable", "ungrounded", "limit", "error"]
-Basis = Literal["computed", "copied", "words"]
-"""How an answer came about. Only a computed one has a value when it is replayed."""
+Basis = Literal["computed", "copied", "words", "outputs"]
+"""How an answer came about. A replay gives a computed one's value, and for any other the cells'
+fresh outputs."""
 
 
 @dataclass(frozen=True)
@@ -54,12 +57,26 @@ class FileRead:
     in_folder: bool
     """Whether the user named its folder."""
 
+    @property
+    def own_name(self) -> str:
+        """What the user calls the file. In a replay, `name` is that of the file it stands for."""
+        return PurePath(self.path or self.name).name
+
+
+@dataclass(frozen=True)
+class Member:
+    """One of the files or sheets of a stacked table."""
+
+    file: str
+    sheet: str | None
+
 
 @dataclass(frozen=True)
 class TableRead:
     name: str
     file: str | None
-    """The name of the table's file, or None for a DataFrame, which has a `sha256` of its own."""
+    """The name of the table's file, or None for a stack, and for a DataFrame, which has a
+    `sha256` of its own."""
     rows: int
     columns: dict[str, str]
     format: str
@@ -80,6 +97,15 @@ class TableRead:
     """The table's name or path on a remote engine."""
     position: int | None = None
     """The table's index in what `load_all` returns for its file, if that holds several tables."""
+    totals_of: str | None = None
+    members: tuple[Member, ...] = ()
+    fitting: Fitting = field(default_factory=Fitting)
+    sketches: dict[str, Sketch] = field(default_factory=dict)
+
+    @property
+    def files(self) -> list[str]:
+        """The names of the files that its rows come from."""
+        return [self.file] if self.file else [*dict.fromkeys(one.file for one in self.members)]
 
     @property
     def is_sql(self) -> bool:
@@ -99,6 +125,19 @@ class Loaded:
     files: tuple[FileRead, ...]
     tables: tuple[TableRead, ...]
     libraries: dict[str, str]
+
+    def files_of(self, table: TableRead) -> list[str]:
+        """What the user calls the files that a table's rows come from."""
+        wanted = set(table.files)
+        return [file.own_name for file in self.files if file.name in wanted]
+
+
+@dataclass(frozen=True)
+class Replayed:
+    """The run is a replay. It carries the run in which the code was written."""
+
+    lines: tuple[str, ...]
+    """The lines of that run's file, without its prompts, replies and pictures."""
 
 
 @dataclass(frozen=True)
@@ -434,7 +473,7 @@ _OfCells = Planned | Cell | Called | Drew | Reused
 _OfSpans = Opened | Closed | Noted
 _OfReports = Commissioned | Outlined | Assigned | Found | Searched | Written | Reviewed | Decided
 _OfQuestions = Started | _OfSpans | _OfTheModel | _OfCells | Finished
-Event = Notice | Loaded | _OfQuestions | _OfReports | Fleeting
+Event = Notice | Loaded | Replayed | _OfQuestions | _OfReports | Fleeting
 Emit = Callable[[Event], None]
 
 

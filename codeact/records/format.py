@@ -24,6 +24,7 @@ FIRST_BYTES = json.dumps({"format": FORMAT}).removesuffix("}").encode()
 WIRE_NAMES: dict[type, str] = {
     events.Notice: "Notice",
     events.Loaded: "Loaded",
+    events.Replayed: "Replayed",
     events.Started: "Started",
     events.Opened: "Opened",
     events.Closed: "Closed",
@@ -67,6 +68,8 @@ class RunSettings:
     memory: str
     reading: ReadOptions
     describe: str | None = None
+    stack: bool = False
+    """Whether like files were one table. In version 1 they never were."""
 
 
 def header_line(settings: RunSettings) -> bytes:

@@ -61,7 +61,10 @@ class SavedRun:
 def read_run(name: str | os.PathLike[str]) -> SavedRun:
     """Return the run in that file. The name `last` means the newest kept run."""
     path = recent.newest() if name == "last" else Path(os.path.expanduser(name))  # noqa: PTH111
-    settings, events, size = read_events(path)
+    return saved_run(path, *read_events(path))
+
+
+def saved_run(path: Path, settings: RunSettings, events: list[Event], size: int) -> SavedRun:
     loaded = next((event for event in reversed(events) if isinstance(event, Loaded)), None)
     is_report, questions = any(isinstance(e, Commissioned) for e in events), questions_in(events)
     if not loaded or not (loaded.tables or is_report) or not questions:

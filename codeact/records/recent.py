@@ -45,6 +45,10 @@ class KeptRun:
         if isinstance(event, Finished):
             self._finished_size = self._size
 
+    @property
+    def path(self) -> Path | None:
+        return self._path if self._is_on else None
+
     def name(self) -> str | None:
         """Return what the user passes to `--resume` to go on with this run."""
         self.update()

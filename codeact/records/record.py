@@ -59,6 +59,11 @@ class Record:
         return self._saved.path if self._saved else None
 
     @property
+    def file(self) -> Path | None:
+        """A lasting file that holds the run: the user's own, or else the kept one."""
+        return self.path or (self._kept.path if self._kept else None)
+
+    @property
     def name(self) -> str | None:
         """What the user passes to `--resume` to go on with this run."""
         if self._saved and not self._saved.holds_another_run:

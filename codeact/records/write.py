@@ -46,8 +46,12 @@ def catch_up(copy: Path, journal: Path, size: int) -> int:
 
 def _to_store(settings: Settings, earlier: RunSettings | None) -> RunSettings:
     """Return the settings for a header. A resumed run needs limits that all its cells fit in."""
-    now = RunSettings(settings.timeout, settings.memory, settings.reading, settings.describe)
+    now = RunSettings(
+        settings.timeout, settings.memory, settings.reading, settings.describe, settings.stack
+    )
     earlier = earlier or now
     memory = max(now.memory, earlier.memory, key=lambda size: bytes_in(size) or 0)
     timeout = max(now.timeout, earlier.timeout)
-    return RunSettings(timeout, memory, now.reading, now.describe or earlier.describe)
+    return RunSettings(
+        timeout, memory, now.reading, now.describe or earlier.describe, settings.stack
+    )

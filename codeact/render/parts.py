@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from codeact.core.events import Drew, Finished, Loaded
-from codeact.core.text import counted
+from codeact.core.text import counted, listed
 from codeact.core.values import to_rows, to_text
 from codeact.records.transcript import CellRecord, Remark, Span
 from codeact.render import outline
@@ -115,10 +115,10 @@ def data_blocks(loaded: Loaded) -> Iterator[b.Block]:
     """Yield how each file was read, its digest, and the libraries' versions."""
     for table in loaded.tables:
         size = f"{counted(table.rows, 'row')} and {counted(len(table.columns), 'column')}"
-        origin = f": {size}, from {table.file or 'a DataFrame'}."
+        origin = f": {size}, from {listed(loaded.files_of(table), 12) or 'a DataFrame'}."
         yield b.Paragraph([b.Words(table.name, is_bold=True), b.Words(origin)])
         yield from b.bullets(table.notes)
     for file in loaded.files:
-        yield b.plain(f"SHA-256 of {file.name}: {file.sha256}", "aside")
+        yield b.plain(f"SHA-256 of {file.own_name}: {file.sha256}", "aside")
     versions = ", ".join(f"{name} {version}" for name, version in loaded.libraries.items())
     yield b.plain(f"Made with {versions}.", "aside")

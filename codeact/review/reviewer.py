@@ -9,6 +9,7 @@ from codeact.core.text import listed
 from codeact.core.values import Value
 from codeact.review import checks
 from codeact.review.checks import Doubt
+from codeact.review.checks.unsettled import unsettled_uses
 from codeact.review.grounding import Audit, Entry, Ledger, Verdict
 from codeact.review.grounding.audit import MARK
 from codeact.review.grounding.claims import dangling
@@ -75,6 +76,12 @@ class Reviewer:
             doubts.append(Doubt(_LEFT_OVER, _LEFT_OVER))
         status: Status = "ungrounded" if verdict.problem else "answered"
         text = verdict.text or "(no text)"
+        work = "\n".join([*self.ledger.code_at(verdict.lineage.places).values(), text])
+        if unsettled := unsettled_uses(self.ledger.tables, work, self.ledger.asked.text):
+            # No other code could settle this, so the model is not sent back.
+            status, text = "ungrounded", text if verdict.problem else text + MARK
+            doubts = [Doubt(f"This is no answer yet. {one}", None) for one in unsettled]
+            return Outcome(status, text, value, verdict, tuple(doubts), periods=self._periods)
         outcome = Outcome(status, text, value, verdict, tuple(doubts), periods=self._periods)
         if any(cell.wrote_files for cell in self.ledger.current):
             return outcome  # The file or the chart is the answer, which no extra check can see.
@@ -105,7 +112,7 @@ class Reviewer:
 
     def objections(self, outcome: Outcome) -> list[Doubt]:
         """The reasons to send an answer back to the model. Each doubt sends it back once."""
-        if not outcome.verdict:
+        if not outcome.verdict or (outcome.status == "ungrounded" and not outcome.verdict.problem):
             return []
         if not outcome.verdict.problem:
             return self._untold(outcome.doubts)

@@ -15,6 +15,8 @@ from codeact.tables.engines import Connection
 from codeact.tables.inputs import Source
 from codeact.tables.privacy import keep_private
 from codeact.tables.sources import check_used, read_tables
+from codeact.tables.stacking.arrange import check_matches, stacked
+from codeact.tables.stacking.notations import with_shared_notations
 from codeact.tables.store import Store
 
 
@@ -28,6 +30,7 @@ class Loader:
         """The address of the remote engine, if the sources are to be found there."""
         self.connection: Connection | None = None
         """The connection to the remote engine, once a table there has been named."""
+        self.matches = settings.matches
 
     def read(
         self,
@@ -47,8 +50,14 @@ class Loader:
             tables = read_tables(
                 files, frames, options, store=self.store, skip_unreadable=not for_model
             )
+        if self._settings.stack:
+            tables = with_shared_notations(tables, self.matches, options, self.store)
         if for_model:
             tables = self.screen(without_hidden_sheets(tables, options.sheets), options)
+        if self._settings.stack:
+            if not beside:
+                check_matches(self.matches, tables)
+            tables = stacked(tables, self.matches)
         return self.store.fitted(tables, beside)
 
     def screen(self, tables: list[Table], options: ReadOptions) -> list[Table]:

@@ -30,7 +30,10 @@ FIELDS = {
     "Notice": "text",
     "Loaded": "files(name path sha256 in_folder) tables(name file rows columns format sheet "
     "encoding delimiter header_lines date_order decimal last_dates notes sha256 "
-    f"reading({READING}) held source position) libraries",
+    f"reading({READING}) held source position totals_of members(file sheet) "
+    "fitting(matches file_column sheet_column partial is_changed) "
+    "sketches(unit distinct quartiles ends first_day labels pattern)) libraries",
+    "Replayed": "lines",
     "Started": "question model host sandbox private strategy number is_code keeps_changes day",
     "Opened": "span parent name kind after model at",
     "Closed": "span seconds failed",
@@ -68,7 +71,7 @@ def fields_of(kind):
 def test_every_stored_event_has_its_fixed_name_and_fields():
     assert set(WIRE_NAMES) == set(typing.get_args(Event)) - set(typing.get_args(Fleeting))
     assert {name: fields_of(kind) for kind, name in WIRE_NAMES.items()} == FIELDS
-    assert fields_of(RunSettings) == f"timeout memory reading({READING}) describe"
+    assert fields_of(RunSettings) == f"timeout memory reading({READING}) describe stack"
 
 
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.stem)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from codeact.agent.run import Branch
 from codeact.core.cell import kept_changes
-from codeact.core.events import Emit, Notice
+from codeact.core.events import Emit
 from codeact.core.relative_dates import find_periods
 from codeact.kernel.link import Tools
 from codeact.records import Question, Step, later_tables
@@ -53,8 +53,6 @@ async def restore(
     for question, added in zip(questions, later_tables(questions), strict=True):
         await kernel.add_tables([n for n in added if n in staged and n not in kernel.tables])
         follows_an_undo = await branch.begin_question(question.started.question)
-        if len(questions) > 1:
-            emit(Notice(f"Question {len(ledger.questions)}: {question.title}"))
         audit = Audit(ledger, find_periods(question.started.question, ledger.tables), False)
         rerun = Rerun(question, [], follows_an_undo)
         for step in question.steps:

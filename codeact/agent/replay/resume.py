@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from codeact.agent.formats.actions import Code, Plan
 from codeact.agent.prompting.briefing import Briefing
 from codeact.agent.prompting.history import History, room_for_earlier
-from codeact.agent.replay.match_inputs import SavedSources, outdated_questions, same_data
+from codeact.agent.replay.match_inputs import SavedSources
 from codeact.agent.replay.restore import restore
+from codeact.agent.replay.same_data import outdated_questions, same_data
 from codeact.agent.run import Branch
 from codeact.agent.run.state import MAX_RECALLED_CHARS
 from codeact.agent.workspace import Sources, Workspace
@@ -41,8 +42,9 @@ async def prepare_to_resume(
         raise InputError(f"{run.path} is a report. Go on with `codeact report --resume`.")
     private = settings.private or any(question.started.private for question in run.questions)
     reading = run.settings.reading.overridden_by(settings.reading)
+    stack = run.settings.stack and settings.stack
     sources = SavedSources(sources.files, sources.frames, run=run, goes_on=True)
-    return run, sources, replace(settings, private=private, reading=reading)
+    return run, sources, replace(settings, private=private, reading=reading, stack=stack)
 
 
 async def resume(

@@ -58,6 +58,11 @@ class Branch:
             self.ledger.end_question(keeps)
             self.kernel.end_question(keeps, len(self.ledger.questions))
 
+    def take_handover(self) -> Handover:
+        """Return the open question's files, and give the next question room for its own."""
+        handover, self.handover, self._picture_sizes = self.handover, Handover(), []
+        return handover
+
     async def execute(
         self,
         code: str,

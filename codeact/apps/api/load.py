@@ -2,6 +2,7 @@
 
 import functools
 import warnings
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
@@ -12,6 +13,9 @@ from codeact.core.settings.read_options import ReadingKeywords, checked_reading
 from codeact.core.table.record import Table
 from codeact.core.text import listed, quoted
 from codeact.tables import Source, Store, distinct_names, pick_table, read_tables
+from codeact.tables.open import without_hidden_sheets
+from codeact.tables.stacking.chosen import chosen_stack
+from codeact.tables.stacking.notations import with_shared_notations
 
 if TYPE_CHECKING:
     import duckdb
@@ -41,6 +45,26 @@ def load_all(
     for table in _read(list(sources), reading):  # A comprehension would shift `stacklevel`.
         frames[table.name] = _frame(table, table.warnings)
     return frames
+
+
+def load_stack(
+    *sources: Source,
+    columns: Mapping[str, str] | None = None,
+    match: Mapping[str, str] | None = None,
+    totals: bool = False,
+    **reading: Unpack[ReadingKeywords],
+) -> pd.DataFrame:
+    """Read like files or sheets as the one table that a question gets.
+
+    `columns` gives each wanted column its type or its unit, and picks among several kinds of table.
+    `match` is as --match, and `totals` gives the rows of totals instead.
+    """
+    options, matches = checked_reading(reading), match or {}
+    tables = with_shared_notations(read_tables(sources, {}, options), matches, options, None)
+    table = chosen_stack(
+        without_hidden_sheets(tables, options.sheets), columns or {}, matches, totals
+    )
+    return _frame(table, table.warnings)
 
 
 def load_relation(

@@ -3,14 +3,13 @@
 import os
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
 from codeact.agent.conversation import Conversation
-from codeact.agent.replay.replay import replay_run
-from codeact.apps.api.answer import Answer
-from codeact.apps.api.terminal import Terminal
+from codeact.apps.api.replay_result import Replay
+from codeact.apps.api.terminal import Terminal, no_progress
+from codeact.apps.api.terminal.replay import show_replay
 from codeact.core.errors import InputError
 from codeact.core.events import Emit
 from codeact.core.settings.layers import check_keywords, resolve_settings
@@ -20,36 +19,53 @@ from codeact.kernel.tools import HostTools, UserTool, chosen_tools
 from codeact.records import read_run
 from codeact.render.export import export_run
 from codeact.tables import Source
+from codeact.workflows.replay import replay as replay_job
+
+AnyPath = str | os.PathLike[str]
 
 
 def replay(
     run: str | os.PathLike[str],
     *files: Source,
+    save: str | os.PathLike[str] | None = None,
+    out: AnyPath | Iterable[AnyPath] = (),
+    force: bool = False,
     tools: UserTool | Iterable[UserTool] = (),
     progress: bool = True,
     **options: Unpack[ReplayKeywords],
-) -> Answer:
-    """Run a saved analysis, or "last", again with no model; on `files` in the place of its own."""
+) -> Replay:
+    """Run a saved analysis, or "last", again with no model; on `files` in the place of its own.
+
+    The replay is a run itself: `save` records it, and `out` exports it to one file or several.
+    """
     check_keywords("replay", options)
     terminal = Terminal() if progress else None
-    emit = terminal or (lambda _: None)
-    answer = replayed(run, files, chosen_tools(tools)[1], emit, **options)
+    outs = [out] if isinstance(out, str | os.PathLike) else [*out]
+    own = chosen_tools(tools)[1]
+    done = replayed(run, files, own, terminal or no_progress, save, outs, force, **options)
     if terminal:
-        terminal.footer(answer)
-    return answer
+        show_replay(terminal, done)
+    return done
 
 
 def replayed(
-    name: str | os.PathLike[str], files: Sequence[Source], own: HostTools, emit: Emit, **given: Any
-) -> Answer:
+    name: str | os.PathLike[str],
+    files: Sequence[Source],
+    own: HostTools,
+    emit: Emit,
+    save: str | os.PathLike[str] | None,
+    outs: Sequence[AnyPath],
+    force: bool,
+    **given: Any,
+) -> Replay:
     """Replay a run. Its limits override the user's defaults, since its cells are known to fit."""
     run = read_run(name)
     for limit in ("timeout", "memory"):
         if given.get(limit) is None:
             given[limit] = getattr(run.settings, limit)
     settings = resolve_settings(**given)
-    settings = replace(settings, reading=run.settings.reading.overridden_by(settings.reading))
-    return Answer(blocking(replay_run(run, files, settings, own, emit)))
+    job = replay_job(run, files, settings, own, emit, save=save, outs=outs, force=force)
+    return Replay(blocking(job))
 
 
 def export(

@@ -107,14 +107,14 @@ def _packages(value: str | Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, names)))
 
 
-def _roles(value: object) -> dict[str, str]:
+def _pairs(value: object) -> dict[str, str]:
     if not isinstance(value, Mapping) or not all(map(str.strip, [*value, *value.values()])):
         raise ValueError
     return dict(value)
 
 
-def _typed_roles(pairs: Sequence[str]) -> dict[str, str]:
-    return {role.strip(): model.strip() for role, _, model in (p.partition("=") for p in pairs)}
+def _typed_pairs(pairs: Sequence[str]) -> dict[str, str]:
+    return {name.strip(): value.strip() for name, _, value in (p.partition("=") for p in pairs)}
 
 
 def _typed_column_types(pairs: Sequence[str]) -> dict[str, str]:
@@ -138,6 +138,9 @@ PACKAGES = OptionType(
     "NAME", 'a list of names, such as ["geopandas", "shapely>=2"]', list[str] | str, _packages, list
 )
 ROLES = OptionType(
-    "ROLE=MODEL", "a model for each role, such as critic=NAME", dict[str, str], _roles, _typed_roles
+    "ROLE=MODEL", "a model for each role, such as critic=NAME", dict[str, str], _pairs, _typed_pairs
+)
+MATCHES = OptionType(
+    "NEW=OLD", "two names of a column, such as Net=amount", dict[str, str], _pairs, _typed_pairs
 )
 COLUMN_TYPES = OptionType("COLUMN=TYPE", collect=_typed_column_types)

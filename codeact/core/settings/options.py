@@ -66,9 +66,9 @@ _READS = _RUNS_CODE | {"inspect", "/load"}
 
 GROUPS = {
     "The run": [
-        Option("--save", PATH, _RECORDS, "Record the run in this file."),
+        Option("--save", PATH, _RECORDS | {"replay"}, "Record the run in this file."),
         Option("--resume", option_types.RUN, {"chat", "report"}, "Go on from a run, or `last`."),
-        Option("--keep/--no-keep", SWITCH, _RECORDS, "Keep this run as `last`."),
+        Option("--keep/--no-keep", SWITCH, _RECORDS | {"replay"}, "Keep this run as `last`."),
         Option("--verify/--no-verify", SWITCH, _ASK, "Run the cells again in a clean sandbox."),
         Option("--confirm/--no-confirm", SWITCH, _ASK, "Wait for your word before each cell."),
     ],
@@ -186,6 +186,20 @@ GROUPS = {
         ),
         Option("--raw", SWITCH, _READS, "Keep every cell as the text it was."),
         Option(
+            "--stack/--no-stack",
+            SWITCH,
+            _CALLS_MODEL | {"inspect"},
+            "Make one table of like files or sheets.",
+        ),
+        Option(
+            "--match",
+            option_types.MATCHES,
+            _RUNS_CODE | {"inspect"},
+            "Take a renamed column for the old one. NAME=NAME says that one is right as it is.",
+            "matches",
+            in_file=False,
+        ),
+        Option(
             "--describe",
             PATH,
             _CALLS_MODEL | {"inspect"},
@@ -235,6 +249,9 @@ class Settings:
     engine: str | None = None
     """A Spark Connect address, which may hold a token."""
     reading: ReadOptions = field(default_factory=ReadOptions)
+    stack: bool = True
+    matches: Mapping[str, str] = field(default_factory=dict)
+    """For each renamed column, the name that it has in other files or in a saved run."""
     describe: str | None = None
     roles: Mapping[str, str] = field(default_factory=dict)
     """The model of each role that has its own."""
@@ -294,6 +311,8 @@ class ReplayKeywords(ReadingKeywords, total=False):
     memory: str | None
     cache: bool | None
     engine: str | None
+    keep: bool | None
+    matches: Mapping[str, str] | None
 
 
 class ReportKeywords(ReplayKeywords, total=False):
@@ -303,7 +322,7 @@ class ReportKeywords(ReplayKeywords, total=False):
     private: bool | None
     max_steps: int | None
     max_tokens: int | None
-    keep: bool | None
+    stack: bool | None
     describe: str | os.PathLike[str] | None
 
 

@@ -31,6 +31,20 @@ def is_text(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
+def column_type(kind: pa.DataType) -> str:
+    """Return a type in the words of `--type`, or else in Arrow's."""
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    if is_text(kind):
+        return "text"
+    if pa.types.is_integer(kind):
+        return "integer"
+    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        return "number"
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        return "date"
+    return "boolean" if pa.types.is_boolean(kind) else str(kind)
+
+
 def is_counted(kind: pa.DataType) -> bool:
     """Whether a column of this type is described by its values, and not by its range."""
     return is_text(kind) or bool(pa.types.is_dictionary(kind) or pa.types.is_boolean(kind))

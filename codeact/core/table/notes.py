@@ -16,6 +16,8 @@ class Note:
     columns: tuple[str, ...] = ()
     advice: str = ""
     """What the user can do about the change. The model cannot act on it, and is not told."""
+    is_unsettled: bool = False
+    """Whether the files do not fit together in these columns, so that no answer may use them."""
 
     def __str__(self) -> str:
         return f"{self.fact} {self.advice}".rstrip()

@@ -19,6 +19,11 @@ class Input:
     in_folder: bool = False
 
     @property
+    def path(self) -> str | None:
+        """Where the file lies, or None for a stream."""
+        return str(self.content.absolute()) if isinstance(self.content, Path) else None
+
+    @property
     def unpacked_name(self) -> PurePath:
         return PurePath(re.sub(r"(?i)\.(gz|bz2|xz)$", "", self.name))
 

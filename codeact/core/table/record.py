@@ -19,6 +19,7 @@ from codeact.core.table.facts import TEXT, Facts, facts_of, need_pandas_for
 from codeact.core.table.notes import Note
 from codeact.core.table.origin import Origin
 from codeact.core.table.periods import Periods, counted
+from codeact.core.table.sketch import Fitting
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,6 +63,8 @@ class Table:
     """The facts that are known so far, by column. They describe the whole table."""
     parts: tuple[Path, ...] = ()
     """The table's files, if it is on disk. They last as long as the `Store` that read it."""
+    fitting: Fitting = field(default_factory=Fitting)
+    """How its columns were made to fit, if it is a stack or takes a saved table's place."""
 
     def __post_init__(self) -> None:
         need_pandas_for(self.data.schema)
@@ -69,6 +72,11 @@ class Table:
     @property
     def is_remote(self) -> bool:
         return bool(self.engine and self.engine.is_remote)
+
+    @property
+    def origins(self) -> tuple[Origin, ...]:
+        """Where each of a stack's members was found, or else the table itself."""
+        return self.origin.stacked or (self.origin,)
 
     @property
     def rows(self) -> int:

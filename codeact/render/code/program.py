@@ -14,6 +14,7 @@ from codeact.records import Question, SavedRun, Step, later_tables
 from codeact.render.code import kept_tables
 from codeact.render.code.recorded import recorded_tools
 from codeact.render.code.sql import SQL_SOURCE
+from codeact.render.code.stacks import stack_keywords
 from codeact.review.grounding.expressions import ENDINGS
 
 _SHOWN_THEN_SAVED = re.compile(r"\bplt\.show\(\)(?=[;\s]+plt\.savefig\()")
@@ -134,10 +135,12 @@ class Program:
     def _loading(self) -> list[str]:
         loaded, used = self.run.loaded, self._used
         paths = {file.name: file.path or file.name for file in loaded.files}
-        files = dict.fromkeys(_file(table) for table in used if table.name not in self._frames)
+        own = (table for table in used if table.name not in self._frames)
+        files = dict.fromkeys(name for table in own for name in table.files or [_file(table)])
         lines = ["# To run on newer data, change these paths.", "FILES = {"]
         lines += [*(f"    {name!r}: {paths.get(name, name)!r}," for name in files), "}"]
-        for name in dict.fromkeys(_file(t) for t in used if not t.is_sql and _file(t) in files):
+        plain = (table for table in used if not (table.is_sql or _is_fitted(table)))
+        for name in dict.fromkeys(_file(table) for table in plain if _file(table) in files):
             if book := self._book(name):
                 lines.append(f"{book} = codeact.load_all({self._arguments(name)})")
         later = {name for names in self._later for name in names}
@@ -159,6 +162,8 @@ class Program:
 
     def _source(self, table: TableRead) -> str:
         copy, name = self._frames.get(table.name), _file(table)
+        if _is_fitted(table) and not copy:
+            return self._stack(table)
         if table.is_relation:
             choice = f", table={table.sheet or table.name!r}" if self._book(name) else ""
             if copy:
@@ -177,6 +182,20 @@ class Program:
         )
         return f"list({book}.values())[{place}]"
 
+    def _stack(self, table: TableRead) -> str:
+        """Return the source of a stack, or of a table that a replay renamed or converted."""
+        reading = table.reading or self.run.settings.reading
+        has_sheets = any(one.sheet for one in (table, *table.members))
+        options = reading.as_arguments(table.columns, has_sheets)
+        options += stack_keywords(
+            table.columns, table.sketches, table.fitting, bool(table.totals_of)
+        )
+        files = table.files
+        is_all = files == [*dict.fromkeys(name for one in self._used for name in one.files)]
+        paths = "*FILES.values()" if is_all else f"*(FILES[name] for name in {files!r})"
+        frame = f"codeact.load_stack({paths}{options})"
+        return f"duckdb.from_df({frame})" if table.is_relation else frame
+
     def _arguments(self, file: str) -> str:
         tables = [table for table in self.run.loaded.tables if _file(table) == file]
         reading = tables[0].reading or self.run.settings.reading
@@ -187,6 +206,10 @@ class Program:
 def is_unnamed(file_name: str) -> bool:
     """Whether the sandbox named this file: a chart that a cell drew and did not save."""
     return file_name.startswith("figure-")
+
+
+def _is_fitted(table: TableRead) -> bool:
+    return bool(table.members or (table.file and table.fitting.is_changed))
 
 
 def _file(table: TableRead) -> str:

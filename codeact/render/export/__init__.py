@@ -29,10 +29,7 @@ def export_run(
     `frames` are the Arrow files of tables that came from no file. With `work`, a report's run gives
     all that its roles did, and not the report.
     """
-    known: Mapping[str, object] = DOCUMENTS if work else FORMATS
-    if out.suffix.lower() not in known:
-        message = f"{out} must end in {either(known)}."
-        raise InputError(f"With --work, {message}" if work else message)
+    _check_suffix(out, work)
     run = read_run(name)
     match FORMATS[out.suffix.lower()]:
         case ProgramFormat() as chosen:
@@ -43,6 +40,19 @@ def export_run(
             return write_export(out, lambda seal: write(document, seal), run.events, force)
         case other:
             return write_export(out, lambda seal: other.write(run, seal), run.events, force)
+
+
+def check_export(out: Path, force: bool) -> None:
+    """Raise if a run could not be exported there, which is worth knowing before it is made."""
+    _check_suffix(out, work=False)
+    check_free(out, force)
+
+
+def _check_suffix(out: Path, work: bool) -> None:
+    known: Mapping[str, object] = DOCUMENTS if work else FORMATS
+    if out.suffix.lower() not in known:
+        message = f"{out} must end in {either(known)}."
+        raise InputError(f"With --work, {message}" if work else message)
 
 
 def rendered(document: Document, suffix: str) -> bytes:
@@ -69,7 +79,7 @@ def _export_program(
     return told + [
         f"The table {table.name!r} came from no file. Set its path at the top of {out.name}."
         for table in used
-        if not (paths.get(table.file or "") or table.source) and table.name not in copies
+        if not (any(map(paths.get, table.files)) or table.source) and table.name not in copies
     ]
 
 

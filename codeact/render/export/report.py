@@ -47,7 +47,8 @@ class _Layout:
 
     def document(self) -> b.Document:
         state = self._state
-        tables = dict.fromkeys(table.file or table.name for table in state.loaded.tables)
+        loaded = state.loaded
+        tables = dict.fromkeys(n for t in loaded.tables for n in loaded.files_of(t) or [t.name])
         origins = [*tables, "the web"] if self._numbers else [*tables]
         origin = f" · from {listed(origins, 4)}" if origins else ""
         body = [
@@ -189,7 +190,7 @@ class _Layout:
             revised = f" after {counted(state.revisions, 'revision')}" if state.revisions else ""
             accepted = f" A model, as editor, accepted it{revised}." if state.is_accepted else ""
             yield (
-                f"Its research and its prose are the work of {models}.{accepted}"
+                f"Its research and its prose are the work of {models or 'a model'}.{accepted}"
                 " Each figure was checked against the cell or source that it cites. Whether the "
                 "code fits the question, and the conclusions follow, is for the reader to judge."
             )

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from codeact.agent.conversation import Conversation
-from codeact.agent.replay.match_inputs import SavedSources, same_data
+from codeact.agent.replay.match_inputs import SavedSources
+from codeact.agent.replay.same_data import same_data
 from codeact.agent.state import Setup, State
 from codeact.agent.workspace import NoSources, Sources, Workspace
 from codeact.core.errors import InputError
@@ -113,7 +114,7 @@ def _as_before(
         if request.files or request.frames:
             raise InputError("This report began with no file. Start it anew, without --resume.")
         return settings, NoSources()
-    given = (table.name for table in state.loaded.tables if not (table.file or table.source))
+    given = (table.name for table in state.loaded.tables if not (table.files or table.source))
     frames = [name for name in given if name not in request.frames]
     if frames and not request.files:
         raise InputError(f"{quoted(frames[0])} was a DataFrame. Give it again, in tables=.")

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -19,7 +20,9 @@ def april(tmp_path):
 
 @pytest.fixture
 def replay(any_sandbox):
-    return lambda *files, **more: codeact.replay("last", *files, sandbox=any_sandbox, **more)
+    """Replays the last question. These replays are not kept, so that it stays the last."""
+    options = {"sandbox": any_sandbox, "keep": False}
+    return lambda *files, **more: codeact.replay("last", *files, **options, **more)
 
 
 def test_the_same_file_confirms_and_a_new_one_gives_the_new_value(
@@ -59,10 +62,10 @@ def test_a_printed_copy_is_no_fresh_output(ask, model, replay, april):
 def test_changed_columns_are_named_before_anything_runs(cli, ready, model, sales, april, replay):
     model.says(TOTAL)
     cli("ask", "?", sales)
-    april.write_text(APRIL.replace("drink", "Drinks").replace(",5,", ",five,"))
+    april.write_text(re.sub(",[^,]*\n", "\n", APRIL).replace(",5,", ",five,"))
     done = cli("replay", "last", april, "--json")
     assert (done.returncode, json.loads(done.stdout)["cells"]) == (2, [])
-    assert 'lacks the column "drink" (it has "Drinks")' in done.stderr
+    assert 'lacks the column "card"' in done.stderr
     assert '"paid" is now text, and was number' in done.stderr
     april.write_text(APRIL.replace(",5,", ",five,"))
     assert replay(april, types={"paid": "number"}).value == 7
@@ -132,7 +135,7 @@ def test_like_tables_go_by_their_names_and_warn(ask, model, replay, tmp_path):
         replay()
 
 
-def test_a_folder_is_read_anew_and_a_short_copy_warns(ask, model, replay, sales, tmp_path):
+def test_a_folder_is_read_anew_and_a_copied_count_is_stale(ask, model, replay, sales, tmp_path):
     (tmp_path / "all").mkdir()
     sales.rename("all/march.csv")
     model.says(block("len(df)"), block("final_answer(pd.concat(tables.values()).paid.sum() / 4)"))
@@ -140,7 +143,7 @@ def test_a_folder_is_read_anew_and_a_short_copy_warns(ask, model, replay, sales,
     (tmp_path / "all/april.csv").write_text(APRIL)
     again = replay()
     assert (again.value, again.verified) == (25.25 / 4, None)
-    assert 'no table "april"' in again.warnings[0] and 'spells out "4"' in again.warnings[1]
+    assert again.status == "ungrounded" and "4, the old number of rows" in again.warnings[0]
 
 
 def test_a_conversation_on_a_frame_replays_on_a_file(model, sales, april, any_sandbox, replay):

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from codeact.agent.workspace import column_types
 from codeact.apps.api.jupyter.shell import variable_of
 from codeact.apps.api.jupyter.statements import (
     as_statements,
@@ -30,6 +31,8 @@ from codeact.core.text import printable
 from codeact.records import Question, questions_in
 from codeact.render.code import kept_tables
 from codeact.render.code.sql import SQL_SOURCE
+from codeact.render.code.stacks import stack_keywords
+from codeact.tables.stacking.sketches import sketches_of
 
 MAX_SHOWN_CHARS = 70
 _NOTICE = "# A model wrote this code, and here it runs with no sandbox: read it first."
@@ -61,6 +64,8 @@ class _Origin:
     """The table's position in its file, if that holds several."""
     options: str
     engine: Engine | None
+    stacked: tuple[Path, ...] = ()
+    """The files of a stack."""
 
 
 class Origins:
@@ -86,6 +91,16 @@ class Origins:
                 options=reading.as_arguments(columns, bool(beside[0].origin.sheet)),
                 engine=table.engine,
             )
+            if table.origin.stacked:
+                self.known[table.name] = _stack_origin(table, reading)
+
+
+def _stack_origin(table: Table, reading: ReadOptions) -> _Origin:
+    options = reading.as_arguments(table.data.column_names, any(o.sheet for o in table.origins))
+    is_totals = bool(table.totals_of)
+    options += stack_keywords(column_types(table), sketches_of(table), table.fitting, is_totals)
+    paths = dict.fromkeys(o.file.path for o in table.origins if o.file)
+    return _Origin(None, None, None, options, table.engine, tuple(Path(p) for p in paths if p))
 
 
 class CodeHistory:
@@ -206,6 +221,10 @@ def _loading(code: str, origins: Origins) -> tuple[list[str], list[str]]:
     sources, parameters = {}, []
     for name, origin in origins.known.items():
         if not (takes_all or name in keys or (name == first and "df" in read)):
+            continue
+        if origin.stacked:
+            paths = ", ".join(map(_literal, origin.stacked))
+            sources[name] = f"codeact.load_stack({paths}{origin.options})"
             continue
         if origin.path:
             source = _literal(origin.path)

@@ -97,13 +97,22 @@ class Terminal:
 
     def footer(self, answer: Answer) -> None:
         """Print what follows an answer: its figures' cells, warnings, files, time and tokens."""
-        for line in captions.cited(answer.citations, self._questions):
-            self._line(line, "dim")
+        self.remarks(answer, self._questions)
+        if self._transcript.has_spans:
+            for row in (Text(), *tree(self._transcript.root, self._console.width)):
+                self._console.print(row, soft_wrap=True)
+        cost = captions.cost(answer.usage) if answer.model else "no model"
+        self.line(f"{answer.seconds:.1f} s · {cost}", "dim")
+
+    def remarks(self, answer: Answer, number: int) -> None:
+        """Print the figures' cells, the warnings and the files of the question with this number."""
+        for line in captions.cited(answer.citations, number):
+            self.line(line, "dim")
         if answer.verified:
-            self._line("Confirmed: a clean run on the same data gives the same.", "green")
+            self.line("Confirmed: a clean run on the same data gives the same.", "green")
         warnings = [warning for warning in answer.warnings if warning not in self.told]
         if old := len(answer.warnings) - len(warnings):
-            self._line(f"Still in doubt: {counted(old, 'point')} from reading the files.", "yellow")
+            self.line(f"Still in doubt: {counted(old, 'point')} from reading the files.", "yellow")
         self.told |= captions.from_reading(answer._transcript.end.warnings)
         if len(warnings) > MAX_WARNINGS:  # The last ones are about the answer itself.
             cut = len(warnings) - MAX_WARNINGS + 1
@@ -111,15 +120,10 @@ class Terminal:
                 f"{cut} more are left out here; `codeact inspect` and --json list them."
             ]
         self.handed_over(answer.files, warnings)
-        if self._transcript.has_spans:
-            for row in (Text(), *tree(self._transcript.root, self._console.width)):
-                self._console.print(row, soft_wrap=True)
-        cost = captions.cost(answer.usage) if answer.model else "no model"
-        self._line(f"{answer.seconds:.1f} s · {cost}", "dim")
 
     def handed_over(self, files: Sequence[Path], warnings: Sequence[str]) -> None:
         for warning in warnings:
-            self._line(f"Warning: {warning}", "yellow")
+            self.line(f"Warning: {warning}", "yellow")
         for path in files:
             self._console.print(Text(printable(f"Wrote {path}")), soft_wrap=True)
 
@@ -155,12 +159,14 @@ class Terminal:
             case Noted():
                 self._note(event)
             case events.Notice(text) | Refused(text):
-                self._line(text, "yellow")
+                self.line(text, "yellow")
             case events.Started():
                 self._questions = event.number or self._questions + 1
                 if not (self._is_introduced or is_own_cell):
                     self._is_introduced = True
-                    self._line(captions.introduction(event), "dim")
+                    self.line(captions.introduction(event), "dim")
+                elif not (event.model or is_own_cell):  # A replay goes on to its next question.
+                    self.line(f"Question {self._questions}: {event.question}", "dim")
             case Proposed() | Planned():
                 # A proposal is followed by the same cell, or by the user's edit of it.
                 if isinstance(event, Proposed) or (
@@ -170,7 +176,7 @@ class Terminal:
                 self._proposed = event.code if isinstance(event, Proposed) else None
             case Doubted():
                 for doubt in event.doubts:
-                    self._line(f"{'Sent back' if event.sent_back else 'Check'}: {doubt}", "yellow")
+                    self.line(f"{'Sent back' if event.sent_back else 'Check'}: {doubt}", "yellow")
                 self._console.print()
             case events.Cell() if not is_own_cell:
                 for shown, style in ((event.output, "dim"), (event.error, "red")):
@@ -178,7 +184,7 @@ class Terminal:
                         self._console.print(Margin("  ", Text(printable(shown), style)))
                 self._console.print()
 
-    def _line(self, text: str, style: str = "") -> None:
+    def line(self, text: str, style: str = "") -> None:
         text = wrapped(printable(text), self._console.file)
         self._console.print(Text(text, style), soft_wrap=True)
 
@@ -193,7 +199,7 @@ class Terminal:
         tenth = (event.task, int(share * 10))
         if not self._console.is_interactive and tenth != self._tenth:  # A log gets a few lines.
             self._tenth = tenth
-            self._line(f"{event.task}: {share:.0%}")
+            self.line(f"{event.task}: {share:.0%}")
 
     def _passing(self, view: RenderableType) -> None:
         """Show something until the next event takes its place."""

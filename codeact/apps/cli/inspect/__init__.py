@@ -37,7 +37,8 @@ def inspect(
     if as_csv and options["engine"]:
         raise InputError("--csv would bring the whole table from the cluster. Leave it out.")
     reading = take_read_options(options)
-    settings = Settings(reading=reading, cache=False, **{k: v for k, v in options.items() if v})
+    given = {name: value for name, value in options.items() if value is not None}
+    settings = Settings(reading=reading, cache=False, **given)
 
     from codeact.apps.cli.inspect.csv_output import write_csv
     from codeact.apps.cli.inspect.views import as_record, show_tables

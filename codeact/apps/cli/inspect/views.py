@@ -10,7 +10,8 @@ from rich.padding import Padding
 from rich.text import Text
 
 from codeact.agent.prompting.profile.columns import cell_text, contents
-from codeact.core.table.facts import is_text
+from codeact.core.settings.read_options import TYPES
+from codeact.core.table.facts import column_type
 from codeact.core.table.record import Table
 from codeact.core.text import counted, listed, printable, quoted
 
@@ -22,16 +23,8 @@ _FORMATS = {"delimited": "text", "json": "JSON", "parquet": "Parquet"}
 
 def _type(kind: pa.DataType) -> str:
     """Return a column's type in the words of --type."""
-    for name, tests in (
-        ("text", (is_text, pa.types.is_dictionary, pa.types.is_null)),
-        ("integer", (pa.types.is_integer,)),
-        ("number", (pa.types.is_floating, pa.types.is_decimal)),
-        ("date", (pa.types.is_timestamp, pa.types.is_date)),
-        ("boolean", (pa.types.is_boolean,)),
-    ):
-        if any(test(kind) for test in tests):
-            return name
-    return "other"
+    name = "text" if pa.types.is_null(kind) else column_type(kind)
+    return name if name in TYPES else "other"
 
 
 def as_record(table: Table) -> dict[str, object]:
@@ -42,6 +35,10 @@ def as_record(table: Table) -> dict[str, object]:
         "name": table.name,
         "file": origin.file and origin.file.label,
         "sheet": origin.sheet,
+        "stacked": [
+            {"file": one.file and one.file.label, "sheet": one.sheet, "rows": len(one.lines or ())}
+            for one in origin.stacked
+        ],
         "format": origin.format,
         "encoding": origin.encoding,
         "delimiter": origin.delimiter,
@@ -84,9 +81,9 @@ def _describe(console: Console, table: Table) -> None:
 def _origin(table: Table) -> str:
     """Return the line that says where the table came from, and how it was read."""
     origin, lines = table.origin, table.origin.header_lines
-    on_cluster = origin.label if table.is_remote else ""
+    elsewhere = origin.label if table.is_remote or origin.stacked else ""
     facts = [
-        origin.file.label if origin.file else on_cluster,
+        origin.file.label if origin.file else elsewhere,
         origin.sheet and f"sheet {origin.sheet}",
     ]
     facts += [_FORMATS.get(origin.format, origin.format), origin.encoding]
