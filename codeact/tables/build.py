@@ -39,7 +39,7 @@ def build(name: str, block: Block, origin: Origin, options: ReadOptions) -> list
         notes.append(Note("There are column names but no rows. Check the export.", doubt=True))
     hints = hints_of(origin, options)
     columns = typed_columns(names, grid, options, hints)
-    totals = Totals() if options.raw else find_totals(grid, columns)
+    totals = Totals() if options.raw or options.keep_totals else find_totals(grid, columns)
     notes += totals.notes
     order, mark = _proved_notations(columns.values())
     origin = replace(origin, header_lines=block.header_lines, date_order=order, decimal=mark)
@@ -81,6 +81,7 @@ def hints_of(origin: Origin, options: ReadOptions) -> Hints:
     return Hints(
         origin.delimiter,
         day_first=origin.delimiter == ";",
+        likes_commas=origin.delimiter == ";",
         date_order=options.usual_date_order,
         decimal=options.usual_decimal,
         has_own_types=origin.format in ("parquet", "frame"),
@@ -91,11 +92,17 @@ def _table(
     name: str, columns: dict[str, Column], grid: Grid, origin: Origin, notes: list[Note]
 ) -> Table:
     origin = replace(origin, lines=Lines.of(grid.lines, grid.line_word))
-    data = pa.table({name: column.values for name, column in columns.items()})
+    cells = {name: column.values for name, column in columns.items()}
+    marked = {name: c.marks for name, c in columns.items() if c.marks is not None}
+    wanted = distinct_names([*columns, *(f"{name} mark" for name in marked)])[len(columns) :]
+    marks = dict(zip(wanted, marked, strict=True))
+    data = pa.table(cells | {name: marked[of] for name, of in marks.items()})
+    if marks:
+        notes = [*notes, Note("the marks of the column so named, row by row.", columns=(*marks,))]
     said = grouped([*notes, *(note for column in columns.values() for note in column.notes)])
     units = {name: c.attempt.unit for name, c in columns.items() if c.attempt and c.attempt.unit}
     known = {n: facts_of(c.values, c.tally) for n, c in columns.items() if c.tally is not None}
-    return Table(name, data, origin, said, units, known=known)
+    return Table(name, data, origin, said, units, known=known, marks=marks)
 
 
 def _from_frame(table: Table, given: list[str], grid: FrameGrid) -> Table:
@@ -154,14 +161,18 @@ def typed_columns(
         columns = map_parallel(column, range(len(names)))
     order, mark = _proved_notations(columns)
     units = [found.attempt.unit for found in columns if found.attempt]
+    likely = {found.attempt.likely for found in columns if found.attempt} - {None}
     learned = replace(
         hints,
-        decimal=mark or hints.decimal,
+        decimal=mark or hints.decimal or ("." if likely == {"."} else None),
         date_order=order or hints.date_order,
         day_first=hints.day_first or mark == "," or "€" in units or "£" in units,
+        likes_commas=hints.likes_commas or (likely == {","} and mark != "."),
+        marks=frozenset().union(*(found.sure_marks for found in columns)),
     )
     for at, found in enumerate(columns):
-        if found.attempt and found.attempt.guessed and learned != hints:
+        is_guessed = found.attempt and found.attempt.guessed
+        if (is_guessed and learned != hints) or (learned.marks and found.may_be_marked):
             columns[at] = column(at, learned)
     return dict(zip(names, columns, strict=True))
 

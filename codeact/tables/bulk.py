@@ -17,8 +17,8 @@ from codeact.core.errors import InputError
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import TEXT
 from codeact.tables import limits
-from codeact.tables.columns.codes import is_code_name
 from codeact.tables.columns.column import Hints, infer_column, with_gaps
+from codeact.tables.columns.names import is_code_name
 from codeact.tables.columns.numbers import EXACT_DIGITS
 from codeact.tables.columns.texts import looks_like_value
 from codeact.tables.grid import (
@@ -53,7 +53,9 @@ class Irregular(Exception):
 
 def read_in_bulk(text: Delimited, options: ReadOptions, spill: Spill | None) -> Block | None:
     """Return a file's only table with its columns typed, or None if the file is not regular."""
-    if len(text.data) < SMALLEST_FILE or options.raw or options.types or not text.dialect.is_usual:
+    if len(text.data) < SMALLEST_FILE or not text.dialect.is_usual:
+        return None
+    if options.raw or options.types or options.range:
         return None
     try:
         start = text.grid([], stop=START_BYTES)
@@ -124,7 +126,8 @@ def _proposed_type(
     """Return a column's type if its start is read with nothing to report, and else text."""
     if " ".join(name.split()) in options.types:
         return TEXT
-    trial = infer_column(name, rows, at, options, Hints(text.dialect.delimiter))
+    hints = Hints(text.dialect.delimiter, likes_commas=text.dialect.delimiter == ";")
+    trial = infer_column(name, rows, at, options, hints)
     if trial.notes or not trial.attempt or trial.attempt.guessed:
         return TEXT
     kind = trial.values.type

@@ -24,7 +24,7 @@ from codeact.core.scratch import Scratch
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import Facts
 from codeact.core.table.lines import Lines
-from codeact.core.table.notes import Note
+from codeact.core.table.notes import Choice, Note
 from codeact.core.table.origin import Input, Origin
 from codeact.core.table.record import FIRST_ROWS, Table
 from codeact.tables import cache_folder
@@ -88,7 +88,7 @@ class CacheEntry:
         return Table(
             data=data,
             origin=Origin(**_with_tuples(record.pop("origin")), file=self._file, lines=lines),
-            notes=tuple(Note(**_with_tuples(note)) for note in record.pop("notes")),
+            notes=tuple(map(_note, record.pop("notes"))),
             known={name: _facts(facts, data.schema.field(name).type) for name, facts in known},
             parts=tuple(parts),
             engine=engine,
@@ -97,7 +97,7 @@ class CacheEntry:
 
 
 def _to_json(table: Table) -> dict[str, Any]:
-    plain = ("name", "units", "names_may_be_data", "totals_of", "length")
+    plain = ("name", "units", "names_may_be_data", "totals_of", "length", "marks")
     facts = ((n, f) for n, f in table.known.items() if table.engine or _fits_json(f))
     return {
         **{name: getattr(table, name) for name in plain},
@@ -122,6 +122,11 @@ def _facts(record: dict[str, Any], kind: pa.DataType) -> Facts:
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         ends = map((date if pa.types.is_date(kind) else datetime).fromisoformat, ends)
     return Facts(**_with_tuples(record | {"ends": [*ends]}))
+
+
+def _note(record: dict[str, Any]) -> Note:
+    choices = [Choice(*choice) for choice in record["choices"]]
+    return Note(**_with_tuples(record | {"choices": choices}))
 
 
 def _with_tuples(record: dict[str, Any]) -> dict[str, Any]:

@@ -6,15 +6,18 @@ from dataclasses import replace
 
 from codeact.core.errors import InputError
 from codeact.core.settings.read_options import ReadOptions
-from codeact.core.table.notes import Note
+from codeact.core.table.notes import Choice, Note
 from codeact.core.table.origin import Input, Origin
 from codeact.core.table.record import Table
 from codeact.core.text import quoted
+from codeact.tables import limits
 from codeact.tables.build import build
 from codeact.tables.bulk import Spill, read_in_bulk
+from codeact.tables.cuts import hidden_row_notes, wanted_cells
 from codeact.tables.grid import Grid
-from codeact.tables.inputs import Bytes, read_input
+from codeact.tables.inputs import Bytes, read_input, size_of
 from codeact.tables.layout.blocks import Block, find_blocks
+from codeact.tables.readers.archives import is_archive, members
 from codeact.tables.readers.columnar import read_parquet
 from codeact.tables.readers.delimited import Delimited
 from codeact.tables.readers.dialect import NO_DELIMITER, USUAL
@@ -26,6 +29,11 @@ NamedBlock = tuple[str, Block, Origin]
 _START_BYTES = 2**16
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_DELIMITER = "If that is wrong, pass --delimiter."
+_MARKUP = re.compile(
+    rb"(?i)\s*<(\?xml|!doctype|!--|(html|table|head|meta|body|style|workbook)[\s>])"
+    rb"|(?:[^\n,;\t<]*\s*<[a-z][^>]*>)(?s:.*?)<table[\s>](?s:.*?)<tr[\s>]"
+)
+_WEB_ARCHIVE = re.compile(rb"(?i)\s*([\w-]+:.*\n([ \t].*\n)*){0,20}?Content-Type: *multipart/")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
@@ -35,11 +43,49 @@ class EmptyFile(InputError):
 
 def read_file(file: Input, options: ReadOptions, spill: Spill | None = None) -> list[Table]:
     """Return a file's tables. The content decides the format: many an .xls export is text."""
-    found = _read_blocks(file, options, spill)
-    if not found:
+    data = read_input(file)
+    if data[:2] == b"PK" and is_archive(data):
+        return _from_archive(file, data, options)
+    return _tables(file, data, options, spill, size_of(file))
+
+
+def _tables(
+    file: Input, data: Bytes, options: ReadOptions, spill: Spill | None, size: int
+) -> list[Table]:
+    if not (found := _read_blocks(file, data, options, spill, size)):
         what = f"The chosen sheet of {file.label}" if options.sheets else file.label
         raise EmptyFile(f"{what} is empty. It needs column names, and rows below them.")
-    return [table for name, block, origin in found for table in build(name, block, origin, options)]
+    return [
+        table
+        for name, block, origin in found
+        for table in build(name, block, origin, options.for_part(origin.sheet))
+    ]
+
+
+def _from_archive(file: Input, data: Bytes, options: ReadOptions) -> list[Table]:
+    """Read an archive as a folder is read. Its tables come from the archive, as sheets do."""
+    notes: list[Note] = []
+    tables: list[Table] = []
+    for member in members(file, data, notes):
+        assert isinstance(member.content, bytes)
+        try:
+            tables += _tables(
+                member, member.content, options.for_part(member.name), None, len(data)
+            )
+        except InputError as error:
+            if not isinstance(error, EmptyFile) and member.unpacked_name.suffix.lower() != ".txt":
+                raise
+            notes.append(Note(f"A file of the archive is left out. {error}", True))
+    if not tables:
+        raise EmptyFile(f"{file.label} holds no file with column names, and rows below them.")
+    tables[0] = tables[0].with_notes(*notes)
+
+    def in_archive(origin: Origin) -> Origin:
+        assert origin.file
+        label = f"{file.name}/{origin.label}"
+        return replace(origin, label=label, file=file, member=origin.file.name)
+
+    return [replace(table, origin=in_archive(table.origin)) for table in tables]
 
 
 def detect_format(file: Input, data: Bytes, delimiter: str | None = None) -> str:
@@ -52,12 +98,16 @@ def detect_format(file: Input, data: Bytes, delimiter: str | None = None) -> str
     named_json = file.unpacked_name.suffix.lower() in _JSON_SUFFIXES
     if not delimiter and (looks_like_json(start) or (named_json and start.lstrip()[:1] in b"[{")):
         return "json"
-    is_markup = re.match(rb"(?i)\s*<(\?xml|!doctype|html|table|head|meta)", start)
-    return "markup" if is_markup else "delimited"
+    if _WEB_ARCHIVE.match(start):
+        return "web archive"
+    return "markup" if _MARKUP.match(start) else "delimited"
 
 
 def encoding_notes(encoding: str, options: ReadOptions) -> list[Note]:
-    note = Note(f"Read as {encoding}.", True, advice="If letters look wrong, pass --encoding.")
+    others = [other for other in ("cp1252", "cp1250", "mac-roman") if other != encoding]
+    choices = tuple(Choice(name, "encoding", name) for name in (encoding, *others))
+    advice = "If letters look wrong, pass --encoding."
+    note = Note(f"Read as {encoding}.", True, advice=advice, choices=choices)
     return [] if encoding.startswith("utf") or options.encoding else [note]
 
 
@@ -76,11 +126,18 @@ def delimited_origin(
     return replace(origin, delimiter=delimiter)
 
 
-def _read_blocks(file: Input, options: ReadOptions, spill: Spill | None) -> list[NamedBlock]:
-    data, stem = read_input(file), file.unpacked_name.stem
+def _read_blocks(
+    file: Input, data: Bytes, options: ReadOptions, spill: Spill | None, size: int
+) -> list[NamedBlock]:
+    """Find the tables in a file's unpacked `data`. Its stored `size` limits its expansion."""
+    stem = file.unpacked_name.stem
     notes: list[Note] = []
     if (form := detect_format(file, data)) == "workbook":
-        return _sheets(file, data[:], options)
+        return _sheets(file, data[:], options, size, notes)
+    if form == "web archive":
+        from codeact.tables.readers.markup import pages_in
+
+        return _markup(file, pages_in(data[:], file.label), options, size, notes)
     if form == "parquet":
         names, grid = read_parquet(data, file.label, notes)
         return (
@@ -102,11 +159,24 @@ def _read_blocks(file: Input, options: ReadOptions, spill: Spill | None) -> list
                 found.append((key or stem, Block(keys, grid, notes), origin))
         return found
     if form == "markup":
-        raise InputError(
-            f"{file.label} holds HTML or XML. Open it in a spreadsheet, and save it as xlsx or CSV."
-        )
+        return _markup(file, data[:], options, size, notes)
     text = Delimited(data, file.label, options.delimiter, notes)
     return _delimited(stem, text, origin, options, notes, spill)
+
+
+def _markup(
+    file: Input, data: bytes, options: ReadOptions, size: int, notes: list[Note]
+) -> list[NamedBlock]:
+    from codeact.tables.readers.markup import is_excel_xml, read_html
+
+    limits.check_size(file.label, len(data), limits.MARKUP_BYTES)
+    if is_excel_xml(data):
+        return _sheets(file, data, options, size, notes)
+    stem, origin = file.unpacked_name.stem, Origin(file.name, "html", file)
+    grids = read_html(data, limits.Packed(file.label, size))
+    found = [one for grid in grids for one in _named_blocks(stem, grid, origin, options, notes)]
+    # A page's menus and key figures are small tables too, and often come first.
+    return sorted(found, key=lambda one: -len(one[1].grid) * len(one[1].names))
 
 
 def _delimited(
@@ -142,10 +212,12 @@ def unwrap_lines(text: Delimited, grid: Grid) -> Delimited | None:
     return None
 
 
-def _sheets(file: Input, data: bytes, options: ReadOptions) -> list[NamedBlock]:
+def _sheets(
+    file: Input, data: bytes, options: ReadOptions, size: int, of_file: list[Note]
+) -> list[NamedBlock]:
     from codeact.tables.readers.workbooks import read_workbook
 
-    book = read_workbook(data, file.label, options.sheets)
+    book = read_workbook(data, file.label, options.sheets, size)
     hidden = tuple(name for name in book.hidden if name not in book.sheets or book.sheets[name])
     found, problems = [], []
     for name in sorted(book.sheets, key=lambda name: name in hidden and not options.sheets):
@@ -155,8 +227,9 @@ def _sheets(file: Input, data: bytes, options: ReadOptions) -> list[NamedBlock]:
             book.sheets[name],
         )
         notes = [Note("The sheet is hidden in the workbook.")] if name in hidden else []
+        notes += of_file
         try:
-            found += _named_blocks(name, grid, origin, options, notes)
+            found += _named_blocks(name, grid, origin, options.for_part(name), notes)
         except InputError as error:
             # --header-row need not suit a page of notes, but a table is never passed over.
             if options.sheets or (name not in hidden and len(grid.columns) > 1 and len(grid) > 1):
@@ -175,10 +248,13 @@ def _named_blocks(
     name: str, grid: Grid, origin: Origin, options: ReadOptions, notes: list[Note]
 ) -> list[NamedBlock]:
     label = origin.file.label if origin.file and origin.label == origin.file.name else origin.label
-    blocks = find_blocks(grid, label, options)
+    blocks = find_blocks(wanted_cells(grid, label, options), label, options)
     if len(blocks) > 1:
         text = f"There are {len(blocks)} tables here, which are read apart."
         notes = [*notes, Note(text, True, advice="To read them as one, pass --header-row.")]
+    if grid.hidden_lines and options.hidden_rows == "skip":
+        notes = [*notes, Note("Hidden rows are left out.")]
+    blocks = [replace(b, notes=[*b.notes, *hidden_row_notes(b.grid, options)]) for b in blocks]
     return [
         (name, replace(block, notes=[*([] if at else notes), *block.notes]), origin)
         for at, block in enumerate(blocks)

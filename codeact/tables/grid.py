@@ -47,6 +47,10 @@ class Grid:
     """For each column, how a workbook shows its numbers, if not as it stores them."""
     origins: Sequence[int] = ()
     """Each column's position in the file, once some are taken out."""
+    percent_lines: Mapping[int, Array] = field(default_factory=dict)
+    """For each column, the lines on which a workbook shows its number as a percentage."""
+    hidden_lines: Mapping[int, bool] = field(default_factory=dict)
+    """The rows that a sheet hides, each with whether it is only folded into a group."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -77,6 +81,7 @@ class Grid:
             stored={moved[at]: cells for at, cells in self.stored.items() if at in moved},
             origins=[self.origins[at] if self.origins else at for at in positions],
             remarks={moved[at]: text for at, text in self.remarks.items() if at in moved},
+            percent_lines={moved[at]: x for at, x in self.percent_lines.items() if at in moved},
             merges=[
                 merge._replace(left=left, right=right)
                 for merge in self.merges

@@ -11,6 +11,7 @@ import re
 import stat
 import sys
 import tempfile
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePath
@@ -28,10 +29,10 @@ Bytes = bytes | mmap.mmap
 
 SUFFIXES = {
     *(".csv", ".tsv", ".tab", ".psv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"),
-    *(".parquet", ".pq", ".json", ".jsonl", ".ndjson"),
+    *(".parquet", ".pq", ".json", ".jsonl", ".ndjson", ".xlsb"),
 }
 _UNREAD_DATA = re.compile(
-    r"(?i).*\.(xlsb|xltx?|fods|numbers|zip|7z|rar|tar|tgz|zst|xml|dbf|feather|arrow|orc|avro"
+    r"(?i).*\.(xltx?|fods|numbers|zip|7z|rar|tar|tgz|zst|xml|dbf|feather|arrow|orc|avro"
     r"|sav|dta|sas7bdat|db|sqlite3?|duckdb|mdb|accdb)"
 )
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -90,7 +91,7 @@ def open_input(file: Input) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     assert isinstance(file.content, Path)
     with _explain_unreadable(file.label):
         raw = file.content.open("rb")
-    with raw, _explain_damaged(file.label):
+    with raw, explain_damaged(file.label):
         unpack = _unpacker(raw.peek(16))
         yield unpack(raw) if unpack else raw, raw
 
@@ -101,7 +102,7 @@ def read_input(file: Input) -> Bytes:
         data = _stored_bytes(file)
     if not (unpack := _unpacker(data)):
         return data
-    with _explain_damaged(file.label):
+    with explain_damaged(file.label):
         return _read_all(unpack(io.BytesIO(data)), limits.Packed(file.label, len(data)).check)
 
 
@@ -167,7 +168,7 @@ def find_inputs(source: Source, notes: list[Note], any_size: bool = False) -> li
 
 def _from_folder(folder: Path, label: str, notes: list[Note]) -> list[Input]:
     inputs, data, others = [], list[str](), list[str]()
-    for path in sorted(folder.iterdir(), key=_natural_order):
+    for path in sorted(folder.iterdir(), key=natural_order):
         name = _printable(path.name)
         if name.startswith((".", "~$")):  # Excel locks a workbook with a file named ~$NAME.
             continue
@@ -190,9 +191,12 @@ def _from_folder(folder: Path, label: str, notes: list[Note]) -> list[Input]:
 
 def _is_table_file(path: Path) -> bool:
     """Whether a path is named like a table. A broken link counts, so that it is reported."""
-    name = Input("", path.name.lower(), path).unpacked_name
-    is_about = name.name in ("readme.txt", "license.txt", "licence.txt")
-    return name.suffix in SUFFIXES and not is_about and (path.is_file() or not path.exists())
+    return is_table_name(path.name) and (path.is_file() or not path.exists())
+
+
+def is_table_name(written: str) -> bool:
+    name = Input("", written.lower(), b"").unpacked_name
+    return name.suffix in SUFFIXES and name.name not in ("readme.txt", "license.txt", "licence.txt")
 
 
 def _holds_data(path: Path) -> bool:
@@ -203,7 +207,7 @@ def _holds_data(path: Path) -> bool:
     return not is_ours and any(map(_is_table_file, (*path.glob("*"), *path.glob("*/*"))))
 
 
-def _natural_order(path: Path) -> list[str]:
+def natural_order(path: PurePath) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.name)]
 
 
@@ -238,10 +242,17 @@ def _explain_unreadable(label: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _explain_damaged(label: str) -> Iterator[None]:
+def explain_damaged(label: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+    except (
+        OSError,
+        EOFError,
+        zlib.error,
+        lzma.LZMAError,
+        zipfile.BadZipFile,
+        RuntimeError,
+    ) as error:
         raise InputError(
             f"{label} cannot be unpacked ({one_line(error)}). Check that it is whole."
         ) from error

@@ -6,6 +6,7 @@ from codeact.core.errors import InputError
 
 FILE_BYTES = 2 * 2**30
 JSON_BYTES = 512 * 2**20
+MARKUP_BYTES = 256 * 2**20
 CELL_BYTES = 16 * 2**20
 COLUMNS = 20_000
 CELLS = 250_000_000

@@ -53,7 +53,7 @@ class Loader:
         if self._settings.stack:
             tables = with_shared_notations(tables, self.matches, options, self.store)
         if for_model:
-            tables = self.screen(without_hidden_sheets(tables, options.sheets), options)
+            tables = self.screen(without_hidden_sheets(tables, options.named_sheets), options)
         if self._settings.stack:
             if not beside:
                 check_matches(self.matches, tables)
@@ -117,13 +117,18 @@ def without_hidden_sheets(tables: Sequence[Table], named: Collection[str]) -> li
     """
     wanted = {name.strip().casefold() for name in named}
     kept, left_out = [], dict[str, None]()
+    withheld = {
+        table.origin.file
+        for table in tables
+        if any(name.strip().casefold() not in wanted for name in table.origin.hidden_sheets)
+    }
     for table in tables:
         origin = table.origin
-        unnamed = [name for name in origin.hidden_sheets if name.strip().casefold() not in wanted]
-        if origin.sheet in unnamed:
+        if origin.is_hidden and str(origin.sheet).strip().casefold() not in wanted:
             left_out[quoted(str(origin.sheet))] = None
         else:
-            kept.append(replace(table, origin=replace(origin, shares_file=not unnamed)))
+            shares_file = origin.file not in withheld
+            kept.append(replace(table, origin=replace(origin, shares_file=shares_file)))
     if left_out:
         # The model is told a note's text, but not its advice.
         text = "Hidden sheets are left out."

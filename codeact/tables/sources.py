@@ -23,6 +23,7 @@ from codeact.tables.names import distinct_names
 from codeact.tables.readers.columnar import read_frame
 from codeact.tables.store import Store
 
+_WITH_CELLS = ("delimited", "xlsx", "xlsb", "xls", "ods", "xml", "html")
 _ABOUT = re.compile(r"(?i)read ?me|about|cover|contents|info|instructions|notes")
 
 
@@ -60,7 +61,8 @@ def _from_source(
     texts = [file for file in files if file.unpacked_name.suffix.lower() == ".txt"]
     for file in files:
         try:
-            tables += store.read(file, options) if store else read_file(file, options)
+            own = options.for_file(file.name)
+            tables += store.read(file, own) if store else read_file(file, own)
         except InputError as error:
             if not file.in_folder:
                 raise
@@ -71,7 +73,7 @@ def _from_source(
     if not tables:
         raise problems[0]
     notes += [Note(f"Another file of its folder is left out. {error}", True) for error in problems]
-    if not options.sheets:
+    if not options.named_sheets:
         tables.sort(key=is_prose_page)
     # The folder's notes go to a table that a question keeps.
     at = next((at for at, table in enumerate(tables) if not table.origin.is_hidden), 0)
@@ -92,7 +94,7 @@ def _with_positions(tables: list[Table]) -> list[Table]:
 def _from_frame(name: str, frame: Any, options: ReadOptions) -> list[Table]:
     notes: list[Note] = []
     names, grid = read_frame(frame, f"tables[{name!r}]", notes)
-    return build(name, Block(names, grid, notes), Origin(name, "frame"), options)
+    return build(name, Block(names, grid, notes), Origin(name, "frame"), options.for_file(name))
 
 
 def is_prose_page(table: Table) -> bool:
@@ -145,6 +147,15 @@ def check_used(options: ReadOptions, tables: list[Table]) -> None:
             )
     if options.sheets and all(table.origin.sheet is None for table in tables):
         raise InputError("--sheet is for workbooks, and no file is one. Leave it out.")
+    if options.range and not any(table.origin.format in _WITH_CELLS for table in tables):
+        raise InputError("--range is for sheets and delimited text. Leave it out.")
+    for place, own in options.per_file.items():
+        marker = ReadOptions(per_file={place: ReadOptions(raw=True)})
+        places = {id(table): table.origin.place or table.origin.label for table in tables}
+        if not (meant := [table for table in tables if marker.at(places[id(table)]).raw]):
+            known = nearest(place, [*dict.fromkeys(places.values())])
+            raise InputError(f"--for names no file or FILE/SHEET {place!r}. There are {known}.")
+        check_used(own, meant)
 
 
 def pick_table(tables: Sequence[Table], name: str | None) -> tuple[Table, list[str]]:

@@ -4,6 +4,9 @@ import pytest
 from files import cells, column, read, tables, workbook, write
 
 from codeact.core.errors import InputError
+from codeact.core.settings.option_types import PER_FILE
+from codeact.core.settings.read_options import ReadOptions, checked_reading
+from codeact.tables import read_tables
 
 
 def test_delimiter_and_encoding():
@@ -16,14 +19,14 @@ def test_delimiter_and_encoding():
 @pytest.mark.parametrize(
     ("header_row", "expected"),
     [
-        (1, {"a": ["x", "1"], "b": ["y", "2"]}),
-        (3, {"x": [1], "y": [2]}),
-        ("1-3", {"a x": [1], "b y": [2]}),
-        ("none", {"column_1": ["a", "x", "1"], "column_2": ["b", "y", "2"]}),
+        (1, {"a": ["w", "1"], "b": ["y", "2"]}),
+        (3, {"w": [1], "y": [2]}),
+        ("1-3", {"a w": [1], "b y": [2]}),
+        ("none", {"column_1": ["a", "w", "1"], "column_2": ["b", "y", "2"]}),
     ],
 )
 def test_the_header_row_is_a_line_of_the_file(header_row, expected):
-    assert cells(read("a,b\n\nx,y\n1,2\n", header_row=header_row)) == expected
+    assert cells(read("a,b\n\nw,y\n1,2\n", header_row=header_row)) == expected
 
 
 def test_an_option_settles_the_doubt():
@@ -94,8 +97,56 @@ def test_a_sheet_by_name_or_number():
         ({"types": {"cups": "money"}}, "no column type"),
         ({"types": {"cup": "text"}}, 'There are "shop" and "cups"'),
         ({"sheet": "one"}, "for workbooks"),
+        ({"range": "C9:A1"}, "top left to bottom right"),
+        ({"range": "F1:G9"}, "no cell in the range"),
+        ({"hidden_rows": "drop"}, "keep, skip"),
+        ({"per_file": {"u.csv": {"raw": True}}}, 'There are "t.csv"'),
+        ({"per_file": {"t.csv": {"types": {"cup": "text"}}}}, "no column 'cup'"),
     ],
 )
 def test_bad_options(options, message):
     with pytest.raises(InputError, match=message):
         tables(write("shop,cups\nCafé,1\n"), **options)
+
+
+@pytest.mark.parametrize("wanted", ["B2:C4", "$b$2:$c$4", "B2:C", "B2"])
+def test_a_range_of_cells(wanted):
+    rows = [["memo", 1, 2], ["a", "shop", "cups"], ["b", "Quay", 1], ["c", "Mill", 5]]
+    text = "".join(",".join(map(str, row)) + "\n" for row in rows)
+    for source in (workbook(s=rows), write(text)):
+        (table,) = tables(source, range=wanted)
+        assert cells(table) == {"shop": ["Quay", "Mill"], "cups": [1, 5]} and not table.warnings
+
+
+def test_totals_can_stay():
+    table = read("shop,cups\nQuay,10\nMill,25\nTotal,35\n", keep_totals=True)
+    assert cells(table)["cups"] == [10, 25, 35]
+
+
+def test_options_for_one_file_or_sheet():
+    rows = [["n"], [7], [8]]
+    typed = ["a.csv:type=n=text", "book.xlsx/Q2:header-row=none", "book.xlsx/q2:range=2:3"]
+    given = {"per_file": PER_FILE.collect(typed)}
+    sources = write("n\n7\n", "a.csv"), write("n\n7\n", "b.csv"), workbook(Q1=rows, Q2=rows)
+    found = [*map(cells, tables(*sources, **given))]
+    assert found == [{"n": ["7"]}, {"n": [7]}, {"n": [7, 8]}, {"column_1": [7, 8]}]
+    # Next month's workbook has another name.
+    kept = checked_reading(given).for_file("book.xlsx")
+    assert [*map(cells, read_tables([workbook("may.xlsx", Q2=rows)], {}, kept))] == found[3:]
+    with pytest.raises(InputError, match="--for takes"):
+        PER_FILE.collect(["a.csv:colour=red"])
+
+
+@pytest.mark.parametrize(
+    "written", [["03/04/2025"], ['"1,234"'], ["1", "2", "three"], ["10-10-10", "20-10-10"]]
+)
+def test_each_choice_of_a_doubt_settles_it(written):
+    table = read("row,x\n" + "".join(f"r{at},{cell}\n" for at, cell in enumerate(written)))
+    (doubt,) = [note for note in table.notes if note.doubt]
+    readings = []
+    for choice in doubt.choices:
+        options = ReadOptions().corrected(table.origin.place, doubt.keywords(choice))
+        (again,) = read_tables(["t.csv"], {}, options)
+        assert doubt not in again.notes
+        readings.append(cells(again))
+    assert readings[0] == cells(table) != readings[1]

@@ -72,7 +72,7 @@ def test_json_values():
 
 
 def test_json_names_the_line():
-    assert '"x" on line 4' in read('{"n": 1}\n\n{"n": 2}\n{"n": "x"}\n', "t.jsonl").warnings[0]
+    assert '"o" on line 4' in read('{"n": 1}\n\n{"n": 2}\n{"n": "o"}\n', "t.jsonl").warnings[0]
     with pytest.raises(InputError, match="line 2: not valid JSON"):
         read('{"n": 1}\n{"n": }\n', "t.jsonl")
 
@@ -212,10 +212,10 @@ def test_a_damaged_file_in_a_folder_is_refused_except_by_inspect():
 def test_data_that_a_folder_passes_over_is_a_warning():
     for folder in ("2025", "out", "may-data", "photos"):
         Path("in", folder).mkdir(parents=True)
-    for name in ("may.csv", "2025/jan.csv", "out/a.csv", "may-data/a.pq", "dec.xlsb", "a.png"):
+    for name in ("may.csv", "2025/jan.csv", "out/a.csv", "may-data/a.pq", "dec.dbf", "a.png"):
         write(TEXT, f"in/{name}")
     (warning,) = tables("in")[0].warnings
-    assert 'is not read: "2025/" and "dec.xlsb".' in warning
+    assert 'is not read: "2025/" and "dec.dbf".' in warning
 
 
 @pytest.mark.parametrize(

@@ -38,11 +38,11 @@ def test_a_table_in_mid_sheet():
     rows = [[], [None, "Sales"], [], [None, None, "shop", None, "cups"]]
     rows += [
         [None, None, "Quay", None, 1],
-        [None, None, "Mill", None, "x"],
+        [None, None, "Mill", None, "few"],
         [None, None, "P", None, 2],
     ]
     (table,) = tables(workbook(s=rows))
-    assert table.data.column_names == ["shop", "cups"] and '"x" in row 6' in table.warnings[0]
+    assert table.data.column_names == ["shop", "cups"] and '"few" in row 6' in table.warnings[0]
 
 
 def test_stored_values_are_not_guessed_at():
@@ -245,7 +245,7 @@ def test_text_that_is_named_as_a_workbook():
 def test_what_is_no_workbook(tmp_path):
     whole = (tmp_path / workbook(s=[["a"], [1]])).read_bytes()
     with zipfile.ZipFile("files.zip", "w") as archive:
-        archive.writestr("a.csv", "a\n1\n")
+        archive.writestr("a.png", "a\n1\n")
     locked = b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le")
     for name, message in (
         (write(whole[:1000], "cut.xlsx"), "cannot be read as a workbook"),
@@ -283,7 +283,9 @@ def test_one_long_text_in_many_cells_is_refused_before_it_expands(monkeypatch):
     for name in ("merged.xlsx", "book.xls", ods(row(cell(text), times=10_000))):
         with pytest.raises(InputError, match="limit of 256 MB"):
             tables(name)
-    monkeypatch.delattr("codeact.tables.readers.xlsx._rows")  # calamine must not get that far
+    monkeypatch.delattr(
+        "codeact.tables.readers.xlsx.patched_rows"
+    )  # calamine must not get that far
     monkeypatch.delattr("codeact.tables.readers.xlsx._patches")
     with pytest.raises(InputError, match="limit of 256 MB"):
         tables("shared.xlsx")

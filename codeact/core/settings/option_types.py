@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from codeact.core.errors import InputError
+from codeact.core.settings.read_options import ReadingKeywords
 from codeact.core.text import closest
 
 MIN_MEMORY = 512 * 2**20
@@ -123,6 +124,28 @@ def _typed_column_types(pairs: Sequence[str]) -> dict[str, str]:
     return {column: kind for column, _, kind in (pair.rpartition("=") for pair in pairs)}
 
 
+def _typed_per_file(entries: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Collect entries such as `book.xlsx/Q1:header-row=3` as the keywords of each place."""
+    flags = {name.replace("_", "-"): name for name in ReadingKeywords.__annotations__}
+    flags = {"type": flags.pop("types")} | {f: n for f, n in flags.items() if n != "per_file"}
+    places: dict[str, dict[str, Any]] = {}
+    for entry in entries:
+        found = re.fullmatch(rf"(.+?):(?:--)?({'|'.join(flags)})(?:=(.+))?", entry)
+        if not found or (found[3] is None) != (found[2] in ("raw", "keep-totals")):
+            raise InputError(
+                "--for takes a file or FILE/SHEET, a colon and a reading option, as "
+                f"costs.csv:header-row=3 or book.xlsx/Q1:keep-totals, not {entry!r}."
+            )
+        own, name, value = places.setdefault(found[1], {}), flags[found[2]], found[3]
+        if name == "types":
+            own[name] = own.get(name, {}) | _typed_column_types([value])
+        elif name == "sheet":
+            own[name] = [*own.get(name, []), value]
+        else:
+            own[name] = value or True
+    return places
+
+
 SWITCH = OptionType("", "true or false", bool, _switch)
 COUNT = OptionType("N", "a whole number above zero", int, _count)
 SECONDS = OptionType("SECONDS", "a number of seconds above zero", float, _positive)
@@ -144,3 +167,4 @@ MATCHES = OptionType(
     "NEW=OLD", "two names of a column, such as Net=amount", dict[str, str], _pairs, _typed_pairs
 )
 COLUMN_TYPES = OptionType("COLUMN=TYPE", collect=_typed_column_types)
+PER_FILE = OptionType("FILE:OPTION=VALUE", collect=_typed_per_file)

@@ -15,7 +15,12 @@ from codeact.core.errors import InputError
 from codeact.core.settings import option_types
 from codeact.core.settings.endpoints import Endpoint, Endpoints
 from codeact.core.settings.option_types import COUNT, PATH, SWITCH, OptionType, one_of, text
-from codeact.core.settings.read_options import DATE_ORDERS, ReadingKeywords, ReadOptions
+from codeact.core.settings.read_options import (
+    DATE_ORDERS,
+    HIDDEN_ROWS,
+    ReadingKeywords,
+    ReadOptions,
+)
 from codeact.core.settings.strategies import STRATEGIES
 
 SANDBOXES = ("auto", "docker", "bubblewrap", "none")
@@ -185,6 +190,16 @@ GROUPS = {
             "types",
         ),
         Option("--raw", SWITCH, _READS, "Keep every cell as the text it was."),
+        Option("--range", text("CELLS"), _READS, "Read only these cells, as A6:C42."),
+        Option("--keep-totals", SWITCH, _READS, "Leave the rows of totals in the table."),
+        Option("--hidden-rows", text("WAY", HIDDEN_ROWS), _READS, "keep or skip."),
+        Option(
+            "--for",
+            option_types.PER_FILE,
+            _READS,
+            "One of the above for one file or sheet, as book.xlsx/Q1:range=A6:C42.",
+            "per_file",
+        ),
         Option(
             "--stack/--no-stack",
             SWITCH,

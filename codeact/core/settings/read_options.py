@@ -1,13 +1,15 @@
 """The options that override the loader's guesses, checked once."""
 
+import functools
 import re
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict, cast
 
 from codeact.core.errors import InputError, check_choice
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
+HIDDEN_ROWS = ("keep", "skip")
 TYPES = ("text", "number", "integer", "date", "boolean")
 _TYPE_ALIASES = {
     "str": "text",
@@ -38,6 +40,10 @@ class ReadingKeywords(TypedDict, total=False):
     decimal: str | None
     types: Mapping[str, str | type] | None
     raw: bool
+    range: str | None
+    keep_totals: bool
+    hidden_rows: str | None
+    per_file: "Mapping[str, ReadingKeywords] | None"
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,12 @@ class ReadOptions:
     usual_date_order: str | None = None
     usual_decimal: str | None = None
     """An earlier file's decimal mark. Like the usual date order, it settles only what is open."""
+    range: str | None = None
+    """The cells to read, such as A6:C42."""
+    keep_totals: bool = False
+    hidden_rows: str | None = None
+    per_file: "Mapping[str, ReadOptions]" = field(default_factory=dict)
+    """The options of single places: `costs.csv`, `book.xlsx/Q1`, or `/Q1` in any workbook."""
 
     def overridden_by(self, other: "ReadOptions") -> "ReadOptions":
         given = {
@@ -63,11 +75,56 @@ class ReadOptions:
             for name, value in vars(other).items()
             if value != getattr(ReadOptions(), name)
         }
-        return replace(replace(self, **given), types={**self.types, **other.types})
+        per_file = dict(self.per_file)
+        for place, own in other.per_file.items():
+            per_file[place] = per_file.get(place, ReadOptions()).overridden_by(own)
+        return replace(
+            replace(self, **given), types={**self.types, **other.types}, per_file=per_file
+        )
+
+    def corrected(self, place: str, keywords: Mapping[str, Any]) -> "ReadOptions":
+        """Return these options with some more for one file or sheet."""
+        own = cast(ReadingKeywords, keywords)
+        return self.overridden_by(checked_reading({"per_file": {place: own}}))
+
+    def for_file(self, name: str) -> "ReadOptions":
+        """Return what holds for a file. The result no longer depends on the file's name."""
+        for_any = {place: own for place, own in self.per_file.items() if place.startswith("/")}
+        return replace(self, per_file=for_any).overridden_by(self._of(name))
+
+    def for_part(self, name: str | None) -> "ReadOptions":
+        """Given what holds for a file, return what holds for a sheet or an archive's member."""
+        if name is None:
+            return self
+        return replace(self, per_file={}).overridden_by(self._of(f"/{name}"))
+
+    def at(self, place: str | None) -> "ReadOptions":
+        """Return what holds for the table that was found at a place."""
+        file, *parts = (place or "").split("/")
+        return functools.reduce(ReadOptions.for_part, parts, self.for_file(file))
+
+    def _of(self, place: str) -> "ReadOptions":
+        """Return the options that are given for a place, and for the places inside it."""
+        found = ReadOptions()
+        for key, own in self.per_file.items():
+            if inside := re.fullmatch(rf"(?i){re.escape(place.strip())}\s*(/.+)?", key):
+                found = found.overridden_by(
+                    ReadOptions(per_file={inside[1]: own}) if inside[1] else own
+                )
+        return found
+
+    @property
+    def named_sheets(self) -> tuple[str, ...]:
+        """The sheets that are asked for, in any file."""
+        return (*self.sheets, *(name for own in self.per_file.values() for name in own.sheets))
 
     def as_arguments(self, columns: Container[str], has_sheets: bool) -> str:
         """Return the options as source for the keywords of `load`, for a file with these
         columns."""
+        keywords = self._keywords(columns, has_sheets)
+        return "".join(f", {name}={value!r}" for name, value in keywords.items())
+
+    def _keywords(self, columns: Container[str], has_sheets: bool) -> dict[str, Any]:
         header_row = None
         if (lines := self.header_lines) is not None:
             header_row = f"{lines[0]}-{lines[-1]}" if lines else "none"
@@ -80,8 +137,43 @@ class ReadOptions:
             "decimal": self.decimal,
             "types": {name: kind for name, kind in self.types.items() if name in columns},
             "raw": self.raw,
+            "range": self.range,
+            "keep_totals": self.keep_totals,
+            "hidden_rows": self.hidden_rows,
+            "per_file": has_sheets
+            and {place: own._keywords(columns, True) for place, own in self.per_file.items()},
         }
-        return "".join(f", {name}={value!r}" for name, value in options.items() if value)
+        return {name: value for name, value in options.items() if value}
+
+
+class Cells(NamedTuple):
+    """A range's rows, counted from 1, and its columns, counted from 0. Its ends are included."""
+
+    top: int
+    bottom: int
+    left: int
+    right: int
+
+
+def cells_in(given: str) -> Cells:
+    """Parse a range such as A6:C42. An end that is left out is open, as in A6:C, B:D and 6:42."""
+    found = re.fullmatch(r"([A-Z]{0,3})(\d{0,9})(?::([A-Z]{0,3})(\d{0,9}))?", given)
+    if found and (found[1] or found[2]):
+        left, top, right, bottom = found.groups("")
+        cells = Cells(
+            int(top or 1), int(bottom or 2**31), column_at(left or "A"), column_at(right or "ZZZZ")
+        )
+        if 0 < cells.top <= cells.bottom and cells.left <= cells.right:
+            return cells
+    raise InputError(
+        f"--range takes cells from top left to bottom right, as A6:C42, not {given!r}."
+    )
+
+
+@functools.cache
+def column_at(letters: str) -> int:
+    """Return the position from 0 of a spreadsheet's column, such as 27 for AB."""
+    return functools.reduce(lambda number, letter: number * 26 + ord(letter) - 64, letters, 0) - 1
 
 
 def checked_reading(given: ReadingKeywords) -> ReadOptions:
@@ -92,6 +184,10 @@ def checked_reading(given: ReadingKeywords) -> ReadOptions:
         check_choice("date order", order := str(order).lower(), DATE_ORDERS)
     if (decimal := _mark(given.get("decimal"))) not in (None, ".", ","):
         raise InputError(f"--decimal takes a point or a comma, not {decimal!r}.")
+    if (hidden_rows := given.get("hidden_rows")) is not None:
+        check_choice("way to read hidden rows", hidden_rows, HIDDEN_ROWS)
+    if (cells := given.get("range")) is not None:
+        cells_in(cells := re.sub(r"[\s$]", "", str(cells).upper()))
     return ReadOptions(
         delimiter=_delimiter(_mark(given.get("delimiter"))),
         encoding=_encoding(given.get("encoding")),
@@ -101,7 +197,17 @@ def checked_reading(given: ReadingKeywords) -> ReadOptions:
         decimal=decimal,
         types=_types(given.get("types") or {}),
         raw=bool(given.get("raw")),
+        range=cells,
+        keep_totals=bool(given.get("keep_totals")),
+        hidden_rows=hidden_rows,
+        per_file=_per_file(given.get("per_file") or {}),
     )
+
+
+def _per_file(given: object) -> dict[str, ReadOptions]:
+    if not isinstance(given, Mapping) or not all(isinstance(o, Mapping) for o in given.values()):
+        raise InputError("Give each file its options: per_file={'costs.csv': {'header_row': 3}}.")
+    return {str(place).strip(): checked_reading(own) for place, own in given.items()}
 
 
 def _mark(given: object) -> str | None:

@@ -2,8 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from codeact.core.text import listed, plural, quoted
+
+
+class Choice(NamedTuple):
+    """One way to settle a doubt: a reading option, by its keyword, and its value."""
+
+    label: str
+    option: str
+    value: str
 
 
 @dataclass(frozen=True)
@@ -18,6 +27,8 @@ class Note:
     """What the user can do about the change. The model cannot act on it, and is not told."""
     is_unsettled: bool = False
     """Whether the files do not fit together in these columns, so that no answer may use them."""
+    choices: tuple[Choice, ...] = ()
+    """The ways to settle the doubt, starting with the one that the loader took."""
 
     def __str__(self) -> str:
         return f"{self.fact} {self.advice}".rstrip()
@@ -29,6 +40,13 @@ class Note:
             return self.text
         names = listed([quoted(name, 200) for name in self.columns], 30 if self.doubt else 6)
         return f"{plural('Column', self.columns)} {names}: {self.text}"
+
+    def keywords(self, choice: Choice) -> dict[str, Any]:
+        """Return a choice as reading keywords. A type is meant for the note's columns."""
+        is_type = choice.option == "types"
+        return {
+            choice.option: dict.fromkeys(self.columns, choice.value) if is_type else choice.value
+        }
 
 
 def grouped(notes: Iterable[Note]) -> tuple[Note, ...]:

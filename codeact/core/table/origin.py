@@ -56,6 +56,13 @@ class Origin:
     """Where each row starts in the file. Code that drops or reorders rows keeps this in step."""
     stacked: tuple["Origin", ...] = field(default=(), repr=False)
     """The files or sheets of a stacked table, in order, each with the `lines` that it gave."""
+    member: str | None = None
+    """The name of the table's own file, if that lies in a zip archive."""
+
+    @property
+    def place(self) -> str | None:
+        """The name under which reading options are given for this file or sheet alone."""
+        return self.file and "/".join(filter(None, (self.file.name, self.member, self.sheet)))
 
     @property
     def is_hidden(self) -> bool:

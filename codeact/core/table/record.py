@@ -65,6 +65,8 @@ class Table:
     """The table's files, if it is on disk. They last as long as the `Store` that read it."""
     fitting: Fitting = field(default_factory=Fitting)
     """How its columns were made to fit, if it is a stack or takes a saved table's place."""
+    marks: Mapping[str, str] = field(default_factory=dict)
+    """The columns that were added to hold marks such as the E of 927E, each with its own column."""
 
     def __post_init__(self) -> None:
         need_pandas_for(self.data.schema)

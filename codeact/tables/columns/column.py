@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import re
-import shlex
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -14,25 +13,26 @@ import pyarrow.compute as pc
 
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import TEXT
-from codeact.core.table.notes import Note
-from codeact.core.text import listed, quoted, words
+from codeact.core.table.notes import Choice, Note
+from codeact.core.text import listed, quoted
+from codeact.tables.columns import names
 from codeact.tables.columns.calendar import COMPACT, COMPACT_UNORDERED, MONTH_FORMS, parse_date
-from codeact.tables.columns.codes import unless_codes
+from codeact.tables.columns.codes import unless_codes, unless_dashed_codes
 from codeact.tables.columns.dates import read_dates, read_day_numbers
 from codeact.tables.columns.distinct import Distinct
-from codeact.tables.columns.labels import is_id_name, tidy_labels
-from codeact.tables.columns.numbers import parse_number, read_numbers
-from codeact.tables.columns.shapes import ERRORS, MARKS, Conversion, Shape, Shapes
-from codeact.tables.columns.texts import TRUTHS, looks_like_value, unwrapped
+from codeact.tables.columns.labels import tidy_labels, turned_dates
+from codeact.tables.columns.marks import Marked, split_marks, without_footnote_cells
+from codeact.tables.columns.names import is_id_name
+from codeact.tables.columns.numbers import Notation, parse_number, read_numbers
+from codeact.tables.columns.shapes import ERRORS, Conversion, Shape, Shapes, type_option
+from codeact.tables.columns.texts import TRUTHS, looks_like_value, may_be_wrapped, unwrapped
 from codeact.tables.grid import Grid, Mask, blank_as_missing, text_column, to_mask, without_unsaved
 
 LONG_NUMBER = 10**9
-_DEGREES = {"lat", "latitude", "lon", "lng", "longitude"}
-_BIRTH_WORDS = {"dob", "birth", "born", "birthday", "birthdate", "geburtsdatum"}
-_DATE_WORDS = {"date", "datetime", "datum", "fecha", "dob"}
+_MOST_CODES = 100_000
 _ASKED_TRUTHS = TRUTHS | dict.fromkeys(("yes", "y", "t", "1"), True)
 _ASKED_TRUTHS |= dict.fromkeys(("no", "n", "f", "0"), False)
-_SUFFIXED = re.compile(r"\s*(-?[$€£]\s?[\d.,]+\s?([kKMB]|bn)|\S{0,3}[\d.,]+\d ?(CR|DR|Cr|Dr))\s*")
+_SUFFIXED = re.compile(r"\s*-?[$€£]\s?[\d.,]+\s?([kKMB]|bn)\s*")
 _KINDS = {"integer": pa.int64(), "date": pa.timestamp("us"), "boolean": pa.bool_()}
 
 
@@ -50,6 +50,10 @@ class Hints:
     """Whether the cells are only some of their column's, and so cannot tell the usual spelling."""
     texts: frozenset[str] = frozenset()
     """The names of the columns that earlier parts have shown to be text."""
+    likes_commas: bool = False
+    """Whether the file's delimiter or dates are those of countries with a decimal comma."""
+    marks: frozenset[str] = frozenset()
+    """The marks that other columns have on their numbers."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,17 @@ class Column:
     """The distinct values with their counts, where they are known."""
     misfit: tuple[str, str] | None = None
     """If a few cells have made the column text: the type of the others, and those few."""
+    marks: pa.ChunkedArray | None = None
+    """For numbers that had marks, such as the E of 927E: each row's mark."""
+
+    @property
+    def sure_marks(self) -> list[str]:
+        return [] if self.marks is None else pc.unique(self.marks.drop_null()).to_pylist()
+
+    @property
+    def may_be_marked(self) -> bool:
+        """Whether a column of text may be numbers after all, given the other columns' marks."""
+        return self.texts is not None and (self.attempt is not None or len(self.texts) < 100)
 
 
 def infer_column(
@@ -71,7 +86,20 @@ def infer_column(
 ) -> Column:
     cells = Distinct(without_unsaved(grid, position), grid.stored.get(position))
     column = _TypeInference(name, cells, grid, options, hints).column()
-    return replace(column, notes=[replace(note, columns=(name,)) for note in column.notes])
+    notes = [*column.notes, *_mixed_percents(column.values, grid, position)]
+    return replace(column, notes=[replace(note, columns=(name,)) for note in notes])
+
+
+def _mixed_percents(values: pa.ChunkedArray, grid: Grid, position: int) -> list[Note]:
+    """Warn of a 30 beside cells that a sheet shows as 25% and stores as 0.25."""
+    if position not in grid.percent_lines or values.type != pa.float64():
+        return []
+    is_percent, sizes = np.isin(grid.lines, grid.percent_lines[position]), abs(values.to_numpy())
+    plain = np.flatnonzero(~is_percent & (sizes > 1))
+    if not (is_percent.any() and plain.size) or sizes[plain].max() > 100:
+        return []
+    text = f"percentages are read as fractions, but {grid.place(plain)} hold plain numbers."
+    return [Note(text, True, advice="If those are percentages too, format them so in the sheet.")]
 
 
 def with_gaps(name: str, values: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -93,33 +121,75 @@ class _TypeInference:
         self.asked = options.types.get(name)
 
     def column(self) -> Column:
-        is_text = self.name in self.hints.texts or _are_words(self.cells.sample)
-        if self.asked == "text" or (not self.asked and is_text):
+        if self.asked == "text":
+            return self._text([])
+        if not self.asked and (self.name in self.hints.texts or _are_words(self.cells.sample)):
+            self._unwrap(self.cells.sample[::10])
             return self._text([])
         shapes = Shapes(self.cells.texts, self.cells.stored)
-        if any(re.match(r'\s*="\d+"|.*[０-９٠-٩۰-۹]', shape.text) for shape in shapes.filled):
+        if self._unwrap([shape.text for shape in shapes.filled]):
+            shapes = Shapes(self.cells.texts, self.cells.stored)
+        best, odd = self._best(shapes)
+        marked = self._marked(shapes, best, odd)
+        if marked:
+            bare = Shapes(marked.numbers, self.cells.stored)
+            numbers, left = self._best(bare)
+            # Marks alone are missing numbers only if the table's other columns have them too.
+            if numbers.what == "numbers" or (self.hints.marks and not bare.filled):
+                shapes, best, odd = bare, numbers, left
+            else:
+                marked = None
+        if self.asked:
+            column = self._as_asked(best, shapes)
+        elif odd.any():
+            return self._with_misfits(best, shapes, odd, self.cells.count(_filled(shapes)))
+        elif best.stays_text:
+            return self._text(best.notes, best)
+        elif not best.what and not marked and self._is_text_without_values(shapes):
+            return self._text([])
+        else:
+            column = self._converted(best, shapes)
+        return self._with_marks(column, marked) if marked else column
+
+    def _unwrap(self, examples: list[str]) -> bool:
+        """Unwrap all cells if any of these needs it, and return whether that was so."""
+        if is_wrapped := any(map(may_be_wrapped, examples)):
             plain = self.cells.by_row(text_column([*map(unwrapped, self.cells.texts.to_pylist())]))
             self.cells = Distinct(plain, self.cells.stored)
-            shapes = Shapes(self.cells.texts, self.cells.stored)
-        filled = shapes.having(shapes.filled)
+        return is_wrapped
 
-        def misfits(attempt: Conversion) -> Mask:
-            return filled & to_mask(attempt.values.is_null())
-
+    def _best(self, shapes: Shapes) -> tuple[Conversion, Mask]:
+        """Return the reading that most cells fit, and the texts that do not fit it."""
         nothing = Conversion("", pa.nulls(len(shapes), _KINDS.get(self.asked or "", pa.float64())))
-        attempts = [*self._attempts(shapes), nothing]
-        best = min(attempts, key=lambda attempt: self.cells.count(misfits(attempt)))
-        if self.asked:
-            return self._as_asked(best, shapes, filled)
-        if (odd := misfits(best)).any():
-            return self._with_misfits(best, shapes, odd, self.cells.count(filled))
-        if best.stays_text:
-            return self._text(best.notes, best)
-        # With no value to go by, NA may be Namibia. A blank column is of floats, as in pandas.
-        marked = any(shape.text.strip().lower() in MARKS for shape in shapes.counts)
-        if best is nothing and (marked or self.hints.has_own_types or not len(shapes)):
-            return self._text([])
-        return self._converted(best, shapes)
+        attempts = ((one, _misfits(one, shapes)) for one in (*self._attempts(shapes), nothing))
+        return min(attempts, key=lambda attempt: self.cells.count(attempt[1]))
+
+    def _marked(self, shapes: Shapes, best: Conversion, odd: Mask) -> Marked | None:
+        if self.asked in ("date", "boolean") or (
+            best.what not in ("", "numbers") and not odd.any()
+        ):
+            return None
+        # A file that is read in parts has its columns settled, and none is for marks.
+        has_no_marks = names.is_code_name(self.name) or names.is_degrees_name(self.name)
+        if not self.asked and (has_no_marks or self.hints.is_part):
+            return None
+        marked = split_marks(shapes, self.hints.marks)
+        if marked or self.asked or names.is_money_name(self.name):
+            return marked
+        return without_footnote_cells(shapes)
+
+    def _with_marks(self, column: Column, marked: Marked) -> Column:
+        found = [quoted(mark) for mark in pc.unique(marked.marks.drop_null())[:4].to_pylist()]
+        text = (
+            f"its marks, such as {listed(found)}, are taken off. A mark alone is a missing value."
+        )
+        marks = self.cells.by_row(marked.marks)
+        return replace(column, notes=[*column.notes, Note(text)], marks=marks)
+
+    def _is_text_without_values(self, shapes: Shapes) -> bool:
+        """With no value to go by, NA may be Namibia. A blank column is of floats, as in pandas."""
+        is_marked = any(_is_gap_mark(shape) for shape in shapes.counts)
+        return is_marked or self.hints.has_own_types or not len(shapes)
 
     def _with_misfits(self, best: Conversion, shapes: Shapes, odd: Mask, filled: int) -> Column:
         faults = self.cells.count(odd)
@@ -132,15 +202,19 @@ class _TypeInference:
         kind = {"numbers": "number", "dates": "date"}.get(best.what, "boolean")
         found = self._quote_cells(shapes, odd)
         text = f"mostly {best.what}, but it has {found}, so it is kept as text."
-        advice = f"To read those as missing, pass {self._option(kind)}."
+        advice = f"To read those as missing, pass {type_option(self.name, kind)}."
         if self.cells.rows(odd).tolist() == [0]:
             advice += f" If that row names the columns, pass --header-row {self.grid.lines[0]}."
         doubt = not (are_codes or is_id_name(self.name))
-        column = self._text([Note(text, doubt, advice=advice)], best)
+        choices = (
+            Choice("Keep the text", "types", "text"),
+            Choice("Read those as missing", "types", kind),
+        )
+        column = self._text([Note(text, doubt, advice=advice, choices=choices)], best)
         return replace(column, misfit=(best.what, found)) if doubt else column
 
     def _contradicted(self, shapes: Shapes, odd: Mask, filled: int) -> list[Note]:
-        """Warn if an option, or a suffix such as M or CR, keeps most cells from being read."""
+        """Warn if an option, or a suffix such as M, keeps most cells from being read."""
         scaled = shapes.having([s for s in shapes.filled if _SUFFIXED.fullmatch(s.text)])
         if self.cells.count(scaled) * 2 > filled:
             return [
@@ -165,22 +239,27 @@ class _TypeInference:
         asked, options, hints = self.asked, self.options, self.hints
         if asked == "boolean" or any(s.text.strip().lower() in TRUTHS for s in shapes.filled):
             yield _truths(shapes, _ASKED_TRUTHS if asked else TRUTHS)
-        dated = asked == "date" or (not asked and _is_date_name(self.name))
+        dated = asked == "date" or (not asked and names.is_date_name(self.name))
         if asked in (None, "date"):
-            past = not _BIRTH_WORDS.isdisjoint(words(self.name))
+            past = names.is_birth_name(self.name)
             order, hint = options.date_order, hints.date_order
             dates = read_dates(
                 shapes, order, hint, hints.day_first, _extra_forms(dated, asked, order), past
             )
             if dates and dates.values.null_count < len(shapes):
-                yield dates
+                yield dates if asked or order else unless_dashed_codes(self.name, dates, shapes)
         if asked == "boolean":
             return
-        if is_degrees_name(self.name):
-            hints = replace(hints, delimiter=None, decimal=None)
-        numbers = read_numbers(shapes, options.decimal, hints.decimal, hints.delimiter, bool(asked))
+        notation = Notation(options.decimal, hints.decimal, hints.delimiter, hints.likes_commas)
+        if names.is_degrees_name(self.name):
+            notation = Notation(options.decimal, None, None, False)
+        numbers = read_numbers(self.name, shapes, notation, bool(asked))
         if numbers and dated and (days := read_day_numbers(shapes, numbers, bool(asked))):
-            advice = "" if asked else f"If they are plain numbers, pass {self._option('number')}."
+            advice = (
+                ""
+                if asked
+                else f"If they are plain numbers, pass {type_option(self.name, 'number')}."
+            )
             yield replace(days, notes=[replace(note, advice=advice) for note in days.notes])
         if not numbers or asked == "date":
             return
@@ -191,10 +270,7 @@ class _TypeInference:
         else:
             yield unless_codes(self.name, numbers, shapes, hints.delimiter is None)
 
-    def _option(self, kind: str) -> str:
-        return f"--type {shlex.quote(f'{self.name}={kind}')}"
-
-    def _as_asked(self, attempt: Conversion, shapes: Shapes, filled: Mask) -> Column:
+    def _as_asked(self, attempt: Conversion, shapes: Shapes) -> Column:
         values = attempt.values
         if self.asked == "integer" and pa.types.is_floating(values.type):
             exact = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**53))
@@ -203,15 +279,17 @@ class _TypeInference:
             with contextlib.suppress(pa.ArrowInvalid):  # A float would round so large an integer.
                 values = values.cast(pa.float64())
         notes = list(attempt.notes)
-        if (misfits := filled & to_mask(values.is_null())).any():
+        if (misfits := _misfits(replace(attempt, values=values), shapes)).any():
             text = f"no {self.asked}, so read as missing: {self._quote_cells(shapes, misfits)}."
             notes.append(Note(text, doubt=True))
         return self._converted(replace(attempt, values=values, notes=notes), shapes)
 
     def _converted(self, attempt: Conversion, shapes: Shapes) -> Column:
         notes = list(attempt.notes)
-        for known, why, doubt in ((MARKS, "", False), (ERRORS, " a formula's error,", True)):
-            if marks := [shape for shape in shapes.counts if shape.text.strip().lower() in known]:
+        errors = [shape for shape in shapes.counts if shape.text.strip().lower() in ERRORS]
+        gaps = [*filter(_is_gap_mark, shapes.counts)]
+        for marks, why, doubt in ((gaps, "", False), (errors, " a formula's error,", True)):
+            if marks:
                 found = self._quote_cells(shapes, shapes.having(marks))
                 notes.append(Note(f"{found},{why} read as missing.", doubt))
         values = attempt.values if self.asked else with_gaps(self.name, attempt.values)
@@ -224,7 +302,11 @@ class _TypeInference:
             cells = Distinct(cells.texts)
         if self.asked:
             return Column(blank_as_missing(cells.column))
-        texts, said = tidy_labels(self.name, cells, merges=not self.hints.is_part)
+        texts, said = tidy_labels(
+            self.name, cells, None if self.hints.is_part else self.grid.columns
+        )
+        if not notes and len(texts) <= _MOST_CODES:
+            said += turned_dates(texts, self.grid.is_sheet)
         values = blank_as_missing(cells.column if texts is cells.texts else cells.by_row(texts))
         tally = cells.tally if texts is cells.texts else None
         tally = tally and tally.filter(pc.not_equal(tally.field("values"), ""))
@@ -241,14 +323,18 @@ class _TypeInference:
         return f"{shown} {where} {self.grid.place(self.cells.rows(flags))}"
 
 
-def is_degrees_name(name: str) -> bool:
-    """Whether a column holds degrees, where 52.520 is never a count of thousands."""
-    return not _DEGREES.isdisjoint(words(name))
+def _filled(shapes: Shapes) -> Mask:
+    return shapes.having(shapes.filled)
 
 
-def _is_date_name(name: str) -> bool:
-    said = words(name)
-    return not _DATE_WORDS.isdisjoint(said) and (said[-2:] != ["to", "date"] or len(said) == 2)
+def _misfits(attempt: Conversion, shapes: Shapes) -> Mask:
+    misfits = _filled(shapes) & to_mask(attempt.values.is_null())
+    return misfits if attempt.blank is None else misfits & ~attempt.blank
+
+
+def _is_gap_mark(shape: Shape) -> bool:
+    text = shape.text.strip().lower()
+    return bool(text) and shape.is_missing and text not in ERRORS
 
 
 def _extra_forms(dated: bool, asked: str | None, order: str | None) -> list[re.Pattern[str]]:

@@ -3,17 +3,18 @@
 import contextlib
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codeact.core.table.notes import Note
+from codeact.core.table.notes import Choice, Note
 from codeact.core.text import quoted
 from codeact.tables.columns.calendar import ZONE_HOURS, month_number, parse_date
 from codeact.tables.columns.shapes import Conversion, Shape, Shapes, byte_span
-from codeact.tables.grid import Array, Mask
+from codeact.tables.grid import Array, Mask, to_mask
 
 _KIND = pa.timestamp("us")
 _ISO = re.compile(r"9999-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?")
@@ -22,6 +23,10 @@ _DAY = 86_400 * _SECOND
 _END_OF_9999 = 2_932_897 * _DAY
 _FIRST_SHORT_YEAR = 69  # POSIX has this rule.
 _SPREADSHEET_DAYS_TO_1970 = 25_569
+_BUDDHIST_YEARS = range(2443, 2650)
+_BUDDHIST_LEAD = 543
+_ZERO_DATE = r"^\s*(0+([-/. ]+0+){2}[0:T. ]*|0{8})\s*$"
+"""What MySQL and SAP write for no date."""
 
 
 def read_dates(
@@ -40,8 +45,12 @@ def read_dates(
     if not parts:
         return None
     if all(_ISO.fullmatch(shape.text) for shape in parts):
-        with contextlib.suppress(pa.ArrowInvalid):  # An impossible day is found further down.
-            return Conversion("dates", shapes.only(parts).cast(_KIND))
+        with contextlib.suppress(
+            pa.ArrowInvalid, OverflowError
+        ):  # An impossible day is found further down.
+            values = shapes.only(parts).cast(_KIND)
+            if pc.min(values).as_py().year not in _BUDDHIST_YEARS:
+                return Conversion("dates", values)
 
     fields = _Fields(shapes, parts, date.today().year % 100 + 1 if past else _FIRST_SHORT_YEAR)
     dotted = any("." in found["between"] for found in parts.values() if "one" in found.groupdict())
@@ -56,8 +65,7 @@ def read_dates(
 
     def example(rows: Mask) -> str:
         at = rows.argmax()
-        day = np.datetime64(int(days[at]), "D").item()
-        return f"{quoted(shapes.text(at))} is read as {day.day} {day:%B %Y}"
+        return f"{quoted(shapes.text(at))} is read as {_in_words(days[at])}"
 
     # Few files put a two-digit year first. Those that do write 25-03-14, or show it by covering
     # far less time when read that way.
@@ -73,7 +81,13 @@ def read_dates(
         unclear = "day and year" if [*rivals] == ["ymd"] else "day and month"
         text = f"nothing shows the order of {unclear}, so {example(next(iter(rivals.values())))}."
         advice = f"If that is wrong, pass --date-order {' or '.join(rivals)}."
-        notes.append(Note(text, True, advice=advice))
+        places = {order: next(iter(rivals.values())).argmax()}
+        places |= {other: differing.argmax() for other, differing in rivals.items()}
+        choices = tuple(
+            Choice(f"{shapes.text(at)} is {_in_words(readings[way][0][at])}", "date_order", way)
+            for way, at in places.items()
+        )
+        notes.append(Note(text, True, advice=advice, choices=choices))
     elif (written := valid & fields.unordered).any():
         first = {"d": "day", "m": "month", "y": "year"}[order[0]]
         notes.append(
@@ -92,6 +106,9 @@ def read_dates(
         advice = "If that is wrong, save them with four, or try --date-order ymd." if future else ""
         notes.append(Note(text, future, advice=advice))
 
+    if fields.is_buddhist and valid.any():
+        notes.append(Note(f"years are taken to be of the Buddhist era: {example(valid)}.", True))
+
     values = _zoned(days * _DAY + fields.time, valid, fields, notes)
     # 01/01 has no rival, and yet shows no order. Nor does the span of a single day.
     is_one_day = not valid.any() or not np.ptp(days[valid])
@@ -104,7 +121,24 @@ def read_dates(
     is_open = bool(rivals or {*tied} - {"ymd"})
     shown = order if len(readings) > 1 and not is_open else None
     fits = (order, *tied) if (valid & fields.unordered).any() else ()
-    return Conversion("dates", values, notes, shown=shown, guessed=is_open, fits=fits)
+    likely = "," if dotted else None
+    dates = Conversion(
+        "dates", values, notes, shown=shown, guessed=is_open, fits=fits, likely=likely
+    )
+    return dates if valid.all() else _with_zero_dates(dates, shapes)
+
+
+def _with_zero_dates(dates: Conversion, shapes: Shapes) -> Conversion:
+    zeros = to_mask(pc.match_substring_regex(shapes.texts, _ZERO_DATE))
+    if not zeros.any():
+        return dates
+    note = Note(f"{quoted(shapes.text(zeros.argmax()))} is read as missing.")
+    return replace(dates, notes=[*dates.notes, note], blank=zeros)
+
+
+def _in_words(days: np.integer) -> str:
+    day = np.datetime64(int(days), "D").item()
+    return f"{day.day} {day:%B %Y}"
 
 
 def read_day_numbers(shapes: Shapes, numbers: Conversion, forced: bool) -> Conversion | None:
@@ -120,7 +154,8 @@ def read_day_numbers(shapes: Shapes, numbers: Conversion, forced: bool) -> Conve
         f"a spreadsheet's day numbers: {quoted(shapes.text(at))} is read as "
         f"{values[at].as_py():%Y-%m-%d}."
     )
-    return Conversion("dates", values, [Note(text, doubt=not forced)])
+    choices = (Choice("Dates", "types", "date"), Choice("Plain numbers", "types", "number"))
+    return Conversion("dates", values, [Note(text, not forced, choices=choices)])
 
 
 class _Fields:
@@ -136,6 +171,12 @@ class _Fields:
         self.valid, self.unordered, self.short_year, self.zoned = np.zeros((4, size), bool)
         for shape, rows, texts in shapes.groups(parts):
             self._fill(rows, texts, parts[shape])
+        years = self.year[self.year > 0]
+        self.is_buddhist = bool(years.size) and all(
+            int(year) in _BUDDHIST_YEARS for year in (years.min(), years.max())
+        )
+        if self.is_buddhist:
+            self.year = np.maximum(self.year - _BUDDHIST_LEAD, 0)
 
     def _fill(self, rows: Array, texts: Array, found: re.Match[str]) -> None:
         part = found.groupdict()

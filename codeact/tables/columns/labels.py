@@ -9,30 +9,82 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from codeact.core.table.facts import TEXT
-from codeact.core.table.notes import Note
-from codeact.core.text import counted, quoted, words
+from codeact.core.table.notes import Choice, Note
+from codeact.core.text import counted, quoted
 from codeact.tables.columns.distinct import Distinct
+from codeact.tables.columns.names import is_id_name
+from codeact.tables.columns.texts import UNSEEN, looks_like_value
 from codeact.tables.grid import may_match, text_buffers, text_column
 
 MAX_LABELS = 300
-_MARKS_AND_SPACES = r"[\pM\x{1100}-\x{11ff}\x{212a}\x{212b}\x{2126}]|[^\PZ ]"
-_ID_WORDS = {"id", "ids", "code", "key", "sku", "token", "hash", "password", "uuid", "ref"}
+_MARKS_AND_SPACES = rf"[\pM\x{{1100}}-\x{{11ff}}\x{{212a}}\x{{212b}}\x{{2126}}]|[^\PZ ]|{UNSEEN}"
+_COMPARED_ROWS = 20_000
+_MOST_COMPARED_COLUMNS = 50
+_TURNED_DATE = r"^(\d{4}-\d\d-(0\d|1[0-5])|\d\d?-(Mar|Sep|Oct|Dec)|(Mar|Sep|Oct|Dec)-\d\d)$"
 
 
-def is_id_name(name: str) -> bool:
-    return not _ID_WORDS.isdisjoint(words(name)[-1:])
+def tidy_labels(
+    name: str, cells: Distinct, beside: Sequence[pa.ChunkedArray] | None
+) -> tuple[pa.ChunkedArray, list[Note]]:
+    """Return the distinct texts tidied, or the very same object if there is nothing to do.
 
-
-def tidy_labels(name: str, cells: Distinct, merges: bool) -> tuple[pa.ChunkedArray, list[Note]]:
-    """Return the distinct texts tidied, or the very same object if there is nothing to do."""
+    Spellings are merged only if the columns `beside` this one are given.
+    """
     texts, notes = _trimmed(name, cells.texts)
-    if merges and len(texts) <= 4 * MAX_LABELS:
-        spellings = texts.to_pylist()
-        if merged := merged_spellings(name, spellings, cells.counts.tolist(), notes):
+    if beside is not None and len(texts) <= 4 * MAX_LABELS:
+        spellings, said = texts.to_pylist(), list[Note]()
+        merged = merged_spellings(name, spellings, cells.counts.tolist(), said)
+        if merged and (apart := _told_apart(cells.by_row(texts), merged, beside)):
+            pair = f"{quoted(apart[0])} and {quoted(merged[apart[0]])}"
+            text = f"{pair} differ only in case, but another column tells them apart, so they stay."
+            said = [Note(text, True, choices=(Choice("They are different", "types", "text"),))]
+        elif merged:
             texts = text_column([merged.get(text, text) for text in spellings])
+        notes += said
     if pc.any(spaces := pc.utf8_is_space(texts)).as_py():
         texts = pc.if_else(spaces, pa.scalar("", TEXT), texts)
     return texts, notes
+
+
+def turned_dates(texts: pa.ChunkedArray, is_sheet: bool) -> list[Note]:
+    """Warn of dates among short codes: a spreadsheet makes dates of SEPT2, MARCH1 and 1-5."""
+    if not may_match(r"\d-\d\d-[01]" if is_sheet else "-(Mar|Sep|Oct|Dec)|[rptc]-\\d\\d", texts):
+        return []
+    dates = pc.match_substring_regex(texts, _TURNED_DATE)
+    codes = pc.match_substring_regex(texts, r"^([A-Z][A-Z\d.-]{1,11}|\d+[-/]\d+)$")
+    found, others = pc.sum(dates).as_py(), pc.sum(codes).as_py()
+    if not found or others < max(found, 2, 0.6 * (len(texts) - found - 1)):
+        return []
+    example = quoted(texts.filter(dates)[0].as_py())
+    text = f"{example} stands among codes, so a spreadsheet may have turned a code into a date."
+    return [Note(text, True, advice="Check it against the source.")]
+
+
+def _told_apart(
+    labels: pa.ChunkedArray, merged: dict[str, str], beside: Sequence[pa.ChunkedArray]
+) -> list[str]:
+    """Return the rarer spellings that another column of labels shows to mean something else.
+
+    It shows that if each spelling always goes with one of its labels, and not with the same one:
+    SHH with human, and Shh with mouse.
+    """
+    labels = labels[:_COMPARED_ROWS]
+    spellings = pc.count_distinct(labels).as_py()
+    if len(labels) - spellings < 2:
+        return []
+    for other in beside[:_MOST_COMPARED_COLUMNS]:
+        if other.type != TEXT or looks_like_value(other[0].as_py() or ""):
+            continue
+        tidy = pc.utf8_lower(pc.utf8_trim_whitespace(other[:_COMPARED_ROWS]))
+        pairs = set(zip(labels.to_pylist(), tidy.to_pylist(), strict=True))
+        if len(pairs) == spellings:
+            beside_each = dict(pairs)
+            known = (
+                rare for rare in merged if beside_each.get(rare) and beside_each.get(merged[rare])
+            )
+            if apart := [rare for rare in known if beside_each[rare] != beside_each[merged[rare]]]:
+                return apart
+    return []
 
 
 def merged_spellings(
@@ -53,12 +105,15 @@ def _trimmed(name: str, texts: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[N
     if all(map(_is_trim, filter(len, texts.chunks))) and not _may_change(texts):
         return texts, []
     # A Mac may write an accent apart from its letter.
-    tidy = pc.utf8_normalize(pc.utf8_trim_whitespace(texts), "NFC")
+    seen = pc.replace_substring_regex(texts, UNSEEN, "") if may_match(UNSEEN, texts) else texts
+    tidy = pc.utf8_normalize(pc.utf8_trim_whitespace(seen), "NFC")
     filled = pc.not_equal(tidy, "")
     first = pc.index(pc.and_(filled, pc.not_equal(tidy, texts)), True).as_py()
     if first < 0:
         return texts, []
     example = texts[first].as_py()
+    if re.search(UNSEEN, example):
+        return tidy, [Note("invisible characters are removed.")]
     if example == example.strip():
         return tidy, [Note("accents are joined to their letters (Unicode NFC).")]
     if is_id_name(name) or _has_digit_code(example):

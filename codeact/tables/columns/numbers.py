@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from codeact.core.table.notes import Note
-from codeact.core.text import listed, quoted
+from codeact.core.table.notes import Choice, Note
+from codeact.core.text import listed, quoted, words
 from codeact.tables.columns.shapes import Conversion, Shape, Shapes, as_codes, byte_span
 from codeact.tables.grid import Array
 
@@ -19,8 +20,22 @@ CURRENCY = (
     r"[A-Z]{0,2}[$¢£¥￥฿₠-₿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|[kK]r\.?|R[sp]\.?|RM(?!B)|(?<=\s)TL|Fr\.|zł|Kč|руб\.?|円|元|원"
     rf"|(?:{_CODES})(?!\d)"
 )
-_MEASURE = r"[mcd]l|[mk]g|[mck]m|kWh|lbs?|oz|ft|min|ms|°[CF]|(?<=\s)(?:[glLmhs]|Ft|lei)"
+_MEASURE = r"[mcd]l|[mk]g|[mck]m|kWh|lbs?|oz|ft|min|ms|°[CF]|[DC][Rr]|(?<=\s)(?:[glLmhs]|Ft|lei)"
 _SAME_UNIT = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "INR": "₹", "kr.": "kr"}
+_UNIT_WORDS = {
+    "$": "usd dollar dollars",
+    "€": "eur euro euros",
+    "£": "gbp pounds",
+    "₹": "inr rupees",
+    "h": "hour hours hrs",
+    "min": "minute minutes mins",
+    "s": "second seconds sec secs",
+    "g": "gram grams",
+    "kg": "kilograms kilos",
+    "m": "metres meters",
+    "l": "litres liters",
+    "%": "percent pct percentage",
+}
 _POINT_UNITS = {"$", "£", "¥", "₹"}
 _NUMBER = re.compile(
     rf"\s*(?P<open>\()?(?P<sign>[-+−–])?\s?(?P<before>{CURRENCY}|%)?\s*(?P<inner>[-−(])?"
@@ -41,6 +56,7 @@ def _style(decimal: str, group: str) -> re.Pattern[str]:
     return re.compile(rf"([0-9]*|{grouped}|{indian})([{decimal}][0-9]+)?")
 
 
+_MARK_NAMES = {".": "point", ",": "comma"}
 _STYLES = {".": _style(".", ","), ",": _style(",", ".")}
 
 
@@ -51,22 +67,32 @@ def parse_number(text: str) -> re.Match[str] | None:
     return found if any(style.fullmatch(found["digits"]) for style in _STYLES.values()) else None
 
 
-def read_numbers(
-    shapes: Shapes, chosen: str | None, hint: str | None, delimiter: str | None, forced: bool
-) -> Conversion | None:
-    """Read texts as numbers, with the mark that is `chosen`, that more texts fit, or the `hint`."""
+class Notation(NamedTuple):
+    """What is known of the decimal mark before a column is read, from the surest down."""
+
+    chosen: str | None
+    hint: str | None
+    """The mark that other columns have proved, or have made likely."""
+    delimiter: str | None
+    likes_commas: bool
+    """Whether the file is written as in countries with a decimal comma."""
+
+
+def read_numbers(name: str, shapes: Shapes, known: Notation, forced: bool) -> Conversion | None:
+    """Read texts as numbers, with the mark that is chosen, that more texts fit, or the hint."""
+    chosen, hint, delimiter, likes_commas = known
     parts = {shape: found for shape in shapes.filled if (found := parse_number(shape.text))}
     if not parts:
         return None
     fits = {mark: _fitting(parts, style) for mark, style in _STYLES.items()}
     votes = {mark: sum(shapes.counts[shape] for shape in fit) for mark, fit in fits.items()}
     units = {unit_of(found) for found in parts.values()}
-    if delimiter == ";":  # Semicolons go with decimal commas, so a hint of a point is in doubt.
+    grouping_commas = delimiter == "," and _has_grouping_commas(parts)
+    if likes_commas:  # A hint of a point is then in doubt.
         usual, hint = hint or ",", hint if hint == "," else None
         if not _has_points(parts):
             usual = ","
     else:
-        grouping_commas = delimiter == "," and _has_hundreds(parts) and not _has_points(parts)
         hint = hint or ("." if units & _POINT_UNITS or grouping_commas else None)
         whole = any(not _marks(found) for found in parts.values())
         grouped = whole and units - {"", "%"} and _has_grouping_points(parts)
@@ -79,7 +105,7 @@ def read_numbers(
         return as_codes(values)
 
     notes, signs = [], sorted(filter(None, units))
-    if len(signs) > 1 or units == {"", "%"}:
+    if len(signs) > 1 or (signs and _lacks_unit(name, parts, signs[0])):
         mixed = listed([unit or "plain numbers" for unit in sorted(units)])
         if not forced:
             text = f"it mixes {mixed}, so it is kept as text. It needs one unit to be added up."
@@ -87,6 +113,9 @@ def read_numbers(
         notes.append(Note(f"it mixes {mixed}, which are removed but not converted.", True))
     elif signs:
         notes.append(Note(f"the unit {signs[0]} is removed."))
+    if negative := [shape for shape, found in parts.items() if found["open"] or found["minus"]]:
+        at = shapes.having(negative).argmax()
+        notes.append(Note(f"{quoted(shapes.text(at))} is read as {values[at].as_py()}."))
 
     marked = [shape for shape in parts if not shape.stored and _marks(parts[shape])]
     undecided = bool(marked) and not chosen and votes["."] == votes[","]
@@ -94,23 +123,60 @@ def read_numbers(
         notes.append(Note("the comma is read as the decimal mark, and a point as thousands."))
     # 1.234 is as plain as a number can be, unless the file shows a liking for commas.
     points = mark == "." and all(_marks(parts[shape]) == {"."} for shape in marked)
-    settled = (points and delimiter != ";" and not _has_grouping_points(parts)) or (
+    settled = (points and not likes_commas and not _has_grouping_points(parts)) or (
         hint and not points
     )
-    lists = delimiter == mark == "," and all(re.fullmatch(r"\d\d?(,\d)?", s.text) for s in parts)
+    # The ticked boxes of a form are written 1,3, but never 1,0.
+    lists = delimiter == mark == "," and all(re.fullmatch(r"\d\d?|9,9", s.text) for s in parts)
     if (undecided and not settled) or (marked and lists and not (chosen or hint)):
         at = shapes.having(marked).argmax()
         text = f"{quoted(shapes.text(at))} is read as {values[at].as_py()}."
-        advice = f"If that is wrong, pass --decimal {'comma' if mark == '.' else 'point'}"
+        other = "," if mark == "." else "."
+        advice = f"If that is wrong, pass --decimal {_MARK_NAMES[other]}"
         advice += ", or --type for text." if lists else "."
-        notes.append(Note(f"nothing shows the decimal mark, so {text}", True, advice=advice))
+        choices = tuple(Choice(f"A decimal {_MARK_NAMES[m]}", "decimal", m) for m in (mark, other))
+        text = f"nothing shows the decimal mark, so {text}"
+        notes.append(Note(text, True, advice=advice, choices=choices))
     unit = signs[0] if len(signs) == 1 else None
     shown = mark if marked and not undecided and not lists else None
     suited = (mark, *({*_STYLES} - {mark} if undecided else ())) if marked else ()
     guessed = undecided or lists
+    likely = "." if marked and grouping_commas and mark == "." else None
     return Conversion(
-        "numbers", values, notes, unit=unit, shown=shown, guessed=guessed, fits=suited
+        "numbers", values, notes, False, unit, shown, guessed, fits=suited, likely=likely
     )
+
+
+def _lacks_unit(name: str, parts: Parts, unit: str) -> bool:
+    """Whether the numbers that have no unit may be in another one than the rest.
+
+    The column's name says what they are in. If it says nothing, only a currency can be taken
+    for granted, since accounts write it in their first row alone.
+    """
+    if all(unit_of(found) or found["digits"] == "0" for found in parts.values()):
+        return False
+    said = {*words(name), *re.findall("[$€£%]", name)}
+    named = {
+        one for one, names in _UNIT_WORDS.items() if not said.isdisjoint([one, *names.split()])
+    }
+    if unit in named or unit.lower() in said:
+        return False
+    if re.fullmatch(CURRENCY, unit):
+        return any(re.fullmatch(CURRENCY, one) for one in named)
+    # A sheet's number format is often set on only some cells of a column.
+    is_format = all(shape.stored for shape in parts) and unit.lower() not in ("dr", "cr")
+    return bool(named) or not is_format
+
+
+def _has_grouping_commas(parts: Parts) -> bool:
+    """Whether 1,200 is likely to be over a thousand, as it is beside 350 or 24,266.
+
+    A measure with three decimals has them in every cell, and seldom spans tens and hundreds.
+    """
+    if _has_points(parts) or len(_fitting(parts, _STYLES["."])) < len(parts):
+        return False
+    lengths = {len(found["digits"]) for found in parts.values()}
+    return _has_hundreds(parts) or len(lengths) > 1 or max(lengths) > len("9,999")
 
 
 def _fitting(parts: Parts, style: re.Pattern[str]) -> dict[Shape, re.Match[str]]:

@@ -4,6 +4,8 @@ A column of millions of numbers or dates has a few dozen shapes. So every decisi
 Python on the shapes, and carried out on all the texts of a shape at once.
 """
 
+import re
+import shlex
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -20,7 +22,11 @@ from codeact.tables.grid import UNSAVED, Array, Mask, text_buffers
 MARKS = {
     *("na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "(null)", "none", "nil"),
     *("missing", "\\n", "-", "--", "---", "–", "—", "?", ".", "..", ". .", "...", "…"),
+    *("n.a", "n.d.", "n.p.", "n/d", "k.a.", "----", "-----", "·", "−"),
 }
+SYMBOL = r"[*†‡§¶]+|[⁰¹²³⁴-⁹ᴬ-ᶻʰ-ʸ⁽⁾]+|\([A-Za-z]{1,2}\)|\[[a-z]{1,3}\]|\\\d\d?"
+"""A mark that can be nothing else: an asterisk, a raised digit, a letter in brackets."""
+_SUPPRESSED = re.compile(r":|\*+|[†‡]|\((?:[xzdsb]|na|ns)\)|\[[cxzuw]\]")
 ERRORS = {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
 _ZERO, _NINE = np.uint8(ord("0")), np.uint8(ord("9"))
 
@@ -34,7 +40,8 @@ class Shape(NamedTuple):
     @property
     def is_missing(self) -> bool:
         text = self.text.strip().lower()
-        return not text or text in MARKS or text in ERRORS or self.text == UNSAVED
+        is_mark = text in MARKS or text in ERRORS or bool(_SUPPRESSED.fullmatch(text))
+        return not text or is_mark or self.text == UNSAVED
 
 
 @dataclass(frozen=True)
@@ -54,10 +61,18 @@ class Conversion:
     """Whether the evidence of another column could change the reading."""
     fits: tuple[str, ...] = ()
     """The decimal mark or date order that was taken, if any, and others that fit as well."""
+    likely: str | None = None
+    """The decimal mark that this column makes likely for the others, short of proof."""
+    blank: Mask | None = None
+    """The texts that this reading takes for missing values, as dates do 0000-00-00."""
 
 
 def as_codes(values: pa.Array | pa.ChunkedArray) -> Conversion:
     return Conversion("codes", values, [Note("codes, kept as text.")], stays_text=True)
+
+
+def type_option(name: str, kind: str) -> str:
+    return f"--type {shlex.quote(f'{name}={kind}')}"
 
 
 class Shapes:
@@ -91,6 +106,9 @@ class Shapes:
         if len(shapes) == len(self.counts):
             return self.texts
         return pc.if_else(self.having(shapes), self.texts, pa.scalar(None, TEXT))
+
+    def at(self, position: int | np.integer) -> Shape:
+        return self._shapes[int(self.ids[position])]
 
     def text(self, at: int | np.integer) -> str:
         return str(self.texts[int(at)].as_py()).strip()

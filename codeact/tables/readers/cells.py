@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
@@ -13,9 +13,10 @@ from codeact.core.table.facts import TEXT
 from codeact.tables import limits
 from codeact.tables.columns.numbers import EXACT_DIGITS
 from codeact.tables.grid import Grid, Mask, Merge
-from codeact.tables.readers.formats import NumberFormat
+from codeact.tables.readers.formats import PERCENT, NumberFormat
 
 _BATCH_CELLS = 20_000
+_RAISED = str.maketrans("0123456789()abcdeprE", "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾ᵃᵇᶜᵈᵉᵖʳᴱ")
 
 
 class Formatted(NamedTuple):
@@ -35,14 +36,15 @@ def grid_of(
     file: limits.Packed,
     line_word: str,
     merges: Sequence[Merge] = (),
+    hidden_lines: Mapping[int, bool] | None = None,
 ) -> Grid:
     """Return the grid for rows that all have one length."""
     chunks: dict[int, list[pa.Array]] = defaultdict(list)
     stored: dict[int, list[Mask]] = defaultdict(list)
     remarks: dict[int, str] = {}
+    percents: dict[int, list[int]] = defaultdict(list)
     count = 0
     for batch in _batches(rows):
-        count += len(batch)
         for at, cells in enumerate(zip(*batch, strict=True)):
             texts, numbers = _cell_texts(cells)
             if max(map(len, texts)) > limits.CELL_BYTES:
@@ -51,9 +53,12 @@ def grid_of(
             chunks[at].append(_texts(texts))
             stored[at].append(np.array(numbers, bool))
             if Formatted in set(map(type, cells)):
-                shown = (cell.look.remark for cell in cells if isinstance(cell, Formatted))
-                if remark := max(shown):
+                lines = enumerate(cells, count + 1)
+                shown = {n: cell.look.remark for n, cell in lines if isinstance(cell, Formatted)}
+                if remark := max(shown.values()):
                     remarks[at] = remark
+                percents[at] += (line for line in shown if shown[line] == PERCENT)
+        count += len(batch)
     return Grid(
         [pa.chunked_array(column, TEXT) for column in chunks.values()],
         np.arange(1, count + 1),
@@ -62,7 +67,14 @@ def grid_of(
         stored={at: flags for at in stored if (flags := np.concatenate(stored[at])).any()},
         merges=merges,
         remarks=remarks,
+        percent_lines={at: np.array(lines) for at, lines in percents.items() if lines},
+        hidden_lines=hidden_lines or {},
     )
+
+
+def raised(text: str) -> str:
+    """Return a footnote's sign in raised characters, so that it cannot pass for a digit."""
+    return text.translate(_RAISED)
 
 
 def _batches(rows: Iterable[Sequence[object]]) -> Iterable[list[Sequence[object]]]:
@@ -108,7 +120,7 @@ def _cell_text(cell: object) -> tuple[str, bool]:
     if isinstance(cell, int):
         return str(cell), abs(cell) < 10**EXACT_DIGITS
     if isinstance(cell, Formatted):
-        text, _ = _cell_text(float(cell.number))
+        text, _ = _cell_text(float(-cell.number if cell.look.is_negated else cell.number))
         if text.isdigit() and len(text) < cell.look.digits:
             return text.zfill(cell.look.digits), False
         return f"{text} {cell.look.unit}".rstrip(), True

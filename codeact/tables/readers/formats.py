@@ -1,11 +1,16 @@
 """What a workbook's number format says of its cell's meaning."""
 
+import functools
 import re
 from typing import NamedTuple
 
 from codeact.tables.columns.numbers import CURRENCY, parse_number, unit_of
 
 PERCENT = "fractions, shown as percent: 0.25 is 25%."
+BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%", "20": "h:mm", "21": "h:mm:ss"}
+_SIDES = dict.fromkeys(("dr", "debit", "s", "soll"), "Dr") | dict.fromkeys(
+    ("cr", "credit", "h", "haben"), "Cr"
+)
 _BY_LOCALE = {"$-C09": "AUD", "$-1009": "CAD", "$-C0C": "CAD", "$-1409": "NZD", "R-1C09": "ZAR"}
 
 
@@ -16,9 +21,22 @@ class NumberFormat(NamedTuple):
     duration: bool = False
     remark: str = ""
     """How the shown number differs from the stored one."""
+    is_negated: bool = False
+    """Whether the format writes a minus before a positive number."""
+    indent: int = 0
+
+    def indented(self, text: str) -> str:
+        """Return a label with its indentation as spaces, which is how a text file has it."""
+        return "  " * self.indent + text if text else text
 
 
-def parse_format(number_format: str) -> NumberFormat | None:
+@functools.lru_cache(1024)
+def parse_format(number_format: str, indent: int = 0) -> NumberFormat | None:
+    look = (_meaning(number_format) or NumberFormat())._replace(indent=min(indent, 15))
+    return look if any(look) else None
+
+
+def _meaning(number_format: str) -> NumberFormat | None:
     first = re.sub(r"[_*].", "", number_format.split(";")[0])
     if padded := re.fullmatch(r"0{2,}", re.sub(r"\\?[- ]", "", first)):
         return NumberFormat(digits=len(padded[0]))
@@ -30,10 +48,15 @@ def parse_format(number_format: str) -> NumberFormat | None:
     if not re.search("[0#]", bare):
         return None
     look = NumberFormat(_unit(first))
+    side = re.search(r'"\s*(Dr|Cr|DR|CR|[Dd]ebit|[Cc]redit|S|H|Soll|Haben)\.?\s*"', first)
+    if side:  # With a part for negative numbers, the sign is stored, and the word adds nothing.
+        return None if ";" in number_format else NumberFormat(_SIDES[side[1].lower()])
+    if ";" not in number_format and re.match(r'["\\]?-"?[#0]', first):
+        look = look._replace(is_negated=True, remark="a minus that only the format shows is read.")
     if scaled := re.search(r"[0#](,{1,2})\s*$", bare):
         size = "thousands" if scaled[1] == "," else "millions"
         look = look._replace(remark=f"shown in {size}, but stored and read in full.")
-    return look if any(look) else None
+    return look
 
 
 def _unit(number_format: str) -> str:

@@ -42,7 +42,7 @@ def read_ods(
     for name in choose({name: hidden for name, (_, hidden) in sheets.items()}):
         cells, where = sheets[name][0], f"{file.label}, sheet {name!r},"
         limits.check_sparse(where, cells.height, cells.width, cells.filled, STRAY_CELLS)
-        yield name, grid_of(cells.rows(), file, "row", merges=cells.merges)
+        yield name, grid_of(cells.rows(), file, "row", cells.merges, cells.hidden)
 
 
 class _Cells:
@@ -52,6 +52,7 @@ class _Cells:
         self._runs: list[tuple[int, list[tuple[int, int, object]]]] = []
         self._lines = self.height = self.width = self.filled = 0
         self.merges: list[Merge] = []
+        self.hidden: dict[int, bool] = {}
 
     def add(self, row: Element) -> None:
         times, at, found = _count(row, "rows-repeated"), 0, []
@@ -69,6 +70,9 @@ class _Cells:
                         Merge(self._lines + 1, at, self._lines + down, at + across - 1)
                     )
             at += repeats
+        if found and row.get(f"{_TABLE}visibility") in ("collapse", "filter"):
+            lines = range(self._lines + 1, self._lines + min(times, limits.COLUMNS) + 1)
+            self.hidden |= dict.fromkeys(lines, False)
         self._runs.append((times, found))
         self._lines += times
 

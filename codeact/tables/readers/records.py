@@ -16,20 +16,26 @@ from codeact.tables.grid import Grid
 from codeact.tables.inputs import Bytes
 from codeact.tables.names import distinct_names
 from codeact.tables.readers.cells import grid_of
+from codeact.tables.readers.json_lines import read_json_lines
 
 JsonTable = tuple[str | None, list[str] | None, Grid]
 """The key that a table stands under, its column names if it has any, and its cells."""
 
 _MAIN_KEYS = ("data", "records", "rows", "results", "items", "values")
-_SPACE = re.compile(r"[\s\x1e]*")
+_BETWEEN = r"(?:[\s\x1e]|```\w*|(?://|#).*|/\*(?s:.*?)\*/|\)\]\}',?)*+"
+"""What may stand around JSON values: spaces, a code fence, comments, or an API's guard."""
+_SPACE = re.compile(_BETWEEN)
+_START = re.compile(_BETWEEN.encode() + rb'((\[\s*)?\{\s*"[^\n]*?"\s*:|\[\s*\[)')
 
 
 def looks_like_json(start: bytes) -> bool:
-    return bool(re.match(rb'\s*(\[\s*)?\{\s*"[^\n]*?"\s*:|\s*\[\s*\[', start))
+    return bool(_START.match(start))
 
 
 def read_json(data: Bytes, label: str, notes: list[Note]) -> list[JsonTable]:
     limits.check_size(label, len(data), limits.JSON_BYTES)
+    if regular := read_json_lines(data, label):
+        return [(None, *regular)]
     file = limits.Packed(label, len(data))
     try:
         lines, documents = _documents(str(data, "utf-8-sig"))

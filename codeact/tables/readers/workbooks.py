@@ -10,7 +10,9 @@ from codeact.core.text import nearest
 from codeact.tables import limits
 from codeact.tables.grid import Grid
 from codeact.tables.readers.ods import read_ods
+from codeact.tables.readers.package import main_part
 from codeact.tables.readers.xls import read_xls
+from codeact.tables.readers.xlsb import read_xlsb
 from codeact.tables.readers.xlsx import read_xlsx
 
 _LOCKED = "EncryptedPackage".encode("utf-16-le")
@@ -23,29 +25,33 @@ class Workbook(NamedTuple):
     """The names of all its hidden sheets, whether they were read or not."""
 
 
-def read_workbook(data: bytes, label: str, wanted: Sequence[str]) -> Workbook:
-    """Read the wanted sheets, or else all of them."""
+def read_workbook(data: bytes, label: str, wanted: Sequence[str], size: int) -> Workbook:
+    """Read the wanted sheets, or else all of them. `size` is that of the file as it is stored."""
     hidden: list[str] = []
 
     def choose(sheets: dict[str, bool]) -> list[str]:
         hidden.extend(name for name in sheets if sheets[name])
         return list(dict.fromkeys(_named(one, [*sheets], label) for one in wanted) or sheets)
 
-    file = limits.Packed(label, len(data))
+    file = limits.Packed(label, size)
     locked = InputError(f"{label} is protected by a password. Save a copy without one.")
     try:
+        if not data.startswith((b"PK", b"\xd0\xcf")):
+            from codeact.tables.readers.markup import read_excel_xml
+
+            return Workbook("xml", dict(read_excel_xml(data, file, choose)), hidden)
         if not data.startswith(b"PK"):
             if _LOCKED in data:
                 raise locked
             return Workbook("xls", dict(read_xls(data, file, choose)), hidden)
         archive = zipfile.ZipFile(io.BytesIO(data))
         file.check(sum(part.file_size for part in archive.filelist))
-        parts = archive.namelist()
-        if "xl/workbook.xml" in parts:
+        if (main := main_part(archive)) and not main.startswith(("word/", "ppt/")):
             if damaged := archive.testzip():  # calamine would trust a size that is untrue.
                 raise zipfile.BadZipFile(f"{damaged} is damaged")
-            return Workbook("xlsx", dict(read_xlsx(data, archive, file, choose)), hidden)
-        if "content.xml" in parts:
+            form, read = ("xlsb", read_xlsb) if main.endswith(".bin") else ("xlsx", read_xlsx)
+            return Workbook(form, dict(read(data, archive, main, file, choose)), hidden)
+        if "content.xml" in archive.namelist():
             if b"encryption-data" in archive.read("META-INF/manifest.xml"):
                 raise locked
             return Workbook("ods", dict(read_ods(archive, file, choose)), hidden)
@@ -55,12 +61,10 @@ def read_workbook(data: bytes, label: str, wanted: Sequence[str]) -> Workbook:
         if "encrypted" in str(error):
             raise locked from error
         raise InputError(
-            f"{label} is a binary file that cannot be read as a workbook ({one_line(error)}). "
+            f"{label} cannot be read as a workbook or a zip archive ({one_line(error)}). "
             "Check that it is whole, or save it again from a spreadsheet."
         ) from error
-    raise InputError(
-        f"{label} is a zip archive, but no xlsx or ods workbook. Unpack it, or save it as xlsx."
-    )
+    raise InputError(f"{label} is a document, but no workbook. Save its table as xlsx or CSV.")
 
 
 def _named(wanted: str, names: list[str], label: str) -> str:

@@ -20,7 +20,10 @@ def read_xls(data: bytes, file: Packed, choose: Choose) -> Iterator[tuple[str, G
         file_contents=data, formatting_info=True, on_demand=True, logfile=io.StringIO()
     )
     formats = {key: found.format_str or "" for key, found in book.format_map.items()}
-    looks = [parse_format(formats.get(style.format_key, "")) for style in book.xf_list]
+    looks = [
+        parse_format(formats.get(style.format_key, ""), style.alignment.indent_level)
+        for style in book.xf_list
+    ]
     # xlrd's public way to learn whether a sheet is hidden is to load it.
     hidden = map(bool, book._sheet_visibility)
     for name in choose(dict(zip(book.sheet_names(), hidden, strict=True))):
@@ -30,7 +33,9 @@ def read_xls(data: bytes, file: Packed, choose: Choose) -> Iterator[tuple[str, G
             Merge(top + 1, left, below, beyond - 1)
             for top, below, left, beyond in sheet.merged_cells
         ]
-        yield name, grid_of(zip(*columns, strict=True), file, "row", merges=merges)
+        rows = sheet.rowinfo_map.items()
+        unseen = {at + 1: bool(row.outline_level) for at, row in rows if row.hidden}
+        yield name, grid_of(zip(*columns, strict=True), file, "row", merges, unseen)
         book.unload_sheet(name)
 
 
@@ -57,5 +62,7 @@ def _column(cells: list[Any], looks: list[NumberFormat | None], book: Any) -> li
             value = Formatted(value, look)
         elif cell.ctype == xlrd.XL_CELL_TEXT and not value and not calculated:
             value = UNSAVED
+        elif cell.ctype == xlrd.XL_CELL_TEXT and look:
+            value = look.indented(value)
         values.append(value)
     return values

@@ -1,33 +1,30 @@
 """Excel's xlsx. calamine gives the values, but reads an error or an unsaved formula as a blank
 and tells nothing of number formats, so those are looked up in the sheet's XML."""
 
-import functools
 import html
 import io
-import posixpath
 import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import date, datetime
 from typing import Any
 from xml.etree import ElementTree
 
-from python_calamine import CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineWorkbook
 
+from codeact.core.settings.read_options import column_at
 from codeact.tables import limits
+from codeact.tables.columns.numbers import parse_number
 from codeact.tables.grid import UNSAVED, Grid, Merge
-from codeact.tables.readers.cells import STRAY_CELLS, Choose, Formatted, grid_of
-from codeact.tables.readers.formats import NumberFormat, parse_format
+from codeact.tables.readers.cells import STRAY_CELLS, Choose, grid_of, raised
+from codeact.tables.readers.formats import BUILT_IN_FORMATS, NumberFormat, parse_format
+from codeact.tables.readers.package import links_of
+from codeact.tables.readers.patches import Patches, patched_rows
 
-Patches = dict[int, dict[int, str | NumberFormat]]
-"""What calamine misses, by row and column from 0: a cell's text, or its number format."""
-
-_BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%", "20": "h:mm", "21": "h:mm:ss"}
-_DAY_ZERO = datetime(1899, 12, 31)
 _TAG = rb"<(?:\w+:)?"
 _FILLED_CELL = re.compile(_TAG + rb'c\s[^>]*?(?<=\s)r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
 _ERROR = re.compile(_TAG + rb'c(\s[^>]*?(?<=\s)t="e"[^>]*)(?<!/)>.*?>(#[^<]*)</(?:\w+:)?v>', re.S)
+_TEXT_CELL = re.compile(_TAG + rb'c(\s[^>]*?(?<=\s)t="s"[^>]*)>\s*' + _TAG + rb"v>(\d+)<")
 _FORMULA = re.compile(
     _TAG + rb"c(\s[^>]*)>\s*" + _TAG + rb"f\b[^>]*(?:/>|>[^<]*</[^>]*>)\s*"
     rb"(?:" + _TAG + rb"v(\s*/>|[^>]*>)([^<]*))?"
@@ -35,55 +32,112 @@ _FORMULA = re.compile(
 _SHARED_CELL = re.compile(
     rb"""\st\s*=\s*["']s["'][^>]*>(?:[^<]*<(?!/(?:\w+:)?c>)[^>]*>)*?\s*(\d+)\s*</(?:\w+:)?v>"""
 )
+_ROW_OR_CELL = re.compile(rb"(" + _TAG + rb"(row|c))((?:\s[^>]*?)?)(/?>)")
+_IRREGULAR_CELL = re.compile(rb"""[<:]c(?! r=")(?:/?>|\s(?![^>]*(?<=\s)r="))""")
+_HIDDEN_ROW = re.compile(_TAG + rb'row(\s[^>]*?(?<=\s)(?:hidden="(?:1|true)"|ht="0")[^>]*)>')
 
 
 def read_xlsx(
-    data: bytes, archive: zipfile.ZipFile, file: limits.Packed, choose: Choose
+    data: bytes, archive: zipfile.ZipFile, main: str, file: limits.Packed, choose: Choose
 ) -> Iterator[tuple[str, Grid]]:
-    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    paths = {
-        link.get("Id"): posixpath.normpath(posixpath.join("xl", link.attrib["Target"])).lstrip("/")
-        for link in links
-        if link.attrib["Type"].endswith("/worksheet")
-    }
+    book, links = ElementTree.fromstring(archive.read(main)), links_of(archive, main)
+    paths = {key: link.path for key, link in links.items() if link.kind == "worksheet"}
+    parts = {"styles": "xl/styles.xml", "sharedStrings": "xl/sharedStrings.xml"}
+    parts |= {link.kind: link.path for link in links.values()}
+    styles, texts = (
+        archive.read(parts[kind]) if parts[kind] in archive.namelist() else b""
+        for kind in ("styles", "sharedStrings")
+    )
     sheets = {
         sheet.attrib["name"]: (paths[link], sheet.get("state", "visible") != "visible")
         for sheet in book.iterfind("{*}sheets/{*}sheet")
         for key, link in sheet.attrib.items()
         if key.endswith("}id") and link in paths
     }
-    uncalculated = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
-    looks, lengths = _number_formats(archive), _shared_lengths(archive)
+    uncalculated = any(
+        how.get("fullCalcOnLoad") in ("1", "true") for how in book.iterfind("{*}calcPr")
+    )
+    looks, lengths, noted = _number_formats(styles), _shared_lengths(archive), _footnoted(texts)
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     for name in choose({name: hidden for name, (_, hidden) in sheets.items()}):
         xml, where = archive.read(sheets[name][0]), f"{file.label}, sheet {name!r},"
+        if _IRREGULAR_CELL.search(xml):
+            xml = _with_addresses(xml)
         _check_extent(xml, where)
         file.check(file.text_bytes + _shared_text_size(xml, lengths))
-        patches = _patches(xml, looks, uncalculated)
+        patches, unseen = _patches(xml, looks, noted, uncalculated), _hidden_rows(xml)
         del xml
         sheet = workbook.get_sheet_by_name(name)
         merges = [
             Merge(top + 1, left, bottom + 1, right)
             for (top, left), (bottom, right) in sheet.merged_cell_ranges or ()
         ]
-        yield name, grid_of(_rows(sheet, patches), file, "row", merges=merges)
+        yield name, grid_of(patched_rows(sheet, patches), file, "row", merges, unseen)
 
 
-def _number_formats(archive: zipfile.ZipFile) -> dict[bytes, NumberFormat]:
-    """Return the number formats that mean something, by the index of a cell's style."""
-    if "xl/styles.xml" not in archive.namelist():
-        return {}
-    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
-    formats: dict[Any, str] = _BUILT_IN_FORMATS | {
+def _with_addresses(xml: bytes) -> bytes:
+    """Give every row and cell its address, in double quotes. Power BI writes none."""
+    line = at = 0
+
+    def addressed(tag: re.Match[bytes]) -> bytes:
+        nonlocal line, at
+        attributes = re.sub(rb"\s*=\s*'([^']*)'", rb'="\1"', tag[3])
+        given = re.search(rb'\sr="([A-Z]*)(\d+)"', attributes)
+        if tag[2] == b"row":
+            line, at = int(given[2]) if given else line + 1, -1
+        else:
+            at = _column(given[1]) if given else at + 1
+        address = b"" if given else b' r="%s%d"' % (_letters(at), line)
+        return tag[1] + address + attributes + tag[4]
+
+    return _ROW_OR_CELL.sub(addressed, xml)
+
+
+def _hidden_rows(xml: bytes) -> dict[int, bool]:
+    rows = _HIDDEN_ROW.findall(xml) if b' hidden="' in xml or b' ht="0"' in xml else []
+    return {
+        int(line[1]): bool(re.search(rb'outlineLevel="[1-9]', attributes))
+        for attributes in rows
+        if (line := re.search(rb'\sr="(\d+)"', attributes))
+    }
+
+
+def _number_formats(xml: bytes) -> dict[bytes, NumberFormat]:
+    """Return the formats that mean something, by the index of a cell's style."""
+    styles, looks = ElementTree.fromstring(xml or b"<none/>"), {}
+    formats: dict[Any, str] = BUILT_IN_FORMATS | {
         own.attrib["numFmtId"]: own.get("formatCode", "")
         for own in styles.iterfind("{*}numFmts/{*}numFmt")
     }
-    return {
-        b"%d" % number: look
-        for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
-        if (look := parse_format(formats.get(style.get("numFmtId"), "")))
-    }
+    for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
+        aligned = (
+            one for one in style.iterfind("{*}alignment") if one.get("horizontal") != "right"
+        )
+        indent = sum(int(float(one.get("indent", 0))) for one in aligned)
+        if look := parse_format(formats.get(style.get("numFmtId"), ""), indent):
+            looks[b"%d" % number] = look
+    return looks
+
+
+def _footnoted(texts: bytes) -> dict[bytes, str]:
+    """Return the shared texts that are a number with a raised footnote, by their index.
+
+    calamine joins the two, so that 123 with the footnote 1 would be 1231.
+    """
+    found = {}
+    for at, entry in enumerate(ElementTree.fromstring(texts) if b"superscript" in texts else ()):
+        runs = [
+            (
+                run.findtext("{*}t", ""),
+                run.find("{*}rPr/{*}vertAlign[@val='superscript']") is not None,
+            )
+            for run in entry.iterfind("{*}r")
+        ]
+        if parse_number("".join(text for text, is_raised in runs if not is_raised)):
+            found[b"%d" % at] = "".join(
+                raised(text) if is_raised else text for text, is_raised in runs
+            )
+    return found
 
 
 def _check_extent(xml: bytes, where: str) -> None:
@@ -114,7 +168,9 @@ def _shared_text_size(xml: bytes, lengths: dict[int, int]) -> int:
     return sum(lengths.get(int(cell[1]), 0) for cell in cells)
 
 
-def _patches(xml: bytes, looks: dict[bytes, NumberFormat], uncalculated: bool) -> Patches:
+def _patches(
+    xml: bytes, looks: dict[bytes, NumberFormat], noted: dict[bytes, str], uncalculated: bool
+) -> Patches:
     patches: Patches = {}
 
     def patch(attributes: bytes, value: str | NumberFormat) -> None:
@@ -125,6 +181,9 @@ def _patches(xml: bytes, looks: dict[bytes, NumberFormat], uncalculated: bool) -
         styled = _TAG + rb'c(\s[^>]*?(?<=\s)s="(' + b"|".join(looks) + rb')"[^>]*)(?<!/)>'
         for found in re.finditer(styled, xml):
             patch(found[1], looks[found[2]])
+    for found in _TEXT_CELL.finditer(xml) if noted else ():
+        if found[2] in noted:
+            patch(found[1], noted[found[2]])
     for found in _ERROR.finditer(xml) if b't="e"' in xml else ():
         patch(found[1], html.unescape(found[2].decode()))
     formulas = _FORMULA.findall(xml) if re.search(rb"[<:]f[ >/]", xml) else []
@@ -141,32 +200,9 @@ def _patches(xml: bytes, looks: dict[bytes, NumberFormat], uncalculated: bool) -
     return patches
 
 
-def _rows(sheet: CalamineSheet, patches: Patches) -> Iterator[list[Any]]:
-    """Yield a sheet's rows from cell A1 on, with the patches applied."""
-    faults = [
-        (row, at) for row in patches for at, fix in patches[row].items() if isinstance(fix, str)
-    ]
-    corners = [*faults, *filter(None, [sheet.end])]
-    if not corners:
-        return
-    height, width = (max(ends) + 1 for ends in zip(*corners, strict=True))
-    rows = sheet.iter_rows() if sheet.end else iter(())
-    reach = sheet.end[1] + 1 if sheet.end else 0
-    for number in range(height):
-        cells: list[Any] = next(rows, [])
-        cells = [""] * (reach - len(cells)) + cells + [""] * (width - reach)
-        for at, fix in patches.get(number, {}).items():
-            if isinstance(fix, str):
-                cells[at] = fix
-            elif at < width and type(cells[at]) in (int, float):
-                cells[at] = Formatted(cells[at], fix)
-            elif at < width and fix.duration and isinstance(cells[at], date):
-                moment = datetime.fromisoformat(cells[at].isoformat())
-                if moment.year == 1900:  # The cell is a sum of hours that is past one day.
-                    cells[at] = moment - _DAY_ZERO
-        yield cells
-
-
-@functools.cache
 def _column(letters: bytes) -> int:
-    return functools.reduce(lambda number, letter: number * 26 + letter - 64, letters, 0) - 1
+    return column_at(letters.decode())
+
+
+def _letters(at: int) -> bytes:
+    return _letters(at // 26 - 1) + bytes([ord("A") + at % 26]) if at >= 0 else b""

@@ -12,7 +12,8 @@ from codeact.core.table.facts import MAX_COMMONEST, TEXT, Facts, facts_of, is_co
 from codeact.core.table.notes import Note
 from codeact.core.text import listed
 from codeact.tables.columns.column import with_gaps
-from codeact.tables.columns.labels import is_id_name, merged_spellings
+from codeact.tables.columns.labels import merged_spellings
+from codeact.tables.columns.names import is_id_name
 from codeact.tables.engines.duckdb import for_sql
 from codeact.tables.parts import read_parquet_part, write_parquet
 from codeact.tables.streamed.agreement import MAX_COUNTED, Agreement, PartColumn

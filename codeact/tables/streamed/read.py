@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from codeact.core.errors import InputError
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import TEXT
 from codeact.core.table.lines import Lines
@@ -15,7 +16,7 @@ from codeact.core.table.origin import Input
 from codeact.core.table.record import FIRST_ROWS, Table
 from codeact.core.text import quoted
 from codeact.tables.build import column_names, hints_of
-from codeact.tables.columns.column import is_degrees_name
+from codeact.tables.columns.names import is_degrees_name
 from codeact.tables.engines.duckdb import DUCKDB, sql_names, zone_notes
 from codeact.tables.files import detect_format
 from codeact.tables.inputs import open_input, size_of
@@ -44,6 +45,8 @@ def is_streamed(file: Input, room: int, delimiter: str | None) -> bool:
 def read_streamed(
     file: Input, options: ReadOptions, folder: Path, progress: Callable[[float], None]
 ) -> Table:
+    if options.range:
+        raise InputError(f"{file.label} is too large for --range. Pass --header-row, or cut it.")
     with open_input(file) as (stream, _):
         is_parquet = detect_format(file, stream.read(8)) == "parquet"
     feed: Feed = ParquetParts(file) if is_parquet else DelimitedParts(file, options)

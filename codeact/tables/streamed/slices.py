@@ -49,8 +49,8 @@ class Slices:
         with open_input(file) as (stream, raw):
             while True:
                 data = stream.read(SLICE_BYTES)
-                if not self.encoding and data and not (read and data.isascii()):
-                    self.encoding = encoding_of(data, file.label)
+                if not self.encoding and (not data.isascii() or (not read and b"\0" in data)):
+                    self.encoding = encoding_of(data)
                 read += len(data)
                 limits.Packed(file.label, size).check(read, in_memory=False)
                 if self.encoding and not decoder:

@@ -23,6 +23,7 @@ from codeact.workflows.compare.trials import Trial
 
 _LAYOUT = ("delimiter", "encoding", "header_lines", "sheets")
 _READ_OPTIONS = (*_LAYOUT, "date_order", "decimal", "types", "raw")
+_NEWER_READ_OPTIONS = ("range", "keep_totals", "hidden_rows", "per_file")
 _RELEASED_SETTINGS = {
     *("model", "base_url", "plan_format", "tools", "strategy", "sandbox", "max_steps"),
     *("max_tokens", "timeout", "memory", "private", "guide", "verify", "keep", "cache"),
@@ -69,6 +70,9 @@ class TrialPlan:
         settings, question, variant = self.settings, trial.question, trial.variant
         files = [(file.name, file.sha256) for file in workspace.record().files]
         reading = [getattr(settings.reading, name) for name in _READ_OPTIONS]
+        # Options that are newer than the first release count only when they are set.
+        newer = ((name, getattr(settings.reading, name)) for name in _NEWER_READ_OPTIONS)
+        reading += [f"{name}={value}" for name, value in newer if value]
         tool_set = variant.plan_format != "code" and settings.tools
         asked = [question.id, question.question, astuple(variant), trial.repeat]
         asked += [_without_port(model.host), tool_set]

@@ -31,6 +31,7 @@ def read_text(spark: Any, path: str, options: ReadOptions) -> tuple[Any, Table]:
             "delimited text other than UTF-16. Save it as one of those."
         )
     table, *others = _loaded(content, path, options)
+    table = replace(table, data=table.data.drop_columns([*table.marks]), marks={})
     origin, names = table.origin, table.data.column_names
     asides = (n for n in table.notes if "set aside" in n.text and "is repeated" not in n.text)
     if (
