@@ -152,10 +152,11 @@ def check_used(options: ReadOptions, tables: list[Table]) -> None:
     for place, own in options.per_file.items():
         marker = ReadOptions(per_file={place: ReadOptions(raw=True)})
         places = {id(table): table.origin.place or table.origin.label for table in tables}
-        if not (meant := [table for table in tables if marker.at(places[id(table)]).raw]):
+        if meant := [table for table in tables if marker.at(places[id(table)]).raw]:
+            check_used(own, meant)
+        elif not place.startswith("/"):
             known = nearest(place, [*dict.fromkeys(places.values())])
             raise InputError(f"--for names no file or FILE/SHEET {place!r}. There are {known}.")
-        check_used(own, meant)
 
 
 def pick_table(tables: Sequence[Table], name: str | None) -> tuple[Table, list[str]]:

@@ -19,7 +19,7 @@ FIXTURES += sorted((Path(__file__).parents[1] / "fixtures").glob("run-*.jsonl"))
 
 READING = (
     "delimiter encoding header_lines sheets date_order decimal types raw "
-    "usual_date_order usual_decimal"
+    "usual_date_order usual_decimal range keep_totals hidden_rows per_file"
 )
 FINISHED = (
     "status text value warnings files seconds citations(figure source cell question) basis fixed "
@@ -57,6 +57,7 @@ FIELDS = {
     "Reviewed": "objections",
     "Decided": "is_accepted objections",
 }
+FLAT = ("value", "per_file")
 
 
 def fields_of(kind):
@@ -64,7 +65,7 @@ def fields_of(kind):
     names = []
     for name, hint in typing.get_type_hints(kind).items():
         nested = [one for one in (hint, *typing.get_args(hint)) if dataclasses.is_dataclass(one)]
-        names.append(f"{name}({fields_of(nested[0])})" if nested and name != "value" else name)
+        names.append(f"{name}({fields_of(nested[0])})" if nested and name not in FLAT else name)
     return " ".join(names)
 
 

@@ -57,6 +57,9 @@ def places_in(run: SavedRun, reading: ReadOptions) -> list[Place]:
     for (_, name), tables in groups.items():
         own = dict.fromkeys(name for table in tables for name in table.files if name in files)
         options = replace(tables[0].reading, **changed) if tables[0].reading else reading
+        # A file's own options go to the file that takes its place, under whatever name.
+        inherited = options.for_files([*own] or [name])
+        options = replace(inherited, per_file={**options.per_file, **inherited.per_file})
         places.append(Place(_safe_file_name(name), [files[name] for name in own], tables, options))
     return places
 
@@ -140,7 +143,7 @@ class Reader:
         if any(table.members for table in old):
             tables = with_shared_notations(tables, self._matches, usual, self._store)
         sheets = [one.sheet for table in old for one in (table, *table.members) if one.sheet]
-        return without_hidden_sheets(tables, [*reading.sheets, *sheets])
+        return without_hidden_sheets(tables, [*reading.named_sheets, *sheets])
 
 
 def columns_of(tables: Sequence[Table]) -> frozenset[str]:

@@ -92,6 +92,15 @@ class ReadOptions:
         for_any = {place: own for place, own in self.per_file.items() if place.startswith("/")}
         return replace(self, per_file=for_any).overridden_by(self._of(name))
 
+    def for_files(self, names: Sequence[str]) -> "ReadOptions":
+        """Return what holds for these files. What they all have no longer depends on a name."""
+        first, *others = [self.for_file(name) for name in names] or [self]
+        if all(other == first for other in others):
+            return first
+        files = {name.casefold() for name in ("", *names)}
+        own = {p: one for p, one in self.per_file.items() if p.split("/")[0].casefold() in files}
+        return replace(self, per_file=own)
+
     def for_part(self, name: str | None) -> "ReadOptions":
         """Given what holds for a file, return what holds for a sheet or an archive's member."""
         if name is None:
@@ -140,8 +149,9 @@ class ReadOptions:
             "range": self.range,
             "keep_totals": self.keep_totals,
             "hidden_rows": self.hidden_rows,
-            "per_file": has_sheets
-            and {place: own._keywords(columns, True) for place, own in self.per_file.items()},
+            "per_file": {
+                place: own._keywords(columns, True) for place, own in self.per_file.items()
+            },
         }
         return {name: value for name, value in options.items() if value}
 

@@ -184,7 +184,7 @@ class Program:
 
     def _stack(self, table: TableRead) -> str:
         """Return the source of a stack, or of a table that a replay renamed or converted."""
-        reading = table.reading or self.run.settings.reading
+        reading = (table.reading or self.run.settings.reading).for_files(table.files)
         has_sheets = any(one.sheet for one in (table, *table.members))
         options = reading.as_arguments(table.columns, has_sheets)
         options += stack_keywords(
@@ -198,7 +198,7 @@ class Program:
 
     def _arguments(self, file: str) -> str:
         tables = [table for table in self.run.loaded.tables if _file(table) == file]
-        reading = tables[0].reading or self.run.settings.reading
+        reading = (tables[0].reading or self.run.settings.reading).for_file(file)
         columns = {name for table in tables for name in table.columns}
         return f"FILES[{file!r}]{reading.as_arguments(columns, bool(tables[0].sheet))}"
 

@@ -13,7 +13,7 @@ from codeact.core.table.facts import column_type
 from codeact.core.table.notes import Note
 from codeact.core.table.record import Table
 from codeact.core.text import listed, nearest, quoted
-from codeact.tables.columns.labels import is_id_name
+from codeact.tables.columns.names import is_id_name
 from codeact.tables.names import distinct_names
 from codeact.tables.stacking.kinds import find_kinds
 from codeact.tables.stacking.matching import name_key

@@ -12,7 +12,8 @@ from codeact.core.table.facts import TEXT, column_type, tally_of
 from codeact.core.table.notes import Note, grouped
 from codeact.core.table.record import Table
 from codeact.core.text import listed
-from codeact.tables.columns.labels import MAX_LABELS, is_id_name, merged_spellings
+from codeact.tables.columns.labels import MAX_LABELS, merged_spellings
+from codeact.tables.columns.names import is_id_name
 from codeact.tables.stacking.sketches import NUMBERS
 
 SMALL_CHUNK = 10_000

@@ -29,7 +29,7 @@ def find_kinds(tables: Sequence[Table], matches: Mapping[str, str]) -> list[list
     looks: dict[_Look, list[Table]] = {}
     blocks = Counter[object]()
     for table in filter(is_stackable, tables):
-        place = table.origin.file, table.origin.sheet
+        place = table.origin.file, table.origin.member, table.origin.sheet
         looks.setdefault(_look_of(table, blocks[place], matches), []).append(table)
         blocks[place] += 1
     kinds: dict[_Look, list[Table]] = {}
@@ -48,7 +48,7 @@ def is_stackable(table: Table) -> bool:
 
 
 def _look_of(table: Table, block: int, matches: Mapping[str, str]) -> _Look:
-    naming, schema = naming_of(table.origin), table.data.schema
+    naming, schema = naming_of(table.origin), table.data.drop_columns([*table.marks]).schema
     columns = tuple(base_key(matches.get(name, name)) for name in schema.names)
     types = tuple(column_type(kind).replace("integer", "number") for kind in schema.types)
     return _Look(columns, types, naming.series, naming.parts, naming.is_numbered, block)

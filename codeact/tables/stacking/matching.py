@@ -13,7 +13,7 @@ from codeact.core.table.notes import Note
 from codeact.core.table.record import Table
 from codeact.core.table.sketch import Sketch
 from codeact.core.text import quoted, words
-from codeact.tables.columns.labels import is_id_name
+from codeact.tables.columns.names import is_id_name
 from codeact.tables.stacking.renames import Described, settled_renames
 from codeact.tables.stacking.sketches import NUMBERS, sketch_of
 from codeact.tables.stacking.units import FRACTION, factor, split_name, unit_of

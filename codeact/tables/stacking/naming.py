@@ -3,6 +3,7 @@
 import functools
 import re
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from codeact.core.table.origin import Origin
 from codeact.core.text import words
@@ -49,7 +50,7 @@ class Naming:
 
 def naming_of(origin: Origin) -> Naming:
     stem = origin.file.unpacked_name.stem if origin.file else origin.label
-    return naming(stem, origin.sheet)
+    return naming(PurePath(origin.member).stem if origin.member else stem, origin.sheet)
 
 
 @functools.lru_cache(4096)

@@ -26,10 +26,11 @@ def with_shared_notations(
             origin = table.origin
             may_learn = (order and not origin.date_order) or (mark and not origin.decimal)
             if origin.file and may_learn and table.warnings:
+                own = options.for_file(origin.file.name)
                 hints[origin.file] = replace(
-                    options,
-                    date_order=options.date_order or origin.date_order or order,
-                    decimal=options.decimal or origin.decimal or mark,
+                    own,
+                    date_order=own.date_order or origin.date_order or order,
+                    decimal=own.decimal or origin.decimal or mark,
                 )
     read = store.read if store else read_file
     again: dict[Input | None, list[Table]] = {f: read(f, usual) for f, usual in hints.items()}
@@ -58,4 +59,4 @@ def _settled(old: Table, again: Sequence[Table]) -> Table:
 
 def _place(table: Table) -> tuple[object, ...]:
     origin = table.origin
-    return origin.sheet, origin.header_lines, table.data.column_names, table.totals_of is None
+    return origin.place, origin.header_lines, table.data.column_names, table.totals_of is None

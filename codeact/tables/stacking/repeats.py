@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from codeact.core.table.facts import column_type
 from codeact.core.table.notes import Note
 from codeact.core.text import counted, listed, quoted, words
-from codeact.tables.columns.labels import is_id_name
+from codeact.tables.columns.names import is_id_name
 
 Rows = NDArray[np.intp]
 

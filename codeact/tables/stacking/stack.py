@@ -65,6 +65,7 @@ def stack(
         {column: unit for member in members[::-1] for column, unit in member.units.items()},
         names_may_be_data=any(member.names_may_be_data for member in members),
         fitting=fitting,
+        marks={name: of for member in members for name, of in member.marks.items()},
     )
 
 
@@ -133,6 +134,7 @@ def _partial_notes(
     noted = {
         name for m in members for note in m.notes if note.is_unsettled for name in note.columns
     }
+    noted |= {name for member in members for name in member.marks}  # Few files have marks.
     notes = []
     for name, places in lacking.items():
         holder = next(member for member in members if name in member.data.column_names)
@@ -169,7 +171,9 @@ def _with_sources(
     has_twins = len({file.name for file in files}) < len(set(files))
     sources = {
         fitting.file_column: [file.label if has_twins else file.name for file in files],
-        fitting.sheet_column: [member.origin.sheet or member.origin.label for member in members],
+        fitting.sheet_column: [
+            m.origin.sheet or m.origin.member or m.origin.label for m in members
+        ],
     }
     for name, labels in sources.items():
         if name and name not in data.column_names:

@@ -84,11 +84,14 @@ class Origins:
             beside = [t for t in new if (t.origin.file or t.origin.label) == (source or label)]
             content = source.content if source else None
             columns = {name for one in beside for name in one.data.column_names}
+            names = [origin.file.name for origin in table.origins if origin.file] or [label]
             self.known[table.name] = _Origin(
                 path=content.absolute() if isinstance(content, Path) else None,
                 variable=variable_of(frames[label], label) if label in frames else None,
                 place=table.origin.position,
-                options=reading.as_arguments(columns, bool(beside[0].origin.sheet)),
+                options=reading.for_files(names).as_arguments(
+                    columns, bool(beside[0].origin.sheet)
+                ),
                 engine=table.engine,
             )
             if table.origin.stacked:
