@@ -18,6 +18,7 @@ for part in ('stdlib', 'purelib')]"
 
 COPY fonts/ /codeact/fonts/
 COPY *.py /codeact/
+COPY trails/ /codeact/trails/
 RUN /opt/venv/bin/python -m compileall -q /codeact
 
 USER 65534:65534

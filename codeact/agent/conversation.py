@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import functools
 import os
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
@@ -10,13 +9,15 @@ from typing import Self
 
 from codeact.agent.answer import answer, run_own_cell, take_turn
 from codeact.agent.replay.resume import prepare_to_resume
+from codeact.agent.rows import trace, trace_answer
 from codeact.agent.state import Setup, State, check_names
 from codeact.agent.workspace import Sources, Workspace
 from codeact.core.errors import SandboxError
-from codeact.core.events import Emit, Event, to_each
+from codeact.core.events import Emit, Event, Finished, to_each
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.record import Table
 from codeact.core.threads import TIDY_SECONDS, in_thread
+from codeact.core.trails import FigureAt, Place, Trail
 from codeact.kernel.kernel import CLOSED
 from codeact.kernel.launchers.head_start import HeadStart
 from codeact.models.choose import import_client
@@ -34,7 +35,8 @@ class Conversation:
     ) -> None:
         self.state, self.record = state, record
         self._emit = to_each([*listeners, record] if record else listeners)
-        self._answer = functools.partial(answer, journal=record.journal if record else None)
+        self._shows_rows = False
+        """Whether each answer comes with its rows. A report or a comparison has no use for them."""
         self._opened = contextlib.AsyncExitStack()
         self._lock = asyncio.Lock()
         self._at_work: asyncio.Task[object] | None = None
@@ -67,7 +69,7 @@ class Conversation:
             state = await in_thread(lambda: State(workspace, setup, saved))
             save = save or (saved.path if saved and resume != "last" else None)
             made = cls(state, listeners, Record(workspace.scratch, settings, tell, save, saved))
-            made._opened = opened.pop_all()
+            made._opened, made._shows_rows = opened.pop_all(), True
         return made
 
     @property
@@ -85,6 +87,12 @@ class Conversation:
         emit = to_each([self._emit, *listeners])
         async with self.turn():
             return await take_turn(self._answer, question, self.state, emit)
+
+    async def _answer(self, question: str, state: State, emit: Emit) -> Finished:
+        end = await answer(question, state, emit, self.record.journal if self.record else None)
+        if self._shows_rows and state.branch:
+            await trace_answer(state.branch, end, emit)
+        return end
 
     async def stream(self, question: str) -> AsyncIterator[Event]:
         """Answer a question, and yield its events as they come. Closing the stream stops it."""
@@ -107,6 +115,14 @@ class Conversation:
         """Run a cell of the user's own. It has a place among the questions."""
         async with self.turn():
             return await take_turn(run_own_cell, code, self.state, self._emit)
+
+    async def trace(self, transcript: Transcript, place: Place) -> list[Trail]:
+        """Open a figure, a table's cell or a chart's marks to their rows. [] means not traced."""
+        if isinstance(place, FigureAt) and place.index in transcript.trails:
+            return [transcript.trails[place.index]]
+        async with self.turn():
+            branch = await self.state.start_kernel(self._emit)
+            return (await trace(branch, transcript.number, transcript.end, [place]))[0]
 
     async def add(self, sources: Sources, reading: ReadOptions) -> list[Table]:
         async with self.turn():

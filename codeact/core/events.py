@@ -3,11 +3,11 @@
 Saved runs hold these fields by name, so read records/format.py before you change one.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import PurePath
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 # These two are defined apart, so that a sandbox can start before pydantic is imported.
 from codeact.core.progress import Notice as Notice
@@ -15,6 +15,9 @@ from codeact.core.progress import Progress as Progress
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.sketch import Fitting, Sketch
 from codeact.core.values import Value
+
+if TYPE_CHECKING:
+    from codeact.core.trails import Trail
 
 Status = Literal["answered", "unanswerable", "ungrounded", "limit", "error"]
 Basis = Literal["computed", "copied", "words", "outputs"]
@@ -314,10 +317,14 @@ class Citation:
     """Where a figure of the answer is from; `source` is None if nothing supports it."""
 
     figure: str
-    source: Literal["cell", "question", "code", "profile"] | None
+    source: Literal["cell", "question", "code", "profile", "arithmetic"] | None
     cell: int | None = None
     question: int | None = None
     """Which of the conversation's questions the cell belongs to, from 1."""
+    labels: tuple[str, ...] = ()
+    """The labels of a quoted figure's row, and then its column, as the cell showed them."""
+    operands: tuple[str, ...] = ()
+    """The figures from which codeact worked this one out, if the source is `arithmetic`."""
 
 
 class ReadingDoubt(str):
@@ -466,7 +473,14 @@ class Decided:
     objections: tuple[str, ...] = ()
 
 
-Fleeting = Drafted | Progress | Proposed
+@dataclass(frozen=True)
+class Traced:
+    """The trails of the answer that is about to end, by the indexes of its citations."""
+
+    trails: "Mapping[int, Trail]"
+
+
+Fleeting = Drafted | Progress | Proposed | Traced
 """The events that are shown as they happen, and never saved."""
 _OfTheModel = Prompted | Replied | Refused | Doubted
 _OfCells = Planned | Cell | Called | Drew | Reused

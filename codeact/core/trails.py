@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -96,6 +96,21 @@ class TableRows:
 
 
 @dataclass(frozen=True, eq=False)
+class Term:
+    """A part of the formula that gives a figure again from the tables' cells."""
+
+    kind: Literal["number", "cells", "operation", "summary"]
+    """An operation works value by value. A summary makes one value of all its terms' values."""
+    name: str
+    """The column of some cells, or pandas' name for an operation or a summary."""
+    terms: tuple["Term", ...] = ()
+    number: float | None = None
+    table: Table | None = field(default=None, repr=False)
+    positions: Positions | None = field(default=None, repr=False)
+    """The row of each cell. After a join, a row may come several times."""
+
+
+@dataclass(frozen=True, eq=False)
 class Trail:
     """How a figure was computed, and from which rows."""
 
@@ -107,6 +122,7 @@ class Trail:
     """The figures that this one was worked out from, such as a numerator and a denominator."""
     labels: tuple[str, ...] = ()
     """What a chart calls the bar or point, and its series."""
+    formula: Term | None = field(default=None, repr=False)
 
     @property
     def text(self) -> str:

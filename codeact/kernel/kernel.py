@@ -4,7 +4,7 @@ import asyncio
 import secrets
 import signal
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from codeact.core.cell import ChangedTable, Keeps, Result, Variable
 from codeact.core.cell_tools import BUILT_IN
@@ -54,7 +54,7 @@ class Kernel:
     ) -> None:
         """A `sandbox` that is given was started ahead, and has run nothing."""
         self.launcher, self._staging, self._tools = launcher, staging, tools
-        self._memory, self._timeout = memory, timeout
+        self._memory, self.timeout = memory, timeout
         self._link = Link(sandbox) if sandbox else None
         self._boot: asyncio.Task[None] | None = None
         self._ending: asyncio.Future[str] | None = None
@@ -67,6 +67,8 @@ class Kernel:
         """The tables that the open question found changed from how they were read."""
         self.lost_changes: Sequence[ChangedTable] = ()
         """Changes that were meant to stay, and that a restart could not bring back."""
+        self.keeps: Mapping[int, Keeps] = {}
+        """Which changes to the tables each question has kept, by its number."""
         self._question_end = ""  # The call that ends the last question, until it has run.
         self._open_keeps: Keeps = "none"  # What that call keeps.
         self._seed = secrets.randbits(32)  # With it, a restart draws the same samples again.
@@ -82,11 +84,12 @@ class Kernel:
 
     def fork(self) -> "Kernel":
         """Return a kernel with this one's state. On first use, it runs the cells again."""
-        other = Kernel(self.launcher, self._staging, self._memory, self._timeout, self._tools)
+        other = Kernel(self.launcher, self._staging, self._memory, self.timeout, self._tools)
         other._past, other._was_reset = self._past.copy(), self._was_reset
         other._was_redrawn, other._is_fork = self._was_redrawn, True
         other.tables, other._variables = self.tables, self._variables
         other.changed_tables, other.lost_changes = self.changed_tables, self.lost_changes
+        other.keeps = self.keeps
         return other
 
     @property
@@ -103,6 +106,11 @@ class Kernel:
         """Whether its cells took random samples that another run would not repeat."""
         return self._past.has_unseeded_draw()
 
+    @property
+    def recorded_tools(self) -> RecordedTools:
+        """Tools that give the replies which the cells so far have had."""
+        return RecordedTools(called for cell in self._past.cells for called in cell.called)
+
     def take_warnings(self) -> list[str]:
         """Return what the user must know of restarts. That of random samples is given once."""
         warnings = [_WAS_RESET] if self._was_reset else []
@@ -117,6 +125,7 @@ class Kernel:
 
     def end_question(self, keeps: Keeps, number: int) -> None:
         """Say which of a question's changes to the tables stay. `settle_tables` acts on it."""
+        self.keeps = {**self.keeps, number: keeps}
         self._question_end = f"_end_question({keeps!r}, {number})"
         self._open_keeps = keeps
 
@@ -189,11 +198,11 @@ class Kernel:
         was_lost, self._lost_variables = self._lost_variables, False
         return self._restart_notice if was_lost else None
 
-    async def probe(self, code: str, tools: Tools) -> None:
+    async def probe(self, code: str, tools: Tools) -> Result:
         """Run an expression that changes nothing, and so need not be remembered."""
         await self.ready()
         try:
-            await self._execute(code, self._timeout, tools)
+            return await self._execute(code, self.timeout, tools)
         finally:
             if not self._link:
                 self._boot = None
@@ -204,7 +213,7 @@ class Kernel:
         await self.ready()
         began = time.monotonic()
         try:
-            result = await self._execute(code, self._timeout, tools or self._tools)
+            result = await self._execute(code, self.timeout, tools or self._tools)
         except asyncio.CancelledError:
             self.interrupted = self._stopped_result("KeyboardInterrupt: the user stopped the cell.")
             self._remember(code, self.interrupted, began)
@@ -237,7 +246,7 @@ class Kernel:
         began = time.monotonic()
         await self._launch(self._past.cells[0].tables if self._past.cells else self.tables)
         self._boot_seconds = time.monotonic() - began
-        allowed = max(2 * self._timeout, MIN_RESTORE_SECONDS)
+        allowed = max(2 * self.timeout, MIN_RESTORE_SECONDS)
         results = None
         if self._past.can_rerun(allowed):
             results = await self._rerun(self._past.cells, allowed)

@@ -5,12 +5,13 @@ it, so the tree of spans has no cycle whatever the events say.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from codeact.core import events
 from codeact.core.events import Called, Drafted, Drew, Event, Finished, Opened, Reused, Usage
+from codeact.core.trails import Trail
 
 MAX_DEPTH = 12
 """A span that is nested deeper stands beside its parent."""
@@ -126,6 +127,8 @@ class Transcript:
         """The cell that is running, or waiting for the user's word."""
         self.thinking: dict[Span, Drafted | None] = {}
         """The spans that are waiting for the model, each with its reply so far."""
+        self.trails: Mapping[int, Trail] = {}
+        """The trails of the answer's figures, by their citations' indexes. No file holds them."""
         for event in so_far:
             self.add(event)
 
@@ -191,6 +194,8 @@ class Transcript:
                 self.cells[-1].calls.append(event)
             case Reused() if self.cells:
                 self.cells[-1].reused.append(event)
+            case events.Traced():
+                self.trails = event.trails
             case Finished():
                 self.end, self.root.seconds = event, _plausible_seconds(event.seconds)
                 for cell in self.cells:

@@ -22,7 +22,8 @@ READING = (
     "usual_date_order usual_decimal range keep_totals hidden_rows per_file"
 )
 FINISHED = (
-    "status text value warnings files seconds citations(figure source cell question) basis fixed "
+    "status text value warnings files seconds citations(figure source cell question labels "
+    "operands) basis fixed "
     "verified abandoned repeatable"
 )
 BREAKDOWN = "table statistic what measure unit by part grouping"

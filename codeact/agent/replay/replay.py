@@ -13,6 +13,7 @@ from codeact.agent.replay.restore import Rerun, defer_added_tables, restore
 from codeact.agent.replay.same_data import same_data
 from codeact.agent.replay.unrepeatable import why_stale
 from codeact.agent.replay.verify import reuse_warnings, with_verdict
+from codeact.agent.rows import trace_answer
 from codeact.agent.run import Branch
 from codeact.agent.table_changes import change_warnings
 from codeact.agent.workspace import Workspace
@@ -95,6 +96,8 @@ class Replayer:
                 end = self._judged(reruns, branch, periods)
                 end = self._confirmed(end, self.saved(question), reruns, branch.ledger, tools)
                 end = await in_thread(functools.partial(self._delivered, end, branch))
+                if question is questions[-1] and not self.run.is_report:
+                    await trace_answer(branch, end, emit)
                 yield replace(end, seconds=round(time.monotonic() - began, 3))
         finally:
             await kernel.close()

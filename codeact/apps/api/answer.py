@@ -2,17 +2,51 @@
 
 import functools
 from collections.abc import Callable, Collection, Container
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from codeact.core.errors import InputError
+from codeact.core.errors import InputError, check_choice
 from codeact.core.events import Cell, Citation, Status, Usage
+from codeact.core.trails import Trail
 from codeact.core.values import to_json, to_python
 from codeact.records.transcript import Transcript
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 CellWriter = Callable[[Container[str]], str]
 """Returns an answer's code as a notebook cell, given the names that the notebook has."""
+
+
+@dataclass(frozen=True)
+class CitedFigure(Citation):
+    """A figure of an answer with its source, and with its rows if they were traced."""
+
+    trail: Trail | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def rows(self) -> list[dict[str, Any]] | None:
+        """For each table or file: its name, the count of its rows, and their first lines."""
+        return self.trail.to_json() if self.trail else None
+
+    @property
+    def steps(self) -> str | None:
+        """How the figure was computed, in plain words."""
+        return self.trail.text if self.trail else None
+
+    def to_frame(self, table: str | None = None) -> "pd.DataFrame":
+        """Return the figure's rows, indexed by their line in the file. A join has several tables;
+        the default is the first."""
+        found = {rows.table.name: rows for rows in self.trail.rows} if self.trail else {}
+        if not found:
+            raise InputError(f"The rows behind {self.figure} were not traced. See its cell.")
+        check_choice("table", table := table or next(iter(found)), found)
+        return found[table].to_frame()
+
+    def to_dict(self) -> dict[str, Any]:
+        cited = {one.name: getattr(self, one.name) for one in fields(Citation)}
+        return cited | {"steps": self.steps, "rows": self.rows}
 
 
 class Answer:
@@ -35,7 +69,10 @@ class Answer:
         self.code: str = transcript.code
         """The cells that succeeded, in order, without those on branches that were left."""
         self.abandoned: list[int] = list(end.abandoned)
-        self.citations: list[Citation] = list(end.citations)
+        self.citations: list[CitedFigure] = [
+            CitedFigure(**vars(citation), trail=transcript.trails.get(at))
+            for at, citation in enumerate(end.citations)
+        ]
         self.verified: bool | None = end.verified
         self.warnings: list[str] = [str(warning) for warning in end.warnings]
         self.files: list[Path] = [Path(name) for name in end.files]
@@ -62,7 +99,7 @@ class Answer:
             "value": to_json(self._transcript.end.value),
             "cells": [asdict(cell) for cell in self.cells],
             "abandoned": self.abandoned,
-            "citations": [asdict(citation) for citation in self.citations],
+            "citations": [citation.to_dict() for citation in self.citations],
             "verified": self.verified,
             "warnings": self.warnings,
             "files": [str(path) for path in self.files],

@@ -32,7 +32,7 @@ class Image:
 
     def _describe(self, dockerfile: str, wanted: str, origin: str) -> None:
         source = paths.shipped("sandbox")
-        files = sorted([*source.glob("*.py"), *source.glob("fonts/*")])
+        files = sorted([*source.rglob("*.py"), *source.glob("fonts/*")])
         self._files = {path.relative_to(source).as_posix(): path.read_bytes() for path in files}
         self._files["Dockerfile"] = (source / dockerfile).read_bytes()
         self._files["requirements.txt"] = wanted.encode()

@@ -1,0 +1,57 @@
+"""Chooses the cells that must run again for some of them to show what they showed."""
+
+import ast
+import builtins
+import itertools
+from collections.abc import Collection, Mapping
+
+from codeact.core.cell import Keeps
+from codeact.core.cell_tools import BUILT_IN
+from codeact.core.syntax import parse_cell
+from codeact.review.grounding import Entry, Ledger
+
+_GIVEN = {*vars(builtins), *BUILT_IN, "df", "tables", "pd", "np", "sql", "final_answer"}
+"""Every question finds these names as they were, unless a cell binds them anew."""
+
+
+def needed_cells(
+    ledger: Ledger, kept: Mapping[int, Keeps], questions: Collection[int]
+) -> list[Entry]:
+    """Return the cells of these questions, and of the earlier ones that they may build on."""
+    needed: list[Entry] = []
+    wanted: set[str] = set()
+    for number, group in itertools.groupby(ledger.entries[::-1], lambda entry: entry.question):
+        if number > max(questions):
+            continue
+        cells = [*group][::-1]
+        free, bound = _names(cells)
+        keeps = kept.get(number)
+        changes_tables = keeps == "all" or (keeps == "marked" and "keep_table" in free)
+        if number in questions or changes_tables or wanted & (bound | (free - _GIVEN)):
+            needed[:0] = cells
+            wanted |= free - {"df", "tables"}
+    return needed
+
+
+def _names(cells: list[Entry]) -> tuple[set[str], set[str]]:
+    """Return the names that cells may read before they bind them, and those that they may bind."""
+    free, bound, surely_bound = set[str](), set[str](), set[str]()
+    for cell in cells:
+        tree = parse_cell(cell.code)
+        for statement in tree.body if tree else ():
+            nodes = [*ast.walk(statement)]
+            names = [node for node in nodes if isinstance(node, ast.Name)]
+            stored = {name.id for name in names if not isinstance(name.ctx, ast.Load)}
+            stored |= {n.name for n in nodes if isinstance(n, ast.FunctionDef | ast.ClassDef)}
+            stored |= {
+                (n.asname or n.name).split(".")[0] for n in nodes if isinstance(n, ast.alias)
+            }
+            is_sure = isinstance(
+                statement, ast.Assign | ast.Import | ast.ImportFrom | ast.FunctionDef
+            )
+            read = {name.id for name in names if isinstance(name.ctx, ast.Load) or not is_sure}
+            free |= read - surely_bound
+            bound |= stored
+            if is_sure and not cell.result.error:
+                surely_bound |= stored
+    return free, bound

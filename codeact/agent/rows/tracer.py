@@ -1,0 +1,107 @@
+"""Asks the sandbox for the trails of an answer's figures, table cells and chart marks."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from codeact.agent.rows.needed import needed_cells
+from codeact.agent.rows.reply import trails_in
+from codeact.agent.rows.wanted import described
+from codeact.agent.run import Branch
+from codeact.core.cell_tools import BUILT_IN
+from codeact.core.errors import SandboxError
+from codeact.core.events import Emit, Finished, Traced
+from codeact.core.table.record import Table
+from codeact.core.text import counted
+from codeact.core.trails import CellAt, FigureAt, MarksOf, Place, Trail, has_lines
+from codeact.core.values import to_rows
+
+MAX_ROWS = 500_000
+"""An answer about larger tables has its figures traced only when somebody asks."""
+QUICK_SECONDS = 5
+"""How long tracing may hold an answer back."""
+
+
+async def trace_answer(branch: Branch, end: Finished, emit: Emit) -> None:
+    """Emit the trails of the open question's figures, if that is quick."""
+    ledger = branch.ledger
+    if sum(table.rows for table in ledger.tables if not table.is_remote) > MAX_ROWS:
+        return
+    places = [FigureAt(index) for index in range(len(end.citations))]
+    found = await trace(branch, len(ledger.questions), end, places, seconds=QUICK_SECONDS)
+    if trails := {index: some[0] for index, some in enumerate(found) if some}:
+        emit(Traced(trails))
+
+
+async def trace(
+    branch: Branch,
+    question: int,
+    end: Finished,
+    places: Sequence[Place],
+    has_formulas: bool = False,
+    seconds: float | None = None,
+) -> list[list[Trail]]:
+    """Return the trails of each place in the answer that a question ended with."""
+    ledger, kernel = branch.ledger, branch.kernel
+    tables = {table.name: table for table in ledger.tables if has_lines(table)}
+    known = {(entry.question, entry.number) for entry in ledger.entries}
+    sought = {place: _sought(place, question, end) for place in places}
+    wanted = {place: one for place, one in sought.items() if one and one["cell"] in known}
+    if not (wanted and end.repeatable):
+        return [[] for _ in places]
+    cells = needed_cells(ledger, kernel.keeps, {one["cell"][0] for one in wanted.values()})
+    order = {(cell.question, cell.number): at for at, cell in enumerate(cells)}
+    lasts = {cell.question: cell for cell in cells}.values()
+    tools = kernel.recorded_tools
+    request = {
+        "cells": [
+            (
+                cell.code,
+                not cell.result.error,
+                kernel.keeps.get(cell.question) if cell in lasts else None,
+            )
+            for cell in cells
+        ],
+        "wanted": [one | {"cell": order[one["cell"]]} for one in wanted.values()],
+        "labels": {name: _label(table) for name, table in tables.items()},
+        "built_in": [*BUILT_IN],
+        "tools": [*tools.names],
+        "has_formulas": has_formulas,
+        # The sandbox gives up first, since a cell that the host stops costs a restart.
+        "seconds": max(1, int(min(seconds or kernel.timeout, kernel.timeout * 0.8))),
+    }
+    code = f"__import__('trails.rerun').rerun.trace({json.dumps(request)!r})"
+    try:
+        ending = (await kernel.probe(code, tools)).ending
+    except SandboxError:  # The answer stands without its rows.
+        ending = None
+    lines = ending.value.split("\n") if ending and isinstance(ending.value, str) else []
+    found = {
+        place: trails_in(line, tables, one.get("text"))
+        for (place, one), line in zip(wanted.items(), lines, strict=False)
+    }
+    return [found.get(place, []) for place in places]
+
+
+def _sought(place: Place, question: int, end: Finished) -> dict[str, Any] | None:
+    """Describe a place for the sandbox. Its "cell" is a question's number and a cell's."""
+    match place:
+        case MarksOf(cell):
+            return {"kind": "marks", "cell": (question, cell)}
+        case FigureAt(index) if 0 <= index < len(end.citations):
+            cited = end.citations[index]
+            figure = described(cited.figure, cited.labels, end.basis == "computed")
+            return figure | {"kind": "figure", "cell": (cited.question or question, cited.cell)}
+        case CellAt(row, column) if end.citations and (table := to_rows(end.value)):
+            if 0 <= row < len(table.cells) and 0 <= column < len(table.names):
+                where = {"row": row, "column": column - len(table.names)}
+                cell = (question, end.citations[0].cell)
+                return described(table.cells[row][column]) | where | {"kind": "cell", "cell": cell}
+    return None
+
+
+def _label(table: Table) -> str:
+    origin = table.origin
+    if origin.stacked:
+        return f"{table.name} ({counted(len(origin.stacked), 'part')} stacked)"
+    return origin.label if origin.file and not table.totals_of else table.name

@@ -1,0 +1,219 @@
+"""Finds the value that a figure of an answer stands for, among all that its cell has shown."""
+
+import copy
+import datetime
+import decimal
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from findings import text
+
+from trails.nodes import FIRST, LOST, Found, Node, Positions, full_story
+from trails.scope import Shown
+from trails.traced import ARRAYS, FRAMES, Items, Shadow, Traced
+
+MAX_ROWS = 500
+"""How many rows at either end of a table may be in an output or an answer."""
+_NUMBER = re.compile(r"\d[\d,]*\.?\d*(?:e[-+]?\d+)?")
+_DAY = re.compile(r"(\d{4})-(\d\d)(?:-(\d\d))?")
+
+
+class Candidate(NamedTuple):
+    """A single value that was shown."""
+
+    value: Any
+    node: Node
+    position: int = 0
+    labels: tuple[str, ...] = ()
+    is_label: bool = False
+
+    @property
+    def at(self) -> Positions:
+        return FIRST + self.position
+
+
+def candidates(
+    shown: Traced, labels: tuple[str, ...] = (), rows: int = MAX_ROWS
+) -> Iterator[Candidate]:
+    """Yield the single values in something shown. Those whose trail is lost are rivals too."""
+    value, trail = shown.value, shown.trail
+    if shown.shows:
+        for part in shown.shows:
+            yield from candidates(part, labels)
+        if len(value) < 100 and not any(
+            part.shows for part in shown.shows[1:] if not part.is_typed
+        ):
+            yield Candidate(value, shown.node, 0, labels, is_label=True)
+    elif isinstance(trail, Items):
+        for key in trail.keys:
+            yield from candidates(key, labels)
+        for at, item in enumerate(trail.values):
+            yield from candidates(
+                item, (*labels, *(text(key.value) for key in trail.keys[at : at + 1]))
+            )
+    elif isinstance(trail, Shadow):
+        yield from _in_table(value, trail, labels, rows)
+    elif shown.is_typed:
+        return
+    elif isinstance(value, (*FRAMES, *ARRAYS, list, tuple, set, dict)):
+        if not isinstance(trail, Node) or trail.is_lost:
+            yield Candidate(_as_text(value), LOST)
+        else:  # Each part of a test's result has the same trail.
+            yield from (
+                Candidate(one, trail, 0, labels) for one in np.ravel(np.array(value, object))
+            )
+    else:
+        yield Candidate(value, shown.node, 0, labels)
+
+
+def _as_text(value: Any) -> str:
+    return value.head(MAX_ROWS).to_csv() + str(value) if isinstance(value, FRAMES) else str(value)
+
+
+def _in_table(
+    value: Any, shadow: Shadow, labels: tuple[str, ...], rows: int
+) -> Iterator[Candidate]:
+    frame = pd.DataFrame(
+        value if isinstance(value, FRAMES) else pd.Series([*value][: MAX_ROWS * 100])
+    )
+    places = (
+        [*range(len(frame))]
+        if len(frame) <= 2 * rows
+        else [*range(rows), *range(len(frame) - rows, len(frame))]
+    )
+    frame = frame.iloc[places]
+    keys = [tuple(map(text, key if isinstance(key, tuple) else [key])) for key in frame.index]
+    for level, node in enumerate(shadow.index):
+        names = frame.index.get_level_values(level)
+        is_numbering = names.name is None and names.dtype.kind == "i"
+        for at, name in () if is_numbering else zip(places, names, strict=True):
+            yield Candidate(name, node, at, labels, is_label=True)
+    for (name, cells), node in zip(frame.items(), shadow.columns, strict=True):
+        heads = tuple(map(text, name if isinstance(name, tuple) else [name]))
+        if shadow.names_are_data and value.ndim == 2:
+            yield from (Candidate(head, LOST) for head in heads)
+        for at, key, cell in zip(places, keys, cells, strict=True):
+            yield Candidate(cell, node, at, (*labels, *key, *heads))
+
+
+def _number(value: Any) -> float | None:
+    if isinstance(value, bool | np.bool_) or not isinstance(
+        value, int | float | np.number | decimal.Decimal
+    ):
+        return None
+    return abs(float(value))
+
+
+def _words(value: Any) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    return text(value).casefold().strip()
+
+
+def is_match(one: Candidate, wanted: dict[str, Any], ranges: str) -> bool:
+    """Whether a value can be written as the wanted figure. `ranges` is "exact" or "rounded"."""
+    if (number := _number(one.value)) is not None:
+        return any(low <= number <= high for low, high in wanted[ranges])
+    figure = wanted["text"].casefold().strip()
+    is_unread = one.node.is_lost or not isinstance(
+        one.value, str | bool | np.bool_ | datetime.date | pd.Period
+    )
+    if is_unread:  # It may have been printed as anything that its text holds.
+        written = str(one.value).casefold()
+        numbers = [float(found.replace(",", "")) for found in _NUMBER.findall(written)]
+        days = _DAY.findall(written)
+        if figure in written and not wanted[ranges]:
+            return True
+        if any(low <= number <= high for number in numbers for low, high in wanted[ranges]):
+            return True
+    else:
+        days = _DAY.findall(_words(one.value))[:1]
+    return _words(one.value) == figure or any(
+        all(
+            part is None or str(part) == own.lstrip("0")
+            for part, own in zip(day, found, strict=True)
+        )
+        for day in wanted["days"]
+        for found in days
+    )
+
+
+def find(
+    shown: Shown, wanted: dict[str, Any], known: dict[int, list[list[Candidate]]]
+) -> Candidate | None:
+    """Return the one value that a figure can stand for, or None if there is none or several."""
+    if id(shown) not in known:
+        marks = [Candidate(m.value.value, m.value.node, 0, m.labels) for m in shown.marks]
+        known[id(shown)] = [
+            [one for part in shown.answer for one in candidates(part)],
+            [one for part in shown.printed for one in candidates(part, rows=_printed_rows(part))],
+            marks,
+        ]
+    answer, printed, marks = known[id(shown)]
+    # A figure in words was read from the output, and a computed answer's is in its value.
+    pools = [answer, printed, marks] if wanted["is_computed"] else [[*answer, *printed], marks]
+    for ranges in ("exact", "rounded"):
+        for pool in pools:
+            if matches := [one for one in pool if is_match(one, wanted, ranges)]:
+                return _only(matches) or _only(_labelled(matches, wanted["labels"]))
+    return None
+
+
+def _printed_rows(shown: Traced) -> int:
+    is_cut = isinstance(shown.value, FRAMES) and len(shown.value) > (
+        pd.get_option("display.max_rows") or np.inf
+    )
+    return (pd.get_option("display.min_rows") or MAX_ROWS) if is_cut else MAX_ROWS
+
+
+def _labelled(matches: Sequence[Candidate], labels: Sequence[str]) -> list[Candidate]:
+    """Return the matches that have all the labels by which the review has told a figure."""
+    wanted = {label.casefold() for label in labels}
+    return [
+        one
+        for one in matches
+        if wanted and (one.node.is_lost or wanted <= {label.casefold() for label in one.labels})
+    ]
+
+
+def _only(matches: Sequence[Candidate]) -> Candidate | None:
+    """Return the first match, if all of them have the same trail."""
+    if not matches or len(matches) > 50 or any(one.node.is_lost for one in matches):
+        return None
+    first, *others = matches
+    trails = {_signature(one) for one in matches} if others else {None}
+    return first if len(trails) == 1 else None
+
+
+def _signature(one: Candidate) -> object:
+    found = Found()
+    one.node.collect(one.at, found)
+    rows = frozenset((table, flags.tobytes()) for table, flags in found.items())
+    # A mean and a median may be equal, and have the same rows. A label has no such rival.
+    is_amount = _number(one.value) is not None
+    return rows, is_amount and tuple(full_story(one.node, one.at).steps)
+
+
+def cell_of(answer: Traced, row: int, column: int) -> Candidate:
+    """Return a cell of an answer's table. `column` counts back from the last one, which is -1."""
+    frame, shadow = pd.DataFrame(answer.value), answer.shadow
+    levels = [frame.index.get_level_values(n) for n in range(frame.index.nlevels)]
+    values = [*levels, *(cells.array for _, cells in frame.items())]
+    return Candidate(values[column][row], [*shadow.index, *shadow.columns][column], row)
+
+
+def frozen(shown: Traced) -> Traced:
+    """Return a value as it is now. The code may go on to change it after it has been shown."""
+    value, trail = shown.value, shown.trail
+    if shown.shows:
+        return shown
+    if isinstance(trail, Items):
+        return Traced(value, Items([*map(frozen, trail.values)], [*trail.keys]))
+    if isinstance(value, FRAMES):
+        return Traced(value.copy(deep=False), trail)
+    return Traced(
+        copy.copy(value) if isinstance(value, list | dict | set | np.ndarray) else value, trail
+    )

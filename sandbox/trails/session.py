@@ -1,0 +1,165 @@
+"""Runs a conversation's cells with their trails, and answers the host's questions about them."""
+
+import ast
+import builtins
+import contextlib
+import io
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from kept_tables import KeptTables
+from undo import Snapshot
+
+from trails import figures
+from trails.expressions import Helper
+from trails.formulas import formula, packed
+from trails.nodes import Found, Node, Positions, full_story
+from trails.scope import Progress, Shown
+from trails.statements import Interpreter
+from trails.traced import TYPED, Traced, frames, table_shadow
+
+MAX_MARKS = 500
+MAX_PARTS = 12
+MAX_DEPTH = 3
+MAX_STEPS = 40
+MAX_STEP_CHARS = 1000
+
+
+class _Ended(BaseException):
+    pass
+
+
+class Session:
+    def __init__(
+        self, tables: Mapping[str, Any], labels: Mapping[str, str], names: Mapping[str, Any]
+    ) -> None:
+        """`labels` say what steps call each table. `names` are the cells' functions."""
+        self._labels, self._progress = labels, Progress()
+        self._scope = Interpreter(
+            {"__name__": "__cell__", "__builtins__": builtins, "pd": pd, "np": np}, self._progress
+        )
+        self._tables = {name: self._as_read(name, KeptTables.copy(t)) for name, t in tables.items()}
+        self._kept = KeptTables(self._tables, self._scope.values)
+        for name, function in names.items():
+            self._scope.bind(name, Traced(function, TYPED))
+        self._scope.values.update(
+            df=next(iter(self._tables.values())),
+            print=Helper(self._print),
+            display=Helper(self._print),
+            keep_table=Helper(self._keep_table),
+            table_as_read=Helper(self._table_as_read),
+        )
+        self._list_tables()
+        self.shown: list[Shown] = []
+        self._candidates: dict[int, Any] = {}
+
+    def run(self, code: str, keeps: str | None = None) -> bool:
+        """Run a cell, and return whether it succeeded. `keeps` is given if it ends a question."""
+        scope, shown, output = self._scope, Shown(), io.StringIO()
+        self.shown.append(shown)
+        self._progress.shown = shown
+        scope.values.update(final_answer=Helper(self._answer), cannot_answer=Helper(self._answer))
+        snapshot = Snapshot(scope.values, self._kept)
+        try:
+            with contextlib.redirect_stdout(output), contextlib.redirect_stderr(output):
+                self._execute(code)
+        except _Ended:
+            pass
+        except (Exception, SystemExit):
+            snapshot.restore(code)
+            frames.doubt()
+            self.shown[-1] = Shown()
+        shown.printed.append(Traced(output.getvalue()))
+        if keeps:
+            scope.values["df"] = self._kept.end_question(keeps, scope.values.get("df"))
+            frames.doubt()
+            self._list_tables()
+        return self.shown[-1] is shown
+
+    def _execute(self, code: str) -> None:
+        lines = (
+            "" if line.startswith(("%matplotlib", "%pip")) else line for line in code.split("\n")
+        )
+        body = ast.parse("\n".join(lines)).body
+        last = body.pop() if body and isinstance(body[-1], ast.Expr) else None
+        self._scope.execute(body)
+        if (
+            isinstance(last, ast.Expr)
+            and (value := self._scope.evaluate(last.value)).value is not None
+        ):
+            self._print(value)
+
+    def _as_read(self, name: str, table: Any) -> Any:
+        if isinstance(table, pd.DataFrame) and name in self._labels:
+            frames.keep(table, table_shadow(name, self._labels[name], table))
+        return table
+
+    def _list_tables(self) -> None:
+        self._scope.bind("tables", Traced(self._tables, TYPED))
+
+    def _print(self, *parts: Traced, **options: Traced) -> None:
+        if "file" in options and options["file"].value not in (sys.stdout, sys.stderr):
+            print(*(part.value for part in parts), **{n: one.value for n, one in options.items()})
+        else:
+            self._progress.shown.printed += map(figures.frozen, parts)
+
+    def _answer(self, *parts: Traced, **named: Traced) -> None:
+        first = [named.pop("value")] if "value" in named else []
+        self._progress.shown.answer = [*map(figures.frozen, [*first, *parts, *named.values()])]
+        raise _Ended
+
+    def _keep_table(self, name: Traced, table: Traced) -> None:
+        self._kept.keep_table(name.value, table.value)
+        self._list_tables()
+
+    def _table_as_read(self, name: Traced) -> Traced:
+        full_name = self._kept.full_name(name.value)
+        return Traced(self._as_read(full_name, self._kept.table_as_read(full_name)))
+
+    def trails(self, wanted: dict[str, Any], has_formula: bool) -> list[dict[str, Any]]:
+        """Return the trails of one thing that the host has asked for."""
+        shown, found = self.shown[wanted["cell"]], []
+        if wanted["kind"] == "marks":
+            marks = shown.marks[:MAX_MARKS]
+            found = [figures.Candidate(m.value.value, m.value.node, 0, m.labels) for m in marks]
+        elif wanted["kind"] == "cell":
+            one = figures.cell_of(shown.answer[0], wanted["row"], wanted["column"])
+            found = [one] if figures.is_match(one, wanted, "exact") or pd.isna(one.value) else []
+        elif match := figures.find(shown, wanted, self._candidates):
+            found = [match]
+        trails = []
+        for one in found:
+            with contextlib.suppress(Exception):
+                trail = _trail(one.node, one.at, 0)
+                trail |= {"figure": figures.text(one.value), "labels": one.labels[:4]}
+                trails.append(trail)
+                if has_formula:
+                    trail["formula"] = formula(one.node, one.at)
+        return trails
+
+
+def _trail(node: Node, at: Positions, depth: int) -> dict[str, Any]:
+    found = Found()
+    node.collect(at, found)
+    story = full_story(node, at)
+    reached = [table for table, flags in found.items() if flags.any()] or [*found]
+    if not reached or len(story.steps) > MAX_STEPS:
+        raise ValueError("the figure comes from no table, or by too long a way")
+    rows = [
+        {
+            "table": table,
+            "columns": [column for own, column in found.columns if own == table and column],
+            "count": int(found[table].sum()),
+            "flags": packed(np.packbits(found[table])),
+        }
+        for table in reached
+    ]
+    parts = story.parts[:MAX_PARTS] if depth < MAX_DEPTH else ()
+    return {
+        "steps": [step[:MAX_STEP_CHARS] for step in story.steps],
+        "rows": rows,
+        "parts": [_trail(*part, depth + 1) for part in parts],
+    }
