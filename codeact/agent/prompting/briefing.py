@@ -74,6 +74,7 @@ class Briefing:
             meanings=meanings,
             private=not view.shows_values,
             packages=settings.packages,
+            has_files=any(one.file and one.shares_file for t in tables for one in t.origins),
         )
 
     def tools_for(self, code: str) -> HostTools:
