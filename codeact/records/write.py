@@ -53,5 +53,5 @@ def _to_store(settings: Settings, earlier: RunSettings | None) -> RunSettings:
     memory = max(now.memory, earlier.memory, key=lambda size: bytes_in(size) or 0)
     timeout = max(now.timeout, earlier.timeout)
     return RunSettings(
-        timeout, memory, now.reading, now.describe or earlier.describe, settings.stack
+        timeout, memory, now.reading, now.describe or earlier.describe, now.stack and earlier.stack
     )

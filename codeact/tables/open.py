@@ -48,7 +48,12 @@ class Loader:
             tables = self._read_remote(files, frames, options, beside)
         else:
             tables = read_tables(
-                files, frames, options, store=self.store, skip_unreadable=not for_model
+                files,
+                frames,
+                options,
+                store=self.store,
+                skip_unreadable=not for_model,
+                to_stack=self._settings.stack,
             )
         if self._settings.stack:
             tables = with_shared_notations(tables, self.matches, options, self.store)

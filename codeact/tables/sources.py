@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from codeact.core.errors import InputError
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import TEXT
 from codeact.core.table.notes import Note
-from codeact.core.table.origin import Origin
+from codeact.core.table.origin import Input, Origin
 from codeact.core.table.record import Table
 from codeact.core.text import nearest, quoted
 from codeact.tables.build import build
@@ -22,6 +22,7 @@ from codeact.tables.layout.blocks import Block
 from codeact.tables.names import distinct_names
 from codeact.tables.readers.columnar import read_frame
 from codeact.tables.store import Store
+from codeact.tables.together import read_together
 
 _WITH_CELLS = ("delimited", "xlsx", "xlsb", "xls", "ods", "xml", "html")
 _ABOUT = re.compile(r"(?i)read ?me|about|cover|contents|info|instructions|notes")
@@ -34,15 +35,31 @@ def read_tables(
     all_files: bool = True,
     store: Store | None = None,
     skip_unreadable: bool = False,
+    to_stack: bool = False,
 ) -> list[Table]:
     """Read every table of these files and frames, hidden sheets included.
 
     Without `all_files`, an option may be meant for a file that is not among these. With a `store`,
     a file may be of any size. With `skip_unreadable`, a folder's damaged file is only a warning.
+    With `to_stack`, like files may share their columns' types, which is much faster.
     """
     if not files and not frames:
         raise InputError("There is no table to read. Name at least one file.")
-    from_files = [t for one in files for t in _from_source(one, options, store, skip_unreadable)]
+    notes: list[list[Note]] = [[] for _ in files]
+    inputs = [find_inputs(one, own, bool(store)) for one, own in zip(files, notes, strict=True)]
+    ready = read_together([file for some in inputs for file in some], options) if to_stack else {}
+
+    def read(file: Input) -> list[Table]:
+        if file in ready:
+            return ready[file]
+        own = options.for_file(file.name)
+        return store.read(file, own) if store else read_file(file, own)
+
+    from_files = [
+        table
+        for some, own in zip(inputs, notes, strict=True)
+        for table in _from_source(some, own, read, options, skip_unreadable)
+    ]
     from_frames = [
         t for name, frame in frames.items() for t in _from_frame(str(name), frame, options)
     ]
@@ -53,16 +70,18 @@ def read_tables(
 
 
 def _from_source(
-    source: Source, options: ReadOptions, store: Store | None, skip_unreadable: bool
+    files: Sequence[Input],
+    notes: list[Note],
+    read: Callable[[Input], list[Table]],
+    options: ReadOptions,
+    skip_unreadable: bool,
 ) -> list[Table]:
-    notes: list[Note] = []
+    """Return the tables of one source's files, with the `notes` on finding them."""
     tables, problems = [], []
-    files = find_inputs(source, notes, any_size=bool(store))
     texts = [file for file in files if file.unpacked_name.suffix.lower() == ".txt"]
     for file in files:
         try:
-            own = options.for_file(file.name)
-            tables += store.read(file, own) if store else read_file(file, own)
+            tables += read(file)
         except InputError as error:
             if not file.in_folder:
                 raise

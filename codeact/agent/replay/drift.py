@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from codeact.agent.workspace import column_types
 from codeact.core.events import TableRead
@@ -29,7 +30,7 @@ def expected_by(old: TableRead, given: Mapping[str, str], is_same_files: bool) -
     kinds = {n: kind for n, kind in old.columns.items() if n not in old.fitting.source_columns}
     # Countries or shops may differ a hundredfold, but one month and the next do not.
     is_series = (
-        len({naming(one.file.rpartition(".")[0], one.sheet).series for one in old.members}) < 2
+        len({naming(Path(one.inner or one.file).stem, one.sheet).series for one in old.members}) < 2
     )
     return Expected(
         kinds,
@@ -37,8 +38,14 @@ def expected_by(old: TableRead, given: Mapping[str, str], is_same_files: bool) -
         {**kept, **given},
         is_series,
         "the saved run",
-        old.fitting.partial,
+        _optional(old),
     )
+
+
+def _optional(old: TableRead) -> list[str]:
+    """Return the columns that new data may lack: those of some files alone, and those of marks."""
+    marks = (name for name in old.columns if name.endswith(" mark") and name[:-5] in old.columns)
+    return [*old.fitting.partial, *marks]
 
 
 def fitted_to(expected: Expected, new: Table) -> Table:
@@ -87,7 +94,7 @@ def mismatches(old: TableRead, new: Table, code: str) -> list[str]:
     missing = [
         quoted(name) + (f" (it has {quoted(near)})" if (near := closest(name, added)) else "")
         for name in old.columns
-        if name not in types and (name not in old.fitting.partial or names(code, name))
+        if name not in types and (name not in _optional(old) or names(code, name))
     ]
     noun = "columns" if len(missing) > 1 else "column"
     problems = [f"{label} lacks the {noun} {listed(missing, 12)}."] if missing else []

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from codeact.agent.replay.places import Place, columns_of, share_found
 from codeact.core.errors import InputError
-from codeact.core.events import TableRead
+from codeact.core.events import Member, TableRead
 from codeact.core.table.record import Table
 from codeact.core.text import listed
 from codeact.tables import Input
@@ -184,10 +184,10 @@ def _of_place(place: Place) -> _Traits:
 
 
 def _of_table(table: TableRead) -> _Traits:
-    first = table.members[0] if table.members else table
+    first = table.members[0] if table.members else Member(table.file or table.name, table.sheet)
     columns = (name for name in table.columns if name not in table.fitting.source_columns)
     return _Traits.of(
-        map(base_key, columns), naming(Path(first.file or table.name).stem, first.sheet)
+        map(base_key, columns), naming(Path(first.inner or first.file).stem, first.sheet)
     )
 
 

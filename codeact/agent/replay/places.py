@@ -139,10 +139,11 @@ class Reader:
             usual_date_order=orders.pop() if len(orders) == 1 else None,
             usual_decimal=marks.pop() if len(marks) == 1 else None,
         )
-        tables = read_tables(files, {}, usual, all_files=False, store=self._store)
-        if any(table.members for table in old):
+        to_stack = any(table.members for table in old)
+        tables = read_tables(files, {}, usual, False, self._store, to_stack=to_stack)
+        if to_stack:
             tables = with_shared_notations(tables, self._matches, usual, self._store)
-        sheets = [one.sheet for table in old for one in (table, *table.members) if one.sheet]
+        sheets = [sheet for table in old for sheet in table.sheets]
         return without_hidden_sheets(tables, [*reading.named_sheets, *sheets])
 
 

@@ -227,7 +227,7 @@ def _is_about(subject: str, name: str) -> bool:
 
 def _counts_of(table: TableRead, code: str, said: str) -> dict[str, int]:
     """Return what a model might have counted in a table's profile, by what it counts."""
-    counts = {}
+    counts: dict[str, int] = {}
     for name in [*table.last_dates][:1]:
         span = _span(table, name)
         counts |= {f"{unit}s": len(span.periods(unit)) for unit in ("month", "quarter", "year")}

@@ -88,7 +88,7 @@ class _Reader(ast.NodeVisitor):
             self._compare(str(unit), named[unit])
         parts = [part for argument in node.args for part in self._values(argument)]
         if called in _MAKES_A_DATE and [*map(type, parts[:3])] == [int] * 3:
-            self.typed.texts.add("{:04}-{:02}-{:02}".format(*parts))
+            self.typed.texts.add("-".join(str(part).zfill(2) for part in parts[:3]))
         if called == "range":
             self.typed.lists.append(self._values(node))
         self.generic_visit(node)

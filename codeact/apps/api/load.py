@@ -60,7 +60,8 @@ def load_stack(
     `match` is as --match, and `totals` gives the rows of totals instead.
     """
     options, matches = checked_reading(reading), match or {}
-    tables = with_shared_notations(read_tables(sources, {}, options), matches, options, None)
+    tables = read_tables(sources, {}, options, to_stack=True)
+    tables = with_shared_notations(tables, matches, options, None)
     table = chosen_stack(
         without_hidden_sheets(tables, options.sheets), columns or {}, matches, totals
     )

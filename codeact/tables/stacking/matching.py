@@ -15,7 +15,7 @@ from codeact.core.table.sketch import Sketch
 from codeact.core.text import quoted, words
 from codeact.tables.columns.names import is_id_name
 from codeact.tables.stacking.renames import Described, settled_renames
-from codeact.tables.stacking.sketches import NUMBERS, sketch_of
+from codeact.tables.stacking.sketches import NUMBERS, scale_sketch, sketch_of
 from codeact.tables.stacking.units import FRACTION, factor, split_name, unit_of
 
 SCALE_JUMP = 40
@@ -41,7 +41,8 @@ class Expected:
     @classmethod
     def like(cls, table: Table) -> "Expected":
         kinds = {field.name: column_type(field.type) for field in table.data.schema}
-        return cls(kinds, functools.cache(functools.partial(sketch_of, table)))
+        sketch = functools.cache(functools.partial(sketch_of, table))
+        return cls(kinds, sketch, optional=[*table.marks])
 
     def is_vouched(self, name: str) -> bool:
         return self.matches.get(name) == name
@@ -126,6 +127,7 @@ def _unmatched(
     added = [
         Described(own.name, column_type(own.type), at, sketch_of(table, own.name))
         for at, own in enumerate(table.data.schema if lacking else ())
+        if own.name not in table.marks
         if matches.get(own.name) not in expected.kinds and not expected.is_vouched(own.name)
     ]
     missing = [
@@ -162,7 +164,7 @@ def _in_unit(table: Table, own: str, name: str, expected: Expected, notes: list[
         then, now = (_unit_words(one) for one in (old.unit, unit))
         notes.append(Note(f"it is converted from {now} to {then}.", columns=(name,)))
     elif expected.checks_scale or unit != old.unit:
-        problem = _scale_problem(old, sketch_of(table, own), expected.elsewhere)
+        problem = _scale_problem(old, scale_sketch(table, own), expected.elsewhere)
     if problem and not expected.is_vouched(name):
         advice = f"Convert it in the file or, if it is right, pass {match_option(name, name)}."
         notes.append(Note(problem, True, (name,), advice, is_unsettled=True))

@@ -16,6 +16,8 @@ from codeact.tables.columns.names import is_id_name
 
 Rows = NDArray[np.intp]
 
+MAX_COMPARED_ROWS = 2_000_000
+"""Rows with no id are compared only for a warning, which is not worth more memory than this."""
 _NUMBERED = {"no", "nr", "num", "number", "reference"}
 _EVENTS = re.compile(
     r"(?i)order|invoice|transaction|txn|receipt|ticket|payment|booking|sale|shipment|event|entry"
@@ -101,7 +103,7 @@ class RepeatFinder:
     def _without_id(self) -> Repeats:
         """Keep all rows, and warn if more are equal than chance would explain."""
         rows, columns = np.arange(len(self._data)), self._data.columns
-        if not columns:
+        if not columns or len(rows) > MAX_COMPARED_ROWS:
             return Repeats()
         within = self._later(rows, [*columns, pa.array(self._owners)])
         across = np.setdiff1d(self._later(rows, columns), within)

@@ -1,6 +1,7 @@
 """Sketches a table's columns, so that other data can be held against them."""
 
 import re
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -26,9 +27,8 @@ def sketch_of(table: Table, name: str) -> Sketch:
     column = table.data[name]
     kind = column_type(column.type)
     if kind in NUMBERS:
-        sizes = sizes_in(column)
         ends = table.facts(name).ends if kind == "integer" else ()
-        return Sketch(unit_of(table, name), len(np.unique(sizes)), quartiles_of(sizes), ends)
+        return replace(scale_sketch(table, name), ends=ends)
     facts = table.facts(name) if kind in ("date", "text") else None
     if facts and facts.ends:
         return Sketch(first_day=date(facts.ends[0].year, facts.ends[0].month, facts.ends[0].day))
@@ -45,7 +45,14 @@ def sketch_of(table: Table, name: str) -> Sketch:
     )
 
 
-def sizes_in(column: pa.ChunkedArray) -> np.ndarray:
+def scale_sketch(table: Table, name: str) -> Sketch:
+    """Sketch only the unit and the sizes of a column of numbers."""
+    sizes = _sizes_in(table.data[name])
+    distinct = int(np.count_nonzero(np.diff(sizes, prepend=0)))
+    return Sketch(unit_of(table, name), distinct, _quartiles_of(sizes))
+
+
+def _sizes_in(column: pa.ChunkedArray) -> np.ndarray:
     """Return the sizes of an even sample of a column's numbers, in order and without zeros."""
     if len(column) > SAMPLE_ROWS:
         column = column.take(np.linspace(0, len(column) - 1, SAMPLE_ROWS).astype(int))
@@ -53,6 +60,6 @@ def sizes_in(column: pa.ChunkedArray) -> np.ndarray:
     return np.sort(sizes[np.isfinite(sizes) & (sizes > 0)])
 
 
-def quartiles_of(sizes: np.ndarray) -> tuple[float, ...]:
+def _quartiles_of(sizes: np.ndarray) -> tuple[float, ...]:
     places = [len(sizes) * quarter // 4 for quarter in (1, 2, 3)] if len(sizes) else []
     return tuple(float(f"{sizes[place]:.3g}") for place in places)

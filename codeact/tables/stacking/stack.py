@@ -65,7 +65,7 @@ def stack(
         {column: unit for member in members[::-1] for column, unit in member.units.items()},
         names_may_be_data=any(member.names_may_be_data for member in members),
         fitting=fitting,
-        marks={name: of for member in members for name, of in member.marks.items()},
+        marks={mark: column for member in members for mark, column in member.marks.items()},
     )
 
 

@@ -62,7 +62,7 @@ def test_a_printed_copy_is_no_fresh_output(ask, model, replay, april):
 def test_changed_columns_are_named_before_anything_runs(cli, ready, model, sales, april, replay):
     model.says(TOTAL)
     cli("ask", "?", sales)
-    april.write_text(re.sub(",[^,]*\n", "\n", APRIL).replace(",5,", ",five,"))
+    april.write_text(re.sub(",[^,]*\n", "\n", APRIL.replace(",5,", ",five,")))
     done = cli("replay", "last", april, "--json")
     assert (done.returncode, json.loads(done.stdout)["cells"]) == (2, [])
     assert 'lacks the column "card"' in done.stderr

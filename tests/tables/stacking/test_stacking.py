@@ -74,7 +74,7 @@ def test_like_sheets_are_stacked_without_the_sheet_that_adds_them_up():
         ("actual budget", [1, 1]),
         ("refunds_01 refunds_02 sales_01 sales_02", [2, 2]),
         ("april sales_feb sales_jan", [3]),
-        ("budget_2025 sales_01 sales_02", [1, 2]),
+        ("budget_2025 sales_01 sales_02", [2, 1]),
     ],
 )
 def test_names_tell_kinds_apart(names, sizes):
