@@ -29,9 +29,7 @@ def expected_by(old: TableRead, given: Mapping[str, str], is_same_files: bool) -
     kept = {new: name for new, name in old.fitting.matches.items() if new != name or is_same_files}
     kinds = {n: kind for n, kind in old.columns.items() if n not in old.fitting.source_columns}
     # Countries or shops may differ a hundredfold, but one month and the next do not.
-    is_series = (
-        len({naming(Path(one.inner or one.file).stem, one.sheet).series for one in old.members}) < 2
-    )
+    is_series = len({naming(Path(one.file).stem, one.sheet).series for one in old.members}) < 2
     return Expected(
         kinds,
         functools.cache(functools.partial(_sketch, old)),

@@ -186,9 +186,7 @@ def _of_place(place: Place) -> _Traits:
 def _of_table(table: TableRead) -> _Traits:
     first = table.members[0] if table.members else Member(table.file or table.name, table.sheet)
     columns = (name for name in table.columns if name not in table.fitting.source_columns)
-    return _Traits.of(
-        map(base_key, columns), naming(Path(first.inner or first.file).stem, first.sheet)
-    )
+    return _Traits.of(map(base_key, columns), naming(Path(first.file).stem, first.sheet))
 
 
 def _of_kind(kind: Sequence[Table], matches: Mapping[str, str]) -> _Traits:

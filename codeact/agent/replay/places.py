@@ -143,7 +143,8 @@ class Reader:
         tables = read_tables(files, {}, usual, False, self._store, to_stack=to_stack)
         if to_stack:
             tables = with_shared_notations(tables, self._matches, usual, self._store)
-        sheets = [sheet for table in old for sheet in table.sheets]
+        sheets = [table.sheet for table in old if table.sheet]
+        sheets += [member.sheet for table in old for member in table.members if member.sheet]
         return without_hidden_sheets(tables, [*reading.named_sheets, *sheets])
 
 

@@ -185,7 +185,8 @@ class Program:
     def _stack(self, table: TableRead) -> str:
         """Return the source of a stack, or of a table that a replay renamed or converted."""
         reading = (table.reading or self.run.settings.reading).for_files(table.files)
-        options = reading.as_arguments(table.columns, bool(table.sheets))
+        has_sheets = bool(table.sheet) or any(member.sheet for member in table.members)
+        options = reading.as_arguments(table.columns, has_sheets)
         options += stack_keywords(
             table.columns, table.sketches, table.fitting, bool(table.totals_of)
         )
