@@ -116,6 +116,10 @@ class State:
             self.branch.kernel.warm_up()
         return self.branch
 
+    def lend_model(self, model: Model) -> None:
+        """Answer with a model that the caller owns, and may share with other conversations."""
+        self._model = model
+
     async def start_models(self, emit: Emit) -> Model:
         """Return the main model. Call this after `start_kernel`: with no sandbox nothing should be
         downloaded or sent."""

@@ -33,10 +33,12 @@ class Endpoint:
     is_azure: bool = False
     api_version: str | None = None
     """The version of Azure's dated API. Without one, its v1 API is used."""
+    typed_key: str | None = field(default=None, repr=False)
+    """A key that the user typed for this address. It is held in memory alone."""
 
     @property
     def key(self) -> str | None:
-        return _variable(self.key_variable or "")
+        return self.typed_key or _variable(self.key_variable or "")
 
     def setting(self, option: str) -> str:
         """Return where the user changes `option` for this endpoint, for an error's next step."""
