@@ -1,0 +1,184 @@
+"""Looking at rows, tracing a figure to them, and correcting how a file is read."""
+
+from typing import Any, Literal
+
+from pydantic import Field, NonNegativeInt
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from codeact.apps.web.problems import NotFound
+from codeact.apps.web.routes.requests import (
+    Body,
+    ShortText,
+    body_of,
+    reply,
+    session_of,
+    sessions_of,
+    transcript_of,
+)
+from codeact.apps.web.session import Session
+from codeact.apps.web.views.tables import page_view, shown_columns
+from codeact.apps.web.views.trails import trail_view
+from codeact.apps.web.views.turns import step_view
+from codeact.core.errors import InputError
+from codeact.core.settings.read_options import ReadOptions
+from codeact.core.table.record import Table
+from codeact.core.threads import in_thread
+from codeact.core.trails import CellAt, FigureAt, MarksOf, Trail
+from codeact.tables import pick_table
+from codeact.tables.browse import Arrangement, Browser, Filter
+from codeact.tables.raw_sheet import raw_sheet
+
+MAX_PAGE_ROWS = 500
+
+
+class Place(Body):
+    """A figure of an answer, a cell of its table, or the chart that a cell of code drew."""
+
+    turn: int
+    figure: NonNegativeInt | None = None
+    cell: tuple[NonNegativeInt, NonNegativeInt] | None = None
+    chart: NonNegativeInt = 0
+
+
+class Behind(Body):
+    """The rows behind one of a place's trails, or behind a part of one."""
+
+    place: Place
+    path: tuple[NonNegativeInt, ...] = Field(min_length=1)
+
+
+class PageOf(Body):
+    table: str
+    behind: Behind | None = None
+    filters: tuple[Filter, ...] = ()
+    sort: str | None = None
+    descending: bool = False
+    start: int = Field(0, ge=0, lt=2**40)
+    count: int = Field(100, ge=1, le=MAX_PAGE_ROWS)
+
+
+class SheetOf(Body):
+    table: str
+    file: NonNegativeInt = 0
+    """Which of a stacked table's files is meant."""
+
+
+class Correction(SheetOf):
+    """A choice that settles a doubt, or else some reading options."""
+
+    choice: tuple[NonNegativeInt, NonNegativeInt] | None = None
+    """The note's index, and that of its choice."""
+    header_row: ShortText | None = None
+    range: ShortText | None = None
+    types: dict[str, Literal["text", "number", "integer", "date", "boolean"]] | None = None
+    undo: bool = False
+
+
+async def _table(session: Session, name: str) -> Table:
+    return pick_table((await session.opened()).tables, name)[0]
+
+
+async def _trails(session: Session, place: Place) -> list[Trail]:
+    transcript = session.transcript(place.turn)
+    if place.turn <= session.folder.about.outdated or not transcript.is_finished:
+        return []
+    conversation, key = await session.opened(), place.model_dump_json()
+    if (trails := session.trails.get(key)) is None:
+        at = CellAt(*place.cell) if place.cell else MarksOf(place.chart)
+        chosen = at if place.figure is None else FigureAt(place.figure)
+        trails = session.trails.put(key, await conversation.trace(transcript, chosen))
+    return trails
+
+
+async def trace(request: Request) -> Response:
+    """Return a place's trails, which may be none, and the cell of code that made it."""
+    session, place = await session_of(request), await body_of(request, Place)
+    transcript, number, source = session.transcript(place.turn), place.chart, "cell"
+    cells = [cell for cell in transcript.cells if cell.stands]
+    if place.figure is not None:
+        if place.figure >= len(transcript.end.citations):
+            raise NotFound("There is no such figure.")
+        citation = transcript.end.citations[place.figure]
+        number, source = citation.cell or 0, citation.source or "none"
+        if citation.question and citation.question != place.turn:
+            cells = session.transcript(citation.question).cells
+    last = next((at for at, cell in enumerate(cells, 1) if cell.number == number), len(cells))
+    trails = await _trails(session, place)
+    return reply(
+        {
+            "source": source,
+            "trails": [trail_view(trail, [at]) for at, trail in enumerate(trails)],
+            "cells": [step_view(cell) for cell in cells[:last] if cell.stands],
+        }
+    )
+
+
+async def rows(request: Request) -> Response:
+    session, page = await session_of(request), await body_of(request, PageOf)
+    table, within = await _table(session, page.table), None
+    if page.behind:
+        try:
+            first, *parts = page.behind.path
+            trail = (await _trails(session, page.behind.place))[first]
+            for part in parts:
+                trail = trail.parts[part]
+            within = next(some for some in trail.rows if some.table.name == page.table)
+        except (IndexError, StopIteration):
+            raise NotFound("These rows are no longer traced.") from None
+    key = page.model_dump_json(exclude={"start", "count"})
+
+    def work() -> dict[str, Any]:
+        if not (browser := session.browsers.get(key)):
+            how = Arrangement(page.filters, page.sort, page.descending)
+            browser = Browser(table, how, within.positions if within else None)
+        session.browsers.put(key, browser)
+        positions, data = browser.page(page.start, page.start + page.count)
+        return {"count": browser.count, "rows": page_view(table, shown_columns(table), positions, data)}
+
+    return reply(await in_thread(work))
+
+
+async def sheet(request: Request) -> Response:
+    session, body = await session_of(request), await body_of(request, SheetOf)
+    table, tables = await _table(session, body.table), (await session.opened()).tables
+    if body.file >= len(table.origins):
+        raise NotFound("The table has no such file.")
+    found = await in_thread(lambda: raw_sheet(table, table.origins[body.file], tables))
+    if not found:
+        return reply()
+    rows = [{"line": row.line, "role": row.role, "cells": row.cells} for row in found.rows]
+    is_corrected = session.folder.about.reading != ReadOptions()
+    return reply(
+        {"rows": rows, "isWhole": found.is_whole, "lineWord": found.line_word, "isCorrected": is_corrected}
+    )
+
+
+async def correct(request: Request) -> Response:
+    session, body = await session_of(request), await body_of(request, Correction)
+    table, reading = await _table(session, body.table), session.folder.about.reading
+    keywords = body.model_dump(include={"header_row", "range", "types"}, exclude_none=True)
+    origins = table.origins[body.file : body.file + 1] if body.header_row or body.range else table.origins
+    if body.choice:
+        try:
+            note = table.notes[body.choice[0]]
+            keywords = note.keywords(note.choices[body.choice[1]])
+        except IndexError:
+            raise NotFound("That doubt is settled already.") from None
+    for origin in origins:
+        if not origin.place:
+            raise InputError("Only the reading of a file can be corrected.")
+        reading = reading.corrected(origin.place, keywords)
+    if body.undo:
+        reading = ReadOptions()
+    await session.job.run("correct", lambda: sessions_of(request).correct(session, reading))
+    return reply()
+
+
+ROUTES = [
+    Route("/conversations/{id}/rows", rows, methods=["POST"]),
+    Route("/conversations/{id}/trace", trace, methods=["POST"]),
+    Route("/conversations/{id}/sheet", sheet, methods=["POST"]),
+    Route("/conversations/{id}/corrections", correct, methods=["POST"]),
+]

@@ -1,0 +1,154 @@
+"""All the conversations: how one begins, gets other data, rests and is deleted."""
+
+import asyncio
+import shutil
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from codeact.agent.state import Setup
+from codeact.agent.workspace import Sources
+from codeact.apps.web.changes import Changes
+from codeact.apps.web.folders import About, Earlier, Folder, stored_folders
+from codeact.apps.web.model_choice import ModelChoice
+from codeact.apps.web.problems import Busy, NotFound
+from codeact.apps.web.session import Session
+from codeact.core.settings.read_options import ReadOptions
+from codeact.core.threads import in_thread
+from codeact.records import read_run
+from codeact.workflows.replay import replay
+
+IDLE_SECONDS = 15 * 60
+MAX_WARM = 4
+"""How many conversations keep their tables and their kernel. Those at work always do."""
+MAX_CHANGES = 200
+
+
+class Sessions:
+    def __init__(self, setup: Setup, confirms: bool = False) -> None:
+        """`setup` is from the command line. Only its model and privacy can change in a page."""
+        self._setup, self._confirms = setup, confirms
+        self.changes = Changes()
+        self.version = self.changes.note()
+        """The version of the model's state and of the list of conversations."""
+        self.models = ModelChoice(setup.settings, self.touch)
+        self.folders = {folder.id: folder for folder in stored_folders()}
+        self.first: str | None = None
+        """The conversation that the command line named."""
+        self._sessions: dict[str, Session] = {}
+
+    def touch(self, is_urgent: bool = True) -> None:
+        self.version = self.changes.note(is_urgent)
+
+    def get(self, name: str) -> Session:
+        if name not in self.folders:
+            raise NotFound("This conversation has been deleted.")
+        if name not in self._sessions:
+            folder = self.folders[name]
+            session = Session(folder, self._setup, self.models, self.changes, self._confirms)
+            self._sessions[name], session.on_saved = session, self.touch
+        return self._sessions[name]
+
+    def create(self, about: About) -> Session:
+        folder = Folder.create(about)
+        self.folders[folder.id] = folder
+        self.touch()
+        return self.get(folder.id)
+
+    async def adopt(self, run: Path, in_place: bool = False) -> Session:
+        """Go on with a run from the shell: in its own file, or else in a copy."""
+        saved = await in_thread(lambda: read_run(run))
+        files = saved.loaded.files
+        sources = (str(Path(f.path).parent) if f.in_folder else f.path for f in files if f.path)
+        about = About(sources=[*dict.fromkeys(sources)], reading=saved.settings.reading)
+        about.run = str(saved.path.absolute()) if in_place else None
+        session = self.create(about)
+        if not in_place:
+            shutil.copy(saved.path, session.folder.run)
+        await session.refresh()
+        session.remember()
+        return session
+
+    async def delete(self, name: str) -> None:
+        session = self.get(name)
+        del self.folders[name], self._sessions[name]
+        await session.close()
+        await in_thread(session.folder.delete)
+        self.touch()
+        session.touch()
+
+    async def add_data(self, session: Session, sources: Sequence[str]) -> None:
+        """Add tables. If they cannot be read, the conversation stays as it was."""
+        about = session.folder.about
+        if session.turns:
+            conversation = await session.opened()
+            await conversation.add(Sources(sources), self.models.settings.reading)
+            await session.describe_tables()
+            about.sources = [*about.sources, *sources]
+            session.remember()
+        else:  # All files are read together, so that like ones are stacked.
+            await self._read_again(session, [*about.sources, *sources], about.reading)
+
+    async def correct(self, session: Session, reading: ReadOptions) -> None:
+        """Read the files in another way. The answers so far are then marked as outdated."""
+        await self._read_again(session, session.folder.about.sources, reading)
+        session.folder.about.outdated = len(session.turns)
+        session.remember()
+
+    async def _read_again(self, session: Session, sources: list[str], reading: ReadOptions) -> None:
+        about = session.folder.about
+        before = about.sources, about.reading
+        await session.release()
+        about.sources, about.reading = sources, reading
+        try:
+            await session.opened()
+        except BaseException:
+            about.sources, about.reading = before
+            raise
+        session.remember()
+
+    async def run_again(self, earlier: Session, session: Session) -> None:
+        """Fill a new conversation with an earlier one's answers, as they are on its own files."""
+        folder, listener = session.folder, session.job.listener(session.hear)
+        run = await in_thread(lambda: read_run(earlier.folder.run))
+        try:
+            done = await replay(
+                run,
+                folder.about.sources,
+                self.models.settings,
+                self._setup.tools,
+                listener,
+                save=folder.run,
+                out_dir=folder.out,
+            )
+            for answer in done.answers:
+                changes = [(one.label, one.before, one.now) for one in answer.changes]
+                text = answer.before.text if answer.before else ""
+                kept = changes[:MAX_CHANGES]
+                folder.about.earlier.append(Earlier(text=text, changes=kept, count=len(changes)))
+        finally:
+            await asyncio.sleep(0)  # The last events are still on their way.
+            session.remember()
+
+    def check_all_free(self) -> None:
+        if any(one.is_at_work for one in self._sessions.values()):
+            raise Busy("A question or a report is under way. Wait for it, or stop it first.")
+
+    async def release_all(self) -> None:
+        """Let every kernel go, so that each comes back with the settings as they are now."""
+        await asyncio.gather(*(session.release() for session in self._sessions.values()))
+        for session in self._sessions.values():
+            session.touch()
+
+    async def release_idle(self) -> None:
+        warm = [one for one in self._sessions.values() if one.conversation and not one.is_at_work]
+        warm.sort(key=lambda session: session.used, reverse=True)
+        for place, session in enumerate(warm):
+            is_idle = time.monotonic() - session.used > IDLE_SECONDS
+            if (is_idle or place >= MAX_WARM) and not session.is_at_work:
+                await session.release()
+
+    async def close(self) -> None:
+        await self.models.job.stop()
+        await asyncio.gather(*(session.close() for session in self._sessions.values()))
+        await self.models.close()

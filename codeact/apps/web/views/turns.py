@@ -1,0 +1,139 @@
+"""A question with its answer, or with its steps so far."""
+
+import base64
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from codeact.apps.web.folders import Earlier
+from codeact.apps.web.problems import for_the_page
+from codeact.apps.web.views.blocks import (
+    Figures,
+    Json,
+    blocks_view,
+    code_view,
+    grid_view,
+    picture_view,
+)
+from codeact.core.events import Finished
+from codeact.core.values import to_text
+from codeact.core.values.changes import Change
+from codeact.records.transcript import CellRecord, Remark, Transcript
+from codeact.render import captions, outline, parts
+from codeact.render.document import blocks as b
+from codeact.render.document.from_markdown import markdown_blocks
+from codeact.render.document.wording import readable
+
+_STOPPED = "Interrupted."
+
+
+def turn_view(transcript: Transcript, number: int, address: str, out: Path) -> Json:
+    """Return a turn. `address` is where its charts and files are fetched, from the folder `out`."""
+    started = transcript.started
+    assert started
+    is_running = not transcript.is_finished
+    steps = [*transcript.steps, *filter(None, [transcript.pending if is_running else None])]
+    view = {
+        "number": number,
+        "question": started.question,
+        "isCode": started.is_code,
+        "steps": [*map(step_view, steps)],
+        "code": transcript.code,
+    }
+    if not is_running:
+        return view | {"answer": _answer_view(transcript, address, out)}
+    draft = captions.sole_draft(transcript)
+    return view | {
+        "activity": captions.activity(transcript),
+        "draft": draft and {"words": draft.prose, "code": code_view(draft.code)},
+    }
+
+
+def step_view(step: CellRecord | Remark) -> Json:
+    role = outline.path_of(step.span)
+    if isinstance(step, Remark):
+        return {"kind": step.kind, "role": role, "words": step.text[: parts.MAX_REMARK_CHARS]}
+    return {
+        "kind": "cell",
+        "role": role,
+        "number": step.number,
+        "words": step.preface,
+        "code": code_view(step.code),
+        "output": parts.output_of(step),
+        "error": step.error,
+        "state": "abandoned" if step.is_abandoned else step.state,
+    }
+
+
+def _answer_view(transcript: Transcript, address: str, out: Path) -> Json:
+    end, started = transcript.end, transcript.started
+    is_own_cell = bool(started and started.is_code)
+    figures, blocks = Figures(end.citations), [*_value_blocks(end)]
+    table = next((block for block in blocks if isinstance(block, b.Grid)), None)
+    shown = blocks_view([block for block in blocks if block is not table], figures)
+    if shown and shown[0].get("tone") == "lead" and len(end.citations) and _is_single(end):
+        shown[0]["words"] = [{"text": b.text_of(blocks[0].words), **figures.mark(0)}]  # type: ignore[union-attr]
+    if not is_own_cell or end.value is not None:
+        shown += blocks_view(_word_blocks(end), figures)
+    return {
+        "status": "stopped" if (end.status, end.text) == ("error", _STOPPED) else end.status,
+        "blocks": shown,
+        "table": table and grid_view(table),
+        "charts": [*_charts(transcript, address)],
+        "files": [
+            {"name": path.name, "address": path.is_relative_to(out) and f"{address}/files/{at}"}
+            for at, path in enumerate(map(Path, end.files))
+            if not (path.suffix == ".png" and transcript.pictures)
+        ],
+        "warnings": [*map(for_the_page, end.warnings)],
+        "isChecked": any(citation.source == "cell" for citation in end.citations),
+        "isVerified": bool(end.verified),
+        "credit": captions.credit(started, transcript.usage),
+        "seconds": end.seconds,
+    }
+
+
+def _value_text(end: Finished) -> str:
+    """Return the start of an answer's text that shows its value, if any does."""
+    text = to_text(end.value)
+    return text if end.value is not None and end.text.startswith(text) else ""
+
+
+def _is_single(end: Finished) -> bool:
+    return not isinstance(end.value, str) and end.citations[0].figure == to_text(end.value)
+
+
+def _value_blocks(end: Finished) -> Iterator[b.Block]:
+    if text := _value_text(end):
+        yield from parts.answer_blocks(replace(end, text=text))
+
+
+def _word_blocks(end: Finished) -> Iterator[b.Block]:
+    text = end.text.removeprefix(_value_text(end))
+    if end.status == "limit":  # What follows the first line is a cell's output.
+        reason, _, output = text.partition("\n")
+        yield b.plain(for_the_page(reason))
+        if output:
+            yield b.Listing(output)
+    elif end.status == "error":
+        yield from parts.prose(for_the_page(text))
+    else:
+        yield from markdown_blocks(text)
+
+
+def _charts(transcript: Transcript, address: str) -> Iterator[Json]:
+    for at, drawn in enumerate(transcript.pictures):
+        cell = next(cell for cell in transcript.cells if any(p is drawn for p in cell.pictures))
+        header = b.Picture(base64.b64decode(drawn.base64[:32]), drawn.caption or drawn.name)
+        yield picture_view(header, f"{address}/charts/{at}") | {"cell": cell.number}
+
+
+def earlier_view(earlier: Earlier) -> Json:
+    """Return an answer's figures beside those that it had before it ran on new data."""
+    rows = []
+    for change in (Change(*one) for one in earlier.changes):
+        before, now = readable([change.before, change.now])
+        share = f"{change.share:+.1%}" if change.is_changed and change.share else ""
+        row = {"label": change.label, "before": before, "now": now, "share": share}
+        rows.append(row | {"isChanged": change.is_changed})
+    return {"text": earlier.text, "changes": rows, "count": earlier.count}

@@ -1,0 +1,35 @@
+"""Questions to begin with, worded from the breakdowns that a report would make of the tables."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from codeact.core.events import Breakdown
+from codeact.core.table.record import FIRST_ROWS, Table
+from codeact.workflows.report.breakdowns import menus
+
+MAX_STARTERS = 4
+OVERVIEW = "What is in this data, and what could I ask?"
+
+
+def starter_questions(tables: Sequence[Table]) -> list[str]:
+    """Return a few questions that the main table can answer. Its first rows decide which."""
+    firsts = [
+        replace(table, data=table.data.slice(0, FIRST_ROWS), engine=None, known={})
+        for table in tables
+    ]
+    found = menus(firsts)
+    if not found:
+        return [OVERVIEW]
+    overview, *breakdowns = found[0].breakdowns()
+    questions = [_question(one, at) for at, one in enumerate(breakdowns[: MAX_STARTERS - 1])]
+    if overview.statistic == "count":
+        return [*questions, OVERVIEW]
+    return [f"What is the {overview.what}?", *questions]
+
+
+def _question(breakdown: Breakdown, place: int) -> str:
+    if breakdown.part:
+        return f"Chart the {breakdown.what} by {breakdown.grouping}."
+    if place % 2:
+        return f"Which {breakdown.grouping} has the highest {breakdown.what}?"
+    return f"Show the {breakdown.what} by {breakdown.grouping}."
