@@ -121,7 +121,10 @@ def _pieces(table: Table) -> list[tuple[int, Callable[[], pa.Table]]]:
         import pyarrow.parquet
 
         return [
-            (pyarrow.parquet.read_metadata(part).num_rows, functools.partial(read_parquet_part, part))
+            (
+                pyarrow.parquet.read_metadata(part).num_rows,
+                functools.partial(read_parquet_part, part),
+            )
             for part in table.parts
         ]
     batches = table.data.to_batches(2**18)

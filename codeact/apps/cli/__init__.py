@@ -25,6 +25,7 @@ from codeact.apps.cli import (
     replay,
     report,
     strategies,
+    web,
 )
 from codeact.apps.cli.options import usage_error
 from codeact.apps.cli.output import INTERRUPTED, fail, to_stdout
@@ -53,6 +54,7 @@ _JSON_BESIDE_ERROR: dict[str, dict[str, object]] = {
         replay.replay,
         report.report,
         strategies.strategies,
+        web.web,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Defaults and named models go in a settings file. `codeact doctor` shows where it lies.",

@@ -35,7 +35,9 @@ class Reports:
     def read(self, number: int) -> ReportState:
         return ReportState(read_events(self.path(number))[1])
 
-    def write(self, topic: str, sources: Sequence[str], settings: Settings, tools: HostTools) -> None:
+    def write(
+        self, topic: str, sources: Sequence[str], settings: Settings, tools: HostTools
+    ) -> None:
         path = self._path(len(self.topics) + 1)
         settings = replace(
             settings,

@@ -14,8 +14,6 @@ from codeact.apps.web.changes import Changes
 from codeact.apps.web.folders import Folder
 from codeact.apps.web.job import Job
 from codeact.apps.web.latest import Latest
-from codeact.core.trails import Trail
-from codeact.tables.browse import Browser
 from codeact.apps.web.model_choice import ModelChoice
 from codeact.apps.web.problems import NotFound
 from codeact.apps.web.reports import Reports
@@ -25,8 +23,10 @@ from codeact.core.errors import CodeactError
 from codeact.core.events import Event, Finished, Started
 from codeact.core.settings.options import Settings
 from codeact.core.threads import in_thread
+from codeact.core.trails import Trail
 from codeact.records import Transcript, questions_in
 from codeact.records.read import read_events
+from codeact.tables.browse import Browser
 
 
 @dataclass

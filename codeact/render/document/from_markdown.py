@@ -41,7 +41,9 @@ def _line(node: SyntaxTreeNode, is_bold: bool = False) -> list[b.Words]:
         return [b.Words(f"*{b.text_of(_children(node, is_bold))}*", is_bold)]
     if not node.children:
         return [b.Words(node.content, is_bold)] if node.token and node.content else []
-    starts_a_line = node.block and node.previous_sibling and node.parent and node.parent.type == "list_item"
+    starts_a_line = (
+        node.block and node.previous_sibling and node.parent and node.parent.type == "list_item"
+    )
     is_nested_item = node.type == "list_item" and node.level > 1
     lead = "\n– " if is_nested_item else "\n" if starts_a_line and node.type == "paragraph" else ""
     return [*([b.Words(lead)] if lead else []), *_children(node, is_bold or node.type == "strong")]

@@ -41,7 +41,9 @@ async def watch(request: Request) -> Response:
         await session.refresh()
         if not after or not (session.data or session.opening.problem):
             session.open_in_background()
-    await sessions.changes.wait(lambda: max(sessions.version, session.version if session else 0) > after)
+    await sessions.changes.wait(
+        lambda: max(sessions.version, session.version if session else 0) > after
+    )
     news: dict[str, object] = {"version": sessions.changes.version}
     if sessions.version > after:
         news["app"] = app_view(sessions)
@@ -99,6 +101,11 @@ async def give_reply(request: Request) -> Response:
     return reply()
 
 
+async def open_tables(request: Request) -> Response:
+    (await session_of(request)).open_in_background()
+    return reply()
+
+
 async def warm_up(request: Request) -> Response:
     (await session_of(request)).warm_up()
     return reply()
@@ -120,6 +127,7 @@ ROUTES = [
     Route("/conversations/{id}/ask", ask, methods=["POST"]),
     Route("/conversations/{id}/run", run, methods=["POST"]),
     Route("/conversations/{id}/reply", give_reply, methods=["POST"]),
+    Route("/conversations/{id}/open", open_tables, methods=["POST"]),
     Route("/conversations/{id}/warm", warm_up, methods=["POST"]),
     Route("/conversations/{id}/stop", stop, methods=["POST"]),
 ]

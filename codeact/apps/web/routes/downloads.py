@@ -27,7 +27,9 @@ _OPAQUE = "application/octet-stream"
 async def chart(request: Request) -> Response:
     at, (_, transcript) = request.path_params["chart"], await transcript_of(request)
     for picture in await in_thread(lambda: [*charts_in(transcript.pictures[at : at + 1])]):
-        return Response(picture.png, headers={"Cache-Control": "private, max-age=3600"}, media_type="image/png")
+        return Response(
+            picture.png, headers={"Cache-Control": "private, max-age=3600"}, media_type="image/png"
+        )
     raise NotFound("There is no such chart.")
 
 

@@ -58,4 +58,6 @@ async def transcript_of(request: Request) -> tuple[Session, Transcript]:
 
 def reply(content: Any = None, status: int = 200) -> Response:
     # The JSON is ASCII, since a file's name or a cell may hold what UTF-8 cannot.
-    return Response(json.dumps(content, separators=(",", ":")), status, media_type="application/json")
+    return Response(
+        json.dumps(content, separators=(",", ":")), status, media_type="application/json"
+    )

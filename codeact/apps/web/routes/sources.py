@@ -66,7 +66,9 @@ async def create(request: Request) -> Response:
 async def add(request: Request) -> Response:
     body, session = await body_of(request, Bringing), await session_of(request)
     sessions = sessions_of(request)
-    await session.job.run("add", lambda: sessions.add_data(session, _sources(request, body, session.folder)))
+    await session.job.run(
+        "add", lambda: sessions.add_data(session, _sources(request, body, session.folder))
+    )
     return reply()
 
 
@@ -79,7 +81,9 @@ async def run_again(request: Request) -> Response:
     about = session.folder.about
     try:
         about.sources = _sources(request, body, session.folder)
-        about.title = f"{earlier.folder.about.name.partition(' · on ')[0]} · on {about.source_names}"
+        about.title = (
+            f"{earlier.folder.about.name.partition(' · on ')[0]} · on {about.source_names}"
+        )
         session.job.start("replay", lambda: sessions.run_again(earlier, session))
         while session.job.is_running and not session.turns:
             await sessions.changes.wait(lambda: bool(session.turns) or not session.job.is_running)

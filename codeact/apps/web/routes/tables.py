@@ -15,7 +15,6 @@ from codeact.apps.web.routes.requests import (
     reply,
     session_of,
     sessions_of,
-    transcript_of,
 )
 from codeact.apps.web.session import Session
 from codeact.apps.web.views.tables import page_view, shown_columns
@@ -135,7 +134,10 @@ async def rows(request: Request) -> Response:
             browser = Browser(table, how, within.positions if within else None)
         session.browsers.put(key, browser)
         positions, data = browser.page(page.start, page.start + page.count)
-        return {"count": browser.count, "rows": page_view(table, shown_columns(table), positions, data)}
+        return {
+            "count": browser.count,
+            "rows": page_view(table, shown_columns(table), positions, data),
+        }
 
     return reply(await in_thread(work))
 
@@ -151,7 +153,12 @@ async def sheet(request: Request) -> Response:
     rows = [{"line": row.line, "role": row.role, "cells": row.cells} for row in found.rows]
     is_corrected = session.folder.about.reading != ReadOptions()
     return reply(
-        {"rows": rows, "isWhole": found.is_whole, "lineWord": found.line_word, "isCorrected": is_corrected}
+        {
+            "rows": rows,
+            "isWhole": found.is_whole,
+            "lineWord": found.line_word,
+            "isCorrected": is_corrected,
+        }
     )
 
 
@@ -159,7 +166,9 @@ async def correct(request: Request) -> Response:
     session, body = await session_of(request), await body_of(request, Correction)
     table, reading = await _table(session, body.table), session.folder.about.reading
     keywords = body.model_dump(include={"header_row", "range", "types"}, exclude_none=True)
-    origins = table.origins[body.file : body.file + 1] if body.header_row or body.range else table.origins
+    origins = (
+        table.origins[body.file : body.file + 1] if body.header_row or body.range else table.origins
+    )
     if body.choice:
         try:
             note = table.notes[body.choice[0]]

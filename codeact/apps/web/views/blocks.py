@@ -47,7 +47,9 @@ class Figures:
         return {"figure": index, "unsupported": self._citations[index].source is None}
 
 
-def blocks_view(blocks: Iterable[b.Block], figures: Figures, picture_address: str = "") -> list[Json]:
+def blocks_view(
+    blocks: Iterable[b.Block], figures: Figures, picture_address: str = ""
+) -> list[Json]:
     """Return the blocks. Pictures are fetched by their number after `picture_address`."""
 
     def line(words: b.Line) -> list[Json]:

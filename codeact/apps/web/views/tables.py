@@ -70,7 +70,9 @@ def columns_view(table: Table, names: Sequence[str]) -> list[Json]:
     return views
 
 
-def page_view(table: Table, names: Sequence[str], positions: Positions, data: pa.Table) -> list[Json]:
+def page_view(
+    table: Table, names: Sequence[str], positions: Positions, data: pa.Table
+) -> list[Json]:
     columns = [cell_texts(data[name], _places(table, name)) for name in names]
     places = zip(_lines(table, positions), zip(*columns, strict=True), strict=True)
     return [{"line": line, "cells": cells} for line, cells in places]

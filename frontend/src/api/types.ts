@@ -1,0 +1,235 @@
+/** What the server sends. `codeact/apps/web/views/` writes these shapes. */
+
+export interface Problem {
+  kind: "input" | "model" | "sandbox" | "connection" | "other";
+  text: string;
+}
+
+export interface Job {
+  isRunning: boolean;
+  kind: string;
+  text: string;
+  progress: { task: string; done: number; total: number } | null;
+  problem: Problem | null;
+}
+
+export interface ModelChoice {
+  kind: "embedded" | "named" | "endpoint";
+  name?: string;
+  address?: string;
+}
+
+export interface AppState {
+  version: number;
+  first: string | null;
+  upload: { bytes: number; files: number };
+  model: {
+    current: { name: string; host: string | null } | null;
+    isPrivate: boolean;
+    canEmbed: boolean;
+    named: string[];
+    earlier: ModelChoice | null;
+    job: Job;
+  };
+}
+
+export interface Listed {
+  id: string;
+  title: string;
+  sources: string;
+  changed: number;
+}
+
+export interface Words {
+  text: string;
+  bold?: boolean;
+  /** The index of the citation, if these words are a figure. */
+  figure?: number;
+  unsupported?: boolean;
+}
+
+export interface Result {
+  names: string[];
+  numeric: boolean[];
+  rows: string[][];
+  caption: string;
+}
+
+export interface Picture {
+  address: string;
+  description: string;
+  caption: string;
+  width: number;
+  height: number;
+}
+
+export type Block =
+  | { kind: "heading"; text: string; level: 1 | 2 }
+  | { kind: "paragraph"; words: Words[]; tone: string }
+  | { kind: "items"; items: Words[][]; numbered: boolean }
+  | { kind: "alert"; text: string; points: string[] }
+  | { kind: "listing"; words: Words[] }
+  | ({ kind: "table" } & Result)
+  | ({ kind: "picture" } & Picture);
+
+/** Stretches of code, each with the name of its colour. */
+export type Coloured = [string, string][];
+
+export interface Cell {
+  kind: "cell";
+  role: string;
+  number: number;
+  words: string;
+  code: Coloured;
+  output: string;
+  error: string | null;
+  state: "proposed" | "running" | "done" | "abandoned";
+}
+
+export type Step = Cell | { kind: "note" | "doubt"; role: string; words: string };
+
+export interface Answer {
+  status: "answered" | "unanswerable" | "ungrounded" | "limit" | "error" | "stopped";
+  blocks: Block[];
+  table: Result | null;
+  charts: (Picture & { cell: number })[];
+  files: { name: string; address: string | false }[];
+  warnings: string[];
+  isChecked: boolean;
+  isVerified: boolean;
+  credit: string;
+  seconds: number;
+}
+
+export interface Turn {
+  number: number;
+  question: string;
+  isCode: boolean;
+  steps: Step[];
+  code: string;
+  answer?: Answer;
+  activity?: string;
+  draft?: { words: string; code: Coloured } | null;
+}
+
+export interface Column {
+  name: string;
+  type: string;
+  chars: number;
+  summary: string;
+  unit: string;
+}
+
+export interface Note {
+  index: number;
+  text: string;
+  isDoubt: boolean;
+  choices: string[];
+}
+
+export interface Table {
+  name: string;
+  label: string;
+  rows: number;
+  width: number;
+  columns: Column[];
+  isTotals: boolean;
+  isPartial: boolean;
+  lineWord: string | null;
+  files: string[];
+  notes: Note[];
+}
+
+export interface Data {
+  tables: Table[];
+  starters: string[];
+}
+
+export interface Earlier {
+  text: string;
+  count: number;
+  changes: { label: string; before: string; now: string; share: string; isChanged: boolean }[];
+}
+
+export interface Reports {
+  topics: string[];
+  job: Job;
+  stage?: number;
+  findings?: string[];
+  activity?: string;
+  revisions?: string;
+}
+
+export interface Conversation {
+  id: string;
+  title: string;
+  count: number;
+  turns: Turn[];
+  job: Job & { hasTurn: boolean };
+  opening: Job;
+  isPrivate: boolean;
+  outdated: number;
+  approved: number[];
+  reports: Reports;
+  run: string;
+  data: Data | null;
+  dataVersion: number;
+  earlier: Earlier[];
+}
+
+export interface News {
+  version: number;
+  app?: AppState;
+  /** Its turns are only those that changed, and its data is left out unless that did. */
+  conversation?: Conversation;
+  isGone?: boolean;
+}
+
+export type Place = { turn: number } & (
+  | { figure: number }
+  | { cell: [number, number] }
+  | { chart: number }
+);
+
+export interface Trail {
+  path: number[];
+  figure: string;
+  labels: string[];
+  steps: string[];
+  parts: Trail[];
+  rows: { table: string; used: string[]; count: number; query: string | null }[];
+}
+
+export interface Trace {
+  source: string;
+  trails: Trail[];
+  cells: Cell[];
+}
+
+export type Role = "header" | "data" | "total" | "other" | "note" | "blank";
+
+export interface Row {
+  line: number;
+  cells: (string | null)[];
+  role?: Role;
+}
+
+export interface Filter {
+  column: string;
+  contains?: string;
+  least?: string;
+  most?: string;
+}
+
+export interface Sheet {
+  rows: Row[];
+  isWhole: boolean;
+  isCorrected: boolean;
+  lineWord: string;
+}
+
+export interface Report {
+  title: string;
+  byline: string;
+  blocks: Block[];
+}

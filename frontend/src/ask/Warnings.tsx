@@ -1,0 +1,22 @@
+import { useComputed } from "@preact/signals";
+import { Doubt } from "../data/Doubt";
+import { conversation } from "../state/store";
+import { Notice } from "../ui/Notice";
+
+/** An answer's warnings. One that is a doubt about a file comes with the buttons that settle it. */
+export function Warnings({ warnings }: { warnings: string[] }) {
+  const tables = useComputed(() => conversation.value?.data?.tables).value ?? [];
+  return warnings.map((warning) => {
+    for (const table of tables) {
+      const note = table.notes.find((one) => one.isDoubt && warning.includes(one.text));
+      if (note && warning.includes(table.label)) {
+        return <Doubt key={warning} table={table} note={note} isAway />;
+      }
+    }
+    return (
+      <Notice key={warning} tone="warning">
+        {warning}
+      </Notice>
+    );
+  });
+}

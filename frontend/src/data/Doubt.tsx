@@ -1,0 +1,58 @@
+import { send } from "../api/client";
+import type { Note, Table } from "../api/types";
+import { here } from "../state/actions";
+import { link, route } from "../state/route";
+import { toast } from "../state/store";
+import { capital } from "../ui/format";
+import { useAction } from "../ui/hooks";
+import { Notice } from "../ui/Notice";
+
+export async function correct(table: Table, correction: object): Promise<void> {
+  await send(here("/corrections"), { table: table.name, ...correction });
+  toast.value = { text: "The data has been read again." };
+}
+
+interface Props {
+  table: Table;
+  note: Note;
+  /** Whether it stands away from its table, and so must name it and lead to it. */
+  isAway?: boolean;
+}
+
+/** Something that the loader was unsure of, as a question with buttons. */
+export function Doubt({ table, note, isAway }: Props) {
+  const { isBusy, problem, run } = useAction();
+  const hasChoices = note.choices.length > 0;
+  const actions = (hasChoices || isAway) && (
+    <>
+      {note.choices.map((label, at) => (
+        <button
+          type="button"
+          class="button"
+          key={label}
+          disabled={isBusy}
+          onClick={() => run(() => correct(table, { choice: [note.index, at] }))}
+        >
+          {label}
+          {at === 0 && <small>as read now</small>}
+        </button>
+      ))}
+      {isAway && <a href={link(route.value.id, "reading", table.name)}>See how it was read</a>}
+    </>
+  );
+  const title = hasChoices ? "Which is right?" : "Worth a look";
+  return (
+    <Notice
+      tone={hasChoices ? "question" : "warning"}
+      title={isAway ? `${title} · ${table.label}` : title}
+      actions={actions}
+    >
+      {capital(note.text)}
+      {problem && (
+        <p class="failure-text" role="alert">
+          {problem.text}
+        </p>
+      )}
+    </Notice>
+  );
+}

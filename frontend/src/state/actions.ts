@@ -1,0 +1,32 @@
+/** What the user can ask of the open conversation, from more than one place on the page. */
+import { send } from "../api/client";
+import { route } from "./route";
+import { app, attempt, isChoosingModel } from "./store";
+
+export function here(path: string): string {
+  return `/conversations/${route.peek().id}${path}`;
+}
+
+/** Return whether a model is set up, and offer the choice if none is. */
+export function needModel(): boolean {
+  const model = app.peek()?.model;
+  const isThere = Boolean(model?.current || model?.job.isRunning);
+  if (!isThere) isChoosingModel.value = true;
+  return isThere;
+}
+
+export async function ask(text: string): Promise<boolean> {
+  return needModel() && attempt(send(here("/ask"), { text }));
+}
+
+export function runCode(text: string): Promise<boolean> {
+  return attempt(send(here("/run"), { text }));
+}
+
+export function stop(): Promise<boolean> {
+  return attempt(send(here("/stop")));
+}
+
+export function reply(text: string | null): Promise<boolean> {
+  return attempt(send(here("/reply"), { text }));
+}
