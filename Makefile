@@ -5,11 +5,22 @@ QUESTION ?= Which drink sold the most cups?
 # llama.cpp is compiled once, without its support for images and its command-line helpers.
 export SKBUILD_CMAKE_DEFINE ?= LLAVA_BUILD=OFF;CMAKE_PROJECT_INCLUDE=$(CURDIR)/scripts/llama-only.cmake
 
-.PHONY: demo test quick lint setup llama lock
+.PHONY: demo web frontend test quick lint setup llama lock
 
 demo: setup
 	$(BIN)/codeact ask "$$QUESTION" datasets/coffee_sales.csv
 export QUESTION
+
+web: setup
+	$(BIN)/codeact web
+
+# The built files are committed, so only a change in frontend/ needs Node.
+frontend: frontend/node_modules
+	cd frontend && npm run --silent lint && npm run --silent build
+
+frontend/node_modules: frontend/package-lock.json
+	cd frontend && npm ci --silent
+	@touch $@
 
 # The tests start hundreds of processes, and those in a sandbox cannot keep what they compile.
 test: SELECTION = --all-examples

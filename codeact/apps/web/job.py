@@ -61,7 +61,7 @@ class Job:
         self._touch(True)
 
     def listener(self, hear: Emit = lambda _: None) -> Emit:
-        """Return a listener for any thread. It follows the progress, and calls `hear` on this one."""
+        """Return a listener for any thread. It notes progress, and calls `hear` on the loop."""
         loop = asyncio.get_running_loop()
 
         def follow(event: Event) -> None:

@@ -1,4 +1,4 @@
-"""One conversation as the pages see it. Its tables and its kernel come and go as they are needed."""
+"""One conversation as the pages see it. Its tables and its kernel come and go as needed."""
 
 import asyncio
 import contextlib

@@ -1,7 +1,7 @@
 import type { Conversation } from "../api/types";
 import { Thread } from "../ask/Thread";
 import { CheckPanel } from "../check/CheckPanel";
-import { DataView } from "../data/DataView";
+import { TablesView } from "../data/TablesView";
 import { ReportsView } from "../reports/ReportsView";
 import { route, START } from "../state/route";
 import { checked, conversation, isGone } from "../state/store";
@@ -42,7 +42,7 @@ function View({ open }: { open: Conversation }) {
   switch (route.value.view) {
     case "data":
     case "reading":
-      return <DataView open={open} />;
+      return <TablesView open={open} />;
     case "reports":
       return <ReportsView open={open} />;
     default:

@@ -9,7 +9,7 @@ import { Reading } from "./Reading";
 
 const MOST_CHIPS = 5;
 
-export function DataView({ open }: { open: Conversation }) {
+export function TablesView({ open }: { open: Conversation }) {
   const { view, item } = route.value;
   const tables = open.data?.tables ?? [];
   const table = tables.find((one) => one.name === item) ?? tables[0];
