@@ -15,12 +15,11 @@ from codeact.core.table.notes import Note, grouped
 from codeact.core.table.origin import Origin
 from codeact.core.table.record import Table
 from codeact.core.text import listed, quoted
-from codeact.tables import limits
 from codeact.tables.columns.column import Column, Hints, infer_column
 from codeact.tables.columns.declared import declared_column
-from codeact.tables.grid import UNSAVED, Grid, text_column, to_mask, without_unsaved
+from codeact.tables.grid import UNSAVED, Grid, to_mask, without_unsaved
 from codeact.tables.layout.blocks import Block
-from codeact.tables.layout.totals import Totals, find_totals
+from codeact.tables.layout.structure import TOTAL, Structure, figures_of, find_structure
 from codeact.tables.names import distinct_names
 from codeact.tables.readers.columnar import FrameGrid
 from codeact.tables.workers import map_parallel
@@ -29,7 +28,7 @@ THREADED_ROWS = 50_000
 
 
 def build(name: str, block: Block, origin: Origin, options: ReadOptions) -> list[Table]:
-    """Return the table, and its subtotals as a second one, since questions often want those."""
+    """Return the table, then its totals, then any further breakdown of the same total."""
     notes, grid = list(block.notes), block.grid
     names = column_names(block, options.raw, notes)
     if grid.is_sheet:
@@ -39,42 +38,45 @@ def build(name: str, block: Block, origin: Origin, options: ReadOptions) -> list
         notes.append(Note("There are column names but no rows. Check the export.", doubt=True))
     hints = hints_of(origin, options)
     columns = typed_columns(names, grid, options, hints)
-    totals = Totals() if options.raw or options.keep_totals else find_totals(grid, columns)
-    notes += totals.notes
+    structure = Structure()
+    if not options.raw and len(grid):
+        figures = figures_of(grid, columns)
+        structure = find_structure(figures, names, block.headings, options.keep_totals)
+    notes += structure.notes
     order, mark = _proved_notations(columns.values())
     origin = replace(origin, header_lines=block.header_lines, date_order=order, decimal=mark)
 
-    if sections := _sections(block, totals):
-        limits.check_repeated(f"The headings in {origin.label}", sum(map(len, sections)))
-        names = distinct_names([*names, "section"])
-        grid = replace(grid, columns=[*grid.columns, text_column(sections)])
-        headings = listed([quoted(heading) for heading in dict.fromkeys(sections) if heading], 3)
-        text = f"Headings became the column {quoted(names[-1])}: {headings}."
-        # Beside a single column of numbers, a heading looks like a record that lacks its number.
-        notes.append(Note(text, doubt=bool(totals.sections) and len(names) < 4))
-    records = grid
-    if sections or totals.rows:
-        kept = np.ones(len(grid), bool)
-        kept[[*totals.rows, *totals.sections, *totals.footer]] = False
-        records = grid[kept]
+    records, others = grid, list[Table]()
+    if not structure.is_plain:
+        # What any row has proved holds for the rows of each table.
+        hints = replace(hints, date_order=order or hints.date_order, decimal=mark or hints.decimal)
+        names, grid = [*names, *structure.added], structure.labelled(grid)
+        records = grid[structure.rows_in(grid, 0)]
         columns = typed_columns(names, records, options, hints)
-    notes += _outline_notes(grid, columns)
-    verbatim = None if options.types else block.verbatim
-    tables = [
-        replace(
-            _table(name, columns, records, origin, notes),
-            verbatim=verbatim,
-            names_may_be_data=block.names_may_be_data,
-        )
-    ]
+        if len(sums := grid[structure.rows_in(grid, TOTAL)]):
+            others.append(totals_table(name, names, sums, origin, options, hints))
+        for home in range(1, structure.homes.max() + 1):
+            rows = grid[structure.rows_in(grid, home)]
+            table = _table(name, typed_columns(names, rows, options, hints), rows, origin, [])
+            others.append(replace(table, names_may_be_data=block.names_may_be_data))
+    notes += _outline_notes(records, columns)
+    table = replace(
+        _table(name, columns, records, origin, notes),
+        verbatim=None if options.types else block.verbatim,
+        names_may_be_data=block.names_may_be_data,
+    )
     if isinstance(block.grid, FrameGrid):
-        tables[0] = _from_frame(tables[0], block.names, block.grid)
-    if len(totals.rows) > 1:
-        sums = grid[np.isin(np.arange(len(grid)), totals.rows)]
-        apart = typed_columns(names, sums, options, hints)
-        quiet = {column: replace(cells, notes=[]) for column, cells in apart.items()}
-        tables.append(replace(_table(f"{name} totals", quiet, sums, origin, []), totals_of=name))
-    return tables
+        table = _from_frame(table, block.names, block.grid)
+    return [table, *others]
+
+
+def totals_table(
+    name: str, names: list[str], rows: Grid, origin: Origin, options: ReadOptions, hints: Hints
+) -> Table:
+    """Return the rows of totals as a table, since questions often want those."""
+    columns = typed_columns(names, rows, options, hints)
+    quiet = {column: replace(cells, notes=[]) for column, cells in columns.items()}
+    return replace(_table(f"{name} totals", quiet, rows, origin, []), totals_of=name)
 
 
 def hints_of(origin: Origin, options: ReadOptions) -> Hints:
@@ -121,7 +123,9 @@ def column_names(block: Block, raw: bool, notes: list[Note]) -> list[str]:
     made = [name for name, old in zip(names, given, strict=True) if name != old]
     if made and any(given):
         text = f"Repeated or empty column names became {listed([*map(quoted, made)])}."
-        notes.append(Note(text, doubt=made != ["column_1"]))
+        # The labels at a table's left often have no names, and need none.
+        unnamed = [f"column_{at}" for at in range(1, block.label_columns + 1)]
+        notes.append(Note(text, doubt=not {*made} <= {*unnamed}))
     return names
 
 
@@ -182,20 +186,6 @@ def _proved_notations(columns: Iterable[Column]) -> tuple[str | None, str | None
     shown = {column.attempt.shown for column in columns if column.attempt}
     orders, marks = shown & {"dmy", "mdy"}, shown & {".", ","}
     return orders.pop() if len(orders) == 1 else None, marks.pop() if len(marks) == 1 else None
-
-
-def _sections(block: Block, totals: Totals) -> list[str]:
-    """Return the heading that each row stands under, or nothing if there are no headings."""
-    grid = block.grid
-    if not block.headings and not totals.sections:
-        return []
-    sections = np.full(len(grid), "", object)
-    for line, heading in sorted(block.headings.items()):
-        sections[grid.lines.searchsorted(line) :] = heading
-    for row, subtotal in sorted(totals.sections.items(), key=lambda span: span[0] - span[1]):
-        cells = (str(column[row].as_py() or "").strip() for column in grid.columns)
-        sections[row : subtotal + 1] = " ".join(filter(None, cells)).rstrip(":")
-    return list(sections)
 
 
 def _outline_notes(grid: Grid, columns: dict[str, Column]) -> list[Note]:

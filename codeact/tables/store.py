@@ -104,7 +104,8 @@ class Store:
             self._tell(Progress(f"Reading {file.name}", share, 1))
 
         try:
-            return [read_streamed(file, options, self._scratch.folder(), progress)]
+            table, *totals = read_streamed(file, options, self._scratch.folder(), progress)
+            return [table, *(self._on_disk(one, []) for one in totals)]
         finally:
             self._tell_of_sql(file.name)
 

@@ -38,6 +38,13 @@ CLEAN = {"shop": ["Quay", "Mill"], "cups": [10, 20]}
         "shop,cups\nQuay,10\nMill,20\n\nSource: our till\n",
         "shop,cups\nQuay,10\nMill,20\n(2 rows affected)\n",
         "shop,cups\nQuay,10\nMill,20\nTotal,30\n\n* May only, before refunds\n",
+        "Sales, by shop\nshop,cups\nQuay,10\nMill,20\n",
+        "Printed:,2024-05-01\nshop,cups\nQuay,10\nMill,20\n",
+        "shop,cups\nQuay,10\nMill,20\nPrices include VAT.,\n",
+        "shop,cups\nQuay,10\nMill,20\nConfidential - do not distribute,\n",
+        "shop,cups\nQuay,10\nMill,20\nRecord count,2\n",
+        "shop,cups\nQuay,10\nMill,20\nE : use with caution\n1. Both shops were shut in May\n",
+        "-----------\n|shop|cups|\n-----------\n|Quay|  10|\n|Mill|  20|\n-----------\n",
         "```csv\nshop,cups\nQuay,１０\nMill,20\n```\n",
     ],
 )
@@ -126,8 +133,6 @@ def test_what_only_looks_untidy(content, expected):
             {"Likes Soda": [None, "Soda"]},
             "one header",
         ),
-        ("Sales, by shop\nshop,cups\nQuay,10\nMill,20\n", CLEAN, "above the table"),
-        ("Printed:,2024-05-01\nshop,cups\nQuay,10\nMill,20\n", CLEAN, "above the table"),
         ("shop,cups\nQuay,10\nMill,20\nSource: ONS, 2024\n", CLEAN, "below the table"),
         ("shop,cups\nQuay,10\nMill,20\n\nConfidential,\n", CLEAN, "below the table"),
         ("shop,cups\nQuay,10\nMill,20\n\nRecord count,2\n", CLEAN, "below the table"),
@@ -136,14 +141,10 @@ def test_what_only_looks_untidy(content, expected):
             {"to city": ["Rome", "Oslo"]},
             "one header",
         ),
-        ("shop,cups\nQuay,10\nMill,20\nPrices include VAT.,\n", CLEAN, "below the table"),
         ("a,a\nAl,x\nBo,y\n", {"a": ["Al", "Bo"]}, '"a_2"'),
         ("a,a\n1,2\n", {"a": [1], "a_2": [2]}, '"a_2"'),
         ("id,name,,\n1,a,2,3\n2,b,2,3\n", {"column_3": [2, 2]}, '"column_3"'),
         ("shop,size\n,ml\nQuay,30\n", {"shop": ["Quay"], "size": [30]}, '"size" "ml"'),
-        ("s,2024,,2025,\n,in,out,in,out\nQ,1,2,3,4\n", {"2025 out": [4]}, "one header"),
-        (",Sales,,Costs,\ns,2024,2025,2024,2025\nQ,1,2,3,4\n", {"Costs 2024": [3]}, "one header"),
-        (",a,a,b,b\n,x,y,x,y\ns,,,,\nQ,1,2,3,4\n", {"s": ["Q"], "b x": [3]}, "one header"),
         ("shop,cups\n,-\nQuay,10\nMill,20\n", CLEAN, "a row of dashes"),
         ("shop,cups\n-,-\nQuay,10\nMill,20\n", CLEAN, "a row of dashes"),
         ("a,b,c\nx,1,2\ny,2\n", {"c": [2, None]}, "Too few fields on line 3"),
@@ -163,6 +164,48 @@ def test_doubtful_layouts_are_named(content, expected, warning):
     assert expected.items() <= cells(table).items() and warning in "".join(table.warnings)
 
 
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [
+        ("s,2024,,2025,\n,in,out,in,out", ["s", "2024 in", "2024 out", "2025 in", "2025 out"]),
+        (",a,,b,\ns,2024,2025,2024,2025", ["s", "a 2024", "a 2025", "b 2024", "b 2025"]),
+        (",a,a,b,b\n,x,y,x,y\ns,,,,", ["s", "a x", "a y", "b x", "b y"]),
+        (",a,,b,\n,,,,\ns,2024,2025,2024,2025", ["s", "a 2024", "a 2025", "b 2024", "b 2025"]),
+        ("s,a,,b,\n,,,,\n,,,,\n,x,y,x,y\n,,,,", ["s", "a x", "a y", "b x", "b y"]),
+        (",a,,b,\n,,,,\ns,,,,\n,x,y,x,y", ["s", "a x", "a y", "b x", "b y"]),
+        ("Stock,,,,\ns,in,,,\n,w,x,y,z", ["s", "in w", "in x", "in y", "in z"]),
+        ("s,1990.0,1995.0,1998.0,1999.0", ["s", "1990.0", "1995.0", "1998.0", "1999.0"]),
+        ("s,w,x,y,z\nUnit,(tonnes),,,", ["s", "w", "x", "y", "z"]),
+        ("s,w,x,y,z\ns,Cups sold,Age,Size,Price", ["s", "w", "x", "y", "z"]),
+    ],
+)
+def test_names_over_numbers_need_no_warning(content, names):
+    table = read(f"{content}\nQ,1,7,3,9\nR,5,2,8,4\n")
+    assert (table.data.column_names, len(table.data), table.warnings) == (names, 2, [])
+
+
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [
+        ("shop,cups\nQuay,10\nMill,20\n\nfirm,bills\nAcorn,4\nElm,5\n", ["shop", "firm"]),
+        ("Shop,Cups\nQuay,10\nMill,20\n\nFirm,Bills\nAcorn,4\nElm,5\n", ["Shop", "Firm"]),
+        ("room,key\nHall,Red\nLoft,Blue\n\nfirm,trade\nAcorn,Wood\nElm,Fruit\n", ["room", "firm"]),
+        ("room,lock\nHall,Red\nLoft,Blue\n\nfirm,bills\nAcorn,4\nElm,5\n", ["room", "firm"]),
+        ("A,H,x,y\nA,D,1,2\nA,D,5,4\nB,H,u,v,w\nB,D,3,8,1\nB,D,7,2,6\n", ["A", "B"]),
+        ("plant,bed\nRose,North\n\nIris,North\nLily,South\nFlag,East\n", ["plant"]),
+    ],
+)
+def test_a_second_table_of_the_same_width(content, names):
+    assert [table.data.column_names[0] for table in tables(write(content))] == names
+
+
+def test_words_with_and_without_a_header():
+    table = read("task,owner,\nPaint hall,Crew A,urgent\nFix roof,Crew B,later\n")
+    assert cells(table)["task"] == ["Paint hall", "Fix roof"]
+    roads = "".join(f"{road} Road,Team {road}\n" for road in ("Mill", "Quay", "Kiln", "Park"))
+    assert len(read(roads).data) == 4
+
+
 def test_a_clean_file_has_nothing_to_report(sales):
     assert tables(sales)[0].notes == ()
 
@@ -179,7 +222,7 @@ def test_tables_below_one_another_are_read_apart():
 
 
 def test_tables_side_by_side_are_read_apart():
-    first, second = tables(
+    first, second, _ = tables(
         write("shop,cups,,item,cost\nQuay,10,,milk,2\nMill,20,,tea,3\n,,,Total,5\n")
     )
     assert (

@@ -75,9 +75,9 @@ def test_the_workbook_questions_can_be_answered(shared):
         return df.loc[pd.to_numeric(df[column], errors="coerce").idxmax(), label]
 
     flows, ridership = cash["Cash Flow 12 mo"], transit["1985-2017 ACTUALS"]
-    states, divisions = vote["Table 1"].iloc[:-1], vote["Table 2"]
+    states, divisions = vote["Table 1"], vote["Table 2"]
     crimes = crime["16tbl02"]
-    new_england = crimes[crimes["Year"] == "2015"].iloc[3:9]
+    new_england = rows(crimes, parent="New England", Year="2015")
     coverage = shots["SVV Coverage Trend Data"].iloc[:51].set_index("Names")
     mmr = coverage.filter(regex="MMR.*2015-16$").iloc[:, 0]
     males = rows(purpose["NZ.Stat export"].rename(columns=lambda name: name[:3]), Sex="Male")
@@ -105,3 +105,13 @@ def test_the_workbook_questions_can_be_answered(shared):
         people["Sheet1"]["Age"].mean(),
     ]
     assert answers == [pytest.approx(question["answer"], abs=0.01) for question in questions]
+
+
+def test_the_structure_of_real_workbooks(shared):
+    transit = codeact.load_all(shared / "workbooks/toronto_transit.xlsx")
+    assert [df["2017"].sum() for name, df in transit.items() if "totals" not in name] == [
+        533216
+    ] * 3
+    divisions = codeact.load(shared / "workbooks/ozmarriage.xlsx", table="Table 2")
+    assert divisions["section"].str.startswith("New South Wales").sum() == 47
+    assert len(divisions) == 150 and divisions["section"].notna().all()

@@ -18,8 +18,9 @@ from codeact.core.settings.read_options import checked_reading
 from codeact.core.table.facts import facts_of
 from codeact.tables import Store, read_tables, store
 from codeact.tables.engines.duckdb import for_sql
+from codeact.tables.layout import structure
 from codeact.tables.parts import read_parquet_part
-from codeact.tables.streamed import agreement, delimited, joining, parquet, slices
+from codeact.tables.streamed import agreement, delimited, joining, parquet, slices, writer
 
 ROWS = 120
 
@@ -36,7 +37,7 @@ def small_parts(monkeypatch):
 def streamed(name, **options):
     """The table, and all of its rows."""
     reader = Store(memory=3)
-    (table,) = read_tables([name], {}, checked_reading(options), store=reader)
+    table, *_ = read_tables([name], {}, checked_reading(options), store=reader)
     assert table.engine.name == "duckdb" and len(table.parts) > 2
     return table, pa.concat_tables(map(read_parquet_part, table.parts))
 
@@ -187,14 +188,46 @@ def test_a_layout_is_read_as_in_a_small_file(content):
 @pytest.mark.parametrize(
     ("rows", "doubt"),
     [
-        ([*PAID, ["", "Total", "999.00"]], '"Total" cannot be checked'),
-        ([*PAID[:61], ["", "Subtotal", "150.00"], *PAID[61:]], "so it stays: line 62"),
-        ([*PAID, ["", "Everything", "300.00"]], "is the sum of the others"),
+        ([*PAID, ["", "Total", "999.00"]], '"Total" is not the sum'),
+        ([*PAID[:61], ["", "Subtotal", "170.00"], *PAID[61:]], "so it stays: line 62"),
     ],
 )
 def test_what_may_be_a_total_stays_with_a_warning(rows, doubt):
     table, _ = streamed(write(text(rows)))
     assert table.rows == ROWS + 1 and doubt in table.warnings[0]
+
+
+def grouped_sales(heading, subtotal):
+    rows = [["day", "drink", "paid"]]
+    for group in range(4):
+        paid = [(group * 31 + n) ** 2 % 997 + 0.5 for n in range(30)]
+        rows += [[f"Shop {group}:", "", ""]] if heading else []
+        rows += [[day(n, "%Y-%m-%d"), ["Tea", "Latte"][n % 2], one] for n, one in enumerate(paid)]
+        rows.append([subtotal, "", sum(paid)])
+    return rows
+
+
+@pytest.mark.parametrize("short_rows", [2000, 20])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [*PAID, ["", "Everything", "300.00"]],
+        [PAID[0], ["Total", "", "300.00"], *PAID[1:]],
+        [*PAID[:61], ["", "Subtotal", "150.00"], *PAID[61:]],
+        [*PAID, ["Total", "", "300.00"], ["Average", "", "2.50"]],
+        grouped_sales(False, "Yhteenveto"),
+        grouped_sales(True, "Subtotal"),
+    ],
+    ids=["other word", "first", "inner", "mean below", "groups", "headings"],
+)
+def test_totals_are_set_aside_as_in_a_file_read_whole(rows, short_rows, monkeypatch):
+    monkeypatch.setattr(structure, "SHORT_ROWS", short_rows)
+    monkeypatch.setattr(writer, "SHORT_ROWS", short_rows)
+    table, whole = same_as_whole(name := write(text(rows)))
+    assert table.rows == ROWS and table.warnings == []
+    assert table.origin.lines.all().tolist() == whole.origin.lines.all().tolist()
+    totals = read_tables([name], {}, checked_reading({}), store=Store(memory=3))[1]
+    assert totals.data.to_pylist() == tables(name)[1].data.to_pylist()
 
 
 def test_a_field_with_no_column_is_refused():
@@ -234,8 +267,7 @@ def test_parquet_is_read_in_parts():
 @pytest.mark.parametrize(
     ("row", "is_told"),
     [
-        (["North Total", "", 40], True),
-        (["North Total", "x", 40], True),
+        (["North Total", "", 400], True),
         (["Total sales", "x", 9000], True),
         (["Total Care", "x", 40], False),
     ],

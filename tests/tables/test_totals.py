@@ -1,5 +1,7 @@
 import pytest
 from files import cells, read, report, tables, write
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 
 @pytest.mark.parametrize(
@@ -57,6 +59,23 @@ def test_subtotals_and_their_headings():
             "s,y,n\nf,2020,10\nf,2021,11\nm,2020,12\nm,2021,13\nTotal,2020,22\nTotal,2021,24\n",
             [10, 11, 12, 13],
         ),
+        ("s,n\na,10\nb,20\nc,5\n,35\n", [10, 20, 5]),
+        ("s,n,m\na,110,43\nb,20,17\nc,5,21\nAll,135,81\n", [110, 20, 5]),
+        ("s,n\na,10\nb,20\nTotal,30\nCount,2\n", [10, 20]),
+        ("s,n\na,10\nb,20\nMin,10\nMax,20\nAverage,15\n", [10, 20]),
+        ("s,n\na,10\nb,20\n,30\nc,5\nd,6\n,11\n", [10, 20, 5, 6]),
+        ("s,n\nNorth,30\na,10\nb,20\nSouth,42\nc,35\nd,7\nGrand Total,72\n", [10, 20, 35, 7]),
+        ("r,s,n\nP,a,11\nP,b,22\nP kokku,,33\nL,c,35\nL,d,7\nL kokku,,42\n", [11, 22, 35, 7]),
+        ("d,s,n\n2025-03-14,Rent,-50\n2025-03-15,Pay,150\n,Closing balance,290\n", [-50, 150]),
+        (
+            "d,s,n\n2025-03-14,a,110\n2025-03-15,b,225\n,c/f,335\n,b/f,335\n2025-03-16,c,52\n",
+            [110, 225, 52],
+        ),
+        (
+            "s,n,m,k\nQ1,978,1400,1216\nH1,2174,2807,2309\nJan,315,390,404\nFeb,365,480,375\n"
+            "Mar,298,530,437\nApr,411,461,340\nMay,378,487,330\nJun,407,459,423\n",
+            [315, 365, 298, 411, 378, 407],
+        ),
         ("s,n,share\na,5,33.3%\nb,5,33.3%\nc,5,33.3%\nTotal,15,100%\n", [5, 5, 5]),
     ],
 )
@@ -88,6 +107,10 @@ def test_thousands_of_subtotals():
         "day,dish,n\nMon,Cola,4\nMon,Tea,2\nMon,Dim Sum,6\n",
         "film,oscars\nAlien,1\nHeat,0\nTotal Recall,1\n",
         "rating,n\nGood,10\nPoor,3\nAverage,9\n",
+        "shop,n\nQuay,10\nMill,20\nPark,30\n",
+        "shop,n\nQuay,10\nMill,20\nPark,35\nDock,3\n",
+        "year,film,by\n1990,a,x\n1990,b,\n1992,c,y\n1992,d,\n",
+        "day,s,n\n2025-03-01,Ink,-120.55\n2025-03-02,Tea,-31.17\n2025-03-03,Refund,-151.72\n",
         "firm,n\nShell,5\nTotal,5\nBP,3\n",
         "rank,film,gross\n1,Up,90\n2,Jaws,80\n3,Total Recall,70\n",
         "year,firm,n\n2024,Shell,4\n2024,BP,3\n2024,Total,2\n2025,Shell,5\n2025,Total,1\n",
@@ -107,17 +130,104 @@ def test_a_company_named_total_beside_a_real_total():
     [
         ("s,n\na,10\nb,20\nTotal,31\n", 3, "not the sum"),
         ("s,n,m\na,10,1\nb,20,5\nTotal,30,9\n", 2, "do not add up"),
-        ("s,n\na,10\nb,20\nc,5\n,35\n", 4, "not labelled"),
-        ("s,n,m\na,10,4\nb,20,1\nc,5,2\nAll,35,7\n", 4, "not labelled"),
         ("firm,city,n\nBP,Rome,10\nEni,Oslo,20\nTotal,Paris,30\nQ8,Rome,7\n", 4, "as a record"),
-        ("s,n\na,10\nb,20\nTotal,30\nCount,2\n", 3, '"Count 2"'),
-        ("s,n\na,10\nb,20\nMin,10\nMax,20\n", 4, "may sum up"),
-        ("s,n\nAll shops,30\na,10\nb,20\n", 3, "not labelled"),
-        ("s,n\na,10\nb,20\n,30\nc,5\nd,6\n,11\n", 6, "lines 4 and 7"),
-        ("s,n\na,10\nb,20\nAverage,15\n", 3, "may sum up"),
-        ("y,s,n\n1,f,4\n1,m,3\n1,Total,7\n2,f,5\n2,m,5\n2,Total,11\n", 6, "not the sum"),
+        ("s,n\na,10\nb,20\nc,35\nŁącznie,65\n", 3, "small numbers"),
+        ("s,n\na,10\nb,20\nc,30\nd,60\n", 4, "as a record"),
+        ("y,s,n\n1,f,4\n1,m,3\n1,Total,7\n2,f,5\n2,m,5\n2,Total,11\n", 5, "not the sum"),
+        ("s,n,m\nTotal,950,700\na,310,120\nb,205,260\nc,111,99\n", 3, "do not add up"),
+        ("s,n\nFruit,900\n  Figs,310\n  Limes,120\nNuts,70\n", 4, "seems to include"),
+        ("day,s,n\n2025-03-14,Rent,-500\n2025-03-15,Pay,1500\n,Stand,2920\n", 3, "no date"),
     ],
 )
 def test_doubtful_totals_are_named(content, rows, warning):
     table = read(content)
     assert len(table.data) == rows and warning in table.warnings[0]
+
+
+PLACES = """place,2023,2024,growth
+World,"10,245",11030,7.7
+Europe,5285,5535,4.7
+  North,1385,1585,14.4
+  South,3901,3950,1.3
+Africa,435,805,85.1
+Asia,4525,4690,3.6
+  East,1250,1095,-12.4
+  West,3275,3595,9.8
+"""
+
+
+def test_nested_totals_become_parents_and_stay_reachable():
+    table, totals = tables(write(PLACES))
+    assert cells(table)["place"] == ["North", "South", "Africa", "East", "West"]
+    assert cells(table)["parent"] == ["Europe", "Europe", None, "Asia", "Asia"]
+    assert cells(totals)["2024"] == [11030, 5535, 4690] and table.warnings == []
+    assert table.origin.lines.all().tolist() == [4, 5, 6, 8, 9]
+    assert totals.origin.lines.all().tolist() == [2, 3, 7]
+
+
+def test_indentation_is_kept_where_nothing_adds_up():
+    table = read("job,hours\nTrade,31.5\n  Shops,26.6\n  Depots,35.1\nMining,41.1\n")
+    assert cells(table)["parent"] == [None, "Trade", "Trade", None] and table.warnings == []
+
+
+def test_stray_spaces_are_no_indentation():
+    assert "parent" not in cells(read("drink,n\n" + "Tea,3\nMocha,5\n  Tea,4\n  Mocha,3\n" * 3))
+
+
+def test_totals_among_the_rows_of_one_year():
+    table = read(
+        "area,year,n\nLand,2023,7412\nLand,2024,7950\nNorth,2023,3101\nNorth,2024,3317\n"
+        "South,2023,2207\nSouth,2024,2410\nWest,2023,2104\nWest,2024,2223\n"
+    )
+    assert "Land" not in cells(table)["area"] and len(table.data) == 6
+
+
+def test_a_total_that_leaves_out_a_row():
+    table = read(
+        "s,n,m\nTotal,74120,79503\na,31011,33172\nof which x,1207,988\nb,22073,24101\n"
+        "c,21036,22230\n"
+    )
+    assert "Total" not in cells(table)["s"]
+
+
+def test_each_breakdown_of_one_total_is_a_table():
+    by_age = "who,n,m\nAdults,41760,42697\nChildren,11561,11110\nTotal,53321,53807\n"
+    by_mode = "Bus,26111,25289\nRail,27210,28518\nTotal,53321,53807\n"
+    first, second, totals = tables(write(by_age + by_mode))
+    assert (cells(first)["who"], cells(second)["who"]) == (["Adults", "Children"], ["Bus", "Rail"])
+    assert len(totals.data) == 2 and first.warnings == []
+    again = "Rent,41760,42697\nPower,11561,11110\nTotal,53321,53807\n"
+    assert len(read(by_age + again).data) == 4
+
+
+def test_the_first_heading_is_no_part_of_the_header():
+    rows = "".join(f"d{n},{n * n + 3},{n + 7}\n" for n in range(30))
+    table = read(f",Votes,\n,yes,no\nEast:,,\n{rows}West:,,\n{rows}")
+    assert cells(table)["section"] == ["East"] * 30 + ["West"] * 30
+
+
+def test_a_total_in_the_middle_of_a_long_table():
+    paid = [n * n % 997 + 0.25 for n in range(5000)]
+    rows = [f"s{n % 7},{one}\n" for n, one in enumerate(paid)]
+    rows.insert(3000, f"So far,{sum(paid[:3000])}\n")
+    assert cells(read("shop,paid\n" + "".join(rows)))["paid"] == paid
+
+
+@settings(max_examples=25, derandomize=True)
+@given(random=st.randoms(use_true_random=True), is_above=st.booleans())
+def test_any_tree_of_rounded_sums_gives_its_leaves(random, is_above):
+    leaves = []
+
+    def branch(name, depth):
+        if not depth:
+            leaves.append(name)
+            numbers = [random.uniform(100, 9000) for _ in range(3)]
+            return numbers, [(name, numbers)]
+        count = random.randint(2, 4)
+        parts = [branch(name + "abcd"[n], random.randrange(depth)) for n in range(count)]
+        sums = [sum(column) for column in zip(*(numbers for numbers, _ in parts), strict=True)]
+        rows = [row for _, some in parts for row in some]
+        return sums, [(name, sums), *rows] if is_above else [*rows, (name, sums)]
+
+    lines = (f"{name},{a:.1f},{b:.1f},{c:.1f}\n" for name, (a, b, c) in branch("r", 4)[1])
+    assert cells(read("s,x,y,z\n" + "".join(lines)))["s"] == leaves

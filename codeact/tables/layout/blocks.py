@@ -11,13 +11,14 @@ from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.notes import Note
 from codeact.core.table.record import Verbatim
 from codeact.core.text import counted
-from codeact.tables.grid import Grid, blank_mask, to_mask
+from codeact.tables.grid import Grid, blank_mask, may_match, to_mask
 from codeact.tables.layout.fields import fitted_names
 from codeact.tables.layout.footnotes import without_footnotes
 from codeact.tables.layout.header import Header, find_header, given_header
 from codeact.tables.layout.merges import fill_merged
 from codeact.tables.layout.parts import split_side_by_side, split_stacked
 from codeact.tables.layout.repeats import without_repeats
+from codeact.tables.layout.rows import LOOKAHEAD, rows_of, value_columns
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Block:
     verbatim: Verbatim | None = None
     header_notes: Sequence[Note] = ()
     """The notes that are about the header and not about the rows."""
+    label_columns: int = 1
+    """How many columns stand to the left of the numbers."""
 
 
 def find_blocks(grid: Grid, label: str, options: ReadOptions) -> list[Block]:
@@ -41,7 +44,7 @@ def find_blocks(grid: Grid, label: str, options: ReadOptions) -> list[Block]:
     if not len(grid := without_blank_rows(grid)):
         return []
     if not (raw and grid.fields is not None):
-        grid = _without_blank_columns(grid)
+        grid = _without_blank_columns(grid if raw else _without_rules(grid))
     if options.header_lines is not None:
         return [_block(grid, given_header(grid, options.header_lines, label), raw)]
     if raw:
@@ -69,6 +72,17 @@ def without_blank_rows(grid: Grid) -> Grid:
     if grid.after_gap is not None:
         gaps |= grid.after_gap
     return replace(grid, after_gap=gaps)[~blank if blank.any() else slice(None)]
+
+
+def _without_rules(grid: Grid) -> Grid:
+    """Take out the lines that a printed list draws between its rows."""
+    first = grid.columns[0]
+    if len(grid.columns) < 2 or not may_match("-----|=====|_____", first):
+        return grid
+    is_rule = to_mask(pc.match_substring_regex(first, r"^\s*[-=_+]{5,}\s*$"))
+    for column in grid.columns[1:]:
+        is_rule &= to_mask(pc.match_substring_regex(column, r"^[-=_+\s]*$"))
+    return grid if is_rule.all() else grid[~is_rule]
 
 
 def _without_blank_columns(grid: Grid) -> Grid:
@@ -107,4 +121,5 @@ def _block(grid: Grid, header: Header, raw: bool) -> Block:
         headings=headings,
         verbatim=verbatim,
         header_notes=header.notes,
+        label_columns=max(1, min(value_columns(rows_of(body[:LOOKAHEAD])), default=1)),
     )

@@ -23,7 +23,8 @@ _KEYWORD = re.compile(
     r"|(row|record) count|\(?\d+ (rows?|records?)\b|[*†‡©]+\s*[^\W\d]\w+( |$)|# \w",
     re.IGNORECASE,
 )
-_NUMBERED = re.compile(r"\(?[a-z\d]\) \w|\d{1,2}\.?\s+(\S+ ){4}")
+_NUMBERED = re.compile(r"\(?[a-z\d]\) \w|\\?\d{1,2}\.?\s+(\S+ ){4}|\S{1,3} [:=] \w")
+"""A footnote that starts with its number, or that explains a mark."""
 
 
 def without_footnotes(body: Grid, names: Sequence[str], notes: list[Note]) -> Grid:
@@ -63,12 +64,17 @@ def _first_note(rows: Sequence[Row], width: int) -> tuple[int, bool]:
         if _KEYWORD.match(row.text) and not keywords_are_data:
             return at, not counts(row)
         words = row.kinds[row.filled[0]] is Kind.WORD
-        words = words and all(other.filled != row.filled for other in records)
+        words = words and all(other.filled != row.filled for other in records[-LOOKAHEAD // 4 :])
         last_word = row.after_gap and bool(values) and row is rows[-1]
-        sentence = row.text.endswith(".") and len(row.text.split()) > 2
+        length = len(row.text.split())
+        sentence = length > 2 and (
+            row.text.endswith(".") or (length > 3 and len(row.text) > 2 * longest)
+        )
         apart = (row.after_gap and not spaced) or row.filled[0] in values
         short = row.fields == 1 and all(other.fields != 1 for other in records)
         prose = len(row.text) > max(50, 2 * longest) or bool(_NUMBERED.match(row.text))
         if prose or (words and (last_word or sentence or (" " in row.text and (apart or short)))):
-            return at, len(row.text.split()) > 3 and row.after_gap and not spaced
+            # In a table of numbers, a row with none that reads as prose or leads more is no record.
+            is_plain = prose or sentence or length > 2 or len(rows) - at > 1
+            return at, (bool(values) and is_plain) or (length > 3 and row.after_gap and not spaced)
     return len(rows), True

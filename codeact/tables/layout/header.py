@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from codeact.core.errors import InputError
-from codeact.core.table.notes import Note
+from codeact.core.table.notes import Choice, Note
 from codeact.core.text import listed, quoted
 from codeact.tables.columns.shapes import MARKS
 from codeact.tables.common_words import match_words
 from codeact.tables.grid import Grid
-from codeact.tables.layout.levels import continues_header, groups_names, join_levels
+from codeact.tables.layout.levels import continues_header, count_upper_levels, join_levels
 from codeact.tables.layout.rows import (
     LOOKAHEAD,
+    MAX_LEVELS,
     Kind,
     Row,
     header_votes,
@@ -23,7 +24,9 @@ from codeact.tables.layout.rows import (
 )
 from codeact.tables.layout.titles import MAX_TITLE_ROWS, count_titles
 
-MAX_LEVELS = 4
+_HEADINGS_AHEAD = 200
+"""How many rows are looked at, to see whether a row like the header's last one comes again."""
+_NO_HEADER = Choice("There are no column names", "header_row", "none")
 _NAMES = {"missing", "none", "null"}  # These marks for a missing value may also name a column.
 
 
@@ -66,17 +69,19 @@ def find_header(grid: Grid, raw: bool) -> Header:
     if not headed:
         text = f"{place} looks like data, so the table is read as having no header."
         note = Note(
-            text, True, advice=f"If it holds the names, pass --header-row {rows[top].line}."
+            text, True, advice=f"If it holds the names, pass --header-row {rows[top].line}.", choices=(_NO_HEADER, _names_in(grid, rows[top : top + 1]))
         )
         notes = [*_title_notes(grid, rows, top), note]
         return Header(rows[:top], [], [""] * len(grid.columns), top, notes)
 
     end, merges = top + 1, [merge for merge in grid.merges if merge.top <= rows[-1].line]
     while end - top < MAX_LEVELS:
-        if continues_header(rows[top:end], rows[end:], merges):
+        is_lone = end < len(rows) and len(rows[end].filled) == 1
+        rest = rows_of(grid[end : end + _HEADINGS_AHEAD]) if is_lone else rows[end:]
+        if continues_header(rows[top:end], rest, merges):
             end += 1
-        elif top and groups_names(rows[top - 1], rows[top:end], merges):
-            top -= 1
+        elif count := count_upper_levels(rows[:top], rows[top:end], rows[end:][:LOOKAHEAD], merges):
+            top -= count
         else:
             break
     levels, notes = rows[top:end], _title_notes(grid, rows, top)
@@ -88,30 +93,42 @@ def find_header(grid: Grid, raw: bool) -> Header:
             labels_only and not any(m.bottom > m.top == levels[0].line for m in merges)
         )
         text = f"{grid.place(range(top, end)).capitalize()} are read as one header."
-        notes.append(Note(text, doubt, advice="If not, pass --header-row." if doubt else ""))
+        # Names over numbers settle it, since a record would have numbers there.
+        is_open = doubt and (not values or bool(labels_only) or len(values) < 2)
+        choices = (_names_in(grid, levels), _names_in(grid, levels[:1]))
+        doubted = Note(text, True, advice="If not, pass --header-row.", choices=choices)
+        notes.append(doubted if is_open else Note(text))
     elif doubt:
         text = f"{place} is taken as the column names, but may be data."
-        notes.append(Note(text, True, advice="If it is, pass --header-row none."))
+        notes.append(Note(text, True, advice="If it is, pass --header-row none.", choices=(_names_in(grid, levels), _NO_HEADER)))
     elif doubt := _may_be_title(rows[top:]):
         text = f"{place} is taken as the column names, but may be a title."
-        notes.append(Note(text, True, advice=f"If it is, pass --header-row {rows[end].line}."))
+        advice = f"If it is, pass --header-row {rows[end].line}."
+        choices = (_names_in(grid, levels), _names_in(grid, rows[end : end + 1]))
+        notes.append(Note(text, True, advice=advice, choices=choices))
     names = join_levels(levels, merges)
     while not raw and end < min(top + MAX_LEVELS, len(rows) - 1):
         if not (aside := _subheader_notes(grid, names, rows[end], rows[end + 1 :][:LOOKAHEAD])):
             break
         notes += aside
-        doubt = doubt or aside[0].doubt  # That row may hold the real names.
+        doubt = doubt or "---" not in rows[end].text  # That row may hold the real names.
         end += 1
     # The upper rows of a header mostly hold values, such as regions or customers.
     has_values = not all(all(match_words(level.text)) for level in levels[:-1])
     return Header(rows[:top], levels, names, end, notes, may_be_data=doubt or has_values)
 
 
+def _names_in(grid: Grid, rows: Sequence[Row]) -> Choice:
+    lines = "-".join(dict.fromkeys(str(row.line) for row in (rows[0], rows[-1])))
+    return Choice(f"The column names are on {grid.line_word} {lines}", "header_row", lines)
+
+
 def _title_notes(grid: Grid, rows: Sequence[Row], top: int) -> list[Note]:
     """Note the titles. They are in doubt if they touch the table and could be records."""
     touching = top and not rows[top].after_gap and not rows[top - 1].text.startswith("#")
     listlike = top > 2 and not value_columns(rows[top + 1 :])
-    doubt = bool(touching and (len(rows[top - 1].filled) > 1 or listlike))
+    has_names = len(header_votes(rows[top], rows[top + 1 :]).names) > 0
+    doubt = bool(touching and not has_names and (len(rows[top - 1].filled) > 1 or listlike))
     return set_aside_notes(grid, rows[:top], "above the table", doubt)
 
 
@@ -124,7 +141,7 @@ def _is_header(row: Row, below: Sequence[Row]) -> tuple[bool, bool]:
     if votes.names:
         return True, len(votes.data) > len(votes.names) + len(votes.years) and not series
     if votes.for_header:  # Only years speak for it, and they may just be amounts.
-        recent = all(0 <= int(row.cells[at]) - 2005 <= 30 for at in votes.years)
+        recent = all(0 <= float(row.cells[at]) - 2005 <= 30 for at in votes.years)
         return True, not (recent or series or len(votes.years) > 2)
     if votes.data:
         corner = row.filled == [*range(1, len(row.cells))] and all(0 in r.filled for r in below)
@@ -142,7 +159,7 @@ def _words_over_words(row: Row, below: Sequence[Row]) -> tuple[bool, bool]:
 
     A name seldom turns up again in its own column, or has the pattern of all the cells below it.
     """
-    recurring = patterned = coded = 0
+    recurring = patterned = coded = phrased = 0
     for at in row.filled:
         cell, others = row.cells[at], [other.cells[at] for other in below if at in other.filled]
         recurring += cell in others
@@ -150,10 +167,16 @@ def _words_over_words(row: Row, below: Sequence[Row]) -> tuple[bool, bool]:
             patterns = {re.sub(r"\d", "9", text) for text in (cell, *others)}
             patterned += len(patterns) == 1 and "99" in patterns.pop()
             coded += all(text.isupper() and len(text) == len(cell) for text in (cell, *others))
+            shared = set.intersection(*({*enumerate(text.split())} for text in (cell, *others)))
+            phrased += bool(shared) and len(others) > 2 and not all(match_words(cell))
         patterned += bool(re.fullmatch(r"\S+@\S+\.\w+|https?://\S+", cell))
-    if patterned or (recurring > 1 and recurring * 2 > len(row.filled)):
+    if (
+        patterned
+        or phrased == len(row.filled) > 1
+        or (recurring > 1 and recurring * 2 > len(row.filled))
+    ):
         return False, True
-    return True, bool(recurring or row.has_data or (coded and not row.text.isupper()))
+    return True, bool(recurring or phrased or row.has_data or (coded and not row.text.isupper()))
 
 
 def _may_be_title(rows: Sequence[Row]) -> bool:
@@ -167,13 +190,18 @@ def _subheader_notes(grid: Grid, names: list[str], row: Row, below: Sequence[Row
     if re.fullmatch(r"[-:+= ]+", row.text) and (len(row.cells) > 1 or "---" in row.text):
         return set_aside_notes(grid, [row], "a row of dashes", doubt="---" not in row.text)
     votes, values = header_votes(row, below), value_columns(below)
-    if votes.data or votes.years or not votes.names or row.has_data or len(row.cells) < 2:
+    if votes.data or votes.years or not votes.names or row.has_data or row.filled == [0]:
         return []
     cells = [row.cells[at].strip() for at in row.filled if row.cells[at].strip() != "-"]
+    are_bracketed = all(row.cells[at].strip()[0] in "([{" for at in votes.names)
     units = len(cells) == len(votes.names) and (len(cells) > 1 or len(cells[0]) <= 12)
-    wordy = all(" " in cell or cell[0] in "([{" for cell in cells) and len({*cells}) == len(cells)
-    if not (units or (wordy and len(votes.names) == len(values) > 1)):
+    # A record may lack its numbers, but then says the same of each one.
+    differ = len({*cells}) == len(cells) and len(votes.names) == len(values) > 1
+    echoes = any(row.cells[at] == names[at] for at in row.filled)
+    wordy = differ and (echoes or all(" " in cell or cell[0] in "([{" for cell in cells))
+    if not (units or wordy or are_bracketed):
         return []
     said = listed([f"{quoted(names[at])} {quoted(row.cells[at].strip())}" for at in row.filled], 12)
     place = f"{grid.line_word.capitalize()} {row.line}"
-    return [Note(f"{place} is taken as units or descriptions, and set aside: {said}.", True)]
+    is_open = len(votes.names) < 2 and not are_bracketed
+    return [Note(f"{place} is taken as units or descriptions, and set aside: {said}.", is_open)]

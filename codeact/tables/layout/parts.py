@@ -4,10 +4,19 @@ import itertools
 from collections.abc import Iterator
 
 import numpy as np
+import pyarrow.compute as pc
 
-from codeact.tables.grid import Grid, blank_mask
+from codeact.tables.grid import Grid, blank_mask, to_mask
 from codeact.tables.layout.header import find_header
-from codeact.tables.layout.rows import LOOKAHEAD, Row, header_votes, rows_of, value_columns
+from codeact.tables.layout.rows import (
+    LOOKAHEAD,
+    Row,
+    header_votes,
+    reads_as_names,
+    rows_of,
+    style_of,
+    value_columns,
+)
 from codeact.tables.layout.titles import count_titles
 
 MAX_GAPS = 200
@@ -48,6 +57,9 @@ def _are_apart(left: Grid, right: Grid) -> bool:
 def split_stacked(grid: Grid) -> Iterator[Grid]:
     """Split a grid at the blank rows after which another table starts."""
     assert grid.after_gap is not None
+    if starts := _section_starts(grid):
+        yield from (grid[start:stop] for start, stop in itertools.pairwise([*starts, len(grid)]))
+        return
     gaps, start = np.flatnonzero(grid.after_gap[1:]) + 1, 0
     header = None
     for gap in gaps.tolist() if len(gaps) <= MAX_GAPS else ():
@@ -58,6 +70,21 @@ def split_stacked(grid: Grid) -> Iterator[Grid]:
             yield grid[start:gap]
             start, header = gap, None
     yield grid[start:]
+
+
+def _section_starts(grid: Grid) -> list[int]:
+    """Return where the tables start in a file whose lines each begin with their table's name and
+    with their kind, as in `Trades,Header,...` and `Trades,Data,...`."""
+    if grid.fields is None or len(grid.columns) < 4 or grid.fields.min() == grid.fields.max():
+        return []
+    name, kind = grid.columns[:2]
+    is_header = to_mask(pc.equal(kind, kind[0]))
+    is_new = np.append(True, to_mask(pc.not_equal(name[1:], name[:-1])))
+    starts = np.flatnonzero(is_header)
+    is_led = is_header[is_new].all() and is_new.sum() > 1 and kind[0].as_py().isalpha()
+    if not is_led or len(starts) > min(MAX_GAPS, len(grid) / 2):
+        return []
+    return [*starts.tolist()] if len({*grid.fields[starts].tolist()}) > 1 else []
 
 
 def starts_table(rows: list[Row], header: list[Row]) -> bool:
@@ -73,7 +100,9 @@ def starts_table(rows: list[Row], header: list[Row]) -> bool:
     if not value_columns(below):
         reshaped = all(row.filled == other.filled != header[-1].filled for other in below)
         other_count = all(row.fields == other.fields != header[-1].fields for other in below)
-        return (other_count or (reshaped and titles > 0)) and len(below) > 1 and not row.has_data
+        is_named = reads_as_names(row, below)
+        is_other = other_count or is_named or (reshaped and titles > 0)
+        return is_other and len(below) > 1 and not row.has_data
     votes, cells = header_votes(row, below), [row.cells[at] for at in row.filled]
     names = [row.cells[at] for at in (*votes.names, *votes.years)]
     if (
@@ -84,4 +113,14 @@ def starts_table(rows: list[Row], header: list[Row]) -> bool:
         return False
     # One word in a column of numbers may be a stray value.
     shared = any(a.strip() and a == b for a, b in zip(row.cells, header[-1].cells, strict=True))
+    if reads_as_names(row, below) or _is_written_like(row, header[-1], below):
+        return True
     return len(set(names)) > 1 or shared or titles > 0 or row.filled != header[-1].filled
+
+
+def _is_written_like(row: Row, header: Row, below: list[Row]) -> bool:
+    """Whether a row is written as the header is, with names where the rows below have labels."""
+    labels = [at for at in row.filled if at not in value_columns(below)]
+    is_alike = all(style_of(row.cells[at]) == style_of(header.cells[at]) for at in row.filled)
+    is_new = all(row.cells[at] != other.cells[at] for other in below for at in labels)
+    return is_alike and is_new and len(below) > 1 and row.filled == header.filled

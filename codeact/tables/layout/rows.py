@@ -12,9 +12,12 @@ from codeact.core.text import quoted
 from codeact.tables.columns.calendar import parse_date
 from codeact.tables.columns.shapes import Shape
 from codeact.tables.columns.texts import looks_like_value
+from codeact.tables.common_words import match_words
 from codeact.tables.grid import Grid
 
 LOOKAHEAD = 20
+MAX_LEVELS = 8
+"""The most rows in a header."""
 
 
 class Kind(enum.Enum):
@@ -64,7 +67,7 @@ def rows_of(grid: Grid) -> list[Row]:
 def _kind(cell: str) -> Kind:
     if Shape(cell, False).is_missing:
         return Kind.MISSING
-    if re.fullmatch(r"(1[89]|2[01])\d\d", cell):
+    if re.fullmatch(r"(1[89]|2[01])\d\d(\.0)?", cell):
         return Kind.YEAR
     if not re.search(r"\d", cell) or not looks_like_value(cell):
         return Kind.WORD
@@ -73,7 +76,7 @@ def _kind(cell: str) -> Kind:
 
 def value_columns(rows: Sequence[Row]) -> dict[int, Kind]:
     """Return the columns that hold mostly numbers or dates, below any more rows of a header."""
-    start = next((at for at, row in enumerate(rows[:4]) if row.has_data), 0)
+    start = next((at for at, row in enumerate(rows[:MAX_LEVELS]) if row.has_data), 0)
     found = {}
     for at, kinds in enumerate(zip(*(row.kinds for row in rows[start:]), strict=True)):
         values = [kind for kind in kinds if kind in VALUES]
@@ -127,6 +130,28 @@ def is_series(row: Row) -> bool:
     )
     even = len(set(steps)) == 1 and steps[0] != 0 and (len(steps) > 1 or short)
     return even or (len(steps) > 5 and min(steps) > 0)
+
+
+def style_of(cell: str) -> tuple[bool, bool, bool]:
+    """Return how a cell is written: in small letters, in capitals, and with digits."""
+    return (
+        cell.strip()[:1].islower(),
+        cell.isupper() and len(cell) > 3,
+        bool(re.search(r"\d", cell)),
+    )
+
+
+def reads_as_names(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a row of words is unlike the words below it: written in another way, or made of the
+    words that name columns anywhere."""
+    unlike = 0
+    for at in row.filled:
+        cell, others = row.cells[at], [other.cells[at] for other in below if at in other.filled]
+        if not others or cell in others:
+            return False
+        is_name = all(match_words(cell)) and not any(all(match_words(one)) for one in others)
+        unlike += is_name or style_of(cell) not in {*map(style_of, others)}
+    return unlike > 1 and unlike * 2 > len(row.filled)
 
 
 def set_aside_notes(grid: Grid, rows: Sequence[Row], why: str, doubt: bool) -> list[Note]:

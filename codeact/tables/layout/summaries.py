@@ -1,73 +1,78 @@
-"""Finds rows that sum up the others without saying "Total". They stay, with a warning."""
+"""Finds the rows at a table's ends that sum it up without being its sum: a count, a mean, or the
+balance of an account."""
 
 import math
-import re
-from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from codeact.core.table.notes import Note
-from codeact.core.text import quoted
-from codeact.tables.grid import Grid, blank_mask
-from codeact.tables.layout.sums import Sums
+from codeact.tables.grid import Array, Mask
+from codeact.tables.layout import words
+from codeact.tables.layout.figures import Figures
 
-MAX_SEARCHED_ROWS = 100_000
-_STATISTIC = re.compile(
-    r"(?i)\s*(average|avg|mean|median|min(imum)?|max(imum)?|count|sd|std|st\.? ?dev"
-    r"|standard deviation|durchschnitt|mittelwert|moyenne|promedio|m[eé]dia)[.:]?\s*"
-)
-_ALL = re.compile(r"(?i)\s*(all|overall|alle|tous|todos)\b")
-
-Columns = Sequence[pa.ChunkedArray]
+_CLOSING_ROWS = 6
 
 
-def find_summaries(grid: Grid, texts: Columns, numbers: Columns) -> list[Note]:
-    def label(row: int) -> str:
-        return " ".join(" ".join(column[row].as_py() for column in texts).split())
+def closing_statistics(figures: Figures, is_total: Mask) -> list[int]:
+    """Return the last rows that hold a statistic of the records above them."""
+    rows = np.flatnonzero(figures.has_numbers & ~is_total)
+    for count in range(min(_CLOSING_ROWS, len(rows) - 2), 0, -1):
+        records, closing = rows[:-count], rows[-count:].tolist()
+        if all(_is_statistic(figures, row, records) for row in closing):
+            return closing
+    return []
 
-    if len(grid) < 3:
+
+def _is_statistic(figures: Figures, row: int, records: Array) -> bool:
+    own, label = figures.values[row], figures.label(row)
+    columns, size = np.flatnonzero(~np.isnan(own)), figures.sizes[records].sum()
+    is_named = bool(words.STATISTIC.fullmatch(label))
+    if figures.sizes[row] > 1 or any(figures.label(other) == label for other in records[-30:]):
+        return False
+    if len(columns) == 1 and own[columns[0]] == size:
+        # A count stands alone in its row, where a record would fill the other columns.
+        return is_named or (len(own) > 2 and not np.isnan(figures.values[records]).any())
+    if not is_named:
+        return False
+    for at in columns:
+        cells = figures.values[records, at]
+        sizes, cells = figures.sizes[records][~np.isnan(cells)], cells[~np.isnan(cells)]
+        if len(cells) < 2:
+            continue
+        single = cells[sizes == 1] if (sizes == 1).sum() > 1 else cells
+        known = (cells.sum() / sizes.sum(), np.median(single), single.min(), single.max())
+        spreads = (single.std(), single.std(ddof=1), sizes.sum())
+        if any(math.isclose(own[at], one, rel_tol=0.01) for one in (*known, *spreads)):
+            return True
+    return False
+
+
+def balances(figures: Figures, is_total: Mask) -> list[int]:
+    """Return the opening and closing balances of a ledger.
+
+    The records are dated, and a balance is called so and has no date. Or else the two balances
+    differ by the records between them.
+    """
+    rows = np.flatnonzero(figures.has_numbers)
+    dates = [cells for at, cells in figures.labels.items() if at in figures.dates]
+    if len(rows) < 3 or not dates:
         return []
-    last = len(grid) - 1
-    rows = [row for row in range(max(2, last - 5), last + 1) if _STATISTIC.fullmatch(label(row))]
-    earlier = {label(row) for row in range(max(0, rows[0] - 30), rows[0])} if rows else set()
-    rows = rows if earlier.isdisjoint(map(label, rows)) else []
-    if len(rows) > 1 or (rows and any(_is_middle(column, rows[0]) for column in numbers)):
-        return [_kept_note(grid, rows, [*map(label, rows)], "may sum up the other rows")]
-    blank = np.empty(0, int)
-    if len(grid) <= MAX_SEARCHED_ROWS:
-        blank = np.flatnonzero(np.logical_and.reduce([blank_mask(column) for column in texts]))
-    likely = sorted({*blank[:200].tolist(), *(row for row in (0, last) if _ALL.match(label(row)))})
-    matches = Sums(grid, numbers).matches(likely) if likely else {}
-    rows = [row for row, match in matches.items() if match.parts > 1]
-    if len(rows) == 1 and 0 < rows[0] < last and matches[rows[0]].adding < 2:
-        rows = []  # One number in mid-table may well add up by chance.
-    if not rows and last > 2 and _ends_in_sums(numbers):
-        rows = [last]
-    return [_kept_note(grid, rows, [*map(label, rows)], "is the sum of other rows")] if rows else []
+    is_dated = np.array([any(map(str.isdigit, cell)) for cell in dates[0][rows]])
+    ends = dict.fromkeys([0, 1, len(rows) - 2, len(rows) - 1])
+    named = [at for at in ends if words.BALANCE.search(figures.label(rows[at]))]
+    if named == [0, len(rows) - 1] and is_total[rows[-1]]:
+        return [int(rows[0])]
+    if is_dated.sum() < max(2, len(rows) * 0.9 - len(named)):
+        return []
+    return [int(rows[at]) for at in named if not is_dated[at] and not is_total[rows[at]]]
 
 
-def _is_middle(column: pa.ChunkedArray, row: int) -> bool:
-    """Whether a cell is the mean or the median of those above it."""
-    above, own = column[:row].cast(pa.float64(), safe=False), column[row].as_py()
-    middles = (pc.mean(above).as_py(), pc.quantile(above)[0].as_py())
-    return bool(own) and any(at and math.isclose(own, at, rel_tol=0.01) for at in middles)
-
-
-def _ends_in_sums(numbers: Columns) -> bool:
-    """Whether the last row adds up the others. One small number alone may be chance."""
-    sums = [
-        own
-        for column in numbers
-        if (own := column[-1].as_py())
-        and math.isclose(own, pc.sum(column[:-1]).as_py() or 0, abs_tol=min(0.011, abs(own) / 1000))
-        and pc.index(column, own).as_py() == len(column) - 1
-    ]
-    return len(sums) > 1 or any(abs(own) > 200 for own in sums)
-
-
-def _kept_note(grid: Grid, rows: list[int], labels: list[str], why: str) -> Note:
-    named = quoted(" / ".join(filter(None, labels))) if any(labels) else "A row with no label"
-    text = f"{named} {why}, but is not labelled as a total, so it stays: {grid.place(rows)}."
-    return Note(f"{text} If it is one, leave it out of sums.", doubt=True)
+def undated_last_row(figures: Figures, is_total: Mask) -> int | None:
+    """Return a ledger's last row if it alone has no date, and a larger number than any record."""
+    rows = np.flatnonzero(figures.has_numbers & ~is_total)
+    for at in figures.dates & figures.labels.keys():
+        is_dated = figures.labels[at][rows] != ""
+        if len(rows) > 2 and is_dated[:-1].all() and not is_dated[-1]:
+            sizes = np.nan_to_num(np.abs(figures.values[rows[figures.sizes[rows] == 1]]))
+            if (sizes[-1] > sizes[:-1].max(axis=0, initial=0)).any():
+                return int(rows[-1])
+    return None

@@ -1,129 +1,238 @@
-"""Tests whether rows are the sums of other rows."""
+"""Finds the rows that are sums of other rows, from the innermost ones outwards.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+Once a sum is found it takes the place of its parts, so that the next round can find the sum that
+it is a part of. Sums that are sure by themselves come first. Those of small numbers count only if
+together they explain the table.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-import pyarrow as pa
 
-from codeact.tables.grid import Array, Grid, Mask
+from codeact.tables.grid import Array
+from codeact.tables.layout.evidence import NEEDED, Evidence
+from codeact.tables.layout.spans import Order, Sum, adjacent_sums, distant_sums
 
-MAX_STARTS = 30
-MAX_MISSES = 1000
-
-
-@dataclass(frozen=True)
-class SumMatch:
-    """A span of rows that a row adds up: where it starts, and how many parts it has."""
-
-    start: int
-    parts: int
-    adding: int
-    """How many of the row's numbers are the sum of the parts."""
-    odd: int
-    """How many others are too large to be a rate or an average."""
+MAX_ROUNDS = 12
+MAX_KEYS = 6
+SURE = 12
+"""The margin, in bits, from which a sum stands whatever the rest of the table suggests."""
 
 
+@dataclass
 class Sums:
-    def __init__(self, grid: Grid, numbers: Sequence[pa.ChunkedArray]) -> None:
-        cells = np.column_stack([column.cast(pa.float64(), safe=False) for column in numbers])
-        self.bare: Mask = ~np.isfinite(cells).any(axis=1)
-        """The rows that have no numbers."""
-        self.cells = np.nan_to_num(cells, posinf=0, neginf=0, copy=False)
-        self._running = _running(self.cells)
-        self._counted = np.concatenate([[0], self.cells.any(axis=1).cumsum()])
-        gaps = np.zeros(len(grid), bool) if grid.after_gap is None else grid.after_gap
-        self._breaks = np.flatnonzero(gaps | np.roll(self.bare, 1))
-        head = self.cells[:1000]
-        whole, tenths = ((head == head.round(places)).all(axis=0) for places in (0, 1))
-        self._step = np.where(whole, 0, np.where(tenths, 0.1, 0.01))
-        """The unit to which each column's numbers may have been rounded."""
-        # In a column that numbers the rows, 1 + 2 = 3 by accident.
-        serial = (np.diff(self.cells[:4], axis=0) == 1).all(axis=0)
-        self._serial = serial & (len(grid) > 3 or not serial.all())
-
-    def matches(self, rows: Sequence[int]) -> dict[int, SumMatch]:
-        """Return those of the rows that add up, in order."""
-        found = self._below_their_parts(rows)
-        if len(rows) - len(found) <= MAX_MISSES:
-            found |= self._above_their_parts([row for row in rows if row not in found], rows)
-        return dict(sorted(found.items()))
-
-    def together(self, rows: Sequence[int]) -> SumMatch | None:
-        """Test whether these rows together add up all others, as totals for each year do."""
-        own = self.cells[list(rows)].sum(axis=0)
-        parts = self._counted[-1:] - len(rows)
-        if parts[0] < 2 * len(rows):
-            return None
-        return self._best(own, np.array([0]), self._running[-1:] - own, parts, lenient=True)
-
-    def could_be_total(self, row: int) -> bool:
-        """Whether a row exceeds its neighbours, as a total does and a firm named Total need not."""
-        own, above = self.cells[row], self.cells[max(0, row - 2) : row] if row else self.cells[1:3]
-        large = (own > above.max(axis=0)) | (above < 0).any(axis=0)
-        return bool((large & (own != 0) & ~(self._serial & (own == self.cells[row - 1] + 1))).any())
-
-    def is_large(self, row: int) -> bool:
-        """Whether a row is above the median, as a total of only some of the rows would be."""
-        return bool(((self.cells[row] > np.median(self.cells[:row], axis=0)) & ~self._serial).any())
-
-    def _below_their_parts(self, rows: Sequence[int]) -> dict[int, SumMatch]:
-        """Match totals to the rows above them, back to a heading, a gap, a total or the top."""
-        found: dict[int, SumMatch] = {}
-        ends: list[int] = []
-        taken = np.zeros((len(rows) + 1, self.cells.shape[1]))
-        earlier, size = np.full(len(rows), len(self.cells)), len(self.cells)
-        for tried, row in enumerate(rows):
-            if tried > MAX_MISSES and not found and row < size - 5:
-                continue  # The label is a common word among the data.
-            near = self._breaks[: self._breaks.searchsorted(row)][-MAX_STARTS:]
-            starts = np.array(sorted({0, *near.tolist(), *ends[-MAX_STARTS:]}, reverse=True))
-            before = earlier.searchsorted(starts)
-            sums = self._running[row] - self._running[starts] - (taken[len(found)] - taken[before])
-            parts = self._counted[row] - self._counted[starts] - (len(found) - before)
-            own = self.cells[row] * ~(self._serial & (self.cells[row] == row + 1))
-            if match := self._best(own, starts, sums, parts, lenient=row == size - 1):
-                earlier[len(found)] = row
-                taken[len(found) + 1] = taken[len(found)] + self.cells[row]
-                found[row] = match
-            if match or not self.cells[row].any():
-                ends.append(row + 1)
-        return found
-
-    def _above_their_parts(self, rows: Sequence[int], every: Sequence[int]) -> dict[int, SumMatch]:
-        if not rows:
-            return {}
-        plain = self.cells.copy()
-        plain[list(every)] = 0
-        running, labelled = _running(plain), np.array(every)
-        found: dict[int, SumMatch] = {}
-        for row in rows:
-            if row == 0 or 0 in found or self.bare[row - 1]:
-                later = labelled[labelled > row]
-                ends = np.array([*later[:1], len(plain)])
-                parts = self._counted[ends] - self._counted[row + 1] - later.searchsorted(ends)
-                starts, sums = np.full(len(ends), row), running[ends] - running[row]
-                match = self._best(self.cells[row], starts, sums, parts, lenient=False)
-                if match and match.parts > 1:
-                    found[row] = match
-        return found
-
-    def _best(
-        self, own: Array, starts: Array, sums: Array, parts: Array, lenient: bool
-    ) -> SumMatch | None:
-        """Return the best of several spans. Unless `lenient`, one match in three is too few."""
-        counts, size = own != 0, np.abs(own)
-        slack = np.minimum(self._step * (parts[:, None] + 1) / 2, self._step * 1.1 + size / 1000)
-        adds = counts & (np.abs(sums - own) <= slack + size * 1e-11) & (parts[:, None] > 0)
-        best = int((adds.sum(axis=1) * 2 + (parts > 1)).argmax())
-        adding = int(adds[best].sum())
-        if not adding or (adding == 1 and counts.sum() > 2 and not lenient):
-            return None
-        if parts[best] == 1 and adding < counts.sum():
-            return None
-        odd = counts & ~adds[best] & (size > 0.7 * np.abs(sums[best])) & (sums[best] != 0)
-        return SumMatch(int(starts[best]), int(parts[best]), adding, int(odd.sum()))
+    found: list[Sum] = field(default_factory=list)
+    """The sums, inner ones first. A row that is broken down in several ways has one for each."""
+    possible: list[Sum] = field(default_factory=list)
+    """The rows that add up, but on too little evidence."""
 
 
-def _running(cells: Array) -> Array:
-    return np.concatenate([np.zeros((1, cells.shape[1])), cells.cumsum(axis=0)])
+def find_sums(evidence: Evidence) -> Sums:
+    figures = evidence.figures
+    is_filled = figures.has_numbers | figures.withheld.any(axis=1)
+    breaks = np.append(0, np.cumsum(figures.after_gap | np.append(False, ~is_filled[:-1])))
+    rows = np.flatnonzero(is_filled)
+    search = _Search(evidence, rows, np.zeros(len(rows), int), breaks)
+    search.run()
+    for _ in range(3):
+        if not (search.across_labels(rows) or search.at_a_distance(rows) or search.by_size()):
+            break
+        search.run()
+    return Sums(search.found, search.possible)
+
+
+class _Search:
+    def __init__(self, evidence: Evidence, rows: Array, groups: Array, breaks: Array) -> None:
+        self.evidence, self.rows, self.groups, self.breaks = evidence, rows, groups, breaks
+        size = len(evidence.figures)
+        self.found: list[Sum] = []
+        self.possible: list[Sum] = []
+        self.is_total = np.zeros(size, bool)
+        self.is_open = np.ones(size, bool)
+        """The rows that no sum has taken as a part."""
+        self.first, self.last = np.arange(size), np.arange(size)
+        """The first and the last row of all that each row stands for."""
+        self.records = np.arange(size)
+        """One of the records that each row stands for."""
+
+    def run(self) -> None:
+        for _ in range(MAX_ROUNDS):
+            every = self._candidates()
+            sums = [one for one in every if not one.is_more]
+            sure = [one for one in sums if one.margin >= 0 and self._is_plain(one)]
+            sure += self._lone_members(sums, sure)
+            chosen = self._agreed(self._compatible(sure)) or self._jointly(sums)
+            if not chosen:
+                self.possible = self._agreed([one for one in every if not self.is_total[one.row]])
+                return
+            self._take(chosen)
+
+    def _candidates(self) -> list[Sum]:
+        is_open = self.is_open[self.rows]
+        rows, groups = self.rows[is_open], self.groups[is_open]
+        has_break = self.breaks[self.first[rows[1:]] + 1] > self.breaks[self.last[rows[:-1]] + 1]
+        walls = np.concatenate([[True], has_break | (groups[1:] != groups[:-1]), [True]])
+        return adjacent_sums(self.evidence, Order(rows, groups, walls), self.records)
+
+    def _is_plain(self, one: Sum) -> bool:
+        """Whether a sum is of a kind that its own margin can prove."""
+        if one.count > 1:
+            return not self.is_total[one.row] or (one.bits > SURE and not one.is_odd)
+        # Two equal rows prove little, unless one of them is a total already.
+        if self.is_total[one.row]:
+            return bool(self.is_total[one.parts].any()) and one.bits > SURE and not one.is_above
+        if self.is_total[one.parts].any():
+            return one.look > 0
+        is_last = one.is_whole and not one.is_above
+        return bool(self.evidence.is_bare[one.row]) and is_last
+
+    def _lone_members(self, sums: list[Sum], sure: list[Sum]) -> list[Sum]:
+        """Return the totals of groups with one member, if they look like the sure totals."""
+        sides = {one.is_above for one in (*sure, *self.found) if one.count > 1 and one.look >= 7}
+        return [
+            one
+            for one in sums
+            if one.count == 1 and one.look >= 7 and one.is_closed and one.is_above in sides
+            if not self.is_total[one.row] and one.adding
+        ]
+
+    def _compatible(self, sums: list[Sum]) -> list[Sum]:
+        """Choose the best sums such that no row is a part of two."""
+        above = sum(one.bits + one.look for one in sums if one.is_above)
+        usually_above = above > sum(one.bits + one.look for one in sums if not one.is_above)
+
+        def rank(one: Sum) -> float:
+            is_usual = one.is_above == usually_above
+            return one.margin + 3 * is_usual - len(one.parts) / 1e6 - 1000 * self.is_total[one.row]
+
+        part_of, total_of = (np.zeros(len(self.is_total), np.int8) for _ in range(2))
+        chosen = []
+        for one in sorted(sums, key=rank, reverse=True):
+            side = 1 if one.is_above else -1
+            if total_of[one.row] or part_of[one.row] == -side or part_of[one.parts].any():
+                continue
+            if not (total_of[one.parts] == -side).any():
+                part_of[one.parts], total_of[one.row] = side, side
+                chosen.append(one)
+        return chosen
+
+    def _agreed(self, sums: list[Sum]) -> list[Sum]:
+        """Drop the sums whose labels mostly stand on plain records."""
+        if not sums:
+            return []
+        codes, is_total = self.evidence.codes, self.is_total.copy()
+        is_total[[one.row for one in sums]] = True
+        shares = [np.bincount(c, is_total) / np.maximum(np.bincount(c), 1) for c in codes.T]
+
+        def has_own_label(one: Sum) -> bool:
+            own, other = codes[one.row], codes[self.records[one.parts[0 if one.is_above else -1]]]
+            return any(shares[at][own[at]] >= 0.5 for at in np.flatnonzero(own != other))
+
+        return [one for one in sums if one.is_whole or has_own_label(one) or one.margin > 2 * SURE]
+
+    def _jointly(self, sums: list[Sum]) -> list[Sum]:
+        """Return the doubtful sums that lie side by side with other sums and fill the table, or
+        that make another row add up."""
+        sums = [
+            one for one in sums if not self.is_total[one.row] and (one.count > 1 or one.look >= 7)
+        ]
+        if not (sums := self._agreed(self._compatible(sums))):
+            return []
+        trial = self._copy()
+        trial._take(sums)
+        rows = self.rows[trial.is_open[self.rows]]
+        outer = [
+            one
+            for one in trial._candidates()
+            if one.margin >= 3 and one.count > 1 and not (trial.is_total[one.row] or one.is_more)
+        ]
+        proved = {row for one in outer for row in one.parts.tolist()}
+        if chosen := [one for one in sums if one.row in proved]:
+            return chosen
+
+        is_total = trial.is_total[rows]
+        beside = np.append(is_total[1:], True) & np.append(True, is_total[:-1])
+        flanked = {*rows[beside].tolist()}
+        chosen = [one for one in sums if (one.is_closed and one.look > 0) or one.row in flanked]
+        every = [*self.found, *chosen]
+        sizes = self.evidence.figures.sizes
+        covered = sum(sizes[one.parts].sum() + 1 for one in every)
+        # Equal neighbours are common in any sorted list, so only a word speaks for those.
+        telling = (one for one in every if one.count > 1 or self.evidence.is_worded[one.row])
+        bits = sum(one.bits + one.look - 3 for one in telling)
+        is_enough = len(every) > 1 and bits >= NEEDED + math.log2(len(self.rows))
+        return chosen if is_enough and covered * 2 > sizes[self.rows].sum() else []
+
+    def _copy(self) -> "_Search":
+        other = _Search(self.evidence, self.rows, self.groups, self.breaks)
+        other.is_total, other.is_open = self.is_total.copy(), self.is_open.copy()
+        other.first, other.last = self.first.copy(), self.last.copy()
+        other.records = self.records.copy()
+        return other
+
+    def _take(self, sums: list[Sum]) -> None:
+        # In a chain of sums carried forward, each one needs the extent of the one before it.
+        for one in sorted(sums, key=lambda one: -one.row if one.is_above else one.row):
+            self.found.append(one)
+            self.is_total[one.row], self.is_open[one.parts] = True, False
+            self.records[one.row] = self.records[one.parts[0 if one.is_above else -1]]
+            self.first[one.row] = min(self.first[one.row], self.first[one.parts[0]])
+            self.last[one.row] = max(self.last[one.row], self.last[one.parts[-1]])
+
+    def _take_apart(self, sums: list[Sum]) -> bool:
+        """Take sums whose parts stand elsewhere, and so stay open to other sums."""
+        for one in sums:
+            self.found.append(replace(one, is_whole=False, is_distant=True))
+            self.is_total[one.row], self.is_open[one.row] = True, False
+        return bool(sums)
+
+    def by_size(self) -> bool:
+        """Take the rows that are called totals, and exceed the sum of the rows beside them."""
+        chosen = self._agreed(self._compatible([one for one in self.possible if one.is_more]))
+        self._take(chosen)
+        return bool(chosen)
+
+    def across_labels(self, rows: Array) -> bool:
+        """Search among the rows that share labels, as the rows of one year or of one sex do."""
+        rows = rows[~self.is_total[rows] & (self.evidence.figures.sizes[rows] == 1)]
+        if len(rows) < self.evidence.figures.sizes.sum() / 4:
+            return False
+        for groups in _groupings(self.evidence.codes[rows]):
+            order = groups.argsort(kind="stable")
+            order = order[np.bincount(groups)[groups[order]] > 2]
+            no_breaks = np.zeros_like(self.breaks)
+            search = _Search(self.evidence, rows[order], groups[order] + 1, no_breaks)
+            search.run()
+            if sum(one.count > 1 for one in search.found) > 1:
+                return self._take_apart(search.found)
+        return False
+
+    def at_a_distance(self, rows: Array) -> bool:
+        for some in (rows[~self.is_total[rows]], rows[self.is_open[rows]]):
+            candidates = self.is_open[some] & ~self.is_total[some]
+            sums = self._agreed(distant_sums(self.evidence, some, candidates))
+            chosen: dict[int, Sum] = {}
+            parts: set[int] = set()
+            for one in sorted(sums, key=lambda one: -one.margin):
+                if one.row not in parts and chosen.keys().isdisjoint([one.row, *one.parts]):
+                    chosen[one.row] = one
+                    parts.update(one.parts.tolist())
+            if chosen or not self.found:
+                return self._take_apart([*chosen.values()])
+        return False
+
+
+def _groupings(codes: Array) -> Iterator[Array]:
+    """Yield a group for each row, by all its labels or by all but one, if the groups interleave."""
+    width = codes.shape[1]
+    if not 0 < width <= MAX_KEYS or len(codes) < 6:
+        return
+    for left_out in range(width + 1) if width > 1 else [width]:
+        keys = codes[:, np.arange(width) != left_out]
+        groups = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+        sizes = np.bincount(groups)
+        runs = np.count_nonzero(np.diff(groups)) + 1
+        if sizes[sizes > 2].sum() * 2 > len(groups) and runs > len(sizes):
+            yield groups

@@ -3,7 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from codeact.tables.layout.rows import LOOKAHEAD, Kind, Row, header_votes, value_columns
+from codeact.tables.layout.rows import (
+    LOOKAHEAD,
+    Kind,
+    Row,
+    header_votes,
+    reads_as_names,
+    value_columns,
+)
 
 MAX_TITLE_ROWS = 60
 
@@ -20,7 +27,7 @@ def count_titles(rows: Sequence[Row]) -> int:
     start = 0
     for at in range(1, min(len(rows), MAX_TITLE_ROWS + 1)):
         above, row, below = rows[start:at], rows[at], rows[at + 1 : at + 1 + LOOKAHEAD]
-        if _is_table(above):
+        if _is_table(above) or (row.after_gap and _is_list(above)):
             break
         if len(row.filled) > 1 and _are_titles(above, row, below):
             start = at
@@ -46,6 +53,13 @@ def _is_table(rows: Sequence[Row]) -> bool:
     return alike or (len(rows) > 8 and all(len(row.filled) > 2 for row in rows))
 
 
+def _is_list(rows: Sequence[Row]) -> bool:
+    """Whether rows are a short table of words, with names over them."""
+    rows = [row for row in rows if len(row.filled) > 1]
+    is_even = len(rows) > 2 and all(row.filled == rows[0].filled for row in rows)
+    return is_even and not rows[0].has_data and reads_as_names(rows[0], rows[1:])
+
+
 def _is_sentence(title: Row, table: Sequence[Row]) -> bool:
     """Whether a row is like "Sales, by region", with a space after its comma as nowhere below."""
     spaced = any(cell.startswith(" ") for row in table for cell in row.cells)
@@ -64,6 +78,8 @@ def _are_titles(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
         and len(above[-1].filled) < len(row.filled)
         and (len(above) > 1 or recurring * 2 > len(below))
     ):
+        return False
+    if touching and not value_columns(below) and reads_as_names(above[-1], [row, *below]):
         return False
     if all(len(title.filled) == 1 for title in above):
         # A single cell is a title, unless it is a header that leaves the row labels unnamed.

@@ -1,272 +1,171 @@
-"""Finds rows of totals, which every sum would count twice. They go if they really add up."""
+"""Decides which rows are totals, which every sum would count twice, and says so in notes."""
 
-import operator
-import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from codeact.core.table.facts import TEXT
-from codeact.core.table.notes import Note
+from codeact.core.table.notes import Choice, Note
 from codeact.core.text import listed, quoted
-from codeact.tables.columns.column import Column
-from codeact.tables.columns.labels import is_id_name
-from codeact.tables.columns.numbers import parse_number
-from codeact.tables.columns.shapes import Shape
-from codeact.tables.grid import Grid, may_match, to_mask
-from codeact.tables.layout.summaries import find_summaries
-from codeact.tables.layout.sums import Sums
+from codeact.tables.grid import Array, Mask
+from codeact.tables.layout import summaries
+from codeact.tables.layout.evidence import Evidence
+from codeact.tables.layout.figures import Figures
+from codeact.tables.layout.spans import Sum
+from codeact.tables.layout.sums import SURE, find_sums
 
-_WORDS = (
-    "(?:sub|sous|sotto|eind|grand|tussen)?[ -]?tota(?:l|ls|le|li|lt|les|is|ux|al)|sum|summ[ae]|suma"
-    "|somm?a|somme|(?:zwischen|end|gesamt|del|väli)summ[ae]|(?:ins)?gesamt|gesamt(?:betrag|ergebnis)"
-    "|(?:teil)?ergebnis|razem|ogółem|celkem|(?:mezi)?součet|spolu|összesen|yhteensä|i alt|ukupno"
-    "|toplam|σύνολο|(?:под)?[иы]того?|всего|разом|всього|jumlah|tổng(?: cộng)?|(?:ال)?مجموع"
-    '|(?:ال)?إجمالي|סה"כ|סך הכל|कुल'
-)
-_UNSPACED = "[合总總総小][计計]|[합총소]계|รวม"
-_ANYWHERE = f"(?i){_WORDS}|{_UNSPACED}"
-_EDGE = r"\s()\[\]:*_.,/–—=-"
-_LABEL = rf"(?i)(?:^|[{_EDGE}])(?:{_WORDS})(?:$|[\d{_EDGE}])|{_UNSPACED}"
-_BARE_LABEL = re.compile(
-    rf"(?i)[{_EDGE}]*(?:(?:grand|gran|genel|ara|overall|общий) )?(?:{_WORDS}|{_UNSPACED})"
-    rf"(?: (?:général|general|geral|generale))?[{_EDGE}]*"
-)
-_ENDS = re.compile(rf"(?i)(?:[{_EDGE}](?:{_WORDS})|{_UNSPACED})[{_EDGE}]*$")
-MAX_LABEL_BYTES = 120
+_KEEP = "If it is a record, pass --keep-totals."
+_CHOICES = (Choice("It is a total", "keep_totals", "false"), Choice("It is a record", "keep_totals", "true"))
+_LEAVE_OUT = "If it is a total, leave it out of sums."
 
 
-@dataclass
+@dataclass(frozen=True)
 class Totals:
-    rows: list[int] = field(default_factory=list)
-    sections: dict[int, int] = field(default_factory=dict)
-    """For each heading's row, the row of the subtotal that adds up just the rows between."""
-    footer: list[int] = field(default_factory=list)
-    """The closing rows with no numbers, below the last total."""
-    notes: list[Note] = field(default_factory=list)
+    is_total: Mask
+    sums: list[Sum]
+    breakdowns: Array
+    """For each row, 0, or the number of the further breakdown of a total that it belongs to."""
+    notes: list[Note]
 
 
-def find_totals(grid: Grid, columns: Mapping[str, Column]) -> Totals:
-    texts, labels = _texts_and_labels(grid, columns)
-    numbers = [
-        column.attempt.values
-        for name, column in columns.items()
-        if column.attempt and column.attempt.what == "numbers" and not is_id_name(name)
-    ]
-    if len(grid) < 2:
-        return Totals()
-    last = len(grid) - 1
-    totals = (
-        _TotalsFinder(grid, Sums(grid, numbers), labels).totals()
-        if labels and numbers
-        else Totals()
+def find_totals(figures: Figures) -> Totals:
+    evidence = Evidence(figures)
+    sums = find_sums(evidence)
+    is_total = np.zeros(len(figures), bool)
+    is_total[[one.row for one in sums.found]] = True
+    odd = [one.row for one in sums.found if one.is_more or (one.is_odd and one.adding < 3)]
+    alike = _alike(evidence, sums.found, is_total)
+    # A row of zeros, or of rates of change, is not expected to add up.
+    sizes = np.abs(evidence.cells).sum(axis=1)
+    least = sizes[is_total].min(initial=np.inf)
+    odd += [row for row in alike if sizes[row] * 10 > least]
+    is_total[alike] = True
+    found, breakdowns = _breakdowns(figures, sums.found, is_total)
+    is_total[summaries.balances(figures, is_total)] = True
+    is_total[summaries.closing_statistics(figures, is_total)] = True
+
+    notes = [_report(figures, is_total, found, odd)] if is_total.any() else []
+    stays = [one for one in sums.possible if not is_total[one.row]]
+    return Totals(is_total, found, breakdowns, notes + _doubts(evidence, is_total, found, stays))
+
+
+def _alike(evidence: Evidence, sums: list[Sum], is_total: Mask) -> list[int]:
+    """Return the rows that do not add up, but share their label with totals that do. With some of
+    them left in, no filter would be right."""
+    codes, counts = evidence.codes, Counter[tuple[int, int]]()
+    for one in sums:
+        own, other = codes[one.row], codes[one.parts[0]]
+        counts.update((at, own[at]) for at in np.flatnonzero((own != other) & (own != 0)))
+    rows: set[int] = set()
+    for (at, code), count in counts.items():
+        if count > 1:
+            same = (codes[:, at] == code) & evidence.figures.has_numbers
+            if is_total[same].mean() > 0.6:
+                rows.update(np.flatnonzero(same & ~is_total & (evidence.figures.sizes == 1)))
+    return sorted(rows)
+
+
+def _breakdowns(figures: Figures, sums: list[Sum], is_total: Mask) -> tuple[list[Sum], Array]:
+    """Number the rows that break down a total once more, as by place after by age.
+
+    Return the sums too, without those that only say that two totals are equal.
+    """
+    parts: dict[int, list[int]] = defaultdict(list)
+    breakdowns, kept = np.zeros(len(figures), int), []
+
+    def below(rows: list[int]) -> list[int]:
+        for row in rows:  # The list grows as it is read.
+            rows += parts[row]
+        return rows
+
+    for one in sums:
+        rows = one.parts.tolist()
+        is_again = bool(parts[one.row]) and not one.is_distant
+        if is_again and one.count == 2 and is_total[one.parts].sum() == 1:
+            is_total[one.parts] = True  # The other row is the difference of two totals.
+        elif is_again and one.count == 1:
+            later = below([one.row])
+            if _differ(figures, later, below(rows), is_total):
+                breakdowns[later] = breakdowns.max() + 1
+        elif is_again:
+            first = below([one.row])
+            if not is_total[first].all():
+                breakdowns[below(rows)] = breakdowns.max() + 1
+            kept.append(one)
+        else:
+            parts[one.row] = [] if one.is_distant else rows
+            kept.append(one)
+    # A breakdown whose rows have all turned out to be totals leaves its place to the next.
+    is_record = ~is_total & figures.has_numbers
+    return kept, np.unique(breakdowns[is_record]).searchsorted(breakdowns) * is_record
+
+
+def _differ(figures: Figures, rows: list[int], others: list[int], is_total: Mask) -> bool:
+    """Whether two equal totals have different parts, unlike two months with the same rents."""
+    ours, theirs = (
+        {tuple(np.nan_to_num(figures.values[row])) for row in side if not is_total[row]}
+        for side in (rows, others)
     )
-    if not numbers and _BARE_LABEL.fullmatch(labels.get(last, "")):
-        if any(re.search(r"\d", column[last].as_py()) for column in texts):
-            totals.notes.append(_kept_note(grid, [last], labels[last], "cannot be checked", True))
-    elif numbers and texts and not totals.rows and last not in labels:
-        totals.notes += find_summaries(grid, texts, numbers)
-    return totals
+    is_share = bool(np.isin(figures.values[rows[0]], (1, 100)).any())
+    return len(ours & theirs) * 2 < len(ours) and not is_share
 
 
-def closing_total(grid: Grid) -> str | None:
-    """Return the last row's label, if it reads as a total's."""
-    end = grid[-2:]
-    label = _labels([cells for cells in end.columns if cells.type == TEXT]).get(1)
-    return label if label and (_BARE_LABEL.fullmatch(label) or _has_gaps(end, 1)) else None
+def _report(figures: Figures, is_total: Mask, sums: list[Sum], odd: list[int]) -> Note:
+    rows = np.flatnonzero(is_total).tolist()
+    labels = [quoted(label) for label in dict.fromkeys(map(figures.label, rows[:100])) if label]
+    named = f" ({listed(labels, 3)})" if labels else ""
+    text = f"Totals are set aside{named}: {figures.place(rows)}."
+    if odd:
+        return Note(f"{text} Some of their numbers do not add up: {figures.place(odd)}.", True)
+    if len(sums) == 1 and sums[0].look <= 0 and sums[0].margin < SURE / 2 / sums[0].adding:
+        return Note(f"{text} Only its small numbers show it to be a total.", True, advice=_KEEP, choices=_CHOICES)
+    return Note(text)
 
 
-def unchecked_totals(grid: Grid, columns: Mapping[str, Column]) -> list[Note]:
-    """Warn of likely totals in a part of a file, whose other parts may hold what they add up."""
-    if not (labels := _texts_and_labels(grid, columns)[1]):
-        return []
-    counts = Counter(labels.values())
-    is_plain = np.ones(len(grid), bool)
-    is_plain[[*labels]] = False
-    numbers = [c.values for name, c in columns.items() if _holds_numbers(name, c)]
-    largest = [pc.max(pc.abs(cells.filter(is_plain))).as_py() or 0 for cells in numbers]
-
-    def may_be_total(row: int, label: str) -> bool:
-        """Rule out a product or firm with that word in its name, which has ordinary rows."""
-        if _BARE_LABEL.fullmatch(label):
-            return True
-        if len(label.split()) > 4 or len(grid) < 2:
-            return False
-        own = (abs(cells[row].as_py() or 0) for cells in numbers)
-        is_large = any(map(operator.gt, own, largest))
-        return is_large or (
-            counts[label] < 3 and (_has_gaps(grid, row) or bool(_ENDS.search(label)))
-        )
-
-    firsts = {label: row for row, label in reversed(labels.items())}
-    likely = {label for label, row in [*firsts.items()][:1000] if may_be_total(row, label)}
-    rows = [row for row, label in labels.items() if label in likely]
-    why = "cannot be checked in a file this large"
-    return [_kept_note(grid, rows, labels[rows[0]], why, True)] if rows else []
-
-
-def _texts_and_labels(
-    grid: Grid, columns: Mapping[str, Column]
-) -> tuple[list[pa.ChunkedArray], dict[int, str]]:
-    """Return the columns of words, and by row the labels in them that have a word for total."""
-    pairs = zip(grid.columns, columns.values(), strict=True)
-    worded = [(cells, c) for cells, c in pairs if cells.type == TEXT and _holds_words(c)]
-    labels = _labels([cells for cells, c in worded if may_match(_ANYWHERE, c.texts or cells)])
-    return [cells for cells, _ in worded], labels
+def _doubts(evidence: Evidence, is_total: Mask, sums: list[Sum], possible: list[Sum]) -> list[Note]:
+    """Warn of the rows that stay, though their label, their numbers or their place suggest a
+    total."""
+    figures = evidence.figures
+    adding = [
+        one.row
+        for one in possible
+        if one.count > 1 and one.margin > -3 and not one.is_more
+        if (one.is_whole and one.count > 2) or (one.is_closed and one.look > 3)
+    ]
+    records = np.flatnonzero(figures.has_numbers & ~is_total & (figures.sizes == 1))
+    is_part = np.zeros(len(figures), bool)
+    for one in sums:  # A total of rows that are not shown is counted once, like any other part.
+        is_part[one.parts] = True
+    worded = np.flatnonzero((evidence.is_worded & ~is_part)[records])[:1000].tolist()
+    stand_out = [int(records[at]) for at in worded if _stands_out(evidence, records, at)]
+    # A product with that word in its name has large rows among many ordinary ones.
+    every, large = (Counter(map(figures.label, rows)) for rows in (records[worded], stand_out))
+    telling = {label for label, count in large.items() if count * 2 > every[label]}
+    named = [row for row in stand_out if figures.label(row) in telling]
+    undated = summaries.undated_last_row(figures, is_total)
+    reasons = (
+        (adding, "adds up, but reads as a record"),
+        (named, "is not the sum of other rows"),
+        ([] if undated is None else [undated], "has no date, unlike the records"),
+    )
+    for rows, why in reasons:
+        if rows:
+            label = quoted(figures.label(rows[0])) if figures.label(rows[0]) else "A row"
+            return [Note(f"{label} {why}, so it stays: {figures.place(rows)}. {_LEAVE_OUT}", True)]
+    return []
 
 
-def _holds_numbers(name: str, column: Column) -> bool:
-    return column.values.type in (pa.int64(), pa.float64()) and not is_id_name(name)
-
-
-def _has_gaps(grid: Grid, row: int) -> bool:
-    """Whether a row leaves blank what the row beside it fills in."""
-    own, other = (_cells(grid, at) for at in (row, row - 1 if row else 1))
-    return any(theirs and not ours for ours, theirs in zip(own, other, strict=True))
-
-
-def _cells(grid: Grid, row: int) -> list[str]:
-    values = (column[row].as_py() for column in grid.columns)
-    texts = ("" if value is None else str(value) for value in values)
-    return ["" if Shape(text, False).is_missing else text for text in texts]
-
-
-def _holds_words(column: Column) -> bool:
-    """Whether a column is text, or had words that --type turned into missing values."""
-    return bool(column.values.type == TEXT) or any(note.doubt for note in column.notes)
-
-
-def _labels(texts: list[pa.ChunkedArray]) -> dict[int, str]:
-    labels: dict[int, str] = {}
-    for column in reversed(texts):
-        short = pc.less(pc.binary_length(column), MAX_LABEL_BYTES)
-        rows = to_mask(pc.and_(short, pc.match_substring_regex(column, _LABEL)))
-        found = (text.strip() for text in column.filter(rows).to_pylist())
-        labels.update(zip(np.flatnonzero(rows).tolist(), found, strict=True))
-    return dict(sorted(labels.items()))
-
-
-def _kept_note(grid: Grid, rows: list[int], label: str, why: str, doubt: bool) -> Note:
-    text = f"{quoted(label)} {why}, so it stays: {grid.place(rows)}."
-    return Note(f"{text} If it is a total, leave it out of sums." if doubt else text, doubt)
-
-
-class _TotalsFinder:
-    """Weighs each label beside the arithmetic, since small numbers add up by chance."""
-
-    def __init__(self, grid: Grid, sums: Sums, labels: dict[int, str]) -> None:
-        self.grid, self.sums, self.last = grid, sums, len(grid) - 1
-        self.labels = {row: label for row, label in labels.items() if not sums.bare[row]}
-        self.found = sums.matches(list(self.labels))
-        bare = [row for row in self.found if self._is_bare(row)]
-        plain = [
-            row for row in list(self.found)[:20] if self._is_bare(row) or _has_gaps(self.grid, row)
-        ]
-        if all(match.parts < 2 for match in self.found.values()) and len(plain) < 2:
-            # Two equal rows prove little.
-            self.found = {row: self.found[row] for row in bare if row == self.last}
-
-    def totals(self) -> Totals:
-        same_label = defaultdict(list)
-        for row, label in self.labels.items():
-            same_label[label.casefold()].append(row)
-        totals, doubts = Totals(), list[Note]()
-        for rows in same_label.values():
-            totals.rows += self._totals_among(rows, doubts)
-        totals.rows.sort()
-        if totals.rows:
-            totals.notes, totals.sections = [self._report(totals.rows)], self._sections(totals.rows)
-            closing = range(totals.rows[-1] + 1, self.last + 1)
-            if 0 < len(closing) < 10 and all(map(self._is_remark, closing)):
-                totals.footer = list(closing)
-                said = quoted(" / ".join(map(self._text, closing)), 300)
-                text = f"Below the total, {said} is set aside: {self.grid.place(closing)}."
-                totals.notes.append(Note(text))
-        totals.notes += sorted(doubts, key=lambda note: not note.doubt)[:3]
-        return totals
-
-    def _totals_among(self, rows: list[int], notes: list[Note]) -> list[int]:
-        """Return all or none of the rows with one label: with some left, no filter would be
-        right."""
-        found, label, bare = self.found, self.labels[rows[0]], self._is_bare(rows[0])
-        failing = [row for row in rows if row not in found and self.sums.cells[row].any()]
-        if not failing and any(row in found for row in rows):
-            among_others = len(found) > 1 and (bare or not self._is_record(rows[0]))
-            if among_others or not self._may_be_chance(rows[0]):
-                return rows
-            notes.append(_kept_note(self.grid, rows, label, "adds up, but reads as a record", bare))
-        elif failing and bare and len(rows) > 1 and (match := self.sums.together(rows)):
-            found |= dict.fromkeys(rows, match)
-            return rows
-        elif failing and failing == rows[:-1] and self._is_grand(rows[-1]):
-            return [self.last]  # It is the total of a list in which a firm has that name.
-        elif failing and len(notes) < 100:
-            placed = bool(found) or rows == [self.last] or len(failing) < len(rows)
-            likely = bare or (placed and not self._is_record(rows[0]))
-            closing = bare and rows == [self.last]
-            closing = closing and (_has_gaps(self.grid, self.last) or self.sums.is_large(self.last))
-            doubt = closing or (likely and any(map(self.sums.could_be_total, rows[:20])))
-            if doubt or bare:
-                notes.append(
-                    _kept_note(self.grid, rows, label, "is not the sum of other rows", doubt)
-                )
-        return []
-
-    def _is_grand(self, row: int) -> bool:
-        return row == self.last and row in self.found and not self.found[row].start
-
-    def _is_bare(self, row: int) -> bool:
-        return bool(_BARE_LABEL.fullmatch(self.labels[row]))
-
-    def _is_record(self, row: int) -> bool:
-        """Whether a row has a date or a label of its own, beside the word for total."""
-        own = [cell for cell in _cells(self.grid, row) if cell and not parse_number(cell)]
-        return len(own) > 2 or (len(own) > 1 and not _has_gaps(self.grid, row))
-
-    def _is_remark(self, row: int) -> bool:
-        return bool(self.sums.bare[row]) and sum(map(bool, _cells(self.grid, row))) == 1
-
-    def _text(self, row: int) -> str:
-        return " ".join(filter(None, _cells(self.grid, row)))
-
-    def _may_be_chance(self, row: int) -> bool:
-        if row not in self.found or self.found[row].adding > 1:
-            return False
-        at_an_end = row in (0, self.last)
-        if self._is_bare(row):
-            return self._is_record(row) and not at_an_end
-        return self._is_record(row) or not (at_an_end or _has_gaps(self.grid, row))
-
-    def _report(self, rows: list[int]) -> Note:
-        grid, labels = self.grid, list(dict.fromkeys(self.labels[row] for row in rows))
-        text = f"Totals are set aside ({listed([*map(quoted, labels)], 3)}): {grid.place(rows)}."
-        matches = {row: self.found[row] for row in rows if row in self.found}
-        if odd := [row for row, match in matches.items() if match.odd]:
-            return Note(f"{text} Some of their numbers do not add up: {grid.place(odd)}.", True)
-        after = [row for row in range(rows[-1] + 1, len(grid))[:5] if not self.sums.bare[row]]
-        if 0 < len(after) < 5 and matches[max(matches)].start < rows[-1]:
-            said = listed([quoted(self._text(row)) for row in after])
-            return Note(f"{text} What follows them stays, but may be no record: {said}.", True)
-        (row, match), *others = matches.items()
-        if not others and match.adding < 2 and ((row and after) or self._is_record(row)):
-            text += " Only one number shows it to be a total."
-            return Note(text, True, advice="If it is a record, change its label, or pass --raw.")
-        return Note(text)
-
-    def _sections(self, rows: list[int]) -> dict[int, int]:
-        sections: dict[int, int] = {}
-        for row in rows:
-            start = self.found[row].start if row in self.found else 0
-            if 0 < start < row and self.sums.bare[start - 1]:
-                sections.setdefault(start - 1, row)
-        # Where rows of the list lack their numbers too, so may these.
-        inside = any(self.sums.bare[row + 1 : end].any() for row, end in sections.items())
-        echoed = any(
-            _cells(self.grid, row)[0] == _cells(self.grid, row + 1)[0] != "" for row in sections
-        )
-        lacking = inside and self.sums.cells.shape[1] == 1
-        return sections if len(sections) > 1 and not (echoed or lacking) else {}
+def _stands_out(evidence: Evidence, records: Array, at: int) -> bool:
+    """Whether a row that is called a total exceeds its neighbours, as a firm of that name need
+    not, nor does an average."""
+    row = records[at]
+    for side in (records[max(0, at - 2) : at][::-1], records[at + 1 : at + 3]):
+        if len(side) == 2:
+            look = evidence.look(*(np.array([one]) for one in (row, *side)))[0]
+            own, others = evidence.cells[row], evidence.cells[side]
+            least = others.sum(axis=0) * (0.75 if look > 3 else 10)
+            is_large = (own > others.max(axis=0)) & (own >= least)
+            is_large |= (others < 0).any(axis=0) & (look > 3)
+            if (is_large & (own != 0)).mean() >= 0.5:
+                return True
+    return False

@@ -1,25 +1,28 @@
 """Types and writes every part in one pass, and reads again those that later parts prove wrong."""
 
-import math
+import copy
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from codeact.core.errors import InputError
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import TEXT
 from codeact.core.table.lines import Lines
-from codeact.core.table.notes import Note, grouped
+from codeact.core.table.notes import grouped
 from codeact.core.table.origin import Input
 from codeact.core.table.record import FIRST_ROWS, Table
-from codeact.core.text import quoted
-from codeact.tables.build import column_names, hints_of
+from codeact.tables.build import column_names, hints_of, totals_table
 from codeact.tables.columns.names import is_degrees_name
 from codeact.tables.engines.duckdb import DUCKDB, sql_names, zone_notes
 from codeact.tables.files import detect_format
+from codeact.tables.grid import Grid
 from codeact.tables.inputs import open_input, size_of
+from codeact.tables.layout.figures import Figures
+from codeact.tables.layout.structure import Structure, find_structure
 from codeact.tables.parts import read_parquet_part
 from codeact.tables.streamed.agreement import Agreement
 from codeact.tables.streamed.delimited import DelimitedParts
@@ -30,6 +33,7 @@ from codeact.tables.streamed.writer import Notation, Part, PartWriter
 from codeact.tables.workers import map_ahead, map_parallel
 
 _RIVALS = ({"dmy", "mdy"}, {".", ","})
+NewWriter = Callable[[list[str], Structure | None], PartWriter]
 
 
 def is_streamed(file: Input, room: int, delimiter: str | None) -> bool:
@@ -44,7 +48,8 @@ def is_streamed(file: Input, room: int, delimiter: str | None) -> bool:
 
 def read_streamed(
     file: Input, options: ReadOptions, folder: Path, progress: Callable[[float], None]
-) -> Table:
+) -> list[Table]:
+    """Return the file's table, and its totals if it has any."""
     if options.range:
         raise InputError(f"{file.label} is too large for --range. Pass --header-row, or cut it.")
     with open_input(file) as (stream, _):
@@ -52,8 +57,14 @@ def read_streamed(
     feed: Feed = ParquetParts(file) if is_parquet else DelimitedParts(file, options)
     notes = [*feed.head.notes]
     names = column_names(feed.head, options.raw, notes)
-    writer = PartWriter(file.label, names, options, hints_of(feed.origin, options), folder)
-    parts = _every_part(feed, writer, progress)
+    hints = hints_of(feed.origin, options)
+
+    def start(names: list[str], structure: Structure | None) -> PartWriter:
+        known = Structure() if options.raw or options.keep_totals else structure
+        return PartWriter(file.label, names, options, hints, folder, known)
+
+    writer, parts = _with_structure(feed, start, names, file.label, progress)
+    names = writer.names
 
     shown = [_proved(rivals, writer.agreed) for rivals in _RIVALS]
     # Semicolons go with decimal commas, whatever another column has.
@@ -65,7 +76,6 @@ def read_streamed(
     }
     writer.note_texts()
     _read_again(feed, writer, parts, {part.number for part in parts if _is_stale(part, writer)})
-    closing = [] if options.raw else _closing_notes(feed, writer, parts)
 
     columns = [
         join_column(name, writer.agreed[name], parts, options.raw, is_parquet) for name in names
@@ -74,7 +84,7 @@ def read_streamed(
     notes = [
         *feed.notes,
         *without_like_notes([*notes, *(note for part in parts for note in part.notes)]),
-        *closing,
+        *(writer.structure.notes if writer.structure else ()),
     ]
     notes += [note for column in columns for note in column.notes]
     notes += zone_notes(pa.schema(zip(names, (column.kind for column in columns), strict=True)))
@@ -82,7 +92,7 @@ def read_streamed(
     units = [writer.agreed[name].units - {""} for name in names]
     order, mark = shown
     origin = replace(feed.origin, lines=Lines.joined(part.lines for part in parts))
-    return Table(
+    table = Table(
         file.unpacked_name.stem,
         read_parquet_part(parts[0].path).slice(0, FIRST_ROWS),
         replace(origin, header_lines=feed.head.header_lines, date_order=order, decimal=mark),
@@ -94,18 +104,27 @@ def read_streamed(
         length=sum(part.rows for part in parts),
         parts=tuple(part.path for part in parts),
     )
+    if not (totals := [part.totals for part in parts if part.totals]):
+        return [table]
+    hints = replace(hints, date_order=order or hints.date_order, decimal=mark or hints.decimal)
+    return [table, totals_table(table.name, names, _joined(totals), table.origin, options, hints)]
 
 
-def _every_part(feed: Feed, writer: PartWriter, progress: Callable[[float], None]) -> list[Part]:
-    pieces = feed.pieces()
+def _every_part(
+    feed: Feed, writer: PartWriter, progress: Callable[[float], None]
+) -> tuple[list[Part], dict[str, Agreement]]:
+    """Return the parts, and what all but the last one agree on."""
+    pieces, agreed = feed.pieces(), copy.deepcopy(writer.agreed)
     writer.admit(first := writer.type(next(pieces)))
     writer.note_texts()
     parts = [first.part]
     for made in map_ahead(writer.type, pieces):
+        if made.is_last:
+            agreed = copy.deepcopy(writer.agreed)
         writer.admit(made)
         parts.append(made.part)
         progress(made.share)
-    return parts
+    return parts, agreed
 
 
 def _proved(rivals: set[str], agreed: Mapping[str, Agreement]) -> str | None:
@@ -132,34 +151,49 @@ def _is_stale(part: Part, writer: PartWriter) -> bool:
     return False
 
 
-def _read_again(feed: Feed, writer: PartWriter, parts: list[Part], numbers: set[int]) -> None:
+def _read_again(
+    feed: Feed, writer: PartWriter, parts: list[Part], numbers: set[int], is_counted: bool = True
+) -> None:
     if not numbers:
         return
     pieces = zip(range(max(numbers) + 1), feed.pieces(), strict=False)
     for made in map_ahead(writer.type, (piece for at, piece in pieces if at in numbers)):
-        writer.admit(made, is_again=True)
+        writer.admit(made, is_again=is_counted)
         parts[made.part.number] = made.part
 
 
-def _closing_notes(feed: Feed, writer: PartWriter, parts: list[Part]) -> list[Note]:
-    """Set the last row aside if it is labelled as a total and is one, and return the note."""
-    last, label = parts[-1].last, parts[-1].label
-    if last is None:
-        return []
-    adding = []
-    for name, own in writer.numbers_in(last).items():
-        others = math.fsum(part.columns[name].total for part in parts) - (0 if label else own)
-        if own and math.isclose(own, others, rel_tol=1e-6, abs_tol=min(0.011, abs(own) / 1000)):
-            adding.append(abs(own))
-    if label and adding:
-        return [Note(f"Totals are set aside ({quoted(label)}): {last.place(0)}.")]
-    if label:
-        writer.keeps_last = True
-        _read_again(feed, writer, parts, {len(parts) - 1})
-    elif adding and max(adding) > 200:
-        text = (
-            "The last row is the sum of the others, but is not labelled as a total, so it stays: "
-            f"{last.place(0)}. If it is one, leave it out of sums."
+def _with_structure(
+    feed: Feed, start: NewWriter, names: list[str], label: str, progress: Callable[[float], None]
+) -> tuple[PartWriter, list[Part]]:
+    """Write all parts, search them for totals, and write again what those change."""
+    writer = start(names, None)
+    parts, agreed = _every_part(feed, writer, progress)
+    figures = [part.figures for part in parts if part.figures]
+    structure = find_structure(Figures.joined(figures), names, {}) if figures else Structure()
+    if structure.homes.max() > 0:
+        raise InputError(
+            f"{label} breaks one total down in several ways, and a file of this size may hold "
+            "only one table. Split it, or pass --keep-totals."
         )
-        return [Note(text, doubt=True)]
-    return []
+    writer.structure = structure
+    *earlier, last = parts
+    if structure.is_plain and not any(part.is_short for part in parts):
+        return writer, parts
+    is_at_end = last.figures and not structure.homes[: -len(last.figures)].any()
+    if is_at_end and not (structure.added or structure.filled or any(p.is_short for p in earlier)):
+        writer.agreed = agreed
+        writer.note_texts()
+        _read_again(feed, writer, parts, {last.number}, is_counted=False)
+        return writer, parts
+    writer = start([*names, *structure.added], structure)
+    return writer, _every_part(feed, writer, progress)[0]
+
+
+def _joined(grids: list[Grid]) -> Grid:
+    """Join rows from several parts. A column that only some have typed becomes text."""
+    columns = []
+    for some in zip(*(grid.columns for grid in grids), strict=True):
+        if len({cells.type for cells in some}) > 1:
+            some = tuple(cells.cast(TEXT).fill_null("") for cells in some)
+        columns.append(pa.chunked_array([c for cells in some for c in cells.chunks], some[0].type))
+    return Grid(columns, np.concatenate([grid.lines for grid in grids]), grids[0].line_word)

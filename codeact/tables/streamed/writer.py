@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from codeact.core.errors import InputError
 from codeact.core.settings.read_options import DATE_ORDERS, ReadOptions
@@ -17,11 +19,13 @@ from codeact.core.table.notes import Note
 from codeact.core.text import quoted
 from codeact.tables.build import typed_columns
 from codeact.tables.columns.column import Column, Hints, infer_column
+from codeact.tables.columns.shapes import MARKS
 from codeact.tables.engines.duckdb import for_sql, sql_names
-from codeact.tables.grid import Grid
-from codeact.tables.layout.totals import closing_total, unchecked_totals
+from codeact.tables.grid import Grid, Mask, to_mask
+from codeact.tables.layout.figures import Figures
+from codeact.tables.layout.structure import MAX_ROWS, SHORT_ROWS, TOTAL, Structure, is_full_of_sums
 from codeact.tables.parts import write_parquet
-from codeact.tables.streamed.agreement import NOTATIONS, Agreement, PartColumn, is_number
+from codeact.tables.streamed.agreement import NOTATIONS, Agreement, PartColumn
 from codeact.tables.streamed.feed import Piece
 
 
@@ -40,11 +44,12 @@ class Part:
     rows: int
     columns: dict[str, PartColumn]
     notes: list[Note]
-    last: Grid | None
-    """The file's last record, if this is the last part."""
-    label: str | None
-    """The label of that record, if it is left out because it may be a total."""
     lines: Lines
+    figures: Figures | None
+    """What the search for totals needs, until that is done."""
+    is_short: bool
+    """Whether rows are held back for now, since their words would not fit if they were records."""
+    totals: Grid | None
 
 
 @dataclass(frozen=True)
@@ -56,17 +61,26 @@ class TypedPart:
     columns: dict[str, Column]
     tallies: dict[str, pa.StructArray]
     share: float
+    is_last: bool
 
 
 class PartWriter:
     def __init__(
-        self, label: str, names: Sequence[str], options: ReadOptions, hints: Hints, folder: Path
+        self,
+        label: str,
+        names: Sequence[str],
+        options: ReadOptions,
+        hints: Hints,
+        folder: Path,
+        structure: Structure | None,
     ) -> None:
         self._label, self.names, self._options, self._folder = label, [*names], options, folder
         self._hints = replace(hints, is_part=True)
         self.agreed = {name: Agreement(name in options.types) for name in names}
         self.ways: Mapping[str, Notation] = {}
-        self.keeps_last = options.raw
+        self.structure = structure
+        """Which rows are totals, or None until the whole file has been seen."""
+        self._has_many_sums, self._tested_rows = False, 0
 
     def note_texts(self) -> None:
         """Fix the columns that are text so far, whatever a later part looks like."""
@@ -77,14 +91,20 @@ class PartWriter:
         """Type a piece and write it as Parquet. Several calls may run at once."""
         notes: list[Note] = []
         grid = piece.grid(notes)
-        last = grid[-1:] if piece.is_last and len(grid) > 1 else None
-        if label := closing_total(grid) if last and not self.keeps_last else None:
-            grid = grid[:-1]
+        figures, totals, is_short = None, None, False
+        if self.structure and not self.structure.is_plain:
+            grid = self.structure.labelled(grid)
+            totals = grid[self.structure.rows_in(grid, TOTAL)]
+            grid = grid[self.structure.rows_in(grid, 0)]
         columns = typed_columns(self.names, grid, self._options, self._hints)
+        if not self.structure and len(grid):
+            figures = self._figures(piece, grid, columns)
+            if is_short := bool((worded := _worded_rows(grid, columns)).any()):
+                grid = grid[~worded]
+                columns = typed_columns(self.names, grid, self._options, self._hints)
         for at, name in enumerate(self.names):
             if name in self.ways and grid.columns[at].type == TEXT:
                 columns[name] = self._in_notation(name, grid, self.ways[name])
-        notes += [] if self._options.raw else unchecked_totals(grid, columns)
         values = [for_sql(column.values) for column in columns.values()]
         tallies = {
             name: tally_of(cells) if column.tally is None else column.tally
@@ -96,8 +116,8 @@ class PartWriter:
         )
         seen = {name: PartColumn.of(column) for name, column in columns.items()}
         lines = Lines.of(grid.lines, grid.line_word)
-        part = Part(piece.number, path, len(grid), seen, notes, last, label, lines)
-        return TypedPart(part, grid, columns, tallies, piece.share)
+        part = Part(piece.number, path, len(grid), seen, notes, lines, figures, is_short, totals)
+        return TypedPart(part, grid, columns, tallies, piece.share, piece.is_last)
 
     def admit(self, made: TypedPart, is_again: bool = False) -> None:
         """Hold a part to the earlier ones, or refuse the file. Parts come in the file's order."""
@@ -111,18 +131,14 @@ class PartWriter:
                 raise self._misfit(name, made.grid)
             agreed.add(seen)
             agreed.count(seen, made.tallies.get(name), is_again)
+        self._tested_rows += len(made.part.figures or ())
 
-    def numbers_in(self, row: Grid) -> dict[str, float]:
-        found = {}
-        for at, (name, agreed) in enumerate(self.agreed.items()):
-            if agreed.kind is not None and is_number(agreed.kind):
-                cell = row.columns[at]
-                if cell.type == TEXT:
-                    mark = self._options.decimal or next(iter(agreed.fits), None)
-                    asked = ReadOptions(decimal=mark, types={name: "number"})
-                    cell = infer_column(name, row, at, asked, Hints()).values
-                found[name] = cell[0].as_py() or 0
-        return found
+    def _figures(self, piece: Piece, grid: Grid, columns: Mapping[str, Column]) -> Figures | None:
+        if not piece.number:  # The first part is typed before any other.
+            self._has_many_sums = is_full_of_sums(grid, columns)
+        if self._tested_rows > MAX_ROWS:
+            return None
+        return Figures.of(grid, columns, len(grid) > SHORT_ROWS and not self._has_many_sums)
 
     def _in_notation(self, name: str, grid: Grid, way: Notation) -> Column:
         """Type a column in a notation. One that is not proved is only a hint, and stays in
@@ -155,3 +171,16 @@ class PartWriter:
         if not self.agreed[name].is_asked:
             as_text += f", or {forced} to read what does not fit as missing"
         return InputError(f"{self._label}{fault}. Mend it, or pass {as_text}.")
+
+
+def _worded_rows(grid: Grid, columns: Mapping[str, Column]) -> Mask:
+    """Return the rows with a word among numbers or dates, as a total has under "date"."""
+    worded = np.zeros(len(grid), bool)
+    for cells, column in zip(grid.columns, columns.values(), strict=True):
+        is_mixed = column.misfit or (column.attempt and column.values.type == TEXT)
+        if is_mixed and cells.type == TEXT:
+            is_mark = pc.is_in(pc.utf8_lower(cells), pa.array([*MARKS], TEXT))
+            worded |= to_mask(
+                pc.and_not(pc.match_substring_regex(cells, r"\pL{3}|^\PN+$"), is_mark)
+            )
+    return worded if worded.mean() < 0.5 else np.zeros(len(grid), bool)
