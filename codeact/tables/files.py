@@ -251,7 +251,7 @@ def _named_blocks(
     blocks = find_blocks(wanted_cells(grid, label, options), label, options)
     if len(blocks) > 1:
         text = f"There are {len(blocks)} tables here, which are read apart."
-        notes = [*notes, Note(text, True, advice="To read them as one, pass --header-row.")]
+        notes = [*notes, Note(text, advice="To read them as one, pass --header-row.")]
     if grid.hidden_lines and options.hidden_rows == "skip":
         notes = [*notes, Note("Hidden rows are left out.")]
     blocks = [replace(b, notes=[*b.notes, *hidden_row_notes(b.grid, options)]) for b in blocks]

@@ -218,18 +218,14 @@ def test_titles_and_footnotes_are_quoted():
 def test_tables_below_one_another_are_read_apart():
     first, second = tables(write("shop,cups\nQuay,10\nMill,20\n\nCosts\nitem,cost\nmilk,2.5\n"))
     assert cells(first) == CLEAN and cells(second) == {"item": ["milk"], "cost": [2.5]}
-    assert second.name == "t_2" and "2 tables" in first.warnings[0]
+    assert second.name == "t_2" and "2 tables" in report(first)
 
 
 def test_tables_side_by_side_are_read_apart():
     first, second, _ = tables(
         write("shop,cups,,item,cost\nQuay,10,,milk,2\nMill,20,,tea,3\n,,,Total,5\n")
     )
-    assert (
-        cells(first) == CLEAN
-        and cells(second)["cost"] == [2, 3]
-        and "2 tables" in first.warnings[0]
-    )
+    assert cells(first) == CLEAN and cells(second)["cost"] == [2, 3] and "2 tables" in report(first)
 
 
 def test_spare_delimiters_on_one_line_add_no_columns():

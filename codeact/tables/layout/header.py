@@ -69,7 +69,10 @@ def find_header(grid: Grid, raw: bool) -> Header:
     if not headed:
         text = f"{place} looks like data, so the table is read as having no header."
         note = Note(
-            text, True, advice=f"If it holds the names, pass --header-row {rows[top].line}.", choices=(_NO_HEADER, _names_in(grid, rows[top : top + 1]))
+            text,
+            True,
+            advice=f"If it holds the names, pass --header-row {rows[top].line}.",
+            choices=(_NO_HEADER, _names_in(grid, rows[top : top + 1])),
         )
         notes = [*_title_notes(grid, rows, top), note]
         return Header(rows[:top], [], [""] * len(grid.columns), top, notes)
@@ -100,7 +103,14 @@ def find_header(grid: Grid, raw: bool) -> Header:
         notes.append(doubted if is_open else Note(text))
     elif doubt:
         text = f"{place} is taken as the column names, but may be data."
-        notes.append(Note(text, True, advice="If it is, pass --header-row none.", choices=(_names_in(grid, levels), _NO_HEADER)))
+        notes.append(
+            Note(
+                text,
+                True,
+                advice="If it is, pass --header-row none.",
+                choices=(_names_in(grid, levels), _NO_HEADER),
+            )
+        )
     elif doubt := _may_be_title(rows[top:]):
         text = f"{place} is taken as the column names, but may be a title."
         advice = f"If it is, pass --header-row {rows[end].line}."

@@ -75,7 +75,9 @@ def _can_add_up(figures: Figures) -> bool:
     return len(figures) > 1 and bool(figures.measures)
 
 
-def find_structure(figures: Figures, names: list[str], titles: Mapping[int, str], keep_totals: bool = False) -> Structure:
+def find_structure(
+    figures: Figures, names: list[str], titles: Mapping[int, str], keep_totals: bool = False
+) -> Structure:
     """`titles` are the headings that the table's repeated headers have, by line."""
     if len(figures) > MAX_ROWS and not keep_totals:
         text = "There seem to be totals among the rows, too many to check, so they stay."

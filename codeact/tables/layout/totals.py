@@ -15,7 +15,10 @@ from codeact.tables.layout.spans import Sum
 from codeact.tables.layout.sums import SURE, find_sums
 
 _KEEP = "If it is a record, pass --keep-totals."
-_CHOICES = (Choice("It is a total", "keep_totals", "false"), Choice("It is a record", "keep_totals", "true"))
+_CHOICES = (
+    Choice("It is a total", "keep_totals", "false"),
+    Choice("It is a record", "keep_totals", "true"),
+)
 _LEAVE_OUT = "If it is a total, leave it out of sums."
 
 
@@ -118,7 +121,12 @@ def _report(figures: Figures, is_total: Mask, sums: list[Sum], odd: list[int]) -
     if odd:
         return Note(f"{text} Some of their numbers do not add up: {figures.place(odd)}.", True)
     if len(sums) == 1 and sums[0].look <= 0 and sums[0].margin < SURE / 2 / sums[0].adding:
-        return Note(f"{text} Only its small numbers show it to be a total.", True, advice=_KEEP, choices=_CHOICES)
+        return Note(
+            f"{text} Only its small numbers show it to be a total.",
+            True,
+            advice=_KEEP,
+            choices=_CHOICES,
+        )
     return Note(text)
 
 
