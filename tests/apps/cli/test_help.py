@@ -22,7 +22,7 @@ def test_help_has_every_option_and_examples_that_parse(name, capsys):
     assert len(lines) >= 2
     for command, *words in map(shlex.split, lines):
         assert command == (name or command)
-        cli.commands[command].make_context(command, words)
+        cli.commands[command].make_context(command, words, **cli.context_settings)
 
 
 def test_version(capsys):

@@ -12,7 +12,7 @@ RELEASED = json.loads((Path(__file__).parents[2] / "fixtures/command-line-0.1.0.
 
 
 def parsed(command, *words):
-    return cli.commands[command].make_context(command, [*words]).params
+    return cli.commands[command].make_context(command, [*words], **cli.context_settings).params
 
 
 @pytest.mark.parametrize("command", RELEASED)

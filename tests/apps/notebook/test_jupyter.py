@@ -27,7 +27,11 @@ class Notebook:
             if {"data", "text", "traceback"} & content.keys():
                 outputs[content.get("transient", {}).get("display_id", len(outputs))] = content
                 watch(content.get("data", {}).get("text/html", ""))
-        self.reply = self.client.get_shell_msg(timeout=PATIENCE)["content"]
+        # A slow start leaves the replies to several greetings in the queue.
+        reply = self.client.get_shell_msg(timeout=PATIENCE)
+        while reply["parent_header"]["msg_id"] != sent:
+            reply = self.client.get_shell_msg(timeout=PATIENCE)
+        self.reply = reply["content"]
         self.html = "".join(one.get("data", {}).get("text/html", "") for one in outputs.values())
         return [*outputs.values()]
 

@@ -91,7 +91,8 @@ def test_its_answers_are_those_of_pandas_and_can_be_replayed(spark, parts, model
     options = {"sandbox": any_sandbox, "progress": False}
     recorded = codeact.replay("run.jsonl", **options)
     assert answer.verified and recorded.verified is None
-    assert recorded.text == answer.text and "pass --engine" in recorded.warnings[0]
+    assert recorded.text.startswith(answer.text) and "and not today's" in recorded.text
+    assert "pass --engine" in recorded.warnings[0]
     (parts / "4.parquet").unlink()
     fresh = codeact.replay("run.jsonl", engine=spark.address, **options)
     assert fresh.value[0]["paid"].sum() == pytest.approx(pd.read_parquet(parts)["money"].sum())
@@ -203,6 +204,15 @@ def test_what_the_cluster_lacks_is_named(cluster, tmp_path):
         attached(cluster, "Sales of May\n\nn,word\n1,x\n2,y\n", "titled")
 
 
+def test_times_with_one_offset_stay_on_their_local_day(cluster):
+    _, table = attached(
+        cluster, "at,n\n2025-03-01 00:30+01:00,1\n2025-03-01 09:00+01:00,2\n", "zoned"
+    )
+    times = cluster.sql("SELECT string(at) AS at FROM zoned ORDER BY n")["at"].tolist()
+    assert times == ["2025-03-01 00:30:00", "2025-03-01 09:00:00"]
+    assert "those of +01:00" in str(table.notes[0])
+
+
 def test_a_cluster_that_is_down_is_unavailable(ready, cli):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -221,12 +231,3 @@ def test_one_that_goes_down_ends_the_question(spark, ready, model):
         with pytest.raises(codeact.SandboxError, match="No Spark answers"):
             analyst.ask("How many?")
     assert len(model.requests) == 1
-
-
-def test_times_with_one_offset_stay_on_their_local_day(cluster):
-    _, table = attached(
-        cluster, "at,n\n2025-03-01 00:30+01:00,1\n2025-03-01 09:00+01:00,2\n", "zoned"
-    )
-    times = cluster.sql("SELECT string(at) AS at FROM zoned ORDER BY n")["at"].tolist()
-    assert times == ["2025-03-01 00:30:00", "2025-03-01 09:00:00"]
-    assert "those of +01:00" in str(table.notes[0])
