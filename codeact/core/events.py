@@ -474,6 +474,32 @@ class Decided:
 
 
 @dataclass(frozen=True)
+class FirstRows:
+    """How many rows of a table went into a figure, and which come first. It holds no cell."""
+
+    table: str
+    columns: tuple[str, ...]
+    count: int
+    positions: tuple[int, ...]
+    query: str | None = None
+
+
+@dataclass(frozen=True)
+class FigureRows:
+    citation: int
+    """The figure's index among the answer's citations."""
+    steps: str
+    tables: tuple[FirstRows, ...]
+
+
+@dataclass(frozen=True)
+class RowsNamed:
+    """The little that a saved run keeps of the rows of the answer that is about to end."""
+
+    figures: tuple[FigureRows, ...]
+
+
+@dataclass(frozen=True)
 class Traced:
     """The trails of the answer that is about to end, by the indexes of its citations."""
 
@@ -486,7 +512,7 @@ _OfTheModel = Prompted | Replied | Refused | Doubted
 _OfCells = Planned | Cell | Called | Drew | Reused
 _OfSpans = Opened | Closed | Noted
 _OfReports = Commissioned | Outlined | Assigned | Found | Searched | Written | Reviewed | Decided
-_OfQuestions = Started | _OfSpans | _OfTheModel | _OfCells | Finished
+_OfQuestions = Started | _OfSpans | _OfTheModel | _OfCells | RowsNamed | Finished
 Event = Notice | Loaded | Replayed | _OfQuestions | _OfReports | Fleeting
 Emit = Callable[[Event], None]
 

@@ -1,12 +1,14 @@
-"""The trail from a figure back to the rows that it was computed from. No saved run holds one."""
+"""The trail from a figure back to the rows that it was computed from."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from codeact.core.events import Citation, FigureRows, FirstRows
 from codeact.core.table.lines import Lines
 from codeact.core.table.record import Table
 
@@ -15,6 +17,9 @@ if TYPE_CHECKING:
 
 MAX_LINES = 1000
 """How many of a file's lines the JSON lists for one figure."""
+MAX_FIGURES = 24
+"""How many of an answer's figures a page opens, and a saved run keeps the steps of."""
+FIRST_ROWS = 5
 NOT_TRACED = "rows not traced"
 
 Positions = NDArray[np.int64]
@@ -70,6 +75,19 @@ class TableRows:
         """The rows' positions in the table, ascending from 0."""
         return self.unpack()
 
+    @classmethod
+    def at(cls, table: Table, columns: Sequence[str], positions: Sequence[int]) -> Self | None:
+        """Return the rows at some positions, or None if the table does not have them."""
+        rows = np.unique([at for at in positions if 0 <= at < table.rows]).astype(np.int64)
+        if not (has_lines(table) and len(rows) == len(positions) > 0):
+            return None
+        return cls(
+            table,
+            tuple(n for n in columns if n in table.data.column_names),
+            len(rows),
+            lambda: rows,
+        )
+
     def files(self) -> list[FileLines]:
         """Return the rows as the user's editor numbers them, for each file that has some."""
         positions, found, start = self.positions, [], 0
@@ -84,15 +102,10 @@ class TableRows:
         """Return the first rows, or all. The index is their line, and their file if stacked."""
         import pandas as pd
 
-        frame, files = _taken(self.table, self.positions[:limit]).to_frame(), self.files()
-        lines = np.concatenate([np.empty(0, int), *(file.lines for file in files)])[:limit]
-        frame.index = pd.Index(lines, name=files[0].line_word if files else "line")
-        if self.table.origin.stacked:
-            labels = np.repeat([file.label for file in files], [len(f.lines) for f in files])
-            frame.index = pd.MultiIndex.from_arrays(
-                [pd.Index(labels[:limit], name="in"), frame.index]
-            )
-        return frame
+        positions = self.positions[:limit]
+        index = pd.MultiIndex.from_frame(pd.DataFrame(places_of(self.table, positions)))
+        frame = taken(self.table, positions).to_frame()
+        return frame.set_axis(index if index.nlevels > 1 else index.get_level_values(0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +119,7 @@ class Term:
     terms: tuple["Term", ...] = ()
     number: float | None = None
     table: Table | None = field(default=None, repr=False)
-    positions: Positions | None = field(default=None, repr=False)
+    positions: Positions = field(default_factory=lambda: np.zeros(0, np.int64), repr=False)
     """The row of each cell. After a join, a row may come several times."""
 
 
@@ -123,10 +136,21 @@ class Trail:
     labels: tuple[str, ...] = ()
     """What a chart calls the bar or point, and its series."""
     formula: Term | None = field(default=None, repr=False)
+    number: float | None = None
+    """The figure before it was rounded for showing, if it is a number, a yes or a no."""
 
     @property
     def text(self) -> str:
         return " → ".join(self.steps)
+
+    def first_rows(self, citation: int) -> FigureRows:
+        tables = (
+            FirstRows(
+                r.table.name, r.columns, r.count, tuple(r.positions[:FIRST_ROWS].tolist()), r.query
+            )
+            for r in self.rows
+        )
+        return FigureRows(citation, self.text, tuple(tables))
 
     def to_json(self) -> list[dict[str, Any]]:
         """Return the `rows` of a citation. A stacked table has an entry for each of its files."""
@@ -144,6 +168,25 @@ class Trail:
         return entries
 
 
+def chief_figures(citations: Sequence[Citation], limit: int | None = MAX_FIGURES) -> list[int]:
+    """Return the indexes of the figures that may have rows: numbers, or else names and dates."""
+    computed = [at for at, one in enumerate(citations) if one.source in ("cell", "arithmetic")]
+    numbers = [
+        at for at in computed if re.fullmatch(r"\W*[\d.,' ]+(e[-+]?\d+)?\D*", citations[at].figure)
+    ]
+    return (numbers or computed)[:limit]
+
+
+def places_of(table: Table, positions: Positions) -> dict[str, list[Any]]:
+    """Return the columns that say where rows stand: their file if stacked, and their line."""
+    labels, every = zip(*_lines_by_file(table), strict=True)
+    places = {every[0].word: Lines.joined(every).at(positions).tolist()}
+    if not table.origin.stacked:
+        return places
+    files = np.cumsum([len(lines) for lines in every]).searchsorted(positions, "right")
+    return {"file": [labels[at] for at in files]} | places
+
+
 def has_lines(table: Table) -> bool:
     """Whether the line of each of a table's rows is known."""
     return sum(len(lines) for _, lines in _lines_by_file(table)) == table.rows
@@ -154,7 +197,8 @@ def _lines_by_file(table: Table) -> list[tuple[str, Lines]]:
     return [(origin.label, origin.lines or Lines()) for origin in origins]
 
 
-def _taken(table: Table, positions: Positions) -> Table:
+def taken(table: Table, positions: Positions) -> Table:
+    """Return a table of the rows at these positions."""
     if not table.engine:
         return replace(table, data=table.data.take(positions))
     import pyarrow.dataset  # Only a table that is too large for memory needs this.

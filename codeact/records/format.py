@@ -38,6 +38,7 @@ WIRE_NAMES: dict[type, str] = {
     events.Drew: "Drew",
     events.Reused: "Reused",
     events.Doubted: "Doubted",
+    events.RowsNamed: "RowsNamed",
     events.Finished: "Finished",
     events.Commissioned: "Commissioned",
     events.Outlined: "Outlined",

@@ -129,6 +129,8 @@ class Transcript:
         """The spans that are waiting for the model, each with its reply so far."""
         self.trails: Mapping[int, Trail] = {}
         """The trails of the answer's figures, by their citations' indexes. No file holds them."""
+        self.first_rows: dict[int, events.FigureRows] | None = None
+        """What a saved run keeps of those trails, or None if no tracing was tried."""
         for event in so_far:
             self.add(event)
 
@@ -194,6 +196,8 @@ class Transcript:
                 self.cells[-1].calls.append(event)
             case Reused() if self.cells:
                 self.cells[-1].reused.append(event)
+            case events.RowsNamed():
+                self.first_rows = {figure.citation: figure for figure in event.figures}
             case events.Traced():
                 self.trails = event.trails
             case Finished():

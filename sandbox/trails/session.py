@@ -136,7 +136,8 @@ class Session:
                 trail = _trail(one.node, one.at, 0)
                 trail |= {"figure": figures.text(one.value), "labels": one.labels[:4]}
                 trails.append(trail)
-                if has_formula:
+                if has_formula and np.isfinite(number := float(one.value)):
+                    trail["number"] = number
                     trail["formula"] = formula(one.node, one.at)
         return trails
 

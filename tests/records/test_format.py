@@ -48,6 +48,7 @@ FIELDS = {
     "Drew": "name base64 caption is_doubted",
     "Reused": "cell line code",
     "Doubted": "doubts sent_back span",
+    "RowsNamed": "figures(citation steps tables(table columns count positions query))",
     "Finished": FINISHED,
     "Commissioned": "day max_revisions is_plain doubts",
     "Outlined": "title sections",

@@ -41,6 +41,7 @@ from codeact.core.settings.options import Settings
 from codeact.records import SavedRun, questions_in
 from codeact.records.transcript import Transcript
 from codeact.render.export import rendered
+from codeact.render.export.formats import Data
 from codeact.render.export.run import run_document
 from codeact.workflows.compare.page import page
 from codeact.workflows.compare.plan import TrialPlan
@@ -98,7 +99,7 @@ TASKS = [
 
 def exported(events, suffix):
     run = SavedRun(Path("run"), None, Loaded((), (), {}), questions_in(events), events, 0)
-    return rendered(run_document(run), suffix).decode()
+    return rendered(run_document(run, Data()), suffix).decode()
 
 
 @pytest.fixture

@@ -3,13 +3,15 @@
 import base64
 import functools
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter
 
 from codeact.core.table.record import Table
+from codeact.core.text import listed
 from codeact.core.trails import Positions, TableRows, Term, Trail
 
 MAX_FORMULA_ROWS = 2**20
@@ -40,6 +42,7 @@ class _Trail(BaseModel):
     rows: list[_Rows] = Field(min_length=1, max_length=100)
     parts: list["_Trail"] = Field([], max_length=12)
     formula: _Term | None = None
+    number: FiniteFloat | None = None
 
 
 def trails_in(line: str, tables: Mapping[str, Table], figure: str | None) -> list[Trail]:
@@ -48,6 +51,23 @@ def trails_in(line: str, tables: Mapping[str, Table], figure: str | None) -> lis
         return [_trail(one, tables, figure) for one in _adapter().validate_json(line)]
     except (ValueError, KeyError, zlib.error):
         return []
+
+
+def worked_out(figure: str, parts: Sequence[Trail]) -> Trail:
+    """Return the trail of a figure that is worked out from others in its sentence."""
+    by_table: dict[tuple[str, str | None], list[TableRows]] = {}
+    for rows in (rows for part in parts for rows in part.rows):
+        by_table.setdefault((rows.table.name, rows.query), []).append(rows)
+    step = f"worked out from {listed([f'{part.figure} ({part.text})' for part in parts])}"
+    return Trail(figure, (step,), tuple(map(_united, by_table.values())), tuple(parts))
+
+
+def _united(some: Sequence[TableRows]) -> TableRows:
+    def unpack() -> Positions:
+        return np.unique(np.concatenate([rows.positions for rows in some]))
+
+    columns = tuple(dict.fromkeys(name for rows in some for name in rows.columns))
+    return replace(some[0], columns=columns, count=len(unpack()), unpack=unpack)
 
 
 @functools.cache
@@ -66,6 +86,7 @@ def _trail(given: _Trail, tables: Mapping[str, Table], figure: str | None) -> Tr
         tuple(_trail(part, tables, None) for part in given.parts),
         () if figure else tuple(given.labels),
         _term(given.formula, tables) if given.formula else None,
+        given.number,
     )
 
 

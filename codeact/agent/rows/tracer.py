@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from codeact.agent.rows.needed import needed_cells
-from codeact.agent.rows.reply import trails_in
+from codeact.agent.rows.reply import trails_in, worked_out
 from codeact.agent.rows.wanted import described
 from codeact.agent.run import Branch
 from codeact.core.cell_tools import BUILT_IN
 from codeact.core.errors import SandboxError
-from codeact.core.events import Emit, Finished, Traced
+from codeact.core.events import Emit, Finished, RowsNamed, Traced
 from codeact.core.table.record import Table
 from codeact.core.text import counted
-from codeact.core.trails import CellAt, FigureAt, MarksOf, Place, Trail, has_lines
+from codeact.core.trails import CellAt, FigureAt, MarksOf, Place, Trail, chief_figures, has_lines
 from codeact.core.values import to_rows
 
 MAX_ROWS = 500_000
@@ -25,12 +25,17 @@ QUICK_SECONDS = 5
 async def trace_answer(branch: Branch, end: Finished, emit: Emit) -> None:
     """Emit the trails of the open question's figures, if that is quick."""
     ledger = branch.ledger
-    if sum(table.rows for table in ledger.tables if not table.is_remote) > MAX_ROWS:
+    chief, size = (
+        chief_figures(end.citations),
+        sum(t.rows for t in ledger.tables if not t.is_remote),
+    )
+    if not chief or size > MAX_ROWS:
         return
     places = [FigureAt(index) for index in range(len(end.citations))]
     found = await trace(branch, len(ledger.questions), end, places, seconds=QUICK_SECONDS)
-    if trails := {index: some[0] for index, some in enumerate(found) if some}:
-        emit(Traced(trails))
+    trails = {index: some[0] for index, some in enumerate(found) if some}
+    emit(Traced(trails))
+    emit(RowsNamed(tuple(trails[at].first_rows(at) for at in chief if at in trails)))
 
 
 async def trace(
@@ -42,13 +47,41 @@ async def trace(
     seconds: float | None = None,
 ) -> list[list[Trail]]:
     """Return the trails of each place in the answer that a question ended with."""
+    operands = {place: _operands(place, end) for place in places}
+    every = [*dict.fromkeys([*places, *(one for some in operands.values() for one in some)])]
+    found = await _from_sandbox(branch, question, end, every, has_formulas, seconds)
+    for place, own in operands.items():
+        if own and isinstance(place, FigureAt) and all(map(found.get, own)):
+            parts = [found[operand][0] for operand in own]
+            found[place] = [worked_out(end.citations[place.index].figure, parts)]
+    return [found.get(place, []) for place in places]
+
+
+def _operands(place: Place, end: Finished) -> list[Place]:
+    """Return the figures from which the review has worked this one out, if it has."""
+    if not (isinstance(place, FigureAt) and 0 <= place.index < len(end.citations)):
+        return []
+    figures = [cited.figure for cited in end.citations]
+    operands = end.citations[place.index].operands
+    is_clear = all(figures.count(operand) == 1 for operand in operands)
+    return [FigureAt(figures.index(operand)) for operand in operands] if is_clear else []
+
+
+async def _from_sandbox(
+    branch: Branch,
+    question: int,
+    end: Finished,
+    places: Sequence[Place],
+    has_formulas: bool,
+    seconds: float | None,
+) -> dict[Place, list[Trail]]:
     ledger, kernel = branch.ledger, branch.kernel
     tables = {table.name: table for table in ledger.tables if has_lines(table)}
     known = {(entry.question, entry.number) for entry in ledger.entries}
     sought = {place: _sought(place, question, end) for place in places}
     wanted = {place: one for place, one in sought.items() if one and one["cell"] in known}
     if not (wanted and end.repeatable):
-        return [[] for _ in places]
+        return {}
     cells = needed_cells(ledger, kernel.keeps, {one["cell"][0] for one in wanted.values()})
     order = {(cell.question, cell.number): at for at, cell in enumerate(cells)}
     lasts = {cell.question: cell for cell in cells}.values()
@@ -76,11 +109,10 @@ async def trace(
     except SandboxError:  # The answer stands without its rows.
         ending = None
     lines = ending.value.split("\n") if ending and isinstance(ending.value, str) else []
-    found = {
+    return {
         place: trails_in(line, tables, one.get("text"))
         for (place, one), line in zip(wanted.items(), lines, strict=False)
     }
-    return [found.get(place, []) for place in places]
 
 
 def _sought(place: Place, question: int, end: Finished) -> dict[str, Any] | None:

@@ -24,7 +24,6 @@ from codeact.apps.api.jupyter import (
     in_notebook,
     short_tracebacks,
 )
-from codeact.apps.api.saved_runs import export_conversation
 from codeact.apps.api.terminal import Terminal, no_progress
 from codeact.core.errors import InputError, SandboxError
 from codeact.core.events import Emit
@@ -34,6 +33,7 @@ from codeact.core.settings.read_options import ReadingKeywords, checked_reading
 from codeact.core.threads import blocking, tidy_up
 from codeact.kernel.tools import Searcher, UserTool, chosen_tools
 from codeact.tables import Source
+from codeact.workflows.export import export_conversation
 
 if TYPE_CHECKING:
     import pandas as pd

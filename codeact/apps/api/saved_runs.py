@@ -6,19 +6,17 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
-from codeact.agent.conversation import Conversation
 from codeact.apps.api.replay_result import Replay
 from codeact.apps.api.terminal import Terminal, no_progress
 from codeact.apps.api.terminal.replay import show_replay
-from codeact.core.errors import InputError
 from codeact.core.events import Emit
 from codeact.core.settings.layers import check_keywords, resolve_settings
 from codeact.core.settings.options import ReplayKeywords
-from codeact.core.threads import blocking, in_thread
+from codeact.core.threads import blocking
 from codeact.kernel.tools import HostTools, UserTool, chosen_tools
 from codeact.records import read_run
-from codeact.render.export import export_run
 from codeact.tables import Source
+from codeact.workflows.export import export_saved
 from codeact.workflows.replay import replay as replay_job
 
 AnyPath = str | os.PathLike[str]
@@ -79,16 +77,7 @@ def export(
 
     With `work`, a report's run gives every draft and review, and not the report.
     """
-    for doubt in export_run(run, out := Path(out).expanduser(), force, work=work):
+    out = Path(out).expanduser()
+    for doubt in blocking(export_saved(run, out, force, work)):
         warnings.warn(doubt, stacklevel=2)
-    return Path(out)
-
-
-async def export_conversation(conversation: Conversation, out: Path, force: bool) -> list[str]:
-    """Export a conversation that is still open, with its DataFrames. Return the warnings."""
-    async with conversation.turn():
-        state, record = conversation.state, conversation.record
-        if not record or not (state.asked or state.saved):
-            raise InputError("There is nothing to export yet. Ask a question first.")
-        frames = state.workspace.frames
-        return await in_thread(lambda: export_run(record.journal, out, force, frames))
+    return out

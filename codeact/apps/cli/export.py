@@ -12,7 +12,7 @@ from codeact.apps.cli.output import say
 @run_argument
 @click.argument(
     "out",
-    help="Its ending picks the format, such as .ipynb, .py, .md, .html or .docx.",
+    help="Its ending picks the format, such as .ipynb, .py, .html, .docx or .xlsx.",
     shell_complete=offering(paths="files"),
 )
 @click.option("--force", is_flag=True, help="Replace OUT, whatever it holds.")
@@ -25,9 +25,12 @@ def export(run: str, out: str, force: bool, work: bool) -> None:
     codeact export last analysis.ipynb
     # A page to send to a colleague
     codeact export margin.jsonl margin.html
+    # Each figure's rows, with a formula that gives it again
+    codeact export last check.xlsx
     """
-    from codeact.render.export import export_run
+    from codeact.core.threads import blocking
+    from codeact.workflows.export import export_saved
 
-    for warning in export_run(run, Path(out), force, work=work):
+    for warning in blocking(export_saved(run, Path(out), force, work)):
         say(f"Warning: {warning}")
     say(f"Wrote {out}")

@@ -89,7 +89,15 @@ class Flowchart:
     graph: Graph
 
 
-Block = Heading | Paragraph | Items | Alert | Picture | Grid | Listing | Flowchart
+@dataclass(frozen=True)
+class Fold:
+    """Blocks that open on a click. Only HTML has them; the other formats leave them out."""
+
+    title: str
+    blocks: Sequence["Block"]
+
+
+Block = Fold | Heading | Paragraph | Items | Alert | Picture | Grid | Listing | Flowchart
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A document's body as plain text, for a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len
 
@@ -8,8 +8,13 @@ from codeact.render.document import blocks as b
 
 
 def plain_text(document: b.Document) -> str:
-    parts = [f"{_underlined(document.title, '=')}\n{document.byline}"]
-    return "\n\n".join([*parts, *(part for block in document.body for part in _parts(block))])
+    return text_of(
+        [b.Listing(f"{_underlined(document.title, '=')}\n{document.byline}"), *document.body]
+    )
+
+
+def text_of(blocks: Iterable[b.Block]) -> str:
+    return "\n\n".join(part for block in blocks for part in _parts(block))
 
 
 def _parts(block: b.Block) -> Iterator[str]:

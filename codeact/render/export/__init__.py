@@ -11,6 +11,7 @@ from codeact.records import ReportState, SavedRun, read_run
 from codeact.render.code.program import Program
 from codeact.render.document.blocks import Document
 from codeact.render.export.formats import DOCUMENTS, FORMATS, DocumentFormat, ProgramFormat, either
+from codeact.render.export.formats import Data as Data
 from codeact.render.export.report import report_document
 from codeact.render.export.run import run_document
 from codeact.render.sealing import UNSEALED, check_free, sealed, write_export
@@ -21,25 +22,26 @@ def export_run(
     name: str | os.PathLike[str],
     out: Path,
     force: bool,
-    frames: Mapping[str, Path] | None = None,
+    data: Data | None = None,
     work: bool = False,
 ) -> list[str]:
     """Write a run in the format that `out` ends in, and return what the user should be told.
 
-    `frames` are the Arrow files of tables that came from no file. With `work`, a report's run gives
-    all that its roles did, and not the report.
+    With `work`, a report's run gives all that its roles did, and not the report.
     """
     _check_suffix(out, work)
-    run = read_run(name)
+    run, data = read_run(name), data or Data()
     match FORMATS[out.suffix.lower()]:
         case ProgramFormat() as chosen:
-            return _export_program(run, chosen, out, force, frames or {})
+            return _export_program(run, chosen, out, force, data.frames)
         case DocumentFormat(write):
             is_report = run.is_report and not work
-            document = report_document(ReportState(run.events)) if is_report else run_document(run)
+            document = (
+                report_document(ReportState(run.events)) if is_report else run_document(run, data)
+            )
             return write_export(out, lambda seal: write(document, seal), run.events, force)
         case other:
-            return write_export(out, lambda seal: other.write(run, seal), run.events, force)
+            return write_export(out, lambda seal: other.write(run, data, seal), run.events, force)
 
 
 def check_export(out: Path, force: bool) -> None:

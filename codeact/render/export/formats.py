@@ -4,9 +4,12 @@ A function returns the file's content, with its `seal` somewhere that no reader 
 comment. By that seal a later export knows that nobody has edited the file.
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
 
+from codeact.core.table.record import Table
+from codeact.core.trails import Trail
 from codeact.records import SavedRun
 from codeact.render.code.notebook import notebook
 from codeact.render.code.program import Program
@@ -14,6 +17,19 @@ from codeact.render.code.script import script
 from codeact.render.document.blocks import Document
 from codeact.render.document.markdown import markdown
 from codeact.render.html.templates import html_page
+
+
+@dataclass(frozen=True)
+class Data:
+    """What an export may know of a run's data, which the run itself does not hold."""
+
+    tables: Mapping[str, Table] = field(default_factory=dict)
+    outdated: int = 0
+    """How many of the first questions were asked of other data than these tables."""
+    frames: Mapping[str, Path] = field(default_factory=dict)
+    """The Arrow files of the tables that came from no file."""
+    trails: Mapping[int, Mapping[int, Trail]] = field(default_factory=dict)
+    """The figures' trails, by a question's number and then by a citation's index."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +50,7 @@ class ProgramFormat:
 class RunFormat:
     """A format that is made from the saved run itself."""
 
-    write: Callable[[SavedRun, str], str | bytes]
+    write: Callable[[SavedRun, Data, str], str | bytes]
 
 
 def _word(document: Document, seal: str) -> bytes:
@@ -43,13 +59,20 @@ def _word(document: Document, seal: str) -> bytes:
     return word(document, seal)
 
 
+def _workbook(run: SavedRun, data: Data, seal: str) -> bytes:
+    from codeact.render.workbook import workbook  # It imports pandas and XlsxWriter.
+
+    return workbook(run, data.trails, seal)
+
+
 FORMATS: dict[str, DocumentFormat | ProgramFormat | RunFormat] = {
     ".ipynb": ProgramFormat(notebook),
     ".py": ProgramFormat(script),
     ".md": DocumentFormat(markdown),
     ".html": DocumentFormat(html_page),
     ".docx": DocumentFormat(_word),
-    ".jsonl": RunFormat(lambda run, seal: run.path.read_bytes()),
+    ".xlsx": RunFormat(_workbook),
+    ".jsonl": RunFormat(lambda run, data, seal: run.path.read_bytes()),
 }
 DOCUMENTS = {suffix: kind for suffix, kind in FORMATS.items() if isinstance(kind, DocumentFormat)}
 

@@ -1,13 +1,16 @@
 """A run's questions and answers as a document, with the work behind them as its appendix."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from codeact.core.table.record import Table
 from codeact.records import Question, SavedRun, questions_in
 from codeact.records.transcript import CellRecord
 from codeact.render import captions, outline, parts
 from codeact.render.document import blocks as b
 from codeact.render.document.wording import grids_of
+from codeact.render.export.formats import Data
+from codeact.render.rows import row_folds
 
 _LIMIT = (
     "A figure that is traced to a cell was computed from the data; whether the code fits the "
@@ -15,7 +18,7 @@ _LIMIT = (
 )
 
 
-def run_document(run: SavedRun) -> b.Document:
+def run_document(run: SavedRun, data: Data) -> b.Document:
     """Return a run as a document. That of a report shows all that its roles did."""
     questions = questions_in(run.events) if run.is_report else run.questions
     body: list[b.Block] = []
@@ -27,7 +30,7 @@ def run_document(run: SavedRun) -> b.Document:
             body.append(b.Heading(question.title + part))
             if steps:
                 work.append(b.Heading(question.title + part, 2))
-        body += _answer(question, number)
+        body += _answer(question, number, data.tables if number > data.outdated else {})
         work += steps
     if work:
         work.insert(0, b.Heading("How it was worked out"))
@@ -40,7 +43,7 @@ def run_document(run: SavedRun) -> b.Document:
     )
 
 
-def _answer(question: Question, number: int) -> Iterator[b.Block]:
+def _answer(question: Question, number: int, tables: Mapping[str, Table]) -> Iterator[b.Block]:
     end, started, transcript = question.finished, question.started, question.transcript
     if started.is_code:
         yield b.Listing(started.question, "code")
@@ -51,6 +54,7 @@ def _answer(question: Question, number: int) -> Iterator[b.Block]:
     yield from parts.charts_in(transcript.pictures)
     if end.warnings:
         yield b.Alert("Warnings", end.warnings)
+    yield from row_folds(transcript, tables)
     sources = captions.by_source(end.citations, number)
     for line in captions.cited(end.citations, number):
         source = line.partition(":")[0]

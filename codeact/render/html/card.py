@@ -9,6 +9,7 @@ from codeact.records.transcript import CellRecord, Transcript
 from codeact.render import captions, parts
 from codeact.render.document import blocks as b
 from codeact.render.html.templates import render
+from codeact.render.rows import row_folds
 
 WHOLE_ROWS = 60
 FIRST_ROWS = 20
@@ -42,6 +43,9 @@ def answer_card(transcript: Transcript, seen_warnings: Collection[str]) -> str:
         answer=[*parts.answer_blocks(end, WHOLE_ROWS, FIRST_ROWS)],
         charts=[b.Picture(base64.b64decode(p.base64), p.caption or p.name) for p in pictures],
         files=[name for name in files if name not in charts],
+        rows=row_folds(
+            transcript, {r.table.name: r.table for t in transcript.trails.values() for r in t.rows}
+        ),
         count=counted(len(new), "warning") if new else "",
         summary=" · ".join(filter(None, summary)),
         work=[

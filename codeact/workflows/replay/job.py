@@ -1,6 +1,5 @@
 """One replay, from the saved run to the exports. Whatever can be refused is refused first."""
 
-import functools
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,8 +17,9 @@ from codeact.kernel.output_files import OUT_DIR
 from codeact.kernel.tools import HostTools
 from codeact.records import Record, SavedRun
 from codeact.records.original import carried, original_of
-from codeact.render.export import check_export, export_run
+from codeact.render.export import check_export
 from codeact.tables import Source
+from codeact.workflows.export import export_open
 from codeact.workflows.replay.conversation import questions_to_replay, replay_conversation
 from codeact.workflows.replay.result import ReplayResult
 
@@ -68,6 +68,6 @@ async def replay(
         else:
             result = await replay_conversation(replayer, to_each([listener, record]))
         for path in paths:
-            for line in await in_thread(functools.partial(export_run, record.journal, path, force)):
+            for line in await export_open(record.journal, workspace, path, force):
                 listener(FileNotice(line))
         return replace(result, path=record.file, written=paths)

@@ -23,6 +23,7 @@ from codeact.core.progress import FileNotice
 from codeact.core.text import counted, printable, wrapped
 from codeact.records.transcript import Span, Transcript
 from codeact.render import captions
+from codeact.render.rows import rows_line
 
 MAX_WARNINGS = 12
 
@@ -107,6 +108,8 @@ class Terminal:
     def remarks(self, answer: Answer, number: int) -> None:
         """Print the figures' cells, the warnings and the files of the question with this number."""
         for line in captions.cited(answer.citations, number):
+            self.line(line, "dim")
+        if line := rows_line(answer._transcript):
             self.line(line, "dim")
         if answer.verified:
             self.line("Confirmed: a clean run on the same data gives the same.", "green")

@@ -12,7 +12,7 @@ from rich.syntax import Syntax
 
 from codeact.agent.table_changes import reset_code
 from codeact.agent.workspace import Sources
-from codeact.apps.api.saved_runs import export_conversation
+from codeact.apps.cli.chat.rows import show_rows
 from codeact.apps.cli.chat.screen import ChatScreen
 from codeact.apps.cli.inspect.views import show_tables
 from codeact.apps.cli.options import parse_words
@@ -23,6 +23,7 @@ from codeact.core.settings.layers import take_read_options
 from codeact.core.text import closest, counted, printable
 from codeact.core.threads import blocking
 from codeact.tables import pick_table
+from codeact.workflows.export import export_conversation
 
 _KEYS = """
 Tab completes a column, a value or a file; Up and Ctrl-R find earlier lines.
@@ -96,6 +97,13 @@ def _code(screen: ChatScreen, number: str) -> None:
     with to_stdout():  # The code gets no margin and no padding, so that it can be copied.
         text = Syntax(code, "python", theme="ansi_dark").highlight(code)
         Console(file=sys.stdout).print(text, soft_wrap=True, end="")
+
+
+def _rows(screen: ChatScreen, figure: str) -> None:
+    """Show the rows behind a figure of the last answer"""
+    if not screen.last:
+        raise InputError("There is no answer yet. Ask a question first.")
+    show_rows(screen.conversation, screen.last, figure)
 
 
 def _python(screen: ChatScreen, code: str) -> int:
@@ -179,6 +187,7 @@ COMMANDS = {
     "tables": SlashCommand("[NAME]", _tables),
     "load": SlashCommand("FILE...", _load),
     "code": SlashCommand("[N]", _code),
+    "rows": SlashCommand("[FIGURE]", _rows),
     "py": SlashCommand("CODE", _python),
     "reset": SlashCommand("[NAME]", _reset),
     "vars": SlashCommand("", _variables),

@@ -14,7 +14,7 @@ from codeact.core.events import Event, Replied, Usage
 from codeact.core.table.record import Table
 from codeact.core.text import counted, printable
 from codeact.core.threads import blocking
-from codeact.records import Question
+from codeact.records import Question, Transcript
 
 RECALLED = 3
 """How many saved questions are shown again."""
@@ -34,6 +34,8 @@ class ChatScreen:
         self.usage, self.last_usage, self.seconds = Usage(), Usage(), 0.0
         self.code: dict[int, str] = {}
         """Each question's code, by its number. Answers are not kept, as a value may be large."""
+        self.last: Transcript | None = None
+        """The last question, whose figures /rows opens."""
 
     def notice(self, event: Event) -> None:
         """Show the event. Usage is counted here, since a question that fails has cost calls too."""
@@ -61,7 +63,8 @@ class ChatScreen:
 
     def ask(self, question: str) -> int:
         with stdout_kept_clear():
-            answer = Answer(blocking(self.conversation.ask(question)))
+            self.last = blocking(self.conversation.ask(question))
+        answer = Answer(self.last)
         self._note(self.conversation.state.asked, answer)
         self.last_usage = answer.usage
         status = show(answer, as_json=False)
@@ -115,6 +118,7 @@ class ChatScreen:
         for number, question in enumerate(questions, 1):
             answer = Answer(question.transcript)
             self._note(number, answer)
+            self.last = self.last if question.started.is_code else question.transcript
             self.usage += answer.usage
             if number > len(questions) - RECALLED:
                 lines = answer.text.splitlines()

@@ -1,0 +1,107 @@
+"""The rows behind an answer's figures, as a line for the terminal and as folds for a page."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+
+import pyarrow as pa
+
+from codeact.core.events import Citation, FirstRows
+from codeact.core.table.record import Table
+from codeact.core.text import counted, listed
+from codeact.core.trails import NOT_TRACED, TableRows, chief_figures, places_of, taken
+from codeact.records.transcript import Transcript
+from codeact.render.document import blocks as b
+
+MAX_LINE_CHARS = 200
+MAX_COLUMNS = 10
+MAX_CELL_CHARS = 60
+FEW_FOLDS = 3
+"""The folds of more figures than this lie inside one fold."""
+
+
+def rows_line(transcript: Transcript) -> str:
+    """Return the steps of an answer's first figure, or "" if no tracing was tried."""
+    citations = transcript.end.citations
+    if transcript.first_rows is None or not (chief := chief_figures(citations)):
+        return ""
+    if not (traced := [at for at in chief if at in transcript.first_rows]):
+        return f"{NOT_TRACED.capitalize()}: check the cell."
+    steps = transcript.first_rows[traced[0]].steps
+    if len(steps) > MAX_LINE_CHARS:
+        steps = f"{steps[: MAX_LINE_CHARS // 2]} … {steps[-MAX_LINE_CHARS // 2 :]}"
+    return (
+        f"Rows: {steps}" if len(chief) == 1 else f"Rows of {citations[traced[0]].figure}: {steps}"
+    )
+
+
+def row_folds(transcript: Transcript, tables: Mapping[str, Table]) -> list[b.Block]:
+    """Return a fold for each figure. Without its table, a fold has the steps and no rows."""
+    citations, known = transcript.end.citations, transcript.first_rows
+    if known is None:
+        return []
+    folds: list[b.Block] = []
+    for at in chief_figures(citations):
+        cited = citations[at]
+        if figure := known.get(at):
+            grids = [grid for rows in figure.tables for grid in _first_rows(rows, tables)]
+            counts = listed(
+                [f"{counted(r.count, 'row')} of {r.table}" for r in figure.tables if not r.query]
+            )
+            folds.append(
+                b.Fold(f"{cited.figure}: {counts or 'its rows'}", [b.plain(figure.steps), *grids])
+            )
+        else:
+            folds.append(b.Fold(f"{cited.figure}: {NOT_TRACED}", [*cell_behind(cited, transcript)]))
+    return folds if len(folds) <= FEW_FOLDS else [b.Fold("The rows behind the figures", folds)]
+
+
+def cell_behind(cited: Citation, transcript: Transcript) -> Iterator[b.Block]:
+    """Yield what a reader can check in the place of a figure's rows."""
+    is_own = cited.question in (None, transcript.number) or not transcript.number
+    if own := [cell for cell in transcript.cells if is_own and cell.number == cited.cell]:
+        yield b.plain(f"It is from cell {cited.cell}:")
+        yield b.Listing(own[0].code, "code")
+    elif cited.cell:
+        yield b.plain(f"It is from cell {cited.cell} of question {cited.question}.")
+    else:
+        yield b.plain(f"It is worked out from {listed(cited.operands)}.")
+
+
+def _first_rows(first: FirstRows, tables: Mapping[str, Table]) -> Iterator[b.Block]:
+    table = tables.get(first.table)
+    if first.query:
+        yield b.Listing(first.query, "columns")
+    elif table and (rows := TableRows.at(table, first.columns, first.positions)):
+        yield rows_grid(rows, len(first.positions), first.count)
+
+
+def rows_grid(rows: TableRows, limit: int, count: int) -> b.Grid:
+    """Return the first of `count` rows, each with its line. The used columns come first."""
+    positions = rows.positions[:limit]
+    data, places = taken(rows.table, positions).data, places_of(rows.table, positions)
+    others = [name for name in data.column_names if name not in rows.columns]
+    names = [*rows.columns, *others][: max(MAX_COLUMNS, len(rows.columns))]
+    numeric = [name != "file" for name in places]
+    numeric += [_is_number(data.schema.field(name).type) for name in names]
+    columns = [*places.values(), *(data[name].to_pylist() for name in names)]
+    texts = [[*map(_text, column)] for column in columns]
+    caption = f"{rows.table.name}: {counted(count, 'row')}"
+    if count > len(data):
+        caption = f"{rows.table.name}: the first {len(data):,} of {count:,} rows"
+    if rows.columns:
+        caption += f". Used: {listed(rows.columns, 12)}."
+    return b.Grid([*places, *names], numeric, [*zip(*texts, strict=True)], [b.Words(caption)])
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    )
+
+
+def _text(value: object) -> str:
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
+    text = "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
+    text = " ".join(text.split())
+    return text if len(text) <= MAX_CELL_CHARS else f"{text[:MAX_CELL_CHARS]}…"
