@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 MEASURE = """
-import sys, time, warnings, pandas, codeact.loading
+import sys, time, warnings, pandas, codeact.apps.api.load
 def peak():
     return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1024
 warnings.simplefilter("ignore")

@@ -37,7 +37,7 @@ from codeact.tables.workers import map_parallel
 
 SMALLEST_FILE = 2**23
 START_BYTES = 2**18
-SLICE_BYTES = 2**22
+SLICE_BYTES = 2**21
 _MINUS, _ZERO, _NINE = b"-09"
 
 Spill = Callable[[int, pa.Table], pa.Table]
@@ -94,6 +94,7 @@ def read_in_bulk(text: Delimited, options: ReadOptions, spill: Spill | None) -> 
             kinds[problem.column] = TEXT
         else:
             table = pa.concat_tables(parts)
+            pa.default_memory_pool().release_unused()
             limits.check_shape(text.label, len(table), width)
             columns = list(map(with_gaps, block.names, table.columns))
             lines = np.arange(first_line, first_line + len(table), dtype=np.uint32)

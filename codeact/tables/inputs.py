@@ -23,6 +23,7 @@ from codeact.core.table.notes import Note
 from codeact.core.table.origin import Input
 from codeact.core.text import listed, quoted
 from codeact.tables import limits
+from codeact.tables.workers import map_parallel
 
 Source = str | os.PathLike[str] | IO[bytes] | IO[str]
 Bytes = bytes | mmap.mmap
@@ -59,7 +60,12 @@ class FileCopy(mmap.mmap):
         with contextlib.suppress(AttributeError, OSError):  # Only Linux has this quicker memory.
             self.madvise(mmap.MADV_HUGEPAGE)
         with unchanged(self.file, self.stamp), self.file.content.open("rb") as stream:
-            stream.readinto(self)
+
+            def read(start: int) -> None:
+                with memoryview(self) as whole:
+                    os.preadv(stream.fileno(), [whole[start : start + LARGE_BYTES]], start)
+
+            map_parallel(read, range(0, len(self), LARGE_BYTES))
 
     def release(self, part: range) -> None:
         """Give back the whole pages that lie within a part."""

@@ -10,7 +10,7 @@ from codeact.core.table.facts import TEXT
 from codeact.tables.grid import as_one_value
 from codeact.tables.inputs import Bytes
 
-_JUDGED_BYTES = 2**23
+_JUDGED_BYTES = 2**22
 
 
 def as_utf8(data: Bytes, label: str, encoding: str | None = None) -> tuple[Bytes, str]:
