@@ -1,5 +1,6 @@
 """Builds a table from a block of cells: named, typed columns, without the rows of totals."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
@@ -17,6 +18,7 @@ from codeact.core.table.record import Table
 from codeact.core.text import listed, quoted
 from codeact.tables.columns.column import Column, Hints, infer_column
 from codeact.tables.columns.declared import declared_column
+from codeact.tables.columns.texts import UNSEEN, unwrapped
 from codeact.tables.grid import UNSAVED, Grid, to_mask, without_unsaved
 from codeact.tables.layout.blocks import Block
 from codeact.tables.layout.structure import TOTAL, Structure, figures_of, find_structure
@@ -130,7 +132,7 @@ def column_names(block: Block, raw: bool, notes: list[Note]) -> list[str]:
 
 
 def _tidy(name: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(name.split()))
+    return unicodedata.normalize("NFC", " ".join(re.sub(UNSEEN, "", unwrapped(name)).split()))
 
 
 def _unsaved_formulas(grid: Grid, names: list[str]) -> list[Note]:

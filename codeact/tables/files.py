@@ -31,7 +31,7 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_DELIMITER = "If that is wrong, pass --delimiter."
 _MARKUP = re.compile(
     rb"(?i)\s*<(\?xml|!doctype|!--|(html|table|head|meta|body|style|workbook)[\s>])"
-    rb"|(?:[^\n,;\t<]*\s*<[a-z][^>]*>)(?s:.*?)<table[\s>](?s:.*?)<tr[\s>]"
+    rb'|[^\n,;\t<"]*+\s*+(?=<[a-z])(?>(?s:.*?)<table[\s>])(?s:.*?)<tr[\s>]'
 )
 _WEB_ARCHIVE = re.compile(rb"(?i)\s*([\w-]+:.*\n([ \t].*\n)*){0,20}?Content-Type: *multipart/")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -96,7 +96,8 @@ def detect_format(file: Input, data: Bytes, delimiter: str | None = None) -> str
         return "parquet"
     start = data[:_START_BYTES].removeprefix(BOM_UTF8)
     named_json = file.unpacked_name.suffix.lower() in _JSON_SUFFIXES
-    if not delimiter and (looks_like_json(start) or (named_json and start.lstrip()[:1] in b"[{")):
+    has_json = named_json and re.search(rb'\A\s*[\[{]|\{\s*"[^"\n]+"\s*:', start)
+    if not delimiter and (looks_like_json(start) or has_json):
         return "json"
     if _WEB_ARCHIVE.match(start):
         return "web archive"

@@ -63,9 +63,9 @@ class FileCopy(mmap.mmap):
 
             def read(start: int) -> None:
                 with memoryview(self) as whole:
-                    os.preadv(stream.fileno(), [whole[start : start + LARGE_BYTES]], start)
+                    os.preadv(stream.fileno(), [whole[start : start + _READ_BYTES]], start)
 
-            map_parallel(read, range(0, len(self), LARGE_BYTES))
+            map_parallel(read, range(0, len(self), _READ_BYTES))
 
     def release(self, part: range) -> None:
         """Give back the whole pages that lie within a part."""

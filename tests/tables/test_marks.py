@@ -64,6 +64,8 @@ def test_one_columns_marks_explain_anothers():
         ("departure", ["10.32", "9.05"]),
         ("time", ["10.30", "11.45"]),
         ("x", ["08.30", "10.15"]),
+        ("start", ["10,30", "9,15"]),
+        ("dialling code", ["+44", "+1"]),
         ("npk", ["10-10-10", "20-10-10"]),
         ("sort code", ["20-05-11", "20-06-12"]),
         ("section", ["2.3", "2.30", "4.1"]),
@@ -91,18 +93,24 @@ def test_a_shape_alone_converts_nothing(name, written):
         ("x", ['="Tea"', "Tea\u200b"], ["Tea", "Tea"]),
         ("x", ["26-06-24", "03-08-24"], [datetime(2024, 6, 26), datetime(2024, 8, 3)]),
         ("x", ["14.03.2025", "00.00.0000"], [datetime(2025, 3, 14), None]),
+        ("x", ["2025-03-14", "00/01/1900"], [datetime(2025, 3, 14), None]),
+        ("x", ["Mill\xa0Road", "Quay"], ["Mill Road", "Quay"]),
         ("date", ["20250314", "00000000"], [datetime(2025, 3, 14), None]),
     ],
 )
 def test_evidence_settles_a_shape(name, written, values):
     found, warnings = column(*written, name=name)
-    assert found == values and not [one for one in warnings if "day and year" not in one]
+    assert found == values and not warnings
 
 
 @pytest.mark.parametrize("written", ["29/02/2567", "2567-02-29"])
 def test_buddhist_years(written):
     values, (warning,) = column(written)
     assert values == [datetime(2024, 2, 29)] and "Buddhist" in warning
+
+
+def test_years_of_another_calendar_are_in_doubt():
+    assert "Islamic" in column("1446-09-14", "1446-09-15")[1][0]
 
 
 def test_dotted_dates_put_a_decimal_point_in_doubt():

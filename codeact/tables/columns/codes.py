@@ -20,7 +20,7 @@ _LONG_IDS = {
     *("account", "card", "tracking", "serial", "number", "no", "nr"),
 }
 _MONTHS = re.compile(r"(0?[1-9]|1[0-2])\.(19|20)\d\d|(19|20)\d\d\.(0[1-9]|1[0-2])")
-_CLOCK = re.compile(r"([01]?\d|2[0-4])\.[0-5]\d")
+_CLOCK = re.compile(r"([01]?\d|2[0-4])[.,][0-5]\d")
 
 
 def unless_codes(name: str, numbers: Conversion, shapes: Shapes, typed_source: bool) -> Conversion:
@@ -33,11 +33,14 @@ def unless_codes(name: str, numbers: Conversion, shapes: Shapes, typed_source: b
         return replace(numbers, notes=[note], stays_text=True)
     if "phone" in words(name) and any(not text.isdigit() for text in written):
         return as_codes(numbers.values)
+    if names.is_code_name(name) and any(text.startswith("+") for text in written):
+        return as_codes(numbers.values)
     if any(re.fullmatch(r"\d+\.\d\d+", text) for text in written):
         return _unless_dotted_codes(name, numbers, shapes, typed_source)
     if any(re.fullmatch(r"\(\d+\)|\d+-", text) for text in written):
         return _unless_labels(name, numbers, shapes)
-    return numbers
+    has_commas = any("," in text for text in written)
+    return _as_times(numbers) if has_commas and _are_times(name, _distinct(shapes)) else numbers
 
 
 def unless_dashed_codes(name: str, dates: Conversion, shapes: Shapes) -> Conversion:
@@ -84,8 +87,8 @@ def _unless_dotted_codes(
         return as_codes(numbers.values)
     if names.is_quantity_name(name) or not texts:
         return numbers
-    if all(map(_CLOCK.fullmatch, texts)) and _are_clock_times(name, texts):
-        return replace(numbers, notes=[Note("times of day, kept as text.")], stays_text=True)
+    if _are_times(name, texts):
+        return _as_times(numbers)
     tenths = [text[:-3] for text in texts if text.endswith(".10") and text[:-1] in texts]
     if any(typed_source or {f"{whole}.9", f"{whole}.11"} & texts for whole in tenths):
         return as_codes(numbers.values)
@@ -101,8 +104,14 @@ def _unless_dotted_codes(
     return numbers
 
 
-def _are_clock_times(name: str, texts: set[str]) -> bool:
-    """Whether texts that all fit a clock are times. A `time` may also be a sprinter's seconds."""
+def _as_times(numbers: Conversion) -> Conversion:
+    return replace(numbers, notes=[Note("times of day, kept as text.")], stays_text=True)
+
+
+def _are_times(name: str, texts: set[str]) -> bool:
+    """Whether texts such as 10.30 are times of day. A `time` may also be a sprinter's seconds."""
+    if not texts or not all(map(_CLOCK.fullmatch, texts)):
+        return False
     if names.is_clock_name(name) or any(re.match(r"0\d", text) for text in texts):
         return True
     is_time = not {"time", "zeit", "tid", "tijd"}.isdisjoint(words(name))

@@ -24,9 +24,11 @@ _END_OF_9999 = 2_932_897 * _DAY
 _FIRST_SHORT_YEAR = 69  # POSIX has this rule.
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 _BUDDHIST_YEARS = range(2443, 2650)
+_HIJRI_YEARS = range(1370, 1460)
+"""The recent years of the Islamic and Persian calendars."""
 _BUDDHIST_LEAD = 543
-_ZERO_DATE = r"^\s*(0+([-/. ]+0+){2}[0:T. ]*|0{8})\s*$"
-"""What MySQL and SAP write for no date."""
+_ZERO_DATE = r"^\s*([-/.0 ]*[-/.:]0*[-/.:0T ]*|0{8}|1900-01-00|0?0[/.]0?1[/.]1900)\s*$"
+"""What MySQL, SAP and Excel write for no date."""
 
 
 def read_dates(
@@ -49,7 +51,8 @@ def read_dates(
             pa.ArrowInvalid, OverflowError
         ):  # An impossible day is found further down.
             values = shapes.only(parts).cast(_KIND)
-            if pc.min(values).as_py().year not in _BUDDHIST_YEARS:
+            year = pc.min(values).as_py().year
+            if year not in _BUDDHIST_YEARS and year not in _HIJRI_YEARS:
                 return Conversion("dates", values)
 
     fields = _Fields(shapes, parts, date.today().year % 100 + 1 if past else _FIRST_SHORT_YEAR)
@@ -67,14 +70,15 @@ def read_dates(
         at = rows.argmax()
         return f"{quoted(shapes.text(at))} is read as {_in_words(days[at])}"
 
-    # Few files put a two-digit year first. Those that do write 25-03-14, or show it by covering
-    # far less time when read that way.
+    # Few files put a two-digit year first. One with dashes may, unless it then covers far more
+    # time. Any other shows it by covering far less.
     dashed = all(re.match(r"\s*\d\d-\d\d-\d\d\b", shape.text) for shape in parts)
+    share = 10 if dashed else 0.1
     rivals = {
         other: differing
         for other, (other_days, _) in readings.items()
         if votes[other] == votes[order] and (differing := valid & (other_days != days)).any()
-        if other != "ymd" or dashed or np.ptp(other_days[valid]) * 10 < np.ptp(days[valid])
+        if other != "ymd" or np.ptp(other_days[valid]) < share * np.ptp(days[valid]) + dashed
     }
     notes = []
     if rivals:
@@ -108,6 +112,9 @@ def read_dates(
 
     if fields.is_buddhist and valid.any():
         notes.append(Note(f"years are taken to be of the Buddhist era: {example(valid)}.", True))
+    elif valid.any() and all(year in _HIJRI_YEARS for year in np.unique(fields.year[valid])):
+        text = f"years may be of the Islamic or Persian calendar, but {example(valid)}."
+        notes.append(Note(text, True, advice="If so, export them as Gregorian dates."))
 
     values = _zoned(days * _DAY + fields.time, valid, fields, notes)
     # 01/01 has no rival, and yet shows no order. Nor does the span of a single day.

@@ -18,6 +18,7 @@ from codeact.tables.grid import may_match, text_buffers, text_column
 
 MAX_LABELS = 300
 _MARKS_AND_SPACES = rf"[\pM\x{{1100}}-\x{{11ff}}\x{{212a}}\x{{212b}}\x{{2126}}]|[^\PZ ]|{UNSEEN}"
+_FIXED_SPACES = "[\u00a0\u2007\u202f]"
 _COMPARED_ROWS = 20_000
 _MOST_COMPARED_COLUMNS = 50
 _TURNED_DATE = r"^(\d{4}-\d\d-(0\d|1[0-5])|\d\d?-(Mar|Sep|Oct|Dec)|(Mar|Sep|Oct|Dec)-\d\d)$"
@@ -51,7 +52,7 @@ def turned_dates(texts: pa.ChunkedArray, is_sheet: bool) -> list[Note]:
     if not may_match(r"\d-\d\d-[01]" if is_sheet else "-(Mar|Sep|Oct|Dec)|[rptc]-\\d\\d", texts):
         return []
     dates = pc.match_substring_regex(texts, _TURNED_DATE)
-    codes = pc.match_substring_regex(texts, r"^([A-Z][A-Z\d.-]{1,11}|\d+[-/]\d+)$")
+    codes = pc.match_substring_regex(texts, r"^([A-Z][A-Z\d.-]{1,11}|[A-Za-z]+\d\w?|\d+[-/]\d+)$")
     found, others = pc.sum(dates).as_py(), pc.sum(codes).as_py()
     if not found or others < max(found, 2, 0.6 * (len(texts) - found - 1)):
         return []
@@ -105,15 +106,18 @@ def _trimmed(name: str, texts: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[N
     if all(map(_is_trim, filter(len, texts.chunks))) and not _may_change(texts):
         return texts, []
     # A Mac may write an accent apart from its letter.
-    seen = pc.replace_substring_regex(texts, UNSEEN, "") if may_match(UNSEEN, texts) else texts
+    seen = texts
+    for pattern, plain in ((UNSEEN, ""), (_FIXED_SPACES, " ")):
+        if may_match(pattern, seen):
+            seen = pc.replace_substring_regex(seen, pattern, plain)
     tidy = pc.utf8_normalize(pc.utf8_trim_whitespace(seen), "NFC")
     filled = pc.not_equal(tidy, "")
     first = pc.index(pc.and_(filled, pc.not_equal(tidy, texts)), True).as_py()
     if first < 0:
         return texts, []
     example = texts[first].as_py()
-    if re.search(UNSEEN, example):
-        return tidy, [Note("invisible characters are removed.")]
+    if re.search(f"{UNSEEN}|{_FIXED_SPACES}", example.strip()):
+        return tidy, [Note("invisible characters are removed, and all spaces are plain ones.")]
     if example == example.strip():
         return tidy, [Note("accents are joined to their letters (Unicode NFC).")]
     if is_id_name(name) or _has_digit_code(example):

@@ -25,8 +25,8 @@ _AFTER = re.compile(
     rf"|\s+(?:{_FOOTNOTE}|\d\d?)|\s?[A-Za-z]{{1,3}}(?![A-Za-z]))+)\s*"
 )
 _ALONE = re.compile(rf"[A-Za-z]|(?::|\.\.\.?)\s?[A-Za-z]{{1,3}}|{_FOOTNOTE}")
-_FLAGS = re.compile(r"[eEpPrR]|e?pr?|rp")
-"""Estimated, provisional and revised, as most offices write them."""
+_FLAGS = re.compile(r"[eEpPrRu]|e?pr?|rp|[bd][depu]+")
+"""Estimated, provisional, revised and unreliable, as most offices write them."""
 _OTHER_FLAGS = re.compile(r"[A-FSUWX]|[bcdefimnprsuvz]{1,3}")
 _SCALES = {"m", "b", "B", "bn", "mn", "cr", "dr"}
 

@@ -73,6 +73,8 @@ def is_birth_name(name: str) -> bool:
 
 def is_date_name(name: str) -> bool:
     said = words(name)
+    if said == ["day"] or (len(said) == 2 and said[0].endswith("ed") and said[1] in ("on", "at")):
+        return True
     return _has(name, _DATES) and (said[-2:] != ["to", "date"] or len(said) == 2)
 
 
