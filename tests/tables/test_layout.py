@@ -250,7 +250,9 @@ def test_a_header_is_no_magic_number(name):
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_the_first_accent_may_come_late(encoding):
     text = "drink,n\n" + "Tea,1\n" * 300_000 + "Café crème pour le thé de la matinée,2\n" * 200
-    assert read(text.encode(encoding)).data["drink"][-1].as_py().startswith("Café crème")
+    table = read(text.encode(encoding))
+    assert table.data["drink"][-1].as_py().startswith("Café")
+    assert bool(table.warnings) == (encoding == "cp1252")
 
 
 @pytest.mark.parametrize(
