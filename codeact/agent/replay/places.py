@@ -114,8 +114,14 @@ class Reader:
         return chosen
 
     def own(self, place: Place, is_needed: bool) -> list[Table]:
-        """Read the run's own files, for a place that no newer file takes."""
+        """Read the run's own files, for a place that no newer file takes.
+
+        A stack's folder is read anew, since it may have gained a file.
+        """
         paths = [file.path for file in place.files if file.path and Path(file.path).is_file()]
+        if place.is_stack and place.folders and all(map(Path.is_dir, place.folders)):
+            named = [file.path for file in place.files if file.path and not file.in_folder]
+            return self._read([*sorted(place.folders), *named], place.reading, place.tables)
         if paths and len(paths) == len(place.files):
             unread = [path for path in paths if path not in self._own]
             for table in self._read(unread, place.reading, place.tables) if unread else ():

@@ -20,6 +20,9 @@ from codeact.review.checks.unsettled import names
 from codeact.tables.stacking.naming import month_in, naming
 
 _UNITS = ("year", "quarter", "month", "week", "period")
+_TIME_FACTORS = (7, 12, 24, 52, 60, 365)
+"""These turn one unit of time into another, so a like number of rows or labels is chance."""
+_TIME_COUNTS = ("days", "weeks", "months", "files")
 _ISO = re.compile(r"((?:19|20)\d\d)-(0[1-9]|1[0-2])(?:-(\d\d))?(?:[ T][\d:]+)?")
 _QUARTER = re.compile(r"((?:19|20)\d\d)-?Q([1-4])")
 _MEANS_THE_LATEST = re.compile(r"(?i)\b(latest|newest|recent|current|last|this)\b")
@@ -145,7 +148,8 @@ class _Comparison:
                 _counts_of(self.new, self.code, self.said),
             )
             for what, count in then.items():
-                if count == number and now.get(what, count) != count:
+                is_factor = number in _TIME_FACTORS and not what.startswith(_TIME_COUNTS)
+                if count == number and now.get(what, count) != count and not is_factor:
                     yield f"{count}, the old number of {what}, which is now {now[what]}"
                     break
 

@@ -16,7 +16,7 @@ from codeact.core.text import listed, nearest, quoted
 from codeact.tables.columns.names import is_id_name
 from codeact.tables.names import distinct_names
 from codeact.tables.stacking.kinds import find_kinds
-from codeact.tables.stacking.matching import name_key
+from codeact.tables.stacking.matching import name_key, renamed
 from codeact.tables.stacking.naming import naming_of, series_words
 from codeact.tables.stacking.sketches import NUMBERS
 from codeact.tables.stacking.stack import stack
@@ -65,6 +65,8 @@ def with_totals(
     summary = _summary_in(kind)
     members = {table.name for table in kind}
     totals = [table for table in tables if table.totals_of in members]
+    if all(table.rows < 2 for table in totals):  # A file's one total is its rows' sum in the stack.
+        totals = []
     whole = build([_without_totals_note(table) for table in kind if table is not summary])
     if summary:
         text = f"{summary.origin.label} adds up the others, and so is not among them."
@@ -72,11 +74,20 @@ def with_totals(
         totals.append(replace(summary, totals_of=name))
     if not totals:
         return [whole]
-    apart = stack(f"{name} totals", totals, {})
+    apart = _with_measures_renamed(stack(f"{name} totals", totals, {}))
     return [
         whole.with_notes(Note(f"{_KEPT_TOTALS} {quoted(apart.name)}.")),
         replace(apart, totals_of=name, notes=()),
     ]
+
+
+def _with_measures_renamed(totals: Table) -> Table:
+    """Rename the totals' numbers, so that no sum over all tables adds them to their own rows."""
+    names = {
+        field.name: f"{field.name} (total)" if column_type(field.type) in NUMBERS else field.name
+        for field in totals.data.schema
+    }
+    return renamed(totals, names)
 
 
 def check_matches(matches: Mapping[str, str], tables: Sequence[Table]) -> None:

@@ -44,7 +44,8 @@ def find_kinds(tables: Sequence[Table], matches: Mapping[str, str]) -> list[list
 
 def is_stackable(table: Table) -> bool:
     origin = table.origin
-    return bool(origin.file) and not (table.engine or table.totals_of or is_prose_page(table))
+    stays_apart = table.engine or table.totals_of or origin.is_hidden or is_prose_page(table)
+    return bool(origin.file) and not stays_apart
 
 
 def _look_of(table: Table, block: int, matches: Mapping[str, str]) -> _Look:

@@ -13,8 +13,8 @@ from codeact.core.table.notes import Note
 from codeact.core.table.record import Table
 from codeact.core.table.sketch import Sketch
 from codeact.core.text import quoted, words
-from codeact.tables.columns.names import is_id_name
 from codeact.tables.stacking.renames import Described, settled_renames
+from codeact.tables.stacking.repeats import names_an_id
 from codeact.tables.stacking.sketches import NUMBERS, scale_sketch, sketch_of
 from codeact.tables.stacking.units import FRACTION, factor, split_name, unit_of
 
@@ -22,6 +22,7 @@ SCALE_JUMP = 40
 """Numbers that are this many times larger or smaller are probably in another unit."""
 LEAST_DISTINCT = 5
 """Fewer values than this say nothing about a column's scale."""
+_RESPELLED = "the name differs in case or spacing."
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Fitted:
     table: Table
     """The table under the expected names and units. It keeps any other columns."""
     matches: dict[str, str]
+    """The columns that were taken for others of another wording."""
     notes: list[Note]
     """What was changed, and what is in doubt. They are not yet among the table's own."""
 
@@ -63,10 +65,11 @@ def fit(table: Table, expected: Expected, extras: Sequence[str] = ()) -> Fitted:
     missing, added = _unmatched(table, expected, matches)
     renames = settled_renames(missing, added)
     matches |= renames
+    changed = {own: name for own, name in matches.items() if own != name}
+    reworded = {own: name for own, name in changed.items() if name_key(own) != name_key(name)}
     notes = [
-        Note(f"it is called {quoted(own)}.", columns=(name,))
-        for own, name in matches.items()
-        if own != name
+        Note(f"it is called {quoted(own)}." if own in reworded else _RESPELLED, columns=(name,))
+        for own, name in changed.items()
     ]
     for old in missing:
         rivals = [new.name for new in added if old.could_be(new) and new.name not in renames]
@@ -74,10 +77,9 @@ def fit(table: Table, expected: Expected, extras: Sequence[str] = ()) -> Fitted:
             notes.append(_open_rename(old.name, rivals))
     for own, name in matches.items():
         is_numeric = column_type(table.data.schema.field(own).type) in NUMBERS
-        if is_numeric and expected.kinds.get(name) in NUMBERS and not is_id_name(name):
+        if is_numeric and expected.kinds.get(name) in NUMBERS and not names_an_id(name):
             table = _in_unit(table, own, name, expected, notes)
-    changed = {own: name for own, name in matches.items() if own != name}
-    return Fitted(_renamed(table, changed), changed, notes)
+    return Fitted(renamed(table, changed), reworded, notes)
 
 
 def by_name(own: Sequence[str], wanted: Sequence[str], given: Mapping[str, str]) -> dict[str, str]:
@@ -205,7 +207,7 @@ def _scaled(table: Table, name: str, scale: float, unit: str | None) -> Table:
     )
 
 
-def _renamed(table: Table, names: Mapping[str, str]) -> Table:
+def renamed(table: Table, names: Mapping[str, str]) -> Table:
     if not names:
         return table
     return replace(

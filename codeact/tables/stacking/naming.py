@@ -21,6 +21,10 @@ _PARTS = {
     "imports": "imports",
     "customers": "customers clients",
     "suppliers": "suppliers vendors",
+    "prices": "prices price rates",
+    "volume": "volume volumes quantity quantities units",
+    "profit": "profit profits margin margins",
+    "people": "population headcount",
     "before": "before",
     "after": "after",
     "train": "train",
@@ -85,5 +89,8 @@ def month_in(word: str) -> int | None:
 
 
 def _parts_in(name: str) -> frozenset[str]:
-    parts = {_PART_OF[word] for word in words(name) if word in _PART_OF}
+    said = words(name)
+    if len(said) > 2 and "in" in said[1:-1]:  # As in "sales in March", the word only joins others.
+        said.remove("in")
+    parts = {_PART_OF[word] for word in said if word in _PART_OF}
     return frozenset(parts - {"sales"} or parts)  # A file of sales returns is one of returns.

@@ -56,11 +56,7 @@ class RepeatFinder:
         column = self._data[name]
         if self._kinds[name] not in ("integer", "text") or column.null_count * 2 >= len(column):
             return False
-        said = words(name)
-        if is_id_name(name) or name.endswith("#") or not _NUMBERED.isdisjoint(said[-1:]):
-            return True
-        # A column called "order" holds ids. One called "orders" holds counts.
-        return bool(_EVENTS.fullmatch(name)) and name.lower() != "sale"
+        return names_an_id(name)
 
     def _by_id(self, name: str, rows: Rows, again: Rows) -> Repeats:
         ids = self._data[name]
@@ -132,6 +128,13 @@ class RepeatFinder:
 
     def _files(self, rows: Rows) -> str:
         return listed([self._labels[at] for at in np.unique(self._owners[rows])], 3)
+
+
+def names_an_id(name: str) -> bool:
+    if is_id_name(name) or name.endswith("#") or not _NUMBERED.isdisjoint(words(name)[-1:]):
+        return True
+    # A column called "order" holds ids. One called "orders" holds counts.
+    return name.lower() in ("order", "invoice", "transaction", "receipt", "ticket", "booking")
 
 
 def _is_event(name: str) -> bool:

@@ -1,3 +1,4 @@
+import io
 import random
 from pathlib import Path
 
@@ -64,13 +65,18 @@ def test_like_sheets_are_stacked_without_the_sheet_that_adds_them_up():
     book = workbook(Jan=sheet(1, 2), Feb=sheet(3, 5), Year=sheet(4, 7), Budget=sheet(9, 9))
     stack, budget, totals = opened(book)
     assert cells(stack)["source_sheet"] == ["Jan", "Jan", "Feb", "Feb"]
-    assert (budget.name, totals.totals_of, cells(totals)["amount"]) == ("Budget", "book", [4, 7])
+    assert (budget.name, totals.totals_of, cells(totals)["amount (total)"]) == (
+        "Budget",
+        "book",
+        [4, 7],
+    )
 
 
 @pytest.mark.parametrize(
     ("names", "sizes"),
     [
         ("north south", [2]),
+        ("sales_april sales_in_march", [2]),
         ("actual budget", [1, 1]),
         ("refunds_01 refunds_02 sales_01 sales_02", [2, 2]),
         ("april sales_feb sales_jan", [3]),
@@ -123,6 +129,13 @@ def test_what_the_values_do_not_settle_says_how_to(odd, way_out):
     ((new, old),) = way_out.items()
     assert "s_02.csv" in message and f"--match {new}={old}" in message
     assert not unsettled(opened(source, matches=way_out)[0])
+
+
+def test_an_empty_month_and_a_file_s_own_total_add_nothing():
+    total = f"Total,,,{pd.read_csv(io.StringIO(month(3))).amount.sum():.1f}"
+    stack = stack_of(s_01=month(1), s_02=f"{HEAD}\n", s_03=month(3) + total)
+    assert (stack.rows, stack.data["amount"].type) == (16, "double") and not unsettled(stack)
+    assert "no data for February 2025" in report(stack)
 
 
 def test_a_match_must_name_a_column():

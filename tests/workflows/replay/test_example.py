@@ -34,6 +34,9 @@ def test_the_five_commands(cli, ready, model, root):
     shown = cli(*inspect[1:]).stdout
     assert len(shown.splitlines()) < 55 and "rows of 11 files" in shown
     assert 'it is called "total"' in shown and "40 rows of sales_2025-10.csv" in shown
+    assert cli(*inspect[1:], "--table", "sales_2025-04").stdout.startswith(
+        "sales_2025-04  440 rows"
+    )
 
     model.says(block("final_answer(df.amount.sum())"), block(CHART), block(AGAINST_BUDGET))
     assert cli(*chat[1:-2], typed=Path(chat[-1]).read_text()).returncode == 0

@@ -98,6 +98,8 @@ def test_a_new_file_joins_the_stack_and_the_budget_keeps_its_place(asked, replay
     again = replay(out="run.py")
     assert (again.value, again.warnings) == ([15, 11], [])
     assert runpy.run_path("run.py")["answers"] == [[15, 11]]
+    plan = workbook("plan.xlsx", budget=[["item", "budget"], ["Tea", 7], ["Cake", 6]])
+    assert replay(plan).value == [15, 13]
     assert replay(write("next/s_4.csv", 7, 1, month=4)).value == [8, 11]
     with pytest.raises(codeact.InputError, match=r"nothing for budget\.xlsx"):
         replay("next")

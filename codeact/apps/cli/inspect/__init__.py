@@ -2,7 +2,8 @@
 
 import contextlib
 import json
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,6 +13,9 @@ from codeact.core.errors import InputError
 from codeact.core.settings.layers import take_read_options
 from codeact.core.settings.options import Settings
 from codeact.core.text import listed, quoted
+
+if TYPE_CHECKING:
+    from codeact.core.table.record import Table
 
 
 @click.command(cls=Command, params=table_options("inspect", memory={"help": "As for ask."}))
@@ -46,8 +50,16 @@ def inspect(
     from codeact.tables.open import Loader
 
     meanings = read_meanings(settings.describe)
-    with contextlib.closing(Loader(settings)) as loader:
-        tables = loader.read(files, {}, reading, for_model=False)
+    with contextlib.ExitStack() as opened:
+
+        def read(chosen: Settings) -> "list[Table]":
+            loader = opened.enter_context(contextlib.closing(Loader(chosen)))
+            return loader.read(files, {}, reading, for_model=False)
+
+        tables = read(settings)
+        is_unknown = name is not None and all(table.name != name for table in tables)
+        if is_unknown and any(table.origin.stacked for table in tables):  # It may name a member.
+            tables += read(replace(settings, stack=False))
         chosen, others = pick_table(tables, name)
         shown = tables if name is None else [chosen]
         with to_stdout():
