@@ -64,6 +64,8 @@ class LocalInputs:
                 self._leave_empty(place, "The new data has nothing")
             else:
                 self._put_own(place)
+        # Code that goes through all the tables would add totals that it never knew to their rows.
+        self.spare = [table for table in self.spare if not table.totals_of]
 
     def _pair_rest(
         self, new: list[Table], stacks: dict[Place, list[Table]]

@@ -44,7 +44,8 @@ def find_kinds(tables: Sequence[Table], matches: Mapping[str, str]) -> list[list
 
 def is_stackable(table: Table) -> bool:
     origin = table.origin
-    stays_apart = table.engine or table.totals_of or origin.is_hidden or is_prose_page(table)
+    is_prose = table.rows and is_prose_page(table)  # An export with no rows is still of its kind.
+    stays_apart = table.engine or table.totals_of or origin.is_hidden or is_prose
     return bool(origin.file) and not stays_apart
 
 
