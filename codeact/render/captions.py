@@ -22,6 +22,7 @@ _SOURCES = {
     "question": "From the question",
     "code": "Set in the code",
     "profile": "From the tables' sizes and dates",
+    "arithmetic": "Worked out by codeact",
     None: "Unsupported",
 }
 
