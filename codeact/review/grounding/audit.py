@@ -16,9 +16,12 @@ from codeact.review.grounding.figures import Figure, find_figures
 from codeact.review.grounding.ledger import Entry, Evidence, Ledger
 from codeact.review.grounding.lineage import TYPED, Lineage, joined
 from codeact.review.grounding.matching import Text
+from codeact.review.grounding.sentences.check import Fault
+from codeact.review.grounding.statements import Statements
 
 MARK = " [unsupported]"
 MAX_CITATIONS = 100
+MAX_FAULTS = 4
 _YES_OR_NO = re.compile(r"(?i)\W*(yes|no|true|false)\b")
 _ASKS_FOR_A_RESULT = re.compile(
     r"(?i)\W*((in|on|at|by|for|from) )?"
@@ -55,6 +58,7 @@ class Audit:
     def __init__(self, ledger: Ledger, periods: Sequence[Period], private: bool) -> None:
         self._ledger, self._private = ledger, private
         self._claims = Claims(ledger, periods, private)
+        self._statements = Statements(ledger)
 
     def prose(self, text: str) -> Verdict:
         claims = self._claims.traced(self._claims.figures(text), TYPED, None)
@@ -126,8 +130,11 @@ class Audit:
         claims = self._claims.typed_within(shown, lineage, entry)
         is_copied, fixed = copied_constants(self._ledger, lineage, entry, self._claims.profile)
         quotes = [c.evidence for c in claims if c.evidence and c.given in (None, "profile")]
+        # Only words that the model typed are its claims. The data's own text is not.
+        is_worded = isinstance(value, str) and any(isinstance(c, str) for c in lineage.typed)
+        faults = self._statements.within(shown) if is_worded and not self._private else []
         verdict = _verdict_on(
-            shown, claims, "copied" if is_copied or quotes or worked_from else "computed"
+            shown, claims, "copied" if is_copied or quotes or worked_from else "computed", faults
         )
         parts = _figures_in(shown) if isinstance(value, str) else leaves(value, MAX_CITATIONS)
         typed = {claim.figure.text for claim in claims}
@@ -143,7 +150,8 @@ class Audit:
         claims = self._claims.typed_within(note, beside, None)
         for claim in claims:  # A note may freely name the period and the labels that were meant.
             claim.unsupported = claim.unsupported and claim.figure.is_amount
-        judged = _verdict_on(note, claims, verdict.basis)
+        faults = self._faults(note, claims, entry if lineage.derived else None)
+        judged = _verdict_on(note, claims, verdict.basis, faults)
         typed = {claim.figure.text for claim in claims}
         own = [part for part in _figures_in(note) if noted.derived and part not in typed]
         verdict.text = f"{verdict.text}\n{judged.text}".strip()
@@ -175,12 +183,13 @@ class Audit:
         """Judge words or a constant, which must quote an output or interpret one that was seen."""
         cells = self._ledger.current
         cited = [claim.evidence for claim in claims if claim.evidence]
+        faults = self._faults(text, claims, None)
         known = [cell for cell in cells if not entry or cell.position < entry.first]
         seen = [evidence for evidence in self._ledger.evidence if evidence.entry in known]
         if not cited and not _YES_OR_NO.match(text):
             for claim in claims:
                 claim.unsupported = claim.unsupported or _is_the_answer(claim, text)
-        verdict = _verdict_on(text, claims, "copied" if entry else "words")
+        verdict = _verdict_on(text, claims, "copied" if entry else "words", faults)
         rests_on = cited or [e for e in seen if e.entry is seen[-1].entry]
         verdict.lineage = joined(*(evidence.lineage for evidence in rests_on))
         if cited or self._wrote_files():
@@ -196,6 +205,10 @@ class Audit:
         elif not claims and _is_empty_talk(text, self._ledger.questions[-1], seen):
             verdict.reject("The answer states no result.")
         return verdict
+
+    def _faults(self, text: str, claims: list[Claim], ending: Entry | None) -> list[Fault]:
+        # Under --private the model saw no output, and may not be told what one holds.
+        return [] if self._private else self._statements.faults(text, claims, ending)
 
     def _wrote_files(self) -> bool:
         cells = self._ledger.current
@@ -226,21 +239,23 @@ def _is_empty_talk(text: str, question: str, seen: list[Evidence]) -> bool:
     return not any(word[:5] in known for word in re.findall(r"\w{4,}", said))
 
 
-def _verdict_on(text: str, claims: list[Claim], basis: Basis) -> Verdict:
+def _verdict_on(text: str, claims: list[Claim], basis: Basis, faults: list[Fault]) -> Verdict:
     unsupported = [claim.figure for claim in claims if claim.unsupported]
-    for figure in reversed(unsupported):
-        rest = text[figure.end :].lstrip(
-            string.ascii_lowercase
-        )  # The mark follows a plural's s, or a unit.
+    contradicted = {fault.end for fault in faults}
+    for end in sorted({figure.end for figure in unsupported} | contradicted, reverse=True):
+        # The mark follows a plural's s, or a unit.
+        rest = text[end:].lstrip(string.ascii_lowercase)
         text = text[: len(text) - len(rest)] + MARK + rest
-    citations = [
-        claim.citation
-        for claim in claims
-        if claim.unsupported or (claim.has_source and not _is_a_counter(claim.figure))
-    ]
+    citations = []
+    for claim in claims:
+        if claim.figure.end in contradicted:
+            citations.append(Citation(claim.figure.text, None))
+        elif claim.unsupported or (claim.has_source and not _is_a_counter(claim.figure)):
+            citations += [claim.citation, *claim.unquoted]
     names = dict.fromkeys(quoted(f.text) if f.kind == "label" else f.text for f in unsupported)
-    problem = f"No output from the tables holds {listed([*names])}." if names else None
-    return Verdict(text, basis, list(dict.fromkeys(citations)), problem)
+    problems = [f"No output from the tables holds {listed([*names])}."] if names else []
+    problems += [f"{fault.problem}." for fault in faults[:MAX_FAULTS]]
+    return Verdict(text, basis, list(dict.fromkeys(citations)), " ".join(problems) or None)
 
 
 def _figures_in(text: str) -> list[str]:

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from codeact.core.events import Citation
@@ -27,15 +27,23 @@ class Claim:
     given: GivenBy | None
     """Where the model could have read the figure, other than in an output."""
     unsupported: bool = False
+    labels: tuple[str, ...] = ()
+    """The row and the column that it stands in."""
+    operands: tuple[str, ...] = ()
+    """The figures from which it was worked out."""
+    unquoted: list[Citation] = field(default_factory=list)
+    """The operands that stand in an output, and not in the text."""
 
     @property
     def has_source(self) -> bool:
-        return bool(self.evidence or self.given)
+        return bool(self.evidence or self.given or self.operands)
 
     @property
     def citation(self) -> Citation:
         if self.evidence and not self.unsupported:
-            return self.evidence.entry.cite(self.figure.text)
+            return self.evidence.entry.cite(self.figure.text, self.labels)
+        if self.operands and not self.unsupported:
+            return Citation(self.figure.text, "arithmetic", operands=self.operands)
         return Citation(self.figure.text, None if self.unsupported else self.given)
 
 

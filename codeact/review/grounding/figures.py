@@ -121,6 +121,8 @@ class Figure:
     """Whether it is likely a manner of speaking, as in "the two months", "top 3" or "1st"."""
     column: str = ""
     """The column that holds it, if it is a label."""
+    scale: float = 1
+    """The factor of its "million" or "%". The first half of its readings have that applied."""
 
     @property
     def end(self) -> int:
@@ -200,7 +202,7 @@ def _number(match: re.Match[str]) -> Figure:
         [replace(r, value=r.value * scale, step=r.step * scale) for r in plain] if scale else []
     )
     # "3 million" may stand in a column of millions, so the bare number counts too.
-    figure = Figure("number", match[0], match.start(), (*scaled, *plain), parts)
+    figure = Figure("number", match[0], match.start(), (*scaled, *plain), parts, scale=scale or 1)
     if hedge := _HEDGE.search(before):
         figure = replace(figure, hedge=hedge.lastgroup or "about")
     line = match.string.rfind("\n", 0, match.start()) + 1

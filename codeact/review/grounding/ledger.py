@@ -64,8 +64,8 @@ class Entry:
         unknown = self.trace.read
         return self.trace.endings.get(self.result.ending.line, (unknown, unknown))
 
-    def cite(self, figure: str) -> Citation:
-        return Citation(figure[:200], "cell", self.number, self.question)
+    def cite(self, figure: str, labels: tuple[str, ...] = ()) -> Citation:
+        return Citation(figure[:200], "cell", self.number, self.question, labels)
 
 
 @dataclass(frozen=True)

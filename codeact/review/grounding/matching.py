@@ -65,7 +65,7 @@ class Text:
                 rounded = any(
                     self.has(reading.value)
                     if reading.foreign and not figure.readings[0].foreign
-                    else self._rounds_to(reading, figure.hedge, exactly)
+                    else self._between(*range_of(reading, figure.hedge, exactly))
                     for reading in figure.readings
                 )
                 return rounded or (bool(figure.parts) and all(map(self.has, figure.parts)))
@@ -94,25 +94,6 @@ class Text:
         at = bisect.bisect_left(self._numbers, low - abs(low) * _NOISE)
         return at < len(self._numbers) and self._numbers[at] <= high * (1 + _NOISE)
 
-    def _rounds_to(self, reading: NumberReading, hedge: str | None, exactly: bool) -> bool:
-        value, step = reading.value, reading.step
-        slack = min(step / 2, value * LOOSE) if reading.whole else step / 2
-        is_year = step == 1 and 1900 <= value <= 2100 and not hedge and value != 2000
-        if is_year or exactly or not math.isfinite(value):
-            return self._between(value - slack, value + slack)
-        digits = f"{value / step:.0f}" if reading.whole and value else "1"
-        zeros = len(digits) - len(digits.rstrip("0"))
-        fives = 5 if hedge and digits.rstrip("0").endswith("5") else 1  # As in "roughly 25".
-        unit = step * 10 ** min(zeros, 15) * fives
-        below = above = max(slack, min(unit / 2, value * (LOOSE if hedge else ROUND_NUMBER)))
-        if hedge == "above":
-            above = max(above, min(unit, value * LOOSE))
-        elif hedge == "below":
-            below = max(below, min(unit, value * LOOSE))
-        elif not reading.whole:  # Models often cut digits off, and do not round.
-            above = max(above, min(step * (1 - 1e-6), value * 0.005))
-        return self._between(value - below, value + above)
-
     def _has_day(self, day: Day) -> bool:
         year, month, number = day
         for other_year, other_month, other_number in self._days:
@@ -123,6 +104,27 @@ class Text:
         if self._days or not self.has(month or 0):
             return False
         return not number or (self.has(number) and self.has(year or 0))
+
+
+def range_of(reading: NumberReading, hedge: str | None, exactly: bool) -> tuple[float, float]:
+    """Return the least and the greatest number that a written one may stand for."""
+    value, step = reading.value, reading.step
+    slack = min(step / 2, value * LOOSE) if reading.whole else step / 2
+    is_year = step == 1 and 1900 <= value <= 2100 and not hedge and value != 2000
+    if is_year or exactly or not math.isfinite(value):
+        return value - slack, value + slack
+    digits = f"{value / step:.0f}" if reading.whole and value else "1"
+    zeros = len(digits) - len(digits.rstrip("0"))
+    fives = 5 if hedge and digits.rstrip("0").endswith("5") else 1  # As in "roughly 25".
+    unit = step * 10 ** min(zeros, 15) * fives
+    below = above = max(slack, min(unit / 2, value * (LOOSE if hedge else ROUND_NUMBER)))
+    if hedge == "above":
+        above = max(above, min(unit, value * LOOSE))
+    elif hedge == "below":
+        below = max(below, min(unit, value * LOOSE))
+    elif not reading.whole:  # Models often cut digits off, and do not round.
+        above = max(above, min(step * (1 - 1e-6), value * 0.005))
+    return value - below, value + above
 
 
 def _duration_numbers(duration: re.Match[str]) -> list[float]:

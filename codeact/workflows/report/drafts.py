@@ -14,6 +14,7 @@ from markdown_it.token import Token
 
 from codeact.core.events import Passage
 from codeact.records.report_state import JOINER, MARK
+from codeact.review.grounding.sentences.sentence import sentence_ends
 
 MAX_CHARS = 40_000
 HEADINGS, LISTED, PLACED = ("heading", "subheading"), ("bullet", "numbered"), ("chart", "table")
@@ -27,14 +28,6 @@ _CITED = re.compile(
     r"(?:[,;&]| |and)*)+)[\])】]"
 )
 _MARKS = rf"(?: ?{MARK.pattern})+"
-# Two sentences taken for one are merely judged together, but half of one would be published.
-_END = re.compile(
-    r"""[.!?]["”’)*]*\s+(?=["“„(*]*[^\W\d_])|(?<=\])[.!?]\**\s+(?=[\d$€£*])|[。！？]"""
-)
-_SHORTENED = re.compile(
-    r"(?i)(?:\b(?:[a-z]|vs|approx|incl|excl|no|nr|ca|al|etc|mrs?|dr|st|inc|ltd|co|bzw|mio|mrd|tsd"
-    r"|inkl|ggf|vgl|ggü|env|aprox|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)|(?<![\d.,])\d\d?)\Z"
-)
 _PLEASANTRY = re.compile(r"(?i)(?:please )?let me know\b|i hope this|would you like (?:me|any)")
 
 
@@ -164,19 +157,13 @@ def with_plain_marks(text: str) -> str:
 
 def sentences_in(text: str) -> Iterator[str]:
     """Yield a text's sentences. Each closes its own bold type, so that any can be left out."""
-    ends = [end.end() for end in _END.finditer(text) if _is_end(text, end)]
+    ends = sentence_ends(text)
     open_bold = ""
     for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
         sentence = open_bold + text[start:end].strip()
         open_bold = "**" if sentence.count("**") % 2 else ""
         if sentence.strip("*"):
             yield sentence + open_bold
-
-
-def _is_end(text: str, stop: re.Match[str]) -> bool:
-    following = text[stop.end() :].lstrip('"“„(*')[:1]
-    is_short = stop[0][0] == "." and _SHORTENED.search(text, max(0, stop.start() - 9), stop.start())
-    return not (is_short or following.islower())
 
 
 def as_markdown(title: str, passages: Sequence[Passage]) -> str:

@@ -64,14 +64,14 @@ class FigureFinder:
         either = "|".join(sorted(spelled, key=len, reverse=True)) or "(?!)"
         self._names = re.compile(rf"(?i)(?<!\w)(?:{either})(?!\w|[.,]\d|%)")
 
-    def of(self, text: str, is_cited: bool = True) -> tuple[list[Figure], list[Figure]]:
-        """Return all of a text's figures and labels, and those of them that need support."""
-        text = self._names.sub(
-            "", ADDRESS.sub("", in_ascii_digits(text))
-        )  # These digits are names.
-        figures = self.claims.figures(text)
-        stated = (figure for figure in figures if self._is_stated(figure, text, is_cited))
-        return figures, [replace(figure, incidental=False) for figure in stated]
+    def without_names(self, text: str) -> str:
+        """Return a text without its addresses and column names, whose digits are no figures."""
+        return self._names.sub("", ADDRESS.sub("", in_ascii_digits(text)))
+
+    def of(self, text: str, is_cited: bool = True) -> list[Figure]:
+        """Return the figures and labels of a text that need support."""
+        stated = (f for f in self.claims.figures(text) if self._is_stated(f, text, is_cited))
+        return [replace(figure, incidental=False) for figure in stated]
 
     def _is_stated(self, figure: Figure, text: str, is_cited: bool) -> bool:
         before = text[max(0, figure.start - 30) : figure.start]

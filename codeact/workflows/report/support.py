@@ -8,7 +8,10 @@ from codeact.core.text import listed, quoted
 from codeact.records import ReportState
 from codeact.records.report_state import JOINER, MARK
 from codeact.review.grounding import Ledger, Text
-from codeact.review.grounding.figures import Figure
+from codeact.review.grounding.figures import Figure, find_figures
+from codeact.review.grounding.sentences.check import Judgement, judge
+from codeact.review.grounding.sentences.names import Vocabulary
+from codeact.review.grounding.sentences.sentence import Standing
 from codeact.workflows.report.evidence import FindingEvidence, Mark, SourceEvidence
 from codeact.workflows.report.stated import FigureFinder, stray_references
 
@@ -30,10 +33,10 @@ class SentenceChecker:
         self._evidence: dict[Mark, _Cited] = {
             ("source", n): SourceEvidence(n, source.page) for n, source in state.sources.items()
         }
-        self._overviews: list[_Cited] = []
-        units = " ".join(unit for table in ledger.tables for unit in table.units.values())
+        self._overviews: list[FindingEvidence] = []
+        self._vocabulary = Vocabulary(ledger.tables, ledger.asked.text)
         for finding in state.findings:
-            evidence = FindingEvidence(finding, claims, f"{ledger.asked.text} {units}")
+            evidence = FindingEvidence(finding, self._vocabulary)
             self._evidence |= {("cell", cell.number): evidence for cell in finding.cells}
             self._overviews += [evidence] if finding.is_overview else []
         shown = (one.words for one in self._evidence.values() if isinstance(one, FindingEvidence))
@@ -58,23 +61,45 @@ class SentenceChecker:
         cited = [*dict.fromkeys(filter(None, map(self._evidence.get, (*own, *nearby))))]
         if strays := self._strays(text, cited):
             return Support(fault=f"{quoted(strays[0])} refers to something that was not retrieved")
-        figures, stated = self._stated.of(text, is_cited=bool(own))
-        placed = [figure for figure in stated if self._place(figure, cited)]
-        if lacking := [
-            f.text for f in stated if f not in placed and self._needs_evidence(f, cited)
-        ]:
+        text = self._stated.without_names(text)
+        stated = self._stated.of(text, is_cited=bool(own))
+        places = {figure.start: self._place(figure, cited) for figure in stated}
+        needed = [figure for figure in stated if self._needs_evidence(figure, cited)]
+        judgement = self._judge(text, needed, places, cited)
+        marks = [places[f.start] for f in stated if f.kind != "label"]
+        settled = set(judgement.targets)
+        for start, operands in judgement.worked.items():
+            unquoted = [f for one in operands if one.fact for f in find_figures(one.text)]
+            if all(found := [self._place(figure, cited) for figure in unquoted]):
+                settled.add(start)
+                marks += found
+        if lacking := [f.text for f in needed if not (places[f.start] or f.start in settled)]:
             return Support(fault=f"nothing that it cites holds {listed([*dict.fromkeys(lacking)])}")
-        marks = []
-        for figure in (figure for figure in placed if figure.kind != "label"):
-            findings = (one for one in cited if isinstance(one, FindingEvidence))
-            rows: dict[_Cited, str | None] = {f: f.other_row(figure, figures) for f in findings}
-            if place := self._place(figure, [one for one in cited if not rows.get(one)]):
-                marks.append(place)
-            elif self._needs_evidence(figure, cited):
-                row = quoted(next(filter(None, rows.values())))
-                fault = f"{figure.text} stands in the row of {row}, which is not named"
-                return Support(fault=fault)
-        return Support(tuple(dict.fromkeys(marks)))
+        if judgement.faults:
+            return Support(fault=judgement.faults[0].problem)
+        return Support(tuple(dict.fromkeys(filter(None, marks))))
+
+    def _judge(
+        self,
+        text: str,
+        needed: Sequence[Figure],
+        places: dict[int, Mark | None],
+        cited: Sequence[_Cited],
+    ) -> Judgement:
+        """Hold a sentence against the findings that it rests on. A page's figures are as given."""
+        standings: dict[int, Standing] = {}
+        pages = [one for one in cited if isinstance(one, SourceEvidence)]
+        for figure in needed:
+            if not any(page.place_of(figure, False) for page in pages):
+                standings[figure.start] = "held" if places[figure.start] else "lacking"
+        used = [*cited, *(self._evidence[mark] for mark in places.values() if mark)]
+        findings = [one for one in dict.fromkeys(used) if isinstance(one, FindingEvidence)]
+        # What a page says of the market is no claim about the user's rows.
+        if pages and not standings:
+            findings = []
+        outputs = [output for finding in findings for output in finding.outputs]
+        figures = [(f, standings.get(f.start, "given")) for f in find_figures(text)]
+        return judge(text, figures, outputs, self._vocabulary)
 
     def marked(self, text: str, form: str, given: str = "") -> str:
         """Return words that reach the reader outside the draft, such as an objection, made safe.
@@ -86,7 +111,7 @@ class SentenceChecker:
         text = MARK.sub(lambda m: m[0] if (m[1], int(m[2])) in self._evidence else "…", text)
         for stray in self._strays(_bare(text), every):
             text = text.replace(stray, "…")
-        stated = self._stated.of(_bare(text))[1]
+        stated = self._stated.of(self._stated.without_names(_bare(text)))
         lacking = (f for f in stated if f.kind != "label" and not known.holds(f, exactly=True))
         unplaced = (f for f in lacking if not self._place(f, every))
         for said in {f.text for f in unplaced if self._needs_evidence(f, every)}:

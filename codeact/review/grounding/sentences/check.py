@@ -1,0 +1,184 @@
+"""Applies every rule to a text. Answers, notes and reports all come through here."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from codeact.core.text import quoted
+from codeact.review.grounding.figures import Figure, find_figures
+from codeact.review.grounding.sentences import bounds, comparisons, directions, owners, ranks, units
+from codeact.review.grounding.sentences import statistics as stats
+from codeact.review.grounding.sentences.arithmetic import Operand, worked_out
+from codeact.review.grounding.sentences.clauses import Clause
+from codeact.review.grounding.sentences.facts import Fact, Output
+from codeact.review.grounding.sentences.names import Vocabulary
+from codeact.review.grounding.sentences.sentence import (
+    Amount,
+    Match,
+    Ruling,
+    Sentence,
+    Standing,
+    sentence_ends,
+)
+
+MAX_SENTENCE = 1000
+"""A longer line is no prose. Its numbers are looked up, but it is not read."""
+MAX_AMOUNTS = 24
+_CUES = [
+    *(bounds.RANGE, bounds.BOUND, ranks.HIGHEST, ranks.LOWEST, ranks.BEST, ranks.WORST),
+    *(stats.VERDICT, stats.CORRELATED, directions.UP, directions.DOWN),
+    *(comparisons.MORE, comparisons.LESS, comparisons.BETTER, comparisons.WORSE),
+]
+_RULES = (
+    *(directions.directions, comparisons.comparisons, ranks.ranks),
+    *(stats.verdicts, stats.correlations),
+)
+_YES_OR_NO = re.compile(r"(?i)\W*(?:(yes|true)|no|false)\W*?(?:[.,:;!—–-]|$)")
+_CLOSED = re.compile(r"(?i)\W*(?:is|are|was|were|do|does|did|has|have|had)\b(?!.*\b(?:or|any)\b)")
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Some words that the outputs contradict."""
+
+    end: int
+    problem: str
+
+
+@dataclass
+class Judgement:
+    """What the rules found in a text. Each figure is known by where it starts."""
+
+    faults: list[Fault] = field(default_factory=list)
+    facts: dict[int, Fact] = field(default_factory=dict)
+    """The one number in an output that a figure stands for."""
+    worked: dict[int, list[Operand]] = field(default_factory=dict)
+    """The figures that codeact worked out, or found to bound some rows."""
+    targets: set[int] = field(default_factory=set)
+
+
+def judge(
+    text: str,
+    figures: Sequence[tuple[Figure, Standing]],
+    outputs: Sequence[Output],
+    vocabulary: Vocabulary,
+) -> Judgement:
+    """Hold each sentence of a text against some outputs."""
+    judgement = Judgement()
+    ends = sorted({*sentence_ends(text), *(n.end() for n in re.finditer("\n", text)), len(text)})
+    waiting = sorted(figures, key=lambda pair: -pair[0].start)
+    for start, end in zip([0, *ends], ends, strict=False):
+        own = []
+        while waiting and waiting[-1][0].start < end:
+            figure, standing = waiting.pop()
+            own.append((replace(figure, start=figure.start - start), standing))
+        said = text[start:end].rstrip()
+        if said and len(said) <= MAX_SENTENCE and len(own) <= MAX_AMOUNTS * 2:
+            earlier = text[max(0, start - 300) : start]
+            _judge(Sentence(said, own, outputs, vocabulary, earlier), start, judgement)
+    return judgement
+
+
+def judge_reply(text: str, question: str, outputs: Sequence[Output], vocabulary: Vocabulary) -> list[Fault]:
+    """Hold a typed yes or no against the outputs, by reading its question as a statement."""
+    reply, question = _YES_OR_NO.match(text), question.strip()
+    if not reply or not _CLOSED.match(question) or "?" in question[:-1] or len(question) > MAX_SENTENCE:
+        return []
+    figures: list[tuple[Figure, Standing]] = [(f, "given") for f in find_figures(question)]
+    sentence = Sentence(question.rstrip("?"), figures, outputs, vocabulary)
+    clauses = _clauses(sentence)
+    rulings = [*_rulings(clauses), *(r for clause in clauses for r, _ in bounds.bounds(clause))]
+    wrong = [ruling for ruling in rulings if not ruling.holds]
+    is_settled = wrong or len(rulings) == len(clauses) == 1
+    if not is_settled or bool(reply[1]) != bool(wrong):
+        return []
+    word = re.search(r"\w+", reply[0])
+    assert word
+    return [Fault(word.end(), _problem(word[0], (wrong or rulings)[0].shown))]
+
+
+def _clauses(sentence: Sentence) -> list[Clause]:
+    text = sentence.unnamed(0, len(sentence.text))
+    found = (cue for pattern in _CUES for cue in pattern.finditer(sentence.text))
+    cues: list[re.Match[str]] = []
+    for cue in sorted(found, key=lambda cue: (cue.start(), -cue.end())):
+        if text[cue.start()] != " " and not (cues and cue.start() < cues[-1].end()):
+            cues.append(cue)
+    return [Clause(sentence, cue, cues) for cue in cues]
+
+
+def _rulings(clauses: Sequence[Clause]) -> Iterator[Ruling]:
+    return (ruling for clause in clauses for rule in _RULES for ruling in rule(clause))
+
+
+def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
+    rulings: list[Ruling] = []
+    for amount in sentence.amounts:
+        if rescaled := [*units.rescaled(sentence, amount)]:
+            amount.matches += rescaled
+        elif amount.standing == "lacking":  # Whatever it matches was typed, and is no evidence.
+            amount.matches = []
+    clauses = _clauses(sentence)
+    targets = [amount for amount in sentence.amounts if bounds.is_target(sentence, amount)]
+    judgement.targets.update(offset + amount.start for amount in targets)
+    settled = set(targets)
+    for ruling, ends in (one for clause in clauses for one in bounds.bounds(clause)):
+        if not settled.intersection(ends):
+            rulings.append(ruling)
+            settled.update(ends if ruling.holds and not _has_owners(sentence, ends) else ())
+            for amount in ends:
+                if ruling.holds and amount.standing == "lacking":
+                    extremes = (pick(ruling.facts, key=lambda f: f.value) for pick in (min, max))
+                    judgement.worked[offset + amount.start] = [*map(Operand.of, {*extremes})]
+    stated = [a for a in sentence.amounts if a not in settled and not a.figure.incidental]
+    misfits = {a: [_misfit(sentence, a, match) for match in a.matches] for a in stated}
+    doubted = [a for a in stated if a.standing != "given" and all(misfits[a]) and (a.matches or a.standing == "lacking")]
+    supported = [a for a in stated if a not in doubted]
+    for amount in doubted:
+        if operands := worked_out(sentence, amount, supported):
+            judgement.worked[offset + amount.start] = operands
+            supported.append(amount)
+        elif amount.standing == "held":
+            shown = f"{amount.facts[0]} ({misfits[amount][0]})"
+            rulings.append(Ruling(False, amount.start, amount.end, shown))
+    for amount in stated:
+        amount.matches = [m for m, why in zip(amount.matches, misfits[amount], strict=True) if not why]
+        if amount.facts and amount.standing == "lacking":
+            judgement.worked[offset + amount.start] = [Operand.of(amount.facts[-1])]
+        elif len({fact.labels for fact in amount.facts}) == 1:
+            judgement.facts[offset + amount.start] = amount.facts[-1]
+    if not sentence.text.endswith("?"):
+        advised = min((amount.start for amount in targets), default=None)
+        claims = [c for c in clauses if advised is None or not c.start <= advised < c.end]
+        rulings += [*owners.orders(sentence), *stats.bounds_on_p(sentence), *_rulings(claims)]
+    for ruling in rulings:
+        if not ruling.holds:
+            problem = _problem(sentence.text[ruling.start : ruling.end], ruling.shown)
+            judgement.faults.append(Fault(offset + ruling.end, problem))
+
+
+def _has_owners(sentence: Sentence, ends: list[Amount]) -> bool:
+    """Whether a range says whose its ends are, as in "from 120 for Tea to 885 for Latte"."""
+    return any(ends[0].end <= mention.start < ends[-1].start for mention in sentence.mentions)
+
+
+def _misfit(sentence: Sentence, amount: Amount, match: Match) -> str:
+    """Return why a figure cannot stand for a fact with its digits, or "" if it can."""
+    fact = match.fact
+    if owners.is_of_another_row(sentence, amount, fact):
+        return "another row"
+    if units.is_in_another_scale(sentence, amount, match):
+        return "another scale"
+    if units.is_in_another_unit(amount, fact):
+        return "another unit"
+    if units.has_another_sign(sentence, amount, fact):
+        return "another sign"
+    if owners.is_of_another_column(sentence, amount, fact):
+        return "another measure"
+    if owners.is_by_chance(sentence, amount, fact):
+        return "a row that is not named"
+    return ""
+
+
+def _problem(said: str, shown: str) -> str:
+    return f"{quoted(said)} does not fit the output, which has {shown[:400]}"

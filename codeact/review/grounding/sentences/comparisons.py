@@ -1,0 +1,144 @@
+"""Checks that one named row is above or below another, as in "Latte sold more than Mocha"."""
+
+import re
+from collections.abc import Iterator
+
+from codeact.review.grounding.sentences.clauses import EVERY, Clause, Keys, facts_at, grouped, total
+from codeact.review.grounding.sentences.facts import Fact
+from codeact.review.grounding.sentences.names import TIME, Mention
+from codeact.review.grounding.sentences.sentence import Ruling
+from codeact.review.grounding.sentences.words import any_of, concepts
+
+MORE = any_of(
+    r"more(?!\sthan\s(?:\W?\d|half|a\s)) higher larger bigger greater longer older heavier busier"
+    r" pricier warmer hotter wetter taller above(?!\s\W?\d) exceed(?:s|ed|ing)?(?!\s\W?\d)"
+    r" outs(?:old|ells?) out-?earn(?:s|ed)? surpass(?:es|ed)? twice double triple times\s(?:as|that|the)"
+)
+LESS = any_of(
+    r"(?:less|fewer)(?!\sthan\s(?:\W?\d|half|a\s)) lower smaller shorter younger lighter cheaper"
+    r" quieter colder cooler drier below(?!\s\W?\d) half\sas"
+)
+BETTER = any_of(r"better stronger ahead\sof beat(?:s|ing)? outperform(?:s|ed|ing)?")
+WORSE = any_of(r"worse weaker behind trail(?:s|ed|ing)? lag(?:s|ged|ging)? underperform(?:s|ed)?")
+_GOOD = concepts(
+    "revenue sales profit units quantity orders score rating conversion converted income margin"
+    " amount money yield points goals wins satisfaction retention sold seller selling"
+)
+_NEEDS_THAN = re.compile(r"(?i)more|less|fewer|\w+er")
+_THAN = re.compile(r"(?i)\b(?:than|as|compared (?:with|to)|versus|vs)\b")
+_ADJECTIVES = any_of("popular expensive common frequent(?:ly)? often profitable costly likely money")
+_MULTIPLES = {"twice": 2, "double": 2, "triple": 3, "half as": 0.5}
+_OTHERS = re.compile(r"(?i)\W*(?:\w+ )?(?:any|all|every)(?: of)?(?: the)? others?\b")
+
+
+def is_more_good(clause: Clause, facts: list[Fact]) -> bool:
+    """Whether "better" and "best" surely mean "more" of this measure."""
+    words = facts[0].measure.topic
+    is_rate = words & concepts("return refund cancel cost loss time days late churn")
+    return bool((words or clause.words) & _GOOD or "sell" in clause.words) and not is_rate
+
+
+def qualifies_plainly(clause: Clause, facts: list[Fact]) -> bool:
+    """Whether "more" or "most" is of the measure. "More reliable" may mean fewer faults."""
+    following = re.match(r"[- ](\w+)", clause.sentence.text[clause.cue.end() :])
+    if not following or not re.fullmatch(r"(?i)(?:the )?(?:more|less|most|least)", clause.cue[0]):
+        return True
+    word = following[1]
+    is_noun = word.endswith("s") and not word.endswith("ous")
+    is_measure = concepts(word) <= facts[0].measure.topic | _GOOD
+    return bool(is_noun or is_measure or _ADJECTIVES.fullmatch(word) or word in ("per", "overall"))
+
+
+def comparisons(clause: Clause) -> Iterator[Ruling]:
+    word, text = clause.cue[0], clause.sentence.text
+    sign = 1 if MORE.fullmatch(word) or BETTER.fullmatch(word) else -1
+    if clause.is_unsure or not any(way.fullmatch(word) for way in (MORE, LESS, BETTER, WORSE)):
+        return
+    pivot = clause.cue.end()
+    if _NEEDS_THAN.fullmatch(word) or word.lower() in ("worse", "half as"):
+        if not (than := _THAN.search(text, pivot, clause.end)):
+            return
+        pivot = than.end()
+    elif than := re.compile(r"(?i)\b(?:than|as)\b").search(text, pivot + 3, clause.end):
+        pivot = than.end() if word.lower().startswith(("twice", "times")) else pivot
+    if re.search(r"(?i)\bcombined\b|together", clause.text):
+        return
+    yield from clause.rule(_readings(clause, sign, pivot))
+
+
+def _sides(clause: Clause, pivot: int) -> Iterator[tuple[list[str], list[Keys], list[Keys] | None]]:
+    """Yield the dimensions that are compared, and the rows on each side. None is all the others."""
+    sentence = clause.sentence
+
+    def is_near(mention: Mention) -> bool:
+        between = sentence.unnamed(pivot, mention.start)
+        return mention.start >= pivot and len(between.split()) < 5 and "," not in between.strip(", ")
+
+    for dimension in (d for d in clause.dimensions if d not in TIME):
+        left = [m for m in sentence.named(dimension, 0, pivot) if m.start >= clause.start]
+        left = left or [m for m in sentence.named(dimension, 0, pivot)[:1] if _is_shared(clause)]
+        right = [m for m in sentence.named(dimension, pivot, clause.end)[:1] if is_near(m)]
+        if left and (right or _OTHERS.match(sentence.text, pivot)):
+            subjects = sentence.listed_with(left[-1])
+            if len({m.key for m in left}) <= len(subjects):
+                objects = [{dimension: m.key} for m in sentence.listed_with(right[0])] if right else None
+                yield [dimension], [{dimension: m.key} for m in subjects], objects
+    earlier = [keys for mention, keys in clause.periods if mention.start < pivot]
+    later = [keys for mention, keys in clause.periods if is_near(mention)]
+    if len(earlier) == 1 and later:
+        yield list(TIME), earlier, later[:1]
+
+
+def _is_shared(clause: Clause) -> bool:
+    """Whether a clause goes on about the subject of the one before it."""
+    lead = clause.sentence.text[clause.start : clause.cue.start()]
+    return bool(re.fullmatch(r"(?i)\W*(?:(?:and|it|is|was|has|had|well|far|just|\w+ly) )*", lead))
+
+
+def _readings(clause: Clause, sign: int, pivot: int) -> Iterator[tuple[bool, list[Fact]]]:
+    sides = list(_sides(clause, pivot))
+    if len({str(subjects[0].values()) for _, subjects, _ in sides}) > 1:
+        return  # Rows that differ in two ways are compared.
+    is_judged = BETTER.fullmatch(clause.cue[0]) or WORSE.fullmatch(clause.cue[0])
+    is_of_changes = clause.is_of_changes or re.search(r"(?i)\b(?:gr[eo]w|rose|fell)", clause.text)
+    for along, subjects, objects in sides:
+        for facts in clause.series(along, wants_changes=bool(is_of_changes)):
+            if (is_judged and not is_more_good(clause, facts)) or not qualifies_plainly(clause, facts):
+                continue
+            spare = {d for fact in facts for d in fact.keys} - {*along}
+            groups = [*grouped(facts, spare).values()] if EVERY.search(clause.plain) and objects else [facts]
+            pairs = [pair for group in groups for pair in _pairs(group, along, subjects, objects)]
+            if pairs and all(len(a) == len(b) for a, b in pairs):
+                if is_of_changes and any(total(side) < 0 for pair in pairs for side in pair):
+                    continue
+                wrong = [(a, b) for a, b in pairs if not _holds(clause, total(a), total(b), sign)]
+                first, second = (wrong or pairs)[0]
+                yield not wrong, [first[0], second[0], *first[1:2], *second[1:2]]
+
+
+def _pairs(
+    facts: list[Fact], along: list[str], subjects: list[Keys], objects: list[Keys] | None
+) -> Iterator[tuple[list[Fact], list[Fact]]]:
+    for subject in subjects:
+        own = facts_at(facts, subject)
+        if objects is None:
+            others = [some for some in grouped(facts, along).values() if some != own]
+        else:
+            others = [facts_at(facts, keys) for keys in objects]
+        yield from ((own, other) for other in others if own and other and own != other)
+
+
+def _holds(clause: Clause, first: float, second: float, sign: int) -> bool:
+    word, lead = clause.cue[0].lower(), clause.sentence.text[: clause.cue.start()]
+    multiple = _MULTIPLES.get(word)
+    if word.startswith("times"):
+        stated = [amount for amount in clause.amounts if amount.end + 1 == clause.cue.start()]
+        multiple = stated[0].value if stated else None
+    if not multiple or min(first, second) <= 0:
+        return (first - second) * sign > 0
+    reached = first / second / multiple
+    if re.search(r"(?i)(?:more than|over|at least) (?:\S+ )?$", lead):
+        return reached >= 0.99
+    if re.search(r"(?i)(?:less than|under) (?:\S+ )?$", lead):
+        return reached < 1
+    return 0.8 < reached < 1.25

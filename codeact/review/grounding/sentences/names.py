@@ -1,0 +1,143 @@
+"""Finds the periods and the known labels that a printed label, or a sentence, names."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from codeact.core.table.facts import is_counted
+from codeact.core.table.record import Table
+from codeact.review.grounding.figures import find_figures
+from codeact.review.grounding.sentences.words import concept, concepts, phrase, words_in
+
+Key = int | tuple[str, ...]
+"""The number of a period, or the words of a label."""
+Phrases = dict[tuple[str, ...], dict[str, Key]]
+"""The ways to name a label, each with the key that it has in some dimensions."""
+
+TIME = ("year", "quarter", "month", "day")
+CYCLES = ("weekday", "hour")
+YES, NO = ("yes",), ("no",)
+MAX_WORDS = 10
+MAX_SURVEYED = 200_000
+"""Of a table with more cells, only the columns that its profile has counted give labels."""
+_ORDINALS = ("first", "second", "third", "fourth")
+_QUARTER = re.compile(
+    r"(?i)(?:(?<!\d)(\d{4})[- ]?)?(?<![a-z])(?:q([1-4])(?!\d)|(first|second|third|fourth)[- ]quarter)"
+    r"(?:,? (?:of )?(\d{4})\b)?"
+)
+_YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d(?![\d%]|[.,]\d)")
+_DENIED = re.compile(r"(?i)(?:\b(?:non|no|not|never|without)|n['’]t)[- ](?:\w+ ){0,2}$")
+_ORDINARY = {
+    *map(phrase, "yes no none true false total all other unknown the a an i in it is on".split()),
+    *map(phrase, "of or to as at so not missing average mean both same high low up down".split()),
+    *map(phrase, "us m f s t top first second third last new more less one two".split()),
+}
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A place where a text names a row: a label, or one part of a period."""
+
+    dimension: str
+    key: Key
+    start: int
+    end: int
+    is_weak: bool = False
+    """Whether it may just be a word, as "other" is. It then counts only in a sentence's favour."""
+
+
+class Vocabulary:
+    """What the user's tables call things."""
+
+    def __init__(self, tables: Sequence[Table], notes: str = "") -> None:
+        self.phrases: Phrases = {}
+        for table in tables:
+            is_small = table.data.num_rows * table.data.num_columns <= MAX_SURVEYED
+            texts = (field.name for field in table.data.schema if is_counted(field.type))
+            for name in (name for name in texts if is_small or name in table.known):
+                for value in table.facts(name).commonest:
+                    if isinstance(value, str) and re.search(r"[^\W\d]", value):
+                        add_label(self.phrases, f"column {name}", value)
+        self.tables = [frozenset(table.data.column_names) for table in tables]
+        self.amounts = {
+            field.name: concepts(field.name)
+            for table in tables
+            for field in table.data.schema
+            if str(field.type).startswith(("int", "uint", "double", "float", "decimal"))
+        }
+        """The words of each numeric column's name."""
+        self.words = frozenset[str]().union(*self.amounts.values())
+        self.units = {name: unit for table in tables for name, unit in table.units.items()}
+        self.notes = notes
+        """The user's questions and descriptions."""
+
+
+def add_label(phrases: Phrases, dimension: str, label: str) -> Key:
+    key = phrase(label)
+    if 0 < len(key) <= MAX_WORDS:
+        phrases.setdefault(key, {})[dimension] = key
+    return key
+
+
+def add_numbered(phrases: Phrases, dimension: str, axis: str, number: int) -> Key:
+    """Let "class 2" and "second class" name the label 2 of an axis such as `ticket_class`."""
+    for word in phrase(axis):
+        ways = [(word, str(number))]
+        if 1 <= number <= len(_ORDINALS):
+            ordinal = _ORDINALS[number - 1]
+            ways += [(ordinal, word), (str(number), ordinal[-2:], word)]
+        for way in ways:
+            phrases.setdefault(way, {})[dimension] = (str(number),)
+    return (str(number),)
+
+
+def periods_in(text: str) -> Iterator[Mention]:
+    """Yield each part of each period in a text. The parts of one date have the same span."""
+    taken = set[int]()
+    for found in _QUARTER.finditer(text):
+        quarter = int(found[2]) if found[2] else _ORDINALS.index(found[3].lower()) + 1
+        year = int(found[1] or found[4] or 0)
+        taken.update(range(*found.span()))
+        yield from _parts({"year": year, "quarter": quarter}, *found.span())
+    for figure in find_figures(text):
+        if figure.kind in ("date", "month"):
+            taken.update(range(figure.start, figure.end))
+            for day in figure.days:
+                parts = dict(zip(("year", "month", "day"), day, strict=True))
+                yield from _parts(parts, figure.start, figure.end)
+        elif figure.kind == "weekday":
+            yield Mention("weekday", int(figure.parts[0]), figure.start, figure.end)
+        elif figure.kind == "time" and not figure.parts[1]:
+            yield Mention("hour", int(figure.parts[0]), figure.start, figure.end)
+    for found in _YEAR.finditer(text):
+        if found.start() not in taken:
+            yield Mention("year", int(found[0]), *found.span())
+
+
+def _parts(parts: Mapping[str, int | None], start: int, end: int) -> Iterator[Mention]:
+    return (Mention(name, number, start, end) for name, number in parts.items() if number)
+
+
+def labels_in(text: str, known: Iterable[Phrases]) -> Iterator[Mention]:
+    """Yield the known labels in a text. The longest wins, so "Iced Latte" does not name "Latte"."""
+    words, known = list(words_in(text)), list(known)
+    stems = [word.stem for word in words]
+    at = 0
+    while at < len(words):
+        for length in range(min(MAX_WORDS, len(words) - at), 0, -1):
+            said = tuple(stems[at : at + length])
+            ways = {said, (concept(said[0]),)} if length == 1 else {said}
+            keys = {d: k for some in known for way in ways for d, k in some.get(way, {}).items()}
+            if keys:
+                break
+        start, end = words[at].start, words[at + length - 1].end
+        is_denied = keys and _DENIED.search(text, max(0, start - 30), start)
+        is_capital = start and text[start].isupper() and text[start - 1] not in "'’"
+        for dimension, key in keys.items():
+            if key == YES and said != YES:
+                yield Mention(dimension, NO if is_denied else YES, start, end)
+            else:
+                is_weak = (said in _ORDINARY and not is_capital) or text[start:end].isdigit()
+                is_weak = is_weak or text[:start].lower().endswith(("non-", "non "))
+                yield Mention(dimension, key, start, end, is_weak)
+        at += length

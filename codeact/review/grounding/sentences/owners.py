@@ -1,0 +1,246 @@
+"""Checks that a figure is told of the row and the column that it stands in."""
+
+import re
+from collections.abc import Iterator
+
+from codeact.review.grounding.sentences.facts import Fact, Measure
+from codeact.review.grounding.sentences.names import CYCLES, TIME, Key, Mention, labels_in
+from codeact.review.grounding.sentences.sentence import Amount, Ruling, Sentence
+from codeact.review.grounding.sentences.words import (
+    COUNT,
+    MEAN,
+    RATES,
+    SHARE,
+    STATISTICS,
+    TOTAL,
+    any_of,
+    concepts,
+    phrase,
+)
+
+_COMPARING = (
+    r"and|or|but|while|to|than|more|less|fewer|higher|lower|above|below|over|ahead|behind|short"
+    r"|against|versus|vs|compared|up|down|from|times|und|et|y|e"
+)
+_UNIT = rf"(?:\s?[€$£°/]\w*)?(?: (?!(?:{_COMPARING})\b)[^\W\d]+){{0,2}}"
+_OF_THE_NEXT = re.compile(
+    rf"(?i)\**{_UNIT} (?P<link>in|for|at|on|among|during|from|im|für|en|pour|para|em) (?:the )?\**"
+    r"| ?\((?:in |for )?"
+)
+_OF_THE_LAST = re.compile(r"\**(?: \w+)?(?: ?\(|: |['’]s? )[$€£*]*")
+_STARTS_A_PHRASE = re.compile(
+    r"(?i)(?:^|[,;:(—–]|\b(?:and|but|while|whereas|followed by|then))\W*(?:(?:the|in|for) )*\**$"
+)
+_BREAK = re.compile(rf"(?i)[,;:()—–]|\b(?:{_COMPARING})\b")
+_ELSEWHERE = any_of(
+    "from than against versus vs compared behind previous\\w* prior preceding before earlier later"
+    " next others? rest remaining runner following after while whereas but no nobody none"
+    " elsewhere rival\\w* counterparts?"
+)
+_YARDSTICK = re.compile(r"(?i)\b(?:below|above|under|over|of|off|\w+s) (?:the|its|their) \D*$")
+_JOINED = re.compile(rf"(?i){_UNIT}(?:,|,? (?:and|vs\.?|versus|against|to|und|et|y)) [-$€£]*")
+_PHRASE_END = re.compile(r"(?i)[,;(]|\b(?:and|but|while|whereas|with|from|across|over|on)\b")
+_DERIVING = concepts("mean median rate ratio share per margin change diff")
+_REFERRING = any_of(
+    r"\w{3,}est most least best worst top bottom peak\w* rang\w+ between from one some only other"
+    " another it its they their that those this these high low maximum minimum lead\\w* up\\sto"
+    " each every all second third last first next"
+)
+
+
+def is_of_another_row(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
+    return any(_is_misplaced(sentence, amount, fact, dimension) for dimension in fact.keys)
+
+
+def _is_misplaced(sentence: Sentence, amount: Amount, fact: Fact, dimension: str) -> bool:
+    key, named = fact.keys[dimension], sentence.named(dimension)
+    if all(mention.key == key for mention in named):
+        return False
+    if dimension in ("day", "hour", "month") and re.search(r"(?i)\bweek", sentence.text):
+        return False  # A week is labelled by either of its ends.
+    own = [mention for mention in named if mention.key == key]
+    if not own and _is_named_in_part(sentence, dimension, key):
+        return False
+    before = [mention for mention in named if mention.end <= amount.start]
+    if linked := _linked_next(sentence, amount, fact, dimension):
+        is_label_first = before and before[-1] in own and _has_own(sentence, linked[0], fact, amount)
+        return not (any(mention.key == key for mention in linked) or is_label_first)
+    rivals = [
+        mention
+        for mention in (before or named)
+        if mention.key != key and not _has_own(sentence, mention, fact, amount)
+        if not sentence.is_object(mention) or _is_linked_last(sentence, mention, amount, fact)
+    ]
+    if not rivals or (before and any(m.key == key for m in sentence.listed_with(before[-1]))):
+        return False
+    rival = rivals[-1] if before else rivals[0]
+    if _is_linked_last(sentence, rival, amount, fact):
+        return True
+    if earlier := [mention for mention in own if mention in before]:
+        is_subject = _STARTS_A_PHRASE.search(sentence.text, 0, rival.start)
+        is_paired = any(_is_joined(sentence, amount, other, fact) for other in sentence.amounts)
+        return rival.start > earlier[-1].start and bool(is_subject) and not is_paired
+    if own:
+        is_apart = _BREAK.search(sentence.text, amount.end, own[0].start)
+        if not before:
+            return bool(is_apart) and rival.start < own[0].start and not _is_listed(sentence, own[0])
+        return bool(is_apart) and not fact.measure.is_change and not _is_aside(sentence, rival, amount)
+    keys = [mention.key for mention in named if isinstance(mention.key, int)]
+    if isinstance(key, int) and len(keys) > 1 and (min(keys) < key < max(keys) or keys[0] > keys[-1]):
+        return False  # The sentence names a span of time.
+    return not _is_aside(sentence, rival, amount)
+
+
+def _is_listed(sentence: Sentence, mention: Mention) -> bool:
+    return len(sentence.listed_with(mention)) > 1
+
+
+def _is_aside(sentence: Sentence, rival: Mention, amount: Amount) -> bool:
+    """Whether a figure is said to be of a row with no name, as in "down from 410"."""
+    between = sentence.text[min(rival.end, amount.end) : max(rival.start, amount.start)]
+    following = re.split(r"[,;(]| than | from | and ", amount.after)[0][:40]
+    is_yardstick = _YARDSTICK.search(between) and not re.match(r"\W*(?:\w+ )?(?:was|is|has)", between)
+    return bool(_ELSEWHERE.search(f"{between} {following}") or is_yardstick)
+
+
+def _is_named_in_part(sentence: Sentence, dimension: str, key: Key) -> bool:
+    """Whether a word may stand for a label, as "Smith" for "Jo Smith" or "northern" for "North"."""
+    if any(m.is_weak and (m.dimension, m.key) == (dimension, key) for m in sentence.mentions):
+        return True
+    said = phrase(sentence.unnamed(0, len(sentence.text)))
+    parts = [part for part in key if len(part) > 2] if isinstance(key, tuple) else []
+    return any(word.startswith(part[:5]) for part in parts for word in said)
+
+
+def _linked_next(sentence: Sentence, amount: Amount, fact: Fact, dimension: str) -> list[Mention]:
+    """Return the rows that follow a figure as its own, as in "885 cups for Latte"."""
+    for mention in sentence.named(dimension, amount.end)[:1]:
+        link = _OF_THE_NEXT.fullmatch(sentence.text, amount.end, mention.start)
+        is_time = dimension in (*TIME, *CYCLES)
+        is_base = link and is_time and link["link"] in ("from", "on") and dimension != "day"
+        if link and not is_base and not re.match(r"['’]s? \W?\d|:", sentence.text[mention.end :]):
+            return sentence.listed_with(mention)[: None if fact.measure.is_change else 9]
+    return []
+
+
+def _is_linked_last(sentence: Sentence, mention: Mention, amount: Amount, fact: Fact) -> bool:
+    """Whether a figure follows a row's name as its own, as in "Mocha (700)"."""
+    if mention.end > amount.start or fact.measure.is_change:
+        return False
+    is_paired = any(_is_joined(sentence, amount, other, fact) for other in sentence.amounts)
+    return not is_paired and bool(_OF_THE_LAST.fullmatch(sentence.text, mention.end, amount.start))
+
+
+def _is_joined(sentence: Sentence, amount: Amount, other: Amount, fact: Fact) -> bool:
+    """Whether two figures of one measure stand side by side, as in "885 against 700"."""
+    first, second = sorted((amount, other), key=lambda one: one.start)
+    is_alike = other is not amount and any(f.measure.words == fact.measure.words for f in other.facts)
+    return is_alike and bool(_JOINED.fullmatch(sentence.text, first.end, second.start))
+
+
+def _has_own(sentence: Sentence, mention: Mention, fact: Fact, besides: Amount) -> bool:
+    """Whether the sentence gives a named row's own value of this measure too."""
+    return any(
+        other.measure.words == fact.measure.words
+        and other.keys.get(mention.dimension) == mention.key
+        for amount in sentence.amounts
+        if amount is not besides
+        for other in amount.facts
+    )
+
+
+def orders(sentence: Sentence) -> Iterator[Ruling]:
+    """Rule on "Latte and Mocha sold 885 and 700", where the order says which is whose."""
+    runs: list[list[Amount]] = []
+    for amount in sentence.amounts:
+        if runs and any(_is_joined(sentence, amount, runs[-1][-1], f) for f in amount.facts):
+            runs[-1].append(amount)
+        else:
+            runs.append([amount])
+    for run in runs:
+        if len(run) < 2 or re.search(r"(?i)(?:from|between) \W*$", run[0].before):
+            continue
+        for dimension in run[0].facts[0].keys:
+            named = sentence.named(dimension)
+            keys = [{fact.keys.get(dimension) for fact in amount.facts} for amount in run]
+            is_apart = all(mention.end <= run[0].start for mention in named)
+            is_all = all(some & {mention.key for mention in named} for some in keys)
+            if is_apart and is_all and len({mention.key for mention in named}) == len(named) == len(run):
+                if not all(m.key in some for m, some in zip(named, keys, strict=True)):
+                    shown = "; ".join(str(amount.facts[0]) for amount in run)
+                    yield Ruling(False, run[0].start, run[-1].end, shown)
+
+
+def is_of_another_column(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
+    """Whether the words beside a figure name another measure, and none of them its own."""
+    own = fact.measure
+    at = sentence.amounts.index(amount)
+    start = sentence.amounts[at - 1].end if at else 0
+    before = sentence.unnamed(start, amount.start)
+    if at:
+        before = _PHRASE_END.split(before)[-1] if _PHRASE_END.search(before) else ""
+    after = _PHRASE_END.split(sentence.unnamed(amount.end, len(sentence.text)))[0]
+    after = re.split(r"\d", after)[0]
+    near = concepts(f"{before} {after}") | ({SHARE} if amount.is_percent else set())
+    # A noun that follows a figure says what it counts, whatever came before it.
+    following = re.match(r"(?i) (?:in |of )?(?!per\b)([^\W\d]+(?: [^\W\d]+)?)", after)
+    noun = concepts(following[1]) if following else frozenset()
+    said = concepts(re.sub(r"(?i)\bper \w+", "", before)) | noun
+    if not own.words or (amount.is_percent and own.words & RATES and not said & RATES):
+        return False
+    for rival in _rivals(sentence, own):
+        theirs, ours = rival - own.topic, own.words - rival
+        telling = theirs - {TOTAL, COUNT} or theirs
+        if not (ours and telling and telling <= said):
+            continue
+        if telling <= noun and not telling & STATISTICS and not near & _DERIVING:
+            if not (ours & noun or amount.is_percent):
+                return True
+        if ours & near or (near - rival - own.topic) & _DERIVING - {SHARE}:
+            continue
+        if telling <= {TOTAL, COUNT} and not (ours <= STATISTICS and ours & {MEAN, "median"}):
+            continue
+        is_counting = COUNT in ours and noun - telling
+        if not (is_counting or (amount.is_percent and not telling & (RATES | STATISTICS))):
+            if ours & STATISTICS or not noun - telling or telling & STATISTICS:
+                return not (telling & STATISTICS and _is_also(own, telling))
+    return False
+
+
+def _is_also(measure: Measure, statistic: frozenset[str]) -> bool:
+    """Whether a measure whose name has no statistic may be of this one, as the code takes it."""
+    return not measure.words & STATISTICS and statistic <= measure.output.code_words
+
+
+def _rivals(sentence: Sentence, own: Measure) -> Iterator[frozenset[str]]:
+    """Yield the names of the other measures: those shown, and the columns that no code used."""
+    for output in sentence.outputs:
+        yield from (measure.words for measure in output.measures if measure is not own)
+    asked = concepts(sentence.vocabulary.notes)
+    for words in sentence.vocabulary.amounts.values():
+        if not words & (own.output.code_words | asked):
+            yield words
+
+
+def is_by_chance(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
+    """Whether a short number stands in a row of which the sentence says nothing at all."""
+    measure = fact.measure
+    digits = re.sub(r"\D", "", amount.figure.text).strip("0")
+    varied = [dimension for dimension, keys in measure.dimensions.items() if len(keys) > 2]
+    if len(digits) > 3 or not varied or not sentence.is_english or fact not in measure.facts:
+        return False
+    known = [sentence.vocabulary.phrases, measure.output.phrases]
+    context = f"{sentence.earlier}\n{sentence.vocabulary.notes[-500:]}"
+    mentions = [*sentence.mentions, *labels_in(context, known)]
+    for dimension in varied:
+        key = fact.keys.get(dimension)
+        if key is None or any((m.dimension, m.key) == (dimension, key) for m in mentions):
+            return False
+        if _is_named_in_part(sentence, dimension, key):
+            return False
+        if dimension not in (*TIME, *CYCLES) and not any(part.isalpha() for part in map(str, key if isinstance(key, tuple) else ())):
+            return False
+    clause = re.split(r"(?i)[,;]|\b(?:and|but|while|as|because)\b", amount.before)[-1]
+    topic = measure.topic | measure.output.code_words | concepts(context)
+    is_of_it = concepts(f"{clause} {amount.after[:30]}") & topic - STATISTICS
+    return not (is_of_it or _REFERRING.search(clause) or len(concepts(clause)) < 2)

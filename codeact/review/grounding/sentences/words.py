@@ -1,0 +1,98 @@
+"""Turns names and prose into words that can be compared: `avg_prices` says "average price"."""
+
+import functools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from codeact.core.text import words
+
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+"""These scripts put no space between words, so each of their characters counts as one."""
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+|\d+")
+_SYNONYMS = {
+    "mean": "average avg",
+    "total": "sum totalled overall",
+    "count": "number n num cnt frequency popular common frequent busiest busier",
+    "min": "minimum",
+    "max": "maximum",
+    "std": "sd deviation stdev",
+    "share": "pct percent percentage proportion fraction perc",
+    "change": "growth delta chg yoy mom qoq",
+    "diff": "difference gap",
+    "revenue": "turnover earn earner takings rev",
+    "price": "expensive cheap cheaper cheapest pricier priciest",
+    "profit": "profitable",
+    "quantity": "qty",
+    "temperature": "temp warmest hottest coldest coolest warmer hotter colder cooler",
+    "age": "older oldest younger youngest",
+    "correlation": "corr correlate r rho",
+    "p": "pvalue pval pr",
+    "female": "woman women",
+    "male": "man men",
+}
+
+
+class Word(NamedTuple):
+    stem: str
+    start: int
+    end: int
+
+
+@functools.lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    """Return a word without its English ending."""
+    word = word.casefold()
+    if len(word) > 3:
+        word = re.sub(r"ies$", "y", word)
+        word = re.sub(r"(?<![su])s$", "", word)
+        word = re.sub(r"(?<=\w{3})e$|(?<=\w{3})(ed|ing)$", "", word)
+    return word
+
+
+_CONCEPTS = {
+    stem(word): stem(name) for name, others in _SYNONYMS.items() for word in others.split()
+}
+
+
+def concept(word_stem: str) -> str:
+    """Return the one stem that stands for a word and its synonyms."""
+    return _CONCEPTS.get(word_stem, word_stem)
+
+
+def words_in(text: str) -> Iterator[Word]:
+    """Yield a text's words. "and" is left out, since a label may have "&" in its place."""
+    for found in _WORD.finditer(text):
+        if found[0] != "and":
+            yield Word(stem(found[0]), found.start(), found.end())
+
+
+def phrase(label: str) -> tuple[str, ...]:
+    return tuple(word.stem for word in words_in(label))
+
+
+def _concepts(name: str) -> frozenset[str]:
+    return frozenset(concept(stem(word)) for word in words(name) if not word.isdigit())
+
+
+FILLERS = _concepts(
+    "a an the of in on at by for to from with and or is are was were be been has have had it its"
+    " this that as than s each all value values name dtype np float int index t"
+)
+STATISTICS = _concepts(
+    "mean median total count min max std var share rate ratio change diff correlation p statistic"
+    " stat slope intercept coef top unique freq chi dof quartile range"
+)
+RATES = _concepts("share rate ratio margin change yield discount return roi ctr conversion")
+CHANGES = _concepts("change diff increase decrease drop decline gain lift uplift")
+TOTAL, COUNT, MEAN, SHARE = map(stem, ("total", "count", "mean", "share"))
+
+
+def concepts(name: str) -> frozenset[str]:
+    """Return what a name or some prose speaks of."""
+    return _concepts(name) - FILLERS
+
+
+def any_of(choices: str) -> re.Pattern[str]:
+    """Return a pattern for any of these whole words, which may themselves be patterns."""
+    return re.compile(rf"(?i)(?<![^\W_])(?:{'|'.join(choices.split())})(?![^\W_])")
