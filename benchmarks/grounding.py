@@ -180,7 +180,10 @@ async def show_growth() -> None:
             ledger = await player.begin("Which store sold most?")
             table = "\n".join(f"Store {n:05}    {n * 37 + 1000:7}" for n in range(rows))
             result = await player.run("print(len(df))")
-            ledger.record("print(len(df))", result.model_copy(update={"output": table, "printed": [(1, table)]}))
+            ledger.record(
+                "print(len(df))",
+                result.model_copy(update={"output": table, "printed": [(1, table)]}),
+            )
             start = time.process_time()
             reviewer_of(ledger).of_prose("Store 00002 sold the most, 1,074, up on Store 00001.")
             print(f"{rows:,} printed rows: {(time.process_time() - start) * 1000:.0f} ms")

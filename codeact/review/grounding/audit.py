@@ -182,8 +182,8 @@ class Audit:
     def _judge_typed(self, text: str, claims: list[Claim], entry: Entry | None) -> Verdict:
         """Judge words or a constant, which must quote an output or interpret one that was seen."""
         cells = self._ledger.current
-        cited = [claim.evidence for claim in claims if claim.evidence]
         faults = self._faults(text, claims, None)
+        cited = [claim.evidence for claim in claims if claim.evidence]
         known = [cell for cell in cells if not entry or cell.position < entry.first]
         seen = [evidence for evidence in self._ledger.evidence if evidence.entry in known]
         if not cited and not _YES_OR_NO.match(text):

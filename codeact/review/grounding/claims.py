@@ -40,10 +40,10 @@ class Claim:
 
     @property
     def citation(self) -> Citation:
-        if self.evidence and not self.unsupported:
-            return self.evidence.entry.cite(self.figure.text, self.labels)
         if self.operands and not self.unsupported:
             return Citation(self.figure.text, "arithmetic", operands=self.operands)
+        if self.evidence and not self.unsupported:
+            return self.evidence.entry.cite(self.figure.text, self.labels)
         return Citation(self.figure.text, None if self.unsupported else self.given)
 
 

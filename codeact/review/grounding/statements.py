@@ -24,7 +24,9 @@ class Statements:
     def _vocabulary(self) -> Vocabulary:
         return Vocabulary(self._ledger.tables, self._ledger.asked.text)
 
-    def faults(self, text: str, claims: Sequence[Claim], ending: Entry | None = None) -> list[Fault]:
+    def faults(
+        self, text: str, claims: Sequence[Claim], ending: Entry | None = None
+    ) -> list[Fault]:
         """Return what the outputs contradict, and settle the claims that follow from them.
 
         `ending` is the cell whose computed value the text is a note on.
@@ -35,13 +37,16 @@ class Statements:
         figures = [(f, _standing(by_start.get(f.start))) for f in find_figures(text)]
         judgement = judge(text, figures, outputs, self._vocabulary)
         for start, claim in by_start.items():
-            if start in judgement.targets:
+            if start in judgement.free:
                 claim.evidence, claim.unsupported = None, False
             elif start in judgement.worked:
                 self._settle(claim, judgement.worked[start])
             elif start in judgement.facts and claim.evidence:
                 fact = judgement.facts[start]
-                if fact.measure.output.text in (claim.evidence.entry.result.output, claim.evidence.entry.answer):
+                if fact.measure.output.text in (
+                    claim.evidence.entry.result.output,
+                    claim.evidence.entry.answer,
+                ):
                     claim.labels = fact.labels
         if ending:
             return judgement.faults
@@ -54,15 +59,15 @@ class Statements:
 
     def _settle(self, claim: Claim, operands: list[Operand]) -> None:
         """Accept a worked-out figure, unless an operand was only typed into an output."""
-        cited = []
+        cited, evidence = [], None
         for operand in operands:
             if operand.fact:
                 figures = find_figures(operand.text)
-                evidence = figures and self._ledger.holding(figures[0], True, None)
+                evidence = self._ledger.holding(figures[0], True, None) if figures else None
                 if not evidence:
                     return
                 cited.append(evidence.entry.cite(operand.text, operand.fact.labels))
-        claim.evidence, claim.unsupported = None, False
+        claim.evidence, claim.unsupported = evidence, False
         claim.operands, claim.unquoted = tuple(operand.text for operand in operands), cited
 
     def _outputs(self, claims: Sequence[Claim], ending: Entry | None) -> list[Output]:
@@ -76,7 +81,9 @@ class Statements:
         quoted = [claim.evidence.entry for claim in claims if claim.evidence]
         outputs = []
         for entry in dict.fromkeys([*current[-MAX_CELLS:], *quoted]):
-            code = "\n".join(ledger.entries[at].code for at in sorted({*places[entry], entry.position}))
+            code = "\n".join(
+                ledger.entries[at].code for at in sorted({*places[entry], entry.position})
+            )
             is_computed = entry.answer and entry.result.ending and entry.ending[0].derived
             for text in (entry.result.output, entry.answer if is_computed else ""):
                 if text:

@@ -2,18 +2,17 @@
 
 import functools
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 from codeact.core.events import Page
 from codeact.core.settings.endpoints import host_of
+from codeact.core.values import to_text
 from codeact.records import Finding
 from codeact.review.grounding import Text
-from codeact.core.values import to_text
+from codeact.review.grounding.figures import Figure
 from codeact.review.grounding.sentences.facts import Output
 from codeact.review.grounding.sentences.names import Vocabulary
 from codeact.review.grounding.sentences.units import says_scale
-from codeact.review.grounding.figures import Figure, find_figures
 from codeact.workflows.report.stated import in_ascii_digits
 
 Mark = tuple[str, int]

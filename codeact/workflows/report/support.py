@@ -67,7 +67,7 @@ class SentenceChecker:
         needed = [figure for figure in stated if self._needs_evidence(figure, cited)]
         judgement = self._judge(text, needed, places, cited)
         marks = [places[f.start] for f in stated if f.kind != "label"]
-        settled = set(judgement.targets)
+        settled = set(judgement.free)
         for start, operands in judgement.worked.items():
             unquoted = [f for one in operands if one.fact for f in find_figures(one.text)]
             if all(found := [self._place(figure, cited) for figure in unquoted]):

@@ -5,15 +5,20 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from codeact.review.grounding.sentences.clauses import total
 from codeact.review.grounding.sentences.directions import DOWN, UP
-from codeact.review.grounding.sentences.facts import Fact
+from codeact.review.grounding.sentences.facts import Fact, Measure
+from codeact.review.grounding.sentences.names import Key
 from codeact.review.grounding.sentences.sentence import Amount, Sentence
 from codeact.review.grounding.sentences.words import any_of
 
 MAX_OPERANDS = 8
+MAX_NAMED = 4
+MAX_SUMMED = 30
 _TIMES = re.compile(r"(?i) ?(?:times\b|x\b|×|-?fold)")
 _MORE, _LESS = any_of("more higher above larger greater"), any_of("less lower below fewer smaller")
-_SUMMING = any_of(r"together combined total\w* sum between\sthem both jointly altogether all and")
+_SUMMING = any_of(r"together combined between\sthem jointly altogether")
+_PER = any_of("per each average ratio an? factor")
 _PARTIAL = re.compile(r"head\(|tail\(|nlargest|nsmallest|\[:\d|(?i:limit) \d")
 
 
@@ -28,6 +33,9 @@ class Operand(NamedTuple):
     @classmethod
     def of(cls, fact: Fact) -> "Operand":
         return cls(fact.value, fact.text, False, fact)
+
+
+Result = tuple[float, list[Operand]]
 
 
 def worked_out(sentence: Sentence, amount: Amount, supported: list[Amount]) -> list[Operand]:
@@ -54,9 +62,7 @@ def _exact(amount: Amount) -> Operand:
     return Operand(value, amount.figure.text, amount.is_percent)
 
 
-def _results(
-    sentence: Sentence, amount: Amount, operands: list[Operand]
-) -> Iterator[tuple[float, list[Operand]]]:
+def _results(sentence: Sentence, amount: Amount, operands: list[Operand]) -> Iterator[Result]:
     """Yield what the operands can give, of the kind that the figure is written as."""
     near = f"{amount.before[-30:]} {amount.after[:20]}"
     is_rise = UP.search(near) or _MORE.search(amount.after[:20])
@@ -70,11 +76,8 @@ def _results(
         elif amount.is_points or not amount.is_percent:
             if is_alike and (amount.is_points or not first.is_percent):
                 yield a - b, pair
-            if b and not amount.is_points and not first.is_percent:
-                if second.is_percent:
-                    yield a * b, pair
-                elif re.search(r"(?i)\b(?:per|each|average|ratio|an?|factor)\b", near):
-                    yield a / b, pair
+            if b and is_alike and not (amount.is_points or first.is_percent) and _PER.search(near):
+                yield a / b, pair
         elif b and is_alike:
             if bool(is_rise) == bool(is_fall) or bool(is_rise) == (a > b):
                 yield (a - b) / b, pair
@@ -85,7 +88,11 @@ def _results(
     if _TIMES.match(amount.after):
         return
     alike = [operand for operand in operands if operand.is_percent == amount.is_percent]
-    if amount.is_percent and re.search(r"(?i)\b(?:remain\w+|rest|other)\b", sentence.text) and alike:
+    if (
+        amount.is_percent
+        and re.search(r"(?i)\b(?:remain\w+|rest|other)\b", sentence.text)
+        and alike
+    ):
         yield 1 - sum(operand.value for operand in alike), alike
     for size in range(2, len(operands) + 1):
         for some in itertools.combinations(alike, size):
@@ -96,29 +103,48 @@ def _results(
             yield sum(part.value for part in parts) / largest.value, whole
 
 
-def _of_named_rows(sentence: Sentence, amount: Amount) -> Iterator[tuple[float, list[Operand]]]:
+def _of_named_rows(sentence: Sentence, amount: Amount) -> Iterator[Result]:
     """Yield the same for the rows that a sentence names without quoting their figures."""
     measures = [measure for output in sentence.outputs for measure in output.measures]
     spoken_of = [measure for measure in measures if measure.topic & sentence.words]
-    for measure in spoken_of or measures:
-        named = {d: {m.key for m in sentence.named(d)} for d in measure.dimensions}
-        facts = [
-            fact
-            for fact in measure.facts
-            if all(key in named[d] for d, key in fact.keys.items() if named[d])
-        ]
-        is_named = all(named[d] or len(keys) < 3 for d, keys in measure.dimensions.items())
-        if not (any(named.values()) and is_named and 0 < len(facts) <= 4) or measure.is_change:
-            continue
-        operands = [*map(Operand.of, facts)]
-        yield from _results(sentence, amount, operands)
-        is_share = all(0 <= fact.value <= 100 for fact in measure.facts)
-        if is_share and (amount.is_percent or amount.is_points):
-            scale = 1 if all(fact.value <= 1 for fact in measure.facts) else 100
-            shares = [o._replace(value=o.value / scale, is_percent=True) for o in operands]
-            yield from _results(sentence, amount, shares)
-        whole = sum(fact.value for fact in measure.facts)
-        is_complete = whole and not _PARTIAL.search(measure.output.code) and "..." not in measure.output.text
-        if amount.is_percent and is_complete and not (UP.search(sentence.text) or DOWN.search(sentence.text)):
-            for part in [*([one] for one in operands), *([operands] if _SUMMING.search(sentence.text) else [])]:
-                yield sum(operand.value for operand in part) / whole, part
+    for measure in (measure for measure in spoken_of or measures if not measure.is_change):
+        named = {
+            d: keys for d in measure.dimensions if (keys := {m.key for m in sentence.named(d)})
+        }
+        facts = _narrowed(measure.facts, named)
+        if named and 0 < len(facts) <= MAX_NAMED:
+            yield from _results(sentence, amount, [*map(Operand.of, facts)])
+            if (amount.is_percent or amount.is_points) and (shares := _as_shares(measure, facts)):
+                yield from _results(sentence, amount, shares)
+        if not (_PARTIAL.search(measure.output.code) or "..." in measure.output.text):
+            # The whole is all rows, or those that are left when one name is ignored.
+            for ignored in ({*named}, *({dimension} for dimension in named), set()):
+                whole = _narrowed(measure.facts, {d: named[d] for d in named.keys() - ignored})
+                yield from _of_a_whole(sentence, amount, facts, whole)
+
+
+def _narrowed(facts: list[Fact], named: dict[str, set[Key]]) -> list[Fact]:
+    return [f for f in facts if all(f.keys.get(d) in keys for d, keys in named.items())]
+
+
+def _as_shares(measure: Measure, facts: list[Fact]) -> list[Operand]:
+    if not all(0 <= fact.value <= 100 for fact in measure.facts):
+        return []
+    scale = 1 if all(fact.value <= 1 for fact in measure.facts) else 100
+    return [Operand(fact.value / scale, fact.text, True, fact) for fact in facts]
+
+
+def _of_a_whole(
+    sentence: Sentence, amount: Amount, parts: list[Fact], whole: list[Fact]
+) -> Iterator[Result]:
+    """Yield the total of some rows, and the named rows' shares of it."""
+    size, operands = total(whole), [*map(Operand.of, whole)]
+    if not size or not 1 < len(whole) <= MAX_SUMMED:
+        return
+    if not amount.is_percent:
+        if re.search(r"(?i)\b(?:total\w*|overall|all|of|combined|together)\b", sentence.text):
+            yield size, operands
+    elif len(parts) < len(whole) and not (UP.search(sentence.text) or DOWN.search(sentence.text)):
+        yield total(parts) / size, operands
+        if len(parts) <= MAX_NAMED and not _SUMMING.search(sentence.text):
+            yield from ((part.value / size, operands) for part in parts)

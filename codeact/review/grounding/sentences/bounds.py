@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from codeact.review.grounding.sentences.clauses import EVERY, Clause, facts_at
 from codeact.review.grounding.sentences.facts import Fact
-from codeact.review.grounding.sentences.names import TIME
+from codeact.review.grounding.sentences.names import TIME, Mention
 from codeact.review.grounding.sentences.sentence import Amount, Ruling, Sentence
 from codeact.review.grounding.sentences.words import any_of
 
@@ -30,7 +30,9 @@ _AIMED = re.compile(
     r"|towards?|beyond|past|an?|(?:target|goal|cap|limit|budget)(?: \w+){0,3} (?:of|is|be))"
     r" (?:about |around |roughly )?[$€£*]*$"
 )
-_REPORTING = any_of(r"was were had rose fell grew since because given which as currently now already")
+_REPORTING = any_of(
+    r"was were had rose fell grew since because given which as currently now already"
+)
 
 
 def is_target(sentence: Sentence, amount: Amount) -> bool:
@@ -38,9 +40,19 @@ def is_target(sentence: Sentence, amount: Amount) -> bool:
     advice = [*_ADVICE.finditer(amount.before)]
     if not advice or not _AIMED.search(amount.before):
         return False
-    is_past = re.match(r"[^,;]{0,30}\b(?:was|were|has been) (?:met|missed|reached|beaten)", amount.after)
+    is_past = re.match(
+        r"[^,;]{0,30}\b(?:was|were|has been) (?:met|missed|reached|beaten)", amount.after
+    )
     is_met = re.search(r"(?i)\b(?:met|missed|beat|exceeded|reached)\b", amount.before)
     return not (_REPORTING.search(amount.before, advice[-1].end()) or is_past or is_met)
+
+
+def deadlines(sentence: Sentence, targets: list[Amount]) -> list[Mention]:
+    """Return the periods by which the targets are to be met."""
+    if not targets:
+        return []
+    named = (mention for part in TIME for mention in sentence.named(part, targets[0].end))
+    return [m for m in named if not _REPORTING.search(sentence.text, targets[0].end, m.start)]
 
 
 def bounds(clause: Clause) -> Iterator[tuple[Ruling, list[Amount]]]:
@@ -48,12 +60,22 @@ def bounds(clause: Clause) -> Iterator[tuple[Ruling, list[Amount]]]:
     following = [amount for amount in clause.amounts if amount.start > clause.cue.start()]
     if not following or following[0].start - clause.cue.end() > 12:
         return
-    if RANGE.fullmatch(clause.cue[0].replace("\n", " ")) or clause.cue[0].lower().startswith(("between", "rang", "var")):
+    if RANGE.fullmatch(clause.cue[0].replace("\n", " ")) or clause.cue[0].lower().startswith(
+        ("between", "rang", "var")
+    ):
         ends = following[:2]
-        if len(ends) == 2 and not clause.is_unsure and not re.search(r"(?i)\b(?:most|half|quartile|typical|usual|interval|middle|general)", clause.text):
+        if (
+            len(ends) == 2
+            and not clause.is_unsure
+            and not re.search(
+                r"(?i)\b(?:most|half|quartile|typical|usual|interval|middle|general)", clause.text
+            )
+        ):
             for ruling in clause.rule(_in_range(clause, ends)):
                 yield ruling, ends
-    elif re.match(r"(?i)above|over|more than|at least|exceed|below|under|less than|fewer than", clause.cue[0]):
+    elif re.match(
+        r"(?i)above|over|more than|at least|exceed|below|under|less than|fewer than", clause.cue[0]
+    ):
         for ruling in clause.rule(_in_bound(clause, following[0])):
             yield ruling, following[:1]
 
@@ -63,17 +85,32 @@ def _covered(clause: Clause, amounts: list[Amount]) -> Iterator[list[Fact]]:
     sentence = clause.sentence
     every = {d for output in sentence.outputs for m in output.measures for d in m.dimensions}
     # A name that follows a figure says whose that is, and does not narrow the range down.
-    owners = {m.dimension for m in sentence.mentions if amounts[0].end <= m.start < amounts[-1].end + 25}
-    owners = owners if len(amounts) > 1 and any(amounts[0].end <= m.start < amounts[1].start for m in sentence.mentions) else set()
+    owners = {
+        m.dimension for m in sentence.mentions if amounts[0].end <= m.start < amounts[-1].end + 25
+    }
+    owners = (
+        owners
+        if len(amounts) > 1
+        and any(amounts[0].end <= m.start < amounts[1].start for m in sentence.mentions)
+        else set()
+    )
     along = every - {*clause.dimensions} | {*TIME} | owners
     for wants_changes in (False, True):
-        for facts in clause.series(along | {*clause.dimensions[:0]}, wants_changes) or clause.series(every, wants_changes):
+        for facts in clause.series(
+            along | {*clause.dimensions[:0]}, wants_changes
+        ) or clause.series(every, wants_changes):
             for dimension in {*clause.dimensions} - {*TIME} - owners:
                 keys = {mention.key for mention in clause.named(dimension)}
-                facts = [fact for fact in facts if fact.keys.get(dimension, min(keys, key=str)) in keys]
+                facts = [
+                    fact for fact in facts if fact.keys.get(dimension, min(keys, key=str)) in keys
+                ]
             if not owners & {*TIME}:
                 facts = _in_span(clause, facts)
-            if facts and (clause.is_of_changes or not wants_changes or any(f in facts for a in amounts for f in a.facts)):
+            if facts and (
+                clause.is_of_changes
+                or not wants_changes
+                or any(f in facts for a in amounts for f in a.facts)
+            ):
                 yield facts
 
 
@@ -85,7 +122,9 @@ def _in_span(clause: Clause, facts: list[Fact]) -> list[Fact]:
         return []
     lead = clause.sentence.text[: clause.periods[0][0].start].lower()
     periods = [fact.period for some in named for fact in some]
-    if len(named) == 2 and (lead.endswith("between ") or len(clause.sentence.listed_with(clause.periods[0][0])) == 1):
+    if len(named) == 2 and (
+        lead.endswith("between ") or len(clause.sentence.listed_with(clause.periods[0][0])) == 1
+    ):
         return [fact for fact in facts if min(periods) <= fact.period <= max(periods)]
     if re.search(r"(?:since|after|before|until|from|through|to|by) $", lead):
         return []
@@ -117,7 +156,9 @@ def _in_range(clause: Clause, ends: list[Amount]) -> Iterator[tuple[bool, list[F
             outside = [fact for fact in facts if not low <= fact.value <= high]
             is_of_them = all(any(f.measure is facts[0].measure for f in end.facts) for end in ends)
             is_near = high <= 2 * max(f.value for f in facts) or is_of_them
-            if (not outside and is_near) or (outside and (is_of_them or _STAYING.search(clause.text))):
+            if (not outside and is_near) or (
+                outside and (is_of_them or _STAYING.search(clause.text))
+            ):
                 yield not outside, outside or inside
 
 
@@ -125,17 +166,27 @@ def _in_bound(clause: Clause, amount: Amount) -> Iterator[tuple[bool, list[Fact]
     is_lower = bool(_LOWER_BOUND.match(clause.cue[0]))
     lead = clause.sentence.text[clause.start : clause.cue.start()]
     is_never = bool(_NEVER.search(lead))
-    if (clause.is_unsure and not is_never) or re.search(r"(?i)\b(?:by|with|only|most|\w+ing) $", lead):
+    if (clause.is_unsure and not is_never) or re.search(
+        r"(?i)\b(?:by|with|only|most|\w+ing) $", lead
+    ):
         return
-    if re.match(r"(?i)(?: \w+)? (?:more|less|fewer|higher|lower|above|below|times|ahead)\b", amount.after):
+    if re.match(
+        r"(?i)(?: \w+)? (?:more|less|fewer|higher|lower|above|below|times|ahead)\b", amount.after
+    ):
         return
     is_every = is_never or EVERY.search(clause.plain) or _STAYING.search(lead)
     for facts in _covered(clause, [amount]):
         low, high = _sizes(amount, facts, amount.is_percent)
         bound = (low + high) / 2
         # A bound far from every value is about something else.
-        if (is_every or (clause.dimensions and len(facts) == 1)) and any(bound / 2 < f.value < bound * 2 for f in facts):
+        if (is_every or (clause.dimensions and len(facts) == 1)) and any(
+            bound / 2 < f.value < bound * 2 for f in facts
+        ):
             if not amount.is_percent or max(abs(fact.value) for fact in facts) <= 100:
-                wrong = [f for f in facts if f.value != bound and (f.value > bound) != (is_lower != is_never)]
+                wrong = [
+                    f
+                    for f in facts
+                    if f.value != bound and (f.value > bound) != (is_lower != is_never)
+                ]
                 if is_every or not wrong or any(fact in facts for fact in amount.facts):
                     yield not wrong, wrong or facts

@@ -6,7 +6,15 @@ from dataclasses import dataclass, field, replace
 
 from codeact.core.text import quoted
 from codeact.review.grounding.figures import Figure, find_figures
-from codeact.review.grounding.sentences import bounds, comparisons, directions, owners, ranks, units
+from codeact.review.grounding.sentences import (
+    bounds,
+    comparisons,
+    directions,
+    measures,
+    owners,
+    ranks,
+    units,
+)
 from codeact.review.grounding.sentences import statistics as stats
 from codeact.review.grounding.sentences.arithmetic import Operand, worked_out
 from codeact.review.grounding.sentences.clauses import Clause
@@ -54,7 +62,8 @@ class Judgement:
     """The one number in an output that a figure stands for."""
     worked: dict[int, list[Operand]] = field(default_factory=dict)
     """The figures that codeact worked out, or found to bound some rows."""
-    targets: set[int] = field(default_factory=set)
+    free: set[int] = field(default_factory=set)
+    """The figures that claim nothing: a target, its date, or a part of a row's name."""
 
 
 def judge(
@@ -79,10 +88,17 @@ def judge(
     return judgement
 
 
-def judge_reply(text: str, question: str, outputs: Sequence[Output], vocabulary: Vocabulary) -> list[Fault]:
+def judge_reply(
+    text: str, question: str, outputs: Sequence[Output], vocabulary: Vocabulary
+) -> list[Fault]:
     """Hold a typed yes or no against the outputs, by reading its question as a statement."""
     reply, question = _YES_OR_NO.match(text), question.strip()
-    if not reply or not _CLOSED.match(question) or "?" in question[:-1] or len(question) > MAX_SENTENCE:
+    if (
+        not reply
+        or not _CLOSED.match(question)
+        or "?" in question[:-1]
+        or len(question) > MAX_SENTENCE
+    ):
         return []
     figures: list[tuple[Figure, Standing]] = [(f, "given") for f in find_figures(question)]
     sentence = Sentence(question.rstrip("?"), figures, outputs, vocabulary)
@@ -120,7 +136,8 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
             amount.matches = []
     clauses = _clauses(sentence)
     targets = [amount for amount in sentence.amounts if bounds.is_target(sentence, amount)]
-    judgement.targets.update(offset + amount.start for amount in targets)
+    judgement.free.update(offset + part.start for part in (*targets, *sentence.naming))
+    judgement.free.update(offset + m.start for m in bounds.deadlines(sentence, targets))
     settled = set(targets)
     for ruling, ends in (one for clause in clauses for one in bounds.bounds(clause)):
         if not settled.intersection(ends):
@@ -132,7 +149,11 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
                     judgement.worked[offset + amount.start] = [*map(Operand.of, {*extremes})]
     stated = [a for a in sentence.amounts if a not in settled and not a.figure.incidental]
     misfits = {a: [_misfit(sentence, a, match) for match in a.matches] for a in stated}
-    doubted = [a for a in stated if a.standing != "given" and all(misfits[a]) and (a.matches or a.standing == "lacking")]
+    doubted = [
+        a
+        for a in stated
+        if a.standing != "given" and all(misfits[a]) and (a.matches or a.standing == "lacking")
+    ]
     supported = [a for a in stated if a not in doubted]
     for amount in doubted:
         if operands := worked_out(sentence, amount, supported):
@@ -142,7 +163,9 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
             shown = f"{amount.facts[0]} ({misfits[amount][0]})"
             rulings.append(Ruling(False, amount.start, amount.end, shown))
     for amount in stated:
-        amount.matches = [m for m, why in zip(amount.matches, misfits[amount], strict=True) if not why]
+        amount.matches = [
+            m for m, why in zip(amount.matches, misfits[amount], strict=True) if not why
+        ]
         if amount.facts and amount.standing == "lacking":
             judgement.worked[offset + amount.start] = [Operand.of(amount.facts[-1])]
         elif len({fact.labels for fact in amount.facts}) == 1:
@@ -167,13 +190,15 @@ def _misfit(sentence: Sentence, amount: Amount, match: Match) -> str:
     fact = match.fact
     if owners.is_of_another_row(sentence, amount, fact):
         return "another row"
+    if owners.is_of_all_rows(sentence, amount, fact):
+        return "all rows together"
     if units.is_in_another_scale(sentence, amount, match):
         return "another scale"
     if units.is_in_another_unit(amount, fact):
         return "another unit"
     if units.has_another_sign(sentence, amount, fact):
         return "another sign"
-    if owners.is_of_another_column(sentence, amount, fact):
+    if measures.is_of_another_measure(sentence, amount, fact):
         return "another measure"
     if owners.is_by_chance(sentence, amount, fact):
         return "a row that is not named"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from codeact.review.grounding.sentences.facts import Fact, Measure
-from codeact.review.grounding.sentences.names import TIME, Key, Mention
+from codeact.review.grounding.sentences.names import CYCLES, TIME, Key, Mention
 from codeact.review.grounding.sentences.sentence import Amount, Ruling, Sentence
 from codeact.review.grounding.sentences.words import (
     CHANGES,
@@ -21,11 +21,14 @@ from codeact.review.grounding.sentences.words import (
 
 Keys = dict[str, Key]
 MAX_SHOWN = 4
+TIME_NOUNS = "month quarter year day date week weekday hour period peak"
 
 _BOUNDARY = re.compile(
     r"(?i)[;—]| - |\b(?:while|whereas|but|although|though|yet|however|despite|because|so that"
     r"|even as|followed by|driven by|led by|thanks to|due to|helped by)\b|, (?:so|as|after)\b"
 )
+_OPENING = re.compile(r"(?i)\W*(?:after|following|despite|although|though|while|whereas)\b")
+_COMMA = re.compile(", ")
 _SOFT_BOUNDARIES = [re.compile(way) for way in (r", (?:and|with) ", r"[,:] ", r" (?:and|as|with) ")]
 _UNSURE = any_of(
     r"if unless would could (?-i:may) might should will expect\w* forecast\w* whether not \w+n['’]t"
@@ -44,13 +47,21 @@ _SPREADS = concepts("std min max var quartile p")
 class Clause:
     """The part of a sentence that one cue governs."""
 
-    def __init__(self, sentence: Sentence, cue: re.Match[str], cues: Sequence[re.Match[str]]) -> None:
+    def __init__(
+        self, sentence: Sentence, cue: re.Match[str], cues: Sequence[re.Match[str]]
+    ) -> None:
         self.sentence, self.cue = sentence, cue
         text = sentence.text
         self.start, self.end = 0, len(text)
-        for found in _BOUNDARY.finditer(text):
+        opening = _OPENING.match(text)
+        for found in (
+            *([_COMMA.search(text, opening.end())] if opening else []),
+            *_BOUNDARY.finditer(text),
+        ):
+            if not found:
+                continue
             if found.end() <= cue.start():
-                self.start = found.end()
+                self.start = max(self.start, found.end())
             elif found.start() >= cue.end():
                 self.end = min(self.end, found.start())
         for other in cues:
@@ -70,7 +81,9 @@ class Clause:
     @property
     def is_unsure(self) -> bool:
         """Whether it denies, supposes or excepts, so that its plain reading may not be meant."""
-        return bool(_UNSURE.search(re.sub(r"(?i)\b(?:any|all|every) (?:the )?others?", "", self.plain)))
+        return bool(
+            _UNSURE.search(re.sub(r"(?i)\b(?:any|all|every) (?:the )?others?", "", self.plain))
+        )
 
     @property
     def amounts(self) -> list[Amount]:
@@ -86,7 +99,9 @@ class Clause:
             return earlier if len(self._own_periods) == 0 or dimension == "year" else []
         has_no_subject = _OWN_SUBJECT.fullmatch(sentence.text, self.start, self.cue.start())
         has_no_subject = has_no_subject or re.match(r"(?i)\W*(?:and )?(?:its?|their)\b", self.text)
-        is_setting = earlier and re.fullmatch(r"(?i)(?:in|for|at) (?:the )?", sentence.text[: earlier[0].start])
+        is_setting = earlier and re.fullmatch(
+            r"(?i)(?:in|for|at) (?:the )?", sentence.text[: earlier[0].start]
+        )
         subjects = [mention for mention in earlier if not sentence.is_object(mention)]
         return subjects if has_no_subject or is_setting else []
 
@@ -121,19 +136,26 @@ class Clause:
         measures = [m for output in self.sentence.outputs for m in output.measures]
         words = self.words if any(self.words & m.topic for m in measures) else self._shared_words()
         known = self.sentence.vocabulary.words.union(*(measure.words for measure in measures))
-        subject = words & known - STATISTICS - {*concepts(" ".join(along))}
+        subject = words & known - STATISTICS - nouns_of(along)
         scored = []
         for measure in measures:
             if measure.is_change != wants_changes or not along & {*measure.dimensions}:
                 continue
             if self._may_mean(measure, subject) and (facts := self._narrowed(measure, along)):
                 is_quoted = any(f.measure is measure for one in self.amounts for f in one.facts)
-                named = {*self.dimensions} & {*measure.dimensions}
-                spare = {d for d, keys in measure.dimensions.items() if len(keys) > 1} - named - along
+                named = {
+                    d
+                    for d in measure.dimensions
+                    if d in self.dimensions or (d not in TIME and words & nouns_of([d]))
+                }
+                spare = (
+                    {d for d, keys in measure.dimensions.items() if len(keys) > 1} - named - along
+                )
                 score = (
                     len(words & measure.topic - STATISTICS),
                     len(words & measure.topic),
                     is_quoted,
+                    bool(measure.words - STATISTICS) and measure.words <= words | {TOTAL, COUNT},
                     not (measure.words - words) & _SPREADS,
                     len(named),
                     -len(spare),
@@ -198,6 +220,12 @@ class Clause:
     @property
     def is_of_changes(self) -> bool:
         return bool(self.words & CHANGES)
+
+
+def nouns_of(dimensions: Iterable[str]) -> frozenset[str]:
+    """Return the words for the rows of some dimensions, such as "region" or "month"."""
+    names = [TIME_NOUNS if d in (*TIME, *CYCLES) else d.removeprefix("column ") for d in dimensions]
+    return concepts(" ".join(names))
 
 
 def facts_at(facts: Iterable[Fact], keys: Keys) -> list[Fact]:

@@ -22,11 +22,14 @@ BETTER = any_of(r"better stronger ahead\sof beat(?:s|ing)? outperform(?:s|ed|ing
 WORSE = any_of(r"worse weaker behind trail(?:s|ed|ing)? lag(?:s|ged|ging)? underperform(?:s|ed)?")
 _GOOD = concepts(
     "revenue sales profit units quantity orders score rating conversion converted income margin"
-    " amount money yield points goals wins satisfaction retention sold seller selling"
+    " amount money yield points goals wins satisfaction retention sold seller selling salary pay"
+    " paid wage"
 )
 _NEEDS_THAN = re.compile(r"(?i)more|less|fewer|\w+er")
 _THAN = re.compile(r"(?i)\b(?:than|as|compared (?:with|to)|versus|vs)\b")
-_ADJECTIVES = any_of("popular expensive common frequent(?:ly)? often profitable costly likely money")
+_ADJECTIVES = any_of(
+    "popular expensive common frequent(?:ly)? often profitable costly likely money"
+)
 _MULTIPLES = {"twice": 2, "double": 2, "triple": 3, "half as": 0.5}
 _OTHERS = re.compile(r"(?i)\W*(?:\w+ )?(?:any|all|every)(?: of)?(?: the)? others?\b")
 
@@ -35,7 +38,7 @@ def is_more_good(clause: Clause, facts: list[Fact]) -> bool:
     """Whether "better" and "best" surely mean "more" of this measure."""
     words = facts[0].measure.topic
     is_rate = words & concepts("return refund cancel cost loss time days late churn")
-    return bool((words or clause.words) & _GOOD or "sell" in clause.words) and not is_rate
+    return bool((words | clause.words) & _GOOD) and not is_rate
 
 
 def qualifies_plainly(clause: Clause, facts: list[Fact]) -> bool:
@@ -44,6 +47,8 @@ def qualifies_plainly(clause: Clause, facts: list[Fact]) -> bool:
     if not following or not re.fullmatch(r"(?i)(?:the )?(?:more|less|most|least)", clause.cue[0]):
         return True
     word = following[1]
+    if any(mention.start == clause.cue.end() + 1 for mention in clause.sentence.mentions):
+        return True
     is_noun = word.endswith("s") and not word.endswith("ous")
     is_measure = concepts(word) <= facts[0].measure.topic | _GOOD
     return bool(is_noun or is_measure or _ADJECTIVES.fullmatch(word) or word in ("per", "overall"))
@@ -72,7 +77,9 @@ def _sides(clause: Clause, pivot: int) -> Iterator[tuple[list[str], list[Keys], 
 
     def is_near(mention: Mention) -> bool:
         between = sentence.unnamed(pivot, mention.start)
-        return mention.start >= pivot and len(between.split()) < 5 and "," not in between.strip(", ")
+        return (
+            mention.start >= pivot and len(between.split()) < 5 and "," not in between.strip(", ")
+        )
 
     for dimension in (d for d in clause.dimensions if d not in TIME):
         left = [m for m in sentence.named(dimension, 0, pivot) if m.start >= clause.start]
@@ -81,7 +88,9 @@ def _sides(clause: Clause, pivot: int) -> Iterator[tuple[list[str], list[Keys], 
         if left and (right or _OTHERS.match(sentence.text, pivot)):
             subjects = sentence.listed_with(left[-1])
             if len({m.key for m in left}) <= len(subjects):
-                objects = [{dimension: m.key} for m in sentence.listed_with(right[0])] if right else None
+                objects = (
+                    [{dimension: m.key} for m in sentence.listed_with(right[0])] if right else None
+                )
                 yield [dimension], [{dimension: m.key} for m in subjects], objects
     earlier = [keys for mention, keys in clause.periods if mention.start < pivot]
     later = [keys for mention, keys in clause.periods if is_near(mention)]
@@ -103,10 +112,16 @@ def _readings(clause: Clause, sign: int, pivot: int) -> Iterator[tuple[bool, lis
     is_of_changes = clause.is_of_changes or re.search(r"(?i)\b(?:gr[eo]w|rose|fell)", clause.text)
     for along, subjects, objects in sides:
         for facts in clause.series(along, wants_changes=bool(is_of_changes)):
-            if (is_judged and not is_more_good(clause, facts)) or not qualifies_plainly(clause, facts):
+            if (is_judged and not is_more_good(clause, facts)) or not qualifies_plainly(
+                clause, facts
+            ):
                 continue
             spare = {d for fact in facts for d in fact.keys} - {*along}
-            groups = [*grouped(facts, spare).values()] if EVERY.search(clause.plain) and objects else [facts]
+            groups = (
+                [*grouped(facts, spare).values()]
+                if EVERY.search(clause.plain) and objects
+                else [facts]
+            )
             pairs = [pair for group in groups for pair in _pairs(group, along, subjects, objects)]
             if pairs and all(len(a) == len(b) for a, b in pairs):
                 if is_of_changes and any(total(side) < 0 for pair in pairs for side in pair):

@@ -27,9 +27,14 @@ _HEDGES = r"(?:(?:about|around|roughly|nearly|almost|over|just|only|some|approxi
 _BY = re.compile(rf"(?i)(?: \w+ly)?(?: of| by|[^\d,;]{{0,40}} by|,? by)? \(?{_HEDGES}[-−+$€£*]*")
 _FROM = re.compile(rf"(?i)\bfrom (?:[^\d,;]{{0,25}}?|\S+ \d{{4}}\D{{0,4}}){_HEDGES}[-−$€£*(]*$")
 _TO = re.compile(rf"(?i)\bto (?:[^\d,;]{{0,25}}?|\S+ \d{{4}}\D{{0,4}}){_HEDGES}[-−$€£*(]*$")
+_BASE = re.compile(r"(?i)\b(?:from|between|on|over|vs\.?|versus|against|compared \w+) (?:the )?$")
 _SIGNED = concepts("change")
-_OVER_TIME = any_of(r"over\s(?:the|time) trend\w* steadily overall since across\sthe year\son\syear")
-_PARTLY = any_of(r"most mostly few one two three four five only then before until first again \w+est")
+_OVER_TIME = any_of(
+    r"over\s(?:the|time) trend\w* steadily overall since across\sthe year\son\syear"
+)
+_PARTLY = any_of(
+    r"most mostly few one two three four five only then before until first again \w+est"
+)
 
 
 def direction_of(word: str) -> int:
@@ -63,7 +68,9 @@ def _of_a_change(clause: Clause, sign: int) -> Iterator[Ruling]:
     if not amount or amount.figure.incidental:
         return
     if amount.sign * sign < 0 and sign > 0:
-        yield Ruling(False, clause.cue.start(), clause.cue.end(), f"a change of -{amount.figure.text}")
+        yield Ruling(
+            False, clause.cue.start(), clause.cue.end(), f"a change of -{amount.figure.text}"
+        )
     elif amount.facts and all(map(_is_signed, amount.facts)):
         yield from clause.rule((fact.value * sign >= 0, [fact]) for fact in amount.facts)
 
@@ -91,7 +98,11 @@ def ends_of(clause: Clause) -> tuple[Amount, Amount] | None:
         if _FROM.search(first.before) and _TO.search(between):
             return first, second
         is_level = _TO.search(first.before) or clause.cue[0].lower() in ("up", "down")
-        if _FROM.search(between) and is_level and (first.end < clause.cue.start() or _TO.search(first.before)):
+        if (
+            _FROM.search(between)
+            and is_level
+            and (first.end < clause.cue.start() or _TO.search(first.before))
+        ):
             return second, first
     return None
 
@@ -131,7 +142,9 @@ def _of_periods(clause: Clause, sign: int) -> Iterator[tuple[bool, list[Fact]]]:
         spare = {d for fact in facts for d in fact.keys} - {*TIME}
         is_each = is_every and any(len({f.keys.get(d) for f in facts}) > 1 for d in spare)
         rows = grouped(facts, spare if is_each else others).values()
-        for steps in zip(*(_steps(clause, row, is_every and not is_each) for row in rows), strict=False):
+        for steps in zip(
+            *(_steps(clause, row, is_every and not is_each) for row in rows), strict=False
+        ):
             pairs = [pair for step in steps for pair in step]
             wrong = [(a, b) for a, b in pairs if not _moves(clause, total(a), total(b), sign)]
             old, new = (wrong or pairs)[0]
@@ -176,7 +189,9 @@ def _steps(clause: Clause, facts: list[Fact], is_steady: bool) -> Iterator[list[
     line = [by_period[key] for key in sorted(by_period, key=lambda key: [k or 0 for k in key])]
     if not any("year" in fact.keys for fact in facts) and len(line) < 12:
         line = [*by_period.values()] if len(line) == 2 and line[0][0].period == (1,) else line
-    places = [[at for at, some in enumerate(line) if facts_at(some, keys)] for _, keys in clause.periods]
+    places = [
+        [at for at, some in enumerate(line) if facts_at(some, keys)] for _, keys in clause.periods
+    ]
     if len(line) < 2 or not all(places):
         return
     if len(places) == 1 and len(places[0]) == len(line):
@@ -197,9 +212,13 @@ def _steps(clause: Clause, facts: list[Fact], is_steady: bool) -> Iterator[list[
     is_list = len(clause.sentence.listed_with(first)) > 1 and not lead.endswith("between ")
     if len(named) == 2 and not is_list:
         low, high = sorted(named)
-        if not re.search(r"(?i)\b(?:from|between|on|over|vs|versus|compared|to|against)\b", clause.text):
+        if not any(_BASE.search(clause.sentence.text, 0, m.start) for m, _ in clause.periods):
             return
-        yield list(itertools.pairwise(line[low : high + 1])) if is_steady and low < high else [(line[low], line[high])]
+        yield (
+            list(itertools.pairwise(line[low : high + 1]))
+            if is_steady and low < high
+            else [(line[low], line[high])]
+        )
     elif lead.endswith(("since ", "after ", "from ", "on ", "with ", "to ", "by ", "through ")):
         (at, *_) = named
         if lead.endswith(("to ", "by ", "through ")) and at:

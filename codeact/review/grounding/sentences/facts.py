@@ -11,7 +11,16 @@ from codeact.review.grounding.sentences import names
 from codeact.review.grounding.sentences.grids import Block, Label, Shown
 from codeact.review.grounding.sentences.layouts import read_blocks
 from codeact.review.grounding.sentences.names import CYCLES, TIME, Key, Phrases, Vocabulary
-from codeact.review.grounding.sentences.words import CHANGES, STATISTICS, TOTAL, concepts, phrase
+from codeact.review.grounding.sentences.words import (
+    CHANGES,
+    COUNT,
+    STATISTICS,
+    TOTAL,
+    concept,
+    concepts,
+    phrase,
+    stem,
+)
 
 _TOTALS = re.compile(r"(?i)all|(grand )?total|overall")
 _TRUTHS = dict.fromkeys(("yes", "true", "1"), names.YES) | dict.fromkeys(
@@ -19,6 +28,10 @@ _TRUTHS = dict.fromkeys(("yes", "true", "1"), names.YES) | dict.fromkeys(
 )
 _QUANTILES = {"25%": "lower quartile", "50%": "median", "75%": "upper quartile"}
 _PARTS = {"quarter": "quarter", "month": "month", "hour": "hour", "weekday": "weekday|dayofweek"}
+_AGGREGATE = re.compile(
+    r"""(?i)(?:\b|_)(sum|mean|avg|median|count|nunique|len|max|min|std|quantile|describe|corr|pivot_table(?!.*aggfunc))s?[('"]"""
+)
+_ARITHMETIC = re.compile(r"[/*]|pct_change|normalize")
 _DIFFERENCING = re.compile(r"pct_change|\.diff\(")
 
 
@@ -36,8 +49,26 @@ class Measure:
 
     @functools.cached_property
     def topic(self) -> frozenset[str]:
-        """What its name and the title above it say."""
-        return self.words | concepts(self.block.title)
+        """What its name, the title above it and its code say."""
+        return self.words | self.implied | concepts(self.block.title)
+
+    @functools.cached_property
+    def implied(self) -> frozenset[str]:
+        """What its name leaves out, where the code takes just one statistic of just one column."""
+        code, amounts = self.output.code, self.output.vocabulary.amounts
+        taken = {concept(stem(name)) for name in _AGGREGATE.findall(code.replace("size", "count"))}
+        found: set[str] = set()
+        if len(taken) == 1 and not (self.words & STATISTICS or _ARITHMETIC.search(code)):
+            found |= taken
+        used = [n for n in amounts if re.search(rf"""[.'"]{re.escape(n)}\b""", code)]
+        used = [
+            name
+            for name in used
+            if f"column {name}" not in self.dimensions and name.lower() not in TIME
+        ]
+        if len(used) == 1 and not self.words - STATISTICS and COUNT not in taken | self.words:
+            found |= amounts[used[0]]
+        return frozenset(found)
 
     @functools.cached_property
     def dimensions(self) -> dict[str, set[Key]]:
@@ -123,7 +154,7 @@ class Output:
         seen = Counter[object]()
         for number in block.numbers:
             placed = [(meanings[axis][label.text], label.text) for axis, label in _placed(number)]
-            keys = {d: key for one in (title, *(m for m, _ in placed)) for d, key in one.keys.items()}
+            keys = title.keys | _keys_of([meaning for meaning, _ in placed], block.is_table)
             words = frozenset[str]().union(*(meaning.words for meaning, _ in placed))
             is_percent = number.text.endswith("%")
             # Two numbers on one line of text are two measures, even if no word tells them apart.
@@ -132,7 +163,7 @@ class Output:
             if (kind := (words, is_percent, seen[place])) not in measures:
                 name = " ".join(text for meaning, text in placed if meaning.words)
                 measures[kind] = Measure(self, block, words, name)
-            labels = tuple(text for _, text in placed)
+            labels = tuple(l.text for _, l in _placed(number) if l.axis != "start")
             fact = Fact(number.value, number.text, keys, labels, measures[kind])
             if math.isfinite(fact.value):
                 self._facts.append(fact)
@@ -148,6 +179,8 @@ class Output:
         totals = {t: _Meaning(is_total=True) for t in labels if _TOTALS.fullmatch(t)}
         rest = [label for label in labels if label not in totals]
         read = {label: self._read(_QUANTILES.get(label, label)) for label in labels}
+        if name == "start":
+            return {label: _Meaning(meaning.keys) for label, meaning in read.items()}
         if not rest or name in ("heading", "beside"):
             return read
         if numbered := self._numbered(name, rest):
@@ -183,7 +216,9 @@ class Output:
         numbers = {label: int(label.removesuffix(".0")) for label in labels}
         parts = [part for part, way in _PARTS.items() if re.fullmatch(way, name.lower())]
         if not parts and name not in self.vocabulary.amounts:
-            parts = [part for part, way in _PARTS.items() if re.search(rf"dt\.({way})\b", self.code)]
+            parts = [
+                part for part, way in _PARTS.items() if re.search(rf"dt\.({way})\b", self.code)
+            ]
         if all(1900 <= number <= 2100 for number in numbers.values()):
             parts = ["year"]
         if len(parts) == 1 and not (parts == ["weekday"] and name in self.vocabulary.amounts):
@@ -198,9 +233,15 @@ class Output:
         text = label.replace("_", " ")
         if not text:
             return _Meaning()
+        if any(label in columns for columns in self.vocabulary.tables) and not any(
+            names.periods_in(text.title())
+        ):
+            return _Meaning(words=concepts(text))
         mentions = [*names.periods_in(text.title() if text.islower() else text)]
         if not re.fullmatch(r"[-\d :Q]+", text):
-            mentions += (m for m in names.labels_in(text, [self.vocabulary.phrases]) if not m.is_weak)
+            mentions += (
+                m for m in names.labels_in(text, [self.vocabulary.phrases]) if not m.is_weak
+            )
         keys: dict[str, set[Key]] = {}
         for mention in mentions:
             keys.setdefault(mention.dimension, set()).add(mention.key)
@@ -219,6 +260,18 @@ def _placed(number: Shown) -> list[tuple[tuple[int, str, bool], Label]]:
         for level, label in enumerate(labels)
         if label.text
     ]
+
+
+def _keys_of(meanings: list[_Meaning], is_table: bool) -> dict[str, Key]:
+    """Return the keys of a number's labels. A row with a first and a last date is of neither."""
+    keys: dict[str, Key] = {}
+    for meaning in meanings:
+        if is_table and any(keys.get(d, key) != key for d, key in meaning.keys.items()):
+            doubtful = {*TIME} if meaning.keys.keys() & {*TIME} else {*meaning.keys}
+            keys = {d: key for d, key in keys.items() if d not in doubtful}
+        else:
+            keys |= meaning.keys
+    return keys
 
 
 def _coarsen(periods: list[_Meaning]) -> None:

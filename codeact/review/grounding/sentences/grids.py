@@ -41,12 +41,13 @@ class Block:
     is_table: bool = False
 
 
-def read_grid(head: Sequence[str], body: Sequence[str], name: str) -> Block | None:
-    """Return a table's numbers, or None if the lines form no table. `name` is a Series' own."""
+def read_grid(head: Sequence[str], body: Sequence[str], name: str | None) -> Block | None:
+    """Return a table's numbers, if the lines form one. `name` is from a Series' last line."""
     # A Series' header is not aligned with its rows.
-    is_series = len(head) < 2 and (not head or len(head[0].rstrip()) < len(body[0].rstrip()) - 3)
+    is_short = not head or len(head[0].rstrip()) < len(body[0].rstrip())
+    is_series = len(head) < 2 and (name is not None or is_short)
     if is_series and all(len(re.findall(r" {3,}\S+$", line.rstrip())) == 1 for line in body):
-        if block := _series(head, body, name):
+        if block := _series(head, body, name or ""):
             return block
     for split in (_split_at_gutters, _split_at_gaps):
         lines = split(head, body)

@@ -67,7 +67,7 @@ def _table_at(lines: Sequence[str], start: int) -> tuple[Block | None, int]:
     if end == first:
         return None, start + 1
     footer = _FOOTER.fullmatch(lines[end]) if end < len(lines) else None
-    name = (footer[1] or "") if footer else ""
+    name = (footer[1] or "") if footer else None
     block = read_grid(lines[start:first], lines[first:end], name)
     if not block:
         return None, start + 1 if first > start else end
@@ -167,6 +167,8 @@ def _line(line: str, heading: str, code: str) -> list[Shown]:
         return [Shown(w, [], [Label("", name)]) for w, name in zip(words, names, strict=True)]
     numbers = []
     rows = [Label("heading", heading), Label("", lead.strip())]
+    if spans:
+        rows.insert(1, Label("start", rest[: spans[0][0]]))
     unused = ""
     for part in _PHRASE.finditer(rest):
         own = [(start, end) for start, end in spans if part.start() <= start < part.end()]
@@ -175,6 +177,7 @@ def _line(line: str, heading: str, code: str) -> list[Shown]:
         for start, end in own:
             after = rest[end : part.end()] if (start, end) == own[-1] else ""
             name = f"{unused} {rest[last:start]} {after}".strip(" :=")
+            name = " ".join(name.split())
             numbers.append(Shown(rest[start:end], rows, [Label("beside", name)]))
             last, unused = end, ""
     return numbers
@@ -184,7 +187,9 @@ def _numbers(text: str, is_label: bool) -> list[tuple[int, int]]:
     """Return where a text's results stand: not its dates, nor the digits of a name."""
     spans = []
     for figure in find_figures(text):
-        start = figure.start - len(re.findall(r"(?<!\w)[-−+]?[$€£¥₹]?[-−]?$|$", text[: figure.start][-4:])[0])
+        start = figure.start - len(
+            re.findall(r"(?<!\w)[-−+]?[$€£¥₹]?[-−]?$|$", text[: figure.start][-4:])[0]
+        )
         found = NUMBER.match(text, start) if figure.is_amount else None
         if found and not (is_label and "." not in found[0] and "," not in found[0]):
             spans.append(found.span())

@@ -28,9 +28,69 @@ _QUARTER = re.compile(
 _YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d(?![\d%]|[.,]\d)")
 _DENIED = re.compile(r"(?i)(?:\b(?:non|no|not|never|without)|n['’]t)[- ](?:\w+ ){0,2}$")
 _ORDINARY = {
-    *map(phrase, "yes no none true false total all other unknown the a an i in it is on".split()),
-    *map(phrase, "of or to as at so not missing average mean both same high low up down".split()),
-    *map(phrase, "us m f s t top first second third last new more less one two".split()),
+    *map(
+        phrase,
+        [
+            "yes",
+            "no",
+            "none",
+            "true",
+            "false",
+            "total",
+            "all",
+            "other",
+            "unknown",
+            "the",
+            "a",
+            "an",
+            "i",
+            "in",
+            "it",
+            "is",
+            "on",
+        ],
+    ),
+    *map(
+        phrase,
+        [
+            "of",
+            "or",
+            "to",
+            "as",
+            "at",
+            "so",
+            "not",
+            "missing",
+            "average",
+            "mean",
+            "both",
+            "same",
+            "high",
+            "low",
+            "up",
+            "down",
+        ],
+    ),
+    *map(
+        phrase,
+        [
+            "us",
+            "m",
+            "f",
+            "s",
+            "t",
+            "top",
+            "first",
+            "second",
+            "third",
+            "last",
+            "new",
+            "more",
+            "less",
+            "one",
+            "two",
+        ],
+    ),
 }
 
 
@@ -70,12 +130,19 @@ class Vocabulary:
         self.units = {name: unit for table in tables for name, unit in table.units.items()}
         self.notes = notes
         """The user's questions and descriptions."""
+        self.asked = concepts(notes)
 
 
 def add_label(phrases: Phrases, dimension: str, label: str) -> Key:
     key = phrase(label)
     if 0 < len(key) <= MAX_WORDS:
         phrases.setdefault(key, {})[dimension] = key
+    if ends := re.fullmatch(r"[(\[]?(\d+)(?:\.0)?(?:, |[-–])(\d+)(?:\.0)?[)\]]?", label):
+        low, high = int(ends[1]), int(ends[2])
+        # People say 21 to 35 for the whole numbers of the bin (20, 35].
+        for way in ((low, high), (low + 1, high), (low, high - 1)):
+            for link in ((), ("to",)):
+                phrases.setdefault((str(way[0]), *link, str(way[1])), {}).setdefault(dimension, key)
     return key
 
 

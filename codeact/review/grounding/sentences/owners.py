@@ -1,18 +1,14 @@
 """Checks that a figure is told of the row and the column that it stands in."""
 
+import math
 import re
 from collections.abc import Iterator
 
-from codeact.review.grounding.sentences.facts import Fact, Measure
+from codeact.review.grounding.sentences.facts import Fact
 from codeact.review.grounding.sentences.names import CYCLES, TIME, Key, Mention, labels_in
 from codeact.review.grounding.sentences.sentence import Amount, Ruling, Sentence
 from codeact.review.grounding.sentences.words import (
-    COUNT,
-    MEAN,
-    RATES,
-    SHARE,
     STATISTICS,
-    TOTAL,
     any_of,
     concepts,
     phrase,
@@ -25,7 +21,7 @@ _COMPARING = (
 _UNIT = rf"(?:\s?[€$£°/]\w*)?(?: (?!(?:{_COMPARING})\b)[^\W\d]+){{0,2}}"
 _OF_THE_NEXT = re.compile(
     rf"(?i)\**{_UNIT} (?P<link>in|for|at|on|among|during|from|im|für|en|pour|para|em) (?:the )?\**"
-    r"| ?\((?:in |for )?"
+    r"| ?\((?:in |for )?| "
 )
 _OF_THE_LAST = re.compile(r"\**(?: \w+)?(?: ?\(|: |['’]s? )[$€£*]*")
 _STARTS_A_PHRASE = re.compile(
@@ -39,8 +35,7 @@ _ELSEWHERE = any_of(
 )
 _YARDSTICK = re.compile(r"(?i)\b(?:below|above|under|over|of|off|\w+s) (?:the|its|their) \D*$")
 _JOINED = re.compile(rf"(?i){_UNIT}(?:,|,? (?:and|vs\.?|versus|against|to|und|et|y)) [-$€£]*")
-_PHRASE_END = re.compile(r"(?i)[,;(]|\b(?:and|but|while|whereas|with|from|across|over|on)\b")
-_DERIVING = concepts("mean median rate ratio share per margin change diff")
+_WHOLE = any_of(r"total\w* overall all of whole combined together across includ\w+")
 _REFERRING = any_of(
     r"\w{3,}est most least best worst top bottom peak\w* rang\w+ between from one some only other"
     " another it its they their that those this these high low maximum minimum lead\\w* up\\sto"
@@ -63,7 +58,11 @@ def _is_misplaced(sentence: Sentence, amount: Amount, fact: Fact, dimension: str
         return False
     before = [mention for mention in named if mention.end <= amount.start]
     if linked := _linked_next(sentence, amount, fact, dimension):
-        is_label_first = before and before[-1] in own and _has_own(sentence, linked[0], fact, amount)
+        is_label_first = (
+            before
+            and before[-1] in own
+            and _has_own(sentence, linked[0], fact, amount, linked[0].end)
+        )
         return not (any(mention.key == key for mention in linked) or is_label_first)
     rivals = [
         mention
@@ -83,12 +82,44 @@ def _is_misplaced(sentence: Sentence, amount: Amount, fact: Fact, dimension: str
     if own:
         is_apart = _BREAK.search(sentence.text, amount.end, own[0].start)
         if not before:
-            return bool(is_apart) and rival.start < own[0].start and not _is_listed(sentence, own[0])
-        return bool(is_apart) and not fact.measure.is_change and not _is_aside(sentence, rival, amount)
+            return (
+                bool(is_apart) and rival.start < own[0].start and not _is_listed(sentence, own[0])
+            )
+        return (
+            bool(is_apart) and not fact.measure.is_change and not _is_aside(sentence, rival, amount)
+        )
     keys = [mention.key for mention in named if isinstance(mention.key, int)]
-    if isinstance(key, int) and len(keys) > 1 and (min(keys) < key < max(keys) or keys[0] > keys[-1]):
+    if (
+        isinstance(key, int)
+        and len(keys) > 1
+        and (min(keys) < key < max(keys) or keys[0] > keys[-1])
+    ):
         return False  # The sentence names a span of time.
+    if not before and (
+        rival.start - amount.end > 30 or ";" in sentence.text[amount.end : rival.start]
+    ):
+        return False
     return not _is_aside(sentence, rival, amount)
+
+
+def is_of_all_rows(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
+    """Whether the total of some rows is told as one row's own."""
+    if _WHOLE.search(sentence.text) or len(sentence.amounts) > 1:
+        return False
+    for measure in fact.measure.output.measures:
+        for dimension in measure.dimensions.keys() - fact.keys.keys():
+            named = sentence.named(dimension)
+            parts = [f for f in measure.facts if fact.keys.items() <= f.keys.items()]
+            is_sum = len(parts) > 1 and math.isclose(
+                sum(f.value for f in parts), fact.value, rel_tol=1e-4
+            )
+            if is_sum and len(named) == 1 and dimension not in TIME and named[0].end < amount.start:
+                if not (
+                    sentence.is_object(named[0])
+                    or _BREAK.search(sentence.text, named[0].end, amount.start)
+                ):
+                    return True
+    return False
 
 
 def _is_listed(sentence: Sentence, mention: Mention) -> bool:
@@ -99,7 +130,9 @@ def _is_aside(sentence: Sentence, rival: Mention, amount: Amount) -> bool:
     """Whether a figure is said to be of a row with no name, as in "down from 410"."""
     between = sentence.text[min(rival.end, amount.end) : max(rival.start, amount.start)]
     following = re.split(r"[,;(]| than | from | and ", amount.after)[0][:40]
-    is_yardstick = _YARDSTICK.search(between) and not re.match(r"\W*(?:\w+ )?(?:was|is|has)", between)
+    is_yardstick = _YARDSTICK.search(between) and not re.match(
+        r"\W*(?:\w+ )?(?:was|is|has)", between
+    )
     return bool(_ELSEWHERE.search(f"{between} {following}") or is_yardstick)
 
 
@@ -134,19 +167,30 @@ def _is_linked_last(sentence: Sentence, mention: Mention, amount: Amount, fact: 
 def _is_joined(sentence: Sentence, amount: Amount, other: Amount, fact: Fact) -> bool:
     """Whether two figures of one measure stand side by side, as in "885 against 700"."""
     first, second = sorted((amount, other), key=lambda one: one.start)
-    is_alike = other is not amount and any(f.measure.words == fact.measure.words for f in other.facts)
+    is_alike = other is not amount and any(
+        f.measure.words == fact.measure.words for f in other.facts
+    )
     return is_alike and bool(_JOINED.fullmatch(sentence.text, first.end, second.start))
 
 
-def _has_own(sentence: Sentence, mention: Mention, fact: Fact, besides: Amount) -> bool:
-    """Whether the sentence gives a named row's own value of this measure too."""
-    return any(
-        other.measure.words == fact.measure.words
-        and other.keys.get(mention.dimension) == mention.key
-        for amount in sentence.amounts
-        if amount is not besides
-        for other in amount.facts
-    )
+def _has_own(
+    sentence: Sentence, mention: Mention, fact: Fact, besides: Amount, start: int = 0
+) -> bool:
+    """Whether the sentence also gives a named row its own value of this measure."""
+    for amount in sentence.amounts:
+        if amount is besides or amount.start < start:
+            continue
+        low, high = min(mention.end, amount.end), max(mention.start, amount.start)
+        is_beside = all(m.key == mention.key for m in sentence.named(mention.dimension, low, high))
+        own = [
+            other
+            for other in amount.facts
+            if other.measure.words == fact.measure.words
+            and other.keys.get(mention.dimension) == mention.key
+        ]
+        if own and (is_beside or _is_joined(sentence, amount, besides, fact)):
+            return True
+    return False
 
 
 def orders(sentence: Sentence) -> Iterator[Ruling]:
@@ -165,61 +209,14 @@ def orders(sentence: Sentence) -> Iterator[Ruling]:
             keys = [{fact.keys.get(dimension) for fact in amount.facts} for amount in run]
             is_apart = all(mention.end <= run[0].start for mention in named)
             is_all = all(some & {mention.key for mention in named} for some in keys)
-            if is_apart and is_all and len({mention.key for mention in named}) == len(named) == len(run):
+            if (
+                is_apart
+                and is_all
+                and len({mention.key for mention in named}) == len(named) == len(run)
+            ):
                 if not all(m.key in some for m, some in zip(named, keys, strict=True)):
                     shown = "; ".join(str(amount.facts[0]) for amount in run)
                     yield Ruling(False, run[0].start, run[-1].end, shown)
-
-
-def is_of_another_column(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
-    """Whether the words beside a figure name another measure, and none of them its own."""
-    own = fact.measure
-    at = sentence.amounts.index(amount)
-    start = sentence.amounts[at - 1].end if at else 0
-    before = sentence.unnamed(start, amount.start)
-    if at:
-        before = _PHRASE_END.split(before)[-1] if _PHRASE_END.search(before) else ""
-    after = _PHRASE_END.split(sentence.unnamed(amount.end, len(sentence.text)))[0]
-    after = re.split(r"\d", after)[0]
-    near = concepts(f"{before} {after}") | ({SHARE} if amount.is_percent else set())
-    # A noun that follows a figure says what it counts, whatever came before it.
-    following = re.match(r"(?i) (?:in |of )?(?!per\b)([^\W\d]+(?: [^\W\d]+)?)", after)
-    noun = concepts(following[1]) if following else frozenset()
-    said = concepts(re.sub(r"(?i)\bper \w+", "", before)) | noun
-    if not own.words or (amount.is_percent and own.words & RATES and not said & RATES):
-        return False
-    for rival in _rivals(sentence, own):
-        theirs, ours = rival - own.topic, own.words - rival
-        telling = theirs - {TOTAL, COUNT} or theirs
-        if not (ours and telling and telling <= said):
-            continue
-        if telling <= noun and not telling & STATISTICS and not near & _DERIVING:
-            if not (ours & noun or amount.is_percent):
-                return True
-        if ours & near or (near - rival - own.topic) & _DERIVING - {SHARE}:
-            continue
-        if telling <= {TOTAL, COUNT} and not (ours <= STATISTICS and ours & {MEAN, "median"}):
-            continue
-        is_counting = COUNT in ours and noun - telling
-        if not (is_counting or (amount.is_percent and not telling & (RATES | STATISTICS))):
-            if ours & STATISTICS or not noun - telling or telling & STATISTICS:
-                return not (telling & STATISTICS and _is_also(own, telling))
-    return False
-
-
-def _is_also(measure: Measure, statistic: frozenset[str]) -> bool:
-    """Whether a measure whose name has no statistic may be of this one, as the code takes it."""
-    return not measure.words & STATISTICS and statistic <= measure.output.code_words
-
-
-def _rivals(sentence: Sentence, own: Measure) -> Iterator[frozenset[str]]:
-    """Yield the names of the other measures: those shown, and the columns that no code used."""
-    for output in sentence.outputs:
-        yield from (measure.words for measure in output.measures if measure is not own)
-    asked = concepts(sentence.vocabulary.notes)
-    for words in sentence.vocabulary.amounts.values():
-        if not words & (own.output.code_words | asked):
-            yield words
 
 
 def is_by_chance(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
@@ -238,7 +235,9 @@ def is_by_chance(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
             return False
         if _is_named_in_part(sentence, dimension, key):
             return False
-        if dimension not in (*TIME, *CYCLES) and not any(part.isalpha() for part in map(str, key if isinstance(key, tuple) else ())):
+        if dimension not in (*TIME, *CYCLES) and not any(
+            part.isalpha() for part in map(str, key if isinstance(key, tuple) else ())
+        ):
             return False
     clause = re.split(r"(?i)[,;]|\b(?:and|but|while|as|because)\b", amount.before)[-1]
     topic = measure.topic | measure.output.code_words | concepts(context)

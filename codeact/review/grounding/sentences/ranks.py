@@ -4,11 +4,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from codeact.review.grounding.sentences.clauses import EVERY, Clause, Keys, facts_at, grouped, total
+from codeact.review.grounding.sentences.clauses import (
+    EVERY,
+    TIME_NOUNS,
+    Clause,
+    Keys,
+    facts_at,
+    grouped,
+    nouns_of,
+    total,
+)
 from codeact.review.grounding.sentences.comparisons import is_more_good, qualifies_plainly
 from codeact.review.grounding.sentences.directions import DOWN, UP
 from codeact.review.grounding.sentences.facts import Fact
-from codeact.review.grounding.sentences.names import CYCLES, TIME
+from codeact.review.grounding.sentences.names import TIME, Mention
 from codeact.review.grounding.sentences.sentence import Ruling
 from codeact.review.grounding.sentences.words import any_of, concepts
 
@@ -32,11 +41,14 @@ BEST = any_of(
 )
 WORST = any_of(r"worst weakest bottom (?:rank(?:s|ed)?|c[oa]mes?|is|finish(?:es|ed))\slast")
 _NARROWING = any_of(
-    r"since after next among(?!\sall) within\s(?:its|their) of\s(?:these|those|the\s(?:two|three))"
+    r"since after next among(?!\s(?:all|\s)) within\s(?:its|their) of\s(?:these|those|the\s(?:two|three))"
     r" complete full until so\sfar gap spread swing variation variance volatil\w+ difference range"
     r" quartile decile half\sof\sthe (?:first|second)\shalf single individual outside"
 )
-_TIME_WORDS = concepts("month quarter year day date week peak period")
+_VERBS = ("leads", "led", "tops", "topped")
+_SPAN = re.compile(r"(?i)\bbetween\b|\bfrom\b.*\bto\b|\bthrough\b|[a-z]–[A-Z]")
+_IS_FIGURE = re.compile(r"(?: \w+)? (?:is|was) \W?\d")
+_THE = re.compile(r"(?i)\bthe (?:\w+[- ])?\w+$")
 Row = tuple[float, list[Fact]]
 
 
@@ -44,10 +56,9 @@ def ranks(clause: Clause) -> Iterator[Ruling]:
     word = clause.cue[0]
     if not any(way.fullmatch(word) for way in (HIGHEST, LOWEST, BEST, WORST)) or clause.is_unsure:
         return
-    narrowing = {found[0].lower() for found in _NARROWING.finditer(clause.plain)}
-    if re.search(r"(?i)among (?:the )?(?:\w+ )?\w+s\b", clause.text) and "among the" in clause.text:
-        narrowing -= {"among"} if not re.search(r"among the (?:top|most|least|best)", clause.text) else set()
-    if narrowing or re.match(r"[- ]\d+ ?%", clause.sentence.text[clause.cue.end() :]):
+    if _NARROWING.search(clause.plain) or re.match(
+        r"[- ]\d+ ?%", clause.sentence.text[clause.cue.end() :]
+    ):
         return
     readings = list(_readings(clause))
     yield from clause.rule(readings)
@@ -55,38 +66,47 @@ def ranks(clause: Clause) -> Iterator[Ruling]:
         yield from _runners_up(clause)
 
 
-def _subjects(clause: Clause) -> Iterator[tuple[list[str], list[Keys]]]:
-    """Yield each thing that may be ranked: its dimensions, and the rows that are said to lead."""
-    sentence, found = clause.sentence, []
-    for dimension in (d for d in clause.dimensions if d not in TIME):
-        named = [m for m in clause.named(dimension) if not sentence.is_object(m)]
-        if named and word_is_verb(clause):
-            named = [m for m in named if m.start < clause.cue.start()]
-        lists = {sentence.listed_with(m)[0].start: sentence.listed_with(m) for m in named}
-        for run in lists.values():
-            found.append(([dimension], [{dimension: m.key} for m in run if m in named]))
-    periods = [(m, keys) for m, keys in clause.periods if not sentence.is_object(m)]
-    if periods and len(periods) == len(clause.periods) and not re.search(r"(?i)between|\bto\b", clause.text):
-        found.append((list(TIME), [keys for _, keys in periods]))
+def _subjects(clause: Clause) -> list[tuple[list[str], list[Keys]]]:
+    """Return each thing that may be ranked: its dimensions, and the rows that are said to lead."""
+    sentence, cue = clause.sentence, clause.cue
+    lists: dict[tuple[str, int], list[tuple[Mention, Keys]]] = {}
+    named = [(m, {d: m.key}) for d in clause.dimensions if d not in TIME for m in clause.named(d)]
+    if not _SPAN.search(clause.text):
+        named += clause.periods
+    for mention, keys in named:
+        is_led = cue[0].lower() in _VERBS and mention.start > cue.start()
+        # "The highest salary in Finance is 88,417" ranks the rows within Finance.
+        is_within = mention.start > cue.start() and _IS_FIGURE.match(sentence.text, mention.end)
+        if not (sentence.is_object(mention) or is_led or is_within):
+            dimension = "year" if mention.dimension in TIME else mention.dimension
+            first = sentence.listed_with(mention)[0]
+            lists.setdefault((dimension, first.start), []).append((mention, keys))
+    found = [
+        (list(TIME) if dimension == "year" else [dimension], [keys for _, keys in run], start)
+        for (dimension, start), run in lists.items()
+    ]
     # "The busiest month" says what is ranked, and the other names then only narrow it down.
-    noun = concepts(" ".join(sentence.unnamed(clause.cue.start(), clause.end).split()[:4]))
-    told = [one for one in found if noun & _nouns(one[0])]
-    if not told and len(found) > 1:
-        told = [one for one in found if not _is_setting(clause, one[0])]
-    is_of_time = noun & _TIME_WORDS - {"peak"} and not re.search(r"\b(?:per|of the|this|a) (?:\w+ )?(?:month|year|day|week|quarter)", clause.text)
-    if is_of_time and not any(noun & _nouns(along) for along, _ in found):
-        return
-    yield from told or found
+    following = re.split(
+        r"\b(?:of|in|for|per|at|on|this)\b|,", sentence.unnamed(cue.start(), clause.end)
+    )[0]
+    noun = concepts(" ".join(following.split()[:4]))
+    told = [one for one in found if noun & nouns_of(one[0])]
+    if not told and noun & concepts(TIME_NOUNS) - sentence.vocabulary.words - {"peak"}:
+        return []
+    has_noun = len(following.split()) > len(cue[0].split()) and _THE.search(
+        sentence.text, 0, cue.end()
+    )
+    if not told and has_noun:
+        told = [one for one in found if _is_subject(clause, one[2])]
+    told = told or [one for one in found if len(found) == 1 or not _is_setting(clause, one[0])]
+    return [(along, keys) for along, keys, _ in told or found]
 
 
-def word_is_verb(clause: Clause) -> bool:
-    return clause.cue[0].lower() in ("leads", "led", "tops", "topped")
-
-
-def _nouns(along: list[str]) -> frozenset[str]:
-    if along[0] in (*TIME, *CYCLES):
-        return _TIME_WORDS | concepts(" ".join(along))
-    return concepts(along[0].removeprefix("column "))
+def _is_subject(clause: Clause, start: int) -> bool:
+    lead = clause.sentence.text[:start]
+    return start < clause.cue.start() and not re.search(
+        r"(?i)\b(?:in|for|at|on|of|among) (?:the )?$", lead
+    )
 
 
 def _is_setting(clause: Clause, along: list[str]) -> bool:
@@ -97,7 +117,7 @@ def _is_setting(clause: Clause, along: list[str]) -> bool:
 
 
 def _readings(clause: Clause) -> Iterator[tuple[bool, list[Fact]]]:
-    subjects = list(_subjects(clause))
+    subjects = _subjects(clause)
     for along, named in subjects:
         for rows in _tables(clause, along, named):
             yield _is_placed(clause, rows, named, _first_place(clause))
@@ -117,7 +137,9 @@ def _readings(clause: Clause) -> Iterator[tuple[bool, list[Fact]]]:
 
 def _tables(clause: Clause, along: list[str], named: list[Keys]) -> Iterator[list[Row]]:
     """Yield each ranking that the clause may mean, best first."""
-    is_of_changes = bool(UP.search(clause.plain) or DOWN.search(clause.plain)) or clause.is_of_changes
+    is_of_changes = (
+        bool(UP.search(clause.plain) or DOWN.search(clause.plain)) or clause.is_of_changes
+    )
     series = clause.series(along, wants_changes=is_of_changes)
     if is_of_changes and not series:
         for facts in clause.series([*along, *TIME]):
@@ -137,7 +159,11 @@ def _tables(clause: Clause, along: list[str], named: list[Keys]) -> Iterator[lis
         spare = {d for fact in facts for d in fact.keys} - {*along}
         quoted = [fact for amount in clause.amounts for fact in amount.facts if fact in facts]
         if EVERY.search(clause.plain):
-            tables = [t for some in grouped(facts, spare).values() for t in _ordered(clause, [(f.value, [f]) for f in some], facts)]
+            tables = [
+                t
+                for some in grouped(facts, spare).values()
+                for t in _ordered(clause, [(f.value, [f]) for f in some], facts)
+            ]
             wrong = [t for t in tables if not _is_placed(clause, t, named, _first_place(clause))[0]]
             yield from (wrong or tables)[:1]
             continue
@@ -173,7 +199,9 @@ def _ordered(clause: Clause, rows: list[Row], facts: list[Fact]) -> Iterator[lis
     is_high = bool(HIGHEST.fullmatch(word) or BEST.fullmatch(word))
     is_judged = (BEST.fullmatch(word) or WORST.fullmatch(word)) and not is_more_good(clause, facts)
     values = [value for value, _ in rows]
-    is_of_falls = DOWN.search(clause.plain) or re.search(r"(?i)\b(?:loss|deficit|negative)", clause.plain)
+    is_of_falls = DOWN.search(clause.plain) or re.search(
+        r"(?i)\b(?:loss|deficit|negative)", clause.plain
+    )
     if len(rows) < 2:
         return
     if min(values) < 0 and is_of_falls:
@@ -192,7 +220,9 @@ def _ordered(clause: Clause, rows: list[Row], facts: list[Fact]) -> Iterator[lis
 def _first_place(clause: Clause) -> int:
     """Return how many rows are said to come before the named ones."""
     cue = clause.cue
-    found = re.search(rf"(?i)\b(?:({_PLACE})|(\d)(?:nd|rd|th))(?:[- ]\w+)?$", clause.sentence.text[: cue.end()])
+    found = re.search(
+        rf"(?i)\b(?:({_PLACE})|(\d)(?:nd|rd|th))(?:[- ]\w+)?$", clause.sentence.text[: cue.end()]
+    )
     if not found:
         return 0
     return _PLACES.index(found[1].lower()) if found[1] else int(found[2]) - 1
@@ -201,7 +231,9 @@ def _first_place(clause: Clause) -> int:
 def _count(clause: Clause) -> int:
     """Return how many places the cue covers, as in "the top three" or "the two largest"."""
     text, cue, number = clause.sentence.text, clause.cue, rf"({'|'.join(_COUNTS)}|\d\d?)"
-    found = re.search(rf"(?i)\b{number} $", text[: cue.start()]) or re.match(rf"(?i)[- ]{number}\b(?![.,]\d)", text[cue.end() :])
+    found = re.search(rf"(?i)\b{number} $", text[: cue.start()]) or re.match(
+        rf"(?i)[- ]{number}\b(?![.,]\d)", text[cue.end() :]
+    )
     if not found:
         return 1
     return int(found[1]) if found[1].isdigit() else _COUNTS.index(found[1].lower()) + 1
@@ -212,7 +244,9 @@ def _is_placed(
 ) -> tuple[bool, list[Fact]]:
     last = first + (count or max(len(named), _count(clause)))
     places = {value for value, _ in rows[first:last]}
-    holds = all(any(value in places and facts_at(facts, keys) for value, facts in rows) for keys in named)
+    holds = all(
+        any(value in places and facts_at(facts, keys) for value, facts in rows) for keys in named
+    )
     own = [facts[-1] for _, facts in rows if any(facts_at(facts, keys) for keys in named)]
     return holds, [*(facts[-1] for _, facts in rows[:last]), *own]
 
@@ -223,12 +257,16 @@ def _runners_up(clause: Clause) -> Iterator[Ruling]:
     cue = re.compile(r"(?i)followed (?:closely )?by (?:the )?").match(sentence.text, clause.end)
     readings = []
     for along, named in _subjects(clause) if cue else ():
-        following = [m for m in sentence.named(along[0], clause.end) if cue and m.start == cue.end()]
+        following = [
+            m for m in sentence.named(along[0], clause.end) if cue and m.start == cue.end()
+        ]
         for mention in following if len(along) == 1 else ():
             first = _first_place(clause) + len(named)
             for rows in _tables(clause, along, named):
                 if _is_placed(clause, rows, named, _first_place(clause))[0]:
                     count = len(sentence.listed_with(mention))
-                    readings.append(_is_placed(clause, rows, [{along[0]: mention.key}], first, count))
+                    readings.append(
+                        _is_placed(clause, rows, [{along[0]: mention.key}], first, count)
+                    )
     for ruling in clause.rule(readings):
         yield replace(ruling, start=clause.end, end=clause.end + len("followed"))

@@ -12,6 +12,7 @@ from codeact.review.grounding.sentences.facts import Fact, Output
 from codeact.review.grounding.sentences.names import Mention, Vocabulary, labels_in, periods_in
 from codeact.review.grounding.sentences.words import any_of, concepts
 
+MAX_MATCHES = 200
 Standing = Literal["held", "given", "lacking"]
 """Whether an output holds a figure, it needs no output, or nothing supports it so far."""
 
@@ -134,16 +135,14 @@ class Sentence:
         labels = [one for one in labels_in(text, known) if not self._within(one, periods)]
         self.mentions = sorted([*periods, *labels], key=lambda mention: mention.start)
         self.amounts: list[Amount] = []
-        for figure, standing in figures:
-            is_named = any(m.start <= figure.start < m.end and not m.is_weak for m in self.mentions)
-            if figure.is_amount and figure.readings and not is_named:
+        self.naming: list[Figure] = []
+        """The numbers that are part of a row's name, as in "aged 21 to 35"."""
+        for figure, standing in (pair for pair in figures if pair[0].is_amount):
+            if any(m.start <= figure.start < m.end and not m.is_weak for m in self.mentions):
+                self.naming.append(figure)
+            elif figure.readings:
                 amount = Amount(figure, standing, text[: figure.start], text[figure.end :])
-                amount.matches = [
-                    Match(fact, scale)
-                    for low, high, scale in amount.ranges()
-                    for output in outputs
-                    for fact in output.between(low, high)
-                ]
+                amount.matches = _matches(amount, outputs)
                 self.amounts.append(amount)
         self.mentions = [one for one in self.mentions if not self._within(one, self.amounts)]
 
@@ -184,6 +183,19 @@ class Sentence:
             if not mention.is_weak:
                 letters[mention.start : mention.end] = " " * (mention.end - mention.start)
         return "".join(letters[start:end])
+
+
+def _matches(amount: Amount, outputs: Sequence[Output]) -> list[Match]:
+    """Return the facts that a number may stand for. One with its very digits rules out the rest."""
+    found = [
+        Match(fact, scale)
+        for low, high, scale in amount.ranges()
+        for output in outputs
+        for fact in output.between(low, high)[:MAX_MATCHES]
+    ]
+    exact = [match for match in found if abs(match.fact.value) == abs(amount.value)]
+    is_round = amount.figure.text.endswith("00") and not amount.figure.hedge
+    return exact if exact and is_round else found
 
 
 def sentence_ends(text: str) -> list[int]:

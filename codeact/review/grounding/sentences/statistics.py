@@ -13,10 +13,16 @@ VERDICT = any_of(
     r"(?:in|non-?)?significant(?:ly)?(?!\s(?:digit|figure)) reject(?:s|ed)?(?=\s(?:the\s)?null)"
     r" (?<=reach\s)(?:statistical\s)?significance (?<=reaches\s)(?:statistical\s)?significance"
 )
-CORRELATED = any_of(r"(?:positive|negative|inverse)(?:ly)?(?=\s(?:\w+\s)?(?:correl|relat|associat))"
-    r" (?<=is\s)(?:positive|negative) strong(?:ly)?(?=\s(?:\w+\s)?(?:correl|relat|associat))")
-_DENIAL = any_of(r"not no \w+n['’]t cannot neither nor never none without fail\w* short lack\w* miss\w+")
-_UNSURE = any_of(r"if whether would could marginal\w* borderline nearly almost practical\w* correct\w+")
+CORRELATED = any_of(
+    r"(?:positive|negative|inverse)(?:ly)?(?=\s(?:\w+\s)?(?:correl|relat|associat))"
+    r" (?<=is\s)(?:positive|negative) strong(?:ly)?(?=\s(?:\w+\s)?(?:correl|relat|associat))"
+)
+_DENIAL = any_of(
+    r"not no \w+n['’]t cannot neither nor never none without fail\w* short lack\w* miss\w+"
+)
+_UNSURE = any_of(
+    r"if whether would could marginal\w* borderline nearly almost practical\w* correct\w+"
+)
 _P = re.compile(r"(?i)\bp(?:[- ]?value)?(?: (?:of|is|was))? ?(?P<sign>[=≈<>≤≥:]|below|above)? ?$")
 _LEVEL = re.compile(
     r"(?i)(?:alpha|α) ?(?:=|of)? ?(0?\.\d+)|\b(0?\.\d+|\d\d? ?%) (?:\w+ )?(?:level|threshold|confidence)"
@@ -35,8 +41,11 @@ def _level(text: str) -> float:
 def _facts_named(sentence: Sentence, word: str, clause: Clause) -> list[Fact]:
     """Return the p-values, or the correlations, that fit a clause best."""
     scored = [
-        (sum(any(m.key == key for m in clause.named(d)) for d, key in fact.keys.items())
-         + len(clause.words & measure.topic - {word}), fact)
+        (
+            sum(any(m.key == key for m in clause.named(d)) for d, key in fact.keys.items())
+            + len(clause.words & measure.topic - {word}),
+            fact,
+        )
         for output in sentence.outputs
         for measure in output.measures
         if word in measure.topic and (word == "p" or "p" not in measure.words)
@@ -51,8 +60,14 @@ def verdicts(clause: Clause) -> Iterator[Ruling]:
     sentence, cue = clause.sentence, clause.cue
     if not VERDICT.fullmatch(cue[0]) or _UNSURE.search(clause.plain):
         return
-    is_denied = _DENIAL.search(sentence.text, clause.start, cue.start()) or re.match("(?i)in|non", cue[0])
-    level = _level(clause.text if _LEVEL.search(clause.text) else f"{sentence.text} {sentence.vocabulary.notes[-300:]}")
+    is_denied = _DENIAL.search(sentence.text, clause.start, cue.start()) or re.match(
+        "(?i)in|non", cue[0]
+    )
+    level = _level(
+        clause.text
+        if _LEVEL.search(clause.text)
+        else f"{sentence.text} {sentence.vocabulary.notes[-300:]}"
+    )
     is_alone = len(VERDICT.findall(sentence.text)) == 1
     stated = [
         amount
@@ -72,7 +87,11 @@ def bounds_on_p(sentence: Sentence) -> Iterator[Ruling]:
     facts = [f for o in sentence.outputs for m in o.measures if "p" in m.words for f in m.facts]
     for amount in sentence.amounts if facts and not _DENIAL.search(sentence.text) else ():
         said = _P.search(amount.before)
-        if said and said["sign"] in ("<", "≤", "below") and all(f.value > amount.value for f in facts):
+        if (
+            said
+            and said["sign"] in ("<", "≤", "below")
+            and all(f.value > amount.value for f in facts)
+        ):
             yield Ruling(False, amount.start, amount.end, str(facts[0]))
 
 
@@ -83,7 +102,12 @@ def correlations(clause: Clause) -> Iterator[Ruling]:
     (name,) = concepts("correlation")
     if not clause.words & concepts("correlation relationship related association associated"):
         return
-    quoted = [f for a in clause.amounts for f in a.facts if abs(f.value) < 1 and "p" not in f.measure.words]
+    quoted = [
+        f
+        for a in clause.amounts
+        for f in a.facts
+        if abs(f.value) < 1 and "p" not in f.measure.words
+    ]
     facts = quoted or [f for f in _facts_named(clause.sentence, name, clause) if f.value != 1]
     if not facts:
         facts = _unnamed_correlations(clause)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from codeact.review.grounding.sentences.facts import Fact, Measure
 from codeact.review.grounding.sentences.sentence import Amount, Match, Sentence
-from codeact.review.grounding.sentences.words import CHANGES, COUNT, RATES, SHARE, any_of
+from codeact.review.grounding.sentences.words import CHANGES, COUNT, RATES, any_of
 
 _SCALES = {
     1e9: any_of(r"billions? bn mrd (?<=[(\[_$€£])b 1e9 1_000_000_000 1000000000"),
@@ -91,13 +91,16 @@ def _is_no_such_percentage(match: Match, name: str) -> bool:
     is_said = fact.text.endswith("%") or _PERCENT_WORDS.search(name)
     if match.factor != 1:
         is_scaled = is_said and max(sizes) > 1 and _HUNDREDFOLD.search(code)
-        return fact.text.endswith("%") or bool(is_scaled) or ("." not in fact.text and fact.value > 1)
+        return (
+            fact.text.endswith("%") or bool(is_scaled) or ("." not in fact.text and fact.value > 1)
+        )
     if fact.text.endswith("%") or (_HUNDREDFOLD.search(code) and COUNT not in measure.words):
         return False
     if max(sizes) <= 1:
-        is_fraction = re.search(r"normalize|pct_change|/|mean\(", code)
-        is_given = any(_PERCENT_WORDS.search(n) for n in measure.output.vocabulary.amounts if n in code)
-        return bool(is_fraction) and not is_given and not (is_said and "pct_change" not in code and SHARE in measure.words and "/" not in code)
+        is_given = any(
+            _PERCENT_WORDS.search(n) for n in measure.output.vocabulary.amounts if n in code
+        )
+        return not is_given and (not is_said or bool(re.search(r"normalize|pct_change|/", code)))
     if is_said or measure.topic & RATES:
         return False
     are_whole = all(size.is_integer() for size in sizes)

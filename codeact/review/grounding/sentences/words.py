@@ -85,7 +85,7 @@ STATISTICS = _concepts(
 )
 RATES = _concepts("share rate ratio margin change yield discount return roi ctr conversion")
 CHANGES = _concepts("change diff increase decrease drop decline gain lift uplift")
-TOTAL, COUNT, MEAN, SHARE = map(stem, ("total", "count", "mean", "share"))
+TOTAL, COUNT, MEAN, MEDIAN, SHARE = map(stem, ("total", "count", "mean", "median", "share"))
 
 
 def concepts(name: str) -> frozenset[str]:
