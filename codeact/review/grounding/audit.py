@@ -221,6 +221,8 @@ class Audit:
 def _is_the_answer(claim: Claim, text: str) -> bool:
     """Whether a figure is the point of an answer that quotes no output, and so needs support."""
     figure = claim.figure
+    if claim.is_free or claim.operands:
+        return False
     if not figure.readings or not re.search(r"(?i)\d|^one$", figure.text):
         return not claim.has_source
     is_bare = figure.text == text.strip()

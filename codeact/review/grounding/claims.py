@@ -27,6 +27,8 @@ class Claim:
     given: GivenBy | None
     """Where the model could have read the figure, other than in an output."""
     unsupported: bool = False
+    is_free: bool = False
+    """Whether it claims nothing, as a target does not."""
     labels: tuple[str, ...] = ()
     """The row and the column that it stands in."""
     operands: tuple[str, ...] = ()

@@ -38,7 +38,7 @@ class Statements:
         judgement = judge(text, figures, outputs, self._vocabulary)
         for start, claim in by_start.items():
             if start in judgement.free:
-                claim.evidence, claim.unsupported = None, False
+                claim.is_free, claim.unsupported = True, False
             elif start in judgement.worked:
                 self._settle(claim, judgement.worked[start])
             elif start in judgement.facts and claim.evidence:

@@ -8,16 +8,22 @@ from typing import NamedTuple
 from codeact.review.grounding.sentences.clauses import total
 from codeact.review.grounding.sentences.directions import DOWN, UP
 from codeact.review.grounding.sentences.facts import Fact, Measure
-from codeact.review.grounding.sentences.names import Key
+from codeact.review.grounding.sentences.names import TIME, Key
 from codeact.review.grounding.sentences.sentence import Amount, Sentence
+from codeact.review.grounding.sentences.units import says_scale
 from codeact.review.grounding.sentences.words import any_of
 
 MAX_OPERANDS = 8
 MAX_NAMED = 4
 MAX_SUMMED = 30
 _TIMES = re.compile(r"(?i) ?(?:times\b|x\b|×|-?fold)")
-_MORE, _LESS = any_of("more higher above larger greater"), any_of("less lower below fewer smaller")
-_SUMMING = any_of(r"together combined between\sthem jointly altogether")
+_MORE, _LESS = (
+    any_of("more higher above larger greater longer ahead"),
+    any_of("less lower below fewer smaller shorter behind"),
+)
+_SUMMING = any_of(r"together combined between\sthem jointly altogether total\w*")
+_DIFFERING = any_of(r"by gap differ\w+ ahead behind lead lost change\w* swing margin")
+_REST = any_of(r"remain\w+ rest other")
 _PER = any_of("per each average ratio an? factor")
 _PARTIAL = re.compile(r"head\(|tail\(|nlargest|nsmallest|\[:\d|(?i:limit) \d")
 
@@ -44,10 +50,16 @@ def worked_out(sentence: Sentence, amount: Amount, supported: list[Amount]) -> l
     groups = [[Operand(a.value, a.figure.text, a.is_percent) for a in quoted]]
     groups.append([_exact(one) for one in quoted])  # The stated figures may be rounded.
     ranges = [(low, high) for low, high, scale in amount.ranges() if scale == amount.figure.scale]
+    # The operands may stand in a column of millions, with the scale written only once.
+    if amount.figure.scale > 1 and any(
+        says_scale(o.code + o.text, amount.figure.scale) for o in sentence.outputs
+    ):
+        ranges = [(low, high) for low, high, _ in amount.ranges()]
     if amount.is_points and not amount.is_percent:
         ranges += [(low / 100, high / 100) for low, high in ranges]
     results = itertools.chain(
-        *(_results(sentence, amount, group) for group in groups), _of_named_rows(sentence, amount)
+        *(_results(sentence, amount, group, is_quoted=True) for group in groups),
+        _of_named_rows(sentence, amount),
     )
     for result, operands in results:
         if any(low <= abs(result) <= high for low, high in ranges):
@@ -62,60 +74,82 @@ def _exact(amount: Amount) -> Operand:
     return Operand(value, amount.figure.text, amount.is_percent)
 
 
-def _results(sentence: Sentence, amount: Amount, operands: list[Operand]) -> Iterator[Result]:
-    """Yield what the operands can give, of the kind that the figure is written as."""
-    near = f"{amount.before[-30:]} {amount.after[:20]}"
-    is_rise = UP.search(near) or _MORE.search(amount.after[:20])
-    is_fall = DOWN.search(near) or _LESS.search(amount.after[:20])
+def _results(
+    sentence: Sentence, amount: Amount, operands: list[Operand], is_quoted: bool
+) -> Iterator[Result]:
+    """Yield what the operands can give, of the kind that the figure is written as.
+
+    Rows that are only named give many more results, so there a word must say which one is meant.
+    """
+    near = sentence.text[max(0, amount.start - 30) : amount.end + 25]
+    is_rise = bool(UP.search(near) or _MORE.search(amount.after[:25]))
+    is_fall = bool(DOWN.search(near) or _LESS.search(amount.after[:25]))
+    is_change = is_quoted or is_rise or is_fall or _DIFFERING.search(sentence.text)
+    is_part = amount.after.startswith(" of") or (is_quoted and not (is_rise or is_fall))
     for first, second in itertools.permutations(operands, 2):
         a, b, pair = first.value, second.value, [first, second]
-        is_alike = first.is_percent == second.is_percent
+        if first.is_percent != second.is_percent:
+            continue
         if _TIMES.match(amount.after):
-            if b and is_alike:
-                yield a / b, pair
+            yield (a / b if b else 0), pair
         elif amount.is_points or not amount.is_percent:
-            if is_alike and (amount.is_points or not first.is_percent):
+            if is_change and (amount.is_points or not first.is_percent):
                 yield a - b, pair
-            if b and is_alike and not (amount.is_points or first.is_percent) and _PER.search(near):
+            if b and is_quoted and not (amount.is_points or first.is_percent) and _PER.search(near):
                 yield a / b, pair
-        elif b and is_alike:
-            if bool(is_rise) == bool(is_fall) or bool(is_rise) == (a > b):
+        elif b:
+            if is_change and (is_rise == is_fall or is_rise == (a > b)):
                 yield (a - b) / b, pair
-            if not (is_rise or is_fall) or amount.after.startswith(" of"):
+            if is_part or (is_quoted and len(operands) > 2) or _is_the_change(sentence, first):
                 yield a / b, pair
-                if a + b and not first.is_percent:
-                    yield a / (a + b), pair
-    if _TIMES.match(amount.after):
-        return
+            if is_part and is_quoted and a + b and not first.is_percent:
+                yield a / (a + b), pair
+    if not _TIMES.match(amount.after) and (is_quoted or _SUMMING.search(sentence.text)):
+        yield from _sums(sentence, amount, operands)
+
+
+def _is_the_change(sentence: Sentence, operand: Operand) -> bool:
+    """Whether an operand is itself the change, as 39 is in "fell by 39 from 410"."""
+    return bool(re.search(rf"\b(?:by|up|down) \W?{re.escape(operand.text)}", sentence.text))
+
+
+def _sums(sentence: Sentence, amount: Amount, operands: list[Operand]) -> Iterator[Result]:
     alike = [operand for operand in operands if operand.is_percent == amount.is_percent]
-    if (
-        amount.is_percent
-        and re.search(r"(?i)\b(?:remain\w+|rest|other)\b", sentence.text)
-        and alike
-    ):
+    if amount.is_percent and alike and _REST.search(sentence.text):
         yield 1 - sum(operand.value for operand in alike), alike
-    for size in range(2, len(operands) + 1):
+    for size in range(2, len(alike) + 1):
         for some in itertools.combinations(alike, size):
             yield sum(operand.value for operand in some), list(some)
-    if amount.is_percent and len(whole := [o for o in operands if not o.is_percent]) > 2:
-        *parts, largest = sorted(whole, key=lambda operand: operand.value)
-        if largest.value:
-            yield sum(part.value for part in parts) / largest.value, whole
+    whole = sorted((one for one in operands if not one.is_percent), key=lambda one: one.value)
+    if len(whole) > 2 and whole[-1].value:
+        parts = sum(part.value for part in whole[:-1])
+        yield (parts / whole[-1].value if amount.is_percent else whole[-1].value - parts), whole
 
 
 def _of_named_rows(sentence: Sentence, amount: Amount) -> Iterator[Result]:
     """Yield the same for the rows that a sentence names without quoting their figures."""
-    measures = [measure for output in sentence.outputs for measure in output.measures]
+    measures = sentence.measures
     spoken_of = [measure for measure in measures if measure.topic & sentence.words]
     for measure in (measure for measure in spoken_of or measures if not measure.is_change):
         named = {
             d: keys for d in measure.dimensions if (keys := {m.key for m in sentence.named(d)})
         }
         facts = _narrowed(measure.facts, named)
+        # "Store is 5% higher" leaves only one row to compare with.
+        if len(measure.facts) == 2 and not amount.after.startswith(" of"):
+            yield from _results(
+                sentence, amount, [*map(Operand.of, measure.facts)], is_quoted=False
+            )
+        if len(facts) == 1 and facts[0].period:
+            facts = (
+                [*_previous(facts[0]), *facts]
+                if UP.search(amount.before) or DOWN.search(amount.before)
+                else facts
+            )
         if named and 0 < len(facts) <= MAX_NAMED:
-            yield from _results(sentence, amount, [*map(Operand.of, facts)])
+            yield from _results(sentence, amount, [*map(Operand.of, facts)], is_quoted=False)
             if (amount.is_percent or amount.is_points) and (shares := _as_shares(measure, facts)):
-                yield from _results(sentence, amount, shares)
+                yield from _results(sentence, amount, shares, is_quoted=False)
         if not (_PARTIAL.search(measure.output.code) or "..." in measure.output.text):
             # The whole is all rows, or those that are left when one name is ignored.
             for ignored in ({*named}, *({dimension} for dimension in named), set()):
@@ -125,6 +159,15 @@ def _of_named_rows(sentence: Sentence, amount: Amount) -> Iterator[Result]:
 
 def _narrowed(facts: list[Fact], named: dict[str, set[Key]]) -> list[Fact]:
     return [f for f in facts if all(f.keys.get(d) in keys for d, keys in named.items())]
+
+
+def _previous(fact: Fact) -> list[Fact]:
+    """Return the same row's fact of the period before, if there is one."""
+    row = {dimension: key for dimension, key in fact.keys.items() if dimension not in TIME}
+    earlier = (
+        f for f in fact.measure.facts if f.period < fact.period and row.items() <= f.keys.items()
+    )
+    return sorted(earlier, key=lambda one: one.period)[-1:]
 
 
 def _as_shares(measure: Measure, facts: list[Fact]) -> list[Operand]:
@@ -144,7 +187,7 @@ def _of_a_whole(
     if not amount.is_percent:
         if re.search(r"(?i)\b(?:total\w*|overall|all|of|combined|together)\b", sentence.text):
             yield size, operands
-    elif len(parts) < len(whole) and not (UP.search(sentence.text) or DOWN.search(sentence.text)):
+    elif len(parts) < len(whole) and re.search(r"(?i)% of|percent of|\bshare", sentence.text):
         yield total(parts) / size, operands
         if len(parts) <= MAX_NAMED and not _SUMMING.search(sentence.text):
             yield from ((part.value / size, operands) for part in parts)

@@ -1,4 +1,4 @@
-"""Checks a range or a bound against the rows that it covers, and tells a target from a claim."""
+"""Checks a range or a bound against the rows that it covers."""
 
 import itertools
 import re
@@ -6,125 +6,89 @@ from collections.abc import Iterator
 
 from codeact.review.grounding.sentences.clauses import EVERY, Clause, facts_at
 from codeact.review.grounding.sentences.facts import Fact
-from codeact.review.grounding.sentences.names import TIME, Mention
+from codeact.review.grounding.sentences.names import TIME
 from codeact.review.grounding.sentences.sentence import Amount, Ruling, Sentence
 from codeact.review.grounding.sentences.words import any_of
 
-RANGE = any_of(
-    r"(?:between|(?:rang|var[iy])\w*\s(?:\w+\s){0,2}from|range\sof)(?=\s(?:about\s|roughly\s)?[-−$€£*]*\d)"
-)
-BOUND = any_of(
-    r"(?:above|over|more\sthan|at\sleast|exceed\w*|below|under|less\sthan|fewer\sthan)(?=\s[$€£*]*\d)"
-)
-_LOWER_BOUND = re.compile(r"(?i)above|over|more|at|exceed")
+_FIGURE = r"(?=\s(?:(?:about|roughly|around|the)\s)?[-−$€£*]*\d)"
+RANGE = any_of(rf"(?:between|(?:rang|var[iy])\w*\s(?:\w+\s){{0,2}}from|range\sof){_FIGURE}")
+ABOVE = any_of(rf"(?:above|over|(?:more|higher|greater)\sthan|at\sleast|exceed\w*|topped){_FIGURE}")
+BELOW = any_of(rf"(?:below|under|(?:less|fewer|lower)\sthan){_FIGURE}")
 _STAYING = any_of(r"stay\w* remain\w* held kept")
 _NEVER = any_of(r"no never none")
-_ADVICE = re.compile(
-    r"(?i)\b(?:should|recommend\w*|suggest (?:a|that|\w+ing)|propose|aim\w*|(?:a|the|our) (?:\w+ )?"
-    r"(?:target|goal)|ought to|needs? to|must|consider|could|plan to|try to)\b|(?:^\W*|[,:;] (?:so )?|"
-    r"\band )(?:bring|raise|cut|reduce|increase|lift|keep|set|grow|lower|push|target|boost|cap|limit"
-    r"|get|trim|improve|shift|move|hold|offer|allocate)\b(?! (?:of|in|was|is|were)\b)"
+_MOSTLY = any_of(r"most\w* half \w*quartile typical\w* usual\w* interval middle general\w*")
+_OF_A_CHANGE = re.compile(
+    r"(?i)(?: \w+)? (?:more|less|fewer|higher|lower|above|below|times|ahead)\b"
 )
-_AIMED = re.compile(
-    r"(?i)\b(?:to|below|under|above|over|by|at|least|most|than|for|reach|hit|target(?:ing)?|within"
-    r"|towards?|beyond|past|an?|(?:target|goal|cap|limit|budget)(?: \w+){0,3} (?:of|is|be))"
-    r" (?:about |around |roughly )?[$€£*]*$"
-)
-_REPORTING = any_of(
-    r"was were had rose fell grew since because given which as currently now already"
-)
-
-
-def is_target(sentence: Sentence, amount: Amount) -> bool:
-    """Whether a figure is something to aim at, as in "bring its share below 25% next year"."""
-    advice = [*_ADVICE.finditer(amount.before)]
-    if not advice or not _AIMED.search(amount.before):
-        return False
-    is_past = re.match(
-        r"[^,;]{0,30}\b(?:was|were|has been) (?:met|missed|reached|beaten)", amount.after
-    )
-    is_met = re.search(r"(?i)\b(?:met|missed|beat|exceeded|reached)\b", amount.before)
-    return not (_REPORTING.search(amount.before, advice[-1].end()) or is_past or is_met)
-
-
-def deadlines(sentence: Sentence, targets: list[Amount]) -> list[Mention]:
-    """Return the periods by which the targets are to be met."""
-    if not targets:
-        return []
-    named = (mention for part in TIME for mention in sentence.named(part, targets[0].end))
-    return [m for m in named if not _REPORTING.search(sentence.text, targets[0].end, m.start)]
+Reading = tuple[bool, list[Fact]]
 
 
 def bounds(clause: Clause) -> Iterator[tuple[Ruling, list[Amount]]]:
     """Yield a ruling on a range or a bound, with the figures that state it."""
-    following = [amount for amount in clause.amounts if amount.start > clause.cue.start()]
-    if not following or following[0].start - clause.cue.end() > 12:
+    cue = clause.cue
+    following = [amount for amount in clause.sentence.amounts if amount.start > cue.start()]
+    if not following or following[0].start - cue.end() > 12:
         return
-    if RANGE.fullmatch(clause.cue[0].replace("\n", " ")) or clause.cue[0].lower().startswith(
-        ("between", "rang", "var")
-    ):
-        ends = following[:2]
-        if (
-            len(ends) == 2
-            and not clause.is_unsure
-            and not re.search(
-                r"(?i)\b(?:most|half|quartile|typical|usual|interval|middle|general)", clause.text
-            )
-        ):
-            for ruling in clause.rule(_in_range(clause, ends)):
-                yield ruling, ends
-    elif re.match(
-        r"(?i)above|over|more than|at least|exceed|below|under|less than|fewer than", clause.cue[0]
-    ):
-        for ruling in clause.rule(_in_bound(clause, following[0])):
-            yield ruling, following[:1]
+    if cue.re is RANGE and following[1:] and not (clause.is_unsure or _MOSTLY.search(clause.text)):
+        yield from ((one, following[:2]) for one in clause.rule(_in_range(clause, following[:2])))
+    elif cue.re in (ABOVE, BELOW):
+        rulings = [*_of_a_figure(clause, following[0])] or clause.rule(
+            _in_bound(clause, following[0])
+        )
+        yield from ((ruling, following[:1]) for ruling in rulings)
+
+
+def has_owners(sentence: Sentence, ends: list[Amount]) -> bool:
+    """Whether a range says whose its ends are, as in "from 120 for Tea to 885 for Latte"."""
+    return any(ends[0].end <= mention.start < ends[-1].start for mention in sentence.mentions)
+
+
+def _of_a_figure(clause: Clause, bound: Amount) -> Iterator[Ruling]:
+    """Rule on "0.47 is below 0.05"."""
+    sentence, cue = clause.sentence, clause.cue
+    for amount in sentence.amounts:
+        link = re.fullmatch(
+            r"\)?,? (?:is|was) (?:\w+ly |well |just )?", sentence.text[amount.end : cue.start()]
+        )
+        is_alike = amount.is_percent == bound.is_percent and not _OF_A_CHANGE.match(bound.after)
+        if link and is_alike and amount.value != bound.value:
+            if (amount.value > bound.value) != (cue.re is ABOVE):
+                yield Ruling(False, *cue.span(), amount.figure.text)
 
 
 def _covered(clause: Clause, amounts: list[Amount]) -> Iterator[list[Fact]]:
     """Yield the rows of each measure that a range may be about."""
     sentence = clause.sentence
-    every = {d for output in sentence.outputs for m in output.measures for d in m.dimensions}
+    every = {dimension for measure in sentence.measures for dimension in measure.dimensions}
     # A name that follows a figure says whose that is, and does not narrow the range down.
-    owners = {
-        m.dimension for m in sentence.mentions if amounts[0].end <= m.start < amounts[-1].end + 25
-    }
-    owners = (
-        owners
-        if len(amounts) > 1
-        and any(amounts[0].end <= m.start < amounts[1].start for m in sentence.mentions)
-        else set()
-    )
-    along = every - {*clause.dimensions} | {*TIME} | owners
+    owning = {m.dimension for m in sentence.mentions if m.start >= amounts[0].end}
+    owning = owning if has_owners(sentence, amounts) else set()
+    quoted = [fact for amount in amounts for fact in amount.facts]
     for wants_changes in (False, True):
-        for facts in clause.series(
-            along | {*clause.dimensions[:0]}, wants_changes
-        ) or clause.series(every, wants_changes):
-            for dimension in {*clause.dimensions} - {*TIME} - owners:
+        for facts in clause.series(every, wants_changes):
+            for dimension in {*clause.dimensions} - {*TIME} - owning:
                 keys = {mention.key for mention in clause.named(dimension)}
-                facts = [
-                    fact for fact in facts if fact.keys.get(dimension, min(keys, key=str)) in keys
-                ]
-            if not owners & {*TIME}:
+                facts = [fact for fact in facts if fact.keys.get(dimension) in keys]
+            if not owning & {*TIME}:
                 facts = _in_span(clause, facts)
-            if facts and (
-                clause.is_of_changes
-                or not wants_changes
-                or any(f in facts for a in amounts for f in a.facts)
-            ):
+            is_meant = clause.is_of_changes == wants_changes or any(f in facts for f in quoted)
+            if facts and is_meant:
                 yield facts
 
 
 def _in_span(clause: Clause, facts: list[Fact]) -> list[Fact]:
-    if not clause.periods or not any(fact.period for fact in facts):
+    if not clause.periods:
         return facts
+    if not any(fact.period for fact in facts):
+        return facts if all({*keys} == {"year"} for _, keys in clause.periods) else []
     named = [facts_at(facts, keys) for _, keys in clause.periods]
     if not all(named):
         return []
-    lead = clause.sentence.text[: clause.periods[0][0].start].lower()
+    first = clause.periods[0][0]
+    lead = clause.sentence.text[: first.start].lower()
     periods = [fact.period for some in named for fact in some]
-    if len(named) == 2 and (
-        lead.endswith("between ") or len(clause.sentence.listed_with(clause.periods[0][0])) == 1
-    ):
+    is_span = lead.endswith("between ") or len(clause.sentence.listed_with(first)) == 1
+    if len(named) == 2 and is_span:
         return [fact for fact in facts if min(periods) <= fact.period <= max(periods)]
     if re.search(r"(?:since|after|before|until|from|through|to|by) $", lead):
         return []
@@ -144,49 +108,43 @@ def _sizes(amount: Amount, facts: list[Fact], is_percent: bool) -> tuple[float, 
     return value - slack, value + slack
 
 
-def _in_range(clause: Clause, ends: list[Amount]) -> Iterator[tuple[bool, list[Fact]]]:
-    between = clause.sentence.unnamed(ends[0].end, ends[1].start)
-    if not re.search(r"\b(?:and|to)\b|[-–]", between):
+def _in_range(clause: Clause, ends: list[Amount]) -> Iterator[Reading]:
+    if not re.search(r"\b(?:and|to)\b|[-–]", clause.sentence.unnamed(ends[0].end, ends[1].start)):
         return
     for facts in _covered(clause, ends):
         sizes = [size for end in ends for size in _sizes(end, facts, ends[1].is_percent)]
+        # An end that is a rounding of a row's figure covers that row.
+        sizes += [fact.value for end in ends for fact in end.facts if fact in facts]
         low, high = min(sizes), max(sizes)
-        inside = [fact for fact in facts if low <= fact.value <= high]
-        if len(facts) > 1 and inside:
-            outside = [fact for fact in facts if not low <= fact.value <= high]
-            is_of_them = all(any(f.measure is facts[0].measure for f in end.facts) for end in ends)
-            is_near = high <= 2 * max(f.value for f in facts) or is_of_them
-            if (not outside and is_near) or (
-                outside and (is_of_them or _STAYING.search(clause.text))
-            ):
-                yield not outside, outside or inside
+        outside = [fact for fact in facts if not low <= fact.value <= high]
+        if len(facts) < 2 or len(outside) == len(facts):
+            continue
+        is_of_them = all(any(f.measure is facts[0].measure for f in end.facts) for end in ends)
+        if not outside and (is_of_them or high <= 2 * max(fact.value for fact in facts)):
+            yield True, facts
+        elif outside and (is_of_them or _STAYING.search(clause.text) or EVERY.search(clause.text)):
+            yield False, outside
 
 
-def _in_bound(clause: Clause, amount: Amount) -> Iterator[tuple[bool, list[Fact]]]:
-    is_lower = bool(_LOWER_BOUND.match(clause.cue[0]))
+def _in_bound(clause: Clause, amount: Amount) -> Iterator[Reading]:
     lead = clause.sentence.text[clause.start : clause.cue.start()]
-    is_never = bool(_NEVER.search(lead))
-    if (clause.is_unsure and not is_never) or re.search(
-        r"(?i)\b(?:by|with|only|most|\w+ing) $", lead
-    ):
-        return
-    if re.match(
-        r"(?i)(?: \w+)? (?:more|less|fewer|higher|lower|above|below|times|ahead)\b", amount.after
-    ):
+    is_never = bool(_NEVER.search(lead)) and not re.search(
+        r"(?i)\bother|\belse|except", clause.text
+    )
+    is_of_a_change = re.search(r"(?i)\b(?:by|up|down|rose|grew|most|\w+ing) $", lead)
+    if (clause.is_unsure and not is_never) or is_of_a_change or _OF_A_CHANGE.match(amount.after):
         return
     is_every = is_never or EVERY.search(clause.plain) or _STAYING.search(lead)
     for facts in _covered(clause, [amount]):
-        low, high = _sizes(amount, facts, amount.is_percent)
-        bound = (low + high) / 2
+        bound = sum(_sizes(amount, facts, amount.is_percent)) / 2
+        is_of_named = clause.dimensions and len(facts) <= len(clause.sentence.mentions)
         # A bound far from every value is about something else.
-        if (is_every or (clause.dimensions and len(facts) == 1)) and any(
-            bound / 2 < f.value < bound * 2 for f in facts
-        ):
-            if not amount.is_percent or max(abs(fact.value) for fact in facts) <= 100:
-                wrong = [
-                    f
-                    for f in facts
-                    if f.value != bound and (f.value > bound) != (is_lower != is_never)
-                ]
-                if is_every or not wrong or any(fact in facts for fact in amount.facts):
-                    yield not wrong, wrong or facts
+        is_near = any(bound / 2 < fact.value < bound * 2 for fact in facts)
+        if amount.is_percent and max(abs(fact.value) for fact in facts) > 100:
+            continue
+        if (is_every or is_of_named) and is_near:
+            wants_above = (clause.cue.re is ABOVE) != is_never
+            wrong = [f for f in facts if f.value != bound and (f.value > bound) != wants_above]
+            is_sure = clause.words & facts[0].measure.topic or any(f in facts for f in amount.facts)
+            if is_every or not wrong or is_sure:
+                yield not wrong, wrong or facts

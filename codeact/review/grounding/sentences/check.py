@@ -28,13 +28,16 @@ from codeact.review.grounding.sentences.sentence import (
     Standing,
     sentence_ends,
 )
+from codeact.review.grounding.sentences.targets import deadlines, is_target
 
 MAX_SENTENCE = 1000
 """A longer line is no prose. Its numbers are looked up, but it is not read."""
 MAX_AMOUNTS = 24
 _CUES = [
-    *(bounds.RANGE, bounds.BOUND, ranks.HIGHEST, ranks.LOWEST, ranks.BEST, ranks.WORST),
-    *(stats.VERDICT, stats.CORRELATED, directions.UP, directions.DOWN),
+    *(bounds.RANGE, bounds.ABOVE, bounds.BELOW),
+    *(ranks.HIGHEST, ranks.LOWEST, ranks.BEST, ranks.WORST),
+    *(stats.VERDICT, stats.POSITIVE, stats.NEGATIVE, stats.STRONGLY, stats.WEAKLY, stats.UNRELATED),
+    *(directions.UP, directions.DOWN, directions.IMPROVED, directions.WORSENED, directions.FLAT),
     *(comparisons.MORE, comparisons.LESS, comparisons.BETTER, comparisons.WORSE),
 ]
 _RULES = (
@@ -135,20 +138,26 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
         elif amount.standing == "lacking":  # Whatever it matches was typed, and is no evidence.
             amount.matches = []
     clauses = _clauses(sentence)
-    targets = [amount for amount in sentence.amounts if bounds.is_target(sentence, amount)]
+    targets = [amount for amount in sentence.amounts if is_target(sentence, amount)]
     judgement.free.update(offset + part.start for part in (*targets, *sentence.naming))
-    judgement.free.update(offset + m.start for m in bounds.deadlines(sentence, targets))
+    judgement.free.update(offset + m.start for m in deadlines(sentence, targets))
     settled = set(targets)
     for ruling, ends in (one for clause in clauses for one in bounds.bounds(clause)):
         if not settled.intersection(ends):
             rulings.append(ruling)
-            settled.update(ends if ruling.holds and not _has_owners(sentence, ends) else ())
+            settled.update(ends if ruling.holds and not bounds.has_owners(sentence, ends) else ())
             for amount in ends:
                 if ruling.holds and amount.standing == "lacking":
                     extremes = (pick(ruling.facts, key=lambda f: f.value) for pick in (min, max))
-                    judgement.worked[offset + amount.start] = [*map(Operand.of, {*extremes})]
+                    judgement.worked[offset + amount.start] = [
+                        *map(Operand.of, dict.fromkeys(extremes))
+                    ]
     stated = [a for a in sentence.amounts if a not in settled and not a.figure.incidental]
-    misfits = {a: [_misfit(sentence, a, match) for match in a.matches] for a in stated}
+    moves = (c for c in clauses if c.cue.re in (directions.UP, directions.DOWN))
+    changes = [*map(directions.size_of_change, moves)]
+    misfits = {
+        a: [_misfit(sentence, a, match, a in changes) for match in a.matches] for a in stated
+    }
     doubted = [
         a
         for a in stated
@@ -180,18 +189,13 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
             judgement.faults.append(Fault(offset + ruling.end, problem))
 
 
-def _has_owners(sentence: Sentence, ends: list[Amount]) -> bool:
-    """Whether a range says whose its ends are, as in "from 120 for Tea to 885 for Latte"."""
-    return any(ends[0].end <= mention.start < ends[-1].start for mention in sentence.mentions)
-
-
-def _misfit(sentence: Sentence, amount: Amount, match: Match) -> str:
+def _misfit(sentence: Sentence, amount: Amount, match: Match, is_change: bool) -> str:
     """Return why a figure cannot stand for a fact with its digits, or "" if it can."""
     fact = match.fact
     if owners.is_of_another_row(sentence, amount, fact):
         return "another row"
-    if owners.is_of_all_rows(sentence, amount, fact):
-        return "all rows together"
+    if owners.is_of_other_rows(sentence, amount, fact):
+        return "other rows"
     if units.is_in_another_scale(sentence, amount, match):
         return "another scale"
     if units.is_in_another_unit(amount, fact):
@@ -200,6 +204,8 @@ def _misfit(sentence: Sentence, amount: Amount, match: Match) -> str:
         return "another sign"
     if measures.is_of_another_measure(sentence, amount, fact):
         return "another measure"
+    if is_change and directions.is_a_level(fact.measure):
+        return "not a change"
     if owners.is_by_chance(sentence, amount, fact):
         return "a row that is not named"
     return ""

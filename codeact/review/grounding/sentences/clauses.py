@@ -10,6 +10,7 @@ from codeact.review.grounding.sentences.sentence import Amount, Ruling, Sentence
 from codeact.review.grounding.sentences.words import (
     CHANGES,
     COUNT,
+    COUNTED,
     MEAN,
     RATES,
     SHARE,
@@ -27,8 +28,7 @@ _BOUNDARY = re.compile(
     r"(?i)[;—]| - |\b(?:while|whereas|but|although|though|yet|however|despite|because|so that"
     r"|even as|followed by|driven by|led by|thanks to|due to|helped by)\b|, (?:so|as|after)\b"
 )
-_OPENING = re.compile(r"(?i)\W*(?:after|following|despite|although|though|while|whereas)\b")
-_COMMA = re.compile(", ")
+_OPENING = re.compile(r"(?i)^\W*(?:after|following|despite|although|though|while)\b.*?(, )")
 _SOFT_BOUNDARIES = [re.compile(way) for way in (r", (?:and|with) ", r"[,:] ", r" (?:and|as|with) ")]
 _UNSURE = any_of(
     r"if unless would could (?-i:may) might should will expect\w* forecast\w* whether not \w+n['’]t"
@@ -40,6 +40,7 @@ _OWN_SUBJECT = re.compile(
     r"(?i)\W*(?:(?:and|but|yet|also|then|it|its|they|their|which|is|was|are|were|has|had|have|the"
     r"|a|with|still|only)\W+)*"
 )
+_QUANTITY = any_of("more most fewer fewest")
 _PER_HEAD = concepts("rate ratio per margin share mean median relative likely")
 _SPREADS = concepts("std min max var quartile p")
 
@@ -53,17 +54,12 @@ class Clause:
         self.sentence, self.cue = sentence, cue
         text = sentence.text
         self.start, self.end = 0, len(text)
-        opening = _OPENING.match(text)
-        for found in (
-            *([_COMMA.search(text, opening.end())] if opening else []),
-            *_BOUNDARY.finditer(text),
-        ):
-            if not found:
-                continue
-            if found.end() <= cue.start():
-                self.start = max(self.start, found.end())
-            elif found.start() >= cue.end():
-                self.end = min(self.end, found.start())
+        for found in (*_OPENING.finditer(text), *_BOUNDARY.finditer(text)):
+            start, end = found.span(found.lastindex or 0)
+            if end <= cue.start():
+                self.start = max(self.start, end)
+            elif start >= cue.end():
+                self.end = min(self.end, start)
         for other in cues:
             if self.start <= other.start() and other.end() <= cue.start():
                 self.start = self._cut(other.end(), cue.start()) or self.start
@@ -71,7 +67,14 @@ class Clause:
                 self.end = self._cut(cue.end(), other.start()) or self.end
         self.text = text[self.start : self.end]
         self.plain = sentence.unnamed(self.start, self.end)
-        self.words = concepts(self.plain)
+        # "Revenue per region" is by region, while "revenue per order" is a mean.
+        rows = nouns_of(d for measure in sentence.measures for d in measure.dimensions)
+        by = re.sub(
+            r"\bper (\w+)", lambda per: per[1] if concepts(per[1]) <= rows else per[0], self.plain
+        )
+        self.words = concepts(by)
+        if concepts(" ".join(text[cue.end() :].split()[:1])) & COUNTED and _QUANTITY.search(cue[0]):
+            self.words |= {COUNT}
 
     def _cut(self, start: int, end: int) -> int | None:
         """Return where one clause gives way to the next, between their cues."""
@@ -133,8 +136,13 @@ class Clause:
         `along` are the dimensions in which it compares rows, and so these narrow nothing down.
         """
         along = set(along)
-        measures = [m for output in self.sentence.outputs for m in output.measures]
+        measures = self.sentence.measures
         words = self.words if any(self.words & m.topic for m in measures) else self._shared_words()
+        # In "patients stay longer", the patients are not what is measured.
+        if COUNT not in words and any(
+            (words - COUNTED - nouns_of(along)) & (m.words - STATISTICS) for m in measures
+        ):
+            words = words - COUNTED if not words & _PER_HEAD else words
         known = self.sentence.vocabulary.words.union(*(measure.words for measure in measures))
         subject = words & known - STATISTICS - nouns_of(along)
         scored = []
@@ -183,7 +191,11 @@ class Clause:
                 return False
         if (asked := self.words & _PER_HEAD) and not measure.topic & (_PER_HEAD | RATES):
             is_plain_share = asked == {SHARE} and len(measure.dimensions) == 1
-            is_mean = re.search(r"mean|median|/|normalize|avg", code, re.IGNORECASE)
+            is_mean = bool(re.search(r"(?i)mean|median|/|normalize|avg", code))
+            beside = (m for m in measure.output.measures if m.block is measure.block)
+            is_mean = is_mean and not any(
+                other.words & asked or MEAN in other.words for other in beside
+            )
             if not (is_plain_share or (is_mean and not measure.words & {TOTAL, COUNT})):
                 return False
         if self.words & {TOTAL, COUNT} and not self.words & _PER_HEAD and MEAN in measure.words:

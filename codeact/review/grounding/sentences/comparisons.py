@@ -7,12 +7,13 @@ from codeact.review.grounding.sentences.clauses import EVERY, Clause, Keys, fact
 from codeact.review.grounding.sentences.facts import Fact
 from codeact.review.grounding.sentences.names import TIME, Mention
 from codeact.review.grounding.sentences.sentence import Ruling
-from codeact.review.grounding.sentences.words import any_of, concepts
+from codeact.review.grounding.sentences.words import GOOD, any_of, concepts, is_more_good
 
 MORE = any_of(
     r"more(?!\sthan\s(?:\W?\d|half|a\s)) higher larger bigger greater longer older heavier busier"
     r" pricier warmer hotter wetter taller above(?!\s\W?\d) exceed(?:s|ed|ing)?(?!\s\W?\d)"
-    r" outs(?:old|ells?) out-?earn(?:s|ed)? surpass(?:es|ed)? twice double triple times\s(?:as|that|the)"
+    r" outs(?:old|ells?) out-?earn(?:s|ed)? surpass(?:es|ed)? overt(?:ook|akes)"
+    r" outnumber(?:s|ed)? twice double triple times\s(?:as|that|the)"
 )
 LESS = any_of(
     r"(?:less|fewer)(?!\sthan\s(?:\W?\d|half|a\s)) lower smaller shorter younger lighter cheaper"
@@ -20,11 +21,6 @@ LESS = any_of(
 )
 BETTER = any_of(r"better stronger ahead\sof beat(?:s|ing)? outperform(?:s|ed|ing)?")
 WORSE = any_of(r"worse weaker behind trail(?:s|ed|ing)? lag(?:s|ged|ging)? underperform(?:s|ed)?")
-_GOOD = concepts(
-    "revenue sales profit units quantity orders score rating conversion converted income margin"
-    " amount money yield points goals wins satisfaction retention sold seller selling salary pay"
-    " paid wage"
-)
 _NEEDS_THAN = re.compile(r"(?i)more|less|fewer|\w+er")
 _THAN = re.compile(r"(?i)\b(?:than|as|compared (?:with|to)|versus|vs)\b")
 _ADJECTIVES = any_of(
@@ -32,13 +28,6 @@ _ADJECTIVES = any_of(
 )
 _MULTIPLES = {"twice": 2, "double": 2, "triple": 3, "half as": 0.5}
 _OTHERS = re.compile(r"(?i)\W*(?:\w+ )?(?:any|all|every)(?: of)?(?: the)? others?\b")
-
-
-def is_more_good(clause: Clause, facts: list[Fact]) -> bool:
-    """Whether "better" and "best" surely mean "more" of this measure."""
-    words = facts[0].measure.topic
-    is_rate = words & concepts("return refund cancel cost loss time days late churn")
-    return bool((words | clause.words) & _GOOD) and not is_rate
 
 
 def qualifies_plainly(clause: Clause, facts: list[Fact]) -> bool:
@@ -50,14 +39,14 @@ def qualifies_plainly(clause: Clause, facts: list[Fact]) -> bool:
     if any(mention.start == clause.cue.end() + 1 for mention in clause.sentence.mentions):
         return True
     is_noun = word.endswith("s") and not word.endswith("ous")
-    is_measure = concepts(word) <= facts[0].measure.topic | _GOOD
+    is_measure = concepts(word) <= facts[0].measure.topic | GOOD
     return bool(is_noun or is_measure or _ADJECTIVES.fullmatch(word) or word in ("per", "overall"))
 
 
 def comparisons(clause: Clause) -> Iterator[Ruling]:
     word, text = clause.cue[0], clause.sentence.text
-    sign = 1 if MORE.fullmatch(word) or BETTER.fullmatch(word) else -1
-    if clause.is_unsure or not any(way.fullmatch(word) for way in (MORE, LESS, BETTER, WORSE)):
+    sign = 1 if clause.cue.re in (MORE, BETTER) else -1
+    if clause.is_unsure or clause.cue.re not in (MORE, LESS, BETTER, WORSE):
         return
     pivot = clause.cue.end()
     if _NEEDS_THAN.fullmatch(word) or word.lower() in ("worse", "half as"):
@@ -108,13 +97,13 @@ def _readings(clause: Clause, sign: int, pivot: int) -> Iterator[tuple[bool, lis
     sides = list(_sides(clause, pivot))
     if len({str(subjects[0].values()) for _, subjects, _ in sides}) > 1:
         return  # Rows that differ in two ways are compared.
-    is_judged = BETTER.fullmatch(clause.cue[0]) or WORSE.fullmatch(clause.cue[0])
+    is_judged = clause.cue.re in (BETTER, WORSE)
     is_of_changes = clause.is_of_changes or re.search(r"(?i)\b(?:gr[eo]w|rose|fell)", clause.text)
     for along, subjects, objects in sides:
         for facts in clause.series(along, wants_changes=bool(is_of_changes)):
-            if (is_judged and not is_more_good(clause, facts)) or not qualifies_plainly(
-                clause, facts
-            ):
+            if (
+                is_judged and not is_more_good(clause.words | facts[0].measure.topic)
+            ) or not qualifies_plainly(clause, facts):
                 continue
             spare = {d for fact in facts for d in fact.keys} - {*along}
             groups = (

@@ -5,29 +5,39 @@ import re
 from collections.abc import Iterator
 
 from codeact.review.grounding.sentences.clauses import EVERY, Clause, facts_at, grouped, total
-from codeact.review.grounding.sentences.facts import Fact
+from codeact.review.grounding.sentences.facts import Fact, Measure
 from codeact.review.grounding.sentences.names import TIME
 from codeact.review.grounding.sentences.sentence import Amount, Ruling
-from codeact.review.grounding.sentences.words import any_of, concepts
+from codeact.review.grounding.sentences.words import any_of, concepts, is_more_good
 
+_MOVING = r"is are was were be been went gone goes edged moved ticked crept trended ly % , \("
+_MOVED = "(?:^|" + "|".join(rf"(?<={word}\s)|(?<={word})" for word in _MOVING.split()) + ")"
+"""The places where "up" is a direction, as it is not in "make up" or "caught up"."""
 UP = any_of(
     r"rose ris(?:e[sn]?|ing) gr[eo]w(?:s|n|ing|th)? increas(?:e[sd]?|ing) climb(?:s|ed|ing)?"
     r" jump(?:s|ed|ing)? gain(?:s|ed|ing)? surg(?:e[sd]?|ing) soar(?:s|ed|ing)? upwards?"
-    r" (?<!make\s)(?<!makes\s)(?<!made\s)(?<!making\s)(?<!add\s)(?<!adds\s)(?<!-)up(?!\sto|-)"
+    rf" {_MOVED}up(?!\sto|-)"
     r" doubled tripled rebound(?:s|ed)? expand(?:s|ed)"
 )
 DOWN = any_of(
     r"f[ae]ll(?:s|en|ing)?(?!\s(?:short|within|between|in\s(?:the\s)?range|into|on|under|outside))"
     r" drop(?:s|ped|ping)? declin(?:e[sd]?|ing) decreas(?:e[sd]?|ing) shr[aiu]nk(?:s|ing)?"
     r" dip(?:s|ped)? slip(?:s|ped) slid slump(?:s|ed)? plung(?:e[sd]?) sank tumbled downwards?"
-    r" (?<!break\s)(?<!breaks\s)(?<!broken\s)(?<!-)down(?!\sto|-) halved reduction contracted eased"
+    rf" {_MOVED}down(?!\sto|-) halved reduction contracted eased"
 )
+IMPROVED = any_of(r"improv(?:e[sd]?|ing|ement) recover(?:ed|s)")
+WORSENED = any_of(r"worsen(?:s|ed|ing)? deteriorat(?:e[sd]?|ing) weakened")
+FLAT = any_of(r"flat unchanged (?:held|stayed|remained)\s(?:steady|stable|constant|the\ssame)")
+MAX_FLAT = 0.15
+"""Nobody calls a change of more than this share flat."""
 _FACTORS = {"doubled": 2, "tripled": 3, "halved": 0.5}
 _HEDGES = r"(?:(?:about|around|roughly|nearly|almost|over|just|only|some|approximately|another) )*"
 _BY = re.compile(rf"(?i)(?: \w+ly)?(?: of| by|[^\d,;]{{0,40}} by|,? by)? \(?{_HEDGES}[-−+$€£*]*")
 _FROM = re.compile(rf"(?i)\bfrom (?:[^\d,;]{{0,25}}?|\S+ \d{{4}}\D{{0,4}}){_HEDGES}[-−$€£*(]*$")
 _TO = re.compile(rf"(?i)\bto (?:[^\d,;]{{0,25}}?|\S+ \d{{4}}\D{{0,4}}){_HEDGES}[-−$€£*(]*$")
 _BASE = re.compile(r"(?i)\b(?:from|between|on|over|vs\.?|versus|against|compared \w+) (?:the )?$")
+_MOVEMENTS = concepts("inflation return raise yield coef slope trend cagr vs variance")
+_SUBTRACTING = re.compile(r"(?i)[\w)\]] ?- ?[\w(]|pct_change|diff|\.sub|fit\(|regress|ols")
 _SIGNED = concepts("change")
 _OVER_TIME = any_of(
     r"over\s(?:the|time) trend\w* steadily overall since across\sthe year\son\syear"
@@ -37,16 +47,20 @@ _PARTLY = any_of(
 )
 
 
-def direction_of(word: str) -> int:
-    return 1 if UP.fullmatch(word) else -1 if DOWN.fullmatch(word) else 0
-
-
 def directions(clause: Clause) -> Iterator[Ruling]:
-    sign = direction_of(clause.cue[0])
-    if not sign or clause.is_unsure:
+    sign = {UP: 1, IMPROVED: 1, DOWN: -1, WORSENED: -1, FLAT: 0}.get(clause.cue.re)
+    is_judged = clause.cue.re in (IMPROVED, WORSENED)
+    if sign is None or clause.is_unsure or (is_judged and not is_more_good(clause.words)):
         return
     stated = [*_of_a_change(clause, sign), *_of_two_figures(clause, sign)]
     yield from stated
+    # "Sick days rise with age (r = -0.4)" speaks of a correlation.
+    if sign and clause.sentence.text.startswith(" with ", clause.cue.end()):
+        quoted = (fact for amount in clause.amounts for fact in amount.facts)
+        yield from clause.rule(
+            (f.value * sign > 0, [f]) for f in quoted if f.measure.is_correlation
+        )
+        return
     if not stated and not _PARTLY.search(clause.plain):
         if not re.search(r"(?i)\b(?:more|less|faster|slower|than|slow\w+)\b", clause.plain):
             yield from clause.rule(_of_periods(clause, sign))
@@ -63,9 +77,24 @@ def size_of_change(clause: Clause) -> Amount | None:
     return None
 
 
+def is_a_level(measure: Measure) -> bool:
+    """Whether a measure surely holds no changes, so that "rose 12%" cannot be quoting it."""
+    if measure.is_change or measure.topic & _MOVEMENTS or not measure.facts:
+        return False
+    if any(fact.value < 0 or fact.text.startswith("+") for fact in measure.facts):
+        return False
+    name = measure.name.replace("_", " ")
+    is_told_apart = measure.block.is_table and any(
+        m.is_change and m.block is measure.block for m in measure.output.measures
+    )
+    return not (UP.search(name) or DOWN.search(name)) and (
+        is_told_apart or not _SUBTRACTING.search(measure.output.code)
+    )
+
+
 def _of_a_change(clause: Clause, sign: int) -> Iterator[Ruling]:
     amount = size_of_change(clause)
-    if not amount or amount.figure.incidental:
+    if not amount or amount.figure.incidental or not sign:
         return
     if amount.sign * sign < 0 and sign > 0:
         yield Ruling(
@@ -119,11 +148,23 @@ def _of_two_figures(clause: Clause, sign: int) -> Iterator[Ruling]:
         shown = f"{old.figure.text} and then {new.figure.text}"
         yield Ruling(False, clause.cue.start(), clause.cue.end(), shown)
     else:
-        yield from clause.rule((a.period <= b.period, [b, a]) for a, b in pairs)
+        yield from clause.rule((_may_precede(a, b), [b, a]) for a, b in pairs)
+
+
+def _may_precede(first: Fact, second: Fact) -> bool:
+    """Whether one fact may be the earlier. Without their years, December may precede January."""
+    facts = first.measure.facts
+    is_printed_first = (
+        first in facts and second in facts and facts.index(first) < facts.index(second)
+    )
+    is_new_year = "year" not in first.keys and first.period > (9,) and second.period < (4,)
+    return first.period <= second.period or (is_new_year and is_printed_first)
 
 
 def _moves(clause: Clause, old: float, new: float, sign: int) -> bool:
     factor = _FACTORS.get(clause.cue[0].lower())
+    if not sign:
+        return abs(new - old) <= MAX_FLAT * abs(old)
     if not factor or old <= 0 or new <= 0:
         return (new - old) * sign > 0
     reached = (new / old / factor) ** sign
@@ -150,7 +191,7 @@ def _of_periods(clause: Clause, sign: int) -> Iterator[tuple[bool, list[Fact]]]:
             old, new = (wrong or pairs)[0]
             found = True
             yield not wrong, [old[0], new[0], *old[1:2], *new[1:2]]
-    if found or clause.cue[0].lower() in _FACTORS:
+    if found or not sign or clause.cue[0].lower() in _FACTORS:
         return
     for facts in clause.series([*TIME, *others], wants_changes=True):
         for dimension in others:
@@ -187,8 +228,10 @@ def _steps(clause: Clause, facts: list[Fact], is_steady: bool) -> Iterator[list[
     """Yield each reading of which periods are compared. All the steps of a reading must hold."""
     by_period = grouped((fact for fact in facts if fact.period), TIME)
     line = [by_period[key] for key in sorted(by_period, key=lambda key: [k or 0 for k in key])]
-    if not any("year" in fact.keys for fact in facts) and len(line) < 12:
-        line = [*by_period.values()] if len(line) == 2 and line[0][0].period == (1,) else line
+    # Months with no year may run over a new year, if they are printed in the calendar's order.
+    months = [some[0].keys.get("month") for some in by_period.values()]
+    if all(isinstance(a, int) and b == a % 12 + 1 for a, b in itertools.pairwise(months)):
+        line = [*by_period.values()]
     places = [
         [at for at, some in enumerate(line) if facts_at(some, keys)] for _, keys in clause.periods
     ]

@@ -7,13 +7,17 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+from codeact.core.text import words
 from codeact.review.grounding.sentences import names
 from codeact.review.grounding.sentences.grids import Block, Label, Shown
 from codeact.review.grounding.sentences.layouts import read_blocks
 from codeact.review.grounding.sentences.names import CYCLES, TIME, Key, Phrases, Vocabulary
 from codeact.review.grounding.sentences.words import (
     CHANGES,
+    CORRELATION,
     COUNT,
+    COUNTED,
+    RATES,
     STATISTICS,
     TOTAL,
     concept,
@@ -57,7 +61,7 @@ class Measure:
         """What its name leaves out, where the code takes just one statistic of just one column."""
         code, amounts = self.output.code, self.output.vocabulary.amounts
         taken = {concept(stem(name)) for name in _AGGREGATE.findall(code.replace("size", "count"))}
-        found: set[str] = set()
+        found = {COUNT} if self.words - {TOTAL} and self.words <= COUNTED | {TOTAL} else set()
         if len(taken) == 1 and not (self.words & STATISTICS or _ARITHMETIC.search(code)):
             found |= taken
         used = [n for n in amounts if re.search(rf"""[.'"]{re.escape(n)}\b""", code)]
@@ -77,6 +81,13 @@ class Measure:
             for dimension, key in fact.keys.items():
                 found.setdefault(dimension, set()).add(key)
         return found
+
+    @property
+    def is_correlation(self) -> bool:
+        is_named = CORRELATION in self.topic and "p" not in self.words
+        is_other = self.words & (STATISTICS | RATES) - {stem("statistic"), "stat"}
+        is_taken = re.search(r"corr|pearsonr|spearmanr", self.output.code) and not is_other
+        return bool(is_named or is_taken) and all(abs(fact.value) <= 1 for fact in self.facts)
 
     @functools.cached_property
     def is_change(self) -> bool:
@@ -155,14 +166,14 @@ class Output:
         for number in block.numbers:
             placed = [(meanings[axis][label.text], label.text) for axis, label in _placed(number)]
             keys = title.keys | _keys_of([meaning for meaning, _ in placed], block.is_table)
-            words = frozenset[str]().union(*(meaning.words for meaning, _ in placed))
+            said = frozenset[str]().union(*(meaning.words for meaning, _ in placed))
             is_percent = number.text.endswith("%")
             # Two numbers on one line of text are two measures, even if no word tells them apart.
-            place = (words, is_percent, *keys.items())
+            place = (said, is_percent, *keys.items())
             seen[place] += not block.is_table
-            if (kind := (words, is_percent, seen[place])) not in measures:
+            if (kind := (said, is_percent, seen[place])) not in measures:
                 name = " ".join(text for meaning, text in placed if meaning.words)
-                measures[kind] = Measure(self, block, words, name)
+                measures[kind] = Measure(self, block, said, name)
             labels = tuple(l.text for _, l in _placed(number) if l.axis != "start")
             fact = Fact(number.value, number.text, keys, labels, measures[kind])
             if math.isfinite(fact.value):
@@ -189,6 +200,9 @@ class Output:
         if len(periods) * 2 >= len(rest):
             _coarsen(periods)
             return read | totals
+        if not is_column and len(rest) > 2 and any({*rest} <= t for t in self.vocabulary.tables):
+            if len(columns := {c.text for number in block.numbers for c in number.columns}) == 1:
+                return {label: self._column_name(label, label in columns) for label in rest}
         homes = Counter(d for label in rest for d in self.vocabulary.phrases.get(phrase(label), ()))
         dimension = f"column {name}"
         if homes and dimension not in homes:
@@ -203,6 +217,14 @@ class Output:
             if is_named or label in plain or phrase(label) in self.vocabulary.phrases:
                 read[label] = _Meaning({dimension: names.add_label(self.phrases, dimension, label)})
         return read | totals
+
+    def _column_name(self, label: str, is_own: bool) -> _Meaning:
+        """Return the meaning of a row that stands for a column, as in `df.corr()["price"]`."""
+        if is_own:
+            return _Meaning(is_total=True)
+        return _Meaning(
+            {names.COLUMNS: names.add_label(self.phrases, names.COLUMNS, " ".join(words(label)))}
+        )
 
     def _numbered(self, name: str, labels: list[str]) -> dict[str, _Meaning] | None:
         """Return the meanings of labels that are all whole numbers, or all yes and no."""
@@ -230,7 +252,7 @@ class Output:
 
     def _read(self, label: str) -> _Meaning:
         """Split a label such as `latte_july_revenue` into the rows that it names, and the rest."""
-        text = label.replace("_", " ")
+        text = re.sub(r"(?i)\br\^?[2²]", "rsquared", label.replace("_", " "))
         if not text:
             return _Meaning()
         if any(label in columns for columns in self.vocabulary.tables) and not any(
@@ -248,8 +270,8 @@ class Output:
             text = text[: mention.start] + " " * (mention.end - mention.start) + text[mention.end :]
         # A label such as "July to August" or "Latte vs Mocha" is not of either one.
         single = {dimension: some.pop() for dimension, some in keys.items() if len(some) == 1}
-        words = concepts(text.replace("%", " share "))
-        return _Meaning(single, words | {TOTAL} if label == "All" else words)
+        said = concepts(text.replace("%", " share "))
+        return _Meaning(single, said)
 
 
 def _placed(number: Shown) -> list[tuple[tuple[int, str, bool], Label]]:

@@ -12,6 +12,8 @@ MAX_LINE = 5000
 _RULE = re.compile(r"[-=+:|─━┌┐└┘├┤┬┴┼ ]{4,}|\[\d+ rows x \d+ columns\]|[. ]+")
 _FOOTER = re.compile(r"(?:Freq: [^,]+, )?(?:Name: (.*?), )?(?:Length: \d+, )?dtype: \S+.*")
 _TEXT = re.compile(r"\S: +\S|\S +: |(?<![<>])=|^\s*[{[(]['\"({[]")
+_WRAPPED = re.compile(r"""(?<=,)\n +(?=['"{(\d]|[A-Za-z.]+\()""")
+"""Where IPython has broken a long dict or list over several lines."""
 _YEARS = re.compile(r"(?:19|20)\d\d")
 _PHRASE = re.compile(r"(?:[^,;|()\[\]]|(?<=\d),(?=\d{3}))+")
 _ORDINAL = re.compile(r"\s*\d{1,2}[.)] ")
@@ -19,7 +21,11 @@ _ORDINAL = re.compile(r"\s*\d{1,2}[.)] ")
 
 def read_blocks(text: str, code: str) -> list[Block]:
     """Return an output's printed objects. All its lines of plain text together are one of them."""
-    lines = [_unboxed(line[:MAX_LINE]) for line in text.split("\n") if not _is_rule(line)]
+    lines = [
+        _unboxed(line[:MAX_LINE])
+        for line in _WRAPPED.sub(" ", text).split("\n")
+        if not _is_rule(line)
+    ]
     blocks, loose = [], Block()
     heading, at = "", 0
     while at < len(lines):
@@ -176,6 +182,7 @@ def _line(line: str, heading: str, code: str) -> list[Shown]:
         last = part.start()
         for start, end in own:
             after = rest[end : part.end()] if (start, end) == own[-1] else ""
+            after = re.sub(r"^ ?min\b", " minutes", after)
             name = f"{unused} {rest[last:start]} {after}".strip(" :=")
             name = " ".join(name.split())
             numbers.append(Shown(rest[start:end], rows, [Label("beside", name)]))

@@ -7,18 +7,25 @@ from codeact.review.grounding.sentences.facts import Fact, Measure
 from codeact.review.grounding.sentences.sentence import Amount, Sentence
 from codeact.review.grounding.sentences.words import (
     COUNT,
+    COUNTED,
     MEAN,
     MEDIAN,
     RATES,
     SHARE,
     STATISTICS,
     TOTAL,
+    any_of,
     concepts,
 )
 
 _PHRASE_END = re.compile(r"(?i)[,;(]|\b(?:and|but|while|whereas|with|from|across|over|on|than)\b")
 _NOUN = re.compile(r"(?i) (?:in |of )?(?!per\b)([^\W\d]+(?: [^\W\d]+)?)")
 _DERIVING = concepts("mean median rate ratio per margin change diff")
+_FORMS = concepts("rate share ratio")
+_EXTREMES = {
+    "max": any_of("highest largest biggest longest oldest most.expensive"),
+    "min": any_of("lowest smallest shortest youngest cheapest"),
+}
 _GENERIC = frozenset({TOTAL, COUNT})
 
 
@@ -31,45 +38,40 @@ def is_of_another_measure(sentence: Sentence, amount: Amount, fact: Fact) -> boo
     following = _NOUN.match(after)
     noun = concepts(following[1]) if following else frozenset()
     said = concepts(re.sub(r"(?i)\bper \w+", "", before)) | noun
+    if not own.dimensions:
+        extremes = {name for name, way in _EXTREMES.items() if way.search(before)}
+        said, near = said | extremes, near | extremes
     if _is_another_statistic(own, before, near):
         return True
-    words = own.words | own.implied
+    if not amount.is_percent and not near & _DERIVING and _is_no_count(own, noun):
+        return True
     for rival in _rivals(sentence, own):
-        theirs, ours = rival - own.topic, words - rival
-        telling = theirs - _GENERIC
-        if (
-            not telling
-            and not theirs
-            and rival - _GENERIC
-            and rival - _GENERIC <= noun
-            and ours == {MEAN}
-        ):
-            if not near & _DERIVING and not amount.is_percent and own.words != rival:
-                return True
-        if not (ours and telling and telling <= said):
+        theirs = rival - own.topic - _GENERIC
+        theirs = theirs - _FORMS if amount.is_percent else theirs
+        ours = (own.words | own.implied - STATISTICS) - rival
+        if not (ours and theirs and theirs <= said):
             continue
         if amount.is_percent:
-            is_rate = (
-                telling & (RATES | STATISTICS)
-                or rival & RATES
-                or (telling <= said - noun and _is_unused(sentence, rival, own))
-            )
-            if (
-                is_rate
-                and not ours & near - {SHARE} - (RATES if rival & RATES else set())
-                and not (ours <= RATES and not telling & STATISTICS)
-            ):
+            # "24% of revenue" does not say that the figure is revenue.
+            is_rate = rival & (RATES | STATISTICS) or _is_unused(sentence, rival, own)
+            is_other = theirs & STATISTICS or (not theirs & noun and ours - _FORMS)
+            if is_rate and is_other and not ours & near - _FORMS:
                 return True
-        elif telling <= noun and not telling & STATISTICS and not near & _DERIVING:
+        elif theirs <= noun and not theirs & STATISTICS and not near & _DERIVING:
             if not (ours & noun or ours <= _GENERIC):
                 return True
         elif not (ours & near or (near - rival - own.topic) & _DERIVING):
-            if telling & STATISTICS:
-                if not _may_be(own, telling):
-                    return True
-            elif not noun - telling:
+            if not (_may_be(own, theirs) if theirs & STATISTICS else noun - theirs):
                 return True
     return False
+
+
+def _is_no_count(own: Measure, noun: frozenset[str]) -> bool:
+    """Whether a mean or the like is told as a number of things, beside a column that counts them."""
+    beside = (m for m in own.output.measures if m.block is own.block and m is not own)
+    has_count = any(COUNT in other.topic for other in beside)
+    is_count = COUNT in own.topic or (TOTAL in own.words and noun & own.words)
+    return has_count and len(noun & COUNTED) == len(noun) == 1 and not is_count and bool(own.words)
 
 
 def _beside(sentence: Sentence, amount: Amount) -> tuple[str, str]:
@@ -90,7 +92,11 @@ def _is_another_statistic(own: Measure, before: str, near: frozenset[str]) -> bo
     if len(known) != 1 or len(said) != 1 or known & near:
         return False
     if said == {TOTAL}:  # The mean of a column called "total" is a total too.
-        return bool(re.search(r"(?i)total(?:l?ed| of)\W*$", before))
+        beside = (measure.words for measure in own.output.measures if measure.block is own.block)
+        has_total = any(
+            words - {TOTAL} == own.words - known and words != own.words for words in beside
+        )
+        return has_total or bool(re.search(r"(?i)total(?:l?ed| of)\W*$", before))
     return not said & own.output.vocabulary.words
 
 
@@ -107,8 +113,7 @@ def _is_unused(sentence: Sentence, words: frozenset[str], own: Measure) -> bool:
 
 def _rivals(sentence: Sentence, own: Measure) -> Iterator[frozenset[str]]:
     """Yield the names of the other measures: those shown, and the columns that no code used."""
-    for output in sentence.outputs:
-        yield from (measure.words for measure in output.measures if measure is not own)
+    yield from (measure.words for measure in sentence.measures if measure is not own)
     for words in sentence.vocabulary.amounts.values():
         if _is_unused(sentence, words, own):
             yield words

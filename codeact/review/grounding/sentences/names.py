@@ -16,6 +16,8 @@ Phrases = dict[tuple[str, ...], dict[str, Key]]
 
 TIME = ("year", "quarter", "month", "day")
 CYCLES = ("weekday", "hour")
+COLUMNS = "columns"
+"""The dimension of rows that each stand for a column of the data."""
 YES, NO = ("yes",), ("no",)
 MAX_WORDS = 10
 MAX_SURVEYED = 200_000
@@ -26,6 +28,23 @@ _QUARTER = re.compile(
     r"(?:,? (?:of )?(\d{4})\b)?"
 )
 _YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d(?![\d%]|[.,]\d)")
+_MONTH_NAMES = (
+    "januar janvier enero gennaio janeiro januari",
+    "februar février febrero febbraio fevereiro februari",
+    "märz mars marzo março maart",
+    "avril abril aprile",
+    "mai mayo maggio maio mei",
+    "juni juin junio giugno junho",
+    "juli juillet julio luglio julho",
+    "août agosto augustus",
+    "septembre septiembre settembre setembro",
+    "oktober octobre octubre ottobre outubro",
+    "novembre noviembre novembro",
+    "dezember décembre diciembre dicembre dezembro",
+)
+"""The months in German, French, Spanish, Italian, Portuguese and Dutch, where English differs."""
+_MONTH_NUMBERS = {name: n for n, some in enumerate(_MONTH_NAMES, 1) for name in some.split()}
+_OTHER_MONTHS = re.compile(rf"(?i)\b(?:{'|'.join(_MONTH_NUMBERS)})\b|(?<!\d)(?P<digits>1?\d)[月월]")
 _DENIED = re.compile(r"(?i)(?:\b(?:non|no|not|never|without)|n['’]t)[- ](?:\w+ ){0,2}$")
 _ORDINARY = {
     *map(
@@ -176,6 +195,12 @@ def periods_in(text: str) -> Iterator[Mention]:
             yield Mention("weekday", int(figure.parts[0]), figure.start, figure.end)
         elif figure.kind == "time" and not figure.parts[1]:
             yield Mention("hour", int(figure.parts[0]), figure.start, figure.end)
+    for found in _OTHER_MONTHS.finditer(text):
+        if found.start() not in taken:
+            number = (
+                int(found["digits"]) if found["digits"] else _MONTH_NUMBERS.get(found[0].lower(), 0)
+            )
+            yield Mention("month", number, *found.span())
     for found in _YEAR.finditer(text):
         if found.start() not in taken:
             yield Mention("year", int(found[0]), *found.span())

@@ -23,6 +23,7 @@ _OF_THE_NEXT = re.compile(
     rf"(?i)\**{_UNIT} (?P<link>in|for|at|on|among|during|from|im|für|en|pour|para|em) (?:the )?\**"
     r"| ?\((?:in |for )?| "
 )
+_OF_A_GROUP = re.compile(r" (?P<link>of) (?:the )?")
 _OF_THE_LAST = re.compile(r"\**(?: \w+)?(?: ?\(|: |['’]s? )[$€£*]*")
 _STARTS_A_PHRASE = re.compile(
     r"(?i)(?:^|[,;:(—–]|\b(?:and|but|while|whereas|followed by|then))\W*(?:(?:the|in|for) )*\**$"
@@ -35,7 +36,10 @@ _ELSEWHERE = any_of(
 )
 _YARDSTICK = re.compile(r"(?i)\b(?:below|above|under|over|of|off|\w+s) (?:the|its|their) \D*$")
 _JOINED = re.compile(rf"(?i){_UNIT}(?:,|,? (?:and|vs\.?|versus|against|to|und|et|y)) [-$€£]*")
-_WHOLE = any_of(r"total\w* overall all of whole combined together across includ\w+")
+_WHOLE = any_of(
+    r"total\w* overall all of whole combined together across includ\w+ others? rest non"
+)
+_OTHERS = concepts("other rest remaining overall non")
 _REFERRING = any_of(
     r"\w{3,}est most least best worst top bottom peak\w* rang\w+ between from one some only other"
     " another it its they their that those this these high low maximum minimum lead\\w* up\\sto"
@@ -102,23 +106,21 @@ def _is_misplaced(sentence: Sentence, amount: Amount, fact: Fact, dimension: str
     return not _is_aside(sentence, rival, amount)
 
 
-def is_of_all_rows(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
-    """Whether the total of some rows is told as one row's own."""
-    if _WHOLE.search(sentence.text) or len(sentence.amounts) > 1:
+def is_of_other_rows(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
+    """Whether the figure of all rows, or of the rest, is told as one row's own."""
+    own = fact.measure
+    if _WHOLE.search(sentence.text) or len(sentence.amounts) > 1 or own.is_change:
         return False
-    for measure in fact.measure.output.measures:
-        for dimension in measure.dimensions.keys() - fact.keys.keys():
+    for measure in own.output.measures:
+        for dimension in measure.dimensions.keys() - fact.keys.keys() - {*TIME}:
             named = sentence.named(dimension)
-            parts = [f for f in measure.facts if fact.keys.items() <= f.keys.items()]
-            is_sum = len(parts) > 1 and math.isclose(
-                sum(f.value for f in parts), fact.value, rel_tol=1e-4
-            )
-            if is_sum and len(named) == 1 and dimension not in TIME and named[0].end < amount.start:
-                if not (
-                    sentence.is_object(named[0])
-                    or _BREAK.search(sentence.text, named[0].end, amount.start)
-                ):
-                    return True
+            if len(named) != 1 or named[0].end > amount.start or sentence.is_object(named[0]):
+                continue
+            parts = [f.value for f in measure.facts if fact.keys.items() <= f.keys.items()]
+            is_sum = len(parts) > 1 and math.isclose(sum(parts), fact.value, rel_tol=1e-4)
+            is_rest = measure.words < own.words and own.words - measure.words & _OTHERS
+            if (is_sum or is_rest) and not _BREAK.search(sentence.text, named[0].end, amount.start):
+                return True
     return False
 
 
@@ -149,6 +151,8 @@ def _linked_next(sentence: Sentence, amount: Amount, fact: Fact, dimension: str)
     """Return the rows that follow a figure as its own, as in "885 cups for Latte"."""
     for mention in sentence.named(dimension, amount.end)[:1]:
         link = _OF_THE_NEXT.fullmatch(sentence.text, amount.end, mention.start)
+        if amount.is_percent and not sentence.text.startswith(("'", "’"), mention.end):
+            link = link or _OF_A_GROUP.fullmatch(sentence.text, amount.end, mention.start)
         is_time = dimension in (*TIME, *CYCLES)
         is_base = link and is_time and link["link"] in ("from", "on") and dimension != "day"
         if link and not is_base and not re.match(r"['’]s? \W?\d|:", sentence.text[mention.end :]):

@@ -14,12 +14,12 @@ from codeact.review.grounding.sentences.clauses import (
     nouns_of,
     total,
 )
-from codeact.review.grounding.sentences.comparisons import is_more_good, qualifies_plainly
+from codeact.review.grounding.sentences.comparisons import qualifies_plainly
 from codeact.review.grounding.sentences.directions import DOWN, UP
 from codeact.review.grounding.sentences.facts import Fact
 from codeact.review.grounding.sentences.names import TIME, Mention
 from codeact.review.grounding.sentences.sentence import Ruling
-from codeact.review.grounding.sentences.words import any_of, concepts
+from codeact.review.grounding.sentences.words import any_of, concepts, is_more_good
 
 _PLACES = ("first", "second", "third", "fourth", "fifth")
 _COUNTS = ("one", "two", "three", "four", "five")
@@ -47,18 +47,23 @@ _NARROWING = any_of(
 )
 _VERBS = ("leads", "led", "tops", "topped")
 _SPAN = re.compile(r"(?i)\bbetween\b|\bfrom\b.*\bto\b|\bthrough\b|[a-z]–[A-Z]")
-_IS_FIGURE = re.compile(r"(?: \w+)? (?:is|was) \W?\d")
+_WITHIN = re.compile(
+    r"(?:[- ](?!(?:is|was|are|were|came|occurred)\b)\w+){1,3} (?:in|for|of|among) (?:the )?"
+)
 _THE = re.compile(r"(?i)\bthe (?:\w+[- ])?\w+$")
+_RELATIVE = concepts("percentage relative fastest rate")
 Row = tuple[float, list[Fact]]
 
 
 def ranks(clause: Clause) -> Iterator[Ruling]:
-    word = clause.cue[0]
-    if not any(way.fullmatch(word) for way in (HIGHEST, LOWEST, BEST, WORST)) or clause.is_unsure:
+    sentence, cue = clause.sentence, clause.cue
+    if cue.re not in (HIGHEST, LOWEST, BEST, WORST) or clause.is_unsure:
         return
-    if _NARROWING.search(clause.plain) or re.match(
-        r"[- ]\d+ ?%", clause.sentence.text[clause.cue.end() :]
-    ):
+    if _NARROWING.search(clause.plain) or re.match(r"[- ]\d+ ?%", sentence.text[cue.end() :]):
+        return
+    # "Well below the January peak" does not rank the sentence's subject.
+    naming = re.search(r"(?:the |its )(?:\w+ )?$|\w+['’]s $|$", sentence.text[: cue.start()])
+    if naming and naming[0] and sentence.is_yardstick(naming.start()) and " as " not in clause.text:
         return
     readings = list(_readings(clause))
     yield from clause.rule(readings)
@@ -76,7 +81,9 @@ def _subjects(clause: Clause) -> list[tuple[list[str], list[Keys]]]:
     for mention, keys in named:
         is_led = cue[0].lower() in _VERBS and mention.start > cue.start()
         # "The highest salary in Finance is 88,417" ranks the rows within Finance.
-        is_within = mention.start > cue.start() and _IS_FIGURE.match(sentence.text, mention.end)
+        is_within = _THE.search(sentence.text, 0, cue.end()) and _WITHIN.fullmatch(
+            sentence.text, cue.end(), mention.start
+        )
         if not (sentence.is_object(mention) or is_led or is_within):
             dimension = "year" if mention.dimension in TIME else mention.dimension
             first = sentence.listed_with(mention)[0]
@@ -141,9 +148,13 @@ def _tables(clause: Clause, along: list[str], named: list[Keys]) -> Iterator[lis
         bool(UP.search(clause.plain) or DOWN.search(clause.plain)) or clause.is_of_changes
     )
     series = clause.series(along, wants_changes=is_of_changes)
-    if is_of_changes and not series:
+    # In "the best performer, up 38%", only the figure tells what is ranked.
+    quoted = [fact for amount in clause.sentence.amounts for fact in amount.facts]
+    if clause.cue.re in (BEST, WORST) and any(fact.measure.is_change for fact in quoted):
+        series += [] if is_of_changes else clause.series(along, wants_changes=True)
+    if is_of_changes and not (series and clause.words & _RELATIVE):
         for facts in clause.series([*along, *TIME]):
-            for rows in _changes(facts, along):
+            for rows in _changes(clause, facts, along):
                 yield from _ordered(clause, rows, facts)
     for facts in series:
         if not all(own := [facts_at(facts, keys) for keys in named]):
@@ -157,7 +168,6 @@ def _tables(clause: Clause, along: list[str], named: list[Keys]) -> Iterator[lis
             yield from _ordered(clause, [(fact.value, [fact]) for fact in facts], facts)
             continue
         spare = {d for fact in facts for d in fact.keys} - {*along}
-        quoted = [fact for amount in clause.amounts for fact in amount.facts if fact in facts]
         if EVERY.search(clause.plain):
             tables = [
                 t
@@ -175,7 +185,7 @@ def _tables(clause: Clause, along: list[str], named: list[Keys]) -> Iterator[lis
                 yield from _ordered(clause, [(fact.value, [fact]) for fact in some], facts)
 
 
-def _changes(facts: list[Fact], along: list[str]) -> Iterator[list[Row]]:
+def _changes(clause: Clause, facts: list[Fact], along: list[str]) -> Iterator[list[Row]]:
     """Yield the rows' changes, in units and in proportion, where only their levels are shown."""
     dated = sorted((fact for fact in facts if fact.period), key=lambda fact: fact.period)
     if along == list(TIME):
@@ -184,26 +194,42 @@ def _changes(facts: list[Fact], along: list[str]) -> Iterator[list[Row]]:
             return
         rows = [(old, new, [new]) for old, new in pairs]
     else:
-        lines = grouped(dated, along).values()
+        lines = [_ends(clause, line) for line in grouped(dated, along).values()]
         if any(len(line) != 2 for line in lines):
             return
         rows = [(old, new, [old, new]) for old, new in lines]
     if rows and all(old.value > 0 for old, _, _ in rows):
-        yield [(new.value - old.value, shown) for old, new, shown in rows]
+        if not clause.words & _RELATIVE:
+            yield [(new.value - old.value, shown) for old, new, shown in rows]
         yield [(new.value / old.value - 1, shown) for old, new, shown in rows]
+
+
+def _ends(clause: Clause, line: list[Fact]) -> list[Fact]:
+    """Return the facts of one row between which its change is meant."""
+    if len({fact.period for fact in line}) < len(line):
+        return []
+    named = [fact for _, keys in clause.periods for fact in facts_at(line, keys)]
+    if len(named) == 1:
+        return line[max(0, line.index(named[0]) - 1) : line.index(named[0]) + 1]
+    return sorted(named or [line[0], line[-1]], key=lambda fact: fact.period)
 
 
 def _ordered(clause: Clause, rows: list[Row], facts: list[Fact]) -> Iterator[list[Row]]:
     """Yield the rows from the end that the cue means, or from both ends if that is not known."""
     word = clause.cue[0]
-    is_high = bool(HIGHEST.fullmatch(word) or BEST.fullmatch(word))
-    is_judged = (BEST.fullmatch(word) or WORST.fullmatch(word)) and not is_more_good(clause, facts)
+    is_high = clause.cue.re in (HIGHEST, BEST)
+    measure = facts[0].measure
+    is_judged = clause.cue.re in (BEST, WORST) and not is_more_good(clause.words | measure.topic)
     values = [value for value, _ in rows]
     is_of_falls = DOWN.search(clause.plain) or re.search(
         r"(?i)\b(?:loss|deficit|negative)", clause.plain
     )
     if len(rows) < 2:
         return
+    if measure.is_correlation and not clause.words & concepts("positive negative"):
+        yield sorted(rows, key=lambda row: abs(row[0]), reverse=is_high)
+        if clause.cue.re in (BEST, WORST):
+            return
     if min(values) < 0 and is_of_falls:
         if is_high or is_judged:
             yield sorted(rows, key=lambda row: row[0])
@@ -213,7 +239,7 @@ def _ordered(clause: Clause, rows: list[Row], facts: list[Fact]) -> Iterator[lis
     yield sorted(rows, key=lambda row: row[0], reverse=is_high)
     if is_judged and not re.match(r"(?i)top|lead|led|bottom", word):
         yield sorted(rows, key=lambda row: row[0], reverse=not is_high)
-    elif min(values) < 0 and clause.words & concepts("change correlation effect move coef"):
+    elif min(values) < 0 and clause.words & concepts("change effect move coef"):
         yield sorted(rows, key=lambda row: abs(row[0]), reverse=is_high)
 
 

@@ -3,13 +3,19 @@
 import functools
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from codeact.review.grounding.figures import Figure, NumberReading
 from codeact.review.grounding.matching import range_of
 from codeact.review.grounding.sentences.facts import Fact, Output
-from codeact.review.grounding.sentences.names import Mention, Vocabulary, labels_in, periods_in
+from codeact.review.grounding.sentences.names import (
+    COLUMNS,
+    Mention,
+    Vocabulary,
+    labels_in,
+    periods_in,
+)
 from codeact.review.grounding.sentences.words import any_of, concepts
 
 MAX_MATCHES = 200
@@ -30,7 +36,7 @@ _ENGLISH = any_of("the of and was were is are with from to than by for at has ha
 _OBJECT = re.compile(
     r"(?i)\b(?:than|versus|vs\.?|against|behind|ahead of|above|below|over|under|after|before|since"
     r"|until|unlike|like|except|excluding|without|besides|from|not|(?:compared|relative|next|close)"
-    r" (?:with|to)|beats?|beating|out\w+|exceed\w+|trail\w+|twice|times|half|double|as|that of)"
+    r" (?:with|to)|beats?|beating|overt\w+|surpass\w+|out\w+|exceed\w+|trail\w+|twice|times|half|double|as|that of)"
     r" (?:(?:the|in|for|on|of|that|those|both|did|does) ){0,3}$"
 )
 _LIST = re.compile(r"(?i)(?:\s*\([^()]*\))?\s*(?:,|,? ?(?:and|or|&|und|et|y|/))\s*(?:the |in )?")
@@ -129,10 +135,15 @@ class Sentence:
         self.earlier = earlier
         """What the answer has said before it."""
         self.words = concepts(text)
+        self.measures = [measure for output in outputs for measure in output.measures]
         self.is_english = bool(_ENGLISH.search(text))
         periods = list(periods_in(text))
         known = [vocabulary.phrases, *(output.phrases for output in outputs)]
-        labels = [one for one in labels_in(text, known) if not self._within(one, periods)]
+        labels = list(labels_in(text, known))
+        # "May Street" is a row of its own, while a row called "May 2025" is the month.
+        longer = [one for one in labels if not self._within(one, periods)]
+        periods = [one for one in periods if not self._within(one, longer)]
+        labels = [one for one in labels if not self._within(one, periods)]
         self.mentions = sorted([*periods, *labels], key=lambda mention: mention.start)
         self.amounts: list[Amount] = []
         self.naming: list[Figure] = []
@@ -141,6 +152,10 @@ class Sentence:
             if any(m.start <= figure.start < m.end and not m.is_weak for m in self.mentions):
                 self.naming.append(figure)
             elif figure.readings:
+                if self.is_english and not figure.readings[0].foreign:
+                    figure = replace(
+                        figure, readings=tuple(r for r in figure.readings if not r.foreign)
+                    )
                 amount = Amount(figure, standing, text[: figure.start], text[figure.end :])
                 amount.matches = _matches(amount, outputs)
                 self.amounts.append(amount)
@@ -162,7 +177,10 @@ class Sentence:
     def is_object(self, mention: Mention) -> bool:
         """Whether a row is named only as a yardstick, as in "ahead of Mocha and Tea"."""
         first = self.listed_with(mention)[0]
-        return bool(_OBJECT.search(self.text, max(0, first.start - 40), first.start))
+        return self.is_yardstick(first.start)
+
+    def is_yardstick(self, start: int) -> bool:
+        return bool(_OBJECT.search(self.text, max(0, start - 40), start))
 
     def listed_with(self, mention: Mention) -> list[Mention]:
         """Return the list that a mention is a part of, such as "Latte, Mocha and Tea"."""
@@ -180,7 +198,7 @@ class Sentence:
         """Return a part of the text, with blanks in the place of the rows that it names."""
         letters = list(self.text)
         for mention in self.mentions:
-            if not mention.is_weak:
+            if not mention.is_weak and mention.dimension != COLUMNS:
                 letters[mention.start : mention.end] = " " * (mention.end - mention.start)
         return "".join(letters[start:end])
 

@@ -1,4 +1,4 @@
-"""Checks what a sentence makes of a statistic: a test's verdict, and a correlation's sign."""
+"""Checks what a sentence makes of a statistic: a test's verdict, and a correlation."""
 
 import re
 from collections.abc import Iterator
@@ -6,125 +6,115 @@ from collections.abc import Iterator
 from codeact.review.grounding.sentences.clauses import Clause
 from codeact.review.grounding.sentences.facts import Fact
 from codeact.review.grounding.sentences.sentence import Ruling, Sentence
-from codeact.review.grounding.sentences.words import any_of, concepts
+from codeact.review.grounding.sentences.words import CORRELATION, any_of, concepts
 
 USUAL_LEVEL = 0.05
+STRONG, WEAK = 0.4, 0.6
+"""Nobody calls a correlation below the first strong, or one above the second weak."""
 VERDICT = any_of(
     r"(?:in|non-?)?significant(?:ly)?(?!\s(?:digit|figure)) reject(?:s|ed)?(?=\s(?:the\s)?null)"
-    r" (?<=reach\s)(?:statistical\s)?significance (?<=reaches\s)(?:statistical\s)?significance"
+    r" reach(?:es|ed)?\s(?:statistical\s)?significance (?:strong|clear)\sevidence"
+    r" (?<=no\s)evidence(?=\s(?:of|for)\s(?:a|an|any)\s) (?:real|reliable)(?=\s(?:difference|effect))"
 )
-CORRELATED = any_of(
-    r"(?:positive|negative|inverse)(?:ly)?(?=\s(?:\w+\s)?(?:correl|relat|associat))"
-    r" (?<=is\s)(?:positive|negative) strong(?:ly)?(?=\s(?:\w+\s)?(?:correl|relat|associat))"
+_LINKED = r"(?=,?\s(?:\w+\s){0,2}(?:correl|relationship|related|associat|link))"
+_OF_IT = r"(?:(?<=is\s)|(?<=and\s)|(?<=ly\s)|(?<=very\s))"
+POSITIVE, NEGATIVE, STRONGLY, WEAKLY = (
+    any_of(rf"(?:{word})(?:ly)?{_LINKED} {_OF_IT}(?:{word})")
+    for word in ("positive", "negative|inverse", "strong", "weak|negligible")
 )
+UNRELATED = any_of(r"no\s(?:\w+\s)?(?:correlation|relationship) uncorrelated unrelated")
+_LINKS = concepts("correlation relationship related unrelated uncorrelated association associated")
 _DENIAL = any_of(
     r"not no \w+n['’]t cannot neither nor never none without fail\w* short lack\w* miss\w+"
 )
 _UNSURE = any_of(
     r"if whether would could marginal\w* borderline nearly almost practical\w* correct\w+"
 )
-_P = re.compile(r"(?i)\bp(?:[- ]?value)?(?: (?:of|is|was))? ?(?P<sign>[=≈<>≤≥:]|below|above)? ?$")
+_P = re.compile(r"(?i)\bp(?:[- ]?value)?(?: (?:of|is|was))? ?(?P<sign>[=≈<>≤≥:(]|below|above)? ?$")
 _LEVEL = re.compile(
-    r"(?i)(?:alpha|α) ?(?:=|of)? ?(0?\.\d+)|\b(0?\.\d+|\d\d? ?%) (?:\w+ )?(?:level|threshold|confidence)"
-    r"|significant at (?:the )?(0?\.\d+|\d\d? ?%)"
+    r"(?i)(?:alpha|α) ?(?:=|of)? ?(0?\.\d+)|significant at (?:the )?(0?\.\d+|\d\d? ?%)"
+    r"|\b(0?\.\d+|\d\d? ?%) (?:\w+ )?(?:level|threshold|confidence)"
 )
 
 
-def _level(text: str) -> float:
-    if not (found := _LEVEL.search(text)):
+def _level(*texts: str) -> float:
+    """Return the level of significance that the first of these texts to state one states."""
+    found = next(filter(None, map(_LEVEL.search, texts)), None)
+    if not found:
         return USUAL_LEVEL
     written = next(filter(None, found.groups()))
     level = float(written.rstrip("% ")) / (100 if "%" in written else 1)
     return min(level, 1 - level)
 
 
-def _facts_named(sentence: Sentence, word: str, clause: Clause) -> list[Fact]:
-    """Return the p-values, or the correlations, that fit a clause best."""
-    scored = [
-        (
-            sum(any(m.key == key for m in clause.named(d)) for d, key in fact.keys.items())
-            + len(clause.words & measure.topic - {word}),
-            fact,
-        )
-        for output in sentence.outputs
-        for measure in output.measures
-        if word in measure.topic and (word == "p" or "p" not in measure.words)
-        for fact in measure.facts
-        if abs(fact.value) <= 1
-    ]
-    best = max((score for score, _ in scored), default=0)
-    return [fact for score, fact in scored if score == best]
+def _best_fitting(clause: Clause, facts: list[Fact]) -> list[Fact]:
+    """Return those of some facts of which a clause names the most."""
+
+    def fit(fact: Fact) -> int:
+        keys = (any(m.key == key for m in clause.named(d)) for d, key in fact.keys.items())
+        return sum(keys) + len(clause.words & fact.measure.topic - {"p", CORRELATION})
+
+    best = max(map(fit, facts), default=0)
+    return [fact for fact in facts if fit(fact) == best]
+
+
+def _p_values(sentence: Sentence) -> list[Fact]:
+    named = (measure for measure in sentence.measures if "p" in measure.words)
+    return [fact for measure in named for fact in measure.facts if 0 <= fact.value <= 1]
 
 
 def verdicts(clause: Clause) -> Iterator[Ruling]:
     sentence, cue = clause.sentence, clause.cue
-    if not VERDICT.fullmatch(cue[0]) or _UNSURE.search(clause.plain):
+    if cue.re is not VERDICT or _UNSURE.search(clause.plain):
         return
-    is_denied = _DENIAL.search(sentence.text, clause.start, cue.start()) or re.match(
-        "(?i)in|non", cue[0]
+    denial = _DENIAL.search(sentence.text, clause.start, cue.start())
+    is_denied = bool(denial) != cue[0].lower().startswith(("in", "non"))
+    level = _level(clause.text, sentence.text, sentence.vocabulary.notes[-300:])
+    is_alone = len(VERDICT.findall(sentence.text)) == 1 and not _DENIAL.search(
+        sentence.text, clause.end
     )
-    level = _level(
-        clause.text
-        if _LEVEL.search(clause.text)
-        else f"{sentence.text} {sentence.vocabulary.notes[-300:]}"
-    )
-    is_alone = len(VERDICT.findall(sentence.text)) == 1
     stated = [
         amount
-        for amount in clause.amounts or (sentence.amounts if is_alone else [])
-        if (said := _P.search(amount.before)) and said["sign"] in (None, "=", "≈", ":")
+        for amount in (sentence.amounts if is_alone else clause.amounts)
+        if (said := _P.search(amount.before)) and said["sign"] in (None, "=", "≈", ":", "(")
     ]
-    if len({(amount.value < level) for amount in stated}) == 1 and stated[0].value != level:
+    if len({amount.value < level for amount in stated}) == 1 and stated[0].value != level:
         shown = f"p = {stated[0].figure.text}, against a level of {level:g}"
-        yield Ruling((stated[0].value < level) != bool(is_denied), *cue.span(), shown)
+        yield Ruling((stated[0].value < level) != is_denied, *cue.span(), shown)
     elif not stated:
-        facts = _facts_named(sentence, "p", clause)
-        yield from clause.rule(((f.value < level) != bool(is_denied), [f]) for f in facts)
+        facts = _best_fitting(clause, _p_values(sentence))
+        yield from clause.rule(((fact.value < level) != is_denied, [fact]) for fact in facts)
 
 
 def bounds_on_p(sentence: Sentence) -> Iterator[Ruling]:
-    """Rule on "p < 0.05"."""
-    facts = [f for o in sentence.outputs for m in o.measures if "p" in m.words for f in m.facts]
+    """Rule on "p < 0.05" and "p > 0.05"."""
+    facts = _p_values(sentence)
     for amount in sentence.amounts if facts and not _DENIAL.search(sentence.text) else ():
-        said = _P.search(amount.before)
-        if (
-            said
-            and said["sign"] in ("<", "≤", "below")
-            and all(f.value > amount.value for f in facts)
-        ):
-            yield Ruling(False, amount.start, amount.end, str(facts[0]))
+        if (said := _P.search(amount.before)) and said["sign"] in ("<", ">", "below", "above"):
+            is_below = said["sign"] in ("<", "below")
+            if all((fact.value > amount.value) == is_below for fact in facts):
+                yield Ruling(False, amount.start, amount.end, str(facts[0]))
 
 
 def correlations(clause: Clause) -> Iterator[Ruling]:
-    word = clause.cue[0].lower()
-    if not re.match("positive|negative|inverse|strong(ly)?$", word) or clause.is_unsure:
+    tests = {
+        POSITIVE: lambda r: r > 0,
+        NEGATIVE: lambda r: r < 0,
+        STRONGLY: lambda r: abs(r) > STRONG,
+        WEAKLY: lambda r: abs(r) < WEAK,
+        UNRELATED: lambda r: abs(r) < STRONG,
+    }
+    test = tests.get(clause.cue.re)
+    is_unsure = clause.is_unsure and clause.cue.re is not UNRELATED
+    if not test or is_unsure or not clause.sentence.words & _LINKS:
         return
-    (name,) = concepts("correlation")
-    if not clause.words & concepts("correlation relationship related association associated"):
-        return
-    quoted = [
-        f
-        for a in clause.amounts
-        for f in a.facts
-        if abs(f.value) < 1 and "p" not in f.measure.words
-    ]
-    facts = quoted or [f for f in _facts_named(clause.sentence, name, clause) if f.value != 1]
-    if not facts:
-        facts = _unnamed_correlations(clause)
-    if word.startswith("strong"):
-        yield from (r for r in clause.rule((abs(f.value) > 0.3, [f]) for f in facts) if not r.holds)
-    else:
-        yield from clause.rule(((f.value > 0) == word.startswith("pos"), [f]) for f in facts)
-
-
-def _unnamed_correlations(clause: Clause) -> list[Fact]:
-    """Return the numbers of a cell that correlates, whose names the clause has in full."""
-    return [
+    every = [
         fact
-        for output in clause.sentence.outputs
-        if re.search(r"corr|pearsonr|spearmanr", output.code)
-        for measure in output.measures
-        if measure.words - {"statistic"} <= clause.words and "p" not in measure.words
+        for measure in clause.sentence.measures
+        if measure.is_correlation
         for fact in measure.facts
         if abs(fact.value) < 1
     ]
+    quoted = [fact for amount in clause.amounts for fact in amount.facts if fact in every]
+    facts = quoted or _best_fitting(clause, every)
+    yield from clause.rule((test(fact.value), [fact]) for fact in facts)

@@ -5,7 +5,15 @@ from collections.abc import Iterator
 
 from codeact.review.grounding.sentences.facts import Fact, Measure
 from codeact.review.grounding.sentences.sentence import Amount, Match, Sentence
-from codeact.review.grounding.sentences.words import CHANGES, COUNT, RATES, any_of
+from codeact.review.grounding.sentences.words import (
+    CHANGES,
+    COUNT,
+    RATES,
+    SHARE,
+    any_of,
+    concepts,
+    stem,
+)
 
 _SCALES = {
     1e9: any_of(r"billions? bn mrd (?<=[(\[_$€£])b 1e9 1_000_000_000 1000000000"),
@@ -16,6 +24,7 @@ _SCALES = {
 """The words by which a name or some code says that its numbers are in a scale."""
 _HUNDREDFOLD = re.compile(r"\* ?100\b|\b100(?:\.0)? ?\*|mul\(100")
 _PERCENT_WORDS = re.compile(r"(?i)%|per ?cent|pct|prozent")
+_POINTS = any_of(r"pp (?:pct|percentage).(?:points?|pts)")
 _COUNTING = re.compile(r"value_counts\(\)|\.(?:size|count|nunique|sum)\(|crosstab")
 _FAMILIES = [
     [any_of(unit) for unit in family]
@@ -33,6 +42,7 @@ _FAMILIES = [
 ]
 """Units that are easily taken for each other."""
 _SYMBOLS = str.maketrans({"$": " usd ", "€": " eur ", "£": " gbp ", "¥": " jpy ", "₹": " inr "})
+_EARNINGS = concepts("profit net margin balance surplus")
 _STATED = re.compile(r"(?i)(?:\b(?:was|is|were|are|of|at|r)|[=:]) ?[$€£]?$")
 _NEGATIVE = any_of(
     r"negativ\w+ minus los[st]\w* deficit\w* below under\w* less\w* lower\w* fewer short\w* down"
@@ -71,6 +81,10 @@ def rescaled(sentence: Sentence, amount: Amount) -> Iterator[Match]:
 def is_in_another_scale(sentence: Sentence, amount: Amount, match: Match) -> bool:
     measure, written = match.fact.measure, amount.figure.scale
     name, vocabulary = _name_of(measure), sentence.vocabulary
+    if amount.is_percent and amount.is_points and {SHARE, stem("change")} <= measure.words:
+        return not (_POINTS.search(name) or re.search(r"diff\(|share|rate", measure.output.code))
+    if amount.is_percent and not amount.is_points and _POINTS.search(name):
+        return sentence.is_english
     if amount.is_percent:
         return _is_no_such_percentage(match, name)
     if written == 1:
@@ -133,13 +147,19 @@ def is_in_another_unit(amount: Amount, fact: Fact) -> bool:
 
 
 def has_another_sign(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
-    if fact.measure.words & CHANGES - {"chang"} or not fact.value:
+    if fact.measure.words & CHANGES - {stem("change")} or not fact.value:
         return False  # A difference may have been taken either way round.
     if amount.sign:
         is_signed = fact.value < 0 or not re.search(r"abs\(", fact.measure.output.code)
         is_bullet = not amount.before.strip("-–+ $€£")
         is_loss = amount.sign < 0 and _NEGATIVE.search(fact.measure.name.replace("_", " "))
         return is_signed and amount.sign * fact.value < 0 and not (is_bullet or is_loss)
+    if (
+        fact.value > 0
+        and fact.measure.topic & _EARNINGS
+        and not _NEGATIVE.search(fact.measure.name)
+    ):
+        return bool(re.search(r"(?i)\b(?:a (?:net )?(?:loss|deficit) of) \W?$", amount.before))
     if fact.value > 0 or not sentence.is_english or _NEGATIVE.search(sentence.text):
         return False
     return bool(_STATED.search(amount.before)) and not fact.measure.words & {"statistic", "stat"}

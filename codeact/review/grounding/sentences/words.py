@@ -23,6 +23,7 @@ _SYNONYMS = {
     "revenue": "turnover earn earner takings rev",
     "price": "expensive cheap cheaper cheapest pricier priciest",
     "profit": "profitable",
+    "salary": "pay paid wage",
     "quantity": "qty",
     "temperature": "temp warmest hottest coldest coolest warmer hotter colder cooler",
     "age": "older oldest younger youngest",
@@ -86,11 +87,28 @@ STATISTICS = _concepts(
 RATES = _concepts("share rate ratio margin change yield discount return roi ctr conversion")
 CHANGES = _concepts("change diff increase decrease drop decline gain lift uplift")
 TOTAL, COUNT, MEAN, MEDIAN, SHARE = map(stem, ("total", "count", "mean", "median", "share"))
+GOOD = _concepts(
+    "revenue sales profit units quantity orders score rating conversion converted income margin"
+    " amount money yield points goals wins satisfaction retention sold seller selling salary"
+)
+_BAD = _concepts("return refund cancel cost loss time days late churn")
+CORRELATION = stem("correlation")
+COUNTED = _concepts(
+    "people employees staff workers customers users members patients students passengers guests"
+    " respondents visitors visits orders transactions purchases bookings tickets trips rides"
+    " records rows cases headcount"
+)
+"""Things that a table usually has one row for, so that to speak of them is to count rows."""
 
 
 def concepts(name: str) -> frozenset[str]:
     """Return what a name or some prose speaks of."""
     return _concepts(name) - FILLERS
+
+
+def is_more_good(said: frozenset[str]) -> bool:
+    """Whether "better" and "best" surely mean "more" of what these words speak of."""
+    return bool(said & GOOD) and not said & _BAD
 
 
 def any_of(choices: str) -> re.Pattern[str]:
