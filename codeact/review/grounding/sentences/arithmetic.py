@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from codeact.review.grounding.sentences.clauses import total
-from codeact.review.grounding.sentences.directions import DOWN, UP
 from codeact.review.grounding.sentences.facts import Fact, Measure
 from codeact.review.grounding.sentences.names import TIME, Key
 from codeact.review.grounding.sentences.sentence import Amount, Sentence
+from codeact.review.grounding.sentences.series import total
 from codeact.review.grounding.sentences.units import says_scale
-from codeact.review.grounding.sentences.words import any_of
+from codeact.review.grounding.sentences.words import DOWN, UP, any_of
 
 MAX_OPERANDS = 8
 MAX_NAMED = 4

@@ -4,10 +4,11 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from codeact.review.grounding.sentences.clauses import EVERY, Clause, facts_at
+from codeact.review.grounding.sentences.clauses import EVERY, Clause
 from codeact.review.grounding.sentences.facts import Fact
 from codeact.review.grounding.sentences.names import TIME
 from codeact.review.grounding.sentences.sentence import Amount, Ruling, Sentence
+from codeact.review.grounding.sentences.series import facts_at, series_of
 from codeact.review.grounding.sentences.words import any_of
 
 _FIGURE = r"(?=\s(?:(?:about|roughly|around|the)\s)?[-−$€£*]*\d)"
@@ -51,9 +52,9 @@ def _of_a_figure(clause: Clause, bound: Amount) -> Iterator[Ruling]:
             r"\)?,? (?:is|was) (?:\w+ly |well |just )?", sentence.text[amount.end : cue.start()]
         )
         is_alike = amount.is_percent == bound.is_percent and not _OF_A_CHANGE.match(bound.after)
-        if link and is_alike and amount.value != bound.value:
-            if (amount.value > bound.value) != (cue.re is ABOVE):
-                yield Ruling(False, *cue.span(), amount.figure.text)
+        is_wrong = amount.value != bound.value and (amount.value > bound.value) != (cue.re is ABOVE)
+        if link and is_alike and is_wrong:
+            yield Ruling(False, *cue.span(), amount.figure.text)
 
 
 def _covered(clause: Clause, amounts: list[Amount]) -> Iterator[list[Fact]]:
@@ -65,7 +66,7 @@ def _covered(clause: Clause, amounts: list[Amount]) -> Iterator[list[Fact]]:
     owning = owning if has_owners(sentence, amounts) else set()
     quoted = [fact for amount in amounts for fact in amount.facts]
     for wants_changes in (False, True):
-        for facts in clause.series(every, wants_changes):
+        for facts in series_of(clause, every, wants_changes):
             for dimension in {*clause.dimensions} - {*TIME} - owning:
                 keys = {mention.key for mention in clause.named(dimension)}
                 facts = [fact for fact in facts if fact.keys.get(dimension) in keys]

@@ -12,6 +12,7 @@ from codeact.review.grounding.sentences import (
     directions,
     measures,
     owners,
+    rankings,
     ranks,
     units,
 )
@@ -29,15 +30,16 @@ from codeact.review.grounding.sentences.sentence import (
     sentence_ends,
 )
 from codeact.review.grounding.sentences.targets import deadlines, is_target
+from codeact.review.grounding.sentences.words import DOWN, UP
 
 MAX_SENTENCE = 1000
 """A longer line is no prose. Its numbers are looked up, but it is not read."""
 MAX_AMOUNTS = 24
 _CUES = [
     *(bounds.RANGE, bounds.ABOVE, bounds.BELOW),
-    *(ranks.HIGHEST, ranks.LOWEST, ranks.BEST, ranks.WORST),
+    *(rankings.HIGHEST, rankings.LOWEST, rankings.BEST, rankings.WORST),
     *(stats.VERDICT, stats.POSITIVE, stats.NEGATIVE, stats.STRONGLY, stats.WEAKLY, stats.UNRELATED),
-    *(directions.UP, directions.DOWN, directions.IMPROVED, directions.WORSENED, directions.FLAT),
+    *(UP, DOWN, directions.IMPROVED, directions.WORSENED, directions.FLAT),
     *(comparisons.MORE, comparisons.LESS, comparisons.BETTER, comparisons.WORSE),
 ]
 _RULES = (
@@ -153,11 +155,17 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
                         *map(Operand.of, dict.fromkeys(extremes))
                     ]
     stated = [a for a in sentence.amounts if a not in settled and not a.figure.incidental]
-    moves = (c for c in clauses if c.cue.re in (directions.UP, directions.DOWN))
+    moves = (c for c in clauses if c.cue.re in (UP, DOWN))
     changes = [*map(directions.size_of_change, moves)]
     misfits = {
         a: [_misfit(sentence, a, match, a in changes) for match in a.matches] for a in stated
     }
+    rulings += (
+        r
+        for amount in stated
+        for r in units.of_a_label(sentence, amount)
+        if not worked_out(sentence, amount, stated)
+    )
     doubted = [
         a
         for a in stated

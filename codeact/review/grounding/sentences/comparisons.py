@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from codeact.review.grounding.sentences.clauses import EVERY, Clause, Keys, facts_at, grouped, total
+from codeact.review.grounding.sentences.clauses import EVERY, Clause, Keys
 from codeact.review.grounding.sentences.facts import Fact
 from codeact.review.grounding.sentences.names import TIME, Mention
 from codeact.review.grounding.sentences.sentence import Ruling
+from codeact.review.grounding.sentences.series import facts_at, grouped, series_of, total
 from codeact.review.grounding.sentences.words import GOOD, any_of, concepts, is_more_good
 
 MORE = any_of(
@@ -100,7 +101,7 @@ def _readings(clause: Clause, sign: int, pivot: int) -> Iterator[tuple[bool, lis
     is_judged = clause.cue.re in (BETTER, WORSE)
     is_of_changes = clause.is_of_changes or re.search(r"(?i)\b(?:gr[eo]w|rose|fell)", clause.text)
     for along, subjects, objects in sides:
-        for facts in clause.series(along, wants_changes=bool(is_of_changes)):
+        for facts in series_of(clause, along, wants_changes=bool(is_of_changes)):
             if (
                 is_judged and not is_more_good(clause.words | facts[0].measure.topic)
             ) or not qualifies_plainly(clause, facts):

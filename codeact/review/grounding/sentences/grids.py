@@ -1,5 +1,6 @@
 """Reads a printed Series, DataFrame or pivot back into numbers with their labels."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -46,9 +47,9 @@ def read_grid(head: Sequence[str], body: Sequence[str], name: str | None) -> Blo
     # A Series' header is not aligned with its rows.
     is_short = not head or len(head[0].rstrip()) < len(body[0].rstrip())
     is_series = len(head) < 2 and (name is not None or is_short)
-    if is_series and all(len(re.findall(r" {3,}\S+$", line.rstrip())) == 1 for line in body):
-        if block := _series(head, body, name or ""):
-            return block
+    is_series = is_series and all(re.search(r" {3,}\S+$", line.rstrip()) for line in body)
+    if is_series and (block := _series(head, body, name or "")):
+        return block
     for split in (_split_at_gutters, _split_at_gaps):
         lines = split(head, body)
         if lines and (block := _frame(lines[: len(head)], lines[len(head) :])).numbers:
@@ -168,6 +169,6 @@ def _are_numbers(cells: Iterator[str]) -> bool:
 
 def _filled(rows: list[list[str]]) -> list[list[str]]:
     """Fill each blank label with the one above it, which pandas does not repeat."""
-    for above, row in zip(rows, rows[1:], strict=False):
+    for above, row in itertools.pairwise(rows):
         row[:] = [cell or upper for cell, upper in zip(row, above, strict=True)]
     return rows

@@ -15,7 +15,7 @@ _TEXT = re.compile(r"\S: +\S|\S +: |(?<![<>])=|^\s*[{[(]['\"({[]")
 _WRAPPED = re.compile(r"""(?<=,)\n +(?=['"{(\d]|[A-Za-z.]+\()""")
 """Where IPython has broken a long dict or list over several lines."""
 _YEARS = re.compile(r"(?:19|20)\d\d")
-_PHRASE = re.compile(r"(?:[^,;|()\[\]]|(?<=\d),(?=\d{3}))+")
+_PHRASE = re.compile(r"(?:(?!\. )[^,;|()\[\]]|(?<=\d),(?=\d{3}))+")
 _ORDINAL = re.compile(r"\s*\d{1,2}[.)] ")
 
 
@@ -174,11 +174,12 @@ def _line(line: str, heading: str, code: str) -> list[Shown]:
     numbers = []
     rows = [Label("heading", heading), Label("", lead.strip())]
     if spans:
-        rows.insert(1, Label("start", rest[: spans[0][0]]))
+        rows.insert(1, Label("start", rest[: spans[0][0]].split(". ")[-1]))
     unused = ""
     for part in _PHRASE.finditer(rest):
         own = [(start, end) for start, end in spans if part.start() <= start < part.end()]
-        unused = unused if own else f"{unused} {part[0]}"
+        if not own:
+            unused = "" if rest.startswith(". ", part.end()) else f"{unused} {part[0]}"
         last = part.start()
         for start, end in own:
             after = rest[end : part.end()] if (start, end) == own[-1] else ""

@@ -61,13 +61,14 @@ def is_of_another_measure(sentence: Sentence, amount: Amount, fact: Fact) -> boo
             if not (ours & noun or ours <= _GENERIC):
                 return True
         elif not (ours & near or (near - rival - own.topic) & _DERIVING):
-            if not (_may_be(own, theirs) if theirs & STATISTICS else noun - theirs):
+            is_excused = _may_be(own, theirs) if theirs & STATISTICS else noun - theirs
+            if not is_excused:
                 return True
     return False
 
 
 def _is_no_count(own: Measure, noun: frozenset[str]) -> bool:
-    """Whether a mean or the like is told as a number of things, beside a column that counts them."""
+    """Whether a mean or the like is told as a count, although another column counts."""
     beside = (m for m in own.output.measures if m.block is own.block and m is not own)
     has_count = any(COUNT in other.topic for other in beside)
     is_count = COUNT in own.topic or (TOTAL in own.words and noun & own.words)

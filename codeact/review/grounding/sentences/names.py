@@ -24,7 +24,8 @@ MAX_SURVEYED = 200_000
 """Of a table with more cells, only the columns that its profile has counted give labels."""
 _ORDINALS = ("first", "second", "third", "fourth")
 _QUARTER = re.compile(
-    r"(?i)(?:(?<!\d)(\d{4})[- ]?)?(?<![a-z])(?:q([1-4])(?!\d)|(first|second|third|fourth)[- ]quarter)"
+    r"(?i)(?:(?<!\d)(\d{4})[- ]?)?(?<![a-z])"
+    r"(?:q([1-4])(?!\d)|(first|second|third|fourth)[- ]quarter)"
     r"(?:,? (?:of )?(\d{4})\b)?"
 )
 _YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d(?![\d%]|[.,]\d)")

@@ -217,10 +217,9 @@ def orders(sentence: Sentence) -> Iterator[Ruling]:
                 is_apart
                 and is_all
                 and len({mention.key for mention in named}) == len(named) == len(run)
-            ):
-                if not all(m.key in some for m, some in zip(named, keys, strict=True)):
-                    shown = "; ".join(str(amount.facts[0]) for amount in run)
-                    yield Ruling(False, run[0].start, run[-1].end, shown)
+            ) and not all(m.key in some for m, some in zip(named, keys, strict=True)):
+                shown = "; ".join(str(amount.facts[0]) for amount in run)
+                yield Ruling(False, run[0].start, run[-1].end, shown)
 
 
 def is_by_chance(sentence: Sentence, amount: Amount, fact: Fact) -> bool:

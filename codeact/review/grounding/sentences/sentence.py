@@ -36,7 +36,8 @@ _ENGLISH = any_of("the of and was were is are with from to than by for at has ha
 _OBJECT = re.compile(
     r"(?i)\b(?:than|versus|vs\.?|against|behind|ahead of|above|below|over|under|after|before|since"
     r"|until|unlike|like|except|excluding|without|besides|from|not|(?:compared|relative|next|close)"
-    r" (?:with|to)|beats?|beating|overt\w+|surpass\w+|out\w+|exceed\w+|trail\w+|twice|times|half|double|as|that of)"
+    r" (?:with|to)|beats?|beating|overt\w+|surpass\w+"
+    r"|out\w+|exceed\w+|trail\w+|twice|times|half|double|as|that of)"
     r" (?:(?:the|in|for|on|of|that|those|both|did|does) ){0,3}$"
 )
 _LIST = re.compile(r"(?i)(?:\s*\([^()]*\))?\s*(?:,|,? ?(?:and|or|&|und|et|y|/))\s*(?:the |in )?")
@@ -186,11 +187,11 @@ class Sentence:
         """Return the list that a mention is a part of, such as "Latte, Mocha and Tea"."""
         run: list[Mention] = []
         for other in self.named(mention.dimension):
-            if run and other.start >= run[-1].end:
-                if not _LIST.fullmatch(self.text, run[-1].end, other.start):
-                    if mention in run:
-                        break
-                    run = []
+            is_apart = run and other.start >= run[-1].end
+            if is_apart and not _LIST.fullmatch(self.text, run[-1].end, other.start):
+                if mention in run:
+                    break
+                run = []
             run.append(other)
         return run if mention in run else [mention]
 

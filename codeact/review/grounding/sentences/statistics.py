@@ -14,7 +14,8 @@ STRONG, WEAK = 0.4, 0.6
 VERDICT = any_of(
     r"(?:in|non-?)?significant(?:ly)?(?!\s(?:digit|figure)) reject(?:s|ed)?(?=\s(?:the\s)?null)"
     r" reach(?:es|ed)?\s(?:statistical\s)?significance (?:strong|clear)\sevidence"
-    r" (?<=no\s)evidence(?=\s(?:of|for)\s(?:a|an|any)\s) (?:real|reliable)(?=\s(?:difference|effect))"
+    r" (?<=no\s)evidence(?=\s(?:of|for)\s(?:a|an|any)\s)"
+    r" (?:real|reliable)(?=\s(?:difference|effect))"
 )
 _LINKED = r"(?=,?\s(?:\w+\s){0,2}(?:correl|relationship|related|associat|link))"
 _OF_IT = r"(?:(?<=is\s)|(?<=and\s)|(?<=ly\s)|(?<=very\s))"

@@ -8,7 +8,8 @@ from codeact.review.grounding.sentences.words import any_of
 
 _ADVICE = re.compile(
     r"(?i)\b(?:should|recommend\w*|suggest (?:a|that|\w+ing)|propose|aim\w*|ought to|needs? to|must"
-    r"|(?:an?|the|our|one) (?:\w+ ){0,2}(?:target|goal|objective)|consider|could|(?:plan|try|want) to"
+    r"|(?:an?|the|our|one) (?:\w+ ){0,2}(?:target|goal|objective)"
+    r"|consider|could|(?:plan|try|want) to"
     r"|let['’]s|worth \w+ing|next step)\b"
     r"|(?:^\W*|[,:;] (?:so )?|\band )(?:bring|raise|cut|reduce|increase|lift|keep|set|grow|lower"
     r"|push|target|goal|boost|cap|limit|get|trim|improve|shift|move|hold|offer|allocate|add|hire)\b"

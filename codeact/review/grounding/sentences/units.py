@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from codeact.review.grounding.sentences.facts import Fact, Measure
-from codeact.review.grounding.sentences.sentence import Amount, Match, Sentence
+from codeact.review.grounding.sentences.sentence import Amount, Match, Ruling, Sentence
 from codeact.review.grounding.sentences.words import (
     CHANGES,
     COUNT,
@@ -47,8 +47,8 @@ _STATED = re.compile(r"(?i)(?:\b(?:was|is|were|are|of|at|r)|[=:]) ?[$€£]?$")
 _NEGATIVE = any_of(
     r"negativ\w+ minus los[st]\w* deficit\w* below under\w* less\w* lower\w* fewer short\w* down"
     r" f[ae]ll\w* drop\w* declin\w+ decreas\w+ reduc\w+ shr[aiu]nk\w* cut\w* invers\w+ behind"
-    r" refund\w* outflows? spen[dt]\w* cost\w* early earlier gap differ\w+ absolute magnitude dip\w*"
-    r" contract\w+ slump\w* worse worst miss\w+ owe\w* debits? withdraw\w+ expenses? t z"
+    r" refund\w* outflows? spen[dt]\w* cost\w* early earlier gap differ\w+ absolute magnitude"
+    r" dip\w* contract\w+ slump\w* worse worst miss\w+ owe\w* debits? withdraw\w+ expenses? t z"
 )
 
 
@@ -121,6 +121,15 @@ def _is_no_such_percentage(match: Match, name: str) -> bool:
     return max(sizes) > 1000 or (are_whole and (len(sizes) > 1 or bool(_COUNTING.search(code))))
 
 
+def of_a_label(sentence: Sentence, amount: Amount) -> Iterator[Ruling]:
+    """Rule on a percentage whose digits an output has only as a row's label, such as an hour."""
+    if amount.is_percent and amount.standing == "held" and not amount.matches:
+        digits = re.sub(r"[^\d.]", "", amount.figure.text)
+        facts = (fact for measure in sentence.measures for fact in measure.facts)
+        if row := next((fact for fact in facts if digits in fact.labels), None):
+            yield Ruling(False, amount.start, amount.end, f"it only as a label, in {row}")
+
+
 def is_in_another_unit(amount: Amount, fact: Fact) -> bool:
     """Whether the unit beside a figure is one of a kind of which its measure has another."""
     measure, vocabulary = fact.measure, fact.measure.output.vocabulary
@@ -140,9 +149,9 @@ def is_in_another_unit(amount: Amount, fact: Fact) -> bool:
                     continue
                 known = f"{sources} {vocabulary.notes}".translate(_SYMBOLS)
             is_converted = at and re.search(r"[*/] ?\d", code)
-            if not (unit.search(known) or is_converted):
-                if any(other.search(known) for other in family):
-                    return True
+            has_other = any(other.search(known) for other in family)
+            if has_other and not (unit.search(known) or is_converted):
+                return True
     return False
 
 

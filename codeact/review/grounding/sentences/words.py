@@ -114,3 +114,20 @@ def is_more_good(said: frozenset[str]) -> bool:
 def any_of(choices: str) -> re.Pattern[str]:
     """Return a pattern for any of these whole words, which may themselves be patterns."""
     return re.compile(rf"(?i)(?<![^\W_])(?:{'|'.join(choices.split())})(?![^\W_])")
+
+
+_MOVING = r"is are was were be been went gone goes edged moved ticked crept trended ly % , \("
+_MOVED = "(?:^|" + "|".join(rf"(?<={word}\s)|(?<={word})" for word in _MOVING.split()) + ")"
+"""The places where "up" is a direction, as it is not in "make up" or "caught up"."""
+UP = any_of(
+    r"rose ris(?:e[sn]?|ing) gr[eo]w(?:s|n|ing|th)? increas(?:e[sd]?|ing) climb(?:s|ed|ing)?"
+    r" jump(?:s|ed|ing)? gain(?:s|ed|ing)? surg(?:e[sd]?|ing) soar(?:s|ed|ing)? upwards?"
+    rf" {_MOVED}up(?!\sto|-)"
+    r" doubled tripled rebound(?:s|ed)? expand(?:s|ed)"
+)
+DOWN = any_of(
+    r"f[ae]ll(?:s|en|ing)?(?!\s(?:short|within|between|in\s(?:the\s)?range|into|on|under|outside))"
+    r" drop(?:s|ped|ping)? declin(?:e[sd]?|ing) decreas(?:e[sd]?|ing) shr[aiu]nk(?:s|ing)?"
+    r" dip(?:s|ped)? slip(?:s|ped) slid slump(?:s|ed)? plung(?:e[sd]?) sank tumbled downwards?"
+    rf" {_MOVED}down(?!\sto|-) halved reduction contracted eased"
+)

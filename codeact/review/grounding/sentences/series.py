@@ -1,0 +1,141 @@
+"""Picks the numbers that a clause is about: the measure by word, and the rows by name."""
+
+import re
+from collections.abc import Iterable
+
+from codeact.review.grounding.sentences.clauses import OWN_SUBJECT, Clause, Keys, nouns_of
+from codeact.review.grounding.sentences.facts import Fact, Measure
+from codeact.review.grounding.sentences.names import TIME, Key, Mention
+from codeact.review.grounding.sentences.words import (
+    COUNT,
+    COUNTED,
+    MEAN,
+    RATES,
+    SHARE,
+    STATISTICS,
+    TOTAL,
+    concepts,
+)
+
+_PER_HEAD = concepts("rate ratio per margin share mean median relative likely")
+_SPREADS = concepts("std min max var quartile p")
+
+
+def series_of(
+    clause: Clause, along: Iterable[str], wants_changes: bool = False
+) -> list[list[Fact]]:
+    """Return the facts of each measure that the clause may mean, in the rows that it names.
+
+    `along` are the dimensions in which it compares rows, and so these narrow nothing down.
+    """
+    along = set(along)
+    measures = clause.sentence.measures
+    words = clause.words if any(clause.words & m.topic for m in measures) else _shared_words(clause)
+    # In "patients stay longer", the patients are not what is measured.
+    if COUNT not in words and any(
+        (words - COUNTED - nouns_of(along)) & (m.words - STATISTICS) for m in measures
+    ):
+        words = words - COUNTED if not words & _PER_HEAD else words
+    known = clause.sentence.vocabulary.words.union(*(measure.words for measure in measures))
+    subject = words & known - STATISTICS - nouns_of(along)
+    scored = []
+    for measure in measures:
+        if measure.is_change != wants_changes or not along & {*measure.dimensions}:
+            continue
+        if _may_mean(clause, measure, subject) and (facts := _narrowed(clause, measure, along)):
+            is_quoted = any(f.measure is measure for one in clause.amounts for f in one.facts)
+            named = {
+                d
+                for d in measure.dimensions
+                if d in clause.dimensions or (d not in TIME and words & nouns_of([d]))
+            }
+            spare = {d for d, keys in measure.dimensions.items() if len(keys) > 1} - named - along
+            score = (
+                len(words & measure.topic - STATISTICS),
+                len(words & measure.topic),
+                is_quoted,
+                bool(measure.words - STATISTICS) and measure.words <= words | {TOTAL, COUNT},
+                not (measure.words - words) & _SPREADS,
+                len(named),
+                -len(spare),
+            )
+            scored.append((score, facts))
+    best = max((score for score, _ in scored), default=None)
+    return [facts for score, facts in scored if score == best]
+
+
+def _shared_words(clause: Clause) -> frozenset[str]:
+    """Return its words, with those of the clause before it if it has no subject of its own."""
+    if OWN_SUBJECT.fullmatch(clause.sentence.unnamed(clause.start, clause.cue.start())):
+        return clause.words | concepts(clause.sentence.unnamed(0, clause.start))
+    return clause.words
+
+
+def _may_mean(clause: Clause, measure: Measure, subject: frozenset[str]) -> bool:
+    """Whether nothing in the clause shows that it speaks of something else."""
+    if any(fact.measure is measure for amount in clause.amounts for fact in amount.facts):
+        return True
+    code = measure.output.code
+    is_vague = not measure.topic - STATISTICS and COUNT not in measure.words
+    is_counted = COUNT in measure.words and not subject & clause.sentence.vocabulary.words
+    if subject and not subject & measure.topic and not is_counted:
+        is_alone = len(measure.output.measures) == 1
+        if not ((is_vague or is_alone) and subject & measure.output.code_words):
+            return False
+    if (asked := clause.words & _PER_HEAD) and not measure.topic & (_PER_HEAD | RATES):
+        is_plain_share = asked == {SHARE} and len(measure.dimensions) == 1
+        is_mean = bool(re.search(r"(?i)mean|median|/|normalize|avg", code))
+        beside = (m for m in measure.output.measures if m.block is measure.block)
+        is_mean = is_mean and not any(
+            other.words & asked or MEAN in other.words for other in beside
+        )
+        if not (is_plain_share or (is_mean and not measure.words & {TOTAL, COUNT})):
+            return False
+    if clause.words & {TOTAL, COUNT} and not clause.words & _PER_HEAD and MEAN in measure.words:
+        return "overall" in clause.text
+    return not (measure.words & _SPREADS - clause.words or clause.words & _SPREADS - measure.words)
+
+
+def _narrowed(clause: Clause, measure: Measure, along: set[str]) -> list[Fact]:
+    facts = measure.facts
+    for dimension in (d for d in clause.dimensions if d not in along):
+        mentions = clause.named(dimension)
+        if dimension in measure.dimensions:
+            keys = {mention.key for mention in mentions}
+            facts = [fact for fact in facts if fact.keys.get(dimension) in keys]
+        elif dimension != "year" and not all(_is_covered(clause, m, measure) for m in mentions):
+            return []
+    return facts
+
+
+def _is_covered(clause: Clause, mention: Mention, measure: Measure) -> bool:
+    """Whether a named row is one of the measure's under another dimension, or its code's."""
+    twins = (m for m in clause.sentence.mentions if m.start == mention.start)
+    said = concepts(clause.sentence.text[mention.start : mention.end])
+    is_change = measure.is_change and mention.dimension in TIME
+    is_twin = any(twin.dimension in measure.dimensions for twin in twins)
+    return is_change or is_twin or said <= measure.output.code_words | measure.topic
+
+
+def facts_at(facts: Iterable[Fact], keys: Keys) -> list[Fact]:
+    """Return the facts of a row. A year that they do not show is taken to be theirs."""
+    return [
+        fact
+        for fact in facts
+        if all(
+            fact.keys.get(dimension, key if dimension == "year" and len(keys) > 1 else None) == key
+            for dimension, key in keys.items()
+        )
+    ]
+
+
+def grouped(facts: Iterable[Fact], by: Iterable[str]) -> dict[tuple[Key | None, ...], list[Fact]]:
+    groups: dict[tuple[Key | None, ...], list[Fact]] = {}
+    dimensions = list(by)
+    for fact in facts:
+        groups.setdefault(tuple(map(fact.keys.get, dimensions)), []).append(fact)
+    return groups
+
+
+def total(facts: Iterable[Fact]) -> float:
+    return sum(fact.value for fact in facts)
