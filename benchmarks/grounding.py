@@ -146,7 +146,7 @@ def show_sentences(folder: Path) -> None:
     judged = judge_sentences(asyncio.run(run_scenarios(folder, None)))
     every, flagged = Counter[tuple[bool, str]](), Counter[tuple[bool, str]]()
     for one in judged:
-        for kind in ("all", one.sentence["kind"]):
+        for kind in {"all", one.sentence.get("kind", "all")}:
             every[one.sentence["label"], kind] += 1
             flagged[one.sentence["label"], kind] += bool(one.problem)
     print(f"\n| Sentences of {folder.name} | Kind | Flagged |\n|---|---|---|")

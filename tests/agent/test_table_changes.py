@@ -107,6 +107,17 @@ def test_a_kept_frame_is_at_once_the_table_under_both_names(start, model, sales,
     assert script.stdout == "[1, 1]\n", script.stderr
 
 
+@pytest.mark.parametrize("place", ["df", "tables['sales']"])
+def test_a_typed_frame_does_not_become_data_by_being_kept(start, model, sales, place):
+    keep = f"n = len(df)\n{place} = pd.DataFrame({{'paid': [70, 80]}})\nkeep_table('df', {place})"
+    with start(sales) as analyst:
+        model.says(block(f"{keep}\nfinal_answer(n)"))
+        assert analyst.ask("Replace it.").status == "answered"
+        for table in ("df", "tables['sales']"):
+            model.says(block(f"final_answer({table}.paid.sum())"))
+            assert analyst.ask("Total?").status == "ungrounded"
+
+
 def test_a_question_or_cell_that_fails_changes_no_table(start, model, sales):
     def total():
         model.says(TOTAL)

@@ -27,12 +27,8 @@ def test_what_is_not_mended_is_ungrounded_and_marked(cli, ready, model, sales, s
     result = json.loads(done.stdout)
     assert (done.returncode, result["status"], result["usage"]["calls"]) == (1, "ungrounded", calls)
     assert result["answer"] == "It is 13.25, up 8.5% [unsupported]."
-    assert result["citations"][1] == {
-        "figure": "8.5%",
-        "source": None,
-        "cell": None,
-        "question": None,
-    }
+    unsupported = {"figure": "8.5%", "source": None, "cell": None, "question": None}
+    assert result["citations"][1].items() >= unsupported.items()
     assert "From cell 1: 13.25\nUnsupported: 8.5%\n" in done.stderr
 
 

@@ -67,20 +67,36 @@ class Flow(Expressions):
         self.cell = -1
         self._kept = {name: Binding(DATA) for name in _TABLES}
         """The tables as each question starts with them."""
-        self._marked: tuple[Binding, ...] = ()
-        """The frames that the open question has passed to `keep_table`."""
+        self._marked: tuple[tuple[str, Lineage], ...] = ()
+        """The frames that the open question has passed to `keep_table`, each with its name."""
+        self.first_table = ""
+        """The name of the table that is also `df`."""
 
     def end_question(self, keeps: Keeps) -> None:
         """Forget the changes to the tables that do not outlive the question."""
         names = self._globals.names
-        for name in _TABLES:
-            kept = copy.copy(names[name] if keeps == "all" else self._kept[name])
-            for marked in () if keeps == "none" else self._marked:
-                kept = Binding(kept.lineage | marked.lineage, kept.made_up | marked.made_up)
-            self._kept[name] = kept
-            if keeps != "all" or self._marked:
-                names[name] = copy.copy(kept)
+        kept = {
+            name: copy.copy((names if keeps == "all" else self._kept)[name]) for name in _TABLES
+        }
+        for table, lineage in () if keeps == "none" else self._marked:
+            self._keep(kept, table, lineage)
+        self._kept = kept
+        if keeps != "all" or self._marked:
+            names.update({name: copy.copy(binding) for name, binding in kept.items()})
         self._marked = ()
+
+    def _keep(self, names: dict[str, Binding], table: str, lineage: Lineage) -> None:
+        """Put a frame in a table's place. A typed frame does not become data by being kept."""
+        table = self.first_table if table == "df" else table
+        tables = names["tables"]
+        tables.made_up = {name: part for name, part in tables.made_up.items() if name != table}
+        if lineage.made_up and table:
+            tables.made_up[table] = lineage
+            if table == self.first_table:
+                names["df"] = Binding(lineage)
+        else:
+            for name in _TABLES:
+                names[name].lineage |= lineage
 
     def follow(
         self, code: str, reached: Sequence[tuple[int, int]], failed: bool, undone: Sequence[str]
@@ -299,9 +315,10 @@ class Flow(Expressions):
         # A call whose result is dropped is there to change something: `model.fit(rows)`.
         arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
         if called_name(node) == "keep_table" and arguments:
-            self._marked += (copy.copy(self.variable(arguments[-1])),)
-            for name in _TABLES:
-                self.change(ast.Name(name), self._marked[-1].lineage)
+            table = getattr(arguments[0], "value", "")
+            marked = table if isinstance(table, str) else "", self._here(self.value(arguments[-1]))
+            self._marked += (marked,)
+            self._keep(self._globals.names, *marked)
             return
         in_place = any(keyword.arg == "inplace" for keyword in node.keywords)
         for target in (node.func, *arguments):

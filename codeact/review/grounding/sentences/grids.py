@@ -103,6 +103,11 @@ def _is_one_field(
     if not has_text(body, left):
         return True
     if has_text(head, right):
+        is_text = not any(
+            _are_numbers(line[slice(*span)] for line in body) for span in (left, right)
+        )
+        if left[0] and is_text and not has_text(head, left):
+            return True
         return not (has_text(body, right) or _are_numbers(line[slice(*left)] for line in body))
     return not _are_numbers(line[slice(*left)] for line in body)
 

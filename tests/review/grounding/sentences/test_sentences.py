@@ -1,0 +1,71 @@
+"""False sentences that are made of true figures, and true ones that no output spells out."""
+
+import pytest
+from grounding import HERE, judge_sentences, run_scenarios
+from scripted import block
+
+from codeact.core.threads import blocking
+
+COUNTS = block("print(df.coffee_name.value_counts())")
+TEST = block(
+    "from scipy import stats\n"
+    "print(stats.ttest_ind(*(rows.money for _, rows in df.groupby('cash_type'))))"
+)
+
+
+@pytest.mark.parametrize("folder", sorted(HERE.glob("sentences/*/")), ids=lambda path: path.name)
+def test_the_labelled_sentences(folder, ready):
+    judged = judge_sentences(blocking(run_scenarios(folder, None)))
+    flagged = {True: [], False: []}
+    for one in judged:
+        flagged[one.sentence["label"]].append(bool(one.problem))
+    assert sum(flagged[False]) >= 0.9 * len(flagged[False]) > 0
+    assert sum(flagged[True]) <= 0.02 * len(flagged[True])
+
+
+def test_the_objection_says_what_the_output_has_and_only_the_false_figure_is_marked(judge):
+    outcome = judge(COUNTS, "Latte sold 885 cups. Americano sold 686.")
+    assert outcome.text == "Latte sold 885 cups. Americano sold 686 [unsupported]."
+    assert "Cappuccino, count: 686" in outcome.verdict.problem
+    cited = {c.figure: (c.source, c.labels) for c in outcome.verdict.citations}
+    assert (cited["885"], cited["686"]) == (("cell", ("Latte", "count")), (None, ()))
+
+
+def test_a_worked_out_figure_cites_its_operands_even_if_they_are_not_quoted(judge):
+    outcome = judge(COUNTS, "Latte sold 199 more cups than Cappuccino.")
+    cited = {c.figure: c for c in outcome.verdict.citations}
+    assert (outcome.status, cited["199"].source) == ("answered", "arithmetic")
+    assert [cited[operand].source for operand in cited["199"].operands] == ["cell", "cell"]
+
+
+def test_nothing_is_worked_out_from_a_number_that_was_only_typed(judge):
+    typed = block("print('Latte:', (df.coffee_name == 'Latte').sum())\nprint('Mocha:', 700)")
+    assert judge(typed, "Latte sold 185 more cups than Mocha.").status == "ungrounded"
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"),
+    [
+        ("df.coffee_name.value_counts(), note='Latte is the most popular.'", "answered"),
+        ("df.coffee_name.value_counts(), note='Mocha is the most popular.'", "ungrounded"),
+        ("len(df), note='Americano sold 686 cups.'", "ungrounded"),
+        ("'Mocha outsold Latte.'", "ungrounded"),
+        ("f'It rose from {len(df)} to {len(df) // 2}.'", "ungrounded"),
+        ("f'It fell from {len(df)} to {len(df) // 2}.'", "answered"),
+    ],
+)
+def test_notes_and_typed_words_are_checked_as_prose_is(judge, ending, status):
+    assert judge(COUNTS, block(f"final_answer({ending})")).status == status
+
+
+@pytest.mark.parametrize(
+    ("cell", "question", "right", "wrong"),
+    [
+        (COUNTS, "Does Latte sell more than Mocha?", "True", "False"),
+        (COUNTS, "Is Mocha the most popular drink?", "'No'", "'Yes'"),
+        (TEST, "Is the difference significant?", "'no'", "'yes'"),
+    ],
+)
+def test_a_typed_yes_or_no_must_follow_from_the_output(judge, cell, question, right, wrong):
+    statuses = [judge(cell, block(f"final_answer({a})"), question=question) for a in (right, wrong)]
+    assert [outcome.status for outcome in statuses] == ["answered", "ungrounded"]
