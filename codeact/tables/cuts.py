@@ -30,8 +30,8 @@ def wanted_cells(grid: Grid, label: str, options: ReadOptions) -> Grid:
 
 def hidden_row_notes(grid: Grid, options: ReadOptions) -> list[Note]:
     """Say which of a table's rows its sheet does not show. A folded group plainly belongs to it."""
-    rows = np.flatnonzero(np.isin(grid.lines, [*grid.hidden_lines])) if grid.hidden_lines else []
-    if not len(rows):
+    rows = np.flatnonzero(np.isin(grid.lines, [*grid.hidden_lines]))
+    if not rows.size:
         return []
     text = f"Rows that are hidden or filtered out in the sheet are read too: {grid.place(rows)}."
     if options.hidden_rows or all(grid.hidden_lines[line] for line in grid.lines[rows].tolist()):

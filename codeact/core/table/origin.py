@@ -62,7 +62,9 @@ class Origin:
     @property
     def place(self) -> str | None:
         """The name under which reading options are given for this file or sheet alone."""
-        return self.file and "/".join(filter(None, (self.file.name, self.member, self.sheet)))
+        if not self.file:
+            return None
+        return "/".join(filter(None, (self.file.name, self.member, self.sheet)))
 
     @property
     def is_hidden(self) -> bool:

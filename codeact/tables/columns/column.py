@@ -7,23 +7,23 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import TEXT
-from codeact.core.table.notes import Choice, Note
+from codeact.core.table.notes import Note
 from codeact.core.text import listed, quoted
 from codeact.tables.columns import names
-from codeact.tables.columns.calendar import COMPACT, COMPACT_UNORDERED, MONTH_FORMS, parse_date
+from codeact.tables.columns.calendar import COMPACT, COMPACT_UNORDERED, MONTH_FORMS
 from codeact.tables.columns.codes import unless_codes, unless_dashed_codes
 from codeact.tables.columns.dates import read_dates, read_day_numbers
 from codeact.tables.columns.distinct import Distinct
 from codeact.tables.columns.labels import tidy_labels, turned_dates
-from codeact.tables.columns.marks import Marked, split_marks, without_footnote_cells
+from codeact.tables.columns.marks import Marked, marks_in, split_marks, without_footnote_cells
+from codeact.tables.columns.misfits import Reporter, mixed_percents
 from codeact.tables.columns.names import is_id_name
-from codeact.tables.columns.numbers import Notation, parse_number, read_numbers
+from codeact.tables.columns.numbers import Notation, read_numbers
 from codeact.tables.columns.shapes import ERRORS, Conversion, Shape, Shapes, type_option
 from codeact.tables.columns.texts import TRUTHS, looks_like_value, may_be_wrapped, unwrapped
 from codeact.tables.grid import Grid, Mask, blank_as_missing, text_column, to_mask, without_unsaved
@@ -32,7 +32,6 @@ LONG_NUMBER = 10**9
 _MOST_CODES = 100_000
 _ASKED_TRUTHS = TRUTHS | dict.fromkeys(("yes", "y", "t", "1"), True)
 _ASKED_TRUTHS |= dict.fromkeys(("no", "n", "f", "0"), False)
-_SUFFIXED = re.compile(r"\s*-?[$€£]\s?[\d.,]+\s?([kKMB]|bn)\s*")
 _KINDS = {"integer": pa.int64(), "date": pa.timestamp("us"), "boolean": pa.bool_()}
 
 
@@ -73,7 +72,7 @@ class Column:
 
     @property
     def sure_marks(self) -> list[str]:
-        return [] if self.marks is None else pc.unique(self.marks.drop_null()).to_pylist()
+        return [] if self.marks is None else marks_in(self.marks)
 
     @property
     def may_be_marked(self) -> bool:
@@ -86,20 +85,8 @@ def infer_column(
 ) -> Column:
     cells = Distinct(without_unsaved(grid, position), grid.stored.get(position))
     column = _TypeInference(name, cells, grid, options, hints).column()
-    notes = [*column.notes, *_mixed_percents(column.values, grid, position)]
+    notes = [*column.notes, *mixed_percents(column.values, grid, position)]
     return replace(column, notes=[replace(note, columns=(name,)) for note in notes])
-
-
-def _mixed_percents(values: pa.ChunkedArray, grid: Grid, position: int) -> list[Note]:
-    """Warn of a 30 beside cells that a sheet shows as 25% and stores as 0.25."""
-    if position not in grid.percent_lines or values.type != pa.float64():
-        return []
-    is_percent, sizes = np.isin(grid.lines, grid.percent_lines[position]), abs(values.to_numpy())
-    plain = np.flatnonzero(~is_percent & (sizes > 1))
-    if not (is_percent.any() and plain.size) or sizes[plain].max() > 100:
-        return []
-    text = f"percentages are read as fractions, but {grid.place(plain)} hold plain numbers."
-    return [Note(text, True, advice="If those are percentages too, format them so in the sheet.")]
 
 
 def with_gaps(name: str, values: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -135,14 +122,15 @@ class _TypeInference:
             bare = Shapes(marked.numbers, self.cells.stored)
             numbers, left = self._best(bare)
             # Marks alone are missing numbers only if the table's other columns have them too.
-            if numbers.what == "numbers" or (self.hints.marks and not bare.filled):
+            are_known = not bare.filled and self.hints.marks.issuperset(marks_in(marked.marks))
+            if numbers.what == "numbers" or are_known:
                 shapes, best, odd = bare, numbers, left
             else:
                 marked = None
         if self.asked:
             column = self._as_asked(best, shapes)
         elif odd.any():
-            return self._with_misfits(best, shapes, odd, self.cells.count(_filled(shapes)))
+            return self._with_misfits(best, shapes, odd)
         elif best.stays_text:
             return self._text(best.notes, best)
         elif not best.what and not marked and self._is_text_without_values(shapes):
@@ -179,7 +167,7 @@ class _TypeInference:
         return without_footnote_cells(shapes)
 
     def _with_marks(self, column: Column, marked: Marked) -> Column:
-        found = [quoted(mark) for mark in pc.unique(marked.marks.drop_null())[:4].to_pylist()]
+        found = [quoted(mark) for mark in marks_in(marked.marks)[:4]]
         text = (
             f"its marks, such as {listed(found)}, are taken off. A mark alone is a missing value."
         )
@@ -191,49 +179,15 @@ class _TypeInference:
         is_marked = any(_is_gap_mark(shape) for shape in shapes.counts)
         return is_marked or self.hints.has_own_types or not len(shapes)
 
-    def _with_misfits(self, best: Conversion, shapes: Shapes, odd: Mask, filled: int) -> Column:
-        faults = self.cells.count(odd)
+    def _with_misfits(self, best: Conversion, shapes: Shapes, odd: Mask) -> Column:
+        report, filled = Reporter(self.cells, shapes, self.grid), self.cells.count(_filled(shapes))
         if best.what == "codes":
             return self._text([])
-        if faults * 2 > filled:
-            return self._text(self._contradicted(shapes, odd, filled))
-        coded = [s for s in shapes.filled if re.search(r"^[A-Z].*\d|\d[A-Z]$", s.text)]
-        are_codes = self.cells.count(odd & shapes.having(coded)) * 2 > faults > 5
-        kind = {"numbers": "number", "dates": "date"}.get(best.what, "boolean")
-        found = self._quote_cells(shapes, odd)
-        text = f"mostly {best.what}, but it has {found}, so it is kept as text."
-        advice = f"To read those as missing, pass {type_option(self.name, kind)}."
-        if self.cells.rows(odd).tolist() == [0]:
-            advice += f" If that row names the columns, pass --header-row {self.grid.lines[0]}."
-        doubt = not (are_codes or is_id_name(self.name))
-        choices = (
-            Choice("Keep the text", "types", "text"),
-            Choice("Read those as missing", "types", kind),
-        )
-        column = self._text([Note(text, doubt, advice=advice, choices=choices)], best)
-        return replace(column, misfit=(best.what, found)) if doubt else column
-
-    def _contradicted(self, shapes: Shapes, odd: Mask, filled: int) -> list[Note]:
-        """Warn if an option, or a suffix such as M, keeps most cells from being read."""
-        scaled = shapes.having([s for s in shapes.filled if _SUFFIXED.fullmatch(s.text)])
-        if self.cells.count(scaled) * 2 > filled:
-            return [
-                Note(
-                    f"amounts with a suffix, kept as text: {self._quote_cells(shapes, scaled)}.",
-                    True,
-                )
-            ]
-        for option, given, parse in (
-            ("--date-order", self.options.date_order, parse_date),
-            ("--decimal", self.options.decimal, parse_number),
-        ):
-            alike = odd & shapes.having([s for s in shapes.filled if given and parse(s.text)])
-            if self.cells.count(alike) * 2 > filled:
-                text = (
-                    f"kept as text, since {option} does not fit {self._quote_cells(shapes, alike)}."
-                )
-                return [Note(text, doubt=True)]
-        return []
+        if self.cells.count(odd) * 2 > filled:
+            return self._text(report.many_misfits(self.options, odd, filled))
+        note = report.few_misfits(self.name, best.what, odd)
+        column = self._text([note], best)
+        return replace(column, misfit=(best.what, report.quote(odd))) if note.doubt else column
 
     def _attempts(self, shapes: Shapes) -> Iterator[Conversion]:
         asked, options, hints = self.asked, self.options, self.hints
@@ -280,7 +234,8 @@ class _TypeInference:
                 values = values.cast(pa.float64())
         notes = list(attempt.notes)
         if (misfits := _misfits(replace(attempt, values=values), shapes)).any():
-            text = f"no {self.asked}, so read as missing: {self._quote_cells(shapes, misfits)}."
+            found = Reporter(self.cells, shapes, self.grid).quote(misfits)
+            text = f"no {self.asked}, so read as missing: {found}."
             notes.append(Note(text, doubt=True))
         return self._converted(replace(attempt, values=values, notes=notes), shapes)
 
@@ -290,7 +245,7 @@ class _TypeInference:
         gaps = [*filter(_is_gap_mark, shapes.counts)]
         for marks, why, doubt in ((gaps, "", False), (errors, " a formula's error,", True)):
             if marks:
-                found = self._quote_cells(shapes, shapes.having(marks))
+                found = Reporter(self.cells, shapes, self.grid).quote(shapes.having(marks))
                 notes.append(Note(f"{found},{why} read as missing.", doubt))
         values = attempt.values if self.asked else with_gaps(self.name, attempt.values)
         values = self.cells.by_row(values)
@@ -314,13 +269,6 @@ class _TypeInference:
         if attempt and attempt.what == "numbers":
             numbers = Conversion("numbers", self.cells.by_row(attempt.values))
         return Column(values, notes + said, numbers, cells.texts, tally)
-
-    def _quote_cells(self, shapes: Shapes, flags: Mask) -> str:
-        """Quote the flagged cells with their places, such as `"n/a" on lines 3 and 9`."""
-        texts = dict.fromkeys(shapes.text(at) for at in np.flatnonzero(flags)[:100])
-        shown = listed([*map(quoted, list(texts)[:3]), *(["others"] if len(texts) > 3 else [])])
-        where = "in" if self.grid.line_word != "line" else "on"
-        return f"{shown} {where} {self.grid.place(self.cells.rows(flags))}"
 
 
 def _filled(shapes: Shapes) -> Mask:

@@ -83,6 +83,10 @@ def split_marks(shapes: Shapes, known: frozenset[str]) -> Marked | None:
     )
 
 
+def marks_in(marks: pa.ChunkedArray) -> list[str]:
+    return list(pc.unique(marks.drop_null()).to_pylist())
+
+
 def is_marked_number(text: str) -> bool:
     """Whether a single cell is a number with a mark that could hardly be anything else."""
     found = len(text) < 40 and _AFTER.fullmatch(text)
@@ -98,6 +102,8 @@ def _parts(shape: Shape) -> tuple[slice, slice] | None:
         return None
     if re.fullmatch(f"(?:{SYMBOL})+|:", text) or _ALONE.fullmatch(text):
         return slice(0), slice(None)
+    if re.search(r"\*{3}\s?\d|\d\*{4}", text):  # The number of a card is masked so.
+        return None
     for form in (_AFTER, _BEFORE):
         if (found := form.fullmatch(shape.text)) and parse_number(found["number"]):
             return slice(*found.span("number")), slice(*found.span("mark"))

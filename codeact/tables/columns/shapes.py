@@ -24,7 +24,7 @@ MARKS = {
     *("missing", "\\n", "-", "--", "---", "–", "—", "?", ".", "..", ". .", "...", "…"),
     *("n.a", "n.d.", "n.p.", "n/d", "k.a.", "----", "-----", "·", "−"),
 }
-SYMBOL = r"[*†‡§¶]+|[⁰¹²³⁴-⁹ᴬ-ᶻʰ-ʸ⁽⁾]+|\([A-Za-z]{1,2}\)|\[[a-z]{1,3}\]|\\\d\d?"
+SYMBOL = r"[*†‡§¶]++|[⁰¹²³⁴-⁹ᴬ-ᶻʰ-ʸ⁽⁾]++|\([A-Za-z]{1,2}\)|\[[a-z]{1,3}\]|\\\d\d?"
 """A mark that can be nothing else: an asterisk, a raised digit, a letter in brackets."""
 _SUPPRESSED = re.compile(r":|\*+|[†‡]|\((?:[xzdsb]|na|ns)\)|\[[cxzuw]\]")
 ERRORS = {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}

@@ -151,3 +151,15 @@ def test_a_report_is_written_anew(root, any_sandbox, replay, tmp_path):
     page = Path("new.md").read_text()
     assert "17.25" in page and "brought in" not in page and "from new.csv" in page
     assert replay(run="last").verified
+
+
+def test_a_files_own_options_go_to_the_file_that_takes_its_place(cli, ready, model):
+    model.says(block("final_answer(df.cups.sum())"))
+    for name, cups in (("march.csv", 311), ("april.csv", 522)):
+        Path(name).write_text(f"shop,cups\nQuay,{cups}\nMill,400\nTarget,9000\n")
+    Path("staff.csv").write_text("name,hours\nA,1\nB,5\nC,9\n")
+    own = ("--for", "march.csv:range=A1:B3")
+    assert cli("ask", "How many?", "march.csv", "staff.csv", *own).stdout == "711\n"
+    assert "data/" in json.dumps(model.requests[0], default=str)
+    done = cli("replay", "last", "april.csv", "--out", "a.py")
+    assert (done.stdout, runpy.run_path("a.py")["answers"]) == ("922\n", [922]), done.stderr

@@ -22,6 +22,8 @@ FIRST_LINES = 5000
 
 def read_text(spark: Any, path: str, options: ReadOptions) -> tuple[Any, Table]:
     """Return the typed frame, and the loader's table of the file's first lines."""
+    if options.range or options.per_file:
+        raise InputError("--range and --for are for files on this machine. Leave them out.")
     text = spark.read.text(path)
     lines = text.select(f.col("value").cast("binary")).head(FIRST_LINES)
     content, goes_on = b"".join(bytes(line[0]) + b"\n" for line in lines), len(lines) == FIRST_LINES
