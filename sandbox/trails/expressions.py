@@ -164,6 +164,8 @@ class Expressions(Variables):
     def _attribute(self, owner: Traced, name: str) -> Traced:
         result = getattr(owner.value, name)
         if callable(result) and getattr(result, "__self__", None) is owner.value:
+            if isinstance(owner.value, str) and owner.is_typed:
+                return Traced(result, TYPED)
             if isinstance(owner.value, dict) and name == "get":
                 twin = self.like("lambda key: owner.get(key)", owner=owner)
                 return Traced(result, twin.trail)

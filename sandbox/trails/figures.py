@@ -1,7 +1,6 @@
 """Finds the value that a figure of an answer stands for, among all that its cell has shown."""
 
 import copy
-import datetime
 import decimal
 import re
 from collections.abc import Iterator, Sequence
@@ -18,6 +17,7 @@ from trails.traced import ARRAYS, FRAMES, Items, Shadow, Traced
 MAX_ROWS = 500
 """How many rows at either end of a table may be in an output or an answer."""
 _NUMBER = re.compile(r"\d[\d,]*\.?\d*(?:e[-+]?\d+)?")
+_MOMENT = re.compile(r"\d{4}-\d\d(-\d\d)?( [\d:.+-]+)?")
 _DAY = re.compile(r"(\d{4})-(\d\d)(?:-(\d\d))?")
 
 
@@ -28,7 +28,8 @@ class Candidate(NamedTuple):
     node: Node
     position: int = 0
     labels: tuple[str, ...] = ()
-    is_label: bool = False
+    is_sentence: bool = False
+    """Whether it is a text whose own figures are candidates too."""
 
     @property
     def at(self) -> Positions:
@@ -43,10 +44,7 @@ def candidates(
     if shown.shows:
         for part in shown.shows:
             yield from candidates(part, labels)
-        if len(value) < 100 and not any(
-            part.shows for part in shown.shows[1:] if not part.is_typed
-        ):
-            yield Candidate(value, shown.node, 0, labels, is_label=True)
+        yield Candidate(value, shown.node, 0, labels, is_sentence=True)
     elif isinstance(trail, Items):
         for key in trail.keys:
             yield from candidates(key, labels)
@@ -90,7 +88,7 @@ def _in_table(
         names = frame.index.get_level_values(level)
         is_numbering = names.name is None and names.dtype.kind == "i"
         for at, name in () if is_numbering else zip(places, names, strict=True):
-            yield Candidate(name, node, at, labels, is_label=True)
+            yield Candidate(name, node, at, labels)
     for (name, cells), node in zip(frame.items(), shadow.columns, strict=True):
         heads = tuple(map(text, name if isinstance(name, tuple) else [name]))
         if shadow.names_are_data and value.ndim == 2:
@@ -118,27 +116,23 @@ def is_match(one: Candidate, wanted: dict[str, Any], ranges: str) -> bool:
     if (number := _number(one.value)) is not None:
         return any(low <= number <= high for low, high in wanted[ranges])
     figure = wanted["text"].casefold().strip()
-    is_unread = one.node.is_lost or not isinstance(
-        one.value, str | bool | np.bool_ | datetime.date | pd.Period
-    )
-    if is_unread:  # It may have been printed as anything that its text holds.
-        written = str(one.value).casefold()
-        numbers = [float(found.replace(",", "")) for found in _NUMBER.findall(written)]
-        days = _DAY.findall(written)
-        if figure in written and not wanted[ranges]:
-            return True
-        if any(low <= number <= high for number in numbers for low, high in wanted[ranges]):
-            return True
-    else:
-        days = _DAY.findall(_words(one.value))[:1]
-    return _words(one.value) == figure or any(
-        all(
-            part is None or str(part) == own.lstrip("0")
-            for part, own in zip(day, found, strict=True)
-        )
-        for day in wanted["days"]
-        for found in days
-    )
+    if _words(one.value) == figure:
+        return True
+    if one.is_sentence:
+        return False
+    # A text or an object may have been printed as anything that it holds.
+    written = str(one.value).casefold()
+    if wanted["days"]:
+        return any(_is_day(day, found) for day in wanted["days"] for found in _DAY.findall(written))
+    if not wanted["exact"]:
+        return one.node.is_lost and figure in written
+    numbers = [float(found.replace(",", "")) for found in _NUMBER.findall(_MOMENT.sub("", written))]
+    return any(low <= number <= high for number in numbers for low, high in wanted[ranges])
+
+
+def _is_day(wanted: Sequence[int | None], found: Sequence[str]) -> bool:
+    pairs = zip(wanted, found, strict=True)
+    return all(part is None or str(part) == own.lstrip("0") for part, own in pairs)
 
 
 def find(

@@ -56,10 +56,11 @@ def is_pure(function: Any) -> bool:
     name = getattr(function, "__name__", "")
     if name in _BUILT_IN and function is getattr(builtins, name):
         return True
-    if getattr(function, "__objclass__", None) is str or isinstance(function, np.ufunc):
+    is_of_text = getattr(function, "__objclass__", type(getattr(function, "__self__", 0))) is str
+    if is_of_text or isinstance(function, np.ufunc):
         return True
     module = getattr(function, "__module__", None) or ""
-    is_offset = module.endswith("tslibs.offsets")
+    is_offset = isinstance(function, type) and issubclass(function, pd.offsets.BaseOffset)
     return module.lstrip("_") in _LIBRARIES or is_offset or any(function is f for f in _OF_PANDAS)
 
 

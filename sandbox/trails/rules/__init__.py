@@ -3,6 +3,8 @@
 import builtins
 import contextlib
 from collections.abc import Iterator
+from datetime import date, time, timedelta
+from decimal import Decimal
 from types import ModuleType
 from typing import Any
 
@@ -18,7 +20,10 @@ from trails.rules.computing import Accessor
 from trails.rules.grouping import Grouping
 from trails.traced import ARRAYS, FRAMES, TYPED, Items, Shadow, Traced
 
-_UNCHANGING = (str, int, float, tuple, range, np.generic, pd.Index, pd.Period, pd.Interval)
+_UNCHANGING = (
+    *(str, int, float, tuple, range, date, time, timedelta, Decimal),
+    *(np.generic, pd.Index, pd.Period, pd.Interval),
+)
 _READERS = ("get", "keys", "values", "items", "index", "count", "copy", "tolist")
 """The methods of lists, dicts and arrays that change nothing."""
 _GATHERERS = ("dict", "list", "tuple", "zip", "enumerate", "append", "str", "format", "join")
@@ -69,9 +74,8 @@ def _is_method(call: Call) -> bool:
 
 def _is_harmless(owner: Any, method: str) -> bool:
     """Whether a method neither changes its owner, nor looks past it."""
-    is_of_time = type(owner).__module__.startswith(("datetime", "pandas._libs.tslibs", "decimal"))
     is_reader = isinstance(owner, list | dict | np.ndarray) and method in _READERS
-    return isinstance(owner, _UNCHANGING) or is_of_time or is_reader
+    return isinstance(owner, _UNCHANGING) or is_reader
 
 
 def _is_typed(call: Call) -> bool:
@@ -95,6 +99,8 @@ def _kind(call: Call) -> tuple[str, str]:
         trail = call.owner.trail
         if isinstance(trail, Accessor):
             return trail.name, call.name
+        if trail is TYPED and isinstance(call.owner.value, pd.Index):
+            return "typed index", call.name
         if isinstance(trail, Shadow):
             is_frame = isinstance(call.owner.value, FRAMES)
             require(is_frame or isinstance(call.owner.value, ARRAYS))

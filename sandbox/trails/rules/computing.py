@@ -107,6 +107,7 @@ def elementwise(
         return TYPED
     if not (sources := [operand for operand in operands if operand.has_shadow]):
         require(not isinstance(result, FRAMES))
+        require(not (is_column(result) and any(operand.held for operand in operands)))
         return Combined(template, [operand.node for operand in operands], operation)
     if not isinstance(result, pd.DataFrame):
         require(isinstance(result, (pd.Series, *ARRAYS)) and result.ndim == 1)
@@ -187,6 +188,7 @@ def part_of(owner: Traced, name: str, result: Any, options: Sequence[Traced] = (
 
 @rule("pandas", "to_numeric to_datetime to_timedelta isna isnull notna notnull cut Categorical")
 @rule("numpy", "ufunc round clip")
+@rule("python", "round abs")
 def _function(call: Call) -> Any:
     require("out" not in call.named and len(call.given) <= getattr(call.function, "nin", 9))
     name = call.function.__name__

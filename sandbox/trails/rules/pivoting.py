@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from trails.nodes import Stacked
-from trails.rules.call import Call, are_alike, as_list, require, rule
+from trails.nodes import LOST, Lost, Node, Picked, Stacked
+from trails.rules.call import Call, as_list, require, rule
 from trails.rules.plain import listing
 from trails.rules.twins import adopted
 from trails.traced import Shadow, Traced
@@ -69,15 +69,24 @@ def _pivoted(
         return adopted(result, twin, filler)
     # The margins are the last row and the last column, and each has a twin of its own.
     require(len(index) == len(columns) == 1)
-    body, corner = adopted(result.iloc[:-1, :-1], twin, filler), summarise([])
-    right = adopted(result.iloc[:-1, -1], summarise(index)).column
-    below = adopted(result.iloc[-1, :-1], summarise(columns))
-    require(are_alike(corner.value, result.iloc[-1, -1]))
-    lasts = [*(below.picked([at]).column for at in range(len(body.columns))), corner.node]
+    body = adopted(result.iloc[:-1, :-1], twin, filler)
+    right = _margin(result.iloc[:-1, -1], summarise(index))
+    below = _margin(result.iloc[-1, :-1], summarise(columns))
+    corner = _margin(result.iloc[-1, -1], summarise([]))
+    lasts = [*(Picked(below, [at]) for at in range(len(body.columns))), corner]
     lengths = [len(result) - 1, 1]
     cells = [Stacked(pair, lengths) for pair in zip([*body.columns, right], lasts, strict=True)]
-    rows = Stacked([body.rows, corner.node], lengths)
+    rows = Stacked([body.rows, corner], lengths)
     return Shadow(rows, tuple(cells), (rows,), names_are_data=True)
+
+
+def _margin(totals: Any, twin: Traced) -> Node:
+    """pandas leaves rows with a gap out of its margins, which then differ from their twins."""
+    try:
+        trail = adopted(totals, twin)
+    except Lost:
+        return LOST
+    return trail.column if isinstance(trail, Shadow) else twin.node
 
 
 def _each(keys: Traced) -> list[Traced]:

@@ -175,7 +175,11 @@ def as_column(given: Traced) -> Traced:
     require(isinstance(given.value, list | tuple) and len(given.held) == len(given.value) > 0)
     require(all(np.ndim(item.value) == 0 for item in given.held))
     stacked = Stacked([item.node for item in given.held])
-    return Traced(given.value, Shadow(stacked, (stacked,)))
+    shadow = Shadow(stacked, (stacked,))
+    if stacked.is_summary:
+        return Traced(given.value, shadow)
+    step = f"{counted(len(given.value), 'value')} that the code gathered"
+    return Traced(given.value, shadow.picked(range(len(given.value)), step))
 
 
 def _of_pair(name: str, first: Node, second: Node, length: int) -> Node:
@@ -205,7 +209,7 @@ def _correlated(call: Call) -> Any:
 @rule("scipy", "jarque_bera chi2_contingency chisquare fisher_exact skew kurtosis iqr sem gmean")
 def _statistic(call: Call) -> Node:
     """Each part of a test's result, such as its p-value, rests on all the values it was given."""
-    require(not isinstance(call.result, FRAMES))
+    require(not isinstance(call.result, FRAMES) and "axis" not in call.named)
     nodes = [argument.node for argument in call.arguments]
     if len({tuple(node.story(np.zeros(1, int)).steps[:-1]) for node in nodes if node.columns}) > 1:
         return together(nodes, f"{call.function.__name__} of {{}}")
@@ -249,6 +253,32 @@ def _rolled(call: Call) -> Shadow:
     size, source = call.owner.value.window, call.owner.trail.owner
     require(call.result.shape == source.value.shape)
     return _windows(source.shadow, size, f"rolling {SUMMARIES[call.name]}", call.name)
+
+
+@rule("frame", "ewm expanding")
+def _growing(call: Call) -> Accessor:
+    call.require_options()
+    return Accessor("growing", call.owner)
+
+
+@rule("growing", "sum mean median min max std")
+def _grown(call: Call) -> Shadow:
+    source, way = (
+        call.owner.trail.owner,
+        "weighted" if hasattr(call.owner.value, "alpha") else "running",
+    )
+    require(call.result.shape == source.value.shape)
+    return _windows(source.shadow, len(call.result), f"{way} {SUMMARIES[call.name]}")
+
+
+@rule("typed index", "difference isin")
+def _looked_for(call: Call) -> Shadow:
+    """Whether a value is missing from a column, such as a day with no sale, rests on all of it."""
+    (cells,) = call.arguments
+    name = f"the values {'missing from' if call.name == 'difference' else 'found in'} {cells.node.name}"
+    every = Reduced(cells.shadow.column, whole(len(cells.value)), name)
+    each = Picked(every, np.zeros(len(call.result), int))
+    return Shadow(each, (each,))
 
 
 @rule("frame", "diff pct_change")

@@ -10,6 +10,7 @@ from findings import text
 
 from trails.nodes import (
     LOST,
+    Combined,
     Groups,
     Node,
     Picked,
@@ -84,7 +85,8 @@ def _reordered(call: Call) -> Shadow:
         require(result.index.equals(source.index))
         return _moved(call, lambda ids: call.again(ids, fill_value=None))
     positions = call.again(row_numbers(source), fill_value=None).fillna(-1).to_numpy(int)
-    shadow = shadow.picked(positions)
+    is_whole = shadow.rows.is_summary or len(np.setdiff1d(positions, [-1])) == len(source)
+    shadow = shadow.picked(positions, "" if is_whole else "some rows, by their labels")
     if [*result.index.names] != [*source.index.names] and source.index.nlevels > 1:
         levels = [shadow.index[source.index.names.index(name)] for name in result.index.names]
         shadow = replace(shadow, index=tuple(levels))
@@ -103,9 +105,24 @@ def _shifted(call: Call) -> Shadow:
     return call.owner.shadow.of(*columns)
 
 
+@rule("frame", "ffill bfill")
+def _filled(call: Call) -> Shadow:
+    """A gap gets the value of another row, and rests on both rows."""
+    source, shadow = pd.DataFrame(call.owner.value), call.owner.shadow
+    require(not call.arguments)
+    columns = []
+    for (_, cells), column in zip(source.items(), shadow.columns, strict=True):
+        givers = call.again(row_numbers(cells).where(cells.notna().to_numpy())).fillna(-1)
+        columns.append(
+            Combined("{0} with its gaps filled", [column, Picked(column, givers)], "second")
+        )
+    return shadow.of(*columns)
+
+
 @rule("frame", "unstack stack transpose squeeze xs get")
 def _reshaped(call: Call) -> Any:
     call.require_options()
+    require(call.name not in ("xs", "get") or call.owner.shadow.rows.is_summary)
     return _moved(call, lambda ids: call.again(ids, fill_value=None))
 
 

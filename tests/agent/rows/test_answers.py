@@ -58,7 +58,7 @@ def test_a_conversation_opens_each_kind_of_figure(analyst, model, tmp_path):
     runs(model, "df['paid'] = 0\nprint(df.nope)", "final_answer(df.paid.tail(2).sum())")
     assert lines_of(analyst.ask("The last two?")) == {"7.75": [5, 7]}
 
-    runs(model, "final_answer(df.paid.ewm(span=2).mean().iloc[-1])")
+    runs(model, "final_answer(df.paid.interpolate().iloc[-1])")
     (lost,) = analyst.ask("The trend?").citations
     assert (lost.rows, lost.steps) == (None, None)
     with pytest.raises(codeact.InputError, match="not traced"):
