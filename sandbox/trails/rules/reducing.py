@@ -275,7 +275,8 @@ def _grown(call: Call) -> Shadow:
 def _looked_for(call: Call) -> Shadow:
     """Whether a value is missing from a column, such as a day with no sale, rests on all of it."""
     (cells,) = call.arguments
-    name = f"the values {'missing from' if call.name == 'difference' else 'found in'} {cells.node.name}"
+    way = "missing from" if call.name == "difference" else "found in"
+    name = f"the values {way} {cells.node.name}"
     every = Reduced(cells.shadow.column, whole(len(cells.value)), name)
     each = Picked(every, np.zeros(len(call.result), int))
     return Shadow(each, (each,))

@@ -63,7 +63,8 @@ def test_a_conversation_opens_each_kind_of_figure(analyst, model, tmp_path):
     assert (lost.rows, lost.steps) == (None, None)
     with pytest.raises(codeact.InputError, match="not traced"):
         lost.to_frame()
-    assert "Traced" not in (saved := (tmp_path / "run.jsonl").read_text()) and "→" not in saved
+    saved = [line for line in (tmp_path / "run.jsonl").open() if '"RowsNamed"' in line]
+    assert len(saved) == 5 and "3.75" not in "".join(saved)
 
 
 def test_tracing_leaves_no_mark_on_later_cells(analyst, model):

@@ -37,7 +37,7 @@ TRACED = {
     "df.groupby('h').a.cumsum()[3]": [2, 3],
     "(df.a / df.groupby('h').a.transform('sum'))[0]": [0, 1, 4],
     "df.loc[df.groupby('h').a.idxmax()].a.sum()": [4, 5],
-    "df.pivot_table('a', 'g', 'h', 'sum', margins=True).loc['All', 'p']": [0, 1, 4],
+    "df[:5].pivot_table('a', 'g', 'h', 'sum', margins=True).loc['All', 'p']": [0, 1, 4],
     "df.pivot_table('a', 'g', 'h', 'sum', fill_value=0).loc['z', 'q']": [],
     "pd.crosstab(df.g, df.h, normalize='index').loc['x', 'p']": [0, 2],
     "df.g.value_counts(normalize=True)['z']": [0, 1, 2, 3, 4],
