@@ -1,33 +1,29 @@
 """Puts stacks in the places of their members, among all the tables of a question."""
 
 import functools
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-
-import pyarrow.compute as pc
 
 from codeact.core.errors import InputError
 from codeact.core.table.facts import column_type
 from codeact.core.table.notes import Note
 from codeact.core.table.record import Table
 from codeact.core.text import listed, nearest, quoted
-from codeact.tables.columns.names import is_id_name
 from codeact.tables.names import distinct_names
 from codeact.tables.stacking.kinds import find_kinds
 from codeact.tables.stacking.matching import name_key, renamed
 from codeact.tables.stacking.naming import naming_of, series_words
 from codeact.tables.stacking.sketches import NUMBERS
 from codeact.tables.stacking.stack import stack
+from codeact.tables.stacking.summaries import summaries_in
 
 _KEPT_TOTALS = "The totals are kept as the table"
-_SUMMARIES = {"total", "totals", "summary", "all", "year", "annual", "ytd", "combined", "gesamt"}
 
 
 def stacked(tables: Sequence[Table], matches: Mapping[str, str]) -> list[Table]:
     """Return the tables with each kind as one. Tables of totals still come last."""
-    kinds = [kind for kind in find_kinds(tables, matches) if len(kind) > 1]
+    kinds = [k for k in find_kinds(tables, matches) if len(k) - len(summaries_in(k)) > 1]
     members = {table.name for kind in kinds for table in kind}
     others = [t for t in tables if t.name not in members and t.totals_of not in members]
     names = distinct_names([*(table.name for table in others), *map(_stack_name, kinds)])
@@ -62,15 +58,20 @@ def with_totals(
     build: Callable[[Sequence[Table]], Table],
 ) -> list[Table]:
     """Return what `build` makes of a kind, and then the totals of its members among `tables`."""
-    summary = _summary_in(kind)
+    summaries = summaries_in(kind)
     members = {table.name for table in kind}
     totals = [table for table in tables if table.totals_of in members]
     if all(table.rows < 2 for table in totals):  # A file's one total is its rows' sum in the stack.
         totals = []
-    whole = build([_without_totals_note(table) for table in kind if table is not summary])
-    if summary:
-        text = f"{summary.origin.label} adds up the others, and so is not among them."
-        whole = whole.with_notes(Note(text))
+    whole = build(
+        [
+            _without_totals_note(table)
+            for table in kind
+            if all(table is not one for one in summaries)
+        ]
+    )
+    for summary in summaries:
+        whole = whole.with_notes(Note(f"{summary.origin.label} holds totals, and is left out."))
         totals.append(replace(summary, totals_of=name))
     if not totals:
         return [whole]
@@ -103,40 +104,6 @@ def check_matches(matches: Mapping[str, str], tables: Sequence[Table]) -> None:
 def _without_totals_note(table: Table) -> Table:
     notes = tuple(note for note in table.notes if not note.text.startswith(_KEPT_TOTALS))
     return table if len(notes) == len(table.notes) else replace(table, notes=notes)
-
-
-def _summary_in(kind: Sequence[Table]) -> Table | None:
-    """Return the table whose numbers add up to those of all the others, as a year's sheet does."""
-    measures = [
-        field.name
-        for field in kind[0].data.schema
-        if column_type(field.type) in NUMBERS and not is_id_name(field.name)
-    ]
-    for name in measures if len(kind) > 2 else ():
-        columns = [table.data[name] for table in kind if name in table.data.column_names]
-        if len(columns) < len(kind) or any(column_type(c.type) not in NUMBERS for c in columns):
-            continue
-        sums = [float(pc.sum(column).as_py() or 0) for column in columns]
-        half = sum(sums) / 2
-        for table, own in zip(kind, sums, strict=True):
-            if (
-                own
-                and math.isclose(own, half, rel_tol=1e-9)
-                and _is_no_coincidence(table, own, kind)
-            ):
-                return table
-    return None
-
-
-def _is_no_coincidence(table: Table, total: float, kind: Sequence[Table]) -> bool:
-    """Whether a name says that a table is a summary, or it is named unlike the rest and its sum has
-    too many digits for chance. March may well equal January and February together."""
-    own = naming_of(table.origin)
-    others = [naming_of(other.origin) for other in kind if other is not table]
-    if _SUMMARIES.intersection(own.series) - {word for one in others for word in one.series}:
-        return True
-    stands_out = not own.month and (all(o.month for o in others) or own.series != others[0].series)
-    return stands_out and len(f"{total:.2f}".replace(".", "").strip("-0")) >= 4
 
 
 def _stack_name(kind: Sequence[Table]) -> str:

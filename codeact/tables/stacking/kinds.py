@@ -9,6 +9,7 @@ from codeact.core.table.record import Table
 from codeact.tables.sources import is_prose_page
 from codeact.tables.stacking.matching import base_key
 from codeact.tables.stacking.naming import MAIN_PARTS, naming_of
+from codeact.tables.stacking.summaries import are_breakdowns
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,9 @@ def find_kinds(tables: Sequence[Table], matches: Mapping[str, str]) -> list[list
         kinds.setdefault(first, []).extend(looks[look])
     places = {id(table): at for at, table in enumerate(tables)}
     groups = [sorted(group, key=lambda table: places[id(table)]) for group in kinds.values()]
+    for group in [group for group in groups if len(group) > 1 and are_breakdowns(group)]:
+        groups += [[table] for table in group[1:]]
+        del group[1:]
     return sorted(groups, key=lambda group: places[id(group[0])])
 
 
@@ -62,9 +66,13 @@ def _is_alike(first: _Look, other: _Look) -> bool:
         return False
     mine, theirs = (dict(zip(one.columns, one.types, strict=True)) for one in (first, other))
     shared = mine.keys() & theirs.keys()
+    is_series = first.series == other.series and (first.is_numbered or other.is_numbered)
+    # Years across the top, or columns with no names, do not say what is being measured.
+    if not is_series and sum(name[-1].isdigit() for name in shared) * 2 > len(shared):
+        return False
     if mine.keys() == theirs.keys():
         return True
-    if first.series == other.series and (first.is_numbered or other.is_numbered):
+    if is_series:
         has_new_names = first.types == other.types and len(set(first.types)) > 1
         is_mostly_shared = len(shared) * 2 >= min(len(mine), len(theirs))
         return (is_mostly_shared or has_new_names) and not _differ_in_years(first, other)

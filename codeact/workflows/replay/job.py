@@ -1,5 +1,6 @@
 """One replay, from the saved run to the exports. Whatever can be refused is refused first."""
 
+import contextlib
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,6 +14,7 @@ from codeact.core.events import Emit, to_each
 from codeact.core.progress import FileNotice
 from codeact.core.settings.options import Settings
 from codeact.core.threads import in_thread
+from codeact.kernel.launchers.head_start import HeadStart
 from codeact.kernel.output_files import OUT_DIR
 from codeact.kernel.tools import HostTools
 from codeact.records import Record, SavedRun
@@ -54,7 +56,11 @@ async def replay(
         describe=None,
     )
     sources = SavedSources(files, run=replace(run, questions=original.questions))
-    async with Workspace.open(sources, settings, listener) as workspace:
+    async with contextlib.AsyncExitStack() as opened:
+        ahead = await in_thread(lambda: HeadStart(settings))
+        opened.push_async_callback(in_thread, ahead.close)
+        opening = Workspace.open(sources, settings, listener, ahead)
+        workspace = await opened.enter_async_context(opening)
         loaded = await in_thread(workspace.record)
         own = workspace.with_sql(tools or HostTools())
         replayer = Replayer(run, original, workspace, loaded, settings, own, out_dir)

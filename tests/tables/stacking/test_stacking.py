@@ -93,6 +93,17 @@ def test_tables_that_only_share_keys_stay_apart():
     assert len(opened(folder(**files))) == 2
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("area,votes\nEast,7311\nWest,4208\n", "area,votes\nA,7000\nB,311\nC,4208\n"),
+        ("area,2023,2024\nEast,5,6\nWest,7,9\n", "area,2023,2024\nEast,1,3\nWest,2,8\n"),
+    ],
+)
+def test_breakdowns_of_one_total_and_unnamed_measures_stay_apart(first, second):
+    assert len(opened(folder(wheat=first, barley=second))) == 2
+
+
 def test_columns_match_across_case_spacing_and_order_and_extras_are_kept():
     second = (
         "Amount ,ORDER ID,Region,Date,channel\n90,7,NX,2025-02-01,web\n95,8,Sx,2025-02-02,shop\n"
