@@ -29,6 +29,7 @@ _ASKS_FOR_A_RESULT = re.compile(
 )
 _DENIAL = re.compile(r"(?i)\b(no|not|none|nothing|nobody|never|neither|cannot)\b|n't")
 _POINTS_AT_A_CHART = re.compile(r"(?i)(done|(here|see)\b[^.,:;]{,60}\b(chart|plot|graph)s?)\.?")
+_DEFINITE = re.compile(r"(?i)\b(?:the|these|those|all) $")
 _ASKS_FOR_A_NAME = re.compile(r"(?i)\W*(which|who)\b")
 
 
@@ -221,7 +222,8 @@ class Audit:
 def _is_the_answer(claim: Claim, text: str) -> bool:
     """Whether a figure is the point of an answer that quotes no output, and so needs support."""
     figure = claim.figure
-    if claim.is_free or claim.operands:
+    is_passing = figure.incidental and _DEFINITE.search(text, 0, figure.start)
+    if claim.is_free or claim.operands or is_passing:
         return False
     if not figure.readings or not re.search(r"(?i)\d|^one$", figure.text):
         return not claim.has_source

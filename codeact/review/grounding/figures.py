@@ -28,8 +28,8 @@ _SCALES = {
     "lakh": 1e5,
     "crore": 1e7,
     **dict.fromkeys(("k", "thousand"), 1e3),
-    **dict.fromkeys(("m", "mn", "mm", "mio", "million"), 1e6),
-    **dict.fromkeys(("b", "bn", "billion"), 1e9),
+    **dict.fromkeys(("m", "mn", "mm", "mio", "million", "millions", "millionen", "millones"), 1e6),
+    **dict.fromkeys(("b", "bn", "billion", "mrd", "milliarden", "milliards"), 1e9),
     **dict.fromkeys(("tn", "trillion"), 1e12),
 }
 

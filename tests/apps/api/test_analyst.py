@@ -17,13 +17,15 @@ def test_an_easy_question_costs_one_call(ask, model, sandbox):
     code = "# 1. Add up\nfinal_answer(df.paid.sum())\nprint('not reached')"
     model.says(Stream(block(code), prompt_tokens=100))
     answer = ask("What was paid in all?", sandbox=sandbox)
+    (cited,) = answer.to_dict()["citations"]
+    assert cited.items() >= {"figure": "13.25", "source": "cell", "cell": 1, "question": 1}.items()
     assert answer.to_dict() == {
         "status": "answered",
         "answer": "13.25",
         "value": 13.25,
         "cells": [{"code": code, "output": "", "error": None}],
         "abandoned": [],
-        "citations": [{"figure": "13.25", "source": "cell", "cell": 1, "question": 1}],
+        "citations": [cited],
         "verified": None,
         "warnings": [],
         "files": [],

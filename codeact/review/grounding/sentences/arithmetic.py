@@ -10,7 +10,7 @@ from codeact.review.grounding.sentences.names import TIME, Key
 from codeact.review.grounding.sentences.sentence import Amount, Sentence
 from codeact.review.grounding.sentences.series import total
 from codeact.review.grounding.sentences.units import says_scale
-from codeact.review.grounding.sentences.words import DOWN, UP, any_of
+from codeact.review.grounding.sentences.words import COUNTED, DOWN, UP, any_of
 
 MAX_OPERANDS = 8
 MAX_NAMED = 4
@@ -24,6 +24,7 @@ _SUMMING = any_of(r"together combined between\sthem jointly altogether total\w*"
 _DIFFERING = any_of(r"by gap differ\w+ ahead behind lead lost change\w* swing margin")
 _REST = any_of(r"remain\w+ rest other")
 _PER = any_of("per each average ratio an? factor")
+_EARLIER = any_of("before earlier previous prior last")
 _PARTIAL = re.compile(r"head\(|tail\(|nlargest|nsmallest|\[:\d|(?i:limit) \d")
 
 
@@ -127,9 +128,7 @@ def _sums(sentence: Sentence, amount: Amount, operands: list[Operand]) -> Iterat
 
 def _of_named_rows(sentence: Sentence, amount: Amount) -> Iterator[Result]:
     """Yield the same for the rows that a sentence names without quoting their figures."""
-    measures = sentence.measures
-    spoken_of = [measure for measure in measures if measure.topic & sentence.words]
-    for measure in (measure for measure in spoken_of or measures if not measure.is_change):
+    for measure in _spoken_of(sentence, amount):
         named = {
             d: keys for d in measure.dimensions if (keys := {m.key for m in sentence.named(d)})
         }
@@ -139,12 +138,9 @@ def _of_named_rows(sentence: Sentence, amount: Amount) -> Iterator[Result]:
             yield from _results(
                 sentence, amount, [*map(Operand.of, measure.facts)], is_quoted=False
             )
-        if len(facts) == 1 and facts[0].period:
-            facts = (
-                [*_previous(facts[0]), *facts]
-                if UP.search(amount.before) or DOWN.search(amount.before)
-                else facts
-            )
+        is_dated = any(way.search(sentence.text) for way in (UP, DOWN, _EARLIER))
+        if len(facts) == 1 and facts[0].period and is_dated:
+            facts = [*_previous(facts[0]), *facts]
         if named and 0 < len(facts) <= MAX_NAMED:
             yield from _results(sentence, amount, [*map(Operand.of, facts)], is_quoted=False)
             if (amount.is_percent or amount.is_points) and (shares := _as_shares(measure, facts)):
@@ -154,6 +150,23 @@ def _of_named_rows(sentence: Sentence, amount: Amount) -> Iterator[Result]:
             for ignored in ({*named}, *({dimension} for dimension in named), set()):
                 whole = _narrowed(measure.facts, {d: named[d] for d in named.keys() - ignored})
                 yield from _of_a_whole(sentence, amount, facts, whole)
+
+
+def _spoken_of(sentence: Sentence, amount: Amount) -> list[Measure]:
+    """Return the measures to try. The fewer digits a figure has, the likelier a chance hit is."""
+    levels = [measure for measure in sentence.measures if not measure.is_change]
+    if amount.digits > 3:
+        return levels
+    quoted = {
+        fact.measure for other in sentence.amounts if other is not amount for fact in other.facts
+    }
+
+    def fit(measure: Measure) -> int:
+        return len(measure.topic & sentence.words - COUNTED)
+
+    best = max(map(fit, levels), default=0)
+    is_named = (m for m in levels if m.words and m.words <= sentence.words)
+    return [*dict.fromkeys([*(m for m in levels if fit(m) == best or m in quoted), *is_named])]
 
 
 def _narrowed(facts: list[Fact], named: dict[str, set[Key]]) -> list[Fact]:
@@ -184,7 +197,9 @@ def _of_a_whole(
     if not size or not 1 < len(whole) <= MAX_SUMMED:
         return
     if not amount.is_percent:
-        if re.search(r"(?i)\b(?:total\w*|overall|all|of|combined|together)\b", sentence.text):
+        if re.search(
+            r"(?i)\b(?:total\w*|overall|over|across|all|of|combined|together)\b", sentence.text
+        ):
             yield size, operands
     elif len(parts) < len(whole) and re.search(r"(?i)% of|percent of|\bshare", sentence.text):
         yield total(parts) / size, operands

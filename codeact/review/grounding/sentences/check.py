@@ -18,6 +18,7 @@ from codeact.review.grounding.sentences import (
 )
 from codeact.review.grounding.sentences import statistics as stats
 from codeact.review.grounding.sentences.arithmetic import Operand, worked_out
+from codeact.review.grounding.sentences.chance import is_by_chance
 from codeact.review.grounding.sentences.clauses import Clause
 from codeact.review.grounding.sentences.facts import Fact, Output
 from codeact.review.grounding.sentences.names import Vocabulary
@@ -141,7 +142,9 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
             amount.matches = []
     clauses = _clauses(sentence)
     targets = [amount for amount in sentence.amounts if is_target(sentence, amount)]
-    judgement.free.update(offset + part.start for part in (*targets, *sentence.naming))
+    judgement.free.update(
+        offset + part.start for part in (*(t.figure for t in targets), *sentence.naming)
+    )
     judgement.free.update(offset + m.start for m in deadlines(sentence, targets))
     settled = set(targets)
     for ruling, ends in (one for clause in clauses for one in bounds.bounds(clause)):
@@ -173,7 +176,8 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
     ]
     supported = [a for a in stated if a not in doubted]
     for amount in doubted:
-        if operands := worked_out(sentence, amount, supported):
+        is_reversed = "another sign" in misfits[amount]
+        if not is_reversed and (operands := worked_out(sentence, amount, supported)):
             judgement.worked[offset + amount.start] = operands
             supported.append(amount)
         elif amount.standing == "held":
@@ -214,8 +218,8 @@ def _misfit(sentence: Sentence, amount: Amount, match: Match, is_change: bool) -
         return "another measure"
     if is_change and directions.is_a_level(fact.measure):
         return "not a change"
-    if owners.is_by_chance(sentence, amount, fact):
-        return "a row that is not named"
+    if is_by_chance(sentence, amount, fact):
+        return "something else"
     return ""
 
 

@@ -8,6 +8,7 @@ from codeact.review.grounding.sentences.facts import Fact
 from codeact.review.grounding.sentences.names import TIME, Mention
 from codeact.review.grounding.sentences.sentence import Ruling
 from codeact.review.grounding.sentences.series import facts_at, grouped, series_of, total
+from codeact.review.grounding.sentences.trends import trends
 from codeact.review.grounding.sentences.words import GOOD, any_of, concepts, is_more_good
 
 MORE = any_of(
@@ -28,6 +29,9 @@ _ADJECTIVES = any_of(
     "popular expensive common frequent(?:ly)? often profitable costly likely money"
 )
 _MULTIPLES = {"twice": 2, "double": 2, "triple": 3, "half as": 0.5}
+_THE_ONE_BEFORE = re.compile(
+    r"(?i) (?:in )?(?:the|a) (?:\w+ (?:before|earlier)|(?:previous|prior) )"
+)
 _OTHERS = re.compile(r"(?i)\W*(?:\w+ )?(?:any|all|every)(?: of)?(?: the)? others?\b")
 
 
@@ -58,7 +62,14 @@ def comparisons(clause: Clause) -> Iterator[Ruling]:
         pivot = than.end() if word.lower().startswith(("twice", "times")) else pivot
     if re.search(r"(?i)\bcombined\b|together", clause.text):
         return
-    yield from clause.rule(_readings(clause, sign, pivot))
+    if (
+        _THE_ONE_BEFORE.match(text, pivot)
+        and clause.cue.re in (MORE, LESS)
+        and not word.lower().startswith(("tw", "ti", "half"))
+    ):
+        yield from clause.rule(trends(clause, sign))
+    else:
+        yield from clause.rule(_readings(clause, sign, pivot))
 
 
 def _sides(clause: Clause, pivot: int) -> Iterator[tuple[list[str], list[Keys], list[Keys] | None]]:

@@ -169,7 +169,7 @@ def add_label(phrases: Phrases, dimension: str, label: str) -> Key:
 def add_numbered(phrases: Phrases, dimension: str, axis: str, number: int) -> Key:
     """Let "class 2" and "second class" name the label 2 of an axis such as `ticket_class`."""
     for word in phrase(axis):
-        ways = [(word, str(number))]
+        ways: list[tuple[str, ...]] = [(word, str(number))]
         if 1 <= number <= len(_ORDINALS):
             ordinal = _ORDINALS[number - 1]
             ways += [(ordinal, word), (str(number), ordinal[-2:], word)]
@@ -217,14 +217,13 @@ def labels_in(text: str, known: Iterable[Phrases]) -> Iterator[Mention]:
     stems = [word.stem for word in words]
     at = 0
     while at < len(words):
-        for length in range(min(MAX_WORDS, len(words) - at), 0, -1):
-            said = tuple(stems[at : at + length])
-            ways = {said, (concept(said[0]),)} if length == 1 else {said}
-            keys = {d: k for some in known for way in ways for d, k in some.get(way, {}).items()}
-            if keys:
-                break
+        length, keys = _longest(stems[at : at + MAX_WORDS], known)
+        if not keys:
+            at += 1
+            continue
+        said = tuple(stems[at : at + length])
         start, end = words[at].start, words[at + length - 1].end
-        is_denied = keys and _DENIED.search(text, max(0, start - 30), start)
+        is_denied = _DENIED.search(text, max(0, start - 30), start)
         is_capital = start and text[start].isupper() and text[start - 1] not in "'’"
         for dimension, key in keys.items():
             if key == YES and said != YES:
@@ -234,3 +233,13 @@ def labels_in(text: str, known: Iterable[Phrases]) -> Iterator[Mention]:
                 is_weak = is_weak or text[:start].lower().endswith(("non-", "non "))
                 yield Mention(dimension, key, start, end, is_weak)
         at += length
+
+
+def _longest(stems: list[str], known: list[Phrases]) -> tuple[int, dict[str, Key]]:
+    """Return how many of these words make the longest known label, and its keys."""
+    for length in range(len(stems), 0, -1):
+        said = tuple(stems[:length])
+        for way in (said, (concept(said[0]),)) if length == 1 else (said,):
+            if found := [phrases[way] for phrases in known if way in phrases]:
+                return length, {dimension: key for keys in found for dimension, key in keys.items()}
+    return 0, {}

@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterator
 
 from codeact.review.grounding.sentences.facts import Fact
-from codeact.review.grounding.sentences.names import CYCLES, TIME, Key, Mention, labels_in
+from codeact.review.grounding.sentences.names import CYCLES, TIME, Key, Mention
 from codeact.review.grounding.sentences.sentence import Amount, Ruling, Sentence
 from codeact.review.grounding.sentences.words import (
-    STATISTICS,
     any_of,
     concepts,
     phrase,
@@ -40,11 +39,6 @@ _WHOLE = any_of(
     r"total\w* overall all of whole combined together across includ\w+ others? rest non"
 )
 _OTHERS = concepts("other rest remaining overall non")
-_REFERRING = any_of(
-    r"\w{3,}est most least best worst top bottom peak\w* rang\w+ between from one some only other"
-    " another it its they their that those this these high low maximum minimum lead\\w* up\\sto"
-    " each every all second third last first next"
-)
 
 
 def is_of_another_row(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
@@ -58,7 +52,7 @@ def _is_misplaced(sentence: Sentence, amount: Amount, fact: Fact, dimension: str
     if dimension in ("day", "hour", "month") and re.search(r"(?i)\bweek", sentence.text):
         return False  # A week is labelled by either of its ends.
     own = [mention for mention in named if mention.key == key]
-    if not own and _is_named_in_part(sentence, dimension, key):
+    if not own and is_named_in_part(sentence, dimension, key):
         return False
     before = [mention for mention in named if mention.end <= amount.start]
     if linked := _linked_next(sentence, amount, fact, dimension):
@@ -138,7 +132,7 @@ def _is_aside(sentence: Sentence, rival: Mention, amount: Amount) -> bool:
     return bool(_ELSEWHERE.search(f"{between} {following}") or is_yardstick)
 
 
-def _is_named_in_part(sentence: Sentence, dimension: str, key: Key) -> bool:
+def is_named_in_part(sentence: Sentence, dimension: str, key: Key) -> bool:
     """Whether a word may stand for a label, as "Smith" for "Jo Smith" or "northern" for "North"."""
     if any(m.is_weak and (m.dimension, m.key) == (dimension, key) for m in sentence.mentions):
         return True
@@ -212,6 +206,7 @@ def orders(sentence: Sentence) -> Iterator[Ruling]:
             named = sentence.named(dimension)
             keys = [{fact.keys.get(dimension) for fact in amount.facts} for amount in run]
             is_apart = all(mention.end <= run[0].start for mention in named)
+            is_apart = is_apart and not any(map(sentence.is_object, named[:1]))
             is_all = all(some & {mention.key for mention in named} for some in keys)
             if (
                 is_apart
@@ -220,29 +215,3 @@ def orders(sentence: Sentence) -> Iterator[Ruling]:
             ) and not all(m.key in some for m, some in zip(named, keys, strict=True)):
                 shown = "; ".join(str(amount.facts[0]) for amount in run)
                 yield Ruling(False, run[0].start, run[-1].end, shown)
-
-
-def is_by_chance(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
-    """Whether a short number stands in a row of which the sentence says nothing at all."""
-    measure = fact.measure
-    digits = re.sub(r"\D", "", amount.figure.text).strip("0")
-    varied = [dimension for dimension, keys in measure.dimensions.items() if len(keys) > 2]
-    if len(digits) > 3 or not varied or not sentence.is_english or fact not in measure.facts:
-        return False
-    known = [sentence.vocabulary.phrases, measure.output.phrases]
-    context = f"{sentence.earlier}\n{sentence.vocabulary.notes[-500:]}"
-    mentions = [*sentence.mentions, *labels_in(context, known)]
-    for dimension in varied:
-        key = fact.keys.get(dimension)
-        if key is None or any((m.dimension, m.key) == (dimension, key) for m in mentions):
-            return False
-        if _is_named_in_part(sentence, dimension, key):
-            return False
-        if dimension not in (*TIME, *CYCLES) and not any(
-            part.isalpha() for part in map(str, key if isinstance(key, tuple) else ())
-        ):
-            return False
-    clause = re.split(r"(?i)[,;]|\b(?:and|but|while|as|because)\b", amount.before)[-1]
-    topic = measure.topic | measure.output.code_words | concepts(context)
-    is_of_it = concepts(f"{clause} {amount.after[:30]}") & topic - STATISTICS
-    return not (is_of_it or _REFERRING.search(clause) or len(concepts(clause)) < 2)

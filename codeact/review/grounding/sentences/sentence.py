@@ -88,6 +88,11 @@ class Amount:
         return bool(_PERCENT.search(self.figure.text))
 
     @property
+    def digits(self) -> int:
+        """How many significant digits it is written with."""
+        return len(re.sub(r"\D", "", self.figure.text).strip("0"))
+
+    @property
     def sign(self) -> int:
         """The sign that is written, or 0."""
         found = re.search(r"(?:^|[\s(=≈:*])([-−–+])[$€£¥₹]?$", self.before)

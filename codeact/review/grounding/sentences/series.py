@@ -17,6 +17,7 @@ from codeact.review.grounding.sentences.words import (
     concepts,
 )
 
+_PRICE = concepts("price")
 _PER_HEAD = concepts("rate ratio per margin share mean median relative likely")
 _SPREADS = concepts("std min max var quartile p")
 
@@ -36,6 +37,9 @@ def series_of(
         (words - COUNTED - nouns_of(along)) & (m.words - STATISTICS) for m in measures
     ):
         words = words - COUNTED if not words & _PER_HEAD else words
+    # What is expensive has a high price, or else a high cost.
+    if words >= _PRICE and not any(measure.topic >= _PRICE for measure in measures):
+        words = words - _PRICE | concepts("cost")
     known = clause.sentence.vocabulary.words.union(*(measure.words for measure in measures))
     subject = words & known - STATISTICS - nouns_of(along)
     scored = []

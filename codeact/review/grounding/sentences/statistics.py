@@ -16,6 +16,7 @@ VERDICT = any_of(
     r" reach(?:es|ed)?\s(?:statistical\s)?significance (?:strong|clear)\sevidence"
     r" (?<=no\s)evidence(?=\s(?:of|for)\s(?:a|an|any)\s)"
     r" (?:real|reliable)(?=\s(?:difference|effect))"
+    r" (?:confirms|proves)(?!.*\bnot?\b)(?=.*\bp\b)"
 )
 _LINKED = r"(?=,?\s(?:\w+\s){0,2}(?:correl|relationship|related|associat|link))"
 _OF_IT = r"(?:(?<=is\s)|(?<=and\s)|(?<=ly\s)|(?<=very\s))"

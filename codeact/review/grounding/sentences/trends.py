@@ -18,7 +18,7 @@ MAX_FLAT = 0.15
 """Nobody calls a change of more than this share flat."""
 FACTORS = {"doubled": 2, "tripled": 3, "halved": 0.5}
 _SIGNED = concepts("change")
-_YEARLY = re.compile(r"(?i)year[- ](?:on|over|earlier|before|ago)|last year|yoy")
+_YEARLY = re.compile(r"(?i)year[- ](?:on|over|earlier|before|ago)|(?:last|previous|prior) year|yoy")
 
 
 def is_signed(fact: Fact) -> bool:
@@ -140,5 +140,7 @@ def _steps(clause: Clause, facts: list[Fact], is_steady: bool) -> Iterator[list[
             yield from ([(line[other], line[at])] for other in (0, at - 1))
         elif at + 1 < len(line):
             yield from ([(line[at], line[other])] for other in (at + 1, -1))
-    elif all(named) and (is_list or len(named) == 1) and not _YEARLY.search(clause.text):
+    elif all(named) and (is_list or len(named) == 1):
+        if len(line[0][0].period) > ("year" in line[0][0].keys) and _YEARLY.search(clause.text):
+            return  # The same month of last year is not the period before.
         yield [(line[at - 1], line[at]) for at in named]

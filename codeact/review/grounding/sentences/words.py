@@ -47,7 +47,7 @@ def stem(word: str) -> str:
     if len(word) > 3:
         word = re.sub(r"ies$", "y", word)
         word = re.sub(r"(?<![su])s$", "", word)
-        word = re.sub(r"(?<=\w{3})e$|(?<=\w{3})(ed|ing)$", "", word)
+        word = re.sub(r"(?<=\w{3})e$|(?<=\w{3})ed$|(?<=\w{4})ing$", "", word)
     return word
 
 
@@ -72,6 +72,7 @@ def phrase(label: str) -> tuple[str, ...]:
     return tuple(word.stem for word in words_in(label))
 
 
+@functools.lru_cache(maxsize=2000)
 def _concepts(name: str) -> frozenset[str]:
     return frozenset(concept(stem(word)) for word in words(name) if not word.isdigit())
 
@@ -91,7 +92,7 @@ GOOD = _concepts(
     "revenue sales profit units quantity orders score rating conversion converted income margin"
     " amount money yield points goals wins satisfaction retention sold seller selling salary"
 )
-_BAD = _concepts("return refund cancel cost loss time days late churn")
+_BAD = _concepts("return refund cancel cost loss time days late churn defect error complaint delay")
 CORRELATION = stem("correlation")
 COUNTED = _concepts(
     "people employees staff workers customers users members patients students passengers guests"
