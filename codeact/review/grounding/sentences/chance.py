@@ -1,0 +1,77 @@
+"""Checks that a short number does not merely happen to stand somewhere in an output."""
+
+import re
+
+from codeact.review.grounding.sentences.facts import Fact
+from codeact.review.grounding.sentences.names import labels_in, periods_in
+from codeact.review.grounding.sentences.owners import is_named_in_part
+from codeact.review.grounding.sentences.sentence import Amount, Sentence
+from codeact.review.grounding.sentences.words import DOWN, STATISTICS, UP, any_of, concepts
+
+MAX_DIGITS = 3
+"""A number with more significant digits is hardly ever in an output by chance."""
+_CLAUSE_END = re.compile(r"(?i)[,;:(]|\b(?:and|but|while|as|because|with)\b")
+_REFERRING = any_of(
+    r"\w{3,}est most least best worst top bottom peak\w* rang\w+ between from one some only other"
+    r" another it its they their that those this these high low maximum minimum lead\w* up\sto"
+    r" each every all second third last first next which who"
+)
+_VERB = any_of(r"is was are were averag\w+ reached hit stood stands came")
+_VAGUE = concepts(
+    "figure level result gap likelihood chance odds probability typical about around roughly just"
+    " nearly almost over under also still meanwhile however here there now sales amount size"
+    " performance score volume contribution portion part rise fall drop increase decline"
+)
+
+
+def is_by_chance(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
+    """Whether a figure is said of something that has no part in the output that holds it."""
+    if amount.digits > MAX_DIGITS or not sentence.is_english or fact not in fact.measure.facts:
+        return False
+    clause = _CLAUSE_END.split(sentence.unnamed(0, amount.start))[-1]
+    if _REFERRING.search(clause):
+        return False
+    context = f"{sentence.earlier}\n{sentence.vocabulary.notes[-500:]}"
+    known = fact.measure.topic | fact.measure.output.code_words | concepts(context)
+    if _is_row_named(sentence, fact, context):
+        return _has_a_strange_subject(sentence, amount, fact, clause, known)
+    is_of_it = concepts(f"{clause} {amount.after[:30]}") & known - STATISTICS
+    return not is_of_it and len(concepts(clause)) > 1
+
+
+def _is_row_named(sentence: Sentence, fact: Fact, context: str) -> bool:
+    """Whether the text may name a fact's row, or the fact is one of too few to need a name."""
+    phrases = [sentence.vocabulary.phrases, fact.measure.output.phrases]
+    mentions = [*sentence.mentions, *labels_in(context, phrases), *periods_in(context)]
+    varied = [dimension for dimension, keys in fact.measure.dimensions.items() if len(keys) > 2]
+    for dimension in varied:
+        key = fact.keys.get(dimension)
+        if key is None or any((m.dimension, m.key) == (dimension, key) for m in mentions):
+            return True
+        is_numbered = isinstance(key, tuple) and not any(map(str.isalpha, key))
+        if is_numbered or is_named_in_part(sentence, dimension, key):
+            return True
+    return not varied
+
+
+def _has_a_strange_subject(
+    sentence: Sentence, amount: Amount, fact: Fact, clause: str, known: frozenset[str]
+) -> bool:
+    """Whether "Mortality in the ICU is 20%" quotes a rate that is named for something else."""
+    verb = _VERB.search(clause) or UP.search(clause) or DOWN.search(clause)
+    # An abbreviation, such as "aov", may be spelled out in any words.
+    own = {word for word in fact.measure.topic - STATISTICS if len(word) > 3}
+    if not (verb and own and amount.is_percent) or len(concepts(clause[verb.end() :]) - _VAGUE):
+        return False
+    if any(said[:4] == word[:4] for said in sentence.words for word in own):
+        return False
+    subject = concepts(clause[: verb.start()]) - STATISTICS - _VAGUE
+    columns = concepts(" ".join(name for table in sentence.vocabulary.tables for name in table))
+    is_alone = not concepts(
+        re.split(r"[,.;(]| and | while ", sentence.unnamed(amount.end, len(sentence.text)))[0]
+    )
+    return (
+        is_alone
+        and bool(subject - known - columns)
+        and not subject & concepts(sentence.vocabulary.notes)
+    )
