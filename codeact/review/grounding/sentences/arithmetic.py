@@ -25,7 +25,6 @@ _DIFFERING = any_of(r"by gap differ\w+ ahead behind lead lost change\w* swing ma
 _REST = any_of(r"remain\w+ rest other")
 _PER = any_of("per each average ratio an? factor")
 _EARLIER = any_of("before earlier previous prior last")
-_PARTIAL = re.compile(r"head\(|tail\(|nlargest|nsmallest|\[:\d|(?i:limit) \d")
 
 
 class Operand(NamedTuple):
@@ -145,7 +144,7 @@ def _of_named_rows(sentence: Sentence, amount: Amount) -> Iterator[Result]:
             yield from _results(sentence, amount, [*map(Operand.of, facts)], is_quoted=False)
             if (amount.is_percent or amount.is_points) and (shares := _as_shares(measure, facts)):
                 yield from _results(sentence, amount, shares, is_quoted=False)
-        if not (_PARTIAL.search(measure.output.code) or "..." in measure.output.text):
+        if measure.output.is_complete:
             # The whole is all rows, or those that are left when one name is ignored.
             for ignored in ({*named}, *({dimension} for dimension in named), set()):
                 whole = _narrowed(measure.facts, {d: named[d] for d in named.keys() - ignored})

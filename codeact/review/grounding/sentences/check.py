@@ -21,6 +21,7 @@ from codeact.review.grounding.sentences.arithmetic import Operand, worked_out
 from codeact.review.grounding.sentences.chance import is_by_chance
 from codeact.review.grounding.sentences.clauses import Clause
 from codeact.review.grounding.sentences.facts import Fact, Output
+from codeact.review.grounding.sentences.fractions import FRACTION, fractions
 from codeact.review.grounding.sentences.names import Vocabulary
 from codeact.review.grounding.sentences.sentence import (
     Amount,
@@ -37,6 +38,7 @@ MAX_SENTENCE = 1000
 """A longer line is no prose. Its numbers are looked up, but it is not read."""
 MAX_AMOUNTS = 24
 _CUES = [
+    FRACTION,
     *(bounds.RANGE, bounds.ABOVE, bounds.BELOW),
     *(rankings.HIGHEST, rankings.LOWEST, rankings.BEST, rankings.WORST),
     *(stats.VERDICT, stats.POSITIVE, stats.NEGATIVE, stats.STRONGLY, stats.WEAKLY, stats.UNRELATED),
@@ -44,6 +46,7 @@ _CUES = [
     *(comparisons.MORE, comparisons.LESS, comparisons.BETTER, comparisons.WORSE),
 ]
 _RULES = (
+    fractions,
     *(directions.directions, comparisons.comparisons, ranks.ranks),
     *(stats.verdicts, stats.correlations),
 )

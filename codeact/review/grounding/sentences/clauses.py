@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from codeact.review.grounding.sentences.facts import Fact
-from codeact.review.grounding.sentences.names import CYCLES, TIME, Key, Mention
+from codeact.review.grounding.sentences.names import CYCLES, NO, TIME, YES, Key, Mention
 from codeact.review.grounding.sentences.sentence import Amount, Ruling, Sentence
 from codeact.review.grounding.sentences.words import (
     CHANGES,
@@ -98,7 +98,7 @@ class Clause:
         is_setting = earlier and re.fullmatch(
             r"(?i)(?:in|for|at) (?:the )?", sentence.text[: earlier[0].start]
         )
-        subjects = [mention for mention in earlier if not sentence.is_object(mention)]
+        subjects = [m for m in earlier if not sentence.is_object(m) and m.key not in (YES, NO)]
         return subjects if has_no_subject or is_setting else []
 
     @functools.cached_property

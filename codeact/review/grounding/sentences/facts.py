@@ -28,6 +28,7 @@ _AGGREGATE = re.compile(
     r"""(?i)(?:\b|_)(sum|mean|avg|median|count|nunique|len|max|min|std|quantile|describe|corr|pivot_table(?!.*aggfunc))s?[('"]"""
 )
 _ARITHMETIC = re.compile(r"[/*]|pct_change|normalize")
+_PARTIAL = re.compile(r"head\(|tail\(|nlargest|nsmallest|\[:\d|(?i:limit) \d")
 _DIFFERENCING = re.compile(r"pct_change|\.diff\(")
 
 
@@ -127,7 +128,15 @@ class Output:
         for block in read_blocks(text, code):
             if not self._is_preview(block):
                 self._add(block)
+        if len(self._facts) == 1:  # A lone number is of the rows that its code picks.
+            picked = re.findall(r"""== ?['"]([^'"]+)['"]""", code) if "!=" not in code else []
+            self._facts[0].keys = self._labels.read(", ".join(picked)).keys | self._facts[0].keys
         self._facts.sort(key=lambda fact: abs(fact.value))
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it shows all the rows of its tables, so that they add up to the whole."""
+        return "..." not in self.text and "…" not in self.text and not _PARTIAL.search(self.code)
 
     def between(self, low: float, high: float) -> list[Fact]:
         """Return the facts whose size lies in a range."""
