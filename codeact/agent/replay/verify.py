@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from codeact.agent.replay.reread import misreadings
 from codeact.agent.replay.restore import Rerun, restore
 from codeact.agent.run import Branch
 from codeact.agent.workspace import Workspace
 from codeact.core.charts import charts_of
 from codeact.core.events import Citation, Emit, Finished, Progress
+from codeact.core.text import listed, quoted
 from codeact.core.threads import in_thread
 from codeact.core.values import is_alike, is_same, leaves, to_text
 from codeact.kernel.past import stable
@@ -37,6 +39,15 @@ def with_verdict(end: Finished, reruns: Sequence[Rerun], ledger: Ledger) -> Fini
     """Mark `end` as verified, or else as ungrounded with a warning that says what differs."""
     if not (how := _difference(reruns, ledger)):
         return replace(end, verified=True)
+    if files := misreadings(ledger.tables):
+        saved = " ".join(reruns[-1].question.finished.text.split())
+        warning = (
+            f"The version of codeact that saved this run read {listed(files, 3)} wrongly. With "
+            f"today's reading, {how}. The saved answer was {quoted(saved, 300)}. "
+            "See the reading with `codeact inspect`, and ask the question again."
+        )
+        status = end.status if end.status == "error" else "ungrounded"
+        return replace(end, status=status, warnings=(*end.warnings, warning), verified=False)
     if end.status == "error":
         return replace(end, verified=False)
     warning = (
