@@ -200,6 +200,30 @@ def test_each_breakdown_of_one_total_is_a_table():
     assert len(read(by_age + again).data) == 4
 
 
+def test_sections_that_each_break_down_the_first_row():
+    first, *others, _ = tables(
+        write(
+            "who,n,m,k\nPeople,53321,53807,54990\nSex:,,,\nMen,25760,26697,27001\n"
+            "Women,27561,27110,27989\nLanguage:,,,\nFrench,31002,30778,31530\n"
+            "Dutch,28417,29931,30114\nAge:,,,\nYoung,11111,12289,12001\nOld,42210,41518,42989\n"
+        )
+    )
+    assert cells(first)["who"] == ["Men", "Women"]
+    assert sorted(cells(table)["section"][0] for table in others) == ["Age", "Language"]
+
+
+def test_a_total_past_rows_of_rates_and_of_some_parts():
+    rows = [("Land", 74120, 79503), ("a", 31011, 33172), ("b", 22073, 24101), ("c", 21036, 22230)]
+    for between in ("Per cent,{},3.5", "  some {},17,29"):
+        lines = (f"{s},{n},{m}\n{between.format(n % 97)}\n" for s, n, m in rows)
+        assert "Land" not in cells(read("s,n,m\n" + "".join(lines)))["s"]
+
+
+def test_words_over_the_numbers_head_a_section():
+    table = read("s,n,m\na,17,4\nb,29,9\nc,8,31\n,Per cent,\na,2.5,1.5\nb,4.5,7.5\n")
+    assert cells(table)["section"] == [None] * 3 + ["Per cent"] * 2 and table.warnings == []
+
+
 def test_the_first_heading_is_no_part_of_the_header():
     rows = "".join(f"d{n},{n * n + 3},{n + 7}\n" for n in range(30))
     table = read(f",Votes,\n,yes,no\nEast:,,\n{rows}West:,,\n{rows}")

@@ -90,7 +90,9 @@ def _with_named_totals(old: TableRead, new: Table, totals: Table, code: str) -> 
 
 def _with_old_columns(old: TableRead, new: Table) -> Table:
     """Return the table with the saved names, by position, and with text where there was text."""
-    own = [name for name in new.data.column_names if name in old.columns or not _is_added(new, name)]
+    own = [
+        name for name in new.data.column_names if name in old.columns or not _is_added(new, name)
+    ]
     if len(own) != len(old.columns):
         return new
     data = new.data.select(own).rename_columns([*old.columns])

@@ -142,10 +142,10 @@ class Figures:
 
     def matching(self, pattern: str) -> Mask:
         """Return the rows in which some label matches."""
-        found = np.zeros(len(self), bool)
-        for at in self.labels.keys() - self.dates.difference([min(self.labels, default=0)]):
-            found |= labelled(self.texts[at], pattern)
-        return found & (self.sizes == 1)
+        # One search serves all the columns, since each search compiles the pattern anew.
+        cells = pa.chunked_array([self.texts[at] for at in self.labels], TEXT)
+        found = labelled(cells, pattern).reshape(-1, len(self)).any(axis=0)
+        return np.asarray(found & (self.sizes == 1))
 
     @functools.cached_property
     def indents(self) -> Array:

@@ -59,15 +59,18 @@ class Outline:
         return dict(sorted((found | self._captions(int(filled[-1]))).items()))
 
     def _captions(self, end: int) -> dict[int, str]:
-        """Return the rows that have only words, over the numbers, such as "Percent"."""
+        """Return the rows that have only words over the numbers, such as "Percent".
+
+        A record may have a word in place of its numbers too, but has a label and repeats the word.
+        """
         figures, found = self.figures, {}
-        is_blank = np.logical_and.reduce([cells == "" for cells in figures.labels.values()])
         if len(figures.measures) > 1 and figures.labels:
-            for row in np.flatnonzero((is_blank & ~figures.has_numbers)[:end]).tolist():
+            for row in np.flatnonzero((self.is_filled & ~figures.has_numbers)[:end]).tolist():
                 cells = (figures.texts[at][row].as_py().strip() for at in figures.measures)
-                said = (cell for cell in cells if not Shape(cell, False).is_missing)
-                if len(text := " ".join(dict.fromkeys(said))) > 3:
-                    found[row] = text
+                said = [cell for cell in dict.fromkeys(cells) if _is_words(cell)]
+                label = figures.label(row)
+                if said and (not label or len(said) > 1 or said[0].startswith("(")):
+                    found[row] = " ".join([label, *said]).strip()
         return found
 
     def _stands_out(self, row: int, below: int) -> bool:
@@ -186,3 +189,9 @@ class Outline:
         np.add.at(sums, parent[is_child], cells[is_child])
         includes = ((sums > 0) & (sums <= cells)).sum(axis=1) * 2 > (cells != 0).sum(axis=1)
         return [*np.flatnonzero(includes & ~self.totals.is_total).tolist()]
+
+
+def _is_words(cell: str) -> bool:
+    return (
+        len(cell) > 4 and not Shape(cell, False).is_missing and not any(map(str.isdigit, cell[:2]))
+    )

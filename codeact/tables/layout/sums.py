@@ -36,10 +36,12 @@ def find_sums(evidence: Evidence) -> Sums:
     rows = np.flatnonzero(is_filled)
     search = _Search(evidence, rows, np.zeros(len(rows), int), breaks)
     search.run()
-    for _ in range(3):
-        if not (search.across_labels(rows) or search.at_a_distance(rows) or search.by_size()):
+    steps = (search.across_labels, search.at_outer_levels, search.at_a_distance, search.by_size)
+    for _ in range(MAX_ROUNDS // 2):
+        if not any(step() for step in steps):
             break
         search.run()
+    search.once_more()
     return Sums(search.found, search.possible)
 
 
@@ -140,18 +142,13 @@ class _Search:
         ]
         if not (sums := self._agreed(self._compatible(sums))):
             return []
+        for some in ([one for one in sums if one.bits > NEEDED], sums):
+            if chosen := self._proved_from_outside(some):
+                return chosen
+
         trial = self._copy()
         trial._take(sums)
         rows = self.rows[trial.is_open[self.rows]]
-        outer = [
-            one
-            for one in trial._candidates()
-            if one.margin >= 3 and one.count > 1 and not (trial.is_total[one.row] or one.is_more)
-        ]
-        proved = {row for one in outer for row in one.parts.tolist()}
-        if chosen := [one for one in sums if one.row in proved]:
-            return chosen
-
         is_total = trial.is_total[rows]
         beside = np.append(is_total[1:], True) & np.append(True, is_total[:-1])
         flanked = {*rows[beside].tolist()}
@@ -164,6 +161,23 @@ class _Search:
         bits = sum(one.bits + one.look - 3 for one in telling)
         is_enough = len(every) > 1 and bits >= NEEDED + math.log2(len(self.rows))
         return chosen if is_enough and covered * 2 > sizes[self.rows].sum() else []
+
+    def _proved_from_outside(self, sums: list[Sum]) -> list[Sum]:
+        """Return the sums that, once taken, make a row further out add up beyond doubt."""
+        trial, taken = self._copy(), sums
+        for _ in range(3):
+            if not taken:
+                break
+            trial._take(taken)
+            outer = [one for one in trial._candidates() if one.count > 1 and not one.is_more]
+            outer = trial._compatible([one for one in outer if not trial.is_total[one.row]])
+            proved = {row for one in outer if one.margin >= 3 for row in one.parts.tolist()}
+            for one in reversed(trial.found):
+                proved.update(one.parts.tolist() if one.row in proved else ())
+            if chosen := [one for one in sums if one.row in proved]:
+                return chosen
+            taken = [one for one in outer if one.bits > NEEDED]
+        return []
 
     def _copy(self) -> "_Search":
         other = _Search(self.evidence, self.rows, self.groups, self.breaks)
@@ -194,22 +208,47 @@ class _Search:
         self._take(chosen)
         return bool(chosen)
 
-    def across_labels(self, rows: Array) -> bool:
+    def across_labels(self) -> bool:
         """Search among the rows that share labels, as the rows of one year or of one sex do."""
-        rows = rows[~self.is_total[rows] & (self.evidence.figures.sizes[rows] == 1)]
-        if len(rows) < self.evidence.figures.sizes.sum() / 4:
+        sizes = self.evidence.figures.sizes
+        rows = self.rows[~self.is_total[self.rows] & (sizes[self.rows] == 1)]
+        if len(rows) < sizes.sum() / 4:
             return False
         for groups in _groupings(self.evidence.codes[rows]):
             order = groups.argsort(kind="stable")
             order = order[np.bincount(groups)[groups[order]] > 2]
-            no_breaks = np.zeros_like(self.breaks)
-            search = _Search(self.evidence, rows[order], groups[order] + 1, no_breaks)
-            search.run()
-            if sum(one.count > 1 for one in search.found) > 1:
-                return self._take_apart(search.found)
+            if self._among(rows[order], groups[order]):
+                return True
         return False
 
-    def at_a_distance(self, rows: Array) -> bool:
+    def at_outer_levels(self) -> bool:
+        """Search without the indented rows, which may be only some of their parent's parts."""
+        rows = self.rows[self.is_open[self.rows]]
+        indents = self.evidence.figures.indents[rows]
+        outer = (rows[indents < level] for level in np.unique(indents)[:0:-1][:MAX_KEYS])
+        return any(self._among(some, np.zeros(len(some), int)) for some in outer)
+
+    def _among(self, rows: Array, groups: Array) -> bool:
+        search = _Search(self.evidence, rows, groups + 1, np.zeros_like(self.breaks))
+        search.run()
+        found = [one for one in search.found if not self.is_total[one.row]]
+        # Each way to choose rows is another chance of a coincidence.
+        if sum(1 + (one.margin > SURE) for one in found if one.count > 1) > 1:
+            return self._take_apart(found)
+        return False
+
+    def once_more(self) -> None:
+        """Find the sections further down that break down a total again, past some that do not."""
+        rows = self.rows[self.is_open[self.rows]]
+        if not self.is_total[rows].any():
+            return
+        sums = distant_sums(self.evidence, rows, self.is_total[rows])
+        for one in sorted(sums, key=lambda one: one.parts[0]):
+            if one.is_above and self.is_open[one.row] and self.is_open[one.parts].all():
+                self._take([one])
+
+    def at_a_distance(self) -> bool:
+        rows = self.rows
         for some in (rows[~self.is_total[rows]], rows[self.is_open[rows]]):
             candidates = self.is_open[some] & ~self.is_total[some]
             sums = self._agreed(distant_sums(self.evidence, some, candidates))
@@ -229,6 +268,8 @@ def _groupings(codes: Array) -> Iterator[Array]:
     width = codes.shape[1]
     if not 0 < width <= MAX_KEYS or len(codes) < 6:
         return
+    if width == 1:  # Rows such as "Per cent" may stand between rows with labels of their own.
+        codes = codes * (np.bincount(codes[:, 0])[codes] > 2)
     for left_out in range(width + 1) if width > 1 else [width]:
         keys = codes[:, np.arange(width) != left_out]
         groups = np.unique(keys, axis=0, return_inverse=True)[1].ravel()

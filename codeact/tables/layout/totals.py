@@ -94,6 +94,9 @@ def _breakdowns(figures: Figures, sums: list[Sum], is_total: Mask) -> tuple[list
             first = below([one.row])
             if not is_total[first].all():
                 breakdowns[below(rows)] = breakdowns.max() + 1
+            # The rows that it passes over break the total down too, though not exactly.
+            between = np.arange(max(first) + 1, min(rows))
+            breakdowns[between[breakdowns[between] == 0]] = breakdowns.max() + 1
             kept.append(one)
         else:
             parts[one.row] = [] if one.is_distant else rows
