@@ -61,7 +61,7 @@ def is_right(rows: dict[int, Numbers], sums: dict[int, list[int]], tables: list[
 
 
 def statistical_sheets(folder: Path) -> None:
-    """Score the sheets in two halves, by a hash of their names. The rules were made on the first."""
+    """Score the sheets in two halves, split by a hash of their names."""
     halves = [Counter[str](), Counter[str]()]
     for line in (folder / "files.jsonl").read_text(encoding="utf-8").splitlines():
         sheet = json.loads(line)

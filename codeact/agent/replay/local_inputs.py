@@ -13,6 +13,7 @@ from codeact.agent.replay.pairing import (
     pair_tables,
 )
 from codeact.agent.replay.places import Place, Reader, is_named, places_in
+from codeact.agent.replay.reread import as_the_code_knew_it
 from codeact.core.errors import InputError
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.record import Table
@@ -136,9 +137,8 @@ class LocalInputs:
             self.names[file] = place.name
         is_own = [file and file.path] == [one.path for one in place.files]
         for old in (old for old in place.tables if old.name in paired):
-            paired[old.name] = fitted_to(
-                expected_by(old, self._loader.matches, is_own), paired[old.name]
-            )
+            table = as_the_code_knew_it(old, paired[old.name], new, self._code, place.files)
+            paired[old.name] = fitted_to(expected_by(old, self._loader.matches, is_own), table)
         self._put(place, paired, new[0].origin.label)
 
     def _put(self, place: Place, paired: Mapping[str, Table], label: str) -> None:

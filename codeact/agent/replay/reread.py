@@ -24,8 +24,8 @@ _MAX_LABELS = 1000
 def as_the_code_knew_it(
     old: TableRead, new: Table, others: Sequence[Table], code: str, files: Sequence[FileRead]
 ) -> Table:
-    """Return a table with the rows that old code asks for and, if it is from one of the run's `files`, under
-    its old column names. `others` are all the tables that the file now gives."""
+    """Return a table with the rows that old code asks for, and under its old column names if it is
+    from one of the run's `files`. `others` are all the tables that the file now gives."""
     if old.sketches or new.engine or new.totals_of:  # Only later runs have sketches.
         return new
     totals = next((table for table in others if table.totals_of == new.name), None)
