@@ -39,6 +39,7 @@ def zipped(name, files):
     "page",
     [
         TABLE,
+        TABLE.replace("<tr><td>Caf", "</tr><div><span><tr><td>Caf").replace(" 10 ", "10</tr>"),
         f"\n<div>{TABLE}</div>",
         f"Report <b>one</b>{TABLE}".encode("utf-16"),
         f'<html><meta charset="windows-1252">{TABLE}'.replace("&eacute;", "é").encode("cp1252"),
@@ -51,6 +52,10 @@ def zipped(name, files):
 def test_html_named_xls(page):
     table = read(page, "t.xls")
     assert cells(table) == CLEAN and table.origin.format == "html"
+
+
+def test_the_mark_that_ends_a_dos_file():
+    assert cells(read("shop,cups\r\nCafé,10\r\nMill,25\r\n\x1a\x1a".encode("cp1252"))) == CLEAN
 
 
 def test_spans_in_html():

@@ -39,6 +39,10 @@ def test_no_mark_changes_a_number(pairs):
     assert values == [number for number, _ in pairs]
 
 
+def test_under_a_year_a_letter_is_a_flag():
+    assert column("4.1 b", "12 d", "7", name="2022") == ([4.1, 12, 7], [])
+
+
 def test_one_columns_marks_explain_anothers():
     table = read("area,a,b,c\nNorth,120,13E,x\nSouth,x,15E,x\nWest,927E,21E,x\n")
     assert cells(table)["b"] == [13, 15, 21] and cells(table)["c"] == [None] * 3

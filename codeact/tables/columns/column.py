@@ -161,7 +161,7 @@ class _TypeInference:
         has_no_marks = names.is_code_name(self.name) or names.is_degrees_name(self.name)
         if not self.asked and (has_no_marks or self.hints.is_part):
             return None
-        marked = split_marks(shapes, self.hints.marks)
+        marked = split_marks(shapes, self.hints.marks, names.has_year(self.name))
         if marked or self.asked or names.is_money_name(self.name):
             return marked
         return without_footnote_cells(shapes)

@@ -38,8 +38,11 @@ class Marked(NamedTuple):
     """Each text's mark, or null."""
 
 
-def split_marks(shapes: Shapes, known: frozenset[str]) -> Marked | None:
-    """Take the marks off a column's texts. The `known` marks are those of the other columns."""
+def split_marks(shapes: Shapes, known: frozenset[str], is_of_year: bool) -> Marked | None:
+    """Take the marks off a column's texts. The `known` marks are those of the other columns.
+
+    A column that `is_of_year` is of a statistical table, where a letter is likely to be a flag.
+    """
     if len(shapes.counts) > _MOST_SHAPES:
         return None
     plain = [found for shape in shapes.filled if (found := parse_number(shape.text))]
@@ -71,7 +74,7 @@ def split_marks(shapes: Shapes, known: frozenset[str]) -> Marked | None:
 
     texts = {shape: (shape.text[n], shape.text[m].strip()) for shape, (n, m) in parts.items()}
     sure = {shape for shape in parts if is_sure(*texts[shape])}
-    if not sure and not known:
+    if not (sure or known or is_of_year):
         return None
     return _split(
         shapes,

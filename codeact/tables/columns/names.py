@@ -46,8 +46,11 @@ def is_code_name(name: str) -> bool:
 
 def is_quantity_name(name: str) -> bool:
     """Whether a column holds amounts or measures. A year heads a column of them, too."""
-    has_year = any(len(word) == 4 and word.isdigit() for word in words(name))
-    return has_year or _has(name, _MONEY) or _has(name, _MEASURES)
+    return has_year(name) or _has(name, _MONEY) or _has(name, _MEASURES)
+
+
+def has_year(name: str) -> bool:
+    return any(len(word) == 4 and word.isdigit() for word in words(name))
 
 
 def is_money_name(name: str) -> bool:

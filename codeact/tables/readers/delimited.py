@@ -28,6 +28,7 @@ from codeact.tables.grid import Array, Grid, text_buffers, to_mask
 from codeact.tables.inputs import Bytes
 from codeact.tables.readers.dialect import find_dialect
 from codeact.tables.readers.regular import read_regular
+from codeact.tables.readers.text import DOS_END
 
 SMALLEST_STRETCH = 2**16
 LARGEST_STRETCH = 2**26
@@ -78,10 +79,10 @@ class Delimited:
 
 def _without_padding(data: Bytes, notes: list[Note]) -> Bytes:
     """Remove the NULs that some exports pad with, and the mark that DOS ends a file with."""
-    if data.find(b"\0") < 0 and data[-1:] != b"\x1a":
+    if data.find(b"\0") < 0 and data[-1:] != DOS_END:
         return data
     notes.append(Note("NUL and end-of-file characters are removed."))
-    return data[:].replace(b"\0", b"").removesuffix(b"\x1a")
+    return data[:].replace(b"\0", b"").rstrip(DOS_END)
 
 
 def line_end(data: Bytes, at: int) -> int:

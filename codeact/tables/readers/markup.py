@@ -24,7 +24,6 @@ from codeact.tables.readers.text import as_utf8
 _SHEET = "{urn:schemas-microsoft-com:office:spreadsheet}"
 _NAMED_FORMATS = {"Percent": "0%", "Euro Currency": "€0"}
 _BLOCKS = ("br", "p", "div", "li", "td")
-_ROWS = etree.XPath("./tr | ./*[not(self::table)]/tr")
 
 
 def is_excel_xml(data: bytes) -> bool:
@@ -121,7 +120,7 @@ def read_html(data: bytes, file: limits.Packed) -> list[Grid]:
         raise InputError(f"{file.label} cannot be read whole as HTML ({fatal[0].message}).")
     grids, cells, above = [], PlacedCells(), 0
     for table in _data_tables(page) if page is not None else ():
-        rows = _ROWS(table)
+        rows = _within(table, "tr")
         # A footer may be written before the body, and is shown after it.
         for row in sorted(rows, key=lambda row: row.getparent().tag == "tfoot"):
             _add_html_row(cells, row)
@@ -142,16 +141,24 @@ def _data_tables(page: Any) -> Iterator[Any]:
     while waiting:
         element = waiting.pop()
         if element.tag == "table":
-            own = len(_ROWS(element))
-            if all(len(_ROWS(inner)) < own - 1 for inner in element.iterdescendants("table")):
+            own = len(_within(element, "tr"))
+            if all(
+                len(_within(inner, "tr")) < own - 1 for inner in element.iterdescendants("table")
+            ):
                 yield element
                 continue
         waiting += reversed(element)
 
 
+def _within(outer: Any, *tags: str) -> list[Any]:
+    """Return a table's own rows, or a row's own cells, even those wrapped in a form or the like."""
+    inner = outer.iterdescendants(*tags)
+    return [element for element in inner if next(element.iterancestors(outer.tag)) is outer]
+
+
 def _add_html_row(cells: PlacedCells, row: Any) -> None:
     line, at = cells.lines + 1, 0
-    for cell in row.iterchildren("td", "th"):
+    for cell in _within(row, "td", "th"):
         at = cells.next_free(line, at)
         down, across = (_span(cell.get(name, "")) for name in ("rowspan", "colspan"))
         stored = _stored(cell.get("x:num") or "")

@@ -10,11 +10,15 @@ from codeact.core.table.facts import TEXT
 from codeact.tables.grid import as_one_value
 from codeact.tables.inputs import Bytes
 
+DOS_END = b"\x1a"
+"""The mark that old programs end a text file with, which is no part of the text."""
 _JUDGED_BYTES = 2**22
 
 
 def as_utf8(data: Bytes, label: str, encoding: str | None = None) -> tuple[Bytes, str]:
     """Return the text as UTF-8, perhaps with a byte order mark, and its original encoding."""
+    if data[-1:] == DOS_END:
+        data = data[:].rstrip(DOS_END)
     encoding = codecs.lookup(encoding or encoding_of(data)).name
     try:
         if encoding in ("utf-8", "utf-8-sig"):  # This way a large file is not copied.
