@@ -1,7 +1,9 @@
 """The names that a cell starts with."""
 
+import functools
 import random
 import sys
+import time
 import warnings
 from pathlib import Path
 from typing import Any, NoReturn
@@ -15,9 +17,11 @@ import relations
 import tools
 import tracing
 import undo
+import watch_sql
 from host_tools import stand_in
 from kept_tables import KeptTables
 from packing import Packer
+from queries import Queries
 from results import encode_answer, shortened
 
 MAX_NOTE_CHARS = 10_000
@@ -26,6 +30,10 @@ _PACKED = Path(".answer").resolve()
 
 tables: dict[str, Any] = {}
 kept = KeptTables(tables, {})
+_host: dict[str, Any] = {}
+"""The host's own tools for databases."""
+queries = Queries(tables, _host)
+sql_watcher = watch_sql.Watcher()
 _endings: list[dict[str, Any]] = []
 _table_report: dict[str, Any] = {}
 
@@ -56,14 +64,24 @@ def keep_table(name: str, table: object) -> None:
     mean either the old table or the new one, and would silently get one of them.
     """
     name = kept.full_name(name)
-    if isinstance(kept.as_read[name], relations.OnCluster):
-        raise TypeError(f"{name} is on the cluster, where no cell can change it")
+    if isinstance(kept.as_read[name], relations.InDatabase):
+        raise TypeError(f"{name} is {kept.as_read[name].where}, where no cell can change it")
     is_first = name == next(iter(kept.as_read))
     is_df = is_first and table is sys._getframe(1).f_globals.get("df")
     if not (is_df or table is tables.get(name)):
         place = "df" if is_first else f"tables[{name!r}]"
         raise ValueError(f"first assign the frame to {place}; then keep_table({name!r}, {place})")
     kept.keep_table(name, table)
+
+
+def sql(query: str) -> pd.DataFrame:
+    """Run a query on the tables and your frames, by their names."""
+    caller, began = sys._getframe(1), time.monotonic()
+    route = queries.route(query, {**caller.f_globals, **caller.f_locals})
+    result = queries.run_at(route, query)
+    probe = functools.partial(queries.run_at, route)
+    sql_watcher.check(query, route.syntax, result, time.monotonic() - began, probe)
+    return result
 
 
 def _end(status: str, value: object, note: object) -> NoReturn:
@@ -92,12 +110,15 @@ def _frame(table: pa.Table) -> pd.DataFrame:
 
 
 def _table(name: str, path: Path) -> Any:
-    """Load a table from an Arrow file or a folder of parts. A remote table has no parts."""
+    """Load a table from an Arrow file or a folder of parts, or refer to one in a database."""
+    if path.suffix == ".json":
+        HELPERS["sql"], stored = sql, relations.referred_to(name, path)
+        if stored.place.syntax != "spark":
+            HELPERS["describe_tables"] = _host["describe_tables"]
+        return stored
     parts = sorted(path.iterdir()) if path.is_dir() else [path]
-    if not parts:
-        return relations.OnCluster(name)
     if parts[0].suffix == ".parquet":
-        HELPERS["sql"] = relations.sql_over(tables)
+        HELPERS["sql"] = sql
         return relations.relation(parts)
     # pandas copies all but text. Those columns come from a mapping of their own, which then goes,
     # or their pages would count twice.
@@ -118,12 +139,12 @@ def _mapped(parts: list[Path]) -> pa.Table:
 def prepare(namespace: dict[str, Any], sockets: Path) -> None:
     """Fill a new kernel's namespace. The host's first cell calls `_equip` and `_load`."""
 
-    def equip(built_in: list[str], own: list[str], seed: int) -> None:
+    def equip(built_in: list[str], own: list[str], seed: int, cell_seconds: float) -> None:
+        sql_watcher.cell_seconds = cell_seconds
         random.seed(seed)
         np.random.seed(seed)
         namespace.update({name: getattr(tools, name) for name in built_in})
         namespace.update({name: stand_in(name, sockets) for name in own})
-        HELPERS.update({name: namespace[name] for name in own if name == "sql"})
 
     def load(paths: dict[str, str]) -> None:
         is_first = not tables
@@ -136,6 +157,7 @@ def prepare(namespace: dict[str, Any], sockets: Path) -> None:
     def end_question(keeps: str, number: int) -> None:
         _table_report.update(undo.end_question(namespace, kept, keeps, number))
 
+    _host.update({name: stand_in(name, sockets) for name in ("sql", "_probe", "describe_tables")})
     kept.variables = namespace
     HELPERS["_end_question"] = end_question
     namespace.update(pd=pd, np=np, _equip=equip, _load=load)

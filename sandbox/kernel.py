@@ -106,6 +106,7 @@ def main() -> None:
         # IPython would look the semicolon up in its history, which is not kept.
         shell.displayhook.quiet = lambda: bool(re.search(r";\s*(#[^\n'\"]*)?\s*\Z", info.raw_cell))
         shell.user_ns.update(cell.HELPERS)
+        cell.sql_watcher.begin_cell()
         known, threads = set(shell.user_ns), set(threading.enumerate())
         snapshot = Snapshot(shell.user_ns, cell.kept)
 

@@ -11,6 +11,7 @@ from importlib.machinery import ModuleSpec
 from typing import Any
 
 import relations
+import sql_engines
 
 DUCKDB_SHARE = 0.4
 """DuckDB's share of the sandbox's memory. The frames that it reads and returns need the rest."""
@@ -106,7 +107,7 @@ def _use_threads(parallel: Any) -> None:
 def plain(result: Any, depth: int = 0) -> object:
     """Return a library's result in a form that an answer can have."""
     if relations.is_relation(result):
-        return relations.fetched(result)
+        return sql_engines.fetched(result)
     if type(result).__module__.startswith("statsmodels.iolib."):
         return str(result)
     if isinstance(result, tuple) and hasattr(result, "_asdict"):  # SciPy's tests return these.

@@ -1,34 +1,53 @@
-"""Tables that pandas does not hold, and the SQL that reaches them."""
+"""Tables that pandas does not hold: those of large files, and those of databases and clusters."""
 
-import itertools
-import os
-import re
-import sys
+import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
-import pandas as pd
 
-_MAX_BYTES = int(os.environ.get("CODEACT_MEMORY", 2**32)) // 10
-"""The largest result of a query. On its way to pandas it is copied several times."""
-_BYTES_PER_CELL = 10
-_BATCH_ROWS = 10_000
+@dataclass(frozen=True)
+class Place:
+    """Where the queries on a table run."""
+
+    database: str
+    """A word that the tables of one database share."""
+    syntax: str
+    """The name of its dialect in sqlglot."""
+    file: Path | None = None
+    """The copy of the database, unless the host runs the queries."""
+    source: str | None = None
+    """The table's own name in that file, as SQL, if queries know it by another."""
 
 
-class OnCluster:
-    def __init__(self, name: str) -> None:
-        self._advice = f'{name} is on the cluster, so query it: sql("SELECT ... FROM {name}")'
+class InDatabase:
+    """Stands in `tables` for a table that only `sql` reaches."""
+
+    def __init__(self, name: str, place: Place) -> None:
+        self.place = place
+        self.where = "on the cluster" if place.syntax == "spark" else "in a database"
+        self._advice = f'{name} is {self.where}, so query it: sql("SELECT ... FROM {name}")'
 
     def __repr__(self) -> str:
         return f"<{self._advice}>"
 
     def __getattr__(self, _: str) -> NoReturn:
-        raise AttributeError(self._advice)
+        raise AttributeError(vars(self).get("_advice"))
 
     def _refuse(self, *_: object) -> NoReturn:
         raise TypeError(self._advice)
 
+    def __bool__(self) -> bool:
+        return True
+
     __getitem__ = __setitem__ = __len__ = _refuse
+
+
+def referred_to(name: str, path: Path) -> InDatabase:
+    """Return the table that the host has described in a JSON file."""
+    facts = json.loads(path.read_text())
+    file = facts["file"] and path.with_name(facts["file"])
+    return InDatabase(name, Place(facts["database"], facts["syntax"], file, facts["source"]))
 
 
 def relation(parts: list[Path]) -> Any:
@@ -39,61 +58,3 @@ def relation(parts: list[Path]) -> Any:
 
 def is_relation(value: object) -> bool:
     return type(value).__name__ == "DuckDBPyRelation"
-
-
-def fetched(result: Any) -> pd.DataFrame:
-    import duckdb
-    import pyarrow as pa
-
-    batches, size, rows = [], 0, 0
-    with result.to_arrow_reader(_BATCH_ROWS) as reader:
-        for batch in reader:
-            size += max(batch.nbytes, len(batch) * batch.num_columns * _BYTES_PER_CELL)
-            if size > _MAX_BYTES:
-                raise ValueError(
-                    f"the result has over {rows:,} rows, which is too large for pandas: "
-                    "aggregate, or filter, in the query"
-                )
-            batches.append(batch)
-            rows += len(batch)
-        whole = pa.Table.from_batches(batches, reader.schema)
-    frame: pd.DataFrame = duckdb.from_arrow(whole).df()  # Arrow's own way gives Decimal objects.
-    return frame
-
-
-def sql_over(tables: dict[str, Any]) -> Any:
-    def sql(query: str) -> pd.DataFrame:
-        """Run DuckDB's SQL on the tables and your frames, by their names."""
-        import duckdb
-
-        caller = sys._getframe(1)
-        own = _named(query, {**caller.f_globals, **caller.f_locals})
-        given = _named(query, tables)
-        for (name, mine), (known, table) in itertools.product(own.items(), given.items()):
-            if name.lower() == known.lower() and mine is not table:
-                raise ValueError(
-                    f"{name} is both a table and a variable of yours. "
-                    "Give the variable another name, and del the old one"
-                )
-        named = own | given
-        try:
-            for name, table in named.items():
-                duckdb.register(name, table)
-            result = duckdb.sql(query)
-            return pd.DataFrame() if result is None else fetched(result)
-        finally:
-            for name in named.keys() - given.keys():  # A later query must not find the old frame.
-                duckdb.unregister(name)
-
-    return sql
-
-
-def _named(query: str, known: dict[str, Any]) -> dict[str, Any]:
-    """Return the frames and relations whose names a query holds."""
-    text = query.replace('""', '"')
-    return {
-        name: table
-        for name, table in known.items()
-        if isinstance(table, pd.DataFrame) or is_relation(table)
-        if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", text)
-    }

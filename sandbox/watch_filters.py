@@ -67,10 +67,10 @@ def _compared(column: Any, value: object, matched: bool, kind: str = "unmatched"
         if isinstance(value, str):
             report("matched", subject, lambda: about | {"total": column[:MAX_COMPARED].nunique()})
     elif len(column):
-        report(kind, subject, lambda: about | _offers(text(value), column))
+        report(kind, subject, lambda: about | offers(text(value), column))
 
 
-def _offers(wanted: str, column: Any) -> dict[str, Any]:
+def offers(wanted: str, column: Any) -> dict[str, Any]:
     """Return what a column holds in place of a wanted value: its range, or its nearest values."""
     known = column.dropna().unique()
     if len(known) > MAX_VALUES and known.dtype.kind in "iufmM":

@@ -67,7 +67,6 @@ class State:
     ) -> None:
         """The caller owns `workspace` and `model`. The conversation goes on from `saved`."""
         self.workspace, self.setup, self.settings = workspace, setup, setup.settings
-        self._tools = workspace.with_sql(setup.tools)
         self._profile, self._is_guided = workspace.profile, False
         self.briefing = self._brief(workspace.tables, self._profile)
         self.history = History(self.briefing.system)
@@ -174,7 +173,8 @@ class State:
                 f"{large[0].origin.label} is reached by SQL alone, which takes code. "
                 f"Leave out --plan-format{other_way}."
             )
-        return Briefing(view, tables, profile, meanings, settings, self._tools, self._is_guided)
+        tools = self.workspace.with_sql(self.setup.tools)
+        return Briefing(view, tables, profile, meanings, settings, tools, self._is_guided)
 
     def _adopt(self, briefing: Briefing) -> None:
         self.briefing = briefing

@@ -30,8 +30,8 @@ def change_warnings(branch: Branch) -> list[str]:
 
 def reset_code(tables: Sequence[Table], names: Sequence[str]) -> str:
     """A cell that puts the named tables, or all of them, back as they were read."""
-    # No cell can change a table that lies on a cluster.
-    known = [table.name for table in tables if not table.is_remote]
+    # No cell can change a table that lies in a database.
+    known = [table.name for table in tables if not table.is_elsewhere]
     if not known:
         raise InputError("No table here can be changed, so there is nothing to reset.")
     for name in names:

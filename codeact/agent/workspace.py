@@ -27,6 +27,7 @@ from codeact.kernel.link import Tools
 from codeact.kernel.staging import Staging
 from codeact.kernel.tools import HostTools
 from codeact.tables import Input, Source, distinct_names, read_meanings
+from codeact.tables.databases.attached import place_of
 from codeact.tables.digests import sha256
 from codeact.tables.open import Loader
 from codeact.tables.stacking.sketches import sketches_of
@@ -135,17 +136,18 @@ class Workspace:
         return {
             staged.table.name: staged.arrow
             for staged in self._staged
-            if not staged.table.is_remote
+            if not staged.table.is_elsewhere
             and not all(origin.file and origin.file.path for origin in staged.table.origins)
         }
 
     def with_sql(self, tools: HostTools) -> HostTools:
-        """The same tools, and `sql` if a remote engine runs the queries."""
-        return (
-            tools.with_engine_tool(self._loader.connection.sql)
-            if self._loader.connection
-            else tools
-        )
+        """The same tools, and those by which cells reach databases and a cluster."""
+
+        def describe_tables(words: str) -> str:
+            return self.profile.schema.describe_tables(words)
+
+        looking_up = [describe_tables] if self._loader.databases.are_open else []
+        return tools.with_engine_tools([*self._loader.tools, *looking_up])
 
     def read_more(self, sources: Sources, reading: ReadOptions) -> list[Table]:
         """Read further tables, without adding them. One that is here already comes back as it is.
@@ -221,7 +223,7 @@ class Workspace:
             reading=staged.reading,
             held=table.engine.name if table.engine else TableRead.held,
             position=origin.position,
-            source=origin.label if table.is_remote else None,
+            source=_home(table),
             totals_of=table.totals_of,
             members=tuple(
                 Member(staged.copies[one.file].name, one.sheet) for one in origin.stacked
@@ -246,14 +248,19 @@ class Workspace:
         return [
             _Staged(
                 table,
-                self._staging.add_parts(table.name, table.parts)
-                if table.parts or table.is_remote
-                else self._staging.add_table(table.name, table.for_pandas()),
+                self._stage_table(table),
                 copies,
                 inputs.readings.get(table.name),
             )
             for table in inputs.tables
         ]
+
+    def _stage_table(self, table: Table) -> Path:
+        if table.is_elsewhere:
+            return self._staging.add_reference(table.name, **place_of(table))
+        if table.parts:
+            return self._staging.add_parts(table.name, table.parts)
+        return self._staging.add_table(table.name, table.for_pandas())
 
     def _tell(self, event: Event) -> None:
         """Pass the loader's progress on, or stop a read that nobody waits for any more."""
@@ -265,6 +272,13 @@ class Workspace:
         self._is_closed = True
         self._staging.close()
         self._loader.close()
+
+
+def _home(table: Table) -> str | None:
+    """The database that a table lies in, or its name on a cluster."""
+    if table.catalog:
+        return table.catalog.database
+    return table.origin.label if table.is_remote else None
 
 
 def _with_rows(tables: list[Table]) -> list[Table]:

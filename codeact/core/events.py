@@ -97,7 +97,7 @@ class TableRead:
     held: str = "pandas"
     """The name of the table's engine, unless it was a DataFrame."""
     source: str | None = None
-    """The table's name or path on a remote engine."""
+    """The table's database, with no secret; or its own name or path on a cluster."""
     position: int | None = None
     """The table's index in what `load_all` returns for its file, if that holds several tables."""
     totals_of: str | None = None
@@ -116,8 +116,13 @@ class TableRead:
         return self.held != TableRead.held
 
     @property
+    def database(self) -> str | None:
+        """The file, the name or the address of the database that the table lay in, if any."""
+        return None if self.held == "spark" else self.source
+
+    @property
     def is_relation(self) -> bool:
-        """Whether cells reached it by SQL inside the sandbox, and not on a remote engine."""
+        """Whether cells reached it by SQL as a large file, and not in a database or a cluster."""
         return self.is_sql and not self.source
 
 

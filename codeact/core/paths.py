@@ -1,10 +1,13 @@
 """Where codeact's own files lie."""
 
+import builtins
 import functools
 import importlib.util
 import shutil
+import sys
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import platformdirs
 
@@ -20,13 +23,21 @@ def shipped(name: str) -> Path:
 
 @functools.cache
 def sandbox_module(name: str) -> ModuleType:
-    """Import one of the sandbox's files on the host. That file must import none of the others."""
+    """Import one of the sandbox's files on the host. It may import the others by name."""
     path = shipped("sandbox") / f"{name}.py"
     spec = importlib.util.spec_from_file_location(f"codeact._sandbox.{name}", path)
     assert spec and spec.loader
     module = importlib.util.module_from_spec(spec)
+    vars(module)["__builtins__"] = {**vars(builtins), "__import__": _import_in_sandbox}
+    sys.modules[spec.name] = module  # Dataclasses look for their module there.
     spec.loader.exec_module(module)
     return module
+
+
+def _import_in_sandbox(name: str, *rest: Any, **keywords: Any) -> ModuleType:
+    if (shipped("sandbox") / f"{name}.py").is_file():
+        return sandbox_module(name)
+    return __import__(name, *rest, **keywords)
 
 
 def cache(name: str) -> Path:

@@ -70,8 +70,8 @@ class Period:
         return f'{table}[{self.column!r}].dt.normalize().between("{self.first}", "{self.last}")'
 
     def in_sql(self, engine: Engine) -> str:
-        column = engine.quote(self.column)
-        return f"CAST({column} AS DATE) BETWEEN '{self.first}' AND '{self.last}'"
+        day = engine.day.format(engine.quote(self.column))
+        return f"{day} BETWEEN '{self.first}' AND '{self.last}'"
 
     def named_in(self, text: str) -> bool:
         """Whether code or an answer spells out where this period starts."""

@@ -266,7 +266,8 @@ class Kernel:
         self._link = self._link or Link(self.launcher.launch(self._staging.inputs, self._memory))
         self._loaded, self._variables = set(), {}
         own = [*self._tools.names] if self._tools else []
-        await self._load_tables(tables, f"_equip({[*BUILT_IN]!r}, {own!r}, {self._seed}); ")
+        equip = f"_equip({[*BUILT_IN]!r}, {own!r}, {self._seed}, {self.timeout}); "
+        await self._load_tables(tables, equip)
 
     async def _load_tables(self, tables: Sequence[str], first: str = "") -> None:
         if not (new := [name for name in tables if name not in self._loaded]) or not self._link:

@@ -22,6 +22,8 @@ MAX_VALUES = 300_000
 MAX_CALLS = 1000
 MAX_CALL_BYTES = 8 * 2**20
 """The limit on one cell's calls of host tools and their replies, which are all kept for replays."""
+PROBE = "_probe"
+"""The tool by which checks query a server. Its calls change no result, so none is recorded."""
 _TOO_MANY = (
     f"a cell may make {MAX_CALLS:,} calls of tools, with {MAX_CALL_BYTES // 2**20} MB in all. "
     "Call it once for each distinct value"
@@ -68,6 +70,9 @@ class Link:
         room = MAX_CALL_BYTES
         try:
             while (result := self._result(line := self._line(), cell)).call:
+                if result.call.tool == PROBE:
+                    self._answer_probe(result.call, tools)
+                    continue
                 if not tools or result.call.tool not in tools.names:
                     raise ValueError("the tool is not registered")
                 if len(called) == MAX_CALLS or (room := room - len(line)) < 0:
@@ -85,6 +90,13 @@ class Link:
             self.is_breached = True
             return None
         return result
+
+    def _answer_probe(self, call: ToolCall, tools: Tools | None) -> None:
+        is_live = tools and PROBE in tools.names
+        reply = (
+            tools.call(call) if tools and is_live else Called(call, None, "no server is at hand")
+        )
+        self._send({"source": to_source(reply.value), "error": reply.error})
 
     def _result(self, line: bytes, cell: int) -> Result:
         if sum(map(line.count, b",[{")) > MAX_VALUES:

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import json
 import re
 import shutil
 import threading
@@ -41,15 +42,27 @@ class Staging(Scratch):
         return file
 
     def add_parts(self, name: str, parts: Sequence[Path]) -> Path:
-        """Stage a table's parts, and return their folder. A remote table has no parts."""
+        """Stage a table's parts, and return their folder."""
         _make(folder := self.inputs / str(len(self.tables)))
-        # Under SELinux, a link would keep a label that the container may not read.
-        place = shutil.copyfile if Path("/sys/fs/selinux/enforce").exists() else paths.link
         for number, part in enumerate(parts):
             with self._writing(name, file := folder / f"{number:06}{part.suffix}"):
-                place(part, file)
+                _place(part, file)
         self.tables[name] = folder.name
         return folder
+
+    def add_reference(
+        self, name: str, database: str, syntax: str, snapshot: Path | None, source: str | None
+    ) -> Path:
+        """Stage a note of where a table lies, which `sandbox/relations.py` reads as a `Place`."""
+        copy = snapshot and self.inputs / f"{snapshot.parent.name}{snapshot.suffix}"
+        if snapshot and copy and not copy.exists():
+            with self._writing(name, copy):
+                _place(snapshot, copy)
+        facts = {"database": database, "syntax": syntax, "file": copy and copy.name}
+        with self._writing(name, file := self.inputs / f"{len(self.tables)}.json"):
+            file.write_text(json.dumps(facts | {"source": source}))
+        self.tables[name] = file.name
+        return file
 
     def add_file(
         self, name: str, content: Path | bytes, stamp: str | None = None, is_shared: bool = True
@@ -110,6 +123,14 @@ class Staging(Scratch):
                 f"Cannot copy {name} to {self.root.parent} ({error.strerror or error}). "
                 "Free some space, or set XDG_CACHE_HOME."
             ) from error
+
+
+def _place(file: Path, to: Path) -> None:
+    # Under SELinux, a link would keep a label that the container may not read.
+    if Path("/sys/fs/selinux/enforce").exists():
+        shutil.copyfile(file, to)
+    else:
+        paths.link(file, to)
 
 
 def _make(folder: Path) -> None:

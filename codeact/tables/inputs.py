@@ -19,13 +19,14 @@ from typing import IO, Any
 
 from codeact.core import paths
 from codeact.core.errors import InputError, one_line
+from codeact.core.settings.databases import Address
 from codeact.core.table.notes import Note
 from codeact.core.table.origin import Input
 from codeact.core.text import listed, quoted
 from codeact.tables import limits
 from codeact.tables.workers import map_parallel
 
-Source = str | os.PathLike[str] | IO[bytes] | IO[str]
+Source = str | os.PathLike[str] | IO[bytes] | IO[str] | Address
 Bytes = bytes | mmap.mmap
 
 SUFFIXES = {

@@ -1,16 +1,19 @@
 """Opens the user's sources as tables: through the cache and the readers, or on a remote engine."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from codeact.core.errors import InputError, hide_passwords
+from codeact.core.errors import InputError, SandboxError, hide_passwords
 from codeact.core.progress import Notice, Progress, Tell
 from codeact.core.settings.options import Settings
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.notes import Note
 from codeact.core.table.record import Table
 from codeact.core.text import listed, quoted
+from codeact.tables.databases.attached import Databases
+from codeact.tables.databases.sources import database_file, server_named_by
+from codeact.tables.download import downloaded
 from codeact.tables.engines import Connection
 from codeact.tables.inputs import Source
 from codeact.tables.privacy import keep_private
@@ -30,6 +33,7 @@ class Loader:
         """The address of the remote engine, if the sources are to be found there."""
         self.connection: Connection | None = None
         """The connection to the remote engine, once a table there has been named."""
+        self.databases = Databases(tell)
         self.matches = settings.matches
 
     def read(
@@ -44,8 +48,14 @@ class Loader:
 
         Tables `for_model` have no hidden sheet that was not named, and are held to --private.
         """
+        files = self.fetched(files)
+        databases = [] if self.address else [*filter(self._is_queried, files)]
+        files = [source for source in files if source not in databases]
         if self.address:
             tables = self._read_remote(files, frames, options, beside)
+        elif databases and not (files or frames):
+            tables = []
+            check_used(options, tables)
         else:
             tables = read_tables(
                 files,
@@ -57,13 +67,48 @@ class Loader:
             )
         if self._settings.stack:
             tables = with_shared_notations(tables, self.matches, options, self.store)
-        if for_model:
+        if for_model and tables:
             tables = self.screen(without_hidden_sheets(tables, options.named_sheets), options)
         if self._settings.stack:
             if not beside:
                 check_matches(self.matches, tables)
             tables = stacked(tables, self.matches)
-        return self.store.fitted(tables, beside)
+        tables = self.store.fitted(tables, beside)
+        # The databases come last, so that `df` is a DataFrame if there is any.
+        for source in dict.fromkeys(databases):
+            stored = self.databases.attach(source, [table.name for table in (*beside, *tables)])
+            tables += self.screen(stored, options) if for_model else stored
+        return tables
+
+    def fetched(self, sources: Sequence[Source]) -> list[Source]:
+        """Return the sources, with the file that a web address names in its place."""
+        return [source if self.address else downloaded(source, self._tell) for source in sources]
+
+    @property
+    def tools(self) -> list[Callable[..., object]]:
+        """The host tools by which cells query servers and a cluster."""
+        return [self.sql, self._probe] if self.connection or self.databases.servers else []
+
+    def sql(self, query: str, frames: dict[str, Any] | None = None) -> Any:
+        """Run a query on the server that has its tables. It may join these DataFrames."""
+        return self._query(query, frames, self._settings.timeout)
+
+    def _probe(self, query: str, seconds: float, frames: dict[str, Any] | None = None) -> Any:
+        try:
+            return self._query(query, frames, min(seconds, self._settings.timeout))
+        except SandboxError as error:  # The query that is checked has its result.
+            raise InputError(error) from None
+
+    def _query(self, query: str, frames: dict[str, Any] | None, seconds: float) -> Any:
+        if self.connection:
+            return self.connection.sql(query, seconds)
+        return self.databases.sql(query, frames or {}, seconds)
+
+    def _is_queried(self, source: Source) -> bool:
+        """Whether a source is reached by SQL. A tool plan gets a database file as DataFrames."""
+        return bool(
+            server_named_by(source) or (self._settings.writes_code and database_file(source))
+        )
 
     def screen(self, tables: list[Table], options: ReadOptions) -> list[Table]:
         """Return the tables as a model may see them, which differs only under --private."""
@@ -84,6 +129,7 @@ class Loader:
     def close(self) -> None:
         if self.connection:
             self.connection.close()
+        self.databases.close()
         self.store.close()
 
     def _read_remote(

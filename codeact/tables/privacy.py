@@ -66,7 +66,7 @@ def _doubtful_names(table: Table, options: ReadOptions, is_only_header: bool) ->
     suspects = set(filter(_looks_like_data, names))
     if table.origin.format == "json" and not is_from_cells:
         suspects.update(_map_keys(table))
-    if table.origin.format != "frame":
+    if table.origin.format != "frame" and not table.catalog:
         suspects.update(_pivoted_names(table))
     return [name for name in names if name in suspects]
 

@@ -16,6 +16,9 @@ from codeact.core.table.origin import Input, Origin
 from codeact.core.table.record import Table
 from codeact.core.text import nearest, quoted
 from codeact.tables.build import build
+from codeact.tables.databases.snapshots import format_of, start_of
+from codeact.tables.databases.sources import server_named_by
+from codeact.tables.download import downloaded
 from codeact.tables.files import EmptyFile, read_file
 from codeact.tables.inputs import Source, find_inputs
 from codeact.tables.layout.blocks import Block
@@ -46,13 +49,16 @@ def read_tables(
     if not files and not frames:
         raise InputError("There is no table to read. Name at least one file.")
     notes: list[list[Note]] = [[] for _ in files]
-    inputs = [find_inputs(one, own, bool(store)) for one, own in zip(files, notes, strict=True)]
+    fetched = zip(map(_as_file, files), notes, strict=True)
+    inputs = [find_inputs(one, own, bool(store)) for one, own in fetched]
     ready = read_together([file for some in inputs for file in some], options) if to_stack else {}
 
     def read(file: Input) -> list[Table]:
         if file in ready:
             return ready[file]
         own = options.for_file(file.name)
+        if format_of(start_of(file.content)):
+            return _from_database(file, own)
         return store.read(file, own) if store else read_file(file, own)
 
     from_files = [
@@ -66,6 +72,23 @@ def read_tables(
     tables = _with_positions(_named(from_files, from_frames))
     if all_files:
         check_used(options, tables)
+    return tables
+
+
+def _as_file(source: Source) -> Source:
+    if address := server_named_by(source):
+        raise InputError(f"{address.label} is a database server. Query it with codeact.connect.")
+    return downloaded(source)
+
+
+def _from_database(file: Input, options: ReadOptions) -> list[Table]:
+    """Read a database file's tables whole, for what cannot use SQL."""
+    from codeact.tables.databases.files import read_whole
+
+    tables = []
+    for name, frame in read_whole(file).items():
+        origin = Origin(f"{file.name}, table {quoted(name)}", "database", file)
+        tables += [replace(table, origin=origin) for table in _from_frame(name, frame, options)]
     return tables
 
 

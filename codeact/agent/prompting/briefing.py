@@ -15,6 +15,7 @@ from codeact.core.cell import ChangedTable, Variable
 from codeact.core.errors import InputError
 from codeact.core.relative_dates import Period, find_periods
 from codeact.core.settings.options import Settings
+from codeact.core.table.engine import Engine
 from codeact.core.table.origin import Origin
 from codeact.core.table.record import Table
 from codeact.core.text import quoted
@@ -49,7 +50,10 @@ class Briefing:
         is_guided: bool = False,
     ) -> None:
         large = [table for table in tables if table.engine]
-        in_sql = [table.engine.quote(table.name) for table in large if table.engine]
+        in_sql: dict[Engine, list[str]] = {}
+        for table in tables:
+            if table.engine:
+                in_sql.setdefault(table.engine, []).append(table.engine.quote(table.name))
         if large and SQL in tools.tools:
             raise InputError(f"{large[0].origin.label} needs codeact's own sql. Rename your tool.")
         is_guided = is_guided and not large  # Guidance knows pandas alone.
@@ -65,11 +69,12 @@ class Briefing:
             code=self.format.is_code,
             guided=is_guided,
             own=self.toolbox.own,
-            instructions=prompts.render("sql", first=in_sql[0])
+            instructions=prompts.render("sql", first=next(iter(in_sql.values()))[0])
             if large
             else self.format.instructions(),
             large=in_sql,
-            engine=large[0].engine if large else None,
+            has_frames=not (tables and all(table.is_elsewhere for table in tables)),
+            is_abridged=profile.schema.is_abridged,
             profile=profile.text,
             meanings=meanings,
             private=not view.shows_values,

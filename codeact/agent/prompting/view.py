@@ -15,6 +15,7 @@ from codeact.core.relative_dates import Period
 from codeact.core.settings.options import Settings
 from codeact.core.table.record import Table
 from codeact.kernel.tools import HostTools
+from codeact.kernel.tools.host import DESCRIBE_TABLES
 from codeact.review.checks import Doubt
 from codeact.review.grounding import Entry, Ledger
 from codeact.review.reviewer import Check, Reviewer
@@ -64,7 +65,7 @@ class ModelView:
         code, result = cells[-1].code, cells[-1].result
         if not result.error:
             outline = f"; the last expression: {result.outline}" if plan_format.is_code else ""
-            return f"(withheld{outline})", ""
+            return "\n".join([*_descriptions(cells[-1]), f"(withheld{outline})"]), ""
         if not result.error_kind:  # The host has worded this error.
             return "", result.error
         error = result.error_kind
@@ -114,6 +115,17 @@ class FullView(ModelView):
 
     def tools(self, tools: HostTools, code: str = "") -> HostTools:
         return tools
+
+
+def _descriptions(cell: Entry) -> list[str]:
+    """The host's descriptions of tables that a cell asked for, in words that the model typed."""
+    calls = (called for called in cell.result.called if called.call.tool == DESCRIBE_TABLES)
+    return [
+        str(called.value)
+        for called in calls
+        if called.value and all(str(words) in cell.code for words in called.call.given)
+        if not called.call.named
+    ]
 
 
 def view_for(settings: Settings) -> ModelView:

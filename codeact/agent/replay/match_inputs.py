@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from codeact.agent.replay.databases import changes_in, databases_again
 from codeact.agent.replay.drift import mismatches
 from codeact.agent.replay.local_inputs import LocalInputs
 from codeact.agent.replay.remote import as_recorded, attached_again
@@ -37,19 +38,26 @@ class SavedSources(Sources):
 
 def _find_inputs(sources: SavedSources, reading: ReadOptions, loader: Loader) -> Inputs:
     """The tables under their old names and in their old order."""
-    run, files, code = sources.run, sources.files, sources.run.code
+    run, code = sources.run, sources.run.code
+    stored, files = databases_again(run, loader.fetched(sources.files), loader)
     used = [*run.loaded.tables] if sources.goes_on else run.tables_used
     tables = _on_cluster(run, files, reading, loader, sources.goes_on)
     local = LocalInputs(run, reading, loader, {table.name for table in used})
     local.fill(() if tables else files, sources.frames)
-    tables |= local.tables
-    used = [old for old in used if old.name in tables]
+    tables |= local.tables | {table.name: table for table in stored}
+    changes = [
+        problem
+        for old in used
+        if old.database
+        for problem in changes_in(old, tables.get(old.name), code)
+    ]
+    used = [old for old in used if old.name in tables and not old.database]
     checked = (old for old in used if loader.connection or not old.source)
     problems = [problem for old in checked for problem in mismatches(old, tables[old.name], code)]
     if not (problems or sources.goes_on):
         asked = "\n".join(question.started.question for question in run.questions)
         problems = unsettled_uses([tables[old.name] for old in used], code, asked)
-    if problems := [*local.problems, *problems]:
+    if problems := [*local.problems, *changes, *problems]:
         raise InputError(" ".join(problems[:MAX_PROBLEMS]))
     spare, was_private = local.spare, any(question.started.private for question in run.questions)
     if was_private:  # The run left these out, so they are not new.
@@ -65,6 +73,7 @@ def _find_inputs(sources: SavedSources, reading: ReadOptions, loader: Loader) ->
     if added := [quoted(t.name) for t in spare if not (t.totals_of or is_prose_page(t))]:
         warnings.append(f"The run had no table {listed(added)}, so its code may not look there.")
     ordered = {old.name: tables[old.name] for old in run.loaded.tables if old.name in tables}
+    spare = [*(table for table in stored if table.name not in ordered), *spare]
     every = distinct_names([*ordered, *(table.name for table in spare)])
     named = zip(every, [*ordered.values(), *spare], strict=True)
     renamed = [replace(table, name=name) for name, table in named]
@@ -81,7 +90,7 @@ def _on_cluster(
     run: SavedRun, files: Sequence[Source], reading: ReadOptions, loader: Loader, goes_on: bool
 ) -> dict[str, Table]:
     """The run's tables on a cluster: attached again with --engine, or else as recorded."""
-    old = [table for table in run.loaded.tables if table.source]
+    old = [table for table in run.loaded.tables if table.source and not table.database]
     if loader.address and not old:
         raise InputError("The run read nothing on a cluster. Leave out --engine.")
     if loader.address:

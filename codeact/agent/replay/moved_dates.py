@@ -31,7 +31,7 @@ def with_moved_dates(
 
     opening = r"""(?:\.between\(\s*|op='between', value=\[)["']"""
     span = rf"""({opening})([\d-]{{10}})(["'],\s*["'])([\d-]{{10}})(?=["']\s*[])])"""
-    in_sql = r"(?i)(AS DATE\) BETWEEN ')([\d-]{10})(' AND ')([\d-]{10})(?=')"
+    in_sql = r"(?i)((?:AS DATE|\bdate\([^()]*)\) BETWEEN ')([\d-]{10})(' AND ')([\d-]{10})(?=')"
     steps = [
         replace(s, code=re.sub(in_sql, move, re.sub(span, move, s.code))) for s in question.steps
     ]

@@ -23,6 +23,7 @@ from codeact.core.settings.options import Settings
 from codeact.core.text import listed, quoted
 from codeact.core.threads import in_thread
 from codeact.kernel.tools import SQL, HostTools, RecordedTools
+from codeact.kernel.tools.host import DESCRIBE_TABLES
 from codeact.records import Question, SavedRun, calls_in, recorded_line
 from codeact.review.grounding import Ledger
 
@@ -151,7 +152,7 @@ class Replayer:
                 line = recorded_line([rerun.question for rerun in reruns], tools.reused)
                 end = replace(end, text=f"{end.text}\n{line}")
         is_same = same_data(self.run, self.loaded, self.settings.reading) and not (
-            self.own.names or is_remote
+            {*self.own.names} - {DESCRIBE_TABLES} or is_remote
         )
         if is_same and saved and was_grounded(saved.finished) and not saved.started.is_code:
             end = with_verdict(end, self._as_saved(reruns, saved), ledger)

@@ -17,7 +17,7 @@ from codeact.core.errors import InputError, one_line
 from codeact.core.events import Emit, Progress, Replied
 from codeact.core.settings.options import Settings
 from codeact.core.threads import in_thread
-from codeact.kernel.tools import RecordedTools
+from codeact.kernel.tools import HostTools, RecordedTools
 from codeact.records import Question, SavedRun, calls_in, read_run
 from codeact.review.grounding import Entry
 
@@ -61,7 +61,7 @@ async def resume(
     is_same = same_data(run, await in_thread(workspace.record), settings.reading)
     outdated = outdated_questions(run) if is_same else len(questions)
     retelling = _Retelling(branch, history, briefing, settings)
-    tools = RecordedTools(calls_in(questions))
+    tools = RecordedTools(calls_in(questions), workspace.with_sql(HostTools()))
     emit(Progress(_RESTORING, 0, len(questions)))
     async for rerun in restore(branch, questions, tools=tools, keeps_numbers=True):
         number = len(ledger.questions)

@@ -13,6 +13,7 @@ from typing import Any
 import platformdirs
 
 from codeact.core.errors import InputError
+from codeact.core.settings.databases import NamedDatabase, named_databases
 from codeact.core.settings.endpoints import Endpoint
 from codeact.core.text import printable
 
@@ -34,6 +35,7 @@ class Config:
     """The defaults, by the names of the fields of `Settings`."""
     models: Mapping[str, Endpoint] = field(default_factory=dict)
     faults: Sequence[str] = ()
+    databases: Mapping[str, NamedDatabase] = field(default_factory=dict)
 
 
 def read_config() -> Config:
@@ -58,10 +60,13 @@ def examine_config() -> Config:
 
     from codeact.core.settings.schema import validate  # Without a file, pydantic can wait.
 
+    databases, database_faults = named_databases(table.pop("databases", {}))
     values, models, faults = validate(table)
     if ":" in values.get("strategy", ""):
         values["strategy"] = str(path.parent / os.path.expanduser(values["strategy"]))  # noqa: PTH111
-    return Config(path, True, values, models, [*map(_one_line, faults)])
+    return Config(
+        path, True, values, models, [*map(_one_line, faults + database_faults)], databases
+    )
 
 
 def model_names() -> list[str]:

@@ -205,6 +205,8 @@ def _unknown_key(parent: dict[str, Any], path: tuple[str, ...]) -> str:
         return f"{shown} is for one command alone, and has no default. Give it as --{key}."
     elif any(option.flag.endswith(f"/--{key}") for option in FILE_OPTIONS.values()):
         return f"{shown} is no setting. Write {key.removeprefix('no-')} = false."
+    elif is_table and closest(key, ["databases"]):
+        return f"[{shown}] is no table of this file. Did you mean [databases.NAME]?"
     elif is_table and not closest(key, ["models", "role"]):
         return f"[{shown}] is no table of this file. Defaults go at the top, under none."
     return f"{shown} is no setting. {_instead(key, known)}"

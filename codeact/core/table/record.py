@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from codeact.core.relative_dates import FIRST_PLACEHOLDER_YEAR
+from codeact.core.table.catalog import Catalog
 from codeact.core.table.engine import Engine
 from codeact.core.table.facts import TEXT, Facts, facts_of, need_pandas_for
 from codeact.core.table.notes import Note
@@ -67,6 +68,8 @@ class Table:
     """How its columns were made to fit, if it is a stack or takes a saved table's place."""
     marks: Mapping[str, str] = field(default_factory=dict)
     """The columns that were added to hold marks such as the E of 927E, each with its own column."""
+    catalog: Catalog | None = None
+    """What its database says of the table, if it lies in one."""
 
     def __post_init__(self) -> None:
         need_pandas_for(self.data.schema)
@@ -79,6 +82,11 @@ class Table:
     def origins(self) -> tuple[Origin, ...]:
         """Where each of a stack's members was found, or else the table itself."""
         return self.origin.stacked or (self.origin,)
+
+    @property
+    def is_elsewhere(self) -> bool:
+        """Whether it lies in a database or on a cluster, so that cells can only query it."""
+        return self.is_remote or self.catalog is not None
 
     @property
     def rows(self) -> int:

@@ -16,7 +16,8 @@ from codeact.core.progress import Notice, Tell
 
 LIBRARIES = (
     *("duckdb", "ipykernel", "ipython", "jupyter-client", "matplotlib", "numpy", "openpyxl"),
-    *("pandas", "pyarrow", "scikit-learn", "scipy", "seaborn", "statsmodels", "tabulate"),
+    *("pandas", "pyarrow", "scikit-learn", "scipy", "seaborn", "sqlglot", "statsmodels"),
+    "tabulate",
 )
 _NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?"
 _VERSION = r" *(?:[=!~<>]=|[<>]) *\d[A-Za-z0-9.*+!]*"

@@ -29,6 +29,7 @@ UserTool = Callable[..., object] | str
 """A function, or where to find one, as `module:function`."""
 
 SQL = "sql"
+DESCRIBE_TABLES = "describe_tables"
 _TAKEN = {*BUILT_IN, *ENDINGS, *dir(builtins), "df", "tables", "pd", "np", "display"}
 _COMPUTED_QUERY = 'the data is private, so a query must be typed in the call, as search("words")'
 
@@ -40,7 +41,7 @@ class HostTools:
         self._queries: frozenset[str] | None = None
         """The queries that may be searched for, or None if any may."""
         self._engine_tools: dict[str, Tool] = {}
-        """The tools that a remote engine supplies. The prompt does not list them as the user's."""
+        """The tools that engines supply. The prompt does not list them as the user's."""
         self._outages: list[SandboxError] = []
         for tool in map(_checked, (*given, *filter(None, [self._search]))):
             if self.tools.setdefault(tool.name, tool).function is not tool.function:
@@ -50,10 +51,11 @@ class HostTools:
     def names(self) -> list[str]:
         return [*self.tools, *self._engine_tools]
 
-    def with_engine_tool(self, function: Callable[..., object]) -> Self:
-        """Return the same tools, and one that a remote engine supplies."""
-        other, tool = copy.copy(self), Tool.of(function)
-        other._engine_tools, other._outages = {tool.name: tool}, []
+    def with_engine_tools(self, functions: Iterable[Callable[..., object]]) -> Self:
+        """Return the same tools, and those that databases or a cluster supply."""
+        other = copy.copy(self)
+        other._engine_tools = {tool.name: tool for tool in map(Tool.of, functions)}
+        other._outages = []
         return other
 
     def raise_outage(self) -> None:
@@ -94,9 +96,9 @@ class HostTools:
         """Word an error for the model. Only our own are quoted, as others may hold an address."""
         if isinstance(error, SandboxError):
             self._outages.append(error)
-            return "the cluster does not answer"
+            return "the server does not answer"
         is_ours = isinstance(error, InputError)
-        return str(error) if is_ours else f"the cluster failed ({type(error).__name__})"
+        return str(error) if is_ours else f"the query failed ({type(error).__name__})"
 
 
 def _reply(call: ToolCall, result: object) -> Called:

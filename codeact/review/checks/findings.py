@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Iterator
 from codeact.core.cell import Finding
 from codeact.core.text import closest, counted, listed, quoted
 from codeact.review.checks.doubts import Doubt, hollow
-from codeact.review.checks.queries import unmatched_in_sql
 from codeact.review.checks.swaps import substitutions
 from codeact.review.grounding import Entry, Ledger, Text, find_figures
 from codeact.review.grounding.lineage import CodeLine
@@ -53,8 +52,6 @@ def _doubts(ledger: Ledger, places: Collection[CodeLine], answer: str) -> Iterat
     yield from _absent_columns(ledger, "\n".join(code.values()))
     for entry in ledger.entries:
         found = [finding for finding in entry.result.findings if _at(entry, finding) in code]
-        if lines := [line for position, line in code if position == entry.position]:
-            found += unmatched_in_sql(ledger.tables, entry.code, lines)
         missed = [finding for finding in found if _is_a_miss(ledger, finding)]
         yield from map(_unmatched, missed)
         for finding in found:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from codeact.core.table.engine import Engine
 from codeact.core.table.facts import TEXT, is_text
 from codeact.core.table.notes import Note, grouped
 from codeact.core.table.periods import Periods
@@ -16,18 +17,7 @@ from codeact.tables.names import distinct_names
 from codeact.tables.parts import PART_BYTES, read_parquet_part, write_parquet
 from codeact.tables.workers import map_parallel
 
-
-class DuckDB:
-    name = "duckdb"
-    dialect = "DuckDB SQL"
-    location = "too large for pandas, so for SQL"
-    is_remote = False
-
-    def quote(self, name: str) -> str:
-        return '"' + name.replace('"', '""') + '"'
-
-
-DUCKDB = DuckDB()
+DUCKDB = Engine("duckdb", "DuckDB SQL", "duckdb", "too large for pandas, so for SQL")
 
 
 def sql_names(names: Sequence[str], notes: list[Note]) -> list[str]:

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from sqlglot import exp
 
 from codeact.core.errors import InputError
-from codeact.tables.engines.guard import PREFIX, Functions, check_plan, checked
+from codeact.tables.engines.guard import PREFIX
+from codeact.tables.engines.spark.guard import Functions, check_plan, checked
 
 TABLES = {"sales": "sales", "shop.sales": "sales", "menu": "menu"}
 FUNCTIONS = Functions(

@@ -14,7 +14,7 @@ import codeact
 from codeact.core import paths
 from codeact.core.errors import InputError
 from codeact.core.settings.read_options import checked_reading
-from codeact.tables.engines.guard import check_plan
+from codeact.tables.engines.spark.guard import check_plan
 
 SALES, MENU = (paths.shipped("datasets") / f"coffee_{name}.csv" for name in ("sales", "menu"))
 

@@ -1,5 +1,6 @@
 """Describes a column in one line: its type, its missing count, and its range or its values."""
 
+from dataclasses import replace
 from datetime import datetime, time
 
 import pyarrow as pa
@@ -40,6 +41,10 @@ def kind_of(kind: pa.DataType) -> str:
 
 def contents(table: Table, name: str, private: bool) -> str:
     """Describe a column's range or values. Under `private`, only their number is given."""
+    if table.catalog and not table.catalog.has_facts:
+        sample = replace(table, catalog=None, length=None, known={})
+        said = "" if private else contents(sample, name, private)
+        return said and f"in a sample, {said}"
     facts = table.facts(name)
     if not facts.distinct:
         ends = (round(e, 4) if isinstance(e, float) and abs(e) > 1 else e for e in facts.ends)

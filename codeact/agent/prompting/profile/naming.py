@@ -4,15 +4,21 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from codeact.core.text import quoted
+from codeact.core.text import quoted, words
 
 _PIECES = re.compile(r"[ _]?[A-Z]?[a-z]{1,9}| ?[A-Z]{1,3}|\d|\n| (?=\d)|[!-~]{1,2}?|\S")
+_FILLERS = {"the", "of", "a", "an", "in", "is", "and", "or", "to", "for", "by", "what", "how"}
 FOLDING = "In these lists, a{b, c} stands for the names ab and ac, and a{1..3} for a1, a2 and a3."
 
 
 def tokens(text: str) -> int:
     """Estimate a text's tokens. Each digit counts as one, as it does for the embedded models."""
     return max(len(_PIECES.findall(text)), len(text) // 4 + 1)
+
+
+def stems(text: str) -> set[str]:
+    """Return the starts of a text's words, by which a question is matched with names."""
+    return {word.removesuffix("s")[:6] or word for word in words(text) if word not in _FILLERS}
 
 
 def plainly(names: Sequence[str]) -> str:

@@ -12,11 +12,12 @@ from collections.abc import Callable, Sequence
 import pyarrow.compute as pc
 
 from codeact.agent.prompting.profile.columns import cell_text, column_line, kind_of
-from codeact.agent.prompting.profile.naming import FOLDING, folded, plainly, tokens
+from codeact.agent.prompting.profile.naming import FOLDING, folded, plainly, stems, tokens
+from codeact.agent.prompting.profile.schema import Schema
 from codeact.core.table.facts import is_text
 from codeact.core.table.notes import Note
 from codeact.core.table.record import Table
-from codeact.core.text import quoted, words
+from codeact.core.text import quoted
 
 BUDGET = 3900
 """The tokens for the profile and a question's columns together."""
@@ -27,22 +28,24 @@ MAX_NOTES = 8
 MAX_DETAILED_COLUMNS = 80
 MAX_SAMPLED_COLUMNS = 25
 SAMPLE_ROWS = 3
-_FILLERS = {"the", "of", "a", "an", "in", "is", "and", "or", "to", "for", "by", "what", "how"}
 
 
 class Profile:
     """The tables' description. With `private`, it has only names, types, units and counts."""
 
     def __init__(self, tables: Sequence[Table], private: bool, meanings: str = "") -> None:
+        stored = [table for table in tables if table.catalog]
+        tables = [table for table in tables if not table.catalog]
         self._tables, self._private = tables, private
+        budget = BUDGET // 2 if stored else BUDGET
         self._meanings = _meanings_by_name(meanings)
         self._brief: list[Table] = []
         """The tables whose columns are only named."""
         parts = [self._in_brief(table, plainly) for table in tables]
-        is_folded = sum(map(tokens, parts)) > BUDGET - LEAST_QUESTION_BUDGET
+        is_folded = sum(map(tokens, parts)) > budget - LEAST_QUESTION_BUDGET
         if is_folded:
             parts = [self._in_brief(table, folded) for table in tables]
-        room = BUDGET - QUESTION_BUDGET - sum(map(tokens, parts))
+        room = budget - QUESTION_BUDGET - sum(map(tokens, parts))
         for at, table in enumerate(tables):
             notes = self._notes(table, min(NOTES_BUDGET, room if at else max(room, 120)))
             room -= tokens(notes)
@@ -56,10 +59,17 @@ class Profile:
             else:
                 self._brief.append(table)
                 parts[at] += notes
-        self.text = "\n\n".join([*parts, FOLDING] if is_folded else parts)
+        parts += [FOLDING] if is_folded else []
+        used = sum(map(tokens, parts)) + (QUESTION_BUDGET if self._brief else 0)
+        self.schema = Schema(stored, private, max(BUDGET - used, BUDGET // 2))
+        """The description of the tables that lie in databases."""
+        self.text = "\n\n".join(filter(None, [*parts, self.schema.text]))
 
     def details(self, question: str) -> str:
-        """Describe the columns that a question points to, among those that `text` only names."""
+        """Describe the columns and tables that a question points to, if `text` only names them."""
+        return "\n".join(filter(None, [self._columns(question), self.schema.details(question)]))
+
+    def _columns(self, question: str) -> str:
         if not self._brief:
             return ""
         room = max(LEAST_QUESTION_BUDGET, min(QUESTION_BUDGET, BUDGET - tokens(self.text)))
@@ -78,17 +88,17 @@ class Profile:
         )
 
     def _pointed_to(self, question: str) -> list[tuple[Table, str]]:
-        asked = _stems(question)
+        asked = stems(question)
         # Where the question names some tables better than others, it is about those.
-        rarity = Counter(stem for table in self._tables for stem in _stems(table.name))
-        fits = [sum(1 / rarity[stem] for stem in _stems(t.name) & asked) for t in self._tables]
+        rarity = Counter(stem for table in self._tables for stem in stems(table.name))
+        fits = [sum(1 / rarity[stem] for stem in stems(t.name) & asked) for t in self._tables]
         named = [t.name for t, fit in zip(self._tables, fits, strict=True) if fit * 2 >= max(fits)]
         tables = [table for table in self._brief if table.name in named] or self._brief
         columns = [(table, name) for table in tables for name in table.data.column_names]
-        stems = [_stems(name) | _stems(self._meanings.get(name, "")) for _, name in columns]
-        usage = Counter(stem for own in stems for stem in own)
+        names = [stems(name) | stems(self._meanings.get(name, "")) for _, name in columns]
+        usage = Counter(stem for own in names for stem in own)
         scores = []
-        for (table, name), own in zip(columns, stems, strict=True):
+        for (table, name), own in zip(columns, names, strict=True):
             # A rare word counts for more, and so does a name that the question covers.
             score = sum(math.log(1 + len(columns) / usage[stem]) for stem in own & asked)
             score *= 0.5 + len(own & asked) / max(1, len(own))
@@ -162,10 +172,6 @@ class Profile:
         rows = table.data.slice(0, SAMPLE_ROWS).to_pylist()
         lines = (", ".join(map(cell_text, row.values())) for row in rows)
         return "\n".join(["\nA sample, not the whole table:", *lines])
-
-
-def _stems(text: str) -> set[str]:
-    return {word.removesuffix("s")[:6] or word for word in words(text) if word not in _FILLERS}
 
 
 def _holds(text: str, phrase: str) -> bool:

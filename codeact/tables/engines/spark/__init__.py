@@ -2,18 +2,9 @@
 
 import warnings
 
+from codeact.core.table.engine import Engine
+
 # Results arrive as Arrow, so none of PySpark's conversions to pandas is used.
 warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
 
-
-class Spark:
-    name = "spark"
-    dialect = "Spark SQL"
-    location = "on the cluster"
-    is_remote = True
-
-    def quote(self, name: str) -> str:
-        return "`" + name.replace("`", "``") + "`"
-
-
-SPARK = Spark()
+SPARK = Engine("spark", "Spark SQL", "spark", "on the cluster", True, 10_000, quote_mark="`")

@@ -17,15 +17,15 @@ from codeact.core.table.notes import grouped
 from codeact.core.table.origin import Origin
 from codeact.core.table.record import Table
 from codeact.tables.engines.duckdb import for_sql
-from codeact.tables.engines.guard import PREFIX, Functions, check_plan, checked
+from codeact.tables.engines.guard import PREFIX
+from codeact.tables.engines.limits import Refused, check_rows, most_rows
 from codeact.tables.engines.spark import SPARK
-from codeact.tables.engines.spark.session import Refused, Session
+from codeact.tables.engines.spark.guard import Functions, check_plan, checked
+from codeact.tables.engines.spark.session import Session
 from codeact.tables.engines.spark.survey import survey_table
 from codeact.tables.engines.spark.text_files import read_text
 from codeact.tables.names import distinct_names
 
-MAX_ROWS = 10_000
-MAX_CELLS = 100_000
 FIRST_ROWS = 100
 SURVEY_SECONDS = 600
 _FORMATS = {
@@ -73,21 +73,19 @@ class Cluster:
             cause = re.sub(r"\[USER_RAISED_EXCEPTION\] ", "", str(error))
             raise InputError(f"{label} cannot be read on the cluster: {cause}.") from None
 
-    def sql(self, query: str) -> pd.DataFrame:
+    def sql(self, query: str, seconds: float) -> pd.DataFrame:
         sent, session = checked(query, self._names, self._functions), self._session
 
         def work() -> pa.Table:
             check_plan(session.spark.sql(f"EXPLAIN EXTENDED {sent}").collect()[0][0])
             frame = _portable(session.spark.sql(sent))
-            most = min(MAX_ROWS, MAX_CELLS // len(frame.columns))
-            if len(result := session.fetch(frame.limit(most + 1))) > most:
-                raise Refused(
-                    f"the result has over {most:,} rows: aggregate, or filter, in the query"
-                )
+            most = most_rows(SPARK, len(frame.columns))
+            result = session.fetch(frame.limit(most + 1))
+            check_rows(len(result), most)
             return result
 
         try:
-            result = _plain(session.run(work, self._timeout))
+            result = _plain(session.run(work, seconds))
         except Refused as error:
             raise InputError(str(error).replace(PREFIX, "")) from None
         return Table("", result, Origin("", "")).to_frame()

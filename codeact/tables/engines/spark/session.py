@@ -1,11 +1,9 @@
 """A Spark Connect session of codeact's own, in which every job has a deadline."""
 
-import concurrent.futures
 import contextlib
 import logging
 import re
 import secrets
-import time
 import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -16,15 +14,14 @@ from pyspark.errors import PySparkException
 from pyspark.sql.connect.client.retries import DefaultPolicy
 from pyspark.sql.connect.session import SparkSession
 
-from codeact.core.errors import InputError, SandboxError, one_line
+from codeact.core.errors import SandboxError, one_line
 from codeact.core.network import bypass_proxy_if_local
-from codeact.core.threads import in_background, stopping
+from codeact.core.threads import in_background
+from codeact.tables.engines.limits import CANCEL_SECONDS, Refused, cancel, check_size, wait_for
 
 T = TypeVar("T")
 
 CONNECT_SECONDS = 60
-CANCEL_SECONDS = 10
-MAX_BYTES = 3 * 2**20
 _IS_GONE = re.compile(r"StatusCode\.UNAVAILABLE|\[INVALID_HANDLE\.SESSION_")
 _SETTINGS = {
     "spark.sql.ansi.enabled": "true",  # Without it, what cannot be cast is silently missing.
@@ -35,10 +32,6 @@ _SETTINGS = {
     "spark.sql.csv.parser.columnPruning.enabled": "false",  # This checks each record's length.
     "spark.sql.legacy.javaCharsets": "true",
 }
-
-
-class Refused(InputError):
-    """Spark has refused a query, or the query is past a limit."""
 
 
 class _Spark(SparkSession):  # type: ignore[misc]
@@ -61,7 +54,7 @@ class Session:
 
     def run(self, work: Callable[[], T], seconds: float) -> T:
         """Run work whose jobs are cancelled at the deadline, with its cell, or by Ctrl-C."""
-        tag, deadline, stop = secrets.token_hex(8), time.monotonic() + seconds, stopping.get(None)
+        tag = secrets.token_hex(8)
 
         def tagged() -> T:
             self.spark.addTag(tag)  # Each thread has its own tags.
@@ -69,10 +62,7 @@ class Session:
 
         result, has_ended = in_background(tagged), False
         try:
-            while not concurrent.futures.wait([result], 0.05).done:
-                if time.monotonic() > deadline or (stop and stop.is_set()):
-                    raise Refused("it took too long, and its job is cancelled")
-            value, has_ended = result.result(), True
+            value, has_ended = wait_for(result, seconds), True
         except PySparkException as error:
             if _IS_GONE.search(str(error)):
                 has_ended = True
@@ -80,7 +70,7 @@ class Session:
             raise Refused(self._cause(error)) from None
         finally:
             if not has_ended:
-                self._cancel(tag, result)
+                cancel(result, lambda: self.spark.interruptTag(tag))
         return value
 
     def fetch(self, frame: Any) -> pa.Table:
@@ -89,22 +79,13 @@ class Session:
         for part in client.to_table_as_iterator(frame._plan.to_proto(client), {}):
             if isinstance(part, pa.Table):
                 parts.append(part)
-                if (size := size + part.nbytes) > MAX_BYTES:
-                    raise Refused(f"the result is over {MAX_BYTES >> 20} MB: select less")
+                size += part.nbytes
+                check_size(size)
         return pa.concat_tables(parts) if parts else frame.limit(0).toArrow()
 
     def close(self) -> None:
         with contextlib.suppress(Exception):
             in_background(self.spark.stop).result(CANCEL_SECONDS)
-
-    def _cancel(self, tag: str, result: concurrent.futures.Future[Any]) -> None:
-        """Cancel a job repeatedly, since it may not have reached the cluster yet."""
-        deadline = time.monotonic() + CANCEL_SECONDS
-        while time.monotonic() < deadline:
-            cancelled = in_background(lambda: self.spark.interruptTag(tag))
-            concurrent.futures.wait([cancelled], CANCEL_SECONDS)
-            if concurrent.futures.wait([result], 0.5).done:
-                return
 
     def _absent(self, error: Exception) -> SandboxError:
         return SandboxError(
