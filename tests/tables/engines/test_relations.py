@@ -85,7 +85,7 @@ def test_a_filter_that_matches_nothing_is_pointed_out(tight, ask, model):
     lattes = "SELECT count(*)\nFROM coffee_sales s\nWHERE s.coffee_name {}"
     for wrong in ("= 'latte'", "IN ('Mocha', 'latte')"):
         model.says(block(query(lattes.format(wrong))))
-        assert 'nearest value is "Latte"' in ask("How many?", SALES).warnings[0]
+        assert 'nearest values are "Latte" and' in ask("How many?", SALES).warnings[0]
     model.says(block(query(lattes.format("= 'Latte' OR lower(coffee_name) = 'mocha'"))))
     assert not ask("How many?", SALES).warnings
 
