@@ -62,7 +62,9 @@ def _an_answer_shows_once(notebook, model):
     model.says(block(f"{code}\nfinal_answer(paid)"))
     outputs = notebook.run("%ask What's paid, by drink?")
     assert all("data" in output for output in outputs)  # nothing on stderr
-    assert notebook.html.count("<table") == notebook.html.count("<img") == 1
+    answer, _, rows = notebook.html.partition('<details class="ca-rows">')
+    assert answer.count("<table") == notebook.html.count("<img") == 1
+    assert "7.25: 2 rows of sales" in rows and rows.count("<table") == 3
     assert "Latte&lt;i&gt;</td>" in notebook.html and "7.25</td>" in notebook.html
     assert "Tables: sales (4 rows, as df)" in notebook.html and "go to 127.0.0.1" in notebook.html
     assert 'role="status"' not in notebook.html and "⚠ 1 warning" in notebook.html
