@@ -208,7 +208,7 @@ def checked_reading(given: ReadingKeywords) -> ReadOptions:
         types=_types(given.get("types") or {}),
         raw=bool(given.get("raw")),
         range=cells,
-        keep_totals=bool(given.get("keep_totals")),
+        keep_totals=str(given.get("keep_totals")).lower() in ("true", "1"),
         hidden_rows=hidden_rows,
         per_file=_per_file(given.get("per_file") or {}),
     )
