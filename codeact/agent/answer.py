@@ -8,9 +8,10 @@ from pathlib import Path
 
 from codeact.agent.prompting.history import room_for_earlier
 from codeact.agent.replay.verify import verify
-from codeact.agent.run import Branch, CellRunner, QuestionContext, Run
+from codeact.agent.run import Branch, CellRunner, Clarifier, QuestionContext, Run
 from codeact.agent.run.budget import Budget
 from codeact.agent.run.scope import Scope
+from codeact.agent.settling import Settler
 from codeact.agent.state import State
 from codeact.agent.strategies import outcome_of
 from codeact.agent.table_changes import change_warnings
@@ -21,7 +22,9 @@ from codeact.core.text import listed, quoted
 from codeact.core.threads import in_thread
 from codeact.models.model import Model
 from codeact.records import Transcript
+from codeact.review.checks.reading import remarks_without_answer
 from codeact.review.conclusion import conclude
+from codeact.review.reviewer import Outcome
 
 Turn = Callable[[str, State, Emit], Awaitable[Finished]]
 
@@ -35,7 +38,7 @@ async def take_turn(turn: Turn, text: str, state: State, listener: Emit) -> Tran
     """Call `answer` or `run_own_cell`, and emit a `Finished` event however that ends."""
     transcript, began = Transcript(), time.monotonic()
     emit = to_each([transcript.add, listener])
-    end = Finished("error", "Interrupted.", warnings=state.workspace.reading_doubts)
+    end = Finished("error", "Interrupted.")
     try:
         end = await turn(text, state, emit)
     except CodeactError as error:
@@ -58,17 +61,19 @@ async def answer(question: str, state: State, emit: Emit, journal: Path | None =
     branch = await state.start_kernel(emit)
     model = await state.start_models(emit)
     await _begin(question, model, state, branch, emit)
-    state.history.variables = state.variables
-    prompt = state.briefing.question(question, branch.kernel.changed_tables, state.added)
-    if left_out := state.history.begin(prompt, question, room_for_earlier(settings.max_tokens)):
-        emit(Notice(f"To stay within --max-tokens, the model goes on without {left_out}."))
-
-    end, branch = await _run_strategy(question, model, state, branch, emit)
+    clarifier = Clarifier(state.setup.clarify, emit)
+    settler, standing = Settler(state, clarifier, journal), None
+    while standing is None:
+        outcome, cautions, branch = await _run_strategy(model, state, clarifier)
+        standing = await settler.settled(outcome)
+    end = conclude(standing, branch.ledger.current, [*filter(None, [clarifier.of_model])])
+    each_once = tuple(dict.fromkeys([*cautions, *end.warnings]))
+    end = replace(end, warnings=each_once, abandoned=branch.ledger.abandoned)
     if settings.verify and journal and end.status == "answered":
         end = await verify(state.workspace, journal, end, emit)
 
     kernel, cells = branch.kernel, branch.ledger.current
-    warnings = [*state.workspace.reading_doubts, *state.warnings, *kernel.take_warnings()]
+    warnings = [*state.warnings, *kernel.take_warnings()]
     if lapsed := [quoted(words) for words in dict.fromkeys(state.history.lapsed)]:
         warnings.append(_LAPSED.format(listed(lapsed, 10)))
     state.history.lapsed.clear()
@@ -123,10 +128,17 @@ async def _begin(text: str, model: Model | None, state: State, branch: Branch, e
 
 
 async def _run_strategy(
-    question: str, model: Model, state: State, branch: Branch, emit: Emit
-) -> tuple[Finished, Branch]:
-    """The strategy's result, and the branch that it ended on."""
+    model: Model, state: State, clarifier: Clarifier
+) -> tuple[Outcome, list[str], Branch]:
+    """The strategy's result for the open question, its warnings, and the branch it ended on."""
     briefing, settings, warnings = state.briefing, state.settings, list[str]()
+    assert state.branch
+    branch = state.branch
+    question, emit = branch.ledger.questions[-1], clarifier.emit
+    state.history.variables = state.variables
+    prompt = briefing.question(question, branch.kernel.changed_tables, state.added)
+    if left_out := state.history.begin(prompt, question, room_for_earlier(settings.max_tokens)):
+        emit(Notice(f"To stay within --max-tokens, the model goes on without {left_out}."))
     context = QuestionContext(
         question=question,
         settings=settings,
@@ -136,6 +148,7 @@ async def _run_strategy(
         guide=await in_thread(lambda: briefing.guide(question, is_first=state.asked == 1)),
         # A cell that is cancelled as the scope closes is still recorded, so it emits directly.
         cells=CellRunner(briefing.tools_for, emit, warnings.append, state.setup.confirm),
+        clarifier=clarifier,
         scope=Scope(emit),
         budget=Budget(settings),
         warnings=warnings,
@@ -146,9 +159,9 @@ async def _run_strategy(
     finally:
         branch = run.state.branch
         state.branch = Branch(branch.kernel, branch.ledger)
-    end = conclude(outcome, branch.ledger.current)
-    each_once = tuple(dict.fromkeys([*warnings, *end.warnings]))
-    return replace(end, warnings=each_once, abandoned=branch.ledger.abandoned), branch
+    if outcome.status == "limit":
+        outcome = replace(outcome, reading=remarks_without_answer(branch.ledger, ""))
+    return outcome, warnings, branch
 
 
 async def _with_files(end: Finished, state: State, branch: Branch) -> Finished:

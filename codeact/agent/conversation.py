@@ -128,6 +128,13 @@ class Conversation:
         async with self.turn():
             return await self.state.add_tables(sources, reading, self._emit)
 
+    async def reread(self, reading: ReadOptions) -> list[Table]:
+        """Read the files again with these options. Earlier cells then run on the new tables."""
+        async with self.turn():
+            assert self.record
+            await self.state.reread(reading, self.record.journal, self._emit)
+            return self.tables
+
     async def save(self, path: str | os.PathLike[str]) -> None:
         """Record the conversation in this file too, so far and from now on."""
         async with self.turn():

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from codeact.agent.formats import FORMATS
@@ -10,7 +10,7 @@ from codeact.agent.prompting.briefing import Briefing
 from codeact.agent.prompting.history import History
 from codeact.agent.prompting.profile import Profile
 from codeact.agent.replay.resume import resume
-from codeact.agent.run import Branch, Confirm
+from codeact.agent.run import Branch, Clarify, Confirm
 from codeact.agent.strategies import Strategy
 from codeact.agent.workspace import Sources, Workspace
 from codeact.core.cell_tools import TOOL_SETS
@@ -25,7 +25,7 @@ from codeact.kernel.tools import HostTools
 from codeact.models.choose import model_for
 from codeact.models.model import Model
 from codeact.models.roles import RoleModels
-from codeact.records import SavedRun
+from codeact.records import SavedRun, read_run
 from codeact.review.grounding import Ledger
 
 
@@ -39,6 +39,8 @@ class Setup:
     confirm: Confirm | None = None
     out_dir: Path | None = OUT_DIR
     """Where the files that cells write are delivered. With None, they are dropped."""
+    clarify: Clarify | None = None
+    """Asks the person who is there what they mean. With None, no question ever waits."""
 
 
 def check_names(settings: Settings, strategies: Sequence[Strategy]) -> None:
@@ -154,6 +156,52 @@ class State:
             await self.record_tables(emit)
         return read
 
+    async def reread(
+        self, reading: ReadOptions, journal: Path, emit: Emit, is_mid_turn: bool = False
+    ) -> bool:
+        """Read the files again, and return whether that changed the tables.
+
+        If it did, the cells in `journal` run again in a new kernel, but for those of a question
+        that is still open. If anything fails, nothing has changed.
+        """
+        workspace = await in_thread(lambda: self.workspace.reread(reading))
+        setup = replace(self.setup, settings=replace(self.settings, reading=reading))
+        has_changed, old = not workspace.shares_tables_with(self.workspace), self.branch
+        if has_changed:
+            self._opened.callback(workspace.unstage)
+        fresh = await in_thread(lambda: State(workspace, setup))
+        if has_changed:
+            await fresh._catch_up_with(self, journal, emit, is_mid_turn)
+            self.branch, self.history, self.saved = fresh.branch, fresh.history, None
+            # An earlier answer on which a doubt bore has had its own warning.
+            self.warnings = self.warnings if is_mid_turn else fresh.warnings
+        self.workspace, self.setup, self.settings = workspace, setup, setup.settings
+        self._profile = fresh._profile
+        self._adopt(self._brief(workspace.tables, self._profile))
+        if old and has_changed:
+            await old.kernel.close()
+        elif old:
+            old.ledger.use(workspace.tables)
+        self._loaded = await in_thread(workspace.record)
+        emit(replace(self._loaded, is_reread=has_changed))
+        return has_changed
+
+    async def _catch_up_with(
+        self, old: "State", journal: Path, emit: Emit, is_mid_turn: bool
+    ) -> None:
+        """Run another state's finished questions again, and open the one that it has open."""
+        if old.saved or old.asked > is_mid_turn:
+            run = await in_thread(lambda: read_run(journal))
+            self.saved = replace(run, questions=run.questions[: -1 if is_mid_turn else None])
+        branch = await self.start_kernel(emit)
+        if is_mid_turn and old.branch:
+            try:
+                await branch.begin_question(old.branch.ledger.questions[-1])
+            except BaseException:
+                await branch.kernel.close()
+                raise
+            branch.ledger.skip_to_cell(old.branch.ledger.cells_run)
+
     async def record_tables(self, emit: Emit) -> None:
         """Emit what the cells run on, unless the record has that already."""
         if (loaded := await in_thread(self.workspace.record)) != self._loaded:
@@ -174,7 +222,8 @@ class State:
                 f"Leave out --plan-format{other_way}."
             )
         tools = self.workspace.with_sql(self.setup.tools)
-        return Briefing(view, tables, profile, meanings, settings, tools, self._is_guided)
+        may_ask = self.setup.clarify is not None
+        return Briefing(view, tables, profile, meanings, settings, tools, self._is_guided, may_ask)
 
     def _adopt(self, briefing: Briefing) -> None:
         self.briefing = briefing

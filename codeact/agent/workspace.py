@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import copy
 import functools
 import platform
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -12,8 +13,9 @@ from typing import Any, Self
 
 from codeact.agent.prompting.profile import Profile
 from codeact.agent.prompting.view import view_for
+from codeact.agent.reread import is_same_table, read_again
 from codeact.core.errors import InputError
-from codeact.core.events import Emit, Event, FileRead, Loaded, Member, ReadingDoubt, TableRead
+from codeact.core.events import Emit, Event, FileRead, Loaded, Member, TableRead
 from codeact.core.settings.options import Settings
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import column_type
@@ -93,6 +95,8 @@ class Workspace:
         self.scratch = self._staging.root
         """A folder that no sandbox sees, and that is removed with the workspace."""
         self._staged: list[_Staged] = []
+        self._corrected: ReadOptions | None = None
+        """The reading options, if the user has corrected them since the tables were first read."""
         self._is_closed = False
 
     @classmethod
@@ -118,10 +122,6 @@ class Workspace:
     @property
     def tables(self) -> list[Table]:
         return [staged.table for staged in self._staged]
-
-    @property
-    def reading_doubts(self) -> tuple[ReadingDoubt, ...]:
-        return tuple(ReadingDoubt(text) for table in self.tables for text in table.warnings)
 
     @functools.cached_property
     def profile(self) -> Profile:
@@ -180,6 +180,41 @@ class Workspace:
         self._staged += staged
         vars(self).pop("profile", None)
 
+    def reread(self, reading: ReadOptions) -> "Workspace":
+        """Return a workspace with the files read under other options. This one stays as it is.
+
+        If no cell differs, the two share their staged tables, and so may share a kernel. Otherwise
+        the caller must `unstage` the new one.
+        """
+        corrections = ReadOptions(per_file=reading.per_file)
+        owns = {
+            s.table.name: s.reading.overridden_by(corrections) for s in self._staged if s.reading
+        }
+        before = {s.table.name: s.reading or self._settings.reading for s in self._staged}
+        tables, owns = read_again(self._loader, self.tables, before, reading, owns)
+        other = copy.copy(self)
+        vars(other).pop("profile", None)
+        other._settings, other._corrected = replace(self._settings, reading=reading), reading
+        if len(tables) == len(self._staged) and all(map(is_same_table, tables, self.tables)):
+            pairs = zip(self._staged, tables, strict=True)
+            other._staged = [replace(s, table=t, reading=owns.get(t.name)) for s, t in pairs]
+            return other
+        names = {file: path.name for s in self._staged for file, path in s.copies.items() if file}
+        other._ahead, other._staging = None, Staging()
+        try:
+            other._staged = other._stage(Inputs(tables, names, owns))
+        except BaseException:
+            other.unstage()
+            raise
+        return other
+
+    def shares_tables_with(self, other: "Workspace") -> bool:
+        return self._staging is other._staging
+
+    def unstage(self) -> None:
+        """Remove the copies that `reread` made."""
+        self._staging.close()
+
     async def new_kernel(self, emit: Emit, tools: Tools | None = None) -> Kernel:
         """A clean kernel, which the caller closes."""
         settings, sandbox = self._settings, None
@@ -201,7 +236,8 @@ class Workspace:
             for copy, origin in copies.items()
             if copy and (file := origin.file)
         ]
-        return Loaded(tuple(files), tuple(map(self._table_record, self._staged)), _versions())
+        tables = tuple(map(self._table_record, self._staged))
+        return Loaded(tuple(files), tables, _versions(), self._corrected)
 
     def _table_record(self, staged: _Staged) -> TableRead:
         table, origin = staged.table, staged.table.origin

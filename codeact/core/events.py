@@ -133,6 +133,10 @@ class Loaded:
     files: tuple[FileRead, ...]
     tables: tuple[TableRead, ...]
     libraries: dict[str, str]
+    reading: ReadOptions | None = None
+    """The reading options, if the user has corrected those with which the run began."""
+    is_reread: bool = False
+    """Whether a correction has just changed the tables, so that earlier answers may not hold."""
 
     def files_of(self, table: TableRead) -> list[str]:
         """What the user calls the files that a table's rows come from."""
@@ -318,6 +322,18 @@ class Doubted:
 
 
 @dataclass(frozen=True)
+class Clarified:
+    """A question that was put to the user within their own, and its reply."""
+
+    question: str
+    choices: tuple[str, ...]
+    reply: str
+    asker: Literal["model", "loader"] = "model"
+    is_assumed: bool = False
+    """Whether nobody replied, so that the reply is the first choice, if there is one."""
+
+
+@dataclass(frozen=True)
 class Citation:
     """Where a figure of the answer is from; `source` is None if nothing supports it."""
 
@@ -333,7 +349,7 @@ class Citation:
 
 
 class ReadingDoubt(str):
-    """A warning about how a file was read. Every answer has it, so a display shows it once.
+    """A warning about how a file was read. Many answers may have it, so a display shows it once.
 
     A warning's class is its kind, by which code tells it from others. In JSON, in a saved run and
     on an `Answer` it is a plain string.
@@ -364,6 +380,8 @@ class Finished:
     """The numbers of the cells on branches that the strategy left. Nothing rests on them."""
     repeatable: bool = True
     """False if the answer rests on work that running its successful cells would not repeat."""
+    notes: tuple[str, ...] = ()
+    """The settled changes in reading that moved the result, such as totals that are set aside."""
 
 
 @dataclass(frozen=True)
@@ -377,7 +395,7 @@ class Commissioned:
     is_plain: bool
     """Whether the user, or the size of the model, has ruled out its code and prose."""
     doubts: tuple[str, ...] = ()
-    """The warnings from reading the files."""
+    """The warnings about the files that belong to no one finding."""
 
 
 @dataclass(frozen=True)
@@ -513,7 +531,7 @@ class Traced:
 
 Fleeting = Drafted | Progress | Proposed | Traced
 """The events that are shown as they happen, and never saved."""
-_OfTheModel = Prompted | Replied | Refused | Doubted
+_OfTheModel = Prompted | Replied | Refused | Doubted | Clarified
 _OfCells = Planned | Cell | Called | Drew | Reused
 _OfSpans = Opened | Closed | Noted
 _OfReports = Commissioned | Outlined | Assigned | Found | Searched | Written | Reviewed | Decided

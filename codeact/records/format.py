@@ -39,6 +39,7 @@ WIRE_NAMES: dict[type, str] = {
     events.Reused: "Reused",
     events.Doubted: "Doubted",
     events.RowsNamed: "RowsNamed",
+    events.Clarified: "Clarified",
     events.Finished: "Finished",
     events.Commissioned: "Commissioned",
     events.Outlined: "Outlined",

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -70,6 +70,7 @@ def saved_run(path: Path, settings: RunSettings, events: list[Event], size: int)
     if not loaded or not (loaded.tables or is_report) or not questions:
         raise InputError(f"The run {path} ended before any question was asked.")
     questions = findings_in(questions) if is_report else questions
+    settings = replace(settings, reading=loaded.reading or settings.reading)
     return SavedRun(path, settings, loaded, questions, events, size, is_report)
 
 

@@ -43,6 +43,13 @@ class Question:
         return self.transcript.events
 
     @property
+    def words(self) -> str:
+        """The question, with what the user replied when the model asked what it meant."""
+        asked = self.transcript.clarifications
+        replies = [one.reply for one in asked if one.asker == "model" and not one.is_assumed]
+        return "\n".join([self.started.question, *replies])
+
+    @property
     def title(self) -> str:
         return "A cell of your own" if self.started.is_code else self.started.question
 

@@ -166,6 +166,15 @@ class ReportState:
         return "Not accepted: the work ended before the editor had decided."
 
     @property
+    def cited_warnings(self) -> dict[str, int]:
+        """Each warning of the cited findings, with the number of the first that has it."""
+        first: dict[str, int] = {}
+        for finding in self.cited_findings:
+            for warning in finding.found.end.warnings:
+                first.setdefault(warning, finding.number)
+        return first
+
+    @property
     def cited_findings(self) -> list[Finding]:
         cited = {self.finding_of(number) for number in self._cited("cell")}
         return sorted(filter(None, cited), key=lambda finding: finding.number)

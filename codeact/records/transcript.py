@@ -121,6 +121,7 @@ class Transcript:
         """The cells that have run, in order."""
         self.steps: list[CellRecord | Remark] = []
         """The cells that have run and the remarks between them, in order, whatever their span."""
+        self.clarifications: list[events.Clarified] = []
         self.models: dict[str, None] = {}
         """The names of the models that have replied, in order."""
         self.pending: CellRecord | None = None
@@ -182,6 +183,10 @@ class Transcript:
                     self.models[model] = None
             case events.Noted():
                 self._add_step(Remark(span, event.text, "note"))
+            case events.Clarified():
+                self.clarifications.append(event)
+                reply = "none" if event.is_assumed else event.reply
+                self._add_step(Remark(span, f"Asked: {event.question} Reply: {reply}", "note"))
             case events.Doubted():
                 self._add_doubts(event, span)
             case events.Refused():

@@ -71,7 +71,7 @@ def credit(started: Started | None, usage: Usage) -> str:
 
 
 def from_reading(warnings: Iterable[str]) -> set[str]:
-    """Return the warnings that come from reading the files, and so go with every answer."""
+    """Return the warnings that come from reading the files, which many answers may share."""
     return {warning for warning in warnings if isinstance(warning, ReadingDoubt)}
 
 

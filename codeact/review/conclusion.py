@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 
-from codeact.core.events import Finished
+from codeact.core.events import Clarified, Finished
+from codeact.core.text import quoted
 from codeact.review.grounding import Entry
 from codeact.review.reviewer import Outcome
 
 
-def conclude(outcome: Outcome, cells: Sequence[Entry]) -> Finished:
-    """The end of a question: the answer with its dates, citations and warnings."""
+def conclude(outcome: Outcome, cells: Sequence[Entry], asked: Sequence[Clarified] = ()) -> Finished:
+    """The end of a question: the answer with its dates, citations and warnings.
+
+    `asked` holds the questions that were put to the user on the way.
+    """
     lines = [outcome.text]
-    warnings = [doubt.text for doubt in outcome.doubts]
+    warnings = [*outcome.reading.warnings, *(doubt.text for doubt in outcome.doubts)]
     verdict, periods = outcome.verdict, outcome.periods
     if outcome.status == "limit" and cells:
         if printed := [cell.result.output for cell in cells if cell.result.output]:
@@ -19,6 +23,9 @@ def conclude(outcome: Outcome, cells: Sequence[Entry]) -> Finished:
             lines += ["The last cell failed:", error]
     if verdict and verdict.problem:
         warnings.append(f"The answer is not grounded. {verdict.problem}")
+
+    if outcome.status == "answered":
+        lines += [_reading_taken(one) for one in asked if one.asker == "model" and one.is_assumed]
 
     code = "\n".join(cell.code for cell in cells if not cell.result.error)
     for phrase in dict.fromkeys(p.phrase for p in periods if outcome.status == "answered"):
@@ -46,4 +53,12 @@ def conclude(outcome: Outcome, cells: Sequence[Entry]) -> Finished:
         citations=tuple(verdict.citations) if verdict else (),
         basis=verdict.basis if verdict else None,
         fixed=tuple(verdict.fixed) if verdict else (),
+        notes=outcome.reading.notes,
     )
+
+
+def _reading_taken(clarified: Clarified) -> str:
+    question = quoted(clarified.question, 300)
+    if clarified.reply:
+        return f"Reading taken, for {question}: {clarified.reply}"
+    return f"The model settled {question} by itself."

@@ -1,7 +1,7 @@
 """Grounding and the checks, for one question: what goes back to the model, and what stands."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 from codeact.core.events import Status
 from codeact.core.relative_dates import Period
@@ -9,6 +9,7 @@ from codeact.core.text import listed
 from codeact.core.values import Value
 from codeact.review import checks
 from codeact.review.checks import Doubt
+from codeact.review.checks.reading import ReadingRemarks, reading_remarks, remarks_without_answer
 from codeact.review.checks.unsettled import unsettled_uses
 from codeact.review.grounding import Audit, Entry, Ledger, Verdict
 from codeact.review.grounding.audit import MARK
@@ -35,6 +36,7 @@ class Outcome:
     """The code of the cells that the answer rests on."""
     periods: Sequence[Period] = ()
     """What the question's relative dates were taken to mean."""
+    reading: ReadingRemarks = field(default_factory=ReadingRemarks)
 
 
 Check = Callable[[Outcome], Sequence[Doubt]]
@@ -57,6 +59,10 @@ class Reviewer:
         other._told, other._objections = {*self._told}, self._objections
         return other
 
+    def count_as_told(self, doubts: Iterable[str]) -> None:
+        """Take the doubts that the model was told of when a saved answer was written."""
+        self._told.update(doubts)
+
     def of_prose(self, text: str) -> Outcome:
         return self._outcome(self._audit.prose(text), None)
 
@@ -67,25 +73,36 @@ class Reviewer:
             return self._outcome(self._audit.ending(entry), entry)
         figures = self._audit.refusal(entry)
         doubts = (Doubt(f"No output from the tables holds {listed(figures)}.", None),)
-        return Outcome("unanswerable", ending.note or "(no text)", doubts=doubts if figures else ())
+        return Outcome(
+            "unanswerable",
+            ending.note or "(no text)",
+            doubts=doubts if figures else (),
+            reading=remarks_without_answer(self.ledger, ending.note),
+        )
 
     def _outcome(self, verdict: Verdict, entry: Entry | None) -> Outcome:
-        value = entry.result.ending.value if entry and entry.result.ending else None
-        doubts = checks.standing(self.ledger, verdict.lineage.places, verdict.text, entry)
+        ending, places = entry.result.ending if entry else None, verdict.lineage.places
+        value, words = (ending.value, ending.note) if ending else (None, verdict.text)
+        doubts = [
+            doubt
+            for doubt in checks.standing(self.ledger, places, verdict.text, entry)
+            if not doubt.is_explained_by(words, was_told=doubt.text in self._told)
+        ]
         if entry and not self.ledger.is_repeatable(entry):
             doubts.append(Doubt(_LEFT_OVER, _LEFT_OVER))
         status: Status = "ungrounded" if verdict.problem else "answered"
         text = verdict.text or "(no text)"
-        work = "\n".join([*self.ledger.code_at(verdict.lineage.places).values(), text])
+        work = "\n".join([*self.ledger.code_at(places).values(), text])
         if unsettled := unsettled_uses(self.ledger.tables, work, self.ledger.asked.text):
             # No other code could settle this, so the model is not sent back.
             status, text = "ungrounded", text if verdict.problem else text + MARK
             doubts = [Doubt(f"This is no answer yet. {one}", None) for one in unsettled]
             return Outcome(status, text, value, verdict, tuple(doubts), periods=self._periods)
         outcome = Outcome(status, text, value, verdict, tuple(doubts), periods=self._periods)
+        outcome = replace(outcome, reading=reading_remarks(self.ledger, places, text))
         if any(cell.wrote_files for cell in self.ledger.current):
             return outcome  # The file or the chart is the answer, which no extra check can see.
-        positions = sorted({position for position, _ in verdict.lineage.places})
+        positions = sorted({position for position, _ in places})
         code = "\n".join(self.ledger.entries[position].code for position in positions)
         outcome = replace(outcome, code=code)
         slips = tuple(doubt for check in self._extra for doubt in check(outcome))
@@ -123,6 +140,6 @@ class Reviewer:
     def _untold(self, doubts: Sequence[Doubt]) -> list[Doubt]:
         """The doubts that the model may be told and has not been. They now count as told."""
         tellable = [doubt for doubt in doubts if doubt.without_values or not self._private]
-        new = [doubt for doubt in tellable if doubt.text not in self._told]
+        new = [doubt for doubt in tellable if not (doubt.is_for_user or doubt.text in self._told)]
         self._told.update(doubt.text for doubt in new)
         return new

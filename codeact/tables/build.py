@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -125,9 +126,12 @@ def column_names(block: Block, raw: bool, notes: list[Note]) -> list[str]:
     made = [name for name, old in zip(names, given, strict=True) if name != old]
     if made and any(given):
         text = f"Repeated or empty column names became {listed([*map(quoted, made)])}."
-        # The labels at a table's left often have no names, and need none.
-        unnamed = [f"column_{at}" for at in range(1, block.label_columns + 1)]
-        notes.append(Note(text, doubt=not {*made} <= {*unnamed}))
+        notes.append(Note(text))
+        # The labels at a table's left often have no names of their own, and need none.
+        counts, pairs = Counter(given), [*zip(names, given, strict=True)][block.label_columns :]
+        if unclear := tuple(name for name, old in pairs if not old or counts[old] > 1):
+            text = "in the file, the name is missing or repeated."
+            notes.append(Note(text, True, unclear, "Check that the right column is used."))
     return names
 
 

@@ -26,7 +26,7 @@ from codeact.core.text import listed, quoted
 from codeact.tables import limits
 from codeact.tables.workers import map_parallel
 
-Source = str | os.PathLike[str] | IO[bytes] | IO[str] | Address
+Source = str | os.PathLike[str] | IO[bytes] | IO[str] | Address | Input
 Bytes = bytes | mmap.mmap
 
 SUFFIXES = {
@@ -132,6 +132,8 @@ def _unpacker(start: Bytes) -> Callable[[IO[bytes]], Any] | None:
 
 def find_inputs(source: Source, notes: list[Note], any_size: bool = False) -> list[Input]:
     """Return the inputs that a source names. `any_size` is for files that can be read in parts."""
+    if isinstance(source, Input):  # It is being read again, under other options.
+        return [source]
     if hasattr(source, "read"):
         name = getattr(source, "name", None)
         name = _printable(PurePath(name).name) if isinstance(name, str) else "table"

@@ -24,7 +24,7 @@ READING = (
 FINISHED = (
     "status text value warnings files seconds citations(figure source cell question labels "
     "operands) basis fixed "
-    "verified abandoned repeatable"
+    "verified abandoned repeatable notes"
 )
 BREAKDOWN = "table statistic what measure unit by part grouping"
 FIELDS = {
@@ -33,7 +33,8 @@ FIELDS = {
     "encoding delimiter header_lines date_order decimal last_dates notes sha256 "
     f"reading({READING}) held source position totals_of members(file sheet) "
     "fitting(matches file_column sheet_column partial is_changed) "
-    "sketches(unit distinct quartiles ends first_day labels pattern)) libraries",
+    "sketches(unit distinct quartiles ends first_day labels pattern)) libraries "
+    f"reading({READING}) is_reread",
     "Replayed": "lines",
     "Started": "question model host sandbox private strategy number is_code keeps_changes day",
     "Opened": "span parent name kind after model at",
@@ -49,6 +50,7 @@ FIELDS = {
     "Reused": "cell line code",
     "Doubted": "doubts sent_back span",
     "RowsNamed": "figures(citation steps tables(table columns count positions query))",
+    "Clarified": "question choices reply asker is_assumed",
     "Finished": FINISHED,
     "Commissioned": "day max_revisions is_plain doubts",
     "Outlined": "title sections",

@@ -13,6 +13,7 @@ from codeact.agent.prompting.profile import Profile
 from codeact.agent.prompting.view import ModelView
 from codeact.core.cell import ChangedTable, Variable
 from codeact.core.errors import InputError
+from codeact.core.events import Clarified
 from codeact.core.relative_dates import Period, find_periods
 from codeact.core.settings.options import Settings
 from codeact.core.table.engine import Engine
@@ -21,6 +22,7 @@ from codeact.core.table.record import Table
 from codeact.core.text import quoted
 from codeact.kernel.tools import SQL, HostTools
 from codeact.review.grounding import Entry
+from codeact.review.grounding.talk import is_talk
 
 MAX_OWN_CODE_CHARS = 2000
 _NONE = Table("", pa.table({}), Origin("", ""))
@@ -48,6 +50,7 @@ class Briefing:
         settings: Settings,
         tools: HostTools,
         is_guided: bool = False,
+        may_ask: bool = False,
     ) -> None:
         large = [table for table in tables if table.engine]
         in_sql: dict[Engine, list[str]] = {}
@@ -68,6 +71,7 @@ class Briefing:
             "system",
             code=self.format.is_code,
             guided=is_guided,
+            may_ask=may_ask,
             own=self.toolbox.own,
             instructions=prompts.render("sql", first=next(iter(in_sql.values()))[0])
             if large
@@ -102,11 +106,16 @@ class Briefing:
             "question",
             code=self.format.is_code,
             question=question,
+            is_talk=is_talk(question),
             periods=self._offered(self.view.values(self.periods(question))),
             details=self._profile.details(question),
             added=[*map(_handle, added)],
             changed=[*map(self._changed, changed)],
         )
+
+    def reply(self, clarified: Clarified) -> str:
+        """The message that follows the model's own question."""
+        return prompts.render("reply", clarified=clarified, reply=self.question(clarified.reply))
 
     def _offered(self, periods: Sequence[Period]) -> list[dict[str, object]]:
         """Each period with what the prompt needs in order to spell out its filter."""

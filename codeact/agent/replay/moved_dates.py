@@ -13,7 +13,7 @@ def with_moved_dates(
 ) -> tuple[Question, list[Period]]:
     """The question with the dates of phrases such as "last month" moved on to the new data, and
     their periods. Only a filter in the form that codeact gave the model is recognised."""
-    asked = question.started.question
+    asked = question.words
     new = {(p.phrase, p.table, p.column): p for p in all_periods(asked, now.tables)}
     spans: dict[tuple[str, str], Period] = {}
     for old in all_periods(asked, before.tables):

@@ -10,7 +10,7 @@ from pathlib import Path
 from codeact.agent.replay.moved_dates import with_moved_dates
 from codeact.agent.replay.restate import restated, was_grounded, without_copied_answer
 from codeact.agent.replay.restore import Rerun, defer_added_tables, restore
-from codeact.agent.replay.same_data import same_data
+from codeact.agent.replay.same_data import outdated_questions, same_data
 from codeact.agent.replay.unrepeatable import why_stale
 from codeact.agent.replay.verify import reuse_warnings, with_verdict
 from codeact.agent.rows import trace_answer
@@ -88,6 +88,8 @@ class Replayer:
             for question, (_, periods) in zip(questions, moved, strict=True):
                 began = time.monotonic()
                 announce(question)
+                for clarified in question.transcript.clarifications:
+                    emit(clarified)
                 if not (rerun := await anext(running, None)):
                     yield Finished(
                         "error", f"Not run, since {quoted(reruns[-1].question.title)} fails."
@@ -154,6 +156,8 @@ class Replayer:
         is_same = same_data(self.run, self.loaded, self.settings.reading) and not (
             {*self.own.names} - {DESCRIBE_TABLES} or is_remote
         )
+        outdated = () if self.run.is_report else self.run.questions[: outdated_questions(self.run)]
+        is_same = is_same and not any(question is saved for question in outdated)
         if is_same and saved and was_grounded(saved.finished) and not saved.started.is_code:
             end = with_verdict(end, self._as_saved(reruns, saved), ledger)
         if end.verified is False or end.status == "error":

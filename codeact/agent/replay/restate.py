@@ -4,9 +4,10 @@ import re
 from dataclasses import replace
 
 from codeact.agent.replay.restore import Rerun
-from codeact.core.events import Finished
+from codeact.core.events import Doubted, Finished
 from codeact.core.relative_dates import Period
 from codeact.records import Question
+from codeact.review.checks.reading import every_line, reading_remarks
 from codeact.review.conclusion import conclude
 from codeact.review.grounding import Entry, Ledger, Text, find_figures
 from codeact.review.grounding.claims import REFERENCE
@@ -53,21 +54,30 @@ def restated(reruns: list[Rerun], ledger: Ledger, periods: list[Period], is_same
     if failed := last.failed:
         return Finished("error", f"Cell {failed.number} fails:\n{failed.result.error}")
     if was_grounded(before) and before.basis == "computed" and entry:
-        outcome = Reviewer(ledger, periods, private=False).of_ending(
+        reviewer, events = Reviewer(ledger, periods, private=False), last.question.events
+        reviewer.count_as_told(text for e in events if isinstance(e, Doubted) for text in e.doubts)
+        outcome = reviewer.of_ending(
             _without_references(entry if is_same else _with_lasting_note(entry, ledger))
         )
-        return conclude(outcome, ledger.current)
+        return conclude(outcome, ledger.current, last.question.transcript.clarifications)
     shown = _fresh_outputs(reruns, ledger, is_same)
     if entry and entry.ending[0].derived and not before.basis:
         shown[entry] = f"{shown.get(entry, '').removesuffix(entry.answer)}\n{entry.answer}".strip()
-    outputs = [output for cell, output in shown.items() if cell in ledger.current] or shown.values()
+    cells = [cell for cell in shown if cell in ledger.current] or [*shown]
+    text = "\n\n".join(shown[cell] for cell in cells)
+    places = every_line(ledger, [cell.position for cell in cells])
+    reading = reading_remarks(ledger, places.union(*(c.trace.read.places for c in cells)), text)
     trusted = before.status in ("answered", "unanswerable")
     why = _NO_VALUE.get(before.basis, "No cell answered") if trusted else _UNTRUSTED
     why = "The run holds only cells of your own" if last.question.started.is_code else why
     return Finished(
         before.status if trusted else "ungrounded",
-        "\n\n".join(outputs) or "The cells printed nothing from the tables.",
-        warnings=(f"{why}, so it has no value to replay. These are the cells' fresh outputs.",),
+        text or "The cells printed nothing from the tables.",
+        warnings=(
+            *reading.warnings,
+            f"{why}, so it has no value to replay. These are the cells' fresh outputs.",
+        ),
+        notes=reading.notes,
         basis="outputs",
     )
 

@@ -114,8 +114,8 @@ class _Retelling:
         if not plans and question.finished.basis != "words":  # It had another plan format.
             plans = [("(My work for that is left out.)", entries[-1:])]
         history.begin(
-            self.briefing.question(started.question, self.branch.kernel.changed_tables),
-            started.question,
+            self.briefing.question(question.words, self.branch.kernel.changed_tables),
+            question.words,
             room,
         )
         observe = self.briefing.observations
@@ -137,7 +137,7 @@ class _Retelling:
             return view.text(end.text) if is_current else ""
         if not (ledger.current and ledger.current[-1].result.ending):
             return ""
-        periods = self.briefing.periods(question.started.question)
+        periods = self.briefing.periods(question.words)
         outcome = view.reviewer(ledger, periods).of_ending(ledger.current[-1])
         return "" if outcome.status == "ungrounded" else outcome.text
 

@@ -1,6 +1,6 @@
 """Decides whether tables are those that a saved run had."""
 
-from codeact.core.events import Loaded, Started
+from codeact.core.events import Finished, Loaded, Started
 from codeact.core.settings.read_options import ReadOptions
 from codeact.records import SavedRun
 
@@ -14,12 +14,15 @@ def same_data(run: SavedRun, now: Loaded, reading: ReadOptions) -> bool:
 
 
 def outdated_questions(run: SavedRun) -> int:
-    """How many of the run's questions were asked before it was last resumed on other data."""
+    """How many of the run's questions were asked before its data or their reading changed."""
     latest, asked, outdated = _hashes(run.loaded).items(), 0, 0
-    is_current = True
+    is_current, finished = True, 0
     for event in run.events:
         if isinstance(event, Loaded):
             is_current = all(item in latest for item in _hashes(event).items())
+            outdated = max(outdated, finished) if event.is_reread else outdated
+        elif isinstance(event, Finished):
+            finished = asked
         elif isinstance(event, Started):
             asked += 1
             outdated = outdated if is_current else asked

@@ -7,6 +7,7 @@ from codeact.agent.guidance import Guide
 from codeact.agent.prompting.briefing import Briefing
 from codeact.agent.run.budget import Budget
 from codeact.agent.run.cells import CellRunner
+from codeact.agent.run.clarifying import Clarifier
 from codeact.agent.run.scope import Scope
 from codeact.core.events import Event
 from codeact.core.settings.options import Settings
@@ -22,6 +23,7 @@ class QuestionContext:
     briefing: Briefing
     guide: Guide
     cells: CellRunner
+    clarifier: Clarifier
     scope: Scope
     budget: Budget
     warnings: list[str]

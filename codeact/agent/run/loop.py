@@ -9,10 +9,12 @@ from codeact.agent.formats.binding import BadStep
 from codeact.agent.run.attempt import Attempt
 from codeact.agent.run.branch import CompletedStep
 from codeact.agent.run.budget import LimitReached
+from codeact.agent.run.clarifying import Query, query_in
 from codeact.agent.run.state import RunState
 from codeact.core.events import Doubted, Message, Notice, Refused
 from codeact.models.reply import Draft, Reply
-from codeact.review.grounding import Entry
+from codeact.review.grounding import Entry, find_figures
+from codeact.review.grounding.talk import is_talk
 
 
 async def step(
@@ -33,7 +35,9 @@ async def follow(run: RunState, action: Action, send_back: bool = True) -> Attem
     if isinstance(action, Unusable):
         refuse(run, action, f"Reply briefly, with {run.context.briefing.format.one_plan}.")
     elif isinstance(action, Prose):
-        if attempt := _answer_in_words(run, action.text):
+        if query := _query_for_the_user(run, action.text):
+            await _clarify(run, query)
+        elif attempt := _answer_in_words(run, action.text):
             return review(run, attempt, send_back)
     elif cells := await execute(run, action):
         if cells[-1].result.ending and not cells[-1].result.error:
@@ -140,9 +144,38 @@ def refuse(run: RunState, reply: Unusable, advice: str) -> None:
     run.history.add("user", f"{reply.problem}{gap}{advice}")
 
 
+def _query_for_the_user(run: RunState, text: str) -> Query | None:
+    """Return the question that a reply puts to the user, unless the reply is an answer."""
+    query, is_main = query_in(text), not run.span.number
+    if not query or is_talk(run.question) or not (is_main or (run.answers_for and query.choices)):
+        return None
+    if not run.context.briefing.view.shows_values:
+        return query
+    if query.choices:
+        # A list of results may stand under a question that is only its heading.
+        ledger = run.branch.ledger
+        amounts = ([f for f in find_figures(choice) if f.is_amount] for choice in query.choices)
+        is_answer = all(any(ledger.holding(f, False, None) for f in some) for some in amounts)
+        return None if is_answer else query
+    # An answer may end with an offer, such as "Shall I chart it?".
+    outcome = run.reviewer.of_prose(text)
+    has_figures = any(figure.is_amount for figure in find_figures(text))
+    return None if outcome.status == "answered" or has_figures else query
+
+
+async def _clarify(run: RunState, query: Query) -> None:
+    """Ask the user, if one is there, and tell the model how to go on."""
+    clarified = await run.context.clarifier.for_model(query)
+    if not clarified.is_assumed and clarified.reply not in run.question.split("\n"):
+        # The reply is the user's own word, so its figures and dates count as the question's do.
+        run.question, run.last_reviewer = f"{run.question}\n{clarified.reply}", None
+        run.branch.ledger.add_to_question(clarified.reply)
+    run.history.add("user", run.context.briefing.reply(clarified))
+
+
 def _answer_in_words(run: RunState, text: str) -> Attempt | None:
     briefing, cells = run.context.briefing, run.branch.ledger.current
-    if not briefing.view.shows_values:
+    if not briefing.view.shows_values and not is_talk(run.question):
         advice = "You have seen no values, so call final_answer or cannot_answer"
         run.history.add("user", f"{advice} in a {briefing.format.noun}.")
         return None

@@ -5,6 +5,7 @@ import os
 import warnings
 import weakref
 from collections.abc import Callable, Coroutine, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
@@ -15,6 +16,7 @@ from codeact.agent.strategies import Given, as_strategy
 from codeact.agent.table_changes import reset_code
 from codeact.agent.workspace import Sources
 from codeact.apps.api.answer import Answer
+from codeact.apps.api.clarify import BlockingClarify, awaitable
 from codeact.apps.api.confirm import ask_the_user, on_a_thread
 from codeact.apps.api.jupyter import (
     CodeHistory,
@@ -24,6 +26,7 @@ from codeact.apps.api.jupyter import (
     in_notebook,
     short_tracebacks,
 )
+from codeact.apps.api.jupyter.shell import can_type
 from codeact.apps.api.terminal import Terminal, no_progress
 from codeact.core.errors import InputError, SandboxError
 from codeact.core.events import Emit
@@ -48,6 +51,8 @@ class Analyst:
     The options are those of `codeact ask`. `tools` holds your own functions, "basic" or "extended",
     or both. `strategy` may be a `Strategy`, a `Team` or your own function, and `roles` gives its
     roles other models. `resume` goes on from a saved run. `progress=False` shows no progress.
+    `clarify` is given a question and its choices, and returns the reply. By default only a
+    notebook asks its user; with False nothing ever waits.
     """
 
     @short_tracebacks()
@@ -59,6 +64,7 @@ class Analyst:
         search: Searcher | None = None,
         strategy: Given | None = None,
         confirm: bool | Callable[[str], str | None] = False,
+        clarify: BlockingClarify | bool = True,
         save: str | os.PathLike[str] | None = None,
         resume: str | os.PathLike[str] | None = None,
         progress: bool = True,
@@ -78,6 +84,10 @@ class Analyst:
         user = self._live.confirm if self._live else ask_the_user
         asker = user if confirm is True else confirm or None
         setup = Setup(settings, chosen, own, on_a_thread(asker) if asker else None)
+        if callable(clarify):
+            setup = replace(setup, clarify=awaitable(clarify))
+        elif clarify and self._live and can_type():
+            setup = replace(setup, clarify=awaitable(self._live.clarify))
         sources = Sources(files, named_frames(tables))
         opening = Conversation.open(sources, setup, listeners, save=save, resume=resume)
         self._conversation = self._watched(opening)
@@ -90,7 +100,10 @@ class Analyst:
     @short_tracebacks()
     def ask(self, question: str) -> Answer:
         """Answer a question. After a `ModelError` or `SandboxError` you can ask again."""
+        state, before = self._open.state, self._open.state.settings.reading
         transcript = self._watched(self._open.ask(question))
+        if state.settings.reading != before:
+            self._origins.correct(state.workspace.tables, state.settings.reading)
         write_cell = functools.partial(cell_for, self._code_history.events(), self._origins)
         if self._live:
             return self._live.present(transcript, write_cell)
@@ -180,12 +193,14 @@ class _AnalystKeywords(AskKeywords, total=False):
     search: Searcher | None
     strategy: Given | None
     confirm: bool | Callable[[str], str | None]
+    clarify: BlockingClarify | bool
     save: str | os.PathLike[str] | None
     resume: str | os.PathLike[str] | None
     progress: bool
 
 
 def ask(question: str, *files: Source, **options: Unpack[_AnalystKeywords]) -> Answer:
-    """Answer one question. It takes the arguments of `Analyst`."""
+    """Answer one question. It takes the arguments of `Analyst`, and by default never waits."""
+    options.setdefault("clarify", False)
     with Analyst(*files, **options) as analyst:
         return analyst.ask(question)

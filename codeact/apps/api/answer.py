@@ -75,6 +75,8 @@ class Answer:
         ]
         self.verified: bool | None = end.verified
         self.warnings: list[str] = [str(warning) for warning in end.warnings]
+        self.notes: list[str] = [*end.notes]
+        """The changes made in reading that moved this result, such as totals that are set aside."""
         self.files: list[Path] = [Path(name) for name in end.files]
         self.usage: Usage = transcript.usage
         self.model: str | None = started.model if started else None
@@ -102,6 +104,7 @@ class Answer:
             "citations": [citation.to_dict() for citation in self.citations],
             "verified": self.verified,
             "warnings": self.warnings,
+            "notes": self.notes,
             "files": [str(path) for path in self.files],
             "usage": asdict(self.usage),
             "model": self.model,

@@ -10,6 +10,7 @@ from codeact.core.settings.layers import resolve_settings
 
 if TYPE_CHECKING:
     from codeact.agent.conversation import Conversation
+    from codeact.agent.run import Clarify
     from codeact.core.events import Emit
 
 
@@ -43,6 +44,7 @@ class Opening(contextlib.ExitStack):
         files: Sequence[str],
         listeners: Sequence["Emit"],
         read_choice: Callable[[str], str] | None = None,
+        clarify: "Clarify | None" = None,
     ) -> "Conversation":
         """Read the files, and return the conversation. `read_choice` reads a reply to --confirm."""
         from codeact.agent.conversation import Conversation
@@ -56,7 +58,9 @@ class Opening(contextlib.ExitStack):
         asker = on_a_thread(lambda code: ask_the_user(code, read_choice)) if self._confirm else None
         with stdout_kept_clear():
             tools = HostTools(self._tools, self._search)
-            setup = Setup(self.settings, Strategy(self.settings.strategy), tools, asker)
+            setup = Setup(
+                self.settings, Strategy(self.settings.strategy), tools, asker, clarify=clarify
+            )
             opening = Conversation.open(
                 Sources(files),
                 setup,

@@ -21,7 +21,7 @@ class Note:
 
     text: str
     doubt: bool = False
-    """Whether the reading could be wrong, which makes it a warning on every answer."""
+    """Whether the reading could be wrong, which is a warning on the answers that it bears on."""
     columns: tuple[str, ...] = ()
     advice: str = ""
     """What the user can do about the change. The model cannot act on it, and is not told."""
@@ -29,6 +29,16 @@ class Note:
     """Whether the files do not fit together in these columns, so that no answer may use them."""
     choices: tuple[Choice, ...] = ()
     """The ways to settle the doubt, starting with the one that the loader took."""
+
+    merged: tuple[str, ...] = ()
+    """The labels that other spellings were merged into."""
+    sets_rows_aside: bool = False
+    """Whether rows with figures were taken out of the table, which moves sums and counts."""
+
+    @property
+    def is_spoken(self) -> bool:
+        """Whether the note may be said beside an answer, and not only in `inspect`."""
+        return self.doubt or bool(self.merged) or self.sets_rows_aside
 
     def __str__(self) -> str:
         return f"{self.fact} {self.advice}".rstrip()

@@ -77,9 +77,8 @@ class _Layout:
         if len(lines) > MAX_DOUBTS:
             lines[MAX_DOUBTS:] = [[b.Words("More from reading the files is in the appendix.")]]
         lines += [
-            [b.Words(f"{warning} "), *self._line(f"[cell {finding.number}]")]
-            for finding in self._state.cited_findings
-            for warning in finding.found.end.warnings
+            [b.Words(f"{warning} "), *self._line(f"[cell {number}]")]
+            for warning, number in self._state.cited_warnings.items()
         ]
         if removed := len(self._draft.removed):
             gone = counted(removed, "unsupported statement")

@@ -54,6 +54,7 @@ def _answer(question: Question, number: int, tables: Mapping[str, Table]) -> Ite
     yield from parts.charts_in(transcript.pictures)
     if end.warnings:
         yield b.Alert("Warnings", end.warnings)
+    yield from (b.plain(f"Note: {note}", "aside") for note in end.notes)
     yield from row_folds(transcript, tables)
     sources = captions.by_source(end.citations, number)
     for line in captions.cited(end.citations, number):

@@ -34,6 +34,7 @@ def answer_card(transcript: Transcript, seen_warnings: Collection[str]) -> str:
         f"{end.seconds:.1f} s",
     ]
     footnotes = [*captions.cited(end.citations, transcript.number)]
+    footnotes += [f"Note: {note}" for note in end.notes]
     footnotes += [f"Wrote {name}" for name in charts]
     footnotes.append(captions.credit(started, transcript.usage))
     return render(
@@ -68,6 +69,7 @@ def answer_text(transcript: Transcript, seen_warnings: Collection[str]) -> str:
         *(f"Chart: {picture.caption or picture.name}" for picture in transcript.pictures),
         *(f"Wrote {_relative(name)}" for name in end.files),
         *(f"Warning: {warning}" for warning in new),
+        *(f"Note: {note}" for note in end.notes),
     ]
     if old := len(end.warnings) - len(new):
         lines.append(f"{counted(old, 'warning')}, shown above.")

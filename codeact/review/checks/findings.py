@@ -4,14 +4,18 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from codeact.core.cell import Finding
-from codeact.core.text import closest, counted, listed, quoted
-from codeact.review.checks.doubts import Doubt, hollow
+from codeact.core.text import closest, counted, listed, quoted, words
+from codeact.review.checks.doubts import LEFT_OUT, NOTHING, REPEATED, Doubt, hollow
 from codeact.review.checks.swaps import substitutions
 from codeact.review.grounding import Entry, Ledger, Text, find_figures
 from codeact.review.grounding.lineage import CodeLine
 
 # Code that looks for gaps expects to find none, or deals with them.
 _ABOUT_GAPS = re.compile(r"\b(isna|isnull|notna|notnull|duplicated|fillna)\(")
+# Each group's average or extreme is whole without the rows of no group, and they add up to nothing.
+_WITHIN_GROUPS = re.compile(r"\.groupby\(.*\.(mean|median|std|min|max)\(\)")
+_ADDS_UP = re.compile(r"\b(sum|size|count|agg|len|nunique|value_counts)\(")
+_ASKS_IF_ANY = re.compile(r"\bany\(|\.empty\b| in ")
 # These patterns find code that takes one end of something sorted.
 _TAKES = {
     "tie": "",
@@ -53,14 +57,18 @@ def _doubts(ledger: Ledger, places: Collection[CodeLine], answer: str) -> Iterat
     for entry in ledger.entries:
         found = [finding for finding in entry.result.findings if _at(entry, finding) in code]
         missed = [finding for finding in found if _is_a_miss(ledger, finding)]
-        yield from map(_unmatched, missed)
+        for finding in missed:
+            if not _is_the_question(ledger, finding, code[_at(entry, finding)], answer):
+                yield _unmatched(finding)
         for finding in found:
             line = code[_at(entry, finding)]
             if finding.kind.startswith("tie"):
                 yield from _hidden_tie(finding, "\n".join(code.values()), answer)
             elif finding.kind == "empty" and not missed and not _ABOUT_GAPS.search(line):
                 said = "A filter keeps no rows"
-                yield Doubt(f"{said}: {quoted(line, 120)}.", f"{said}.")
+                yield Doubt(f"{said}: {quoted(line, 120)}.", f"{said}.", kind=NOTHING)
+            elif finding.kind == "ungrouped" and _WITHIN_GROUPS.search(line):
+                yield from _lost_rows(finding) if _ADDS_UP.search(line) else ()
             elif finding.kind not in ("unfilled", "unmapped") or not _ABOUT_GAPS.search(entry.code):
                 yield from _lost_rows(finding)
 
@@ -88,6 +96,14 @@ def _is_a_miss(ledger: Ledger, finding: Finding) -> bool:
     return True
 
 
+def _is_the_question(ledger: Ledger, finding: Finding, line: str, answer: str) -> bool:
+    """Whether the user asked if a value is there at all, so that no match is the answer."""
+    is_yes_or_no = bool(re.match(r"(?i)\W*(yes|no|true|false)\b", answer))
+    is_near = bool(finding.nearest) or finding.value in finding.values
+    is_asked = ledger.asked.names(finding.value) and bool(_ASKS_IF_ANY.search(line))
+    return is_yes_or_no and is_asked and not is_near
+
+
 def _unmatched(finding: Finding) -> Doubt:
     where = f" in {quoted(finding.column)}" if finding.column else ""
     said = f"The filter for {quoted(finding.value)} matches nothing"
@@ -97,8 +113,13 @@ def _unmatched(finding: Finding) -> Doubt:
         offer = f" Its values run from {quoted(finding.span[0])} to {quoted(finding.span[1])}."
     else:
         offer = _offer("value", finding.nearest, finding.values)
+    # No words make a filter right that differs from the data's value in its case or type alone.
+    is_slip = words(finding.value) in map(words, (*finding.nearest, *finding.values))
     return Doubt(
-        f"{said}{where}.{offer}", "A filter matches nothing. Its case or spelling may differ."
+        f"{said}{where}.{offer}",
+        "A filter matches nothing. Its case or spelling may differ.",
+        (finding.value,),
+        "" if is_slip else NOTHING,
     )
 
 
@@ -121,34 +142,45 @@ def _lost_rows(finding: Finding) -> Iterator[Doubt]:
     share = f"{finding.rows:,} of {counted(finding.total, 'row')}"
     share = share if finding.total else "some rows"
     examples = listed([quoted(value) for value in finding.values])
+    about = (finding.column, *finding.values)
     match finding.kind:
         case "coerced":
             converted = column if finding.column else "a column"
             yield Doubt(
                 f"Converting {converted} blanks {share}, with values such as {examples}.",
                 "A conversion blanks values that it cannot read.",
+                about,
+                LEFT_OUT,
             )
         case "unmapped":
             yield Doubt(
                 f"Mapping {column} blanks {share}, as it lacks values such as {examples}.",
                 "A mapping blanks values that it has no entry for.",
+                about,
+                LEFT_OUT,
             )
         case "ungrouped":
             yield Doubt(
                 f"Grouping leaves out {share}, where {column} is missing.",
                 "A grouping leaves out rows whose key is missing.",
+                about,
+                LEFT_OUT,
             )
         case "unjoined" | "unfilled":
             effect = "drops" if finding.kind == "unjoined" else "leaves gaps in"
             yield Doubt(
                 f"The join on {column} {effect} {share}, which have no match, such as {examples}.",
                 f"A join {effect} rows that have no match.",
+                about,
+                LEFT_OUT,
             )
         case "multiplied":
             yield Doubt(
                 f"The join on {column} repeats rows, and makes {finding.rows:,} of "
                 f"{finding.total:,}: the other table has more than one for {examples}.",
                 "A join repeats rows, as the other table has more than one row for a key.",
+                about,
+                REPEATED,
             )
 
 

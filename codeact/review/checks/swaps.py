@@ -12,11 +12,14 @@ from codeact.review.grounding.labels import phrases
 from codeact.review.grounding.ledger import RECALLED_QUESTIONS
 
 LIKENESS = 0.7
+WORD_LIKENESS = 0.5
+TYPO_LIKENESS = 0.9
 # A name stands in quotes, or has capitals inside a sentence.
 _NAME = re.compile(
     r"""(?<!\w)["“'‘]([^"“”'‘’\n]{2,40})["”'’](?!\w)"""
     r"|(?<=[\w,] )([A-Z][a-zà-ÿ]+(?: [A-Z][a-zà-ÿ]+)*)\b"
 )
+_ENDING = re.compile(r"(?<=\w{4})(ship|al|ing|ed|ly)$")
 _YEAR = re.compile(r"(?<![\w.])(?:19|20)\d\d(?!\w|\.\d)")
 
 
@@ -35,6 +38,7 @@ def substitutions(
                 f"The question names {quoted(wanted)}, which the data does not hold; "
                 f"the code takes {quoted(value)} in its place.",
                 None,
+                is_for_user=_likeness(_stemmed(wanted), _stemmed(value)) >= TYPO_LIKENESS,
             )
     yield from _other_year(ledger, question, said)
 
@@ -62,19 +66,37 @@ def _in_place_of(ledger: Ledger, finding: Finding, question: str) -> str | None:
         or f" {value} " in f" {_stemmed(' '.join(ledger.questions[-RECALLED_QUESTIONS:]))} "
     ):
         return None
+    # "bars and restaurants" is a way to write "Bars & Restaurants", and no other thing.
+    if not longer and set(value.split()) <= set(_stemmed(question).split()):
+        return None
     alike = [
         span
         for span in spans
         if len(value) > 4
         and not value.replace(" ", "").isdecimal()
-        and len(span.split()) == len(value.split())
-        and difflib.SequenceMatcher(None, _stemmed(span), value).ratio() >= LIKENESS
+        and _is_alike(_stemmed(span).split(), value.split())
     ]
     code = _stemmed(" ".join(entry.code for entry in ledger.current if not entry.result.error))
     # A name that the code spells out was looked for, and is not passed over.
     unheard = [name for name in named if _stemmed(name) not in code and not find_figures(name)]
     candidates = longer or [*missed, *alike, *unheard]
     return next((name for name in candidates if not _is_known(ledger, name)), None)
+
+
+def _is_alike(asked: list[str], taken: list[str]) -> bool:
+    """Whether two names are alike in every word. With other endings alone, they are the same."""
+    if len(asked) != len(taken):
+        return False
+    pairs = [*zip(asked, taken, strict=True)]
+    if all(_ENDING.sub("", one) == _ENDING.sub("", other) for one, other in pairs):
+        return False
+    return _likeness(" ".join(asked), " ".join(taken)) >= LIKENESS and all(
+        _likeness(*pair) >= WORD_LIKENESS for pair in pairs
+    )
+
+
+def _likeness(one: str, other: str) -> float:
+    return difflib.SequenceMatcher(None, one, other).ratio()
 
 
 def _is_known(ledger: Ledger, name: str) -> bool:
@@ -88,7 +110,9 @@ def _is_known(ledger: Ledger, name: str) -> bool:
 
 
 def _stemmed(text: str) -> str:
-    return " ".join(re.sub(r"(?<=\w\w)e?s$|(?<=\w\w)e$", "", word) for word in words(text))
+    """Return a text's words without their plural endings, and without "and", which may be "&"."""
+    said = (word for word in words(text) if word != "and")
+    return " ".join(re.sub(r"(?<=\w\w)e?s$|(?<=\w\w)e$", "", word) for word in said)
 
 
 def _other_year(ledger: Ledger, question: str, answer: Text) -> Iterator[Doubt]:

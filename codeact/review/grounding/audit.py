@@ -18,6 +18,7 @@ from codeact.review.grounding.lineage import TYPED, Lineage, joined
 from codeact.review.grounding.matching import Text
 from codeact.review.grounding.sentences.check import Fault
 from codeact.review.grounding.statements import Statements
+from codeact.review.grounding.talk import excuse_talk, is_talk
 
 MARK = " [unsupported]"
 MAX_CITATIONS = 100
@@ -63,6 +64,8 @@ class Audit:
 
     def prose(self, text: str) -> Verdict:
         claims = self._claims.traced(self._claims.figures(text), TYPED, None)
+        if is_talk(self._ledger.questions[-1]):
+            return self._with_chart(self._judge_talk(text, claims))
         return self._with_inventions(self._with_chart(self._judge_typed(text, claims, None)))
 
     def refusal(self, entry: Entry) -> list[str]:
@@ -178,6 +181,13 @@ class Audit:
             verdict.basis = self._judge_chart_answer().basis
         if lineage.made_up and (verdict.problem or lineage.random):
             verdict.reject("The answer comes from made-up data, and not from the user's tables.")
+        return verdict
+
+    def _judge_talk(self, text: str, claims: list[Claim]) -> Verdict:
+        """Judge words about the work or the tables. They need no cell, and give no new result."""
+        excuse_talk(text, claims, () if self._private else self._ledger.tables)
+        verdict = _verdict_on(text, claims, "words", self._faults(text, claims, None))
+        verdict.lineage = joined(*(claim.evidence.lineage for claim in claims if claim.evidence))
         return verdict
 
     def _judge_typed(self, text: str, claims: list[Claim], entry: Entry | None) -> Verdict:

@@ -144,6 +144,12 @@ class Ledger:
         self._recent.append(Text(question))
         self.asked = Text.of_all([*self._recent, self._meanings])
 
+    def add_to_question(self, words: str) -> None:
+        """Add what the user has replied, when asked what the open question means."""
+        self.questions[-1] += f"\n{words}"
+        self._recent[-1] = Text(self.questions[-1])
+        self.asked = Text.of_all([*self._recent, self._meanings])
+
     def end_question(self, keeps: Keeps) -> None:
         self._question_ends[len(self.entries)] = keeps
 

@@ -13,6 +13,7 @@ from codeact.core.table.notes import Choice, Note
 from codeact.core.text import counted, quoted
 from codeact.tables.columns.distinct import Distinct
 from codeact.tables.columns.names import is_id_name
+from codeact.tables.columns.shapes import type_option
 from codeact.tables.columns.texts import UNSEEN, looks_like_value
 from codeact.tables.grid import may_match, text_buffers, text_column
 
@@ -98,7 +99,9 @@ def merged_spellings(
         count = sum(n for text, n in zip(spellings, counts, strict=True) if text in merged)
         old, new = next(iter(merged.items()))
         text = f"the commonest spelling replaces others, in {counted(count, 'cell')}: "
-        notes.append(Note(f"{text}{quoted(old)} is {quoted(new)}."))
+        advice = f"If they are different things, pass {type_option(name, 'text')}."
+        into = tuple(dict.fromkeys(merged.values()))
+        notes.append(Note(f"{text}{quoted(old)} is {quoted(new)}.", advice=advice, merged=into))
     return merged
 
 

@@ -130,7 +130,7 @@ def _report(figures: Figures, is_total: Mask, sums: list[Sum], odd: list[int]) -
             advice=_KEEP,
             choices=_CHOICES,
         )
-    return Note(text)
+    return Note(text, sets_rows_aside=True)
 
 
 def _doubts(evidence: Evidence, is_total: Mask, sums: list[Sum], possible: list[Sum]) -> list[Note]:

@@ -76,7 +76,8 @@ class RepeatFinder:
         notes = []
         if len(equal):
             text = f"{counted(len(equal), 'row')} of {self._files(equal)} came in an earlier file"
-            notes.append(Note(f"{text} too, with the same {quoted(name)}. Each counts once."))
+            text += f" too, with the same {quoted(name)}. Each counts once."
+            notes.append(Note(text, sets_rows_aside=True))
         differing = np.setdiff1d(again, equal)
         if len(differing) and (is_event or words(name) == ["id"]):
             text = (

@@ -15,9 +15,8 @@ def questions_to_replay(run: SavedRun) -> list[Question]:
 
 
 def data_doubts(replayer: Replayer) -> tuple[str, ...]:
-    """Return the warnings about the data, which go with every answer."""
-    workspace = replayer.workspace
-    return (*workspace.reading_doubts, *map(ReadingDoubt, workspace.warnings))
+    """Return the warnings about which file took which place, which go with every answer."""
+    return tuple(map(ReadingDoubt, replayer.workspace.warnings))
 
 
 async def replay_conversation(replayer: Replayer, listener: Emit) -> ReplayResult:

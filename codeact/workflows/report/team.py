@@ -44,8 +44,7 @@ class ReportTeam(Team):
         is_plain = self._inputs.request.plain
         if is_plain is None:
             is_plain = context.role_models.get("writer", run.state.model).profile.is_small
-        doubts = tuple(doubt for table in ledger.tables for doubt in table.warnings)
-        context.emit(Commissioned(date.today(), self._max_revisions, is_plain, doubts))
+        context.emit(Commissioned(date.today(), self._max_revisions, is_plain))
         self._stages = Stages(run, self._inputs)
         try:
             if self._first() != END:  # A resumed report may be finished already.
@@ -86,11 +85,7 @@ class ReportTeam(Team):
 
     def _doubts(self) -> list[str]:
         state = self._state
-        doubts = [
-            f"Cell {finding.number}: {warning}"
-            for finding in state.cited_findings
-            for warning in finding.found.end.warnings
-        ]
+        doubts = [f"Cell {number}: {warning}" for warning, number in state.cited_warnings.items()]
         doubts += [
             f"No answer that can be trusted was found to {quoted(question, 200)}."
             for question, found in state.asked.items()

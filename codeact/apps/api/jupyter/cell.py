@@ -73,6 +73,7 @@ class Origins:
 
     def __init__(self, memory: str) -> None:
         self.known: dict[str, _Origin] = {}
+        self._readings: dict[str, ReadOptions] = {}
         self.memory = memory
 
     def note(
@@ -80,6 +81,7 @@ class Origins:
     ) -> None:
         new = [table for table in tables if table.name not in self.known]
         for table in new:
+            self._readings[table.name] = reading
             source, label = table.origin.file, table.origin.label
             beside = [t for t in new if (t.origin.file or t.origin.label) == (source or label)]
             content = source.content if source else None
@@ -96,6 +98,17 @@ class Origins:
             )
             if table.origin.stacked:
                 self.known[table.name] = _stack_origin(table, reading)
+
+    def correct(self, tables: Sequence[Table], reading: ReadOptions) -> None:
+        """Note the tables anew whose files the user has had read in another way."""
+        read = [table for table in tables if table.origins[0].file]
+        for table in read:
+            own = self._readings.get(table.name, reading)
+            self._readings[table.name] = own.overridden_by(ReadOptions(per_file=reading.per_file))
+            self.known.pop(table.name, None)
+        for table in read:
+            options = self._readings[table.name]
+            self.note([one for one in read if self._readings[one.name] == options], {}, options)
 
 
 def _stack_origin(table: Table, reading: ReadOptions) -> _Origin:

@@ -1,19 +1,21 @@
 """A question's progress in its notebook cell, which then gives way to the answer.
 
 Events come from other threads, which Jupyter may credit to any cell. So they only queue up, and
-the thread that runs the cell does the showing, and the asking for --confirm.
+the thread that runs the cell does the showing, and the asking.
 """
 
 import collections
 import concurrent.futures
+import contextlib
 import functools
 import time
 import uuid
 import warnings
-from collections.abc import Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, TypeVar
 
 from codeact.apps.api.answer import Answer, CellWriter
+from codeact.apps.api.clarify import ask_to_choose
 from codeact.apps.api.confirm import ask_in_a_notebook
 from codeact.apps.api.jupyter.shell import current_shell, notes_bundle, say
 from codeact.core.events import Event, Notice, Progress, Started
@@ -23,6 +25,8 @@ from codeact.render import captions
 from codeact.render.html.card import answer_card, answer_text, progress_card
 
 T = TypeVar("T")
+_Prompt = tuple[Callable[[], str | None], concurrent.futures.Future[str | None]]
+"""A function that asks the user something, and the reply that another thread waits for."""
 
 
 class Live:
@@ -30,7 +34,7 @@ class Live:
 
     def __init__(self) -> None:
         self._events = collections.deque[Event]()
-        self._proposals = collections.deque[tuple[str, concurrent.futures.Future[str | None]]]()
+        self._prompts = collections.deque[_Prompt]()
         self._view = _View(is_introduced=False)
         self._seen_warnings = frozenset[str]()
         # The hub's client asks for widgets as it is imported, for a bar that is never shown.
@@ -45,8 +49,19 @@ class Live:
             say(*(f"Warning: {text}" for text in texts))
 
     def confirm(self, code: str) -> str | None:
+        return self._asked(lambda: ask_in_a_notebook(code))
+
+    def clarify(self, question: str, choices: Sequence[str]) -> str | None:
+        def ask() -> str | None:
+            with contextlib.suppress(EOFError, NotImplementedError):
+                return ask_to_choose(question, choices, input)
+            return None
+
+        return self._asked(ask)
+
+    def _asked(self, ask: Callable[[], str | None]) -> str | None:
         word = concurrent.futures.Future[str | None]()
-        self._proposals.append((code, word))
+        self._prompts.append((ask, word))
         return word.result()
 
     def watch(self, work: Coroutine[Any, Any, T]) -> T:
@@ -57,8 +72,8 @@ class Live:
             has_failed = False
             return result
         finally:
-            while self._proposals:
-                self._proposals.popleft()[1].set_result(None)
+            while self._prompts:
+                self._prompts.popleft()[1].set_result(None)
             self._catch_up()
             self._view.end(keeps_work=has_failed)
 
@@ -84,13 +99,13 @@ class Live:
             self._view.add(self._events.popleft())
 
     def _attend(self) -> None:
-        is_waiting = bool(self._proposals)  # This comes first, so that the cell is shown below.
+        is_waiting = bool(self._prompts)  # This comes first, so that the cell is shown below.
         self._catch_up()
         self._view.paint()
         if is_waiting:
-            code, word = self._proposals[0]
-            word.set_result(ask_in_a_notebook(code))
-            self._proposals.popleft()
+            ask, word = self._prompts[0]
+            word.set_result(ask())
+            self._prompts.popleft()
 
 
 class _View:

@@ -20,6 +20,11 @@ def in_notebook() -> bool:
     return hasattr(current_shell(), "kernel")
 
 
+def can_type() -> bool:
+    """Whether somebody can type into the notebook. Nobody can in one that a program runs."""
+    return bool(getattr(current_shell().kernel, "_allow_stdin", False))
+
+
 def variable_of(value: object, likely: str) -> str | None:
     """The name of a notebook variable that holds the value, preferably `likely`."""
     names = shell.user_ns if (shell := current_shell()) else {}

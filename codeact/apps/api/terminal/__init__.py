@@ -62,7 +62,7 @@ class Terminal:
         self._questions = 0
         self._is_introduced = False
         self.told: set[str] = set()
-        """The warnings from reading that have been shown. Every later answer repeats them."""
+        """The warnings from reading that have been shown. Later answers may repeat them."""
         self._proposed: str | None = None
         self._heading: Span | None = None
         """The span whose work was printed last."""
@@ -111,6 +111,8 @@ class Terminal:
             self.line(line, "dim")
         if line := rows_line(answer._transcript):
             self.line(line, "dim")
+        for said in answer.notes:
+            self.line(f"Note: {said}", "dim")
         if answer.verified:
             self.line("Confirmed: a clean run on the same data gives the same.", "green")
         warnings = [warning for warning in answer.warnings if warning not in self.told]

@@ -52,7 +52,7 @@ class Keyboard:
             return ""
 
     def choice(self, prompt: str) -> str:
-        """Return the reply to --confirm, or nothing after Ctrl-C or Ctrl-D.
+        """Return the reply to --confirm or to a question, or nothing after Ctrl-C or Ctrl-D.
 
         This runs on another thread. Ctrl-C is a key here, so no reader is left to take later lines.
         """

@@ -4,6 +4,7 @@ import contextlib
 import sys
 from collections.abc import Sequence
 
+from codeact.apps.api.clarify import ask_to_choose, awaitable
 from codeact.apps.cli.chat.commands import Leave, follow
 from codeact.apps.cli.chat.keyboard import Keyboard, PipedInput, typing_hidden
 from codeact.apps.cli.chat.screen import ChatScreen
@@ -17,8 +18,15 @@ def converse(files: Sequence[str], opening: Opening) -> int:
     screen = ChatScreen()
     is_typed = sys.stdin.isatty() and sys.stderr.isatty()
     lines = Keyboard(screen, opening.settings.keep) if is_typed else PipedInput(screen)
+
+    def clarify(question: str, choices: Sequence[str]) -> str | None:
+        screen.terminal.settle()
+        return ask_to_choose(question, choices, lines.choice)
+
+    # The next line of a pipe is the next question, and never a reply.
+    person = awaitable(clarify) if is_typed else None
     try:
-        screen.open(opening.conversation(files, [screen.notice], lines.choice))
+        screen.open(opening.conversation(files, [screen.notice], lines.choice, person))
         worst = ANSWERED
         with contextlib.suppress(Leave, EOFError):
             while True:

@@ -101,7 +101,6 @@ class ChatScreen:
                 warnings[MAX_WARNINGS:] = [f"{left} more warnings: type /tables {table.name}"]
             for warning in warnings:
                 self.say(warning, "yellow", indent=2)
-            self.terminal.told.update(table.warnings)
 
     def say(self, text: str, style: str = "", indent: int = 0) -> None:
         lines = Text(printable(text), style).wrap(self._console, self._console.width - indent)
