@@ -11,7 +11,7 @@ from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.notes import Note
 from codeact.core.table.record import Verbatim
 from codeact.core.text import counted
-from codeact.tables.grid import Grid, blank_mask, may_match, to_mask
+from codeact.tables.grid import Grid, blank_mask, to_mask
 from codeact.tables.layout.fields import fitted_names
 from codeact.tables.layout.footnotes import without_footnotes
 from codeact.tables.layout.header import Header, find_header, given_header
@@ -75,13 +75,20 @@ def without_blank_rows(grid: Grid) -> Grid:
 
 
 def _without_rules(grid: Grid) -> Grid:
-    """Take out the lines that a printed list draws between its rows."""
+    """Take out the lines that a printed list draws between its rows: one long line, or a dash in
+    each of several cells."""
     first = grid.columns[0]
-    if len(grid.columns) < 2 or not may_match("-----|=====|_____", first):
+    if len(grid.columns) < 2 or not pc.any(pc.match_substring_regex(first[:1000], "^[-=_+ ]+$")).as_py():
         return grid
-    is_rule = to_mask(pc.match_substring_regex(first, r"^\s*[-=_+]{5,}\s*$"))
-    for column in grid.columns[1:]:
-        is_rule &= to_mask(pc.match_substring_regex(column, r"^[-=_+\s]*$"))
+    is_rule = to_mask(pc.match_substring_regex(first, r"^\s*[-=_+]+\s*$"))
+    if not is_rule.any():
+        return grid
+    drawn = grid[is_rule]
+    lengths = [pc.utf8_length(pc.utf8_trim_whitespace(c)).to_numpy() for c in drawn.columns]
+    is_drawn = (lengths[0] >= 5) | (np.count_nonzero(lengths, axis=0) > 3)
+    for column in drawn.columns[1:]:
+        is_drawn &= to_mask(pc.match_substring_regex(column, r"^[-=_+\s]*$"))
+    is_rule[is_rule] = is_drawn
     return grid if is_rule.all() else grid[~is_rule]
 
 

@@ -20,6 +20,8 @@ _SAMPLE_ROWS = 200
 
 NEEDED = 6.5
 """The bits that a row needs if it adds up all the others, which it can do in only one way."""
+SURE = 12
+"""The bits to spare from which a sum stands, whatever the rest of the table suggests."""
 OPEN_END = 5
 """The further bits for a span that ends where nothing in the layout does."""
 _BARE_WORD, _WORD, _WORD_IN_RECORD = 10, 7, 3

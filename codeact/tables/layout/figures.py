@@ -129,6 +129,10 @@ class Figures:
         return np.asarray(~np.isnan(self.values).all(axis=1))
 
     @functools.cached_property
+    def is_filled(self) -> Mask:
+        return np.asarray(self.has_numbers | self.withheld.any(axis=1))
+
+    @functools.cached_property
     def labels(self) -> dict[int, Array]:
         """The other columns' cells, without outer spaces. Those that are all blank are left out."""
         found = {}

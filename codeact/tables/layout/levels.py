@@ -124,4 +124,5 @@ def join_levels(levels: Sequence[Row], merges: Sequence[Merge]) -> list[str]:
         starts.update(level.filled)
     if not upper:
         return ["".join(stack[-1:]) for stack in stacks]
-    return [" ".join(dict.fromkeys(part.strip() for part in stack)) for stack in stacks]
+    worded = ([part.strip() for part in stack if part.strip("-=_ ")] for stack in stacks)
+    return [" ".join(dict.fromkeys(parts)) for parts in worded]

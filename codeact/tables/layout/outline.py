@@ -17,7 +17,7 @@ MAX_DEPTH = 6
 class Outline:
     def __init__(self, figures: Figures, totals: Totals) -> None:
         self.figures, self.totals = figures, totals
-        self.is_filled = figures.has_numbers | figures.withheld.any(axis=1)
+        self.is_filled = figures.is_filled
         self.extents: dict[int, tuple[int, int]] = {}
         """The first and the last row of all that each total covers, itself included."""
         for one in totals.sums:

@@ -12,11 +12,10 @@ import numpy as np
 from codeact.tables.grid import Array, Mask
 from codeact.tables.layout.evidence import NEEDED, OPEN_END, Evidence, Spans
 
-MAX_DISTANT_ROWS = 300
 _KEY_COLUMNS = 6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sum:
     """A row that adds up other rows."""
 
@@ -41,6 +40,8 @@ class Sum:
     """Whether it is called a total and exceeds its parts, as if some of them were not shown."""
     is_distant: bool = False
     """Whether its parts stand elsewhere, or among other rows."""
+    left_out: tuple[int, ...] = ()
+    """The rows among its parts that it does not count, such as those that say "of which"."""
 
     @property
     def is_above(self) -> bool:
@@ -101,7 +102,7 @@ def adjacent_sums(evidence: Evidence, order: Order, records: Array) -> list[Sum]
     adds = (weights.parts > 1) & (weights.adding > 0)
     may_add = (weights.missing == 0) & (look >= 7) & is_closed & (spans.stop - spans.start > 1)
     kept = (adds | is_copy | may_add) & ((margin >= 0) | (weights.bits + look > 1.5))
-    kept &= (margin >= 0) | (weights.missing <= weights.adding) | (look > 0)
+    kept &= (margin >= 0) | (weights.missing <= weights.adding) | (look > 0) | (weights.bits > NEEDED)
     kept &= (margin >= 0) | (weights.odd <= weights.adding)
     is_more = weights.exceeds & (weights.parts > 2) & is_closed & (look >= 7)
     is_more &= evidence.is_worded[rows[spans.own]] & ~kept
@@ -131,13 +132,13 @@ def _proposed(evidence: Evidence, rows: Array, walls: Mask, first: Array, last: 
     following = breaks[np.minimum(breaks.searchsorted(at + 1, "right"), len(breaks) - 1)]
     found = [at * (size + 1) + end for end in (previous, following)]
     sizes = np.append(0, evidence.figures.sizes[rows].cumsum())
-    for column in _key_columns(cells, evidence.steps):
+    for column in key_columns(cells, evidence.steps):
         own, running = cells[:, column], np.append(0, cells[:, column].cumsum())
         ends = [first, last, np.maximum(at - 1, 0), np.minimum(at + 2, size)]
         order = running.argsort(kind="stable")
         ranked = running[order]
         for wanted in (running[:-1] - own, running[1:] + own):
-            nearest = ranked[_nearest(ranked, wanted)]
+            nearest = ranked[nearest_in(ranked, wanted)]
             # Rows of zeros give several ends the same sum.
             ends += [
                 order[ranked.searchsorted(nearest)],
@@ -158,45 +159,7 @@ def _proposed(evidence: Evidence, rows: Array, walls: Mask, first: Array, last: 
     return spans[is_inside & is_one_row & (spans.start < spans.stop) & cells.any(axis=1)[own]]
 
 
-def distant_sums(evidence: Evidence, rows: Array, candidates: Mask) -> list[Sum]:
-    """Return the `candidates` among the rows that add up a span elsewhere, as a quarter may its
-    months, or the span beside them without a few rows, such as those that say "of which"."""
-    cells, size = evidence.cells[rows], len(rows)
-    if not 3 < size <= MAX_DISTANT_ROWS or cells.shape[1] < 2:
-        return []
-    start, stop = np.triu_indices(size + 1, 1)
-    own = np.flatnonzero(candidates & cells.any(axis=1))
-    leading = own[evidence.is_worded[rows[own]] | (own == 0) | (own == size - 1)][:20]
-    outer, end = (pairs.ravel() for pairs in np.meshgrid(leading, np.arange(size + 1)))
-    outers = Spans(outer, np.where(end > outer, outer + 1, end), np.where(end > outer, end, outer))
-    tried = []
-    for column in _key_columns(cells, evidence.steps)[:3]:
-        running = np.append(0, cells[:, column].cumsum())
-        order = (running[stop] - running[start]).argsort()
-        ranked = (running[stop] - running[start])[order]
-        spare = running[outers.stop] - running[outers.start] - cells[outer, column]
-        for shift in (-1, 0, 1):
-            at = order[np.clip(_nearest(ranked, cells[own, column]) + shift, 0, len(order) - 1)]
-            is_apart = (own < start[at]) | (own >= stop[at])
-            tried.append(np.array([own, start[at], stop[at], start[at], start[at]])[:, is_apart])
-            at = order[np.clip(_nearest(ranked, spare) + shift, 0, len(order) - 1)]
-            is_within = (start[at] > outers.start) & (stop[at] < outers.stop)
-            both = np.array([outer, outers.start, outers.stop, start[at], stop[at]])
-            tried.append(both[:, is_within])
-    own, start, stop, left, right = np.unique(np.concatenate(tried, axis=1), axis=1)
-    spans = Spans(own, start, stop)
-    weights = evidence.weigh(rows, spans, np.zeros(len(own), bool), Spans(own, left, right))
-    look = np.minimum(evidence.look(rows[own], rows[start], rows[stop - 1]), 3)
-    margin = weights.bits + look - (NEEDED + OPEN_END + 3 * math.log2(size))
-    kept = (margin >= 0) & (weights.parts > 1) & (weights.adding > 1) & (weights.odd == 0)
-    found = []
-    for n in np.flatnonzero(kept).tolist():
-        parts = np.append(rows[start[n] : left[n]], rows[right[n] : stop[n]])
-        found.append(Sum(int(rows[own[n]]), parts, margin[n], weights.bits[n], look[n], len(parts)))
-    return found
-
-
-def _key_columns(cells: Array, steps: Array) -> list[int]:
+def key_columns(cells: Array, steps: Array) -> list[int]:
     """Return the columns with the most digits, in which a sum is least likely to fit by chance."""
     digits = np.log1p(np.abs(cells[:2000]) / steps).sum(axis=0)
     # Rates have many digits but do not add up, so the columns with the largest numbers count too.
@@ -204,6 +167,6 @@ def _key_columns(cells: Array, steps: Array) -> list[int]:
     return [*dict.fromkeys(np.column_stack([by_size, by_digits]).ravel().tolist())][:_KEY_COLUMNS]
 
 
-def _nearest(ranked: Array, wanted: Array) -> Array:
+def nearest_in(ranked: Array, wanted: Array) -> Array:
     above = np.clip(ranked.searchsorted(wanted), 1, len(ranked) - 1)
     return np.asarray(above - (wanted - ranked[above - 1] < ranked[above] - wanted))
