@@ -101,11 +101,11 @@ class Evidence:
         return np.array(found, bool)
 
     def slack(self, own: Array, parts: Array, steps: Array) -> Array:
-        """Return how far a sum may be from its parts by rounding alone."""
+        """Return how far a sum may be from its parts by rounding, or by a revision of a few."""
         rounding = steps * np.minimum((parts + 1) / 2, np.sqrt(parts + 1))
         # Small whole numbers are counts, which are exact.
         share = np.where(steps < 1, 0.2, np.where(steps < 100, 0.02, 0.05))
-        return np.asarray(np.minimum(rounding, own * share) + own * 1e-9)
+        return np.asarray(np.maximum(np.minimum(rounding, own * share), own / 2000))
 
     def weigh(
         self, rows: Array, spans: Spans, is_closed: Mask, less: Spans | None = None
@@ -127,7 +127,8 @@ class Evidence:
         is_short = (added(self.figures.withheld[rows].astype(int)) > 0) & (own > sums)
         misses = is_tested & ~(adds | is_near | is_short)
         is_void = (size == 0) & (volume == sums)
-        odd = misses & ((size > 0.75 * volume) & (volume > 0) | is_void)
+        largest_rate = volume * np.where(added((cells != 0).astype(int)) > 1, 0.75, 1)
+        odd = misses & ((size > largest_rate) & (volume > 0) | is_void)
 
         # An open span grows until it passes the row's number, so it lands within one part of it.
         spread = np.minimum(volume / np.where(is_closed[:, None], 2, count), size)

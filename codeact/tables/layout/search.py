@@ -146,7 +146,7 @@ class Search:
                 break
             trial.take(taken)
             outer = [one for one in trial.candidates() if one.count > 1 and not one.is_more]
-            outer = trial.compatible([one for one in outer if not trial.is_total[one.row]])
+            outer = trial.compatible([one for one in outer if trial._is_plain(one)])
             proved = {row for one in outer if one.margin >= 3 for row in one.parts.tolist()}
             for one in reversed(trial.found):
                 proved.update(one.parts.tolist() if one.row in proved else ())

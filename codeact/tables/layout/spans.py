@@ -164,7 +164,10 @@ def key_columns(cells: Array, steps: Array) -> list[int]:
     digits = np.log1p(np.abs(cells[:2000]) / steps).sum(axis=0)
     # Rates have many digits but do not add up, so the columns with the largest numbers count too.
     by_digits, by_size = (-digits).argsort(), (-np.abs(cells[:2000]).max(axis=0)).argsort()
-    return [*dict.fromkeys(np.column_stack([by_size, by_digits]).ravel().tolist())][:_KEY_COLUMNS]
+    # The sums of a long series may hold in only some of its years.
+    spread = np.resize([0, len(steps) // 2, len(steps) - 1], len(steps))
+    ranked = np.column_stack([by_size, by_digits, spread]).ravel().tolist()
+    return [*dict.fromkeys(ranked)][:_KEY_COLUMNS]
 
 
 def nearest_in(ranked: Array, wanted: Array) -> Array:

@@ -13,6 +13,7 @@ from codeact.tables.layout.spans import Sum
 
 MAX_STEPS = 8
 MAX_KEYS = 6
+MAX_FAR_ENDS = 12
 
 
 def find_sums(evidence: Evidence) -> Search:
@@ -28,7 +29,10 @@ def find_sums(evidence: Evidence) -> Search:
             break
         search.run()
     _once_more(search)
-    _take_apart(search, differences(evidence, rows, search.is_open[rows] & ~search.is_total[rows]))
+    is_free = search.is_open & ~search.is_total
+    for one in search.found:
+        is_free[one.parts] = False
+    _take_apart(search, differences(evidence, rows, is_free[rows]))
     return search
 
 
@@ -46,23 +50,22 @@ def _take_apart(search: Search, sums: list[Sum]) -> bool:
 
 def _at_far_ends(search: Search) -> bool:
     """Test the farthest part of each sum, which may itself add up the rows beyond it."""
-    trial, outer = search.copy(), {}
-    for one in search.found:
-        far = int(one.parts[-1 if one.is_above else 0])
-        if search.is_open[one.row] and not search.is_total[far]:
-            trial.is_open[one.row], trial.is_open[far], outer[far] = False, True, one
-    sums = [
-        one
-        for one in (trial.candidates() if outer else ())
-        if one.row in outer and one.is_above == outer[one.row].is_above
-        if one.margin >= 0 and one.count > 1 and outer.keys().isdisjoint(one.parts.tolist())
-    ]
-    chosen = search.compatible(sums)
-    around = [outer[one.row] for one in chosen]
-    search.found = [one for one in search.found if one not in around]
-    search.take(chosen)
-    search.take(around)
-    return bool(chosen)
+    outermost = [one for one in search.found if search.is_open[one.row]]
+    for outer in outermost if len(outermost) <= MAX_FAR_ENDS else ():
+        far = int(outer.parts[-1 if outer.is_above else 0])
+        trial = search.copy()
+        trial.is_open[outer.row], trial.is_open[far] = False, True
+        beyond = _open_rows(trial) > far if outer.is_above else _open_rows(trial) < far
+        if search.is_total[far] or beyond.sum() < 2:
+            continue
+        for one in trial.candidates():
+            is_further = one.row == far and one.is_above == outer.is_above
+            if is_further and one.margin >= 0 and one.count > 1:
+                search.found.remove(outer)
+                search.take([one])
+                search.take([outer])
+                return True
+    return False
 
 
 def _across_labels(search: Search) -> bool:
@@ -112,7 +115,10 @@ def _at_a_distance(search: Search) -> bool:
         sums = search.agreed(distant_sums(search.evidence, rows, candidates))
         chosen: dict[int, Sum] = {}
         parts: set[int] = set()
-        for one in sorted(sums, key=lambda one: -one.margin):
+        # A row that is a total itself is no row to leave out.
+        totals = {one.row for one in sums}
+        sums = [one for one in sums if totals.isdisjoint(one.left_out)]
+        for one in sorted(sums, key=lambda one: -one.margin - (0 < len(one.left_out) < 4)):
             if one.row not in parts and chosen.keys().isdisjoint([one.row, *one.parts]):
                 chosen[one.row] = one
                 parts.update(one.parts.tolist())
