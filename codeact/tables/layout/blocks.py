@@ -78,7 +78,10 @@ def _without_rules(grid: Grid) -> Grid:
     """Take out the lines that a printed list draws between its rows: one long line, or a dash in
     each of several cells."""
     first = grid.columns[0]
-    if len(grid.columns) < 2 or not pc.any(pc.match_substring_regex(first[:1000], "^[-=_+ ]+$")).as_py():
+    if (
+        len(grid.columns) < 2
+        or not pc.any(pc.match_substring_regex(first[:1000], "^[-=_+ ]+$")).as_py()
+    ):
         return grid
     is_rule = to_mask(pc.match_substring_regex(first, r"^\s*[-=_+]+\s*$"))
     if not is_rule.any():

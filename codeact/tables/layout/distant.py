@@ -35,7 +35,9 @@ def distant_sums(evidence: Evidence, rows: Array, candidates: Mask) -> list[Sum]
             is_apart = (own < start[at]) | (own >= stop[at])
             tried.append(np.array([own, start[at], stop[at], start[at], start[at]])[:, is_apart])
             at = order[np.clip(nearest_in(ranked, spare) + shift, 0, len(order) - 1)]
-            is_within = (start[at] >= outers.start + (end <= outer)) & (stop[at] <= outers.stop - (end > outer))
+            is_within = (start[at] >= outers.start + (end <= outer)) & (
+                stop[at] <= outers.stop - (end > outer)
+            )
             both = np.array([outer, outers.start, outers.stop, start[at], stop[at]])
             tried.append(both[:, is_within])
     own, start, stop, left, right = np.unique(np.concatenate(tried, axis=1), axis=1)

@@ -172,4 +172,3 @@ class Search:
             self.records[one.row] = self.records[one.parts[0 if one.is_above else -1]]
             self.first[one.row] = min(self.first[one.row], self.first[one.parts[0]])
             self.last[one.row] = max(self.last[one.row], self.last[one.parts[-1]])
-

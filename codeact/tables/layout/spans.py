@@ -102,7 +102,9 @@ def adjacent_sums(evidence: Evidence, order: Order, records: Array) -> list[Sum]
     adds = (weights.parts > 1) & (weights.adding > 0)
     may_add = (weights.missing == 0) & (look >= 7) & is_closed & (spans.stop - spans.start > 1)
     kept = (adds | is_copy | may_add) & ((margin >= 0) | (weights.bits + look > 1.5))
-    kept &= (margin >= 0) | (weights.missing <= weights.adding) | (look > 0) | (weights.bits > NEEDED)
+    kept &= (
+        (margin >= 0) | (weights.missing <= weights.adding) | (look > 0) | (weights.bits > NEEDED)
+    )
     kept &= (margin >= 0) | (weights.odd <= weights.adding)
     is_more = weights.exceeds & (weights.parts > 2) & is_closed & (look >= 7)
     is_more &= evidence.is_worded[rows[spans.own]] & ~kept

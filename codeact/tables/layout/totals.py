@@ -1,6 +1,6 @@
 """Decides which rows are totals, which every sum would count twice, and says so in notes."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +9,11 @@ from codeact.core.table.notes import Choice, Note
 from codeact.core.text import listed, quoted
 from codeact.tables.grid import Array, Mask
 from codeact.tables.layout import summaries
-from codeact.tables.layout.evidence import Evidence
+from codeact.tables.layout.breakdowns import find_breakdowns
+from codeact.tables.layout.evidence import SURE, Evidence
 from codeact.tables.layout.figures import Figures
 from codeact.tables.layout.spans import Sum
-from codeact.tables.layout.sums import SURE, find_sums
+from codeact.tables.layout.sums import find_sums
 
 _KEEP = "If it is a record, pass --keep-totals."
 _CHOICES = (
@@ -43,7 +44,7 @@ def find_totals(figures: Figures) -> Totals:
     least = sizes[is_total].min(initial=np.inf)
     odd += [row for row in alike if sizes[row] * 10 > least]
     is_total[alike] = True
-    found, breakdowns = _breakdowns(figures, sums.found, is_total)
+    found, breakdowns = find_breakdowns(figures, sums.found, is_total)
     is_total[summaries.balances(figures, is_total)] = True
     is_total[summaries.closing_statistics(figures, is_total)] = True
 
@@ -66,54 +67,6 @@ def _alike(evidence: Evidence, sums: list[Sum], is_total: Mask) -> list[int]:
             if is_total[same].mean() > 0.6:
                 rows.update(np.flatnonzero(same & ~is_total & (evidence.figures.sizes == 1)))
     return sorted(rows)
-
-
-def _breakdowns(figures: Figures, sums: list[Sum], is_total: Mask) -> tuple[list[Sum], Array]:
-    """Number the rows that break down a total once more, as by place after by age.
-
-    Return the sums too, without those that only say that two totals are equal.
-    """
-    parts: dict[int, list[int]] = defaultdict(list)
-    breakdowns, kept = np.zeros(len(figures), int), []
-
-    def below(rows: list[int]) -> list[int]:
-        for row in rows:  # The list grows as it is read.
-            rows += parts[row]
-        return rows
-
-    for one in sums:
-        rows = one.parts.tolist()
-        is_again = bool(parts[one.row]) and not one.is_distant
-        if is_again and one.count == 2 and is_total[one.parts].sum() == 1:
-            is_total[one.parts] = True  # The other row is the difference of two totals.
-        elif is_again and one.count == 1:
-            later = below([one.row])
-            if _differ(figures, later, below(rows), is_total):
-                breakdowns[later] = breakdowns.max() + 1
-        elif is_again:
-            first = below([one.row])
-            if not is_total[first].all():
-                breakdowns[below(rows)] = breakdowns.max() + 1
-            # The rows that it passes over break the total down too, though not exactly.
-            between = np.arange(max(first) + 1, min(rows))
-            breakdowns[between[breakdowns[between] == 0]] = breakdowns.max() + 1
-            kept.append(one)
-        else:
-            parts[one.row] = [] if one.is_distant else rows
-            kept.append(one)
-    # A breakdown whose rows have all turned out to be totals leaves its place to the next.
-    is_record = ~is_total & figures.has_numbers
-    return kept, np.unique(breakdowns[is_record]).searchsorted(breakdowns) * is_record
-
-
-def _differ(figures: Figures, rows: list[int], others: list[int], is_total: Mask) -> bool:
-    """Whether two equal totals have different parts, unlike two months with the same rents."""
-    ours, theirs = (
-        {tuple(np.nan_to_num(figures.values[row])) for row in side if not is_total[row]}
-        for side in (rows, others)
-    )
-    is_share = bool(np.isin(figures.values[rows[0]], (1, 100)).any())
-    return len(ours & theirs) * 2 < len(ours) and not is_share
 
 
 def _report(figures: Figures, is_total: Mask, sums: list[Sum], odd: list[int]) -> Note:
