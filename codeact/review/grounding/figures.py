@@ -23,11 +23,26 @@ _UNITS = (
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 _WORDS = {word: n for n, word in enumerate(_UNITS)} | {w: 20 + 10 * n for n, w in enumerate(_TENS)}
 _SCALES = {
-    **dict.fromkeys(("%", "percent", "per cent", "pct", "pp", "percentage", "cents", "¢"), 0.01),
+    **dict.fromkeys(
+        (
+            "%",
+            "percent",
+            "prozent",
+            "por ciento",
+            "pour cent",
+            "per cent",
+            "pct",
+            "pp",
+            "percentage",
+            "cents",
+            "¢",
+        ),
+        0.01,
+    ),
     "hundred": 1e2,
     "lakh": 1e5,
     "crore": 1e7,
-    **dict.fromkeys(("k", "thousand"), 1e3),
+    **dict.fromkeys(("k", "thousand", "tsd"), 1e3),
     **dict.fromkeys(("m", "mn", "mm", "mio", "million", "millions", "millionen", "millones"), 1e6),
     **dict.fromkeys(("b", "bn", "billion", "mrd", "milliarden", "milliards"), 1e9),
     **dict.fromkeys(("tn", "trillion"), 1e12),

@@ -83,8 +83,15 @@ def _results(
     near = sentence.text[max(0, amount.start - 30) : amount.end + 25]
     is_rise = bool(UP.search(near) or _MORE.search(amount.after[:25]))
     is_fall = bool(DOWN.search(near) or _LESS.search(amount.after[:25]))
-    is_change = is_quoted or is_rise or is_fall or _DIFFERING.search(sentence.text)
-    is_part = amount.after.startswith(" of") or (is_quoted and not (is_rise or is_fall))
+    is_change = (
+        is_quoted
+        or is_rise
+        or is_fall
+        or " than " in amount.after
+        or _DIFFERING.search(sentence.text)
+    )
+    is_compared = is_rise or is_fall or re.match(r" \w+er\b", amount.after)
+    is_part = amount.after.startswith(" of") or (is_quoted and not is_compared)
     for first, second in itertools.permutations(operands, 2):
         a, b, pair = first.value, second.value, [first, second]
         if first.is_percent != second.is_percent:

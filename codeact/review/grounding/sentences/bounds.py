@@ -9,6 +9,7 @@ from codeact.review.grounding.sentences.facts import Fact
 from codeact.review.grounding.sentences.names import TIME
 from codeact.review.grounding.sentences.sentence import Amount, Ruling, Sentence
 from codeact.review.grounding.sentences.series import facts_at, series_of
+from codeact.review.grounding.sentences.units import scale_in
 from codeact.review.grounding.sentences.words import any_of
 
 _FIGURE = r"(?=\s(?:(?:about|roughly|around|the)\s)?[-−$€£*]*\d)"
@@ -104,6 +105,8 @@ def _sizes(amount: Amount, facts: list[Fact], is_percent: bool) -> tuple[float, 
         is_fraction = all(abs(f.value) <= 1 and not f.text.endswith("%") for f in facts)
         factor = (0.01 if is_fraction else 1) / scale
         value, step = value * factor, step * factor
+    elif (size := scale_in(facts[0].measure.description)) > 1 and scale > 1:
+        value, step = value / size, step / size
     slack = max(step / 2, value * 0.05 if amount.figure.hedge == "about" else 0)
     value *= amount.sign or 1
     return value - slack, value + slack
@@ -139,6 +142,7 @@ def _in_bound(clause: Clause, amount: Amount) -> Iterator[Reading]:
     for facts in _covered(clause, [amount]):
         bound = sum(_sizes(amount, facts, amount.is_percent)) / 2
         is_of_named = clause.dimensions and len(facts) <= len(clause.sentence.mentions)
+        is_of_named = is_of_named and len(clause.amounts) == 1
         # A bound far from every value is about something else.
         is_near = any(bound / 2 < fact.value < bound * 2 for fact in facts)
         if amount.is_percent and max(abs(fact.value) for fact in facts) > 100:

@@ -10,6 +10,9 @@ from codeact.review.grounding.sentences.words import DOWN, STATISTICS, UP, any_o
 
 MAX_DIGITS = 3
 """A number with more significant digits is hardly ever in an output by chance."""
+MIN_STRANGE = 3
+"""With this many words that the work never used, a sentence is not just naming a row loosely."""
+_REFERRING_AFTER = any_of(r"\w{3,}est most least best worst top bottom one")
 _CLAUSE_END = re.compile(r"(?i)[,;:(]|\b(?:and|but|while|as|because|with)\b")
 _REFERRING = any_of(
     r"\w{3,}est most least best worst top bottom peak\w* rang\w+ between from one some only other"
@@ -36,7 +39,14 @@ def is_by_chance(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
     if _is_row_named(sentence, fact, context):
         return _has_a_strange_subject(sentence, amount, fact, clause, known)
     is_of_it = concepts(f"{clause} {amount.after[:30]}") & known - STATISTICS
-    return not is_of_it and len(concepts(clause)) > 1
+    strange = concepts(sentence.unnamed(0, len(sentence.text))) - known - STATISTICS - _VAGUE
+    is_adrift = len(strange) >= MIN_STRANGE and len(sentence.amounts) == 1 and not sentence.mentions
+    is_adrift = (
+        is_adrift
+        and not re.search(r"(?<!^)\b[A-Z]", sentence.text)
+        and not _REFERRING_AFTER.search(amount.after)
+    )
+    return is_adrift or (not is_of_it and len(concepts(clause)) > 1)
 
 
 def _is_row_named(sentence: Sentence, fact: Fact, context: str) -> bool:

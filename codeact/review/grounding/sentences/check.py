@@ -31,12 +31,13 @@ from codeact.review.grounding.sentences.sentence import (
     Standing,
     sentence_ends,
 )
-from codeact.review.grounding.sentences.targets import deadlines, is_target
+from codeact.review.grounding.sentences.targets import advice_at, deadlines, is_target
 from codeact.review.grounding.sentences.words import DOWN, UP
 
 MAX_SENTENCE = 1000
 """A longer line is no prose. Its numbers are looked up, but it is not read."""
-MAX_AMOUNTS = 24
+MAX_FIGURES = 48
+SIGN, SCALE, UNIT = "another sign", "another scale", "another unit"
 _CUES = [
     FRACTION,
     *(bounds.RANGE, bounds.ABOVE, bounds.BELOW),
@@ -91,7 +92,7 @@ def judge(
             figure, standing = waiting.pop()
             own.append((replace(figure, start=figure.start - start), standing))
         said = text[start:end].rstrip()
-        if said and len(said) <= MAX_SENTENCE and len(own) <= MAX_AMOUNTS * 2:
+        if said and len(said) <= MAX_SENTENCE and len(own) <= MAX_FIGURES:
             earlier = text[max(0, start - 300) : start]
             _judge(Sentence(said, own, outputs, vocabulary, earlier), start, judgement)
     return judgement
@@ -145,10 +146,11 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
             amount.matches = []
     clauses = _clauses(sentence)
     targets = [amount for amount in sentence.amounts if is_target(sentence, amount)]
+    targets += stats.levels(sentence)
     judgement.free.update(
         offset + part.start for part in (*(t.figure for t in targets), *sentence.naming)
     )
-    judgement.free.update(offset + m.start for m in deadlines(sentence, targets))
+    judgement.free.update(offset + m.start for m in deadlines(sentence))
     settled = set(targets)
     for ruling, ends in (one for clause in clauses for one in bounds.bounds(clause)):
         if not settled.intersection(ends):
@@ -179,8 +181,9 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
     ]
     supported = [a for a in stated if a not in doubted]
     for amount in doubted:
-        is_reversed = "another sign" in misfits[amount]
-        if not is_reversed and (operands := worked_out(sentence, amount, supported)):
+        # A figure with the very digits of a fact quotes it, however else it could be worked out.
+        is_quoted = {*misfits[amount]} & ({SIGN, SCALE, UNIT} if amount.digits > 3 else {SIGN})
+        if not is_quoted and (operands := worked_out(sentence, amount, supported)):
             judgement.worked[offset + amount.start] = operands
             supported.append(amount)
         elif amount.standing == "held":
@@ -195,8 +198,7 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
         elif len({fact.labels for fact in amount.facts}) == 1:
             judgement.facts[offset + amount.start] = amount.facts[-1]
     if not sentence.text.endswith("?"):
-        advised = min((amount.start for amount in targets), default=None)
-        claims = [c for c in clauses if advised is None or not c.start <= advised < c.end]
+        claims = [clause for clause in clauses if not advice_at(sentence, clause.cue.start())]
         rulings += [*owners.orders(sentence), *stats.bounds_on_p(sentence), *_rulings(claims)]
     for ruling in rulings:
         if not ruling.holds:
@@ -211,12 +213,12 @@ def _misfit(sentence: Sentence, amount: Amount, match: Match, is_change: bool) -
         return "another row"
     if owners.is_of_other_rows(sentence, amount, fact):
         return "other rows"
-    if units.is_in_another_scale(sentence, amount, match):
-        return "another scale"
-    if units.is_in_another_unit(amount, fact):
-        return "another unit"
+    if not match.is_converted and units.is_in_another_scale(sentence, amount, match):
+        return SCALE
+    if units.is_in_another_unit(amount, match):
+        return UNIT
     if units.has_another_sign(sentence, amount, fact):
-        return "another sign"
+        return SIGN
     if measures.is_of_another_measure(sentence, amount, fact):
         return "another measure"
     if is_change and directions.is_a_level(fact.measure):

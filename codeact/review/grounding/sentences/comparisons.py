@@ -13,7 +13,8 @@ from codeact.review.grounding.sentences.words import GOOD, any_of, concepts, is_
 
 MORE = any_of(
     r"more(?!\sthan\s(?:\W?\d|half|a\s)) higher larger bigger greater longer older heavier busier"
-    r" pricier warmer hotter wetter taller above(?!\s\W?\d) exceed(?:s|ed|ing)?(?!\s\W?\d)"
+    r" pricier dearer fuller richer denser deeper wider faster(?=\sthan)"
+    r" warmer hotter wetter taller above(?!\s\W?\d) exceed(?:s|ed|ing)?(?!\s\W?\d)"
     r" outs(?:old|ells?) out-?earn(?:s|ed)? surpass(?:es|ed)? overt(?:ook|akes)"
     r" outnumber(?:s|ed)? twice double triple times\s(?:as|that|the)"
 )
@@ -22,12 +23,13 @@ LESS = any_of(
     r" quieter colder cooler drier below(?!\s\W?\d) half\sas"
 )
 BETTER = any_of(r"better stronger ahead\sof beat(?:s|ing)? outperform(?:s|ed|ing)?")
-WORSE = any_of(r"worse weaker behind trail(?:s|ed|ing)? lag(?:s|ged|ging)? underperform(?:s|ed)?")
+WORSE = any_of(r"worse weaker behind trail(?:s|ed|ing)? lag(?:s|ged|ging) underperform(?:s|ed)?")
 _NEEDS_THAN = re.compile(r"(?i)more|less|fewer|\w+er")
 _THAN = re.compile(r"(?i)\b(?:than|as|compared (?:with|to)|versus|vs)\b")
 _ADJECTIVES = any_of(
     "popular expensive common frequent(?:ly)? often profitable costly likely money"
 )
+_YIELDING = re.compile(r"\b(?:produce[sd]?|generate[sd]?|use[sd]?|sold|sells?|had|has|got) $")
 _MULTIPLES = {"twice": 2, "double": 2, "triple": 3, "half as": 0.5}
 _THE_ONE_BEFORE = re.compile(
     r"(?i) (?:in )?(?:the|a) (?:\w+ (?:before|earlier)|(?:previous|prior) )"
@@ -38,13 +40,22 @@ _OTHERS = re.compile(r"(?i)\W*(?:\w+ )?(?:any|all|every)(?: of)?(?: the)? others
 def qualifies_plainly(clause: Clause, facts: list[Fact]) -> bool:
     """Whether "more" or "most" is of the measure. "More reliable" may mean fewer faults."""
     following = re.match(r"[- ](\w+)", clause.sentence.text[clause.cue.end() :])
+    if re.fullmatch(r"(?i)faster", clause.cue[0]):
+        return facts[0].measure.is_change
     if not following or not re.fullmatch(r"(?i)(?:the )?(?:more|less|most|least)", clause.cue[0]):
         return True
     word = following[1]
     if any(mention.start == clause.cue.end() + 1 for mention in clause.sentence.mentions):
         return True
-    is_noun = word.endswith("s") and not word.endswith("ous")
-    is_measure = concepts(word) <= facts[0].measure.topic | GOOD
+    # "Produced more power" has a noun, while "is more reliable" has an adjective.
+    lead = clause.sentence.text[clause.start : clause.cue.start()]
+    is_noun = (word.endswith("s") and not word.endswith("ous")) or (
+        _YIELDING.search(lead) and not word.endswith("ly")
+    )
+    is_measure = (
+        any(word[:6] == known[:6] for known in facts[0].measure.topic)
+        or concepts(word) <= facts[0].measure.topic | GOOD
+    )
     return bool(is_noun or is_measure or _ADJECTIVES.fullmatch(word) or word in ("per", "overall"))
 
 
@@ -113,9 +124,11 @@ def _readings(clause: Clause, sign: int, pivot: int) -> Iterator[tuple[bool, lis
     is_of_changes = clause.is_of_changes or re.search(r"(?i)\b(?:gr[eo]w|rose|fell)", clause.text)
     for along, subjects, objects in sides:
         for facts in series_of(clause, along, wants_changes=bool(is_of_changes)):
+            measure = facts[0].measure
             if (
-                is_judged and not is_more_good(clause.words | facts[0].measure.topic)
+                is_judged and not is_more_good(clause.words, measure.topic)
             ) or not qualifies_plainly(clause, facts):
+                yield from ((holds, facts) for holds in (True, False))  # It may mean either.
                 continue
             spare = {d for fact in facts for d in fact.keys} - {*along}
             groups = (
@@ -157,4 +170,5 @@ def _holds(clause: Clause, first: float, second: float, sign: int) -> bool:
         return reached >= 0.99
     if re.search(r"(?i)(?:less than|under) (?:\S+ )?$", lead):
         return reached < 1
-    return 0.8 < reached < 1.25
+    is_hedged = re.search(r"(?i)(?:about|around|roughly|nearly|almost|close to) (?:\S+ )?$", lead)
+    return (0.78 if is_hedged else 0.85) < reached < 1.25

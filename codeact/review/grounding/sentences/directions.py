@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from codeact.review.grounding.sentences.clauses import Clause
 from codeact.review.grounding.sentences.facts import Fact, Measure
+from codeact.review.grounding.sentences.names import TIME
 from codeact.review.grounding.sentences.sentence import Amount, Ruling
-from codeact.review.grounding.sentences.trends import is_signed, moves, trends
+from codeact.review.grounding.sentences.trends import FACTORS, is_signed, moves, trends
 from codeact.review.grounding.sentences.words import DOWN, UP, any_of, concepts, is_more_good
 
 IMPROVED = any_of(r"improv(?:e[sd]?|ing|ement) recover(?:ed|s)")
@@ -17,6 +18,7 @@ _HEDGES = r"(?:(?:about|around|roughly|nearly|almost|over|just|only|some|approxi
 _BY = re.compile(rf"(?i)(?: \w+ly)?(?: of| by|[^\d,;]{{0,40}} by|,? by)? \(?{_HEDGES}[-−+$€£*]*")
 _FROM = re.compile(rf"(?i)\bfrom (?:[^\d,;]{{0,25}}?|\S+ \d{{4}}\D{{0,4}}){_HEDGES}[-−$€£*(]*$")
 _TO = re.compile(rf"(?i)\bto (?:[^\d,;]{{0,25}}?|\S+ \d{{4}}\D{{0,4}}){_HEDGES}[-−$€£*(]*$")
+_ALONG_WITH = re.compile(r" with | (?:as|when) [\w ]+")
 _MOVEMENTS = concepts("inflation return raise yield coef slope trend cagr vs variance")
 _SUBTRACTING = re.compile(r"(?i)[\w)\]] ?- ?[\w(]|pct_change|diff|\.sub|fit\(|regress|ols")
 _PARTLY = any_of(
@@ -31,14 +33,16 @@ def directions(clause: Clause) -> Iterator[Ruling]:
     if sign is None or clause.is_unsure or (is_judged and not is_more_good(clause.words)):
         return
     stated = [*_of_a_change(clause, sign), *_of_two_figures(clause, sign)]
+    stated = stated or [*clause.rule(_of_a_level(clause, sign))]
     yield from stated
     # "Sick days rise with age (r = -0.4)" speaks of a correlation.
-    if sign and clause.sentence.text.startswith(" with ", clause.cue.end()):
-        quoted = (fact for amount in clause.amounts for fact in amount.facts)
-        yield from clause.rule(
-            (f.value * sign > 0, [f]) for f in quoted if f.measure.is_correlation
-        )
-        return
+    if sign and (link := _ALONG_WITH.match(clause.sentence.text, clause.cue.end())):
+        sign *= -1 if DOWN.search(link[0]) else 1
+        quoted = (fact for amount in clause.sentence.amounts for fact in amount.facts)
+        if correlations := [fact for fact in quoted if fact.measure.is_correlation]:
+            yield from clause.rule((fact.value * sign > 0, [fact]) for fact in correlations)
+        if correlations or link[0] == " with ":
+            return
     if not stated and not _PARTLY.search(clause.plain):
         yield from clause.rule(trends(clause, sign))
 
@@ -124,3 +128,39 @@ def _may_precede(first: Fact, second: Fact) -> bool:
     )
     is_new_year = "year" not in first.keys and first.period > (9,) and second.period < (4,)
     return first.period <= second.period or (is_new_year and is_printed_first)
+
+
+def _of_a_level(clause: Clause, sign: int) -> Iterator[tuple[bool, list[Fact]]]:
+    """Read "fell to 371" against the rows that it may have fallen from."""
+    levels = [
+        a
+        for a in clause.amounts
+        if a.start > clause.cue.start() and re.search(r"\bto \W?$", a.before)
+    ]
+    if len(levels) != 1 or len(clause.amounts) > 1 or not sign or clause.cue[0].lower() in FACTORS:
+        return
+    for fact in levels[0].facts:
+        # The other rows that differ from it in one dimension only, or in their period.
+        row = {d: key for d, key in fact.keys.items() if d not in TIME}
+        facts = [f for f in fact.measure.facts if f is not fact and not fact.measure.is_change]
+        bases = [f for f in facts if row.items() <= f.keys.items() and f.period < fact.period]
+        if not fact.period:
+            pairs = [d for d, keys in fact.measure.dimensions.items() if len(keys) == 2]
+            bases = [
+                f
+                for f in facts
+                if [d for d in row if f.keys.get(d) != row[d]] in ([d] for d in pairs)
+            ]
+        for base in (
+            bases
+            if len(clause.periods) > 1 or not fact.period
+            else sorted(bases, key=lambda f: f.period)[-1:]
+        ):
+            yield moves(clause, base.value, fact.value, sign), [base, fact]
+        if (
+            bases
+            and fact.period
+            and not re.match(r"(?i)\W*(?:\w+ )?(?:in|on|at|the)\b", levels[0].after)
+        ):
+            first = min(bases, key=lambda f: f.period)
+            yield moves(clause, first.value, fact.value, sign), [first, fact]

@@ -63,10 +63,13 @@ class Measure:
             for name in used
             if f"column {name}" not in self.dimensions and name.lower() not in TIME
         ]
+        # A column whose values label the rows, such as a year, is not what is measured.
+        axes = {label.axis for n in self.block.numbers[:1] for label in (*n.rows, *n.columns)}
+        used = [name for name in used if name not in axes]
         if (
             len(used) == 1
             and not self.words - STATISTICS
-            and not {COUNT, "p"} & (taken | self.words)
+            and not {COUNT, "p"} & (self.words or taken)
         ):
             found |= amounts[used[0]]
         return frozenset(found)
@@ -78,6 +81,20 @@ class Measure:
             for dimension, key in fact.keys.items():
                 found.setdefault(dimension, set()).add(key)
         return found
+
+    @functools.cached_property
+    def description(self) -> str:
+        """Its name and title, with the names and units of the columns that it is made from."""
+        vocabulary = self.output.vocabulary
+        is_plain = COUNT not in self.topic and not re.search(
+            r"[*/] ?(?:1e|1_?000)", self.output.code
+        )
+        sources = [
+            f"{name} {vocabulary.units.get(name, '')}"
+            for name, said in vocabulary.amounts.items()
+            if said & self.topic - STATISTICS and name in self.output.code and is_plain
+        ]
+        return " ".join([self.name, self.block.title, *sources])
 
     @property
     def is_correlation(self) -> bool:

@@ -111,6 +111,8 @@ class LabelReader:
     def read(self, label: str) -> Meaning:
         """Split a label such as `latte_july_revenue` into the rows that it names, and the rest."""
         text = re.sub(r"(?i)\br\^?[2²]", "rsquared", label.replace("_", " "))
+        if text == "size" and text not in self.vocabulary.amounts:
+            text = "count"
         if not text:
             return Meaning()
         is_column = any(label in columns for columns in self.vocabulary.tables)

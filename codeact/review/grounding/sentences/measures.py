@@ -21,6 +21,9 @@ from codeact.review.grounding.sentences.words import (
 _PHRASE_END = re.compile(r"(?i)[,;(]|\b(?:and|but|while|whereas|with|from|across|over|on|than)\b")
 _NOUN = re.compile(r"(?i) (?:in |of )?(?!per\b)([^\W\d]+(?: [^\W\d]+)?)")
 _DERIVING = concepts("mean median rate ratio per margin change diff")
+_SUMMARIES = concepts("mean median min max std quartile")
+_MONEY = concepts("revenue cost price salary profit")
+_SPREAD = any_of(r"sds? std deviations? spread var[iy]\w* dispers\w+ error se sigma give\sor\stake")
 _FORMS = concepts("rate share ratio")
 _EXTREMES = {
     "max": any_of("highest largest biggest longest oldest most.expensive"),
@@ -43,6 +46,19 @@ def is_of_another_measure(sentence: Sentence, amount: Amount, fact: Fact) -> boo
         said, near = said | extremes, near | extremes
     if _is_another_statistic(own, before, near):
         return True
+    if (
+        "std" in own.words
+        and sentence.is_english
+        and not (_SPREAD.search(sentence.text) or re.search("[±σ(]", sentence.text))
+    ):
+        return True
+    # Where the code takes means and no column says so, "average" tells no column from another.
+    if (
+        MEAN in own.output.code_words
+        and not any(MEAN in m.words for m in sentence.measures)
+        and not noun & COUNTED
+    ):
+        near -= {MEAN}
     if not amount.is_percent and not near & _DERIVING and _is_no_count(own, noun):
         return True
     for rival in _rivals(sentence, own):
@@ -69,10 +85,17 @@ def is_of_another_measure(sentence: Sentence, amount: Amount, fact: Fact) -> boo
 
 def _is_no_count(own: Measure, noun: frozenset[str]) -> bool:
     """Whether a mean or the like is told as a count, although another column counts."""
-    beside = (m for m in own.output.measures if m.block is own.block and m is not own)
-    has_count = any(COUNT in other.topic for other in beside)
-    is_count = COUNT in own.topic or (TOTAL in own.words and noun & own.words)
-    return has_count and len(noun & COUNTED) == len(noun) == 1 and not is_count and bool(own.words)
+    is_summary = own.words & _SUMMARIES or own.topic & _MONEY
+    return (
+        bool(is_summary)
+        and len(noun & COUNTED) == len(noun) == 1
+        and COUNT not in own.topic
+        and _has_count(own)
+    )
+
+
+def _has_count(own: Measure) -> bool:
+    return any(COUNT in other.topic for other in own.output.measures if other.block is own.block)
 
 
 def _beside(sentence: Sentence, amount: Amount) -> tuple[str, str]:

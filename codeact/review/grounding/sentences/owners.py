@@ -49,8 +49,8 @@ def _is_misplaced(sentence: Sentence, amount: Amount, fact: Fact, dimension: str
     key, named = fact.keys[dimension], sentence.named(dimension)
     if all(mention.key == key for mention in named):
         return False
-    if dimension in ("day", "hour", "month") and re.search(r"(?i)\bweek", sentence.text):
-        return False  # A week is labelled by either of its ends.
+    if dimension in TIME and _is_in_a_named_week(sentence, fact):
+        return False
     own = [mention for mention in named if mention.key == key]
     if not own and is_named_in_part(sentence, dimension, key):
         return False
@@ -116,6 +116,19 @@ def is_of_other_rows(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
             if (is_sum or is_rest) and not _BREAK.search(sentence.text, named[0].end, amount.start):
                 return True
     return False
+
+
+def _is_in_a_named_week(sentence: Sentence, fact: Fact) -> bool:
+    """Whether a fact's date may label a week that the sentence names by its other end."""
+    month, day = fact.keys.get("month"), fact.keys.get("day")
+    if not (isinstance(month, int) and isinstance(day, int)) or "week" not in sentence.words:
+        return False
+    months = {mention.start: mention.key for mention in sentence.named("month")}
+    dates = [(months.get(mention.start), mention.key) for mention in sentence.named("day")]
+    gaps = [
+        (m - month) * 30.5 + d - day for m, d in dates if isinstance(m, int) and isinstance(d, int)
+    ]
+    return not gaps or any(abs(gap) < 7 or abs(gap) > 358 for gap in gaps)
 
 
 def _is_listed(sentence: Sentence, mention: Mention) -> bool:

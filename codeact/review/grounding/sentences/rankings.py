@@ -8,6 +8,7 @@ from codeact.review.grounding.sentences.clauses import EVERY, Clause, Keys
 from codeact.review.grounding.sentences.comparisons import qualifies_plainly
 from codeact.review.grounding.sentences.facts import Fact
 from codeact.review.grounding.sentences.names import TIME
+from codeact.review.grounding.sentences.quantities import units_in
 from codeact.review.grounding.sentences.series import facts_at, grouped, series_of, total
 from codeact.review.grounding.sentences.words import DOWN, UP, any_of, concepts, is_more_good
 
@@ -22,7 +23,7 @@ HIGHEST = any_of(
 )
 LOWEST = any_of(
     r"lowest smallest shortest youngest lightest cheapest quietest coldest coolest driest fewest"
-    r" (?<!at\s)least bottomed"
+    r" (?<!at\s)least bottomed fastest(?!.grow) quickest"
 )
 BEST = any_of(
     r"best strongest (?<!on\s)top(?:s|ped)? leads(?!\s(?:to|from|were|are)) led(?!\s(?:to|by))"
@@ -111,12 +112,15 @@ def ordered(clause: Clause, rows: list[Row], facts: list[Fact]) -> Iterator[list
     word = clause.cue[0]
     is_high = clause.cue.re in (HIGHEST, BEST)
     measure = facts[0].measure
-    is_judged = clause.cue.re in (BEST, WORST) and not is_more_good(clause.words | measure.topic)
+    is_judged = clause.cue.re in (BEST, WORST) and not is_more_good(clause.words, measure.topic)
     values = [value for value, _ in rows]
     is_of_falls = DOWN.search(clause.plain) or re.search(
         r"(?i)\b(?:loss|deficit|negative)", clause.plain
     )
-    if len(rows) < 2:
+    is_of_speed = clause.cue.re is LOWEST and word.lower() in ("fastest", "quickest")
+    if len(rows) < 2 or (
+        is_of_speed and all(u.kind != "time" for u in units_in(measure.description))
+    ):
         return
     if measure.is_correlation and not clause.words & concepts("positive negative"):
         yield sorted(rows, key=lambda row: abs(row[0]), reverse=is_high)

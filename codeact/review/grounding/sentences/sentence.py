@@ -30,9 +30,14 @@ _SHORTENED = re.compile(
     r"(?i)(?:\b(?:[a-z]|vs|approx|incl|excl|no|nr|ca|al|etc|mrs?|dr|st|inc|ltd|co|bzw|mio|mrd|tsd"
     r"|inkl|ggf|vgl|ggü|env|aprox|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)|(?<![\d.,])\d\d?)\Z"
 )
-_PERCENT = re.compile(r"(?i)%|per ?cent|pct|\d ?pp\b")
-_POINTS = re.compile(r"(?i)[- ]?(?:percentage[- ])?(?:points?|pts?)\b")
-_ENGLISH = any_of("the of and was were is are with from to than by for at has had its rose fell")
+_PERCENT = re.compile(r"(?i)%|per ?cent|prozent|r cien|r cent|pct|\d ?pp\b")
+_POINTS = re.compile(
+    r"(?i)[- ]?(?:percentage[- ])?(?:points?|pts?|puntos?|punti|(?:prozent)?punkten?)\b"
+)
+_ENGLISH = any_of(
+    "the of and was were is are with from to than by for at has had its rose fell"
+    r" [a-z]{3,}ed about more most grew sold made each only on it"
+)
 _OBJECT = re.compile(
     r"(?i)\b(?:than|versus|vs\.?|against|behind|ahead of|above|below|over|under|after|before|since"
     r"|until|unlike|like|except|excluding|without|besides|from|not|(?:compared|relative|next|close)"
@@ -59,6 +64,8 @@ class Match:
     fact: Fact
     factor: float
     """How many times the fact is the written digits: 0.01 where 0.24 is told as 24%."""
+    is_converted: bool = False
+    """Whether the fact is in a scale or a unit of its own, from which it was converted."""
 
 
 @dataclass(eq=False)

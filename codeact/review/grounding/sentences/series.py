@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from codeact.review.grounding.sentences.clauses import OWN_SUBJECT, Clause, Keys, nouns_of
 from codeact.review.grounding.sentences.facts import Fact, Measure
-from codeact.review.grounding.sentences.names import TIME, Key, Mention
+from codeact.review.grounding.sentences.names import NO, TIME, YES, Key, Mention
 from codeact.review.grounding.sentences.words import (
     COUNT,
     COUNTED,
@@ -109,6 +109,18 @@ def _narrowed(clause: Clause, measure: Measure, along: set[str]) -> list[Fact]:
             facts = [fact for fact in facts if fact.keys.get(dimension) in keys]
         elif dimension != "year" and not all(_is_covered(clause, m, measure) for m in mentions):
             return []
+    # The figures that a clause quotes say which of the other rows it means.
+    quoted = [fact for amount in clause.amounts for fact in amount.facts if fact in facts]
+    for dimension in measure.dimensions.keys() - along - {*clause.dimensions}:
+        keys = {fact.keys[dimension] for fact in quoted if dimension in fact.keys}
+        if (
+            not keys
+            and measure.dimensions[dimension] == {YES, NO}
+            and "normalize" in measure.output.code
+        ):
+            keys = {YES}
+        if len(keys) == 1:
+            facts = [fact for fact in facts if fact.keys.get(dimension) in keys]
     return facts
 
 

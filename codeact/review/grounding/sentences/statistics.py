@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from codeact.review.grounding.sentences.clauses import Clause
 from codeact.review.grounding.sentences.facts import Fact
-from codeact.review.grounding.sentences.sentence import Ruling, Sentence
+from codeact.review.grounding.sentences.sentence import Amount, Ruling, Sentence
 from codeact.review.grounding.sentences.words import CORRELATION, any_of, concepts
 
 USUAL_LEVEL = 0.05
@@ -33,6 +33,7 @@ _UNSURE = any_of(
     r"if whether would could marginal\w* borderline nearly almost practical\w* correct\w+"
 )
 _P = re.compile(r"(?i)\bp(?:[- ]?value)?(?: (?:of|is|was))? ?(?P<sign>[=≈<>≤≥:(]|below|above)? ?$")
+_AS_A_LEVEL = re.compile(r" (?:\w+ )?(?:level|threshold|one|mark|cut-?off)")
 _LEVEL = re.compile(
     r"(?i)(?:alpha|α) ?(?:=|of)? ?(0?\.\d+)|significant at (?:the )?(0?\.\d+|\d\d? ?%)"
     r"|\b(0?\.\d+|\d\d? ?%) (?:\w+ )?(?:level|threshold|confidence)"
@@ -86,6 +87,18 @@ def verdicts(clause: Clause) -> Iterator[Ruling]:
     elif not stated:
         facts = _best_fitting(clause, _p_values(sentence))
         yield from clause.rule(((fact.value < level) != is_denied, [fact]) for fact in facts)
+
+
+def levels(sentence: Sentence) -> list[Amount]:
+    """Return the figures that only name a level of significance, as in "p < 0.0001"."""
+    if not _p_values(sentence) or not re.search(r"(?i)\bp\b|signific|threshold", sentence.text):
+        return []
+    return [
+        amount
+        for amount in sentence.amounts
+        if re.fullmatch(r"0?\.0+[15]|(?:1|5|10) ?%", amount.figure.text)
+        and (re.search("[<>] ?$", amount.before) or _AS_A_LEVEL.match(amount.after))
+    ]
 
 
 def bounds_on_p(sentence: Sentence) -> Iterator[Ruling]:

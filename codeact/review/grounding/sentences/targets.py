@@ -6,43 +6,60 @@ from codeact.review.grounding.sentences.names import TIME, Mention
 from codeact.review.grounding.sentences.sentence import Amount, Sentence
 from codeact.review.grounding.sentences.words import any_of
 
-_ADVICE = re.compile(
-    r"(?i)\b(?:should|recommend\w*|suggest (?:a|that|\w+ing)|propose|aim\w*|ought to|needs? to|must"
-    r"|(?:an?|the|our|one) (?:\w+ ){0,2}(?:target|goal|objective)"
-    r"|consider|could|(?:plan|try|want) to"
-    r"|let['’]s|worth \w+ing|next step)\b"
-    r"|(?:^\W*|[,:;] (?:so )?|\band )(?:bring|raise|cut|reduce|increase|lift|keep|set|grow|lower"
-    r"|push|target|goal|boost|cap|limit|get|trim|improve|shift|move|hold|offer|allocate|add|hire)\b"
-    r"(?! (?:of|in|was|is|were)\b)"
+MAX_DIGITS = 3
+"""Nobody aims at a number with more significant digits."""
+_ADVICE = any_of(
+    r"should must ought (?:i|we|you)\s(?:would|could|might|want|need|plan) (?:i|we)['’]d let['’]s"
+    r" (?:would|could|might)\s(?:\w+\s)?(?:be|help|make\ssense) ^\w+ing\s.*\s(?:would|could|might)"
+    r" try recommend\w* suggest(?!\sthat) propose consider aim\w* priority worth\s\w+ing next\sstep"
+    r" it\smakes\ssense \w*ziel empfehl\w+ sollte\w* objeti\w+ objecti[fv]\w* obiettiv\w+ viser"
+    r" recom[ae]nd\w+ recommand\w+ deber\w+ devr\w+ faudrait conv[ie]\w+r[ií]a"
 )
-_AS_A_GOAL = any_of("would should target goal priority")
+_GOAL = any_of(r"(?<!of\s)(?<!of\sits\s)(?<!of\sthe\s)(?:target|goal|objective)s?")
+_ORDERS = (
+    "bring|raise|cut|reduce|increase|lift|keep|set|grow|lower|push|boost|cap|limit|get|trim|improve"
+    "|shift|move|hold|offer|allocate|add|hire|shorten|run|test|plan|expand|invest|budget|negotiate"
+)
+_NO_VERBS = r"about|only|over|under|just|in|at|on|for|with|of|by|to|after|around|overall|across|if"
+_IMPERATIVE = re.compile(
+    rf"(?i)\W*(?:so |and |then )?(?:(?:{_ORDERS}) (?!(?:of|in|was|is|were|are)\b)"
+    rf"|^(?!(?:{_NO_VERBS}|\w+(?:ly|s|ed|ing))\b)[a-z]+ (?:it|them|an?) (?!\w+(?:s|ed)\b))"
+)
+_CLAUSE = re.compile(r"(?i)(?:(?!\b(?:since|because|given|which|where)\b)[^,;:(]|(?<=\d),(?=\d))+")
 _AIMED = re.compile(
-    r"(?i)\b(?:to|below|under|above|over|by|at|least|most|than|for|reach|hit|target(?:ing)?|within"
-    r"|towards?|beyond|past|an?|be|another|add|hire|shift|move|allocate"
-    r"|(?:target|goal|cap|limit|budget|ceiling|floor)(?: \w+){0,3}(?: of| is|:))"
+    r"(?i)\b(?:to|below|under|above|over|by|least|most|than|reach|hit|within|towards?|beyond|past"
+    r"|(?:target|goal|cap|limit|budget|ceiling|floor)(?: \w+){0,3}(?: of| is)?)"
     r" (?:about |around |roughly )?[$€£*]*$"
 )
-_REPORTING = any_of(
-    r"was were had rose fell grew since because given which as currently now already today['’]s"
+_KNOWN = re.compile(
+    r"(?i)(?:\b(?:the|its|their|our|from|current|currently)|(?<!let)['’]s) (?:\w+ )?\W?$"
 )
-_OUTCOME = any_of("met missed beat beaten exceeded reached")
+_REPORTING = any_of(
+    r"was were had has rose fell grew now already met missed beat beaten exceeded reached"
+    r" (?:would|could|should)\s(?:\w+\s)?(?:add|bring|save|earn|generate|yield|cost|give|mean|gain"
+    r"|lose|expect|be\sworth) (?<!target\s)(?<!goal\s)(?:is|are)(?!\s(?:to|an?|worth|advis\w+)\b)"
+)
+
+
+def advice_at(sentence: Sentence, at: int) -> str:
+    """Return the clause around a place if it gives advice, or else nothing."""
+    clause = next((c[0] for c in _CLAUSE.finditer(sentence.text) if c.start() <= at < c.end()), "")
+    # Where the data has targets of its own, a target is a result like any other.
+    is_goal = _GOAL.search(clause) and not any(map(_GOAL.search, sentence.vocabulary.words))
+    is_advice = is_goal or _ADVICE.search(clause) or _IMPERATIVE.match(clause)
+    return clause if is_advice and not _REPORTING.search(clause) else ""
 
 
 def is_target(sentence: Sentence, amount: Amount) -> bool:
     """Whether a figure is something to aim at, as in "bring its share below 25% next year"."""
-    advice = [*_ADVICE.finditer(amount.before)]
-    if not advice and _AS_A_GOAL.search(amount.after):
-        advice = [*re.finditer(r"^\W*\w+ing\b", amount.before)]
-    if not advice or not _AIMED.search(amount.before) or _OUTCOME.search(sentence.text):
+    if amount.digits > MAX_DIGITS or not advice_at(sentence, amount.start):
         return False
-    # "Keep Tea, at 2.4% of sales" states a result inside its advice.
-    is_aside = re.search(r"[,(] ?(?:at|with) \W?$", amount.before)
-    return not (is_aside or _REPORTING.search(amount.before, advice[-1].end()))
+    if _AIMED.search(amount.before):
+        return True
+    # "Build on its 31% share" states a result inside its advice.
+    return not _KNOWN.search(amount.before) and (amount.standing == "lacking" or amount.digits < 3)
 
 
-def deadlines(sentence: Sentence, targets: list[Amount]) -> list[Mention]:
-    """Return the periods by which the targets are to be met."""
-    if not targets:
-        return []
-    named = (mention for part in TIME for mention in sentence.named(part, targets[0].end))
-    return [m for m in named if not _REPORTING.search(sentence.text, targets[0].end, m.start)]
+def deadlines(sentence: Sentence) -> list[Mention]:
+    """Return the periods that a sentence names only in its advice."""
+    return [m for part in TIME for m in sentence.named(part) if advice_at(sentence, m.start)]

@@ -18,6 +18,7 @@ MAX_FLAT = 0.15
 """Nobody calls a change of more than this share flat."""
 FACTORS = {"doubled": 2, "tripled": 3, "halved": 0.5}
 _SIGNED = concepts("change")
+_PRONOUN = any_of("it its they their")
 _YEARLY = re.compile(r"(?i)year[- ](?:on|over|earlier|before|ago)|(?:last|previous|prior) year|yoy")
 
 
@@ -50,6 +51,12 @@ def trends(clause: Clause, sign: int) -> Iterator[tuple[bool, list[Fact]]]:
     named = [keys for _, keys in clause.periods]
     others = [dimension for dimension in clause.dimensions if dimension not in TIME]
     is_every = bool(EVERY.search(clause.plain))
+    if (
+        not others
+        and _PRONOUN.search(clause.text)
+        and any(m.dimensions.keys() - {*TIME} for m in clause.sentence.measures)
+    ):
+        return  # "It fell" may be about any row.
     found = False
     for facts in series_of(clause, TIME) if _shows_levels(clause) else ():
         spare = {d for fact in facts for d in fact.keys} - {*TIME}

@@ -1,9 +1,11 @@
 """Checks that a figure is told in the scale, the unit and with the sign that it has."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
-from codeact.review.grounding.sentences.facts import Fact, Measure
+from codeact.review.grounding.sentences.facts import Fact
+from codeact.review.grounding.sentences.quantities import MONEY, units_beside, units_in
 from codeact.review.grounding.sentences.sentence import Amount, Match, Ruling, Sentence
 from codeact.review.grounding.sentences.words import (
     CHANGES,
@@ -26,22 +28,6 @@ _HUNDREDFOLD = re.compile(r"\* ?100\b|\b100(?:\.0)? ?\*|mul\(100")
 _PERCENT_WORDS = re.compile(r"(?i)%|per ?cent|pct|prozent")
 _POINTS = any_of(r"pp (?:pct|percentage).(?:points?|pts)")
 _COUNTING = re.compile(r"value_counts\(\)|\.(?:size|count|nunique|sum)\(|crosstab")
-_FAMILIES = [
-    [any_of(unit) for unit in family]
-    for family in (
-        (r"usd dollars?", "eur euros?", "gbp sterling", "jpy yen", "inr rupees?", "chf francs?"),
-        ("seconds? secs?", "minutes? mins?", "hours? hrs?", "days?", "weeks?", "months?", "years?"),
-        ("mg milligrams?", "g grams?", "kg kilograms? kilos?", "tonnes? tons?", "lbs? pounds?"),
-        ("mm millimet(?:er|re)s?", "cm centimet(?:er|re)s?", "met(?:er|re)s?", "inch(?:es)?"),
-        ("km kilomet(?:er|re)s?", "miles?", "met(?:er|re)s?"),
-        ("ml millilit(?:er|re)s?", "lit(?:er|re)s?", "gallons?"),
-        ("wh", "kwh", "mwh", "gwh"),
-        ("celsius c", "fahrenheit f"),
-        ("ms milliseconds?", "seconds? secs? s"),
-    )
-]
-"""Units that are easily taken for each other."""
-_SYMBOLS = str.maketrans({"$": " usd ", "€": " eur ", "£": " gbp ", "¥": " jpy ", "₹": " inr "})
 _EARNINGS = concepts("profit net margin balance surplus")
 _STATED = re.compile(r"(?i)(?:\b(?:was|is|were|are|of|at|r)|[=:]) ?[$€£]?$")
 _NEGATIVE = any_of(
@@ -61,26 +47,23 @@ def says_scale(text: str, scale: float) -> bool:
     return bool(_SCALES[nearest].search(text))
 
 
-def _name_of(measure: Measure) -> str:
-    """Return all that describes a measure: its name, its title, and its data's unit."""
-    units = measure.output.vocabulary.units
-    own = [unit for name, unit in units.items() if name in measure.name]
-    return " ".join([measure.name, measure.block.title, *own])
-
-
 def rescaled(sentence: Sentence, amount: Amount) -> Iterator[Match]:
-    """Yield the facts that a figure stands for in their own scale: 28,200 for `sales_k` 28.2."""
-    for low, high, scale in amount.ranges():
-        for size in (1e3, 1e6, 1e9) if scale == amount.figure.scale else ():
-            for output in sentence.outputs:
-                for fact in output.between(low / size, high / size):
-                    if scale_in(_name_of(fact.measure)) == size:
-                        yield Match(fact, scale / size)
+    """Yield the facts that a figure stands for once converted, as "1.8 tonnes" for 1,828 kg."""
+    said = units_beside(amount.before, amount.after)
+    for measure in sentence.measures if not amount.is_percent else ():
+        sizes = {scale_in(measure.description)} - {1, 0.01}
+        for unit, own in itertools.product(said, units_in(measure.description) if said else ()):
+            if unit.kind == own.kind and unit != own and unit.size:
+                sizes.add(own.size / unit.size)
+        for size, (low, high, scale) in itertools.product(sizes, amount.ranges()):
+            for fact in measure.output.between(low / size, high / size):
+                if fact.measure is measure and scale == amount.figure.scale:
+                    yield Match(fact, scale / size, is_converted=True)
 
 
 def is_in_another_scale(sentence: Sentence, amount: Amount, match: Match) -> bool:
     measure, written = match.fact.measure, amount.figure.scale
-    name, vocabulary = _name_of(measure), sentence.vocabulary
+    name, vocabulary = measure.description, sentence.vocabulary
     if amount.is_percent and amount.is_points and {SHARE, stem("change")} <= measure.words:
         return not (_POINTS.search(name) or re.search(r"diff\(|share|rate", measure.output.code))
     if amount.is_percent and not amount.is_points and _POINTS.search(name):
@@ -88,8 +71,8 @@ def is_in_another_scale(sentence: Sentence, amount: Amount, match: Match) -> boo
     if amount.is_percent:
         return _is_no_such_percentage(match, name)
     if written == 1:
-        is_dropped = match.factor == 1 and scale_in(name) > 1
-        return is_dropped and sentence.is_english and scale_in(sentence.text) == 1
+        is_money = any(unit.kind == MONEY for unit in units_beside(amount.before, amount.after))
+        return is_money and scale_in(name) > 1 and scale_in(sentence.text) == 1
     if match.factor != 1 or re.search(r"\d ?mm?$", amount.figure.text):  # It may mean metres.
         return match.factor == written > 1 and scale_in(name) > 1
     if scale_in(name) != 1:
@@ -115,7 +98,13 @@ def _is_no_such_percentage(match: Match, name: str) -> bool:
             _PERCENT_WORDS.search(n) for n in measure.output.vocabulary.amounts if n in code
         )
         return not is_given and (not is_said or bool(re.search(r"normalize|pct_change|/", code)))
-    if is_said or measure.topic & RATES:
+    if is_said:
+        return False
+    asked = re.findall(r"\((.*?)\)", measure.output.vocabulary.notes)
+    is_quotient = "/" in code and not measure.words
+    if is_quotient or units_in(" ".join([name, *asked])):
+        return not measure.topic & RATES - CHANGES
+    if measure.topic & RATES:
         return False
     are_whole = all(size.is_integer() for size in sizes)
     return max(sizes) > 1000 or (are_whole and (len(sizes) > 1 or bool(_COUNTING.search(code))))
@@ -130,28 +119,23 @@ def of_a_label(sentence: Sentence, amount: Amount) -> Iterator[Ruling]:
             yield Ruling(False, amount.start, amount.end, f"it only as a label, in {row}")
 
 
-def is_in_another_unit(amount: Amount, fact: Fact) -> bool:
-    """Whether the unit beside a figure is one of a kind of which its measure has another."""
+def is_in_another_unit(amount: Amount, match: Match) -> bool:
+    """Whether the unit beside a figure is of a kind of which its measure has another."""
+    fact = match.fact
     measure, vocabulary = fact.measure, fact.measure.output.vocabulary
-    beside = re.findall(r"[$€£¥₹]-?$|\b[A-Z]{3} $", amount.before)
-    beside += re.findall(r"^[ -]?(?:[$€£¥₹]|°?[^\W\d]+)", amount.after)
-    said = " ".join(beside).translate(_SYMBOLS)
-    code = measure.output.code
-    used = [name for name in vocabulary.amounts if name in code]
-    sources = " ".join(f"{name} {vocabulary.units.get(name, '')}" for name in used)
-    named = re.sub(r"(?i)\b(?:per|by|each|a)[ _]\w+", "", _name_of(measure).replace("_", " "))
-    own = f"{fact.text} {named}".translate(_SYMBOLS)
-    for at, family in enumerate(_FAMILIES):
-        for unit in (unit for unit in family if unit.search(said)):
-            known = own
-            if not any(other.search(own) for other in family):
-                if at or COUNT in measure.words:  # Only a currency surely outlasts a computation.
-                    continue
-                known = f"{sources} {vocabulary.notes}".translate(_SYMBOLS)
-            is_converted = at and re.search(r"[*/] ?\d", code)
-            has_other = any(other.search(known) for other in family)
-            if has_other and not (unit.search(known) or is_converted):
+    said, code = units_beside(amount.before, amount.after), measure.output.code
+    own = units_in(f"{fact.text} {measure.description}") if said else set()
+    for unit in said - own:
+        known = {other for other in own if other.kind == unit.kind}
+        if unit.kind == MONEY and not known:
+            if COUNT in measure.topic and not own and measure.words and "." not in fact.text:
                 return True
+            # Only a currency surely outlasts a computation.
+            used = (f"{n} {vocabulary.units.get(n, '')}" for n in vocabulary.amounts if n in code)
+            known = {u for u in units_in(" ".join([*used, vocabulary.notes])) if u.kind == MONEY}
+        is_converted = unit.kind != MONEY and (match.is_converted or re.search(r"[*/] ?\d", code))
+        if known and unit not in known and not is_converted:
+            return True
     return False
 
 

@@ -91,13 +91,18 @@ TOTAL, COUNT, MEAN, MEDIAN, SHARE = map(stem, ("total", "count", "mean", "median
 GOOD = _concepts(
     "revenue sales profit units quantity orders score rating conversion converted income margin"
     " amount money yield points goals wins satisfaction retention sold seller selling salary"
+    " traffic sessions visits signups"
 )
-_BAD = _concepts("return refund cancel cost loss time days late churn defect error complaint delay")
+_BAD = _concepts(
+    "return refund cancel cost price loss time days hours minutes late churn attrition defect error"
+    " fault failure complaint delay wait downtime outage incident accident death mortality risk"
+    " sick absence debt default bounce waste emissions pollution crime unemployment latency"
+)
 CORRELATION = stem("correlation")
 COUNTED = _concepts(
     "people employees staff workers customers users members patients students passengers guests"
     " respondents visitors visits orders transactions purchases bookings tickets trips rides"
-    " records rows cases headcount"
+    " records rows cases headcount participants sessions clicks conversions signups"
 )
 """Things that a table usually has one row for, so that to speak of them is to count rows."""
 
@@ -107,9 +112,10 @@ def concepts(name: str) -> frozenset[str]:
     return _concepts(name) - FILLERS
 
 
-def is_more_good(said: frozenset[str]) -> bool:
-    """Whether "better" and "best" surely mean "more" of what these words speak of."""
-    return bool(said & GOOD) and not said & _BAD
+def is_more_good(said: frozenset[str], measured: frozenset[str] = frozenset()) -> bool:
+    """Whether "better" surely means "more": of something good, or of a named, harmless measure."""
+    is_named = said & measured - STATISTICS and not measured & (RATES | {COUNT})
+    return bool((said | measured) & GOOD or is_named) and not (said | measured) & _BAD
 
 
 def any_of(choices: str) -> re.Pattern[str]:
