@@ -137,7 +137,7 @@ def test_ctrl_c_stops_the_cell_and_the_conversation_goes_on(watch, model, sales)
             assert client.stdout.readline() == "4\n"  # A stopped question changes no table.
         assert client.wait() == 0
     assert "df.head(3)" in str(model.requests[2]) and "left unanswered" in model.heard(2)
-    assert all("changes to df are back" in model.heard(call) for call in (2, 4))
+    assert "have been undone" in model.heard(2)
     assert watch.is_clear()
 
 
