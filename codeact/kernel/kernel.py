@@ -137,6 +137,7 @@ class Kernel:
         if not self._question_end:
             return False
         result = await self.run(self._question_end)
+        was_undone = bool(result.tables and result.tables.was_undone)
         if result.restart:  # The sandbox had died in the meantime.
             result, self._has_crashed = await self.run(self._question_end), True
         self._question_end, self._open_keeps = "", "none"
@@ -148,7 +149,7 @@ class Kernel:
         self.changed_tables = result.tables.changed
         names = {change.name for change in self.changed_tables}
         self.lost_changes = [lost for lost in self.lost_changes if lost.name not in names]
-        return result.tables.was_undone
+        return was_undone or result.tables.was_undone
 
     async def add_tables(self, names: Sequence[str]) -> None:
         """Load staged tables. If they do not fit, the kernel goes on without them."""
