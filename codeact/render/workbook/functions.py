@@ -29,16 +29,25 @@ def _rounded(value: Any, digits: Any = 0) -> Any:
 def _different(cells: "pd.Series[Any]") -> float:
     texts = cells.dropna().astype(str).str.casefold()
     is_plain = len(texts) <= MAX_COMPARED and not texts.str.contains(r"[*?~]|^[<>=]").any()
+    numbers = pd.to_numeric(texts.drop_duplicates(), errors="coerce").dropna()
+    is_plain = is_plain and numbers.is_unique and cells.dtype.kind not in "fM"
     return texts.nunique() if is_plain else math.nan
 
 
+def _comparison(name: str, sign: str) -> Function:
+    """A comparison gives 1 or 0, since a spreadsheet's sums pass over TRUE and FALSE."""
+
+    def work(left: Any, right: Any) -> Any:
+        return np.where(np.isnan(left + right), math.nan, getattr(operator, name)(left, right))
+
+    return Function(f"IF({{0}}{sign}{{1}},1,0)", work)
+
+
 _SIGNS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "pow": "^"}
-_SIGNS |= {"eq": "=", "ne": "<>", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_COMPARISONS = {"eq": "=", "ne": "<>", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 OPERATIONS = {
-    **{
-        name: Function(f"({{0}}{sign}{{1}})", getattr(operator, name))
-        for name, sign in _SIGNS.items()
-    },
+    **{n: Function(f"({{0}}{sign}{{1}})", getattr(operator, n)) for n, sign in _SIGNS.items()},
+    **{name: _comparison(name, sign) for name, sign in _COMPARISONS.items()},
     "same": Function("{0}", lambda value: value),
     "neg": Function("(-{0})", operator.neg),
     "abs": Function("ABS({0})", np.abs),
@@ -63,7 +72,7 @@ SUMMARIES = {
     "size": Function("COUNT({0})", len),
     "label": Function("COUNT({0})", len),
     "count": Function('SUMPRODUCT(--({0}<>""))', pd.Series.count),
-    "nunique": Function('SUMPRODUCT(({0}<>"")/COUNTIF({0},{0}&""))', _different),
+    "nunique": Function('SUMPRODUCT(({0}<>"")/(COUNTIF({0},{0}&"")+({0}="")))', _different),
 }
 OF_ROWS = ("size", "label")
 """These summaries count the rows' line numbers."""
@@ -105,9 +114,9 @@ def value_of(term: Term) -> Any:
         values = [*map(value_of, terms)]
         return OPERATIONS[name].work(*(values if name == "same" else map(_numbers, values)))
     if term.name in OF_ROWS:
-        return float(
-            sum(len(own[0].positions) if (own := cells_in(one)) else 1 for one in term.terms)
-        )
+        rows = sum(len(own[0].positions) for own in map(cells_in, term.terms) if own)
+        groups = sum(np.isfinite(value_of(one)) for one in term.terms if not cells_in(one))
+        return float(rows + groups)
     if term.name in OF_ONE_RANGE:
         (only,) = term.terms
         return float(SUMMARIES[term.name].work(pd.Series(value_of(only))))
