@@ -45,7 +45,7 @@ setup:
 		{ echo "codeact needs Python 3.11 or later. Name one: make PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
 	@echo "Installing into .venv. Compiling llama.cpp takes several minutes, once."
-	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[local,search,google,spark,postgres,mysql,dev]'
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[local,search,google,spark,dev]'
 	@touch $@
 
 # The wheel of llama.cpp alone, in the folder WHEELS.

@@ -18,8 +18,9 @@ from trails.session import Session
 TOOLS = {name: getattr(tools, name) for name in vars(tools) if name[0] != "_"}
 
 
-def session_of(tables, *cells):
-    session = Session(tables, {name: f"{name}.csv" for name in tables}, TOOLS | {"pd": pd})
+def session_of(tables, *cells, **facts):
+    known = {name: {"label": f"{name}.csv"} | facts.get(name, {}) for name in tables}
+    session = Session(tables, known, TOOLS | {"pd": pd})
     for code in cells:
         session.run(code)
     return session
@@ -35,6 +36,7 @@ def trail_of(session, figure=None, labels=()):
         value = answer_of(session)
         figure = f"{value:.9f}" if isinstance(value, float) else str(value)
     wanted = described(figure, labels) | {"kind": "figure", "cell": len(session.shown) - 1}
+    wanted["rivals"] = []
     return next(iter(session.trails(wanted, False)), None)
 
 

@@ -502,7 +502,7 @@ class FirstRows:
 
     table: str
     columns: tuple[str, ...]
-    count: int
+    count: int | None
     positions: tuple[int, ...]
     query: str | None = None
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from codeact.core.errors import InputError
 from codeact.core.events import Citation, FigureRows, FirstRows
 from codeact.core.table.lines import Lines
 from codeact.core.table.record import Table
@@ -64,11 +65,18 @@ class TableRows:
 
     table: Table = field(repr=False)
     columns: tuple[str, ...]
-    count: int
+    count: int | None
+    """None if the rows lie on a server, which is not asked to count them."""
     unpack: Callable[[], Positions] = field(repr=False)
     """Gives the positions. They stay packed, since an answer may have many figures."""
     query: str | None = None
     """The query that shows the rows of a database, which have no positions."""
+    joined: tuple[str, ...] = ()
+    """The further tables in the query. `count` is then that of the joined rows."""
+
+    @property
+    def name(self) -> str:
+        return " joined with ".join((self.table.name, *self.joined))
 
     @property
     def positions(self) -> Positions:
@@ -102,6 +110,8 @@ class TableRows:
         """Return the first rows, or all. The index is their line, and their file if stacked."""
         import pandas as pd
 
+        if self.query:
+            raise InputError(f"These rows are in a database. This query shows them: {self.query}")
         positions = self.positions[:limit]
         index = pd.MultiIndex.from_frame(pd.DataFrame(places_of(self.table, positions)))
         frame = taken(self.table, positions).to_frame()
@@ -145,9 +155,7 @@ class Trail:
 
     def first_rows(self, citation: int) -> FigureRows:
         tables = (
-            FirstRows(
-                r.table.name, r.columns, r.count, tuple(r.positions[:FIRST_ROWS].tolist()), r.query
-            )
+            FirstRows(r.name, r.columns, r.count, tuple(r.positions[:FIRST_ROWS].tolist()), r.query)
             for r in self.rows
         )
         return FigureRows(citation, self.text, tuple(tables))
@@ -156,13 +164,15 @@ class Trail:
         """Return the `rows` of a citation. A stacked table has an entry for each of its files."""
         entries: list[dict[str, Any]] = []
         for rows in self.rows:
-            name, files = rows.table.name, rows.files()
+            name, files = rows.name, rows.files()
             for file in files:
                 label = file.label if rows.table.origin.stacked else name
                 lines = np.sort(file.lines)[:MAX_LINES].tolist()
                 entries.append({"table": label, "count": len(file.lines), "lines": lines})
             if rows.query:
-                entries.append({"table": name, "count": None, "lines": None, "query": rows.query})
+                entries.append(
+                    {"table": name, "count": rows.count, "lines": [], "query": rows.query}
+                )
             elif not files:
                 entries.append({"table": name, "count": 0, "lines": []})
         return entries

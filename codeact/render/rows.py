@@ -44,15 +44,15 @@ def row_folds(transcript: Transcript, tables: Mapping[str, Table]) -> list[b.Blo
         cited = citations[at]
         if figure := known.get(at):
             grids = [grid for rows in figure.tables for grid in _first_rows(rows, tables)]
-            counts = listed(
-                [f"{counted(r.count, 'row')} of {r.table}" for r in figure.tables if not r.query]
-            )
-            folds.append(
-                b.Fold(f"{cited.figure}: {counts or 'its rows'}", [b.plain(figure.steps), *grids])
-            )
+            counts = listed([*dict.fromkeys(map(_size, figure.tables))])
+            folds.append(b.Fold(f"{cited.figure}: {counts}", [b.plain(figure.steps), *grids]))
         else:
             folds.append(b.Fold(f"{cited.figure}: {NOT_TRACED}", [*cell_behind(cited, transcript)]))
     return folds if len(folds) <= FEW_FOLDS else [b.Fold("The rows behind the figures", folds)]
+
+
+def _size(rows: FirstRows) -> str:
+    return f"{'rows' if rows.count is None else counted(rows.count, 'row')} of {rows.table}"
 
 
 def cell_behind(cited: Citation, transcript: Transcript) -> Iterator[b.Block]:
@@ -75,9 +75,9 @@ def _first_rows(first: FirstRows, tables: Mapping[str, Table]) -> Iterator[b.Blo
         yield rows_grid(rows, len(first.positions), first.count)
 
 
-def rows_grid(rows: TableRows, limit: int, count: int) -> b.Grid:
+def rows_grid(rows: TableRows, limit: int, count: int | None = None) -> b.Grid:
     """Return the first of `count` rows, each with its line. The used columns come first."""
-    positions = rows.positions[:limit]
+    positions, count = rows.positions[:limit], count or len(rows.positions)
     data, places = taken(rows.table, positions).data, places_of(rows.table, positions)
     others = [name for name in data.column_names if name not in rows.columns]
     names = [*rows.columns, *others][: max(MAX_COLUMNS, len(rows.columns))]

@@ -255,6 +255,7 @@ class Expressions(Variables):
             one = self.evaluate(keyword.value)
             named |= {keyword.arg: one} if keyword.arg else _keywords(one)
         if isinstance(function, Helper):
+            self.progress.caller = self.values
             return function.function(*given, **named) or Traced(None, TYPED)
         is_own = not name and isinstance(owner.trail, Function)
         if is_own and (entered := self.enter(owner.trail, given, named)):

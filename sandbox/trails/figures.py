@@ -3,7 +3,7 @@
 import copy
 import decimal
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -178,17 +178,28 @@ def _only(matches: Sequence[Candidate]) -> Candidate | None:
     if not matches or len(matches) > 50 or any(one.node.is_lost for one in matches):
         return None
     first, *others = matches
-    trails = {_signature(one) for one in matches} if others else {None}
-    return first if len(trails) == 1 else None
+    return first if all(_signature(one) == _signature(first) for one in others) else None
+
+
+def is_beyond_doubt(
+    match: Candidate, rivals: Iterable[Candidate | None], labels: Sequence[str]
+) -> bool:
+    """Whether the same figure in other cells' outputs leaves no doubt about its rows."""
+    return bool(_labelled([match], labels)) or all(
+        rival and _rows(rival) == _rows(match) for rival in rivals
+    )
+
+
+def _rows(one: Candidate) -> object:
+    found = Found()
+    one.node.collect(one.at, found)
+    return {table: flags.tobytes() for table, flags in found.items()}, found.queries
 
 
 def _signature(one: Candidate) -> object:
-    found = Found()
-    one.node.collect(one.at, found)
-    rows = frozenset((table, flags.tobytes()) for table, flags in found.items())
     # A mean and a median may be equal, and have the same rows. A label has no such rival.
     is_amount = _number(one.value) is not None
-    return rows, is_amount and tuple(full_story(one.node, one.at).steps)
+    return _rows(one), is_amount and tuple(full_story(one.node, one.at).steps)
 
 
 def cell_of(answer: Traced, row: int, column: int) -> Candidate:
@@ -197,6 +208,21 @@ def cell_of(answer: Traced, row: int, column: int) -> Candidate:
     levels = [frame.index.get_level_values(n) for n in range(frame.index.nlevels)]
     values = [*levels, *(cells.array for _, cells in frame.items())]
     return Candidate(values[column][row], [*shadow.index, *shadow.columns][column], row)
+
+
+def is_in_row(answer: Traced, wanted: dict[str, Any]) -> bool:
+    """Whether a cell, and the words in its row, are still what the user saw there.
+
+    Rows that no sort has ordered can change places from one run to the next.
+    """
+    one = cell_of(answer, wanted["row"], wanted["column"])
+    cells = (cell_of(answer, wanted["row"], at).value for at in range(-len(wanted["beside"]), 0))
+    pairs = zip(cells, wanted["beside"], strict=True)
+    return all(
+        re.findall(r"[^\W_]", own)[:40] == re.findall(r"[^\W_]", seen)[:40]
+        for own, seen in pairs
+        if isinstance(own, str) and own.isprintable()
+    ) and (is_match(one, wanted, "exact") or bool(pd.isna(one.value)))
 
 
 def frozen(shown: Traced) -> Traced:

@@ -27,6 +27,8 @@ class Found(dict[str, NDArray[np.bool_]]):
 
     def __init__(self) -> None:
         self.columns: set[tuple[str, str | None]] = set()
+        self.queries: dict[str, tuple[tuple[str, ...], int | None]] = {}
+        """The queries that show a database's rows, each with its tables and its count."""
 
 
 class Story(NamedTuple):
@@ -169,6 +171,9 @@ class Steered(Node):
         beside = Found()
         for node in self._by:
             node.collect(at, beside)
+        found.queries |= {
+            q: own for q, own in beside.queries.items() if set(own[0]) - self.parent.tables
+        }
         for table in beside.keys() - self.parent.tables:
             found[table] = beside[table] | found.get(table, False)
 
@@ -209,10 +214,10 @@ class Combined(Node):
 class Joined(Combined):
     """The rows of a join, each of which is a row of both sides."""
 
-    def __init__(self, left: Node, right: Node, keys: str, length: int) -> None:
+    def __init__(self, left: Node, right: Node, keys: str, length: int | None = None) -> None:
         super().__init__("rows", [left, right])
         self.is_summary = left.is_summary and right.is_summary
-        self._ending = f"{keys}: {counted(length, 'row')}"
+        self._ending = keys if length is None else f"{keys}: {counted(length, 'row')}"
 
     def story(self, at: Positions) -> Story:
         left, right = (side.story(at) for side in self.parents)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import sys
 import tempfile
@@ -17,7 +18,7 @@ from host_tools import stand_in
 from trails.session import Session
 
 MAX_REPLY_CHARS = 4 * 2**20
-_BARRED = ("subprocess.", "os.system", "os.exec", "os.posix_spawn", "socket.connect", "sqlite3.")
+_BARRED = ("subprocess.", "os.system", "os.exec", "os.posix_spawn", "socket.connect")
 _CHANGING = ("os.remove", "os.rename", "os.rmdir", "os.mkdir", "os.truncate", "shutil.")
 
 
@@ -46,7 +47,7 @@ def _serve(request: dict[str, Any], folder: Path, pipe: int) -> None:
     _confine(folder)
     names = {name: getattr(tools, name) for name in request["built_in"]}
     names |= {name: stand_in(name, Path(sys.argv[1]).parent) for name in request["tools"]}
-    session = Session(cell.kept.as_read, request["labels"], names)
+    session = Session(cell.kept.as_read, request["tables"], names)
     for code, has_succeeded, keeps in request["cells"]:
         if session.run(code, keeps) != has_succeeded:
             return
@@ -71,6 +72,9 @@ def _confine(folder: Path) -> None:
         is_path = bool(arguments) and isinstance(arguments[0], str | bytes | os.PathLike)
         if (is_written or event.startswith(_CHANGING)) and is_path:
             if not Path(os.fsdecode(arguments[0])).resolve().is_relative_to(folder):
+                raise PermissionError(event)
+        elif event == "sqlite3.connect":
+            if not re.search(r"mode=ro|^:memory:$", str(arguments[0])):
                 raise PermissionError(event)
         elif event.startswith(_BARRED):
             raise PermissionError(event)

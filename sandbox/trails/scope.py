@@ -36,7 +36,8 @@ class Progress:
     shown: Shown = field(default_factory=Shown)
     decisions: list[Node] = field(default_factory=list)
     """The trails of the conditions by which the data has steered the code so far."""
-    functions: list[Function] = field(default_factory=list)
+    caller: dict[str, Any] = field(default_factory=dict)
+    """The variables of the code that has called a `Helper` last."""
 
 
 class Variables:
@@ -70,6 +71,7 @@ class Variables:
     def unfollowed(self, tree: ast.stmt | ast.expr) -> Traced:
         """Let Python run some code, and give up the trails of all that it may have touched."""
         self.expose(map(self.lookup, read_names(tree) & self.values.keys()), is_code=True)
+        self.progress.caller = self.values
         for name in bound_names(tree):
             self._traced.pop(name, None)
         return Traced(self.run(tree))

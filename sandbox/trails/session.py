@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from kept_tables import KeptTables
+from queries import Queries
 from undo import Snapshot
 
 from trails import figures
@@ -18,6 +19,7 @@ from trails.expressions import Helper
 from trails.formulas import formula, packed
 from trails.nodes import Found, Node, Positions, full_story
 from trails.scope import Progress, Shown
+from trails.sql import traced_query
 from trails.statements import Interpreter
 from trails.traced import TYPED, Traced, frames, table_shadow
 
@@ -34,10 +36,15 @@ class _Ended(BaseException):
 
 class Session:
     def __init__(
-        self, tables: Mapping[str, Any], labels: Mapping[str, str], names: Mapping[str, Any]
+        self, tables: Mapping[str, Any], known: Mapping[str, Any], names: Mapping[str, Any]
     ) -> None:
-        """`labels` say what steps call each table. `names` are the cells' functions."""
-        self._labels, self._progress = labels, Progress()
+        """`known` has the host's facts about each table. `names` are the cells' functions."""
+        self._known = {
+            name: facts | {"as_read": tables[name]}
+            for name, facts in known.items()
+            if name in tables
+        }
+        self._progress = Progress()
         self._scope = Interpreter(
             {"__name__": "__cell__", "__builtins__": builtins, "pd": pd, "np": np}, self._progress
         )
@@ -52,6 +59,9 @@ class Session:
             keep_table=Helper(self._keep_table),
             table_as_read=Helper(self._table_as_read),
         )
+        self._queries = Queries(self._tables, names)
+        if not all(isinstance(one, pd.DataFrame) for one in tables.values()):
+            self._scope.values["sql"] = Helper(self._sql)
         self._list_tables()
         self.shown: list[Shown] = []
         self._candidates: dict[int, Any] = {}
@@ -60,7 +70,7 @@ class Session:
         """Run a cell, and return whether it succeeded. `keeps` is given if it ends a question."""
         scope, shown, output = self._scope, Shown(), io.StringIO()
         self.shown.append(shown)
-        self._progress.shown = shown
+        self._progress.shown, self._progress.caller = shown, scope.values
         scope.values.update(final_answer=Helper(self._answer), cannot_answer=Helper(self._answer))
         snapshot = Snapshot(scope.values, self._kept)
         try:
@@ -93,8 +103,8 @@ class Session:
             self._print(value)
 
     def _as_read(self, name: str, table: Any) -> Any:
-        if isinstance(table, pd.DataFrame) and name in self._labels:
-            frames.keep(table, table_shadow(name, self._labels[name], table))
+        if isinstance(table, pd.DataFrame) and (facts := self._known.get(name)):
+            frames.keep(table, table_shadow(name, facts["label"], table.columns, len(table)))
         return table
 
     def _list_tables(self) -> None:
@@ -110,6 +120,9 @@ class Session:
         first = [named.pop("value")] if "value" in named else []
         self._progress.shown.answer = [*map(figures.frozen, [*first, *parts, *named.values()])]
         raise _Ended
+
+    def _sql(self, query: Traced) -> Traced:
+        return traced_query(self._queries, query, self._progress.caller, self._known)
 
     def _keep_table(self, name: Traced, table: Traced) -> None:
         self._kept.keep_table(name.value, table.value)
@@ -127,9 +140,12 @@ class Session:
             found = [figures.Candidate(m.value.value, m.value.node, 0, m.labels) for m in marks]
         elif wanted["kind"] == "cell":
             one = figures.cell_of(shown.answer[0], wanted["row"], wanted["column"])
-            found = [one] if figures.is_match(one, wanted, "exact") or pd.isna(one.value) else []
+            found = [one] if figures.is_in_row(shown.answer[0], wanted) else []
         elif match := figures.find(shown, wanted, self._candidates):
-            found = [match]
+            rivals = (
+                figures.find(self.shown[at], wanted, self._candidates) for at in wanted["rivals"]
+            )
+            found = [match] if figures.is_beyond_doubt(match, rivals, wanted["labels"]) else []
         trails = []
         for one in found:
             with contextlib.suppress(Exception):
@@ -147,17 +163,16 @@ def _trail(node: Node, at: Positions, depth: int) -> dict[str, Any]:
     node.collect(at, found)
     story = full_story(node, at)
     reached = [table for table, flags in found.items() if flags.any()] or [*found]
-    if not reached or len(story.steps) > MAX_STEPS:
+    if not (reached or found.queries) or len(story.steps) > MAX_STEPS:
         raise ValueError("the figure comes from no table, or by too long a way")
-    rows = [
-        {
-            "table": table,
-            "columns": [column for own, column in found.columns if own == table and column],
-            "count": int(found[table].sum()),
-            "flags": packed(np.packbits(found[table])),
-        }
-        for table in reached
+    rows: list[dict[str, Any]] = [
+        {"table": name, "flags": packed(np.packbits(found[name]))} for name in reached
     ]
+    for query, ((first, *joined), count) in found.queries.items():
+        rows.append({"table": first, "joined": joined, "query": query, "count": count})
+    for entry in rows:
+        own = (entry["table"], *entry.get("joined", ()))
+        entry["columns"] = [name for table, name in found.columns if name and table in own]
     parts = story.parts[:MAX_PARTS] if depth < MAX_DEPTH else ()
     return {
         "steps": [step[:MAX_STEP_CHARS] for step in story.steps],

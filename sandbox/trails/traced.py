@@ -2,7 +2,7 @@
 
 import ast
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -142,9 +142,9 @@ def _typed_items(value: Any) -> Items | Node:
     return Items([Traced(one, TYPED) for one in (value.values() if keys else value)], keys)
 
 
-def table_shadow(name: str, label: str, frame: pd.DataFrame) -> Shadow:
-    rows = Source(name, None, len(frame), label)
-    return Shadow(rows, tuple(Source(name, c, len(frame), label) for c in frame.columns), (rows,))
+def table_shadow(name: str, label: str, columns: Iterable[str], length: int) -> Shadow:
+    rows = Source(name, None, length, label)
+    return Shadow(rows, tuple(Source(name, column, length, label) for column in columns), (rows,))
 
 
 class _Frames:

@@ -22,8 +22,12 @@ _Text = Annotated[str, Field(max_length=1000)]
 class _Rows(BaseModel):
     table: str
     columns: list[str]
-    flags: str
+    flags: str = ""
     """A bit for each of the table's rows, packed."""
+    joined: list[str] = Field([], max_length=50)
+    query: str | None = Field(None, max_length=20_000)
+    count: int | None = Field(None, ge=0)
+    """How many rows the query shows, if they were counted."""
 
 
 class _Term(BaseModel):
@@ -67,7 +71,8 @@ def _united(some: Sequence[TableRows]) -> TableRows:
         return np.unique(np.concatenate([rows.positions for rows in some]))
 
     columns = tuple(dict.fromkeys(name for rows in some for name in rows.columns))
-    return replace(some[0], columns=columns, count=len(unpack()), unpack=unpack)
+    count = some[0].count if some[0].query else len(unpack())
+    return replace(some[0], columns=columns, count=count, unpack=unpack)
 
 
 @functools.cache
@@ -80,7 +85,7 @@ def _trail(given: _Trail, tables: Mapping[str, Table], figure: str | None) -> Tr
         figure or given.figure,
         tuple(given.steps),
         tuple(
-            _rows(rows, tables[rows.table])
+            _rows(rows, tables)
             for rows in sorted(given.rows, key=lambda r: [*tables].index(r.table))
         ),
         tuple(_trail(part, tables, None) for part in given.parts),
@@ -90,12 +95,18 @@ def _trail(given: _Trail, tables: Mapping[str, Table], figure: str | None) -> Tr
     )
 
 
-def _rows(given: _Rows, table: Table) -> TableRows:
+def _rows(given: _Rows, tables: Mapping[str, Table]) -> TableRows:
+    table = tables[given.table]
+
     def unpack() -> Positions:
         bits = _unpacked(given.flags, table.rows // 8 + 1, np.uint8)
         return np.flatnonzero(np.unpackbits(bits, count=table.rows))
 
-    columns = tuple(name for name in table.data.column_names if name in given.columns)
+    names = (n for own in (given.table, *given.joined) for n in tables[own].data.column_names)
+    columns = tuple(dict.fromkeys(name for name in names if name in given.columns))
+    if given.query:
+        none = np.zeros(0, np.int64)
+        return TableRows(table, columns, given.count, lambda: none, given.query, (*given.joined,))
     return TableRows(table, columns, len(unpack()), unpack)
 
 

@@ -15,6 +15,7 @@ from codeact.core.table.record import Table
 from codeact.core.text import counted
 from codeact.core.trails import CellAt, FigureAt, MarksOf, Place, Trail, chief_figures, has_lines
 from codeact.core.values import to_rows
+from codeact.review.grounding import Entry, Ledger, find_figures
 
 MAX_ROWS = 500_000
 """An answer about larger tables has its figures traced only when somebody asks."""
@@ -76,12 +77,14 @@ async def _from_sandbox(
     seconds: float | None,
 ) -> dict[Place, list[Trail]]:
     ledger, kernel = branch.ledger, branch.kernel
-    tables = {table.name: table for table in ledger.tables if has_lines(table)}
+    tables = {table.name: table for table in ledger.tables if has_lines(table) or _is_stored(table)}
     known = {(entry.question, entry.number) for entry in ledger.entries}
     sought = {place: _sought(place, question, end) for place in places}
     wanted = {place: one for place, one in sought.items() if one and one["cell"] in known}
     if not (wanted and end.repeatable):
         return {}
+    for one in wanted.values():
+        one["rivals"] = _rivals(one, ledger, end)
     cells = needed_cells(ledger, kernel.keeps, {one["cell"][0] for one in wanted.values()})
     order = {(cell.question, cell.number): at for at, cell in enumerate(cells)}
     lasts = {cell.question: cell for cell in cells}.values()
@@ -95,8 +98,11 @@ async def _from_sandbox(
             )
             for cell in cells
         ],
-        "wanted": [one | {"cell": order[one["cell"]]} for one in wanted.values()],
-        "labels": {name: _label(table) for name, table in tables.items()},
+        "wanted": [
+            one | {"cell": order[one["cell"]], "rivals": [order[key] for key in one["rivals"]]}
+            for one in wanted.values()
+        ],
+        "tables": {name: _facts(table, cells) for name, table in tables.items()},
         "built_in": [*BUILT_IN],
         "tools": [*tools.names],
         "has_formulas": has_formulas,
@@ -126,10 +132,42 @@ def _sought(place: Place, question: int, end: Finished) -> dict[str, Any] | None
             return figure | {"kind": "figure", "cell": (cited.question or question, cited.cell)}
         case CellAt(row, column) if end.citations and (table := to_rows(end.value)):
             if 0 <= row < len(table.cells) and 0 <= column < len(table.names):
-                where = {"row": row, "column": column - len(table.names)}
+                where = {
+                    "row": row,
+                    "column": column - len(table.names),
+                    "beside": table.cells[row],
+                }
                 cell = (question, end.citations[0].cell)
                 return described(table.cells[row][column]) | where | {"kind": "cell", "cell": cell}
     return None
+
+
+def _rivals(sought: dict[str, Any], ledger: Ledger, end: Finished) -> list[tuple[int, int]]:
+    """Return the earlier cells from whose output the model may just as well have read a figure."""
+    question, cell = sought["cell"]
+    if sought["kind"] != "figure" or (end.basis == "computed" and cell == end.citations[0].cell):
+        return []
+    figures = find_figures(sought["text"])
+    earlier = (e for e in ledger.evidence if e.entry.question == question and e.entry.number < cell)
+    showing = (e for e in earlier if len(figures) == 1 and e.text.holds(figures[0], exactly=True))
+    return sorted({(question, one.entry.number) for one in showing})
+
+
+def _is_stored(table: Table) -> bool:
+    """Whether a table lies in a database or on a cluster, where a query shows its rows."""
+    return table.is_remote or bool(table.catalog)
+
+
+def _facts(table: Table, cells: Sequence[Entry]) -> dict[str, Any]:
+    """Return what the tracer must know of a table. Of a large schema, few tables are named."""
+    name = table.name.lower().rpartition(".")[2]
+    is_named = table.engine and any(name in cell.code.lower() for cell in cells)
+    return {
+        "label": _label(table),
+        "rows": table.rows,
+        "columns": table.data.column_names if is_named else [],
+        "key": table.catalog.primary_key if table.catalog else (),
+    }
 
 
 def _label(table: Table) -> str:

@@ -63,7 +63,7 @@ def _sheet_name(number: int, figure: str) -> str:
 def _link(index: Any, row: int, name: str, trail: Trail, result: float | None) -> None:
     if result is not None:
         index.write_formula(row, 2, f"='{name}'!{RESULT}", None, result)
-    count = sum(rows.count for rows in trail.rows)
+    count = sum(rows.count or 0 for rows in trail.rows)
     words = "the query" if any(rows.query for rows in trail.rows) else counted(count, "row")
     index.write_url(row, 3, f"internal:'{name}'!A1", string=words)
     index.write_string(row, 4, trail.text)

@@ -51,7 +51,9 @@ class FigureSheet:
         sheet.write_string(0, 1, question)
         sheet.write_string(1, 1, trail.figure, self._styles.figure)
         sheet.write_string(3, 1, trail.text)
-        fits = _size(formula, trail) <= self.room and all(r.count <= MAX_ROWS for r in trail.rows)
+        fits = _size(formula, trail) <= self.room and all(
+            len(r.positions) <= MAX_ROWS for r in trail.rows
+        )
         result = None
         if not fits:
             sheet.write_string(2, 1, f"The rows do not fit, so these are the first {FIRST_ROWS}.")
@@ -64,9 +66,7 @@ class FigureSheet:
             )
         for rows in trail.rows:
             if rows.query:
-                sheet.write_string(
-                    self._row, 0, f"The rows of {rows.table.name}:", self._styles.bold
-                )
+                sheet.write_string(self._row, 0, f"The rows of {rows.name}:", self._styles.bold)
                 sheet.write_string(self._row + 1, 0, rows.query)
                 self._row += 3
             elif rows.table.name not in self._listed:
@@ -205,7 +205,7 @@ def _size(term: Term | None, trail: Trail) -> int:
         own = f.cells_in(one)
         return len(own[0].positions) if own else sum(map(rows_in, one.terms))
 
-    rows = max(rows_in(term) if term else 0, *(rows.count for rows in trail.rows))
+    rows = max(rows_in(term) if term else 0, *(len(rows.positions) for rows in trail.rows))
     is_too_long = rows > MAX_ROWS * 4
     width = sum(rows.table.data.num_columns + 2 for rows in trail.rows)
     return 2**62 if is_too_long else rows * width

@@ -67,6 +67,14 @@ def test_a_conversation_opens_each_kind_of_figure(analyst, model, tmp_path):
     assert len(saved) == 5 and "3.75" not in "".join(saved)
 
 
+def test_a_figure_that_two_cells_show_for_different_rows_is_not_traced(analyst, model):
+    cells = "print(len(df[df.drink == 'Latte']))", "print((df.paid > 3.6).sum())"
+    model.says(*map(block, cells), "It was bought 2 times.")
+    assert lines_of(analyst.ask("How often?")) == {"2": None}
+    model.says(block("print(df.paid.sum())"), block("print(sum(df.paid))"), "They came to 13.5.")
+    assert lines_of(analyst.ask("The total?")) == {"13.5": [4, 5, 7, 8]}
+
+
 def test_tracing_leaves_no_mark_on_later_cells(analyst, model):
     runs(
         model,

@@ -31,9 +31,7 @@ def show_rows(conversation: Conversation, transcript: Transcript, figure: str) -
     if trails := blocking(conversation.trace(transcript, FigureAt(index))):
         blocks.append(b.plain(f"{cited.figure}: {trails[0].text}"))
         for rows in trails[0].rows:
-            blocks.append(
-                b.Listing(rows.query) if rows.query else rows_grid(rows, SHOWN_ROWS, rows.count)
-            )
+            blocks.append(b.Listing(rows.query) if rows.query else rows_grid(rows, SHOWN_ROWS))
     else:
         blocks += [b.plain(f"{cited.figure}: {NOT_TRACED}."), *cell_behind(cited, transcript)]
     if len(chief) > 1 and not figure:
