@@ -107,6 +107,7 @@ async def run_own_cell(code: str, state: State, emit: Emit) -> Finished:
 async def _begin(text: str, model: Model | None, state: State, branch: Branch, emit: Emit) -> None:
     """Open a turn in the ledger and in the record. A cell of the user's own has no model."""
     await state.record_tables(emit)  # The files are hashed while the sandbox boots.
+    await state.read_definitions()
     was_changed = bool(branch.kernel.changed_tables)
     was_undone = await branch.begin_question(text)
     branch.ledger.forget_old()
@@ -116,7 +117,7 @@ async def _begin(text: str, model: Model | None, state: State, branch: Branch, e
         started = replace(
             started, model=model.name, host=model.host, strategy=settings.strategy, is_code=False
         )
-    emit(replace(started, day=date.today()))
+    emit(replace(started, day=date.today(), definitions=state.workspace.definitions.files))
     # These notes go with the last question, since the history drops one that gets no reply.
     if was_undone:
         state.history.add("user", state.briefing.tables_put_back)
@@ -136,7 +137,7 @@ async def _run_strategy(
     branch = state.branch
     question, emit = branch.ledger.questions[-1], clarifier.emit
     state.history.variables = state.variables
-    prompt = briefing.question(question, branch.kernel.changed_tables, state.added)
+    prompt = briefing.question(question, branch.kernel.changed_tables, state.added, is_new=True)
     if left_out := state.history.begin(prompt, question, room_for_earlier(settings.max_tokens)):
         emit(Notice(f"To stay within --max-tokens, the model goes on without {left_out}."))
     context = QuestionContext(

@@ -3,16 +3,18 @@
 import asyncio
 import contextlib
 import os
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Self
 
 from codeact.agent.answer import answer, run_own_cell, take_turn
+from codeact.agent.approval import example_of
 from codeact.agent.replay.resume import prepare_to_resume
 from codeact.agent.rows import trace, trace_answer
 from codeact.agent.state import Setup, State, check_names
 from codeact.agent.workspace import Sources, Workspace
-from codeact.core.errors import SandboxError
+from codeact.core.errors import InputError, SandboxError
 from codeact.core.events import Emit, Event, Finished, to_each
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.record import Table
@@ -22,6 +24,8 @@ from codeact.kernel.kernel import CLOSED
 from codeact.kernel.launchers.head_start import HeadStart
 from codeact.models.choose import import_client
 from codeact.records import Record, Transcript
+from codeact.records.definitions import Definitions, with_definition, with_example
+from codeact.records.recent import own_file
 
 
 class Conversation:
@@ -67,7 +71,7 @@ class Conversation:
             workspace = await opened.enter_async_context(opening)
             setup = replace(setup, settings=settings)
             state = await in_thread(lambda: State(workspace, setup, saved))
-            save = save or (saved.path if saved and resume != "last" else None)
+            save = save or own_file(resume)
             made = cls(state, listeners, Record(workspace.scratch, settings, tell, save, saved))
             made._opened, made._shows_rows = opened.pop_all(), True
         return made
@@ -75,6 +79,11 @@ class Conversation:
     @property
     def tables(self) -> list[Table]:
         return self.state.workspace.tables
+
+    @property
+    def definitions(self) -> Definitions:
+        """The definitions as they were last read, which happens for each question."""
+        return self.state.workspace.definitions
 
     async def start(self) -> None:
         """Start the sandbox and the models now, and not with the first question."""
@@ -134,6 +143,30 @@ class Conversation:
             assert self.record
             await self.state.reread(reading, self.record.journal, self._emit)
             return self.tables
+
+    async def remember(self, definition: str) -> Path:
+        """Add a definition to `codeact.md`, and return that file's path."""
+        if not definition.strip():
+            raise InputError("The definition is empty. Say it in plain words.")
+        return await self.edit_definitions(lambda text: with_definition(text, definition))
+
+    async def approve(self, transcript: Transcript) -> Path:
+        """Add an answered question and its code to `codeact.md`, and return that file's path."""
+        if not self.state.settings.writes_code:
+            raise InputError("An example is code, and not a tool plan. Leave out --plan-format.")
+        async with self.turn():
+            example = example_of(transcript, (await self.state.start_kernel(self._emit)).ledger)
+        return await self.edit_definitions(
+            lambda text: with_example(text, example.question, example.code)
+        )
+
+    async def edit_definitions(self, change: Callable[[str], str]) -> Path:
+        """Rewrite `codeact.md` with a function of its text, and return that file's path."""
+        async with self.turn():
+            files = self.state.workspace.definition_files
+            path = await in_thread(lambda: files.edit(self.tables, change))
+            await self.state.read_definitions()
+            return path
 
     async def save(self, path: str | os.PathLike[str]) -> None:
         """Record the conversation in this file too, so far and from now on."""

@@ -202,6 +202,16 @@ class State:
                 raise
             branch.ledger.skip_to_cell(old.branch.ledger.cells_run)
 
+    async def read_definitions(self) -> None:
+        """Take up any change in the definitions, which a colleague or an editor may have made."""
+        workspace = self.workspace
+        await in_thread(workspace.read_definitions)
+        if workspace.definitions != self.briefing.definitions:
+            self._profile = await in_thread(lambda: workspace.profile)
+            self._adopt(self._brief(workspace.tables, self._profile))
+            if self.branch:
+                self.branch.ledger.define(workspace.meanings)
+
     async def record_tables(self, emit: Emit) -> None:
         """Emit what the cells run on, unless the record has that already."""
         if (loaded := await in_thread(self.workspace.record)) != self._loaded:
@@ -214,7 +224,7 @@ class State:
                 await self.branch.kernel.close()
 
     def _brief(self, tables: Sequence[Table], profile: Profile) -> Briefing:
-        settings, view, meanings = self.settings, self.workspace.view, self.workspace.meanings
+        settings, view, defined = self.settings, self.workspace.view, self.workspace.definitions
         if not settings.writes_code and (large := [t for t in tables if t.engine]):
             other_way = "" if large[0].is_remote else ", or raise --memory"
             raise InputError(
@@ -223,7 +233,7 @@ class State:
             )
         tools = self.workspace.with_sql(self.setup.tools)
         may_ask = self.setup.clarify is not None
-        return Briefing(view, tables, profile, meanings, settings, tools, self._is_guided, may_ask)
+        return Briefing(view, tables, profile, defined, settings, tools, self._is_guided, may_ask)
 
     def _adopt(self, briefing: Briefing) -> None:
         self.briefing = briefing

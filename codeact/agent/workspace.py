@@ -11,11 +11,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
+from codeact.agent.definitions import DefinitionFiles, Search
 from codeact.agent.prompting.profile import Profile
 from codeact.agent.prompting.view import view_for
 from codeact.agent.reread import is_same_table, read_again
 from codeact.core.errors import InputError
-from codeact.core.events import Emit, Event, FileRead, Loaded, Member, TableRead
+from codeact.core.events import DefinitionsFile, Emit, Event, FileRead, Loaded, Member, TableRead
 from codeact.core.settings.options import Settings
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import column_type
@@ -28,7 +29,8 @@ from codeact.kernel.launchers.launcher import Launcher, Unneeded
 from codeact.kernel.link import Tools
 from codeact.kernel.staging import Staging
 from codeact.kernel.tools import HostTools
-from codeact.tables import Input, Source, distinct_names, read_meanings
+from codeact.records.definitions import Definitions
+from codeact.tables import Input, Source, distinct_names
 from codeact.tables.databases.attached import place_of
 from codeact.tables.digests import sha256
 from codeact.tables.open import Loader
@@ -57,6 +59,12 @@ class Sources:
 
     files: Sequence[Source] = ()
     frames: Mapping[str, Any] = field(default_factory=dict)
+    search: Search | None = None
+
+    @property
+    def kept_definitions(self) -> Sequence[DefinitionsFile]:
+        """The definitions that come with the sources, as those of a saved run do."""
+        return ()
 
     def read(self, loader: Loader, reading: ReadOptions) -> Inputs:
         return Inputs(_with_rows(loader.read(self.files, self.frames, reading)))
@@ -81,12 +89,14 @@ class _Staged:
 class Workspace:
     """Some tables, and the kernels that can run on them. `Workspace.open` makes one."""
 
-    def __init__(self, settings: Settings, emit: Emit, ahead: HeadStart | None) -> None:
+    def __init__(
+        self, sources: Sources, settings: Settings, emit: Emit, ahead: HeadStart | None
+    ) -> None:
         self._settings, self._emit, self._ahead = settings, emit, ahead
         self.view = view_for(settings)
         """What a model may see of these tables, and of all that is computed from them."""
-        self.meanings = read_meanings(settings.describe)
-        """The user's notes on the data."""
+        self.definition_files = DefinitionFiles(settings, sources.kept_definitions, sources.search)
+        self.definitions = Definitions()
         self.warnings: Sequence[str] = ()
         self.launcher: Launcher | None = None
         self._loader = Loader(settings, self._tell)
@@ -109,7 +119,7 @@ class Workspace:
         ahead: HeadStart | None = None,
     ) -> AsyncIterator[Self]:
         """Read and stage the tables on a thread. `ahead` holds a sandbox that is booting."""
-        workspace = cls(settings, emit, ahead)
+        workspace = cls(sources, settings, emit, ahead)
         loading = in_thread(lambda: workspace._load(sources))
         try:
             await asyncio.shield(loading)
@@ -122,6 +132,16 @@ class Workspace:
     @property
     def tables(self) -> list[Table]:
         return [staged.table for staged in self._staged]
+
+    @property
+    def meanings(self) -> str:
+        """The user's notes on the data."""
+        return self.definitions.words
+
+    def read_definitions(self) -> None:
+        before, self.definitions = self.meanings, self.definition_files.read(self.tables)
+        if self.meanings != before:
+            vars(self).pop("profile", None)
 
     @functools.cached_property
     def profile(self) -> Profile:
@@ -271,6 +291,7 @@ class Workspace:
     def _load(self, sources: Sources) -> None:
         inputs = sources.read(self._loader, self._settings.reading)
         self._staged, self.warnings = self._stage(inputs), inputs.warnings
+        self.read_definitions()
 
     def _stage(self, inputs: Inputs) -> list[_Staged]:
         origins = {origin.file: origin for table in inputs.tables for origin in table.origins}

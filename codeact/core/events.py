@@ -153,6 +153,15 @@ class Replayed:
 
 
 @dataclass(frozen=True)
+class DefinitionsFile:
+    """The user's own file of definitions, a `codeact.md`, or the file of --describe."""
+
+    kind: Literal["personal", "house", "describe"]
+    path: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Started:
     """A question begins."""
 
@@ -172,6 +181,8 @@ class Started:
     """Whether every change to a table outlives the question, as in runs of version 1."""
     day: date | None = None
     """When the question was asked. Runs of version 1 do not say."""
+    definitions: tuple[DefinitionsFile, ...] = ()
+    """The definitions under which the question was asked."""
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Protocol
 
+from codeact.core.fiscal_year import CALENDAR_YEAR, FiscalYear
 from codeact.core.table.engine import Engine
 from codeact.core.text import words
 
@@ -28,9 +29,10 @@ _COUNTS = (
 _DAYS = {"day": 1, "week": 7}
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _PHRASE = re.compile(
-    r"\b(?P<phrase>today|yesterday|(?P<which>last|past|this)\s+"
+    r"\b(?P<phrase>today|yesterday|(?P<to_date>(?:fiscal\s+)?(?:year[\s-]to[\s-]date|f?ytd))"
+    r"|(?P<which>last|past|this)\s+"
     rf"(?:(?P<count>[1-9]\d{{0,2}}|{'|'.join(_COUNTS)})\s+)?"
-    r"(?P<unit>day|week|month|quarter|year)s?)\b"
+    r"(?:(?P<kind>fiscal|financial|calendar)\s+)?(?P<unit>day|week|month|quarter|year|fy)s?)\b"
     # "The last week of March" is counted from March; "the last week of the data" is ours.
     r"(?!\s+(?:of|before|after|prior|until|they|we|when|that)\b(?!\s+(?:the\s+)?data\b))",
     re.IGNORECASE,
@@ -78,13 +80,15 @@ class Period:
         return self.first.isoformat() in text
 
 
-def find_periods(question: str, tables: Sequence[DatedTable]) -> list[Period]:
+def find_periods(
+    question: str, tables: Sequence[DatedTable], fiscal: FiscalYear | None = None
+) -> list[Period]:
     """The periods on the date column that the question most nearly names.
 
     Where several columns fit equally and give different days, a phrase has a period for each of
     them, the latest first, and the model chooses.
     """
-    periods = all_periods(question, tables)
+    periods = all_periods(question, tables, fiscal)
     choices: dict[tuple[str, date, date], Period] = {}
     for period in periods:
         if _fit(question, period) == _fit(question, periods[0]):
@@ -94,18 +98,20 @@ def find_periods(question: str, tables: Sequence[DatedTable]) -> list[Period]:
     return [p for p in latest_first if (p.table, p.column) in columns[:MAX_CHOICES]]
 
 
-def all_periods(question: str, tables: Sequence[DatedTable]) -> list[Period]:
+def all_periods(
+    question: str, tables: Sequence[DatedTable], fiscal: FiscalYear | None = None
+) -> list[Period]:
     """The periods on every date column, beginning with the columns that fit the question best."""
     if _NAMED_TIME.search(question):
         return []
-    found = list(_PHRASE.finditer(question))
-    current = {match["unit"].lower() for match in found if (match["which"] or "").lower() == "this"}
+    found = [(m, year) for m in _PHRASE.finditer(question) if (year := _year_meant(m, fiscal))]
+    current = {_unit(match) for match, _ in found if _which(match) == "this"}
     periods = []
-    for match, table in itertools.product(found, tables):
+    for (match, year), table in itertools.product(found, tables):
         for column, end in table.last_dates.items():
             if end.year < FIRST_PLACEHOLDER_YEAR:
                 with contextlib.suppress(OverflowError, ValueError):  # It starts before the year 1.
-                    span = _span(match, end, current)
+                    span = _span(match, end, current, year)
                     periods.append(Period(match["phrase"], *span, table.name, column, end))
     return sorted(periods, key=lambda period: _fit(question, period), reverse=True)
 
@@ -126,29 +132,53 @@ def _stems(text: str) -> set[str]:
     return {re.sub(r"(?<=...)(?:(?<=(.))\1?(?:ed|ing)|es|s|e)$", "", word) for word in words(text)}
 
 
-def _span(match: re.Match[str], end: date, current: set[str]) -> tuple[date, date]:
-    if not match["unit"]:
+def _unit(match: re.Match[str]) -> str:
+    return "year" if match["to_date"] else (match["unit"] or "").lower().replace("fy", "year")
+
+
+def _which(match: re.Match[str]) -> str:
+    return "this" if match["to_date"] else (match["which"] or "").lower()
+
+
+def _year_meant(match: re.Match[str], fiscal: FiscalYear | None) -> FiscalYear | None:
+    """The year by which a phrase counts, or None if that is not known and so left to the model."""
+    kind = (match["kind"] or "").lower()
+    if kind == "calendar" or (not kind and _unit(match) not in ("quarter", "year")):
+        return CALENDAR_YEAR
+    if not fiscal:
+        is_plain = not (kind or match["to_date"] or match["unit"].lower() == "fy")
+        return CALENDAR_YEAR if is_plain else None
+    return None if fiscal.floats else fiscal
+
+
+def _span(
+    match: re.Match[str], end: date, current: set[str], year: FiscalYear
+) -> tuple[date, date]:
+    if not _unit(match):
         day = end - timedelta(match["phrase"].lower() == "yesterday")
         return day, day
-    which, unit, count = match["which"].lower(), match["unit"].lower(), match["count"]
+    which, unit, count = _which(match), _unit(match), match["count"]
     if which == "this":
-        return _start(end, unit), end
+        return _start(end, unit, year), end
     if which == "last" and not count and (unit in current or unit in _MONTHS):
         # A whole calendar period: the latest that is complete, or the one before "this".
-        last = _start(end if unit in current else end + timedelta(1), unit) - timedelta(1)
-        return _start(last, unit), last
+        last = _start(end if unit in current else end + timedelta(1), unit, year) - timedelta(1)
+        return _start(last, unit, year), last
     number = (
         int(count) if count and count.isdigit() else _COUNTS.index((count or "one").lower()) + 1
     )
     after = end + timedelta(1)
+    if unit in _MONTHS and (match["kind"] or match["unit"].lower() == "fy"):
+        after = _start(after, unit, year)  # "The last two fiscal years" are whole ones.
+        end = after - timedelta(1)
     if unit in _DAYS:
         return after - timedelta(number * _DAYS[unit]), end
-    year, month = divmod(after.year * 12 + after.month - 1 - number * _MONTHS[unit], 12)
-    return date(year, month + 1, min(after.day, calendar.monthrange(year, month + 1)[1])), end
+    years, month = divmod(after.year * 12 + after.month - 1 - number * _MONTHS[unit], 12)
+    return date(years, month + 1, min(after.day, calendar.monthrange(years, month + 1)[1])), end
 
 
-def _start(day: date, unit: str) -> date:
-    """The first day of the calendar period that holds this day. Weeks start on Monday."""
+def _start(day: date, unit: str, year: FiscalYear) -> date:
+    """The first day of the period that holds this day. Weeks start on Monday."""
     if unit in _DAYS:
         return day - timedelta(day.weekday() % _DAYS[unit])
-    return day.replace(month=day.month - (day.month - 1) % _MONTHS[unit], day=1)
+    return year.start_of(day, _MONTHS[unit])

@@ -59,8 +59,8 @@ class SavedRun:
 
 
 def read_run(name: str | os.PathLike[str]) -> SavedRun:
-    """Return the run in that file. The name `last` means the newest kept run."""
-    path = recent.newest() if name == "last" else Path(os.path.expanduser(name))  # noqa: PTH111
+    """Return the run in that file. A kept run goes by its id too, and the newest by `last`."""
+    path = recent.named(name)
     return saved_run(path, *read_events(path))
 
 

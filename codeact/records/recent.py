@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import secrets
 import time
 from pathlib import Path
@@ -77,6 +78,32 @@ def newest() -> Path:
     for path in _newest_first():
         return path
     raise InputError("No run is kept yet. Ask a question first, or name a file from --save.")
+
+
+def kept_runs() -> list[Path]:
+    """Return the files of the kept runs, the newest first."""
+    return [*_newest_first()]
+
+
+def id_of(path: Path) -> str:
+    return path.stem.rpartition("-")[2]
+
+
+def named(name: str | os.PathLike[str]) -> Path:
+    """Return the file that the user means: `last`, a kept run's id, or a path."""
+    if name == "last":
+        return newest()
+    path = Path(os.path.expanduser(name))  # noqa: PTH111
+    if re.fullmatch("[0-9a-f]{8}", str(name)) and not path.exists():
+        return next((kept for kept in kept_runs() if id_of(kept) == name), path)
+    return path
+
+
+def own_file(name: str | os.PathLike[str] | None) -> Path | None:
+    """Return the file that a resumed run goes on in: the user's, if they named it by its path."""
+    if not name or name == "last":
+        return None
+    return path if (path := named(name)).name == Path(name).name else None
 
 
 def is_keeping() -> bool:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from codeact.core.events import Called, Drew, Event, Finished, Found, Loaded, Started
 from codeact.core.syntax import parse_cell
 from codeact.core.text import listed
+from codeact.records.definitions import Definitions
 from codeact.records.transcript import CellRecord, Transcript
 
 
@@ -48,6 +49,10 @@ class Question:
         asked = self.transcript.clarifications
         replies = [one.reply for one in asked if one.asker == "model" and not one.is_assumed]
         return "\n".join([self.started.question, *replies])
+
+    @property
+    def definitions(self) -> Definitions:
+        return Definitions(self.started.definitions)
 
     @property
     def title(self) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from codeact.core.events import Citation, Drafted, ReadingDoubt, Started, Usage
-from codeact.core.text import counted
+from codeact.core.text import counted, listed
 from codeact.models.model import describe_model
+from codeact.records.definitions import Definitions
 from codeact.records.recipe import Question
 from codeact.records.transcript import Transcript
 from codeact.render.outline import path_of
@@ -29,10 +30,13 @@ _SOURCES = {
 
 def introduction(started: Started) -> str:
     """Return the line that says who answers, where the data goes, and where the code runs."""
+    setting = _setting(started)
+    if labels := Definitions(started.definitions).labels:
+        setting += f" · definitions: {listed(labels)}"
     if started.model is None:
-        return f"Replaying, with no model: {started.question} · {_setting(started)}"
+        return f"Replaying, with no model: {started.question} · {setting}"
     model = describe_model(started.model, started.host, started.private)
-    return f"Model: {model} · {_setting(started)}"
+    return f"Model: {model} · {setting}"
 
 
 def activity(transcript: Transcript) -> str:

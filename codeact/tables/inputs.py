@@ -29,6 +29,8 @@ from codeact.tables.workers import map_parallel
 Source = str | os.PathLike[str] | IO[bytes] | IO[str] | Address | Input
 Bytes = bytes | mmap.mmap
 
+HOUSE_FILE = "codeact.md"
+"""The file beside the data that holds a team's definitions."""
 SUFFIXES = {
     *(".csv", ".tsv", ".tab", ".psv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"),
     *(".parquet", ".pq", ".json", ".jsonl", ".ndjson", ".xlsb"),
@@ -183,7 +185,7 @@ def _from_folder(folder: Path, label: str, notes: list[Note]) -> list[Input]:
             continue
         if _is_table_file(path):
             inputs.append(Input(_printable(path), name, path, in_folder=True))
-        else:
+        elif name != HOUSE_FILE:
             skipped = data if _holds_data(path) else others
             skipped.append(quoted(f"{name}/" if path.is_dir() else name))
     if not inputs:

@@ -13,12 +13,12 @@ def read_meanings(path: str | None) -> str:
     if path is None:
         return ""
     if Path(path).is_dir():
-        raise InputError(f"{path} is a folder. --describe takes one text file.")
+        raise InputError(f"{path} is a folder. Name one text file.")
     (file,) = find_inputs(path, [])
     data = read_input(file)
     if len(data) > MAX_BYTES:
         raise InputError(
-            f"{file.label} is longer than the limit of {MAX_BYTES:,} bytes for --describe, which "
-            "goes into every prompt. Shorten it."
+            f"{file.label} is longer than the limit of {MAX_BYTES:,} bytes for definitions and "
+            "--describe, which go into every prompt. Shorten it."
         )
     return str(as_utf8(data, file.label)[0], "utf-8-sig").strip()

@@ -36,7 +36,8 @@ FIELDS = {
     "sketches(unit distinct quartiles ends first_day labels pattern)) libraries "
     f"reading({READING}) is_reread",
     "Replayed": "lines",
-    "Started": "question model host sandbox private strategy number is_code keeps_changes day",
+    "Started": "question model host sandbox private strategy number is_code keeps_changes day "
+    "definitions(kind path text)",
     "Opened": "span parent name kind after model at",
     "Closed": "span seconds failed",
     "Noted": "span text",

@@ -1,5 +1,6 @@
 """What the model is told of the tables, of a question, and of the kernel that it comes to."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
@@ -8,12 +9,14 @@ from codeact.agent import prompts
 from codeact.agent.formats import FORMATS
 from codeact.agent.formats.toolbox import Toolbox
 from codeact.agent.guidance import Guide, LessonGuide
+from codeact.agent.prompting.approved import likest
 from codeact.agent.prompting.observations import Observations
 from codeact.agent.prompting.profile import Profile
 from codeact.agent.prompting.view import ModelView
 from codeact.core.cell import ChangedTable, Variable
 from codeact.core.errors import InputError
 from codeact.core.events import Clarified
+from codeact.core.fiscal_year import CALENDAR_YEAR
 from codeact.core.relative_dates import Period, find_periods
 from codeact.core.settings.options import Settings
 from codeact.core.table.engine import Engine
@@ -21,10 +24,12 @@ from codeact.core.table.origin import Origin
 from codeact.core.table.record import Table
 from codeact.core.text import quoted
 from codeact.kernel.tools import SQL, HostTools
+from codeact.records.definitions import Definitions
 from codeact.review.grounding import Entry
 from codeact.review.grounding.talk import is_talk
 
 MAX_OWN_CODE_CHARS = 2000
+_NAMES_FISCAL_TIME = re.compile(r"(?i)\b(fiscal|financial|fy ?\d*|q[1-4]|h[12]|quarters?|half)\b")
 _NONE = Table("", pa.table({}), Origin("", ""))
 """Stands in for the first table in a report from the web alone."""
 
@@ -46,7 +51,7 @@ class Briefing:
         view: ModelView,
         tables: Sequence[Table],
         profile: Profile,
-        meanings: str,
+        definitions: Definitions,
         settings: Settings,
         tools: HostTools,
         is_guided: bool = False,
@@ -61,6 +66,7 @@ class Briefing:
             raise InputError(f"{large[0].origin.label} needs codeact's own sql. Rename your tool.")
         is_guided = is_guided and not large  # Guidance knows pandas alone.
         self._lessons = view.lessons(tables) if is_guided else None
+        self.definitions = definitions
         self.view, self.tools = view, view.tools(tools)
         self._first, self._profile = next(iter(tables), _NONE), profile
         self._tables = {table.name: table for table in tables}
@@ -80,7 +86,7 @@ class Briefing:
             has_frames=not (tables and all(table.is_elsewhere for table in tables)),
             is_abridged=profile.schema.is_abridged,
             profile=profile.text,
-            meanings=meanings,
+            meanings=definitions.words,
             private=not view.shows_values,
             packages=settings.packages,
             has_files=any(one.file and one.shares_file for t in tables for one in t.origins),
@@ -92,20 +98,32 @@ class Briefing:
 
     def guide(self, question: str, is_first: bool) -> Guide:
         """The guide for a question, which does nothing unless the model is guided."""
+        is_fiscal = self.definitions.fiscal_year not in (None, CALENDAR_YEAR)
+        if is_fiscal and _NAMES_FISCAL_TIME.search(question) and not self.periods(question):
+            return Guide()  # A lesson would hold the model to the calendar's quarters.
         lesson = self._lessons and self._lessons.lesson(question, self.periods(question), is_first)
         return LessonGuide(lesson) if lesson else Guide()
 
     def periods(self, question: str) -> list[Period]:
-        return find_periods(question, [*self._tables.values()])
+        return find_periods(question, [*self._tables.values()], self.definitions.fiscal_year)
 
     def question(
-        self, question: str, changed: Sequence[ChangedTable] = (), added: Sequence[str] = ()
+        self,
+        question: str,
+        changed: Sequence[ChangedTable] = (),
+        added: Sequence[str] = (),
+        is_new: bool = False,
     ) -> str:
-        """The message that puts a question, with what has become of the tables."""
+        """The message that puts a question, with what has become of the tables.
+
+        A new question comes with approved examples, unless the values in their code are private.
+        """
+        examples = self.definitions.examples if is_new and self.format.is_code else []
         return prompts.render(
             "question",
             code=self.format.is_code,
             question=question,
+            examples=likest(question, self.view.values(examples)),
             is_talk=is_talk(question),
             periods=self._offered(self.view.values(self.periods(question))),
             details=self._profile.details(question),

@@ -10,7 +10,7 @@ from codeact.agent.replay.local_inputs import LocalInputs
 from codeact.agent.replay.remote import as_recorded, attached_again
 from codeact.agent.workspace import Inputs, Sources
 from codeact.core.errors import InputError
-from codeact.core.events import Loaded, TableRead
+from codeact.core.events import DefinitionsFile, Loaded, TableRead
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.record import Table
 from codeact.core.text import listed, quoted
@@ -31,6 +31,10 @@ class SavedSources(Sources):
     run: SavedRun
     goes_on: bool = False
     """Whether more questions follow, which may use tables that the run's code does not."""
+
+    @property
+    def kept_definitions(self) -> Sequence[DefinitionsFile]:
+        return self.run.questions[-1].started.definitions if self.run.questions else ()
 
     def read(self, loader: Loader, reading: ReadOptions) -> Inputs:
         return _find_inputs(self, reading, loader)

@@ -13,10 +13,10 @@ def with_moved_dates(
 ) -> tuple[Question, list[Period]]:
     """The question with the dates of phrases such as "last month" moved on to the new data, and
     their periods. Only a filter in the form that codeact gave the model is recognised."""
-    asked = question.words
-    new = {(p.phrase, p.table, p.column): p for p in all_periods(asked, now.tables)}
+    asked, fiscal = question.words, question.definitions.fiscal_year
+    new = {(p.phrase, p.table, p.column): p for p in all_periods(asked, now.tables, fiscal)}
     spans: dict[tuple[str, str], Period] = {}
-    for old in all_periods(asked, before.tables):
+    for old in all_periods(asked, before.tables, fiscal):
         if later := new.get((old.phrase, old.table, old.column)):
             spans.setdefault((str(old.first), str(old.last)), later)
     used: list[Period] = []
@@ -37,4 +37,4 @@ def with_moved_dates(
     ]
     fixed = tuple(text for text in question.finished.fixed if text not in moved)
     question = replace(question, steps=steps, finished=replace(question.finished, fixed=fixed))
-    return question, [*used, *find_periods(asked, now.tables)]
+    return question, [*used, *find_periods(asked, now.tables, fiscal)]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
+from codeact.agent.definitions import outdated_warnings
 from codeact.agent.replay.moved_dates import with_moved_dates
 from codeact.agent.replay.restate import restated, was_grounded, without_copied_answer
 from codeact.agent.replay.restore import Rerun, defer_added_tables, restore
@@ -17,7 +18,7 @@ from codeact.agent.rows import trace_answer
 from codeact.agent.run import Branch
 from codeact.agent.table_changes import change_warnings
 from codeact.agent.workspace import Workspace
-from codeact.core.events import Emit, Finished, Loaded, Started
+from codeact.core.events import Emit, Finished, Loaded, ReadingDoubt, Started
 from codeact.core.relative_dates import Period
 from codeact.core.settings.options import Settings
 from codeact.core.text import listed, quoted
@@ -25,6 +26,7 @@ from codeact.core.threads import in_thread
 from codeact.kernel.tools import SQL, HostTools, RecordedTools
 from codeact.kernel.tools.host import DESCRIBE_TABLES
 from codeact.records import Question, SavedRun, calls_in, recorded_line
+from codeact.records.definitions import Definitions
 from codeact.review.grounding import Ledger
 
 
@@ -117,7 +119,10 @@ class Replayer:
         warnings = reuse_warnings([rerun.question for rerun in reruns])
         if not question.started.keeps_changes:
             warnings += change_warnings(branch)
-        warnings += end.warnings
+        # Only the team's files are held against the run: a replay takes no others.
+        house = tuple(file for file in question.started.definitions if file.kind == "house")
+        changed = outdated_warnings(Definitions(house), self.workspace.definitions)
+        warnings += [*map(ReadingDoubt, changed), *end.warnings]
         data = self.original.loaded, self.loaded
         if (
             is_new

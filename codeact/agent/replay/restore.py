@@ -53,7 +53,8 @@ async def restore(
     for question, added in zip(questions, later_tables(questions), strict=True):
         await kernel.add_tables([n for n in added if n in staged and n not in kernel.tables])
         follows_an_undo = await branch.begin_question(question.words)
-        audit = Audit(ledger, find_periods(question.words, ledger.tables), False)
+        periods = find_periods(question.words, ledger.tables, question.definitions.fiscal_year)
+        audit = Audit(ledger, periods, False)
         rerun = Rerun(question, [], follows_an_undo)
         for step in question.steps:
             if keeps_numbers:

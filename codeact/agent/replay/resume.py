@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from codeact.agent.definitions import outdated_warnings
 from codeact.agent.formats.actions import Code, Plan
 from codeact.agent.prompting.briefing import Briefing
 from codeact.agent.prompting.history import History, room_for_earlier
@@ -43,7 +44,7 @@ async def prepare_to_resume(
     private = settings.private or any(question.started.private for question in run.questions)
     reading = run.settings.reading.overridden_by(settings.reading)
     stack = run.settings.stack and settings.stack
-    sources = SavedSources(sources.files, sources.frames, run=run, goes_on=True)
+    sources = SavedSources(sources.files, sources.frames, sources.search, run=run, goes_on=True)
     return run, sources, replace(settings, private=private, reading=reading, stack=stack)
 
 
@@ -79,7 +80,10 @@ async def resume(
         emit(Progress(_RESTORING, number, len(questions)))
     await kernel.add_tables([t.name for t in workspace.tables if t.name not in kernel.tables])
     warnings = [*workspace.warnings]
-    if run.settings.describe and not settings.describe:
+    if questions:
+        warnings += outdated_warnings(questions[-1].definitions, workspace.definitions)
+    is_described = any(file.kind == "describe" for file in workspace.definitions.files)
+    if run.settings.describe and not (settings.describe or is_described):
         warnings.append(_NOT_DESCRIBED)
     if outdated:
         warnings.append(_CHANGED)

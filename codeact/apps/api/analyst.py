@@ -134,6 +134,16 @@ class Analyst:
             raise SandboxError(f"The tables were not reset. {end.text}")
 
     @short_tracebacks()
+    def remember(self, definition: str) -> Path:
+        """Add a definition to the `codeact.md` beside the data, and return that file's path."""
+        return blocking(self._open.remember(definition))
+
+    @short_tracebacks()
+    def approve(self, answer: Answer) -> Path:
+        """Add one of this analyst's answers to `codeact.md`, as a worked example."""
+        return blocking(self._open.approve(answer._transcript))
+
+    @short_tracebacks()
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Record the conversation in this file, so far and from now on."""
         blocking(self._open.save(path))

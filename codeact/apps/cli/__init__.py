@@ -24,6 +24,7 @@ from codeact.apps.cli import (
     inspect,
     replay,
     report,
+    runs,
     strategies,
     web,
 )
@@ -35,6 +36,7 @@ from codeact.core.errors import CodeactError, one_line
 _JSON_BESIDE_ERROR: dict[str, dict[str, object]] = {
     "inspect": {"tables": [], "warnings": []},
     "compare": {"results": [], "differences": [], "trials": []},
+    "runs": {"runs": []},
     "report": {"status": "error", "warnings": [], "files": []},
 }
 """What these commands' --json holds beside `error`. The others print a failed answer."""
@@ -53,6 +55,7 @@ _JSON_BESIDE_ERROR: dict[str, dict[str, object]] = {
         inspect.inspect,
         replay.replay,
         report.report,
+        runs.runs,
         strategies.strategies,
         web.web,
     ],

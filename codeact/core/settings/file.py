@@ -64,6 +64,8 @@ def examine_config() -> Config:
     values, models, faults = validate(table)
     if ":" in values.get("strategy", ""):
         values["strategy"] = str(path.parent / os.path.expanduser(values["strategy"]))  # noqa: PTH111
+    if "definitions" in values:
+        values["definitions"] = str(path.parent / os.path.expanduser(values["definitions"]))  # noqa: PTH111
     return Config(
         path, True, values, models, [*map(_one_line, faults + database_faults)], databases
     )

@@ -222,6 +222,12 @@ GROUPS = {
             in_file=False,
         ),
         Option(
+            "--definitions",
+            PATH,
+            _CALLS_MODEL | {"inspect"},
+            "A Markdown file of your own definitions, read as well as any codeact.md.",
+        ),
+        Option(
             "--cache/--no-cache",
             SWITCH,
             _RECORDS | {"replay"},
@@ -268,6 +274,7 @@ class Settings:
     matches: Mapping[str, str] = field(default_factory=dict)
     """For each renamed column, the name that it has in other files or in a saved run."""
     describe: str | None = None
+    definitions: str | None = None
     roles: Mapping[str, str] = field(default_factory=dict)
     """The model of each role that has its own."""
     image: str | None = None
@@ -339,6 +346,7 @@ class ReportKeywords(ReplayKeywords, total=False):
     max_tokens: int | None
     stack: bool | None
     describe: str | os.PathLike[str] | None
+    definitions: str | os.PathLike[str] | None
 
 
 class AskKeywords(ReportKeywords, total=False):

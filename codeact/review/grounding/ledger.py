@@ -132,6 +132,10 @@ class Ledger:
         self.tables, self.labels = tables, Labels(tables)
         vars(self).pop("spans", None)
 
+    def define(self, meanings: str) -> None:
+        """Take the user's definitions anew, for the questions from now on."""
+        self._meanings = Text(meanings)
+
     def skip_to_cell(self, cells: int) -> None:
         """Advance the cell counter, so that resumed cells keep their saved numbers."""
         self._count.in_all += cells - self._count.in_question

@@ -54,6 +54,7 @@ async def replay(
         reading=run.settings.reading.overridden_by(settings.reading),
         stack=run.settings.stack and settings.stack,
         describe=None,
+        definitions=None,
     )
     sources = SavedSources(files, run=replace(run, questions=original.questions))
     async with contextlib.AsyncExitStack() as opened:

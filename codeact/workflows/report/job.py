@@ -16,6 +16,7 @@ from codeact.core.text import quoted
 from codeact.core.threads import in_thread
 from codeact.kernel.tools import HostTools, Search
 from codeact.records import Record, ReportState, SavedRun, Transcript, read_run
+from codeact.records.recent import own_file
 from codeact.render.sealing import check_free
 from codeact.workflows.report.google_docs import Drive
 from codeact.workflows.report.request import ReportRequest, document_path
@@ -71,7 +72,7 @@ class ReportJob:
             )
             setup = Setup(settings, team, self._tools)
             agent = await in_thread(lambda: State(workspace, setup))
-            save = request.save or (saved.path if saved and request.resume != "last" else None)
+            save = request.save or own_file(request.resume)
             record = Record(workspace.scratch, settings, self._tell, save, saved)
             conversation = Conversation(agent, [self._tell, state], record)
             try:

@@ -85,7 +85,8 @@ class Research:
             if budget.calls_left <= SPARE_CALLS:
                 return
             history = History(briefing.system)
-            task = f"{briefing.question(question)}\n\n{self._inputs.instructions('analyst')}"
+            asked = briefing.question(question, is_new=True)
+            task = f"{asked}\n\n{self._inputs.instructions('analyst')}"
             history.begin(task, question, 0)
             analyst = self._blank.subquestion(question, history, Label(question, "task", under=run))
             attempt = await turn(analyst, ANALYST_STEPS, SPARE_CALLS)

@@ -25,7 +25,7 @@ def named():
         ("ask question -- --", "", "files"),
         (
             "ask --no-",
-            "--no-keep --no-verify --no-confirm --no-private --no-guide --no-cache",
+            "--no-keep --no-verify --no-confirm --no-private --no-guide --no-stack --no-cache",
             "none",
         ),
         ("chat --model ", "work local embedded", "none"),
