@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from codeact.apps.api.analyst import Analyst, ask
     from codeact.apps.api.answer import Answer
     from codeact.apps.api.charts import style_charts
+    from codeact.apps.api.connect import connect
     from codeact.apps.api.load import load, load_all, load_relation, load_stack
     from codeact.apps.api.report import report
     from codeact.apps.api.report_result import Report
@@ -35,6 +36,7 @@ __all__ = [
     "Team",
     "WorkFolder",
     "ask",
+    "connect",
     "export",
     "load",
     "load_all",
@@ -50,6 +52,7 @@ _LAZY = {
     "Analyst": "apps.api.analyst",
     "ask": "apps.api.analyst",
     "Answer": "apps.api.answer",
+    "connect": "apps.api.connect",
     "load": "apps.api.load",
     "load_all": "apps.api.load",
     "load_relation": "apps.api.load",

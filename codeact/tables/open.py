@@ -35,6 +35,8 @@ class Loader:
         """The connection to the remote engine, once a table there has been named."""
         self.databases = Databases(tell)
         self.matches = settings.matches
+        self.reads_whole = not settings.writes_code
+        """Whether a database file's tables become DataFrames, as a tool plan needs them."""
 
     def read(
         self,
@@ -105,10 +107,8 @@ class Loader:
         return self.databases.sql(query, frames or {}, seconds)
 
     def _is_queried(self, source: Source) -> bool:
-        """Whether a source is reached by SQL. A tool plan gets a database file as DataFrames."""
-        return bool(
-            server_named_by(source) or (self._settings.writes_code and database_file(source))
-        )
+        """Whether a source is reached by SQL."""
+        return bool(server_named_by(source) or (not self.reads_whole and database_file(source)))
 
     def screen(self, tables: list[Table], options: ReadOptions) -> list[Table]:
         """Return the tables as a model may see them, which differs only under --private."""

@@ -112,7 +112,7 @@ def _with_tables_apart(line: str, names: Mapping[str, Any]) -> str:
     Taken for words of the question, either would leave another table as df.
     """
     start, colon, rest = line.strip().partition(":")
-    if colon and is_table(start, names):
+    if colon and is_table(start, names) and not rest.startswith("//"):
         return f"{start}: {rest.lstrip()}"
     found = re.match(r"\s*(\w+)[.\[].*?(?=:\s|:$)", line)
     if found and found[1] in frames_in(names) and (code := found[0].strip()):

@@ -14,11 +14,12 @@ from codeact.apps.api.analyst import Analyst
 from codeact.apps.api.answer import Answer
 from codeact.apps.api.jupyter import say
 from codeact.apps.notebook.request import Request
-from codeact.apps.notebook.sources import NamedTable, frames_in
+from codeact.apps.notebook.sources import Link, NamedTable, frames_in
 from codeact.core.errors import InputError
 from codeact.core.settings.file import Config, read_config
 from codeact.core.settings.strategies import STRATEGIES
 from codeact.core.text import counted, listed
+from codeact.tables.databases.sources import database_file
 
 _NO_TABLES = (
     "The notebook has no DataFrame. Make one, or name a file: %ask sales.csv: How many rows?"
@@ -50,7 +51,8 @@ class _Chat:
 
     def has_used(self, source: NamedTable) -> bool:
         """Return whether any cell of the conversation names this table."""
-        stem = Path(source.name).stem
+        is_database = isinstance(source.place, Link) or database_file(source.source)
+        stem = "sql(" if is_database else Path(source.name).stem
         return any(stem in cell.code for answer in self.answers for cell in answer.cells)
 
 
@@ -221,11 +223,13 @@ class Session:
         return chosen
 
     def _identity(self, source: NamedTable) -> object:
-        return source.place if isinstance(source.place, Path) else id(self._names[source.place])
+        return id(self._names[source.place]) if isinstance(source.place, str) else source.place
 
     def _exists(self, source: NamedTable) -> bool:
         if isinstance(source.place, Path):
             return source.place.exists()
+        if isinstance(source.place, Link):
+            return True
         return (frame := source.frame(self._names)) is not None and len(frame.columns) > 0
 
     def _reason_to_restart(
@@ -284,8 +288,8 @@ class Session:
             chat.analyst.add(*files, tables=frames, **reading)
             chat.tables |= {source: fingerprints[source] for source in batch}
 
-    def _arguments(self, batch: Sequence[NamedTable]) -> tuple[list[Path], Any, Any]:
-        files = [source.place for source in batch if isinstance(source.place, Path)]
+    def _arguments(self, batch: Sequence[NamedTable]) -> tuple[list[Path | str], Any, Any]:
+        files = [table.source for table in batch if table.source]
         frames = {source.name: source.frame(self._names) for source in batch if not files}
         return files, frames, batch[0].reading
 
@@ -306,11 +310,13 @@ def _batches(sources: Sequence[NamedTable]) -> list[list[NamedTable]]:
 
     Within one call, files come before frames, and all are read with the same options.
     """
-    runs = itertools.groupby(sources, lambda s: (isinstance(s.place, Path), s.reading))
+    runs = itertools.groupby(sources, lambda s: (bool(s.source), s.reading))
     return [[*run] for _, run in runs]
 
 
-def _analyst(files: Sequence[Path], frames: Any, reading: Any, options: dict[str, Any]) -> Analyst:
+def _analyst(
+    files: Sequence[Path | str], frames: Any, reading: Any, options: dict[str, Any]
+) -> Analyst:
     options = dict(options)
     tools = [*filter(None, [options.pop("tools", None)]), *options.pop("tool", ())]
     return Analyst(*files, tables=frames, tools=tools, **options, **reading)

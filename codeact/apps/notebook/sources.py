@@ -11,12 +11,22 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from codeact.core import paths
 from codeact.core.errors import InputError
+from codeact.core.settings.databases import NAMED, is_address
 from codeact.core.text import closest
+from codeact.tables.databases.sources import is_link, label_of
 from codeact.tables.inputs import SUFFIXES, find_inputs
 from codeact.tables.readers.columnar import read_frame
 
 _WHERE_IT_GOES = "If it is part of the question, write that under a line with %%ask alone."
+
+
+@dataclass(frozen=True)
+class Link:
+    """An address, or a database's name in the settings."""
+
+    text: str = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -25,9 +35,16 @@ class NamedTable:
 
     name: str = field(compare=False)
     """The word that the user typed."""
-    place: str | Path
-    """A variable's name, or the path of a file or folder."""
+    place: str | Path | Link
+    """A variable's name, the path of a file or folder, or a link."""
     reading: Mapping[str, Any] = field(default_factory=dict, compare=False)
+
+    @property
+    def source(self) -> Path | str | None:
+        """What `Analyst` takes as a file, or None for a variable."""
+        if isinstance(self.place, Link):
+            return self.place.text
+        return self.place if isinstance(self.place, Path) else None
 
     def frame(self, names: Mapping[str, Any]) -> pd.DataFrame | None:
         value = names.get(self.place) if isinstance(self.place, str) else None
@@ -38,9 +55,13 @@ class NamedTable:
     def fingerprint(self, names: Mapping[str, Any]) -> bytes | None:
         """Return a hash of all that the sandbox would get, or None if the table is gone."""
         digest = _Digest()
-        if isinstance(self.place, Path):
+        if isinstance(self.place, Link):
+            digest.write(self.place.text.encode())
+        elif isinstance(self.place, Path):
             if not self.place.exists():
                 return None
+            for log in ("-wal", ".wal"):  # A database file's latest changes lie beside it.
+                digest.write(str(paths.stamp(Path(f"{self.place}{log}"))).encode())
             for file in find_inputs(self.place, []) if not self.place.is_fifo() else ():
                 assert isinstance(file.content, Path)
                 try:
@@ -78,6 +99,8 @@ def is_file(word: str, names: Mapping[str, Any]) -> bool:
     """Return whether the word looks like a file. A missing one then gets an error of its own."""
     if word in names or (" " in word and word.endswith("?")):
         return False
+    if " " not in word and (is_address(word) or word.startswith(NAMED)):
+        return True
     is_path = bool({*word} & {*"./"} and word.strip("./"))
     return (_has_suffix(word) and " " not in word) or (is_path and bool(_existing_path(word)))
 
@@ -86,11 +109,12 @@ def is_table(word: str, names: Mapping[str, Any]) -> bool:
     """Return whether the word names a frame, a file, or a variable that holds a file's path."""
     value = names.get(word)
     if isinstance(value, str | os.PathLike):
-        return is_file(str(value), {})
+        return is_file(str(value), {}) or is_link(str(value))
     return (
         isinstance(value, pd.DataFrame | pd.Series)
         or is_file(word, names)
         or bool(_existing_path(word))
+        or (word not in names and is_link(word))
     )
 
 
@@ -102,10 +126,12 @@ def source_named(word: str, names: Mapping[str, Any], reading: Mapping[str, Any]
     word = str(value) if isinstance(value, str | os.PathLike) else word
     if path := _existing_path(word):
         return NamedTable(word, path, reading)
+    if is_link(word):
+        return NamedTable(label_of(word), Link(word), reading)
     if word in names:
         kind = f"{type(value).__module__}.{type(value).__name__}".removeprefix("builtins.")
         raise InputError(f"{word} is of the type {kind}. Name a pandas DataFrame or a file.")
-    if "://" in word or is_file(word, names):
+    if is_file(word, names):
         find_inputs(word, [])  # This raises an error that says what is wrong.
     near = closest(word, frames_in(names))
     advice = f"Is it {near}?" if near else _WHERE_IT_GOES

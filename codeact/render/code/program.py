@@ -13,9 +13,10 @@ from codeact.core.syntax import parse_cell
 from codeact.records import Question, SavedRun, Step, later_tables
 from codeact.render.code import kept_tables
 from codeact.render.code.recorded import recorded_tools
-from codeact.render.code.sql import SQL_SOURCE
+from codeact.render.code.sql import SQL_SOURCE, connecting
 from codeact.render.code.stacks import stack_keywords
 from codeact.review.grounding.expressions import ENDINGS
+from codeact.tables.engines import ENGINES
 
 _SHOWN_THEN_SAVED = re.compile(r"\bplt\.show\(\)(?=[;\s]+plt\.savefig\()")
 """Outside the sandbox, a chart that is shown first is saved blank."""
@@ -36,7 +37,10 @@ class Answered(BaseException):
 def answer_and_stop(value, note=""):
     answers.append(value)
     raise Answered'''
-_AFRESH = "tables = {name: table.copy() for name, table in as_read.items()}"
+_AFRESH = """tables = {
+    name: table.copy() if isinstance(table, pd.DataFrame) else table
+    for name, table in as_read.items()
+}"""
 """Each of a report's questions began on the tables as they were read."""
 _WORK_FOLDER = """
 # The cells run in a temporary folder. What they write there goes to out/, and overwrites nothing.
@@ -55,7 +59,9 @@ class Program:
         steps = [step for question in run.questions for step in question.steps]
         self._stops = any(_stops_early(step.code) for step in steps)
         self._used = [table for table in run.tables_used if not table.source]
+        self._stored = [table for table in run.tables_used if table.database]
         self._has_relations = any(table.is_relation for table in self._used)
+        self._has_sql = self._has_relations or bool(self._stored)
         # A report's questions each begin afresh, so only a call of `keep_table` needs the class.
         groups = [[one] for one in run.questions] if run.is_report else [run.questions]
         self._keeps_tables = any(map(kept_tables.needs_kept_tables, groups))
@@ -74,7 +80,7 @@ class Program:
         lines += ["import numpy as np", "import pandas as pd"]
         if self._frames:
             lines.append("from pyarrow import feather")
-        lines += ["", *self._loading()]
+        lines += ["", *self._connecting(), *self._loading()]
         if self.draws:
             lines.append("codeact.style_charts()")
         if has_work_folder:
@@ -83,7 +89,7 @@ class Program:
             lines.append(re.sub(r"\banswers\b", self._answers, _HELPERS))
         if self._stops:
             lines.append("\n" + re.sub(r"\banswers\b", self._answers, _EARLY_END))
-        tools = [SQL_SOURCE] if self._has_relations else []
+        tools = [SQL_SOURCE] if self._has_sql else []
         tools += [built_in_source(self._code), recorded_tools(self.run)]
         if self._keeps_tables:
             tools.append(kept_tables.kept_tables_source())
@@ -97,7 +103,7 @@ class Program:
             lines.append(kept_tables.KEEP_TABLES)
         elif self._keeps_tables and questions[number - 2].steps:
             lines.append(kept_tables.end_of(questions[number - 2], bool(self._first_table())))
-        for table in self._used:
+        for table in (*self._used, *self._stored):
             if table.name in self._later[number - 1] and self._keeps_tables:
                 lines.append(f"kept_tables.add({table.name!r}, {self._source(table)})")
             elif table.name in self._later[number - 1]:
@@ -132,6 +138,15 @@ class Program:
         has_value &= end.value is not None or not question.started.is_code
         return f"{self._answers}[-1]" if has_value else None
 
+    def _connecting(self) -> list[str]:
+        if not self._has_sql:
+            return []
+        databases = {
+            table.database: ENGINES[table.held] for table in self._stored if table.database
+        }
+        taken = [table.name for table in self.run.loaded.tables if not table.database]
+        return [*connecting(databases, taken, self.run.settings.timeout), ""]
+
     def _loading(self) -> list[str]:
         loaded, used = self.run.loaded, self._used
         paths = {file.name: file.path or file.name for file in loaded.files}
@@ -139,19 +154,25 @@ class Program:
         files = dict.fromkeys(name for table in own for name in table.files or [_file(table)])
         lines = ["# To run on newer data, change these paths.", "FILES = {"]
         lines += [*(f"    {name!r}: {paths.get(name, name)!r}," for name in files), "}"]
+        lines = lines if files else ["FILES = {}"]
         plain = (table for table in used if not (table.is_sql or _is_fitted(table)))
         for name in dict.fromkeys(_file(table) for table in plain if _file(table) in files):
             if book := self._book(name):
                 lines.append(f"{book} = codeact.load_all({self._arguments(name)})")
         later = {name for names in self._later for name in names}
-        early = (f"    {t.name!r}: {self._source(t)}," for t in used if t.name not in later)
+        early = [f"    {t.name!r}: {self._source(t)}," for t in used if t.name not in later]
+        stored = [table for table in self._stored if table.name not in later]
+        if stored and stored == self._stored:
+            early.append("    **_databases.tables,")
+        else:
+            early += [f"    {table.name!r}: {self._source(table)}," for table in stored]
         if self.run.is_report:
             return [*lines, "as_read = {", *early, "}"]
         return [*lines, "tables = {", *early, "}", *self._first_table()]
 
     def _first_table(self) -> list[str]:
         first = self.run.loaded.tables[0]
-        return [f"df = tables[{first.name!r}]"] if first in self._used else []
+        return [f"df = tables[{first.name!r}]"] if first in (*self._used, *self._stored) else []
 
     def _book(self, file: str) -> str | None:
         """Return the variable that holds a file of several tables, or None for any other file."""
@@ -161,6 +182,8 @@ class Program:
         return f"book_{[*counts].index(file) + 1}" if has_several else None
 
     def _source(self, table: TableRead) -> str:
+        if table.database:
+            return f"_databases.tables[{table.name!r}]"
         copy, name = self._frames.get(table.name), _file(table)
         if _is_fitted(table) and not copy:
             return self._stack(table)

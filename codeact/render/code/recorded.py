@@ -1,6 +1,7 @@
 """The user's own tools in an export, where they give the replies that the run recorded."""
 
 from codeact.core.values import to_source
+from codeact.kernel.tools.host import DESCRIBE_TABLES, SQL
 from codeact.records import SavedRun, calls_in, recorded_line
 
 _HELPER = """# Your own tools give their recorded replies. For new ones, import the real tools.
@@ -59,16 +60,18 @@ def recorded_tools(run: SavedRun) -> str:
     A call that was made several times gets the replies in their order, and then the last one.
     """
     tools: dict[str, dict[str, list[str]]] = {}
+    # An export asks its databases afresh.
+    live = (SQL, DESCRIBE_TABLES) if any(table.database for table in run.loaded.tables) else ()
     for called in calls_in(run.questions):
         call = called.call
-        if call.tool.isidentifier():
+        if call.tool.isidentifier() and call.tool not in live:
             named = ", ".join(f"{name!r}: {to_source(value)}" for name, value in call.named.items())
             arguments = f"{to_source(call.given)}, {{{named}}}"
             reply = f"ToolError({called.error!r})" if called.error else to_source(called.value)
             tools.setdefault(call.tool, {}).setdefault(arguments, []).append(reply)
     parts = [_definition(name, calls) for name, calls in tools.items()]
     remote = ["# sql ran on a cluster. For new results: codeact replay RUN --engine sc://HOST:PORT"]
-    is_remote = any(table.source for table in run.loaded.tables)
+    is_remote = any(table.source and not table.database for table in run.loaded.tables)
     notice = f"print({recorded_line(run.questions, tools)!r}, file=sys.stderr)"
     return "\n".join([*(remote if is_remote else []), _HELPER, *parts, notice]) if parts else ""
 

@@ -15,7 +15,7 @@ from codeact.core.settings.databases import Address
 from codeact.core.table.record import Table
 from codeact.tables.databases.database import Database
 from codeact.tables.databases.sources import database_file, server_named_by
-from codeact.tables.databases.survey import describe
+from codeact.tables.databases.survey import SURVEY_SECONDS, describe
 from codeact.tables.engines.limits import Refused
 
 if TYPE_CHECKING:
@@ -41,8 +41,9 @@ def connect(address: Address) -> "Server":
 
 
 class Databases:
-    def __init__(self, tell: Tell) -> None:
-        self._tell = tell
+    def __init__(self, tell: Tell, surveys: bool = True) -> None:
+        """Without `surveys`, a table has only what the catalog lists until more is wanted."""
+        self._tell, self._survey_seconds = tell, SURVEY_SECONDS if surveys else 0
         self.servers: dict[Server, list[Table]] = {}
         self.are_open = False
         self._opened = contextlib.ExitStack()
@@ -89,7 +90,7 @@ class Databases:
     def _described(self, database: Database, taken: Sequence[str]) -> list[Table]:
         self._opened.callback(database.close)
         try:
-            tables = describe(database, taken)
+            tables = describe(database, taken, self._survey_seconds)
         except Refused as error:
             raise InputError(
                 f"The tables of {database.label} cannot be listed ({error})."

@@ -6,12 +6,32 @@ import re
 from pathlib import Path
 
 from codeact.core.errors import InputError
-from codeact.core.settings.databases import NAMED, Address, is_database_address, parse_address
+from codeact.core.settings.databases import (
+    NAMED,
+    Address,
+    is_address,
+    is_database_address,
+    parse_address,
+)
 from codeact.core.settings.file import examine_config, read_config
 from codeact.core.table.origin import Input
 from codeact.core.text import nearest
 from codeact.tables.databases.snapshots import START_BYTES, format_of, start_of
 from codeact.tables.engines import DUCKDB_FILE, SQLITE
+
+
+def is_link(text: str) -> bool:
+    """Whether a text is an address or a database's name in the settings, and so is no path."""
+    if os.path.lexists(text):
+        return False
+    return is_address(text) or text.startswith(NAMED) or text in examine_config().databases
+
+
+def label_of(link: str) -> str:
+    """Return what to call an address or a name, which leaves out whatever may be a secret."""
+    if is_database_address(link):
+        return parse_address(link).label
+    return re.sub(r"(?s)://(?:.*@)?([^/?#]*).*", r"://\1/…", link)
 
 
 def server_named_by(source: object) -> Address | None:

@@ -36,8 +36,8 @@ MAX_SURVEYED_COLUMNS = 300
 SAMPLE_CHARS, PAGE_CHARS = 200, 10_000
 
 
-def describe(database: Database, taken: Sequence[str]) -> list[Table]:
-    """Return a database's tables, under names that are not `taken`."""
+def describe(database: Database, taken: Sequence[str], seconds: float) -> list[Table]:
+    """Return a database's tables, under names that are not `taken`, surveyed for this long."""
     listings = database.listings()
     own = [listing.name for listing in listings]
     folded = distinct_names(name.lower() for name in (*taken, *own))[len(taken) :]
@@ -46,7 +46,7 @@ def describe(database: Database, taken: Sequence[str]) -> list[Table]:
         for listing, free in zip(listings, folded, strict=True)
     }
     surveys = [_Survey(database, listing, names) for listing in listings]
-    end = time.monotonic() + (SURVEY_SECONDS if len(surveys) <= MAX_SURVEYED_TABLES else 0)
+    end = time.monotonic() + (seconds if len(surveys) <= MAX_SURVEYED_TABLES else 0)
     return [one.surveyed if time.monotonic() < end else one.listed for one in surveys]
 
 

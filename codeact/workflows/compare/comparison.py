@@ -55,8 +55,11 @@ class Comparison:
         launcher = await in_thread(lambda: launcher_for(settings, self.emit))
         await in_thread(lambda: launcher.prepare(self.emit))
         models = [await in_thread(partial(model_for, settings, n)) for n in self.plan.models]
+        # All formats get the same tables, so beside a tool plan a database file is read whole.
+        tool_plans = (name for name in self.plan.plan_formats if name != "code")
+        reading = replace(settings, plan_format=next(tool_plans, "code"))
         for wanted, model in zip(self.plan.models, models, strict=True):
-            workspaces, workers = _Workspaces(tasks, settings, launcher), [model]
+            workspaces, workers = _Workspaces(tasks, reading, launcher), [model]
             try:
                 await model.start(self.emit)
                 name, stamp = self._add_variants(model, wanted), self.plan.stamp(wanted)

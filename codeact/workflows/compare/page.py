@@ -9,6 +9,7 @@ from codeact.core.events import Cell, Doubted, Event, Noted, Refused, Replied
 from codeact.records.transcript import Transcript
 from codeact.render.html.templates import render
 from codeact.render.outline import path_of
+from codeact.tables.databases.sources import is_link, label_of
 from codeact.workflows.compare import charts
 from codeact.workflows.compare.questions import EvalQuestion
 from codeact.workflows.compare.result_tables import Naming, result_tables
@@ -38,7 +39,7 @@ def page(summary: JsonDict, questions: Sequence[EvalQuestion], trials: Sequence[
         {
             "question": question,
             "expected": _expected(question),
-            "files": ", ".join(Path(name).name for name in question.files),
+            "files": ", ".join(map(_shown, question.files)),
             "is_beyond": any(r["beyond_tools"] for r in results)
             and question.is_within(summary["settings"]["tools"]) is False,
             "marks": marks[question.id],
@@ -79,6 +80,10 @@ def _steps(trial: Trial) -> Iterator[tuple[str, Event]]:
             continue
         yield heading if trace.has_spans and heading != last else "", event
         last = heading
+
+
+def _shown(source: str) -> str:
+    return label_of(source) if is_link(source) else Path(source).name
 
 
 def _expected(question: EvalQuestion) -> str | None:

@@ -18,6 +18,7 @@ from codeact.core.settings.endpoints import host_of
 from codeact.core.settings.options import SETTINGS, Settings
 from codeact.kernel.tools import HostTools
 from codeact.models.model import Model
+from codeact.tables.databases.sources import is_link, label_of
 from codeact.workflows.compare.questions import EvalQuestion
 from codeact.workflows.compare.trials import Trial
 
@@ -61,14 +62,23 @@ class TrialPlan:
     @property
     def key(self) -> str:
         """A hash of the whole plan, by which the same command finds its unfinished folder."""
-        tasks = [(question.question, question.files, *rest) for question, *rest in self.tasks()]
+        tasks = [
+            (question.question, _without_secrets(question.files), *rest)
+            for question, *rest in self.tasks()
+        ]
         settings = self.settings
         return _hash(tasks, self.models, settings.tools, self._conditions(), settings.guide)
 
     def trial_key(self, trial: Trial, model: Model, workspace: Workspace) -> str:
         """Hash what a trial depends on. The right answer is left out, so mending it is free."""
         settings, question, variant = self.settings, trial.question, trial.variant
-        files = [(file.name, file.sha256) for file in workspace.record().files]
+        files: list[object] = [(file.name, file.sha256) for file in workspace.record().files]
+        # A server's rows have no hash, so its trials hold for as long as its columns do.
+        files += [
+            (table.origin.label, table.catalog.types if table.is_remote else table.origin.sha256)
+            for table in workspace.tables
+            if table.catalog
+        ]
         reading = [getattr(settings.reading, name) for name in _READ_OPTIONS]
         # Options that are newer than the first release count only when they are set.
         newer = ((name, getattr(settings.reading, name)) for name in _NEWER_READ_OPTIONS)
@@ -111,6 +121,10 @@ class TrialPlan:
             return role, model
         endpoint = self.settings.endpoint_of(model)
         return role, model, endpoint.model, _without_port(host_of(endpoint.base_url or ""))
+
+
+def _without_secrets(sources: Sequence[str]) -> list[str]:
+    return [label_of(source) if is_link(source) else source for source in sources]
 
 
 def _without_port(host: str | None) -> str:

@@ -1,6 +1,7 @@
 """Questions with their right answers. Only the scorer is given the answers."""
 
 import json
+import os
 import random
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +13,7 @@ from codeact.core import paths
 from codeact.core.errors import InputError, one_line
 from codeact.core.text import listed, quoted
 from codeact.core.values.sameness import TRUTHS, as_number, folded
+from codeact.tables.databases.sources import is_link
 
 Match = Literal["number", "text", "boolean", "list", "set", "named"]
 MAX_BYTES = 32 * 2**20
@@ -161,6 +163,8 @@ def _problem(error: ValidationError) -> str:
 
 def _found(folder: Path, name: str, where: str) -> str:
     path = folder / name
+    if is_link(name) and not os.path.lexists(path):
+        return name
     try:
         path = folder / Path(name).expanduser()
         path.stat()

@@ -24,13 +24,14 @@ from codeact.core.cell import kept_changes
 from codeact.core.cell_tools import built_in_source
 from codeact.core.errors import InputError
 from codeact.core.events import Cell, Doubted, Event, Finished, Planned, Reused, Started
+from codeact.core.settings.options import Settings
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.engine import Engine
 from codeact.core.table.record import Table
 from codeact.core.text import printable
 from codeact.records import Question, questions_in
 from codeact.render.code import kept_tables
-from codeact.render.code.sql import SQL_SOURCE
+from codeact.render.code.sql import SQL_SOURCE, connecting
 from codeact.render.code.stacks import stack_keywords
 from codeact.tables.stacking.sketches import sketches_of
 
@@ -66,6 +67,7 @@ class _Origin:
     engine: Engine | None
     stacked: tuple[Path, ...] = ()
     """The files of a stack."""
+    database: str | None = None
 
 
 class Origins:
@@ -95,6 +97,7 @@ class Origins:
                     columns, bool(beside[0].origin.sheet)
                 ),
                 engine=table.engine,
+                database=table.catalog.database if table.catalog else None,
             )
             if table.origin.stacked:
                 self.known[table.name] = _stack_origin(table, reading)
@@ -170,16 +173,20 @@ def cell_for(events: Sequence[Event], origins: Origins, taken: Container[str]) -
 def _setup(body: str, origins: Origins) -> tuple[str, list[str]]:
     """The code that gives the body what a sandbox would, and the variables that it needs."""
     read, helpers = names_read(tree_of(body)), [built_in_source(body)]
-    engines = [one.engine for one in origins.known.values() if one.engine and "sql" in read]
-    if any(engine.is_remote for engine in engines):
+    queried = [one for one in origins.known.values() if one.engine and "sql" in read]
+    if any(one.engine and one.engine.is_remote and not one.database for one in queried):
         raise InputError("This code queries the cluster through codeact. Its `.code` has the SQL.")
-    if engines:
+    if queried:
         helpers.append(SQL_SOURCE)
     if "except Answered" in body:
         helpers.append(_STOPPING)
     if re.search(r"""["'](\./)?out\b""", body):
         helpers.append('Path("out").mkdir(exist_ok=True)')
     loading, parameters = _loading("\n".join([*helpers, body]), origins)
+    databases = {o.database: o.engine for o in origins.known.values() if o.database and o.engine}
+    if queried or databases:
+        taken = [name for name, origin in origins.known.items() if not origin.database]
+        loading[:0] = connecting(databases, taken, Settings.timeout)
     return "\n\n".join(filter(None, ["\n".join(loading), *helpers])), parameters
 
 
@@ -237,6 +244,9 @@ def _loading(code: str, origins: Origins) -> tuple[list[str], list[str]]:
     sources, parameters = {}, []
     for name, origin in origins.known.items():
         if not (takes_all or name in keys or (name == first and "df" in read)):
+            continue
+        if origin.database:
+            sources[name] = f"_databases.tables[{name!r}]"
             continue
         if origin.stacked:
             paths = ", ".join(map(_literal, origin.stacked))

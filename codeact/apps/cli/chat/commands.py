@@ -78,9 +78,8 @@ def _load(screen: ChatScreen, text: str) -> None:
     options, files = parse_words("/load", _words(text), "/load takes the reading options.")
     if "-" in files:
         raise InputError("chat reads your questions from standard input. Name a file, not -.")
-    paths = [Path(file).expanduser() for file in files]
     screen.list_tables(
-        blocking(screen.conversation.add(Sources(paths), take_read_options(options)))
+        blocking(screen.conversation.add(Sources(files), take_read_options(options)))
     )
 
 

@@ -99,6 +99,14 @@ class PipedInput:
             return typed.readline().decode("utf-8-sig", errors="replace")
 
 
+class _HistoryWithoutAddresses(FileHistory):
+    """Keeps a line with an address only in memory, since any part of one may be a secret."""
+
+    def store_string(self, string: str) -> None:
+        if "://" not in string:
+            super().store_string(string)
+
+
 def _history(keep: bool) -> History:
     """Return the line history. It may tell as much as the data, so it is kept only if runs are."""
     with contextlib.suppress(OSError):
@@ -106,7 +114,7 @@ def _history(keep: bool) -> History:
             path = state_folder() / "history"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(0o600)
-            return FileHistory(path)
+            return _HistoryWithoutAddresses(path)
     return InMemoryHistory()
 
 

@@ -12,13 +12,14 @@ from codeact.apps.api.terminal import ErrorConsole, Terminal
 from codeact.apps.cli.output import ANSWERED, UNTRUSTED, show, stdout_kept_clear, to_stdout
 from codeact.core.events import Event, Replied, Usage
 from codeact.core.table.record import Table
-from codeact.core.text import counted, printable
+from codeact.core.text import counted, listed, printable
 from codeact.core.threads import blocking
 from codeact.records import Question, Transcript
 
 RECALLED = 3
 """How many saved questions are shown again."""
 MAX_RECALLED_LINES = 6
+MAX_LISTED_TABLES = 20
 MAX_COLUMN_CHARS = 300
 MAX_WARNINGS = 3
 """The list of tables shows at most this much of each table's column names and warnings."""
@@ -86,10 +87,15 @@ class ChatScreen:
 
     def list_tables(self, tables: Sequence[Table]) -> None:
         first = self.conversation.tables[0]
+        stored = [table.name for table in tables if table.catalog]
+        if len(stored) > MAX_LISTED_TABLES:
+            self.say(f"{len(stored):,} tables: {listed(stored, MAX_LISTED_TABLES)}")
+            tables = [table for table in tables if not table.catalog]
         for table in tables:
             names = table.data.column_names
-            size = f"{counted(table.rows, 'row')}, {counted(len(names), 'column')}"
-            facts = f" (df)  {size}" if table is first else f"  {size}"
+            rows = table.catalog.size(table.rows) if table.catalog else counted(table.rows, "row")
+            size = f"{rows}, {counted(len(names), 'column')}"
+            facts = f" (df)  {size}" if table is first and not table.catalog else f"  {size}"
             self._console.print(Text.assemble((printable(table.name), "bold"), facts))
             ends = itertools.accumulate(len(name) + 2 for name in names)
             shown = max(1, sum(end <= MAX_COLUMN_CHARS for end in ends))

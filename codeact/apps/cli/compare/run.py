@@ -23,6 +23,7 @@ from codeact.core.errors import InputError
 from codeact.core.text import counted
 from codeact.core.threads import blocking
 from codeact.tables import read_meanings
+from codeact.tables.databases.sources import server_named_by
 from codeact.workflows.compare import questions, sheets
 from codeact.workflows.compare.comparison import Comparison
 from codeact.workflows.compare.folder import Folder
@@ -50,6 +51,9 @@ def run_comparison(
     """Run the trials, write and show the results, and return the exit status."""
     for plan_format in plan.plan_formats:
         check_names(replace(plan.settings, plan_format=plan_format), [*plan.strategies.values()])
+    sources = {source for question in plan.questions for source in question.files}
+    if any(map(server_named_by, sources)) and plan.plan_formats != ["code"]:
+        raise InputError("Only code can query a database server. Add --plan-format code.")
     read_meanings(plan.settings.describe)
     folder, total = Folder(out, plan.key), len(plan.tasks()) * len(plan.models)
     is_finished = False

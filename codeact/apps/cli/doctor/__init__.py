@@ -1,4 +1,4 @@
-"""`codeact doctor`: the settings, the sandbox and the model. It builds and downloads nothing."""
+"""`codeact doctor`: the settings, the sandbox, the model and databases. It downloads nothing."""
 
 from typing import Any
 
@@ -8,7 +8,13 @@ from codeact.apps.cli.options import Command, table_options
 
 
 @click.command(cls=Command, params=table_options("doctor"))
-def doctor(**options: Any) -> int:
+@click.argument(
+    "databases",
+    nargs=-1,
+    metavar="[DATABASE]...",
+    help="Addresses or names of databases to try. The default is those of your settings.",
+)
+def doctor(databases: tuple[str, ...], **options: Any) -> int:
     """Show your settings, what works here, and what to fix.
 
     \b
@@ -16,7 +22,9 @@ def doctor(**options: Any) -> int:
     codeact doctor
     # Try a named model, with a call of a few tokens
     codeact doctor --model work
+    # See whether a database's role could write
+    codeact doctor postgresql://ann@localhost/shop
     """
     from codeact.apps.cli.doctor.checks import examine
 
-    return examine(options)
+    return examine(options, databases)

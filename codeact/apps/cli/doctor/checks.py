@@ -1,16 +1,18 @@
 """The checks of `codeact doctor`, each of which prints a line with its verdict."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
 from rich.console import Console
 from rich.text import Text
 
+from codeact.apps.cli.doctor.databases import database_findings
 from codeact.apps.cli.doctor.settings import findings
 from codeact.apps.cli.output import ANSWERED, BAD_INPUT, UNAVAILABLE
-from codeact.core.errors import CodeactError, SandboxError
+from codeact.core.errors import CodeactError, InputError, SandboxError
+from codeact.core.settings.databases import NAMED
 from codeact.core.settings.file import examine_config
 from codeact.core.settings.layers import resolve_settings
 from codeact.core.settings.options import Settings
@@ -27,7 +29,7 @@ from codeact.models.choose import model_for
 _STYLES = {"ok": "green", "note": "yellow", "fail": "red", "": ""}
 
 
-def examine(options: Mapping[str, Any]) -> int:
+def examine(options: Mapping[str, Any], databases: Sequence[str]) -> int:
     """Run every check, and return the exit status."""
     config = examine_config()
     if config.faults:
@@ -41,7 +43,18 @@ def examine(options: Mapping[str, Any]) -> int:
     for finding in findings(config, options, settings):
         _say(*finding)
     _show_launchers()
-    return blocking(_try_sandbox_and_model(settings))
+    statuses = [*map(_try_database, databases or [NAMED + name for name in config.databases])]
+    return max([*statuses, blocking(_try_sandbox_and_model(settings))])
+
+
+def _try_database(source: str) -> int:
+    try:
+        for finding in database_findings(source):
+            _say(*finding)
+    except CodeactError as error:
+        _say("fail", "database", str(error))
+        return BAD_INPUT if isinstance(error, InputError) else UNAVAILABLE
+    return ANSWERED
 
 
 def _show_launchers() -> None:

@@ -54,6 +54,7 @@ def inspect(
 
         def read(chosen: Settings) -> "list[Table]":
             loader = opened.enter_context(contextlib.closing(Loader(chosen)))
+            loader.reads_whole = as_csv
             return loader.read(files, {}, reading, for_model=False)
 
         tables = read(settings)
@@ -61,6 +62,10 @@ def inspect(
         if is_unknown and any(table.origin.stacked for table in tables):  # It may name a member.
             tables += read(replace(settings, stack=False))
         chosen, others = pick_table(tables, name)
+        if as_csv and chosen.is_remote:
+            raise InputError("--csv would bring the whole table from the server. Leave it out.")
+        if name and chosen.catalog:
+            chosen = chosen.catalog.surveyed()
         shown = tables if name is None else [chosen]
         with to_stdout():
             if as_csv:

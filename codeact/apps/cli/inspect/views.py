@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import asdict
 
 import pyarrow as pa
 import rich.table
@@ -11,6 +12,7 @@ from rich.text import Text
 
 from codeact.agent.prompting.profile.columns import cell_text, contents
 from codeact.core.settings.read_options import TYPES
+from codeact.core.table.catalog import Catalog
 from codeact.core.table.facts import column_type
 from codeact.core.table.record import Table
 from codeact.core.text import counted, listed, printable, quoted
@@ -51,6 +53,19 @@ def as_record(table: Table) -> dict[str, object]:
         ],
         "notes": [str(note) for note in table.notes],
         "warnings": table.warnings,
+        "database": table.catalog and _catalog_record(table.catalog),
+    }
+
+
+def _catalog_record(catalog: Catalog) -> dict[str, object]:
+    return {
+        "name": catalog.database,
+        "is_view": catalog.is_view,
+        "count": catalog.count,
+        "comment": catalog.comment,
+        "types": catalog.types,
+        "primary_key": catalog.primary_key,
+        "foreign_keys": [*map(asdict, catalog.foreign_keys)],
     }
 
 
@@ -65,7 +80,8 @@ def show_tables(tables: Sequence[Table], meanings: str) -> None:
 
 
 def _describe(console: Console, table: Table) -> None:
-    size = f"{counted(table.rows, 'row')}, {counted(table.data.num_columns, 'column')}"
+    rows = table.catalog.size(table.rows) if table.catalog else counted(table.rows, "row")
+    size = f"{rows}, {counted(table.data.num_columns, 'column')}"
     console.print(_text(table.name, "bold"), _text(f" {size}"), soft_wrap=True)
     console.print(_text(_origin(table), "dim"), soft_wrap=True)
     for part in (_columns, _rows) if len(table.data) else (_columns,):
@@ -74,21 +90,36 @@ def _describe(console: Console, table: Table) -> None:
     if len(changes) > SHOWN_NOTES:
         changes[SHOWN_NOTES:] = [f"And {len(changes) - SHOWN_NOTES} more; --json lists all."]
     doubts = [str(note) for note in table.notes if note.doubt]
-    _list(console, "Changes", changes or ([] if doubts else ["None."]), "")
+    if table.catalog:
+        _list(console, "Keys", _keys(table.catalog), "")
+        _list(console, "Notes", [*filter(None, [table.catalog.comment]), *changes], "")
+    else:
+        _list(console, "Changes", changes or ([] if doubts else ["None."]), "")
     _list(console, "Warnings", doubts, "yellow")
+
+
+def _keys(catalog: Catalog) -> list[str]:
+    keys = [f"Primary: {', '.join(catalog.primary_key)}"] if catalog.primary_key else []
+    return keys + [
+        f"{', '.join(key.columns)} → {key.table} ({', '.join(key.targets)})"
+        for key in catalog.foreign_keys
+    ]
 
 
 def _origin(table: Table) -> str:
     """Return the line that says where the table came from, and how it was read."""
     origin, lines = table.origin, table.origin.header_lines
-    elsewhere = origin.label if table.is_remote or origin.stacked else ""
+    elsewhere = origin.label if table.is_elsewhere or origin.stacked else ""
     facts = [
         origin.file.label if origin.file else elsewhere,
         origin.sheet and f"sheet {origin.sheet}",
     ]
     facts += [_FORMATS.get(origin.format, origin.format), origin.encoding]
     facts += [origin.delimiter and _DELIMITERS.get(origin.delimiter, quoted(origin.delimiter))]
-    facts += [table.engine.location if table.engine else None]
+    if table.catalog:
+        facts += ["a view" if table.catalog.is_view else None]
+    elif table.engine:
+        facts.append(table.engine.location)
     if table.totals_of:
         facts.append(f"the totals of {table.totals_of}")
     elif lines:
