@@ -14,6 +14,7 @@ from codeact.core.network import bypass_proxy_if_local, is_loopback
 from codeact.core.progress import Progress, Tell
 from codeact.core.text import printable
 from codeact.tables import limits
+from codeact.tables.inputs import SUFFIXES
 
 if TYPE_CHECKING:
     import httpx2
@@ -90,13 +91,21 @@ def _content(reply: "httpx2.Response", url: "httpx2.URL", label: str, tell: Tell
         if file.tell() - told >= _PROGRESS_BYTES:
             told = file.tell()
             tell(Progress(f"Downloading {name}", reply.num_bytes_downloaded, size))
-    if re.match(rb"(?i)\s*<(!doctype html|html)", file.getvalue()[:200]) and ".xls" not in name:
+    if _is_mere_page(file.getvalue(), name):
         raise InputError(
             f"{label} is a web page, not a file. Name the link that downloads the data."
         )
     file.seek(0)
     file.name = name
     return file
+
+
+def _is_mere_page(content: bytes, name: str) -> bool:
+    """Whether HTML has no table, or stands in for another kind of file, as a login page does."""
+    if not re.match(rb"(?i)\s*<(!doctype html|html)", content[:200]):
+        return False
+    is_other_kind = PurePosixPath(name.lower()).suffix in SUFFIXES - {".xls"}
+    return is_other_kind or not re.search(rb"(?i)<table", content)
 
 
 def _file_name(reply: "httpx2.Response", url: "httpx2.URL") -> str:
@@ -106,4 +115,6 @@ def _file_name(reply: "httpx2.Response", url: "httpx2.URL") -> str:
     texts = (unquote(url.path), header.get_filename() or "", unquote(reply.url.path))
     names = [printable(PurePosixPath(text.replace("\\", "/")).name).strip(". ") for text in texts]
     named = (name for name in names if re.search(r"\.(?!php|aspx?|jsp|cgi)\w+$", name))
-    return next(named, names[0] or "download")[-120:]
+    # An ending that is no plain word may be a secret key, and a table's name goes to the model.
+    word = names[0] if re.fullmatch(r"[A-Za-z][a-z_-]{0,23}", names[0]) else "download"
+    return next(named, word)[-120:]

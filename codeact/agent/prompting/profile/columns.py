@@ -12,6 +12,8 @@ from codeact.core.text import quoted
 MAX_LISTED_VALUES = 25
 MAX_LISTED_LABELS = 70
 """In a short table, the labels of the rows are what the code must filter by."""
+MAX_LOOK_UP_COLUMNS = 4
+"""In a database, a wider table holds records, such as people, and is no list of labels."""
 
 
 def column_line(table: Table, name: str, private: bool) -> str:
@@ -56,8 +58,10 @@ def contents(table: Table, name: str, private: bool) -> str:
     if facts.has_all_values and facts.distinct <= MAX_LISTED_VALUES and len(listed) < 600:
         return listed
     are_labels = not any(v[-1:].isdigit() for v in map(str, values[:3]))
+    holds_records = table.catalog and table.data.num_columns > MAX_LOOK_UP_COLUMNS
     if (
         facts.has_all_values
+        and not holds_records
         and table.rows <= MAX_LISTED_LABELS
         and are_labels
         and len(listed) < 1500

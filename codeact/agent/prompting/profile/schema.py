@@ -93,7 +93,10 @@ class Schema:
 
     def _words(self, table: Table) -> str:
         catalog = _catalog(table)
-        return " ".join([catalog.comment, *catalog.types, *catalog.comments.values()])
+        words = [catalog.comment, *catalog.types, *catalog.comments.values()]
+        if not self._private:  # Else the choice of tables would tell that a value is there.
+            words += [str(value) for facts in table.known.values() for value in facts.commonest]
+        return " ".join(words)
 
     def _within(self, tables: Sequence[Table], room: int) -> str:
         """Describe the first tables in full, and name the columns of as many others as fit."""
@@ -114,7 +117,7 @@ class Schema:
         catalog = _catalog(table)
         lines = [f"{_title(table)}{self._comment(catalog.comment)}"]
         for name, kind in catalog.types.items():
-            about = ", ".join(filter(None, [kind, *_key_words(catalog, name)]))
+            about = ", ".join(filter(None, [_short(kind), *_key_words(catalog, name)]))
             facts = [f"{missing} NULL"] if (missing := table.facts(name).missing) else []
             facts += filter(None, [contents(table, name, self._private)])
             line = f"- {quoted(name, 300)}" + (f" ({about})" if about else "")
@@ -134,6 +137,10 @@ def _catalog(table: Table) -> Catalog:
 
 def _referred_to(table: Table) -> set[str]:
     return {key.table for key in _catalog(table).foreign_keys}
+
+
+def _short(kind: str) -> str:
+    return kind.replace("character varying", "varchar").replace(" without time zone", "")
 
 
 def _title(table: Table) -> str:
