@@ -11,8 +11,15 @@ import time
 from pathlib import Path
 from urllib.parse import quote
 
+from scripted import block
+
 PASSWORD = "s3cr@t/pa#s:word"
 """The password of the role `writer`, which may do anything. It has what a URL must escape."""
+
+
+def answering(query):
+    """A model's reply, which answers with the first cell of a query's result."""
+    return block(f'found = sql("""\n{query}\n""")\nfinal_answer(found.iloc[0, 0])')
 
 
 class Missing(Exception):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from codeact.agent.conversation import Conversation
+from codeact.agent.replay.databases import servers_of
 from codeact.agent.replay.match_inputs import SavedSources
 from codeact.agent.replay.restore import restore
 from codeact.agent.replay.same_data import outdated_questions, same_data
@@ -97,6 +98,10 @@ def _tables(run: SavedRun, workspace: Workspace) -> Data:
 @contextlib.asynccontextmanager
 async def _reopened(run: SavedRun) -> AsyncIterator[Workspace]:
     """Read a run's files again as it read them, or raise if they are gone or have changed."""
+    if servers := servers_of(run):
+        raise InputError(
+            f"This needs the rows of {servers[0]}. Replay the run on it, and give that --out."
+        )
     saved = run.settings
     settings = resolve_settings(memory=saved.memory, timeout=saved.timeout)
     settings = replace(settings, reading=saved.reading, stack=saved.stack, describe=None)

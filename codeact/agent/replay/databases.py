@@ -44,6 +44,12 @@ def databases_again(
     return tables, [source for source, facts in known if not facts]
 
 
+def servers_of(run: SavedRun) -> list[str]:
+    """Return what a run calls its database servers, whose rows are never known to be the same."""
+    tables = (table for table in run.loaded.tables if table.database)
+    return [*{printable(str(t.database)): None for t in tables if ENGINES[t.held].is_remote}]
+
+
 def _own_file(name: str, engine: str) -> Path:
     if ENGINES[engine].is_remote:
         raise InputError(

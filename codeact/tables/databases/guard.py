@@ -4,6 +4,7 @@ The server never sees the text as it was typed, so nothing can hide in a comment
 """
 
 import datetime
+import functools
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -76,7 +77,7 @@ def rewritten(
 def _settled(query: str, engine: Engine) -> Any:
     """Return a tree that is parsed again from its own text, so that the server reads the same."""
     for _ in range(4):
-        tree = only_select(lambda text=query: parsing.parse(text, engine.syntax), engine)
+        tree = only_select(functools.partial(parsing.parse, query, engine.syntax), engine)
         comments = (comment for node in tree.walk() for comment in node.comments or ())
         if engine.syntax == "mysql" and any(one.startswith(("!", "M!")) for one in comments):
             raise InputError("a comment that starts with ! would be run. Leave it out")
@@ -119,7 +120,7 @@ def _table_named(node: Any, tables: Mapping[str, Table]) -> Table | None:
 def _point_at_tables(tree: Any, tables: Mapping[str, Table], frames: Collection[str]) -> list[str]:
     """Give each table its whole path, and each WITH clause a prefix, so that no name can be taken
     for another. Return the names of the frames that the query reads."""
-    sent, paths = {}, list[tuple[Any, tuple[str, ...]]]()
+    sent, paths = dict[str, None](), list[tuple[Any, tuple[str, ...]]]()
     frame_names = {name.lower(): name for name in frames}
     for node in tree.find_all(exp.Table):
         if not isinstance(node.this, exp.Identifier):

@@ -54,7 +54,7 @@ def _real(convert: Any) -> Any:
 
 def _instant(text: str) -> datetime.datetime | None:
     time = convert_datetime(text)
-    return None if isinstance(time, str) else time.replace(tzinfo=datetime.UTC)
+    return time.replace(tzinfo=datetime.UTC) if isinstance(time, datetime.datetime) else None
 
 
 _CONVERSIONS: dict[Any, Any] = conversions | {

@@ -36,6 +36,7 @@ class Server(Database):
         # The rows cannot be hashed from here, so they never count as the same as before.
         self.fingerprint = secrets.token_hex(32)
         self._tables: dict[str, Table] = {}
+        self._failures: tuple[type[Exception], ...] = (OSError, *self.errors)
         self._lock = threading.Lock()
         self._link: Any = self._connected()
 
@@ -141,7 +142,7 @@ class Server(Database):
                 in_background(lambda: self.begin(fresh, seconds)).result(CONNECT_SECONDS)
             except InputError as error:  # No other query would fare better.
                 raise SandboxError(error) from None
-            except (TimeoutError, *self.errors) as error:
+            except self._failures as error:
                 raise self._absent(error) from None
             self._link = fresh
         return self._link
@@ -164,7 +165,7 @@ class Server(Database):
     def _connected(self) -> Any:
         try:
             return in_background(self.connect).result(CONNECT_SECONDS + 2)
-        except (OSError, *self.errors) as error:
+        except self._failures as error:
             if self.is_login_refused(error):
                 raise InputError(
                     f"The database {self.label} refuses the login ({self._cause(error)}). "

@@ -181,8 +181,8 @@ class _Survey:
         wanted = []
         for name, kind in self._kinds.items():
             has_ends = not is_counted(kind) and kind != pa.binary()
-            ends = (self._value(name, end) if has_ends else "NULL" for end in ("MIN", "MAX"))
-            wanted += [f"COUNT(*) - COUNT({self._quote(name)})", *ends]
+            wanted.append(f"COUNT(*) - COUNT({self._quote(name)})")
+            wanted += [self._value(name, end) if has_ends else "NULL" for end in ("MIN", "MAX")]
         (found,) = self._fetch(f"SELECT {', '.join(wanted)} FROM {self._source}")
         categories, known = self._categories(table), {}
         for at, (name, kind) in enumerate(self._kinds.items()):

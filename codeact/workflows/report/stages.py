@@ -145,11 +145,12 @@ class Stages:
         questions = questions if tables and self._takes_questions else 0
         queries = QUERIES if self._search else 0
         offered = await in_thread(lambda: menus(tables)) if is_first else []
-        large = [table.origin.label for table in tables if table.engine]
+        large = [table for table in tables if table.engine]
         if is_first and large and not (questions or offered or queries):
+            advice = "Use" if large[0].is_elsewhere else "Raise --memory, or use"
             raise InputError(
-                f"A plain report needs a DataFrame, and {large[0]} is reached by SQL. "
-                "Raise --memory, or use a larger model for a full report."
+                f"A plain report needs a DataFrame, and {large[0].origin.label} is reached by SQL. "
+                f"{advice} a larger model for a full report."
             )
         fields = {} if questions or not offered else _choices(offered[0])
         wanted = {"questions": questions, "queries": queries, "has_tables": bool(tables)}

@@ -5,6 +5,7 @@ import database_servers
 import duckdb
 import pytest
 
+import codeact
 from codeact.core.settings.options import Settings
 from codeact.core.settings.read_options import ReadOptions
 from codeact.tables.open import Loader
@@ -85,6 +86,22 @@ def shop(request, servers, database_file):
     """The same small database, as a source of each kind."""
     kind = request.param
     return servers(kind).shop if kind in SERVERS else str(database_file(kind))
+
+
+@pytest.fixture
+def analyst(model, any_sandbox):
+    def analyst(*sources, **options):
+        options = {"base_url": model.url, "sandbox": any_sandbox, "progress": False, **options}
+        return codeact.Analyst(*sources, **options)
+
+    return analyst
+
+
+@pytest.fixture
+def targets(tmp_path):
+    path = tmp_path / "targets.csv"
+    path.write_text("shop,share,opened\nNorth,0.5,2020-01-31\nWest's,0.25,2021-02-28\n")
+    return path
 
 
 @pytest.fixture

@@ -2,9 +2,8 @@
 
 # ruff: noqa: E501 (a query reads best on one line)
 import pytest
+from database_servers import answering
 from scripted import block
-
-import codeact
 
 JOINED = "FROM sales s JOIN drinks d ON d.id = s.drink_id"
 DOUBTED = {
@@ -36,26 +35,6 @@ SOUND = [
     "SELECT COUNT(*) FROM sales WHERE shop IS NULL",
     "SELECT name FROM drinks ORDER BY LENGTH(name) < 6, name LIMIT 1",
 ]
-
-
-@pytest.fixture
-def analyst(model, any_sandbox):
-    def analyst(*sources, **options):
-        options = {"base_url": model.url, "sandbox": any_sandbox, "progress": False, **options}
-        return codeact.Analyst(*sources, **options)
-
-    return analyst
-
-
-@pytest.fixture
-def targets(tmp_path):
-    path = tmp_path / "targets.csv"
-    path.write_text("shop,share,opened\nNorth,0.5,2020-01-31\nWest's,0.25,2021-02-28\n")
-    return path
-
-
-def answering(query):
-    return block(f'found = sql("""\n{query}\n""")\nfinal_answer(found.iloc[0, 0])')
 
 
 def test_a_conversation_on_a_database_and_a_spreadsheet(analyst, model, shop, targets):
