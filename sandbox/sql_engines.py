@@ -35,11 +35,8 @@ class DuckDB:
         self.connection = duckdb.connect(file, True) if file else duckdb.default_connection()
 
     def run(self, query: str, frames: Frames, seconds: float | None = None) -> pd.DataFrame:
-        if self._is_file:
-            kinds = [one.type.name for one in self.connection.extract_statements(query)]
-            # DuckDB turns a PIVOT into several statements.
-            if kinds != ["SELECT"] and not (kinds[-1:] == ["SELECT"] and "pivot" in query.lower()):
-                raise ValueError(_SELECT_ONLY)
+        if self._is_file and not self._is_one_select(query):
+            raise ValueError(_SELECT_ONLY)
         try:
             for name, frame in frames.items():
                 is_foreign = self._is_file and not isinstance(frame, pd.DataFrame)
@@ -53,7 +50,19 @@ class DuckDB:
                 self.connection.unregister(name)
 
     def alias(self, name: str, source: str) -> None:
-        self.connection.execute(f"CREATE OR REPLACE TEMP VIEW {_quoted(name)} AS FROM {source}")
+        # Without the database's name, a frame that has the table's own name would be read.
+        ((database,),) = self.connection.execute("SELECT current_database()").fetchall()
+        view = f"TEMP VIEW {_quoted(name)} AS FROM {_quoted(database)}.{source}"
+        self.connection.execute(f"CREATE OR REPLACE {view}")
+
+    def _is_one_select(self, query: str) -> bool:
+        """DuckDB turns a PIVOT into several statements, so they are counted by their semicolons."""
+        import duckdb
+
+        text = query.encode()
+        starts = b"".join(text[at : at + 1] for at, _ in duckdb.tokenize(query))
+        kinds = [one.type.name for one in self.connection.extract_statements(query)]
+        return b";" not in starts.rstrip(b";") and kinds[-1:] == ["SELECT"]
 
 
 class SQLite:

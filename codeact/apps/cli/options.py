@@ -118,7 +118,8 @@ def _complete_option(
 
 def files_argument(
     help: str = "CSV and other delimited text, xlsx, xls, ods, Parquet or JSON; a folder of them; "
-    "a SQLite or DuckDB file; a postgresql://, mysql:// or https:// address; or - for standard input.",
+    "a SQLite or DuckDB file; a postgresql://, mysql:// or https:// address; "
+    "or - for standard input.",
     required: bool = True,
 ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     metavar = "FILE..." if required else "[FILE]..."

@@ -16,7 +16,7 @@ from prompt_toolkit.output import create_output
 
 from codeact.apps.cli.chat.completion import ChatCompleter
 from codeact.apps.cli.chat.screen import ChatScreen
-from codeact.core.errors import Terminated
+from codeact.core.errors import Terminated, hide_passwords
 from codeact.records.recent import is_keeping, state_folder
 
 
@@ -83,9 +83,8 @@ class PipedInput:
         if not (line := self._line()):
             raise EOFError
         if line.strip():
-            self._screen.say(
-                f"\n{self._screen.conversation.state.asked + 1} › {line.strip()}", "bold"
-            )
+            number = self._screen.conversation.state.asked + 1
+            self._screen.say(f"\n{number} › {hide_passwords(line.strip())}", "bold")
         return line
 
     def choice(self, prompt: str) -> str:
