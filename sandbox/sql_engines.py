@@ -19,6 +19,7 @@ _BYTES_PER_CELL = 10
 _BYTES_PER_OBJECT = 30
 _BATCH_ROWS = 10_000
 _SELECT_ONLY = "only a single SELECT may run on the database"
+_READING_START = re.compile(r"(?is)(\s|\(|--[^\n]*+|(?>/\*.*?\*/))*+(select|with|from|pivot)\b")
 _SQLITE_PIECE = re.compile(r"""(?s)"((?:[^"]|"")*)"|'[^']*'|`[^`]*`|\[[^]]*]|--[^\n]*|/\*.*?\*/""")
 
 Frames = Mapping[str, Any]
@@ -56,13 +57,9 @@ class DuckDB:
         self.connection.execute(f"CREATE OR REPLACE {view}")
 
     def _is_one_select(self, query: str) -> bool:
-        """DuckDB turns a PIVOT into several statements, so they are counted by their semicolons."""
-        import duckdb
-
-        text = query.encode()
-        starts = b"".join(text[at : at + 1] for at, _ in duckdb.tokenize(query))
         kinds = [one.type.name for one in self.connection.extract_statements(query)]
-        return b";" not in starts.rstrip(b";") and kinds[-1:] == ["SELECT"]
+        # A statement with a PIVOT is of the kind MULTI, whatever else it does.
+        return kinds == ["SELECT"] or (kinds == ["MULTI"] and bool(_READING_START.match(query)))
 
 
 class SQLite:

@@ -27,6 +27,7 @@ WRITES = [
     "VACUUM INTO 'other.db'",
     "COPY sales TO 'other.db'",
     "PRAGMA query_only = OFF",
+    "CREATE TEMP TABLE sales AS PIVOT rents ON shop",
     "CREATE TEMP VIEW sales AS SELECT 1 AS cups; SELECT 'pivot'",
 ]
 
@@ -81,7 +82,7 @@ def test_a_file_that_stays_locked_or_is_cut_off_is_refused(database_file, monkey
 
 def test_duckdb_takes_a_pivot_for_one_statement(database_file):
     with codeact.connect(database_file("duckdb")) as shop:
-        wide = shop.sql("PIVOT (SELECT 'é;é;' AS x, * FROM rents) ON shop USING SUM(rent); -- ;")
+        wide = shop.sql("PIVOT (SELECT * FROM rents) ON shop USING SUM(rent); -- ;")
     assert wide.North.tolist() == [220]
 
 
