@@ -48,28 +48,45 @@ async def take_turn(turn: Turn, text: str, state: State, listener: Emit) -> Tran
         end = replace(end, text=f"{type(error).__name__}: {one_line(error)}")
         raise
     finally:
-        if state.branch and transcript.started:
-            end = replace(end, abandoned=state.branch.ledger.abandoned)
-            state.branch.end_question(kept_changes(transcript.started, end))
-        emit(replace(end, seconds=round(time.monotonic() - began, 3)))
+        end_turn(end, state, transcript, emit, began)
     return transcript
+
+
+def end_turn(end: Finished, state: State, transcript: Transcript, emit: Emit, began: float) -> None:
+    """Close a turn in the ledger and in the record."""
+    if state.branch and transcript.started:
+        end = replace(end, abandoned=state.branch.ledger.abandoned)
+        state.branch.end_question(kept_changes(transcript.started, end))
+    emit(replace(end, seconds=round(time.monotonic() - began, 3)))
 
 
 async def answer(question: str, state: State, emit: Emit, journal: Path | None = None) -> Finished:
     """Answer a question, and deliver its files. --verify runs the cells in `journal` again."""
-    question, settings = _typed(question, "question", "Ask in plain words."), state.settings
+    question = _typed(question, "question", "Ask in plain words.")
     branch = await state.start_kernel(emit)
     model = await state.start_models(emit)
-    await _begin(question, model, state, branch, emit)
+    await begin_turn(question, model, state, branch, emit)
     clarifier = Clarifier(state.setup.clarify, emit)
     settler, standing = Settler(state, clarifier, journal), None
     while standing is None:
         outcome, cautions, branch = await _run_strategy(model, state, clarifier)
         standing = await settler.settled(outcome)
     end = conclude(standing, branch.ledger.current, [*filter(None, [clarifier.of_model])])
+    return await finish_answer(end, cautions, state, branch, emit, journal)
+
+
+async def finish_answer(
+    end: Finished,
+    cautions: list[str],
+    state: State,
+    branch: Branch,
+    emit: Emit,
+    journal: Path | None,
+) -> Finished:
+    """Verify an answer if that is wanted, add the remaining warnings, and deliver its files."""
     each_once = tuple(dict.fromkeys([*cautions, *end.warnings]))
     end = replace(end, warnings=each_once, abandoned=branch.ledger.abandoned)
-    if settings.verify and journal and end.status == "answered":
+    if state.settings.verify and journal and end.status == "answered":
         end = await verify(state.workspace, journal, end, emit)
 
     kernel, cells = branch.kernel, branch.ledger.current
@@ -90,7 +107,7 @@ async def run_own_cell(code: str, state: State, emit: Emit) -> Finished:
     """Run a cell of the user's own, with no model. Later questions can build on it."""
     code = _typed(code, "cell", "Type some Python.")
     branch = await state.start_kernel(emit)
-    await _begin(code, None, state, branch, emit)
+    await begin_turn(code, None, state, branch, emit)
     state.branch = Branch(branch.kernel, branch.ledger)
     runner = CellRunner(state.briefing.tools_for, emit, lambda _: None)
     entry = await runner.run(branch, 0, code)
@@ -104,7 +121,9 @@ async def run_own_cell(code: str, state: State, emit: Emit) -> Finished:
     return await _with_files(Finished(status, result.error or entry.answer, value), state, branch)
 
 
-async def _begin(text: str, model: Model | None, state: State, branch: Branch, emit: Emit) -> None:
+async def begin_turn(
+    text: str, model: Model | None, state: State, branch: Branch, emit: Emit
+) -> None:
     """Open a turn in the ledger and in the record. A cell of the user's own has no model."""
     await state.record_tables(emit)  # The files are hashed while the sandbox boots.
     await state.read_definitions()

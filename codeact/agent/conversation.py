@@ -38,7 +38,7 @@ class Conversation:
         self, state: State, listeners: Sequence[Emit] = (), record: Record | None = None
     ) -> None:
         self.state, self.record = state, record
-        self._emit = to_each([*listeners, record] if record else listeners)
+        self.emit = to_each([*listeners, record] if record else listeners)
         self._shows_rows = False
         """Whether each answer comes with its rows. A report or a comparison has no use for them."""
         self._opened = contextlib.AsyncExitStack()
@@ -88,12 +88,12 @@ class Conversation:
     async def start(self) -> None:
         """Start the sandbox and the models now, and not with the first question."""
         async with self.turn():
-            await self.state.start_kernel(self._emit)
-            await self.state.start_models(self._emit)
+            await self.state.start_kernel(self.emit)
+            await self.state.start_models(self.emit)
 
     async def ask(self, question: str, *listeners: Emit) -> Transcript:
         """Answer a question. An error is raised after a `Finished` event that records it."""
-        emit = to_each([self._emit, *listeners])
+        emit = to_each([self.emit, *listeners])
         async with self.turn():
             return await take_turn(self._answer, question, self.state, emit)
 
@@ -123,25 +123,25 @@ class Conversation:
     async def run(self, code: str) -> Transcript:
         """Run a cell of the user's own. It has a place among the questions."""
         async with self.turn():
-            return await take_turn(run_own_cell, code, self.state, self._emit)
+            return await take_turn(run_own_cell, code, self.state, self.emit)
 
     async def trace(self, transcript: Transcript, place: Place) -> list[Trail]:
         """Open a figure, a table's cell or a chart's marks to their rows. [] means not traced."""
         if isinstance(place, FigureAt) and place.index in transcript.trails:
             return [transcript.trails[place.index]]
         async with self.turn():
-            branch = await self.state.start_kernel(self._emit)
+            branch = await self.state.start_kernel(self.emit)
             return (await trace(branch, transcript.number, transcript.end, [place]))[0]
 
     async def add(self, sources: Sources, reading: ReadOptions) -> list[Table]:
         async with self.turn():
-            return await self.state.add_tables(sources, reading, self._emit)
+            return await self.state.add_tables(sources, reading, self.emit)
 
     async def reread(self, reading: ReadOptions) -> list[Table]:
         """Read the files again with these options. Earlier cells then run on the new tables."""
         async with self.turn():
             assert self.record
-            await self.state.reread(reading, self.record.journal, self._emit)
+            await self.state.reread(reading, self.record.journal, self.emit)
             return self.tables
 
     async def remember(self, definition: str) -> Path:
@@ -155,7 +155,7 @@ class Conversation:
         if not self.state.settings.writes_code:
             raise InputError("An example is code, and not a tool plan. Leave out --plan-format.")
         async with self.turn():
-            example = example_of(transcript, (await self.state.start_kernel(self._emit)).ledger)
+            example = example_of(transcript, (await self.state.start_kernel(self.emit)).ledger)
         return await self.edit_definitions(
             lambda text: with_example(text, example.question, example.code)
         )

@@ -1,5 +1,6 @@
 """What the model is told of the tables, of a question, and of the kernel that it comes to."""
 
+import functools
 import re
 from collections.abc import Mapping, Sequence
 
@@ -73,7 +74,8 @@ class Briefing:
         self.toolbox = Toolbox(settings.tools, [*tools.tools.values()], [t.name for t in tables])
         self.format = FORMATS[settings.plan_format](self.toolbox)
         self.observations = Observations(view, self.format)
-        self.system = prompts.render(
+        self._render_system = functools.partial(
+            prompts.render,
             "system",
             code=self.format.is_code,
             guided=is_guided,
@@ -91,6 +93,11 @@ class Briefing:
             packages=settings.packages,
             has_files=any(one.file and one.shares_file for t in tables for one in t.origins),
         )
+        self.system = self._render_system()
+
+    def for_host(self) -> str:
+        """The system message for a model outside codeact, which sends its cells as tool calls."""
+        return self._render_system(hosted=True, guided=False, instructions="")
 
     def tools_for(self, code: str) -> HostTools:
         """The host's tools, as a cell with this code may use them."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from codeact.agent import prompts
 from codeact.agent.formats import Format
 from codeact.agent.prompting.view import ModelView
+from codeact.core.cell import MAX_TEXT_CHARS
 from codeact.core.charts import charts_of
 from codeact.review.checks import Doubt
 from codeact.review.grounding import Entry
@@ -50,6 +51,21 @@ class Observations:
         checks = map(_as_data, self.view.doubts(doubts))
         values = {"output": output, "checks": checks, "ungrounded": ungrounded}
         return Observation(prompts.render("objection", code=self.format.is_code, **values), output)
+
+    def for_host(self, cell: Entry, checks: Sequence[str]) -> str:
+        """The result of a cell, for a model outside codeact. An answer in it is not yet checked."""
+        output, error = self._results([cell])
+        if ending := None if error else cell.result.ending:
+            answer = cell.answer if ending.status == "answered" else ""
+            if len(answer) > MAX_TEXT_CHARS:
+                answer = prompts.cut(answer, MAX_TEXT_CHARS, "[further bytes of output cut]")
+            output = _lines(output, self.view.text(_lines(answer, ending.note)))
+        if error:
+            return self._render([cell], output, error, checks)
+        then = "Next, call check_answer with your reply to the user."
+        if not ending:
+            then = "Go on, or pass the result to final_answer. Call check_answer before you reply."
+        return self._render([cell], output, checks=checks, then=then)
 
     def of_edit(self, code: str) -> Observation | None:
         """The cell that the user ran in place of the model's, if the model may see it."""
@@ -100,6 +116,7 @@ class Observations:
         error: str = "",
         checks: Sequence[str] = (),
         ended: str = "",
+        then: str = "",
     ) -> str:
         return prompts.render(
             "observation",
@@ -111,7 +128,7 @@ class Observations:
             drawn=_as_data(self._charts(cells)),
             wrote=any(cell.wrote_files for cell in cells),
             installs=self.format.is_code and any(_INSTALLS.search(cell.code) for cell in cells),
-            ended=ended,
+            ended=ended or then,
             may_state=self.view.shows_values,
             code=self.format.is_code,
         )

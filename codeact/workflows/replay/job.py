@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from codeact.agent.definitions import Search
 from codeact.agent.replay.match_inputs import SavedSources
 from codeact.agent.replay.replay import Replayer
 from codeact.agent.workspace import Workspace
@@ -37,6 +38,7 @@ async def replay(
     outs: Sequence[str | os.PathLike[str]] = (),
     force: bool = False,
     out_dir: Path | None = OUT_DIR,
+    search: Search | None = None,
 ) -> ReplayResult:
     """Run the saved cells with `files` in the places of the run's own, and record that as a run.
 
@@ -56,7 +58,7 @@ async def replay(
         describe=None,
         definitions=None,
     )
-    sources = SavedSources(files, run=replace(run, questions=original.questions))
+    sources = SavedSources(files, search=search, run=replace(run, questions=original.questions))
     async with contextlib.AsyncExitStack() as opened:
         ahead = await in_thread(lambda: HeadStart(settings))
         opened.push_async_callback(in_thread, ahead.close)
