@@ -44,6 +44,15 @@ def final_answer(value, note=""):
     raise Answered(value)
 
 cannot_answer = final_answer'''
+_KEEPING = """kept_tables = KeptTables(tables, {})
+table_as_read = kept_tables.table_as_read
+
+def keep_table(name, table):
+    nonlocal df
+    kept_tables.variables["df"] = df
+    kept_tables.keep_table(name, table)
+    df = kept_tables.variables["df"]"""
+"""This `keep_table` sets the function's own `df`, and never the notebook's."""
 _STAR = re.compile(r"(?m)^from [\w.]+ import \*.*\n")
 """An import of everything, which Python does not allow inside a function."""
 _IMPORTS = {
@@ -217,7 +226,7 @@ def _body(questions: Sequence[Question]) -> Iterator[str]:
         earlier = []
     keeps_tables = kept_tables.needs_kept_tables([*earlier, last])
     if keeps_tables:
-        yield f"{kept_tables.kept_tables_source()}\n\n{kept_tables.KEEP_TABLES}\n"
+        yield f"{kept_tables.kept_tables_source()}\n\n{_KEEPING}\n"
     for number, question in enumerate(earlier, 1):
         if question.steps:
             yield f"# From question {number}"
