@@ -10,6 +10,9 @@ CLEAN = {"shop": ["Quay", "Mill"], "cups": [10, 20]}
     "content",
     [
         "shop,cups\nQuay,10\nMill,20",
+        "shop,cups\nQuay,10\nMill,20\n\x1a\r\n",
+        "shop,cups\nQuay,10\nMill,20\nInternal use only,\n",
+        "shop,cups\nQuay,10\nMill,20\n1,Cups that were given away are not counted.\n",
         "\ufeffshop;cups\r\nQuay;10\r\nMill;20\r\n",
         "shop\tcups\rQuay\t10\rMill\t20\r",
         "shop,cups\r\r\nQuay,10\r\r\nMill,20\r\r\n",
@@ -134,7 +137,7 @@ def test_what_only_looks_untidy(content, expected):
             "one header",
         ),
         ("shop,cups\nQuay,10\nMill,20\nSource: ONS, 2024\n", CLEAN, "below the table"),
-        ("shop,cups\nQuay,10\nMill,20\n\nConfidential,\n", CLEAN, "below the table"),
+        ("shop,cups\nQuay,10\nMill,20\n\nAppendix,\n", CLEAN, "below the table"),
         ("shop,cups\nQuay,10\nMill,20\n\nRecord count,2\n", CLEAN, "below the table"),
         (
             "who,to,to\n,mail,city\nAl,x,Rome\nBo,y,Oslo\n",
@@ -192,6 +195,14 @@ def test_names_over_numbers_need_no_warning(content, names):
         ("room,key\nHall,Red\nLoft,Blue\n\nfirm,trade\nAcorn,Wood\nElm,Fruit\n", ["room", "firm"]),
         ("room,lock\nHall,Red\nLoft,Blue\n\nfirm,bills\nAcorn,4\nElm,5\n", ["room", "firm"]),
         ("A,H,x,y\nA,D,1,2\nA,D,5,4\nB,H,u,v,w\nB,D,3,8,1\nB,D,7,2,6\n", ["A", "B"]),
+        (
+            "who,team\nAnn,red\nBob,blue\nCy,red\n\nCar,depot\nVan,north\nBus,south\n",
+            ["who", "Car"],
+        ),
+        ("Ware,Menge\nTee,10\nBrot,25\n\nHelfer,Stunden\nAnna,38\n", ["Ware", "Helfer"]),
+        ("Room,Keeper\nHall,Ann\nLoft,Bob\n\nItem,Qty\nTea,4\nCake,5\n", ["Room", "Item"]),
+        ("Report,Sales\nAuthor,Ann\nRegion,North\n\nItem,Qty\nTea,4\nCake,5\n", ["Item"]),
+        ("who,team\nAnn,Red\nBob,Red\n\nCy,Blue\nDi,Blue\nEd,Blue\n", ["who"]),
         ("plant,bed\nRose,North\n\nIris,North\nLily,South\nFlag,East\n", ["plant"]),
     ],
 )
@@ -235,6 +246,14 @@ def test_spare_delimiters_on_one_line_add_no_columns():
 def test_a_stray_word_after_a_gap_starts_no_table():
     (table,) = tables(write("shop,cups\nQuay,10\n\nDock,shut\nMill,20\nPark,5\n"))
     assert len(table.data) == 4 and '"shut" on line 4' in table.warnings[0]
+
+
+@pytest.mark.parametrize("row", ["A-3,Soda,1827,", "A-3,Soda,2024,ok", "A-3,Tea,unpaid,"])
+def test_a_record_after_a_gap_starts_no_table(row):
+    text = (
+        f"ref,drink,paid,note\nA-1,Tea,5108,ok\nA-2,Cola,730,ok\n\n{row}\nA-4,Tea,61,\nA-5,Ale,9,\n"
+    )
+    assert [len(table.data) for table in tables(write(text))] == [5]
 
 
 def test_parts_under_one_header_keep_their_titles():

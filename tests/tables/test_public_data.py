@@ -15,13 +15,17 @@ def lines(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-def test_the_untidy_cases(shared):
-    folder = shared.parent / "cases"
+@pytest.mark.parametrize("name", ["cases", "more-cases"])
+def test_the_untidy_cases(shared, name):
+    folder = shared.parent / name
     for case in lines(folder / "cases.jsonl"):
         tables = codeact.load_all(folder / case["file"])
         df = next(iter(tables.values()))
+        said = "".join(df.attrs["warnings"])
         if "warns" in case:
-            assert case["warns"] in "".join(df.attrs["warnings"]), case
+            assert case["warns"] in said, case
+        elif case.get("or_says") == "encoding":  # A few letters cannot show their code page.
+            assert "--encoding" in said, case
         else:
             assert eval(case["check"], {"df": df, "tables": tables}) == case["expect"], case
 

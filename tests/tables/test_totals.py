@@ -77,6 +77,21 @@ def test_subtotals_and_their_headings():
             [315, 365, 298, 411, 378, 407],
         ),
         ("s,n,share\na,5,33.3%\nb,5,33.3%\nc,5,33.3%\nTotal,15,100%\n", [5, 5, 5]),
+        ("s,p,n\na,5,10\nb,4,20\nc,7,35\n,Subtotal,65\n,Tax,13\n,Total,78\n", [10, 20, 35]),
+        ("s,t,n\na,x,12\nb,y,20\nc,x,31\nd,y,16\n\nBy kind,,\n,x,43\n,y,36\n", [12, 20, 31, 16]),
+        ("s,n\na,12\nb,3\n*,15\nc,4\nd,1\n*,5\n**,20\n", [12, 3, 4, 1]),
+        ("s,n\na,10\nb,20\nc,37\nLines:,3\n", [10, 20, 37]),
+        ("s,n\na,11\nb,22\nCarried forward,33\nBrought forward,33\nc,52\n", [11, 22, 52]),
+        (
+            "d,s,n\n2025-03-01,Opening balance,200\n2025-03-14,Rent,-50\n2025-03-15,Pay,150\n"
+            "2025-03-31,Closing balance,300\n",
+            [-50, 150],
+        ),
+        (
+            "d,s,n\n,Stan początkowy,2000\n2025-03-14,a,-510\n2025-03-15,b,1535\n"
+            ",Stan końcowy,3025\n",
+            [-510, 1535],
+        ),
     ],
 )
 def test_totals_that_are_easy_to_miss(content, kept):
@@ -112,6 +127,10 @@ def test_thousands_of_subtotals():
         "year,film,by\n1990,a,x\n1990,b,\n1992,c,y\n1992,d,\n",
         "day,s,n\n2025-03-01,Ink,-120.55\n2025-03-02,Tea,-31.17\n2025-03-03,Refund,-151.72\n",
         "firm,n\nShell,5\nTotal,5\nBP,3\n",
+        "day,s,n\n2025-03-01,Ink,-20\n2025-03-02,Pay,310\n2025-03-03,New Balance,-120\n",
+        "s,t,n\na,x,12\nb,y,20\nc,x,31\nd,,16\ne,,9\n",
+        "s,n\nTea,27.89\nCake,5.12\nTea,1.09\nTea,34.10\n",
+        "s,n\nBooks,12\nToys,5\nGames,31\nOther items,5\n",
         "rank,film,gross\n1,Up,90\n2,Jaws,80\n3,Total Recall,70\n",
         "year,firm,n\n2024,Shell,4\n2024,BP,3\n2024,Total,2\n2025,Shell,5\n2025,Total,1\n",
     ],
@@ -170,6 +189,20 @@ def test_indentation_is_kept_where_nothing_adds_up():
     assert cells(table)["parent"] == [None, "Trade", "Trade", None] and table.warnings == []
 
 
+def test_an_outline_of_small_numbers():
+    table = read(
+        "s,n\n2024,16\n  North,7\n    Tea,3\n    Bun,4\n  South,9\n    Tea,9\n"
+        "2025,6\n  North,6\n    Tea,1\n    Bun,5\nGrand Total,22\n"
+    )
+    assert cells(table)["n"] == [3, 4, 9, 1, 5]
+    assert cells(table)["parent"] == [2024, 2024, 2024, 2025, 2025]
+
+
+def test_an_outline_in_columns_fills_them():
+    table = read("area,shop,n\nN,,30\n,Quay,10\n,Mill,20\nS,,42\n,Park,35\n,Dock,7\nTotal,,72\n")
+    assert cells(table)["area"] == [*"NNSS"] and "parent" not in cells(table)
+
+
 def test_stray_spaces_are_no_indentation():
     assert "parent" not in cells(read("drink,n\n" + "Tea,3\nMocha,5\n  Tea,4\n  Mocha,3\n" * 3))
 
@@ -217,6 +250,22 @@ def test_a_total_past_rows_of_rates_and_of_some_parts():
     for between in ("Per cent,{},3.5", "  some {},17,29"):
         lines = (f"{s},{n},{m}\n{between.format(n % 97)}\n" for s, n, m in rows)
         assert "Land" not in cells(read("s,n,m\n" + "".join(lines)))["s"]
+
+
+def test_percentages_have_the_totals_of_their_counts():
+    table = read(
+        "s,n,m\nOne,26712,22305\nMen,11201,9213\nWomen,15511,13092\nTwo,34760,30118\n"
+        "Three,17233,13870\nOne,26,25\nMen,11,10\nWomen,15,15\nTwo,33,34\nThree,16,17\n"
+    )
+    assert cells(table)["s"] == ["Men", "Women", "Two", "Three"] * 2
+
+
+def test_a_margin_is_no_record():
+    table = read(
+        "s,n,m\nSales,1761737,1888917\nGrants,9033,12390\nWages,1491448,1520422\n"
+        "Interest,42522,36500\nMargin,270289,368495\n"
+    )
+    assert cells(table)["s"] == ["Sales", "Grants", "Wages", "Interest"]
 
 
 def test_words_over_the_numbers_head_a_section():

@@ -15,6 +15,8 @@ from codeact.tables.columns.shapes import Conversion, Shapes, as_codes, type_opt
 MAX_COMPARED = 5000
 _ENOUGH_DATES = 12
 """So many different codes would hardly all be days of the calendar."""
+_ENOUGH_TIMES = 12
+"""So many different fractions would hardly all end below 60."""
 _LONG_IDS = {
     *("ean", "upc", "gtin", "isbn", "barcode", "imei", "iban", "phone", "tel", "mobile"),
     *("account", "card", "tracking", "serial", "number", "no", "nr"),
@@ -89,6 +91,9 @@ def _unless_dotted_codes(
         return numbers
     if _are_times(name, texts):
         return _as_times(numbers)
+    if _may_be_times(texts):
+        doubt = f"{quoted(min(texts))} may be a time of day or a fraction"
+        return _in_doubt(name, numbers, doubt, "number")
     tenths = [text[:-3] for text in texts if text.endswith(".10") and text[:-1] in texts]
     if any(typed_source or {f"{whole}.9", f"{whole}.11"} & texts for whole in tenths):
         return as_codes(numbers.values)
@@ -116,6 +121,14 @@ def _are_times(name: str, texts: set[str]) -> bool:
         return True
     is_time = not {"time", "zeit", "tid", "tijd"}.isdisjoint(words(name))
     return is_time and all(text[-1] in "05" for text in texts)
+
+
+def _may_be_times(texts: set[str]) -> bool:
+    """Whether texts fit a clock too well for chance. Prices favour a few round endings."""
+    if len(texts) < _ENOUGH_TIMES or not all(map(_CLOCK.fullmatch, texts)):
+        return False
+    hours, minutes = {text[:-3] for text in texts}, {text[-2:] for text in texts}
+    return len(hours) > 4 and len(minutes - {"00", "25", "50"}) > 2
 
 
 def _distinct(shapes: Shapes) -> set[str]:

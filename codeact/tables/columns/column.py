@@ -25,7 +25,7 @@ from codeact.tables.columns.misfits import Reporter, mixed_percents
 from codeact.tables.columns.names import is_id_name
 from codeact.tables.columns.numbers import Notation, read_numbers
 from codeact.tables.columns.shapes import ERRORS, Conversion, Shape, Shapes, type_option
-from codeact.tables.columns.texts import TRUTHS, looks_like_value, may_be_wrapped, unwrapped
+from codeact.tables.columns.texts import TRUTHS, all_unwrapped, looks_like_value, may_be_wrapped
 from codeact.tables.grid import Grid, Mask, blank_as_missing, text_column, to_mask, without_unsaved
 
 LONG_NUMBER = 10**9
@@ -142,7 +142,7 @@ class _TypeInference:
     def _unwrap(self, examples: list[str]) -> bool:
         """Unwrap all cells if any of these needs it, and return whether that was so."""
         if is_wrapped := any(map(may_be_wrapped, examples)):
-            plain = self.cells.by_row(text_column([*map(unwrapped, self.cells.texts.to_pylist())]))
+            plain = self.cells.by_row(text_column(all_unwrapped(self.cells.texts.to_pylist())))
             self.cells = Distinct(plain, self.cells.stored)
         return is_wrapped
 

@@ -53,7 +53,9 @@ def turned_dates(texts: pa.ChunkedArray, is_sheet: bool) -> list[Note]:
     if not may_match(r"\d-\d\d-[01]" if is_sheet else "-(Mar|Sep|Oct|Dec)|[rptc]-\\d\\d", texts):
         return []
     dates = pc.match_substring_regex(texts, _TURNED_DATE)
-    codes = pc.match_substring_regex(texts, r"^([A-Z][A-Z\d.-]{1,11}|[A-Za-z]+\d\w?|\d+[-/]\d+)$")
+    codes = pc.match_substring_regex(
+        texts, r"^([A-Z][A-Z\d.-]{1,11}|[A-Z][a-z]{1,4}|[A-Za-z]+\d+\w?|\d+[-/]\d+)$"
+    )
     found, others = pc.sum(dates).as_py(), pc.sum(codes).as_py()
     if not found or others < max(found, 2, 0.6 * (len(texts) - found - 1)):
         return []

@@ -58,6 +58,8 @@ def split_marks(shapes: Shapes, known: frozenset[str], is_of_year: bool) -> Mark
     def is_sure(number: str, mark: str) -> bool:
         if mark in known or re.search(SYMBOL, mark) or Shape(mark, False).is_missing:
             return True
+        if not number and mark.startswith((":", "..")):  # A gap's mark has a flag of its own.
+            return True
         if not number:
             is_letter = bool(_OTHER_FLAGS.fullmatch(mark))
             return bool(plain) and (mark == "x" or len(mark) > 1 or (is_letter and is_measured))

@@ -29,7 +29,7 @@ _RANGES = {"age", "ages", "year", "years", "band", "range", "size", "grade", "pe
 _CLOCKS = {
     *("start", "starts", "end", "ends", "begin", "finish", "from", "to", "until", "opens"),
     *("closes", "arrival", "departure", "clock", "uhrzeit", "beginn", "ende", "von", "bis"),
-    *("heure", "hora", "ora", "klo", "kl"),
+    *("heure", "hora", "ora", "klo", "kl", "arrives", "departs", "abfahrt", "ankunft", "vertrek"),
 }
 
 

@@ -41,3 +41,11 @@ def unwrapped(text: str) -> str:
     if bare.startswith("'") and not re.fullmatch(r"'\d\d", bare):  # '97 is a year.
         bare = bare[1:]
     return bare if bare != text and (parse_number(bare) or parse_date(bare)) else text
+
+
+def all_unwrapped(texts: list[str]) -> list[str]:
+    """Unwrap a column's texts. Beside '5 or '-3, '12 is a guarded number too, and no year."""
+    plain = [*map(unwrapped, texts)]
+    if any(old.startswith("'") and old != new for old, new in zip(texts, plain, strict=True)):
+        return [text[1:] if re.fullmatch(r"'\d\d", text) else text for text in plain]
+    return plain

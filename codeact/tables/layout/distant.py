@@ -58,7 +58,7 @@ def differences(evidence: Evidence, rows: Array, candidates: Mask) -> list[Sum]:
     """Return the `candidates` that are the difference or the sum of two rows anywhere above them,
     as a margin is."""
     cells, size = evidence.cells[rows], len(rows)
-    if not 3 < size <= MAX_ROWS or cells.shape[1] < 3 or not candidates.any():
+    if not 3 < size <= MAX_ROWS or cells.shape[1] < 2 or not candidates.any():
         return []
     own, key = np.flatnonzero(candidates), cells[:, key_columns(cells, evidence.steps)[0]]
     first, second = np.triu_indices(size, 1)
@@ -74,7 +74,7 @@ def differences(evidence: Evidence, rows: Array, candidates: Mask) -> list[Sum]:
     spans = Spans(heads, heads + 1, heads + 3)
     weights = evidence.weigh(rows[tried[:, :3].ravel()], spans, np.zeros(len(tried), bool))
     margin = weights.bits - (NEEDED + OPEN_END + 3 * math.log2(size))
-    kept = (margin >= 0) & (weights.parts == 2) & (weights.adding > 2) & (weights.missing == 0)
+    kept = (margin >= 0) & (weights.parts == 2) & (weights.adding > 1) & (weights.missing == 0)
     found = {}
     for n in np.flatnonzero(kept).tolist():
         *three, row = rows[tried[n]].tolist()

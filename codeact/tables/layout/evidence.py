@@ -170,7 +170,10 @@ class Evidence:
         has_own_labels = (differs.sum(axis=1) > 1) & ~lacks
         # A record has a date or a serial number of its own, and a total has none.
         is_in_order = (differs & self._is_ordered).any(axis=1) & ~self.is_worded[own]
-        against = _LIKE_A_RECORD * (has_own_labels.astype(int) + is_in_order)
+        # Nobody could tell a total from a part that has just the same labels.
+        is_twin = (self.codes[own] == self.codes[near]).all(axis=1) & self.codes[own].any(axis=1)
+        is_twin &= ~(stands_out | self.is_worded[own])
+        against = _LIKE_A_RECORD * (has_own_labels.astype(int) + is_in_order + 2 * is_twin)
         # A row that has a name of its own, and lacks only a later detail, may well be a record.
         is_named = differs[:, self._is_usual][:, :1].any(axis=1) & ~self.is_worded[own]
         for at in np.flatnonzero(is_named & lacks).tolist():

@@ -142,13 +142,29 @@ class Figures:
         return found
 
     def label(self, row: int) -> str:
-        return " ".join(" ".join(cells[row] for cells in self.labels.values()).split())
+        label = " ".join(" ".join(cells[row] for cells in self.labels.values()).split())
+        return label or self._words_among_numbers.get(row, "")
+
+    @functools.cached_property
+    def _words_among_numbers(self) -> dict[int, str]:
+        """By row, a label that stands in a column of numbers, as "Subtotal" does under prices."""
+        found = {}
+        for at, is_withheld in zip(self.measures, self.withheld.T, strict=True):
+            rows = np.flatnonzero(is_withheld & self.has_numbers)
+            cells = self.texts[at].take(rows)
+            is_words = labelled(cells, r"\pL{3}|\p{Han}")
+            found |= dict(
+                zip(rows[is_words].tolist(), cells.filter(is_words).to_pylist(), strict=True)
+            )
+        return found
 
     def matching(self, pattern: str) -> Mask:
         """Return the rows in which some label matches."""
         # One search serves all the columns, since each search compiles the pattern anew.
         cells = pa.chunked_array([self.texts[at] for at in self.labels], TEXT)
         found = labelled(cells, pattern).reshape(-1, len(self)).any(axis=0)
+        if among := self._words_among_numbers:
+            found[[*among]] |= labelled(pa.array([*among.values()], TEXT), pattern)
         return np.asarray(found & (self.sizes == 1))
 
     @functools.cached_property

@@ -20,6 +20,7 @@ _KEYWORD = re.compile(
     r"(sources?|notes?|footnotes?|legend|key|quellen?|hinweis|fuente|fonte|notas?|bron)\s*:"
     r"|(generated|exported|printed|created|downloaded|prepared|produced|data extracted)"
     r"(\s*:| (on|by|at|from|\d))|end of (report|file|data)|page \d+ of \d"
+    r"|((strictly|company) )?(confidenti[ae]l|vertraulich)\b|(for )?internal use|copyright\b"
     r"|(row|record) count|\(?\d+ (rows?|records?)\b|[*†‡©]+\s*[^\W\d]\w+( |$)|# \w",
     re.IGNORECASE,
 )
@@ -51,7 +52,10 @@ def _first_note(rows: Sequence[Row], width: int) -> tuple[int, bool]:
             sparse = len(row.filled) < width or bool(values)
             marked = row.after_gap or ":" in row.cells[row.filled[0]]
             return (marked and len(row.filled) == 2) or (sparse and not counts(row))
-        return len(row.filled) == 2 and width > 3 and bool(values) and not counts(row)
+        has_prose = any(len(row.cells[at].split()) > 4 for at in values)
+        return (
+            len(row.filled) == 2 and bool(values) and (width > 3 or has_prose) and not counts(row)
+        )
 
     start = len(rows)
     while start > 1 and unlike_record(rows[start - 1]):

@@ -10,8 +10,11 @@ from codeact.tables.grid import Grid, blank_mask, to_mask
 from codeact.tables.layout.header import find_header
 from codeact.tables.layout.rows import (
     LOOKAHEAD,
+    Kind,
     Row,
     header_votes,
+    is_common,
+    is_series,
     reads_as_names,
     rows_of,
     style_of,
@@ -66,7 +69,7 @@ def split_stacked(grid: Grid) -> Iterator[Grid]:
         header = header or find_header(grid[start:], raw=True)
         if gap <= start + header.size or not header.rows:
             continue
-        if starts_table(rows_of(grid[gap : gap + LOOKAHEAD]), header.rows):
+        if starts_table(grid[start + header.size :], gap - start - header.size, header.rows):
             yield grid[start:gap]
             start, header = gap, None
     yield grid[start:]
@@ -87,8 +90,9 @@ def _section_starts(grid: Grid) -> list[int]:
     return [*starts.tolist()] if len({*grid.fields[starts].tolist()}) > 1 else []
 
 
-def starts_table(rows: list[Row], header: list[Row]) -> bool:
+def starts_table(body: Grid, gap: int, header: list[Row]) -> bool:
     """Whether the rows after a gap start a new table, and not more of the one with `header`."""
+    rows = rows_of(body[gap : gap + LOOKAHEAD])
     titles = next((at for at, row in enumerate(rows[:5]) if len(row.filled) > 1), None)
     if titles is None:
         return False
@@ -97,10 +101,11 @@ def starts_table(rows: list[Row], header: list[Row]) -> bool:
     repeated = any(row.text.lower() == level.text.lower() for level in header)
     if not below or repeated or count_titles([row, *below]):
         return False
+    above = rows_of(body[max(0, gap - LOOKAHEAD) : gap])
     if not value_columns(below):
         reshaped = all(row.filled == other.filled != header[-1].filled for other in below)
         other_count = all(row.fields == other.fields != header[-1].fields for other in below)
-        is_named = reads_as_names(row, below)
+        is_named = reads_as_names(row, below) or _changes_subject(above, row, below)
         is_other = other_count or is_named or (reshaped and titles > 0)
         return is_other and len(below) > 1 and not row.has_data
     votes, cells = header_votes(row, below), [row.cells[at] for at in row.filled]
@@ -111,11 +116,41 @@ def starts_table(rows: list[Row], header: list[Row]) -> bool:
         or len(set(cells)) * 2 <= len(cells)
     ):
         return False
-    # One word in a column of numbers may be a stray value.
+    # One word in a column of numbers may be a stray value, and a year may be an amount.
     shared = any(a.strip() and a == b for a, b in zip(row.cells, header[-1].cells, strict=True))
+    if not (shared or len(votes.names) > 1 or is_series(row)) and _goes_on(above, row, below):
+        return False
     if reads_as_names(row, below) or _is_written_like(row, header[-1], below):
         return True
     return len(set(names)) > 1 or shared or titles > 0 or row.filled != header[-1].filled
+
+
+def _goes_on(above: list[Row], row: Row, below: list[Row]) -> bool:
+    """Whether a row may be one more record: it has a label where the others do, their numbers stay
+    in the same columns, and it has either a number there too, or a label that is known."""
+    values = value_columns(below)
+    labels = [at for at in row.filled if at not in values]
+    if not labels or not values.keys() <= value_columns(above).keys():
+        return False
+    is_known = any(row.cells[at] == other.cells[at] for other in above + below for at in labels)
+    return is_known or all(row.kinds[at] is not Kind.WORD for at in values)
+
+
+def _changes_subject(above: list[Row], row: Row, below: list[Row]) -> bool:
+    """Whether rows of words share no cell with those above, and start with what could be names.
+
+    That tells something if a column above repeats its few labels, or if one name is a usual one.
+    """
+    if not above or row.filled != above[-1].filled or any(other.after_gap for other in above[1:]):
+        return False
+    is_telling = False
+    for at in row.filled:
+        upper, lower = ([other.cells[at] for other in side] for side in (above, below))
+        if row.cells[at] in lower or not {*upper}.isdisjoint([row.cells[at], *lower]):
+            return False
+        is_name = is_common(row.cells[at]) and not any(map(is_common, upper + lower))
+        is_telling |= is_name or 1 < len({*upper}) < len(upper)
+    return is_telling
 
 
 def _is_written_like(row: Row, header: Row, below: list[Row]) -> bool:
@@ -123,4 +158,4 @@ def _is_written_like(row: Row, header: Row, below: list[Row]) -> bool:
     labels = [at for at in row.filled if at not in value_columns(below)]
     is_alike = all(style_of(row.cells[at]) == style_of(header.cells[at]) for at in row.filled)
     is_new = all(row.cells[at] != other.cells[at] for other in below for at in labels)
-    return is_alike and is_new and len(below) > 1 and row.filled == header.filled
+    return is_alike and is_new and row.filled == header.filled

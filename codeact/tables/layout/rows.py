@@ -141,6 +141,11 @@ def style_of(cell: str) -> tuple[bool, bool, bool]:
     )
 
 
+def is_common(cell: str) -> bool:
+    """Whether a cell is made of the words that name columns anywhere."""
+    return all(match_words(cell))
+
+
 def reads_as_names(row: Row, below: Sequence[Row]) -> bool:
     """Whether a row of words is unlike the words below it: written in another way, or made of the
     words that name columns anywhere."""
@@ -149,7 +154,7 @@ def reads_as_names(row: Row, below: Sequence[Row]) -> bool:
         cell, others = row.cells[at], [other.cells[at] for other in below if at in other.filled]
         if not others or cell in others:
             return False
-        is_name = all(match_words(cell)) and not any(all(match_words(one)) for one in others)
+        is_name = is_common(cell) and sum(map(is_common, others)) * 2 <= len(others)
         unlike += is_name or style_of(cell) not in {*map(style_of, others)}
     return unlike > 1 and unlike * 2 > len(row.filled)
 

@@ -38,7 +38,9 @@ class Search:
     def run(self) -> None:
         for _ in range(MAX_ROUNDS):
             every = self.candidates()
-            sums = [one for one in every if not one.is_more]
+            # Where other sums hold in many columns, one that holds in just one may be chance.
+            is_wide = bool(self.found) and np.median([one.adding for one in self.found]) > 3
+            sums = [one for one in every if not (one.is_more or (is_wide and one.adding == 1))]
             sure = [one for one in sums if one.margin >= 0 and self._is_plain(one)]
             sure += self._lone_members(sums, sure)
             chosen = self.agreed(self.compatible(sure)) or self._jointly(sums)

@@ -93,6 +93,10 @@ def adjacent_sums(evidence: Evidence, order: Order, records: Array) -> list[Sum]
         + 2 * (is_above & (look <= 0))
     )
     needed = np.where(is_whole, needed, NEEDED + math.log2(size) + OPEN_END * ~is_closed)
+    # A row has only one span of rows that are indented below it.
+    is_outer = indents[spans.own] < np.minimum(indents[spans.start], indents[spans.stop - 1])
+    is_outer &= is_above & (np.append(indents, 0)[spans.stop] <= indents[spans.own])
+    needed = np.where(is_outer & (weights.missing == 0), np.minimum(needed, NEEDED), needed)
     margin = weights.bits + look - needed
     # One number in the middle of a list may be a payment that settles the rows before it.
     is_placed = is_whole | (is_closed & ((margin > NEEDED) | (weights.parts >= 10)))

@@ -101,6 +101,10 @@ def find_structure(
         if (totals.sums or outline.headings) and (at := outline.group_column()) is not None:
             filled[at] = _filled_down(figures.labels[at])
             notes.append(Note("each label is repeated in the rows below it.", columns=(names[at],)))
+        for at, cells in figures.labels.items():
+            # An outline may give each level a column of its own, which the records leave blank.
+            if parents and not cells[homes >= 0].any() and {*parents[0]} <= {*cells}:
+                filled[at] = np.where(cells != "", cells, parents.pop(0))
         notes += _outline_notes(figures, outline, homes)
 
     added = {"section": sections} if sections[homes >= 0].any() else {}

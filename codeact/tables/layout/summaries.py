@@ -1,5 +1,5 @@
-"""Finds the rows at a table's ends that sum it up without being its sum: a count, a mean, or the
-balance of an account."""
+"""Finds the rows at a table's ends that sum it up without being its sum: a count, a mean, a tax, or
+the balance of an account."""
 
 import math
 
@@ -10,6 +10,7 @@ from codeact.tables.layout import words
 from codeact.tables.layout.figures import Figures
 
 _CLOSING_ROWS = 6
+_BLOCK_ROWS = 60
 
 
 def closing_statistics(figures: Figures, is_total: Mask) -> list[int]:
@@ -46,24 +47,47 @@ def _is_statistic(figures: Figures, row: int, records: Array) -> bool:
     return False
 
 
-def balances(figures: Figures, is_total: Mask) -> list[int]:
-    """Return the opening and closing balances of a ledger.
+def closing_block(figures: Figures, is_total: Mask) -> list[int]:
+    """Return the last rows, if they lack a label that every record has, and either follow the
+    records' total, as a tax does, or add up to it, as sums by product do."""
+    rows = np.flatnonzero(figures.has_numbers & ~is_total)
+    for cells in figures.labels.values():
+        count = int((cells[rows] != "").sum())
+        records, block = rows[:count], rows[count:]
+        if not 0 < len(block) <= min(_BLOCK_ROWS, count) or cells[block].any():
+            continue
+        ours, theirs = (np.nansum(figures.values[some], axis=0) for some in (block, records))
+        between = np.arange(records[-1] + 1, block[0])
+        closers = figures.values[between[is_total[between]]]
+        follows = len(block) <= _CLOSING_ROWS and np.isclose(closers, theirs)[:, theirs != 0].any()
+        is_apart = len(between) > 0 or figures.after_gap[block[0]]
+        if follows or (is_apart and np.isclose(ours, theirs)[theirs != 0].any()):
+            return [*block.tolist()]
+    return []
 
-    The records are dated, and a balance is called so and has no date. Or else the two balances
-    differ by the records between them.
+
+def balances(figures: Figures, is_total: Mask) -> list[int]:
+    """Return the balances among a ledger's dated records.
+
+    A balance says in full that it is one. Or it stands at an end and has no date, and either has
+    the word in its label, or opens what a like label closes.
     """
     rows = np.flatnonzero(figures.has_numbers)
     dates = [cells for at, cells in figures.labels.items() if at in figures.dates]
     if len(rows) < 3 or not dates:
         return []
+    stated = rows[figures.matching(words.STATED_BALANCE)[rows]].tolist()
+    found = stated if len(stated) * 2 <= figures.sizes[rows].sum() else []
     is_dated = np.array([any(map(str.isdigit, cell)) for cell in dates[0][rows]])
     ends = dict.fromkeys([0, 1, len(rows) - 2, len(rows) - 1])
     named = [at for at in ends if words.BALANCE.search(figures.label(rows[at]))]
-    if named == [0, len(rows) - 1] and is_total[rows[-1]]:
-        return [int(rows[0])]
+    first, last = (figures.label(rows[at]).split() for at in (0, -1))
+    are_alike = not is_dated[0] and len(first) == len(last) and not {*first}.isdisjoint(last)
+    if is_total[rows[-1]] and (are_alike or named == [0, len(rows) - 1]):
+        return [*found, int(rows[0])]
     if is_dated.sum() < max(2, len(rows) * 0.9 - len(named)):
-        return []
-    return [int(rows[at]) for at in named if not is_dated[at] and not is_total[rows[at]]]
+        return [*found]
+    return [*found, *(int(rows[at]) for at in named if not is_dated[at])]
 
 
 def undated_last_row(figures: Figures, is_total: Mask) -> int | None:

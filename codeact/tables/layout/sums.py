@@ -23,7 +23,7 @@ def find_sums(evidence: Evidence) -> Search:
     rows = np.flatnonzero(figures.is_filled)
     search = Search(evidence, rows, np.zeros(len(rows), int), breaks)
     search.run()
-    steps = (_at_far_ends, _across_labels, _at_outer_levels, _at_a_distance, _by_size)
+    steps = (_at_far_ends, _across_labels, _at_outer_levels, _at_a_distance, _by_analogy, _by_label)
     for _ in range(MAX_STEPS):
         if not any(step(search) for step in steps):
             break
@@ -132,9 +132,27 @@ def _at_a_distance(search: Search) -> bool:
     return False
 
 
-def _by_size(search: Search) -> bool:
-    """Take the rows that are called totals, and exceed the sum of the rows beside them."""
-    chosen = search.agreed(search.compatible([one for one in search.possible if one.is_more]))
+def _by_analogy(search: Search) -> bool:
+    """Take the doubtful sums whose parts are labelled as those of a sure one, as in a section of
+    percentages that follows the counts."""
+    codes = search.evidence.codes
+
+    def pattern(one: Sum) -> tuple[bool, bytes]:
+        return one.is_above, codes[one.parts].tobytes()
+
+    doubtful = [one for one in search.possible if one.count > 1 and one.adding]
+    doubtful = [one for one in doubtful if (codes[one.parts[0]] != codes[one.parts[-1]]).any()]
+    known = {pattern(one) for one in search.found} if doubtful else set()
+    chosen = search.compatible([one for one in doubtful if pattern(one) in known])
+    search.take(chosen)
+    return bool(chosen)
+
+
+def _by_label(search: Search) -> bool:
+    """Take the rows that look like totals, though the rows beside them add up to less, or add up
+    in only one column."""
+    sums = [one for one in search.possible if one.is_more or (one.margin >= 0 and one.count > 1)]
+    chosen = search.agreed(search.compatible(sums))
     search.take(chosen)
     return bool(chosen)
 

@@ -8,6 +8,7 @@ from codeact.tables.layout.rows import (
     Kind,
     Row,
     header_votes,
+    is_common,
     reads_as_names,
     value_columns,
 )
@@ -57,7 +58,12 @@ def _is_list(rows: Sequence[Row]) -> bool:
     """Whether rows are a short table of words, with names over them."""
     rows = [row for row in rows if len(row.filled) > 1]
     is_even = len(rows) > 2 and all(row.filled == rows[0].filled for row in rows)
-    return is_even and not rows[0].has_data and reads_as_names(rows[0], rows[1:])
+    if not is_even or rows[0].has_data:
+        return False
+    # A report's settings have a date or a colon somewhere, or names such as "Author".
+    keys = [row.cells[row.filled[0]] for row in rows[1:]]
+    are_settings = any(re.search(r"[\d:#]", row.text) for row in rows) or any(map(is_common, keys))
+    return not are_settings or reads_as_names(rows[0], rows[1:])
 
 
 def _is_sentence(title: Row, table: Sequence[Row]) -> bool:

@@ -47,6 +47,7 @@ def find_totals(figures: Figures) -> Totals:
     found, breakdowns = find_breakdowns(figures, sums.found, is_total)
     is_total[summaries.balances(figures, is_total)] = True
     is_total[summaries.closing_statistics(figures, is_total)] = True
+    is_total[summaries.closing_block(figures, is_total)] = True
 
     notes = [_report(figures, is_total, found, odd)] if is_total.any() else []
     stays = [one for one in sums.possible if not is_total[one.row]]

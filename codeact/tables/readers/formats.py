@@ -48,7 +48,9 @@ def _meaning(number_format: str) -> NumberFormat | None:
     if not re.search("[0#]", bare):
         return None
     look = NumberFormat(_unit(first))
-    side = re.search(r'"\s*(Dr|Cr|DR|CR|[Dd]ebit|[Cc]redit|S|H|Soll|Haben)\.?\s*"', first)
+    # A word is either in quotes, or has a backslash before each letter.
+    spelled = re.sub(r"(?:\\.)+", lambda letters: f'"{letters[0][1::2]}"', first)
+    side = re.search(r'"\s*(Dr|Cr|DR|CR|[Dd]ebit|[Cc]redit|S|H|Soll|Haben)\.?\s*"', spelled)
     if side:  # With a part for negative numbers, the sign is stored, and the word adds nothing.
         return None if ";" in number_format else NumberFormat(_SIDES[side[1].lower()])
     if ";" not in number_format and re.match(r'["\\]?-"?[#0]', first):

@@ -17,7 +17,7 @@ from codeact.core.errors import InputError, one_line
 from codeact.tables import limits
 from codeact.tables.grid import UNSAVED, Grid
 from codeact.tables.readers.cells import Choose, Formatted, raised
-from codeact.tables.readers.formats import parse_format
+from codeact.tables.readers.formats import NumberFormat, parse_format
 from codeact.tables.readers.placed import PlacedCells
 from codeact.tables.readers.text import as_utf8
 
@@ -37,7 +37,7 @@ def read_excel_xml(data: bytes, file: limits.Packed, choose: Choose) -> Iterator
             f"{file.label} declares XML entities, which are not read. Save it as xlsx."
         )
     sheets: dict[str, tuple[PlacedCells, bool]] = {}
-    formats, cells = dict[str, str](), PlacedCells()
+    formats, cells = dict[str, NumberFormat | None](), PlacedCells()
     elements = etree.iterparse(
         io.BytesIO(data[data.index(b"<") :]),
         tag=[f"{_SHEET}{name}" for name in ("Style", "Row", "Worksheet")],
@@ -49,8 +49,7 @@ def read_excel_xml(data: bytes, file: limits.Packed, choose: Choose) -> Iterator
         if element.tag == f"{_SHEET}Row":
             _add_xml_row(cells, element, formats)
         elif element.tag == f"{_SHEET}Style":
-            for look in element.iterfind(f"{_SHEET}NumberFormat"):
-                formats[_own(element, "ID")] = _own(look, "Format")
+            formats[_own(element, "ID")] = _xml_format(element)
         else:
             is_hidden = "Hidden" in element.findtext("{*}WorksheetOptions/{*}Visible", "")
             sheets[_own(element, "Name")], cells = (cells, is_hidden), PlacedCells()
@@ -64,12 +63,18 @@ def _own(element: Any, attribute: str) -> str:
     return str(element.get(f"{_SHEET}{attribute}") or element.get(attribute, ""))
 
 
-def _add_xml_row(cells: PlacedCells, row: Any, formats: dict[str, str]) -> None:
+def _xml_format(style: Any) -> NumberFormat | None:
+    written = "".join(_own(one, "Format") for one in style.iterfind(f"{_SHEET}NumberFormat"))
+    indent = "".join(_own(one, "Indent") for one in style.iterfind(f"{_SHEET}Alignment"))
+    return parse_format(_NAMED_FORMATS.get(written, written), int(indent or 0))
+
+
+def _add_xml_row(cells: PlacedCells, row: Any, formats: dict[str, NumberFormat | None]) -> None:
     line, at = int(_own(row, "Index") or cells.lines + 1), 0
     for cell in row.iterfind(f"{_SHEET}Cell"):
         at = int(_own(cell, "Index") or at + 1) - 1
         down, across = (int(_own(cell, f"Merge{way}") or 0) + 1 for way in ("Down", "Across"))
-        value = _xml_value(cell, formats.get(_own(cell, "StyleID"), ""))
+        value = _xml_value(cell, formats.get(_own(cell, "StyleID")))
         cells.put(line, at, value, down, across)
         at += across
     if _own(row, "Hidden") == "1":
@@ -77,17 +82,18 @@ def _add_xml_row(cells: PlacedCells, row: Any, formats: dict[str, str]) -> None:
     cells.lines = line + int(_own(row, "Span") or 0)
 
 
-def _xml_value(cell: Any, number_format: str) -> object:
+def _xml_value(cell: Any, look: NumberFormat | None) -> object:
     if (data := cell.find(f"{_SHEET}Data")) is None:
         return UNSAVED if _own(cell, "Formula") else ""
     kind, text = _own(data, "Type"), "".join(data.itertext())
     if kind == "Number" and (number := _stored(text)) is not None:
-        look = parse_format(_NAMED_FORMATS.get(number_format, number_format))
         return Formatted(number, look) if look else number
     if kind == "DateTime":  # A time without a date stands on Excel's day zero.
         moment = text.removesuffix(".000").removeprefix("1899-12-31T")
         return moment.removesuffix("T00:00:00").replace("T", " ")
-    return text == "1" if kind == "Boolean" else text
+    if kind == "Boolean":
+        return text == "1"
+    return look.indented(text) if look else text
 
 
 def _stored(text: str) -> float | None:

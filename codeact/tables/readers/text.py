@@ -17,8 +17,8 @@ _JUDGED_BYTES = 2**22
 
 def as_utf8(data: Bytes, label: str, encoding: str | None = None) -> tuple[Bytes, str]:
     """Return the text as UTF-8, perhaps with a byte order mark, and its original encoding."""
-    if data[-1:] == DOS_END:
-        data = data[:].rstrip(DOS_END)
+    if data[-3:].rstrip(b"\r\n")[-1:] == DOS_END:
+        data = data[:].rstrip(b"\r\n").rstrip(DOS_END)
     encoding = codecs.lookup(encoding or encoding_of(data)).name
     try:
         if encoding in ("utf-8", "utf-8-sig"):  # This way a large file is not copied.

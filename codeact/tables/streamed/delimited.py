@@ -22,7 +22,7 @@ from codeact.tables.layout.footnotes import without_footnotes
 from codeact.tables.layout.header import Header
 from codeact.tables.layout.parts import MAX_GAPS, starts_table
 from codeact.tables.layout.repeats import without_repeats
-from codeact.tables.layout.rows import LOOKAHEAD, rows_of
+from codeact.tables.layout.rows import rows_of
 from codeact.tables.readers.delimited import Delimited
 from codeact.tables.streamed.feed import Piece
 from codeact.tables.streamed.slices import Slice, Slices
@@ -126,7 +126,7 @@ class DelimitedParts:
         gaps = np.flatnonzero(grid.after_gap & (grid.lines > self._first_line))
         is_guessed = self._options.header_lines is None and header.rows
         for gap in gaps.tolist() if is_guessed and len(gaps) <= MAX_GAPS else ():
-            if starts_table(rows_of(grid[gap : gap + LOOKAHEAD]), header.rows):
+            if starts_table(grid, gap, header.rows):
                 raise InputError(
                     f"{self._label}, {grid.place(gap)}: another table starts, and a file of this "
                     "size may hold only one. Split it; or if it is one table, pass --header-row."
