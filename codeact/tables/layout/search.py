@@ -84,8 +84,8 @@ class Search:
         usually_above = above > sum(one.bits + one.look for one in sums if not one.is_above)
 
         def rank(one: Sum) -> float:
-            is_usual = one.is_above == usually_above
-            return one.margin + 3 * is_usual - len(one.parts) / 1e6 - 1000 * self.is_total[one.row]
+            layout = 3 * (one.is_above == usually_above) + SURE * one.is_outer
+            return one.margin + layout - len(one.parts) / 1e6 - 1000 * self.is_total[one.row]
 
         part_of, total_of = (np.zeros(len(self.is_total), np.int8) for _ in range(2))
         chosen = []

@@ -34,6 +34,8 @@ class Sum:
     is_closed: bool = False
     """Whether its parts end where something in the layout does."""
     is_whole: bool = False
+    is_outer: bool = False
+    """Whether its parts are just the rows that are indented below it."""
     is_odd: bool = False
     """Whether some of its numbers contradict it."""
     is_more: bool = False
@@ -123,6 +125,7 @@ def adjacent_sums(evidence: Evidence, order: Order, records: Array) -> list[Sum]
             int(weights.adding[n]),
             is_closed=is_closed[n],
             is_whole=is_whole[n],
+            is_outer=is_outer[n],
             is_odd=weights.odd[n] > 0,
             is_more=is_more[n],
         )
