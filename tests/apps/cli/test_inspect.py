@@ -30,7 +30,8 @@ def test_the_report(cli):
 
 def test_json(cli):
     found = json.loads(cli("inspect", write(UNTIDY), "--json").stdout)
-    (table,) = found["tables"]
+    table, totals = found["tables"]
+    assert (totals["name"], totals["rows"]) == ("t totals", 1)
     assert (table["name"], table["rows"], table["header_rows"], found["error"]) == (
         "t",
         2,
