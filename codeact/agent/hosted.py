@@ -4,6 +4,7 @@ That model has its own loop, so there is no strategy. All else is as for any que
 the review, the files and the record.
 """
 
+import asyncio
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -125,6 +126,10 @@ class HostedQuestion:
             self._remember(end)
             if has_time:
                 await trace_answer(branch, end, emit)
+        except asyncio.CancelledError:
+            if end.status == "error":  # The cells' files must not go with a check that is stopped.
+                end = replace(end, files=self._deliver())
+            raise
         finally:
             state.branch = Branch(branch.kernel, branch.ledger)
             end_turn(end, state, transcript, emit, self._began)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,10 @@ def mcp(
     from codeact.kernel.launchers.launcher import QUIET_BLAS
 
     allowed, settings = chosen_folders(folders), resolve_settings(**options, plan_format="code")
+    if not find_spec("mcp"):
+        raise InputError(
+            "codeact mcp needs the extra `mcp`: pip install '.[mcp]' in codeact's source folder."
+        )
     os.environ.update(QUIET_BLAS | os.environ)
     from codeact.apps.mcp.server import Launch, Server
     from codeact.core.threads import blocking

@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from codeact.core.progress import Notice, Progress
 from codeact.core.text import printable
@@ -15,9 +15,12 @@ if TYPE_CHECKING:
     from codeact.core.events import Event
 
 T = TypeVar("T")
+U = TypeVar("U")
 Report = Callable[[float, None, str], Awaitable[None]]
 
 PROGRESS_SECONDS = 2
+IDLE_SECONDS = 3600
+"""A host may keep its servers for weeks, and a kernel may hold gigabytes."""
 
 
 @dataclass(eq=False)
@@ -29,10 +32,12 @@ class _Work(Generic[T]):
 class Calls(Generic[T]):
     """Work that outlasts its call goes on. The same call, made again, waits for that work."""
 
-    def __init__(self, wait_seconds: float) -> None:
-        self._wait_seconds = wait_seconds
+    def __init__(self, wait_seconds: float, rest: Callable[[], Awaitable[None]]) -> None:
+        """`rest` is called once there has been nothing to do for a long time."""
+        self._wait_seconds, self._rest = wait_seconds, rest
+        self._idle: asyncio.TimerHandle | None = None
         self._turn = asyncio.Lock()
-        self._running: set[asyncio.Task[T]] = set()
+        self._running: set[asyncio.Task[Any]] = set()
         self._promised: list[_Work[T]] = []
         """The work whose calls were told to come back."""
         self._doing = ""
@@ -47,6 +52,9 @@ class Calls(Generic[T]):
         self, call: object, do: Callable[[], Awaitable[T]], report: Report, doing: str
     ) -> T | None:
         """Return what `do` gives, or None if it is still at work. Cancelling this stops it."""
+        if self._idle:
+            self._idle.cancel()
+        self._idle = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._start, self._rest)
         if work := next((one for one in self._promised if one.call == call), None):
             self._promised.remove(work)
         else:
@@ -71,8 +79,8 @@ class Calls(Generic[T]):
         if self._running:
             await asyncio.wait(self._running, timeout=TIDY_SECONDS)
 
-    def _start(self, do: Callable[[], Awaitable[T]]) -> "asyncio.Task[T]":
-        async def in_turn() -> T:
+    def _start(self, do: Callable[[], Awaitable[U]]) -> "asyncio.Task[U]":
+        async def in_turn() -> U:
             async with self._turn:
                 self._doing = ""
                 return await do()

@@ -27,6 +27,7 @@ MAX_ANSWER_CHARS = 6000
 MAX_CITED_CHARS = 8000
 MAX_DOUBTS = 20
 MAX_CHANGES = 20
+MAX_FILES = 12
 MAX_LINES = 20
 MAX_PICTURES = 3
 PICTURE_PIXELS = 800
@@ -154,6 +155,8 @@ def _citations(citations: Sequence[CitedFigure]) -> dict[str, Any]:
 
 def _citation(citation: CitedFigure, lines: int) -> dict[str, Any]:
     whole = citation.to_dict()
+    if more := len((whole["rows"] or ())[MAX_FILES:]):
+        whole |= {"rows": whole["rows"][:MAX_FILES], "more_files": more}
     for rows in whole["rows"] or ():
         rows["lines"] = rows["lines"] and rows["lines"][:lines]
     return {key: value for key, value in whole.items() if value or key in ("source", "rows")}

@@ -76,7 +76,8 @@ class Server:
     """Each tool's docstring is its description, and is written for the model."""
 
     def __init__(self, launch: Launch) -> None:
-        self._launch, self._calls = launch, Calls[CallToolResult](launch.wait_seconds)
+        self._launch = launch
+        self._calls = Calls[CallToolResult](launch.wait_seconds, self._rest)
         self._tools: Tools | None = None
         instructions = INSTRUCTIONS + PRIVATE if launch.settings.private else INSTRUCTIONS
         self._server = MCPServer(
@@ -191,6 +192,10 @@ class Server:
         """Let codeact's own model answer a question about the open tables, or about `paths`.
         Returns a checked answer. Use it only if the user asks for that model."""
         return await self._call(ctx, "Answering", "ask", question, paths, session)
+
+    async def _rest(self) -> None:
+        if self._tools:
+            await self._tools.rest()
 
     def _offer(
         self, tool: Callable[..., Awaitable[CallToolResult]], hints: ToolAnnotations

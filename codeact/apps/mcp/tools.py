@@ -26,6 +26,7 @@ from codeact.core.events import Emit
 from codeact.core.scratch import Scratch
 from codeact.core.settings.layers import take_read_options
 from codeact.core.settings.options import OPTIONS, Settings
+from codeact.core.table.record import Table
 from codeact.core.text import listed, printable
 from codeact.core.threads import in_thread
 from codeact.kernel.output_files import save_new
@@ -81,10 +82,14 @@ class Tools:
         if name in self._sessions:
             session = await self._session(name)
             conversation = await session.opened()
-            await conversation.add(Sources(sources), self._with_options(options).reading)
+            reading = self._with_options(options, may_name_sheets=False).reading
+            await conversation.add(Sources(sources), reading)
         else:
             session = self._new_session(self._with_options(options), name)
             conversation = await session.open(sources)
+            if self._hidden_sheets(conversation.tables):
+                await session.close()
+                raise BadCall("That sheet is hidden. To use it, ask the user to unhide it.")
             await self._keep(session)
         session.sources += sources
         session.next_words = words
@@ -142,7 +147,8 @@ class Tools:
         run, sources = await self._run(run_name, name), await self._sources(paths)
         if not any(isinstance(source, str) for source in sources):
             sources += databases_of(run)
-        session = self._new_session(replace(self._with_options(options), private=self._is_private))
+        settings = self._with_options(options, may_name_sheets=False)
+        session = self._new_session(replace(settings, private=self._is_private))
         done = await replay(
             run,
             sources,
@@ -168,10 +174,14 @@ class Tools:
             told = await export_saved(run.path, path, force=False)
         return replies.text(f"Wrote {path}", *(() if self._is_private else told))
 
+    async def rest(self) -> None:
+        """Let every kernel go. Each comes back with its session's next call."""
+        for session in self._sessions.values():
+            await session.close()
+
     async def close(self) -> None:
         try:
-            for session in self._sessions.values():
-                await session.close()
+            await self.rest()
         finally:
             self._scratch.close()
 
@@ -231,7 +241,13 @@ class Tools:
         for old in [*self._sessions.values()][:-MAX_WARM]:
             await old.close()
 
-    def _with_options(self, options: str) -> Settings:
+    def _hidden_sheets(self, tables: Sequence[Table]) -> set[str]:
+        """Return the hidden sheets among the tables, but for those that the user has named."""
+        origins = (origin for table in tables for origin in table.origins)
+        hidden = {str(origin.sheet).strip().casefold() for origin in origins if origin.is_hidden}
+        return hidden - {name.strip().casefold() for name in self._settings.reading.named_sheets}
+
+    def _with_options(self, options: str, may_name_sheets: bool = True) -> Settings:
         """Return the settings with a model's reading options, and with no other kind of option."""
         if options.strip() and self._is_private:
             # --header-row would let it have any row sent as the names of the columns.
@@ -244,6 +260,8 @@ class Tools:
         matches, stack = given.pop("matches", {}), given.pop("stack", settings.stack)
         if refused := [*others, *(f"--{OPTIONS[name].key}" for name in given)]:
             raise BadCall(f"`options` takes only reading flags, and not {listed(refused)}.")
+        if reading.named_sheets and not may_name_sheets:  # They would be used before the check.
+            raise BadCall("--sheet is only for open_tables with a new session. Leave it out.")
         reading = settings.reading.overridden_by(reading)
         return replace(
             settings, reading=reading, stack=stack, matches={**settings.matches, **matches}

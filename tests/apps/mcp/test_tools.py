@@ -3,6 +3,7 @@ import io
 import json
 import re
 
+import openpyxl
 import pytest
 from PIL import Image
 from scripted import block
@@ -114,6 +115,18 @@ def test_a_doubt_can_be_settled_and_large_results_are_cut(host):
     assert "2025-04-03" in settled and "doubt" not in settled
     shown = host("run_python", code="print('ab ' * 10**5); final_answer('cd ' * 10**5)")
     assert len(shown) < 25_000 and "was cut" in shown
+
+
+def test_a_hidden_sheet_stays_hidden(host):
+    book = openpyxl.Workbook()
+    for sheet, row in ((book.active, ["Tea", 1]), (book.create_sheet("Pay"), ["Ada", 9])):
+        sheet.append(["name", "amount"]), sheet.append(row)
+    book["Pay"].sheet_state = "hidden"
+    book.save(host.data / "book.xlsx")
+    assert "Ada" not in host("open_tables", paths=["book.xlsx"], session="book")
+    assert "unhide" in host.error("open_tables", paths=["book.xlsx"], options="--sheet pay")
+    added = host.error("open_tables", paths=["book.xlsx"], options="--sheet Pay", session="book")
+    assert "new session" in added
 
 
 @pytest.mark.parametrize(
