@@ -13,6 +13,8 @@ from pydantic import BaseModel, Field, ValidationError
 from codeact.core.errors import InputError
 from codeact.core.files import cannot_write, write_whole
 from codeact.core.settings.read_options import ReadOptions
+from codeact.records import Transcript, questions_in
+from codeact.records.read import read_events
 from codeact.records.recent import state_folder
 
 Stored = TypeVar("Stored", bound=BaseModel)
@@ -73,6 +75,13 @@ class Folder:
     @property
     def run(self) -> Path:
         return Path(self.about.run) if self.about.run else self.path / "run.jsonl"
+
+    def transcripts(self) -> list[Transcript]:
+        events = read_events(self.run)[1] if self.run.exists() else []
+        transcripts = [question.transcript for question in questions_in(events)]
+        for transcript in transcripts:  # A question that a crash cut short has no end in the file.
+            transcript.is_finished = True
+        return transcripts
 
     def save(self) -> None:
         write_stored(self.path / "about.json", self.about)

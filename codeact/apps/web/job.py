@@ -65,7 +65,9 @@ class Job:
         loop = asyncio.get_running_loop()
 
         def follow(event: Event) -> None:
-            self.progress = event if isinstance(event, Progress) else None
+            self.progress = None
+            if isinstance(event, Progress) and not 0 < event.total <= event.done:
+                self.progress = event
             hear(event)
             self._touch(not isinstance(event, Drafted | Progress))
 

@@ -90,7 +90,6 @@ class ModelChoice:
         write_stored(self._path, self.preferences)
 
     async def started(self, emit: Emit) -> Model:
-        await self.job.wait()
         if not self.model:
             problem = self.job.problem
             raise ModelError(problem.text if problem else "No model is chosen yet.")
@@ -114,6 +113,8 @@ class ModelChoice:
             raise InputError("The address must be one such as http://localhost:11434/v1.")
         if choice.name.partition(":")[0] == "embedded":  # What follows it could be a path.
             raise InputError("Give the name that the service has for its model.")
+        if not (key.isascii() and key.isprintable()):
+            raise InputError("The key holds characters that no key has. Copy it again.")
         typed = Endpoint(
             choice.name or None,
             choice.address,

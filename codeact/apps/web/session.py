@@ -24,8 +24,7 @@ from codeact.core.events import Event, Finished, Started
 from codeact.core.settings.options import Settings
 from codeact.core.threads import in_thread
 from codeact.core.trails import Trail
-from codeact.records import Transcript, questions_in
-from codeact.records.read import read_events
+from codeact.records import Transcript
 from codeact.tables.browse import Browser
 
 
@@ -65,6 +64,7 @@ class Session:
         self._lock = asyncio.Lock()
         self._stamp: str | None = None
         """The run file's stamp when it was last read or written here."""
+        self._is_read = False
         self._warming: asyncio.Task[None] | None = None
 
     @property
@@ -93,16 +93,16 @@ class Session:
 
     async def refresh(self) -> None:
         """Read the run, if it is new to this session or the shell has added to it."""
+        if self._is_read and self._lock.locked():  # The tables may take long to open.
+            return
         async with self._lock:
             stamp = paths.stamp(self.folder.run)
-            if self.job.is_running or stamp == self._stamp:
-                return
-            await self._close()
-            events = (await in_thread(lambda: read_events(self.folder.run)))[1] if stamp else []
-            version, self._stamp = self.touch(), stamp
-            self.turns = [Turn(one.transcript, version) for one in questions_in(events)]
-            for turn in self.turns:  # A question that a crash cut short has no end in the file.
-                turn.transcript.is_finished = True
+            if stamp != self._stamp and not self.job.is_running:
+                await self._close()
+                transcripts = await in_thread(self.folder.transcripts)
+                version, self._stamp = self.touch(), stamp
+                self.turns = [Turn(transcript, version) for transcript in transcripts]
+            self._is_read = True
 
     async def opened(self) -> Conversation:
         """Return the conversation, and read its tables first if they have been let go."""
@@ -125,8 +125,6 @@ class Session:
                 conversation = await self.opened()
                 async with conversation.turn():
                     await conversation.state.start_kernel(self.opening.listener())
-                self.opening.progress = None
-                self.touch()
 
         if not (self._warming and not self._warming.done()):
             self._warming = asyncio.create_task(start())
@@ -211,6 +209,7 @@ class Session:
         async def work() -> None:
             whole = None
             try:
+                await self.models.job.wait()  # A change of model closes every conversation.
                 whole = await take(await self.opened())
             finally:
                 await asyncio.sleep(0)  # The turn's last events are still on their way to `hear`.

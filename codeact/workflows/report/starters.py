@@ -21,6 +21,9 @@ def starter_questions(tables: Sequence[Table]) -> list[str]:
     if not found:
         return [OVERVIEW]
     overview, *breakdowns = found[0].breakdowns()
+    if overview.measure and not any(map(str.isalpha, overview.measure)):  # It names a period.
+        ranks = (f"Which {one.grouping} was highest in {one.measure}?" for one in breakdowns[:2])
+        return [*ranks, OVERVIEW]
     questions = [_question(one, at) for at, one in enumerate(breakdowns[: MAX_STARTERS - 1])]
     if overview.statistic == "count":
         return [*questions, OVERVIEW]

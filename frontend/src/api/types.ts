@@ -95,6 +95,8 @@ export interface Answer {
   charts: (Picture & { cell: number })[];
   files: { name: string; address: string | false }[];
   warnings: string[];
+  /** Why an ungrounded answer cannot be trusted. */
+  fault: string;
   isChecked: boolean;
   isVerified: boolean;
   credit: string;

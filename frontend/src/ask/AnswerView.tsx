@@ -24,7 +24,6 @@ export function AnswerView(props: TurnProps & { answer: Answer }) {
         <Blocks blocks={answer.blocks} turn={turn.number} />
       )}
       {printed && <Listing kind="columns">{printed}</Listing>}
-      {answer.table && <ResultTable result={answer.table} turn={turn.number} />}
       {answer.charts.map((chart) => (
         <Chart
           key={chart.address}
@@ -32,6 +31,7 @@ export function AnswerView(props: TurnProps & { answer: Answer }) {
           place={{ turn: turn.number, chart: chart.cell }}
         />
       ))}
+      {answer.table && <ResultTable result={answer.table} turn={turn.number} />}
       {answer.files.length > 0 && (
         <div class="actions">
           {answer.files.map(({ name, address }) =>

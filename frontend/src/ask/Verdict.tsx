@@ -37,7 +37,7 @@ export function Verdict({ turn, answer, isOutdated, problem }: TurnProps & { ans
     case "ungrounded":
       return (
         <Notice tone="failure" title="Do not rely on this answer" actions={button}>
-          It says things that the code did not find in your data.
+          {answer.fault || "It does not hold for this data."}
         </Notice>
       );
   }

@@ -53,7 +53,9 @@ export function CheckPanel({ place, title, label }: Props) {
       </div>
       <div class="check-body">
         {problem && <Failed problem={problem} onRetry={retry} />}
-        {!value && !problem && <Waiting text={waitingFor} progress={open?.opening.progress} />}
+        {!value && !problem && (
+          <Waiting text={waitingFor} progress={open?.job.progress ?? open?.opening.progress} />
+        )}
         {value?.trails.length === 0 && (
           <Untraced source={value.source} isOutdated={place.turn <= (open?.outdated ?? 0)} />
         )}

@@ -10,8 +10,11 @@ import { ColumnTypes, Layout, type Selection } from "./Corrections";
 import { Doubt } from "./Doubt";
 import { SheetGrid } from "./SheetGrid";
 
+const FIRST_NOTES = 3;
+
 /** "How it was read": the sheet as it lies, what the loader made of it, and the corrections. */
 export function Reading({ table }: { table: Table }) {
+  const [isWhole, setWhole] = useState(false);
   const [file, setFile] = useState(0);
   const [selection, setSelection] = useState<Selection | null>(null);
   const {
@@ -59,12 +62,17 @@ export function Reading({ table }: { table: Table }) {
           <h2 class="eyebrow">What was done</h2>
           {changes.length ? (
             <ul class="notes">
-              {changes.map((note) => (
+              {(isWhole ? changes : changes.slice(0, FIRST_NOTES)).map((note) => (
                 <li key={note.index}>{capital(note.text)}</li>
               ))}
             </ul>
           ) : (
             <p class="aside">Nothing had to be changed.</p>
+          )}
+          {!isWhole && changes.length > FIRST_NOTES && (
+            <button type="button" class="button quiet small" onClick={() => setWhole(true)}>
+              Show {changes.length - FIRST_NOTES} more
+            </button>
           )}
         </div>
         {sheet && <Layout key={JSON.stringify(selection)} {...{ table, file, sheet, selection }} />}

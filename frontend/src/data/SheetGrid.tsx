@@ -9,7 +9,7 @@ const ROLES: Record<Role, string> = {
   data: "Data",
   total: "Total",
   other: "Other table",
-  note: "Left out",
+  note: "Note",
   blank: "",
 };
 

@@ -52,5 +52,5 @@ export function Grid({
 
 /** Return the width that suits a column whose texts are this long. */
 export function widthFor(chars: number, least = 72): number {
-  return Math.round(Math.max(least, Math.min(340, chars * 7.6 + 26)));
+  return Math.round(Math.max(least, Math.min(340, chars * 8.2 + 28)));
 }

@@ -10,7 +10,7 @@ from codeact.apps.web.folders import About, Folder
 from codeact.apps.web.routes.requests import Body, body_of, reply, session_of, sessions_of
 from codeact.apps.web.uploads import Uploads
 from codeact.core import paths
-from codeact.core.errors import InputError
+from codeact.core.errors import CodeactError, InputError
 
 SAMPLE = ("coffee_sales.csv", "coffee_menu.csv")
 
@@ -66,9 +66,14 @@ async def create(request: Request) -> Response:
 async def add(request: Request) -> Response:
     body, session = await body_of(request, Bringing), await session_of(request)
     sessions = sessions_of(request)
-    await session.job.run(
-        "add", lambda: sessions.add_data(session, _sources(request, body, session.folder))
-    )
+    session.job.check_free()
+    sources = _sources(request, body, session.folder)
+    try:
+        await session.job.run("add", lambda: sessions.add_data(session, sources))
+    except CodeactError:
+        if body.upload:
+            shutil.rmtree(session.folder.path / "data" / body.upload)
+        raise
     return reply()
 
 

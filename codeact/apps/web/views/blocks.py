@@ -26,7 +26,10 @@ class Figures:
         self._citations = citations
         self._places: dict[str, list[int]] = {}
         for index, citation in enumerate(citations):
-            if citation.figure.strip() and citation.source not in ("question", "code"):
+            # A mere label, such as a product's name, is marked only if nothing supports it.
+            is_number = any(map(str.isdigit, citation.figure))
+            is_computed = is_number and citation.source not in ("question", "code")
+            if is_computed or (citation.figure.strip() and citation.source is None):
                 self._places.setdefault(citation.figure, []).append(index)
         longest_first = map(re.escape, sorted(self._places, key=len, reverse=True))
         self._pattern = re.compile(rf"(?<![\w.,])({'|'.join(longest_first)})(?!\w|[.,]\d)")

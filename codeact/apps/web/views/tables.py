@@ -105,11 +105,12 @@ def _summary(table: Table, name: str) -> str:
 
 
 def _places(table: Table, name: str) -> int | None:
-    """Return how many decimals line a column's first numbers up, or None if they need many."""
+    """Return how many decimals line a sample of a column up, or None if they need many."""
     column = table.data[name]
     if not pa.types.is_floating(column.type):
         return None
-    values = column.slice(0, 200).drop_null().to_numpy()
+    starts = range(0, len(column), len(column) // 8 + 1)
+    values = np.concatenate([[], *(column.slice(at, 50).drop_null().to_numpy() for at in starts)])
     fitting = (n for n in range(MAX_PLACES) if np.array_equal(values.round(n), values, True))
     return next(fitting, None)
 

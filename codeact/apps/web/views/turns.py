@@ -25,6 +25,7 @@ from codeact.render.document.from_markdown import markdown_blocks
 from codeact.render.document.wording import readable
 
 _STOPPED = "Interrupted."
+_UNGROUNDED = "The answer is not grounded. "
 
 
 def turn_view(transcript: Transcript, number: int, address: str, out: Path) -> Json:
@@ -71,8 +72,8 @@ def _answer_view(transcript: Transcript, address: str, out: Path) -> Json:
     figures, blocks = Figures(end.citations), [*_value_blocks(end)]
     table = next((block for block in blocks if isinstance(block, b.Grid)), None)
     shown = blocks_view([block for block in blocks if block is not table], figures)
-    if shown and shown[0].get("tone") == "lead" and len(end.citations) and _is_single(end):
-        shown[0]["words"] = [{"text": b.text_of(blocks[0].words), **figures.mark(0)}]  # type: ignore[union-attr]
+    if _is_single(end) and isinstance(lead := blocks[0], b.Paragraph):
+        shown[0]["words"] = [{"text": b.text_of(lead.words), **figures.mark(0)}]
     if not is_own_cell or end.value is not None:
         shown += blocks_view(_word_blocks(end), figures)
     return {
@@ -85,7 +86,10 @@ def _answer_view(transcript: Transcript, address: str, out: Path) -> Json:
             for at, path in enumerate(map(Path, end.files))
             if not (path.suffix == ".png" and transcript.pictures)
         ],
-        "warnings": [*map(for_the_page, end.warnings)],
+        "warnings": [for_the_page(one) for one in end.warnings if not one.startswith(_UNGROUNDED)],
+        "fault": " ".join(
+            one.removeprefix(_UNGROUNDED) for one in end.warnings if one.startswith(_UNGROUNDED)
+        ),
         "isChecked": any(citation.source == "cell" for citation in end.citations),
         "isVerified": bool(end.verified),
         "credit": captions.credit(started, transcript.usage),
@@ -96,11 +100,14 @@ def _answer_view(transcript: Transcript, address: str, out: Path) -> Json:
 def _value_text(end: Finished) -> str:
     """Return the start of an answer's text that shows its value, if any does."""
     text = to_text(end.value)
-    return text if end.value is not None and end.text.startswith(text) else ""
+    is_prose = isinstance(end.value, str) and "\n" in text
+    return text if end.value is not None and end.text.startswith(text) and not is_prose else ""
 
 
 def _is_single(end: Finished) -> bool:
-    return not isinstance(end.value, str) and end.citations[0].figure == to_text(end.value)
+    """Whether an answer's whole value is its first figure, however that is then written."""
+    text = _value_text(end)
+    return bool(text and end.citations) and end.citations[0].figure == text
 
 
 def _value_blocks(end: Finished) -> Iterator[b.Block]:

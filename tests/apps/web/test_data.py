@@ -1,0 +1,116 @@
+"""Bringing data, correcting how it is read, and running again on new data."""
+
+import io
+import socket
+import zipfile
+
+from scripted import block
+from web_client import Watcher
+
+from codeact.apps.web.folders import web_folder
+
+DAYS = b"day,paid\n03/04/2025,1\n05/06/2025,2\n"
+TOTAL = block("final_answer(df['paid'].sum())")
+
+
+def month(number):
+    return f"id,drink,paid\n{number}1,Tea,{number}\n{number}2,Mocha,10\n".encode()
+
+
+def tables_of(talk):
+    talk.until(lambda: talk.state.get("data"))
+    return {table["name"]: table for table in talk.state["data"]["tables"]}
+
+
+def cells_of(talk, table, **how):
+    return [row["cells"] for row in talk.post("/rows", table=table, **how)["rows"]]
+
+
+def test_a_folder_is_stacked_and_a_zip_is_opened(web):
+    talk = web.begin({"2025/jan.csv": month(1), "2025/feb.csv": month(2)})
+    (stack,) = tables_of(talk).values()
+    assert (stack["rows"], len(stack["files"])) == (4, 2)
+    top = talk.post(
+        "/rows", table=stack["name"], sort="paid", filters=[{"column": "drink", "contains": "TEA"}]
+    )
+    assert [(row["line"], row["cells"][-1]) for row in top["rows"]] == [
+        (2, "jan.csv"),
+        (2, "feb.csv"),
+    ]
+
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("menu.csv", "Our menu\n\ndrink,cost\nTea,1\nMocha,2\n")
+    talk.post("/sources", upload=web.upload({"more.zip": packed.getvalue()}))
+    roles = [row["role"] for row in talk.post("/sheet", table="menu")["rows"] if any(row["cells"])]
+    assert roles == ["note", "header", "data", "data"]
+
+
+def test_a_bad_file_is_refused_in_plain_words_and_leaves_nothing(web, talk):
+    before = sorted(web_folder().rglob("*.csv"))
+    for path in ("/conversations", f"{talk.path}/sources"):
+        status, text = web.refusal(path, upload=web.upload({"empty.csv": b""}))
+        assert (status, text.split(".csv")[0]) == (400, "empty")
+    assert sorted(web_folder().rglob("*.csv")) == before
+    assert len(cells_of(talk, "sales")) == 4
+
+
+def test_an_upload_stays_in_its_folder(web):
+    for name in ("../a.csv", "/a.csv", "a/../../b.csv", "a\\b", "a\0", "", "a//b"):
+        response = web.http.put(f"/uploads/{'a' * 16}", params={"name": name}, content=b"a\n1\n")
+        assert response.status_code == 400, name
+
+
+def test_an_upload_past_the_limit_is_refused_before_its_body(web):
+    host = web.origin.removeprefix("http://")
+    request = (
+        f"PUT /api/uploads/{'a' * 16}?name=big.csv HTTP/1.1\r\nHost: {host}\r\n"
+        f"Authorization: Bearer {web.token}\r\nContent-Length: {2**31 + 1}\r\n\r\n"
+    )
+    with socket.create_connection(("127.0.0.1", int(host.partition(":")[2])), 10) as connection:
+        connection.sendall(request.encode())
+        assert b" 413 " in connection.recv(100)
+
+
+def test_a_doubt_is_settled_by_a_choice_which_outlasts_a_restart(start, web, model):
+    talk = web.begin({"days.csv": DAYS})
+    model.says(TOTAL)
+    talk.ask("How much?")
+    (doubt,) = [note for note in tables_of(talk)["days"]["notes"] if note["isDoubt"]]
+    first = cells_of(talk, "days")[0][0]
+    talk.post("/corrections", table="days", choice=[doubt["index"], 1])
+
+    again = Watcher(start(), talk.id)
+    assert {first, cells_of(again, "days")[0][0]} == {"2025-03-04", "2025-04-03"}
+    assert not [note for note in tables_of(again)["days"]["notes"] if note["isDoubt"]]
+    assert again.state["outdated"] == 1
+
+
+def test_the_header_the_range_and_a_type_can_be_corrected_and_undone(web):
+    talk = web.begin({"t.csv": b"a,b,c\ncode,paid,note\n1,2,x\n3,4,y\n5,6,z\n"})
+    as_guessed = cells_of(talk, "t")
+    talk.post("/corrections", table="t", range="A2:B4")
+    talk.post("/corrections", table="t", header_row="2", types={"code": "text"})
+    talk.hear()
+    assert [(one["name"], one["type"]) for one in tables_of(talk)["t"]["columns"]] == [
+        ("code", "text"),
+        ("paid", "integer"),
+    ]
+    assert web.refusal(f"{talk.path}/corrections", table="t", range="what")[0] == 400
+    assert cells_of(talk, "t") == [["1", "2"], ["3", "4"]]
+    talk.post("/corrections", table="t", undo=True)
+    assert cells_of(talk, "t") == as_guessed
+
+
+def test_new_data_is_answered_beside_the_old_with_no_model(web, model, words):
+    talk = web.begin({"jan.csv": month(1)})
+    model.says(TOTAL)
+    talk.ask("How much?")
+    status, text = web.refusal(f"{talk.path}/replay", upload=web.upload({"odd.csv": b"x\n1\n2\n"}))
+    assert status == 400 and "paid" in text and len(web.http.get("/conversations").json()) == 1
+
+    new = Watcher(web, talk.post("/replay", upload=web.upload({"feb.csv": month(2)}))["id"])
+    new.until(lambda: new.state.get("earlier"))
+    (change,) = new.state["earlier"][0]["changes"]
+    assert (words(new.turns[1]), change["before"], change["share"]) == ("12", "11", "+9.1%")
+    assert len(model.requests) == 1
+    assert new.post("/trace", turn=1, figure=0)["trails"][0]["rows"][0]["count"] == 2
