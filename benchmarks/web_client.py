@@ -4,12 +4,14 @@ import contextlib
 import secrets
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import httpx2
 
 Json = dict[str, Any]
+PATIENCE_SECONDS = 70
 
 
 @contextlib.contextmanager
@@ -71,11 +73,11 @@ class Watcher:
         self.turns |= {turn["number"]: turn for turn in self.state.pop("turns", ())}
 
     def until(self, is_reached: Callable[[], object]) -> None:
-        for _ in range(2000):
-            if is_reached():
-                return
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not is_reached():
+            if time.monotonic() > deadline:
+                raise TimeoutError(self.state)
             self.hear()
-        raise TimeoutError(self.state)
 
     def post(self, path: str, **body: object) -> Any:
         return self.client.post(self.path + path, **body)

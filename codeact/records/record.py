@@ -61,7 +61,12 @@ class Record:
     @property
     def file(self) -> Path | None:
         """A lasting file that holds the run: the user's own, or else the kept one."""
-        return self.path or (self._kept.path if self._kept else None)
+        return self.path or self.kept
+
+    @property
+    def kept(self) -> Path | None:
+        """The copy among the kept runs, once there is one."""
+        return self._kept.path if self._kept else None
 
     @property
     def name(self) -> str | None:

@@ -1,4 +1,4 @@
-"""What the web app keeps on disk: a folder for each conversation, with its run and its uploads."""
+"""What the web app keeps on disk: a folder for each conversation, and the uploads they share."""
 
 import contextlib
 import json
@@ -12,9 +12,10 @@ from pydantic import BaseModel, Field, ValidationError
 
 from codeact.core.errors import InputError
 from codeact.core.files import cannot_write, write_whole
+from codeact.core.settings.databases import NAMED
 from codeact.core.settings.read_options import ReadOptions
-from codeact.records import Transcript, questions_in
-from codeact.records.read import read_events
+from codeact.records import SavedRun, questions_in
+from codeact.records.read import read_events, saved_run
 from codeact.records.recent import state_folder
 
 Stored = TypeVar("Stored", bound=BaseModel)
@@ -23,6 +24,7 @@ Stored = TypeVar("Stored", bound=BaseModel)
 class Earlier(BaseModel):
     """What an answer was before it ran on new data."""
 
+    turn: int
     text: str
     changes: list[tuple[str, Any, Any]]
     """The first figures, each with its label, its value then, and its value now."""
@@ -37,14 +39,16 @@ class About(BaseModel):
     """The name that the user gave, if any."""
     changed: float = Field(default_factory=time.time)
     sources: list[str] = []
+    """The paths of its files and folders, and the labels of its databases."""
     reading: ReadOptions = ReadOptions()
     """The corrections that the user has made to how the files are read."""
     run: str | None = None
     """The file of --save or --resume, which then takes the place of the folder's own run."""
     questions: list[str] = []
-    outdated: int = 0
-    """How many of the answers are from before the last correction."""
-    approved: list[int] = []
+    settled: list[str] = []
+    """The doubts that the user has settled, which earlier answers no longer warn of."""
+    kept: str | None = None
+    """Its copy among the shell's kept runs."""
     reports: list[str] = []
     """The topic of each report."""
     earlier: list[Earlier] = []
@@ -56,7 +60,7 @@ class About(BaseModel):
 
     @property
     def source_names(self) -> str:
-        return ", ".join(Path(source).name for source in self.sources)
+        return ", ".join(Path(source).name.removeprefix(NAMED) for source in self.sources)
 
 
 class Folder:
@@ -76,22 +80,44 @@ class Folder:
     def run(self) -> Path:
         return Path(self.about.run) if self.about.run else self.path / "run.jsonl"
 
-    def transcripts(self) -> list[Transcript]:
-        events = read_events(self.run)[1] if self.run.exists() else []
-        transcripts = [question.transcript for question in questions_in(events)]
-        for transcript in transcripts:  # A question that a crash cut short has no end in the file.
-            transcript.is_finished = True
-        return transcripts
+    def read_run(self) -> SavedRun | None:
+        """Return the run, or None while it has no question."""
+        if not self.run.exists():
+            return None
+        settings, events, size = read_events(self.run)
+        return saved_run(self.run, settings, events, size) if questions_in(events) else None
 
     def save(self) -> None:
         write_stored(self.path / "about.json", self.about)
 
+    def replace_kept(self, copy: Path | None) -> None:
+        """Note the kept copy. Each opening makes a new one, which holds all that the last did."""
+        if self.about.kept and self.about.kept != str(copy):
+            Path(self.about.kept).unlink(missing_ok=True)
+        self.about.kept = str(copy) if copy else None
+
     def delete(self) -> None:
+        self.replace_kept(None)
         shutil.rmtree(self.path)
 
 
 def web_folder() -> Path:
     return state_folder() / "web"
+
+
+def uploads_folder() -> Path:
+    return web_folder() / "uploads"
+
+
+def sources_of(run: SavedRun) -> list[str]:
+    """Return the files, folders and databases that a run ended with."""
+    files = (
+        str(Path(file.path).parent) if file.in_folder else file.path
+        for file in run.loaded.files
+        if file.path
+    )
+    databases = (table.database for table in run.loaded.tables if table.database)
+    return [*dict.fromkeys([*files, *databases])]
 
 
 def stored_folders() -> list[Folder]:

@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from codeact.apps.web.folders import web_folder
+from codeact.apps.web.databases import NeedsLogin
+from codeact.apps.web.folders import uploads_folder
 from codeact.core.errors import CodeactError, InputError, ModelError, SandboxError, one_line
 
 _SENTENCE_END = re.compile(r"(?<=[.?]) (?=[A-Z])")
@@ -28,6 +29,8 @@ class TooLarge(InputError):
 class Problem:
     kind: Literal["input", "model", "sandbox", "other"]
     text: str
+    login: dict[str, object] | None = None
+    """The fields of the database that needs a login, if that is the way out."""
 
 
 class Failed(CodeactError):
@@ -42,6 +45,9 @@ def problem_of(error: Exception) -> Problem:
     match error:
         case Failed():
             return error.problem
+        case NeedsLogin(address=address):
+            names = ("engine", "host", "port", "database")
+            return Problem("input", str(error), {name: getattr(address, name) for name in names})
         case InputError():
             return Problem("input", for_the_page(str(error)))
         case ModelError():
@@ -56,6 +62,6 @@ def problem_of(error: Exception) -> Problem:
 
 def for_the_page(text: str) -> str:
     """Return a message without the folder that holds uploads, and without advice for the shell."""
-    uploads = re.escape(str(web_folder())) + r"/\w+/data/\w+/"
+    uploads = re.escape(str(uploads_folder())) + r"/\w+/"
     cause, *advice = _SENTENCE_END.split(re.sub(uploads, "", text))
     return " ".join([cause, *(one for one in advice if not _FOR_THE_SHELL.search(one))])

@@ -13,6 +13,7 @@ from codeact.core.settings.strategies import REPORT, REPORT_ROLES
 from codeact.kernel.tools import HostTools
 from codeact.records import ReportState
 from codeact.records.read import read_events
+from codeact.tables import Source
 from codeact.workflows.report.job import ReportJob
 from codeact.workflows.report.request import ReportRequest
 
@@ -36,7 +37,7 @@ class Reports:
         return ReportState(read_events(self.path(number))[1])
 
     def write(
-        self, topic: str, sources: Sequence[str], settings: Settings, tools: HostTools
+        self, topic: str, sources: Sequence[Source], settings: Settings, tools: HostTools
     ) -> None:
         path = self._path(len(self.topics) + 1)
         settings = replace(
@@ -45,6 +46,7 @@ class Reports:
             plan_format="code",
             verify=False,
             guide=False,
+            keep=False,
             max_steps=REPORT_STEPS,
             max_tokens=REPORT_TOKENS,
             roles={role: name for role, name in settings.roles.items() if role in REPORT_ROLES},

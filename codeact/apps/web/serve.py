@@ -7,19 +7,21 @@ import socket
 import webbrowser
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import uvicorn
 
 from codeact.agent.state import Setup, check_names
 from codeact.apps.web.app import create_app
+from codeact.apps.web.databases import Logins, servers_among
 from codeact.apps.web.folders import About
 from codeact.apps.web.guard import Access, Guard
 from codeact.apps.web.session import Session
 from codeact.apps.web.sessions import Sessions
-from codeact.apps.web.uploads import Uploads
+from codeact.apps.web.uploads import Uploads, local_copy
 from codeact.core.errors import InputError
-from codeact.core.threads import in_background
+from codeact.core.threads import in_background, in_thread
 from codeact.records import recent
 
 USUAL_PORT = 8642
@@ -90,24 +92,30 @@ def _listen(port: int | None) -> socket.socket:
 
 async def _first_session(sessions: Sessions, launch: Launch) -> Session:
     """Return the conversation that the command line names, with its tables read."""
-    sources = [str(Path(one).absolute()) if Path(one).exists() else one for one in launch.sources]
+    logins = Logins()
+    sources = [await in_thread(partial(_stored, one, logins)) for one in launch.sources]
     save = str(Path(launch.save).expanduser().absolute()) if launch.save else None
-    for folder in sessions.folders.values():
-        about = folder.about
-        is_unused = not (about.questions or about.reports or about.run or save or launch.resume)
-        if is_unused and about.sources == sources:
-            await sessions.get(folder.id).opened()
-            return sessions.get(folder.id)
     if launch.resume:
-        if sources or save:
+        if save or sources != servers_among(sources):
             raise InputError("With --resume, leave out files and --save: the app takes new data.")
         is_last = launch.resume == "last"
         run = recent.newest() if is_last else Path(launch.resume)
-        return await sessions.adopt(run, in_place=not is_last)
-    session = sessions.create(About(run=save))
-    try:
-        await sessions.add_data(session, sources)
-    except BaseException:
-        await sessions.delete(session.folder.id)
-        raise
-    return session
+        session = await sessions.adopt(run, in_place=not is_last)
+        session.folder.about.sources = [*dict.fromkeys([*session.folder.about.sources, *sources])]
+        logins.share_with(session.logins)
+        return session
+    for folder in sessions.folders.values():
+        about = folder.about
+        if about.sources == sources and not (about.questions or about.reports or about.run or save):
+            session = sessions.get(folder.id)
+            logins.share_with(session.logins)
+            await session.refresh()
+            await session.opened()
+            return session
+    return await sessions.begin(About(sources=sources, run=save), logins)
+
+
+def _stored(source: str, logins: Logins) -> str:
+    """Return a source in a form that holds no secret, and means the same in any folder."""
+    source = local_copy(logins.keep(source))
+    return str(Path(source).absolute()) if os.path.lexists(source) else source

@@ -3,28 +3,31 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from codeact.agent.conversation import Conversation
+from codeact.agent.replay.same_data import outdated_questions, same_data
 from codeact.agent.state import Setup
 from codeact.agent.workspace import Sources
 from codeact.apps.web.changes import Changes
+from codeact.apps.web.databases import Logins, servers_among
 from codeact.apps.web.folders import Folder
 from codeact.apps.web.job import Job
 from codeact.apps.web.latest import Latest
 from codeact.apps.web.model_choice import ModelChoice
+from codeact.apps.web.person import Person
 from codeact.apps.web.problems import NotFound
 from codeact.apps.web.reports import Reports
 from codeact.apps.web.views.tables import data_view
 from codeact.core import paths
 from codeact.core.errors import CodeactError
-from codeact.core.events import Event, Finished, Started
+from codeact.core.events import Event, Finished, Loaded, Started
 from codeact.core.settings.options import Settings
 from codeact.core.threads import in_thread
 from codeact.core.trails import Trail
-from codeact.records import Transcript
+from codeact.records import SavedRun, Transcript
 from codeact.tables.browse import Browser
 
 
@@ -56,8 +59,10 @@ class Session:
         self._forget_rows()
         self.asked_before = 0
         """How many turns there were when the job began. Until there is one more, its text waits."""
-        self.reply: asyncio.Future[str | None] | None = None
-        """Where the user's word goes, while a question waits for it."""
+        self.outdated = 0
+        """How many of the answers are from before the data, or its reading, last changed."""
+        self.person = Person(self.touch)
+        self.logins = Logins()
         self.used = time.monotonic()
         self.on_saved: Callable[[], None] = lambda: None
         self._confirms = confirms
@@ -99,9 +104,10 @@ class Session:
             stamp = paths.stamp(self.folder.run)
             if stamp != self._stamp and not self.job.is_running:
                 await self._close()
-                transcripts = await in_thread(self.folder.transcripts)
-                version, self._stamp = self.touch(), stamp
-                self.turns = [Turn(transcript, version) for transcript in transcripts]
+                run = await in_thread(self.folder.read_run)
+                self.turns, self._stamp = [], stamp
+                if run:
+                    self._take_up(run)
             self._is_read = True
 
     async def opened(self) -> Conversation:
@@ -142,6 +148,10 @@ class Session:
         self._take_turn("run", code, lambda conversation: conversation.run(code))
 
     def hear(self, event: Event) -> None:
+        if isinstance(event, Loaded) and event.reading:
+            self.folder.about.reading = event.reading
+        if isinstance(event, Loaded) and event.is_reread:
+            self.outdated = sum(turn.transcript.is_finished for turn in self.turns)
         if isinstance(event, Started):
             self.turns.append(Turn(Transcript(), 0))
         if self.turns and not (turn := self.turns[-1]).transcript.is_finished:
@@ -151,6 +161,7 @@ class Session:
     async def describe_tables(self) -> None:
         assert self.conversation
         tables = self.conversation.tables
+        self._forget_rows()
         self.data = await in_thread(lambda: data_view(tables))
         self.data_version = self.touch()
 
@@ -161,6 +172,8 @@ class Session:
         about.questions = [one.question for one in starts if one and not one.is_code]
         about.changed = time.time()
         self._stamp = paths.stamp(self.folder.run)
+        if self.conversation and (record := self.conversation.record) and record.kept:
+            self.folder.replace_kept(record.kept)
         self.folder.save()
         self.saved_version = self.touch()
         self.on_saved()
@@ -176,6 +189,13 @@ class Session:
         async with self._lock:
             await self._close()
 
+    def _take_up(self, run: SavedRun) -> None:
+        version = self.touch()
+        self.turns = [Turn(question.transcript, version) for question in run.questions]
+        for turn in self.turns:  # A question that a crash cut short has no end in the file.
+            turn.transcript.is_finished = True
+        self.outdated, self.folder.about.reading = outdated_questions(run), run.settings.reading
+
     def _forget_rows(self) -> None:
         self.trails = Latest[list[Trail]](20)
         self.browsers = Latest[Browser](4)
@@ -190,24 +210,34 @@ class Session:
         folder = self.folder
         if not (self.turns or folder.about.run):
             folder.run.unlink(missing_ok=True)
-        confirm = self._confirm if self._confirms else None
-        setup = replace(self.setup, settings=self.settings, confirm=confirm, out_dir=folder.out)
-        sources: Sequence[str] = () if self.turns else folder.about.sources
+        setup = replace(
+            self.setup,
+            settings=self.settings,
+            confirm=self.person.confirm if self._confirms else None,
+            clarify=self.person.clarify,
+            out_dir=folder.out,
+        )
+        # A run finds its own files, but reaches a server only if that is named again.
+        sources = servers_among(folder.about.sources) if self.turns else folder.about.sources
         conversation = await Conversation.open(
-            Sources(sources),
+            Sources(self.logins.restored(sources)),
             setup,
             [self.job.listener(self.hear)],
             save=folder.run,
             resume=folder.run if self.turns else None,
         )
         self._stamp, self.opening.problem = paths.stamp(folder.run), None
+        if saved := (state := conversation.state).saved:
+            loaded = await in_thread(state.workspace.record)
+            if not same_data(saved, loaded, state.settings.reading):
+                self.outdated = len(self.turns)
         return conversation
 
     def _take_turn(
         self, kind: str, text: str, take: Callable[[Conversation], Awaitable[Transcript]]
     ) -> None:
         async def work() -> None:
-            whole = None
+            whole, reading = None, self.folder.about.reading
             try:
                 await self.models.job.wait()  # A change of model closes every conversation.
                 whole = await take(await self.opened())
@@ -216,13 +246,8 @@ class Session:
                 if whole:  # Only the conversation's own transcript has the figures' trails.
                     self.turns[-1] = Turn(whole, self.touch())
                 self.remember()
+                if self.conversation and self.folder.about.reading != reading:
+                    await self.describe_tables()  # The user has settled a doubt on the way.
 
         self.job.start(kind, work, text)
         self.asked_before = len(self.turns)
-
-    async def _confirm(self, code: str) -> str | None:
-        self.reply = asyncio.get_running_loop().create_future()
-        try:
-            return await self.reply
-        finally:
-            self.reply = None

@@ -4,15 +4,20 @@ import asyncio
 import shutil
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from codeact.agent.state import Setup
 from codeact.agent.workspace import Sources
+from codeact.apps.web import uploads
 from codeact.apps.web.changes import Changes
-from codeact.apps.web.folders import About, Earlier, Folder, stored_folders
+from codeact.apps.web.databases import Logins
+from codeact.apps.web.folders import About, Earlier, Folder, sources_of, stored_folders
 from codeact.apps.web.model_choice import ModelChoice
 from codeact.apps.web.problems import Busy, NotFound
 from codeact.apps.web.session import Session
+from codeact.core.errors import InputError
+from codeact.core.settings.databases import NAMED
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.threads import in_thread
 from codeact.records import read_run
@@ -55,18 +60,33 @@ class Sessions:
         self.touch()
         return self.get(folder.id)
 
-    async def adopt(self, run: Path, in_place: bool = False) -> Session:
-        """Go on with a run from the shell: in its own file, or else in a copy."""
-        saved = await in_thread(lambda: read_run(run))
-        files = saved.loaded.files
-        sources = (str(Path(f.path).parent) if f.in_folder else f.path for f in files if f.path)
-        about = About(sources=[*dict.fromkeys(sources)], reading=saved.settings.reading)
-        about.run = str(saved.path.absolute()) if in_place else None
+    async def adopt(self, path: Path, in_place: bool = False) -> Session:
+        """Go on with a run from the shell: in its own file, or else in a copy of a kept one."""
+        run = await in_thread(lambda: read_run(path))
+        if run.is_report:
+            raise InputError(f"{run.path} is a report. Go on with `codeact report --resume`.")
+        about = About(sources=sources_of(run))
+        if in_place:  # The file may come from anyone, so it gets no login from the settings.
+            about.run = str(run.path.absolute())
+            about.sources = [one for one in about.sources if not one.startswith(NAMED)]
         session = self.create(about)
         if not in_place:
-            shutil.copy(saved.path, session.folder.run)
+            shutil.copy(run.path, session.folder.run)
         await session.refresh()
         session.remember()
+        return session
+
+    async def begin(self, about: About, logins: Logins) -> Session:
+        """Make a conversation and read its tables. If that fails, nothing is left of it."""
+        session = self.create(about)
+        logins.share_with(session.logins)
+        try:
+            await session.opened()
+        except BaseException:
+            await self.delete(session.folder.id)
+            raise
+        session.remember()
+        session.warm_up()
         return session
 
     async def delete(self, name: str) -> None:
@@ -74,26 +94,45 @@ class Sessions:
         del self.folders[name], self._sessions[name]
         await session.close()
         await in_thread(session.folder.delete)
+        self.remove_unused(session.folder.about.sources)
         self.touch()
         session.touch()
+
+    def remove_unused(self, sources: Sequence[str]) -> None:
+        in_use = [one for folder in self.folders.values() for one in folder.about.sources]
+        uploads.remove_unused(sources, in_use)
 
     async def add_data(self, session: Session, sources: Sequence[str]) -> None:
         """Add tables. If they cannot be read, the conversation stays as it was."""
         about = session.folder.about
+        every = [*dict.fromkeys([*about.sources, *sources])]
         if session.turns:
-            conversation = await session.opened()
-            await conversation.add(Sources(sources), self.models.settings.reading)
+            conversation, new = await session.opened(), Sources(session.logins.restored(sources))
+            await conversation.add(new, self.models.settings.reading)
             await session.describe_tables()
-            about.sources = [*about.sources, *sources]
+            about.sources = every
             session.remember()
         else:  # All files are read together, so that like ones are stacked.
-            await self._read_again(session, [*about.sources, *sources], about.reading)
+            await self._read_again(session, every, about.reading)
 
-    async def correct(self, session: Session, reading: ReadOptions) -> None:
-        """Read the files in another way. The answers so far are then marked as outdated."""
-        await self._read_again(session, session.folder.about.sources, reading)
-        session.folder.about.outdated = len(session.turns)
+    async def correct(self, session: Session, reading: ReadOptions) -> Session:
+        """Read the files in another way, and return the conversation that has them so.
+
+        That is a new one if the code of the earlier answers does not fit the new tables.
+        """
+        about = session.folder.about
+        if not session.turns:
+            await self._read_again(session, about.sources, reading)
+            return session
+        conversation = await session.opened()
+        try:
+            await conversation.reread(self.models.settings.reading.overridden_by(reading))
+        except InputError:  # A reading that is itself faulty fails here once more.
+            return await self.begin(About(sources=about.sources, reading=reading), session.logins)
+        await session.describe_tables()
+        about.reading = reading
         session.remember()
+        return session
 
     async def _read_again(self, session: Session, sources: list[str], reading: ReadOptions) -> None:
         about = session.folder.about
@@ -110,22 +149,28 @@ class Sessions:
     async def run_again(self, earlier: Session, session: Session) -> None:
         """Fill a new conversation with an earlier one's answers, as they are on its own files."""
         folder, listener = session.folder, session.job.listener(session.hear)
+        about = folder.about
         run = await in_thread(lambda: read_run(earlier.folder.run))
         try:
             done = await replay(
                 run,
-                folder.about.sources,
-                self.models.settings,
+                session.logins.restored(about.sources),
+                replace(self.models.settings, keep=False),
                 self._setup.tools,
                 listener,
                 save=folder.run,
                 out_dir=folder.out,
             )
+            # A table that got no newer file is still read from the earlier one.
+            used, given = sources_of(await in_thread(lambda: read_run(folder.run))), about.sources
+            about.sources += [one for one in used if not any(map(Path(one).is_relative_to, given))]
             for answer in done.answers:
                 changes = [(one.label, one.before, one.now) for one in answer.changes]
                 text = answer.before.text if answer.before else ""
                 kept = changes[:MAX_CHANGES]
-                folder.about.earlier.append(Earlier(text=text, changes=kept, count=len(changes)))
+                number = answer.transcript.number
+                was = Earlier(turn=number, text=text, changes=kept, count=len(changes))
+                about.earlier.append(was)
         finally:
             await asyncio.sleep(0)  # The last events are still on their way.
             session.remember()

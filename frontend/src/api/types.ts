@@ -1,8 +1,17 @@
 /** What the server sends. `codeact/apps/web/views/` writes these shapes. */
 
+export interface Server {
+  engine: string;
+  host: string;
+  port: number | null;
+  database: string;
+}
+
 export interface Problem {
   kind: "input" | "model" | "sandbox" | "connection" | "other";
   text: string;
+  /** The database that needs a login, if that is the way out. */
+  login?: Server | null;
 }
 
 export interface Job {
@@ -22,6 +31,8 @@ export interface ModelChoice {
 export interface AppState {
   version: number;
   first: string | null;
+  /** The names of the databases in the settings file. */
+  databases: string[];
   upload: { bytes: number; files: number };
   model: {
     current: { name: string; host: string | null } | null;
@@ -46,19 +57,23 @@ export interface Words {
   /** The index of the citation, if these words are a figure. */
   figure?: number;
   unsupported?: boolean;
+  /** The name of the evidence, if these words are a report's mark. */
+  mark?: string;
 }
 
 export interface Result {
   names: string[];
   numeric: boolean[];
   rows: string[][];
-  caption: string;
+  /** The cells with their figures marked, for a table that a model wrote out in its words. */
+  cells?: Words[][][];
+  caption: Words[];
 }
 
 export interface Picture {
   address: string;
   description: string;
-  caption: string;
+  caption: Words[];
   width: number;
   height: number;
 }
@@ -95,6 +110,8 @@ export interface Answer {
   charts: (Picture & { cell: number })[];
   files: { name: string; address: string | false }[];
   warnings: string[];
+  /** The changes in reading that moved the result. */
+  notes: string[];
   /** Why an ungrounded answer cannot be trusted. */
   fault: string;
   isChecked: boolean;
@@ -109,6 +126,8 @@ export interface Turn {
   isCode: boolean;
   steps: Step[];
   code: string;
+  /** What the user replied to clarifying questions. */
+  replies: string[];
   answer?: Answer;
   activity?: string;
   draft?: { words: string; code: Coloured } | null;
@@ -147,7 +166,13 @@ export interface Data {
   starters: string[];
 }
 
+export interface Query {
+  question: string;
+  choices: string[];
+}
+
 export interface Earlier {
+  turn: number;
   text: string;
   count: number;
   changes: { label: string; before: string; now: string; share: string; isChanged: boolean }[];
@@ -171,7 +196,9 @@ export interface Conversation {
   opening: Job;
   isPrivate: boolean;
   outdated: number;
-  approved: number[];
+  settled: string[];
+  query: Query | null;
+  hasServer: boolean;
   reports: Reports;
   run: string;
   data: Data | null;
@@ -230,8 +257,15 @@ export interface Sheet {
   lineWord: string;
 }
 
+export interface Finding {
+  title: string;
+  blocks: Block[];
+  cells: Cell[];
+}
+
 export interface Report {
   title: string;
   byline: string;
+  evidence: Record<string, Finding>;
   blocks: Block[];
 }

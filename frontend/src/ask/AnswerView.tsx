@@ -1,4 +1,4 @@
-import { FileDown } from "lucide-preact";
+import { FileDown, Info } from "lucide-preact";
 import type { Answer } from "../api/types";
 import { Blocks } from "../ui/Blocks";
 import { Listing } from "../ui/Code";
@@ -49,6 +49,13 @@ export function AnswerView(props: TurnProps & { answer: Answer }) {
       )}
       {earlier && !hasFailed && <Comparison earlier={earlier} />}
       {!hasFailed && !isOutdated && <Warnings warnings={answer.warnings} />}
+      {!hasFailed &&
+        !isOutdated &&
+        answer.notes.map((note) => (
+          <p class="remark" key={note}>
+            <Info /> {note}
+          </p>
+        ))}
       <AnswerFoot {...props} />
     </div>
   );

@@ -1,6 +1,7 @@
 import { Download, TextSearch } from "lucide-preact";
 import type { Picture, Place } from "../api/types";
 import { checked } from "../state/store";
+import { Line } from "../ui/Line";
 
 export function Chart({ picture, place }: { picture: Picture; place?: Place }) {
   const { address, description, width, height } = picture;
@@ -8,7 +9,11 @@ export function Chart({ picture, place }: { picture: Picture; place?: Place }) {
     <figure class="chart">
       <img src={address} alt={description} width={width} height={height} loading="lazy" />
       <figcaption>
-        {picture.caption && <span>{picture.caption}</span>}
+        {picture.caption.length > 0 && (
+          <span>
+            <Line words={picture.caption} />
+          </span>
+        )}
         {place && (
           <button
             type="button"

@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import type { Result } from "../api/types";
 import { Figure } from "../check/Figure";
 import { number } from "../ui/format";
+import { Line } from "../ui/Line";
 
 const WHOLE_ROWS = 15;
 const FIRST_ROWS = 10;
@@ -40,6 +41,8 @@ export function ResultTable({ result, turn }: Props) {
 
   function cell(cells: string[], row: number, column: number) {
     const text = cells[column] ?? "";
+    const words = result.cells?.[row]?.[column];
+    if (words) return <Line words={words} turn={turn} />;
     if (!turn) return text;
     const labels = cells.filter((_, at) => at < column && (!numeric[at] || at === 0)).slice(0, 2);
     return (
@@ -53,8 +56,8 @@ export function ResultTable({ result, turn }: Props) {
   }
 
   return (
-    <figure class="result">
-      <div class="result-scroll" tabIndex={turn ? undefined : 0}>
+    <figure class={result.cells ? "result is-written" : "result"}>
+      <div class="result-scroll" tabIndex={turn && !result.cells ? undefined : 0}>
         <table onKeyDown={move}>
           <thead>
             <tr>
@@ -83,7 +86,11 @@ export function ResultTable({ result, turn }: Props) {
           Show {number(result.rows.length - FIRST_ROWS)} more rows
         </button>
       )}
-      {result.caption && <figcaption>{result.caption}</figcaption>}
+      {result.caption.length > 0 && (
+        <figcaption>
+          <Line words={result.caption} />
+        </figcaption>
+      )}
     </figure>
   );
 }

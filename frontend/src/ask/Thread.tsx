@@ -14,7 +14,7 @@ export function Thread({ open }: { open: Conversation }) {
   const isFollowing = useRef(true);
   const isAsking = job.kind === "ask" || job.kind === "run";
   const isPending = isAsking && !job.hasTurn && (job.isRunning || job.problem);
-  const isRerun = useRef(job.kind === "replay" && turns.length === open.earlier.length);
+  const isRerun = useRef(job.kind === "replay");
   if (job.isRunning) isRerun.current = job.kind === "replay";
 
   useLayoutEffect(() => {
@@ -26,7 +26,7 @@ export function Thread({ open }: { open: Conversation }) {
     const last = element?.querySelector<HTMLElement>(".turn:last-of-type");
     if (!element || !last || !isFollowing.current || isRerun.current) return;
     element.scrollTop = job.isRunning ? element.scrollHeight : last.offsetTop;
-  }, [turns.at(-1), isPending, job.isRunning]);
+  }, [turns.at(-1), isPending, job.isRunning, open.query?.question, open.opening.problem?.text]);
 
   function noteScrolling() {
     const element = scroller.current;
@@ -44,13 +44,15 @@ export function Thread({ open }: { open: Conversation }) {
             <TurnView
               key={turn.number}
               turn={turn}
-              earlier={open.earlier[at]}
+              earlier={open.earlier.find((one) => one.turn === turn.number)}
               isOutdated={turn.number <= open.outdated}
               problem={isAsking && job.hasTurn && at === turns.length - 1 ? job.problem : null}
             />
           ))}
           {isPending && <Pending open={open} />}
-          {!isPending && !job.problem && <DataProblem open={open} />}
+          {(open.opening.problem?.login || (!isPending && !job.problem)) && (
+            <DataProblem open={open} />
+          )}
         </div>
       </div>
       <Composer id={open.id} isBusy={job.isRunning} isFirst={!turns.length} />

@@ -1,3 +1,4 @@
+import { CornerDownRight } from "lucide-preact";
 import { memo } from "preact/compat";
 import type { Earlier, Problem, Turn } from "../api/types";
 import { AnswerView } from "./AnswerView";
@@ -18,6 +19,11 @@ export const TurnView = memo((props: TurnProps) => {
   return (
     <article class="turn">
       <Question text={turn.isCode ? "Your own code" : turn.question} />
+      {turn.replies.map((text) => (
+        <p class="remark" key={text}>
+          <CornerDownRight /> You said: {text}
+        </p>
+      ))}
       {turn.answer ? <AnswerView {...props} answer={turn.answer} /> : <UnderWay turn={turn} />}
     </article>
   );

@@ -1,13 +1,16 @@
 import type { Turn } from "../api/types";
 import { reply } from "../state/actions";
+import { conversation } from "../state/store";
 import { Code } from "../ui/Code";
 import { Waiting } from "../ui/Waiting";
+import { Clarify } from "./Clarify";
 import { CodeEditor } from "./CodeEditor";
 import { StepView } from "./StepView";
 
 /** A question's steps as they happen. */
 export function UnderWay({ turn }: { turn: Turn }) {
   const { draft, steps } = turn;
+  const query = conversation.value?.query;
   const last = steps.at(-1);
   const proposed = last?.kind === "cell" && last.state === "proposed" ? last : null;
   return (
@@ -29,6 +32,8 @@ export function UnderWay({ turn }: { turn: Turn }) {
           onRun={reply}
           onCancel={() => reply(null)}
         />
+      ) : query ? (
+        <Clarify key={query.question} query={query} />
       ) : (
         <Waiting text={turn.activity?.replace("cell", "step") || "Checking"} />
       )}

@@ -44,7 +44,7 @@ export function Verdict({ turn, answer, isOutdated, problem }: TurnProps & { ans
   if (isOutdated) {
     return (
       <Notice tone="warning" title="This answer is out of date" actions={button}>
-        You have since corrected how the data is read.
+        The data, or how it is read, has changed since.
       </Notice>
     );
   }

@@ -1,14 +1,12 @@
-import { X } from "lucide-preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
 import { send } from "../api/client";
 import type { Place, Trace } from "../api/types";
 import { here } from "../state/actions";
-import { checked, conversation } from "../state/store";
+import { conversation } from "../state/store";
 import { Code } from "../ui/Code";
 import { useLoaded } from "../ui/hooks";
-import { IconButton } from "../ui/IconButton";
 import { Failed, Notice } from "../ui/Notice";
 import { Waiting } from "../ui/Waiting";
+import { Panel } from "./Panel";
 import { Trails } from "./Trails";
 
 interface Props {
@@ -21,55 +19,29 @@ interface Props {
 export function CheckPanel({ place, title, label }: Props) {
   const key = JSON.stringify(place);
   const { value, problem, retry } = useLoaded(key, () => send<Trace>(here("/trace"), place));
-  const heading = useRef<HTMLHeadingElement>(null);
-  const opener = useRef<Element | null>(null);
-  useLayoutEffect(() => {
-    opener.current = document.activeElement;
-    opener.current?.scrollIntoView({ block: "nearest" });
-    heading.current?.focus();
-  }, [key]);
-  function close() {
-    checked.value = null;
-    requestAnimationFrame(() => (opener.current as HTMLElement | null)?.focus());
-  }
   const open = conversation.value;
   const waitingFor = open?.job.isRunning
     ? "Waiting for the question under way"
     : "Finding the rows";
   return (
-    <section
-      class="check"
-      aria-label="Where this is from"
-      onKeyDown={(event) => event.key === "Escape" && close()}
-    >
-      <div class="check-head">
+    <Panel title={title} label={label} isWordy={title.length > 24}>
+      {problem && <Failed problem={problem} onRetry={retry} />}
+      {!value && !problem && (
+        <Waiting text={waitingFor} progress={open?.job.progress ?? open?.opening.progress} />
+      )}
+      {value?.trails.length === 0 && (
+        <Untraced source={value.source} isOutdated={place.turn <= (open?.outdated ?? 0)} />
+      )}
+      {value?.trails[0] && <Trails key={key} place={place} trails={value.trails} />}
+      {(value?.source === "cell" || value?.source === "arithmetic") && value.cells.length > 0 && (
         <div>
-          <p class="eyebrow">{label ?? "Where this is from"}</p>
-          <h2 ref={heading} tabIndex={-1}>
-            {title}
-          </h2>
+          <h3 class="eyebrow">The code</h3>
+          {value.cells.map((cell) => (
+            <Code key={cell.number} code={cell.code} />
+          ))}
         </div>
-        <IconButton icon={X} label="Close the panel" onClick={close} />
-      </div>
-      <div class="check-body">
-        {problem && <Failed problem={problem} onRetry={retry} />}
-        {!value && !problem && (
-          <Waiting text={waitingFor} progress={open?.job.progress ?? open?.opening.progress} />
-        )}
-        {value?.trails.length === 0 && (
-          <Untraced source={value.source} isOutdated={place.turn <= (open?.outdated ?? 0)} />
-        )}
-        {value?.trails[0] && <Trails key={key} place={place} trails={value.trails} />}
-        {value?.source === "cell" && value.cells.length > 0 && (
-          <div>
-            <h3 class="eyebrow">The code</h3>
-            {value.cells.map((cell) => (
-              <Code key={cell.number} code={cell.code} />
-            ))}
-          </div>
-        )}
-      </div>
-    </section>
+      )}
+    </Panel>
   );
 }
 
@@ -91,7 +63,7 @@ function Untraced({ source, isOutdated }: { source: string; isOutdated: boolean 
   return (
     <Notice tone="info" title="Rows not traced">
       {isOutdated
-        ? "The data is now read in another way. Ask again to see the rows."
+        ? "The data has changed since. Ask again to see the rows."
         : "It was computed from your data, but by steps that codeact cannot follow back to single rows."}
     </Notice>
   );

@@ -1,11 +1,20 @@
 import { send } from "../api/client";
 import type { Conversation } from "../api/types";
+import { DatabaseForm } from "../start/DatabaseForm";
 import { here } from "../state/actions";
 import { attempt } from "../state/store";
-import { Failed } from "../ui/Notice";
+import { Failed, Notice } from "../ui/Notice";
 
 /** Why the conversation's tables cannot be opened, if they cannot. */
 export function DataProblem({ open }: { open: Conversation }) {
   const { problem } = open.opening;
-  return problem && <Failed problem={problem} onRetry={() => attempt(send(here("/open")))} />;
+  if (!problem?.login) {
+    return problem && <Failed problem={problem} onRetry={() => attempt(send(here("/open")))} />;
+  }
+  const { database, host } = problem.login;
+  return (
+    <Notice tone="info" title={`Log in to ${database} at ${host} again`}>
+      <DatabaseForm server={problem.login} take={(source) => send(here("/login"), source)} />
+    </Notice>
+  );
 }

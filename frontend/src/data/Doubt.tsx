@@ -1,15 +1,23 @@
 import { send } from "../api/client";
 import type { Note, Table } from "../api/types";
 import { here } from "../state/actions";
-import { link, route } from "../state/route";
+import { go, link, route } from "../state/route";
 import { toast } from "../state/store";
 import { capital } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { Notice } from "../ui/Notice";
 
 export async function correct(table: Table, correction: object): Promise<void> {
-  await send(here("/corrections"), { table: table.name, ...correction });
-  toast.value = { text: "The data has been read again." };
+  const body = { table: table.name, ...correction };
+  const { id } = await send<{ id: string }>(here("/corrections"), body);
+  if (id === route.value.id) {
+    toast.value = { text: "The data has been read again." };
+    return;
+  }
+  toast.value = {
+    text: "The earlier answers do not fit this reading, so this is a new conversation.",
+  };
+  go(link(id));
 }
 
 interface Props {

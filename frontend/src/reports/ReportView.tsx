@@ -8,6 +8,7 @@ import { Blocks } from "../ui/Blocks";
 import { useLoaded } from "../ui/hooks";
 import { Failed } from "../ui/Notice";
 import { Waiting } from "../ui/Waiting";
+import { Findings } from "./Evidence";
 
 const FORMATS = { docx: "Word", html: "Web page" };
 
@@ -39,7 +40,9 @@ export function ReportView({ id, number }: { id: string; number: number }) {
             <h2 class="title">{report.title}</h2>
             <p class="aside">{report.byline}</p>
           </div>
-          <Blocks blocks={report.blocks} />
+          <Findings.Provider value={report.evidence}>
+            <Blocks blocks={report.blocks} />
+          </Findings.Provider>
         </>
       )}
     </article>

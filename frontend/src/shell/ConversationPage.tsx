@@ -2,6 +2,7 @@ import type { Conversation } from "../api/types";
 import { Thread } from "../ask/Thread";
 import { CheckPanel } from "../check/CheckPanel";
 import { TablesView } from "../data/TablesView";
+import { EvidencePanel } from "../reports/Evidence";
 import { ReportsView } from "../reports/ReportsView";
 import { route, START } from "../state/route";
 import { checked, conversation, isGone } from "../state/store";
@@ -10,6 +11,7 @@ import { Header } from "./Header";
 
 export function ConversationPage() {
   const open = conversation.value;
+  const shown = checked.value;
   if (isGone.value) {
     return (
       <div class="empty">
@@ -33,7 +35,7 @@ export function ConversationPage() {
         <Header open={open} />
         <View open={open} />
       </div>
-      {checked.value && <CheckPanel {...checked.value} />}
+      {shown && (shown.place ? <CheckPanel {...shown} /> : <EvidencePanel {...shown} />)}
     </div>
   );
 }

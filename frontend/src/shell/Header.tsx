@@ -8,11 +8,9 @@ import {
   Trash2,
 } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { download } from "../api/client";
 import type { Conversation } from "../api/types";
-import { here } from "../state/actions";
+import { here, save } from "../state/actions";
 import { link, route, type View } from "../state/route";
-import { attempt } from "../state/store";
 import { Menu } from "../ui/Menu";
 import { DIALOGS } from "./dialogs";
 import { ListButton } from "./Sidebar";
@@ -24,6 +22,7 @@ const TABS: [View, string][] = [
 ];
 
 const EXPORTS = [
+  ["export.xlsx", "Workbook", "Each figure with its rows and a live formula"],
   ["export.docx", "Word document", "The questions and answers, to edit"],
   ["export.html", "Web page", "One file that opens anywhere"],
   ["export.ipynb", "Notebook", "The code, to run in Jupyter"],
@@ -37,7 +36,7 @@ export function Header({ open }: { open: Conversation }) {
   const downloads = EXPORTS.map(([path, label, hint]) => ({
     label,
     hint,
-    action: () => attempt(download(`/api${here(`/${path}`)}`)),
+    action: () => save(`/api${here(`/${path}`)}`),
   }));
   const more = [
     { label: "Add data", icon: FilePlus2, action: () => setDialog("add") },

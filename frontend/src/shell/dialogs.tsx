@@ -1,4 +1,5 @@
 /** The dialogs of a conversation's header. */
+import { RefreshCw } from "lucide-preact";
 import { send } from "../api/client";
 import type { Conversation } from "../api/types";
 import { Bring } from "../start/Bring";
@@ -30,7 +31,7 @@ function Add({ onClose }: Props) {
   );
 }
 
-function Replay({ onClose }: Props) {
+function Replay({ open, onClose }: Props) {
   async function replay(source: object) {
     go(link((await send<{ id: string }>(here("/replay"), source)).id));
   }
@@ -40,7 +41,16 @@ function Replay({ onClose }: Props) {
         The same code runs on newer files, with no model, and each answer is shown beside the last
         one. This conversation stays as it is.
       </p>
-      <Bring take={replay} />
+      <Bring
+        take={replay}
+        more={(bring) =>
+          open.hasServer && (
+            <button type="button" class="button" onClick={() => bring({})}>
+              <RefreshCw /> Use the database as it is now
+            </button>
+          )
+        }
+      />
     </Dialog>
   );
 }

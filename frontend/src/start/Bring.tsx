@@ -1,4 +1,4 @@
-import { FileSpreadsheet, FolderOpen } from "lucide-preact";
+import { Database, FileSpreadsheet, FolderOpen } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Job } from "../api/types";
@@ -8,6 +8,7 @@ import { bytes } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { Failed } from "../ui/Notice";
 import { Waiting } from "../ui/Waiting";
+import { DatabaseForm } from "./DatabaseForm";
 
 interface Props {
   /** Hands the server a source: an upload, a database or the sample. */
@@ -21,6 +22,7 @@ export function Bring({ take, more }: Props) {
   const { isBusy, problem, run } = useAction();
   const [progress, setProgress] = useState<Job["progress"]>(null);
   const [isOver, setOver] = useState(false);
+  const [isDatabase, setDatabase] = useState(false);
   const files = useRef<HTMLInputElement>(null);
   const folder = useRef<HTMLInputElement>(null);
   const sending = useRef<AbortController | null>(null);
@@ -53,6 +55,15 @@ export function Bring({ take, more }: Props) {
     if (event.dataTransfer && !isBusy) send(dropped(event.dataTransfer));
   }
 
+  if (isDatabase) {
+    return (
+      <DatabaseForm take={take}>
+        <button type="button" class="button quiet" onClick={() => setDatabase(false)}>
+          Back to files
+        </button>
+      </DatabaseForm>
+    );
+  }
   return (
     <div class="bring">
       {/* biome-ignore lint/a11y/noStaticElementInteractions: The buttons inside do the same. */}
@@ -75,7 +86,9 @@ export function Bring({ take, more }: Props) {
           <>
             <FileSpreadsheet class="drop-icon" />
             <p class="drop-title">Drop files, a folder or a zip here</p>
-            <p class="aside">Excel, CSV, JSON, Parquet and more, up to {bytes(limit.bytes)}</p>
+            <p class="aside">
+              Excel, CSV, JSON, Parquet, SQLite and more, up to {bytes(limit.bytes)}
+            </p>
             <button
               type="button"
               class="button primary"
@@ -92,6 +105,9 @@ export function Bring({ take, more }: Props) {
       <fieldset class="actions centre" disabled={isBusy} aria-label="Other sources">
         <button type="button" class="button quiet" onClick={() => folder.current?.click()}>
           <FolderOpen /> Choose a folder
+        </button>
+        <button type="button" class="button quiet" onClick={() => setDatabase(true)}>
+          <Database /> Connect a database
         </button>
         {more?.((source) => run(() => take(source)))}
       </fieldset>

@@ -1,7 +1,7 @@
 /** What the user can ask of the open conversation, from more than one place on the page. */
-import { send } from "../api/client";
+import { download, send } from "../api/client";
 import { route } from "./route";
-import { app, attempt, isChoosingModel } from "./store";
+import { app, attempt, isChoosingModel, toast } from "./store";
 
 export function here(path: string): string {
   return `/conversations/${route.peek().id}${path}`;
@@ -21,6 +21,12 @@ export async function ask(text: string): Promise<boolean> {
 
 export function runCode(text: string): Promise<boolean> {
   return attempt(send(here("/run"), { text }));
+}
+
+/** Download a file that takes a moment to make. */
+export async function save(address: string): Promise<void> {
+  toast.value = { text: "Getting the file ready…" };
+  if (await attempt(download(address))) toast.value = null;
 }
 
 export function stop(): Promise<boolean> {

@@ -1,7 +1,7 @@
 /** What the server last said, and the little that only this page knows. */
 import { effect, signal } from "@preact/signals";
 import { problemOf } from "../api/client";
-import type { AppState, Conversation, Place, Problem } from "../api/types";
+import type { AppState, Conversation, Finding, Place, Problem } from "../api/types";
 import { route } from "./route";
 
 export const app = signal<AppState | null>(null);
@@ -9,8 +9,10 @@ export const conversation = signal<Conversation | null>(null);
 export const isGone = signal(false);
 export const connection = signal<Problem | null>(null);
 
-/** The figure that the side panel is open on. */
-export const checked = signal<{ place: Place; title: string; label?: string } | null>(null);
+/** The figure that the side panel is open on, or the finding of a report. */
+export const checked = signal<
+  { place: Place; title: string; label?: string } | { place?: undefined; finding: Finding } | null
+>(null);
 export const isChoosingModel = signal(false);
 export const isListOpen = signal(false);
 

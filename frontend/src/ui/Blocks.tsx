@@ -1,8 +1,8 @@
 import type { Block, Words } from "../api/types";
 import { Chart } from "../ask/Chart";
 import { ResultTable } from "../ask/ResultTable";
-import { Figure } from "../check/Figure";
 import { Listing } from "./Code";
+import { Line } from "./Line";
 import { Notice } from "./Notice";
 
 interface Props {
@@ -12,8 +12,7 @@ interface Props {
 }
 
 export function Blocks({ blocks, turn }: Props) {
-  const line = (words: Words[]) =>
-    words.map((some, at) => <Piece key={at} words={some} turn={turn} />);
+  const line = (words: Words[]) => <Line words={words} turn={turn} />;
 
   function shown(block: Block) {
     switch (block.kind) {
@@ -36,22 +35,11 @@ export function Blocks({ blocks, turn }: Props) {
       case "listing":
         return <Listing kind="columns">{line(block.words)}</Listing>;
       case "table":
-        return <ResultTable result={block} />;
+        return <ResultTable result={block} turn={turn} />;
       case "picture":
         return <Chart picture={block} />;
     }
   }
 
   return <div class="prose">{blocks.map(shown)}</div>;
-}
-
-function Piece({ words, turn }: { words: Words; turn?: number }) {
-  const { text, figure } = words;
-  const shown =
-    turn && figure !== undefined ? (
-      <Figure place={{ turn, figure }} text={text} isUnsupported={words.unsupported} />
-    ) : (
-      text
-    );
-  return words.bold ? <strong>{shown}</strong> : shown;
 }

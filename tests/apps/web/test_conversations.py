@@ -150,7 +150,7 @@ def test_downloads_are_whole_and_never_run(web, talk, model):
     assert page.headers["Content-Disposition"].startswith("attachment")
     assert page.headers["Content-Type"] == "application/octet-stream"
     assert "'=Latte,7.25" in web.http.get(f"{talk.path}/turns/1/table.csv").text
-    for suffix, start in {"docx": b"PK", "html": b"<!", "ipynb": b"{"}.items():
+    for suffix, start in {"xlsx": b"PK", "docx": b"PK", "html": b"<!", "ipynb": b"{"}.items():
         assert web.http.get(f"{talk.path}/export.{suffix}").content.startswith(start)
 
 
@@ -181,7 +181,7 @@ def test_a_report_is_written_read_and_kept(start, talk, model):
 def test_what_version_1_stored_still_opens(start, root):
     shutil.copytree(root / "tests/fixtures/web-v1", web_folder())
     talk = Watcher(start(), "0123456789abcdef")
-    assert (talk.state["title"], talk.state["outdated"]) == ("March", 1)
+    assert (talk.state["title"], talk.state["reports"]["topics"]) == ("March", ["What sold?"])
     assert talk.state["earlier"][0]["changes"][0]["share"] == "+100.0%"
     assert talk.app["model"]["isPrivate"]
     assert talk.app["model"]["earlier"]["address"] == "http://localhost:11434/v1"

@@ -114,3 +114,48 @@ def test_new_data_is_answered_beside_the_old_with_no_model(web, model, words):
     assert (words(new.turns[1]), change["before"], change["share"]) == ("12", "11", "+9.1%")
     assert len(model.requests) == 1
     assert new.post("/trace", turn=1, figure=0)["trails"][0]["rows"][0]["count"] == 2
+
+
+def test_a_doubt_that_bears_on_an_answer_is_asked_on_the_way(start, web, model, words):
+    talk = web.begin({"days.csv": DAYS})
+    model.says(block("final_answer(df.loc[df['day'].dt.month == 4, 'paid'].sum())"))
+    talk.post("/ask", text="How much in April?")
+    talk.until(lambda: talk.state["query"])
+    talk.post("/reply", text=next(one for one in talk.state["query"]["choices"] if "April" in one))
+    talk.finish()
+    assert (words(talk.turns[1]), talk.turns[1]["answer"]["warnings"]) == ("1", [])
+    assert not [note for note in tables_of(talk)["days"]["notes"] if note["isDoubt"]]
+    assert cells_of(Watcher(start(), talk.id), "days")[0][0] == "2025-04-03"
+
+
+def test_a_correction_that_earlier_code_cannot_follow_begins_a_conversation(web, model, words):
+    talk = web.begin({"t.csv": b"id,paid\n1,2\n3,4\n"})
+    model.says(TOTAL)
+    talk.ask("How much?")
+    new = Watcher(web, talk.post("/corrections", table="t", header_row="none")["id"])
+    assert words(talk.ask("Once more?")) == "6"
+    web.http.delete(talk.path)
+    assert len(cells_of(new, "t")) == 3
+
+
+def test_a_replay_keeps_the_files_that_it_shares_with_a_deleted_conversation(start, web, model):
+    talk = web.begin({"jan.csv": month(1), "menu.csv": b"drink,cost\nTea,1\nMocha,2\n"})
+    model.says(block("final_answer(df.merge(tables['menu'])['cost'].sum())"))
+    talk.ask("What did it cost?")
+    new = Watcher(web, talk.post("/replay", upload=web.upload({"feb.csv": month(2)}))["id"])
+    new.until(lambda: new.state.get("earlier"))
+    web.http.delete(talk.path)
+    web = start()
+    assert len(cells_of(Watcher(web, new.id), "menu")) == 2
+    web.http.delete(new.path)
+    assert not [*web_folder().rglob("*.csv")]
+
+
+def test_answers_are_out_of_date_once_a_named_file_has_changed(start, sales, model):
+    model.says(TOTAL)
+    web = start(sales)
+    (talk := Watcher(web, web.http.get("/watch").json()["app"]["first"])).ask("How much?")
+    sales.write_text(sales.read_text().replace("3.5", "9.5"))
+    tables_of(again := Watcher(start(), talk.id))
+    assert again.state["outdated"] == 1
+    assert again.ask("And now?")["answer"]["warnings"] == []

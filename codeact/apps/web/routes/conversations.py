@@ -4,7 +4,6 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from codeact.apps.web.problems import NotFound
 from codeact.apps.web.routes.requests import (
     Body,
     ShortText,
@@ -95,9 +94,7 @@ async def run(request: Request) -> Response:
 
 async def give_reply(request: Request) -> Response:
     session, body = await session_of(request), await body_of(request, Reply)
-    if not session.reply or session.reply.done():
-        raise NotFound("Nothing is waiting for a reply.")
-    session.reply.set_result(body.text)
+    session.person.reply(body.text)
     return reply()
 
 

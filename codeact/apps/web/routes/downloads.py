@@ -20,6 +20,7 @@ from codeact.kernel.spreadsheets import defuse
 from codeact.render.export import export_run
 from codeact.render.export.formats import FORMATS
 from codeact.render.parts import charts_in
+from codeact.workflows.export import export_conversation
 
 _OPAQUE = "application/octet-stream"
 
@@ -68,12 +69,15 @@ async def export(request: Request) -> Response:
     elif not session.turns:
         raise InputError("There is nothing to download yet. Ask a question first.")
 
-    def written() -> bytes:
-        with tempfile.TemporaryDirectory() as folder:
-            export_run(run, path := Path(folder, f"export{suffix}"), force=False)
-            return path.read_bytes()
-
-    return _download(await in_thread(written), name, suffix)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"export{suffix}")
+        # A workbook and a page show the figures' rows, which the run itself does not hold.
+        if number is None and (suffix == ".xlsx" or (suffix == ".html" and session.conversation)):
+            session.job.check_free()
+            await export_conversation(await session.opened(), path, force=False)
+        else:
+            await in_thread(lambda: export_run(run, path, force=False))
+        return _download(path.read_bytes(), name, suffix)
 
 
 def _download(content: bytes, title: str, suffix: str) -> Response:

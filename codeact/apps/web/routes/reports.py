@@ -8,7 +8,7 @@ from starlette.routing import Route
 
 from codeact.apps.web.problems import NotFound
 from codeact.apps.web.routes.requests import Body, Text, body_of, reply, session_of
-from codeact.apps.web.views.blocks import Figures, blocks_view
+from codeact.apps.web.views.reports import report_view
 from codeact.core.errors import ModelError
 from codeact.core.threads import in_thread
 from codeact.render.document import blocks as b
@@ -24,7 +24,8 @@ async def write(request: Request) -> Response:
     if not session.models.model or session.models.job.is_running:
         raise ModelError("No model is ready yet.")
     settings = replace(session.settings, private=session.is_private)
-    session.reports.write(body.text, session.folder.about.sources, settings, session.setup.tools)
+    sources = session.logins.restored(session.folder.about.sources)
+    session.reports.write(body.text, sources, settings, session.setup.tools)
     return reply()
 
 
@@ -41,9 +42,9 @@ async def _document(request: Request) -> b.Document:
 
 
 async def read(request: Request) -> Response:
-    document = await _document(request)
-    blocks = blocks_view(document.body, Figures(), f"{request.url.path}/charts")
-    return reply({"title": document.title, "byline": document.byline, "blocks": blocks})
+    reports, number = (await session_of(request)).reports, request.path_params["report"]
+    address = f"{request.url.path}/charts"
+    return reply(await in_thread(lambda: report_view(reports.read(number), address)))
 
 
 async def chart(request: Request) -> Response:

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from codeact.apps.web.problems import NotFound
+from codeact.apps.web.problems import NotFound, for_the_page
 from codeact.apps.web.routes.requests import (
     Body,
     ShortText,
@@ -81,7 +81,7 @@ async def _table(session: Session, name: str) -> Table:
 
 async def _trails(session: Session, place: Place) -> list[Trail]:
     transcript = session.transcript(place.turn)
-    if place.turn <= session.folder.about.outdated or not transcript.is_finished:
+    if place.turn <= session.outdated or not transcript.is_finished:
         return []
     conversation, key = await session.opened(), place.model_dump_json()
     if (trails := session.trails.get(key)) is None:
@@ -151,7 +151,7 @@ async def sheet(request: Request) -> Response:
     if not found:
         return reply()
     rows = [{"line": row.line, "role": row.role, "cells": row.cells} for row in found.rows]
-    is_corrected = session.folder.about.reading != ReadOptions()
+    is_corrected = session.settings.reading != session.models.settings.reading
     return reply(
         {
             "rows": rows,
@@ -169,10 +169,12 @@ async def correct(request: Request) -> Response:
     origins = (
         table.origins[body.file : body.file + 1] if body.header_row or body.range else table.origins
     )
+    settled = session.folder.about.settled
     if body.choice:
         try:
             note = table.notes[body.choice[0]]
             keywords = note.keywords(note.choices[body.choice[1]])
+            settled = [*settled, for_the_page(note.fact)]
         except IndexError:
             raise NotFound("That doubt is settled already.") from None
     for origin in origins:
@@ -180,9 +182,16 @@ async def correct(request: Request) -> Response:
             raise InputError("Only the reading of a file can be corrected.")
         reading = reading.corrected(origin.place, keywords)
     if body.undo:
-        reading = ReadOptions()
-    await session.job.run("correct", lambda: sessions_of(request).correct(session, reading))
-    return reply()
+        reading, settled = ReadOptions(), []
+
+    async def work() -> None:
+        nonlocal session
+        session = await sessions_of(request).correct(session, reading)
+        session.folder.about.settled = settled
+        session.remember()
+
+    await session.job.run("correct", work)
+    return reply({"id": session.folder.id})
 
 
 ROUTES = [

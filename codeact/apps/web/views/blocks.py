@@ -39,6 +39,8 @@ class Figures:
         marked = []
         for at, text in enumerate(pieces):
             piece: Json = {"text": text, "bold": words.is_bold}
+            if words.anchor:
+                piece["mark"] = words.anchor
             if at % 2:
                 places = self._places[text]  # A figure that is written twice may be cited twice.
                 piece |= self.mark(places.pop(0) if len(places) > 1 else places[0])
@@ -74,7 +76,8 @@ def blocks_view(
             case b.Listing():
                 views.append({"kind": "listing", "words": line([b.Words(block.text)])})
             case b.Grid():
-                views.append({"kind": "table", **grid_view(block)})
+                cells = [[line([b.Words(text)]) for text in row] for row in block.rows]
+                views.append({"kind": "table", **grid_view(block), "cells": cells})
             case b.Picture():
                 address = f"{picture_address}/{pictures}"
                 views.append({"kind": "picture", **picture_view(block, address)})
@@ -83,7 +86,7 @@ def blocks_view(
 
 
 def grid_view(grid: b.Grid) -> Json:
-    rows, caption = [[*row] for row in grid.rows], b.text_of(grid.caption)
+    rows, caption = [[*row] for row in grid.rows], _unmarked(grid.caption)
     return {"names": [*grid.names], "numeric": [*grid.numeric], "rows": rows, "caption": caption}
 
 
@@ -91,8 +94,12 @@ def picture_view(picture: b.Picture, address: str) -> Json:
     """Return a picture with its size from the PNG header, so that the page does not jump."""
     width, height = (int.from_bytes(picture.png[at : at + 4]) for at in (16, 20))
     size = {"width": width, "height": height}
-    caption = b.text_of(picture.caption)
+    caption = _unmarked(picture.caption)
     return {"address": address, "description": picture.description, "caption": caption, **size}
+
+
+def _unmarked(line: b.Line) -> list[Json]:
+    return [piece for words in line for piece in Figures().marked(words)]
 
 
 def code_view(code: str) -> list[tuple[str, str]]:

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 from codeact.apps.web import uploads
+from codeact.apps.web.databases import servers_among
 from codeact.apps.web.job import Job
 from codeact.apps.web.model_choice import ModelChoice
 from codeact.apps.web.reports import Reports
@@ -10,6 +11,7 @@ from codeact.apps.web.session import Session
 from codeact.apps.web.sessions import Sessions
 from codeact.apps.web.views.blocks import Json
 from codeact.apps.web.views.turns import earlier_view, turn_view
+from codeact.core.settings.file import examine_config
 from codeact.core.text import counted
 from codeact.render import captions
 
@@ -19,6 +21,7 @@ def app_view(sessions: Sessions) -> Json:
         "version": sessions.version,
         "model": _model_view(sessions.models),
         "first": sessions.first,
+        "databases": [*examine_config().databases],
         "upload": {"bytes": uploads.MAX_BYTES, "files": uploads.MAX_FILES},
     }
 
@@ -39,8 +42,10 @@ def conversation_view(session: Session, after: int) -> Json:
         "job": _job_view(session.job) | {"hasTurn": len(session.turns) > session.asked_before},
         "opening": _job_view(session.opening),
         "isPrivate": session.is_private,
-        "outdated": about.outdated,
-        "approved": about.approved,
+        "outdated": session.outdated,
+        "settled": about.settled,
+        "query": session.person.query and asdict(session.person.query),
+        "hasServer": bool(servers_among(about.sources)),
         "reports": _reports_view(session.reports),
         "run": str(folder.run),
     }

@@ -26,6 +26,8 @@ from codeact.render.document.wording import readable
 
 _STOPPED = "Interrupted."
 _UNGROUNDED = "The answer is not grounded. "
+_SHOWN_APART = (_UNGROUNDED, "The data has changed since this conversation began.")
+"""The warnings that the page says in its own way, on the answers that they concern."""
 
 
 def turn_view(transcript: Transcript, number: int, address: str, out: Path) -> Json:
@@ -40,6 +42,7 @@ def turn_view(transcript: Transcript, number: int, address: str, out: Path) -> J
         "isCode": started.is_code,
         "steps": [*map(step_view, steps)],
         "code": transcript.code,
+        "replies": [one.reply for one in transcript.clarifications if not one.is_assumed],
     }
     if not is_running:
         return view | {"answer": _answer_view(transcript, address, out)}
@@ -69,7 +72,7 @@ def step_view(step: CellRecord | Remark) -> Json:
 def _answer_view(transcript: Transcript, address: str, out: Path) -> Json:
     end, started = transcript.end, transcript.started
     is_own_cell = bool(started and started.is_code)
-    figures, blocks = Figures(end.citations), [*_value_blocks(end)]
+    figures, blocks = Figures(end.citations), [*value_blocks(end)]
     table = next((block for block in blocks if isinstance(block, b.Grid)), None)
     shown = blocks_view([block for block in blocks if block is not table], figures)
     if _is_single(end) and isinstance(lead := blocks[0], b.Paragraph):
@@ -86,7 +89,8 @@ def _answer_view(transcript: Transcript, address: str, out: Path) -> Json:
             for at, path in enumerate(map(Path, end.files))
             if not (path.suffix == ".png" and transcript.pictures)
         ],
-        "warnings": [for_the_page(one) for one in end.warnings if not one.startswith(_UNGROUNDED)],
+        "warnings": [for_the_page(one) for one in end.warnings if not one.startswith(_SHOWN_APART)],
+        "notes": [*map(for_the_page, end.notes)],
         "fault": " ".join(
             one.removeprefix(_UNGROUNDED) for one in end.warnings if one.startswith(_UNGROUNDED)
         ),
@@ -110,7 +114,7 @@ def _is_single(end: Finished) -> bool:
     return bool(text and end.citations) and end.citations[0].figure == text
 
 
-def _value_blocks(end: Finished) -> Iterator[b.Block]:
+def value_blocks(end: Finished) -> Iterator[b.Block]:
     if text := _value_text(end):
         yield from parts.answer_blocks(replace(end, text=text))
 
@@ -143,4 +147,4 @@ def earlier_view(earlier: Earlier) -> Json:
         share = f"{change.share:+.1%}" if change.is_changed and change.share else ""
         row = {"label": change.label, "before": before, "now": now, "share": share}
         rows.append(row | {"isChanged": change.is_changed})
-    return {"text": earlier.text, "changes": rows, "count": earlier.count}
+    return {"turn": earlier.turn, "text": earlier.text, "changes": rows, "count": earlier.count}

@@ -1,0 +1,37 @@
+"""The questions that a turn puts to the person at the page, who replies with a later request."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from codeact.agent.run.clarifying import Query
+from codeact.apps.web.problems import NotFound, for_the_page
+
+
+class Person:
+    def __init__(self, touch: Callable[[], object]) -> None:
+        self._touch = touch
+        self._reply: asyncio.Future[str | None] | None = None
+        self.query: Query | None = None
+        """The clarifying question that waits for a reply."""
+
+    async def clarify(self, question: str, choices: Sequence[str]) -> str | None:
+        self.query = Query(for_the_page(question), tuple(choices))
+        return await self._wait()
+
+    async def confirm(self, code: str) -> str | None:
+        """Wait for the word on a cell, which the page already shows among the turn's steps."""
+        return await self._wait()
+
+    def reply(self, text: str | None) -> None:
+        if not self._reply or self._reply.done():
+            raise NotFound("Nothing is waiting for a reply.")
+        self._reply.set_result(text)
+
+    async def _wait(self) -> str | None:
+        self._reply = asyncio.get_running_loop().create_future()
+        self._touch()
+        try:
+            return await self._reply
+        finally:
+            self._reply = self.query = None
+            self._touch()

@@ -1,0 +1,17 @@
+import type { Words } from "../api/types";
+import { Figure } from "../check/Figure";
+import { Mark } from "../reports/Evidence";
+
+/** Running text. If it belongs to the answer `turn`, its figures can be opened. */
+export function Line({ words, turn }: { words: Words[]; turn?: number }) {
+  return words.map(({ text, figure, mark, bold, unsupported }, at) => {
+    if (mark) return <Mark key={at} mark={mark} text={text} />;
+    const shown =
+      turn && figure !== undefined ? (
+        <Figure key={at} place={{ turn, figure }} text={text} isUnsupported={unsupported} />
+      ) : (
+        text
+      );
+    return bold ? <strong key={at}>{shown}</strong> : shown;
+  });
+}
