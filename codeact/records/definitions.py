@@ -87,6 +87,20 @@ def with_example(text: str, question: str, code: str) -> str:
     return f"{text.rstrip()}\n\n{heading}### {question}\n\n{block}\n".lstrip()
 
 
+def without_example(text: str, question: str) -> str:
+    for found in _examples(text):
+        if found["question"].strip() == question:
+            rest = text[: found.start()] + text[found.end() :]
+            return rest.rstrip().removesuffix(EXAMPLES_HEADING)
+    return text
+
+
+def split_at_examples(text: str) -> tuple[str, str]:
+    """Return a file's words, and its section of worked examples."""
+    end = section.start() if (section := _SECTION.search(text)) else len(text)
+    return text[:end].strip(), text[end:]
+
+
 def _examples(text: str) -> Iterator[re.Match[str]]:
     section = _SECTION.search(text)
     return _EXAMPLE.finditer(text, section.end()) if section else iter(())

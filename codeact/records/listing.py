@@ -3,7 +3,7 @@
 import contextlib
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -39,10 +39,10 @@ class RunSummary:
         return recent.id_of(self.path)
 
 
-def list_runs(words: Sequence[str] = ()) -> Iterator[RunSummary]:
+def list_runs(words: Sequence[str] = (), left_out: Container[Path] = ()) -> Iterator[RunSummary]:
     """Yield the kept runs, newest first, whose questions, answers, files or date hold all words."""
     wanted = " ".join(words).casefold().split()
-    for path in recent.kept_runs():
+    for path in (path for path in recent.kept_runs() if path not in left_out):
         summary = None
         # A run that is damaged, or that another process has just pruned, hides no other.
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError):

@@ -10,7 +10,16 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
 from codeact.apps.web.problems import Busy, NotFound, TooLarge, problem_of
-from codeact.apps.web.routes import conversations, downloads, models, reports, sources, tables
+from codeact.apps.web.routes import (
+    conversations,
+    definitions,
+    downloads,
+    models,
+    reports,
+    runs,
+    sources,
+    tables,
+)
 from codeact.apps.web.routes.requests import reply
 from codeact.apps.web.sessions import Sessions
 from codeact.apps.web.uploads import Uploads
@@ -23,7 +32,7 @@ _STATUS_OF_KIND = {"input": 400, "model": 503, "sandbox": 503, "other": 500}
 
 def create_app(sessions: Sessions, uploads: Uploads) -> Starlette:
     """Return the app. `serve.py` wraps all of it in the guard."""
-    modules = (conversations, downloads, models, reports, sources, tables)
+    modules = (conversations, definitions, downloads, models, reports, runs, sources, tables)
     app = Starlette(
         routes=[
             Mount("/api", routes=[route for module in modules for route in module.ROUTES]),

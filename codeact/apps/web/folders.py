@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
+from codeact.agent.definitions import Search
 from codeact.core.errors import InputError
 from codeact.core.files import cannot_write, write_whole
 from codeact.core.settings.databases import NAMED
@@ -49,6 +50,8 @@ class About(BaseModel):
     """The doubts that the user has settled, which earlier answers no longer warn of."""
     kept: str | None = None
     """Its copy among the shell's kept runs."""
+    adopted: str | None = None
+    """The kept run that it began as."""
     reports: list[str] = []
     """The topic of each report."""
     earlier: list[Earlier] = []
@@ -79,6 +82,14 @@ class Folder:
     @property
     def run(self) -> Path:
         return Path(self.about.run) if self.about.run else self.path / "run.jsonl"
+
+    @property
+    def search(self) -> Search:
+        """Where its definitions lie. Uploads and servers have no folder of the user's, and so
+        share one file of the app's."""
+        places = [Path(source) for source in self.about.sources]
+        is_users = any(p.is_absolute() and uploads_folder() not in p.parents for p in places)
+        return Search() if is_users else Search(home=web_folder())
 
     def read_run(self) -> SavedRun | None:
         """Return the run, or None while it has no question."""

@@ -11,6 +11,7 @@ class Person:
     def __init__(self, touch: Callable[[], object]) -> None:
         self._touch = touch
         self._reply: asyncio.Future[str | None] | None = None
+        self._edited: str | None = None
         self.query: Query | None = None
         """The clarifying question that waits for a reply."""
 
@@ -20,7 +21,12 @@ class Person:
 
     async def confirm(self, code: str) -> str | None:
         """Wait for the word on a cell, which the page already shows among the turn's steps."""
-        return await self._wait()
+        if code == self._edited:  # The user has just written it, and need not be asked again.
+            self._edited = None
+            return code
+        wanted = await self._wait()
+        self._edited = None if wanted == code else wanted
+        return wanted
 
     def reply(self, text: str | None) -> None:
         if not self._reply or self._reply.done():

@@ -5,6 +5,7 @@ import contextlib
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from codeact.agent.conversation import Conversation
@@ -20,6 +21,7 @@ from codeact.apps.web.model_choice import ModelChoice
 from codeact.apps.web.person import Person
 from codeact.apps.web.problems import NotFound
 from codeact.apps.web.reports import Reports
+from codeact.apps.web.views.definitions import definitions_view
 from codeact.apps.web.views.tables import data_view
 from codeact.core import paths
 from codeact.core.errors import CodeactError
@@ -54,7 +56,8 @@ class Session:
         self.reports = Reports(folder, self.touch)
         self.data: dict[str, Any] | None = None
         """The tables as the pages are sent them. It outlasts the tables themselves."""
-        self.data_version = self.saved_version = self.version
+        self.definitions: dict[str, Any] | None = None
+        self.data_version = self.definitions_version = self.saved_version = self.version
         self.conversation: Conversation | None = None
         self._forget_rows()
         self.asked_before = 0
@@ -86,6 +89,11 @@ class Session:
     @property
     def is_at_work(self) -> bool:
         return self.job.is_running or self.reports.job.is_running
+
+    @property
+    def kept_run(self) -> Path | None:
+        record = self.conversation and self.conversation.record
+        return record.kept if record else None
 
     def touch(self, is_urgent: bool = True) -> int:
         self.version, self.used = self._changes.note(is_urgent), time.monotonic()
@@ -164,6 +172,14 @@ class Session:
         self._forget_rows()
         self.data = await in_thread(lambda: data_view(tables))
         self.data_version = self.touch()
+        await self.describe_definitions()
+
+    async def describe_definitions(self) -> None:
+        if self.conversation:
+            workspace, turns = self.conversation.state.workspace, self.turns
+            transcripts = [turn.transcript for turn in turns]
+            self.definitions = await in_thread(lambda: definitions_view(workspace, transcripts))
+            self.definitions_version = self.touch()
 
     def remember(self) -> None:
         """Store what the list of conversations needs, after the run has grown."""
@@ -172,8 +188,8 @@ class Session:
         about.questions = [one.question for one in starts if one and not one.is_code]
         about.changed = time.time()
         self._stamp = paths.stamp(self.folder.run)
-        if self.conversation and (record := self.conversation.record) and record.kept:
-            self.folder.replace_kept(record.kept)
+        if self.kept_run:
+            self.folder.replace_kept(self.kept_run)
         self.folder.save()
         self.saved_version = self.touch()
         self.on_saved()
@@ -220,7 +236,7 @@ class Session:
         # A run finds its own files, but reaches a server only if that is named again.
         sources = servers_among(folder.about.sources) if self.turns else folder.about.sources
         conversation = await Conversation.open(
-            Sources(self.logins.restored(sources)),
+            Sources(self.logins.restored(sources), search=folder.search),
             setup,
             [self.job.listener(self.hear)],
             save=folder.run,

@@ -65,7 +65,7 @@ class Sessions:
         run = await in_thread(lambda: read_run(path))
         if run.is_report:
             raise InputError(f"{run.path} is a report. Go on with `codeact report --resume`.")
-        about = About(sources=sources_of(run))
+        about = About(sources=sources_of(run), adopted=str(run.path))
         if in_place:  # The file may come from anyone, so it gets no login from the settings.
             about.run = str(run.path.absolute())
             about.sources = [one for one in about.sources if not one.startswith(NAMED)]
@@ -97,6 +97,13 @@ class Sessions:
         self.remove_unused(session.folder.about.sources)
         self.touch()
         session.touch()
+
+    def own_runs(self) -> set[Path]:
+        """Return the kept runs that a conversation here stands for."""
+        paths = [one.kept_run for one in [*self._sessions.values()]]
+        for folder in [*self.folders.values()]:
+            paths += [Path(one) for one in (folder.about.kept, folder.about.adopted) if one]
+        return {path for path in paths if path}
 
     def remove_unused(self, sources: Sequence[str]) -> None:
         in_use = [one for folder in self.folders.values() for one in folder.about.sources]
@@ -160,6 +167,7 @@ class Sessions:
                 listener,
                 save=folder.run,
                 out_dir=folder.out,
+                search=folder.search,
             )
             # A table that got no newer file is still read from the earlier one.
             used, given = sources_of(await in_thread(lambda: read_run(folder.run))), about.sources

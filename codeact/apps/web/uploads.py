@@ -14,6 +14,7 @@ from codeact.core.scratch import Scratch
 from codeact.core.text import quoted
 from codeact.tables import limits
 from codeact.tables.download import downloaded
+from codeact.tables.inputs import HOUSE_FILE
 
 MAX_BYTES = limits.FILE_BYTES
 """The limit for all the files of one upload together."""
@@ -59,7 +60,9 @@ class Uploads:
         if not sizes or any((source / name).stat().st_size != n for name, n in sizes.items()):
             raise NotFound("The upload is not whole. Choose the files again.")
         target, names = _new_folder(), dict.fromkeys(_parts(name)[0] for name in sizes)
-        return [str(shutil.move(source / name, target / name)) for name in names]
+        moved = [Path(shutil.move(source / name, target / name)) for name in names]
+        # Definitions count by lying beside the tables, and are no source themselves.
+        return [str(path) for path in moved if path.name != HOUSE_FILE or len(moved) == 1]
 
     def discard(self, batch: str) -> None:
         self._sizes.pop(batch, None)

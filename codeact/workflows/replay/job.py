@@ -43,7 +43,7 @@ async def replay(
     """Run the saved cells with `files` in the places of the run's own, and record that as a run.
 
     The `tools` are called afresh. `outs` are exports of the new run, and `out_dir` gets the files
-    that cells write.
+    that cells write. `search` says where the definitions lie.
     """
     original = original_of(run)
     if not any(question.steps for question in questions_to_replay(original)):

@@ -116,6 +116,7 @@ export interface Answer {
   fault: string;
   isChecked: boolean;
   isVerified: boolean;
+  canApprove: boolean;
   credit: string;
   seconds: number;
 }
@@ -166,6 +167,18 @@ export interface Data {
   starters: string[];
 }
 
+export interface Definitions {
+  text: string;
+  /** The file's path, or "uploaded". */
+  place: string;
+  isShared: boolean;
+  fiscalYear: string | null;
+  examples: { question: string; code: Coloured }[];
+  others: { path: string; text: string }[];
+  /** The numbers of the turns that are among the examples. */
+  approved: number[];
+}
+
 export interface Query {
   question: string;
   choices: string[];
@@ -203,6 +216,7 @@ export interface Conversation {
   run: string;
   data: Data | null;
   dataVersion: number;
+  definitions: Definitions | null;
   earlier: Earlier[];
 }
 

@@ -2,6 +2,7 @@ import { ChevronDown, CircleCheck, CodeXml, Download, Pencil } from "lucide-prea
 import { useState } from "preact/hooks";
 import { download } from "../api/client";
 import type { Answer } from "../api/types";
+import { Approve } from "../definitions/Approve";
 import { here, runCode } from "../state/actions";
 import { attempt } from "../state/store";
 import { CodeEditor } from "./CodeEditor";
@@ -27,6 +28,7 @@ export function AnswerFoot({ turn, answer, isOutdated }: TurnProps & { answer: A
             <CircleCheck /> Computed from your data{answer.isVerified && ", twice"}
           </p>
         )}
+        {isSound && answer.canApprove && <Approve turn={turn.number} />}
         {answer.table && (
           <button
             type="button"

@@ -3,6 +3,7 @@ import type { Listed } from "../api/types";
 import { link, route } from "../state/route";
 import { app } from "../state/store";
 import { useLoaded, useSettled } from "../ui/hooks";
+import { ShellRuns, useShellRuns } from "./ShellRuns";
 
 const DAY = 86_400_000;
 
@@ -18,10 +19,11 @@ export function ConversationList({ search }: { search: string }) {
   const { latest } = useLoaded(`${app.value?.version} ${wanted}`, () =>
     get<Listed[]>(`/conversations?${new URLSearchParams({ search: wanted })}`),
   );
+  const runs = useShellRuns(wanted);
   const ages = [...new Set(latest?.map((one) => ageOf(one.changed)))];
   return (
     <div class="conversations">
-      {latest?.length === 0 && (
+      {latest?.length === 0 && !runs.length && (
         <p class="none">{wanted ? "Nothing matches." : "Your conversations will be kept here."}</p>
       )}
       {ages.map((age) => (
@@ -41,6 +43,7 @@ export function ConversationList({ search }: { search: string }) {
           </ul>
         </div>
       ))}
+      <ShellRuns runs={runs} />
     </div>
   );
 }

@@ -2,6 +2,7 @@ import type { Conversation } from "../api/types";
 import { Thread } from "../ask/Thread";
 import { CheckPanel } from "../check/CheckPanel";
 import { TablesView } from "../data/TablesView";
+import { DefinitionsView } from "../definitions/DefinitionsView";
 import { EvidencePanel } from "../reports/Evidence";
 import { ReportsView } from "../reports/ReportsView";
 import { route, START } from "../state/route";
@@ -45,6 +46,8 @@ function View({ open }: { open: Conversation }) {
     case "data":
     case "reading":
       return <TablesView open={open} />;
+    case "definitions":
+      return <DefinitionsView open={open} />;
     case "reports":
       return <ReportsView open={open} />;
     default:

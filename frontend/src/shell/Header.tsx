@@ -18,6 +18,7 @@ import { ListButton } from "./Sidebar";
 const TABS: [View, string][] = [
   ["ask", "Ask"],
   ["data", "Data"],
+  ["definitions", "Definitions"],
   ["reports", "Reports"],
 ];
 

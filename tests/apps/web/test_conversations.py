@@ -185,3 +185,14 @@ def test_what_version_1_stored_still_opens(start, root):
     assert talk.state["earlier"][0]["changes"][0]["share"] == "+100.0%"
     assert talk.app["model"]["isPrivate"]
     assert talk.app["model"]["earlier"]["address"] == "http://localhost:11434/v1"
+
+
+def test_a_run_from_the_shell_is_listed_until_it_goes_on_here(web, talk, ask, model, words):
+    model.says(LATTE, LATTE, FOLLOW_UP)
+    talk.ask("Begun here?")
+    ask("What did Latte bring in?")
+    (run,) = web.http.get("/runs").json()
+    assert (run["title"], run["sources"]) == ("What did Latte bring in?", "sales.csv")
+    adopted = Watcher(web, web.post(f"/runs/{run['id']}")["id"])
+    assert words(adopted.ask("How many were those?")) == "2"
+    assert web.http.get("/runs").json() == []

@@ -51,6 +51,8 @@ def conversation_view(session: Session, after: int) -> Json:
     }
     if session.data_version > after:
         view |= {"data": session.data, "dataVersion": session.data_version}
+    if session.definitions_version > after:
+        view["definitions"] = session.definitions
     if session.saved_version > after:
         view["earlier"] = [*map(earlier_view, about.earlier)]
     return view

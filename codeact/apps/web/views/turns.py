@@ -95,6 +95,7 @@ def _answer_view(transcript: Transcript, address: str, out: Path) -> Json:
             one.removeprefix(_UNGROUNDED) for one in end.warnings if one.startswith(_UNGROUNDED)
         ),
         "isChecked": any(citation.source == "cell" for citation in end.citations),
+        "canApprove": not is_own_cell and end.basis != "copied" and bool(transcript.code),
         "isVerified": bool(end.verified),
         "credit": captions.credit(started, transcript.usage),
         "seconds": end.seconds,
