@@ -10,7 +10,7 @@ from codeact.apps.web.folders import uploads_folder
 from codeact.core.errors import CodeactError, InputError, ModelError, SandboxError, one_line
 
 _SENTENCE_END = re.compile(r"(?<=[.?]) (?=[A-Z])")
-_FOR_THE_SHELL = re.compile(r"(?<!\S)--[a-z]|`codeact ")
+_FOR_THE_SHELL = re.compile(r"(?<!\S)--[a-z]|`codeact |\b(OPENAI|AZURE|CODEACT|XDG)_[A-Z]")
 
 
 class NotFound(InputError):

@@ -3,7 +3,7 @@ import type { Place, Trail } from "../api/types";
 import { TableGrid } from "../grid/TableGrid";
 import { conversation } from "../state/store";
 import { Listing } from "../ui/Code";
-import { count } from "../ui/format";
+import { capital, count, letters } from "../ui/format";
 
 /** A figure's trail, or for a chart that of the bar or point that the user picks. */
 export function Trails({ place, trails }: { place: Place; trails: Trail[] }) {
@@ -29,35 +29,49 @@ export function Trails({ place, trails }: { place: Place; trails: Trail[] }) {
 }
 
 function OneTrail({ place, trail }: { place: Place; trail: Trail }) {
-  const [shown, setShown] = useState(trail.parts[0] ?? trail);
   return (
-    <>
-      <div>
-        <h3 class="eyebrow">How it was worked out</h3>
-        {trail.parts.length > 0 && (
-          <>
-            <p class="formula">{trail.steps.at(-1)}</p>
-            <fieldset class="segments" aria-label="Parts of the figure">
-              {trail.parts.map((part, at) => (
-                <button
-                  type="button"
-                  key={at}
-                  aria-pressed={part === shown}
-                  onClick={() => setShown(part)}
-                >
-                  {part.figure}
-                </button>
-              ))}
-            </fieldset>
-          </>
-        )}
+    <div>
+      <h3 class="eyebrow">How it was worked out</h3>
+      <Steps place={place} trail={trail} />
+    </div>
+  );
+}
+
+/** A trail's steps and rows. One that is worked out from parts shows one part at a time. */
+function Steps({ place, trail }: { place: Place; trail: Trail }) {
+  const [at, setAt] = useState(0);
+  const shown = trail.parts[at];
+  if (!shown) {
+    return (
+      <>
         <ol class="trail">
-          {shown.steps.map((step, at) => (
-            <li key={at}>{step}</li>
+          {trail.steps.map((step, index) => (
+            <li key={index}>{step}</li>
           ))}
         </ol>
+        <Rows place={place} trail={trail} />
+      </>
+    );
+  }
+  return (
+    <>
+      <div class="formula">
+        <p>{capital(trail.steps.join(", then "))}</p>
+        <fieldset class="segments" aria-label="Parts of the figure">
+          {trail.parts.map((part, index) => (
+            <button
+              type="button"
+              key={index}
+              aria-pressed={index === at}
+              onClick={() => setAt(index)}
+            >
+              {letters(index)}
+              {part.figure && ` = ${part.figure}`}
+            </button>
+          ))}
+        </fieldset>
       </div>
-      <Rows key={shown.path.join()} place={place} trail={shown} />
+      <Steps key={at} place={place} trail={shown} />
     </>
   );
 }

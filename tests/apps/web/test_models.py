@@ -49,7 +49,7 @@ def test_a_model_that_does_not_work_leaves_the_last_in_place(talk, other):
 def test_with_no_model_nothing_is_fetched_until_one_is_chosen(start, sales, other):
     talk = start(base_url=None, model=None).begin({"sales.csv": sales.read_bytes()})
     talk.ask("How much?")
-    assert talk.state["job"]["problem"] == {"kind": "model", "text": "No model is chosen yet."}
+    assert talk.state["job"]["problem"]["text"] == "No model is chosen yet."
     other.says(TOTAL)
     choose(talk, address=other.url)
 
