@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from findings import text
 from kept_tables import KeptTables
 from queries import Queries
 from undo import Snapshot
@@ -150,7 +151,7 @@ class Session:
         for one in found:
             with contextlib.suppress(Exception):
                 trail = _trail(one.node, one.at, 0)
-                trail |= {"figure": figures.text(one.value), "labels": one.labels[:4]}
+                trail |= {"figure": text(one.value), "labels": one.labels[:4]}
                 trails.append(trail)
                 if has_formula and np.isfinite(number := float(one.value)):
                     trail["number"] = number

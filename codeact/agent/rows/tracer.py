@@ -137,8 +137,8 @@ def _sought(place: Place, question: int, end: Finished) -> dict[str, Any] | None
                     "column": column - len(table.names),
                     "beside": table.cells[row],
                 }
-                cell = (question, end.citations[0].cell)
-                return described(table.cells[row][column]) | where | {"kind": "cell", "cell": cell}
+                where |= {"kind": "cell", "cell": (question, end.citations[0].cell)}
+                return described(table.cells[row][column]) | where
     return None
 
 

@@ -111,7 +111,7 @@ class FigureSheet:
 
         def column_of(one: Term) -> int:
             assert one.table
-            return starts[_source_key(one)] + one.table.data.column_names.index(one.name)
+            return starts[_source_key(one)] + int(one.table.data.column_names.index(one.name))
 
         def template(one: Term) -> str:
             if one.kind == "cells":
@@ -176,9 +176,7 @@ class FigureSheet:
             return
         if isinstance(value, bool):
             sheet.write_boolean(row, column, value)
-        elif isinstance(value, int | float | decimal.Decimal) and abs(value) < (
-            1e15 if isinstance(value, int) else math.inf
-        ):
+        elif isinstance(value, int | float | decimal.Decimal) and _keeps_its_digits(value):
             sheet.write_number(row, column, value)
         elif (
             isinstance(value, datetime.date)
@@ -191,6 +189,10 @@ class FigureSheet:
             )
         else:
             sheet.write_string(row, column, str(value))
+
+
+def _keeps_its_digits(number: float | decimal.Decimal) -> bool:
+    return abs(float(number)) < (1e15 if isinstance(number, int) else math.inf)
 
 
 def _source_key(cells: Term) -> tuple[str, bytes]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -83,9 +84,7 @@ def lined_up(node: Node, source: Any, target: Any) -> Node:
 
 def rows_of(sources: Sequence[Traced], result: Any) -> Shadow:
     """Return the shadow, without columns, of a result whose rows are those of some sources."""
-    lined = [
-        one.shadow.each(lambda node, one=one: lined_up(node, one.value, result)) for one in sources
-    ]  # type: ignore[misc]
+    lined = [one.shadow.each(partial(lined_up, source=one.value, target=result)) for one in sources]
     first = sources[0].value
     if not isinstance(result, FRAMES) or (
         isinstance(first, FRAMES) and first.index.equals(result.index)
@@ -273,7 +272,8 @@ def _looked_up(keys: Traced, table: Traced) -> Node:
     if table.is_typed:
         return Combined("the value looked up for {0}", [column])
     if isinstance(table.value, dict):
-        labels, found = pd.Index([*table.value]), Stacked([one.node for one in table.trail.values])
+        labels = pd.Index([*table.value])
+        found: Node = Stacked([one.node for one in table.trail.values])
         found_by: Node = Stacked([key.node for key in table.trail.keys])
     else:
         labels, found, found_by = table.value.index, table.shadow.column, table.shadow.index[0]

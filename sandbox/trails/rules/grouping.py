@@ -88,7 +88,7 @@ class Grouping:
             require(
                 isinstance(at, int | np.integer)
                 and (part := self.part(int(at))).value.equals(frame)
-            )  # type: ignore[arg-type]
+            )
             key = Traced(label, Shadow(rows, ()).picked([at]).rows)
             pairs.append(Traced((label, part.value), Items([key, part])))
         return pairs
@@ -142,8 +142,8 @@ def _keys(call: Call) -> list[Node]:
 
 
 def _level(owner: Traced, level: Any) -> Node:
-    names = owner.value.index.names
-    return owner.shadow.index[names.index(level) if level in names else level]
+    names: list[Any] = owner.value.index.names
+    return owner.shadow.index[names.index(level) if level in names else int(level)]
 
 
 def _period(owner: Traced, name: Any, frequency: Any) -> Node:
@@ -246,7 +246,7 @@ def _aggregated(call: Call) -> Shadow:
 
 @rule("grouping", "apply")
 def _applied(call: Call) -> Shadow:
-    grouping = call.owner.trail
+    grouping: Grouping = call.owner.trail
     require(len(call.given) == 1 and call.named.keys() <= {"include_groups"})
     require(call.result.index.equals(grouping.labels))
     return grouping.shadow(*_by_function(call, grouping, call.given[0], call.result))

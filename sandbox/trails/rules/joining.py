@@ -169,7 +169,7 @@ def _given_column(given: Traced, result: Any) -> Node:
 def _field(row: Traced, name: Any, at: int) -> Node:
     if not isinstance(row.value, dict):
         return row.trail.values[at].node  # type: ignore[no-any-return]
-    return row.trail.values[[*row.value].index(name)].node if name in row.value else Typed(None)  # type: ignore[no-any-return]
+    return row.trail.values[[*row.value].index(name)].node if name in row.value else Typed(None)
 
 
 def _labelled(rows: Node, columns: Sequence[Node], result: Any) -> Shadow:

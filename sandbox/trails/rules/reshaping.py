@@ -77,7 +77,7 @@ def _with_index(call: Call) -> Shadow:
 
 
 @rule("frame", "sort_index reindex droplevel swaplevel reorder_levels asfreq")
-def _reordered(call: Call) -> Shadow:
+def _reordered(call: Call) -> Any:
     source, result, shadow = call.owner.value, call.result, call.owner.shadow
     require(not call.option(None, "method") and not call.option(None, "ignore_index"))
     is_across = call.goes_across(None) or "columns" in call.named

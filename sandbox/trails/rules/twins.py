@@ -57,12 +57,12 @@ def _counted(call: Call) -> Shadow:
         counts = call.scope.like(
             f"counts / {total or 'counts.sum()'}", counts=counts, levels=levels
         )
-    shadow, result = counts.shadow, call.result
+    result = call.result
     if result.index.nlevels == counts.value.index.nlevels == 1 and isinstance(
         result.index, pd.MultiIndex
     ):
         result = result.set_axis(result.index.get_level_values(0))
-    shadow = adopted(result, counts)
+    shadow: Shadow = adopted(result, counts)
     if not call.option(None, "sort", True):
         return shadow
     return replace(shadow, order=sort_words(shadow.columns, call.option(None, "ascending", False)))

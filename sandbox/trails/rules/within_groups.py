@@ -22,7 +22,7 @@ def _chosen_column(grouping: Grouping) -> Node:
 
 @rule("grouping", "transform")
 def _transformed(call: Call) -> Shadow:
-    grouping = call.owner.trail
+    grouping: Grouping = call.owner.trail
     require(len(call.arguments) == 1 and call.result.ndim == 1)
     each = call.scope.like("groups.agg(how)", groups=call.owner, how=call.arguments[0])
     column = each.shadow.of(each.shadow.columns[-1]).picked(grouping.codes).column
@@ -77,7 +77,8 @@ def _by_group(grouping: Grouping) -> Any:
 
 @rule("grouping", "shift")
 def _shifted(call: Call) -> Shadow:
-    grouping, periods = call.owner.trail, call.option(0, "periods", 1)
+    grouping: Grouping = call.owner.trail
+    periods = call.option(0, "periods", 1)
     require(len(call.given) < 2 and call.named.keys() <= {"periods"} and call.result.ndim == 1)
     column, positions = _chosen_column(grouping), _by_group(grouping).shift(periods).fillna(-1)
     name = (
@@ -88,7 +89,7 @@ def _shifted(call: Call) -> Shadow:
 
 @rule("grouping", "diff pct_change")
 def _changed(call: Call) -> Shadow:
-    grouping = call.owner.trail
+    grouping: Grouping = call.owner.trail
     cells = "rows" if grouping.chosen is None else "rows[name]"
     how = f"{cells} - groups.shift(n)" if call.name == "diff" else f"{cells} / groups.shift(n) - 1"
     names = {"rows": grouping.source, "name": grouping.chosen, "n": call.option(0, "periods", 1)}
@@ -99,7 +100,7 @@ def _changed(call: Call) -> Shadow:
 
 @rule("grouping", "cumsum")
 def _running(call: Call) -> Shadow:
-    grouping = call.owner.trail
+    grouping: Grouping = call.owner.trail
     require(not call.arguments and call.result.ndim == 1)
     codes, column = grouping.codes, _chosen_column(grouping)
 
@@ -120,7 +121,7 @@ def _running(call: Call) -> Shadow:
 
 @rule("grouping", "rank cumcount")
 def _placed(call: Call) -> Shadow:
-    grouping = call.owner.trail
+    grouping: Grouping = call.owner.trail
     call.require_options()
     require(call.result.ndim == 1)
     column = _chosen_column(grouping) if call.name == "rank" else grouping.source.shadow.rows

@@ -35,14 +35,14 @@ class OnFrames(Select):
         self.inputs = []
         for source, table, own in zip(self.sources, tables, positions.T, strict=True):
             shadow = table.shadow.picked(own)
-            columns = dict(zip(map(str.lower, table.value.columns), shadow.columns, strict=True))
-            self.inputs.append(Input(source.alias_or_name.lower(), shadow.rows, columns))
+            named = dict(zip(map(str.lower, table.value.columns), shadow.columns, strict=True))
+            self.inputs.append(Input(source.alias_or_name.lower(), shadow.rows, named))
         self.rows = self._passed(len(codes), is_counted=not keys and not self.ending())
         by = [*map(self.node, keys)]
         self.groups = _groups(codes, by, added.iloc[:, -len(keys) - 1 : -1])
         deciding = self.deciding()
         columns = self.columns(result.shape[1], [*by, *deciding])
-        rows = Steered(self.rows, [*by, *deciding])
+        rows: Node = Steered(self.rows, [*by, *deciding])
         rows = Reduced(rows, self.groups, "groups", "label") if self.is_grouped else rows
         require(not rows.is_lost)
         shadow = Shadow(rows, tuple(columns), (rows,))
@@ -126,7 +126,7 @@ def _places(result: pd.DataFrame, marked: pd.DataFrame) -> Positions:
     sides = [side.set_axis(range(side.shape[1]), axis=1) for side in (result, marked)]
     orders = [np.arange(len(result))] * 2
     if not all(are_alike(sides[0][at], sides[1][at]) for at in sides[0]):
-        names = sorted(sides[0], key=lambda at: sides[0][at].dtype.kind == "f")
+        names: list[Any] = sorted(sides[0], key=lambda at: sides[0][at].dtype.kind == "f")
         orders = [side.sort_values(names).index.to_numpy() for side in sides]
         first, second = (side.iloc[order] for side, order in zip(sides, orders, strict=True))
         require(all(are_alike(first[at], second[at]) for at in names))

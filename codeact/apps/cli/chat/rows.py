@@ -1,43 +1,87 @@
 """The chat's /rows: a figure's steps, and the first of its rows."""
 
 import re
+from collections.abc import Iterator
 
 from codeact.agent.conversation import Conversation
 from codeact.apps.cli.output import to_stdout
 from codeact.core.errors import InputError
 from codeact.core.text import listed, printable
 from codeact.core.threads import blocking
-from codeact.core.trails import NOT_TRACED, FigureAt, chief_figures
+from codeact.core.trails import NOT_TRACED, CellAt, FigureAt, MarksOf, Trail, chief_figures
+from codeact.core.values import to_rows
 from codeact.records import Transcript
 from codeact.render.document import blocks as b
 from codeact.render.document.text import text_of
 from codeact.render.rows import cell_behind, rows_grid
 
 SHOWN_ROWS = 20
+MAX_PLACES = 5
+"""How many cells or bars of the same name are opened."""
 
 
-def show_rows(conversation: Conversation, transcript: Transcript, figure: str) -> None:
-    """Show one figure of an answer: the one that was named, or else the first."""
-    citations = transcript.end.citations
+def show_rows(conversation: Conversation, transcript: Transcript, name: str) -> None:
+    """Show one figure or bar of an answer: the one that was named, or else the first."""
+    citations, wanted = transcript.end.citations, _bare(name)
     chief = chief_figures(citations, limit=None)
-    named = [at for at, cited in enumerate(citations) if _bare(cited.figure) == _bare(figure)]
-    if not chief:
-        raise InputError("The last answer has no figure from the tables.")
-    figures = listed([citations[at].figure for at in chief], 12)
-    if figure and not named:
-        raise InputError(f"The last answer has no figure {figure}. It has {figures}.")
-    index = named[0] if figure else chief[0]
-    cited, blocks = citations[index], list[b.Block]()
-    if trails := blocking(conversation.trace(transcript, FigureAt(index))):
-        blocks.append(b.plain(f"{cited.figure}: {trails[0].text}"))
-        for rows in trails[0].rows:
-            blocks.append(b.Listing(rows.query) if rows.query else rows_grid(rows, SHOWN_ROWS))
+    named = [at for at, cited in enumerate(citations) if _bare(cited.figure) == wanted]
+    names = [citations[at].figure for at in chief]
+    if figures := named if name else chief:
+        blocks = _figure(conversation, transcript, figures[0])
     else:
-        blocks += [b.plain(f"{cited.figure}: {NOT_TRACED}."), *cell_behind(cited, transcript)]
-    if len(chief) > 1 and not figure:
-        blocks.append(b.plain(f"To open another figure, type /rows and one of {figures}."))
+        marks = _marks(conversation, transcript)
+        names += dict.fromkeys(mark.labels[0] for mark in marks if mark.labels)
+        found = [mark for mark in marks if wanted in map(_bare, (mark.figure, *mark.labels))]
+        if not names:
+            raise InputError("The last answer has no figure that can be traced to rows.")
+        if name and not found:
+            raise InputError(f"The last answer has no figure {name}. It has {listed(names, 12)}.")
+        blocks = [
+            block
+            for mark in (found[:MAX_PLACES] if name else marks[:1])
+            for block in _opened(f"{mark.figure} ({', '.join(mark.labels)})", mark)
+        ]
+    if len(names) > 1 and not name:
+        blocks.append(b.plain(f"To open another, type /rows and one of {listed(names, 12)}."))
     with to_stdout():
         print(printable(text_of(blocks)))
+
+
+def _figure(conversation: Conversation, transcript: Transcript, index: int) -> list[b.Block]:
+    cited = transcript.end.citations[index]
+    if trails := blocking(conversation.trace(transcript, FigureAt(index))):
+        return [*_opened(cited.figure, trails[0])]
+    # A figure that stands in several cells of a table has other rows in each.
+    blocks = [
+        block
+        for title, place in _cells_with(cited.figure, transcript)[:MAX_PLACES]
+        for trail in blocking(conversation.trace(transcript, place))
+        for block in _opened(title, trail)
+    ]
+    return blocks or [b.plain(f"{cited.figure}: {NOT_TRACED}."), *cell_behind(cited, transcript)]
+
+
+def _cells_with(figure: str, transcript: Transcript) -> list[tuple[str, CellAt]]:
+    if not (table := to_rows(transcript.end.value)):
+        return []
+    return [
+        (f"{figure} ({cells[0]}, {table.names[column]})", CellAt(row, column))
+        for row, cells in enumerate(table.cells)
+        for column, text in enumerate(cells)
+        if _bare(text) == _bare(figure)
+    ]
+
+
+def _marks(conversation: Conversation, transcript: Transcript) -> list[Trail]:
+    """Return the bars and points of the answer's last chart."""
+    drawn = [cell.number for cell in transcript.cells if cell.stands and cell.pictures]
+    return blocking(conversation.trace(transcript, MarksOf(drawn[-1]))) if drawn else []
+
+
+def _opened(title: str, trail: Trail) -> Iterator[b.Block]:
+    yield b.plain(f"{title}: {trail.text}")
+    for rows in trail.rows:
+        yield b.Listing(rows.query) if rows.query else rows_grid(rows, SHOWN_ROWS)
 
 
 def _bare(figure: str) -> str:
