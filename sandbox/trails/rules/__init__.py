@@ -105,7 +105,10 @@ def _kind(call: Call) -> tuple[str, str]:
             is_frame = isinstance(call.owner.value, FRAMES)
             require(is_frame or isinstance(call.owner.value, ARRAYS))
             return "frame" if is_frame else "array", call.name
-        return {Grouping: "grouping", Items: "items"}.get(type(trail), "value"), call.name
+        if isinstance(trail, Grouping):
+            require(trail.is_current)
+            return "grouping", call.name
+        return "items" if isinstance(trail, Items) else "value", call.name
     function, name = call.function, call.function.__name__
     if isinstance(function, np.ufunc):
         return "numpy", "ufunc"

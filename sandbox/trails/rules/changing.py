@@ -92,7 +92,10 @@ def _as_column(name: Any, node: Node, rows: Node) -> Node:
 
 def store_attribute(owner: Traced, name: str, given: Traced) -> None:
     """Do `owner.name = given`. New labels stand for the rows of the old ones."""
-    trail = owner.trail
+    trail, value = owner.trail, owner.value
+    if isinstance(value, pd.DataFrame) and name in value.columns and name not in dir(pd.DataFrame):
+        store_item(owner, Traced(name, TYPED), given)
+        return
     setattr(owner.value, name, given.value)
     if isinstance(trail, Shadow) and name in ("columns", "index") and hasattr(owner.value, "loc"):
         levels = owner.value.index.nlevels

@@ -1,6 +1,7 @@
 """Rules for `groupby` and `resample`, and for what is built on them, such as a pivot table."""
 
 import functools
+import operator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -27,12 +28,20 @@ class Grouping:
 
     source: Traced
     """A copy of what is grouped, whose columns are steered by the keys."""
+    original: Any
+    """The frame itself. pandas reads it only when a group's summary is asked for."""
     keys: list[Node]
     codes: Any
     """Each row's group, as a position in `labels`; or -1 if it is in none."""
     labels: pd.Index
     chosen: Any = None
     """The name of the column that was selected, or a list of names, or None."""
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the code has left the grouped columns as they were."""
+        copy = self.source.value
+        return bool(copy.equals(self.original[copy.columns] if copy.ndim == 2 else self.original))
 
     @functools.cached_property
     def groups(self) -> Groups:
@@ -118,7 +127,7 @@ def _grouped(call: Call) -> Grouping:
     keys = _keys(call)
     require(len(keys) == firsts.index.nlevels and not any(key.is_lost for key in keys))
     steered = owner.shadow.each(lambda node: Steered(node, keys))
-    return Grouping(Traced(value.copy(deep=False), steered), keys, codes, firsts.index)
+    return Grouping(Traced(value.copy(deep=False), steered), value, keys, codes, firsts.index)
 
 
 def _keys(call: Call) -> list[Node]:
@@ -250,6 +259,14 @@ def _applied(call: Call) -> Shadow:
     require(len(call.given) == 1 and call.named.keys() <= {"include_groups"})
     require(call.result.index.equals(grouping.labels))
     return grouping.shadow(*_by_function(call, grouping, call.given[0], call.result))
+
+
+@rule("grouping", "get_group")
+def _one_group(call: Call) -> Shadow:
+    grouping: Grouping = call.owner.trail
+    part = grouping.part(operator.index(grouping.labels.get_loc(call.option(0, "name"))))  # type: ignore[arg-type]
+    require(part.value.equals(call.result))
+    return part.shadow
 
 
 @rule("grouping", "describe")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trails.nodes import LOST, Node, Spread, Stacked, Steered
+from trails.nodes import LOST, Combined, Node, Spread, Stacked, Steered
 from trails.rules.call import Call, as_list, column_named, is_column, require, row_numbers, rule
 from trails.rules.computing import along
 from trails.traced import FRAMES, TYPED, Shadow, Traced
@@ -220,7 +220,8 @@ def _rows_selected(owner: Traced, key: Traced, indexer: str) -> tuple[Shadow, bo
 
 def _by_position(shadow: Shadow, positions: Any, length: int, key: Traced) -> Shadow:
     count = len(positions)
-    if shadow.rows is LOST and key.is_typed:
+    is_named = shadow.rows.is_summary and (length == 1 or isinstance(shadow.rows, Combined))
+    if (shadow.rows is LOST or is_named) and key.is_typed:
         return shadow.picked(positions)
     if not key.is_typed:
         return filtered(shadow, positions, f"chosen by {key.node.name}", [Spread(key.node)])
@@ -228,5 +229,7 @@ def _by_position(shadow: Shadow, positions: Any, length: int, key: Traced) -> Sh
         return end_of(shadow, positions, is_start=True)
     if np.array_equal(positions, np.arange(length - count, length)):
         return end_of(shadow, positions, is_start=False)
-    places = listed([f"{at + 1:,}" for at in positions]) if count < 4 else f"some ({count:,})"
+    if count > 3:
+        return shadow.picked(positions, f"{counted(count, shadow.rows.unit)}, by position")
+    places = listed([f"{at + 1:,}" for at in positions])
     return shadow.picked(positions, f"number {places} of {length:,}{shadow.order}")

@@ -42,6 +42,8 @@ TRACED = {
     "pd.crosstab(df.g, df.h, normalize='index').loc['x', 'p']": [0, 2],
     "df.g.value_counts(normalize=True)['z']": [0, 1, 2, 3, 4],
     "df.loc[df.a.idxmax(), 'b']": [5],
+    "df.groupby('g').get_group('y').a.sum()": [1, 3],
+    "df.a = df.a.shift()\ndf.a[3]": [2],
     "df.a.diff()[3]": [2, 3],
     "df.a.rolling(3).sum()[3]": [1, 2, 3],
     "df.b.ffill()[4]": [3, 4],
@@ -66,6 +68,7 @@ TRACED = {
 LOST = [
     "df.a[0] + df.a.interpolate()[5]",
     "df.sample(3).a.count()",
+    "groups = df.groupby('g')\ndf['a'] = df.a.values[::-1]\ngroups.a.max()['z']",
     "len(df[np.random.rand(6) < 2])",
     "df.a.apply(lambda v: v / df.a.sum())[0]",
     "df.a[0] + df.g.astype('category').cat.codes[4]",
