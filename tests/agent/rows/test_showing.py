@@ -43,6 +43,15 @@ def test_a_chat_shows_the_steps_and_opens_a_figure(cli, ready, model, sales):
     assert "2.5812: rows not traced.\n\nIt is from cell 1:\n\ndf['tip']" in done.stdout
 
 
+def test_a_chat_opens_a_repeated_cell_and_a_bar(cli, ready, model, sales):
+    chart = "df.groupby('drink').paid.sum().plot.bar()\nfinal_answer('See the chart.')"
+    model.says(block("final_answer(df.drink.value_counts())"), block(chart))
+    shown = cli("chat", sales, typed="Cups?\n/rows 1\nA chart?\n/rows latte\n").stdout
+    assert "1 (Mocha, count): sales.csv, 4 rows → drink is Mocha: 1 row" in shown
+    assert "1 (Tea, count): sales.csv, 4 rows → drink is Tea: 1 row" in shown
+    assert "7.25 (Latte): sales.csv, 4 rows → drink is Latte: 2 rows → sum of paid" in shown
+
+
 def test_a_card_a_page_and_a_workbook_hold_the_rows(ask, ready, model, sales, tmp_path):
     sales.write_text(sales.read_text().replace("Mocha", "=1+1"))
     model.says(block(CODE))
