@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import importlib
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -44,7 +44,7 @@ STILL_AT_WORK = (
     "as your next one. It does not start over."
 )
 
-Paths = Annotated[Sequence[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+Paths = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 Question = Annotated[str, Field(description="The user's question, in their own words.")]
 Session = Annotated[str | None, Field(description="Default: the latest.")]
 Run = Annotated[
@@ -161,7 +161,7 @@ class Server:
         ctx: Context,
         paths: Annotated[
             Paths, Field(description="Newer files or folders. Default: the run's own.")
-        ] = (),
+        ] = [],  # noqa: B006 (pydantic copies it)
         run: Run = "",
         out: Annotated[str, Field(description="A file to export the replay to.")] = "",
         options: Annotated[str, Field(description="As for open_tables.")] = "",
@@ -186,7 +186,7 @@ class Server:
         self,
         ctx: Context,
         question: str,
-        paths: Paths = (),
+        paths: Paths = [],  # noqa: B006
         session: Session = None,
     ) -> CallToolResult:
         """Let codeact's own model answer a question about the open tables, or about `paths`.
