@@ -107,6 +107,7 @@ def main() -> None:
         shell.displayhook.quiet = lambda: bool(re.search(r";\s*(#[^\n'\"]*)?\s*\Z", info.raw_cell))
         shell.user_ns.update(cell.HELPERS)
         cell.sql_watcher.begin_cell()
+        workbooks.recent_cells.append(info.raw_cell or "")
         known, threads = set(shell.user_ns), set(threading.enumerate())
         snapshot = Snapshot(shell.user_ns, cell.kept)
 

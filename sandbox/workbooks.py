@@ -1,16 +1,22 @@
-"""Makes `to_excel` give a workbook that can be read as it opens."""
+"""Makes `to_excel` give a workbook that can be sent as it is."""
 
+import collections
 import datetime
+import re
 import unicodedata
 from typing import Any
 
 import pandas as pd
 from libraries import when_imported
+from number_kinds import NumberKinds, number_format
 from results import shortened
 
 MEASURED_ROWS = 200
 MAX_WIDTH = 60
+MAX_TITLE_ROWS = 6
 
+recent_cells = collections.deque[str](maxlen=20)
+"""The code that shows which columns are shares."""
 _remarks: set[str] = set()
 
 
@@ -29,8 +35,16 @@ def _fit_when_saved(module: Any) -> None:
     save = module.OpenpyxlWriter._save
 
     def fitted(self: Any) -> None:
+        kinds = NumberKinds(recent_cells)
+        # A workbook that the cell has opened to add to keeps its owner's looks.
+        is_new = "r+" not in self._mode
         for sheet in self.book.worksheets:
+            header = _header_row(sheet) if is_new else 0
+            if header:
+                _dress_header(sheet, header)
             for cells in sheet.iter_cols():
+                if header:
+                    _format_numbers(cells[header - 1], cells[header:], kinds)
                 _drop_midnights(cells, self.datetime_format, self.date_format)
                 _keep_text(cells)
                 _widen(sheet, cells)
@@ -39,6 +53,49 @@ def _fit_when_saved(module: Any) -> None:
         _remarks.add(f"[a workbook was written; sheets: {len(self.book.sheetnames)} ({sheets})]")
 
     module.OpenpyxlWriter._save = fitted
+
+
+def _header_row(sheet: Any) -> int:
+    """Return the number of the first row that has a name for nearly each column, or else 0."""
+    for cells in sheet.iter_rows(max_row=min(MAX_TITLE_ROWS, sheet.max_row - 1)):
+        names = [cell.value for cell in cells if cell.value not in (None, "")]
+        is_full = len(names) >= max(len(cells) - 1, min(len(cells), 2))
+        if is_full:
+            is_named = isinstance(names[0], str) and float not in map(type, names)
+            return int(cells[0].row) if is_named else 0
+    return 0
+
+
+def _dress_header(sheet: Any, row: int) -> None:
+    """Make the header stand out and stay in view, with a filter, unless the cell has seen to it."""
+    from openpyxl.styles import Font, PatternFill
+
+    for cell in sheet[row]:
+        if not cell.has_style:
+            cell.font = Font(name=cell.font.name, size=cell.font.size, bold=True)
+            cell.fill = PatternFill("solid", fgColor="EEEEEE")
+    sheet.freeze_panes = sheet.freeze_panes or f"A{row + 1}"
+    if not (sheet.auto_filter.ref or sheet.tables or sheet.merged_cells.ranges):
+        # A filter would sort a last row of totals in among the others.
+        last = sheet[sheet.max_row]
+        is_total = any(re.match(r"(?i)(grand )?total\b|=SUM", str(cell.value)) for cell in last[:2])
+        sheet.auto_filter.ref = f"A{row}:{last[-1].column_letter}{sheet.max_row - is_total}"
+
+
+def _format_numbers(name: Any, cells: tuple[Any, ...], kinds: NumberKinds) -> None:
+    plain = [c for c in cells if c.number_format == "General" and c.data_type in ("n", "f")]
+    numbers = [cell.value for cell in plain if isinstance(cell.value, int | float)]
+    formulas = [str(cell.value) for cell in plain if cell.data_type == "f"]
+    if not (numbers or formulas):
+        return
+    if not numbers:  # A column of formulas has no values yet, so a fraction stands in for them.
+        kind = kinds.of_formula(str(name.value), formulas[0])
+        numbers = [0.5] if kind else []
+    else:
+        kind = kinds.of(str(name.value), numbers)
+    pattern = number_format(numbers, kind)
+    for cell in plain:
+        cell.number_format = pattern
 
 
 def _drop_midnights(cells: tuple[Any, ...], with_time: str, without: str) -> None:
@@ -62,11 +119,13 @@ def _widen(sheet: Any, cells: tuple[Any, ...]) -> None:
     letter = get_column_letter(cells[0].column)
     if letter not in sheet.column_dimensions:  # Otherwise the cell has set the width.
         widest = max(map(_width, cells[:MEASURED_ROWS]))
-        sheet.column_dimensions[letter].width = min(max(widest + 3, 10), MAX_WIDTH)
+        sheet.column_dimensions[letter].width = min(max(widest + 4, 10), MAX_WIDTH)
 
 
 def _width(cell: Any) -> int:
     if isinstance(cell.value, datetime.date):
         return len(cell.number_format)
-    text = f"{cell.value:,.2f}" if isinstance(cell.value, float) else str(cell.value or "")
+    if cell.data_type == "f" and len(str(cell.value)) > 1:
+        return 12
+    text = f"{cell.value:,.2f}" if isinstance(cell.value, int | float) else str(cell.value or "")
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text[:MAX_WIDTH])

@@ -187,7 +187,7 @@ async def _run_strategy(
 async def _with_files(end: Finished, state: State, branch: Branch) -> Finished:
     if (folder := state.setup.out_dir) is None:
         return end
-    return await in_thread(lambda: branch.handover.deliver(end, folder))
+    return await in_thread(lambda: branch.handover.deliver(end, folder, branch.live_formulas()))
 
 
 def _typed(text: object, noun: str, advice: str) -> str:

@@ -15,6 +15,7 @@ from codeact.core.progress import Progress as Progress
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.sketch import Fitting, Sketch
 from codeact.core.values import Value
+from codeact.core.values.formats import Kind
 
 if TYPE_CHECKING:
     from codeact.core.trails import Trail
@@ -393,6 +394,8 @@ class Finished:
     """False if the answer rests on work that running its successful cells would not repeat."""
     notes: tuple[str, ...] = ()
     """The settled changes in reading that moved the result, such as totals that are set aside."""
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    """Which of the value's measures are shares, money or amounts. People see them formatted."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from codeact.core.cell import MAX_FILE_BYTES, MAX_FILES, Result
 from codeact.core.charts import charts_of
 from codeact.core.events import Finished
 from codeact.core.files import whole_file
-from codeact.kernel.spreadsheets import defuse
+from codeact.kernel.spreadsheets import IsLive, defuse
 
 OUT_DIR = Path("out")
 MAX_NAMED = 10
@@ -86,13 +86,13 @@ class Handover:
         self._files.pop(name, None)  # An earlier version would pass for this one.
         self._lost[name] = _REFUSED
 
-    def deliver(self, end: Finished, folder: Path) -> Finished:
+    def deliver(self, end: Finished, folder: Path, is_live: IsLive | None = None) -> Finished:
         """Write the files, and return the question's end with them. A lost file fails it."""
         paths, warnings, lost = [], [], {**self._lost}
         for given, content in self._files.items():
             name = _plain_name(given)
             try:
-                path, formulas = save_new(folder.absolute() / name, content)
+                path, formulas = save_new(folder.absolute() / name, content, is_live)
             except OSError as error:
                 lost[given] = f"Cannot write to {folder.absolute()} ({error.strerror})."
             except ValueError as error:
@@ -115,7 +115,7 @@ class Handover:
         return replace(end, warnings=(*end.warnings, *warnings), files=tuple(paths))
 
 
-def save_new(wanted: Path, content: bytes) -> tuple[Path, int]:
+def save_new(wanted: Path, content: bytes, is_live: IsLive | None = None) -> tuple[Path, int]:
     """Write a new file whole, with a number if its name is taken, and its formulas made text.
 
     Returns the path and the number of formulas. Raises `OSError`, or `defuse`'s `ValueError`.
@@ -130,7 +130,7 @@ def save_new(wanted: Path, content: bytes) -> tuple[Path, int]:
             path = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
     try:
         with whole_file(path) as file:
-            formulas = defuse(wanted.name, content, file)
+            formulas = defuse(wanted.name, content, file, is_live)
     except BaseException:
         path.unlink()
         raise

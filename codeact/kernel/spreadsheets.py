@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import heapq
+import html
 import io
 import itertools
 import json
@@ -11,7 +12,7 @@ import re
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import PurePath
 from typing import IO, Any
 
@@ -20,6 +21,9 @@ from codeact.core.cell import MAX_FILE_BYTES
 MAX_UNPACKED_BYTES = 2**29
 MAX_PARTS = 10_000
 PIECE_BYTES = 2**20
+
+IsLive = Callable[[str], bool]
+"""Says whether a formula in a workbook may stay one."""
 
 _COMPRESSIONS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 _DELIMITED = (".csv", ".tsv", ".tab", ".psv", ".dat", ".xls")
@@ -37,7 +41,7 @@ _FORMULA_IN_MARKUP = re.compile(rb"(?i)<t[dh]\b[^<>]*+>\s*+=|\b(ss:formula|x:fml
 _ANY_FORMULA = re.compile(rb"<(\w+:)?c(\s[^<>]*)?>\s*<(\w+:)?f\b|\btable:formula=[\"']")
 
 
-def defuse(name: str, content: bytes, target: IO[bytes]) -> int:
+def defuse(name: str, content: bytes, target: IO[bytes], is_live: IsLive | None = None) -> int:
     """Write a file's content with its formulas made text, and return how many there were.
 
     Raises `ValueError` if a spreadsheet would open the file and it cannot be checked.
@@ -51,7 +55,7 @@ def defuse(name: str, content: bytes, target: IO[bytes]) -> int:
         elif path.suffix == ".zip":
             count = _defuse_zip(content, target, is_workbook=False)
         else:
-            count = _defuse_plain(path, content, target)
+            count = _defuse_plain(path, content, target, is_live)
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError, EOFError) as error:
         raise ValueError("it is damaged") from error
     if not count:  # An archive with no formula stays as it was packed.
@@ -61,14 +65,16 @@ def defuse(name: str, content: bytes, target: IO[bytes]) -> int:
     return count
 
 
-def _defuse_plain(path: PurePath, content: bytes, target: IO[bytes]) -> int:
+def _defuse_plain(
+    path: PurePath, content: bytes, target: IO[bytes], is_live: IsLive | None = None
+) -> int:
     is_old_excel = path.suffix == ".xls" and content.startswith(_OLD_EXCEL_START)
     # Excel also opens HTML and XML under this suffix, and runs the formulas in them.
     is_markup = path.suffix == ".xls" and _FORMULA_IN_MARKUP.search(content)
     if is_old_excel or is_markup or path.suffix in (*_UNREADABLE, *_COMPRESSIONS, ".zip"):
         raise ValueError("its format cannot be read")
     if path.suffix in _WORKBOOKS or (path.suffix == ".xls" and content.startswith(b"PK\3\4")):
-        count = _defuse_zip(content, book := io.BytesIO(), is_workbook=True)
+        count = _defuse_zip(content, book := io.BytesIO(), is_workbook=True, is_live=is_live)
         target.write(book.getbuffer())
         return count
     if path.suffix in (*_DELIMITED, ".txt"):
@@ -145,7 +151,9 @@ def _harmful_formulas(text: bytes, delimiters: bytes) -> Iterator[int]:
     return (found.end() for found in formulas.finditer(text))
 
 
-def _defuse_zip(content: bytes, target: IO[bytes], is_workbook: bool) -> int:
+def _defuse_zip(
+    content: bytes, target: IO[bytes], is_workbook: bool, is_live: IsLive | None = None
+) -> int:
     if content.count(b"PK\x01\x02") > MAX_PARTS:
         raise ValueError("it has too many parts")
     count = 0
@@ -164,23 +172,30 @@ def _defuse_zip(content: bytes, target: IO[bytes], is_workbook: bool) -> int:
                 if not is_workbook:
                     count += _defuse_plain(PurePath(part.filename.lower()), _read(old), new)
                 elif part.filename.startswith(("xl/worksheets/", "content.xml")):
-                    count += _defuse_sheet(old, new)
+                    count += _defuse_sheet(old, new, is_live)
                 else:
                     shutil.copyfileobj(old, new)
     return count
 
 
-def _defuse_sheet(old: IO[bytes], new: IO[bytes]) -> int:
+def _defuse_sheet(old: IO[bytes], new: IO[bytes], is_live: IsLive | None) -> int:
     """Copy a sheet's XML a few rows at a time, and return how many formulas became text."""
     count, rest = 0, b""
+
+    def as_text(cell: re.Match[bytes]) -> bytes:
+        nonlocal count
+        # A formula with attributes is shared or an array, and stands for more than its text.
+        if is_live and b"<f>" in cell[0] and is_live(html.unescape(cell[3].decode())):
+            return cell[0]
+        count += 1
+        return b'<c%b%b t="inlineStr"><is><t>=%b</t></is></c>' % (cell[1], cell[2], cell[3] or b"")
+
     while piece := old.read(PIECE_BYTES):
         rows, end, rest = (rest + piece).rpartition(b"row>")
-        rows, found = _FORMULA_CELL.subn(rb'<c\1\2 t="inlineStr"><is><t>=\3</t></is></c>', rows)
-        if _ANY_FORMULA.search(rows):
+        if _ANY_FORMULA.search(_FORMULA_CELL.sub(b"<c/>", rows)):
             raise ValueError("a formula has an unknown form")
         if len(rest) > 8 * PIECE_BYTES:
             raise ValueError("a row is too long")
-        new.write(rows + end)
-        count += found
+        new.write(_FORMULA_CELL.sub(as_text, rows) + end)
     new.write(rest)
     return count

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from codeact.core.events import Citation, Drafted, ReadingDoubt, Started, Usage
+from codeact.core.events import Citation, Drafted, Finished, ReadingDoubt, Started, Usage
 from codeact.core.text import counted, listed
 from codeact.models.model import describe_model
 from codeact.records.definitions import Definitions
 from codeact.records.recipe import Question
 from codeact.records.transcript import Transcript
+from codeact.render.figures import shown_figures
 from codeact.render.outline import path_of
 
 FEW_FIGURES = 6
@@ -110,10 +111,13 @@ def by_source(citations: Sequence[Citation], question: int) -> dict[str, list[Ci
     return groups
 
 
-def cited(citations: Sequence[Citation], question: int) -> list[str]:
+def cited(end: Finished, question: int) -> list[str]:
     """Return a line for each source of an answer's figures."""
-    groups = by_source(citations, question)
-    figures = {source: [*dict.fromkeys(map(_short, group))] for source, group in groups.items()}
+    groups, as_shown = by_source(end.citations, question), shown_figures(end)
+    figures = {
+        source: [*dict.fromkeys(_short(as_shown.get(one.figure, one.figure)) for one in group)]
+        for source, group in groups.items()
+    }
     main = max(figures, key=lambda source: len(figures[source]), default="")
     lines = {
         source: " · ".join(some[:MAX_FIGURES]) + (" …" if len(some) > MAX_FIGURES else "")
@@ -141,6 +145,6 @@ def _source_of(citation: Citation, question: int) -> str:
     return f"From cell {citation.cell}"
 
 
-def _short(citation: Citation) -> str:
-    figure = " ".join(citation.figure.split())
+def _short(figure: str) -> str:
+    figure = " ".join(figure.split())
     return figure if len(figure) <= 40 else figure[:40] + "…"

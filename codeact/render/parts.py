@@ -11,6 +11,7 @@ from codeact.core.values import to_rows, to_text
 from codeact.records.transcript import CellRecord, Remark, Span
 from codeact.render import outline
 from codeact.render.document import blocks as b
+from codeact.render.figures import for_people
 
 MAX_REMARK_CHARS = 2000
 MAX_PIXELS = 40_000_000
@@ -19,6 +20,7 @@ _BOLD = re.compile(r"\*\*([^\s*][^\n*]*)(?<!\s)\*\*")
 
 def answer_blocks(end: Finished, whole: int = 0, first: int = 0) -> Iterator[b.Block]:
     """Yield an answer's value and words. A table of over `whole` rows shows only its `first`."""
+    end = for_people(end)
     value = to_text(end.value)
     is_value_shown = end.value is not None and end.text.startswith(value)
     if is_value_shown and (rows := to_rows(end.value)):

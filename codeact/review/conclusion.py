@@ -54,6 +54,7 @@ def conclude(outcome: Outcome, cells: Sequence[Entry], asked: Sequence[Clarified
         basis=verdict.basis if verdict else None,
         fixed=tuple(verdict.fixed) if verdict else (),
         notes=outcome.reading.notes,
+        kinds=outcome.kinds,
     )
 
 

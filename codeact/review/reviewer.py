@@ -7,6 +7,7 @@ from codeact.core.events import Status
 from codeact.core.relative_dates import Period
 from codeact.core.text import listed
 from codeact.core.values import Value
+from codeact.core.values.formats import Kind
 from codeact.review import checks
 from codeact.review.checks import Doubt
 from codeact.review.checks.reading import ReadingRemarks, reading_remarks, remarks_without_answer
@@ -14,6 +15,7 @@ from codeact.review.checks.unsettled import unsettled_uses
 from codeact.review.grounding import Audit, Entry, Ledger, Verdict
 from codeact.review.grounding.audit import MARK
 from codeact.review.grounding.claims import dangling
+from codeact.review.number_kinds import number_kinds
 
 MAX_OBJECTIONS = 2
 """How often an ungrounded answer is sent back."""
@@ -37,6 +39,7 @@ class Outcome:
     periods: Sequence[Period] = ()
     """What the question's relative dates were taken to mean."""
     reading: ReadingRemarks = field(default_factory=ReadingRemarks)
+    kinds: dict[str, Kind] = field(default_factory=dict)
 
 
 Check = Callable[[Outcome], Sequence[Doubt]]
@@ -99,12 +102,13 @@ class Reviewer:
             doubts = [Doubt(f"This is no answer yet. {one}", None) for one in unsettled]
             return Outcome(status, text, value, verdict, tuple(doubts), periods=self._periods)
         outcome = Outcome(status, text, value, verdict, tuple(doubts), periods=self._periods)
-        outcome = replace(outcome, reading=reading_remarks(self.ledger, places, text))
+        positions = sorted({position for position, _ in places})
+        cells = [self.ledger.entries[position].code for position in positions]
+        kinds = number_kinds(value, self.ledger.questions[-1], cells)
+        outcome = replace(outcome, reading=reading_remarks(self.ledger, places, text), kinds=kinds)
         if any(cell.wrote_files for cell in self.ledger.current):
             return outcome  # The file or the chart is the answer, which no extra check can see.
-        positions = sorted({position for position, _ in places})
-        code = "\n".join(self.ledger.entries[position].code for position in positions)
-        outcome = replace(outcome, code=code)
+        outcome = replace(outcome, code="\n".join(cells))
         slips = tuple(doubt for check in self._extra for doubt in check(outcome))
         return replace(outcome, doubts=tuple(dict.fromkeys([*doubts, *slips])), slips=slips)
 

@@ -27,9 +27,11 @@ _CHANGED = "The data has changed since the run. Replay it, and export the replay
 
 
 async def export_saved(
-    name: str | os.PathLike[str], out: Path, force: bool, work: bool = False
+    name: str | os.PathLike[str], out: Path, force: bool, work: bool = False, clean: bool = False
 ) -> list[str]:
     """Export a saved run, and return what the user should be told. Only a workbook runs code."""
+    if clean:  # A clean copy has no rows, and so needs no data.
+        return await in_thread(lambda: export_run(name, out, force, None, work, clean))
     run, data = await in_thread(lambda: read_run(name)), Data()
     is_small = sum(table.rows for table in run.tables_used) <= MAX_ROWS
     if out.suffix.lower() == ".xlsx":
@@ -43,13 +45,17 @@ async def export_saved(
     return await in_thread(lambda: export_run(run.path, out, force, data, work))
 
 
-async def export_conversation(conversation: Conversation, out: Path, force: bool) -> list[str]:
+async def export_conversation(
+    conversation: Conversation, out: Path, force: bool, clean: bool = False
+) -> list[str]:
     """Export a conversation that is still open, with its DataFrames. Return the warnings."""
     async with conversation.turn():
         state, record = conversation.state, conversation.record
         if not record or not (state.asked or state.saved):
             raise InputError("There is nothing to export yet. Ask a question first.")
-        return await export_open(record.journal, state.workspace, out, force, branch=state.branch)
+        return await export_open(
+            record.journal, state.workspace, out, force, branch=state.branch, clean=clean
+        )
 
 
 async def export_open(
@@ -59,11 +65,12 @@ async def export_open(
     force: bool,
     work: bool = False,
     branch: Branch | None = None,
+    clean: bool = False,
 ) -> list[str]:
     """Export a run whose tables are at hand. `branch` has run its cells already."""
     run = await in_thread(lambda: read_run(path))
     data = replace(_tables(run, workspace), frames=workspace.frames)
-    if out.suffix.lower() == ".xlsx" and not run.is_report:
+    if out.suffix.lower() == ".xlsx" and not (run.is_report or clean):
         async with contextlib.AsyncExitStack() as opened:
             if branch is None:
                 kernel = await workspace.new_kernel(
@@ -74,7 +81,7 @@ async def export_open(
                 async for _ in restore(branch, run.questions, keeps_numbers=True):
                     pass
             data = replace(data, trails=await _trails(run, branch))
-    return await in_thread(lambda: export_run(path, out, force, data, work))
+    return await in_thread(lambda: export_run(path, out, force, data, work, clean))
 
 
 async def _trails(run: SavedRun, branch: Branch) -> dict[int, dict[int, Trail]]:

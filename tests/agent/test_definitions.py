@@ -49,6 +49,36 @@ def test_the_fiscal_year_holds_for_a_question_and_its_replay(cli, ready, model, 
     assert "no longer say" in warning and "starts in April" in warning
 
 
+def test_a_chat_remembers_and_approves_and_resumes_with_them(cli, ready, model, sales):
+    Path("notes.txt").write_text("A card is a customer.")
+    model.says(
+        block("net = df.paid / 1.2\nfinal_answer(net.max())"),
+        block("print(df.drink.unique())"),
+        block("final_answer(net.groupby(df.drink).sum())"),
+    )
+    lines = ["/approve", "/remember Net is paid / 1.2", "Top sale?", "Net by drink?", "/approve"]
+    done = cli("chat", sales, "--describe", "notes.txt", typed="\n".join([*lines, "/py 1"]))
+    assert "no answer yet" in done.stderr and "Net is paid / 1.2" in sent(model)
+    text = Path("codeact.md").read_text()
+    assert text.startswith("- Net is paid / 1.2\n\n## Worked examples\n\n### Net by drink?")
+    assert "net = df.paid" in text and "unique" not in text
+
+    model.says(block("final_answer(len(df))"))
+    for question, options, is_shown in [
+        ("Net by card?", ["--no-keep"], True),
+        ("How many rows?", ["--no-keep"], False),
+        ("Net by card?", ["--no-keep", "--private"], False),
+    ]:
+        assert cli("ask", question, sales, *options).returncode == 0
+        assert ("net.groupby" in sent(model)) == is_shown and "Net is paid" in sent(model)
+
+    Path("codeact.md").unlink()
+    Path("notes.txt").unlink()
+    done = cli("chat", "--resume", "last", typed="/remember Tea is free\nHow many rows?")
+    assert done.stderr.startswith("Definitions: codeact.md") and "Warning" not in done.stderr
+    assert all(one in sent(model) for one in ("Net is paid", "is a customer", "Tea is free"))
+
+
 def test_frames_use_the_personal_file_which_is_read_for_each_question(ready, model, monkeypatch):
     model.says(block("final_answer(df.x.sum())"), block("final_answer(12345)"))
     tables = {"t": pd.DataFrame({"x": [1, 2]})}

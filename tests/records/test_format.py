@@ -24,7 +24,7 @@ READING = (
 FINISHED = (
     "status text value warnings files seconds citations(figure source cell question labels "
     "operands) basis fixed "
-    "verified abandoned repeatable notes"
+    "verified abandoned repeatable notes kinds"
 )
 BREAKDOWN = "table statistic what measure unit by part grouping"
 FIELDS = {

@@ -1,7 +1,11 @@
-from codeact.core.events import Citation
-from codeact.render.captions import cited
+from codeact.core.events import Citation, Finished
+from codeact.render import captions
 
 TABLE = [Citation(str(number), "cell", 2, 1) for number in range(10, 40)]
+
+
+def cited(citations, number):
+    return captions.cited(Finished("answered", "", citations=citations), number)
 
 
 def test_a_table_is_not_repeated_but_all_that_is_from_elsewhere_is_named():

@@ -186,7 +186,7 @@ class Replayer:
 
     def _delivered(self, end: Finished, branch: Branch) -> Finished:
         handover = branch.take_handover()
-        return handover.deliver(end, self.out_dir) if self.out_dir else end
+        return handover.deliver(end, self.out_dir, branch.live_formulas()) if self.out_dir else end
 
 
 def _other_libraries(before: Loaded, now: Loaded) -> list[str]:

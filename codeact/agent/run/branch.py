@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from codeact.core.cell import Keeps, Result
 from codeact.core.charts import charts_of
 from codeact.core.events import Cell, Drew, Emit, Event, Planned
+from codeact.kernel.formulas import LiveFormulas
 from codeact.kernel.kernel import Kernel
 from codeact.kernel.link import Tools
 from codeact.kernel.output_files import Handover
@@ -57,6 +58,11 @@ class Branch:
         if self.ledger.current:
             self.ledger.end_question(keeps)
             self.kernel.end_question(keeps, len(self.ledger.questions))
+
+    def live_formulas(self) -> LiveFormulas:
+        """Return the test of which formulas in the open question's workbooks may stay live."""
+        ledger = self.ledger
+        return LiveFormulas(ledger.asked.text, [e.code for e in ledger.entries], ledger.tables)
 
     def take_handover(self) -> Handover:
         """Return the open question's files, and give the next question room for its own."""

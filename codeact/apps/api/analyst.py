@@ -150,10 +150,12 @@ class Analyst:
         return Path(path).expanduser()
 
     @short_tracebacks()
-    def export(self, out: str | os.PathLike[str], *, force: bool = False) -> Path:
+    def export(
+        self, out: str | os.PathLike[str], *, force: bool = False, clean: bool = False
+    ) -> Path:
         """Write the whole conversation in the format that `out` ends in, such as .html."""
         out = Path(out).expanduser()
-        for doubt in blocking(export_conversation(self._open, out, force)):
+        for doubt in blocking(export_conversation(self._open, out, force, clean)):
             warnings.warn(doubt, stacklevel=2)
         return out
 

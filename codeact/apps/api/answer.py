@@ -11,6 +11,7 @@ from codeact.core.events import Cell, Citation, Status, Usage
 from codeact.core.trails import Trail
 from codeact.core.values import to_json, to_python
 from codeact.records.transcript import Transcript
+from codeact.render.figures import for_people
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -87,6 +88,11 @@ class Answer:
     def value(self) -> Any:
         """What `final_answer` was given, with its type, or None."""
         return to_python(self._transcript.end.value)
+
+    @property
+    def formatted(self) -> str:
+        """The text as people are shown it, with shares, money and thousands formatted."""
+        return for_people(self._transcript.end).text
 
     @property
     def figures(self) -> list[Path]:

@@ -1,6 +1,5 @@
 """The result of a replay, as Python programs and notebooks get it."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -38,5 +37,5 @@ class Replay(Answer):
 
 def _entry(answer: NewAnswer) -> dict[str, Any]:
     whole = answer.to_dict()
-    changes = [asdict(change) for change in answer.changes]
+    changes = [{"label": c.label, "before": c.before, "now": c.now} for c in answer.changes]
     return {"question": answer.question, **{key: whole[key] for key in _KEYS}, "changes": changes}

@@ -36,6 +36,7 @@ def report(
     resume: AnyPath | None = None,
     google_doc: bool = False,
     force: bool = False,
+    clean: bool = False,
     tools: UserTool | Iterable[UserTool] = (),
     save: AnyPath | None = None,
     progress: bool = True,
@@ -62,12 +63,14 @@ def report(
         save=save,
         google_doc=google_doc,
         force=force,
+        clean=clean,
     )
     live = Live() if progress and in_notebook() else None
     terminal = Terminal() if progress and not live else None
     listeners = [live or terminal or no_progress]
     job = ReportJob(request, settings, chosen_tools(tools)[1], listeners, _say)
-    written = Report(job.state, live.watch(job.write()) if live else blocking(job.write()))
+    transcript = live.watch(job.write()) if live else blocking(job.write())
+    written = Report(job.state, transcript, clean)
     if terminal:
         terminal.footer(written._answer)
     failures = [*map(str, written._deliver(job))]

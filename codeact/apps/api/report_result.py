@@ -9,6 +9,7 @@ from codeact.apps.api.answer import Answer
 from codeact.core.errors import CodeactError, InputError
 from codeact.core.events import Cell, Page, Usage
 from codeact.records import ReportState, Transcript
+from codeact.render.clean import clean_copy
 from codeact.render.document.markdown import markdown
 from codeact.render.document.text import plain_text
 from codeact.render.export import rendered
@@ -22,9 +23,9 @@ from codeact.workflows.report.request import AnyPath, document_path
 class Report:
     """A report, with what it rests on. Printing it gives its text."""
 
-    def __init__(self, state: ReportState, transcript: Transcript) -> None:
+    def __init__(self, state: ReportState, transcript: Transcript, clean: bool = False) -> None:
         answer = Answer(transcript)
-        self._document, self._answer = report_document(state), answer
+        self._document, self._answer = report_document(state, clean), answer
         self._events = [event for one in state.transcripts for event in one.events]
         self.status: str = "limit" if state.reservation else "answered"
         self.title: str = self._document.title
@@ -44,16 +45,17 @@ class Report:
         self.sandbox: str | None = answer.sandbox if state.loaded.tables else None
         self.seconds: float = answer.seconds
 
-    def save(self, out: AnyPath, *, force: bool = False) -> Path:
+    def save(self, out: AnyPath, *, force: bool = False, clean: bool = False) -> Path:
         """Write the report in the format that `out` ends in, and return the file's path."""
-        for line in self._write(path := document_path(out), force):
+        for line in self._write(path := document_path(out), force, clean):
             warnings.warn(line, stacklevel=2)
         return path
 
-    def _write(self, path: Path, force: bool) -> list[str]:
+    def _write(self, path: Path, force: bool, clean: bool = False) -> list[str]:
         """Write the report, and return a line on where an earlier one was kept, if one was."""
         write = DOCUMENTS[path.suffix.lower()].write
-        return write_export(path, lambda seal: write(self._document, seal), self._events, force)
+        document = clean_copy(self._document) if clean else self._document
+        return write_export(path, lambda seal: write(document, seal), self._events, force)
 
     def _deliver(self, job: ReportJob) -> list[CodeactError]:
         """Write the job's files and upload it. Return the failures, which stop nothing else."""

@@ -28,6 +28,7 @@ def replay(
     save: str | os.PathLike[str] | None = None,
     out: AnyPath | Iterable[AnyPath] = (),
     force: bool = False,
+    clean: bool = False,
     tools: UserTool | Iterable[UserTool] = (),
     progress: bool = True,
     **options: Unpack[ReplayKeywords],
@@ -40,7 +41,7 @@ def replay(
     terminal = Terminal() if progress else None
     outs = [out] if isinstance(out, str | os.PathLike) else [*out]
     own = chosen_tools(tools)[1]
-    done = replayed(run, files, own, terminal or no_progress, save, outs, force, **options)
+    done = replayed(run, files, own, terminal or no_progress, save, outs, force, clean, **options)
     if terminal:
         show_replay(terminal, done)
     return done
@@ -54,6 +55,7 @@ def replayed(
     save: str | os.PathLike[str] | None,
     outs: Sequence[AnyPath],
     force: bool,
+    clean: bool,
     **given: Any,
 ) -> Replay:
     """Replay a run. Its limits override the user's defaults, since its cells are known to fit."""
@@ -62,7 +64,9 @@ def replayed(
         if given.get(limit) is None:
             given[limit] = getattr(run.settings, limit)
     settings = resolve_settings(**given)
-    job = replay_job(run, files, settings, own, emit, save=save, outs=outs, force=force)
+    job = replay_job(
+        run, files, settings, own, emit, save=save, outs=outs, force=force, clean=clean
+    )
     return Replay(blocking(job))
 
 
@@ -72,12 +76,14 @@ def export(
     *,
     force: bool = False,
     work: bool = False,
+    clean: bool = False,
 ) -> Path:
     """Write a saved run, or "last", in the format that `out` ends in, such as .html or .ipynb.
 
-    With `work`, a report's run gives every draft and review, and not the report.
+    With `work`, a report's run gives every draft and review, and not the report. A `clean` copy
+    has the answers and no code.
     """
     out = Path(out).expanduser()
-    for doubt in blocking(export_saved(run, out, force, work)):
+    for doubt in blocking(export_saved(run, out, force, work, clean)):
         warnings.warn(doubt, stacklevel=2)
     return out

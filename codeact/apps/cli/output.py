@@ -28,7 +28,7 @@ def show(answer: "Answer", as_json: bool) -> int:
     with to_stdout():
         if as_json:
             json.dump(answer.to_dict(), sys.stdout)  # It is written in pieces, as it may be long.
-        print("" if as_json else wrapped(printable(answer.text), sys.stdout))
+        print("" if as_json else wrapped(printable(answer.formatted), sys.stdout))
     return ANSWERED if answer.status in ("answered", "unanswerable") else UNTRUSTED
 
 

@@ -44,12 +44,14 @@ _OPTIONS = table_options(
     shell_complete=offering(paths="files"),
 )
 @click.option("--force", is_flag=True, help="Replace each --out, whatever it holds.")
+@click.option("--clean", is_flag=True, help="Leave the code out of each --out, to send it on.")
 @json_option
 def replay(
     run: str,
     files: tuple[str, ...],
     outs: tuple[str, ...],
     force: bool,
+    clean: bool,
     save: str | None,
     tool: list[str] | None,
     as_json: bool,
@@ -70,7 +72,7 @@ def replay(
 
     terminal, tools = Terminal(), HostTools(tool or [])
     with interruption_shown([], as_json), stdout_kept_clear():
-        done = replayed(run, files, tools, terminal, save, outs, force, **options)
+        done = replayed(run, files, tools, terminal, save, outs, force, clean, **options)
     if as_json:
         show(done, as_json)
     show_replay(terminal, done, None if as_json else _print)

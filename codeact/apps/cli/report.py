@@ -44,6 +44,7 @@ _OPTIONS = table_options(
     shell_complete=offering(paths="files"),
 )
 @click.option("--force", is_flag=True, help="Replace those files, whatever they hold.")
+@click.option("--clean", is_flag=True, help="Leave out the code and the marks of cells.")
 @click.option("--google-doc", is_flag=True, help="Upload it to your Google Drive.")
 @click.option(
     "--max-revisions",
@@ -94,7 +95,17 @@ def report(
     if options["resume"] and topic and Path(topic[:200]).exists():  # Only files were given.
         files = (topic, *files)
         topic = None
-    own = ("out", "max_revisions", "plain", "search", "resume", "save", "google_doc", "force")
+    own: tuple[str, ...] = (
+        "out",
+        "max_revisions",
+        "plain",
+        "search",
+        "resume",
+        "save",
+        "google_doc",
+        "force",
+    )
+    own += ("clean",)
     request = ReportRequest(
         topic, files, prompts=_prompts(prompt), **{n: options.pop(n) for n in own}
     )
@@ -102,7 +113,7 @@ def report(
     with stdout_kept_clear():
         job = ReportJob(request, settings, HostTools(tool or []), [terminal], say)
         try:
-            written = Report(job.state, blocking(job.write()))
+            written = Report(job.state, blocking(job.write()), request.clean)
         except (CodeactError, KeyboardInterrupt):
             terminal.settle()
             if job.name:

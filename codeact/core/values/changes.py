@@ -3,10 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from codeact.core.values.convert import first_json, label, named_columns
+from codeact.core.values.formats import Kinds, Shown, formatted
 from codeact.core.values.sameness import SQL_TOLERANCE
 from codeact.core.values.wire import Frame, Mapping, Value
 
@@ -21,6 +22,8 @@ class Change:
     """The figure's row and column, such as "Latte · paid", or "" for a result of one value."""
     before: Any
     now: Any
+    texts: tuple[Any, Any] = field(default=(None, None), compare=False, repr=False)
+    """The two figures as their answers show them, where that is with a format."""
 
     @property
     def difference(self) -> float | None:
@@ -40,25 +43,32 @@ class Change:
         return not math.isclose(self.before, self.now, rel_tol=SQL_TOLERANCE)
 
     def __str__(self) -> str:
+        before, now = self.texts[0] or _shown(self.before), self.texts[1] or _shown(self.now)
         if self.before is None or self.now is None:
-            said = (
-                f"{_shown(self.now)}, new"
-                if self.before is None
-                else f"{_shown(self.before)}, gone"
-            )
+            said = f"{now}, new" if self.before is None else f"{before}, gone"
         else:
-            said = f"{_shown(self.before)} → {_shown(self.now)}"
-        if self.share:
+            said = f"{before} → {now}"
+        if self.difference and now.endswith("%"):
+            said += f" ({100 * self.difference:+,.1f} points)"
+        elif self.share:
             said += f" ({self.share:+.1%})"
         return f"{self.label}: {said}" if self.label else said
 
 
-def changes_between(before: Value, now: Value) -> list[Change]:
+def changes_between(before: Value, now: Value, kinds: Kinds | None = None) -> list[Change]:
     """Pair the figures by their labels, whatever their order. Those that are gone come last."""
     if before is None or now is None:
         return []
     old, new = (_labelled(value) for value in (before, now))
-    return [Change(" · ".join(path), old.get(path), new.get(path)) for path in new | old]
+    shown = [_labelled(formatted(value, kinds or {})) for value in (before, now)]
+
+    def text(side: int, path: Path) -> Shown | None:
+        return figure if isinstance(figure := shown[side].get(path), Shown) else None
+
+    return [
+        Change(" · ".join(path), old.get(path), new.get(path), (text(0, path), text(1, path)))
+        for path in new | old
+    ]
 
 
 def _labelled(value: Value) -> dict[Path, Any]:
@@ -100,7 +110,7 @@ def _key_columns(columns: dict[str, list[Any]]) -> list[str]:
     """Return the leading columns of labels, or else a first one of whole numbers, such as years."""
     keys = []
     for name in [*columns][:-1]:
-        if any(map(_is_number, columns[name])):
+        if any(_is_number(cell) or isinstance(cell, Shown) for cell in columns[name]):
             break
         keys.append(name)
     first = [*columns][:-1][:1]

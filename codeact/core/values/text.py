@@ -9,6 +9,7 @@ from rich.cells import cell_len
 
 from codeact.core.text import counted
 from codeact.core.values.convert import first_json, flatten, joined, named_columns
+from codeact.core.values.formats import Shown
 from codeact.core.values.large import MAX_ROWS
 from codeact.core.values.wire import Frame, Value
 
@@ -57,7 +58,7 @@ def _aligned(values: list[Any]) -> list[str]:
 
 
 def _is_numeric(values: list[Any]) -> bool:
-    return all(type(value) in (int, float) for value in values if value is not None)
+    return all(type(value) in (int, float, Shown) for value in values if value is not None)
 
 
 def leaves(value: Value, limit: int) -> list[str]:

@@ -52,7 +52,7 @@ def _step(program: Program, step: Step) -> Part:
 
 def _conclusion(question: Question, number: int) -> list[str]:
     end = question.finished
-    remarks = [*cited(end.citations, number), *(f"Warning: {w}" for w in end.warnings)]
+    remarks = [*cited(end, number), *(f"Warning: {w}" for w in end.warnings)]
     listed = "\n".join(f"- {inline(remark)}" for remark in (*remarks, *caveats(question)))
     title = "No answer" if end.status in ("error", "limit") else "The answer, as it was given"
     return [f"## {title}", markdown_of(prose(end.text)), listed]

@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 
 from codeact.core.values import Value, to_columns, to_text
+from codeact.core.values.formats import Shown, is_number
 from codeact.render.document import blocks as b
 
 MAX_CHARS = 200
@@ -26,7 +27,7 @@ def grids_of(value: Value, caption: b.Line = ()) -> list[b.Grid]:
         values = values[:MAX_ROWS]
         is_label = not at or re.fullmatch(r"(?i)(.*[\W_])?(year|id)", name)
         names.append(name_in_words(name))
-        numeric.append(at > 0 and all(one is None or is_number(one) for one in values))
+        numeric.append(at > 0 and {*map(type, values)} <= {int, float, Shown, type(None)})
         columns.append([*map(as_label, values)] if is_label else readable(values))
     cuts = [f"{MAX_ROWS} of {rows:,} rows"] if rows > MAX_ROWS else []
     if len(every) > MAX_COLUMNS:
@@ -57,10 +58,6 @@ def _split_to_fit(grid: b.Grid) -> list[b.Grid]:
         )
         for part in parts
     ]
-
-
-def is_number(value: object) -> bool:
-    return type(value) in (int, float)
 
 
 def readable(values: Sequence[Any]) -> list[str]:

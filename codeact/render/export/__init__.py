@@ -10,10 +10,17 @@ from codeact.core.files import cannot_write, write_whole
 from codeact.records import ReportState, SavedRun, read_run
 from codeact.render.code.program import Program
 from codeact.render.document.blocks import Document
-from codeact.render.export.formats import DOCUMENTS, FORMATS, DocumentFormat, ProgramFormat, either
+from codeact.render.export.formats import (
+    CLEAN,
+    DOCUMENTS,
+    FORMATS,
+    DocumentFormat,
+    ProgramFormat,
+    either,
+)
 from codeact.render.export.formats import Data as Data
 from codeact.render.export.report import report_document
-from codeact.render.export.run import run_document
+from codeact.render.export.run import clean_run_document, run_document
 from codeact.render.sealing import UNSEALED, check_free, sealed, write_export
 from codeact.tables.digests import sha256
 
@@ -24,37 +31,42 @@ def export_run(
     force: bool,
     data: Data | None = None,
     work: bool = False,
+    clean: bool = False,
 ) -> list[str]:
     """Write a run in the format that `out` ends in, and return what the user should be told.
 
-    With `work`, a report's run gives all that its roles did, and not the report.
+    With `work`, a report's run gives all that its roles did, and not the report. A `clean` copy
+    has the answers and no code.
     """
-    _check_suffix(out, work)
+    _check_suffix(out, work, clean)
     run, data = read_run(name), data or Data()
-    match FORMATS[out.suffix.lower()]:
+    match (CLEAN if clean else FORMATS)[out.suffix.lower()]:
         case ProgramFormat() as chosen:
             return _export_program(run, chosen, out, force, data.frames)
         case DocumentFormat(write):
-            is_report = run.is_report and not work
-            document = (
-                report_document(ReportState(run.events)) if is_report else run_document(run, data)
-            )
+            if run.is_report and not work:
+                document = report_document(ReportState(run.events), clean)
+            else:
+                document = clean_run_document(run) if clean else run_document(run, data)
             return write_export(out, lambda seal: write(document, seal), run.events, force)
         case other:
             return write_export(out, lambda seal: other.write(run, data, seal), run.events, force)
 
 
-def check_export(out: Path, force: bool) -> None:
+def check_export(out: Path, force: bool, clean: bool = False) -> None:
     """Raise if a run could not be exported there, which is worth knowing before it is made."""
-    _check_suffix(out, work=False)
+    _check_suffix(out, False, clean)
     check_free(out, force)
 
 
-def _check_suffix(out: Path, work: bool) -> None:
-    known: Mapping[str, object] = DOCUMENTS if work else FORMATS
+def _check_suffix(out: Path, work: bool, clean: bool) -> None:
+    if work and clean:
+        raise InputError("--work and --clean exclude each other. Choose one.")
+    known: Mapping[str, object] = DOCUMENTS if work else CLEAN if clean else FORMATS
     if out.suffix.lower() not in known:
         message = f"{out} must end in {either(known)}."
-        raise InputError(f"With --work, {message}" if work else message)
+        option = "--work" if work else "--clean" if clean else ""
+        raise InputError(f"With {option}, {message}" if option else message)
 
 
 def rendered(document: Document, suffix: str) -> bytes:

@@ -65,6 +65,12 @@ def _workbook(run: SavedRun, data: Data, seal: str) -> bytes:
     return workbook(run, data.trails, seal)
 
 
+def _clean_workbook(run: SavedRun, data: Data, seal: str) -> bytes:
+    from codeact.render.workbook.answers import answers_workbook
+
+    return answers_workbook(run.questions, seal)
+
+
 FORMATS: dict[str, DocumentFormat | ProgramFormat | RunFormat] = {
     ".ipynb": ProgramFormat(notebook),
     ".py": ProgramFormat(script),
@@ -75,6 +81,8 @@ FORMATS: dict[str, DocumentFormat | ProgramFormat | RunFormat] = {
     ".jsonl": RunFormat(lambda run, data, seal: run.path.read_bytes()),
 }
 DOCUMENTS = {suffix: kind for suffix, kind in FORMATS.items() if isinstance(kind, DocumentFormat)}
+CLEAN: dict[str, DocumentFormat | RunFormat] = {**DOCUMENTS, ".xlsx": RunFormat(_clean_workbook)}
+"""The formats that have a clean copy."""
 
 
 def either(suffixes: Iterable[str]) -> str:

@@ -11,20 +11,23 @@ from codeact.core.text import counted, listed
 from codeact.core.values import to_text
 from codeact.records import Finding, ReportState
 from codeact.records.report_state import JOINER, MARK
+from codeact.render.clean import clean_copy
 from codeact.render.document import blocks as b
 from codeact.render.document.wording import day_in_words, grids_of
+from codeact.render.figures import for_people
 from codeact.render.parts import cell_blocks, charts_in, data_blocks
 
 MAX_DOUBTS = 6
 
 
-def report_document(state: ReportState) -> b.Document:
+def report_document(state: ReportState, clean: bool = False) -> b.Document:
     if not state.draft:
         raise InputError(
             "This report has no draft yet. Go on with `codeact report --resume`, "
             "or export what was done with --work."
         )
-    return _Layout(state, state.draft).document()
+    document = _Layout(state, state.draft).document()
+    return clean_copy(document) if clean else document
 
 
 def _result(end: Finished) -> Iterator[b.Block]:
@@ -75,7 +78,7 @@ class _Layout:
         """Yield the doubts that bear on the figures, which must not wait for the appendix."""
         lines: list[b.Line] = [[b.Words(doubt)] for doubt in self._state.terms.doubts]
         if len(lines) > MAX_DOUBTS:
-            lines[MAX_DOUBTS:] = [[b.Words("More from reading the files is in the appendix.")]]
+            lines[MAX_DOUBTS:] = [[b.Words("`codeact inspect` lists more from the files.")]]
         lines += [
             [b.Words(f"{warning} "), *self._line(f"[cell {number}]")]
             for warning, number in self._state.cited_warnings.items()
@@ -114,7 +117,7 @@ class _Layout:
 
     def _table(self, finding: Finding) -> Iterator[b.Block]:
         caption = self._caption(f"Table {self._tables + 1}", finding, finding.number)
-        if grids := grids_of(finding.found.end.value, caption):
+        if grids := grids_of(for_people(finding.found.end).value, caption):
             self._tables += 1
             yield from grids
 
@@ -162,7 +165,7 @@ class _Layout:
             yield b.Heading(finding.found.title, 2)
             for cell in finding.cells:
                 yield from cell_blocks(cell, f"cell-{cell.number}")
-            yield from _result(finding.found.end)
+            yield from _result(for_people(finding.found.end))
         if self._numbers:
             yield b.Heading("What the sources say")
         for old, number in self._numbers.items():

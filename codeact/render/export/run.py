@@ -4,12 +4,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from codeact.core.table.record import Table
+from codeact.core.text import listed
 from codeact.records import Question, SavedRun, questions_in
 from codeact.records.transcript import CellRecord
 from codeact.render import captions, outline, parts
+from codeact.render.clean import clean_copy
 from codeact.render.document import blocks as b
-from codeact.render.document.wording import grids_of
+from codeact.render.document.wording import day_in_words, grids_of
 from codeact.render.export.formats import Data
+from codeact.render.figures import for_people
 from codeact.render.rows import row_folds
 
 _LIMIT = (
@@ -43,21 +46,41 @@ def run_document(run: SavedRun, data: Data) -> b.Document:
     )
 
 
+def clean_run_document(run: SavedRun) -> b.Document:
+    """Return the answers alone, with their charts and whatever a reader must be warned of."""
+    questions = [q for q in run.questions if not q.started.is_code] or run.questions
+    body: list[b.Block] = []
+    for question in questions:
+        if len(questions) > 1:
+            body.append(b.Heading(question.title))
+        body += _result(question)
+    sources = listed([table.name for table in run.tables_used if not table.totals_of], 4)
+    day = questions[-1].started.day
+    byline = filter(None, (day and day_in_words(day), sources and f"from {sources}"))
+    title = questions[0].title if len(questions) == 1 else "Questions and answers"
+    return clean_copy(b.Document(title, " · ".join(byline), body))
+
+
+def _result(question: Question) -> Iterator[b.Block]:
+    end = for_people(question.finished)
+    if not question.started.is_code and (verdict := captions.VERDICTS.get(end.status)):
+        yield b.Alert(verdict)
+    for block in parts.answer_blocks(end):
+        yield replace(block, on_paper=grids_of(end.value)) if isinstance(block, b.Grid) else block
+    yield from parts.charts_in(question.transcript.pictures)
+    if end.warnings:
+        yield b.Alert("Warnings", end.warnings)
+    yield from (b.plain(f"Note: {note}", "aside") for note in end.notes)
+
+
 def _answer(question: Question, number: int, tables: Mapping[str, Table]) -> Iterator[b.Block]:
     end, started, transcript = question.finished, question.started, question.transcript
     if started.is_code:
         yield b.Listing(started.question, "code")
-    elif verdict := captions.VERDICTS.get(end.status):
-        yield b.Alert(verdict)
-    for block in parts.answer_blocks(end):
-        yield replace(block, on_paper=grids_of(end.value)) if isinstance(block, b.Grid) else block
-    yield from parts.charts_in(transcript.pictures)
-    if end.warnings:
-        yield b.Alert("Warnings", end.warnings)
-    yield from (b.plain(f"Note: {note}", "aside") for note in end.notes)
+    yield from _result(question)
     yield from row_folds(transcript, tables)
     sources = captions.by_source(end.citations, number)
-    for line in captions.cited(end.citations, number):
+    for line in captions.cited(end, number):
         source = line.partition(":")[0]
         first = sources[source][0]
         anchor = _anchor(first.question or number, first.cell) if first.cell else ""

@@ -8,6 +8,7 @@ from codeact.core.text import counted, printable
 from codeact.records.transcript import CellRecord, Transcript
 from codeact.render import captions, parts
 from codeact.render.document import blocks as b
+from codeact.render.figures import for_people
 from codeact.render.html.templates import render
 from codeact.render.rows import row_folds
 
@@ -33,7 +34,7 @@ def answer_card(transcript: Transcript, seen_warnings: Collection[str]) -> str:
         "confirmed by a clean run" if end.verified else "",
         f"{end.seconds:.1f} s",
     ]
-    footnotes = [*captions.cited(end.citations, transcript.number)]
+    footnotes = [*captions.cited(end, transcript.number)]
     footnotes += [f"Note: {note}" for note in end.notes]
     footnotes += [f"Wrote {name}" for name in charts]
     footnotes.append(captions.credit(started, transcript.usage))
@@ -65,7 +66,7 @@ def answer_text(transcript: Transcript, seen_warnings: Collection[str]) -> str:
     new = [warning for warning in end.warnings if warning not in seen_warnings]
     lines = [
         captions.VERDICTS.get(end.status),
-        end.text,
+        for_people(end).text,
         *(f"Chart: {picture.caption or picture.name}" for picture in transcript.pictures),
         *(f"Wrote {_relative(name)}" for name in end.files),
         *(f"Warning: {warning}" for warning in new),

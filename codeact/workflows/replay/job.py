@@ -37,6 +37,7 @@ async def replay(
     save: str | os.PathLike[str] | None = None,
     outs: Sequence[str | os.PathLike[str]] = (),
     force: bool = False,
+    clean: bool = False,
     out_dir: Path | None = OUT_DIR,
     search: Search | None = None,
 ) -> ReplayResult:
@@ -50,7 +51,7 @@ async def replay(
         raise InputError(f"The run {run.path} has no cell to replay: none computed anything.")
     paths = [*dict.fromkeys(Path(out).expanduser() for out in outs)]
     for path in paths:
-        check_export(path, force)
+        check_export(path, force, clean)
     settings = replace(
         settings,
         reading=run.settings.reading.overridden_by(settings.reading),
@@ -77,6 +78,6 @@ async def replay(
         else:
             result = await replay_conversation(replayer, to_each([listener, record]))
         for path in paths:
-            for line in await export_open(record.journal, workspace, path, force):
+            for line in await export_open(record.journal, workspace, path, force, clean=clean):
                 listener(FileNotice(line))
         return replace(result, path=record.file, written=paths)

@@ -23,9 +23,8 @@ class ReplayedAnswer:
     @functools.cached_property
     def changes(self) -> list[Change]:
         """Every figure of the saved value and of this one, side by side."""
-        return changes_between(
-            self.before.value if self.before else None, self.transcript.end.value
-        )
+        end = self.transcript.end
+        return changes_between(self.before.value if self.before else None, end.value, end.kinds)
 
 
 @dataclass(frozen=True)

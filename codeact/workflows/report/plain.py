@@ -8,8 +8,10 @@ from datetime import date
 from codeact.core.events import Breakdown, Passage, Written
 from codeact.core.text import counted, listed
 from codeact.core.values import Value, to_columns, to_json, to_text
+from codeact.core.values.formats import is_number
 from codeact.records import Finding, ReportState
-from codeact.render.document.wording import as_label, day_in_words, is_number, readable
+from codeact.render.document.wording import as_label, day_in_words, readable
+from codeact.render.figures import for_people
 from codeact.review.grounding.charts import SEE_THE_CHART
 from codeact.workflows.report.breakdowns import DAYS, FIRST, GAP, LAST, LAST_MONTH, ROWS, SHARE
 from codeact.workflows.report.drafts import literal
@@ -130,7 +132,7 @@ def _partial_periods(days: list[int]) -> list[int]:
 
 def _answer(finding: Finding, mark: str) -> list[Passage]:
     """Return an analyst's checked answer as passages, without its table, which is set apart."""
-    end = finding.found.end
+    end = for_people(finding.found.end)
     text = end.text.removeprefix(to_text(end.value)) if to_columns(end.value)[1] else end.text
     lines = [line for line in text.splitlines() if line.strip() and line != SEE_THE_CHART]
     if len(lines) > MAX_LINES:

@@ -33,6 +33,7 @@ class ReportRequest:
     save: AnyPath | None = None
     google_doc: bool = False
     force: bool = False
+    clean: bool = False
 
     def __post_init__(self) -> None:
         most = self.max_revisions

@@ -107,7 +107,7 @@ class Terminal:
 
     def remarks(self, answer: Answer, number: int) -> None:
         """Print the figures' cells, the warnings and the files of the question with this number."""
-        for line in captions.cited(answer.citations, number):
+        for line in captions.cited(answer._transcript.end, number):
             self.line(line, "dim")
         if line := rows_line(answer._transcript):
             self.line(line, "dim")

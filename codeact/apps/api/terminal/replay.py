@@ -17,9 +17,9 @@ def show_replay(terminal: Terminal, done: Replay, say: Callable[[str], None] | N
         if say and is_several:
             gap = "" if answer is done.answers[0] else "\n"
             verdict = captions.VERDICTS.get(answer.status)
-            say("\n".join(filter(None, (gap + answer.question, verdict, answer.text))))
+            say("\n".join(filter(None, (gap + answer.question, verdict, answer.formatted))))
         elif say:
-            say(answer.text)
+            say(answer.formatted)
         elif is_several:
             terminal.line(answer.question, "bold")
         _show_changes(terminal, answer)

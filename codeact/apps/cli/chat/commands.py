@@ -105,6 +105,26 @@ def _rows(screen: ChatScreen, figure: str) -> None:
     show_rows(screen.conversation, screen.last, figure)
 
 
+def _remember(screen: ChatScreen, definition: str) -> None:
+    """Add a definition to codeact.md, or show those in force"""
+    conversation = screen.conversation
+    if not definition:
+        screen.say(conversation.definitions.words or "There is none yet. Type: /remember WORDS")
+        return
+    before = conversation.definitions.fiscal_year
+    screen.terminal.line(f"Remembered in {blocking(conversation.remember(definition))}")
+    if (fiscal := conversation.definitions.fiscal_year) and fiscal != before:
+        screen.say(fiscal.in_words, "dim")
+
+
+def _approve(screen: ChatScreen, _: str) -> None:
+    """Add the last question and its code to codeact.md, as an example"""
+    if not screen.last:
+        raise InputError("There is no answer yet. Ask a question first.")
+    path = blocking(screen.conversation.approve(screen.last))
+    screen.terminal.line(f"Kept as a worked example in {path}")
+
+
 def _python(screen: ChatScreen, code: str) -> int:
     """Run your own Python in the sandbox; later questions can build on it"""
     return screen.run(code)
@@ -149,8 +169,11 @@ def _save(screen: ChatScreen, text: str) -> None:
 def _export(screen: ChatScreen, text: str) -> None:
     """Write it all to a file, such as .ipynb, .html or .docx"""
     words = _words(text)
-    path = _one_path([word for word in words if word != "--force"], "export")
-    for warning in blocking(export_conversation(screen.conversation, path, "--force" in words)):
+    path = _one_path([word for word in words if word not in ("--force", "--clean")], "export")
+    exporting = export_conversation(
+        screen.conversation, path, "--force" in words, "--clean" in words
+    )
+    for warning in blocking(exporting):
         screen.say(f"Warning: {warning}", "yellow")
     screen.say(f"Wrote {path}")
 
@@ -187,12 +210,14 @@ COMMANDS = {
     "load": SlashCommand("FILE...", _load),
     "code": SlashCommand("[N]", _code),
     "rows": SlashCommand("[FIGURE]", _rows),
+    "remember": SlashCommand("[WORDS]", _remember),
+    "approve": SlashCommand("", _approve),
     "py": SlashCommand("CODE", _python),
     "reset": SlashCommand("[NAME]", _reset),
     "vars": SlashCommand("", _variables),
     "usage": SlashCommand("", _usage),
     "save": SlashCommand("FILE", _save),
-    "export": SlashCommand("FILE", _export),
+    "export": SlashCommand("FILE [--clean]", _export),
     "help": SlashCommand("", _help),
     "quit": SlashCommand("", _quit),
 }

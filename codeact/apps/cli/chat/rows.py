@@ -13,6 +13,7 @@ from codeact.core.values import to_rows
 from codeact.records import Transcript
 from codeact.render.document import blocks as b
 from codeact.render.document.text import text_of
+from codeact.render.figures import shown_figures
 from codeact.render.rows import cell_behind, rows_grid
 
 SHOWN_ROWS = 20
@@ -24,8 +25,11 @@ def show_rows(conversation: Conversation, transcript: Transcript, name: str) -> 
     """Show one figure or bar of an answer: the one that was named, or else the first."""
     citations, wanted = transcript.end.citations, _bare(name)
     chief = chief_figures(citations, limit=None)
-    named = [at for at, cited in enumerate(citations) if _bare(cited.figure) == wanted]
-    names = [citations[at].figure for at in chief]
+    as_shown = shown_figures(transcript.end)
+    texts = [as_shown.get(cited.figure, cited.figure) for cited in citations]
+    named = [at for at, text in enumerate(texts) if _bare(text) == wanted]
+    named += [at for at, cited in enumerate(citations) if _bare(cited.figure) == wanted]
+    names = [texts[at] for at in chief]
     if figures := named if name else chief:
         blocks = _figure(conversation, transcript, figures[0])
     else:

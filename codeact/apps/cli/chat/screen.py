@@ -46,6 +46,8 @@ class ChatScreen:
 
     def open(self, conversation: Conversation) -> None:
         self.conversation = conversation
+        if labels := conversation.definitions.labels:
+            self.terminal.line(f"Definitions: {listed(labels)}", "dim")
         self.list_tables(conversation.tables)
         if saved := conversation.state.saved:
             self._recall(saved.questions)

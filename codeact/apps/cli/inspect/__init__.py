@@ -44,12 +44,13 @@ def inspect(
     given = {name: value for name, value in options.items() if value is not None}
     settings = Settings(reading=reading, cache=False, **given)
 
+    from codeact.agent.definitions import DefinitionFiles
     from codeact.apps.cli.inspect.csv_output import write_csv
     from codeact.apps.cli.inspect.views import as_record, show_tables
-    from codeact.tables import pick_table, read_meanings
+    from codeact.tables import pick_table
     from codeact.tables.open import Loader
 
-    meanings = read_meanings(settings.describe)
+    definition_files = DefinitionFiles(settings)
     with contextlib.ExitStack() as opened:
 
         def read(chosen: Settings) -> "list[Table]":
@@ -80,4 +81,6 @@ def inspect(
                 warnings = [warning for table in shown for warning in table.warnings]
                 print(json.dumps({"tables": records, "warnings": warnings, "error": None}))
             else:
-                show_tables(shown, meanings)
+                defined = definition_files.read(tables)
+                fiscal = f"\n({defined.fiscal_year.in_words})" if defined.fiscal_year else ""
+                show_tables(shown, defined.words + fiscal)
