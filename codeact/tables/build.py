@@ -98,16 +98,24 @@ def _table(
 ) -> Table:
     origin = replace(origin, lines=Lines.of(grid.lines, grid.line_word))
     cells = {name: column.values for name, column in columns.items()}
-    marked = {name: c.marks for name, c in columns.items() if c.marks is not None}
-    wanted = distinct_names([*columns, *(f"{name} mark" for name in marked)])[len(columns) :]
-    marks = dict(zip(wanted, marked, strict=True))
-    data = pa.table(cells | {name: marked[of] for name, of in marks.items()})
-    if marks:
-        notes = [*notes, Note("the marks of the column so named, row by row.", columns=(*marks,))]
+    marks = mark_names([*columns], [name for name, c in columns.items() if c.marks is not None])
+    data = pa.table(cells | {name: columns[of].marks for name, of in marks.items()})
+    notes = [*notes, *mark_notes(marks)]
     said = grouped([*notes, *(note for column in columns.values() for note in column.notes)])
     units = {name: c.attempt.unit for name, c in columns.items() if c.attempt and c.attempt.unit}
     known = {n: facts_of(c.values, c.tally) for n, c in columns.items() if c.tally is not None}
     return Table(name, data, origin, said, units, known=known, marks=marks)
+
+
+def mark_names(names: list[str], marked: list[str]) -> dict[str, str]:
+    """Return a name for each column of marks, mapped to the name of its numbers."""
+    wanted = distinct_names([*names, *(f"{name} mark" for name in marked)])[len(names) :]
+    return dict(zip(wanted, marked, strict=True))
+
+
+def mark_notes(marks: dict[str, str]) -> list[Note]:
+    text = "the marks of the column so named, row by row."
+    return [Note(text, columns=(*marks,))] if marks else []
 
 
 def _from_frame(table: Table, given: list[str], grid: FrameGrid) -> Table:

@@ -80,6 +80,10 @@ def test_subtotals_and_their_headings():
         ("s,p,n\na,5,10\nb,4,20\nc,7,35\n,Subtotal,65\n,Tax,13\n,Total,78\n", [10, 20, 35]),
         ("s,t,n\na,x,12\nb,y,20\nc,x,31\nd,y,16\n\nBy kind,,\n,x,43\n,y,36\n", [12, 20, 31, 16]),
         ("s,n\na,12\nb,3\n*,15\nc,4\nd,1\n*,5\n**,20\n", [12, 3, 4, 1]),
+        (
+            "d,n\n2025-03-14,1107\n2025-03-15,2251\n2025-03-16,524\nŁącznie,3882\n",
+            [1107, 2251, 524],
+        ),
         ("s,n\na,10\nb,20\nc,37\nLines:,3\n", [10, 20, 37]),
         ("s,n\na,11\nb,22\nCarried forward,33\nBrought forward,33\nc,52\n", [11, 22, 52]),
         (

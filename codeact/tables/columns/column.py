@@ -157,9 +157,8 @@ class _TypeInference:
             best.what not in ("", "numbers") and not odd.any()
         ):
             return None
-        # A file that is read in parts has its columns settled, and none is for marks.
         has_no_marks = names.is_code_name(self.name) or names.is_degrees_name(self.name)
-        if not self.asked and (has_no_marks or self.hints.is_part):
+        if not self.asked and has_no_marks:
             return None
         marked = split_marks(shapes, self.hints.marks, names.has_year(self.name))
         if marked or self.asked or names.is_money_name(self.name):

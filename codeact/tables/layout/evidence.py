@@ -13,7 +13,7 @@ import numpy as np
 
 from codeact.tables.grid import Array, Mask
 from codeact.tables.layout import words
-from codeact.tables.layout.figures import Figures
+from codeact.tables.layout.figures import Figures, labelled
 
 _STEPS = (1000, 100, 10, 5, 3, 1, 0.1, 0.01, 0.001)
 _SAMPLE_ROWS = 200
@@ -82,9 +82,11 @@ class Evidence:
             self.codes[:, at] = [known.setdefault(cell, len(known)) for cell in cells]
         self._is_usual = (self.codes[figures.has_numbers] != 0).mean(axis=0) > 0.4
         self._is_telling = self._is_usual & self._has_large_blanks()
-        self._is_ordered = np.array(
-            [at in figures.dates or at in figures.numbers for at in figures.labels], bool
-        )
+        self._is_ordinal = np.zeros(self.codes.shape, bool)
+        """The labels that are dates or serial numbers, unlike a word in their column."""
+        for column, at in enumerate(figures.labels):
+            if at in figures.dates or at in figures.numbers:
+                self._is_ordinal[:, column] = labelled(figures.texts[at], r"\d")
 
     def _has_large_blanks(self) -> Mask:
         """Whether each column is blank on large rows, as on totals, and not just here and there."""
@@ -169,7 +171,7 @@ class Evidence:
         differs = (self.codes[own] != self.codes[near]) & (self.codes[own] != 0)
         has_own_labels = (differs.sum(axis=1) > 1) & ~lacks
         # A record has a date or a serial number of its own, and a total has none.
-        is_in_order = (differs & self._is_ordered).any(axis=1) & ~self.is_worded[own]
+        is_in_order = (differs & self._is_ordinal[own]).any(axis=1) & ~self.is_worded[own]
         # Nobody could tell a total from a part that has just the same labels.
         is_twin = (self.codes[own] == self.codes[near]).all(axis=1) & self.codes[own].any(axis=1)
         is_twin &= ~(stands_out | self.is_worded[own])

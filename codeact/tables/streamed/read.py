@@ -15,7 +15,7 @@ from codeact.core.table.lines import Lines
 from codeact.core.table.notes import grouped
 from codeact.core.table.origin import Input
 from codeact.core.table.record import FIRST_ROWS, Table
-from codeact.tables.build import column_names, hints_of, totals_table
+from codeact.tables.build import column_names, hints_of, mark_names, mark_notes, totals_table
 from codeact.tables.columns.names import is_degrees_name
 from codeact.tables.engines.duckdb import DUCKDB, sql_names, zone_notes
 from codeact.tables.files import detect_format
@@ -33,7 +33,7 @@ from codeact.tables.streamed.writer import Notation, Part, PartWriter
 from codeact.tables.workers import map_ahead, map_parallel
 
 _RIVALS = ({"dmy", "mdy"}, {".", ","})
-NewWriter = Callable[[list[str], Structure | None], PartWriter]
+NewWriter = Callable[[list[str], Structure | None, dict[str, str]], PartWriter]
 
 
 def is_streamed(file: Input, room: int, delimiter: str | None) -> bool:
@@ -59,12 +59,16 @@ def read_streamed(
     names = column_names(feed.head, options.raw, notes)
     hints = hints_of(feed.origin, options)
 
-    def start(names: list[str], structure: Structure | None) -> PartWriter:
+    def start(names: list[str], structure: Structure | None, marks: dict[str, str]) -> PartWriter:
         known = Structure() if options.raw or options.keep_totals else structure
-        return PartWriter(file.label, names, options, hints, folder, known)
+        return PartWriter(file.label, names, options, hints, folder, known, marks)
 
     writer, parts = _with_structure(feed, start, names, file.label, progress)
-    names = writer.names
+    marked = [name for name in writer.names if any(name in part.marked for part in parts)]
+    if marks := mark_names(writer.names, marked):  # Every part needs the columns of marks.
+        writer = start(writer.names, writer.structure, marks)
+        parts = _every_part(feed, writer, progress)[0]
+    names = [*writer.names, *marks]
 
     shown = [_proved(rivals, writer.agreed) for rivals in _RIVALS]
     # Semicolons go with decimal commas, whatever another column has.
@@ -85,6 +89,7 @@ def read_streamed(
         *feed.notes,
         *without_like_notes([*notes, *(note for part in parts for note in part.notes)]),
         *(writer.structure.notes if writer.structure else ()),
+        *mark_notes(marks),
     ]
     notes += [note for column in columns for note in column.notes]
     notes += zone_notes(pa.schema(zip(names, (column.kind for column in columns), strict=True)))
@@ -100,6 +105,7 @@ def read_streamed(
         {name: own.pop() for name, own in zip(in_sql, units, strict=True) if len(own) == 1},
         feed.head.names_may_be_data,
         known={name: column.facts for name, column in zip(in_sql, columns, strict=True)},
+        marks=marks,
         engine=DUCKDB,
         length=sum(part.rows for part in parts),
         parts=tuple(part.path for part in parts),
@@ -107,7 +113,10 @@ def read_streamed(
     if not (totals := [part.totals for part in parts if part.totals]):
         return [table]
     hints = replace(hints, date_order=order or hints.date_order, decimal=mark or hints.decimal)
-    return [table, totals_table(table.name, names, _joined(totals), table.origin, options, hints)]
+    return [
+        table,
+        totals_table(table.name, writer.names, _joined(totals), table.origin, options, hints),
+    ]
 
 
 def _every_part(
@@ -166,7 +175,7 @@ def _with_structure(
     feed: Feed, start: NewWriter, names: list[str], label: str, progress: Callable[[float], None]
 ) -> tuple[PartWriter, list[Part]]:
     """Write all parts, search them for totals, and write again what those change."""
-    writer = start(names, None)
+    writer = start(names, None, {})
     parts, agreed = _every_part(feed, writer, progress)
     figures = [part.figures for part in parts if part.figures]
     structure = find_structure(Figures.joined(figures), names, {}) if figures else Structure()
@@ -185,7 +194,7 @@ def _with_structure(
         writer.note_texts()
         _read_again(feed, writer, parts, {last.number}, is_counted=False)
         return writer, parts
-    writer = start([*names, *structure.added], structure)
+    writer = start([*names, *structure.added], structure, {})
     return writer, _every_part(feed, writer, progress)[0]
 
 

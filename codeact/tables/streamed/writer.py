@@ -50,6 +50,8 @@ class Part:
     is_short: bool
     """Whether rows are held back for now, since their words would not fit if they were records."""
     totals: Grid | None
+    marked: frozenset[str]
+    """The columns whose numbers have marks."""
 
 
 @dataclass(frozen=True)
@@ -73,10 +75,13 @@ class PartWriter:
         hints: Hints,
         folder: Path,
         structure: Structure | None,
+        marks: Mapping[str, str],
     ) -> None:
         self._label, self.names, self._options, self._folder = label, [*names], options, folder
         self._hints = replace(hints, is_part=True)
-        self.agreed = {name: Agreement(name in options.types) for name in names}
+        self.agreed = {name: Agreement(name in options.types) for name in (*names, *marks)}
+        self.marks = dict(marks)
+        """The columns of marks that follow the others, each mapped to the name of its numbers."""
         self.ways: Mapping[str, Notation] = {}
         self.structure = structure
         """Which rows are totals, or None until the whole file has been seen."""
@@ -105,6 +110,9 @@ class PartWriter:
         for at, name in enumerate(self.names):
             if name in self.ways and grid.columns[at].type == TEXT:
                 columns[name] = self._in_notation(name, grid, self.ways[name])
+        marked = {name: c.marks for name, c in columns.items() if c.marks is not None}
+        for name, of in self.marks.items():
+            columns[name] = Column(marked.get(of, pa.chunked_array([pa.nulls(len(grid), TEXT)])))
         values = [for_sql(column.values) for column in columns.values()]
         tallies = {
             name: tally_of(cells) if column.tally is None else column.tally
@@ -112,11 +120,22 @@ class PartWriter:
             if is_counted(cells.type) and self.agreed[name].is_counting
         }
         path = write_parquet(
-            self._folder, piece.number, pa.table(values, sql_names(self.names, []))
+            self._folder, piece.number, pa.table(values, sql_names([*columns], []))
         )
         seen = {name: PartColumn.of(column) for name, column in columns.items()}
         lines = Lines.of(grid.lines, grid.line_word)
-        part = Part(piece.number, path, len(grid), seen, notes, lines, figures, is_short, totals)
+        part = Part(
+            piece.number,
+            path,
+            len(grid),
+            seen,
+            notes,
+            lines,
+            figures,
+            is_short,
+            totals,
+            frozenset(marked),
+        )
         return TypedPart(part, grid, columns, tallies, piece.share, piece.is_last)
 
     def admit(self, made: TypedPart, is_again: bool = False) -> None:
