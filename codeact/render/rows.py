@@ -79,7 +79,8 @@ def rows_grid(rows: TableRows, limit: int, count: int | None = None) -> b.Grid:
     """Return the first of `count` rows, each with its line. The used columns come first."""
     positions, count = rows.positions[:limit], count or len(rows.positions)
     data, places = taken(rows.table, positions).data, places_of(rows.table, positions)
-    others = [name for name in data.column_names if name not in rows.columns]
+    hidden = (*rows.columns, "source_file") if "file" in places else rows.columns
+    others = [name for name in data.column_names if name not in hidden]
     names = [*rows.columns, *others][: max(MAX_COLUMNS, len(rows.columns))]
     numeric = [name != "file" for name in places]
     numeric += [_is_number(data.schema.field(name).type) for name in names]

@@ -173,5 +173,6 @@ def _facts(table: Table, cells: Sequence[Entry]) -> dict[str, Any]:
 def _label(table: Table) -> str:
     origin = table.origin
     if origin.stacked:
-        return f"{table.name} ({counted(len(origin.stacked), 'part')} stacked)"
+        is_of_files = len({id(one.file) for one in origin.stacked}) == len(origin.stacked)
+        return f"{table.name} ({counted(len(origin.stacked), 'file' if is_of_files else 'sheet')})"
     return origin.label if origin.file and not table.totals_of else table.name
