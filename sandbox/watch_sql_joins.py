@@ -60,13 +60,18 @@ def _check_join(scope: Scope, join: Any, at: int) -> None:
     )
     left = _side(scope, "codeact_l", "codeact_r", len(keys), counts)
     right = _side(scope, "codeact_r", "codeact_l", len(keys), counts)
-    on_left = not right.repeats or (left.repeats and left.total >= right.total)
+    on_left = not right.repeats
+    if left.repeats and right.repeats:  # The facts are what is added up, or else the longer side.
+        is_longer = left.total >= right.total and not _adds_up(scope, {at})
+        on_left = _adds_up(scope, earlier) or is_longer
     facts, name = (left, keys[0][0]) if on_left else (right, keys[0][1])
     column = text(name.find(exp.Column).name)
 
     is_kept = join.side == ("LEFT" if on_left else "RIGHT")
     is_handled = is_kept and "coalesce" in scope.sql(scope.select).lower()
-    if facts.lost and not is_handled and _is_whole(scope, [at] if on_left else [*earlier]):
+    # The top of a hierarchy refers to no other row of its table.
+    is_top = pd.isna(facts.lost_key) and any(_is_same_table(scope, one, at) for one in earlier)
+    if facts.lost and not (is_handled or is_top) and _is_whole(scope, [at] if on_left else [*earlier]):
         about = {"column": column, "total": facts.total, "rows": facts.lost}
         values = {"values": [text("NULL" if pd.isna(facts.lost_key) else facts.lost_key)]}
         report("unfilled" if is_kept else "unjoined", at, (about | values).copy)
@@ -94,6 +99,10 @@ def _key_pair(scope: Scope, term: Any, at: int) -> tuple[Any, Any] | None:
             if scope.owners(right) == {at} and scope.owners(left) <= set(range(at)):
                 return left, right
     return None
+
+
+def _is_same_table(scope: Scope, one: int, other: int) -> bool:
+    return bool(scope.sources[one].name.lower() == scope.sources[other].name.lower() != "")
 
 
 def _is_gap_test(term: Any) -> bool:

@@ -33,6 +33,7 @@ SOUND = [
     "SELECT COUNT(DISTINCT s.id) FROM sales s JOIN rents r ON r.shop = s.shop",
     "SELECT SUM(paid) FROM sales s JOIN (SELECT id FROM drinks WHERE id < 2) d ON d.id = drink_id",
     "SELECT COUNT(*) FROM sales WHERE shop IS NULL",
+    "SELECT COUNT(*) FROM sales part JOIN sales whole ON part.cups = whole.id",
     "SELECT name FROM drinks ORDER BY LENGTH(name) < 6, name LIMIT 1",
 ]
 
