@@ -19,7 +19,7 @@ _KINDS = {
     r"bool(ean)?": pa.bool_(),
     r"timestamp.* with time zone": ZONED_TIME,
     r"(date|datetime|timestamp(_\w+)?)\b.*": TIME,
-    r"\w*(blob|bytea|binary|geometry)\b.*|bit\b.*": pa.binary(),
+    r"\w*(blob|bytea|binary|geom\w+|point|linestring|polygon)\b.*|bit\b.*": pa.binary(),
 }
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d\S*)?")
 
@@ -29,15 +29,18 @@ def declared_kind(declared: str) -> pa.DataType:
 
 
 def selected(database: Database, expression: str, kind: pa.DataType, length: int) -> str:
-    """Return SQL for a value that any driver can pass on: a number, or a text of bounded length."""
+    """Return SQL for a value that any driver can pass on: a number, or a text of bounded length.
+
+    Of binary data it tells only whether there is any.
+    """
     text = database.as_text(expression, length)
     if database.engine.syntax == "sqlite":  # Any column may hold any type.
         return (
-            f"CASE typeof({expression}) WHEN 'text' THEN {text} WHEN 'blob' THEN NULL "
+            f"CASE typeof({expression}) WHEN 'text' THEN {text} WHEN 'blob' THEN x'' "
             f"ELSE {expression} END"
         )
     if kind == pa.binary():
-        return "NULL"
+        return f"CASE WHEN {expression} IS NOT NULL THEN 1 END"
     return expression if kind in (pa.int64(), pa.float64()) else text
 
 
@@ -62,7 +65,7 @@ def as_table(kinds: Mapping[str, pa.DataType], rows: Sequence[Sequence[Any]]) ->
 
 def converted(cell: Any, kind: pa.DataType) -> Any:
     """Return a value in a type, or None if it has no place there, as the date "infinity"."""
-    if cell is None:
+    if cell is None or isinstance(cell, bytes):
         return None
     if kind is TEXT:
         return str(cell)

@@ -7,6 +7,7 @@ import os
 import re
 import ssl
 from collections.abc import Generator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pymysql
@@ -40,6 +41,7 @@ _ALLOWED = """
     timestampadd timestampdiff to_base64 to_days to_seconds truncate ucase unhex unix_timestamp
     upper utc_date utc_time utc_timestamp var_pop var_samp variance week weekday weekofyear year
     yearweek"""
+_MARIADB = replace(MYSQL, dialect="MariaDB (MySQL)")
 _READING = {"SELECT", "USAGE", "SHOW VIEW", "SHOW DATABASES"}
 _LOGIN_ERRORS = {1044, 1045, 1049, 1130, 1698, 1862, 3159}
 _CUTS = {1260, 1301, 1931}
@@ -107,6 +109,8 @@ class MySQL(Server):
             "IF(@@character_set_database = 'utf8mb4', @@collation_database, @@collation_connection)"
         )
         link.query("SET SESSION TRANSACTION READ ONLY")
+        if "mariadb" in link.get_server_info().lower():
+            self.engine = _MARIADB
         return link
 
     def _options(self) -> dict[str, Any]:
@@ -138,7 +142,7 @@ class MySQL(Server):
 
     def begin(self, link: Any, seconds: float) -> None:
         whole = min(math.ceil(seconds + 1), 10**6)
-        is_mariadb = "mariadb" in link.get_server_info().lower()
+        is_mariadb = self.engine is _MARIADB
         limit = (
             f"max_statement_time = {whole}" if is_mariadb else f"max_execution_time = {whole}000"
         )

@@ -98,7 +98,11 @@ class _Survey:
             rows = self._fetch(f"{self._select()} LIMIT {SAMPLE_ROWS}")
             table = self._with_sample(table, rows)
             if len(rows) < SAMPLE_ROWS:
-                known = {name: facts_of(table.data[name]) for name in self._kinds}
+                # A value that has no place in the sample's type, such as a picture, is no NULL.
+                known = {
+                    name: replace(facts_of(table.data[name]), missing=sum(r[at] is None for r in rows))
+                    for at, name in enumerate(self._kinds)
+                }
                 return _counted(replace(table, known=known), len(rows), "exact", has_facts=True)
             table = _counted(table, *self._count())
             if table.rows <= self._database.scanned_rows:

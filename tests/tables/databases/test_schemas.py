@@ -47,6 +47,15 @@ def test_a_large_table_is_sampled_and_never_scanned(postgresql, opened):
     assert 0 < read < 20_000
 
 
+def test_a_value_that_cannot_be_shown_is_no_null(server, opened):
+    picture = {"postgresql": "BYTEA", "mysql": "BLOB"}[server.scheme]
+    script = f"""CREATE TABLE t (picture {picture}, spot POINT, label TEXT);
+        INSERT INTO t VALUES ('x', POINT(1, 2), 'quay'), (NULL, POINT(3, 4), NULL)"""
+    table = opened(server.create("odd", script))[1]["t"]
+    assert [table.facts(name).missing for name in table.data.column_names] == [1, 0, 1]
+    assert table.facts("label").commonest == ("quay",)
+
+
 CHINOOK = {
     "postgresql": ("Chinook_PostgreSql.sql", "CREATE TABLE album"),
     "mysql": ("Chinook_MySql.sql", "CREATE TABLE `Album`"),
