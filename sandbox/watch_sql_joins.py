@@ -71,7 +71,11 @@ def _check_join(scope: Scope, join: Any, at: int) -> None:
     is_handled = is_kept and "coalesce" in scope.sql(scope.select).lower()
     # The top of a hierarchy refers to no other row of its table.
     is_top = pd.isna(facts.lost_key) and any(_is_same_table(scope, one, at) for one in earlier)
-    if facts.lost and not (is_handled or is_top) and _is_whole(scope, [at] if on_left else [*earlier]):
+    if (
+        facts.lost
+        and not (is_handled or is_top)
+        and _is_whole(scope, [at] if on_left else [*earlier])
+    ):
         about = {"column": column, "total": facts.total, "rows": facts.lost}
         values = {"values": [text("NULL" if pd.isna(facts.lost_key) else facts.lost_key)]}
         report("unfilled" if is_kept else "unjoined", at, (about | values).copy)

@@ -91,10 +91,13 @@ class _Server:
                     raise RuntimeError((self.folder / "log").read_text()[-3000:]) from error
                 time.sleep(0.1)
 
-    def close(self):
+    def stop(self):
         if self._process:
             self._process.send_signal(self.stopping)
             self._process.wait()
+
+    def close(self):
+        self.stop()
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _prepare(self, *command):

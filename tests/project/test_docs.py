@@ -5,11 +5,13 @@ sandbox. A block is left out only under a line `<!-- not run: REASON -->`, with 
 If a new example names a new input file, add that file to the fixture `sample_files`.
 """
 
+import contextlib
 import functools
 import json
 import re
 import shlex
 import shutil
+import sqlite3
 import subprocess
 import sys
 
@@ -73,6 +75,8 @@ def sample_files(tmp_path):
         SALES.to_csv(tmp_path / name, index=False)
     SALES.head(30).to_csv(tmp_path / "april.csv", index=False)
     SALES.to_excel(tmp_path / "sales.xlsx", sheet_name="sales", index=False)
+    with contextlib.closing(sqlite3.connect(tmp_path / "shop.db")) as shop:
+        SALES.to_sql("orders", shop, index=False)
     menu = pd.read_csv(ROOT / "datasets/coffee_menu.csv")
     menu.to_excel(tmp_path / "costs.xlsx", sheet_name="2025", index=False)
     question = {"files": ["sales.csv"], "question": "How much was paid?", "answer": TOTAL}

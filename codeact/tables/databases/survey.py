@@ -100,7 +100,9 @@ class _Survey:
             if len(rows) < SAMPLE_ROWS:
                 # A value that has no place in the sample's type, such as a picture, is no NULL.
                 known = {
-                    name: replace(facts_of(table.data[name]), missing=sum(r[at] is None for r in rows))
+                    name: replace(
+                        facts_of(table.data[name]), missing=sum(r[at] is None for r in rows)
+                    )
                     for at, name in enumerate(self._kinds)
                 }
                 return _counted(replace(table, known=known), len(rows), "exact", has_facts=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from codeact.agent.conversation import Conversation
+from codeact.agent.replay.databases import servers_of
 from codeact.agent.replay.match_inputs import SavedSources
 from codeact.agent.replay.same_data import same_data
 from codeact.agent.state import Setup, State
@@ -115,6 +116,11 @@ def _as_before(
         if request.files or request.frames:
             raise InputError("This report began with no file. Start it anew, without --resume.")
         return settings, NoSources()
+    if servers := servers_of(saved):
+        raise InputError(
+            f"The rows of {servers[0]} may have changed since this report began, and its findings "
+            "would not fit together. Start it anew, without --resume."
+        )
     given = (table.name for table in state.loaded.tables if not (table.files or table.source))
     frames = [name for name in given if name not in request.frames]
     if frames and not request.files:

@@ -182,7 +182,7 @@ def test_a_report(model, postgresql, any_sandbox, no_leak, monkeypatch, capsys):
     )
     report = staff.report(postgresql.shop, out="r.html", save="r.jsonl", sandbox=any_sandbox)
     assert (report.status, report.warnings) == ("answered", [])
-    with pytest.raises(InputError, match="changed since this report began"):
+    with pytest.raises(InputError, match="may have changed"):
         staff.report(postgresql.shop, resume="r.jsonl", sandbox=any_sandbox)
     codeact.export("r.jsonl", "r.py")
     monkeypatch.setenv("CODEACT_DATABASE", postgresql.shop)

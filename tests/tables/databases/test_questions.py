@@ -5,6 +5,8 @@ import pytest
 from database_servers import answering
 from scripted import block
 
+from codeact import SandboxError
+
 JOINED = "FROM sales s JOIN drinks d ON d.id = s.drink_id"
 DOUBTED = {
     "SELECT SUM(paid) FROM sales WHERE shop = 'Nort'": '"Nort" matches nothing in "shop". The '
@@ -22,6 +24,7 @@ DOUBTED = {
     "SELECT SUM(d.id) FROM drinks d JOIN sales s ON d.id = s.drink_id": "repeats rows",
     "SELECT SUM(paid * share) FROM sales JOIN targets USING (shop)": "drops 2 of 5 rows",
     f"SELECT name {JOINED} GROUP BY name ORDER BY COUNT(*) DESC LIMIT 1": "tie for first place, at 2",
+    "SELECT shop FROM targets ORDER BY share * 0 LIMIT 1": "tie for first place",
     "SELECT name FROM drinks WHERE id = (SELECT drink_id FROM sales GROUP BY 1 "
     "ORDER BY COUNT(*) DESC LIMIT 1)": "tie for first place",
 }
@@ -79,3 +82,18 @@ def test_a_conversation_on_a_database_and_a_spreadsheet(analyst, model, shop, ta
         for query in SOUND:
             model.says(answering(query))
             assert talk.ask("Which?").warnings == [], query
+
+
+def test_a_conversation_outlasts_its_server(analyst, model, postgresql):
+    with analyst(postgresql.shop) as talk:
+        model.says(block('cups = sql("SELECT cups FROM sales").cups\nfinal_answer(cups.sum())'))
+        assert talk.ask("How many cups?").value == 6
+        postgresql.stop()
+        try:
+            model.says(answering("SELECT COUNT(*) FROM sales"))
+            with pytest.raises(SandboxError, match="does not answer"):
+                talk.ask("How many sales?")
+        finally:
+            postgresql.start()
+        model.says(block('final_answer(cups.sum() + len(sql("SELECT * FROM sales")))'))
+        assert talk.ask("And both?").value == 11

@@ -100,6 +100,17 @@ def test_its_answers_are_those_of_pandas_and_can_be_replayed(spark, parts, model
     pd.testing.assert_frame_equal(names["answers"][-1][1], expected[1])
 
 
+def test_the_checks_see_its_sql(spark, parts, model, ask):
+    query = """SELECT coffee_name, max(money * 0) AS score FROM sales
+        JOIN shop.menu USING (coffee_name) WHERE money > 0
+        OR coffee_name = 'Latt' GROUP BY 1 ORDER BY 2 LIMIT 1"""
+    repeating = "SELECT count(*) FROM shop.menu a JOIN shop.menu b USING (category)"
+    model.says(block(f"final_answer([sql({query!r}).iloc[0, 0], sql({repeating!r}).iloc[0, 0]])"))
+    warnings = " ".join(ask("Which?", parts, "shop.menu", engine=spark.address).warnings)
+    for doubt in ('"Latt" matches nothing', "tie for first place", "repeats rows"):
+        assert doubt in warnings
+
+
 def test_a_cell_is_told_what_may_not_run_and_a_slow_job_is_cancelled(
     spark, parts, model, ready, cli
 ):
