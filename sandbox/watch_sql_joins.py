@@ -58,8 +58,10 @@ def _check_join(scope: Scope, join: Any, at: int) -> None:
         _counts(scope, "codeact_l", scope.from_clause(at), [k for k, _ in keys], left_filters),
         _counts(scope, "codeact_r", scope.sql(join.this), [k for _, k in keys], right_filters),
     )
-    left = _side(scope, "codeact_l", "codeact_r", len(keys), counts)
-    right = _side(scope, "codeact_r", "codeact_l", len(keys), counts)
+    # In one query, an engine can count each side just once.
+    both = (_about_side(scope, own, other, len(keys)) for own, other in (("l", "r"), ("r", "l")))
+    found = scope.ask(" UNION ALL ".join(both), *counts).sort_values("side")
+    left, right = map(_side, found.to_dict("records"))
     on_left = not right.repeats
     if left.repeats and right.repeats:  # The facts are what is added up, or else the longer side.
         is_longer = left.total >= right.total and not _adds_up(scope, {at})
@@ -125,18 +127,21 @@ def _counts(scope: Scope, name: str, source: str, keys: list[Any], filters: list
     )
 
 
-def _side(scope: Scope, own: str, other: str, keys: int, counts: tuple[str, str]) -> _Side:
+def _about_side(scope: Scope, own: str, other: str, keys: int) -> str:
+    """Return the query for what becomes of a side's rows. The sides are "l" and "r"."""
     key = f"CAST(a.k0 AS {_TEXT_TYPES.get(scope.syntax, 'TEXT')})"
     matching = " AND ".join(f"a.k{at} = b.k{at}" for at in range(keys))
-    query = f"""SELECT
+    return f"""SELECT '{own}' AS side,
         MAX(CASE WHEN a.k0 IS NOT NULL THEN a.n END) AS most,
         SUM(a.kept) AS total,
         SUM(CASE WHEN b.n IS NULL THEN a.kept END) AS lost,
         MIN(CASE WHEN b.n IS NULL AND a.kept > 0 THEN {key} END) AS lost_key,
         SUM(a.kept * b.kept) AS made,
         MIN(CASE WHEN b.kept > 1 AND a.kept > 0 THEN {key} END) AS repeated_key
-        FROM {own} AS a LEFT JOIN {other} AS b ON {matching}"""
-    row = {name: column.iloc[0] for name, column in scope.ask(query, *counts).items()}
+        FROM codeact_{own} AS a LEFT JOIN codeact_{other} AS b ON {matching}"""
+
+
+def _side(row: dict[Any, Any]) -> _Side:
     most, total, lost, made = (
         0 if pd.isna(row[name]) else int(row[name]) for name in ("most", "total", "lost", "made")
     )

@@ -97,14 +97,16 @@ class Loader:
 
     def _probe(self, query: str, seconds: float, frames: dict[str, Any] | None = None) -> Any:
         try:
-            return self._query(query, frames, min(seconds, self._settings.timeout))
+            return self._query(query, frames, min(seconds, self._settings.timeout), is_probe=True)
         except SandboxError as error:  # The query that is checked has its result.
             raise InputError(error) from None
 
-    def _query(self, query: str, frames: dict[str, Any] | None, seconds: float) -> Any:
+    def _query(
+        self, query: str, frames: dict[str, Any] | None, seconds: float, is_probe: bool = False
+    ) -> Any:
         if self.connection:
             return self.connection.sql(query, seconds)
-        return self.databases.sql(query, frames or {}, seconds)
+        return self.databases.sql(query, frames or {}, seconds, is_probe)
 
     def _is_queried(self, source: Source) -> bool:
         """Whether a source is reached by SQL."""

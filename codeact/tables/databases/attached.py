@@ -71,7 +71,11 @@ class Databases:
         return self.servers[server]
 
     def sql(
-        self, query: str, frames: Mapping[str, "pd.DataFrame"], seconds: float
+        self,
+        query: str,
+        frames: Mapping[str, "pd.DataFrame"],
+        seconds: float,
+        is_probe: bool = False,
     ) -> "pd.DataFrame":
         """Run a query on the server whose tables it names."""
         server, *others = self.servers
@@ -82,7 +86,7 @@ class Databases:
                 s for s, tables in self.servers.items() if read & {t.name.lower() for t in tables}
             )
             server = next(named, server)
-        return server.sql(query, frames, seconds)
+        return server.sql(query, frames, seconds, is_probe)
 
     def close(self) -> None:
         self._opened.close()

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
+from codeact.core import paths
 from codeact.core.errors import InputError, one_line
 from codeact.core.table.engine import Engine
 from codeact.core.table.record import Table
@@ -46,6 +47,8 @@ class Query:
     text: str
     quotients: Collection[int]
     """The positions of the result's columns that the server rounds."""
+    with_runners_up: str | None = None
+    """If the query wants only the first group, the one that the check of ties will send."""
 
 
 def rewritten(
@@ -71,7 +74,18 @@ def rewritten(
         ctes = [_as_cte(name, frames[name], engine) for name in sent]
         clause.set("expressions", [*ctes, *clause.expressions])
         tree.set("with_", clause)
-    return Query(parsing.written(tree, engine.syntax), _quotients(tree))
+    text = parsing.written(tree, engine.syntax)
+    if not _wants_first_group(tree):
+        return Query(text, _quotients(tree))
+    wider = tree.limit(paths.sandbox_module("findings").MAX_VALUES)
+    return Query(text, _quotients(tree), parsing.written(wider, engine.syntax))
+
+
+def _wants_first_group(tree: Any) -> bool:
+    is_ranking = tree.args.get("group") and tree.args.get("order") and not tree.args.get("offset")
+    return bool(is_ranking) and tree.args.get("limit") == exp.Limit(
+        expression=exp.Literal.number(1)
+    )
 
 
 def _settled(query: str, engine: Engine) -> Any:

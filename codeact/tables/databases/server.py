@@ -37,6 +37,7 @@ class Server(Database):
         self.fingerprint = secrets.token_hex(32)
         self._tables: dict[str, Table] = {}
         self._failures: tuple[type[Exception], ...] = (OSError, *self.errors)
+        self._ranking: dict[str, tuple[list[str], Rows]] = {}
         self._lock = threading.Lock()
         self._link: Any = self._connected()
 
@@ -90,10 +91,19 @@ class Server(Database):
                 self._tables.setdefault(name.lower(), table)
 
     def sql(
-        self, query: str, frames: Mapping[str, "pd.DataFrame"], seconds: float
+        self, query: str, frames: Mapping[str, "pd.DataFrame"], seconds: float, is_probe: bool
     ) -> "pd.DataFrame":
+        """Run a cell's query, or a probe: one that a check asks about the last query."""
         sent = rewritten(query, self.engine, self._tables, self.functions, frames)
-        names, rows = self._run(sent.text, seconds, is_limited=True)
+        if is_probe:
+            names, rows = self._ranking.get(sent.text) or self._run(sent.text, seconds, True)
+        elif wider := sent.with_runners_up:
+            # The server adds up every group anyway, and so need not do it again for the check.
+            names, rows = self._run(wider, seconds, is_limited=True)
+            self._ranking, rows = {wider: (names, rows)}, rows[:1]
+        else:
+            self._ranking = {}
+            names, rows = self._run(sent.text, seconds, is_limited=True)
         frame_of = paths.sandbox_module("sql_values").frame_of
         frame: pd.DataFrame = frame_of(names, rows, sent.quotients)
         return frame

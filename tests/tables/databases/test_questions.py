@@ -97,3 +97,19 @@ def test_a_conversation_outlasts_its_server(analyst, model, postgresql):
             postgresql.start()
         model.says(block('final_answer(cups.sum() + len(sql("SELECT * FROM sales")))'))
         assert talk.ask("And both?").value == 11
+
+
+def test_the_check_of_a_ranking_costs_the_server_no_second_query(
+    analyst, model, server, monkeypatch
+):
+    with analyst(server.shop) as talk:
+        (database,) = talk._open.state.workspace._loader.databases.servers
+        sent, stream = [], database.stream
+        monkeypatch.setattr(
+            database, "stream", lambda *given: sent.append(given[1]) or stream(*given)
+        )
+        query = "SELECT kind, COUNT(*) AS n FROM drinks GROUP BY 1 ORDER BY n DESC LIMIT 1"
+        model.says(block(f"final_answer(sql({query!r}))"))
+        answer = talk.ask("Which?")
+    assert len(answer.value) == 1 and "tie for first place" in answer.warnings[0]
+    assert len([one for one in sent if "drinks" in one]) == len(answer.cells)
