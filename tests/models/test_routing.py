@@ -232,10 +232,10 @@ def test_another_makers_model_is_not_sent_to_openai(environment):
 @pytest.mark.parametrize(
     "address",
     [
-        "postgresql://ada:hunter2@db.invalid/sales",
-        "mysql+pymysql://ada:hun/ter2@x@db.invalid/sales",
-        "https://hunter2@files.invalid/sales.csv",
-        "postgresql://db.invalid/sales?user=ada&password=hunter2",
+        "oracle://ada:hunter2@db.invalid/sales",
+        "mssql+pyodbc://ada:hun/ter2@x@db.invalid/sales",
+        "ftp://hunter2@files.invalid/sales.csv",
+        "oracle://db.invalid/sales?user=ada&password=hunter2",
     ],
 )
 def test_a_refused_address_is_named_without_its_password(model, address):
