@@ -27,6 +27,7 @@ from codeact.core import paths
 from codeact.core.errors import CodeactError
 from codeact.core.events import Event, Finished, Loaded, Started
 from codeact.core.settings.options import Settings
+from codeact.core.table.record import Table
 from codeact.core.threads import in_thread
 from codeact.core.trails import Trail
 from codeact.records import SavedRun, Transcript
@@ -214,6 +215,7 @@ class Session:
 
     def _forget_rows(self) -> None:
         self.trails = Latest[list[Trail]](20)
+        self.queried = Latest[Table](4)
         self.browsers = Latest[Browser](4)
 
     async def _close(self) -> None:

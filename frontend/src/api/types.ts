@@ -234,13 +234,20 @@ export type Place = { turn: number } & (
   | { chart: number }
 );
 
+/** Names the rows behind one of a place's trails: `at` is one of that trail's tables. */
+export interface Behind {
+  place: Place;
+  path: number[];
+  at: number;
+}
+
 export interface Trail {
   path: number[];
   figure: string;
   labels: string[];
   steps: string[];
   parts: Trail[];
-  rows: { table: string; used: string[]; count: number; query: string | null }[];
+  rows: { table: string; used: string[]; count: number | null; query: string | null }[];
 }
 
 export interface Trace {

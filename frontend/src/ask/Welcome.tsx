@@ -10,7 +10,7 @@ import { Waiting } from "../ui/Waiting";
 const MOST_TABLES = 6;
 const MOST_DOUBTS = 3;
 
-/** A conversation before its first question: what was read, what is in doubt, what to ask. */
+/** A conversation before its first question: what was read, what can be settled, what to ask. */
 export function Welcome({ open }: { open: Conversation }) {
   if (!open.data) {
     return open.opening.problem ? null : (
@@ -19,7 +19,9 @@ export function Welcome({ open }: { open: Conversation }) {
   }
   const tables = open.data.tables.filter((table) => !table.isTotals);
   const doubts = tables.flatMap((table) =>
-    table.notes.filter((note) => note.isDoubt).map((note) => ({ table, note })),
+    table.notes
+      .filter((note) => note.choices.length > 0 && note.isDoubt)
+      .map((note) => ({ table, note })),
   );
   async function begin(question: string) {
     const draft = draftOf(open.id);
@@ -31,13 +33,22 @@ export function Welcome({ open }: { open: Conversation }) {
       <ul class="table-cards" aria-label="Tables">
         {tables.slice(0, MOST_TABLES).map((table) => (
           <li key={table.name}>
-            <a href={link(open.id, "data", table.name)}>
+            <a
+              href={link(
+                open.id,
+                table.notes.some((note) => note.isDoubt) ? "reading" : "data",
+                table.name,
+              )}
+            >
               <Table2 />
               <span>
                 <strong>{table.name}</strong>
                 <small>
                   {count(table.rows, "row")} · {count(table.width, "column")}
                   {table.files.length > 1 && ` · ${count(table.files.length, "file")}`}
+                  {table.notes.some((note) => note.isDoubt) && (
+                    <span class="has-doubt"> · in doubt</span>
+                  )}
                 </small>
               </span>
             </a>

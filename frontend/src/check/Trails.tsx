@@ -2,8 +2,8 @@ import { useState } from "preact/hooks";
 import type { Place, Trail } from "../api/types";
 import { TableGrid } from "../grid/TableGrid";
 import { conversation } from "../state/store";
-import { Listing } from "../ui/Code";
 import { capital, count, letters } from "../ui/format";
+import { QueriedRows } from "./QueriedRows";
 
 /** A figure's trail, or for a chart that of the bar or point that the user picks. */
 export function Trails({ place, trails }: { place: Place; trails: Trail[] }) {
@@ -81,17 +81,18 @@ function Rows({ place, trail }: { place: Place; trail: Trail }) {
   const rows = trail.rows[at];
   const table = conversation.value?.data?.tables.find((one) => one.name === rows?.table);
   if (!rows || !table) return null;
+  const behind = { place, path: trail.path, at };
   return (
     <div class="check-rows">
       <h3 class="eyebrow">
-        {rows.query ? "The query that shows its rows" : `The ${count(rows.count, "row")} behind it`}
+        The {rows.count === null ? "rows" : count(rows.count, "row")} behind it
       </h3>
       {trail.rows.length > 1 && (
         <fieldset class="segments" aria-label="Tables">
           {trail.rows.map((some, index) => (
             <button
               type="button"
-              key={some.table}
+              key={index}
               aria-pressed={index === at}
               onClick={() => setAt(index)}
             >
@@ -101,13 +102,13 @@ function Rows({ place, trail }: { place: Place; trail: Trail }) {
         </fieldset>
       )}
       {rows.query ? (
-        <Listing kind="code wraps">{rows.query}</Listing>
+        <QueriedRows key={at} behind={behind} rows={rows} />
       ) : (
         <TableGrid
           key={table.name}
           table={table}
-          behind={{ place, path: trail.path }}
-          total={rows.count}
+          behind={behind}
+          total={rows.count ?? 0}
           used={rows.used}
         />
       )}

@@ -5,6 +5,8 @@ import { submitted, useAction } from "../ui/hooks";
 import { Failed } from "../ui/Notice";
 import { correct } from "./Doubt";
 
+const MOST_HEADER_ROWS = 4;
+
 /** Some cells of a sheet, by line and by column from 0. Both ends are included. */
 export interface Selection {
   top: number;
@@ -24,7 +26,10 @@ interface Props {
 export function Layout({ table, file, sheet, selection }: Props) {
   const { isBusy, problem, run } = useAction();
   const apply = submitted((fields) => run(() => correct(table, { file, ...fields })));
-  const header = selection?.top ?? sheet.rows.find((row) => row.role === "header")?.line;
+  const lines = sheet.rows.filter((row) => row.role === "header").map((row) => row.line);
+  const [first, last] = selection ? [selection.top, selection.bottom] : [lines[0], lines.at(-1)];
+  const header =
+    first && last && last > first && last - first < MOST_HEADER_ROWS ? `${first}-${last}` : first;
   const isRange = selection && selection.bottom > selection.top;
   const range = isRange
     ? `${letters(selection.left)}${selection.top}:${letters(selection.right)}${selection.bottom}`

@@ -61,9 +61,11 @@ export function Reading({ table }: { table: Table }) {
         <div>
           <h2 class="eyebrow">What was done</h2>
           {changes.length ? (
-            <ul class="notes">
+            <ul class={isWhole || changes.length <= FIRST_NOTES ? "notes" : "notes is-short"}>
               {(isWhole ? changes : changes.slice(0, FIRST_NOTES)).map((note) => (
-                <li key={note.index}>{capital(note.text)}</li>
+                <li key={note.index}>
+                  <p>{capital(note.text)}</p>
+                </li>
               ))}
             </ul>
           ) : (
@@ -71,7 +73,7 @@ export function Reading({ table }: { table: Table }) {
           )}
           {!isWhole && changes.length > FIRST_NOTES && (
             <button type="button" class="button quiet small" onClick={() => setWhole(true)}>
-              Show {changes.length - FIRST_NOTES} more
+              Show all {changes.length}
             </button>
           )}
         </div>

@@ -1,6 +1,6 @@
 import { ListFilter } from "lucide-preact";
 import { useState } from "preact/hooks";
-import type { Filter, Place, Table } from "../api/types";
+import type { Behind, Filter, Table } from "../api/types";
 import { capital, count, number } from "../ui/format";
 import { useSettled } from "../ui/hooks";
 import { Failed } from "../ui/Notice";
@@ -12,7 +12,7 @@ import { useRows } from "./useRows";
 interface Props {
   table: Table;
   /** Show only the rows behind this trail, of which there are `total`. */
-  behind?: { place: Place; path: number[] };
+  behind?: Behind;
   total?: number;
   /** The columns to light. They come first, so that they are in view. */
   used?: string[];
@@ -112,10 +112,10 @@ export function TableGrid({ table, behind, total = table.rows, used = [] }: Prop
           {filters.length || table.isPartial
             ? `${number(shown)} of ${count(total, "row")}`
             : count(total, "row")}
+          {behind && ` of ${table.label}`}
           {table.width > columns.length &&
             ` · the first ${columns.length} of ${number(table.width)} columns`}
-          {table.isPartial && " · only these were fetched, and questions use all"}
-          {behind && ` of ${table.label}`}
+          {table.isPartial && " · only these are shown here, and answers use all"}
         </p>
         <button
           type="button"

@@ -33,12 +33,19 @@ def holds_the_password(folder):
     return any(b"s3cr" in path.read_bytes() for path in folder.rglob("*") if path.is_file())
 
 
+def rows_behind(talk):
+    behind = {"place": {"turn": 1, "figure": 0}, "path": [0]}
+    assert talk.post("/queried", **behind)["rows"] == 1
+    return [row["cells"] for row in talk.post("/rows", table="sales", behind=behind)["rows"]]
+
+
 def test_a_database_is_asked_replayed_and_logged_in_to_again(
     start, web, server, login, model, words, tmp_path
 ):
     model.says(TOTAL)
     talk = Watcher(web, web.post("/conversations", login=login)["id"])
     assert words(talk.ask("How much?")) == "5"
+    assert rows_behind(talk) == [["1", "5"]]
     server.run("INSERT INTO sales VALUES (2, 7)", "shop")
     today = Watcher(web, talk.post("/replay")["id"])
     today.until(lambda: today.state.get("earlier"))
@@ -78,3 +85,9 @@ def test_a_database_file_can_be_uploaded(web, model, words, tmp_path):
     talk = web.begin({"shop.db": (tmp_path / "shop.db").read_bytes()})
     assert words(talk.ask("How much?")) == "5"
     assert talk.post("/rows", table="sales")["rows"][0]["cells"] == ["1", "5"]
+    assert rows_behind(talk) == [["1", "5"]]
+
+
+def test_starters_are_about_the_table_with_dated_amounts(web, shared):
+    talk = web.begin({"shop.db": (shared / "chinook/Chinook_Sqlite.sqlite").read_bytes()})
+    assert talk.state["data"]["starters"][0].endswith("Total, in Invoice?")

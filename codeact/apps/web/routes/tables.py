@@ -1,5 +1,6 @@
 """Looking at rows, tracing a figure to them, and correcting how a file is read."""
 
+import re
 from typing import Any, Literal
 
 from pydantic import Field, NonNegativeInt
@@ -8,6 +9,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from codeact.apps.web.problems import NotFound, for_the_page
+from codeact.apps.web.queried import queried_table
 from codeact.apps.web.routes.requests import (
     Body,
     ShortText,
@@ -17,14 +19,14 @@ from codeact.apps.web.routes.requests import (
     sessions_of,
 )
 from codeact.apps.web.session import Session
-from codeact.apps.web.views.tables import page_view, shown_columns
+from codeact.apps.web.views.tables import page_view, shown_columns, table_view
 from codeact.apps.web.views.trails import trail_view
 from codeact.apps.web.views.turns import step_view
 from codeact.core.errors import InputError
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.record import Table
 from codeact.core.threads import in_thread
-from codeact.core.trails import CellAt, FigureAt, MarksOf, Trail
+from codeact.core.trails import CellAt, FigureAt, MarksOf, TableRows, Trail
 from codeact.tables import pick_table
 from codeact.tables.browse import Arrangement, Browser, Filter
 from codeact.tables.raw_sheet import raw_sheet
@@ -46,6 +48,8 @@ class Behind(Body):
 
     place: Place
     path: tuple[NonNegativeInt, ...] = Field(min_length=1)
+    at: NonNegativeInt = 0
+    """Which of the trail's tables is meant."""
 
 
 class PageOf(Body):
@@ -114,18 +118,39 @@ async def trace(request: Request) -> Response:
     )
 
 
+async def _rows_behind(session: Session, behind: Behind) -> TableRows:
+    try:
+        first, *parts = behind.path
+        trail = (await _trails(session, behind.place))[first]
+        for part in parts:
+            trail = trail.parts[part]
+        return trail.rows[behind.at]
+    except IndexError:
+        raise NotFound("These rows are no longer traced.") from None
+
+
+async def _queried(session: Session, rows: TableRows) -> Table:
+    return session.queried.get(str(rows.query)) or session.queried.put(
+        str(rows.query), await queried_table(await session.opened(), rows)
+    )
+
+
+async def queried(request: Request) -> Response:
+    """Describe the table of the rows behind a figure from a database."""
+    session, behind = await session_of(request), await body_of(request, Behind)
+    if not (found := await _rows_behind(session, behind)).query:
+        raise NotFound("These rows lie in no database.")
+    table = await _queried(session, found)
+    return reply(await in_thread(lambda: table_view(table)))
+
+
 async def rows(request: Request) -> Response:
     session, page = await session_of(request), await body_of(request, PageOf)
-    table, within = await _table(session, page.table), None
-    if page.behind:
-        try:
-            first, *parts = page.behind.path
-            trail = (await _trails(session, page.behind.place))[first]
-            for part in parts:
-                trail = trail.parts[part]
-            within = next(some for some in trail.rows if some.table.name == page.table)
-        except (IndexError, StopIteration):
-            raise NotFound("These rows are no longer traced.") from None
+    within = await _rows_behind(session, page.behind) if page.behind else None
+    if within and within.query:
+        table, within = await _queried(session, within), None
+    else:
+        table = within.table if within else await _table(session, page.table)
     key = page.model_dump_json(exclude={"start", "count"})
 
     def work() -> dict[str, Any]:
@@ -150,7 +175,10 @@ async def sheet(request: Request) -> Response:
     found = await in_thread(lambda: raw_sheet(table, table.origins[body.file], tables))
     if not found:
         return reply()
-    rows = [{"line": row.line, "role": row.role, "cells": row.cells} for row in found.rows]
+    rows = [
+        {"line": row.line, "role": row.role, "cells": [*map(_flat, row.cells)]}
+        for row in found.rows
+    ]
     is_corrected = session.settings.reading != session.models.settings.reading
     return reply(
         {
@@ -160,6 +188,11 @@ async def sheet(request: Request) -> Response:
             "isCorrected": is_corrected,
         }
     )
+
+
+def _flat(cell: str) -> str:
+    """Return a cell on one line, with any indent that it has."""
+    return re.sub(r"[\r\n]+", " ", cell).rstrip()
 
 
 async def correct(request: Request) -> Response:
@@ -196,6 +229,7 @@ async def correct(request: Request) -> Response:
 
 ROUTES = [
     Route("/conversations/{id}/rows", rows, methods=["POST"]),
+    Route("/conversations/{id}/queried", queried, methods=["POST"]),
     Route("/conversations/{id}/trace", trace, methods=["POST"]),
     Route("/conversations/{id}/sheet", sheet, methods=["POST"]),
     Route("/conversations/{id}/corrections", correct, methods=["POST"]),

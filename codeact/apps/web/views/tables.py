@@ -25,10 +25,10 @@ MAX_PLACES = 6
 
 
 def data_view(tables: Sequence[Table]) -> Json:
-    return {"tables": [*map(_table_view, tables)], "starters": starter_questions(tables)}
+    return {"tables": [*map(table_view, tables)], "starters": starter_questions(tables)}
 
 
-def _table_view(table: Table) -> Json:
+def table_view(table: Table) -> Json:
     origin = table.origin
     lines = table.origins[0].lines
     return {
@@ -38,7 +38,7 @@ def _table_view(table: Table) -> Json:
         "width": table.data.num_columns,
         "columns": columns_view(table, shown_columns(table)),
         "isTotals": table.totals_of is not None,
-        "isPartial": table.is_remote and table.rows > len(table.data),
+        "isPartial": not table.parts and table.rows > len(table.data),
         "lineWord": lines.word if lines and has_lines(table) else None,
         "files": [one.label for one in table.origins if one.file],
         "notes": [
