@@ -26,7 +26,7 @@ from codeact.apps.web.uploads import Uploads
 from codeact.core.errors import CodeactError
 
 STATIC = Path(__file__).with_name("static")
-_STATUS_OF_ERROR = {NotFound: 404, Busy: 409, TooLarge: 413}
+_STATUS_OF_ERROR: dict[type, int] = {NotFound: 404, Busy: 409, TooLarge: 413}
 _STATUS_OF_KIND = {"input": 400, "model": 503, "sandbox": 503, "other": 500}
 
 

@@ -66,7 +66,7 @@ function Steps({ place, trail }: { place: Place; trail: Trail }) {
               onClick={() => setAt(index)}
             >
               {letters(index)}
-              {part.figure && ` = ${part.figure}`}
+              {part.figure ? ` = ${part.figure}` : rowsOf(part)}
             </button>
           ))}
         </fieldset>
@@ -74,6 +74,10 @@ function Steps({ place, trail }: { place: Place; trail: Trail }) {
       <Steps key={at} place={place} trail={shown} />
     </>
   );
+}
+
+function rowsOf({ rows }: Trail): string {
+  return rows.length === 1 && rows[0]?.count ? `, from ${count(rows[0].count, "row")}` : "";
 }
 
 function Rows({ place, trail }: { place: Place; trail: Trail }) {

@@ -29,7 +29,7 @@ export function Mark({ mark, text }: { mark: string; text: string }) {
 
 export function EvidencePanel({ finding }: { finding: Finding }) {
   return (
-    <Panel title={finding.title} label="The data was asked" isWordy>
+    <Panel title={finding.title} label="What this rests on" isWordy>
       {finding.blocks.length > 0 && <Blocks blocks={finding.blocks} />}
       <div>
         <h3 class="eyebrow">The code</h3>

@@ -8,8 +8,9 @@ type Model = AppState["model"];
 function whereDataGoes(model: Model, isPrivate: boolean): string {
   if (!model.current) return "Nothing is sent anywhere until you choose one.";
   if (!model.current.host) return "Your data stays on this machine.";
-  const sent = isPrivate ? "only names, types and counts" : "a summary of the data and results";
-  return `Questions and ${sent} go to ${model.current.host}.`;
+  return isPrivate
+    ? `Questions go to ${model.current.host}, with only names, types and counts of your data.`
+    : `Questions, a summary of your data, and results go to ${model.current.host}.`;
 }
 
 /** Always in view: which model answers, and where the data goes. */

@@ -15,7 +15,12 @@ Json = dict[str, Any]
 
 MAX_COLOURED_CHARS = 20_000
 _LEXER = PythonLexer(stripnl=False, ensurenl=False)
-_COLOURS = {Comment: "comment", String: "string", Number: "number", Keyword: "keyword"}
+_COLOURS: dict[Any, str] = {
+    Comment: "comment",
+    String: "string",
+    Number: "number",
+    Keyword: "keyword",
+}
 _COLOURS[Operator.Word] = "keyword"
 
 

@@ -7,7 +7,7 @@ from codeact.render.export.report import report_document
 
 
 def report_view(state: ReportState, picture_address: str) -> Json:
-    document, evidence = report_document(state), {}
+    document, evidence = report_document(state), dict[str, Json]()
     for finding in state.cited_findings:
         shown = {
             "title": finding.found.title,

@@ -1,12 +1,10 @@
 """Where a figure is from: its steps, its rows and its cell."""
 
-import re
 import string
 from collections.abc import Sequence
 
 from codeact.apps.web.views.blocks import Json
 from codeact.core.trails import TableRows, Trail
-from codeact.render.document.wording import readable
 
 _LETTERS = string.ascii_uppercase
 
@@ -17,11 +15,11 @@ def trail_view(trail: Trail, path: Sequence[int]) -> Json:
     # A step spells its parts out whole. The page shows those apart, so letters stand for them.
     by_length = sorted(zip(trail.parts, _LETTERS, strict=False), key=lambda one: -len(one[0].text))
     for part, letter in by_length:
-        spelled = re.compile(rf"({re.escape(part.figure)} )?\({re.escape(part.text)}\)")
-        steps = [spelled.sub(letter, step) for step in steps]
+        spelled = f"{part.figure} ({part.text})".lstrip()
+        steps = [step.replace(spelled, letter) for step in steps]
     return {
         "path": [*path],
-        "figure": trail.figure or ("" if trail.number is None else readable([trail.number])[0]),
+        "figure": trail.figure,
         "labels": [*trail.labels],
         "steps": steps,
         "parts": [trail_view(part, [*path, at]) for at, part in enumerate(trail.parts)],
