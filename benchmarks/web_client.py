@@ -38,7 +38,7 @@ class Client:
             trust_env=False,
         )
 
-    def post(self, path: str, **body: object) -> Any:
+    def post(self, path: str, /, **body: object) -> Any:
         response = self.http.post(path, json=body)
         assert response.is_success, response.text
         return response.json()
@@ -79,7 +79,7 @@ class Watcher:
                 raise TimeoutError(self.state)
             self.hear()
 
-    def post(self, path: str, **body: object) -> Any:
+    def post(self, path: str, /, **body: object) -> Any:
         return self.client.post(self.path + path, **body)
 
     def finish(self) -> None:
