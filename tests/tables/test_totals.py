@@ -134,6 +134,7 @@ def test_thousands_of_subtotals():
         "day,s,n\n2025-03-01,Ink,-20\n2025-03-02,Pay,310\n2025-03-03,New Balance,-120\n",
         "s,t,n\na,x,12\nb,y,20\nc,x,31\nd,,16\ne,,9\n",
         "s,n\nTea,27.89\nCake,5.12\nTea,1.09\nTea,34.10\n",
+        "s,n\nLeeds,1001\nYork,2000\nHull,3000\n",
         "s,n\nBooks,12\nToys,5\nGames,31\nOther items,5\n",
         "rank,film,gross\n1,Up,90\n2,Jaws,80\n3,Total Recall,70\n",
         "year,firm,n\n2024,Shell,4\n2024,BP,3\n2024,Total,2\n2025,Shell,5\n2025,Total,1\n",

@@ -55,6 +55,8 @@ class Weights:
     """How many are not, though nothing is withheld from the parts."""
     odd: Array
     """How many of those are too large or too small to be a rate or an average."""
+    is_exact: Mask
+    """Whether some number adds up with no allowance for rounding."""
     exceeds: Mask
     """Whether the row is as large as its parts or larger, in several columns and in most."""
 
@@ -145,7 +147,8 @@ class Evidence:
         total = best + further.sum(axis=1) - choices + _CONTRADICTION * odd.sum(axis=1)
         larger = ((own >= 0.97 * sums) & (sums > 0)).sum(axis=1)
         exceeds = (larger > 1) & (larger * 2 >= is_tested.sum(axis=1))
-        return Weights(total, parts, adds.sum(axis=1), missing, odd.sum(axis=1), exceeds)
+        is_exact = (adds & (error <= size * 1e-9)).any(axis=1)
+        return Weights(total, parts, adds.sum(axis=1), missing, odd.sum(axis=1), is_exact, exceeds)
 
     def lacks_label(self, own: Array, other: Array) -> Mask:
         """Whether each row leaves blank a label that is usual, and that the other row has."""
