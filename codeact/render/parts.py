@@ -4,6 +4,7 @@ import base64
 import io
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import PurePath
 
 from codeact.core.events import Drew, Finished, Loaded
 from codeact.core.text import counted, listed
@@ -115,7 +116,13 @@ def timeline(root: Span) -> Iterator[b.Block]:
 
 def data_blocks(loaded: Loaded) -> Iterator[b.Block]:
     """Yield how each file was read, its digest, and the libraries' versions."""
-    for table in loaded.tables:
+    for database in dict.fromkeys(table.database for table in loaded.tables if table.database):
+        names = [table.name for table in loaded.tables if table.database == database]
+        # Of a file, a page that is sent on shows only the name.
+        label = PurePath(database).name if database.startswith("/") else database
+        about = f": a database of {counted(len(names), 'table')}, {listed(names, 30)}."
+        yield b.Paragraph([b.Words(label, is_bold=True), b.Words(about)])
+    for table in (table for table in loaded.tables if not table.database):
         size = f"{counted(table.rows, 'row')} and {counted(len(table.columns), 'column')}"
         origin = f": {size}, from {listed(loaded.files_of(table), 12) or 'a DataFrame'}."
         yield b.Paragraph([b.Words(table.name, is_bold=True), b.Words(origin)])

@@ -8,6 +8,7 @@ from codeact.agent.definitions import outdated_warnings
 from codeact.agent.formats.actions import Code, Plan
 from codeact.agent.prompting.briefing import Briefing
 from codeact.agent.prompting.history import History, room_for_earlier
+from codeact.agent.replay.databases import servers_of
 from codeact.agent.replay.match_inputs import SavedSources
 from codeact.agent.replay.restore import restore
 from codeact.agent.replay.same_data import outdated_questions, same_data
@@ -24,7 +25,7 @@ from codeact.review.grounding import Entry
 
 _RESTORING = "Running the saved cells again"
 _CHANGED = (
-    "The data has changed since this conversation began. Its variables were worked out anew, "
+    "The data {} changed since this conversation began. Its variables were worked out anew, "
     "so earlier answers may no longer hold."
 )
 _DRAWN_ANEW = "Earlier cells ran again to resume, so their random samples are now others."
@@ -86,7 +87,7 @@ async def resume(
     if run.settings.describe and not (settings.describe or is_described):
         warnings.append(_NOT_DESCRIBED)
     if outdated:
-        warnings.append(_CHANGED)
+        warnings.append(_CHANGED.format("may have" if servers_of(run) else "has"))
     if kernel.has_drawn:
         warnings.append(_DRAWN_ANEW)
     return warnings

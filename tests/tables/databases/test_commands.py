@@ -67,6 +67,7 @@ def test_the_password_reaches_no_cell_prompt_run_or_export(
         assert answer.value == pytest.approx(4.925)
         for suffix in ("py", "ipynb", "html", "md", "docx", "xlsx"):
             talk.export(f"answer.{suffix}")
+    assert "a database of 5 tables, drinks" in Path("answer.md").read_text()
     assert "in a database" in Path("out/seen.txt").read_text()
     no_leak(answer.to_dict(), answer._write_cell({}))
 
