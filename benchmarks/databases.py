@@ -18,7 +18,7 @@ from racing.track import Runner, Track, hardware, row
 
 ROWS = 10_000_000
 TABLES = 500
-ROUNDS = 5
+ROUNDS = 3
 QUESTION = "What did each shop take in sales?"
 BY_SHOP = "SELECT shop, SUM(paid) AS paid FROM sales"
 QUERIES = {
@@ -67,16 +67,16 @@ def _database(server: str, name: str, script: str) -> Iterator[str]:
 
 
 def _bare(address: str, query: str) -> tuple[float, str]:
-    """Return a query's time on an open connection, and its first figure as codeact prints it."""
+    """Return a query's time on an open connection, and its first figure."""
     with psycopg.connect(address) as link:
         began = time.perf_counter()
         rows = link.execute(query).fetchall()
-        return time.perf_counter() - began, f"{float(rows[0][1]):.12g}"
+        return time.perf_counter() - began, str(rows[0][1])
 
 
 def _asking(track: Track, address: str, query: str) -> Runner:
     def script_the_model() -> None:
-        track.model.code = f'result = sql("{query}").paid.iloc[0]'
+        track.model.code = f'result = format(sql("{query}").paid.iloc[0], ".2f")'
 
     return Runner(track.ask(QUESTION, address), _bare(address, query)[1], script_the_model)
 
