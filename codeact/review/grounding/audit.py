@@ -23,6 +23,8 @@ from codeact.review.grounding.talk import excuse_talk, is_talk
 MARK = " [unsupported]"
 MAX_CITATIONS = 100
 MAX_FAULTS = 4
+MAX_BARE_WORDS = 4
+"""A longer answer is a sentence, in which "two" or "the third" may be said in passing."""
 _YES_OR_NO = re.compile(r"(?i)\W*(yes|no|true|false)\b")
 _ASKS_FOR_A_RESULT = re.compile(
     r"(?i)\W*((in|on|at|by|for|from) )?"
@@ -31,6 +33,8 @@ _ASKS_FOR_A_RESULT = re.compile(
 _DENIAL = re.compile(r"(?i)\b(no|not|none|nothing|nobody|never|neither|cannot)\b|n't")
 _POINTS_AT_A_CHART = re.compile(r"(?i)(done|(here|see)\b[^.,:;]{,60}\b(chart|plot|graph)s?)\.?")
 _DEFINITE = re.compile(r"(?i)\b(?:the|these|those|all) $")
+_ASKS_FOR_A_NUMBER = re.compile(r"(?i)\b(?:how (?:many|much)|number of|count)\b")
+_ABOUT_THE_WORK = re.compile(r"(?i)\b(?:answer|result|analysis|code|output|task|question)s?\b")
 _ASKS_FOR_A_NAME = re.compile(r"(?i)\W*(which|who)\b")
 
 
@@ -192,14 +196,14 @@ class Audit:
 
     def _judge_typed(self, text: str, claims: list[Claim], entry: Entry | None) -> Verdict:
         """Judge words or a constant, which must quote an output or interpret one that was seen."""
-        cells = self._ledger.current
+        cells, question = self._ledger.current, self._ledger.questions[-1]
         faults = self._faults(text, claims, None)
         cited = [claim.evidence for claim in claims if claim.evidence]
         known = [cell for cell in cells if not entry or cell.position < entry.first]
         seen = [evidence for evidence in self._ledger.evidence if evidence.entry in known]
         if not cited and not _YES_OR_NO.match(text):
             for claim in claims:
-                claim.unsupported = claim.unsupported or _is_the_answer(claim, text)
+                claim.unsupported = claim.unsupported or _is_the_answer(claim, text, question)
         verdict = _verdict_on(text, claims, "copied" if entry else "words", faults)
         rests_on = cited or [e for e in seen if e.entry is seen[-1].entry]
         verdict.lineage = joined(*(evidence.lineage for evidence in rests_on))
@@ -213,7 +217,7 @@ class Audit:
             verdict.reject("The answer is typed into the code, and not computed from the tables.")
         elif not seen:
             verdict.reject("No cell has shown a result from the tables.")
-        elif not claims and _is_empty_talk(text, self._ledger.questions[-1], seen):
+        elif not claims and _is_empty_talk(text, question, seen):
             verdict.reject("The answer states no result.")
         return verdict
 
@@ -229,10 +233,12 @@ class Audit:
         return any((trace.saved or trace.read).derived for trace in wrote)
 
 
-def _is_the_answer(claim: Claim, text: str) -> bool:
+def _is_the_answer(claim: Claim, text: str, question: str) -> bool:
     """Whether a figure is the point of an answer that quotes no output, and so needs support."""
     figure = claim.figure
-    is_passing = figure.incidental and _DEFINITE.search(text, 0, figure.start)
+    is_passing = figure.incidental and bool(_DEFINITE.search(text, 0, figure.start))
+    if figure.incidental and figure.readings and len(text.split()) > MAX_BARE_WORDS:
+        is_passing = is_passing or not _ASKS_FOR_A_NUMBER.search(question)
     if claim.is_free or claim.operands or is_passing:
         return False
     if not figure.readings or not re.search(r"(?i)\d|^one$", figure.text):
@@ -249,6 +255,8 @@ def _is_empty_talk(text: str, question: str, seen: list[Evidence]) -> bool:
     shown = " ".join(evidence.text.text for evidence in seen).casefold()
     if " " in said and said in asked and " or " not in asked and said not in shown:
         return True
+    if len(said.split()) > MAX_BARE_WORDS and not _ABOUT_THE_WORK.search(said):
+        return False
     known = f"{asked} {shown}"
     return not any(word[:5] in known for word in re.findall(r"\w{4,}", said))
 

@@ -15,7 +15,7 @@ from codeact.review.grounding.sentences.words import COUNTED, DOWN, UP, any_of
 MAX_OPERANDS = 8
 MAX_NAMED = 4
 MAX_SUMMED = 30
-_TIMES = re.compile(r"(?i) ?(?:times\b|x\b|×|-?fold)")
+TIMES = re.compile(r"(?i) ?(?:times\b|x\b|×|-?fold)")
 _MORE, _LESS = (
     any_of("more higher above larger greater longer ahead"),
     any_of("less lower below fewer smaller shorter behind"),
@@ -96,7 +96,7 @@ def _results(
         a, b, pair = first.value, second.value, [first, second]
         if first.is_percent != second.is_percent:
             continue
-        if _TIMES.match(amount.after):
+        if TIMES.match(amount.after):
             yield (a / b if b else 0), pair
         elif amount.is_points or not amount.is_percent:
             if is_change and (amount.is_points or not first.is_percent):
@@ -110,7 +110,7 @@ def _results(
                 yield a / b, pair
             if is_part and is_quoted and a + b and not first.is_percent:
                 yield a / (a + b), pair
-    if not _TIMES.match(amount.after) and (is_quoted or _SUMMING.search(sentence.text)):
+    if not TIMES.match(amount.after) and (is_quoted or _SUMMING.search(sentence.text)):
         yield from _sums(sentence, amount, operands)
 
 

@@ -18,7 +18,10 @@ ABOVE = any_of(rf"(?:above|over|(?:more|higher|greater)\sthan|at\sleast|exceed\w
 BELOW = any_of(rf"(?:below|under|(?:less|fewer|lower)\sthan){_FIGURE}")
 _STAYING = any_of(r"stay\w* remain\w* held kept")
 _NEVER = any_of(r"no never none")
-_MOSTLY = any_of(r"most\w* half \w*quartile typical\w* usual\w* interval middle general\w*")
+_MOSTLY = any_of(
+    r"most\w* half \w*quartile typical\w* usual\w* interval middle general\w*"
+    r" top bottom (?<!all\s)(?:two|three|four|five) smaller larger many majority bulk"
+)
 _OF_A_CHANGE = re.compile(
     r"(?i)(?: \w+)? (?:more|less|fewer|higher|lower|above|below|times|ahead)\b"
 )

@@ -6,14 +6,27 @@ from codeact.review.grounding.sentences.facts import Fact
 from codeact.review.grounding.sentences.names import labels_in, periods_in
 from codeact.review.grounding.sentences.owners import is_named_in_part
 from codeact.review.grounding.sentences.sentence import Amount, Sentence
-from codeact.review.grounding.sentences.words import DOWN, STATISTICS, UP, any_of, concepts
+from codeact.review.grounding.sentences.topics import kin_of, untouched
+from codeact.review.grounding.sentences.words import (
+    COUNTED,
+    DOWN,
+    SHARE,
+    STATISTICS,
+    UP,
+    any_of,
+    concepts,
+)
 
 MAX_DIGITS = 3
 """A number with more significant digits is hardly ever in an output by chance."""
 MIN_STRANGE = 3
 """With this many words that the work never used, a sentence is not just naming a row loosely."""
 _REFERRING_AFTER = any_of(r"\w{3,}est most least best worst top bottom one")
+_SUPERLATIVE = any_of(r"the\s\w{3,}est most least best worst")
 _CLAUSE_END = re.compile(r"(?i)[,;:(]|\b(?:and|but|while|as|because|with)\b")
+_CAUSE = re.compile(
+    r"(?i)[,;:(—]|\b(?:and|but|while|as|because|with|after|before|despite|due|thanks|so|which|when)\b"
+)
 _REFERRING = any_of(
     r"\w{3,}est most least best worst top bottom peak\w* rang\w+ between from one some only other"
     r" another it its they their that those this these high low maximum minimum lead\w* up\sto"
@@ -29,17 +42,31 @@ _VAGUE = concepts(
 
 def is_by_chance(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
     """Whether a figure is said of something that has no part in the output that holds it."""
-    if amount.digits > MAX_DIGITS or not sentence.is_english or fact not in fact.measure.facts:
+    if is_off_topic(sentence, amount):
+        return True
+    if not sentence.is_english or fact not in fact.measure.facts:
         return False
     clause = _CLAUSE_END.split(sentence.unnamed(0, amount.start))[-1]
-    if _REFERRING.search(clause):
+    if _REFERRING.search(clause) or _SUPERLATIVE.search(amount.before):
         return False
     context = f"{sentence.earlier}\n{sentence.vocabulary.notes[-500:]}"
     known = fact.measure.topic | fact.measure.output.code_words | concepts(context)
     if _is_row_named(sentence, fact, context):
-        return _has_a_strange_subject(sentence, amount, fact, clause, known)
+        is_short = amount.digits <= MAX_DIGITS
+        return is_short and _has_a_strange_subject(sentence, amount, fact, clause, known)
+    others = (f for other in sentence.amounts if other is not amount for f in other.facts)
+    if sentence.words & fact.measure.words - STATISTICS and any(
+        f.measure is fact.measure for f in others
+    ):
+        return False
+    if fact.measure.words and fact.measure.words <= sentence.words - {SHARE}:
+        return False
     is_of_it = concepts(f"{clause} {amount.after[:30]}") & known - STATISTICS
     strange = concepts(sentence.unnamed(0, len(sentence.text))) - known - STATISTICS - _VAGUE
+    if amount.digits > MAX_DIGITS and (
+        sentence.words & known - STATISTICS or sentence.mentions or len(sentence.amounts) > 1
+    ):
+        return False
     is_adrift = len(strange) >= MIN_STRANGE and len(sentence.amounts) == 1 and not sentence.mentions
     is_adrift = (
         is_adrift
@@ -47,6 +74,15 @@ def is_by_chance(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
         and not _REFERRING_AFTER.search(amount.after)
     )
     return is_adrift or (not is_of_it and len(concepts(clause)) > 1)
+
+
+def is_off_topic(sentence: Sentence, amount: Amount) -> bool:
+    """Whether a figure is said of something, such as refunds, that the work never touched."""
+    before = _CAUSE.split(sentence.unnamed(0, amount.start))[-1]
+    after = _CAUSE.split(sentence.unnamed(amount.end, len(sentence.text)))[0]
+    said = sentence.concepts(" ".join([before, *after.split()[:4]]))
+    is_of_a_measure = any(said & m.topic - STATISTICS - COUNTED for m in sentence.measures)
+    return bool(untouched(sentence, said)) and not is_of_a_measure
 
 
 def _is_row_named(sentence: Sentence, fact: Fact, context: str) -> bool:
@@ -76,6 +112,7 @@ def _has_a_strange_subject(
     if any(said[:4] == word[:4] for said in sentence.words for word in own):
         return False
     subject = concepts(clause[: verb.start()]) - STATISTICS - _VAGUE
+    subject -= kin_of(known)
     columns = concepts(" ".join(name for table in sentence.vocabulary.tables for name in table))
     is_alone = not concepts(
         re.split(r"[,.;(]| and | while ", sentence.unnamed(amount.end, len(sentence.text)))[0]

@@ -1,13 +1,15 @@
 """Applies every rule to a text. Answers, notes and reports all come through here."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from codeact.core.text import quoted
 from codeact.review.grounding.figures import Figure, find_figures
 from codeact.review.grounding.sentences import (
     bounds,
+    columns,
     comparisons,
     directions,
     measures,
@@ -18,8 +20,9 @@ from codeact.review.grounding.sentences import (
 )
 from codeact.review.grounding.sentences import statistics as stats
 from codeact.review.grounding.sentences.arithmetic import Operand, worked_out
-from codeact.review.grounding.sentences.chance import is_by_chance
+from codeact.review.grounding.sentences.chance import is_by_chance, is_off_topic
 from codeact.review.grounding.sentences.clauses import Clause
+from codeact.review.grounding.sentences.derivations import derived, is_a_base
 from codeact.review.grounding.sentences.facts import Fact, Output
 from codeact.review.grounding.sentences.fractions import FRACTION, fractions
 from codeact.review.grounding.sentences.names import Vocabulary
@@ -39,18 +42,22 @@ MAX_SENTENCE = 1000
 MAX_FIGURES = 48
 SIGN, SCALE, UNIT = "another sign", "another scale", "another unit"
 _CUES = [
-    FRACTION,
+    *(FRACTION, columns.OVER_PLAN, columns.UNDER_PLAN),
     *(bounds.RANGE, bounds.ABOVE, bounds.BELOW),
     *(rankings.HIGHEST, rankings.LOWEST, rankings.BEST, rankings.WORST),
     *(stats.VERDICT, stats.POSITIVE, stats.NEGATIVE, stats.STRONGLY, stats.WEAKLY, stats.UNRELATED),
+    stats.MODERATELY,
     *(UP, DOWN, directions.IMPROVED, directions.WORSENED, directions.FLAT),
     *(comparisons.MORE, comparisons.LESS, comparisons.BETTER, comparisons.WORSE),
 ]
-_RULES = (
+_RULES: tuple[Callable[[Clause], Iterator[Ruling]], ...] = (
     fractions,
+    lambda clause: clause.rule(columns.between_measures(clause)),
     *(directions.directions, comparisons.comparisons, ranks.ranks),
     *(stats.verdicts, stats.correlations),
 )
+_ALSO_OF_LEVELS = ("added", "lost", "shed")
+"""A team that "lost 9" may be quoting a column of losses, which holds no changes."""
 _YES_OR_NO = re.compile(r"(?i)\W*(?:(yes|true)|no|false)\W*?(?:[.,:;!—–-]|$)")
 _CLOSED = re.compile(r"(?i)\W*(?:is|are|was|were|do|does|did|has|have|had)\b(?!.*\b(?:or|any)\b)")
 
@@ -146,14 +153,14 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
             amount.matches = []
     clauses = _clauses(sentence)
     targets = [amount for amount in sentence.amounts if is_target(sentence, amount)]
-    targets += stats.levels(sentence)
+    targets += [*stats.levels(sentence), *filter(is_a_base, sentence.amounts)]
     judgement.free.update(
         offset + part.start for part in (*(t.figure for t in targets), *sentence.naming)
     )
     judgement.free.update(offset + m.start for m in deadlines(sentence))
     settled = set(targets)
     for ruling, ends in (one for clause in clauses for one in bounds.bounds(clause)):
-        if not settled.intersection(ends):
+        if not settled.intersection(ends) or not (ruling.holds or ruling.facts):
             rulings.append(ruling)
             settled.update(ends if ruling.holds and not bounds.has_owners(sentence, ends) else ())
             for amount in ends:
@@ -163,7 +170,7 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
                         *map(Operand.of, dict.fromkeys(extremes))
                     ]
     stated = [a for a in sentence.amounts if a not in settled and not a.figure.incidental]
-    moves = (c for c in clauses if c.cue.re in (UP, DOWN))
+    moves = (c for c in clauses if c.cue.re in (UP, DOWN) and c.cue[0] not in _ALSO_OF_LEVELS)
     changes = [*map(directions.size_of_change, moves)]
     misfits = {
         a: [_misfit(sentence, a, match, a in changes) for match in a.matches] for a in stated
@@ -183,7 +190,8 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
     for amount in doubted:
         # A figure with the very digits of a fact quotes it, however else it could be worked out.
         is_quoted = {*misfits[amount]} & ({SIGN, SCALE, UNIT} if amount.digits > 3 else {SIGN})
-        if not is_quoted and (operands := worked_out(sentence, amount, supported)):
+        operands = [] if is_quoted else _operands(sentence, amount, supported)
+        if operands:
             judgement.worked[offset + amount.start] = operands
             supported.append(amount)
         elif amount.standing == "held":
@@ -204,6 +212,20 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
         if not ruling.holds:
             problem = _problem(sentence.text[ruling.start : ruling.end], ruling.shown)
             judgement.faults.append(Fault(offset + ruling.end, problem))
+
+
+def _operands(sentence: Sentence, amount: Amount, supported: list[Amount]) -> list[Operand]:
+    """Return what a figure that no output holds in its place can be worked out from."""
+    if is_off_topic(sentence, amount):
+        return []
+    if operands := worked_out(sentence, amount, supported):
+        return operands
+    # Where a sentence quotes two figures of a kind, a short third one is to follow from them.
+    kinds = Counter(m for other in supported for m in {fact.measure for fact in other.facts})
+    has_operands = any(count > 1 for count in kinds.values())
+    if amount.digits <= 3 and has_operands:
+        return []
+    return derived(sentence, amount)
 
 
 def _misfit(sentence: Sentence, amount: Amount, match: Match, is_change: bool) -> str:

@@ -11,6 +11,7 @@ from codeact.review.grounding.sentences.words import (
     CHANGES,
     COUNT,
     COUNTED,
+    TOTAL,
     any_of,
     concepts,
 )
@@ -65,9 +66,11 @@ class Clause:
         by = re.sub(
             r"\bper (\w+)", lambda per: per[1] if concepts(per[1]) <= rows else per[0], self.plain
         )
-        self.words = concepts(by)
+        self.words = sentence.concepts(by)
         if concepts(" ".join(text[cue.end() :].split()[:1])) & COUNTED and _QUANTITY.search(cue[0]):
             self.words |= {COUNT}
+        if cue[0].startswith(("outsold", "outsell")):
+            self.words |= {TOTAL}
 
     def _cut(self, start: int, end: int) -> int | None:
         """Return where one clause gives way to the next, between their cues."""

@@ -6,28 +6,32 @@ from collections.abc import Iterator
 from codeact.review.grounding.sentences.clauses import EVERY, Clause, Keys
 from codeact.review.grounding.sentences.facts import Fact
 from codeact.review.grounding.sentences.names import TIME, Mention
+from codeact.review.grounding.sentences.quantities import units_in
 from codeact.review.grounding.sentences.sentence import Ruling
 from codeact.review.grounding.sentences.series import facts_at, grouped, series_of, total
 from codeact.review.grounding.sentences.trends import trends
 from codeact.review.grounding.sentences.words import GOOD, any_of, concepts, is_more_good
 
 MORE = any_of(
-    r"more(?!\sthan\s(?:\W?\d|half|a\s)) higher larger bigger greater longer older heavier busier"
-    r" pricier dearer fuller richer denser deeper wider faster(?=\sthan)"
+    r"more(?!\sthan\s(?:\W?\d|half|a\s)|\squickly|\sslowly) higher larger bigger greater longer"
+    r" older heavier busier"
+    r" pricier dearer fuller richer denser deeper wider (?:faster|quicker|more\squickly)(?=\sthan)"
     r" warmer hotter wetter taller above(?!\s\W?\d) exceed(?:s|ed|ing)?(?!\s\W?\d)"
     r" outs(?:old|ells?) out-?earn(?:s|ed)? surpass(?:es|ed)? overt(?:ook|akes)"
-    r" outnumber(?:s|ed)? twice double triple times\s(?:as|that|the)"
+    r" out-?(?:number|yield|scor|spen[dt])\w* twice double triple times\s(?:as|that|the)"
 )
 LESS = any_of(
     r"(?:less|fewer)(?!\sthan\s(?:\W?\d|half|a\s)) lower smaller shorter younger lighter cheaper"
-    r" quieter colder cooler drier below(?!\s\W?\d) half\sas"
+    r" quieter colder cooler drier below(?!\s\W?\d) half\sas (?:slower|more\sslowly)(?=\sthan)"
 )
+_SPEED = any_of(r"faster quicker slower more\s(?:quickly|slowly)")
 BETTER = any_of(r"better stronger ahead\sof beat(?:s|ing)? outperform(?:s|ed|ing)?")
 WORSE = any_of(r"worse weaker behind trail(?:s|ed|ing)? lag(?:s|ged|ging) underperform(?:s|ed)?")
 _NEEDS_THAN = re.compile(r"(?i)more|less|fewer|\w+er")
 _THAN = re.compile(r"(?i)\b(?:than|as|compared (?:with|to)|versus|vs)\b")
 _ADJECTIVES = any_of(
-    "popular expensive common frequent(?:ly)? often profitable costly likely money"
+    "popular expensive common frequent(?:ly)? often profitable costly likely money used visited"
+    " chosen ordered sold"
 )
 _YIELDING = re.compile(r"\b(?:produce[sd]?|generate[sd]?|use[sd]?|sold|sells?|had|has|got) $")
 _MULTIPLES = {"twice": 2, "double": 2, "triple": 3, "half as": 0.5}
@@ -37,11 +41,15 @@ _THE_ONE_BEFORE = re.compile(
 _OTHERS = re.compile(r"(?i)\W*(?:\w+ )?(?:any|all|every)(?: of)?(?: the)? others?\b")
 
 
+def _is_a_duration(fact: Fact) -> bool:
+    return any(unit.kind == "time" for unit in units_in(fact.measure.description))
+
+
 def qualifies_plainly(clause: Clause, facts: list[Fact]) -> bool:
     """Whether "more" or "most" is of the measure. "More reliable" may mean fewer faults."""
     following = re.match(r"[- ](\w+)", clause.sentence.text[clause.cue.end() :])
-    if re.fullmatch(r"(?i)faster", clause.cue[0]):
-        return facts[0].measure.is_change
+    if _SPEED.fullmatch(clause.cue[0]):
+        return facts[0].measure.is_change or _is_a_duration(facts[0])
     if not following or not re.fullmatch(r"(?i)(?:the )?(?:more|less|most|least)", clause.cue[0]):
         return True
     word = following[1]
@@ -65,7 +73,7 @@ def comparisons(clause: Clause) -> Iterator[Ruling]:
     if clause.is_unsure or clause.cue.re not in (MORE, LESS, BETTER, WORSE):
         return
     pivot = clause.cue.end()
-    if _NEEDS_THAN.fullmatch(word) or word.lower() in ("worse", "half as"):
+    if _NEEDS_THAN.fullmatch(word.split()[0]) or word.lower() in ("worse", "half as"):
         if not (than := _THAN.search(text, pivot, clause.end)):
             return
         pivot = than.end()
@@ -140,7 +148,9 @@ def _readings(clause: Clause, sign: int, pivot: int) -> Iterator[tuple[bool, lis
             if pairs and all(len(a) == len(b) for a, b in pairs):
                 if is_of_changes and any(total(side) < 0 for pair in pairs for side in pair):
                     continue
-                wrong = [(a, b) for a, b in pairs if not _holds(clause, total(a), total(b), sign)]
+                # What is faster takes less time.
+                way = -sign if _SPEED.fullmatch(clause.cue[0]) and not measure.is_change else sign
+                wrong = [(a, b) for a, b in pairs if not _holds(clause, total(a), total(b), way)]
                 first, second = (wrong or pairs)[0]
                 yield not wrong, [first[0], second[0], *first[1:2], *second[1:2]]
 

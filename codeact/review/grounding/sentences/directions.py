@@ -9,7 +9,15 @@ from codeact.review.grounding.sentences.facts import Fact, Measure
 from codeact.review.grounding.sentences.names import TIME
 from codeact.review.grounding.sentences.sentence import Amount, Ruling
 from codeact.review.grounding.sentences.trends import FACTORS, is_signed, moves, trends
-from codeact.review.grounding.sentences.words import DOWN, UP, any_of, concepts, is_more_good
+from codeact.review.grounding.sentences.words import (
+    DOWN,
+    GOOD,
+    STATISTICS,
+    UP,
+    any_of,
+    concepts,
+    is_more_good,
+)
 
 IMPROVED = any_of(r"improv(?:e[sd]?|ing|ement) recover(?:ed|s)")
 WORSENED = any_of(r"worsen(?:s|ed|ing)? deteriorat(?:e[sd]?|ing) weakened")
@@ -30,7 +38,9 @@ _PARTLY = any_of(
 def directions(clause: Clause) -> Iterator[Ruling]:
     sign = {UP: 1, IMPROVED: 1, DOWN: -1, WORSENED: -1, FLAT: 0}.get(clause.cue.re)
     is_judged = clause.cue.re in (IMPROVED, WORSENED)
-    if sign is None or clause.is_unsure or (is_judged and not is_more_good(clause.words)):
+    topics = {m.topic - STATISTICS for m in clause.sentence.measures}
+    is_good = is_more_good(clause.words, topics.pop() & GOOD if len(topics) == 1 else frozenset())
+    if sign is None or clause.is_unsure or (is_judged and not is_good):
         return
     stated = [*_of_a_change(clause, sign), *_of_two_figures(clause, sign)]
     stated = stated or [*clause.rule(_of_a_level(clause, sign))]
@@ -43,7 +53,10 @@ def directions(clause: Clause) -> Iterator[Ruling]:
             yield from clause.rule((fact.value * sign > 0, [fact]) for fact in correlations)
         if correlations or link[0] == " with ":
             return
-    if not stated and not _PARTLY.search(clause.plain):
+    is_a_count = clause.cue[0] in ("added", "lost", "shed")
+    if not (stated or is_a_count) and not _PARTLY.search(
+        re.sub(r"(?i)\ball \w+", "", clause.plain)
+    ):
         yield from clause.rule(trends(clause, sign))
 
 

@@ -17,6 +17,7 @@ from codeact.review.grounding.sentences.words import (
     COUNT,
     COUNTED,
     RATES,
+    SHARE,
     STATISTICS,
     TOTAL,
     concept,
@@ -55,6 +56,17 @@ class Measure:
         code, amounts = self.output.code, self.output.vocabulary.amounts
         taken = {concept(stem(name)) for name in _AGGREGATE.findall(code.replace("size", "count"))}
         found = {COUNT} if self.words - {TOTAL} and self.words <= COUNTED | {TOTAL} else set()
+        if self.facts and self.facts[0].text.endswith("%") and not self.is_signed:
+            found.add(SHARE)
+        if made := self._named_aggregation:
+            column, statistic = made
+            is_count = statistic in ("size", "count", "nunique")
+            # The mean of revenue is not "the revenue", where another column has that name.
+            named = (m.words for m in self.output.measures if m is not self)
+            source = (
+                frozenset() if any(w and w <= concepts(column) for w in named) else concepts(column)
+            )
+            return frozenset({COUNT} if is_count else found | source | concepts(statistic))
         if len(taken) == 1 and not (self.words & STATISTICS or _ARITHMETIC.search(code)):
             found |= taken
         used = [n for n in amounts if re.search(rf"""[.'"]{re.escape(n)}\b""", code)]
@@ -73,6 +85,13 @@ class Measure:
         ):
             found |= amounts[used[0]]
         return frozenset(found)
+
+    @property
+    def _named_aggregation(self) -> tuple[str, ...]:
+        """Its column and statistic, where the code says `agg(plots=("yield", "size"))`."""
+        way = rf"""\b{re.escape(self.name)} ?= ?\(['"]([^'"]+)['"], ?['"](\w+)['"]\)"""
+        found = re.search(way, self.output.code) if self.name else None
+        return found.groups() if found else ()
 
     @functools.cached_property
     def dimensions(self) -> dict[str, set[Key]]:
@@ -104,12 +123,29 @@ class Measure:
         return bool(is_named or is_taken) and all(abs(fact.value) <= 1 for fact in self.facts)
 
     @functools.cached_property
+    def is_signed(self) -> bool:
+        return any(fact.value < 0 or fact.text.startswith("+") for fact in self.facts)
+
+    @functools.cached_property
     def is_change(self) -> bool:
         """Whether it holds differences. pandas leaves a differenced Series its old name."""
         if self.topic & CHANGES:
             return True
-        is_signed = any(fact.value < 0 for fact in self.facts)
-        return is_signed and bool(_DIFFERENCING.search(self.output.code))
+        if any(fact.text.startswith("+") for fact in self.facts) and not self.is_correlation:
+            return True
+        is_relative = SHARE in self.words and re.search(r"[\w)\]] ?- ?[\w(]", self.output.code)
+        return self.is_signed and bool(is_relative or _DIFFERENCING.search(self.output.code))
+
+    @functools.cached_property
+    def is_later_minus_earlier(self) -> bool:
+        """Whether its first number is the difference of two periods in its row, taken that way."""
+        for fact in self.facts[:1]:
+            beside = (f for m in self.output.measures if m is not self for f in m.facts)
+            row = [f for f in beside if f.period and fact.keys.items() <= f.keys.items()]
+            if len(row) == 2:
+                old, new = sorted(row, key=lambda one: one.period)
+                return math.isclose(new.value - old.value, fact.value, rel_tol=0.02)
+        return False
 
 
 @dataclass(eq=False)

@@ -31,7 +31,7 @@ _HOLDS = any_of(
 
 def fractions(clause: Clause) -> Iterator[Ruling]:
     lead = clause.sentence.text[clause.start : clause.cue.start()]
-    if clause.cue.re is FRACTION and _HOLDS.search(lead) and not clause.is_unsure:
+    if clause.cue.re is FRACTION and (_HOLDS.search(lead) or not lead) and not clause.is_unsure:
         yield from clause.rule(
             (_fits(clause.cue, share), facts) for share, facts in _shares(clause)
         )
@@ -47,8 +47,10 @@ def _fits(cue: re.Match[str], share: float) -> bool:
 
 def _shares(clause: Clause) -> Iterator[tuple[float, list[Fact]]]:
     """Yield the share of the rows that are the clause's subject, by each measure it may mean."""
+    # In "most of the purchases are by card", the rows are named after the share.
+    pivot = clause.cue.start() or (clause.end if len(clause.sentence.mentions) == 1 else 0)
     for dimension in (d for d in clause.dimensions if d not in TIME):
-        keys = {m.key for m in clause.named(dimension) if m.start < clause.cue.start()}
+        keys = {m.key for m in clause.named(dimension) if m.start < pivot}
         for facts in series_of(clause, [dimension]):
             measure = facts[0].measure
             own = [fact for fact in facts if fact.keys.get(dimension) in keys]

@@ -53,7 +53,8 @@ def _unboxed(line: str) -> str:
     """Return a line of a Markdown or DuckDB table without its borders."""
     if line.startswith(("|", "│")):
         return re.sub("[|│]", " ", line)[2:]
-    return line.removesuffix("\\")
+    # A currency's sign moves up to its padded number.
+    return re.sub(r"(?<= )([$€£¥₹])( +)(?=-?\d)", r"\2\1", line.removesuffix("\\"))
 
 
 def _has_number(line: str) -> bool:
@@ -97,6 +98,13 @@ def _header_lines(lines: Sequence[str]) -> int:
         if line.endswith("  ") and not _has_number(line):  # pandas pads the index's names.
             return at + 1
     numbers = [word for word in first.split() if NUMBER.fullmatch(word)]
+    if (
+        numbers
+        and len(lines) > 1
+        and _indent(lines[1]) == _indent(first)
+        and re.search(r"\d[.,]\d", first)
+    ):
+        return 0  # The rows of a printed list are indented alike.
     if numbers:
         are_years = len(numbers) > 1 and all(map(_YEARS.fullmatch, numbers))
         return int(are_years or (first.startswith("  ") and "  " in first.strip()))
@@ -105,6 +113,10 @@ def _header_lines(lines: Sequence[str]) -> int:
         return 2 if is_level else int(len(first) == len(lines[1]) or first.startswith(" "))
     is_title = len(lines) > 2 and len(lines[1]) == len(lines[2]) and lines[2].endswith("  ")
     return int(not is_title)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _literal(line: str) -> Block | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from codeact.review.grounding.sentences.facts import Fact, Measure
 from codeact.review.grounding.sentences.sentence import Amount, Sentence
+from codeact.review.grounding.sentences.topics import kin_of
 from codeact.review.grounding.sentences.words import (
     COUNT,
     COUNTED,
@@ -20,6 +21,12 @@ from codeact.review.grounding.sentences.words import (
 
 _PHRASE_END = re.compile(r"(?i)[,;(]|\b(?:and|but|while|whereas|with|from|across|over|on|than)\b")
 _NOUN = re.compile(r"(?i) (?:in |of )?(?!per\b)([^\W\d]+(?: [^\W\d]+)?)")
+_CLAUSE_END = re.compile(r"(?i);|, and\b|\b(?:but|while|whereas)\b")
+_YARDSTICK = re.compile(
+    r"(?i) ?\b(?:per|over|under|above|below|than|against|versus|exceed\w*) (?:its |the |their )?"
+    r"[^\W\d]+(?!\w| (?:of|was|is)\b)"
+)
+"""The words that say what a figure is set against, and not what it is."""
 _DERIVING = concepts("mean median rate ratio per margin change diff")
 _SUMMARIES = concepts("mean median min max std quartile")
 _MONEY = concepts("revenue cost price salary profit")
@@ -36,11 +43,11 @@ def is_of_another_measure(sentence: Sentence, amount: Amount, fact: Fact) -> boo
     """Whether the words beside a figure name another measure, and none of them its own."""
     own = fact.measure
     before, after = _beside(sentence, amount)
-    near = concepts(f"{before} {after}") | ({SHARE} if amount.is_percent else set())
+    near = sentence.concepts(f"{before} {after}") | ({SHARE} if amount.is_percent else set())
     # A noun that follows a figure says what it counts, whatever came before it.
-    following = _NOUN.match(after)
+    following = _NOUN.match(_YARDSTICK.sub(",", after))
     noun = concepts(following[1]) if following else frozenset()
-    said = concepts(re.sub(r"(?i)\bper \w+", "", before)) | noun
+    said = sentence.concepts(_YARDSTICK.sub("", _CLAUSE_END.split(before)[-1])) | noun
     if not own.dimensions:
         extremes = {name for name, way in _EXTREMES.items() if way.search(before)}
         said, near = said | extremes, near | extremes
@@ -61,6 +68,8 @@ def is_of_another_measure(sentence: Sentence, amount: Amount, fact: Fact) -> boo
         near -= {MEAN}
     if not amount.is_percent and not near & _DERIVING and _is_no_count(own, noun):
         return True
+    if _is_off_by_per(sentence, amount, own, noun):
+        return True
     for rival in _rivals(sentence, own):
         theirs = rival - own.topic - _GENERIC
         theirs = theirs - _FORMS if amount.is_percent else theirs
@@ -69,17 +78,29 @@ def is_of_another_measure(sentence: Sentence, amount: Amount, fact: Fact) -> boo
             continue
         if amount.is_percent:
             # "24% of revenue" does not say that the figure is revenue.
+            theirs -= kin_of(own.topic)
             is_rate = rival & (RATES | STATISTICS) or _is_unused(sentence, rival, own)
             is_other = theirs & STATISTICS or (not theirs & noun and ours - _FORMS)
-            if is_rate and is_other and not ours & near - _FORMS:
+            if theirs and is_rate and is_other and not ours & near - _FORMS:
                 return True
         elif theirs <= noun and not theirs & STATISTICS and not near & _DERIVING:
             if not (ours & noun or ours <= _GENERIC):
                 return True
         elif not (ours & near or (near - rival - own.topic) & _DERIVING):
-            is_excused = _may_be(own, theirs) if theirs & STATISTICS else noun - theirs
+            is_excused = _may_be(own, theirs) if theirs & STATISTICS else noun - theirs - STATISTICS
             if not is_excused:
                 return True
+    return False
+
+
+def _is_off_by_per(sentence: Sentence, amount: Amount, own: Measure, noun: frozenset[str]) -> bool:
+    """Whether an amount per client is told as the clients, or the other way round."""
+    for other in (m for m in sentence.measures if m.block is own.block and m.words):
+        if "per" in own.words - other.words and other.words == noun <= own.words:
+            return not sentence.words & (_DERIVING | {"each"})
+        base = re.search(r"\bper (\w+)[^\d,;]* (?:is|was|of) \W?$", amount.before)
+        if "per" in other.words - own.words and base and concepts(base[1]) == own.words:
+            return True
     return False
 
 
@@ -111,6 +132,12 @@ def _beside(sentence: Sentence, amount: Amount) -> tuple[str, str]:
 def _is_another_statistic(own: Measure, before: str, near: frozenset[str]) -> bool:
     """Whether a mean is told as a median or a total, or the other way round."""
     known = (own.words & STATISTICS or own.implied) & {MEAN, MEDIAN, TOTAL}
+    if not known and not own.dimensions:
+        known = frozenset(
+            n
+            for n, way in _EXTREMES.items()
+            if any(map(way.search, {*own.name.split("_")})) or n in own.words
+        )
     said = concepts(re.sub(r"(?i)\boverall\b", "", re.split(r"[,;:]", before)[-1]))
     said &= {MEAN, MEDIAN, TOTAL}
     if len(known) != 1 or len(said) != 1 or known & near:
@@ -138,6 +165,8 @@ def _is_unused(sentence: Sentence, words: frozenset[str], own: Measure) -> bool:
 def _rivals(sentence: Sentence, own: Measure) -> Iterator[frozenset[str]]:
     """Yield the names of the other measures: those shown, and the columns that no code used."""
     yield from (measure.words for measure in sentence.measures if measure is not own)
+    # A whole number of anything may be told in people, as in "churn was 57 customers".
+    may_count = not own.topic & _MONEY and all(f.value.is_integer() for f in own.facts[:9])
     for words in sentence.vocabulary.amounts.values():
-        if _is_unused(sentence, words, own):
+        if _is_unused(sentence, words, own) and not (words <= COUNTED and may_count):
             yield words

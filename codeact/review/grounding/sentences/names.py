@@ -48,70 +48,14 @@ _MONTH_NUMBERS = {name: n for n, some in enumerate(_MONTH_NAMES, 1) for name in 
 _OTHER_MONTHS = re.compile(rf"(?i)\b(?:{'|'.join(_MONTH_NUMBERS)})\b|(?<!\d)(?P<digits>1?\d)[月월]")
 _DENIED = re.compile(r"(?i)(?:\b(?:non|no|not|never|without)|n['’]t)[- ](?:\w+ ){0,2}$")
 _ORDINARY = {
-    *map(
-        phrase,
-        [
-            "yes",
-            "no",
-            "none",
-            "true",
-            "false",
-            "total",
-            "all",
-            "other",
-            "unknown",
-            "the",
-            "a",
-            "an",
-            "i",
-            "in",
-            "it",
-            "is",
-            "on",
-        ],
-    ),
-    *map(
-        phrase,
-        [
-            "of",
-            "or",
-            "to",
-            "as",
-            "at",
-            "so",
-            "not",
-            "missing",
-            "average",
-            "mean",
-            "both",
-            "same",
-            "high",
-            "low",
-            "up",
-            "down",
-        ],
-    ),
-    *map(
-        phrase,
-        [
-            "us",
-            "m",
-            "f",
-            "s",
-            "t",
-            "top",
-            "first",
-            "second",
-            "third",
-            "last",
-            "new",
-            "more",
-            "less",
-            "one",
-            "two",
-        ],
-    ),
+    (word,)
+    for word in phrase(
+        "yes no none true false total all other unknown the a an i in it is on of or to as at so"
+        " not missing average mean both same high low up down us m f s t top first second third"
+        " last new more less one two"
+    )
 }
+_AS_A_SUBJECT = re.compile(r"(?:,| and| or) [A-Z]| \(|:| (?:is|was|has|had|leads|led|averag\w+)\b")
 
 
 @dataclass(frozen=True)
@@ -147,6 +91,9 @@ class Vocabulary:
         }
         """The words of each numeric column's name."""
         self.words = frozenset[str]().union(*self.amounts.values())
+        named = [name for table in tables for name in (table.name, *table.data.column_names)]
+        self.names = concepts(" ".join(named)) | {concept(w) for key in self.phrases for w in key}
+        """The words of the tables' names, their columns and their labels."""
         self.units = {name: unit for table in tables for name, unit in table.units.items()}
         self.notes = notes
         """The user's questions and descriptions."""
@@ -225,11 +172,18 @@ def labels_in(text: str, known: Iterable[Phrases]) -> Iterator[Mention]:
         start, end = words[at].start, words[at + length - 1].end
         is_denied = _DENIED.search(text, max(0, start - 30), start)
         is_capital = start and text[start].isupper() and text[start - 1] not in "'’"
+        is_opening = not start and said[0] in ("high", "low", "new", "a", "m", "f")
+        is_capital = is_capital or (is_opening and _AS_A_SUBJECT.match(text, end))
         for dimension, key in keys.items():
             if key == YES and said != YES:
                 yield Mention(dimension, NO if is_denied else YES, start, end)
             else:
-                is_weak = (said in _ORDINARY and not is_capital) or text[start:end].isdigit()
+                # In "high priority", the column's name shows that "high" is its label.
+                is_marked = is_capital or (
+                    said[0] in ("high", "low", "new")
+                    and {*stems[at + length : at + length + 1]} & {*phrase(dimension)}
+                )
+                is_weak = (said in _ORDINARY and not is_marked) or text[start:end].isdigit()
                 is_weak = is_weak or text[:start].lower().endswith(("non-", "non "))
                 yield Mention(dimension, key, start, end, is_weak)
         at += length

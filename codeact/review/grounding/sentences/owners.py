@@ -106,9 +106,14 @@ def is_of_other_rows(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
     if _WHOLE.search(sentence.text) or len(sentence.amounts) > 1 or own.is_change:
         return False
     for measure in own.output.measures:
-        for dimension in measure.dimensions.keys() - fact.keys.keys() - {*TIME}:
+        for dimension in measure.dimensions.keys() - fact.keys.keys():
             named = sentence.named(dimension)
-            if len(named) != 1 or named[0].end > amount.start or sentence.is_object(named[0]):
+            if len(named) != 1 or sentence.is_object(named[0]):
+                continue
+            if dimension in TIME:
+                if not sentence.text[: named[0].start].lower().endswith("in "):
+                    continue
+            elif named[0].end > amount.start:
                 continue
             parts = [f.value for f in measure.facts if fact.keys.items() <= f.keys.items()]
             is_sum = len(parts) > 1 and math.isclose(sum(parts), fact.value, rel_tol=1e-4)

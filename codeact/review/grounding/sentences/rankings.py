@@ -17,13 +17,16 @@ _COUNTS = ("one", "two", "three", "four", "five")
 _PLACE = "|".join(_PLACES)
 HIGHEST = any_of(
     r"highest largest biggest greatest longest oldest heaviest busiest priciest warmest hottest"
+    r" slowest(?!.grow)(?<!grew\sslowest)"
     r" wettest tallest steepest sharpest peak(?:s|ed|ing)? the\smost(?!\srecent) dominat(?:es?|ed)"
     r" (?<!at\s)(?<!the\s)most(?=\s(?:popular|common|expensive|frequent|profitable|often))"
     r" fastest(?=.grow) (?<=grew\s)fastest"
+    r" (?:its|record|all-time)\shigh(?=\s(?:in|of|at|point)\b|[,.])"
 )
 LOWEST = any_of(
     r"lowest smallest shortest youngest lightest cheapest quietest coldest coolest driest fewest"
-    r" (?<!at\s)least bottomed fastest(?!.grow) quickest"
+    r" (?<!at\s)least bottomed (?:its|record|all-time)\slow(?=\s(?:in|of|at|point)\b|[,.])"
+    r" fastest(?!.grow) quickest"
 )
 BEST = any_of(
     r"best strongest (?<!on\s)top(?:s|ped)? leads(?!\s(?:to|from|were|are)) led(?!\s(?:to|by))"
@@ -117,7 +120,9 @@ def ordered(clause: Clause, rows: list[Row], facts: list[Fact]) -> Iterator[list
     is_of_falls = DOWN.search(clause.plain) or re.search(
         r"(?i)\b(?:loss|deficit|negative)", clause.plain
     )
-    is_of_speed = clause.cue.re is LOWEST and word.lower() in ("fastest", "quickest")
+    is_of_speed = word.lower() == "slowest" or (
+        clause.cue.re is LOWEST and word.lower() in ("fastest", "quickest")
+    )
     if len(rows) < 2 or (
         is_of_speed and all(u.kind != "time" for u in units_in(measure.description))
     ):
@@ -135,6 +140,8 @@ def ordered(clause: Clause, rows: list[Row], facts: list[Fact]) -> Iterator[list
     yield sorted(rows, key=lambda row: row[0], reverse=is_high)
     if is_judged and not re.match(r"(?i)top|lead|led|bottom", word):
         yield sorted(rows, key=lambda row: row[0], reverse=not is_high)
+    elif min(values) < 0 and is_high and re.search(r"under|short|saving|miss|cut", clause.plain):
+        yield sorted(rows, key=lambda row: row[0])
     elif min(values) < 0 and clause.words & concepts("change effect move coef"):
         yield sorted(rows, key=lambda row: abs(row[0]), reverse=is_high)
 

@@ -19,7 +19,8 @@ from codeact.review.grounding.sentences.rankings import (
     rankings,
 )
 from codeact.review.grounding.sentences.sentence import Ruling
-from codeact.review.grounding.sentences.words import any_of, concepts
+from codeact.review.grounding.sentences.series import facts_at
+from codeact.review.grounding.sentences.words import BAD, GOOD, STATISTICS, UP, any_of, concepts
 
 _NARROWING = any_of(
     r"since after next among(?!\s(?:all|\s)) within\s(?:its|their)"
@@ -46,9 +47,44 @@ def ranks(clause: Clause) -> Iterator[Ruling]:
     if naming and naming[0] and sentence.is_yardstick(naming.start()) and " as " not in clause.text:
         return
     readings = list(_readings(clause))
+    if not all(holds for holds, _ in readings) and _quotes_its_place(clause):
+        return
     yield from clause.rule(readings)
     if all(holds for holds, _ in readings):
         yield from _runners_up(clause)
+
+
+def _quotes_its_place(clause: Clause) -> bool:
+    """Whether a figure of the clause has the place that is claimed, by whatever it measures.
+
+    In "Pro took the biggest hit, falling 4.1%", the figure shows what is ranked, and how.
+    """
+    sentence, cue = clause.sentence, clause.cue
+    end = re.compile(r"(?i);|\b(?:and|but|while|whereas|followed|ahead|than|despite)\b|$")
+    stop = end.search(sentence.text, cue.end())
+    assert stop
+    own = [a for a in sentence.amounts if clause.start <= a.start < stop.start()]
+    for fact in (fact for amount in own for fact in amount.facts):
+        measure = fact.measure
+        others = (m for m in sentence.measures if m.words - measure.topic - STATISTICS)
+        if any(m.words <= clause.words for m in others) and not measure.words & clause.words:
+            continue
+        for along, named in _subjects(clause):
+            rest = {d: key for d, key in fact.keys.items() if d not in along}
+            values = [one.value for one in facts_at(measure.facts, rest)]
+            if len(named) != 1 or not facts_at([fact], named[0]) or len(values) < 2:
+                continue
+            orders = [sorted(values, reverse=cue.re in (HIGHEST, BEST))]
+            is_open = cue.re in (BEST, WORST) and not measure.topic & GOOD
+            if (is_open and not measure.topic & BAD) or (
+                fact.value < 0 and not UP.search(clause.plain)
+            ):
+                orders.append(orders[0][::-1])
+            elif is_open and not re.match(r"(?i)top|lead|led|bottom", cue[0]):
+                orders = [orders[0][::-1]]
+            if any(fact.value in order[first_place(clause) :][:1] for order in orders):
+                return True
+    return False
 
 
 def _subjects(clause: Clause) -> list[tuple[list[str], list[Keys]]]:

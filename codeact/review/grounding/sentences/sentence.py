@@ -11,12 +11,13 @@ from codeact.review.grounding.matching import range_of
 from codeact.review.grounding.sentences.facts import Fact, Output
 from codeact.review.grounding.sentences.names import (
     COLUMNS,
+    TIME,
     Mention,
     Vocabulary,
     labels_in,
     periods_in,
 )
-from codeact.review.grounding.sentences.words import any_of, concepts
+from codeact.review.grounding.sentences.words import COUNT, STATISTICS, any_of, concepts
 
 MAX_MATCHES = 200
 Standing = Literal["held", "given", "lacking"]
@@ -36,7 +37,8 @@ _POINTS = re.compile(
 )
 _ENGLISH = any_of(
     "the of and was were is are with from to than by for at has had its rose fell"
-    r" [a-z]{3,}ed about more most grew sold made each only on it"
+    r" [a-z]{3,}ed about more most grew sold made each only on it have this that there you"
+    r" [a-z]{3,}ings? hours days"
 )
 _OBJECT = re.compile(
     r"(?i)\b(?:than|versus|vs\.?|against|behind|ahead of|above|below|over|under|after|before|since"
@@ -45,6 +47,7 @@ _OBJECT = re.compile(
     r"|out\w+|exceed\w+|trail\w+|twice|times|half|double|as|that of)"
     r" (?:(?:the|in|for|on|of|that|those|both|did|does) ){0,3}$"
 )
+_NEXT_WORD = re.compile(r" [^\W\d]+")
 _LIST = re.compile(r"(?i)(?:\s*\([^()]*\))?\s*(?:,|,? ?(?:and|or|&|und|et|y|/))\s*(?:the |in )?")
 
 
@@ -147,8 +150,9 @@ class Sentence:
         self.text, self.outputs, self.vocabulary = text, outputs, vocabulary
         self.earlier = earlier
         """What the answer has said before it."""
-        self.words = concepts(text)
         self.measures = [measure for output in outputs for measure in output.measures]
+        self._measured = {word for measure in self.measures for word in measure.words}
+        self.words = self.concepts(text)
         self.is_english = bool(_ENGLISH.search(text))
         periods = list(periods_in(text))
         known = [vocabulary.phrases, *(output.phrases for output in outputs)]
@@ -174,6 +178,17 @@ class Sentence:
                 self.amounts.append(amount)
         self.mentions = [one for one in self.mentions if not self._within(one, self.amounts)]
 
+    def concepts(self, text: str) -> frozenset[str]:
+        """Return what some of its words speak of, so that "rainfall" also names a column `rain`."""
+        said = concepts(text)
+        longer = [word for word in said - self._measured - STATISTICS if len(word) > 4]
+        return said | {
+            known
+            for known in self._measured - STATISTICS
+            for word in longer
+            if len(known) > 3 and word.startswith(known)
+        }
+
     @staticmethod
     def _within(mention: Mention, others: Sequence[Mention | Amount]) -> bool:
         return any(other.start <= mention.start and mention.end <= other.end for other in others)
@@ -190,6 +205,11 @@ class Sentence:
     def is_object(self, mention: Mention) -> bool:
         """Whether a row is named only as a yardstick, as in "ahead of Mocha and Tea"."""
         first = self.listed_with(mention)[0]
+        is_origin = self.text[: first.start].endswith("from ") and mention.dimension not in TIME
+        if is_origin and not re.search(
+            r"\b(?:to|up|down|than|\w+er|apart|aside|differ\w*)\b", self.text
+        ):
+            return False  # As in "rides from the harbour".
         return self.is_yardstick(first.start)
 
     def is_yardstick(self, start: int) -> bool:
@@ -213,7 +233,26 @@ class Sentence:
         for mention in self.mentions:
             if not mention.is_weak and mention.dimension != COLUMNS:
                 letters[mention.start : mention.end] = " " * (mention.end - mention.start)
+        for first, last in self._row_nouns:
+            letters[first:last] = " " * (last - first)
         return "".join(letters[start:end])
+
+    @functools.cached_property
+    def _row_nouns(self) -> list[tuple[int, int]]:
+        """Where a count's name only says what the rows are, as in "dry plots yield less"."""
+        counts = {word for m in self.measures if COUNT in m.topic for word in m.words}
+        # "The average order" names a measure of its own.
+        counts -= {
+            w for m in self.measures if m.words <= self.words and len(m.words) > 1 for w in m.words
+        }
+        is_of_another = self.words & self._measured - counts - STATISTICS
+        labels = (m for m in self.mentions if not m.is_weak and m.dimension not in TIME)
+        return [
+            noun.span()
+            for noun in (_NEXT_WORD.match(self.text, label.end) for label in labels)
+            if noun and concepts(noun[0]) & counts - STATISTICS
+            if is_of_another or not noun[0].endswith("s")
+        ]
 
 
 def _matches(amount: Amount, outputs: Sequence[Output]) -> list[Match]:

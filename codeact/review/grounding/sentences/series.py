@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from codeact.review.grounding.sentences.clauses import OWN_SUBJECT, Clause, Keys, nouns_of
 from codeact.review.grounding.sentences.facts import Fact, Measure
 from codeact.review.grounding.sentences.names import NO, TIME, YES, Key, Mention
+from codeact.review.grounding.sentences.quantities import units_in
 from codeact.review.grounding.sentences.words import (
     COUNT,
     COUNTED,
@@ -17,6 +18,12 @@ from codeact.review.grounding.sentences.words import (
     concepts,
 )
 
+_KINDS = {
+    re.compile(r"(?i)long|short"): ("time", "length"),
+    re.compile(r"(?i)(?:more )?(?:fast|quick|slow)"): ("time",),
+    re.compile(r"(?i)heav|light"): ("mass",),
+}
+"""The kinds of unit that some words compare. "The shortest rides" is not about their number."""
 _PRICE = concepts("price")
 _PER_HEAD = concepts("rate ratio per margin share mean median relative likely")
 _SPREADS = concepts("std min max var quartile p")
@@ -32,6 +39,9 @@ def series_of(
     along = set(along)
     measures = clause.sentence.measures
     words = clause.words if any(clause.words & m.topic for m in measures) else _shared_words(clause)
+    kinds = [kind for way, some in _KINDS.items() if way.match(clause.cue[0]) for kind in some]
+    fitting = [m for m in measures if any(u.kind in kinds for u in units_in(m.description))]
+    words = words - COUNTED if fitting else words
     # In "patients stay longer", the patients are not what is measured.
     if COUNT not in words and any(
         (words - COUNTED - nouns_of(along)) & (m.words - STATISTICS) for m in measures
@@ -55,6 +65,7 @@ def series_of(
             }
             spare = {d for d, keys in measure.dimensions.items() if len(keys) > 1} - named - along
             score = (
+                measure in fitting,
                 len(words & measure.topic - STATISTICS),
                 len(words & measure.topic),
                 is_quoted,

@@ -15,7 +15,9 @@ VERDICT = any_of(
     r"(?:in|non-?)?significant(?:ly)?(?!\s(?:digit|figure)) reject(?:s|ed)?(?=\s(?:the\s)?null)"
     r" reach(?:es|ed)?\s(?:statistical\s)?significance (?:strong|clear)\sevidence"
     r" (?<=no\s)evidence(?=\s(?:of|for)\s(?:a|an|any)\s)"
-    r" (?:real|reliable)(?=\s(?:difference|effect))"
+    r" (?:real|reliable|genuine)(?=\s(?:difference|effect)) (?<=is\s)real(?=\W*$|,|\s\()"
+    r" (?:(?<=be\s)|(?<=just\s))(?:(?:due|down)\sto\s)?(?:chance|noise|a\sfluke)"
+    r" (?:due|down)\sto\s(?:random\s)?chance"
     r" (?:confirms|proves)(?!.*\bnot?\b)(?=.*\bp\b)"
 )
 _LINKED = r"(?=,?\s(?:\w+\s){0,2}(?:correl|relationship|related|associat|link))"
@@ -24,13 +26,16 @@ POSITIVE, NEGATIVE, STRONGLY, WEAKLY = (
     any_of(rf"(?:{word})(?:ly)?{_LINKED} {_OF_IT}(?:{word})")
     for word in ("positive", "negative|inverse", "strong", "weak|negligible")
 )
+MODERATELY = any_of(rf"moderate(?:ly)?{_LINKED}")
 UNRELATED = any_of(r"no\s(?:\w+\s)?(?:correlation|relationship) uncorrelated unrelated")
 _LINKS = concepts("correlation relationship related unrelated uncorrelated association associated")
 _DENIAL = any_of(
-    r"not no \w+n['’]t cannot neither nor never none without fail\w* short lack\w* miss\w+"
+    r"not no \w+n['’]t cannot neither nor never none without fail\w* short lack\w* miss\w+ unlikely"
+    r" nowhere far\sfrom hardly little"
 )
 _UNSURE = any_of(
     r"if whether would could marginal\w* borderline nearly almost practical\w* correct\w+"
+    r" rul\w+\sout too probability likelihood appear\w* seem\w* look\w* needed required"
 )
 _P = re.compile(r"(?i)\bp(?:[- ]?value)?(?: (?:of|is|was))? ?(?P<sign>[=≈<>≤≥:(]|below|above)? ?$")
 _AS_A_LEVEL = re.compile(r" (?:\w+ )?(?:level|threshold|one|mark|cut-?off)")
@@ -71,7 +76,7 @@ def verdicts(clause: Clause) -> Iterator[Ruling]:
     if cue.re is not VERDICT or _UNSURE.search(clause.plain):
         return
     denial = _DENIAL.search(sentence.text, clause.start, cue.start())
-    is_denied = bool(denial) != cue[0].lower().startswith(("in", "non"))
+    is_denied = bool(denial) != bool(re.search(r"(?i)^(?:in|non)|chance|noise|fluke", cue[0]))
     level = _level(clause.text, sentence.text, sentence.vocabulary.notes[-300:])
     is_alone = len(VERDICT.findall(sentence.text)) == 1 and not _DENIAL.search(
         sentence.text, clause.end
@@ -117,6 +122,7 @@ def correlations(clause: Clause) -> Iterator[Ruling]:
         NEGATIVE: lambda r: r < 0,
         STRONGLY: lambda r: abs(r) > STRONG,
         WEAKLY: lambda r: abs(r) < WEAK,
+        MODERATELY: lambda r: 0.15 < abs(r) < 0.85,
         UNRELATED: lambda r: abs(r) < STRONG,
     }
     test = tests.get(clause.cue.re)

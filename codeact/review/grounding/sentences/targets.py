@@ -11,7 +11,9 @@ MAX_DIGITS = 3
 _ADVICE = any_of(
     r"should must ought (?:i|we|you)\s(?:would|could|might|want|need|plan) (?:i|we)['’]d let['’]s"
     r" (?:would|could|might)\s(?:\w+\s)?(?:be|help|make\ssense) ^\w+ing\s.*\s(?:would|could|might)"
-    r" try recommend\w* suggest(?!\sthat) propose consider aim\w* priority worth\s\w+ing next\sstep"
+    r" try recommend\w* suggest(?!\sthat) propose consider aim\w* (?:a|the|our|first)\spriority"
+    r" worth\s\w+ing next\sstep"
+    r" realistic achievable feasible sensible (?:next|coming)\s(?:year|quarter|month|season)"
     r" it\smakes\ssense \w*ziel empfehl\w+ sollte\w* objeti\w+ objecti[fv]\w* obiettiv\w+ viser"
     r" recom[ae]nd\w+ recommand\w+ deber\w+ devr\w+ faudrait conv[ie]\w+r[ií]a"
 )
@@ -47,7 +49,8 @@ def advice_at(sentence: Sentence, at: int) -> str:
     # Where the data has targets of its own, a target is a result like any other.
     is_goal = _GOAL.search(clause) and not any(map(_GOAL.search, sentence.vocabulary.words))
     is_advice = is_goal or _ADVICE.search(clause) or _IMPERATIVE.match(clause)
-    return clause if is_advice and not _REPORTING.search(clause) else ""
+    is_supposed = re.match(r"(?i)\W*(?:if|suppose|assuming)\b", clause)
+    return clause if is_supposed or (is_advice and not _REPORTING.search(clause)) else ""
 
 
 def is_target(sentence: Sentence, amount: Amount) -> bool:

@@ -26,6 +26,8 @@ def is_signed(fact: Fact) -> bool:
     """Whether a fact's sign tells its direction. A plain difference may be taken either way."""
     measure = fact.measure
     name = measure.name.replace("_", " ")
+    if "diff" in measure.words and measure.is_later_minus_earlier:
+        return True
     if DOWN.search(name) or ("diff" in measure.words and ".diff(" not in measure.output.code):
         return False
     if fact.value < 0 or fact.text.startswith("+"):
@@ -72,7 +74,8 @@ def trends(clause: Clause, sign: int) -> Iterator[tuple[bool, list[Fact]]]:
             yield not wrong, [old[0], new[0], *old[1:2], *new[1:2]]
     if found or not sign or clause.cue[0].lower() in FACTORS:
         return
-    for facts in series_of(clause, [*TIME, *others], wants_changes=True):
+    every = [d for m in clause.sentence.measures for d in m.dimensions] if is_every else []
+    for facts in series_of(clause, [*TIME, *others, *every], wants_changes=True):
         for dimension in others:
             keys = {mention.key for mention in clause.named(dimension)}
             facts = [fact for fact in facts if fact.keys.get(dimension) in keys]
@@ -93,7 +96,8 @@ def _shows_levels(clause: Clause) -> bool:
     """Whether no differenced or running series could be taken for the plain one."""
     for output in clause.sentence.outputs:
         is_told_apart = any(measure.is_change for measure in output.measures)
-        if re.search(r"cumsum|rolling", output.code):
+        is_named = any(re.search(r"cum|running|rolling", m.name) for m in output.measures)
+        if re.search(r"cumsum|rolling", output.code) and not is_named:
             return False
         if re.search(r"pct_change|\.diff\(", output.code) and not is_told_apart:
             return False

@@ -127,6 +127,10 @@ def is_in_another_unit(amount: Amount, match: Match) -> bool:
     own = units_in(f"{fact.text} {measure.description}") if said else set()
     for unit in said - own:
         known = {other for other in own if other.kind == unit.kind}
+        if COUNT in measure.topic and not own and unit.kind != MONEY and "." not in fact.text:
+            beside = (m for m in measure.output.measures if m.block is measure.block)
+            if any(unit in units_in(other.description) for other in beside):
+                return True
         if unit.kind == MONEY and not known:
             if COUNT in measure.topic and not own and measure.words and "." not in fact.text:
                 return True

@@ -13,7 +13,7 @@ _WORD = re.compile(rf"[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+|\d+")
 _SYNONYMS = {
     "mean": "average avg",
     "total": "sum totalled overall",
-    "count": "number n num cnt frequency popular common frequent busiest busier",
+    "count": "number n num cnt frequency popular common frequent busiest busier quietest quieter",
     "min": "minimum",
     "max": "maximum",
     "std": "sd deviation stdev",
@@ -29,6 +29,9 @@ _SYNONYMS = {
     "age": "older oldest younger youngest",
     "correlation": "corr correlate r rho",
     "p": "pvalue pval pr",
+    "satisfaction": "csat satisfied happier happiest",
+    "distance": "km",
+    "dof": "freedom",
     "female": "woman women",
     "male": "man men",
 }
@@ -74,6 +77,7 @@ def phrase(label: str) -> tuple[str, ...]:
 
 @functools.lru_cache(maxsize=2000)
 def _concepts(name: str) -> frozenset[str]:
+    name = re.sub(r"\b[a-z]{1,2}[A-Z]{1,2}[a-z]?\b", lambda unit: unit[0].lower(), name)  # pH, kWh
     return frozenset(concept(stem(word)) for word in words(name) if not word.isdigit())
 
 
@@ -91,9 +95,9 @@ TOTAL, COUNT, MEAN, MEDIAN, SHARE = map(stem, ("total", "count", "mean", "median
 GOOD = _concepts(
     "revenue sales profit units quantity orders score rating conversion converted income margin"
     " amount money yield points goals wins satisfaction retention sold seller selling salary"
-    " traffic sessions visits signups"
+    " traffic sessions visits signups mrr arr bookings subscribers attendance accuracy"
 )
-_BAD = _concepts(
+BAD = _concepts(
     "return refund cancel cost price loss time days hours minutes late churn attrition defect error"
     " fault failure complaint delay wait downtime outage incident accident death mortality risk"
     " sick absence debt default bounce waste emissions pollution crime unemployment latency"
@@ -103,6 +107,7 @@ COUNTED = _concepts(
     "people employees staff workers customers users members patients students passengers guests"
     " respondents visitors visits orders transactions purchases bookings tickets trips rides"
     " records rows cases headcount participants sessions clicks conversions signups"
+    " clients leads calls shipments deliveries pupils accounts items"
 )
 """Things that a table usually has one row for, so that to speak of them is to count rows."""
 
@@ -115,7 +120,7 @@ def concepts(name: str) -> frozenset[str]:
 def is_more_good(said: frozenset[str], measured: frozenset[str] = frozenset()) -> bool:
     """Whether "better" surely means "more": of something good, or of a named, harmless measure."""
     is_named = said & measured - STATISTICS and not measured & (RATES | {COUNT})
-    return bool((said | measured) & GOOD or is_named) and not (said | measured) & _BAD
+    return bool((said | measured) & GOOD or is_named) and not (said | measured) & BAD
 
 
 def any_of(choices: str) -> re.Pattern[str]:
@@ -130,11 +135,13 @@ UP = any_of(
     r"rose ris(?:e[sn]?|ing) gr[eo]w(?:s|n|ing|th)? increas(?:e[sd]?|ing) climb(?:s|ed|ing)?"
     r" jump(?:s|ed|ing)? gain(?:s|ed|ing)? surg(?:e[sd]?|ing) soar(?:s|ed|ing)? upwards?"
     rf" {_MOVED}up(?!\sto|-)"
-    r" doubled tripled rebound(?:s|ed)? expand(?:s|ed)"
+    r" added(?=\s\W?\d) doubled doubling tripled tripling rebound(?:s|ed)? expand(?:s|ed)"
 )
 DOWN = any_of(
     r"f[ae]ll(?:s|en|ing)?(?!\s(?:short|within|between|in\s(?:the\s)?range|into|on|under|outside))"
     r" drop(?:s|ped|ping)? declin(?:e[sd]?|ing) decreas(?:e[sd]?|ing) shr[aiu]nk(?:s|ing)?"
     r" dip(?:s|ped)? slip(?:s|ped) slid slump(?:s|ed)? plung(?:e[sd]?) sank tumbled downwards?"
     rf" {_MOVED}down(?!\sto|-) halved reduction contracted eased"
+    r" (?:lost|shed)(?=\s\W?\d)(?!\s\S+\sof\s(?!its))"
+    r" (?:lower(?:s|ed)|reduce[sd])(?=\s(?:\w+\s){1,2}by\s\W?\d)"
 )
