@@ -146,7 +146,8 @@ def show_sentences(folder: Path) -> None:
     judged = judge_sentences(asyncio.run(run_scenarios(folder, None)))
     every, flagged = Counter[tuple[bool, str]](), Counter[tuple[bool, str]]()
     for one in judged:
-        for kind in {"all", one.sentence.get("kind", "all")}:
+        # Only the false sentences are counted by kind.
+        for kind in {"all", "all" if one.sentence["label"] else one.sentence.get("kind", "all")}:
             every[one.sentence["label"], kind] += 1
             flagged[one.sentence["label"], kind] += bool(one.problem)
     print(f"\n| Sentences of {folder.name} | Kind | Flagged |\n|---|---|---|")

@@ -236,10 +236,9 @@ class Audit:
 def _is_the_answer(claim: Claim, text: str, question: str) -> bool:
     """Whether a figure is the point of an answer that quotes no output, and so needs support."""
     figure = claim.figure
-    is_passing = figure.incidental and bool(_DEFINITE.search(text, 0, figure.start))
-    if figure.incidental and figure.readings and len(text.split()) > MAX_BARE_WORDS:
-        is_passing = is_passing or not _ASKS_FOR_A_NUMBER.search(question)
-    if claim.is_free or claim.operands or is_passing:
+    is_aside = len(text.split()) > MAX_BARE_WORDS and not _ASKS_FOR_A_NUMBER.search(question)
+    is_aside = is_aside or bool(_DEFINITE.search(text, 0, figure.start))
+    if claim.is_free or claim.operands or (figure.incidental and figure.readings and is_aside):
         return False
     if not figure.readings or not re.search(r"(?i)\d|^one$", figure.text):
         return not claim.has_source

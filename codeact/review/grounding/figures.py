@@ -39,12 +39,15 @@ _SCALES = {
         ),
         0.01,
     ),
+    **dict.fromkeys(("basis points", "bps"), 1e-4),
     "hundred": 1e2,
     "lakh": 1e5,
     "crore": 1e7,
-    **dict.fromkeys(("k", "thousand", "tsd"), 1e3),
+    **dict.fromkeys(("k", "thousand", "tsd", "tausend", "mil", "mille"), 1e3),
     **dict.fromkeys(("m", "mn", "mm", "mio", "million", "millions", "millionen", "millones"), 1e6),
-    **dict.fromkeys(("b", "bn", "billion", "mrd", "milliarden", "milliards"), 1e9),
+    **dict.fromkeys(
+        ("b", "bn", "billion", "mrd", "milliarde", "milliarden", "milliard", "milliards"), 1e9
+    ),
     **dict.fromkeys(("tn", "trillion"), 1e12),
 }
 

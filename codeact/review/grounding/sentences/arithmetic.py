@@ -15,7 +15,7 @@ from codeact.review.grounding.sentences.words import COUNTED, DOWN, UP, any_of
 MAX_OPERANDS = 8
 MAX_NAMED = 4
 MAX_SUMMED = 30
-TIMES = re.compile(r"(?i) ?(?:times\b|x\b|×|-?fold)")
+TIMES = re.compile(r"(?i) ?(?:times\b|x\b|×|-?fold|-?mal\b|-?fache?|veces|fois|volte|vezes)")
 _MORE, _LESS = (
     any_of("more higher above larger greater longer ahead"),
     any_of("less lower below fewer smaller shorter behind"),
@@ -23,7 +23,7 @@ _MORE, _LESS = (
 _SUMMING = any_of(r"together combined between\sthem jointly altogether total\w*")
 _DIFFERING = any_of(r"by gap differ\w+ ahead behind lead lost change\w* swing margin")
 _REST = any_of(r"remain\w+ rest other")
-_PER = any_of("per each average ratio an? factor")
+_PER = any_of("per pro par por je apiece each average ratio an? factor")
 _EARLIER = any_of("before earlier previous prior last")
 
 
@@ -121,7 +121,7 @@ def _is_the_change(sentence: Sentence, operand: Operand) -> bool:
 
 def _sums(sentence: Sentence, amount: Amount, operands: list[Operand]) -> Iterator[Result]:
     alike = [operand for operand in operands if operand.is_percent == amount.is_percent]
-    if amount.is_percent and alike and _REST.search(sentence.text):
+    if amount.is_percent and alike and (len(alike) == 1 or _REST.search(sentence.text)):
         yield 1 - sum(operand.value for operand in alike), alike
     for size in range(2, len(alike) + 1):
         for some in itertools.combinations(alike, size):

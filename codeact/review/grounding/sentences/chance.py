@@ -35,7 +35,8 @@ _REFERRING = any_of(
 _VERB = any_of(r"is was are were averag\w+ reached hit stood stands came")
 _VAGUE = concepts(
     "figure level result gap likelihood chance odds probability typical about around roughly just"
-    " nearly almost over under also still meanwhile however here there now sales amount size"
+    " nearly almost over under also still meanwhile then again further later subsequently however"
+    " here there now sales amount size"
     " performance score volume contribution portion part rise fall drop increase decline"
 )
 
@@ -55,9 +56,7 @@ def is_by_chance(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
         is_short = amount.digits <= MAX_DIGITS
         return is_short and _has_a_strange_subject(sentence, amount, fact, clause, known)
     others = (f for other in sentence.amounts if other is not amount for f in other.facts)
-    if sentence.words & fact.measure.words - STATISTICS and any(
-        f.measure is fact.measure for f in others
-    ):
+    if not amount.is_percent and any(f.measure is fact.measure for f in others):
         return False
     if fact.measure.words and fact.measure.words <= sentence.words - {SHARE}:
         return False
@@ -81,7 +80,11 @@ def is_off_topic(sentence: Sentence, amount: Amount) -> bool:
     before = _CAUSE.split(sentence.unnamed(0, amount.start))[-1]
     after = _CAUSE.split(sentence.unnamed(amount.end, len(sentence.text)))[0]
     said = sentence.concepts(" ".join([before, *after.split()[:4]]))
-    is_of_a_measure = any(said & m.topic - STATISTICS - COUNTED for m in sentence.measures)
+    noun = concepts(" ".join(after.split()[:1]))
+    is_of_a_measure = any(
+        said & m.topic - STATISTICS - COUNTED or (m.words and m.words == noun)
+        for m in sentence.measures
+    )
     return bool(untouched(sentence, said)) and not is_of_a_measure
 
 

@@ -151,13 +151,20 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
             amount.matches += rescaled
         elif amount.standing == "lacking":  # Whatever it matches was typed, and is no evidence.
             amount.matches = []
+    future = deadlines(sentence)
+    sentence.mentions = [
+        m
+        for m in sentence.mentions
+        if m not in future
+        or any(m.key in one.dimensions.get(m.dimension, ()) for one in sentence.measures)
+    ]
     clauses = _clauses(sentence)
     targets = [amount for amount in sentence.amounts if is_target(sentence, amount)]
     targets += [*stats.levels(sentence), *filter(is_a_base, sentence.amounts)]
     judgement.free.update(
         offset + part.start for part in (*(t.figure for t in targets), *sentence.naming)
     )
-    judgement.free.update(offset + m.start for m in deadlines(sentence))
+    judgement.free.update(offset + m.start for m in future)
     settled = set(targets)
     for ruling, ends in (one for clause in clauses for one in bounds.bounds(clause)):
         if not settled.intersection(ends) or not (ruling.holds or ruling.facts):
@@ -187,6 +194,7 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
         if a.standing != "given" and all(misfits[a]) and (a.matches or a.standing == "lacking")
     ]
     supported = [a for a in stated if a not in doubted]
+    supported += (a for a in sentence.amounts if a in settled and a.matches and a not in targets)
     for amount in doubted:
         # A figure with the very digits of a fact quotes it, however else it could be worked out.
         is_quoted = {*misfits[amount]} & ({SIGN, SCALE, UNIT} if amount.digits > 3 else {SIGN})

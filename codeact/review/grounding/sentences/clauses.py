@@ -30,6 +30,7 @@ _UNSURE = any_of(
     r"if unless would could (?-i:may) might should will expect\w* forecast\w* whether not \w+n['’]t"
     r" no never neither nor without except\w* exclud\w+ apart aside besides adjust\w+"
     r" than\sexpected others? rest remaining some several one\sof among\sthe\s\w+est sometimes once"
+    r" nicht kein\w* kaum pas jamais nunca ni sauf salvo außer"
 )
 EVERY = any_of(r"every each all both always consistently steadily continuously throughout")
 OWN_SUBJECT = re.compile(
@@ -129,6 +130,12 @@ class Clause:
     def rule(self, readings: Iterable[tuple[bool, Sequence[Fact]]]) -> Iterator[Ruling]:
         """Yield a ruling if all readings agree. Each is whether it holds, and on what facts."""
         found = list(readings)
+        # In "top in both maths and reading", the two readings are two claims.
+        both = re.search(r"\bboth (\w+) and (\w+)", self.text)
+        if both and len(found) == 2:
+            names = [concepts(str(facts[0])) for _, facts in found if facts]
+            if all(sum(concepts(word) <= name for name in names) == 1 for word in both.groups()):
+                found = [one for one in found if not one[0]] or found
         if len({holds for holds, _ in found}) == 1:
             holds, facts = found[0]
             shown = "; ".join(map(str, [*dict.fromkeys(facts)][:MAX_SHOWN]))

@@ -131,6 +131,11 @@ def _readings(clause: Clause, sign: int, pivot: int) -> Iterator[tuple[bool, lis
     is_judged = clause.cue.re in (BETTER, WORSE)
     is_of_changes = clause.is_of_changes or re.search(r"(?i)\b(?:gr[eo]w|rose|fell)", clause.text)
     for along, subjects, objects in sides:
+        if falls := _quoted_falls(clause, subjects[0], (objects or [{}])[0]):
+            # "A larger reduction" is the lower of two negative numbers, and "a lower result" too.
+            if _holds(clause, -falls[0].value, -falls[1].value, sign) or sign < 0:
+                continue
+            yield False, falls
         for facts in series_of(clause, along, wants_changes=bool(is_of_changes)):
             measure = facts[0].measure
             if (
@@ -153,6 +158,14 @@ def _readings(clause: Clause, sign: int, pivot: int) -> Iterator[tuple[bool, lis
                 wrong = [(a, b) for a, b in pairs if not _holds(clause, total(a), total(b), way)]
                 first, second = (wrong or pairs)[0]
                 yield not wrong, [first[0], second[0], *first[1:2], *second[1:2]]
+
+
+def _quoted_falls(clause: Clause, subject: Keys, other: Keys) -> list[Fact]:
+    """Return both sides' facts, if the sentence quotes them from negative changes with no sign."""
+    quoted = [fact for a in clause.sentence.amounts if not a.sign for fact in a.facts]
+    falls = [fact for fact in quoted if fact.measure.is_change and fact.value < 0]
+    pairs = ([a, b] for a in facts_at(falls, subject) for b in facts_at(falls, other))
+    return next((pair for pair in pairs if pair[0] is not pair[1]), [])
 
 
 def _pairs(

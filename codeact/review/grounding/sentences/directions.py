@@ -22,8 +22,14 @@ from codeact.review.grounding.sentences.words import (
 IMPROVED = any_of(r"improv(?:e[sd]?|ing|ement) recover(?:ed|s)")
 WORSENED = any_of(r"worsen(?:s|ed|ing)? deteriorat(?:e[sd]?|ing) weakened")
 FLAT = any_of(r"flat unchanged (?:held|stayed|remained)\s(?:steady|stable|constant|the\ssame)")
-_HEDGES = r"(?:(?:about|around|roughly|nearly|almost|over|just|only|some|approximately|another) )*"
-_BY = re.compile(rf"(?i)(?: \w+ly)?(?: of| by|[^\d,;]{{0,40}} by|,? by)? \(?{_HEDGES}[-−+$€£*]*")
+_HEDGES = (
+    r"(?:(?:about|around|roughly|nearly|almost|over|just|only|some|approximately|another"
+    r"|a further) )*"
+)
+_BY = re.compile(
+    rf"(?i)(?: \w+ly)?(?: of| del?| un|[^,;]{{0,40}} um|[^\d,;]{{0,40}} by|,? by)?"
+    rf" \(?{_HEDGES}[-−+$€£*]*"
+)
 _FROM = re.compile(rf"(?i)\bfrom (?:[^\d,;]{{0,25}}?|\S+ \d{{4}}\D{{0,4}}){_HEDGES}[-−$€£*(]*$")
 _TO = re.compile(rf"(?i)\bto (?:[^\d,;]{{0,25}}?|\S+ \d{{4}}\D{{0,4}}){_HEDGES}[-−$€£*(]*$")
 _ALONG_WITH = re.compile(r" with | (?:as|when) [\w ]+")
@@ -54,7 +60,8 @@ def directions(clause: Clause) -> Iterator[Ruling]:
         if correlations or link[0] == " with ":
             return
     is_a_count = clause.cue[0] in ("added", "lost", "shed")
-    if not (stated or is_a_count) and not _PARTLY.search(
+    is_foreign = not clause.sentence.is_english and len(clause.sentence.text.split()) > 5
+    if not (stated or is_a_count or is_foreign) and not _PARTLY.search(
         re.sub(r"(?i)\ball \w+", "", clause.plain)
     ):
         yield from clause.rule(trends(clause, sign))

@@ -65,15 +65,29 @@ class LabelReader:
         if homes and dimension not in homes:
             dimension = homes.most_common(1)[0][0]
         measuring = STATISTICS | self.vocabulary.words
-        plain = [label for label in rest if not (read[label].words & measuring or read[label].keys)]
+        plain = [
+            label
+            for label in rest
+            if not (read[label].words & STATISTICS or read[label].keys)
+            if not read[label].words & measuring or (" " in label and read[label].words - measuring)
+        ]
         is_known = homes[dimension] * 2 >= len(rest)
         is_named = block.is_table and bool(name) and not {*rest} & {*self.vocabulary.amounts}
         if not (is_known or is_named or (not is_column and len(plain) == len(rest) > 1)):
             return read
         for label in rest:
+            if is_column and self._is_added(label):
+                continue
             if is_named or label in plain or phrase(label) in self.vocabulary.phrases:
                 read[label] = Meaning({dimension: names.add_label(self.phrases, dimension, label)})
         return read | totals
+
+    def _is_added(self, label: str) -> bool:
+        """Whether the code added a column to a pivot, as in `table["growth"] = ...`."""
+        is_set = re.search(
+            rf"""(?:['"]{re.escape(label)}['"]\] ?|\b{re.escape(label)} ?)=(?!=)""", self.code
+        )
+        return bool(is_set) and phrase(label) not in self.vocabulary.phrases
 
     def _column_name(self, label: str, is_own: bool) -> Meaning:
         """Return the meaning of a row that stands for a column, as in `df.corr()["price"]`."""

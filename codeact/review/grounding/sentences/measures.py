@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from codeact.review.grounding.sentences.facts import Fact, Measure
+from codeact.review.grounding.sentences.quantities import MONEY, units_beside, units_in
 from codeact.review.grounding.sentences.sentence import Amount, Sentence
 from codeact.review.grounding.sentences.topics import kin_of
 from codeact.review.grounding.sentences.words import (
@@ -20,7 +21,7 @@ from codeact.review.grounding.sentences.words import (
 )
 
 _PHRASE_END = re.compile(r"(?i)[,;(]|\b(?:and|but|while|whereas|with|from|across|over|on|than)\b")
-_NOUN = re.compile(r"(?i) (?:in |of )?(?!per\b)([^\W\d]+(?: [^\W\d]+)?)")
+_NOUN = re.compile(r"(?i) (?:in |of )?(?!(?:per|an?|each)\b|of each)([^\W\d]+(?: [^\W\d]+)?)")
 _CLAUSE_END = re.compile(r"(?i);|, and\b|\b(?:but|while|whereas)\b")
 _YARDSTICK = re.compile(
     r"(?i) ?\b(?:per|over|under|above|below|than|against|versus|exceed\w*) (?:its |the |their )?"
@@ -70,8 +71,15 @@ def is_of_another_measure(sentence: Sentence, amount: Amount, fact: Fact) -> boo
         return True
     if _is_off_by_per(sentence, amount, own, noun):
         return True
+    if amount.is_percent and _is_a_share_of_another(own, after, near):
+        return True
+    is_money = any(unit.kind == MONEY for unit in units_beside(amount.before, amount.after))
+    verb = sentence.concepts(" ".join(re.findall(r"\w+ \W?$", before)))
     for rival in _rivals(sentence, own):
         theirs = rival - own.topic - _GENERIC
+        theirs = frozenset(word for word in theirs if not units_in(word)) or theirs
+        if (is_money and theirs <= COUNTED) or not (sentence.is_english or theirs <= noun | verb):
+            continue
         theirs = theirs - _FORMS if amount.is_percent else theirs
         ours = (own.words | own.implied - STATISTICS) - rival
         if not (ours and theirs and theirs <= said):
@@ -87,7 +95,11 @@ def is_of_another_measure(sentence: Sentence, amount: Amount, fact: Fact) -> boo
             if not (ours & noun or ours <= _GENERIC):
                 return True
         elif not (ours & near or (near - rival - own.topic) & _DERIVING):
-            is_excused = _may_be(own, theirs) if theirs & STATISTICS else noun - theirs - STATISTICS
+            is_excused = (
+                _may_be(own, theirs)
+                if theirs & STATISTICS
+                else noun - theirs - STATISTICS and verb != theirs
+            )
             if not is_excused:
                 return True
     return False
@@ -102,6 +114,21 @@ def _is_off_by_per(sentence: Sentence, amount: Amount, own: Measure, noun: froze
         if "per" in other.words - own.words and base and concepts(base[1]) == own.words:
             return True
     return False
+
+
+def _is_a_share_of_another(own: Measure, after: str, near: frozenset[str]) -> bool:
+    """Whether a row's part of one column's total is told as its part of another's."""
+    whole = sum(fact.value for fact in own.facts)
+    subject = own.words - STATISTICS
+    if not subject or subject & near or not any(abs(whole / one - 1) < 0.01 for one in (1, 100)):
+        return False
+    said = concepts(" ".join(after.split()[:3])) if after.startswith(" of ") else frozenset()
+    names = [m.words - STATISTICS for m in own.output.measures if m is not own]
+    return (
+        SHARE in own.words
+        and any(name and name <= said for name in names)
+        and (subject in names or all(SHARE in m.words for m in own.output.measures))
+    )
 
 
 def _is_no_count(own: Measure, noun: frozenset[str]) -> bool:

@@ -33,6 +33,7 @@ _TABLE: dict[str, dict[str, float]] = {
         "g grams?": 1,
         "kg kilo(?:gram)?s?": 1e3,
         "tonnes? tons?": 1e6,
+        "kt kilotonnes?": 1e9,
         "lbs?": 453.6,
     },
     "length": {

@@ -20,7 +20,16 @@ from codeact.review.grounding.sentences.rankings import (
 )
 from codeact.review.grounding.sentences.sentence import Ruling
 from codeact.review.grounding.sentences.series import facts_at
-from codeact.review.grounding.sentences.words import BAD, GOOD, STATISTICS, UP, any_of, concepts
+from codeact.review.grounding.sentences.words import (
+    BAD,
+    COUNT,
+    COUNTED,
+    GOOD,
+    STATISTICS,
+    UP,
+    any_of,
+    concepts,
+)
 
 _NARROWING = any_of(
     r"since after next among(?!\s(?:all|\s)) within\s(?:its|their)"
@@ -67,7 +76,12 @@ def _quotes_its_place(clause: Clause) -> bool:
     for fact in (fact for amount in own for fact in amount.facts):
         measure = fact.measure
         others = (m for m in sentence.measures if m.words - measure.topic - STATISTICS)
-        if any(m.words <= clause.words for m in others) and not measure.words & clause.words:
+        if measure.words & {"min", "max"} == {"max" if cue.re is HIGHEST else "min"} and re.match(
+            r"-| \w+ \(", sentence.text[cue.end() :]
+        ):
+            return True  # As in "the lowest-paid engineer".
+        said = clause.words if COUNT in clause.words else clause.words - COUNTED
+        if any(m.words <= said for m in others) and not measure.words & clause.words:
             continue
         for along, named in _subjects(clause):
             rest = {d: key for d, key in fact.keys.items() if d not in along}

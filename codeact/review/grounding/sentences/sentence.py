@@ -31,14 +31,14 @@ _SHORTENED = re.compile(
     r"(?i)(?:\b(?:[a-z]|vs|approx|incl|excl|no|nr|ca|al|etc|mrs?|dr|st|inc|ltd|co|bzw|mio|mrd|tsd"
     r"|inkl|ggf|vgl|ggü|env|aprox|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)|(?<![\d.,])\d\d?)\Z"
 )
-_PERCENT = re.compile(r"(?i)%|per ?cent|prozent|r cien|r cent|pct|\d ?pp\b")
+_PERCENT = re.compile(r"(?i)%|per ?cent|prozent|r cien|r cent|pct|\d ?pp\b|basis|bps")
 _POINTS = re.compile(
     r"(?i)[- ]?(?:percentage[- ])?(?:points?|pts?|puntos?|punti|(?:prozent)?punkten?)\b"
 )
 _ENGLISH = any_of(
     "the of and was were is are with from to than by for at has had its rose fell"
-    r" [a-z]{3,}ed about more most grew sold made each only on it have this that there you"
-    r" [a-z]{3,}ings? hours days"
+    r" (?-i:[a-z]{3,}ed) about more most grew sold made each only on it have this that there you"
+    r" (?-i:[a-z]{4,}ings?) hours days"
 )
 _OBJECT = re.compile(
     r"(?i)\b(?:than|versus|vs\.?|against|behind|ahead of|above|below|over|under|after|before|since"
@@ -91,7 +91,7 @@ class Amount:
 
     @property
     def is_points(self) -> bool:
-        return self.figure.text.endswith("pp") or bool(_POINTS.match(self.after))
+        return self.figure.text.endswith(("pp", "points", "bps")) or bool(_POINTS.match(self.after))
 
     @property
     def is_percent(self) -> bool:

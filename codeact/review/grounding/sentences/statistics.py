@@ -12,10 +12,13 @@ USUAL_LEVEL = 0.05
 STRONG, WEAK = 0.4, 0.6
 """Nobody calls a correlation below the first strong, or one above the second weak."""
 VERDICT = any_of(
-    r"(?:in|non-?)?significant(?:ly)?(?!\s(?:digit|figure)) reject(?:s|ed)?(?=\s(?:the\s)?null)"
+    r"(?:in|non-?)?significant(?:ly)?(?!\s(?:digit|figure))"
+    r" reject(?:s|ed)?(?=\s(?:the\s)?(?:null|hypothesis))"
+    r" signifikant\w* significati[fv]\w* (?<=statistically\s)indistinguishable"
     r" reach(?:es|ed)?\s(?:statistical\s)?significance (?:strong|clear)\sevidence"
     r" (?<=no\s)evidence(?=\s(?:of|for)\s(?:a|an|any)\s)"
-    r" (?:real|reliable|genuine)(?=\s(?:difference|effect)) (?<=is\s)real(?=\W*$|,|\s\()"
+    r" (?:real|reliable|genuine)(?=\s(?:\w+\s){0,2}(?:difference|effect|gap|advantage)\b)"
+    r" (?<=is\s)real(?=\W*$|,|\s\()"
     r" (?:(?<=be\s)|(?<=just\s))(?:(?:due|down)\sto\s)?(?:chance|noise|a\sfluke)"
     r" (?:due|down)\sto\s(?:random\s)?chance"
     r" (?:confirms|proves)(?!.*\bnot?\b)(?=.*\bp\b)"
@@ -31,13 +34,14 @@ UNRELATED = any_of(r"no\s(?:\w+\s)?(?:correlation|relationship) uncorrelated unr
 _LINKS = concepts("correlation relationship related unrelated uncorrelated association associated")
 _DENIAL = any_of(
     r"not no \w+n['’]t cannot neither nor never none without fail\w* short lack\w* miss\w+ unlikely"
-    r" nowhere far\sfrom hardly little"
+    r" nowhere far\sfrom hardly little nicht kein\w* pas aucune? non ning\w+"
 )
 _UNSURE = any_of(
     r"if whether would could marginal\w* borderline nearly almost practical\w* correct\w+"
     r" rul\w+\sout too probability likelihood appear\w* seem\w* look\w* needed required"
 )
 _P = re.compile(r"(?i)\bp(?:[- ]?value)?(?: (?:of|is|was))? ?(?P<sign>[=≈<>≤≥:(]|below|above)? ?$")
+_TESTING = re.compile(r"(?i)stats|test|\bp\b|p_?val|\bsmf?\.|boot|permut|shuffle")
 _AS_A_LEVEL = re.compile(r" (?:\w+ )?(?:level|threshold|one|mark|cut-?off)")
 _LEVEL = re.compile(
     r"(?i)(?:alpha|α) ?(?:=|of)? ?(0?\.\d+)|significant at (?:the )?(0?\.\d+|\d\d? ?%)"
@@ -73,7 +77,9 @@ def _p_values(sentence: Sentence) -> list[Fact]:
 
 def verdicts(clause: Clause) -> Iterator[Ruling]:
     sentence, cue = clause.sentence, clause.cue
-    if cue.re is not VERDICT or _UNSURE.search(clause.plain):
+    if cue.re is not VERDICT or _UNSURE.search(
+        re.sub(r"could (?:easily|well) be", "", clause.plain)
+    ):
         return
     denial = _DENIAL.search(sentence.text, clause.start, cue.start())
     is_denied = bool(denial) != bool(re.search(r"(?i)^(?:in|non)|chance|noise|fluke", cue[0]))
@@ -109,6 +115,10 @@ def levels(sentence: Sentence) -> list[Amount]:
 def bounds_on_p(sentence: Sentence) -> Iterator[Ruling]:
     """Rule on "p < 0.05" and "p > 0.05"."""
     facts = _p_values(sentence)
+    is_tested = any(_TESTING.search(output.code + output.text) for output in sentence.outputs)
+    for amount in sentence.amounts if sentence.outputs and not is_tested else ():
+        if _P.search(amount.before) and amount.value < 1 and VERDICT.search(sentence.text):
+            yield Ruling(False, amount.start, amount.end, "no test")
     for amount in sentence.amounts if facts and not _DENIAL.search(sentence.text) else ():
         if (said := _P.search(amount.before)) and said["sign"] in ("<", ">", "below", "above"):
             is_below = said["sign"] in ("<", "below")

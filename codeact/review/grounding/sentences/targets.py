@@ -13,7 +13,8 @@ _ADVICE = any_of(
     r" (?:would|could|might)\s(?:\w+\s)?(?:be|help|make\ssense) ^\w+ing\s.*\s(?:would|could|might)"
     r" try recommend\w* suggest(?!\sthat) propose consider aim\w* (?:a|the|our|first)\spriority"
     r" worth\s\w+ing next\sstep"
-    r" realistic achievable feasible sensible (?:next|coming)\s(?:year|quarter|month|season)"
+    r" (?:within|in)\sreach realistic achievable feasible sensible"
+    r" (?:next|coming)\s(?:year|quarter|month|season)"
     r" it\smakes\ssense \w*ziel empfehl\w+ sollte\w* objeti\w+ objecti[fv]\w* obiettiv\w+ viser"
     r" recom[ae]nd\w+ recommand\w+ deber\w+ devr\w+ faudrait conv[ie]\w+r[ií]a"
 )
@@ -21,6 +22,7 @@ _GOAL = any_of(r"(?<!of\s)(?<!of\sits\s)(?<!of\sthe\s)(?:target|goal|objective)s
 _ORDERS = (
     "bring|raise|cut|reduce|increase|lift|keep|set|grow|lower|push|boost|cap|limit|get|trim|improve"
     "|shift|move|hold|offer|allocate|add|hire|shorten|run|test|plan|expand|invest|budget|negotiate"
+    "|ask|encourage|require|renegotiate|focus|work|review|pilot|launch|target|make|give"
 )
 _NO_VERBS = r"about|only|over|under|just|in|at|on|for|with|of|by|to|after|around|overall|across|if"
 _IMPERATIVE = re.compile(
@@ -48,15 +50,18 @@ def advice_at(sentence: Sentence, at: int) -> str:
     clause = next((c[0] for c in _CLAUSE.finditer(sentence.text) if c.start() <= at < c.end()), "")
     # Where the data has targets of its own, a target is a result like any other.
     is_goal = _GOAL.search(clause) and not any(map(_GOAL.search, sentence.vocabulary.words))
-    is_advice = is_goal or _ADVICE.search(clause) or _IMPERATIVE.match(clause)
+    is_order = sentence.is_english and _IMPERATIVE.match(clause)
+    is_advice = is_goal or is_order or _ADVICE.search(clause)
     is_supposed = re.match(r"(?i)\W*(?:if|suppose|assuming)\b", clause)
     return clause if is_supposed or (is_advice and not _REPORTING.search(clause)) else ""
 
 
 def is_target(sentence: Sentence, amount: Amount) -> bool:
     """Whether a figure is something to aim at, as in "bring its share below 25% next year"."""
-    if amount.digits > MAX_DIGITS or not advice_at(sentence, amount.start):
+    if amount.digits > MAX_DIGITS:
         return False
+    if not advice_at(sentence, amount.start):
+        return bool(re.search(r", say,? \W?$", amount.before))
     if _AIMED.search(amount.before):
         return True
     # "Build on its 31% share" states a result inside its advice.

@@ -39,6 +39,8 @@ loyalty | member repeat
 competitor | rival market
 accident injury | incident crash safety
 bounce | exit
+cash | payment balance bank paid
+damage | defect broken claim fault
 """
 _NAMES_AND_KIN = [
     (concepts(line.partition("|")[0]), concepts(line)) for line in _TOPICS.strip().splitlines()
@@ -53,9 +55,10 @@ def kin_of(words: frozenset[str]) -> frozenset[str]:
 def untouched(sentence: Sentence, words: frozenset[str]) -> frozenset[str]:
     """Return those of some words that name a topic of which the tables and the work say nothing."""
     named = [(names & words, kin) for names, kin in _NAMES_AND_KIN if names & words]
-    if not named:
-        return frozenset()
     vocabulary = sentence.vocabulary
+    # Columns with names in another language may be about anything.
+    if not named or not all(name.isascii() for table in vocabulary.tables for name in table):
+        return frozenset()
     known = vocabulary.asked | vocabulary.names
     known = known.union(*(output.code_words for output in sentence.outputs))
     known = known.union(*(measure.topic for measure in sentence.measures))

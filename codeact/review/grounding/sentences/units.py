@@ -4,11 +4,13 @@ import itertools
 import re
 from collections.abc import Iterator
 
+from codeact.review.grounding.matching import range_of
 from codeact.review.grounding.sentences.facts import Fact
 from codeact.review.grounding.sentences.quantities import MONEY, units_beside, units_in
 from codeact.review.grounding.sentences.sentence import Amount, Match, Ruling, Sentence
 from codeact.review.grounding.sentences.words import (
     CHANGES,
+    CORRELATION,
     COUNT,
     RATES,
     SHARE,
@@ -28,7 +30,9 @@ _HUNDREDFOLD = re.compile(r"\* ?100\b|\b100(?:\.0)? ?\*|mul\(100")
 _PERCENT_WORDS = re.compile(r"(?i)%|per ?cent|pct|prozent")
 _POINTS = any_of(r"pp (?:pct|percentage).(?:points?|pts)")
 _COUNTING = re.compile(r"value_counts\(\)|\.(?:size|count|nunique|sum)\(|crosstab")
-_EARNINGS = concepts("profit net margin balance surplus")
+_PER = re.compile(r"(?:per[ _]|/)([^\W_]+)")
+_WITHOUT_UNIT = concepts("pct chi p")
+_EARNINGS = concepts("income profit net margin balance surplus")
 _STATED = re.compile(r"(?i)(?:\b(?:was|is|were|are|of|at|r)|[=:]) ?[$€£]?$")
 _NEGATIVE = any_of(
     r"negativ\w+ minus los[st]\w* deficit\w* below under\w* less\w* lower\w* fewer short\w* down"
@@ -50,6 +54,15 @@ def says_scale(text: str, scale: float) -> bool:
 def rescaled(sentence: Sentence, amount: Amount) -> Iterator[Match]:
     """Yield the facts that a figure stands for once converted, as "1.8 tonnes" for 1,828 kg."""
     said = units_beside(amount.before, amount.after)
+    if not sentence.is_english and len(sentence.text.split()) > 4:  # "1.122" may round 1122.3.
+        for reading, scale in (pair for pair in amount.readings if pair[0].foreign):
+            ends = range_of(reading, amount.figure.hedge or "about", False)
+            found = (fact for output in sentence.outputs for fact in output.between(*ends))
+            yield from (
+                Match(f, scale)
+                for f in found
+                if amount.standing == "lacking" and scale == amount.figure.scale
+            )
     for measure in sentence.measures if not amount.is_percent else ():
         sizes = {scale_in(measure.description)} - {1, 0.01}
         for unit, own in itertools.product(said, units_in(measure.description) if said else ()):
@@ -68,6 +81,8 @@ def is_in_another_scale(sentence: Sentence, amount: Amount, match: Match) -> boo
         return not (_POINTS.search(name) or re.search(r"diff\(|share|rate", measure.output.code))
     if amount.is_percent and not amount.is_points and _POINTS.search(name):
         return sentence.is_english
+    if amount.is_percent and "varia" in amount.after[:25] and CORRELATION in measure.topic:
+        return stem("rsquared") not in measure.words and "**" not in measure.output.code
     if amount.is_percent:
         return _is_no_such_percentage(match, name)
     if written == 1:
@@ -91,6 +106,19 @@ def _is_no_such_percentage(match: Match, name: str) -> bool:
         return (
             fact.text.endswith("%") or bool(is_scaled) or ("." not in fact.text and fact.value > 1)
         )
+    beside = [m for m in measure.output.measures if m.block is measure.block and m is not measure]
+    if not is_said and measure.block.is_table:
+        # Where one column is named as a percentage, a column of whole numbers beside it is none.
+        is_whole = len(sizes) > 1 and all(size.is_integer() for size in sizes)
+        if (
+            is_whole
+            and not measure.topic & RATES
+            and any(_PERCENT_WORDS.search(m.name) for m in beside)
+        ):
+            return True
+        is_of_large = any(one.value > 100 for other in beside for one in other.facts)
+        if measure.is_change and is_of_large and not re.search(r"/|pct|div|100", code):
+            return True
     if fact.text.endswith("%") or (_HUNDREDFOLD.search(code) and COUNT not in measure.words):
         return False
     if max(sizes) <= 1:
@@ -125,7 +153,19 @@ def is_in_another_unit(amount: Amount, match: Match) -> bool:
     measure, vocabulary = fact.measure, fact.measure.output.vocabulary
     said, code = units_beside(amount.before, amount.after), measure.output.code
     own = units_in(f"{fact.text} {measure.description}") if said else set()
+    is_a_ratio = re.search(r"(?i)per|/|pro\b", measure.name) or measure.block.title
+    told_per, own_per = (
+        units_in(" ".join(_PER.findall(text))) for text in (amount.after[:16], measure.name)
+    )
+    if any(a.kind == b.kind != "time" and a != b for a in told_per for b in own_per):
+        return not match.is_converted
     for unit in said - own:
+        # A share or a test's statistic has no unit, and a weight has none of money.
+        if measure.words & _WITHOUT_UNIT and not own and "." in fact.text and unit.kind != MONEY:
+            return True
+        named = {other.kind for other in units_in(measure.name)} - {"time"}
+        if named and unit.kind == MONEY and MONEY not in named and not is_a_ratio:
+            return True
         known = {other for other in own if other.kind == unit.kind}
         if COUNT in measure.topic and not own and unit.kind != MONEY and "." not in fact.text:
             beside = (m for m in measure.output.measures if m.block is measure.block)
@@ -156,7 +196,7 @@ def has_another_sign(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
         and fact.measure.topic & _EARNINGS
         and not _NEGATIVE.search(fact.measure.name)
     ):
-        return bool(re.search(r"(?i)\b(?:a (?:net )?(?:loss|deficit) of) \W?$", amount.before))
+        return bool(re.search(r"(?i)\b(?:an? (?:\w+ )?(?:loss|deficit) of) \W?$", amount.before))
     if fact.value > 0 or not sentence.is_english or _NEGATIVE.search(sentence.text):
         return False
     return bool(_STATED.search(amount.before)) and not fact.measure.words & {"statistic", "stat"}

@@ -18,7 +18,7 @@ _SYNONYMS = {
     "max": "maximum",
     "std": "sd deviation stdev",
     "share": "pct percent percentage proportion fraction perc",
-    "change": "growth delta chg yoy mom qoq",
+    "change": "growth delta chg yoy mom qoq veränderung évolution evolution variación wachstum",
     "diff": "difference gap",
     "revenue": "turnover earn earner takings rev",
     "price": "expensive cheap cheaper cheapest pricier priciest",
@@ -135,6 +135,10 @@ UP = any_of(
     r"rose ris(?:e[sn]?|ing) gr[eo]w(?:s|n|ing|th)? increas(?:e[sd]?|ing) climb(?:s|ed|ing)?"
     r" jump(?:s|ed|ing)? gain(?:s|ed|ing)? surg(?:e[sd]?|ing) soar(?:s|ed|ing)? upwards?"
     rf" {_MOVED}up(?!\sto|-)"
+    r" (?<=became\s)(?:more\sexpensive|dearer|higher|larger|longer)"
+    r" stiege?n? gestiegen wuchse?n? gewachsen anstieg hausse augment(?:é|e|ent|ation)"
+    r" progress(?:é|e)"
+    r" aument(?:ó|o|aron) subi(?:ó|eron) creci(?:ó|eron)"
     r" added(?=\s\W?\d) doubled doubling tripled tripling rebound(?:s|ed)? expand(?:s|ed)"
 )
 DOWN = any_of(
@@ -142,6 +146,9 @@ DOWN = any_of(
     r" drop(?:s|ped|ping)? declin(?:e[sd]?|ing) decreas(?:e[sd]?|ing) shr[aiu]nk(?:s|ing)?"
     r" dip(?:s|ped)? slip(?:s|ped) slid slump(?:s|ed)? plung(?:e[sd]?) sank tumbled downwards?"
     rf" {_MOVED}down(?!\sto|-) halved reduction contracted eased"
+    r" (?<=became\s)(?:cheaper|lower|smaller|shorter) sanken gesunken fiele?n? gefallen rückgang"
+    r" baiss(?:e|é|ent) recul(?:e|é)? diminu(?:e|é) chut(?:e|é) ca(?:yó|yeron|ída) baj(?:ó|aron)"
+    r" disminu(?:yó|yeron)"
     r" (?:lost|shed)(?=\s\W?\d)(?!\s\S+\sof\s(?!its))"
     r" (?:lower(?:s|ed)|reduce[sd])(?=\s(?:\w+\s){1,2}by\s\W?\d)"
 )

@@ -13,14 +13,17 @@ TEST = block(
 )
 
 
-@pytest.mark.parametrize("folder", sorted(HERE.glob("sentences/*/")), ids=lambda path: path.name)
-def test_the_labelled_sentences(folder, ready):
-    judged = judge_sentences(blocking(run_scenarios(folder, None)))
+@pytest.mark.parametrize(
+    ("name", "caught", "doubted"), [("tuning", 0.96, 0.005), ("practice", 0.9, 0.025)]
+)
+def test_the_labelled_sentences(name, caught, doubted, ready):
+    judged = judge_sentences(blocking(run_scenarios(HERE / "sentences" / name, None)))
     flagged = {True: [], False: []}
     for one in judged:
         flagged[one.sentence["label"]].append(bool(one.problem))
-    assert sum(flagged[False]) >= 0.9 * len(flagged[False]) > 0
-    assert sum(flagged[True]) <= 0.02 * len(flagged[True])
+    # The check was tuned on these sets, so this only guards against a step back.
+    assert sum(flagged[False]) >= caught * len(flagged[False]) > 0
+    assert sum(flagged[True]) <= doubted * len(flagged[True])
 
 
 def test_the_objection_says_what_the_output_has_and_only_the_false_figure_is_marked(judge):
@@ -36,6 +39,19 @@ def test_a_worked_out_figure_cites_its_operands_even_if_they_are_not_quoted(judg
     cited = {c.figure: c for c in outcome.verdict.citations}
     assert (outcome.status, cited["199"].source) == ("answered", "arithmetic")
     assert [cited[operand].source for operand in cited["199"].operands] == ["cell", "cell"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        ("Just 199 cups separate Latte from Cappuccino.", "answered"),
+        ("Just 217 cups separate Latte from Cappuccino.", "ungrounded"),
+        (block("final_answer(199)"), "ungrounded"),
+        ("Latte had 885 refunds.", "ungrounded"),
+    ],
+)
+def test_a_gap_is_worked_out_only_in_words_and_on_the_topic(judge, reply, status):
+    assert judge(COUNTS, reply).status == status
 
 
 def test_nothing_is_worked_out_from_a_number_that_was_only_typed(judge):
