@@ -110,7 +110,7 @@ def test_what_is_supported_stands_as_it_is(sentence):
         ("Latte earned 27,866.", "holds"),
         ("Latte earned 27,866 [cell 3].", "holds"),
         ("Latte has 25% [cell 2].", "holds 25%"),
-        ("Together they have 46% [cell 2].", "holds 46%"),
+        ("Together they have 57% [cell 2].", "holds 57%"),
         ("Prices went up by five percent.", "holds"),
         ("Latte and Tea earned 2,814 and 27,866 [cell 2].", "does not fit"),
         ("Tea earned more than Latte [cell 2].", "Tea, paid: 2814.28"),

@@ -171,9 +171,9 @@ def labels_in(text: str, known: Iterable[Phrases]) -> Iterator[Mention]:
         said = tuple(stems[at : at + length])
         start, end = words[at].start, words[at + length - 1].end
         is_denied = _DENIED.search(text, max(0, start - 30), start)
-        is_capital = start and text[start].isupper() and text[start - 1] not in "'’"
+        is_capital = start > 0 and text[start].isupper() and text[start - 1] not in "'’"
         is_opening = not start and said[0] in ("high", "low", "new", "a", "m", "f")
-        is_capital = is_capital or (is_opening and _AS_A_SUBJECT.match(text, end))
+        is_capital = is_capital or (is_opening and bool(_AS_A_SUBJECT.match(text, end)))
         for dimension, key in keys.items():
             if key == YES and said != YES:
                 yield Mention(dimension, NO if is_denied else YES, start, end)
