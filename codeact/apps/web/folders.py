@@ -6,7 +6,7 @@ import secrets
 import shutil
 import time
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -27,8 +27,8 @@ class Earlier(BaseModel):
 
     turn: int
     text: str
-    changes: list[tuple[str, Any, Any]]
-    """The first figures, each with its label, its value then, and its value now."""
+    changes: list[dict[str, str]]
+    """The first figures as they are shown: each one's `label`, `before`, `now` and `by`."""
     count: int
 
 

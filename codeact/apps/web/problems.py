@@ -63,5 +63,5 @@ def problem_of(error: Exception) -> Problem:
 def for_the_page(text: str) -> str:
     """Return a message without the folder that holds uploads, and without advice for the shell."""
     uploads = re.escape(str(uploads_folder())) + r"/\w+/"
-    cause, *advice = _SENTENCE_END.split(re.sub(uploads, "", text))
+    cause, *advice = _SENTENCE_END.split(re.sub(rf"{uploads}| \(--[a-z-]+\)", "", text))
     return " ".join([cause, *(one for one in advice if not _FOR_THE_SHELL.search(one))])

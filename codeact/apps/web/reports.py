@@ -56,7 +56,7 @@ class Reports:
             self.under_way = ReportState()
             listeners = [self.job.listener(self.under_way)]
             path.unlink(missing_ok=True)
-            request = ReportRequest(topic, sources, save=path)
+            request = ReportRequest(topic, sources, save=path, definitions=self._folder.search)
             try:
                 await ReportJob(request, settings, tools, listeners, lambda _: None).write()
             finally:

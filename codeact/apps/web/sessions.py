@@ -16,11 +16,13 @@ from codeact.apps.web.folders import About, Earlier, Folder, sources_of, stored_
 from codeact.apps.web.model_choice import ModelChoice
 from codeact.apps.web.problems import Busy, NotFound
 from codeact.apps.web.session import Session
+from codeact.apps.web.views.turns import change_view
 from codeact.core.errors import InputError
 from codeact.core.settings.databases import NAMED
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.threads import in_thread
 from codeact.records import read_run
+from codeact.render.figures import for_people
 from codeact.workflows.replay import replay
 
 IDLE_SECONDS = 15 * 60
@@ -173,11 +175,12 @@ class Sessions:
             used, given = sources_of(await in_thread(lambda: read_run(folder.run))), about.sources
             about.sources += [one for one in used if not any(map(Path(one).is_relative_to, given))]
             for answer in done.answers:
-                changes = [(one.label, one.before, one.now) for one in answer.changes]
-                text = answer.before.text if answer.before else ""
-                kept = changes[:MAX_CHANGES]
-                number = answer.transcript.number
-                was = Earlier(turn=number, text=text, changes=kept, count=len(changes))
+                was = Earlier(
+                    turn=answer.transcript.number,
+                    text=for_people(answer.before).text if answer.before else "",
+                    changes=[*map(change_view, answer.changes[:MAX_CHANGES])],
+                    count=len(answer.changes),
+                )
                 about.earlier.append(was)
         finally:
             await asyncio.sleep(0)  # The last events are still on their way.

@@ -45,7 +45,8 @@ class ReportJob:
         if not (has_tables or request.search or state.rounds):
             raise InputError("There is nothing to report from. Name a file, or pass --search.")
         self._search = Search(request.search) if request.search else None
-        self._sources = Sources(request.files, request.frames) if has_tables else NoSources()
+        sources = Sources(request.files, request.frames, request.definitions)
+        self._sources = sources if has_tables else NoSources()
         self._max_revisions = state.terms.max_revisions if saved else REPORT_REVISIONS
         if request.max_revisions is not None:
             self._max_revisions = request.max_revisions

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from codeact.agent.definitions import Search
 from codeact.core.errors import InputError, check_choice
 from codeact.core.settings.layers import resolve_settings
 from codeact.core.settings.options import REPORT_STEPS, REPORT_TOKENS, Settings
@@ -33,6 +34,8 @@ class ReportRequest:
     save: AnyPath | None = None
     google_doc: bool = False
     force: bool = False
+    definitions: Search | None = None
+    """Where the definitions lie, if not only beside the files."""
     clean: bool = False
 
     def __post_init__(self) -> None:

@@ -188,7 +188,7 @@ export interface Earlier {
   turn: number;
   text: string;
   count: number;
-  changes: { label: string; before: string; now: string; share: string; isChanged: boolean }[];
+  changes: { label: string; before: string; now: string; by: string }[];
 }
 
 export interface Reports {

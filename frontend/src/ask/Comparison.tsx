@@ -41,7 +41,7 @@ export function Comparison({ earlier }: { earlier: Earlier }) {
               {hasLabels && <th scope="row">{change.label}</th>}
               <td class="numeric before">{change.before}</td>
               <td class="numeric now">{change.now}</td>
-              <td class="numeric">{change.share || (change.isChanged ? "changed" : "same")}</td>
+              <td class="numeric">{change.by}</td>
             </tr>
           ))}
         </tbody>

@@ -10,7 +10,7 @@ import { Failed } from "../ui/Notice";
 import { Waiting } from "../ui/Waiting";
 import { Findings } from "./Evidence";
 
-const FORMATS = { docx: "Word", html: "Web page" };
+const FORMATS = { "docx?clean": "Word, to send", html: "Web page, with the code" };
 
 export function ReportView({ id, number }: { id: string; number: number }) {
   const path = here(`/reports/${number}`);

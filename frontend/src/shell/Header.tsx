@@ -23,9 +23,10 @@ const TABS: [View, string][] = [
 ];
 
 const EXPORTS = [
-  ["export.xlsx", "Workbook", "Each figure with its rows and a live formula"],
-  ["export.docx", "Word document", "The questions and answers, to edit"],
-  ["export.html", "Web page", "One file that opens anywhere"],
+  ["export.docx?clean", "Word document", "The answers alone, ready to send"],
+  ["export.xlsx?clean", "Workbook", "The answers alone, a sheet for each table"],
+  ["export.xlsx", "Workbook to check", "Each figure with its rows and a live formula"],
+  ["export.html", "Web page", "The answers, with their rows and code"],
   ["export.ipynb", "Notebook", "The code, to run in Jupyter"],
 ] as const;
 

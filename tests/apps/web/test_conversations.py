@@ -88,6 +88,15 @@ def test_an_invented_figure_is_marked(talk, model):
     assert "48.7%" in answer["fault"]
 
 
+def test_figures_that_are_shown_in_a_format_still_open(talk, model):
+    model.says(block("final_answer({'revenue': df['paid'].sum() * 1000, 'sales': len(df)})"))
+    blocks = talk.ask("What were the revenue and the sales?")["answer"]["blocks"]
+    marked = {w["text"]: w["figure"] for one in blocks for w in one["words"] if "figure" in w}
+    first, second = marked
+    assert first.startswith("13,250") and second == "4"
+    assert lines_behind(talk, turn=1, figure=marked[first]) == [2, 3, 4, 5]
+
+
 def test_an_idle_kernel_goes_and_comes_back(start, sales, model, monkeypatch, words, tmp_path):
     monkeypatch.setattr(serve, "TIDY_EVERY_SECONDS", 0.05)
     talk = start().begin({"sales.csv": sales.read_bytes()})
@@ -152,6 +161,7 @@ def test_downloads_are_whole_and_never_run(web, talk, model):
     assert "'=Latte,7.25" in web.http.get(f"{talk.path}/turns/1/table.csv").text
     for suffix, start in {"xlsx": b"PK", "docx": b"PK", "html": b"<!", "ipynb": b"{"}.items():
         assert web.http.get(f"{talk.path}/export.{suffix}").content.startswith(start)
+    assert "groupby" not in web.http.get(f"{talk.path}/export.html?clean").text
 
 
 def test_a_run_from_elsewhere_cannot_serve_other_files(start, ask, model, sales):
@@ -168,8 +178,10 @@ def test_a_run_from_elsewhere_cannot_serve_other_files(start, ask, model, sales)
 def test_a_report_is_written_read_and_kept(start, talk, model):
     talk.client.post("/privacy", private=True)  # Its report is a plain one, with one model call.
     model.says('{"measure": "total paid", "by": ["drink"]}')
+    talk.client.http.put(f"{talk.path}/definitions", json={"text": "Paid is net.", "before": ""})
     talk.post("/reports", text="What sold?")
     talk.until(lambda: talk.state["reports"]["topics"] or talk.state["reports"]["job"]["problem"])
+    assert "Paid is net." in str(model.requests)
     web = start()
     report = web.http.get(f"{talk.path}/reports/1").json()
     assert "13.25" in str(report["blocks"])
@@ -182,7 +194,7 @@ def test_what_version_1_stored_still_opens(start, root):
     shutil.copytree(root / "tests/fixtures/web-v1", web_folder())
     talk = Watcher(start(), "0123456789abcdef")
     assert (talk.state["title"], talk.state["reports"]["topics"]) == ("March", ["What sold?"])
-    assert talk.state["earlier"][0]["changes"][0]["share"] == "+100.0%"
+    assert talk.state["earlier"][0]["changes"][0]["by"] == "+100.0%"
     assert talk.app["model"]["isPrivate"]
     assert talk.app["model"]["earlier"]["address"] == "http://localhost:11434/v1"
 

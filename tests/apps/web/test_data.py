@@ -111,7 +111,7 @@ def test_new_data_is_answered_beside_the_old_with_no_model(web, model, words):
     new = Watcher(web, talk.post("/replay", upload=web.upload({"feb.csv": month(2)}))["id"])
     new.until(lambda: new.state.get("earlier"))
     (change,) = new.state["earlier"][0]["changes"]
-    assert (words(new.turns[1]), change["before"], change["share"]) == ("12", "11", "+9.1%")
+    assert (words(new.turns[1]), change["before"], change["by"]) == ("12", "11", "+9.1%")
     assert len(model.requests) == 1
     assert new.post("/trace", turn=1, figure=0)["trails"][0]["rows"][0]["count"] == 2
 

@@ -119,7 +119,7 @@ def test_a_file_is_asked_checked_kept_and_run_on_new_data(web, visit, model, sal
     page.reload()
     user.button("Download").click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="Workbook").click()
+        page.get_by_role("button", name="Workbook to check").click()
     assert "xl/workbook.xml" in zipfile.ZipFile(download.value.path()).namelist()
 
     (april := tmp_path / "april.csv").write_text(sales.read_text().replace("3.5", "10.75"))

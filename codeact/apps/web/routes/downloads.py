@@ -63,6 +63,7 @@ async def export(request: Request) -> Response:
     """Send the conversation, or one of its reports, in the format that the address ends in."""
     session, suffix = await session_of(request), f".{request.path_params['format']}"
     check_choice("format", suffix, FORMATS)
+    clean = "clean" in request.query_params
     run, name = session.folder.run, session.folder.about.name
     if (number := request.path_params.get("report")) is not None:
         run, name = session.reports.path(number), session.reports.topics[number - 1]
@@ -72,11 +73,12 @@ async def export(request: Request) -> Response:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"export{suffix}")
         # A workbook and a page show the figures' rows, which the run itself does not hold.
-        if number is None and (suffix == ".xlsx" or (suffix == ".html" and session.conversation)):
+        has_rows = suffix == ".xlsx" or (suffix == ".html" and session.conversation)
+        if has_rows and number is None and not clean:
             session.job.check_free()
             await export_conversation(await session.opened(), path, force=False)
         else:
-            await in_thread(lambda: export_run(run, path, force=False))
+            await in_thread(lambda: export_run(run, path, force=False, clean=clean))
         return _download(path.read_bytes(), name, suffix)
 
 

@@ -1,7 +1,7 @@
 """A document's blocks as JSON. Every text stays text: the page never gets markup."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from pygments.lexers.python import PythonLexer
@@ -27,7 +27,8 @@ _COLOURS[Operator.Word] = "keyword"
 class Figures:
     """Finds an answer's cited figures in its words, so that each can be clicked."""
 
-    def __init__(self, citations: Sequence[Citation] = ()) -> None:
+    def __init__(self, citations: Sequence[Citation] = (), shown: Mapping[str, str] = {}) -> None:
+        """`shown` has the figures that are written in a format, by their citations' texts."""
         self._citations = citations
         self._places: dict[str, list[int]] = {}
         for index, citation in enumerate(citations):
@@ -35,7 +36,8 @@ class Figures:
             is_number = any(map(str.isdigit, citation.figure))
             is_computed = is_number and citation.source not in ("question", "code")
             if is_computed or (citation.figure.strip() and citation.source is None):
-                self._places.setdefault(citation.figure, []).append(index)
+                for text in {citation.figure, shown.get(citation.figure, citation.figure)}:
+                    self._places.setdefault(text, []).append(index)
         longest_first = map(re.escape, sorted(self._places, key=len, reverse=True))
         self._pattern = re.compile(rf"(?<![\w.,])({'|'.join(longest_first)})(?!\w|[.,]\d)")
 

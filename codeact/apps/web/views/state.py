@@ -10,7 +10,7 @@ from codeact.apps.web.reports import Reports
 from codeact.apps.web.session import Session
 from codeact.apps.web.sessions import Sessions
 from codeact.apps.web.views.blocks import Json
-from codeact.apps.web.views.turns import earlier_view, turn_view
+from codeact.apps.web.views.turns import turn_view
 from codeact.core.settings.file import examine_config
 from codeact.core.text import counted
 from codeact.render import captions
@@ -54,7 +54,7 @@ def conversation_view(session: Session, after: int) -> Json:
     if session.definitions_version > after:
         view["definitions"] = session.definitions
     if session.saved_version > after:
-        view["earlier"] = [*map(earlier_view, about.earlier)]
+        view["earlier"] = [one.model_dump() for one in about.earlier]
     return view
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from codeact.apps.web.folders import Earlier
 from codeact.apps.web.problems import for_the_page
 from codeact.apps.web.views.blocks import (
     Figures,
@@ -23,6 +22,7 @@ from codeact.render import captions, outline, parts
 from codeact.render.document import blocks as b
 from codeact.render.document.from_markdown import markdown_blocks
 from codeact.render.document.wording import readable
+from codeact.render.figures import shown_figures
 
 _STOPPED = "Interrupted."
 _UNGROUNDED = "The answer is not grounded. "
@@ -72,7 +72,7 @@ def step_view(step: CellRecord | Remark) -> Json:
 def _answer_view(transcript: Transcript, address: str, out: Path) -> Json:
     end, started = transcript.end, transcript.started
     is_own_cell = bool(started and started.is_code)
-    figures, blocks = Figures(end.citations), [*value_blocks(end)]
+    figures, blocks = Figures(end.citations, shown_figures(end)), [*value_blocks(end)]
     table = next((block for block in blocks if isinstance(block, b.Grid)), None)
     shown = blocks_view([block for block in blocks if block is not table], figures)
     if _is_single(end) and isinstance(lead := blocks[0], b.Paragraph):
@@ -140,12 +140,16 @@ def _charts(transcript: Transcript, address: str) -> Iterator[Json]:
         yield picture_view(header, f"{address}/charts/{at}") | {"cell": cell.number}
 
 
-def earlier_view(earlier: Earlier) -> Json:
-    """Return an answer's figures beside those that it had before it ran on new data."""
-    rows = []
-    for change in (Change(*one) for one in earlier.changes):
-        before, now = readable([change.before, change.now])
-        share = f"{change.share:+.1%}" if change.is_changed and change.share else ""
-        row = {"label": change.label, "before": before, "now": now, "share": share}
-        rows.append(row | {"isChanged": change.is_changed})
-    return {"turn": earlier.turn, "text": earlier.text, "changes": rows, "count": earlier.count}
+def change_view(change: Change) -> Json:
+    """Return a figure beside the one that its answer had before it ran on new data."""
+    plain = readable([change.before, change.now])
+    before, now = (str(text or other) for text, other in zip(change.texts, plain, strict=True))
+    if not change.is_changed:
+        by = "same"
+    elif change.before is None or change.now is None:
+        by = "new" if change.before is None else "gone"
+    elif change.difference and now.endswith("%"):
+        by = f"{100 * change.difference:+,.1f} points"
+    else:
+        by = f"{change.share:+.1%}" if change.share else "changed"
+    return {"label": change.label, "before": before, "now": now, "by": by}
