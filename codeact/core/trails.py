@@ -140,11 +140,12 @@ class Trail:
     figure: str
     steps: tuple[str, ...]
     rows: tuple[TableRows, ...]
-    """The rows of each table, for all the parts together."""
+    """The rows of each table, for all the parts together. A figure that stands in several cells
+    of a table has none, and those cells are its parts."""
     parts: tuple["Trail", ...] = ()
     """The figures that this one was worked out from, such as a numerator and a denominator."""
     labels: tuple[str, ...] = ()
-    """What a chart calls the bar or point, and its series."""
+    """What a chart calls the bar or point and its series, or a table the row and the column."""
     formula: Term | None = field(default=None, repr=False)
     number: float | None = None
     """The figure before it was rounded for showing, if it is a number, a yes or a no."""
@@ -153,12 +154,27 @@ class Trail:
     def text(self) -> str:
         return " → ".join(self.steps)
 
+    @property
+    def each(self) -> tuple["Trail", ...]:
+        """This trail, or else that of each cell in which the figure stands."""
+        return (self,) if self.rows else self.parts
+
+    def title(self, figure: str = "") -> str:
+        """Return the figure, or this way of writing it, with its labels."""
+        figure = figure or self.figure
+        return f"{figure} ({', '.join(self.labels)})" if self.labels else figure
+
     def first_rows(self, citation: int) -> FigureRows:
+        """Return what a saved run keeps. The steps have a line for each of a figure's cells."""
+        each = self.each[:FIRST_ROWS]
         tables = (
             FirstRows(r.name, r.columns, r.count, tuple(r.positions[:FIRST_ROWS].tolist()), r.query)
-            for r in self.rows
+            for one in each
+            for r in one.rows
         )
-        return FigureRows(citation, self.text, tuple(tables))
+        lines = [self.text, *(f"{', '.join(one.labels)}: {one.text}" for one in each if one.labels)]
+        steps = "\n".join(" ".join(line.splitlines()) for line in lines)
+        return FigureRows(citation, steps, tuple(tables))
 
     def to_json(self) -> list[dict[str, Any]]:
         """Return the `rows` of a citation. A stacked table has an entry for each of its files."""

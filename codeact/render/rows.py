@@ -1,16 +1,18 @@
 """The rows behind an answer's figures, as a line for the terminal and as folds for a page."""
 
+import math
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 
 import pyarrow as pa
 
-from codeact.core.events import Citation, FirstRows
+from codeact.core.events import Citation, FigureRows, FirstRows
 from codeact.core.table.record import Table
 from codeact.core.text import counted, listed
 from codeact.core.trails import NOT_TRACED, TableRows, chief_figures, places_of, taken
 from codeact.records.transcript import Transcript
 from codeact.render.document import blocks as b
+from codeact.render.figures import shown_figures
 
 MAX_LINE_CHARS = 200
 MAX_COLUMNS = 10
@@ -21,17 +23,18 @@ FEW_FOLDS = 3
 
 def rows_line(transcript: Transcript) -> str:
     """Return the steps of an answer's first figure, or "" if no tracing was tried."""
-    citations = transcript.end.citations
-    if transcript.first_rows is None or not (chief := chief_figures(citations)):
+    citations, known = transcript.end.citations, transcript.first_rows
+    if known is None or not (chief := chief_figures(citations)):
         return ""
-    if not (traced := [at for at in chief if at in transcript.first_rows]):
+    if not (traced := [at for at in chief if at in known]):
         return f"{NOT_TRACED.capitalize()}: check the cell."
-    steps = transcript.first_rows[traced[0]].steps
+    first = min(traced, key=lambda at: "\n" in known[at].steps)
+    steps = known[first].steps.split("\n")[:2][-1]
     if len(steps) > MAX_LINE_CHARS:
         steps = f"{steps[: MAX_LINE_CHARS // 2]} … {steps[-MAX_LINE_CHARS // 2 :]}"
-    return (
-        f"Rows: {steps}" if len(chief) == 1 else f"Rows of {citations[traced[0]].figure}: {steps}"
-    )
+    figure = citations[first].figure
+    figure = shown_figures(transcript.end).get(figure, figure)
+    return f"Rows: {steps}" if len(chief) == 1 else f"Rows of {figure}: {steps}"
 
 
 def row_folds(transcript: Transcript, tables: Mapping[str, Table]) -> list[b.Block]:
@@ -39,16 +42,28 @@ def row_folds(transcript: Transcript, tables: Mapping[str, Table]) -> list[b.Blo
     citations, known = transcript.end.citations, transcript.first_rows
     if known is None:
         return []
-    folds: list[b.Block] = []
+    folds, as_shown = list[b.Block](), shown_figures(transcript.end)
     for at in chief_figures(citations):
         cited = citations[at]
+        text = as_shown.get(cited.figure, cited.figure)
         if figure := known.get(at):
-            grids = [grid for rows in figure.tables for grid in _first_rows(rows, tables)]
-            counts = listed([*dict.fromkeys(map(_size, figure.tables))])
-            folds.append(b.Fold(f"{cited.figure}: {counts}", [b.plain(figure.steps), *grids]))
+            folds.append(_fold(text, figure, tables))
         else:
-            folds.append(b.Fold(f"{cited.figure}: {NOT_TRACED}", [*cell_behind(cited, transcript)]))
+            folds.append(b.Fold(f"{text}: {NOT_TRACED}", [*cell_behind(cited, transcript)]))
     return folds if len(folds) <= FEW_FOLDS else [b.Fold("The rows behind the figures", folds)]
+
+
+def _fold(text: str, figure: FigureRows, tables: Mapping[str, Table]) -> b.Fold:
+    steps, *of_cells = figure.steps.split("\n")
+    counts = listed([*dict.fromkeys(map(_size, figure.tables))])
+    blocks: list[b.Block] = []
+    lines = of_cells or [steps]
+    share = math.ceil(len(figure.tables) / len(lines))
+    for at, line in enumerate(lines):
+        blocks.append(b.plain(line))
+        for rows in figure.tables[at * share : (at + 1) * share]:
+            blocks += _first_rows(rows, tables)
+    return b.Fold(f"{text}: {steps if of_cells else counts}", blocks)
 
 
 def _size(rows: FirstRows) -> str:

@@ -66,6 +66,11 @@ def worked_out(figure: str, parts: Sequence[Trail]) -> Trail:
     return Trail(figure, (step,), tuple(map(_united, by_table.values())), tuple(parts))
 
 
+def in_cells(figure: str, count: int, cells: Sequence[Trail]) -> Trail:
+    """Return the trail of a figure that stands in `count` cells, of which these are traced."""
+    return Trail(figure, (f"stands in {count:,} cells, each with its own rows",), (), tuple(cells))
+
+
 def _united(some: Sequence[TableRows]) -> TableRows:
     def unpack() -> Positions:
         return np.unique(np.concatenate([rows.positions for rows in some]))

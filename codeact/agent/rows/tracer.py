@@ -1,11 +1,14 @@
 """Asks the sandbox for the trails of an answer's figures, table cells and chart marks."""
 
 import json
+import re
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from codeact.agent.rows.needed import needed_cells
-from codeact.agent.rows.reply import trails_in, worked_out
+from codeact.agent.rows.reply import in_cells, trails_in, worked_out
 from codeact.agent.rows.wanted import described
 from codeact.agent.run import Branch
 from codeact.core.cell_tools import BUILT_IN
@@ -21,6 +24,8 @@ MAX_ROWS = 500_000
 """An answer about larger tables has its figures traced only when somebody asks."""
 QUICK_SECONDS = 5
 """How long tracing may hold an answer back."""
+MAX_CELLS = 12
+"""How many of the table cells that hold the same figure are traced."""
 
 
 async def trace_answer(branch: Branch, end: Finished, emit: Emit) -> None:
@@ -49,13 +54,41 @@ async def trace(
 ) -> list[list[Trail]]:
     """Return the trails of each place in the answer that a question ended with."""
     operands = {place: _operands(place, end) for place in places}
-    every = [*dict.fromkeys([*places, *(one for some in operands.values() for one in some)])]
+    cells = _repeats(places, end)
+    further = [*operands.values(), *([*some][:MAX_CELLS] for some in cells.values())]
+    every = [*dict.fromkeys([*places, *(one for some in further for one in some)])]
     found = await _from_sandbox(branch, question, end, every, has_formulas, seconds)
     for place, own in operands.items():
         if own and isinstance(place, FigureAt) and all(map(found.get, own)):
             parts = [found[operand][0] for operand in own]
             found[place] = [worked_out(end.citations[place.index].figure, parts)]
+    for place, labels in cells.items():
+        parts = [replace(one, labels=labels[at]) for at in labels for one in found.get(at, [])]
+        if parts and not found.get(place):
+            found[place] = [in_cells(end.citations[place.index].figure, len(labels), parts)]
     return [found.get(place, []) for place in places]
+
+
+def _repeats(
+    places: Sequence[Place], end: Finished
+) -> dict[FigureAt, dict[Place, tuple[str, ...]]]:
+    """Return the cells, with their labels, of each figure that a table holds more than once."""
+    if not (table := to_rows(end.value)):
+        return {}
+    by_text = defaultdict[str, dict[Place, tuple[str, ...]]](dict)
+    for row, cells in enumerate(table.cells):
+        words = [
+            text for text, is_number in zip(cells, table.numeric, strict=True) if not is_number
+        ]
+        for column, text in enumerate(cells):
+            if table.numeric[column]:
+                bare = text.rstrip("0").rstrip(".") if re.fullmatch(r"-?\d+\.\d+", text) else text
+                by_text[bare][CellAt(row, column)] = (
+                    *(words or cells[:1])[:2],
+                    table.names[column],
+                )
+    figures = {FigureAt(at): by_text[cited.figure] for at, cited in enumerate(end.citations)}
+    return {place: cells for place, cells in figures.items() if place in places and len(cells) > 1}
 
 
 def _operands(place: Place, end: Finished) -> list[Place]:

@@ -70,8 +70,9 @@ class Answer:
         self.code: str = transcript.code
         """The cells that succeeded, in order, without those on branches that were left."""
         self.abandoned: list[int] = list(end.abandoned)
+        trails = {at: trail for at, trail in transcript.trails.items() if trail.rows}
         self.citations: list[CitedFigure] = [
-            CitedFigure(**vars(citation), trail=transcript.trails.get(at))
+            CitedFigure(**vars(citation), trail=trails.get(at))
             for at, citation in enumerate(end.citations)
         ]
         self.verified: bool | None = end.verified

@@ -38,6 +38,7 @@ def answer_card(transcript: Transcript, seen_warnings: Collection[str]) -> str:
     footnotes += [f"Note: {note}" for note in end.notes]
     footnotes += [f"Wrote {name}" for name in charts]
     footnotes.append(captions.credit(started, transcript.usage))
+    traced = (r for trail in transcript.trails.values() for one in trail.each for r in one.rows)
     return render(
         "answer",
         end=end,
@@ -45,9 +46,7 @@ def answer_card(transcript: Transcript, seen_warnings: Collection[str]) -> str:
         answer=[*parts.answer_blocks(end, WHOLE_ROWS, FIRST_ROWS)],
         charts=[b.Picture(base64.b64decode(p.base64), p.caption or p.name) for p in pictures],
         files=[name for name in files if name not in charts],
-        rows=row_folds(
-            transcript, {r.table.name: r.table for t in transcript.trails.values() for r in t.rows}
-        ),
+        rows=row_folds(transcript, {rows.table.name: rows.table for rows in traced}),
         count=counted(len(new), "warning") if new else "",
         summary=" · ".join(filter(None, summary)),
         work=[

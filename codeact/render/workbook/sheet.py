@@ -49,7 +49,7 @@ class FigureSheet:
         labels = ("Question", "Figure", "Worked out again", "Steps")
         sheet.write_column(0, 0, labels, self._styles.bold)
         sheet.write_string(0, 1, question)
-        sheet.write_string(1, 1, trail.figure, self._styles.figure)
+        sheet.write_string(1, 1, trail.title(), self._styles.figure)
         sheet.write_string(3, 1, trail.text)
         fits = _size(formula, trail) <= self.room and all(
             len(r.positions) <= MAX_ROWS for r in trail.rows

@@ -52,6 +52,18 @@ def test_a_chat_opens_a_repeated_cell_and_a_bar(cli, ready, model, sales):
     assert "7.25 (Latte): sales.csv, 4 rows → drink is Latte: 2 rows → sum of paid" in shown
 
 
+def test_cells_that_hold_the_same_figure_each_have_their_own_rows(ask, ready, model):
+    model.says(block("final_answer(df.drink.value_counts())"))
+    answer = ask(save="run.jsonl")
+    assert [cited.rows for cited in answer.citations if cited.figure == "1"] == [None]
+    for shown in (answer._repr_html_(), codeact.export("run.jsonl", "page.html").read_text()):
+        fold = text_of(shown).partition("1: stands in 2 cells")[2]
+        assert re.search("Mocha, count: sales.csv.* 3 Mocha .* Tea, count: .* 5 Tea ", fold)
+    book = openpyxl.load_workbook(codeact.export("run.jsonl", "check.xlsx"))
+    sheets = {sheet["B2"].value: sheet["A8"].value for sheet in book.worksheets[-2:]}
+    assert sheets == {"1 (Mocha, count)": 3, "1 (Tea, count)": 5}
+
+
 def test_a_card_a_page_and_a_workbook_hold_the_rows(ask, ready, model, sales, tmp_path):
     sales.write_text(sales.read_text().replace("Mocha", "=1+1"))
     model.says(block(CODE))
@@ -64,7 +76,7 @@ def test_a_card_a_page_and_a_workbook_hold_the_rows(ask, ready, model, sales, tm
 
     for _ in range(2):  # An untouched workbook may be replaced.
         book = openpyxl.load_workbook(codeact.export("run.jsonl", "check.xlsx"))
-    index, share, tips, daily, cards = book.worksheets
+    index, share, tips, daily, cards = book.worksheets[-5:]
     assert [cell.value for cell in index[2]][1:4] == ["54.7", "='1. 54.7'!$B$3", "4 rows"]
     assert index["D6"].value == "rows not traced"
     assert share["B3"].value == "=ROUND(((SUM($D$8:$D$9)/SUM($D$13:$D$16))*100),1)"

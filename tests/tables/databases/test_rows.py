@@ -26,5 +26,5 @@ def test_the_query_of_a_figure_shows_just_its_rows(ask, ready, model, shop):
 
     assert "SELECT * FROM sales" in codeact.export("run.jsonl", "page.html").read_text()
     if "://" not in shop:
-        sheet = openpyxl.load_workbook(codeact.export("run.jsonl", "check.xlsx")).worksheets[1]
+        sheet = openpyxl.load_workbook(codeact.export("run.jsonl", "check.xlsx")).worksheets[-2]
         assert sheet["A8"].value == queries[0]

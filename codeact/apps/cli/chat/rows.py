@@ -8,8 +8,7 @@ from codeact.apps.cli.output import to_stdout
 from codeact.core.errors import InputError
 from codeact.core.text import listed, printable
 from codeact.core.threads import blocking
-from codeact.core.trails import NOT_TRACED, CellAt, FigureAt, MarksOf, Trail, chief_figures
-from codeact.core.values import to_rows
+from codeact.core.trails import NOT_TRACED, FigureAt, MarksOf, Trail, chief_figures
 from codeact.records import Transcript
 from codeact.render.document import blocks as b
 from codeact.render.document.text import text_of
@@ -31,7 +30,7 @@ def show_rows(conversation: Conversation, transcript: Transcript, name: str) -> 
     named += [at for at, cited in enumerate(citations) if _bare(cited.figure) == wanted]
     names = [texts[at] for at in chief]
     if figures := named if name else chief:
-        blocks = _figure(conversation, transcript, figures[0])
+        blocks = _figure(conversation, transcript, figures[0], texts[figures[0]])
     else:
         marks = _marks(conversation, transcript)
         names += dict.fromkeys(mark.labels[0] for mark in marks if mark.labels)
@@ -41,9 +40,7 @@ def show_rows(conversation: Conversation, transcript: Transcript, name: str) -> 
         if name and not found:
             raise InputError(f"The last answer has no figure {name}. It has {listed(names, 12)}.")
         blocks = [
-            block
-            for mark in (found[:MAX_PLACES] if name else marks[:1])
-            for block in _opened(f"{mark.figure} ({', '.join(mark.labels)})", mark)
+            one for mark in (found[:MAX_PLACES] if name else marks[:1]) for one in _opened(mark)
         ]
     if len(names) > 1 and not name:
         blocks.append(b.plain(f"To open another, type /rows and one of {listed(names, 12)}."))
@@ -51,29 +48,13 @@ def show_rows(conversation: Conversation, transcript: Transcript, name: str) -> 
         print(printable(text_of(blocks)))
 
 
-def _figure(conversation: Conversation, transcript: Transcript, index: int) -> list[b.Block]:
+def _figure(
+    conversation: Conversation, transcript: Transcript, index: int, text: str
+) -> list[b.Block]:
     cited = transcript.end.citations[index]
     if trails := blocking(conversation.trace(transcript, FigureAt(index))):
-        return [*_opened(cited.figure, trails[0])]
-    # A figure that stands in several cells of a table has other rows in each.
-    blocks = [
-        block
-        for title, place in _cells_with(cited.figure, transcript)[:MAX_PLACES]
-        for trail in blocking(conversation.trace(transcript, place))
-        for block in _opened(title, trail)
-    ]
-    return blocks or [b.plain(f"{cited.figure}: {NOT_TRACED}."), *cell_behind(cited, transcript)]
-
-
-def _cells_with(figure: str, transcript: Transcript) -> list[tuple[str, CellAt]]:
-    if not (table := to_rows(transcript.end.value)):
-        return []
-    return [
-        (f"{figure} ({cells[0]}, {table.names[column]})", CellAt(row, column))
-        for row, cells in enumerate(table.cells)
-        for column, text in enumerate(cells)
-        if _bare(text) == _bare(figure)
-    ]
+        return [block for one in trails[0].each[:MAX_PLACES] for block in _opened(one, text)]
+    return [b.plain(f"{text}: {NOT_TRACED}."), *cell_behind(cited, transcript)]
 
 
 def _marks(conversation: Conversation, transcript: Transcript) -> list[Trail]:
@@ -82,8 +63,8 @@ def _marks(conversation: Conversation, transcript: Transcript) -> list[Trail]:
     return blocking(conversation.trace(transcript, MarksOf(drawn[-1]))) if drawn else []
 
 
-def _opened(title: str, trail: Trail) -> Iterator[b.Block]:
-    yield b.plain(f"{title}: {trail.text}")
+def _opened(trail: Trail, figure: str = "") -> Iterator[b.Block]:
+    yield b.plain(f"{trail.title(figure)}: {trail.text}")
     for rows in trail.rows:
         yield b.Listing(rows.query) if rows.query else rows_grid(rows, SHOWN_ROWS)
 
