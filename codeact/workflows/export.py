@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from codeact.agent.conversation import Conversation
+from codeact.agent.definitions import Search
 from codeact.agent.replay.databases import servers_of
 from codeact.agent.replay.match_inputs import SavedSources
 from codeact.agent.replay.restore import restore
@@ -27,7 +28,12 @@ _CHANGED = "The data has changed since the run. Replay it, and export the replay
 
 
 async def export_saved(
-    name: str | os.PathLike[str], out: Path, force: bool, work: bool = False, clean: bool = False
+    name: str | os.PathLike[str],
+    out: Path,
+    force: bool,
+    work: bool = False,
+    clean: bool = False,
+    search: Search | None = None,
 ) -> list[str]:
     """Export a saved run, and return what the user should be told. Only a workbook runs code."""
     if clean:  # A clean copy has no rows, and so needs no data.
@@ -36,11 +42,11 @@ async def export_saved(
     is_small = sum(table.rows for table in run.tables_used) <= MAX_ROWS
     if out.suffix.lower() == ".xlsx":
         check_export(out, force)
-        async with _reopened(run) as workspace:
+        async with _reopened(run, search) as workspace:
             return await export_open(run.path, workspace, out, force, work)
     if out.suffix.lower() == ".html" and is_small and _names_rows(run):
         with contextlib.suppress(InputError):  # The page then has the steps, and no rows.
-            async with _reopened(run) as workspace:
+            async with _reopened(run, search) as workspace:
                 data = _tables(run, workspace)
     return await in_thread(lambda: export_run(run.path, out, force, data, work))
 
@@ -103,7 +109,7 @@ def _tables(run: SavedRun, workspace: Workspace) -> Data:
 
 
 @contextlib.asynccontextmanager
-async def _reopened(run: SavedRun) -> AsyncIterator[Workspace]:
+async def _reopened(run: SavedRun, search: Search | None) -> AsyncIterator[Workspace]:
     """Read a run's files again as it read them, or raise if they are gone or have changed."""
     if servers := servers_of(run):
         raise InputError(
@@ -112,7 +118,7 @@ async def _reopened(run: SavedRun) -> AsyncIterator[Workspace]:
     saved = run.settings
     settings = resolve_settings(memory=saved.memory, timeout=saved.timeout)
     settings = replace(settings, reading=saved.reading, stack=saved.stack, describe=None)
-    async with Workspace.open(SavedSources(run=run), settings) as workspace:
+    async with Workspace.open(SavedSources(search=search, run=run), settings) as workspace:
         if not same_data(run, await in_thread(workspace.record), saved.reading):
             raise InputError(_CHANGED)
         yield workspace

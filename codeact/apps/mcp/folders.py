@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from codeact.agent.definitions import Search
 from codeact.core.errors import InputError
 from codeact.core.settings.databases import NAMED, is_address
 from codeact.core.settings.file import read_config
@@ -26,6 +27,8 @@ class BadCall(InputError):
 class Folders:
     def __init__(self, roots: Sequence[Path]) -> None:
         self.roots = [*map(_real, roots)]
+        self.search = Search(within=self.roots)
+        """Where definitions may be looked for."""
 
     def __str__(self) -> str:
         return listed(self.roots)

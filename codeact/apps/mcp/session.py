@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from codeact.agent.conversation import Conversation
-from codeact.agent.definitions import Search
 from codeact.agent.hosted import HostedQuestion
 from codeact.agent.state import Setup
 from codeact.agent.workspace import Sources
@@ -39,7 +38,7 @@ class Session:
 
     async def open(self, sources: Sequence[Path | str]) -> Conversation:
         self.conversation = await Conversation.open(
-            Sources(sources, search=Search(self._folders.roots)),
+            Sources(sources, search=self._folders.search),
             replace(self.setup, out_dir=self._folders.out()),
             [self._listener],
             save=self.run,

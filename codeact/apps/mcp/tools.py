@@ -10,7 +10,6 @@ from typing import Any
 
 from mcp.types import CallToolResult
 
-from codeact.agent.definitions import Search
 from codeact.agent.state import Setup
 from codeact.agent.strategies import Strategy
 from codeact.agent.workspace import Sources
@@ -158,7 +157,7 @@ class Tools:
             save=session.run,
             outs=[self._folders.target(out)] if out else [],
             out_dir=self._folders.out(),
-            search=Search(self._folders.roots),
+            search=self._folders.search,
         )
         session.has_run = True
         await self._keep(session)
@@ -171,7 +170,7 @@ class Tools:
         if session and session.conversation:
             told = await export_conversation(session.conversation, path, force=False)
         else:
-            told = await export_saved(run.path, path, force=False)
+            told = await export_saved(run.path, path, force=False, search=self._folders.search)
         return replies.text(f"Wrote {path}", *(() if self._is_private else told))
 
     async def rest(self) -> None:
@@ -195,7 +194,7 @@ class Tools:
         if session.conversation:
             await export_conversation(session.conversation, draft, force=False)
         else:
-            await export_saved(session.run, draft, force=False)
+            await export_saved(session.run, draft, force=False, search=self._folders.search)
         return save_new(self._folders.out() / draft.name, draft.read_bytes())[0]
 
     async def _sources(self, paths: Sequence[str]) -> list[Path | str]:
