@@ -4,7 +4,6 @@ import base64
 import io
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -139,7 +138,10 @@ def _answer(answer: Answer) -> dict[str, Any]:
 
 def _replayed(answer: NewAnswer) -> dict[str, Any]:
     entry = {"question": answer.question, **_answer(answer)}
-    entry["changes"] = [asdict(change) for change in answer.changes[:MAX_CHANGES]]
+    entry["changes"] = [
+        {"label": one.label, "before": one.before, "now": one.now}
+        for one in answer.changes[:MAX_CHANGES]
+    ]
     if more := len(answer.changes[MAX_CHANGES:]):
         entry["more_changes"] = more
     return entry

@@ -133,8 +133,9 @@ class Server:
         """Step 2. Run a cell in a sandbox with no network; variables persist. The tables are
         loaded, so read no file: use df (the first), tables[name], sql(query), pd and np. Returns
         the output, doubts, charts, and files written to out/. Give `question` with the first cell
-        of each question. End the last cell with final_answer(value): that is what a replay
-        computes again. If the data cannot tell, call cannot_answer("why")."""
+        of each question. End the last cell with final_answer(value), holding all that was asked
+        for: that is what a replay computes again. If the data cannot tell, call
+        cannot_answer("why")."""
         return await self._call(
             ctx, "Running the cell", "run_python", code, question, session, _client(ctx)
         )
@@ -176,11 +177,12 @@ class Server:
         ctx: Context,
         out: Annotated[str, Field(description="The file to write. Its ending picks the format.")],
         run: Run = "",
+        clean: Annotated[bool, Field(description="A document to send on, with no code.")] = False,
         session: Session = None,
     ) -> CallToolResult:
         """Write the questions, answers and code as a file: .html, .docx, .md, .ipynb, .py, .xlsx
         (each figure's rows), or .jsonl (a run to replay later)."""
-        return await self._call(ctx, "Exporting", "export", out, run, session)
+        return await self._call(ctx, "Exporting", "export", out, run, clean, session)
 
     async def ask(
         self,

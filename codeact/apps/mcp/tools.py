@@ -164,13 +164,17 @@ class Tools:
         page = await self._page(session) if session.is_private else None
         return replies.replayed(Replay(done), session.name, page)
 
-    async def export(self, out: str, run_name: str, name: str | None) -> CallToolResult:
+    async def export(
+        self, out: str, run_name: str, clean: bool, name: str | None
+    ) -> CallToolResult:
         path, run = self._folders.target(out), await self._run(run_name, name)
         session = None if run_name else await self._session(name)
         if session and session.conversation:
-            told = await export_conversation(session.conversation, path, force=False)
+            told = await export_conversation(session.conversation, path, force=False, clean=clean)
         else:
-            told = await export_saved(run.path, path, force=False, search=self._folders.search)
+            told = await export_saved(
+                run.path, path, force=False, clean=clean, search=self._folders.search
+            )
         return replies.text(f"Wrote {path}", *(() if self._is_private else told))
 
     async def rest(self) -> None:

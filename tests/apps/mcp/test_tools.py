@@ -57,8 +57,9 @@ def test_a_question_is_checked_kept_replayed_and_exported(host, any_sandbox):
     april = host("replay", run="march.jsonl", paths=["april.csv"])
     assert (april["status"], april["answers"][0]["value"]) == ("answered", 13.25)
     assert april["answers"][0]["changes"] == [{"label": "", "before": 7.25, "now": 13.25}]
-    host("export", out="april.md")
-    assert "13.25" in (host.data / "april.md").read_text()
+    host("export", out="april.md", clean=True)
+    sent = (host.data / "april.md").read_text()
+    assert "13.25" in sent and "final_answer" not in sent
     assert "19.25" in host("run_python", code="print(df.paid.sum())")
 
 
