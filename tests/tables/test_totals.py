@@ -159,6 +159,16 @@ def test_a_company_named_total_beside_a_real_total():
         ("s,n\na,10\nb,20\nc,30\nd,60\n", 4, "as a record"),
         ("y,s,n\n1,f,4\n1,m,3\n1,Total,7\n2,f,5\n2,m,5\n2,Total,11\n", 5, "not the sum"),
         ("s,n,m\nTotal,950,700\na,310,120\nb,205,260\nc,111,99\n", 3, "do not add up"),
+        (
+            "r,s,n\nN,a,10\nN,b,20\nN Total,,30\nS,c,35\nS,d,7\nS Total,,42\nTotal,,144\n",
+            5,
+            "not the sum",
+        ),
+        (
+            "r,s,n\nN,a,\nN,b,20\nN Total,,30\nS,c,35\nS,d,7\nS Total,,42\nTotal,,72\n",
+            5,
+            "not the sum",
+        ),
         ("s,n\nFruit,900\n  Figs,310\n  Limes,120\nNuts,70\n", 4, "seems to include"),
         ("day,s,n\n2025-03-14,Rent,-500\n2025-03-15,Pay,1500\n,Stand,2920\n", 3, "no date"),
     ],

@@ -83,7 +83,13 @@ class Search:
         above = sum(one.bits + one.look for one in sums if one.is_above)
         usually_above = above > sum(one.bits + one.look for one in sums if not one.is_above)
 
+        is_subtotal = np.zeros(len(self.is_total), bool)
+        is_subtotal[[one.row for one in sums if one.count > 1 and one.margin >= 0]] = True
+        is_subtotal &= self.evidence.is_worded & ~self.is_total
+
         def rank(one: Sum) -> float:
+            if is_subtotal[one.parts].any():  # The inner sum comes first.
+                return one.margin - 500
             layout = 3 * (one.is_above == usually_above) + SURE * one.is_outer
             return one.margin + layout - len(one.parts) / 1e6 - 1000 * self.is_total[one.row]
 

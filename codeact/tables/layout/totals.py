@@ -107,6 +107,9 @@ def _doubts(evidence: Evidence, is_total: Mask, sums: list[Sum], possible: list[
     every, large = (Counter(map(figures.label, rows)) for rows in (records[worded], stand_out))
     telling = {label for label, count in large.items() if count * 2 > every[label]}
     named = [row for row in stand_out if figures.label(row) in telling]
+    # A row that is called a total and lacks a label is no product or firm of that name.
+    is_odd = evidence.is_worded[records[1:]] & evidence.lacks_label(records[1:], records[:-1])
+    named = sorted({*named, *records[1:][is_odd & ~is_part[records[:-1]]].tolist()})
     undated = summaries.undated_last_row(figures, is_total)
     reasons = (
         (adding, "adds up, but reads as a record"),
