@@ -60,7 +60,7 @@ def _report(kind: str, ranking: pd.DataFrame, at: int) -> None:
     # Rows of one day, or of one name, are in no contest.
     if len(scores) < 2 or pd.isna(scores.iloc[0]) or not pd.api.types.is_number(scores.iloc[0]):
         return
-    best = scores.iloc[0]
+    best: Any = scores.tolist()[0]
     tied = ranking[[not pd.isna(one) and abs(one - best) * 10**12 <= abs(best) for one in scores]]
     others = [column for name, column in tied.items() if name != scores.name][:MAX_FIELDS]
     fields = {text(one.name): texts(dict.fromkeys(map(text, one.dropna()))) for one in others}

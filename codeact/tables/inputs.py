@@ -141,7 +141,7 @@ def find_inputs(source: Source, notes: list[Note], any_size: bool = False) -> li
         name = _printable(PurePath(name).name) if isinstance(name, str) else "table"
         return [_from_stream(getattr(source, "buffer", source), name, name)]
     if not isinstance(source, str | os.PathLike):
-        advice = {
+        advice: dict[type, str] = {
             bytes: "Wrap them in io.BytesIO.",
             list: "Pass each path apart; load_all takes several.",
         }
