@@ -53,6 +53,8 @@ class Scripted:
         self.replies, self.requests, self.keys = [], [], []
         self.paths, self.headers = [], []
         self.models = ["scripted"]
+        self.pages = {}
+        """Fixed bodies by path, which take no reply and are not recorded."""
         self.hung_up = threading.Event()
         handler = type("Handler", (_Handler,), {"script": self})
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
@@ -76,11 +78,16 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        self._body(Body(200, {"data": [{"id": name} for name in self.script.models]}))
+        listed = {"data": [{"id": name} for name in self.script.models]}
+        self._body(Body(200, self.script.pages.get(self.path, listed)))
 
     def do_POST(self):
         script = self.script
-        script.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path in script.pages:
+            self._body(Body(200, script.pages[self.path]))
+            return
+        script.requests.append(request)
         script.keys.append(self.headers["Authorization"])
         script.paths.append(self.path)
         script.headers.append(self.headers)

@@ -38,6 +38,11 @@ def find_model(endpoint: Endpoint, named: Iterable[str] = ()) -> Model:
     name = endpoint.model or ""
     prefix, _, rest = name.partition(":")
     if _is_embedded(endpoint):
+        if endpoint.params:
+            raise ModelError(
+                f"params are sent to an endpoint, and {name} is embedded. Remove them from the "
+                "settings file, or give the model a base-url."
+            )
         from codeact.models.embedded.model import EmbeddedModel
 
         return EmbeddedModel((rest if prefix == "embedded" else name) or None)

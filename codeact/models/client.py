@@ -2,9 +2,10 @@
 
 import os
 import re
+import string
 from collections.abc import AsyncIterator
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import quote, urlsplit
 
 import httpx2
 import openai
@@ -14,8 +15,6 @@ from codeact.core.settings.endpoints import AZURE_TOKEN, COMMON_KEY, OPENAI_URL,
 from codeact.models.model import DONE
 
 CONNECT_SECONDS = 10
-SILENCE_SECONDS = 180
-"""A reasoning model, or a local one that is loading, says nothing for long."""
 MAX_OBJECT_BYTES = 16 * 2**20
 
 _EVENT_END = re.compile(rb"\n\n|\r\r|\r\n\r\n")
@@ -32,15 +31,25 @@ def create_client(endpoint: Endpoint) -> openai.AsyncOpenAI:
         # A client that is given its transport reads no proxy variable. Plain HTTP has no use for
         # SSL_CERT_FILE either, which is slow to load.
         transport = httpx2.AsyncHTTPTransport(trust_env=address.scheme == "https")
+    # Consoles often show the address of the call itself.
+    path = address.path.rstrip("/").removesuffix("/chat/completions")
+    base_url = httpx2.URL(address._replace(path=path, query="", fragment="").geturl())
+    query = quote(address.query, safe=string.punctuation).encode()
+
+    async def add_query(request: httpx2.Request) -> None:
+        """The SDK would encode the query anew, which spoils a signed one. No other host gets it."""
+        if query and request.url.netloc == base_url.netloc:
+            request.url = request.url.copy_with(query=query)
+
     options: dict[str, Any] = {
-        "base_url": address._replace(query="").geturl(),
-        "default_query": dict(parse_qsl(address.query)),
+        "base_url": base_url,
         # The body is guarded before it would be decompressed.
         "default_headers": {"Accept-Encoding": "identity", **_account_headers(endpoint, key)},
         "max_retries": 0,
-        "timeout": httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
+        # The caller times the reply, since a server's keep-alive comments would reset this clock.
+        "timeout": httpx2.Timeout(None, connect=CONNECT_SECONDS),
         "http_client": openai.DefaultAsyncHttpxClient(
-            transport=transport, event_hooks={"response": [_guard_body]}
+            transport=transport, event_hooks={"request": [add_query], "response": [_guard_body]}
         ),
     }
     if not endpoint.api_version:
@@ -68,7 +77,8 @@ def _account_headers(endpoint: Endpoint, key: str) -> dict[str, object]:
 
 async def _guard_body(response: httpx2.Response) -> None:
     assert isinstance(response.stream, httpx2.AsyncByteStream)
-    response.stream = _GuardedBody(response.stream, is_event_stream(response))
+    has_lines = response.headers.get("content-type", "").startswith("application/x-ndjson")
+    response.stream = _GuardedBody(response.stream, is_event_stream(response), has_lines)
 
 
 def is_event_stream(response: httpx2.Response) -> bool:
@@ -80,8 +90,11 @@ def is_event_stream(response: httpx2.Response) -> bool:
 class _GuardedBody(httpx2.AsyncByteStream):
     """A body in which no object exceeds the limit, as the SDK has none, and no event trips it."""
 
-    def __init__(self, body: httpx2.AsyncByteStream, has_events: bool) -> None:
+    def __init__(self, body: httpx2.AsyncByteStream, has_events: bool, has_lines: bool) -> None:
         self._body, self._has_events = body, has_events
+        # Ollama streams one object on each line, where others stream events.
+        self._end = re.compile(rb"\n") if has_lines else _EVENT_END
+        self._prefix = b"data: " if has_lines else b""
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         unread = b""
@@ -89,10 +102,10 @@ class _GuardedBody(httpx2.AsyncByteStream):
             unread += data
             if len(unread) > MAX_OBJECT_BYTES:
                 raise ValueError("no reply is that long")
-            if self._has_events and _EVENT_END.search(unread[-len(data) - 3 :]):
-                *events, unread = _EVENT_END.split(unread)
-                yield b"".join(map(_standard_event, events))
-        yield _standard_event(unread) if self._has_events else unread
+            if self._has_events and self._end.search(unread[-len(data) - 3 :]):
+                *events, unread = self._end.split(unread)
+                yield b"".join(_standard_event(self._prefix + event) for event in events)
+        yield _standard_event(self._prefix + unread) if self._has_events else unread
 
     async def aclose(self) -> None:
         await self._body.aclose()

@@ -4,36 +4,38 @@ import asyncio
 import contextlib
 import re
 from collections.abc import AsyncGenerator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx2
 import openai
 
 from codeact.core.errors import InputError, ModelError, one_line
 from codeact.core.events import Emit, Message, Usage
+from codeact.core.network import is_loopback
 from codeact.core.settings.endpoints import OPENAI_URL, Endpoint, host_of
 from codeact.models.client import create_client, is_event_stream
 from codeact.models.failures import Failures
 from codeact.models.model import Chunk, ModelProfile, Request, TransientError
+from codeact.models.ollama import Ollama, as_openai
+from codeact.models.parameters import Parameters
+from codeact.models.tool_calls import ToolCall, refused_call
 
 DEFAULT_MODEL = "gpt-6-luna"
+FIRST_WORD_SECONDS = 1800
+"""A model that reasons unseen, or that reads a long prompt on a slow CPU, says nothing for long."""
 STALL_SECONDS = 600
-"""How long a server may keep the connection alive with no word of a reply."""
+"""A reply that has begun, and then stands still for this long, is taken as broken."""
 
+_OLLAMA_PORT = 11434
 _LOOKS_SECRET = re.compile(r".{16,}|(?=.*\d)(?=.*[a-zA-Z]).{6,}")
-_NO_STREAM = re.compile(r"""(?i)['"`]stream['"`]|to stream this|streaming is not""")
 _NO_SCHEMA = re.compile(r"(?i)response.format|schema|structured|grammar")
-_NO_SYSTEM = re.compile(
-    r"(?i)system role|support 'system'|developer instruction|got system|roles must alternate"
-)
 _MALFORMED = (ValueError, AttributeError, TypeError, LookupError, OverflowError, RecursionError)
 
 
 class EndpointModel:
     """A model at an endpoint. It learns from refusals what the endpoint does not take."""
-
-    profile = ModelProfile()
 
     def __init__(self, endpoint: Endpoint) -> None:
         key = endpoint.key
@@ -52,10 +54,14 @@ class EndpointModel:
         self._key = key if key and _LOOKS_SECRET.fullmatch(key) else ""
         self._must_look_up_name = not endpoint.model and not key
         self._has_responded = self._has_replied = False
-        # Reasoning models refuse `temperature`, `max_tokens` and `stop`, and `stop` would also fire
-        # on a draft. Endpoints sample by default, so a variant needs no parameter either.
-        self._options: dict[str, Any] = {"stream": True, "stream_options": {"include_usage": True}}
-        self._takes_system = self._takes_schema = True
+        address = urlsplit(endpoint.base_url or OPENAI_URL)
+        is_local = address.scheme == "http" or is_loopback(address.hostname or "")
+        is_self_hosted = not endpoint.is_azure and (is_local or address.port == _OLLAMA_PORT)
+        self.profile = ModelProfile(is_self_hosted=is_self_hosted)
+        self._parameters = Parameters(dict(endpoint.params), sets_temperature=is_self_hosted)
+        self._takes_schema = True
+        self._may_be_ollama = is_self_hosted and address.path.rstrip("/").endswith("/v1")
+        self._ollama: Ollama | None = None
         try:
             self._client = create_client(endpoint)
         except (ImportError, OSError, ValueError, httpx2.InvalidURL) as error:
@@ -88,22 +94,24 @@ class EndpointModel:
         return f"{self.name} answers at {self.host}, where the data's profile and outputs will go"
 
     async def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
-        clock, held = asyncio.get_running_loop().time, ""
-        deadline = clock() + STALL_SECONDS
+        clock, held, has_begun = asyncio.get_running_loop().time, "", False
+        deadline = clock() + FIRST_WORD_SECONDS
         async with contextlib.aclosing(self._chunks(request)) as chunks:
             while True:
                 try:
                     async with asyncio.timeout_at(deadline):
                         chunk = await anext(chunks, None)
                 except TimeoutError:
+                    if has_begun:
+                        raise TransientError(f"The reply from {self.host} stood still.") from None
                     raise ModelError(
-                        f"{self.host} sent no word of a reply in {STALL_SECONDS} s. "
+                        f"{self.host} sent no word of a reply in {FIRST_WORD_SECONDS:,} s. "
                         "Try again later, or use another model."
                     ) from None
                 if chunk is None:
                     return
                 if chunk.text or chunk.reasoning:
-                    deadline = clock() + STALL_SECONDS
+                    deadline, has_begun = clock() + STALL_SECONDS, True
                 text, held = self._without_key(held + chunk.text, is_last=bool(chunk.finish))
                 yield replace(chunk, text=text)
 
@@ -124,30 +132,32 @@ class EndpointModel:
 
     async def _chunks(self, request: Request) -> AsyncGenerator[Chunk, None]:
         """Yield a reply's chunks. No error is chained, since the SDK's own may quote the key."""
+        call = ToolCall()
         try:
             async with await self._send(request) as parts:
                 if is_event_stream(parts.response):
                     async for part in parts:
                         self._has_replied = True
-                        yield self._chunk(part or {}, "delta")
+                        yield self._chunk(part or {}, "delta", call)
                     return
                 # The server does not stream, or has sent an error inside a 200.
                 await parts.response.aread()
-                whole = parts.response.json()
-                chunk = self._chunk(whole, "message")
-                finish = whole["choices"][0].get("finish_reason") or "stop"
+                chunk = self._chunk(parts.response.json(), "message", call)
                 self._has_replied = True
-                yield replace(chunk, finish=finish)
-        except openai.APIStatusError as refusal:
-            response = refusal.response
-            body = refusal.body or response.reason_phrase or "no text"
-            raise self._failures.refusal(
-                self.name, body, response.status_code, response.headers
-            ) from None
+                yield chunk
         except (openai.APIConnectionError, httpx2.RequestError) as error:
             raise self._failures.no_connection(error, self._has_responded) from None
         except openai.APIError as error:
-            raise self._failures.refusal(self.name, error.body) from None
+            if refused := refused_call(error.body):
+                yield refused.ending(Chunk(finish="stop"))
+            elif isinstance(error, openai.APIStatusError):
+                response = error.response
+                body = error.body or response.reason_phrase or "no text"
+                raise self._failures.refusal(
+                    self.name, body, response.status_code, response.headers
+                ) from None
+            else:
+                raise self._failures.refusal(self.name, error.body) from None
         except _MALFORMED:
             if self._has_replied:
                 raise TransientError(f"The reply from {self.host} was garbled.") from None
@@ -157,27 +167,32 @@ class EndpointModel:
 
     async def _send(self, request: Request) -> openai.AsyncStream[Any]:
         """Send a request, again and again without whatever the endpoint refuses in it."""
+        # The question stays open until a reply has come, since the server may not be up yet.
+        if self._may_be_ollama and not (self._ollama or self._has_replied):
+            self._ollama = await Ollama.find(self._client, self.name)
+            self._parameters.reasons = bool(self._ollama and self._ollama.reasons)
         schema = request.schema if self._takes_schema else None
         while True:
-            before = dict(self._options), self._takes_system
+            body = self._parameters.body(self.name, request, schema)
             try:
                 # Plain JSON is asked for, since compatible servers stray from the SDK's types.
                 parts = await self._client.post(
-                    "/chat/completions",
-                    body=self._body(request, schema),
+                    self._ollama.chat_url if self._ollama else "/chat/completions",
+                    body=self._ollama.request(body) if self._ollama else body,
                     cast_to=object,
                     stream=True,
                     stream_cls=openai.AsyncStream[object],
                 )
             except openai.APIStatusError as error:
                 self._has_responded = True
-                refusal, is_invalid = error.response.text, error.status_code in (400, 422)
+                refusal, status = error.response.text, error.status_code
                 # A call that ran beside this one may have adapted already.
-                has_adapted = before != (self._options, self._takes_system)
-                if has_adapted or self._adapt(refusal, is_invalid):
+                if body == self._parameters.body(self.name, request, schema):
+                    self._parameters.adapt(status, refusal)
+                if body != self._parameters.body(self.name, request, schema):
                     continue
                 # Servers refuse a schema in too many ways to go by their words alone.
-                if not schema or not (is_invalid or _NO_SCHEMA.search(refusal)):
+                if not schema or not (status in (400, 422) or _NO_SCHEMA.search(refusal)):
                     raise
                 schema = None
             else:
@@ -186,31 +201,10 @@ class EndpointModel:
                     self._takes_schema = False
                 return parts
 
-    def _body(self, request: Request, schema: dict[str, Any] | None) -> dict[str, Any]:
-        messages = [asdict(message) for message in request.messages]
-        if not self._takes_system and messages[0]["role"] == "system":
-            joined = "\n\n".join(message["content"] for message in messages[:2])
-            messages[:2] = [{"role": "user", "content": joined}]
-        body = {"model": self.name, "messages": messages, **self._options}
-        if schema:
-            wanted = {"name": "reply", "schema": schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": wanted}
-        return body
-
-    def _adapt(self, refusal: str, is_invalid: bool) -> bool:
-        """Go without what the endpoint says that it does not take. Return whether there was any."""
-        if is_invalid and "stream_options" in refusal and "stream_options" in self._options:
-            del self._options["stream_options"]
-        elif is_invalid and _NO_STREAM.search(refusal) and self._options["stream"]:
-            self._options = {"stream": False}
-        elif self._takes_system and _NO_SYSTEM.search(refusal):
-            self._takes_system = False
-        else:
-            return False
-        return True
-
-    def _chunk(self, part: dict[str, Any], field: str) -> Chunk:
+    def _chunk(self, part: dict[str, Any], field: str, call: ToolCall) -> Chunk:
         """Return the chunk in a streamed `delta` or a whole `message`, or raise its error."""
+        if self._ollama and "message" in part:
+            part = as_openai(part)
         choice = (part.get("choices") or [{}])[0]
         is_error = part.get("object") == "error"
         if failure := part if is_error else part.get("error") or choice.get("error"):
@@ -221,11 +215,28 @@ class EndpointModel:
         if isinstance(text, list):
             reasoning = [piece for piece in text if piece.get("type") != "text"] or reasoning
             text = "".join(piece["text"] for piece in text if piece.get("type") == "text")
-        counts = (used.get("prompt_tokens"), used.get("completion_tokens"))
-        return Chunk(
-            text=text.encode(errors="replace").decode(),
-            reasoning=str(reasoning),
-            finish=choice.get("finish_reason"),
-            # Every prompt has tokens, but some servers write zeros for what they did not count.
-            usage=Usage(1, *(n if n is None else int(n) for n in counts)) if any(counts) else None,
+        finish = choice.get("finish_reason")
+        if field == "message":
+            finish = part["choices"][0].get("finish_reason") or "stop"
+        self._parameters.reasons |= bool(reasoning) or "<think>" in text
+        if part.get("system_fingerprint") == "fp_ollama" and not self.profile.is_self_hosted:
+            self.profile = ModelProfile(is_self_hosted=True)  # A gateway stands in front of it.
+            self._parameters.sets_temperature = True
+        chunk = Chunk(
+            text=text,
+            # Like reasoning, a tool call is paid for as it grows, and is not shown meanwhile.
+            reasoning=str(reasoning) + call.add(said.get("tool_calls") or []),
+            finish=finish,
+            usage=_usage(used),
         )
+        chunk = call.ending(chunk)
+        return replace(chunk, text=chunk.text.encode(errors="replace").decode())
+
+
+def _usage(used: dict[str, Any]) -> Usage | None:
+    counts = (used.get(f"{kind}_tokens") for kind in ("prompt", "completion", "total"))
+    prompt, completion, total = (count if count is None else int(count) for count in counts)
+    if prompt and total:  # xAI and Gemini count reasoning in the total alone.
+        completion = max(completion or 0, total - prompt)
+    # Every prompt has tokens, but some servers write zeros for what they did not count.
+    return Usage(1, prompt, completion) if prompt or completion else None

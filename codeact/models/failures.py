@@ -27,6 +27,10 @@ _TOO_LONG = re.compile(
 _NO_CREDIT = re.compile(
     r"(?i)insufficient.(quota|credits|balance)|credit.balance|billing_not_active|spend_limit"
 )
+# Gemini names a short wait also for a quota that lasts all day, or that the plan has none of.
+_SPENT_FOR_TODAY = re.compile(r"RequestsPerDay|PerModelPerDay|free-models-per-day|limit: 0,")
+_WAIT = re.compile(r"(?i)(?:retry(?: in| after|Delay\W+)|try again in) ?((?:[\d.]{1,20} ?[a-z]+)+)")
+_SECONDS = {"ms": 0.001, "mil": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 class Failures:
@@ -73,11 +77,20 @@ class Failures:
         )
         if status == 413 or (means_context and _TOO_LONG.search(str(details))):
             return ContextFull(said)
+        if status == 429 and _SPENT_FOR_TODAY.search(str(details)):
+            return ModelError(
+                f"The account at {host} has no quota left today for {model} ({said}). "
+                "Try again tomorrow, or use another model or plan."
+            )
         if status is None or status in (408, 409, 429) or status >= 500:
-            wait = _retry_after(headers or {})
-            return TransientError(f"{host} failed ({status or 'error'}: {said}).", wait)
+            wait = _retry_after(headers or {}) or _wait_in(str(details))
+            what = "limits the rate of calls" if status == 429 else "failed"
+            message = f"{host} {what} ({status or 'error'}: {said})."
+            return TransientError(message, wait, is_busy=status in (429, 503, 529))
         if re.search(r"(?i)content.(filter|management)|moderat|flagged", str(details)):
             fix = "Reword the question, or use another model"
+        elif any(parameter in str(details) for parameter in self._endpoint.params):
+            fix = "Check the model's params in the settings file"
         else:
             fix = "Check what the account and its key may use" if status == 403 else f"Check {name}"
         return ModelError(f"{host} refused the request ({status}: {said}). {fix}.")
@@ -91,11 +104,6 @@ class Failures:
         cause = self.quote(fault) or ("reset" if is_dropped else "no answer in time")
         if has_responded or is_dropped:
             return TransientError(f"The connection to {host} failed ({cause}).")
-        if isinstance(fault, httpx2.ReadTimeout):
-            return ModelError(
-                f"{host} took the request, and said nothing for {client.SILENCE_SECONDS} s. "
-                "It may still be loading the model: try again later."
-            )
         address = self._endpoint.setting("base-url")
         return ModelError(
             f"Cannot reach {host} ({cause}). Check {address}, and that the server is up."
@@ -107,6 +115,14 @@ class Failures:
         for secret in self._secrets:
             text = text.replace(secret, "[key]")
         return one_line(text)
+
+
+def _wait_in(text: str) -> float | None:
+    """Return the seconds to wait that a message names, as in "Please retry in 1m3.5s"."""
+    if not (named := _WAIT.search(text)):
+        return None
+    parts = re.findall(r"(\d+(?:\.\d+)?) ?(ms|mil|[smh])", named[1].lower())
+    return sum(float(number) * _SECONDS[unit] for number, unit in parts) or None
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

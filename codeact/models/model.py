@@ -9,6 +9,8 @@ from codeact.core.events import Emit, Message, Usage
 
 DONE = "done"
 """The finish of a stream that was closed properly, which is no proof that its reply is whole."""
+TOOL_CALL = "tool_calls"
+"""The finish of a reply that called a tool, although none is ever offered."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class ModelProfile:
     """Whether reasoning always has its opening mark, so that a plan outside it is never a draft."""
     may_truncate_prompt: bool = True
     """Whether the part of a prompt that exceeds the context may be dropped with no error."""
+    is_self_hosted: bool = False
+    """A server that someone runs for themselves may have a context of a few thousand tokens."""
 
 
 class Model(Protocol):
@@ -73,9 +77,11 @@ class Model(Protocol):
 class TransientError(ModelError):
     """A failure that is worth another try, after `wait` seconds if the endpoint named a time."""
 
-    def __init__(self, message: str, wait: float | None = None) -> None:
+    def __init__(self, message: str, wait: float | None = None, is_busy: bool = False) -> None:
         super().__init__(message)
         self.wait = wait
+        self.is_busy = is_busy
+        """Whether it is a rate limit or an overload, which time alone will mend."""
 
 
 class ContextFull(ModelError):

@@ -22,7 +22,7 @@ from codeact.models.model import ContextFull, Request
 
 @pytest.fixture
 def call(model, monkeypatch):
-    monkeypatch.setattr(replies, "FIRST_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(replies, "FIRST_WAIT_SECONDS", 0.001)
     monkeypatch.setattr(replies, "LINGER_SECONDS", 0.5)
     monkeypatch.setattr(replies, "PAUSE_SECONDS", 0.5)
 
@@ -51,7 +51,13 @@ def call(model, monkeypatch):
 
 def test_little_is_sent_and_usage_is_read_after_the_block(call, model):
     assert call(block("x")).usage == Usage(1, 2, 20)
-    assert set(model.requests[0]) == {"model", "messages", "stream", "stream_options"}
+    assert set(model.requests[0]) == {
+        "model",
+        "messages",
+        "stream",
+        "stream_options",
+        "temperature",
+    }
 
 
 def test_a_key_without_a_name_gets_the_default(call, model, monkeypatch):
@@ -209,7 +215,7 @@ def test_passing_faults_are_retried_visibly_and_not_for_ever(call, model, fault)
     model.requests.clear()
     with pytest.raises(ModelError, match="Try again later"):
         call(fault)
-    assert len(model.requests) == replies.TRIES
+    assert len(model.requests) in (replies.TRIES, replies.BUSY_TRIES)
 
 
 def test_the_waits_double(call, monkeypatch):
@@ -233,10 +239,10 @@ def test_retry_after_may_be_a_date(call):
 
 
 def test_silence_and_keep_alive_comments_both_have_a_limit(call, monkeypatch):
-    monkeypatch.setattr(client, "SILENCE_SECONDS", 1)
+    monkeypatch.setattr(endpoint, "STALL_SECONDS", 0.5)
     assert call(Stream("Half", None, then="silent"), "Whole").text == "Whole"
-    assert "no answer in time" in call.notices[0].text
-    monkeypatch.setattr(endpoint, "STALL_SECONDS", 0.3)
+    assert "stood still" in call.notices[0].text
+    monkeypatch.setattr(endpoint, "FIRST_WORD_SECONDS", 0.3)
     with pytest.raises(ModelError, match="no word of a reply"):
         call(Stream("", None, then="alive"))
 
@@ -302,6 +308,97 @@ def test_secrets_of_the_address_and_the_headers_are_not_quoted(call, model, monk
     with pytest.raises(ModelError, match=r"\(400: No \[key\], \[key\] or \[key\]\)"):
         call(refusal(400, "No hunter@2, query-12345 or gate-12345"), url=url)
     assert model.paths == ["/v1/chat/completions?code=query-12345"]
+
+
+@pytest.mark.parametrize("query", ["a=1&a=2&flag&empty=", "sig=a%2Bb+c%3d&path=/x:y"])
+@pytest.mark.parametrize("path", ["", "/", "/chat/completions"])
+def test_a_query_arrives_as_it_was_written(call, model, path, query):
+    call("Hi", url=f"{model.url}{path}?{query}")
+    assert model.paths == [f"/v1/chat/completions?{query}"]
+
+
+def test_a_long_silence_before_the_first_word_is_waited_out_and_told(call, monkeypatch):
+    monkeypatch.setattr(endpoint, "STALL_SECONDS", 0.3)
+    monkeypatch.setattr(replies, "QUIET_SECONDS", 0.1)
+    assert call(lambda _: time.sleep(0.6) or "Hi").text == "Hi"
+    assert ["said nothing yet" in notice.text for notice in call.notices] == [True]
+
+
+def test_reasoning_that_shows_only_in_the_total_is_counted(call):
+    usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 9015}
+    assert call(Stream("Hi", usage=False, extra=[{"choices": [], "usage": usage}])).tokens == 9015
+
+
+def gemini(message, quota="GenerateRequestsPerMinutePerProjectPerModel-FreeTier", delay="33s"):
+    details = [{"violations": [{"quotaId": quota}]}, {"retryDelay": delay}]
+    said = f"You exceeded your current quota. {'See the documentation. ' * 20}{message}"
+    return Body(429, [{"error": {"code": 429, "message": said, "details": details}}])
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The waits between tries, which take no time."""
+    waits, sleep = [], asyncio.sleep
+    monkeypatch.setattr(replies, "FIRST_WAIT_SECONDS", 0.5)
+    monkeypatch.setattr(asyncio, "sleep", lambda wait: (wait and waits.append(wait)) or sleep(0))
+    return waits
+
+
+@pytest.mark.parametrize(
+    ("limit", "wait"),
+    [
+        (gemini("Please retry in 33.01s."), 33.01),
+        (gemini(""), 33),
+        (refusal(429, "Rate limit reached. Please try again in 0m12.5s. Visit"), 12.5),
+        (refusal(429, "Please try again in 820ms."), 0.82),
+        (refusal(429, "Please retry after 20 seconds."), 20),
+    ],
+)
+def test_a_wait_that_is_named_in_the_body(call, waits, limit, wait):
+    assert call(limit, "Hi").text == "Hi"
+    assert waits == [pytest.approx(wait)]
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_busy_endpoint_gets_a_minute(call, waits, status):
+    with pytest.raises(ModelError, match="8 tries failed"):
+        call(refusal(status, "Busy"))
+    assert 60 < sum(waits) < 80
+
+
+def test_a_wait_that_the_quotation_cuts_off_is_still_told(call, waits):
+    with pytest.raises(ModelError, match="asks for a wait of 34 s"):
+        call(gemini("Please retry in 33.01s."))
+
+
+def test_a_quota_for_the_day_is_not_waited_for(call, waits):
+    with pytest.raises(ModelError, match="no quota left today"):
+        call(gemini("Please retry in 9s.", "GenerateRequestsPerDayPerProjectPerModel-FreeTier"))
+    assert not waits
+
+
+def openrouter(balance):
+    def reply(request):
+        if (asked := request.get("max_tokens", 65536)) <= balance:
+            return "Hi"
+        said = f"You requested up to {asked} tokens, but can only afford {balance}."
+        return refusal(402, f"This request requires more credits, or fewer max_tokens. {said}")
+
+    return reply
+
+
+def test_a_small_balance_gets_a_reply_that_it_can_afford(call, model):
+    assert call(openrouter(3919)).text == "Hi"
+    assert [request.get("max_tokens") for request in model.requests] == [None, 2939]
+    with pytest.raises(ModelError, match="no credit left"):
+        call(openrouter(222))
+    with pytest.raises(ModelError, match="no credit left"):
+        call(refusal(402, "You can only afford 5000."))
+
+
+def test_a_temperature_is_sent_only_where_it_is_taken(call, model):
+    call(refusal(400, "Unsupported value: 'temperature' does not support 0.2"), "Hi")
+    assert [request.get("temperature") for request in model.requests] == [0.2, None]
 
 
 def test_a_name_with_nowhere_to_send_it():

@@ -1,6 +1,7 @@
 """The messages that the model is sent, and how they are trimmed when they grow too long."""
 
 import copy
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from typing import Literal, TypeVar
 
 from codeact.agent import prompts
 from codeact.core.events import Message
-from codeact.models.reply import CHARS_PER_TOKEN
+from codeact.models.reply import CHARS_PER_TOKEN, estimate_tokens
 
 T = TypeVar("T")
 
@@ -25,9 +26,13 @@ LAST_QUESTION_SHARES = 3
 """A follow-up needs the question before it, which may so take this many times the room."""
 MIN_CONTEXT_TOKENS = 1000
 """No server's context is smaller, so a count or a shortfall below this shows nothing."""
+SMALL_CONTEXT_TOKENS = 2048
+"""The smallest context that a local server has by default."""
+MAX_REPEATED_CHARS = 1500
 
 _LEFT_OUT = "[left out to save room]"
 _FORGOTTEN = "(Earlier questions are left out. Their variables remain.{})"
+_REPEATED = "(You are working on this: {})\n\n{}"
 _SKIPPED = "(Your first steps are left out. Their variables, and any changes to df, remain.)"
 
 
@@ -123,6 +128,19 @@ class History:
             messages.append(Message(turn.role, before + turn.text))
         return tuple(messages)
 
+    def with_question_last(self, messages: tuple[Message, ...]) -> tuple[Message, ...]:
+        """The messages with the open question also in the last one.
+
+        Ollama drops the oldest messages that do not fit, but never the system's or the last.
+        """
+        *before, last = messages
+        asked = self._turns[0].text if self._turns else ""
+        if asked in last.content:
+            return messages
+        if len(asked) > MAX_REPEATED_CHARS:
+            asked = f"… {asked[-MAX_REPEATED_CHARS:]}"
+        return (*before, Message(last.role, _REPEATED.format(asked, last.content)))
+
     def fit(self) -> str | None:
         """Stay below a size that has proved too large. Returns what was left out."""
         left_out = None
@@ -147,9 +165,7 @@ class History:
         not fit, and says nothing."""
         if not counted:
             return None
-        # Padding and rules take few tokens.
-        plain = sum(len(re.sub(r"(.)\1\1+", "  ", m.content)) for m in self.messages())
-        expected = plain // CHARS_PER_TOKEN
+        expected = _fewest_tokens(self.messages())
         is_short = counted < 0.6 * expected and expected - counted >= MIN_CONTEXT_TOKENS
         if self._counted and counted >= MIN_CONTEXT_TOKENS:
             # Numbers take more tokens than the estimate allows for, so what was added tells more.
@@ -229,6 +245,27 @@ class History:
         self.lapsed += (self._forgotten or "").split("\n")[1:]
         self._forgotten, self.variables = "", {}
         return "the words of earlier questions"
+
+
+def may_exceed_small_context(messages: Sequence[Message]) -> bool:
+    """Whether a prompt may be too long for a local server. Many models read digit by digit."""
+    digits = sum(len(re.findall(r"\d", message.content)) for message in messages)
+    return estimate_tokens(messages) + digits > SMALL_CONTEXT_TOKENS
+
+
+def was_cut_to_fit(messages: Sequence[Message], counted: int) -> bool:
+    """Whether a server's count shows that it cut into the profile or the last message.
+
+    It then counts just its context, which is a power of two, and less than those two hold.
+    """
+    context = 2 ** round(math.log2(max(counted, SMALL_CONTEXT_TOKENS)))
+    is_full = abs(counted - context) <= context // 200
+    return is_full and _fewest_tokens([messages[0], messages[-1]]) > context
+
+
+def _fewest_tokens(messages: Sequence[Message]) -> int:
+    """A low estimate of a prompt's tokens. Padding and rules take few."""
+    return sum(len(re.sub(r"(.)\1\1+", "  ", m.content)) for m in messages) // CHARS_PER_TOKEN
 
 
 def room_for_earlier(max_tokens: int) -> int:

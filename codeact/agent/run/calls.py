@@ -5,17 +5,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from codeact.agent.prompting.history import History
+from codeact.agent.prompting.history import History, may_exceed_small_context, was_cut_to_fit
 from codeact.agent.run.budget import LimitReached
 from codeact.agent.run.context import QuestionContext
+from codeact.core.errors import one_line
 from codeact.core.events import Drafted, Event, Message, Notice, PromptCutShort, Prompted, Replied
 from codeact.models.model import ContextFull, Model, Request
 from codeact.models.reply import Draft, Reply, estimate_tokens, read_reply
 
-_RAISE_CONTEXT = (
-    "so it may have dropped the question or the profile. Raise the server's context length "
-    "(for Ollama, OLLAMA_CONTEXT_LENGTH)."
-)
+_RAISE_CONTEXT = "Raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH)"
 
 
 @dataclass(frozen=True)
@@ -40,23 +38,39 @@ class Caller:
         while True:
             self.tell_left_out(left_out)
             messages = self.history.messages(self.examples)
+            may_overflow = self.model.profile.is_self_hosted and may_exceed_small_context(messages)
+            if may_overflow:
+                messages = self.history.with_question_last(messages)
             request = Request(messages, schema, variant, self.opening)
             bill = budget.take(estimate_tokens(messages), last_fault)
             self._emit(Prompted(messages, self.span))
             try:
-                reply = await read_reply(self.model, request, draft, bill.afford, self._emit)
-                break
+                reply = await read_reply(
+                    self.model, request, draft, bill.afford, self._emit, may_overflow
+                )
             except ContextFull as full:
-                bill.cancel()
-                if not (left_out := self.history.make_room()):
-                    raise LimitReached(
-                        "The question, the profile and the last step fill the model's context "
-                        f"({full}). Use fewer columns, or a model with a larger context."
-                    ) from None
+                cause, fix = str(full), "Use fewer columns, or a model with a larger context"
+            else:
+                counted = reply.usage.prompt_tokens
+                if not (may_overflow and counted and was_cut_to_fit(messages, counted)):
+                    break
+                cause = f"{self.model.host} read only {counted:,} tokens"
+                fix = f"{_RAISE_CONTEXT}, or use fewer columns"
+            bill.cancel()
+            if not (left_out := self.history.make_room()):
+                raise LimitReached(
+                    "The question, the profile and the last step fill the model's context "
+                    f"({cause}). {fix}."
+                )
         bill.settle(reply.tokens)
         self._check_count(reply.usage.prompt_tokens)
         said, seconds = reply.text[: draft(reply.text).end], round(time.monotonic() - began, 3)
         self._emit(Replied(said, reply.usage, reply.finish, seconds, self.span))
+        if reply.was_filtered and not draft(reply.text).end:
+            raise LimitReached(
+                f"The endpoint's content filter stopped the reply ({one_line(reply.finish, 60)}). "
+                "Reword the question, or use another model."
+            )
         return reply
 
     def tell_left_out(self, what: str | None) -> None:
@@ -71,4 +85,6 @@ class Caller:
         expected = self.model.profile.may_truncate_prompt and self.history.expected_tokens(counted)
         if expected and not any(isinstance(one, PromptCutShort) for one in self.context.warnings):
             said = f"{self.model.host} counted {counted:,} tokens in a prompt of about {expected:,}"
-            self.context.warn(PromptCutShort(f"{said}, {_RAISE_CONTEXT}"))
+            self.context.warn(
+                PromptCutShort(f"{said}, so it may have dropped a part. {_RAISE_CONTEXT}.")
+            )

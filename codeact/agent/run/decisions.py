@@ -80,6 +80,8 @@ async def decide(caller: Caller, prompt: str, kind: type[T], role: str) -> T:
     for _ in range(TRIES):
         reply = await caller.call(as_words, fault, shape.schema)
         try:
+            if reply.odd_ending:
+                raise ValueError(f"it {reply.odd_ending}")
             if reply.truncated and shape.schema:
                 raise ValueError("it hit the model's length limit, so be brief")
             return shape.read(reply.text)

@@ -66,8 +66,13 @@ async def call_model(
 def plan(run: RunState, reply: Reply, plan_format: Format | None = None) -> Action:
     """Read a reply as an action, and add it to the messages."""
     action = (plan_format or run.context.briefing.format).parse(reply.text, reply.truncated)
-    if isinstance(action, Unusable) and reply.finish == "content_filter":
-        action = Unusable("The endpoint's content filter cut the reply, so nothing ran.")
+    # Words before a tool call, such as "Let me look", are no answer.
+    if reply.odd_ending and not isinstance(action, Plan):
+        action = Unusable(f"The reply {reply.odd_ending}, so nothing ran.")
+        if action.problem == run.last_fault:
+            raise LimitReached(
+                f"Twice in a row, the model's reply {reply.odd_ending}. Use another model."
+            )
     run.last_fault = ""
     if isinstance(action, Code):
         code, repairs = run.guide.repair(action.code)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -35,6 +36,8 @@ class Endpoint:
     """The version of Azure's dated API. Without one, its v1 API is used."""
     typed_key: str | None = field(default=None, repr=False)
     """A key that the user typed for this address. It is held in memory alone."""
+    params: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    """What the user wants sent with each request, such as a temperature."""
 
     @property
     def key(self) -> str | None:
@@ -66,10 +69,13 @@ class Endpoints:
     def resolve(self, model: str | None, base_url: str | None) -> Endpoint:
         """Return a model's endpoint. `base_url` serves each model that has none of its own."""
         is_overridden = model == self.overridden_model
-        if named := self.models.get(model or ""):
-            if named.base_url and (not is_overridden or _is_same(named.base_url, base_url)):
-                return named
-            model = named.model
+        if not (named := self.models.get(model or "")):
+            return self._common(model, base_url, is_overridden)
+        if named.base_url and (not is_overridden or _is_same(named.base_url, base_url)):
+            return named
+        return replace(self._common(named.model, base_url, is_overridden), params=named.params)
+
+    def _common(self, model: str | None, base_url: str | None, is_overridden: bool) -> Endpoint:
         # llama.cpp and vLLM name their models by path, so the command may still send one there.
         if model and is_local_path(model) and not is_overridden:
             return Endpoint(model)

@@ -4,6 +4,7 @@ No fault quotes a value, since that may be a secret.
 """
 
 import functools
+import json
 import re
 from collections.abc import Callable, Collection
 from typing import Annotated, Any, Self
@@ -73,6 +74,25 @@ def _variable(value: object) -> str:
     return value
 
 
+def _params(value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ValueError("takes a table, such as { temperature = 0.2 }.")
+    if taken := sorted(value.keys() & {"model", "messages", "n", "tools"}):
+        raise ValueError(f"cannot hold {taken[0]}, which codeact decides. Remove it.")
+    if misspelt := next((name for name in value if "-" in name), None):
+        raise ValueError(f"takes the endpoint's own names. Write {misspelt.replace('-', '_')}.")
+    for name in ("options", "response_format"):
+        if not isinstance(value.get(name, {}), dict):
+            raise ValueError(f"takes a table as {name}.")
+    try:
+        sent = json.dumps(value, allow_nan=False)
+    except (TypeError, ValueError):
+        raise ValueError("holds a date, inf or nan, which no request can carry.") from None
+    if any(_SECRET.fullmatch(text) for text in sent.split('"')):
+        raise ValueError(f"seems to hold a key. {_NO_KEYS}")
+    return value
+
+
 def _model_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w.-]*", name) or name == "embedded":
         raise ValueError("needs another name: of letters, digits, - and ., and not embedded.")
@@ -99,6 +119,7 @@ class _NamedModel(_Table):
     model: Annotated[str, AfterValidator(_texts)]
     base_url: Annotated[str, AfterValidator(_texts), AfterValidator(_url)] | None = None
     api_key_env: Annotated[str, BeforeValidator(_variable)] | None = None
+    params: Annotated[dict[str, Any], BeforeValidator(_params)] = Field({})
 
     @pydantic.model_validator(mode="after")
     def _key_has_address(self) -> Self:
@@ -132,7 +153,10 @@ def validate(table: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Endpoint]
     except pydantic.ValidationError as refusal:
         return {}, {}, [*faults, *_faults(table, refusal.errors(include_input=False))]
     values = {name: value for name, value in file if name in file.model_fields_set - {"models"}}
-    models = {n: Endpoint(m.model, m.base_url, m.api_key_env, n) for n, m in file.models.items()}
+    models = {
+        name: Endpoint(one.model, one.base_url, one.api_key_env, name, params=one.params)
+        for name, one in file.models.items()
+    }
     return values, models, faults
 
 
@@ -194,9 +218,11 @@ def _unknown_key(parent: dict[str, Any], path: tuple[str, ...]) -> str:
     if _SECRET_NAME.fullmatch(key.lower()) and closest(key, FILE_OPTIONS) != "max-tokens":
         return f"{shown} is no setting. {_NO_KEYS}"
     if tables:
+        if key in ("temperature", "top-p", "seed", "reasoning-effort", "num-ctx"):
+            return f"{shown} goes in params, as params = {{ {key.replace('-', '_')} = ... }}."
         if stray := _stray(shown, key):
             return stray
-        if is_table:
+        if is_table and not closest(key, ["params"]):
             name = path[1]
             return f'models.{name} has a dot in its name. Write [models."{name}.{written}"].'
     elif key == "api-key-env":

@@ -87,10 +87,10 @@ def test_grounding_forgets_old_outputs_and_not_where_variables_came_from(
 
 def test_a_server_that_drops_part_of_the_prompt_in_silence(analyst, model):
     end = block("final_answer(len(df))")
-    model.says(end, Stream(end, prompt_tokens=2050))
+    model.says(end, Stream(end, prompt_tokens=2500))
     assert analyst.ask("Short?").warnings == []
     (warning,) = analyst.ask("A long question? " * 1200).warnings
-    assert "counted 2,050 tokens" in warning and "OLLAMA_CONTEXT_LENGTH" in warning
+    assert "counted 2,500 tokens" in warning and "OLLAMA_CONTEXT_LENGTH" in warning
 
 
 def test_a_count_that_falls_as_the_prompt_grows_sets_a_limit():
