@@ -258,7 +258,7 @@ def was_cut_to_fit(messages: Sequence[Message], counted: int) -> bool:
 
     It then counts just its context, which is a power of two, and less than those two hold.
     """
-    context = 2 ** round(math.log2(max(counted, SMALL_CONTEXT_TOKENS)))
+    context: int = 2 ** round(math.log2(max(counted, SMALL_CONTEXT_TOKENS)))
     is_full = abs(counted - context) <= context // 200
     return is_full and _fewest_tokens([messages[0], messages[-1]]) > context
 

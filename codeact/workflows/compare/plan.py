@@ -95,11 +95,12 @@ class TrialPlan:
         return _hash(asked, [files, reading, workspace.meanings], self._conditions())
 
     def stamp(self, model: str | None) -> str:
-        """Hash what the first release's keys left out: the tools' code and the endpoints' paths."""
+        """Hash what the first release's keys left out: tools' code, endpoints' paths and params."""
         models = [model, *(name for _, name in sorted(self.settings.roles.items()))]
         addresses = (self.settings.endpoint_of(name).base_url or "" for name in models)
         paths = [urlsplit(address).path.rstrip("/") for address in addresses]
-        return _hash([*map(source_of, self.tool_names)], paths)
+        params = filter(None, (self.settings.endpoint_of(name).params for name in models))
+        return _hash([*map(source_of, self.tool_names)], paths, *params)
 
     def _conditions(self) -> list[object]:
         """Return the settings that can change any trial."""
