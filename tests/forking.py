@@ -49,6 +49,12 @@ class ForkingLauncher:
     def gaps(self):
         return []
 
+    def confirm(self):
+        pass
+
+    def fall_back(self, error):
+        return False
+
     def launch(self, inputs, memory):
         return ForkedSandbox(self._address, inputs, memory)
 

@@ -1,4 +1,6 @@
 import contextlib
+import hashlib
+import json
 import textwrap
 
 import pyarrow as pa
@@ -20,3 +22,15 @@ def started(sandbox, source, timeout=30, memory=2**29):
             yield lambda code: blocking(kernel.run(textwrap.dedent(code).strip()))
         finally:
             blocking(kernel.close())
+
+
+def use_context(address, tmp_path, monkeypatch):
+    """Name Docker's engine by a context, and not by DOCKER_HOST."""
+    folder = tmp_path / "docker/contexts/meta" / hashlib.sha256(b"other").hexdigest()
+    folder.mkdir(parents=True)
+    endpoints = {"docker": {"Host": address, "SkipTLSVerify": False}}
+    meta = {"Name": "other", "Metadata": {}, "Endpoints": endpoints}
+    (folder / "meta.json").write_text(json.dumps(meta))
+    (tmp_path / "docker/config.json").write_text('{"currentContext": "other"}')
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path / "docker"))
+    monkeypatch.delenv("DOCKER_HOST")

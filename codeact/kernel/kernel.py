@@ -1,6 +1,7 @@
 """One stateful kernel. The host owns every deadline, and replaces a sandbox that fails."""
 
 import asyncio
+import re
 import secrets
 import signal
 import time
@@ -37,6 +38,7 @@ _WAS_REDRAWN = (
     "The strategy ran earlier cells again in a new kernel, so their random samples are now others. "
     "Ask for a fixed seed."
 )
+_BROKEN_LIBRARY = re.compile(r"ModuleNotFound|cannot import|AttributeError|binary incompat")
 CLOSED = "The sandbox was closed while a question was running."
 
 
@@ -261,6 +263,19 @@ class Kernel:
         await self._load_tables(self.tables)
 
     async def _launch(self, tables: Sequence[str]) -> None:
+        kind = self.launcher.name
+        try:
+            await self._launch_once(tables)
+        except SandboxError as error:
+            # Another kernel of this launcher may have made it fall back already.
+            if self._is_closed or not (
+                self.launcher.name != kind or self.launcher.fall_back(error)
+            ):
+                raise
+            await self._launch_once(tables)
+        self.launcher.confirm()
+
+    async def _launch_once(self, tables: Sequence[str]) -> None:
         if self._is_closed:
             raise SandboxError(CLOSED)
         # This runs on the loop's own thread, as bubblewrap dies with the thread that started it.
@@ -281,9 +296,14 @@ class Kernel:
             await self._stop()
             said = (loaded.output or self._stderr_tail).strip().rpartition("\n")[2]
             cause = loaded.error.rpartition("\n")[2] + " " + said
+            if loaded.missing_module or _BROKEN_LIBRARY.search(cause):
+                fix = "A library seems broken or too old: run `pip check`, or reinstall codeact"
+            elif loaded.error_kind == "FileNotFoundError":
+                fix = "The sandbox cannot see codeact's cache folder: share it with the engine"
+            else:
+                fix = "Raise --memory if the tables are large, or run `codeact doctor`"
             raise SandboxError(
-                f"The kernel could not start and load the tables ({one_line(cause)}). "
-                "Raise --memory if the tables are large, or run `codeact doctor`."
+                f"The kernel could not start and load the tables ({one_line(cause)}). {fix}."
             )
 
     async def _restore_tables(self, spare_seconds: float) -> list[PastCell]:

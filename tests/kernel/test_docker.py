@@ -1,4 +1,3 @@
-import hashlib
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -6,8 +5,11 @@ from types import SimpleNamespace
 
 import docker
 import pytest
+from kernels import use_context
+from scripted import block
 
 from codeact.core.errors import SandboxError
+from codeact.kernel.launchers.choose import find_launcher
 from codeact.kernel.launchers.docker import Docker
 
 pytestmark = pytest.mark.docker
@@ -47,7 +49,7 @@ def test_the_tag_follows_the_content_and_a_failed_build_names_the_fix(launcher, 
 @pytest.fixture
 def engine(monkeypatch):
     """An engine on another machine: it describes itself, and cannot see our folders."""
-    state = SimpleNamespace(info={"NCPU": 2}, created=[])
+    state = SimpleNamespace(info={"NCPU": 2}, created=[], has_image=True)
 
     class Handler(BaseHTTPRequestHandler):
         def log_message(self, *_):
@@ -61,11 +63,15 @@ def engine(monkeypatch):
 
         def do_GET(self):
             pages = {"version": {"ApiVersion": "1.41"}, "info": state.info}
-            listed = [{"Id": "an image"}] * ("/images/" in self.path)
+            listed = [{"Id": "an image"}] * ("/images/" in self.path and state.has_image)
             self.answer(200, pages.get(self.path.rpartition("/")[2], listed))
 
         def do_POST(self):
-            state.created.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            if "/build" in self.path:
+                self.answer(500, {"message": "the registry cannot be reached"})
+                return
+            state.created.append(json.loads(body))
             self.answer(400, {"message": "bind source path does not exist"})
 
         def do_DELETE(self):
@@ -105,13 +111,47 @@ def test_selinux_relabels_only_our_copies_and_a_remote_engine_is_named(engine, t
 
 
 def test_the_current_context_is_followed(engine, tmp_path, monkeypatch):
-    folder = tmp_path / "docker/contexts/meta" / hashlib.sha256(b"other").hexdigest()
-    folder.mkdir(parents=True)
-    endpoints = {"docker": {"Host": engine.address, "SkipTLSVerify": False}}
-    meta = {"Name": "other", "Metadata": {}, "Endpoints": endpoints}
-    (folder / "meta.json").write_text(json.dumps(meta))
-    (tmp_path / "docker/config.json").write_text('{"currentContext": "other"}')
-    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path / "docker"))
-    monkeypatch.delenv("DOCKER_HOST")
+    use_context(engine.address, tmp_path, monkeypatch)
     engine.info["PidsLimit"] = False
     assert Docker().gaps() == ["processes are not limited (rootless Docker needs cgroup v2)"]
+
+
+def test_a_build_goes_on_without_a_credential_helper_that_is_gone(engine, tmp_path, monkeypatch):
+    (tmp_path / "config.json").write_text('{"auths": {}, "credsStore": "codeact-absent"}')
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
+    monkeypatch.delenv("CODEACT_WHEELS", raising=False)
+    engine.has_image = False
+    with pytest.raises(SandboxError, match="the registry cannot be reached"):
+        Docker().prepare(print)
+
+
+@pytest.mark.parametrize(("has_image", "cause"), [(True, "bind source"), (False, "the registry")])
+def test_auto_takes_bubblewrap_when_the_engine_fails(
+    engine, require, cli, model, sales, has_image, cause
+):
+    require("bubblewrap")
+    engine.has_image = has_image
+    model.says(block("final_answer(len(df))"))
+    command = ("ask", "How many?", sales, "--base-url", model.url, "--json")
+    done = cli(*command, CODEACT_WHEELS="")
+    assert [json.loads(done.stdout)[key] for key in ("value", "sandbox")] == [4, "bubblewrap"]
+    assert "runs in bubblewrap, since Docker cannot" in done.stderr and cause in done.stderr
+
+
+def test_auto_takes_bubblewrap_when_no_kernel_starts_in_the_container(
+    launcher, require, ask, model, tmp_path, monkeypatch
+):
+    require("bubblewrap")
+    (unshared := tmp_path / "unshared").mkdir()
+    launch = Docker.launch  # Colima mounts an empty folder in the place of one that it cannot see.
+    monkeypatch.setattr(Docker, "launch", lambda self, _, memory: launch(self, unshared, memory))
+    model.says(block("final_answer(len(df))"))
+    answer = ask(sandbox="auto")
+    assert (answer.value, answer.to_dict()["sandbox"]) == (4, "bubblewrap")
+
+
+def test_a_sandbox_that_was_named_or_has_worked_is_kept(engine):
+    worked = find_launcher("auto", print)
+    worked.confirm()
+    for launcher in (worked, find_launcher("docker", print)):
+        assert not launcher.fall_back(SandboxError()) and launcher.name == "docker"

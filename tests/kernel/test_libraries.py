@@ -9,6 +9,7 @@ from scripted import block
 from codeact.core.errors import InputError, SandboxError
 from codeact.kernel.launchers.choose import find_launcher
 from codeact.kernel.launchers.docker import Docker
+from codeact.kernel.launchers.packages import LIBRARIES, requirements
 
 WORK = """
     import duckdb, openpyxl, scipy.stats, seaborn as sns, statsmodels.formula.api as smf
@@ -27,6 +28,11 @@ WORK = """
     sns.set_theme()
     sns.catplot(t, x='name', y='y', kind='bar')
 """
+WORKBOOKS = """
+    df.style.highlight_max().to_excel('s.xlsx', engine='xlsxwriter')
+    sums = [pd.read_excel('s.xlsx', engine=name).n.sum() for name in ('openpyxl', 'calamine')]
+    print('<table' in df.style.to_html(), sums)
+"""
 
 
 def test_each_library_works(sandbox, sales):
@@ -37,6 +43,14 @@ def test_each_library_works(sandbox, sales):
         assert [*result.files] == ["figure-1.png", "t.xlsx"]
         assert '"missing":""' in result.printed[-1][1]
         assert "tables['sales']" in run("duckdb.sql('from sales')").error
+        assert run(WORKBOOKS).output == "True [6, 6]"
+        versions = f"""
+            import importlib.metadata
+            for name, module in {sorted(LIBRARIES.items())}:
+                importlib.import_module(module)
+                print(f"{{name}}=={{importlib.metadata.version(name)}}")
+        """
+        assert run(versions).output.split() == requirements().split()
 
 
 @pytest.fixture

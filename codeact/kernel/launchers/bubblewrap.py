@@ -38,10 +38,12 @@ class Bubblewrap(HostPythonLauncher):
 
     def __init__(self, packages: Sequence[str] = ()) -> None:
         super().__init__(packages)
+        if sys.platform != "linux":
+            raise SandboxError("bubblewrap exists only on Linux. Use --sandbox docker.")
         program = shutil.which("bwrap")
         if program is None:
             raise SandboxError(
-                "bubblewrap is not installed: on Linux, run `sudo apt-get install bubblewrap` "
+                "bubblewrap is not installed: run `sudo apt-get install bubblewrap` "
                 "(or the same with dnf, pacman or zypper)."
             )
         usage = subprocess.run([program, "--help"], capture_output=True, text=True).stdout

@@ -19,7 +19,7 @@ from docker.utils.socket import STDERR, SocketError, frames_iter
 from codeact.core.errors import SandboxError, one_line
 from codeact.core.network import bypass_proxy_if_local
 from codeact.core.progress import Notice, Tell
-from codeact.kernel.launchers.image import Image, Layer
+from codeact.kernel.launchers.image import OR_BUBBLEWRAP, Image, Layer
 from codeact.kernel.launchers.launcher import (
     CPUS,
     GAPS,
@@ -47,20 +47,41 @@ class Docker(Launcher):
     def __init__(self, image: str | None = None, packages: Sequence[str] = ()) -> None:
         bypass_proxy_if_local(os.environ.get("DOCKER_HOST"))  # The janitor inherits this.
         try:
-            self._api = docker.from_env(timeout=30).api  # It follows DOCKER_HOST and the context.
+            self._connect(dict(os.environ))
+        except SandboxError:
+            podman = Path(os.environ.get("XDG_RUNTIME_DIR", "/run"), "podman/podman.sock")
+            if os.environ.get("DOCKER_HOST") or not os.access(podman, os.W_OK):
+                raise
+            self._connect({**os.environ, "DOCKER_HOST": f"unix://{podman}"})
+        with _as_sandbox_error():
+            self.image = (
+                Layer(self._api, image, packages) if image or packages else Image(self._api)
+            )
+
+    def _connect(self, environment: dict[str, str]) -> None:
+        """Reach the engine that DOCKER_HOST or the current context names."""
+        self._environment = environment
+        try:
+            self._api = docker.from_env(timeout=30, environment=environment).api
             self._info = self._api.info()
         except _FAILURES as error:
             if "Permission denied" in str(error):
                 raise SandboxError(
                     "You may not use Docker's socket: join the `docker` group, and log in again."
                 ) from error
-            raise SandboxError(
-                "No Docker engine answers: install or start Docker, or correct DOCKER_HOST."
-            ) from error
-        with _as_sandbox_error():
-            self.image = (
-                Layer(self._api, image, packages) if image or packages else Image(self._api)
+            start = (
+                "install or start Docker or Podman's socket"
+                if sys.platform == "linux"
+                else "start Docker Desktop, Colima or a Podman machine"
             )
+            raise SandboxError(
+                f"No Docker engine answers: {start}, or correct DOCKER_HOST."
+            ) from error
+
+    @property
+    def total_memory(self) -> int | None:
+        """On a Mac the engine runs in a virtual machine, which may have less than --memory."""
+        return self._info.get("MemTotal")
 
     def is_prepared(self) -> bool:
         with _as_sandbox_error():
@@ -92,10 +113,8 @@ class Docker(Launcher):
 
     def launch(self, inputs: Path, memory: int) -> Sandbox:
         cpus = min(CPUS, self._info["NCPU"])
-        scratch = {
-            folder: f"size={size},uid={NOBODY},gid={NOBODY}"
-            for folder, size in SCRATCH_BYTES.items()
-        }
+        # Podman refuses to give a tmpfs an owner.
+        scratch = {folder: f"size={size},mode=1777" for folder, size in SCRATCH_BYTES.items()}
         # Only our own copies are relabelled for SELinux, never the user's files.
         selinux = any("selinux" in option for option in self._info.get("SecurityOptions") or [])
         with _as_sandbox_error():
@@ -117,6 +136,7 @@ class Docker(Launcher):
             )
             return Container(
                 self._api,
+                self._environment,
                 image=self.image.tag,
                 command=[bridge_options(INPUTS, memory, self._enforces("memory"))],
                 user=f"{NOBODY}:{NOBODY}",
@@ -132,12 +152,13 @@ class Docker(Launcher):
 class Container:
     inputs = INPUTS
 
-    def __init__(self, api: docker.APIClient, **options: Any) -> None:
+    def __init__(self, api: docker.APIClient, janitor_env: dict[str, str], **options: Any) -> None:
         self._api, self._name = api, f"codeact-{secrets.token_hex(8)}"
         self._stderr_tail = b""
         janitor = Path(__file__).with_name("janitor.py")
         self._janitor = subprocess.Popen(
             [sys.executable, "-P", str(janitor), str(os.getpid()), self._name],
+            env=janitor_env,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -192,6 +213,6 @@ def _as_sandbox_error() -> Iterator[None]:
             "The engine cannot see this machine's files: use a local one, or share codeact's "
             "cache folder with it."
             if "bind source path" in cause
-            else "Run `codeact doctor`, or use --sandbox bubblewrap."
+            else f"Run `codeact doctor`{OR_BUBBLEWRAP}."
         )
         raise SandboxError(f"Docker failed ({cause}). {fix}") from error

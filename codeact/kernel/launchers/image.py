@@ -9,9 +9,11 @@ import tarfile
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import docker
-from docker.errors import ImageNotFound
+from docker.credentials.errors import StoreError
+from docker.errors import DockerException, ImageNotFound
 
 from codeact.core import paths
 from codeact.core.errors import InputError, SandboxError, one_line
@@ -19,7 +21,8 @@ from codeact.core.progress import Notice, Progress, Tell
 from codeact.kernel.launchers.packages import not_installed, requirements
 
 _REFERENCE = re.compile(r"[A-Za-z0-9][\w.:@-]*(/[A-Za-z0-9][\w.:@-]*)*", re.ASCII)
-_NEEDS = "It needs sh, and Python 3.11 or later as python3, with ipykernel, pandas 3 and pyarrow"
+_NEEDS = "It needs sh, and Python 3.11 or later as python3, with ipykernel, pandas and pyarrow"
+OR_BUBBLEWRAP = ", or use --sandbox bubblewrap" if sys.platform == "linux" else ""
 
 
 class Image:
@@ -59,7 +62,9 @@ class Image:
                     for wheel in sorted(Path(wheels).glob("*.whl")):
                         archive.add(wheel, f"wheels/{wheel.name}")
             context.seek(0)
+            self._forget_broken_logins()
             steps = self._api.build(
+                network_mode="none" if wheels or not self._files["requirements.txt"] else None,
                 fileobj=context,
                 custom_context=True,
                 tag=self.tag,
@@ -71,7 +76,7 @@ class Image:
             command = said = ""
             for step in steps:
                 text = re.sub(r"\x1b\[\d*m", "", step.get("stream", ""))
-                if found := re.match(r"Step (\d+)/(\d+)", text):
+                if found := re.match(r"(?i)Step (\d+)/(\d+)", text):
                     tell(Progress("Building the image", int(found[1]) - 1, int(found[2])))
                     command, said = text, ""
                 elif re.search(r"ERROR|Error|not found|No module", text):
@@ -82,9 +87,17 @@ class Image:
     def _failure(self, command: str, said: str) -> SandboxError:
         return SandboxError(
             f"The sandbox image could not be built ({one_line(said.splitlines()[-1])}). "
-            "Check Docker's network, set CODEACT_BASE_IMAGE and CODEACT_WHEELS to build offline, "
-            "or use --sandbox bubblewrap."
+            "Check Docker's network, or set CODEACT_BASE_IMAGE and CODEACT_WHEELS to build "
+            f"offline{OR_BUBBLEWRAP}."
         )
+
+    def _forget_broken_logins(self) -> None:
+        """Build with no credentials if their helper is gone, as after removing Docker Desktop."""
+        api: Any = self._api
+        try:
+            api._auth_configs.get_all_credentials()
+        except (StoreError, DockerException, OSError, ValueError):
+            api._set_auth_headers = lambda headers: None  # The SDK has no option for this.
 
 
 class Layer(Image):

@@ -58,6 +58,13 @@ class Launcher:
     def launch(self, inputs: Path, memory: int) -> Sandbox:
         raise NotImplementedError
 
+    def confirm(self) -> None:
+        """Take note that a kernel has started in one of its sandboxes."""
+
+    def fall_back(self, error: SandboxError) -> bool:
+        """Change to another kind of sandbox after this error, and return whether there was one."""
+        return False
+
 
 class Unneeded(Launcher):
     """The launcher where there is no table. No code runs, so the machine need have no sandbox."""

@@ -8,17 +8,25 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 from codeact.core import paths
 from codeact.core.errors import InputError, SandboxError, one_line
 from codeact.core.progress import Notice, Tell
 
-LIBRARIES = (
-    *("duckdb", "ipykernel", "ipython", "jupyter-client", "matplotlib", "numpy", "openpyxl"),
-    *("pandas", "pyarrow", "scikit-learn", "scipy", "seaborn", "sqlglot", "statsmodels"),
-    "tabulate",
-)
+LIBRARIES = {
+    **{name: name for name in ("chardet", "duckdb", "ipykernel", "jinja2", "lxml", "matplotlib")},
+    **{name: name for name in ("numpy", "openpyxl", "pandas", "pyarrow", "scipy", "seaborn")},
+    **{name: name for name in ("sqlglot", "statsmodels", "tabulate", "xlrd", "xlsxwriter")},
+    "ipython": "IPython",
+    "jupyter-client": "jupyter_client",
+    "pillow": "PIL",
+    "python-calamine": "python_calamine",
+    "python-docx": "docx",
+    "scikit-learn": "sklearn",
+}
+"""What cells can import in every sandbox, as each package's module. scikit-learn is an extra."""
 _NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?"
 _VERSION = r" *(?:[=!~<>]=|[<>]) *\d[A-Za-z0-9.*+!]*"
 _PACKAGE = re.compile(rf"{_NAME}(\[{_NAME}(, *{_NAME})*\])?({_VERSION}(,{_VERSION})*)?")
@@ -29,7 +37,8 @@ def requirements() -> str:
     """Return pins of the host's own versions, so that every launcher gives the same results."""
     from importlib.metadata import version
 
-    return "".join(f"{name}=={version(name).partition('+')[0]}\n" for name in LIBRARIES)
+    names = sorted(name for name, module in LIBRARIES.items() if find_spec(module))
+    return "".join(f"{name}=={version(name).partition('+')[0]}\n" for name in names)
 
 
 def checked(packages: Sequence[str]) -> tuple[str, ...]:

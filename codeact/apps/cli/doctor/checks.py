@@ -1,6 +1,7 @@
 """The checks of `codeact doctor`, each of which prints a line with its verdict."""
 
 import contextlib
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from codeact.apps.cli.doctor.databases import database_findings
 from codeact.apps.cli.doctor.settings import findings
 from codeact.apps.cli.output import ANSWERED, BAD_INPUT, UNAVAILABLE
 from codeact.core.errors import CodeactError, InputError, SandboxError
+from codeact.core.progress import Notice, Progress
 from codeact.core.settings.databases import NAMED
 from codeact.core.settings.file import examine_config
 from codeact.core.settings.layers import resolve_settings
@@ -20,7 +22,7 @@ from codeact.core.text import printable
 from codeact.core.threads import blocking
 from codeact.kernel.kernel import Kernel
 from codeact.kernel.launchers.bubblewrap import Bubblewrap
-from codeact.kernel.launchers.choose import launcher_for
+from codeact.kernel.launchers.choose import Automatic, launcher_for
 from codeact.kernel.launchers.docker import Docker
 from codeact.kernel.launchers.launcher import Launcher
 from codeact.kernel.staging import Staging
@@ -58,7 +60,9 @@ def _try_database(source: str) -> int:
 
 
 def _show_launchers() -> None:
-    for name, kind in (("docker", Docker), ("bubblewrap", Bubblewrap)):
+    kinds: dict[str, list[type[Launcher]]] = {"linux": [Docker, Bubblewrap], "win32": []}
+    for kind in kinds.get(sys.platform, [Docker]):
+        name = kind.name
         try:
             launcher = kind()
         except SandboxError as error:
@@ -82,11 +86,17 @@ async def _try_sandbox_and_model(settings: Settings) -> int:
 
 async def _check_sandbox(settings: Settings) -> str:
     launcher: Launcher = launcher_for(settings, lambda event: None)
-    if isinstance(launcher, Docker):
-        if not launcher.image.exists():
-            _say("note", "image", f"{launcher.image.tag} will be built by the first question")
+    first = launcher.current if isinstance(launcher, Automatic) else launcher
+    if isinstance(first, Docker):
+        if (total := first.total_memory) and total < settings.memory_bytes:
+            short = f"the engine has only {total / 2**30:.1f} GB, which is less than --memory"
+            _say("note", "memory", f"{short}: give its machine more")
+        if not first.image.exists():
+            _say("note", "image", f"{first.image.tag} will be built by the first question")
             return "questions will run in docker"
-        _say("ok", "image", f"{launcher.image.tag} is built")
+        _say("ok", "image", f"{first.image.tag} is built")
+        if isinstance(launcher, Automatic):
+            launcher.prepare(_note)
     elif settings.packages:
         _say("note", "packages", "not tried: the first question installs any that are missing")
     with contextlib.closing(Staging()) as staging:
@@ -99,6 +109,11 @@ async def _check_sandbox(settings: Settings) -> str:
     if launcher.name == "none":
         return f"none, as you chose: {launcher.gaps()[0]}"
     return f"questions will run in {launcher.name}, where a trial kernel has just started"
+
+
+def _note(event: Notice | Progress) -> None:
+    if isinstance(event, Notice):
+        _say("note", "sandbox", event.text)
 
 
 async def _check_model(settings: Settings) -> str:
