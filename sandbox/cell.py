@@ -162,6 +162,8 @@ def prepare(namespace: dict[str, Any], sockets: Path) -> None:
     HELPERS["_end_question"] = end_question
     namespace.update(pd=pd, np=np, _equip=equip, _load=load)
     namespace.update(keep_table=keep_table, table_as_read=kept.table_as_read)
+    if pd.__version__.startswith("2."):  # Undoing a cell depends on what pandas 3 always does.
+        pd.set_option("mode.copy_on_write", True)
     for category in (DeprecationWarning, PendingDeprecationWarning, FutureWarning):
         warnings.simplefilter("ignore", category)  # They cost tokens, and change no result.
     np.set_printoptions(legacy="1.25", suppress=True)  # NumPy prints 3.5, not np.float64(3.5).

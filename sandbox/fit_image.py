@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import Path
 
 HERE = Path(__file__).parent
-NEEDED = {"ipykernel": 7, "pandas": 3, "pyarrow": 21}
+NEEDED = {"ipykernel": (6, 29), "pandas": (2, 2), "pyarrow": (21, 0)}
 
 
 def main() -> None:
@@ -17,7 +17,7 @@ def main() -> None:
     for name, oldest in NEEDED.items():
         if name not in found:
             sys.exit(f"ERROR: it has no {name}")
-        if int(found[name].partition(".")[0]) < oldest:
+        if tuple(map(int, found[name].split(".")[:2])) < oldest:
             sys.exit(f"ERROR: its {name} is {found[name]}")
     kept = (
         f"{name}=={metadata.version(name)}\n" for name in found if name not in ("pip", "setuptools")

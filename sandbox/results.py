@@ -259,7 +259,8 @@ def _column(name: Any, cells: Any, depth: int, has_cells: bool) -> dict[str, Any
 
 def _are_plain(names: pd.Index) -> bool:
     """Whether the columns' own names make this index again."""
-    is_text = _dtype(names.dtype) == "str" and names.name is None and not names.hasnans
+    is_usual = _dtype(names.dtype) == _dtype(pd.Index([""]).dtype)  # pandas 2 has no str.
+    is_text = is_usual and all(isinstance(name, str) for name in names) and names.name is None
     return is_text and all(len(name) <= MAX_NAME_CHARS for name in names)
 
 

@@ -35,7 +35,7 @@ def column_of(cells: Sequence[Any], is_quotient: bool = False) -> Any:
     if kinds == {bool}:
         return pd.Series(values, dtype="boolean" if has_gaps else bool)
     if kinds == {str}:
-        return pd.Series(values, dtype="str")
+        return pd.Series(values)
     if kinds == {datetime.timedelta}:
         return pd.Series(values, dtype="timedelta64[us]")
     if kinds <= {datetime.date, datetime.datetime}:

@@ -67,7 +67,7 @@ def filter_rows(
 def _matching(cells: Any, op: str, value: Any) -> Any:
     """Whether each cell passes the filter."""
     if op == "contains":
-        text = cells.astype("str").rename(cells.name)
+        text = cells.astype("str").where(cells.notna()).rename(cells.name)
         if cells.dtype.kind == "f":  # One missing value makes every 2 a 2.0.
             text = text.str.removesuffix(".0")
         return text.str.contains(str(_single(value)), case=False, regex=False, na=False)
@@ -320,9 +320,14 @@ def _taken_from(cells: Any, values: list[Any]) -> list[Any]:
     return values
 
 
+def _is_text(cells: Any) -> bool:
+    """Whether a column holds text, which pandas 2 keeps as objects."""
+    return isinstance(cells.dtype, pd.StringDtype) or pd.api.types.infer_dtype(cells) == "string"
+
+
 def _holds_times(cells: Any) -> bool:
     """Whether a column holds times of day as text. Sorted as text, 9:15 would come after 17:45."""
-    if not isinstance(cells.dtype, pd.StringDtype | pd.CategoricalDtype):
+    if not (_is_text(cells) or isinstance(cells.dtype, pd.CategoricalDtype)):
         return False
     known = cells.notna()
     if not known.any() or not _CLOCK.fullmatch(str(cells.iloc[known.argmax()])):
@@ -390,7 +395,7 @@ def _free(name: str, taken: list[Any]) -> str:
 def _worked(left: Any, op: str, right: Any) -> Any:
     """Return the result of arithmetic. One date less another is a number of days."""
     for side in (left, right):
-        if isinstance(side, str) or isinstance(getattr(side, "dtype", None), pd.StringDtype):
+        if isinstance(side, str) or (isinstance(side, pd.Series) and _is_text(side)):
             raise WrongType("arithmetic needs numbers, and one side is text")
     try:
         result = _ARITHMETIC[op](_widened(left), _widened(right))
@@ -440,7 +445,7 @@ def _compared(cells: Any, op: str, value: Any) -> Any:
             cells, value = _as_precise(cells, str(value.date()))
     elif _holds_times(cells):
         cells, value = cells.map(_seconds, na_action="ignore").astype(float), _seconds(value)
-    elif op not in ("==", "!=") and isinstance(cells.dtype, pd.StringDtype):
+    elif op not in ("==", "!=") and _is_text(cells):
         cells, value = _as_ranked(cells, value)
     return _COMPARISONS[op](cells, value).fillna(op == "!=").astype(bool)
 

@@ -10,6 +10,7 @@ import re
 import secrets
 import shutil
 import stat
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -108,7 +109,7 @@ def cannot_write(path: Path, error: OSError) -> InputError:
 
 def _can_be_swapped(target: Path, old: os.stat_result) -> bool:
     """Whether a new file can take this one's place with no hard link or owner lost."""
-    is_ours = (old.st_uid, old.st_gid) == (os.geteuid(), os.getegid())
+    is_ours = sys.platform == "win32" or (old.st_uid, old.st_gid) == (os.geteuid(), os.getegid())
     is_mounted = old.st_dev != target.parent.stat().st_dev
     return old.st_nlink == 1 and is_ours and not is_mounted and os.access(target.parent, os.W_OK)
 

@@ -119,7 +119,8 @@ def _stored_bytes(file: Input) -> Bytes:
     if isinstance(file.content, bytes):
         return file.content
     stamp = paths.stamp(file.content)
-    if (size := size_of(file)) < LARGE_BYTES:
+    # Windows cannot give back a part of a mapping.
+    if (size := size_of(file)) < LARGE_BYTES or sys.platform == "win32":
         with unchanged(file, stamp):
             return file.content.read_bytes()
     copy = FileCopy(-1, size, access=mmap.ACCESS_COPY)

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 
 from codeact.core.threads import in_thread
 from codeact.review.grounding import Entry
@@ -16,7 +17,10 @@ _SELECTED = "F,B,PLE,E711,E712,E722,PLR0124,PLR0133,PLW0127,PLW0128,S110"
 _IGNORED = "F401,F403,F405,F704,F811,F821,PLE1142,B007,B018,B905"
 
 
-async def findings(cells: Sequence[Entry]) -> list[str]:
+async def findings(cells: Sequence[Entry]) -> list[str] | None:
+    """Return what ruff finds, or None without the extra `lint`."""
+    if not find_spec("ruff"):
+        return None
     ran = [cell for cell in cells if not cell.result.error]
     found = await in_thread(lambda: [f"cell {c.number}, {f}" for c in ran for f in _check(c.code)])
     return found[:MAX_FINDINGS]

@@ -33,7 +33,9 @@ from codeact.apps.cli.options import usage_error
 from codeact.apps.cli.output import INTERRUPTED, fail, to_stdout
 from codeact.apps.cli.signals import tidy_on_signals
 from codeact.core.errors import CodeactError, one_line
+from codeact.core.systems import require_unix
 
+_RUN_CODE = ("ask", "chat", "compare", "mcp", "replay", "report", "web")
 _JSON_BESIDE_ERROR: dict[str, dict[str, object]] = {
     "inspect": {"tables": [], "warnings": []},
     "compare": {"results": [], "differences": [], "trials": []},
@@ -91,6 +93,8 @@ def run(arguments: Sequence[str]) -> int:
     """Run one command line, and return its exit status."""
     error: CodeactError
     try:
+        if arguments and arguments[0] in _RUN_CODE and {"-h", "--help"}.isdisjoint(arguments):
+            require_unix()
         with cli.make_context("codeact", [*arguments]) as context:
             return cli.invoke(context) or 0
     except click.exceptions.Exit as done:  # The help or the version has been shown.

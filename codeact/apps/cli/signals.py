@@ -21,7 +21,8 @@ def tidy_on_signals() -> Iterator[None]:
         received.append(number)
         raise Terminated
 
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    hang_up = () if sys.platform == "win32" else (signal.SIGHUP,)
+    for number in (signal.SIGTERM, *hang_up):
         if signal.getsignal(number) == signal.SIG_DFL:  # Under nohup, SIGHUP stays ignored.
             signal.signal(number, interrupt)
     try:

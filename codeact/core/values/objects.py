@@ -205,10 +205,14 @@ def dtype_named(name: str) -> Any:
 def _dtype(name: str) -> Any:
     import pandas as pd
 
+    if name in ("str", "str[python]") and pd.__version__.startswith("2."):
+        name = "object"
     if re.fullmatch(_PLAIN, name):
         return pd.api.types.pandas_dtype(name)
-    if name in ("str[python]", "string[python]"):
-        return pd.StringDtype("python", pd.NA if name == "string[python]" else float("nan"))
+    if name == "string[python]":
+        return pd.StringDtype("python")
+    if name == "str[python]":
+        return pd.StringDtype("python", float("nan"))
     if name.endswith("[pyarrow]"):
         return pd.ArrowDtype(_arrow_type(name.removesuffix("[pyarrow]")))
     if found := re.fullmatch(rf"datetime64\[{_UNIT}, (.+)\]", name):

@@ -87,7 +87,10 @@ class Whole(BaseModel):
         return self._copy is not None
 
     def hold(self, data: Any) -> None:
-        self._copy = functools.partial(data.copy, deep=False)  # pandas copies on write.
+        import pandas as pd
+
+        # pandas 3 copies on write.
+        self._copy = functools.partial(data.copy, deep=pd.__version__.startswith("2."))
 
     def data(self) -> Any:
         """Return all rows, as a Series or DataFrame that the caller may change."""

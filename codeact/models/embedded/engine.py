@@ -7,6 +7,7 @@ the counts of tokens so far, and `text`, until one with `finish`.
 import codecs
 import json
 import os
+import platform
 import queue
 import sys
 import threading
@@ -22,6 +23,7 @@ from codeact.models.embedded.greedy import GreedyDecoder
 from codeact.models.embedded.prompt_cache import PromptCache
 
 NICENESS = 10
+ALL_LAYERS = -1
 CONTEXT_TOKENS = 8192
 REPLY_TOKENS = 512
 MAX_STRING_CHARS = 500
@@ -36,6 +38,11 @@ def thread_count() -> int:
     cores = min(allowed, max(2, psutil.cpu_count(logical=False) or allowed), 16)
     chosen = os.environ.get("CODEACT_THREADS", "")
     return int(chosen) if chosen.isdecimal() and int(chosen) else cores
+
+
+def has_apple_gpu() -> bool:
+    """Whether Metal can hold the model. On Apple's own chips, it shares the machine's memory."""
+    return (sys.platform, platform.machine()) == ("darwin", "arm64")
 
 
 class _Converter(SchemaConverter):
@@ -67,6 +74,7 @@ class Engine:
             n_ctx=CONTEXT_TOKENS,
             n_threads=thread_count(),
             n_threads_batch=thread_count(),
+            n_gpu_layers=ALL_LAYERS if has_apple_gpu() else 0,
             seed=0,
             verbose=False,
         )

@@ -1,7 +1,6 @@
 """Finds a model's weights as one GGUF file: on this machine, or once from the Hugging Face hub."""
 
 import contextlib
-import fcntl
 import hashlib
 import io
 import os
@@ -45,6 +44,8 @@ def on_disk(name: str | None) -> tuple[str, Path] | None:
 
 def obtain(name: str | None, emit: Emit) -> tuple[str, Path]:
     """Return the model's name and file, after downloading and converting it if need be."""
+    import fcntl  # Windows has none, and must still be able to run `doctor`.
+
     if found := on_disk(name):
         return found
     with (paths.cache("models") / ".lock").open("w") as lock:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 
 from codeact.core.cell_tools import built_in_source
@@ -80,6 +81,11 @@ class Program:
         lines += ["import numpy as np", "import pandas as pd"]
         if self._frames:
             lines.append("from pyarrow import feather")
+        if version("pandas").startswith("2."):
+            lines += [
+                "",
+                "pd.options.mode.copy_on_write = True  # The cells were written for this.",
+            ]
         lines += ["", *self._connecting(), *self._loading()]
         if self.draws:
             lines.append("codeact.style_charts()")

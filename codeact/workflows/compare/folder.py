@@ -1,7 +1,6 @@
 """A comparison's folder. Each trial is a saved run, so a killed comparison goes on from there."""
 
 import contextlib
-import fcntl
 import itertools
 import json
 import re
@@ -24,6 +23,8 @@ _STATE = Path("runs", ".state")
 class Folder:
     def __init__(self, path: Path | None, plan: str) -> None:
         """Lock the folder. The default is the unfinished one with this plan, or a new one."""
+        import fcntl  # Windows has none, and must still be able to show the help.
+
         self.path = path = path or _default(plan)
         taken = [name for name in REPORTS if (path / name).exists()]
         if taken and not (path / _STATE).exists():
