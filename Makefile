@@ -1,17 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
 QUESTION ?= Which drink sold the most cups?
 
 # llama.cpp is compiled once, without its support for images and its command-line helpers.
 export SKBUILD_CMAKE_DEFINE ?= LLAVA_BUILD=OFF;CMAKE_PROJECT_INCLUDE=$(CURDIR)/scripts/llama-only.cmake
 
-.PHONY: demo web frontend test quick lint setup llama lock
+.PHONY: demo web frontend test quick lint ready setup llama lock
 
-demo: setup
+demo: ready
 	$(BIN)/codeact ask "$$QUESTION" datasets/coffee_sales.csv
 export QUESTION
 
-web: setup
+web: ready
 	$(BIN)/codeact web
 
 # The built files are committed, so only a change in frontend/ needs Node.
@@ -36,17 +37,36 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 # The sandbox comes first, so that a machine without one stops before the long install.
+# `ready` installs what a question needs, and `setup` all that the tests need.
+ready:
+	@sh scripts/ensure-sandbox.sh
+	@$(MAKE) --no-print-directory --silent .venv/plain
+	@[ -z "$$($(BIN)/python scripts/needs-local.py)" ] || \
+		$(MAKE) --no-print-directory --silent .venv/local
+
 setup:
 	@sh scripts/ensure-sandbox.sh
 	@$(MAKE) --no-print-directory --silent .venv/installed
 
-.venv/installed: pyproject.toml requirements.lock
+.venv/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "codeact needs Python 3.11 or later. Name one: make PYTHON=python3.12"; exit 1; }
-	$(PYTHON) -m venv .venv
-	@echo "Installing into .venv. Compiling llama.cpp takes several minutes, once."
-	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[local,search,google,spark,dev]'
+	$(PYTHON) -m venv .venv || { rm -f $@; exit 1; }
+
+.venv/plain: pyproject.toml requirements.lock | .venv/pyvenv.cfg
+	@echo "Installing into .venv."
+	$(INSTALL) .
 	@touch $@
+
+.venv/local: pyproject.toml requirements.lock | .venv/pyvenv.cfg
+	@echo "No endpoint is set, so llama.cpp is compiled. That takes several minutes, once."
+	$(INSTALL) '.[local]'
+	@touch $@
+
+.venv/installed: pyproject.toml requirements.lock | .venv/pyvenv.cfg
+	@echo "Installing into .venv. Compiling llama.cpp takes several minutes, once."
+	$(INSTALL) '.[local,search,google,spark,dev]'
+	@touch $@ .venv/plain .venv/local
 
 # The wheel of llama.cpp alone, in the folder WHEELS.
 llama:

@@ -4,8 +4,14 @@ set -eu
 
 has() { command -v "$1" >/dev/null 2>&1; }
 
-if has bwrap || docker info >/dev/null 2>&1; then
+if has bwrap || docker info >/dev/null 2>&1 ||
+    [ -w "${XDG_RUNTIME_DIR:-/run}/podman/podman.sock" ]; then
     exit 0
+fi
+
+if [ "$(uname)" != Linux ]; then
+    echo "codeact needs a sandbox. Start Docker Desktop, Colima or a Podman machine." >&2
+    exit 1
 fi
 
 if has apt-get; then
@@ -19,7 +25,7 @@ elif has zypper; then
 elif has apk; then
     install='apk add bubblewrap'
 else
-    echo "codeact needs a sandbox. Start Docker, or on Linux install bubblewrap." >&2
+    echo "codeact needs a sandbox. Start Docker, or install bubblewrap." >&2
     exit 1
 fi
 

@@ -26,7 +26,7 @@ def model_for(settings: Settings, name: str | None = None) -> Model:
 
 def import_client(settings: Settings) -> None:
     """Import the SDK ahead of its use, unless the main model is the embedded one."""
-    if not _is_embedded(settings.endpoint_of(settings.model)):
+    if not is_embedded(settings.endpoint_of(settings.model)):
         importlib.import_module("codeact.models.endpoint")
 
 
@@ -37,7 +37,7 @@ def find_model(endpoint: Endpoint, named: Iterable[str] = ()) -> Model:
     """
     name = endpoint.model or ""
     prefix, _, rest = name.partition(":")
-    if _is_embedded(endpoint):
+    if is_embedded(endpoint):
         if endpoint.params:
             raise ModelError(
                 f"params are sent to an endpoint, and {name} is embedded. Remove them from the "
@@ -64,7 +64,7 @@ def find_model(endpoint: Endpoint, named: Iterable[str] = ()) -> Model:
     return EndpointModel(endpoint)
 
 
-def _is_embedded(endpoint: Endpoint) -> bool:
+def is_embedded(endpoint: Endpoint) -> bool:
     name = endpoint.model
     if not name:
         # Unlike a local server, Azure is of no use without a key.

@@ -7,7 +7,6 @@ import os
 import signal
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib.util import find_spec
 from itertools import islice
 
 import psutil
@@ -25,19 +24,6 @@ from codeact.models.embedded.drafts import draft
 from codeact.models.model import ContextFull, Request
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-
-
-@pytest.fixture(scope="module")
-def small(tmp_path_factory, unavailable):
-    """Its GGUF file, and the events of fetching it."""
-    if not find_spec("llama_cpp"):
-        unavailable("the extra `local` is not installed")
-    events = []
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("models")))
-        _, path = weights.obtain(SMALL, events.append)
-        assert weights.on_disk(SMALL) == (SMALL, path)
-    return path, events
 
 
 def engines():

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 
 import pyarrow as pa
 
@@ -91,6 +92,7 @@ class Briefing:
             meanings=definitions.words,
             private=not view.shows_values,
             packages=settings.packages,
+            has_sklearn=bool(find_spec("sklearn")),
             has_files=any(one.file and one.shares_file for t in tables for one in t.origins),
         )
         self.system = self._render_system()

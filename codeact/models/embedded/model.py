@@ -33,7 +33,8 @@ class EmbeddedModel:
         if not all(map(find_spec, ("llama_cpp", "gguf", "huggingface_hub"))):
             raise ModelError(
                 "No model is set up. Set OPENAI_API_KEY or --base-url, or install the embedded "
-                "model's extra `local`: pip install '.[local]' in codeact's source folder."
+                "model's extra `local`: pip install '.[local]' in codeact's source folder, or "
+                "uv tool install 'codeact[local] @ git+URL'."
             )
         self.name = name or weights.DEFAULTS[0]
         self.host: str | None = None
