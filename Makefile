@@ -65,7 +65,7 @@ setup:
 
 .venv/installed: pyproject.toml requirements.lock | .venv/pyvenv.cfg
 	@echo "Installing into .venv. Compiling llama.cpp takes several minutes, once."
-	$(INSTALL) '.[local,search,google,spark,dev]'
+	$(INSTALL) '.[local,search,google,spark,postgres,mysql,dev]'
 	@touch $@ .venv/plain .venv/local
 
 # The wheel of llama.cpp alone, in the folder WHEELS.
