@@ -140,7 +140,7 @@ def main() -> None:
         else:
             given.update(shell.user_ns)
         fields["threads"] = threads_left(threads)
-        shell.history_manager.outputs.clear()
+        getattr(shell.history_manager, "outputs", {}).clear()  # IPython keeps these since 9.1.
         # The traceback would keep all that the failed functions had allocated.
         for name in ("last_exc", "last_value", "last_traceback"):
             vars(sys).pop(name, None)

@@ -56,6 +56,8 @@ def end_turn(end: Finished, state: State, transcript: Transcript, emit: Emit, be
     """Close a turn in the ledger and in the record."""
     if state.branch and transcript.started:
         end = replace(end, abandoned=state.branch.ledger.abandoned)
+        if (sandbox := state.branch.kernel.launcher.name) != transcript.started.sandbox:
+            end = replace(end, sandbox=sandbox)
         state.branch.end_question(kept_changes(transcript.started, end))
     emit(replace(end, seconds=round(time.monotonic() - began, 3)))
 

@@ -396,6 +396,8 @@ class Finished:
     """The settled changes in reading that moved the result, such as totals that are set aside."""
     kinds: dict[str, Kind] = field(default_factory=dict)
     """Which of the value's measures are shares, money or amounts. People see them formatted."""
+    sandbox: str | None = None
+    """The sandbox that took over, if the one that `Started` names could start no kernel."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ it, so the tree of spans has no cycle whatever the events say.
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from codeact.core import events
@@ -207,6 +207,8 @@ class Transcript:
                 self.trails = event.trails
             case Finished():
                 self.end, self.root.seconds = event, _plausible_seconds(event.seconds)
+                if event.sandbox and self.started:
+                    self.started = replace(self.started, sandbox=event.sandbox)
                 for cell in self.cells:
                     cell.is_abandoned = cell.number in event.abandoned
 

@@ -24,7 +24,7 @@ READING = (
 FINISHED = (
     "status text value warnings files seconds citations(figure source cell question labels "
     "operands) basis fixed "
-    "verified abandoned repeatable notes kinds"
+    "verified abandoned repeatable notes kinds sandbox"
 )
 BREAKDOWN = "table statistic what measure unit by part grouping"
 FIELDS = {
