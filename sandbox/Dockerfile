@@ -21,5 +21,7 @@ COPY *.py /codeact/
 COPY trails/ /codeact/trails/
 RUN /opt/venv/bin/python -m compileall -q /codeact
 
+# Docker gives a tmpfs the mode of the folder that it covers.
+RUN mkdir -p /sandbox && chmod 1777 /sandbox
 USER 65534:65534
 ENTRYPOINT ["/opt/venv/bin/python", "-I", "/codeact/bridge.py"]

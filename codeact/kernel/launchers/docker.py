@@ -115,6 +115,7 @@ class Docker(Launcher):
         cpus = min(CPUS, self._info["NCPU"])
         # Podman refuses to give a tmpfs an owner.
         scratch = {folder: f"size={size},mode=1777" for folder, size in SCRATCH_BYTES.items()}
+        scratch["/var/tmp"] = "ro,size=4096"  # Podman would make it writable, with no size.
         # Only our own copies are relabelled for SELinux, never the user's files.
         selinux = any("selinux" in option for option in self._info.get("SecurityOptions") or [])
         with _as_sandbox_error():

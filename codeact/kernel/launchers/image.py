@@ -7,6 +7,7 @@ import re
 import sys
 import tarfile
 import tempfile
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -95,7 +96,8 @@ class Image:
         """Build with no credentials if their helper is gone, as after removing Docker Desktop."""
         api: Any = self._api
         try:
-            api._auth_configs.get_all_credentials()
+            with warnings.catch_warnings(action="ignore"):
+                api._auth_configs.get_all_credentials()
         except (StoreError, DockerException, OSError, ValueError):
             api._set_auth_headers = lambda headers: None  # The SDK has no option for this.
 
