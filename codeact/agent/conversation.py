@@ -11,7 +11,7 @@ from typing import Self
 from codeact.agent.answer import answer, run_own_cell, take_turn
 from codeact.agent.approval import example_of
 from codeact.agent.replay.resume import prepare_to_resume
-from codeact.agent.rows import trace, trace_answer
+from codeact.agent.rows import trace, trace_answer, trace_figures
 from codeact.agent.state import Setup, State, check_names
 from codeact.agent.workspace import Sources, Workspace
 from codeact.core.errors import InputError, SandboxError
@@ -132,6 +132,12 @@ class Conversation:
         async with self.turn():
             branch = await self.state.start_kernel(self.emit)
             return (await trace(branch, transcript.number, transcript.end, [place]))[0]
+
+    async def trace_figures(self, transcript: Transcript) -> None:
+        """Give a transcript the trails of all its figures, however large the tables are."""
+        async with self.turn():
+            branch = await self.state.start_kernel(self.emit)
+            await trace_figures(branch, transcript.number, transcript.end, transcript.add)
 
     async def add(self, sources: Sources, reading: ReadOptions) -> list[Table]:
         async with self.turn():

@@ -30,15 +30,19 @@ MAX_CELLS = 12
 
 async def trace_answer(branch: Branch, end: Finished, emit: Emit) -> None:
     """Emit the trails of the open question's figures, if that is quick."""
-    ledger = branch.ledger
-    chief, size = (
-        chief_figures(end.citations),
-        sum(t.rows for t in ledger.tables if not t.is_remote),
-    )
-    if not chief or size > MAX_ROWS:
+    size = sum(table.rows for table in branch.ledger.tables if not table.is_remote)
+    if size <= MAX_ROWS:
+        await trace_figures(branch, len(branch.ledger.questions), end, emit, QUICK_SECONDS)
+
+
+async def trace_figures(
+    branch: Branch, question: int, end: Finished, emit: Emit, seconds: float | None = None
+) -> None:
+    """Emit the trails of all the figures in the answer that a question ended with."""
+    if not (chief := chief_figures(end.citations)):
         return
     places = [FigureAt(index) for index in range(len(end.citations))]
-    found = await trace(branch, len(ledger.questions), end, places, seconds=QUICK_SECONDS)
+    found = await trace(branch, question, end, places, seconds=seconds)
     trails = {index: some[0] for index, some in enumerate(found) if some}
     emit(Traced(trails))
     emit(RowsNamed(tuple(trails[at].first_rows(at) for at in chief if at in trails)))

@@ -35,6 +35,7 @@ from codeact.core.settings.options import AskKeywords
 from codeact.core.settings.read_options import ReadingKeywords, checked_reading
 from codeact.core.threads import blocking, tidy_up
 from codeact.kernel.tools import Searcher, UserTool, chosen_tools
+from codeact.records import Transcript
 from codeact.tables import Source
 from codeact.workflows.export import export_conversation
 
@@ -91,6 +92,7 @@ class Analyst:
         sources = Sources(files, named_frames(tables))
         opening = Conversation.open(sources, setup, listeners, save=save, resume=resume)
         self._conversation = self._watched(opening)
+        self._transcripts = weakref.WeakSet[Transcript]()
         self._close = weakref.finalize(self, _close, self._conversation, os.getpid())
         state = self._conversation.state
         self._origins.note(state.workspace.tables, sources.frames, state.settings.reading)
@@ -102,6 +104,7 @@ class Analyst:
         """Answer a question. After a `ModelError` or `SandboxError` you can ask again."""
         state, before = self._open.state, self._open.state.settings.reading
         transcript = self._watched(self._open.ask(question))
+        self._transcripts.add(transcript)
         if state.settings.reading != before:
             self._origins.correct(state.workspace.tables, state.settings.reading)
         write_cell = functools.partial(cell_for, self._code_history.events(), self._origins)
@@ -112,6 +115,14 @@ class Analyst:
         answer = Answer(transcript, write_cell, seen_warnings=transcript.end.warnings)
         self._terminal.footer(answer)
         return answer
+
+    @short_tracebacks()
+    def trace(self, answer: Answer) -> Answer:
+        """Return an answer with its figures' rows. Those of large tables are found only so."""
+        if answer._transcript not in self._transcripts:
+            raise InputError("This answer is not from this Analyst. Ask its question here first.")
+        self._watched(self._open.trace_figures(answer._transcript))
+        return Answer(answer._transcript, answer._write_cell, answer.warnings)
 
     @short_tracebacks()
     def add(

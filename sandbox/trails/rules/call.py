@@ -1,5 +1,6 @@
 """A call that has run, as a rule sees it, and the tables in which rules are listed."""
 
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -93,8 +94,8 @@ def column_named(frame: Traced, name: Any) -> Node:
     """Return the trail of a frame's column, or of its index's level, by name."""
     value, shadow = frame.value, frame.shadow
     if value.ndim == 2 and name in value.columns:
-        return shadow.columns[value.columns.get_loc(name)]
-    return shadow.index[value.index.names.index(name)]
+        return shadow.columns[operator.index(value.columns.get_loc(name))]
+    return shadow.index[int(value.index.names.index(name))]
 
 
 def row_numbers(value: Any) -> "pd.Series[int]":

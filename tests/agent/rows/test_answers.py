@@ -75,6 +75,16 @@ def test_a_figure_that_two_cells_show_for_different_rows_is_not_traced(analyst, 
     assert lines_of(analyst.ask("The total?")) == {"13.5": [4, 5, 7, 8]}
 
 
+def test_a_large_table_is_traced_only_on_request(analyst, ask, model, monkeypatch):
+    monkeypatch.setattr("codeact.agent.rows.tracer.MAX_ROWS", 3)
+    runs(model, "final_answer(df[df.drink == 'Latte'].paid.sum())")
+    answer = analyst.ask("Lattes?")
+    assert lines_of(answer) == {"7.25": None}
+    assert lines_of(analyst.trace(answer)) == {"7.25": [4, 7]}
+    with pytest.raises(codeact.InputError, match="not from this Analyst"):
+        analyst.trace(ask())
+
+
 def test_tracing_leaves_no_mark_on_later_cells(analyst, model):
     runs(
         model,
