@@ -69,7 +69,8 @@ def test_the_work_is_explained_with_one_call(model, sales, any_sandbox, private)
         answer = analyst.ask("Why did you rank them that way?")
         assert (answer.status, answer.warnings, answer.usage.calls) == ("answered", [], 1)
         assert analyst.ask("Is Tea growing?").status != "answered"
-    assert codeact.replay("run.jsonl", sandbox=any_sandbox).answers[1].status == "answered"
+    again = codeact.replay("run.jsonl", sandbox=any_sandbox).answers[1]
+    assert (again.status, again.warnings) == ("answered", [])
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from codeact.review.conclusion import conclude
 from codeact.review.grounding import Entry, Ledger, Text, find_figures
 from codeact.review.grounding.claims import REFERENCE
 from codeact.review.grounding.ledger import spelled
+from codeact.review.grounding.talk import is_talk
 from codeact.review.reviewer import Reviewer
 from codeact.tables.stacking.naming import month_in
 
@@ -21,6 +22,7 @@ _NO_VALUE = {
     "outputs": "The answer was given in words",
     None: "The model found that the tables could not answer the question",
 }
+_NOTHING_TO_RUN = "This was answered in words, with no cell to run again."
 _UNTRUSTED = "The run gave no answer that can be trusted"
 _LEFT_OUT = "[left out: it uses a figure from the old data]\n"
 _ON_METHOD = re.compile(
@@ -60,6 +62,8 @@ def restated(reruns: list[Rerun], ledger: Ledger, periods: list[Period], is_same
             _without_references(entry if is_same else _with_lasting_note(entry, ledger))
         )
         return conclude(outcome, ledger.current, last.question.transcript.clarifications)
+    if was_grounded(before) and not ledger.current and is_talk(ledger.questions[-1]):
+        return Finished("answered", _NOTHING_TO_RUN, basis="outputs")
     shown = _fresh_outputs(reruns, ledger, is_same)
     if entry and entry.ending[0].derived and not before.basis:
         shown[entry] = f"{shown.get(entry, '').removesuffix(entry.answer)}\n{entry.answer}".strip()

@@ -56,8 +56,12 @@ class Keyboard:
 
         This runs on another thread. Ctrl-C is a key here, so no reader is left to take later lines.
         """
+        # A prompt wraps only its last line, and would cut a long question off.
+        *lines, last = prompt.split("\n")
+        if lines:
+            self._screen.say("\n".join(lines))
         with contextlib.suppress(KeyboardInterrupt, EOFError):
-            return PromptSession[str](output=self._output).prompt(prompt) + "\n"
+            return PromptSession[str](output=self._output).prompt(last) + "\n"
         return ""
 
 

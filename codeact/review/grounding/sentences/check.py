@@ -214,7 +214,11 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
         elif len({fact.labels for fact in amount.facts}) == 1:
             judgement.facts[offset + amount.start] = amount.facts[-1]
     if not sentence.text.endswith("?"):
-        claims = [clause for clause in clauses if not advice_at(sentence, clause.cue.start())]
+        claims = [
+            clause
+            for clause in clauses
+            if not advice_at(sentence, clause.cue.start()) or "chance" in clause.cue[0]
+        ]
         rulings += [*owners.orders(sentence), *stats.bounds_on_p(sentence), *_rulings(claims)]
     for ruling in rulings:
         if not ruling.holds:
