@@ -44,6 +44,11 @@ def test_the_fiscal_year_holds_for_a_question_and_its_replay(cli, ready, model, 
     house.write_text(house.read_text() + "Tea is a drink.\n")
     again = json.loads(cli("replay", "last", "--json").stdout)
     assert (again["value"], again["warnings"]) == (7, [])
+    model.says(block("final_answer(df[df.date >= '2025-04-01'].paid.sum())"))
+    cli("ask", "What was paid this year?", sales, "--no-keep", "--save", "typed.jsonl")
+    sales.write_text(sales.read_text() + "2026-04-02,Tea,1,\n")
+    stale = cli("replay", "typed.jsonl", "--no-keep")
+    assert stale.returncode == 1 and "spells out" in stale.stderr
     house.write_text("The fiscal year starts in July.")
     (warning,) = json.loads(cli("replay", "last", "--json").stdout)["warnings"]
     assert "no longer say" in warning and "starts in April" in warning

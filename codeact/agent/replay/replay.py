@@ -21,13 +21,14 @@ from codeact.agent.workspace import Workspace
 from codeact.core.events import Emit, Finished, Loaded, ReadingDoubt, Started
 from codeact.core.relative_dates import Period
 from codeact.core.settings.options import Settings
-from codeact.core.text import listed, quoted
+from codeact.core.text import listed, quoted, words
 from codeact.core.threads import in_thread
 from codeact.kernel.tools import SQL, HostTools, RecordedTools
 from codeact.kernel.tools.host import DESCRIBE_TABLES
 from codeact.records import Question, SavedRun, calls_in, recorded_line
 from codeact.records.definitions import Definitions
 from codeact.review.grounding import Ledger
+from codeact.tables.stacking.naming import month_in
 
 
 @dataclass(frozen=True)
@@ -130,9 +131,9 @@ class Replayer:
             and (stale := why_stale(reruns, ledger, *data, periods))
         ):
             return replace(end, status="ungrounded", warnings=(*warnings, *stale))
-        if is_new and before.fixed:
+        if is_new and (fixed := _in_doubt(question, periods)):
             warnings.append(
-                f"The code spells out {listed([quoted(text) for text in before.fixed])}, chosen "
+                f"The code spells out {listed([quoted(text) for text in fixed])}, chosen "
                 "for the old data. Check that this still fits the question."
             )
         return replace(end, warnings=tuple(warnings), repeatable=before.repeatable)
@@ -187,6 +188,13 @@ class Replayer:
     def _delivered(self, end: Finished, branch: Branch) -> Finished:
         handover = branch.take_handover()
         return handover.deliver(end, self.out_dir, branch.live_formulas()) if self.out_dir else end
+
+
+def _in_doubt(question: Question, periods: Sequence[Period]) -> list[str]:
+    """The typed constants, but for a month that the user named and a period's start that holds."""
+    named = {str(month_in(word)) for word in words(question.words)}
+    named |= {str(period.first) for period in periods}
+    return [text for text in question.finished.fixed if text not in named]
 
 
 def _other_libraries(before: Loaded, now: Loaded) -> list[str]:

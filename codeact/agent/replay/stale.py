@@ -25,6 +25,8 @@ _TIME_FACTORS = (7, 12, 24, 52, 60, 365)
 _TIME_COUNTS = ("days", "weeks", "months", "files")
 _ISO = re.compile(r"((?:19|20)\d\d)-(0[1-9]|1[0-2])(?:-(\d\d))?(?:[ T][\d:]+)?")
 _QUARTER = re.compile(r"((?:19|20)\d\d)-?Q([1-4])")
+_MONTH_AND_YEAR = re.compile(r"\w{1,9}[-/. ](19|20)\d\d|(19|20)\d\d[-/. ]?\w{2,9}")
+MAX_PHRASE_CHARS = 200
 _MEANS_THE_LATEST = re.compile(r"(?i)\b(latest|newest|recent|current|last|this)\b")
 
 
@@ -54,13 +56,18 @@ def stale_constants(
     """
     typed, code = typed_in(cells), "\n".join(cells)
     typed.texts -= set(moved)
+    for items in typed.lists:  # A list of all twelve months fits any data.
+        if len({month_in(str(item).lower()) for item in items} - {None}) == 12:
+            typed.texts -= {str(item) for item in items}
     said = asked[-1] if _MEANS_THE_LATEST.search(asked[-1]) else "\n".join(asked)
     newer = {table.name: table for table in now.tables}
     found: list[str] = []
     for at, old in enumerate(before.tables):
         is_used = old.name in code or (at == 0 and names(code, "df")) or "tables." in code
-        if is_used and old.name in newer:
-            found += _Comparison(typed, code, said, old, newer[old.name]).findings()
+        if old.name in newer:
+            comparison = _Comparison(typed, code, said, old, newer[old.name])
+            found += comparison.findings() if is_used else ()
+            found += comparison.of_the_latest_period() if at == 0 else ()
     return [f"The code spells out {text}." for text in dict.fromkeys(found)]
 
 
@@ -83,6 +90,24 @@ class _Comparison:
             if name in self.new.sketches and names(self.code, name):
                 yield from self._column(name, sketch, self.new.sketches[name])
         yield from self._counts()
+
+    def of_the_latest_period(self) -> Iterator[str]:
+        """Check what names the table's latest period elsewhere: in a budget, a title or a key."""
+        for name in [name for name in self.old.last_dates if name in self.new.last_dates][:1]:
+            old, new = _span(self.old, name), _span(self.new, name)
+            for unit in () if names(self.code, name) else ("month", "quarter"):
+                then, now = old.periods(unit), new.periods(unit)
+                yield from self._numbers(unit, unit, then, now, must_exist=False)
+            is_new_month = (old.last.year, old.last.month) != (new.last.year, new.last.month)
+            for text in sorted(self.typed.texts):
+                if len(text) > MAX_PHRASE_CHARS or _span_of(text, old) or not is_new_month:
+                    continue
+                is_month = _names_a_month(text, old.last.month) and old.last.month != new.last.month
+                is_year = old.last.year != new.last.year and names(text, str(old.last.year))
+                if (is_month and not self._names_month(old.last.month)) or (
+                    is_year and " " in text and not self._is_asked(str(old.last.year))
+                ):
+                    yield f"{quoted(text.strip())}, and the new data ends on {new.last}"
 
     def _column(self, name: str, old: Sketch, new: Sketch) -> Iterator[str]:
         unit = next((unit for unit in _UNITS if unit in words(name)), None)
@@ -110,15 +135,20 @@ class _Comparison:
             elif is_period and gained and not is_asked:
                 yield f"{quoted(label)}, and {quoted(name)} now has further periods"
 
-    def _numbers(self, name: str, unit: str, old: list[int], new: list[int]) -> Iterator[str]:
+    def _numbers(
+        self, name: str, unit: str, old: list[int], new: list[int], must_exist: bool = True
+    ) -> Iterator[str]:
         """Check the numbers that are held against a period, given those that the data covers."""
         for subject, number in sorted(self.typed.compared):
             if number not in old or not _is_about(subject, name):
                 continue
             if number == old[-1] != new[-1] and not self._names_period(unit, number):
                 yield f"{number}, the latest {unit} of the old data, which is now {new[-1]}"
-            elif number not in new:
+            elif must_exist and number not in new:
                 yield f"the {unit} {number}, which the new data does not have"
+        is_last_place = (name, len(old) - 1) in self.typed.positions and 1 < len(old) != len(new)
+        if is_last_place and not self._names_period(unit, old[-1]):
+            yield f"the place {len(old) - 1}, which was that of the latest {unit}"
         is_named = self._names_period(unit, old[-1]) or not names(self.code, name)
         if len(old) > 1 and old in self.typed.lists and not set(new) <= set(old) and not is_named:
             yield f"the {unit}s {old[0]} to {old[-1]} of the old data, and the new has others"
@@ -207,6 +237,8 @@ def _span_of(text: str, old: _Span) -> _Span | None:
         year, month, day = int(found[1]), int(found[2]), found[3]
     elif found := _QUARTER.fullmatch(text):
         year, month, months = int(found[1]), int(found[2]) * 3 - 2, 3
+    elif _MONTH_AND_YEAR.fullmatch(text) and (said := naming(text.replace("/", "-"))).month:
+        year, month = said.year or old.last.year, said.month
     elif named := month_in(text.lower()):
         year, month = old.last.year - (named > old.last.month), named
     else:
@@ -216,6 +248,14 @@ def _span_of(text: str, old: _Span) -> _Span | None:
         only = last.replace(day=max(1, min(int(day), last.day)))
         return _Span(only, only)
     return _Span(date(year, month, 1), last)
+
+
+def _names_a_month(text: str, month: int) -> bool:
+    """Whether a phrase has the month's English name. A short one needs its capital letter."""
+    name = calendar.month_name[month]
+    return bool(
+        re.search(rf"(?<![A-Za-z])({name[:3]}|{name}|(?!may){name.lower()})(?![a-z])", text)
+    )
 
 
 def _number_of(day: date, unit: str) -> int:

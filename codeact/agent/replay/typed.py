@@ -9,6 +9,7 @@ from codeact.core.syntax import parse_cell
 
 Constant = str | int | float
 _COMPARING = ("eq", "ge", "le", "isin", "between", "get", "xs")
+_PERIODS = {"M": "month", "Q": "quarter", "Y": "year", "W": "week"}
 _MAKES_A_DATE = ("Timestamp", "date", "datetime")
 # These two read the inside of a query, in SQL or in pandas' own language.
 _COMPARED = re.compile(
@@ -22,6 +23,8 @@ class Typed:
     texts: set[str] = field(default_factory=set)
     compared: set[tuple[str, int]] = field(default_factory=set)
     """Whole numbers that pick rows, each with the name that it is held against, such as `month`."""
+    positions: set[tuple[str, int]] = field(default_factory=set)
+    """Whole numbers that pick a row by its place, each with what the rows are grouped by."""
     lists: list[list[Constant]] = field(default_factory=list)
     divisors: set[float] = field(default_factory=set)
 
@@ -38,11 +41,17 @@ class _Reader(ast.NodeVisitor):
     def __init__(self) -> None:
         self.typed = Typed()
         self._variables: dict[str, list[Constant]] = {}
+        self._subjects: dict[str, str] = {}
+        """What each variable holds or is grouped by, such as `month`."""
 
     def visit_Assign(self, node: ast.Assign) -> None:
+        if ast.unparse(node.targets[0]) == "note":
+            return
         self.generic_visit(node)
         for target in node.targets:
             if isinstance(target, ast.Name):
+                subject = _subject(node.value)
+                self._subjects[target.id] = self._subjects.get(subject, subject)
                 self._variables[target.id] = self._values(node.value)
             elif isinstance(target, ast.Tuple) and isinstance(node.value, ast.Tuple):
                 for name, value in zip(target.elts, node.value.elts, strict=False):
@@ -61,11 +70,16 @@ class _Reader(ast.NodeVisitor):
         for other in node.comparators:
             self._compare(_subject(node.left), other)
             self._compare(_subject(other), node.left)
+        if isinstance(node.ops[0], ast.Lt):  # `month < 4` ends with the month 3.
+            self._compare(_subject(node.left), node.comparators[0], offset=-1)
         self.generic_visit(node)
 
     def visit_Subscript(self, node: ast.Subscript) -> None:
         if getattr(node.value, "attr", "") != "iloc":
             self._compare(_subject(node.value), node.slice)
+        elif isinstance(node.slice, ast.Constant) and type(node.slice.value) is int:
+            subject = _subject(node.value)
+            self.typed.positions.add((self._subjects.get(subject, subject), node.slice.value))
         self.generic_visit(node)
 
     def visit_BinOp(self, node: ast.BinOp) -> None:
@@ -77,6 +91,10 @@ class _Reader(ast.NodeVisitor):
     def visit_Call(self, node: ast.Call) -> None:
         called = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
         named = {keyword.arg: keyword.value for keyword in node.keywords}
+        if called == "final_answer":  # A replay keeps only the lasting sentences of a note.
+            for value in [*node.args[:1], *filter(None, [named.get("value")])]:
+                self.visit(value)
+            return
         for argument in node.args:
             if called in _COMPARING:
                 self._compare(_subject(node), argument)
@@ -103,9 +121,10 @@ class _Reader(ast.NodeVisitor):
         self.typed.lists.append([value for key in node.keys if key for value in self._values(key)])
         self.generic_visit(node)
 
-    def _compare(self, subject: str, node: ast.expr) -> None:
+    def _compare(self, subject: str, node: ast.expr, offset: int = 0) -> None:
         if len(values := self._values(node)) == 1 and type(values[0]) is int:
-            self.typed.compared.add((subject, int(values[0])))
+            for name in (subject, self._subjects.get(subject, subject)):
+                self.typed.compared.add((name, int(values[0]) + offset))
 
     def _divide(self, node: ast.expr) -> None:
         self.typed.divisors |= {one for one in self._values(node) if not isinstance(one, str)}
@@ -127,15 +146,17 @@ class _Reader(ast.NodeVisitor):
 def _subject(node: ast.expr) -> str:
     """Return the last name in an expression that says what its values are."""
     match node:
-        case ast.Attribute(value, "loc" | "at" | "dt" | "values"):
+        case ast.Attribute(value, "loc" | "iloc" | "at" | "dt" | "values"):
             return _subject(value)
+        case ast.Call(ast.Attribute(_, "to_period" | "resample"), [ast.Constant(str(rule)), *_]):
+            return _PERIODS.get(rule[:1], "")
         case ast.Call(ast.Attribute(value, "groupby"), [by, *_]):
             return _subject(by)
         case ast.Call(ast.Attribute(value)):
             return _subject(value)
-        case ast.Attribute(ast.Call(ast.Attribute(_, "groupby")) as groups):
+        case ast.Attribute(ast.Call(ast.Attribute(_, "groupby" | "resample")) as groups):
             return _subject(groups)
-        case ast.Subscript(ast.Call(ast.Attribute(_, "groupby")) as groups):
+        case ast.Subscript(ast.Call(ast.Attribute(_, "groupby" | "resample")) as groups):
             return _subject(groups)
         case ast.Name(name) | ast.Attribute(_, name) | ast.Constant(str(name)):
             return name

@@ -8,7 +8,7 @@ from codeact.agent.replay.stale import stale_constants
 from codeact.agent.replay.verify import prints_the_same
 from codeact.agent.strategies.workers import MODEL_REPLY
 from codeact.core.events import Loaded
-from codeact.core.relative_dates import Period
+from codeact.core.relative_dates import Period, find_periods
 from codeact.core.text import listed, quoted
 from codeact.review.grounding import Ledger, Text
 
@@ -22,13 +22,27 @@ def why_stale(
     """Return the reasons for the last question. `before` is the data that it was asked of."""
     moved = {str(day) for period in periods for day in (period.first, period.last)}
     asked = [ledger.asked.text, ledger.questions[-1]]
-    reasons = stale_constants(_cells_behind(reruns[-1], ledger), asked, before, now, moved)
+    cells = _cells_behind(reruns[-1], ledger)
+    reasons = stale_constants(cells, asked, before, now, moved)
+    reasons = reasons or _old_periods(reruns[-1], cells, before, periods)
     if not reruns[-1].question.finished.repeatable:
         reasons.append(
             "The answer rested on work that a replay cannot repeat, such as a half-done cell."
         )
     reasons = reasons or _copied_labels(reruns) or _model_replies(reruns)
     return [f"{reason} Ask the question again on the new data." for reason in reasons]
+
+
+def _old_periods(
+    rerun: Rerun, cells: Sequence[str], before: Loaded, periods: Sequence[Period]
+) -> list[str]:
+    """Return a reason if the code still starts "this year", or the like, where it used to."""
+    question, code = rerun.question, "\n".join(cells)
+    for old in find_periods(question.words, before.tables, question.definitions.fiscal_year):
+        now = [period for period in periods if period.phrase == old.phrase]
+        if now and old.named_in(code) and not any(period.named_in(code) for period in now):
+            return [f"The code spells out {old.first}, but {quoted(old.phrase)} is now {now[0]}."]
+    return []
 
 
 def _cells_behind(rerun: Rerun, ledger: Ledger) -> list[str]:

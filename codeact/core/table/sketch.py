@@ -22,6 +22,8 @@ class Sketch:
     """The `digest` of each of the commonest labels."""
     pattern: str = ""
     """The form of a code, with 9 for each digit and A for each letter, such as AA-9999."""
+    sign: int = 0
+    """1 if there are many numbers and nearly all are positive, -1 if negative, and otherwise 0."""
 
 
 @dataclass(frozen=True)

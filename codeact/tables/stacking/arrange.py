@@ -47,7 +47,7 @@ def _with_stack_first(tables: list[Table]) -> list[Table]:
         return Path(file.path).parent if file and file.in_folder and file.path else file
 
     own = [table for table in tables if source_of(table) == source_of(tables[0])]
-    first = max(own, key=lambda table: len(table.origin.stacked), default=None)
+    first = max(own, key=lambda table: table.rows if table.origin.stacked else -1, default=None)
     return sorted(tables, key=lambda table: table is not first)
 
 

@@ -16,11 +16,14 @@ MAX_DAYS = 45
 def missing_months(members: Sequence[Table]) -> list[Note]:
     """Return a warning if some month between the first and the last has no file or no rows."""
     members = [member for member in members if member.rows]
-    months = sorted(_named_months(members) or _dated_months(members))
+    named, dated = _named_months(members), _dated_months(members)
+    # A file that bears April's name and holds March's rows does not bring April.
+    months = sorted(dated if dated and dated < named else named or dated)
     steps = {later - earlier for earlier, later in itertools.pairwise(months)}
     if not steps or all(step % 3 == 0 for step in steps):  # The files are quarterly or yearly.
         return []
-    missing = sorted(set(range(months[0], months[-1])) - set(months) - _dated_months(members))
+    last = max([months[-1], *named]) if dated < named else months[-1]
+    missing = sorted(set(range(months[0], last + 1)) - set(months) - dated)
     if not missing or len(missing) > len(months):
         return []
     names = [

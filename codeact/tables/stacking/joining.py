@@ -55,7 +55,9 @@ def _common_type(
         text = f"it is not of the type {other} in {listed(odd, 3)}, so all of it is kept as text."
         advice = f"To read the misfits as missing, pass --type {shlex.quote(f'{name}={other}')}."
         is_open = not is_id_name(name)
-        notes.append(Note(text, is_open, (name,), advice if is_open else ""))
+        # A sum of what is now text would join the numbers, or leave some files out.
+        is_unsettled = is_open and other in NUMBERS and len(odd) * 2 < len(members)
+        notes.append(Note(text, is_open, (name,), advice if is_open else "", is_unsettled))
     return TEXT
 
 

@@ -1,6 +1,7 @@
 """Fits one table's columns to those that are expected: their names, their units and their scale."""
 
 import functools
+import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -62,6 +63,7 @@ class Fitted:
 def fit(table: Table, expected: Expected, extras: Sequence[str] = ()) -> Fitted:
     """Fit a table's columns. `extras` are further names whose spelling it should follow."""
     matches = by_name(table.data.column_names, [*expected.kinds, *extras], expected.matches)
+    matches = matches or _by_position(table, expected)
     missing, added = _unmatched(table, expected, matches)
     renames = settled_renames(missing, added)
     matches |= renames
@@ -77,9 +79,30 @@ def fit(table: Table, expected: Expected, extras: Sequence[str] = ()) -> Fitted:
             notes.append(_open_rename(old.name, rivals))
     for own, name in matches.items():
         is_numeric = column_type(table.data.schema.field(own).type) in NUMBERS
-        if is_numeric and expected.kinds.get(name) in NUMBERS and not names_an_id(name):
+        if expected.kinds.get(name) in NUMBERS and _is_emptied(table, own, name, expected):
+            advice = f"Export it again or, if that is right, pass {match_option(name, name)}."
+            text = f"it is empty, but has numbers in {expected.elsewhere}."
+            notes.append(Note(text, True, (name,), advice, is_unsettled=True))
+        elif is_numeric and expected.kinds.get(name) in NUMBERS and not names_an_id(name):
             table = _in_unit(table, own, name, expected, notes)
     return Fitted(renamed(table, changed), reworded, notes)
+
+
+def _by_position(table: Table, expected: Expected) -> dict[str, str]:
+    """Match the columns of a file that lacks its header, if their types fall in the same order."""
+    own = {field.name: column_type(field.type) for field in table.data.schema}
+    mine, theirs = ([*kinds.values()] for kinds in (own, expected.kinds))
+    is_headless = all(re.fullmatch(r"column_\d+", name) for name in own)
+    is_same = is_headless and mine == theirs and len(set(mine)) > 2
+    return dict(zip(own, expected.kinds, strict=True)) if is_same else {}
+
+
+def _is_emptied(table: Table, own: str, name: str, expected: Expected) -> bool:
+    """Whether a file has no value in a column of which a like file has many."""
+    if table.data[own].null_count < table.rows or table.rows < LEAST_DISTINCT:
+        return False
+    is_owed = expected.checks_scale and name not in expected.optional
+    return is_owed and not expected.is_vouched(name) and expected.sketch(name).sign != 0
 
 
 def by_name(own: Sequence[str], wanted: Sequence[str], given: Mapping[str, str]) -> dict[str, str]:
@@ -178,6 +201,9 @@ def _unit_words(unit: str | None) -> str:
 
 
 def _scale_problem(old: Sketch, new: Sketch, elsewhere: str) -> str:
+    if old.sign * new.sign < 0:
+        now, then = ("negative", "positive") if new.sign < 0 else ("positive", "negative")
+        return f"its numbers are {now}, but {then} in {elsewhere}, as if the sign had changed."
     is_telling = old.unit != new.unit or min(old.distinct, new.distinct) >= LEAST_DISTINCT
     if not (is_telling and old.quartiles and new.quartiles):
         return ""

@@ -78,11 +78,13 @@ def _is_shown(old: Described, new: Described) -> bool:
     if old.kind not in NUMBERS or "id" in _meanings(old.name):
         return old.place == new.place or _is_respelled(old, new)
     distance = _distance(old.sketch, new.sketch)
-    if min(old.sketch.distinct, new.sketch.distinct) >= MANY_VALUES and distance < 1.1:
-        return True
-    if _meanings(old.name) != _meanings(new.name):
-        return False
     shares_a_word = not set(words(old.name)).isdisjoint(words(new.name))
+    is_close = min(old.sketch.distinct, new.sketch.distinct) >= MANY_VALUES and distance < 1.1
+    if _meanings(old.name) != _meanings(new.name):
+        # A month's chance can hide the tax between "Net" and "Total", so the names must agree too.
+        return is_close and shares_a_word
+    if is_close:
+        return True
     is_near = distance < 2 and (old.place == new.place or shares_a_word)
     return is_near or (_is_respelled(old, new) and distance < 3)
 

@@ -1,6 +1,7 @@
 """Finds the rows that came in more than one file. Only an id can show that two are one record."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -23,6 +24,7 @@ _EVENTS = re.compile(
     r"(?i)order|invoice|transaction|txn|receipt|ticket|payment|booking|sale|shipment|event|entry"
     r"|record|document|voucher|claim|rechnung|beleg|factur"
 )
+_STAMPS = re.compile(r"\b(export|extract|download|generat|print|run\b|batch|load)")
 _SNAPSHOTS = re.compile(
     r"(?i)snapshot|stock|inventory|balance|backlog|headcount|roster|outstanding|\bopen\b|\bas of\b"
 )
@@ -50,7 +52,50 @@ class RepeatFinder:
             again = self._later(rows, [ids])
             if not len(again) or not len(self._later(rows, [ids, pa.array(self._owners)])):
                 return self._by_id(name, rows, again) if len(again) else Repeats()
-        return self._without_id()
+        return self._by_lines() or self._without_id()
+
+    def _by_lines(self) -> Repeats | None:
+        """Find the orders of several lines that a later file has again, whole and unchanged."""
+        name = next((n for n in self._kinds if self._may_be_id(n) and _is_event(n)), None)
+        if not name or "date" not in self._kinds.values() or _SNAPSHOTS.search(self._named):
+            return None
+        ids = self._data[name]
+        codes = pc.fill_null(pc.index_in(ids, ids.drop_null().unique()), -1).to_numpy()
+        homes = self._owners[np.unique(codes, return_index=True)[1]][codes + (codes.min() < 0)]
+        again = np.flatnonzero((self._owners != homes) & (codes >= 0))
+        if not 0 < len(again) * 2 <= np.count_nonzero(self._owners != self._owners[0]):
+            return None
+        involved = np.flatnonzero(np.isin(codes, codes[again]))
+        copies: dict[tuple[int, int], list[str]] = defaultdict(list)
+        for row, cells in zip(involved, self._compared().take(involved).to_pylist(), strict=True):
+            copies[codes[row], self._owners[row]].append(str(cells))
+        if any(
+            sorted(copies[codes[r], self._owners[r]]) != sorted(copies[codes[r], homes[r]])
+            for r in again
+        ):
+            return None
+        return Repeats(again, [self._counted_once(name, again)])
+
+    def _compared(self) -> pa.Table:
+        """Return the data without what only tells of the export: its stamp, or its row numbers."""
+        starts = np.searchsorted(self._owners, self._owners)
+
+        def is_of_the_export(name: str) -> bool:
+            column = self._data[name]
+            if _STAMPS.search(" ".join(words(name))):
+                return bool(column.equals(column.take(starts)))
+            if self._kinds[name] != "integer" or column.null_count:
+                return False
+            steps = column.to_numpy() - (np.arange(len(column)) - starts)
+            return not _is_event(name) and bool((steps == steps[0]).all()) and steps[0] in (0, 1)
+
+        return self._data.drop_columns([*filter(is_of_the_export, self._kinds)])
+
+    def _counted_once(self, name: str, rows: Rows) -> Note:
+        text = f"{counted(len(rows), 'row')} of {self._files(rows)} came in an earlier file"
+        return Note(
+            f"{text} too, with the same {quoted(name)}. Each counts once.", sets_rows_aside=True
+        )
 
     def _may_be_id(self, name: str) -> bool:
         column = self._data[name]
@@ -61,9 +106,11 @@ class RepeatFinder:
     def _by_id(self, name: str, rows: Rows, again: Rows) -> Repeats:
         ids = self._data[name]
         involved = np.flatnonzero(pc.is_in(ids, ids.take(again).combine_chunks()).to_numpy())
-        equal = self._later(np.intersect1d(involved, rows), self._data.columns)
         is_event = _is_event(name) or (words(name) == ["id"] and bool(_EVENTS.search(self._named)))
         is_rare = len(again) * 2 <= np.count_nonzero(self._owners != self._owners[0])
+        # Where most rows come again, a stamp that differs marks each file as a snapshot.
+        compared = self._compared() if is_rare else self._data
+        equal = self._later(np.intersect1d(involved, rows), [ids, *compared.columns])
         is_resent = is_event and len(equal) == len(again) and self._is_cumulative(again)
         # An undated row about a customer or a product may well be true again a month later.
         is_record = is_event or words(name) == ["id"] or "date" in self._kinds.values()
@@ -73,15 +120,11 @@ class RepeatFinder:
                 "is kept. A total over the files counts it each time."
             )
             return Repeats(notes=[Note(text, doubt=is_event and len(equal) > 0)])
-        notes = []
-        if len(equal):
-            text = f"{counted(len(equal), 'row')} of {self._files(equal)} came in an earlier file"
-            text += f" too, with the same {quoted(name)}. Each counts once."
-            notes.append(Note(text, sets_rows_aside=True))
+        notes = [self._counted_once(name, equal)] if len(equal) else []
         differing = np.setdiff1d(again, equal)
         if len(differing) and (is_event or words(name) == ["id"]):
             text = (
-                f"{counted(len(differing), 'row')} of {self._files(differing)} repeat an earlier "
+                f"{counted(len(differing), 'row')} of {self._files(differing)} had an earlier "
                 f"file's {quoted(name)} with other values, such as {ids[differing[0]]}. Both count."
             )
             notes.append(Note(text, True, advice="If they are corrections, delete the old rows."))

@@ -14,6 +14,7 @@ from codeact.tables.stacking.units import known_unit, unit_of
 
 NUMBERS = ("integer", "number")
 SAMPLE_ROWS = 2000
+MANY_NUMBERS = 20
 MAX_SKETCHED = 200
 
 
@@ -47,17 +48,24 @@ def sketch_of(table: Table, name: str) -> Sketch:
 
 def scale_sketch(table: Table, name: str) -> Sketch:
     """Sketch only the unit and the sizes of a column of numbers."""
-    sizes = _sizes_in(table.data[name])
+    numbers = _numbers_in(table.data[name])
+    sizes, balance = np.sort(np.abs(numbers)), int(np.sign(numbers).sum())
+    is_one_sided = len(numbers) >= MANY_NUMBERS and abs(balance) >= 0.8 * len(numbers)
     distinct = int(np.count_nonzero(np.diff(sizes, prepend=0)))
-    return Sketch(unit_of(table, name), distinct, _quartiles_of(sizes))
+    return Sketch(
+        unit_of(table, name),
+        distinct,
+        _quartiles_of(sizes),
+        sign=int(np.sign(balance)) if is_one_sided else 0,
+    )
 
 
-def _sizes_in(column: pa.ChunkedArray) -> np.ndarray:
-    """Return the sizes of an even sample of a column's numbers, in order and without zeros."""
+def _numbers_in(column: pa.ChunkedArray) -> np.ndarray:
+    """Return an even sample of a column's numbers, without zeros."""
     if len(column) > SAMPLE_ROWS:
         column = column.take(np.linspace(0, len(column) - 1, SAMPLE_ROWS).astype(int))
-    sizes = np.abs(column.cast(pa.float64(), safe=False).to_numpy())
-    return np.sort(sizes[np.isfinite(sizes) & (sizes > 0)])
+    numbers: np.ndarray = column.cast(pa.float64(), safe=False).to_numpy()
+    return np.asarray(numbers[np.isfinite(numbers) & (numbers != 0)])
 
 
 def _quartiles_of(sizes: np.ndarray) -> tuple[float, ...]:

@@ -1,5 +1,6 @@
 """Constants that new data contradicts. No kernel is needed to find them."""
 
+import calendar
 from pathlib import Path
 
 import pytest
@@ -43,6 +44,13 @@ def stale(code, question="How much?", rows=ROWS + APRIL):
         "df[df.month.isin([1, 2, 3])]",
         "[df[df.month == m] for m in range(1, 4)]",
         "df[df['product'].isin(['Tea', 'Cake'])]",
+        "df[df.date.dt.strftime('%b %Y') == 'Mar 2025']",
+        "m = df.groupby(df.date.dt.month).paid.sum()\nm[3] / m[2]",
+        "m = df.groupby(df.date.dt.to_period('M')).paid.sum()\nm.iloc[2]",
+        "plan[plan.month <= 3]",
+        "plan[plan.month < 4]",
+        "final_answer(f'Sales in March were {df.paid.sum()}')",
+        "df.paid.plot(title='January to March 2025')",
         "df.paid.sum() / 3",
         "months = 3\ndf.paid.sum() / months",
         "df.paid.sum() / 90",
@@ -70,6 +78,10 @@ def test_what_was_typed_from_the_profile(code):
         ("df[df.paid >= 3].date", "The large ones?"),
         ("df[df.date.dt.month == df.date.max().month].paid.sum() / 100", "The latest month?"),
         ("df[df.date.dt.year == 2025]", "This year?"),
+        (f"df.date.dt.month_name().map({[*calendar.month_name][1:]}.index)", "By month?"),
+        ("final_answer(df.paid.sum(), note='Up to March.')", "In all?"),
+        ("df.paid.plot(title='Margin by market')", "Chart it"),
+        ("plan[plan.month <= 3]", "The plan for Q1?"),
     ],
 )
 def test_what_the_user_asked_for_or_still_holds(code, question):

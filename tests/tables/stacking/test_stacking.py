@@ -142,6 +142,63 @@ def test_what_the_values_do_not_settle_says_how_to(odd, way_out):
     assert not unsettled(opened(source, matches=way_out)[0])
 
 
+def in_april(change, rows=30):
+    """Return the stack of March, April and May, where `change` has been made to the frames."""
+    frames = [pd.read_csv(io.StringIO(month(number, rows=rows))) for number in (3, 4, 5)]
+    texts = [
+        frame if isinstance(frame, str) else frame.to_csv(index=False) for frame in change(*frames)
+    ]
+    return stack_of(**dict(zip(("s_2025-03", "s_2025-04", "s_2025-05"), texts, strict=True)))
+
+
+@pytest.mark.parametrize(
+    ("amounts", "said"),
+    [(lambda f: -f.amount, "sign"), (None, "empty"), (["tbc", 90.5] * 15, "kept as text")],
+)
+def test_a_month_whose_numbers_are_negated_gone_or_spoilt_is_unsettled(amounts, said):
+    stack = in_april(lambda march, april, may: (march, april.assign(amount=amounts), may))
+    assert said in "".join(unsettled(stack))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda frame, at: frame.assign(exported_at=f"2025-0{at + 4}-01"),
+        lambda frame, at: frame.reset_index(drop=True).reset_index(names="row"),
+        lambda frame, at: frame.assign(order_id=frame.order_id // 2),
+    ],
+    ids=["a stamp", "row numbers", "orders of two lines"],
+)
+def test_an_overlap_counts_once_whatever_else_the_export_adds(change):
+    def overlapping(march, april, may):
+        frames = march, pd.concat([march.tail(4), april]), may
+        return [change(frame, at) for at, frame in enumerate(frames)]
+
+    stack = in_april(overlapping)
+    assert (stack.rows, stack.warnings) == (90, [])
+
+
+def test_a_file_with_no_header_takes_the_columns_of_the_others():
+    stack = in_april(
+        lambda march, april, may: (march, april.to_csv(index=False, header=False), may)
+    )
+    assert (stack.data["amount"].null_count, stack.rows, unsettled(stack)) == (0, 90, [])
+
+
+def test_last_months_export_under_a_new_name_does_not_hide_the_gap():
+    stack = in_april(lambda march, april, may: (march, april, april))
+    assert stack.rows == 60 and "no data for May 2025" in stack.warnings[0]
+
+
+def test_df_is_the_exports_and_not_a_budget_of_more_sheets():
+    source = folder(s_01=month(1), s_02=month(2))
+    with pd.ExcelWriter(f"{source}/budget.xlsx") as book:
+        for at, name in enumerate(("Jan", "Feb", "Mar")):
+            plan = pd.DataFrame({"region": ["Nx", "Sx"], "plan": [50 + at, 70]})
+            plan.to_excel(book, sheet_name=name, index=False)
+    assert [table.rows for table in opened(source)] == [16, 6]
+
+
 def test_an_empty_month_and_a_file_s_own_total_add_nothing():
     total = f"Total,,,{pd.read_csv(io.StringIO(month(3))).amount.sum():.1f}"
     stack = stack_of(s_01=month(1), s_02=f"{HEAD}\n", s_03=month(3) + total)
