@@ -20,7 +20,7 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 _PART = _any_of("share proportion fraction")
 _SHARE = _any_of("share proportion fraction percent percentage pct % growth yoy mom qoq")
-_OFTEN_SHARE = _any_of("rate margin change variance conversion churn retention attainment")
+_OFTEN_SHARE = _any_of("rate margin change variance vs conversion churn retention attainment")
 _NO_SHARE = _any_of("per price exchange fx hourly daily ratio times")
 _MONEY = _any_of(
     "amount revenue sale price cost paid pay spend spent spending budget profit income salary "
@@ -48,6 +48,8 @@ class NumberKinds:
         self._variables: dict[str, Made] = {}
         self._columns: dict[str, Made] = {}
         self._answer: Made = ""
+        self._expressions: dict[str, ast.expr] = {}
+        """What was last assigned to each variable or column."""
         for code in cells:
             try:
                 self._follow(ast.parse(code))
@@ -86,6 +88,7 @@ class NumberKinds:
         match node:
             case ast.Assign([target], value):
                 self._assign(target, self._made(value))
+                self._expressions[_term(target)] = value
             case ast.AugAssign(target, operator, value):
                 self._assign(target, self._arithmetic(target, operator, value))
             case ast.Dict(keys, values):
@@ -168,7 +171,17 @@ class NumberKinds:
             return "percent"
         if isinstance(right, ast.Constant):
             return sides[0]
-        return "fraction" if _is_part_of(left, right) else "quotient"
+        return "fraction" if self._is_part_of(left, right) else "quotient"
+
+    def _is_part_of(self, part: ast.expr, whole: ast.expr) -> bool:
+        """Whether a quotient is `x / x.sum()`, or a relative change such as `(b - a) / a`."""
+        match self._expressions.get(_term(whole), whole):
+            case ast.Call(ast.Attribute(of, "sum")) if _term(of) == _term(part):
+                return True
+        match self._expressions.get(_term(part), part):
+            case ast.BinOp(left, ast.Sub(), right):
+                return _term(whole) in (_term(left), _term(right))
+        return False
 
 
 def number_format(numbers: Sequence[float], kind: Kind | None) -> str:
@@ -180,8 +193,8 @@ def number_format(numbers: Sequence[float], kind: Kind | None) -> str:
         return f"0.{'0' * places}%"
     if all(number % 1 == 0 for number in numbers) and kind != "money":
         return "#,##0" if kind else "General"  # It may be a year or an identifier.
-    # A small number of no known kind, such as a latitude, may need its decimals.
-    is_fine = not kind and max(map(abs, numbers)) < 1000
+    # A small number that is no money, such as a latitude, may need its decimals.
+    is_fine = kind != "money" and max(map(abs, numbers)) < 1000
     return "#,##0.00##" if is_fine and places <= 4 else f"#,##0.{'0' * places}"
 
 
@@ -210,14 +223,9 @@ def _is_test(node: ast.expr) -> bool:
     return isinstance(node, ast.Compare)
 
 
-def _is_part_of(part: ast.expr, whole: ast.expr) -> bool:
-    """Whether a quotient is `x / x.sum()`, or a relative change such as `(b - a) / a`."""
-    match part, whole:
-        case _, ast.Call(ast.Attribute(of, "sum")) if ast.dump(of) == ast.dump(part):
-            return True
-        case ast.BinOp(left, ast.Sub(), right), _:
-            return ast.dump(whole) in (ast.dump(left), ast.dump(right))
-    return False
+def _term(node: ast.expr) -> str:
+    """Return an expression as text that is the same for `t.x` and `t["x"]`."""
+    return re.sub(r"\['(\w+)'\]", r".\1", ast.unparse(node))
 
 
 def _in_sql(expression: str) -> Made:

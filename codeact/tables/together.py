@@ -5,14 +5,17 @@ where every line is a plain row. A column then has one type in all the files, as
 """
 
 import contextlib
+import hashlib
 import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
+from codeact.core import paths
 from codeact.core.errors import InputError
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.facts import column_type
@@ -23,6 +26,8 @@ from codeact.tables.files import read_file
 from codeact.tables.inputs import read_input, size_of
 
 LEAST_FILES = 16
+LEAST_UNCOPIED = 200
+"""So many files are copied into the sandbox only once a cell looks for them."""
 MAX_FILE_BYTES = 2**17
 """A larger file spends most of its time on its rows, and so gains little."""
 _TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".txt")
@@ -33,16 +38,25 @@ def read_together(files: Sequence[Input], options: ReadOptions) -> dict[Input, l
     if len(files) < LEAST_FILES or options.raw or options.range or options.per_file:
         return {}
     alike: dict[bytes, dict[Input, bytes]] = {}
+    seals: dict[Input, tuple[str, str | None]] = {}
     for file in files:
         with contextlib.suppress(InputError):  # Reading the file alone will report that.
-            if file.name.lower().endswith(_TEXT_SUFFIXES) and size_of(file) <= MAX_FILE_BYTES:
-                header, _, body = bytes(read_input(file)).partition(b"\n")
+            size = size_of(file)
+            if file.name.lower().endswith(_TEXT_SUFFIXES) and size <= MAX_FILE_BYTES:
+                stamp = paths.stamp(file.content) if isinstance(file.content, Path) else None
+                content = bytes(read_input(file))
+                if len(files) >= LEAST_UNCOPIED and len(content) == size:  # It was not packed.
+                    seals[file] = hashlib.sha256(content).hexdigest(), stamp
+                header, _, body = content.partition(b"\n")
                 if body.strip() and b"\0" not in header:
                     alike.setdefault(header, {})[file] = body.rstrip(b"\r\n") + b"\n"
     tables: dict[Input, list[Table]] = {}
     for header, bodies in alike.items():
         if len(bodies) >= LEAST_FILES and _plain_table(header, [*bodies.values()][:1], options):
             tables |= _in_batches(header, bodies, options)
+    for file in seals.keys() & tables.keys():
+        (table,), (digest, stamp) = tables[file], seals[file]
+        tables[file] = [replace(table, origin=replace(table.origin, sha256=digest, stamp=stamp))]
     return tables
 
 

@@ -48,6 +48,8 @@ def orders():
         ("final_answer(won / len(df))", "", [0.25], "What share was won?", "share"),
         ("t['margin'] = t.profit / t.sales", "margin", [0.31], "", "share"),
         ("t = sql('select a, sum(x) / sum(y) as growth from t')", "growth", [0.1], "", "share"),
+        ("t['gap'] = t.a - t['b']\nt['rel'] = t.gap / t.b", "rel", [1.4], "", "share"),
+        ("whole = s.sum()\nfinal_answer(s / whole)", "", [0.4], "Split?", "share"),
         ("t = df[['share']]", "share", [0.2, 0.8], "", "share"),
         ("t['growth'] = 100 * s.pct_change()", "growth", [0.5, -0.3], "", None),
         ("x = a / b\nx *= 100\nfinal_answer(x)", "", [0.5], "What share?", None),
