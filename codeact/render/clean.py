@@ -38,8 +38,8 @@ def _cleaned(blocks: Sequence[b.Block]) -> Iterator[b.Block]:
 def _line(line: b.Line) -> b.Line:
     kept: list[b.Words] = []
     for words in line:
-        if not _MARK.fullmatch(words.text):
-            kept.append(replace(words, text=without_marks(words.text)))
-        elif kept:  # The space before a mark goes with it.
-            kept[-1] = replace(kept[-1], text=kept[-1].text.rstrip())
-    return [words for words in kept if words.text]
+        plain = replace(words, anchor="") if _MARK.fullmatch(words.text) else words
+        if kept and replace(kept[-1], text=plain.text) == plain:
+            plain = replace(plain, text=kept.pop().text + plain.text)
+        kept.append(plain)
+    return [replace(words, text=text) for words in kept if (text := without_marks(words.text))]

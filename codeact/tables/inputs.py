@@ -44,6 +44,7 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"BZh\d1AY&SY": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
+_MARK_BYTES = 64
 _READ_BYTES = 2**22
 LARGE_BYTES = 2**25
 
@@ -184,7 +185,9 @@ def _from_folder(folder: Path, label: str, notes: list[Note]) -> list[Input]:
         name = _printable(path.name)
         if name.startswith((".", "~$")):  # Excel locks a workbook with a file named ~$NAME.
             continue
-        if _is_table_file(path):
+        if _is_own_output(path):
+            others.append(quoted(name))
+        elif _is_table_file(path):
             inputs.append(Input(_printable(path), name, path, in_folder=True))
         elif name != HOUSE_FILE:
             skipped = data if _holds_data(path) else others
@@ -204,6 +207,18 @@ def _from_folder(folder: Path, label: str, notes: list[Note]) -> list[Input]:
 def _is_table_file(path: Path) -> bool:
     """Whether a path is named like a table. A broken link counts, so that it is reported."""
     return is_table_name(path.name) and (path.is_file() or not path.exists())
+
+
+def _is_own_output(path: Path) -> bool:
+    """Whether a file is a saved run, or an exported workbook that nobody has saved anew."""
+    if not path.name.lower().endswith((".jsonl", ".xlsx")) or not path.is_file():
+        return False
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        start = file.read(_MARK_BYTES)
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _MARK_BYTES))
+        is_sealed = start.startswith(b"PK") and b"codeact-export " in file.read()
+        return is_sealed or start.startswith(b'{"format": "codeact-run"')
+    return False
 
 
 def is_table_name(written: str) -> bool:

@@ -33,7 +33,7 @@ FIELDS = {
     "encoding delimiter header_lines date_order decimal last_dates notes sha256 "
     f"reading({READING}) held source position totals_of members(file sheet) "
     "fitting(matches file_column sheet_column partial is_changed) "
-    "sketches(unit distinct quartiles ends first_day labels pattern)) libraries "
+    "sketches(unit distinct quartiles ends first_day labels pattern sign)) libraries "
     f"reading({READING}) is_reread",
     "Replayed": "lines",
     "Started": "question model host sandbox private strategy number is_code keeps_changes day "

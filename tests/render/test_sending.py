@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from reports import Staff
 from scripted import block
 
 import codeact
@@ -89,6 +90,16 @@ def test_a_format_keeps_each_number_and_makes_no_zero(numbers, kind):
     for number, text in zip(numbers, formatted(numbers, {"": kind}), strict=True):
         read = float(to_text(text).replace(",", "").rstrip("%")) / (100 if kind == "share" else 1)
         assert read == pytest.approx(number, abs=0.0051) and (read or abs(number) < 1e-6)
+
+
+def test_a_clean_report_has_no_code_and_no_marks_of_cells(model, sales, any_sandbox):
+    staff = Staff(model)
+    staff.say()
+    report = staff.report(sales, sandbox=any_sandbox, out="a.md", clean=True)
+    codeact.export("last", "a.xlsx", clean=True)
+    for text in (report.text, Path("a.md").read_text()):
+        assert "Latte brought in 7.25. Tea" in text and "cell" not in text and "groupby" not in text
+    assert any(sheet.auto_filter.ref == "A1:B4" for sheet in openpyxl.load_workbook("a.xlsx"))
 
 
 def test_people_get_formats_and_a_clean_copy_and_programs_exact_values(cli, ready, model, orders):

@@ -5,8 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from codeact.agent.workspace import Sources, Workspace
+from codeact.core.settings.options import Settings
 from codeact.core.settings.read_options import ReadOptions
+from codeact.core.threads import blocking
 from codeact.tables import read_tables, together
+from codeact.tables.digests import sha256
 from codeact.tables.inputs import find_inputs
 from codeact.tables.stacking.arrange import stacked
 
@@ -39,3 +43,19 @@ def test_one_odd_file_among_many(oddity, monkeypatch):
         o.lines.all().tolist() for o in slow.origins
     ]
     assert len(together.read_together(find_inputs("in", []), ReadOptions())) >= 4
+
+
+def test_a_great_many_files_are_hashed_as_read_and_copied_on_demand(monkeypatch):
+    monkeypatch.setattr(together, "LEAST_UNCOPIED", 16)
+    Path("in").mkdir()
+    for day in range(1, 17):
+        Path(f"in/day_{day}.csv").write_text(f"region,amount\nNorth,{day}\nSouth,70\n")
+
+    async def staged():
+        async with Workspace.open(Sources(["in"]), Settings()) as workspace:
+            copies = [*workspace.scratch.glob("inputs/data/*")]
+            return workspace.record().files, copies
+
+    files, copies = blocking(staged())
+    assert len(files) == 16 and not copies
+    assert all(file.sha256 == sha256(Path(file.path)) for file in files)

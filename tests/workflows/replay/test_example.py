@@ -9,6 +9,7 @@ import pytest
 from manual import blocks_in
 from scripted import block
 
+import codeact
 from codeact.core.values import to_json
 from codeact.records import read_run
 
@@ -55,4 +56,10 @@ def test_the_five_commands(cli, ready, model, root):
     assert against.text.endswith("Amounts are net of VAT.")
     page = Path("december.html").read_text()
     assert all(question in page for question in Path(chat[-1]).read_text().splitlines())
-    assert page.count("<img") == 1
+    assert page.count("<img") == 1 and "groupby" not in page
+    assert f"{year.amount.sum():,.2f}" in page and "definitions: exports/codeact.md" in done.stderr
+
+    # An analyst who keeps the pack and its workbook among the exports gets no tables from them.
+    shutil.copy("pack.jsonl", "exports")
+    shutil.copy("december.xlsx", "exports")
+    assert len(codeact.load_all("exports")) == 13

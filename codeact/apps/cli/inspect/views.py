@@ -75,7 +75,12 @@ def show_tables(tables: Sequence[Table], meanings: str) -> None:
         for table in tables:
             console.line(table is not tables[0])
             _describe(console, table)
-        _list(console, "Notes for the model", meanings.splitlines(), "")
+        _list(
+            console,
+            "Notes for the model",
+            [line.removeprefix("- ") for line in meanings.splitlines() if line],
+            "",
+        )
     print(*map(str.rstrip, page.get().splitlines()), sep="\n")
 
 
