@@ -45,7 +45,9 @@ def _add_fallbacks(module: Any) -> None:
     """Add spare fonts to each look-up. As settings, a theme or a cell would replace them."""
     logging.getLogger(module.__name__).setLevel(logging.ERROR)  # It logs every missing font.
     find = module.FontManager._find_fonts_by_props
-    spares = [module.FontPath(str(path), 0) for path in FONTS]
+    spares = [*map(str, FONTS)]
+    if hasattr(module, "FontPath"):  # Since Matplotlib 3.11, a path also names a face.
+        spares = [module.FontPath(path, 0) for path in spares]
 
     def with_spares(self: Any, prop: Any, fontext: str = "ttf", *more: Any, **named: Any) -> Any:
         found = find(self, prop, fontext, *more, **named)

@@ -145,7 +145,9 @@ def _cell(cell: Any) -> Value:
         plain: Value = cell
         return plain
     if isinstance(cell, datetime.datetime) and cell == cell:  # NaT is unequal to itself.
-        return Tagged("datetime", cell.isoformat(), getattr(cell.tzinfo, "key", None))
+        # pandas 2 takes its zones from pytz.
+        zone = getattr(cell.tzinfo, "key", None) or getattr(cell.tzinfo, "zone", None)
+        return Tagged("datetime", cell.isoformat(), zone)
     (encoded,) = paths.sandbox_module("results").encode_cells([cell])
     value = value_adapter().validate_python(encoded)
     return None if isinstance(value, Tagged) and value.kind == "missing" else value
