@@ -100,3 +100,12 @@ def test_and_stands_for_an_ampersand(ask, model, tmp_path):
     model.says(block("final_answer(df[df.kind == 'Bars & Restaurants'].paid.sum())"))
     answer = ask("How much went on bars and restaurants?", tmp_path / "t.csv")
     assert (answer.warnings, answer.usage.calls) == ([], 1)
+
+
+def test_a_group_may_be_spelled_out(ask, model, tmp_path):
+    path = tmp_path / "sales.csv"
+    path.write_text("country,paid\nNorway,1\nSweden,2\nDenmark,4\nSpain,8\nItaly,16\n")
+    nordic = "df.country.isin(['Norway', 'Sweden', 'Denmark'])"
+    model.says(block(f"final_answer(df[{nordic}].paid.sum())"))
+    answer = ask("How much did we sell in Scandinavia?", path)
+    assert (answer.value, answer.warnings, answer.usage.calls) == (7, [], 1)

@@ -14,6 +14,8 @@ from codeact.review.grounding.ledger import RECALLED_QUESTIONS
 LIKENESS = 0.7
 WORD_LIKENESS = 0.5
 TYPO_LIKENESS = 0.9
+MIN_GROUP = 3
+"""So many values for one name spell out a group, as the states do for "New England"."""
 # A name stands in quotes, or has capitals inside a sentence.
 _NAME = re.compile(
     r"""(?<!\w)["“'‘]([^"“”'‘’\n]{2,40})["”'’](?!\w)"""
@@ -32,7 +34,8 @@ def substitutions(
         value = finding.value
         if finding.kind != "matched" or value not in entry.code or entry not in ledger.current:
             continue
-        wanted = _in_place_of(ledger, finding, question)
+        taken = {f.value for _, f in used if (f.kind, f.column) == ("matched", finding.column)}
+        wanted = _in_place_of(ledger, finding, question, is_of_a_group=len(taken) >= MIN_GROUP)
         if wanted and not (said.names(wanted) and said.names(value)):
             yield Doubt(
                 f"The question names {quoted(wanted)}, which the data does not hold; "
@@ -43,7 +46,9 @@ def substitutions(
     yield from _other_year(ledger, question, said)
 
 
-def _in_place_of(ledger: Ledger, finding: Finding, question: str) -> str | None:
+def _in_place_of(
+    ledger: Ledger, finding: Finding, question: str, is_of_a_group: bool
+) -> str | None:
     value = _stemmed(finding.value)
     spans = [question[start:end] for start, end in phrases(question[:2000])]
     missed = [
@@ -56,9 +61,9 @@ def _in_place_of(ledger: Ledger, finding: Finding, question: str) -> str | None:
     # A capital marks a name in English alone. And a column of codes, or of two values, is there
     # to be translated into: "Spain" is ESP, and "Women" are Female.
     is_english = re.search(r"(?i)\b(how|what|which|who|the|of|for|from|did|many)\b", question)
-    is_coded = finding.value.isupper() or finding.total <= 2
+    is_coded = finding.value.isupper() or finding.total <= 2 or re.search(r" 0\d+$", finding.value)
     marked = [quote or name for quote, name in _NAME.findall(question) if quote or is_english]
-    named = [name for name in marked if name and not is_coded]
+    named = [name for name in marked if name and not (is_coded or is_of_a_group)]
     # "Vanilla Latte" holds "Latte", and is another thing.
     longer = [n for n in (*missed, *named) if value in _stemmed(n) and value != _stemmed(n)]
     if not longer and (
