@@ -151,7 +151,7 @@ def test_the_commands_from_a_pipe(cli, ready, model, sales):
     assert done.stdout.endswith("3\nfinal_answer(tables['our costs'].cost.sum())\n4\n3\n")
     for said in ("secret  str", "ZeroDivisionError", "In all: 2 model calls", "--resume last"):
         assert said in done.stderr
-    assert done.stderr.count("Still in doubt: 1 point from reading") == 2
+    assert "Still in doubt" not in done.stderr  # The dates are in doubt, and no answer uses them.
     assert "Mocha" not in str(model.requests) and "secret (str)" in model.heard()
     assert "secret = 'Mocha'; len(df)" in [c.source for c in nbformat.read("all.ipynb", 4).cells]
     for part in Path("all.html").read_text().split("</main>"):  # The answers, and then the work.
