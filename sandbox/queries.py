@@ -1,6 +1,7 @@
 """`sql(query)`: finds the engine that holds the tables which a query names, and runs it there."""
 
 import re
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -72,6 +73,11 @@ class Queries:
             )
         homes = [*stored.values()] or ([] if frames else everywhere)
         return Route(homes[0] if homes else None, frames)
+
+    def duckdb_connections(self) -> list[Any]:
+        """Return a connection to each DuckDB that is open in this process."""
+        engines = [*self._files.values(), *([DuckDB()] if "duckdb" in sys.modules else [])]
+        return [one.connection for one in engines if isinstance(one, DuckDB)]
 
     def _file_of(self, home: InDatabase) -> DuckDB | SQLite:
         place = home.place

@@ -26,7 +26,7 @@ def trace(request: str) -> NoReturn:
     """End this cell with the trails that `codeact/agent/rows/` has asked for, as a line each."""
     reading, writing = os.pipe()
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        if not (child := os.fork()):
+        if not (child := _fork()):
             try:
                 _serve(json.loads(request), Path(folder).resolve(), writing)
             finally:
@@ -41,10 +41,25 @@ def trace(request: str) -> NoReturn:
     cell.final_answer(reply[: MAX_REPLY_CHARS * 3 // 4].rpartition("\n")[0])
 
 
+def _fork() -> int:
+    """Copy this process. Threads are not copied, and DuckDB would wait for its own for ever."""
+    setting = "SELECT current_setting('threads')"
+    counts = [(one, one.sql(setting).fetchall()[0][0]) for one in cell.queries.duckdb_connections()]
+    for connection, _ in counts:
+        connection.execute("SET threads = 1")
+    try:
+        return os.fork()
+    finally:
+        for connection, count in counts:
+            connection.execute(f"SET threads = {count}")
+
+
 def _serve(request: dict[str, Any], folder: Path, pipe: int) -> None:
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.alarm(request["seconds"])
     _confine(folder)
+    if pools := sys.modules.get("threadpoolctl"):  # scikit-learn's threads are not copied either.
+        pools.threadpool_limits(1)
     names = {name: getattr(tools, name) for name in request["built_in"]}
     names |= {name: stand_in(name, Path(sys.argv[1]).parent) for name in request["tools"]}
     session = Session(cell.kept.as_read, request["tables"], names)

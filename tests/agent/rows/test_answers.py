@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 from scripted import block
 
@@ -9,6 +10,7 @@ import codeact
 from codeact.agent.conversation import Conversation
 from codeact.core.threads import blocking
 from codeact.core.trails import CellAt, FigureAt, MarksOf
+from codeact.tables.store import Store
 
 
 def runs(model, *codes):
@@ -130,3 +132,15 @@ def test_stacked_files_are_named_each_in_the_real_sandbox(ask, model, tmp_path, 
     assert cited.rows == [{"table": file.name, "count": 1, "lines": [3]} for file in files]
     assert cited.to_frame().paid.to_dict() == {(files[0].name, 3): 2, (files[1].name, 3): 30}
     assert len(model.requests) == 1
+
+
+@pytest.mark.real_sandbox
+def test_a_large_file_is_traced_though_duckdb_has_threads(model, any_sandbox, monkeypatch):
+    monkeypatch.setattr("codeact.tables.open.Store", lambda _, *rest: Store(3, *rest))
+    pd.DataFrame({"n": range(1_200_000)}).to_parquet("t.parquet", row_group_size=100_000)
+    query = "SELECT n % 2 AS k, SUM(n) AS s FROM t WHERE n % 400000 = 2 GROUP BY 1"
+    runs(model, f"final_answer(sql({query!r}).s[0])")
+    options = {"base_url": model.url, "sandbox": any_sandbox, "progress": False, "timeout": 20}
+    with codeact.Analyst("t.parquet", **options) as analyst:
+        answer = analyst.trace(analyst.ask("The sum?"))
+    assert [*lines_of(answer).values()] == [[3, 400_003, 800_003]]
