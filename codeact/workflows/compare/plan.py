@@ -111,8 +111,8 @@ class TrialPlan:
         sandbox = filter(None, (given.image, sorted(given.packages)))
         newer = [
             (name, getattr(given, name))
-            for name, option in SETTINGS.items()
-            if name not in _RELEASED_SETTINGS and getattr(given, name) != option.default
+            for name in SETTINGS
+            if name not in _RELEASED_SETTINGS and getattr(given, name) != getattr(Settings(), name)
         ]
         return [*limits, given.private, tools, *roles, *sandbox, *newer]
 
