@@ -18,7 +18,8 @@ from codeact.tables.columns.texts import UNSEEN, looks_like_value
 from codeact.tables.grid import may_match, text_buffers, text_column
 
 MAX_LABELS = 300
-_MARKS_AND_SPACES = rf"[\pM\x{{1100}}-\x{{11ff}}\x{{212a}}\x{{212b}}\x{{2126}}]|[^\PZ ]|{UNSEEN}"
+_MARKS = r"[\pM\x{1100}-\x{11ff}\x{212a}\x{212b}\x{2126}]"
+_MARKS_AND_SPACES = rf"{_MARKS}|[^\PZ ]|{UNSEEN}"
 _FIXED_SPACES = "[\u00a0\u2007\u202f]"
 _COMPARED_ROWS = 20_000
 _MOST_COMPARED_COLUMNS = 50
@@ -107,6 +108,15 @@ def merged_spellings(
     return merged
 
 
+def _composed(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Return texts in Unicode's NFC. Before its recent versions, Arrow's own left accents apart."""
+    if not may_match(_MARKS, texts):
+        return texts
+    distinct = pc.unique(texts)
+    joined = [text and unicodedata.normalize("NFC", text) for text in distinct.to_pylist()]
+    return pc.take(pa.array(joined, texts.type), pc.index_in(texts, distinct))
+
+
 def _trimmed(name: str, texts: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[Note]]:
     if all(map(_is_trim, filter(len, texts.chunks))) and not _may_change(texts):
         return texts, []
@@ -115,7 +125,7 @@ def _trimmed(name: str, texts: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[N
     for pattern, plain in ((UNSEEN, ""), (_FIXED_SPACES, " ")):
         if may_match(pattern, seen):
             seen = pc.replace_substring_regex(seen, pattern, plain)
-    tidy = pc.utf8_normalize(pc.utf8_trim_whitespace(seen), "NFC")
+    tidy = _composed(pc.utf8_trim_whitespace(seen))
     filled = pc.not_equal(tidy, "")
     first = pc.index(pc.and_(filled, pc.not_equal(tidy, texts)), True).as_py()
     if first < 0:

@@ -7,6 +7,7 @@ import ast
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +54,8 @@ def keep_table(name, table):
     kept_tables.keep_table(name, table)
     df = kept_tables.variables["df"]"""
 """This `keep_table` sets the function's own `df`, and never the notebook's."""
+_COPY_ON_WRITE = ("import pandas", '@pandas.option_context("mode.copy_on_write", True)')
+"""With these lines, pandas 2 runs the function as it ran in the sandbox."""
 _STAR = re.compile(r"(?m)^from [\w.]+ import \*.*\n")
 """An import of everything, which Python does not allow inside a function."""
 _IMPORTS = {
@@ -172,6 +175,7 @@ def cell_for(events: Sequence[Event], origins: Origins, taken: Container[str]) -
         _NOTICE,
         *_caveats(question),
         *map(str.strip, stars),
+        *(_COPY_ON_WRITE if version("pandas").startswith("2.") else ()),
         f"def {name}({arguments}):",
         indented("\n\n".join(filter(None, (imports, setup, body)))),
         f"\n\n{name}({arguments})",
