@@ -9,7 +9,7 @@ if has bwrap || docker info >/dev/null 2>&1 ||
     exit 0
 fi
 
-if [ "$(uname)" != Linux ]; then
+if has uname && [ "$(uname)" != Linux ]; then
     echo "codeact needs a sandbox. Start Docker Desktop, Colima or a Podman machine." >&2
     exit 1
 fi
