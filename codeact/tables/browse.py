@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from codeact.core.errors import InputError
-from codeact.core.table.facts import TEXT
+from codeact.core.table.facts import TEXT, is_text
 from codeact.core.table.record import Table
 from codeact.core.text import quoted
 from codeact.tables.engines.duckdb import for_sql
@@ -84,7 +84,15 @@ class Browser:
 
     @functools.cached_property
     def _order(self) -> Positions:
-        return self._sorted(self._keys)
+        if not is_text(self._keys.type):
+            return self._sorted(self._keys)
+        # Comparing texts is slow, so only the distinct ones are sorted, and then their ranks.
+        coded = self._keys.combine_chunks().dictionary_encode()
+        ranks = self._sorted(coded.dictionary).argsort()
+        by_row = pa.array(ranks).take(coded.indices).fill_null(len(ranks)).to_numpy()
+        # With its position in its low bits, a rank needs no stable sort, which is far slower.
+        order: Positions = np.sort(by_row << 32 | np.arange(len(by_row))) & 0xFFFFFFFF
+        return order
 
     @functools.cached_property
     def _top(self) -> Positions:

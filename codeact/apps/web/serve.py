@@ -82,12 +82,15 @@ async def serve(setup: Setup, launch: Launch, announce: Callable[[str], None]) -
 
 def _listen(port: int | None) -> socket.socket:
     try:
-        return socket.create_server(("127.0.0.1", USUAL_PORT if port is None else port))
+        listening = socket.create_server(("127.0.0.1", USUAL_PORT if port is None else port))
     except OSError as error:
         if port is None:
             return _listen(0)
         cause = os.strerror(error.errno or 0)
         raise InputError(f"Cannot use port {port} ({cause}). Choose another --port.") from error
+    # asyncio leaves this out for a socket that it is given, and each reply would wait 40 ms.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening
 
 
 async def _first_session(sessions: Sessions, launch: Launch) -> Session:
