@@ -43,6 +43,8 @@ class About(BaseModel):
     """The paths of its files and folders, and the labels of its databases."""
     reading: ReadOptions = ReadOptions()
     """The corrections that the user has made to how the files are read."""
+    matches: dict[str, str] = {}
+    """The user's word on columns that differ between the files, as for --match."""
     run: str | None = None
     """The file of --save or --resume, which then takes the place of the folder's own run."""
     questions: list[str] = []

@@ -2,11 +2,13 @@
 
 import logging
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from codeact.apps.web.databases import NeedsLogin
 from codeact.apps.web.folders import uploads_folder
+from codeact.apps.web.matches import Match, matches_in
 from codeact.core.errors import CodeactError, InputError, ModelError, SandboxError, one_line
 
 _SENTENCE_END = re.compile(r"(?<=[.?]) (?=[A-Z])")
@@ -31,6 +33,8 @@ class Problem:
     text: str
     login: dict[str, object] | None = None
     """The fields of the database that needs a login, if that is the way out."""
+    matches: Sequence[Match] = ()
+    """The ways to settle columns that do not fit."""
 
 
 class Failed(CodeactError):
@@ -49,7 +53,7 @@ def problem_of(error: Exception) -> Problem:
             names = ("engine", "host", "port", "database")
             return Problem("input", str(error), {name: getattr(address, name) for name in names})
         case InputError():
-            return Problem("input", for_the_page(str(error)))
+            return Problem("input", for_the_page(str(error)), matches=matches_in(str(error)))
         case ModelError():
             return Problem("model", for_the_page(str(error)))
         case SandboxError():  # Only a terminal can mend a sandbox, so the advice stays.

@@ -78,8 +78,9 @@ class Session:
 
     @property
     def settings(self) -> Settings:
-        settings = self.models.settings
-        return replace(settings, reading=settings.reading.overridden_by(self.folder.about.reading))
+        settings, about = self.models.settings, self.folder.about
+        reading, matches = settings.reading.overridden_by(about.reading), about.matches
+        return replace(settings, reading=reading, matches={**settings.matches, **matches})
 
     @property
     def is_private(self) -> bool:

@@ -122,40 +122,50 @@ class Sessions:
             about.sources = every
             session.remember()
         else:  # All files are read together, so that like ones are stacked.
-            await self._read_again(session, every, about.reading)
+            await self._read_again(session, sources=every)
 
-    async def correct(self, session: Session, reading: ReadOptions) -> Session:
+    async def correct(
+        self, session: Session, reading: ReadOptions, matches: dict[str, str]
+    ) -> Session:
         """Read the files in another way, and return the conversation that has them so.
 
         That is a new one if the code of the earlier answers does not fit the new tables.
         """
         about = session.folder.about
-        if not session.turns:
-            await self._read_again(session, about.sources, reading)
-            return session
-        conversation = await session.opened()
         try:
-            await conversation.reread(self.models.settings.reading.overridden_by(reading))
-        except InputError:  # A reading that is itself faulty fails here once more.
-            return await self.begin(About(sources=about.sources, reading=reading), session.logins)
-        await session.describe_tables()
-        about.reading = reading
-        session.remember()
+            if session.turns and matches == about.matches:
+                conversation = await session.opened()
+                await conversation.reread(self.models.settings.reading.overridden_by(reading))
+                await session.describe_tables()
+                about.reading = reading
+                session.remember()
+            else:
+                await self._read_again(session, reading=reading, matches=matches)
+        except InputError:
+            if not session.turns:
+                raise
+            # A reading that is itself faulty fails here once more.
+            anew = About(sources=about.sources, reading=reading, matches=matches)
+            return await self.begin(anew, session.logins)
         return session
 
-    async def _read_again(self, session: Session, sources: list[str], reading: ReadOptions) -> None:
-        about = session.folder.about
-        before = about.sources, about.reading
+    async def _read_again(self, session: Session, **changes: object) -> None:
+        """Open a conversation with some fields of its `About` changed, or else put those back."""
+        before, outdated = session.folder.about, session.outdated
         await session.release()
-        about.sources, about.reading = sources, reading
+        session.folder.about = before.model_copy(update=changes)
         try:
-            await session.opened()
+            conversation = await session.opened()
+            if session.turns:
+                async with conversation.turn():
+                    await conversation.state.start_kernel(session.job.listener())
         except BaseException:
-            about.sources, about.reading = before
+            await session.release()
+            session.folder.about, session.outdated, session.data = before, outdated, None
             raise
         session.remember()
 
-    async def run_again(self, earlier: Session, session: Session) -> None:
+    async def run_again(self, earlier: Session, session: Session, matches: dict[str, str]) -> None:
         """Fill a new conversation with an earlier one's answers, as they are on its own files."""
         folder, listener = session.folder, session.job.listener(session.hear)
         about = folder.about
@@ -164,7 +174,7 @@ class Sessions:
             done = await replay(
                 run,
                 session.logins.restored(about.sources),
-                replace(self.models.settings, keep=False),
+                replace(self.models.settings, keep=False, matches=matches),
                 self._setup.tools,
                 listener,
                 save=folder.run,

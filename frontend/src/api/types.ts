@@ -12,6 +12,8 @@ export interface Problem {
   text: string;
   /** The database that needs a login, if that is the way out. */
   login?: Server | null;
+  /** The ways to settle columns that do not fit. */
+  matches?: { new: string; old: string; label: string }[];
 }
 
 export interface Job {
@@ -146,6 +148,8 @@ export interface Note {
   index: number;
   text: string;
   isDoubt: boolean;
+  /** Whether the data is now read as the first choice says. */
+  isGuessed: boolean;
   choices: string[];
 }
 
@@ -159,6 +163,8 @@ export interface Table {
   isPartial: boolean;
   lineWord: string | null;
   files: string[];
+  /** The files or sheets that are stacked in it, if it is a stack. */
+  members: string[];
   notes: Note[];
 }
 
@@ -260,6 +266,7 @@ export type Role = "header" | "data" | "total" | "other" | "note" | "blank";
 
 export interface Row {
   line: number;
+  member?: number;
   cells: (string | null)[];
   role?: Role;
 }

@@ -48,7 +48,7 @@ export function AnswerView(props: TurnProps & { answer: Answer }) {
         </div>
       )}
       {earlier && !hasFailed && <Comparison earlier={earlier} />}
-      {!hasFailed && !isOutdated && <Warnings warnings={answer.warnings} />}
+      {!hasFailed && !isOutdated && <Warnings warnings={answer.warnings} fault={answer.fault} />}
       {!hasFailed &&
         !isOutdated &&
         answer.notes.map((note) => (

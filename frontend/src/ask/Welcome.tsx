@@ -1,5 +1,5 @@
-import { ArrowRight, Table2 } from "lucide-preact";
-import type { Conversation } from "../api/types";
+import { ArrowRight, Table2, TriangleAlert } from "lucide-preact";
+import type { Conversation, Table } from "../api/types";
 import { Doubt } from "../data/Doubt";
 import { ask } from "../state/actions";
 import { draftOf } from "../state/drafts";
@@ -9,6 +9,8 @@ import { Waiting } from "../ui/Waiting";
 
 const MOST_TABLES = 6;
 const MOST_DOUBTS = 3;
+
+const hasDoubt = (table: Table) => table.notes.some((note) => note.isDoubt);
 
 /** A conversation before its first question: what was read, what can be settled, what to ask. */
 export function Welcome({ open }: { open: Conversation }) {
@@ -33,22 +35,17 @@ export function Welcome({ open }: { open: Conversation }) {
       <ul class="table-cards" aria-label="Tables">
         {tables.slice(0, MOST_TABLES).map((table) => (
           <li key={table.name}>
-            <a
-              href={link(
-                open.id,
-                table.notes.some((note) => note.isDoubt) ? "reading" : "data",
-                table.name,
+            <a href={link(open.id, hasDoubt(table) ? "reading" : "data", table.name)}>
+              {hasDoubt(table) ? (
+                <TriangleAlert class="has-doubt" role="img" aria-label="In doubt" />
+              ) : (
+                <Table2 />
               )}
-            >
-              <Table2 />
               <span>
                 <strong>{table.name}</strong>
                 <small>
                   {count(table.rows, "row")} · {count(table.width, "column")}
                   {table.files.length > 1 && ` · ${count(table.files.length, "file")}`}
-                  {table.notes.some((note) => note.isDoubt) && (
-                    <span class="has-doubt"> · in doubt</span>
-                  )}
                 </small>
               </span>
             </a>

@@ -42,7 +42,7 @@ export function Doubt({ table, note, isAway }: Props) {
           onClick={() => run(() => correct(table, { choice: [note.index, at] }))}
         >
           {label}
-          {at === 0 && <small>as read now</small>}
+          {at === 0 && note.isGuessed && <small>as read now</small>}
         </button>
       ))}
       {isAway && <a href={link(route.value.id, "reading", table.name)}>See how it was read</a>}

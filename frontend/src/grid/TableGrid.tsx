@@ -9,6 +9,8 @@ import { FilterCell } from "./FilterCell";
 import { Grid, widthFor } from "./Grid";
 import { useRows } from "./useRows";
 
+const MEMBER_WIDTH = 96;
+
 interface Props {
   table: Table;
   /** Show only the rows behind this trail, of which there are `total`. */
@@ -37,6 +39,8 @@ export function TableGrid({ table, behind, total = table.rows, used = [] }: Prop
     const summary = behind ? 0 : Math.min(column.summary.length * 0.85, 28);
     return widthFor(Math.max(column.chars, column.name.length + 5, summary), least);
   });
+  // Behind a figure, a line means little without its file, whose own column is out of view.
+  const members = behind ? table.members : [];
   const lineWord = capital(table.lineWord ?? "no.");
 
   const head = (
@@ -72,9 +76,12 @@ export function TableGrid({ table, behind, total = table.rows, used = [] }: Prop
 
   function row(index: number) {
     const found = rows.rowAt(index);
+    const member = members[found?.member ?? -1];
     return (
       <tr key={index} aria-rowindex={index + 2} class={found ? "" : "is-loading"}>
-        <td class="line">{found && number(found.line)}</td>
+        <td class="line" title={member}>
+          {member && <span class="member">{member}</span>} {found && number(found.line)}
+        </td>
         {columns.map(({ column, at, isUsed }) => {
           const text = found?.cells[at];
           const classes = [
@@ -102,7 +109,10 @@ export function TableGrid({ table, behind, total = table.rows, used = [] }: Prop
       <Grid
         label={`Rows of ${table.name}`}
         count={shown}
-        widths={[widthFor(number(table.rows).length, 56), ...widths]}
+        widths={[
+          widthFor(number(table.rows).length, 56) + (members.length ? MEMBER_WIDTH : 0),
+          ...widths,
+        ]}
         arrangement={JSON.stringify(request)}
         onShow={rows.onShow}
         {...{ head, row }}

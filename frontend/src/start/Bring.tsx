@@ -6,9 +6,11 @@ import { dropped, type Picked, picked, upload } from "../api/upload";
 import { app } from "../state/store";
 import { bytes } from "../ui/format";
 import { useAction } from "../ui/hooks";
-import { Failed } from "../ui/Notice";
+import { Failed, Notice } from "../ui/Notice";
 import { Waiting } from "../ui/Waiting";
 import { DatabaseForm } from "./DatabaseForm";
+
+type Chosen = Picked[] | Promise<Picked[]>;
 
 interface Props {
   /** Hands the server a source: an upload, a database or the sample. */
@@ -26,13 +28,15 @@ export function Bring({ take, more }: Props) {
   const files = useRef<HTMLInputElement>(null);
   const folder = useRef<HTMLInputElement>(null);
   const sending = useRef<AbortController | null>(null);
+  const last = useRef<{ chosen: Chosen; matches?: Record<string, string> }>({ chosen: [] });
   const limit = app.value?.upload ?? { bytes: 0, files: 0 };
   useEffect(() => {
     folder.current?.setAttribute("webkitdirectory", "");
     return () => sending.current?.abort();
   }, []);
 
-  function send(chosen: Picked[] | Promise<Picked[]>) {
+  function send(chosen: Chosen, matches?: Record<string, string>) {
+    last.current = { chosen, matches };
     sending.current = new AbortController();
     const { signal } = sending.current;
     const report = (done: number, total: number) => setProgress({ task: "Copying", done, total });
@@ -40,7 +44,7 @@ export function Bring({ take, more }: Props) {
       const batch = await upload(await chosen, limit, report, signal)
         .catch((error) => (signal.aborted ? null : Promise.reject(error)))
         .finally(() => setProgress(null));
-      if (batch) await take({ upload: batch });
+      if (batch) await take({ upload: batch, matches });
     });
   }
 
@@ -111,7 +115,30 @@ export function Bring({ take, more }: Props) {
         </button>
         {more?.((source) => run(() => take(source)))}
       </fieldset>
-      {problem && <Failed problem={problem} />}
+      {problem?.matches?.length ? (
+        <div role="alert">
+          <Notice
+            tone="question"
+            title="Which is right?"
+            actions={problem.matches.map((match) => (
+              <button
+                type="button"
+                class="button"
+                key={match.label}
+                onClick={() =>
+                  send(last.current.chosen, { ...last.current.matches, [match.new]: match.old })
+                }
+              >
+                {match.label}
+              </button>
+            ))}
+          >
+            {problem.text}
+          </Notice>
+        </div>
+      ) : (
+        problem && <Failed problem={problem} />
+      )}
     </div>
   );
 }

@@ -4,10 +4,14 @@ import io
 import socket
 import zipfile
 
+from hypothesis import given
+from hypothesis import strategies as st
 from scripted import block
 from web_client import Watcher
 
 from codeact.apps.web.folders import web_folder
+from codeact.apps.web.matches import matches_in
+from codeact.tables.stacking.matching import match_option
 
 DAYS = b"day,paid\n03/04/2025,1\n05/06/2025,2\n"
 TOTAL = block("final_answer(df['paid'].sum())")
@@ -159,3 +163,23 @@ def test_answers_are_out_of_date_once_a_named_file_has_changed(start, sales, mod
     tables_of(again := Watcher(start(), talk.id))
     assert again.state["outdated"] == 1
     assert again.ask("And now?")["answer"]["warnings"] == []
+
+
+RENAMED = b"id,drink,net sum,gross\n31,Tea,2,3\n32,Mocha,9,11\n"
+
+
+def test_a_renamed_column_of_a_stack_is_settled_by_a_choice(start, web, model, words):
+    talk = web.begin({"2025/jan.csv": month(1), "2025/feb.csv": month(2), "2025/mar.csv": RENAMED})
+    model.says(TOTAL)
+    assert talk.ask("How much?")["answer"]["status"] != "answered"
+    (note,) = [note for note in tables_of(talk)["2025"]["notes"] if note["choices"]]
+    assert note["choices"][0] == '"net sum" is the same as "paid"'
+    settled = talk.post("/corrections", table="2025", choice=[note["index"], 0])
+    assert words(Watcher(start(), settled["id"]).ask("And now?")) == "34"
+
+
+@given(st.text("aé '\".;,-_$", min_size=1, max_size=8), st.text("aé '\".;,-_$=", max_size=8))
+def test_every_advised_match_is_read_back(new, old):
+    option = match_option(new, old)
+    found = matches_in(f"If it is, pass {option}; if not, {option}. Or --match NEW=OLD.")
+    assert [(match.new, match.old) for match in found] == [(new, old)]

@@ -223,3 +223,16 @@ def test_a_model_is_chosen_and_writes_a_report(start, visit, model, sales):
     page.get_by_role("button", name="Evidence").first.click()
     expect(page.get_by_role("region", name="Where this is from")).to_contain_text("13.25")
     user.check_access()
+
+
+def test_a_column_that_next_months_file_renames_is_a_question(web, visit, model, tmp_path):
+    (march := tmp_path / "march.csv").write_text("id,drink,paid\n1,Latte,3\n2,Tea,4\n")
+    (april := tmp_path / "april.csv").write_text("id,drink,net,gross\n3,Latte,5,6\n4,Tea,2,3\n")
+    model.says(LATTE)
+    user = visit(web)
+    user.bring(march)
+    user.ask("What did Latte bring in?")
+    user.button("Run on new data").click()
+    user.bring(april)
+    user.button('"net" is the same as "paid"').click()
+    expect(user.page.locator(".comparison").get_by_role("cell").last).to_have_text("+66.7%")

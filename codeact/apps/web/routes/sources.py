@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from pydantic import Field
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -31,6 +32,11 @@ class Bringing(Body):
     login: Login | None = None
     named: ShortText | None = None
     """A database of the settings file."""
+
+
+class Renewing(Bringing):
+    matches: dict[str, str] = Field(default_factory=dict)
+    """The user's word on columns that do not fit those of last time, as for --match."""
 
 
 def _uploads(request: Request) -> Uploads:
@@ -105,19 +111,19 @@ async def run_again(request: Request) -> Response:
 
     Its databases are asked afresh, so with those the body may name nothing.
     """
-    sessions, body = sessions_of(request), await body_of(request, Bringing)
+    sessions, body = sessions_of(request), await body_of(request, Renewing)
     earlier = await session_of(request)
     earlier.job.check_free()
     session = sessions.create(About(reading=earlier.folder.about.reading))
     about, servers = session.folder.about, servers_among(earlier.folder.about.sources)
     earlier.logins.share_with(session.logins)
     try:
-        is_today = servers and body == Bringing()
+        is_today = servers and body.model_fields_set <= {"matches"}
         about.sources = [] if is_today else _sources(request, body, session.logins)
         what = about.source_names or day_in_words(date.today())
         about.title = f"{earlier.folder.about.name.partition(' · on ')[0]} · on {what}"
         about.sources += [] if servers_among(about.sources) else servers
-        session.job.start("replay", lambda: sessions.run_again(earlier, session))
+        session.job.start("replay", lambda: sessions.run_again(earlier, session, body.matches))
         while session.job.is_running and not session.turns:
             await sessions.changes.wait(lambda: bool(session.turns) or not session.job.is_running)
         if not session.turns:

@@ -8,6 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from codeact.apps.web.matches import matches_in
 from codeact.apps.web.problems import NotFound, for_the_page
 from codeact.apps.web.queried import queried_table
 from codeact.apps.web.routes.requests import (
@@ -179,7 +180,7 @@ async def sheet(request: Request) -> Response:
         {"line": row.line, "role": row.role, "cells": [*map(_flat, row.cells)]}
         for row in found.rows
     ]
-    is_corrected = session.settings.reading != session.models.settings.reading
+    is_corrected = session.settings != session.models.settings
     return reply(
         {
             "rows": rows,
@@ -202,24 +203,28 @@ async def correct(request: Request) -> Response:
     origins = (
         table.origins[body.file : body.file + 1] if body.header_row or body.range else table.origins
     )
-    settled = session.folder.about.settled
+    settled, matches = session.folder.about.settled, session.folder.about.matches
     if body.choice:
         try:
-            note = table.notes[body.choice[0]]
-            keywords = note.keywords(note.choices[body.choice[1]])
-            settled = [*settled, for_the_page(note.fact)]
+            note, at = table.notes[body.choice[0]], body.choice[1]
+            if note.choices:
+                keywords = note.keywords(note.choices[at])
+            else:
+                match = matches_in(note.advice)[at]
+                matches, origins = matches | {match.new: match.old}, ()
         except IndexError:
             raise NotFound("That doubt is settled already.") from None
+        settled = [*settled, for_the_page(note.fact)]
     for origin in origins:
         if not origin.place:
             raise InputError("Only the reading of a file can be corrected.")
         reading = reading.corrected(origin.place, keywords)
     if body.undo:
-        reading, settled = ReadOptions(), []
+        reading, matches, settled = ReadOptions(), {}, []
 
     async def work() -> None:
         nonlocal session
-        session = await sessions_of(request).correct(session, reading)
+        session = await sessions_of(request).correct(session, reading, matches)
         session.folder.about.settled = settled
         session.remember()
 

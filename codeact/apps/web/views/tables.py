@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from codeact.agent.workspace import column_types
+from codeact.apps.web.matches import matches_in
 from codeact.apps.web.problems import for_the_page
 from codeact.apps.web.views.blocks import Json
 from codeact.core.table.record import Table
@@ -40,13 +41,15 @@ def table_view(table: Table) -> Json:
         "isTotals": table.totals_of is not None,
         "isPartial": not table.parts and table.rows > len(table.data),
         "lineWord": lines.word if lines and has_lines(table) else None,
+        "members": [one.label for one in origin.stacked],
         "files": [one.label for one in table.origins if one.file],
         "notes": [
             {
                 "index": index,
                 "text": for_the_page(note.fact),
                 "isDoubt": note.doubt,
-                "choices": [choice.label for choice in note.choices],
+                "choices": [one.label for one in note.choices or matches_in(note.advice)],
+                "isGuessed": bool(note.choices),
             }
             for index, note in enumerate(table.notes)
         ],
@@ -74,21 +77,21 @@ def page_view(
     table: Table, names: Sequence[str], positions: Positions, data: pa.Table
 ) -> list[Json]:
     columns = [cell_texts(data[name], _places(table, name)) for name in names]
-    places = zip(_lines(table, positions), zip(*columns, strict=True), strict=True)
-    return [{"line": line, "cells": cells} for line, cells in places]
+    rows = zip(_places_of(table, positions), zip(*columns, strict=True), strict=True)
+    return [{"member": member, "line": line, "cells": cells} for (member, line), cells in rows]
 
 
-def _lines(table: Table, positions: Positions) -> list[int]:
-    """Return each row's line in its own file, or else its place in the table."""
-    if not has_lines(table):
-        return [*map(int, positions + 1)]
-    lines, start = np.zeros(len(positions), int), 0
-    for origin in table.origins:
-        if origin.lines:
-            is_here = (positions >= start) & (positions < start + len(origin.lines))
-            lines[is_here] = origin.lines.at(positions[is_here] - start)
-            start += len(origin.lines)
-    return [*map(int, lines)]
+def _places_of(table: Table, positions: Positions) -> list[tuple[int, int]]:
+    """Return each row's member of a stack and its line there, or else its place in the table."""
+    members, lines = np.zeros(len(positions), int), positions + 1
+    if has_lines(table):
+        start = 0
+        for at, origin in enumerate(table.origins):
+            if origin.lines:
+                is_here = (positions >= start) & (positions < start + len(origin.lines))
+                members[is_here], lines[is_here] = at, origin.lines.at(positions[is_here] - start)
+                start += len(origin.lines)
+    return [*zip(members.tolist(), lines.tolist(), strict=True)]
 
 
 def _summary(table: Table, name: str) -> str:
