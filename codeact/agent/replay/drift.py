@@ -15,7 +15,7 @@ from codeact.core.text import closest, listed, quoted
 from codeact.review.checks.unsettled import names
 from codeact.tables.stacking.matching import Expected, fit, match_option
 from codeact.tables.stacking.naming import naming
-from codeact.tables.stacking.sketches import sketch_of
+from codeact.tables.stacking.sketches import NUMBERS, sketch_of
 from codeact.tables.stacking.units import FRACTION, known_unit, split_name
 
 _PICKS_BY_POSITION = re.compile(r"\.(iloc|iat|values|to_numpy\(\))\[[^]]*,|\.columns\[")
@@ -97,7 +97,8 @@ def mismatches(old: TableRead, new: Table, code: str) -> list[str]:
     noun = "columns" if len(missing) > 1 else "column"
     problems = [f"{label} lacks the {noun} {listed(missing, 12)}."] if missing else []
     if missing and added:
-        problems.append("If a column was renamed, pass --match NEW=OLD.")
+        advice = " or ".join(_possible_renames(old, types, added)[:3]) or "--match NEW=OLD"
+        problems.append(f"If a column was renamed, pass {advice}.")
     retyped = [
         (name, before, types[name])
         for name, before in old.columns.items()
@@ -113,6 +114,13 @@ def mismatches(old: TableRead, new: Table, code: str) -> list[str]:
             f"See why with `codeact inspect`, or pass --type {quoted(f'{name}={before}', 300)}."
         )
     return problems + _changed_unit_columns(old, new, code)
+
+
+def _possible_renames(old: TableRead, types: Mapping[str, str], added: list[str]) -> list[str]:
+    """Return an option for each added column that could be the first missing one."""
+    name = next(name for name in old.columns if name not in types)
+    kinds = NUMBERS if old.columns[name] in NUMBERS else [old.columns[name]]
+    return [match_option(new, name) for new in added if types[new] in kinds]
 
 
 def _changed_unit_columns(old: TableRead, new: Table, code: str) -> list[str]:

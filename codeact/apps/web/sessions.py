@@ -1,6 +1,7 @@
 """All the conversations: how one begins, gets other data, rests and is deleted."""
 
 import asyncio
+import contextlib
 import shutil
 import time
 from collections.abc import Sequence
@@ -129,39 +130,32 @@ class Sessions:
     ) -> Session:
         """Read the files in another way, and return the conversation that has them so.
 
-        That is a new one if the code of the earlier answers does not fit the new tables.
+        That is a new one if the earlier answers do not fit the new tables.
         """
         about = session.folder.about
-        try:
-            if session.turns and matches == about.matches:
-                conversation = await session.opened()
+        if not session.turns:
+            await self._read_again(session, reading=reading, matches=matches)
+            return session
+        if matches == about.matches:  # A run keeps its columns, so it cannot take another match.
+            conversation = await session.opened()
+            # A reading that is itself faulty fails once more below.
+            with contextlib.suppress(InputError):
                 await conversation.reread(self.models.settings.reading.overridden_by(reading))
                 await session.describe_tables()
                 about.reading = reading
-                session.remember()
-            else:
-                await self._read_again(session, reading=reading, matches=matches)
-        except InputError:
-            if not session.turns:
-                raise
-            # A reading that is itself faulty fails here once more.
-            anew = About(sources=about.sources, reading=reading, matches=matches)
-            return await self.begin(anew, session.logins)
-        return session
+                return session
+        anew = About(sources=about.sources, reading=reading, matches=matches)
+        return await self.begin(anew, session.logins)
 
     async def _read_again(self, session: Session, **changes: object) -> None:
         """Open a conversation with some fields of its `About` changed, or else put those back."""
-        before, outdated = session.folder.about, session.outdated
+        before = session.folder.about
         await session.release()
         session.folder.about = before.model_copy(update=changes)
         try:
-            conversation = await session.opened()
-            if session.turns:
-                async with conversation.turn():
-                    await conversation.state.start_kernel(session.job.listener())
+            await session.opened()
         except BaseException:
-            await session.release()
-            session.folder.about, session.outdated, session.data = before, outdated, None
+            session.folder.about = before
             raise
         session.remember()
 

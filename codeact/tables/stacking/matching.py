@@ -169,11 +169,12 @@ def match_option(new: str, old: str) -> str:
 
 def _open_rename(old: str, rivals: list[str]) -> Note:
     others = " or ".join(map(quoted, rivals[:6]))
+    options = " or ".join(match_option(rival, old) for rival in rivals[:3])
     return Note(
         f"{quoted(old)} is missing, and nothing shows whether it is now {others}.",
         doubt=True,
         columns=(old, *rivals),
-        advice=f"If it is, pass {match_option(rivals[0], old)}; if not, {match_option(old, old)}.",
+        advice=f"If it is, pass {options}; if not, {match_option(old, old)}.",
         is_unsettled=True,
     )
 

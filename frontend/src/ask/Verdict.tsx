@@ -37,7 +37,7 @@ export function Verdict({ turn, answer, isOutdated, problem }: TurnProps & { ans
     case "ungrounded":
       return (
         <Notice tone="failure" title="Do not rely on this answer" actions={button}>
-          {answer.fault || "It does not hold for this data."}
+          {answer.fault || "The warning below says why."}
         </Notice>
       );
   }

@@ -171,7 +171,7 @@ RENAMED = b"id,drink,net sum,gross\n31,Tea,2,3\n32,Mocha,9,11\n"
 def test_a_renamed_column_of_a_stack_is_settled_by_a_choice(start, web, model, words):
     talk = web.begin({"2025/jan.csv": month(1), "2025/feb.csv": month(2), "2025/mar.csv": RENAMED})
     model.says(TOTAL)
-    assert talk.ask("How much?")["answer"]["status"] != "answered"
+    assert '"paid" is missing' in talk.ask("How much?")["answer"]["fault"]
     (note,) = [note for note in tables_of(talk)["2025"]["notes"] if note["choices"]]
     assert note["choices"][0] == '"net sum" is the same as "paid"'
     settled = talk.post("/corrections", table="2025", choice=[note["index"], 0])

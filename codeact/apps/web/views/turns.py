@@ -25,8 +25,8 @@ from codeact.render.document.wording import readable
 from codeact.render.figures import shown_figures
 
 _STOPPED = "Interrupted."
-_UNGROUNDED = "The answer is not grounded. "
-_SHOWN_APART = (_UNGROUNDED, "The data has changed since this conversation began.")
+_FAULTS = ("The answer is not grounded. ", "This is no answer yet. ")
+_SHOWN_APART = (*_FAULTS, "The data has changed since this conversation began.")
 """The warnings that the page says in its own way, on the answers that they concern."""
 
 
@@ -92,7 +92,10 @@ def _answer_view(transcript: Transcript, address: str, out: Path) -> Json:
         "warnings": [for_the_page(one) for one in end.warnings if not one.startswith(_SHOWN_APART)],
         "notes": [*map(for_the_page, end.notes)],
         "fault": " ".join(
-            one.removeprefix(_UNGROUNDED) for one in end.warnings if one.startswith(_UNGROUNDED)
+            for_the_page(one.removeprefix(lead))
+            for one in end.warnings
+            for lead in _FAULTS
+            if one.startswith(lead)
         ),
         "isChecked": any(citation.source == "cell" for citation in end.citations),
         "canApprove": not is_own_cell and end.basis != "copied" and bool(transcript.code),
