@@ -83,7 +83,7 @@ def measure_follow_ups(talk: Watcher, url: str) -> None:
             ours.append(milliseconds(lambda: talk.ask(QUESTION)))
             shell.append(milliseconds(lambda: analyst.ask(QUESTION)))
     web, base = statistics.median(ours[1:]), statistics.median(shell[1:])
-    print(f"\nA follow-up takes {web:.0f} ms, {web / base:.2f} times the shell's {base:.0f} ms.")
+    print(f"\nA follow-up takes {web:.0f} ms, {web / base:.2f} times {base:.0f} ms with no server.")
 
 
 def measure_page(browser: Browser, talk: Watcher, answers: int) -> None:
