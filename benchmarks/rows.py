@@ -35,6 +35,7 @@ from codeact.core.table.lines import Lines
 async def nothing(*_): pass
 conversation.trace_answer, Lines.of = nothing, classmethod(lambda cls, *_: cls())
 cli.main()"""
+HEADER = ("Questions", "Figures traced", "Answers wholly traced", "Given again by their rows alone")
 Case = tuple[str, tuple[Path, ...], str]
 """A question, its files, and right code for it."""
 
@@ -113,11 +114,13 @@ def coverage(title: str, cases: Iterable[Case]) -> None:
 
 
 def sample() -> None:
+    row(*HEADER)
     plans = map(json.loads, PLANS.read_text().splitlines())
     coverage("Sample questions", (("What?", (SAMPLE, MENU), plan["code"]) for plan in plans))
 
 
 def public() -> None:
+    row(*HEADER)
     for title, is_second in (("Public questions", False), ("Further public questions", True)):
         coverage(title, ((q["question"], (*files,), code) for q, files, code in solved(is_second)))
 
@@ -127,7 +130,7 @@ def cost() -> None:
     track = Track(Path.cwd())
     track.model.code = CODE
     row("Rows", "Time", "Peak memory", "Opening a figure, in seconds")
-    for rows, rounds in ((3666, 9), (5_000_000, 5)):
+    for rows, rounds in ((3666, 9), (5_000_000, 9)):
         path = write_sales(track.folder / f"{rows}.csv", rows)
         _, *arguments = track.ask(QUESTION, path)
         starts = {"with": "import codeact.agent.conversation, codeact.apps.cli as cli; cli.main()"}
@@ -152,7 +155,6 @@ def _opening_seconds(model: InstantModel, path: Path) -> float:
 
 if __name__ == "__main__":
     print(f"{hardware()}\n")
-    row("Questions", "Figures traced", "Answers wholly traced", "Given again by their rows alone")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for part in sys.argv[1:] or ("sample", "public", "cost"):
             {"sample": sample, "public": public, "cost": cost}[part]()

@@ -32,6 +32,8 @@ def test_a_chat_shows_the_steps_and_opens_a_figure(cli, ready, model, sales):
     assert (
         "Rows of 54.7: (sales.csv, 4 rows → drink is Latte: 2 rows → sum of paid) ÷" in done.stderr
     )
+    numerator = "\n\nsales.csv, 4 rows → drink is Latte: 2 rows → sum of paid:\n\nline"
+    assert numerator in done.stdout and "\n\nsales.csv, 4 rows → sum of paid:\n" in done.stdout
     assert "type /rows and one of 54.7, 0.725, 4.4167, 2 and 2.5812" in done.stdout
     assert (
         "0.725: sales.csv, 4 rows → drink is Latte: 2 rows → sum of (paid × 0.1)\n\n"

@@ -65,8 +65,12 @@ def _marks(conversation: Conversation, transcript: Transcript) -> list[Trail]:
 
 def _opened(trail: Trail, figure: str = "") -> Iterator[b.Block]:
     yield b.plain(f"{trail.title(figure)}: {trail.text}")
-    for rows in trail.rows:
-        yield b.Listing(rows.query) if rows.query else rows_grid(rows, SHOWN_ROWS)
+    # A share has its numerator and its denominator as parts, and each has rows of its own.
+    for part in trail.parts or (trail,):
+        if part is not trail:
+            yield b.plain(f"{part.text}:")
+        for rows in part.rows:
+            yield b.Listing(rows.query) if rows.query else rows_grid(rows, SHOWN_ROWS)
 
 
 def _bare(figure: str) -> str:
