@@ -156,7 +156,7 @@ def test_the_commands_from_a_pipe(cli, ready, model, sales):
     assert "secret = 'Mocha'; len(df)" in [c.source for c in nbformat.read("all.ipynb", 4).cells]
     for part in Path("all.html").read_text().split("</main>"):  # The answers, and then the work.
         assert part.count("A cell of your own") == 2
-    assert cli("replay", "last").stdout == "3\n"
+    assert cli("replay", "last").stdout == "Costs?\n3\n\nAnd again?\n3\n"
 
 
 def test_a_wide_and_doubtful_table_is_listed_briefly(capsys):
