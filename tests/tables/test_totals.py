@@ -135,6 +135,8 @@ def test_thousands_of_subtotals():
         "s,t,n\na,x,12\nb,y,20\nc,x,31\nd,,16\ne,,9\n",
         "s,n\nTea,27.89\nCake,5.12\nTea,1.09\nTea,34.10\n",
         "s,n\nLeeds,1001\nYork,2000\nHull,3000\n",
+        "s,n,m\na,0,28.97\nb,1,0\nc,0,28.97\n",
+        "s,n,m\na,2568451,306346.27\nb,974248,1.2\nc,445,0.72\nd,4624,599\na,2568451,306346.27\n",
         "s,n\nBooks,12\nToys,5\nGames,31\nOther items,5\n",
         "rank,film,gross\n1,Up,90\n2,Jaws,80\n3,Total Recall,70\n",
         "year,firm,n\n2024,Shell,4\n2024,BP,3\n2024,Total,2\n2025,Shell,5\n2025,Total,1\n",

@@ -75,6 +75,9 @@ def differences(evidence: Evidence, rows: Array, candidates: Mask) -> list[Sum]:
     weights = evidence.weigh(rows[tried[:, :3].ravel()], spans, np.zeros(len(tried), bool))
     margin = weights.bits - (NEEDED + OPEN_END + 3 * math.log2(size))
     kept = (margin >= 0) & (weights.parts == 2) & (weights.adding > 1) & (weights.missing == 0)
+    # A row that is lost in the others' rounding would make a sum of any two like rows.
+    sizes = np.abs(key[tried[:, :3]])
+    kept &= sizes.min(axis=1) * 200 > sizes.max(axis=1)
     found = {}
     for n in np.flatnonzero(kept).tolist():
         *three, row = rows[tried[n]].tolist()

@@ -55,8 +55,8 @@ class Weights:
     """How many are not, though nothing is withheld from the parts."""
     odd: Array
     """How many of those are too large or too small to be a rate or an average."""
-    is_exact: Mask
-    """Whether some number adds up with no allowance for rounding."""
+    is_telling: Mask
+    """Whether some number is the sum of several others, or exactly that of two."""
     exceeds: Mask
     """Whether the row is as large as its parts or larger, in several columns and in most."""
 
@@ -131,7 +131,8 @@ class Evidence:
         is_short = (added(self.figures.withheld[rows].astype(int)) > 0) & (own > sums)
         misses = is_tested & ~(adds | is_near | is_short)
         is_void = (size == 0) & (volume == sums)
-        largest_rate = volume * np.where(added((cells != 0).astype(int)) > 1, 0.75, 1)
+        terms = added((cells != 0).astype(int))
+        largest_rate = volume * np.where(terms > 1, 0.75, 1)
         odd = misses & ((size > largest_rate) & (volume > 0) | is_void)
 
         # An open span grows until it passes the row's number, so it lands within one part of it.
@@ -147,8 +148,10 @@ class Evidence:
         total = best + further.sum(axis=1) - choices + _CONTRADICTION * odd.sum(axis=1)
         larger = ((own >= 0.97 * sums) & (sums > 0)).sum(axis=1)
         exceeds = (larger > 1) & (larger * 2 >= is_tested.sum(axis=1))
-        is_exact = (adds & (error <= size * 1e-9)).any(axis=1)
-        return Weights(total, parts, adds.sum(axis=1), missing, odd.sum(axis=1), is_exact, exceeds)
+        is_telling = (adds & (terms + (error <= size * 1e-9) > 2)).any(axis=1)
+        return Weights(
+            total, parts, adds.sum(axis=1), missing, odd.sum(axis=1), is_telling, exceeds
+        )
 
     def lacks_label(self, own: Array, other: Array) -> Mask:
         """Whether each row leaves blank a label that is usual, and that the other row has."""

@@ -91,7 +91,7 @@ class Search:
             if is_subtotal[one.parts].any():  # The inner sum comes first.
                 return one.margin - 500
             layout = 3 * (one.is_above == usually_above) + SURE * one.is_outer
-            return one.margin + layout - len(one.parts) / 1e6 - 1000 * self.is_total[one.row]
+            return one.margin + layout - len(one.parts) / 1e6 - 1000 * bool(self.is_total[one.row])
 
         part_of, total_of = (np.zeros(len(self.is_total), np.int8) for _ in range(2))
         chosen = []

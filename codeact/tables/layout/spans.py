@@ -102,7 +102,7 @@ def adjacent_sums(evidence: Evidence, order: Order, records: Array) -> list[Sum]
     margin = weights.bits + look - needed
     # One number in the middle of a list may be a payment that settles the rows before it.
     is_placed = is_whole | (is_closed & ((margin > NEEDED) | (weights.parts >= 10)))
-    is_placed &= weights.is_exact | (weights.parts > 2)
+    is_placed &= weights.is_telling
     is_thin = (weights.adding < 2) & np.where(is_placed, look < 0, look <= 0)
     margin = np.where(is_thin, np.minimum(margin, -1), margin)
     is_copy = (weights.parts == 1) & (weights.missing == 0) & (weights.adding > 0)

@@ -60,7 +60,8 @@ def _alike(evidence: Evidence, sums: list[Sum], is_total: Mask) -> list[int]:
     codes, counts = evidence.codes, Counter[tuple[int, int]]()
     for one in sums:
         own, other = codes[one.row], codes[one.parts[0]]
-        counts.update((at, own[at]) for at in np.flatnonzero((own != other) & (own != 0)))
+        differing = np.flatnonzero((own != other) & (own != 0)).tolist()
+        counts.update((at, int(own[at])) for at in differing)
     rows: set[int] = set()
     for (at, code), count in counts.items():
         if count > 1:
