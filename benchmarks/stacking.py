@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 ROWS = 100
-TURNS = 3
+TURNS = 5
 CONCAT = """
 import pathlib, sys, pandas
 paths = sorted(pathlib.Path(sys.argv[1]).iterdir())

@@ -56,7 +56,7 @@ def clean_run_document(run: SavedRun) -> b.Document:
         body += _result(question)
     sources = listed([table.name for table in run.tables_used if not table.totals_of], 4)
     day = questions[-1].started.day
-    byline = filter(None, (day and day_in_words(day), sources and f"from {sources}"))
+    byline = filter(None, (day_in_words(day) if day else "", sources and f"from {sources}"))
     title = questions[0].title if len(questions) == 1 else "Questions and answers"
     return clean_copy(b.Document(title, " · ".join(byline), body))
 
