@@ -32,7 +32,7 @@ FIELDS = {
     "Loaded": "files(name path sha256 in_folder) tables(name file rows columns format sheet "
     "encoding delimiter header_lines date_order decimal last_dates notes sha256 "
     f"reading({READING}) held source position totals_of members(file sheet) "
-    "fitting(matches file_column sheet_column partial is_changed) "
+    "fitting(matches file_column sheet_column partial is_changed is_unsettled) "
     "sketches(unit distinct quartiles ends first_day labels pattern sign)) libraries "
     f"reading({READING}) is_reread",
     "Replayed": "lines",

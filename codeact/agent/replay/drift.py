@@ -27,7 +27,10 @@ def expected_by(old: TableRead, given: Mapping[str, str], is_same_files: bool) -
     A rename holds for good. The user's word that a column is right holds only for those files.
     """
     kept = {new: name for new, name in old.fitting.matches.items() if new != name or is_same_files}
-    kinds = {n: kind for n, kind in old.columns.items() if n not in old.fitting.source_columns}
+    # A column that stood apart in the run may now be matched to another.
+    gone = {name for name in old.fitting.partial if given.get(name, name) != name}
+    gone.update(old.fitting.source_columns)
+    kinds = {name: kind for name, kind in old.columns.items() if name not in gone}
     # Countries or shops may differ a hundredfold, but one month and the next do not.
     is_series = len({naming(Path(one.file).stem, one.sheet).series for one in old.members}) < 2
     return Expected(

@@ -39,6 +39,8 @@ class Fitting:
     """The columns that only some of the files have."""
     is_changed: bool = False
     """Whether a single file's column was renamed or converted."""
+    is_unsettled: bool = False
+    """Whether the files did not fit together in some column."""
 
     @property
     def source_columns(self) -> list[str]:

@@ -48,10 +48,17 @@ def stack(
         labels = [member.origin.label for member in members]
         repeats = RepeatFinder(data.drop_columns([*lacking]), owners, labels).find()
         notes += [*repeats.notes, *missing_months(members)]
+    notes += merged_notes(members)
+    if expected and earlier and earlier.is_unsettled:
+        # The saved table held the misfits too, so only the files show whether they still differ.
+        known = {note.columns for note in notes if note.is_unsettled}
+        afresh = stack(name, tables, matches).notes
+        notes += [note for note in afresh if note.is_unsettled and note.columns not in known]
     fitting = replace(
         earlier or _source_columns(members, names),
         matches={**matches, **found},
         partial=tuple(lacking),
+        is_unsettled=any(note.is_unsettled for note in notes),
     )
     data = _with_sources(data, members, owners, fitting)
     kept = np.ones(len(data), bool)
@@ -61,7 +68,7 @@ def stack(
         name,
         data.filter(kept) if len(repeats.dropped) else data,
         origin,
-        (_introduction(origin, fitting), *notes, *merged_notes(members)),
+        (_introduction(origin, fitting), *notes),
         {column: unit for member in members[::-1] for column, unit in member.units.items()},
         names_may_be_data=any(member.names_may_be_data for member in members),
         fitting=fitting,

@@ -163,3 +163,17 @@ def test_a_files_own_options_go_to_the_file_that_takes_its_place(cli, ready, mod
     assert "data/" in json.dumps(model.requests[0], default=str)
     done = cli("replay", "last", "april.csv", "--out", "a.py")
     assert (done.stdout, runpy.run_path("a.py")["answers"]) == ("922\n", [922]), done.stderr
+
+
+def test_an_open_rename_stays_open_on_resuming_until_it_is_matched(cli, ready, model):
+    Path("in").mkdir()
+    for at, name in enumerate(("jan", "feb")):
+        Path(f"in/{name}.csv").write_text(f"id,drink,paid\n{at}1,Tea,2.5\n{at}2,Mocha,4\n")
+    Path("in/mar.csv").write_text("id,drink,net sum,gross\n31,Tea,3.5,4.2\n32,Mocha,5,6\n")
+    model.says(block("final_answer(len(df))"), block("final_answer(df.paid.sum())"))
+    assert cli("chat", "in", typed="How many?").returncode == 0
+    again = ("chat", "--resume", "last", "--no-keep")
+    done = cli(*again, typed="Paid in all?")
+    assert done.returncode == 1 and "--match 'net sum=paid'" in done.stderr
+    done = cli(*again, "--match", "net sum=paid", typed="Paid in all?")
+    assert (done.returncode, done.stdout) == (0, "21.50\n"), done.stderr
