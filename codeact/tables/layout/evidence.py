@@ -101,7 +101,7 @@ class Evidence:
             # The row before is the fair comparison, since groups differ in size.
             before = np.maximum.accumulate(np.arange(len(sizes)) * ~is_blank)[is_blank]
             lead = np.sign(sizes[is_blank] - sizes[before]).mean()
-            found.append(lead > 0.5 or (lead > 0.2 and (self.cells < 0).any()))
+            found.append(bool(lead > 0.5 or (lead > 0.2 and (self.cells < 0).any())))
         return np.array(found, bool)
 
     def slack(self, own: Array, parts: Array, steps: Array) -> Array:

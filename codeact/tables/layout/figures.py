@@ -148,7 +148,7 @@ class Figures:
     @functools.cached_property
     def _words_among_numbers(self) -> dict[int, str]:
         """By row, a label that stands in a column of numbers, as "Subtotal" does under prices."""
-        found = {}
+        found: dict[int, str] = {}
         for at, is_withheld in zip(self.measures, self.withheld.T, strict=True):
             rows = np.flatnonzero(is_withheld & self.has_numbers)
             cells = self.texts[at].take(rows)
@@ -162,7 +162,7 @@ class Figures:
         """Return the rows in which some label matches."""
         # One search serves all the columns, since each search compiles the pattern anew.
         cells = pa.chunked_array([self.texts[at] for at in self.labels], TEXT)
-        found = labelled(cells, pattern).reshape(-1, len(self)).any(axis=0)
+        found = np.asarray(labelled(cells, pattern).reshape(-1, len(self)).any(axis=0))
         if among := self._words_among_numbers:
             found[[*among]] |= labelled(pa.array([*among.values()], TEXT), pattern)
         return np.asarray(found & (self.sizes == 1))

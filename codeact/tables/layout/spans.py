@@ -166,7 +166,7 @@ def _proposed(evidence: Evidence, rows: Array, walls: Mask, first: Array, last: 
     spans = Spans(own, np.where(end > own, own + 1, end), np.where(end > own, end, own))
     is_inside = (spans.start >= first[own]) & (spans.stop <= last[own])
     is_one_row = evidence.figures.sizes[rows[own]] == 1
-    return spans[is_inside & is_one_row & (spans.start < spans.stop) & cells.any(axis=1)[own]]
+    return spans[is_inside & is_one_row & (spans.start < spans.stop) & cells[own].any(axis=1)]
 
 
 def key_columns(cells: Array, steps: Array) -> list[int]:

@@ -19,7 +19,7 @@ def closing_statistics(figures: Figures, is_total: Mask) -> list[int]:
     for count in range(min(_CLOSING_ROWS, len(rows) - 2), 0, -1):
         records, closing = rows[:-count], rows[-count:].tolist()
         if all(_is_statistic(figures, row, records) for row in closing):
-            return closing
+            return [*closing]
     return []
 
 
