@@ -7,7 +7,9 @@ import contextlib
 import io
 import json
 import math
+import os
 import re
+import statistics
 import sys
 import tempfile
 import time
@@ -129,8 +131,8 @@ def cost() -> None:
     """Compare whole questions with the same program, less its tracing and its line numbers."""
     track = Track(Path.cwd())
     track.model.code = CODE
-    row("Rows", "Time", "Peak memory", "Opening a figure, in seconds")
-    for rows, rounds in ((3666, 9), (5_000_000, 9)):
+    row("Rows", "Time", "CPU time", "Peak memory", "Opening a figure, in seconds")
+    for rows, rounds in ((5_000_000, 5), (3666, 5)):
         path = write_sales(track.folder / f"{rows}.csv", rows)
         _, *arguments = track.ask(QUESTION, path)
         starts = {"with": "import codeact.agent.conversation, codeact.apps.cli as cli; cli.main()"}
@@ -138,10 +140,20 @@ def cost() -> None:
             name: Runner([sys.executable, "-c", start, *arguments], before=track.forget)
             for name, start in (starts | {"without": UNTRACED}).items()
         }
-        seconds = track.seconds(runners, rounds)
+        runs = [{name: _times(track, one) for name, one in runners.items()} for _ in range(rounds)]
+        seconds, busy = (
+            {name: statistics.median(run[name][at] for run in runs) for name in runners}
+            for at in (0, 1)
+        )
         peaks = {name: track.peak(runner) for name, runner in runners.items()}
-        ratios = (one["with"] / one["without"] for one in (seconds, peaks))
+        ratios = (one["with"] / one["without"] for one in (seconds, busy, peaks))
         row(f"{rows:,}", *ratios, _opening_seconds(track.model, path))
+
+
+def _times(track: Track, runner: Runner) -> tuple[float, float]:
+    """Return how long one run takes, and its CPU time, which other programs disturb less."""
+    before = sum(os.times()[2:4])
+    return track.seconds({"": runner}, 1)[""], sum(os.times()[2:4]) - before
 
 
 def _opening_seconds(model: InstantModel, path: Path) -> float:
