@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from codeact.agent.conversation import Conversation
-from codeact.agent.replay.same_data import outdated_questions, same_data
 from codeact.agent.state import Setup
 from codeact.agent.workspace import Sources
 from codeact.apps.web.changes import Changes
@@ -18,6 +17,7 @@ from codeact.apps.web.folders import Folder
 from codeact.apps.web.job import Job
 from codeact.apps.web.latest import Latest
 from codeact.apps.web.model_choice import ModelChoice
+from codeact.apps.web.outdated import has_changed, outdated_in
 from codeact.apps.web.person import Person
 from codeact.apps.web.problems import NotFound
 from codeact.apps.web.reports import Reports
@@ -212,7 +212,7 @@ class Session:
         self.turns = [Turn(question.transcript, version) for question in run.questions]
         for turn in self.turns:  # A question that a crash cut short has no end in the file.
             turn.transcript.is_finished = True
-        self.outdated, self.folder.about.reading = outdated_questions(run), run.settings.reading
+        self.outdated, self.folder.about.reading = outdated_in(run), run.settings.reading
 
     def _forget_rows(self) -> None:
         self.trails = Latest[list[Trail]](20)
@@ -248,7 +248,7 @@ class Session:
         self._stamp, self.opening.problem = paths.stamp(folder.run), None
         if saved := (state := conversation.state).saved:
             loaded = await in_thread(state.workspace.record)
-            if not same_data(saved, loaded, state.settings.reading):
+            if has_changed(saved, loaded, state.settings.reading):
                 self.outdated = len(self.turns)
         return conversation
 

@@ -161,6 +161,8 @@ export interface Table {
   columns: Column[];
   isTotals: boolean;
   isPartial: boolean;
+  /** Whether these are the first rows of a query whose rows were not counted. */
+  mayHaveMore?: boolean;
   lineWord: string | null;
   files: string[];
   /** The files or sheets that are stacked in it, if it is a stack. */

@@ -17,7 +17,7 @@ export function QueriedRows({ behind, rows }: { behind: Behind; rows: Trail["row
       {problem && <Failed problem={problem} onRetry={retry} />}
       {!value && !problem && <Waiting text="Asking the database" />}
       {value && <TableGrid table={value} behind={behind} used={rows.used} />}
-      <h3 class="eyebrow">The query that shows them</h3>
+      <h3 class="eyebrow">The query that shows them, as they are now</h3>
       <Listing kind="code wraps">{rows.query}</Listing>
     </>
   );

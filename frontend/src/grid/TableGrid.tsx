@@ -119,6 +119,7 @@ export function TableGrid({ table, behind, total = table.rows, used = [] }: Prop
       />
       <div class="grid-foot">
         <p role="status">
+          {table.mayHaveMore && !filters.length && "The first "}
           {filters.length || table.isPartial
             ? `${number(shown)} of ${count(total, "row")}`
             : count(total, "row")}

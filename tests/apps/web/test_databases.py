@@ -49,7 +49,8 @@ def test_a_database_is_asked_replayed_and_logged_in_to_again(
     server.run("INSERT INTO sales VALUES (2, 7)", "shop")
     today = Watcher(web, talk.post("/replay")["id"])
     today.until(lambda: today.state.get("earlier"))
-    assert words(today.turns[1]) == "12"
+    today.until(lambda: today.state.get("data"))
+    assert (words(today.turns[1]), today.state["outdated"]) == ("12", 0)
 
     again = Watcher(web := start(), talk.id)
     again.until(lambda: again.state["opening"]["problem"])

@@ -28,6 +28,7 @@ from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.record import Table
 from codeact.core.threads import in_thread
 from codeact.core.trails import CellAt, FigureAt, MarksOf, TableRows, Trail
+from codeact.core.values.large import MAX_ROWS
 from codeact.tables import pick_table
 from codeact.tables.browse import Arrangement, Browser, Filter
 from codeact.tables.raw_sheet import raw_sheet
@@ -142,7 +143,8 @@ async def queried(request: Request) -> Response:
     if not (found := await _rows_behind(session, behind)).query:
         raise NotFound("These rows lie in no database.")
     table = await _queried(session, found)
-    return reply(await in_thread(lambda: table_view(table)))
+    view = await in_thread(lambda: table_view(table))
+    return reply(view | {"mayHaveMore": found.count is None and table.rows == MAX_ROWS})
 
 
 async def rows(request: Request) -> Response:

@@ -17,6 +17,7 @@ from codeact.apps.web.views.blocks import (
 from codeact.core.events import Finished
 from codeact.core.values import to_text
 from codeact.core.values.changes import Change
+from codeact.core.values.wire import Frame
 from codeact.records.transcript import CellRecord, Remark, Transcript
 from codeact.render import captions, outline, parts
 from codeact.render.document import blocks as b
@@ -82,7 +83,7 @@ def _answer_view(transcript: Transcript, address: str, out: Path) -> Json:
     return {
         "status": "stopped" if (end.status, end.text) == ("error", _STOPPED) else end.status,
         "blocks": shown,
-        "table": table and grid_view(table),
+        "table": table and grid_view(_with_own_caption(table, end)),
         "charts": [*_charts(transcript, address)],
         "files": [
             {"name": path.name, "address": path.is_relative_to(out) and f"{address}/files/{at}"}
@@ -103,6 +104,14 @@ def _answer_view(transcript: Transcript, address: str, out: Path) -> Json:
         "credit": captions.credit(started, transcript.usage),
         "seconds": end.seconds,
     }
+
+
+def _with_own_caption(table: b.Grid, end: Finished) -> b.Grid:
+    """The usual caption points to the answer's value, which only a program can get at."""
+    if not isinstance(end.value, Frame) or end.value.rows <= len(table.rows):
+        return table
+    caption = f"The first {len(table.rows)} of {end.value.rows:,} rows. Download the table for all."
+    return replace(table, caption=[b.Words(caption)])
 
 
 def _value_text(end: Finished) -> str:
