@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -36,7 +37,7 @@ async def queried_table(conversation: Conversation, rows: TableRows) -> Table:
     return Table(rows.table.name, data, origin, length=max(rows.count or 0, len(data)))
 
 
-def _array(column: "pd.Series[object]") -> pa.Array:
+def _array(column: "pd.Series[Any]") -> pa.Array:
     try:
         return pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # SQLite lets a column hold values of any type.
