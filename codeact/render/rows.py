@@ -1,6 +1,7 @@
 """The rows behind an answer's figures, as a line for the terminal and as folds for a page."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 
@@ -14,27 +15,43 @@ from codeact.records.transcript import Transcript
 from codeact.render.document import blocks as b
 from codeact.render.figures import shown_figures
 
-MAX_LINE_CHARS = 200
+MAX_LINE_CHARS = 160
 MAX_COLUMNS = 10
 MAX_CELL_CHARS = 60
 FEW_FOLDS = 3
 """The folds of more figures than this lie inside one fold."""
+_YEAR = re.compile(r"(19|20)\d\d")
 
 
 def rows_line(transcript: Transcript) -> str:
-    """Return the steps of an answer's first figure, or "" if no tracing was tried."""
+    """Return an early figure's steps, or its count of rows, or "" if no tracing was tried."""
     citations, known = transcript.end.citations, transcript.first_rows
     if known is None or not (chief := chief_figures(citations)):
         return ""
     if not (traced := [at for at in chief if at in known]):
         return f"{NOT_TRACED.capitalize()}: check the cell."
-    first = min(traced, key=lambda at: "\n" in known[at].steps)
-    steps = known[first].steps.split("\n")[:2][-1]
-    if len(steps) > MAX_LINE_CHARS:
-        steps = f"{steps[: MAX_LINE_CHARS // 2]} … {steps[-MAX_LINE_CHARS // 2 :]}"
-    figure = citations[first].figure
-    figure = shown_figures(transcript.end).get(figure, figure)
-    return f"Rows: {steps}" if len(chief) == 1 else f"Rows of {figure}: {steps}"
+    single = [at for at in traced if "\n" not in known[at].steps] or traced
+    amounts = [at for at in single if not _YEAR.fullmatch(citations[at].figure)] or single
+    plain = [at for at in amounts[:FEW_FOLDS] if _is_plain(known[at].steps)]
+    first = known[(plain or amounts)[0]]
+    sizes = first.steps.partition("\n")[0] if "\n" in first.steps else _sizes(first)
+    told, figure = first.steps if plain else sizes, citations[first.citation].figure
+    if len(chief) == 1:
+        return f"Rows: {told}"
+    signed = re.search(rf"(?<![\w.,])[-−]?{re.escape(figure)}(?![\w]|[.,]\d)", transcript.end.text)
+    shown = shown_figures(transcript.end).get(figure, signed[0] if signed else figure)
+    return f"Rows of {shown}: {told}"
+
+
+def _is_plain(steps: str) -> bool:
+    """Whether steps can be read at a glance."""
+    return len(steps) <= MAX_LINE_CHARS and not re.search(
+        r"\n|→ with \(|the values|a function", steps
+    )
+
+
+def _sizes(figure: FigureRows) -> str:
+    return listed([*dict.fromkeys(map(_size, figure.tables))])
 
 
 def row_folds(transcript: Transcript, tables: Mapping[str, Table]) -> list[b.Block]:
@@ -55,7 +72,6 @@ def row_folds(transcript: Transcript, tables: Mapping[str, Table]) -> list[b.Blo
 
 def _fold(text: str, figure: FigureRows, tables: Mapping[str, Table]) -> b.Fold:
     steps, *of_cells = figure.steps.split("\n")
-    counts = listed([*dict.fromkeys(map(_size, figure.tables))])
     blocks: list[b.Block] = []
     lines = of_cells or [steps]
     share = math.ceil(len(figure.tables) / len(lines))
@@ -63,7 +79,7 @@ def _fold(text: str, figure: FigureRows, tables: Mapping[str, Table]) -> b.Fold:
         blocks.append(b.plain(line))
         for rows in figure.tables[at * share : (at + 1) * share]:
             blocks += _first_rows(rows, tables)
-    return b.Fold(f"{text}: {steps if of_cells else counts}", blocks)
+    return b.Fold(f"{text}: {steps if of_cells else _sizes(figure)}", blocks)
 
 
 def _size(rows: FirstRows) -> str:

@@ -16,6 +16,9 @@ Positions = NDArray[np.intp]
 
 FIRST: Positions = np.zeros(1, np.intp)
 MAX_NAME_CHARS = 200
+SEVERAL = "the values"
+"""The name of values that come from many columns."""
+_ARITHMETIC = ("add", "sub", "mul", "truediv")
 
 
 class Lost(Exception):
@@ -70,6 +73,10 @@ class Node:
     def unit(self) -> str:
         return "group" if self.is_summary else "row"
 
+    def called(self, at: Positions) -> str:
+        """Return the name of the values at these positions, which may be more exact than `name`."""
+        return self.name
+
     def collect(self, at: Positions, found: Found) -> None:
         """Mark the rows that went into the values at these positions."""
         raise Lost
@@ -104,7 +111,8 @@ class Source(Node):
     is_lost = False
 
     def __init__(self, table: str, column: str | None, length: int, label: str) -> None:
-        super().__init__("rows" if column is None else column)
+        is_number = str(column).isdigit()
+        super().__init__("rows" if column is None else f"column {column}" if is_number else column)
         self.table, self.column, self._length, self._label = table, column, length, label
         self.columns = frozenset({(table, column)})
 
@@ -128,6 +136,9 @@ class Picked(Node):
     def _behind(self, at: Positions) -> Positions:
         behind: Positions = self.positions[at]
         return behind[behind >= 0]
+
+    def called(self, at: Positions) -> str:
+        return self.parent.called(self._behind(at)) if self.name == self.parent.name else self.name
 
     def collect(self, at: Positions, found: Found) -> None:
         self.parent.collect(self._behind(at), found)
@@ -165,6 +176,9 @@ class Steered(Node):
         self._used = {column for node in by for column in node.columns}
         self._by = [node for node in by if node.is_lost or node.tables - parent.tables]
 
+    def called(self, at: Positions) -> str:
+        return self.parent.called(at) if SEVERAL in self.parent.name else self.name
+
     def collect(self, at: Positions, found: Found) -> None:
         self.parent.collect(at, found)
         found.columns |= self._used
@@ -198,16 +212,16 @@ class Combined(Node):
         if not stories:
             return Story([])
         first, *others = stories.values()
-        if not (self.is_summary and is_single(at)):  # A later step will use this node's name.
-            known = set(first.steps)
-            apart = [story.aside for story in others if not known.issuperset(story.steps)]
+        apart = [story.aside for story in others if not set(first.steps).issuperset(story.steps)]
+        is_of_figures = self.is_summary or first.parts or (apart and self.operation in _ARITHMETIC)
+        if not (is_of_figures and is_single(at)):  # A later step will use this node's name.
             return first.then(*(f"with {aside}" for aside in dict.fromkeys(apart)))
         if not others:
             step = self._template.format(
                 *("that" if p in stories else p.name for p in self.parents)
             )
             return first if step == "that" else first.then(step.removeprefix("that "))
-        names = [_told(p, stories[p]).aside if p in stories else p.name for p in self.parents]
+        names = [_told(p, at, stories[p]).aside if p in stories else p.name for p in self.parents]
         return Story([self._template.format(*names)], [(parent, at[:1]) for parent in stories])
 
 
@@ -269,7 +283,7 @@ class Stacked(Node):
 
     def __init__(self, parents: Sequence[Node], lengths: Sequence[int] | None = None) -> None:
         names = [*dict.fromkeys(parent.name for parent in parents if parent.columns)]
-        super().__init__(listed(names) if len(names) < 4 else "the values", parents or [Typed("")])
+        super().__init__(listed(names) if len(names) < 4 else SEVERAL, parents or [Typed("")])
         self.parents = parents
         self._starts = np.cumsum([0, *(lengths or [1] * len(parents))])
 
@@ -280,6 +294,10 @@ class Stacked(Node):
         """Return each parent that holds some of these positions, with its own positions."""
         owners = self.owners(at)
         return [(self.parents[n], at[owners == n] - self._starts[n]) for n in np.unique(owners)]
+
+    def called(self, at: Positions) -> str:
+        reached = self.split(at)
+        return reached[0][0].called(reached[0][1]) if len(reached) == 1 else self.name
 
     def collect(self, at: Positions, found: Found) -> None:
         for parent, own in self.split(at):
@@ -308,12 +326,14 @@ def is_single(at: Positions) -> bool:
 
 def full_story(node: Node, at: Positions) -> Story:
     """Return a figure's steps. That of a single row ends with the name of what was taken."""
-    return _told(node, node.story(at))
+    return _told(node, at, node.story(at))
 
 
-def _told(node: Node, story: Story) -> Story:
-    is_named = node.is_summary or isinstance(node, Spread) or node.name in story.steps[-1:]
-    return story if is_named else story.then(node.name)
+def _told(node: Node, at: Positions, story: Story) -> Story:
+    if node.is_summary or isinstance(node, Spread) or story.parts:
+        return story
+    name = node.called(at)
+    return story if name in story.steps[-1:] else story.then(name)
 
 
 def whole(length: int) -> Groups:

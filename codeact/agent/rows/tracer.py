@@ -165,7 +165,8 @@ def _sought(place: Place, question: int, end: Finished) -> dict[str, Any] | None
             return {"kind": "marks", "cell": (question, cell)}
         case FigureAt(index) if 0 <= index < len(end.citations):
             cited = end.citations[index]
-            figure = described(cited.figure, cited.labels, end.basis == "computed")
+            is_computed = end.basis == "computed" and cited.cell == end.citations[0].cell
+            figure = described(cited.figure, cited.labels, is_computed)
             return figure | {"kind": "figure", "cell": (cited.question or question, cited.cell)}
         case CellAt(row, column) if end.citations and (table := to_rows(end.value)):
             if 0 <= row < len(table.cells) and 0 <= column < len(table.names):
@@ -182,7 +183,7 @@ def _sought(place: Place, question: int, end: Finished) -> dict[str, Any] | None
 def _rivals(sought: dict[str, Any], ledger: Ledger, end: Finished) -> list[tuple[int, int]]:
     """Return the earlier cells from whose output the model may just as well have read a figure."""
     question, cell = sought["cell"]
-    if sought["kind"] != "figure" or (end.basis == "computed" and cell == end.citations[0].cell):
+    if sought["kind"] != "figure" or sought["is_computed"]:
         return []
     figures = find_figures(sought["text"])
     earlier = (e for e in ledger.evidence if e.entry.question == question and e.entry.number < cell)

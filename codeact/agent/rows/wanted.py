@@ -1,5 +1,6 @@
 """Describes a figure to the sandbox, which looks for the value that it was written from."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,10 +19,15 @@ def described(text: str, labels: Sequence[str] = (), is_computed: bool = True) -
         if is_whole
         else []
     )
+    # Some value of an output rounds to almost any short number, so that proves nothing.
+    is_short = len(re.sub(r"\D", "", text).lstrip("0")) < 3 and not (is_computed or labels)
     exact, rounded = [], []
     for reading in readings:
-        value, slack = reading.value, reading.step / 2 + reading.value * _NOISE
+        value = reading.value
+        slack = value * _NOISE + (0 if is_short else reading.step / 2)
         exact.append((value - slack, value + slack))
+        if is_short:
+            continue
         if not reading.whole:  # Models often cut digits off, and do not round.
             rounded.append((value - slack, value + 2 * slack))
         elif value / reading.step % 10 == 0 and not found[0].is_year:

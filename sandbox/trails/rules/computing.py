@@ -27,6 +27,8 @@ _TEMPLATES = {
     **dict.fromkeys(("date", "normalize"), "the day of {0}"),
     **dict.fromkeys(("cut", "qcut"), "the band of {0}"),
     "month_name": "the month of {0}",
+    **dict.fromkeys(("isdigit", "isnumeric", "isdecimal"), "{0} is all digits"),
+    **dict.fromkeys(("match", "fullmatch"), "{0} fits {1}"),
     "between": "{0} is between {1} and {2}",
     "contains": "{0} contains {1}",
     "startswith": "{0} starts with {1}",

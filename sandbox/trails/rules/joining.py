@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trails.nodes import LOST, Combined, Joined, Node, Stacked, Steered, Typed
+from trails.nodes import LOST, SEVERAL, Combined, Joined, Node, Stacked, Steered, Typed
 from trails.rules.call import Call, are_alike, as_list, column_named, require, rule
 from trails.rules.computing import along, lined_up, rows_of
 from trails.rules.reducing import as_column
@@ -150,7 +150,9 @@ def _frame(call: Call) -> Shadow:
     items = data.trail.values
     if isinstance(data.value, dict):
         require([*data.value] == [*result.columns])
-        columns = [_given_column(item, result) for item in items]
+        columns = [
+            _given_column(name, item, result) for name, item in zip(result, items, strict=True)
+        ]
         if series := [item for item in items if isinstance(item.value, pd.Series)]:
             return rows_of(series, result).of(*columns)
     else:
@@ -161,9 +163,10 @@ def _frame(call: Call) -> Shadow:
     return _labelled(together(columns), columns, result)
 
 
-def _given_column(given: Traced, result: Any) -> Node:
+def _given_column(name: Any, given: Traced, result: Any) -> Node:
     require(given.is_typed or not isinstance(given.value, dict))
-    return along(given, result)
+    node = along(given, result)
+    return Steered(node, [], str(name)) if SEVERAL in node.name else node
 
 
 def _field(row: Traced, name: Any, at: int) -> Node:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date, time
 from types import ModuleType
 from typing import Any
 
@@ -310,6 +311,15 @@ def _as_table_text(call: Call) -> Traced:
 def _filled_in(call: Call) -> Traced:
     require(isinstance(call.owner.value, str))
     return written(call.result, [call.owner, *call.arguments])
+
+
+@rule("value", "replace strip rstrip lstrip ljust rjust zfill title capitalize lower upper")
+def _restyled(call: Call) -> Any:
+    """A text that is only restyled, as with a decimal comma, still shows the same values."""
+    require(isinstance(call.owner.value, str | date | time))
+    if call.owner.shows:
+        return written(call.result, [call.owner, *call.arguments])
+    return of_single_values(call, [call.owner, *call.arguments])
 
 
 def of_single_values(call: Call, operands: list[Traced]) -> Node:

@@ -58,7 +58,7 @@ def _columns_in(frame: Traced, names: Any) -> list[Node]:
 
 
 def _names(nodes: Sequence[Node]) -> str:
-    return listed([node.name for node in nodes]) if len(nodes) < 5 else "all columns"
+    return listed([node.name for node in nodes]) if len(nodes) < 5 else f"{len(nodes)} columns"
 
 
 def sort_words(by: Sequence[Node], ascending: Any) -> str:
@@ -96,13 +96,14 @@ def end_of(shadow: Shadow, positions: Any, is_start: bool) -> Shadow:
 def _complete(call: Call) -> Shadow:
     by = _columns_in(call.owner, call.option(None, "subset"))
     is_strict = not {"how", "thresh"} & call.named.keys()
-    return _kept(call, f"no gap in {_names(by)}" if is_strict else "few enough gaps", by)
+    words = f"no gap in {_names(by)}" if is_strict else "few enough gaps"
+    return _kept(call, "" if all(node.is_summary for node in by) else words, by)
 
 
 @rule("frame", "drop_duplicates")
 def _distinct(call: Call) -> Shadow:
     by = _columns_in(call.owner, call.option(0, "subset"))
-    return _kept(call, f"without repeats of {_names(by)}", by)
+    return _kept(call, f"one row for each {_names(by)}" if len(by) < 5 else "repeats left out", by)
 
 
 @rule("frame", "sample")

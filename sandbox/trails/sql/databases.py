@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import functools
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from trails.nodes import (
     Typed,
     is_single,
 )
-from trails.rules.call import require
+from trails.rules.call import are_alike, require
 from trails.sql.select import Input, Select
 from trails.traced import Shadow, Traced
 from trails.words import counted, listed, spoken
@@ -150,10 +151,23 @@ class OnDatabase(Select):
             )
             keys = self._key() if self._has_key() else [*exact]
         require(keys)
-        places = [
-            next(n for n, one in enumerate(selected) if self._is_same(one, key)) for key in keys
-        ]
-        return keys, [*self.result.iloc[at, places].itertuples(index=False, name=None)]
+        places = [n for key in keys for n in self._places(key, selected)[:1]]
+        values = self.result.iloc[:, places] if len(places) == len(keys) else self._hidden_keys
+        return keys, [*values.iloc[at].itertuples(index=False, name=None)]
+
+    def _places(self, key: Any, selected: list[Any]) -> list[int]:
+        return [at for at, one in enumerate(selected) if self._is_same(one, key)]
+
+    @functools.cached_property
+    def _hidden_keys(self) -> pd.DataFrame:
+        """Each result row's group, where the result does not show it. Only a file is asked."""
+        require(self._by and self.route.home and self.route.home.place.file)
+        keys = (exp.alias_(key.copy(), f"codeact_key_{at}") for at, key in enumerate(self._by))
+        found = self.queries.run_at(self.route, self.text(self.tree.select(*keys)))
+        width = self.result.shape[1]
+        require(all(are_alike(found.iloc[:, n], self.result.iloc[:, n]) for n in range(width)))
+        require(not self.result.duplicated().any())
+        return found.iloc[:, width:]
 
     def _is_same(self, one: Any, other: Any) -> bool:
         if isinstance(one, exp.Column) and isinstance(other, exp.Column):
