@@ -136,7 +136,7 @@ class Sessions:
         if not session.turns:
             await self._read_again(session, reading=reading, matches=matches)
             return session
-        if matches == about.matches:  # A run keeps its columns, so it cannot take another match.
+        if matches == about.matches:  # Another match changes what each earlier answer means.
             conversation = await session.opened()
             # A reading that is itself faulty fails once more below.
             with contextlib.suppress(InputError):
