@@ -159,3 +159,11 @@ def test_a_formula_in_a_handed_over_csv_stays_text(ask, model):
     answer = ask()
     assert answer.files[0].read_text() == ",a,b\n0,'=1+Latte,-1.5e-09\n1,é,-2.0\n"
     assert "a cell that would run as a formula" in answer.warnings[0]
+
+
+def test_the_remedy_fits_the_objection(ask, model):
+    sums = block("print(df.groupby('drink').paid.sum())")
+    model.says("About 13.", sums, "Latte took the least, 7.25.", "Latte took 7.25.")
+    assert ask().status == "answered"
+    assert "Compute the answer" in model.heard(1) and "answer in words" in model.heard(2)
+    assert "just that part" in model.heard(3) and "cannot_answer" not in model.heard(3)

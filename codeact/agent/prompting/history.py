@@ -28,7 +28,7 @@ MIN_CONTEXT_TOKENS = 1000
 """No server's context is smaller, so a count or a shortfall below this shows nothing."""
 SMALL_CONTEXT_TOKENS = 2048
 """The smallest context that a local server has by default."""
-MAX_REPEATED_CHARS = 1500
+MAX_REPEATED_CHARS = 1000
 
 _LEFT_OUT = "[left out to save room]"
 _FORGOTTEN = "(Earlier questions are left out. Their variables remain.{})"
@@ -46,6 +46,8 @@ class _Turn:
     """For a question, the user's own words on one line."""
     stays: bool = False
     """Whether the turn is kept even if no reply follows."""
+    task: str = ""
+    """What a role is to do about the question."""
 
     def showing(self, output: str) -> "_Turn":
         return replace(self, text=self.text.replace(self.output, output, 1), output=output)
@@ -104,7 +106,9 @@ class History:
     def restart(self, task: str = "") -> None:
         """Drop the open question's steps. A `task` joins the question, and so is never trimmed."""
         first = self._turns[0]
-        self._turns = [replace(first, text=f"{first.text}\n\n{task}".strip())]
+        self._turns = [
+            replace(first, text=f"{first.text}\n\n{task}".strip(), task=task or first.task)
+        ]
         self._counted = None
 
     def add(self, role: Literal["user", "assistant"], text: str, output: str = "") -> None:
@@ -129,16 +133,15 @@ class History:
         return tuple(messages)
 
     def with_question_last(self, messages: tuple[Message, ...]) -> tuple[Message, ...]:
-        """The messages with the open question also in the last one.
+        """The messages with the words of the open question also in the last one.
 
         Ollama drops the oldest messages that do not fit, but never the system's or the last.
         """
         *before, last = messages
-        asked = self._turns[0].text if self._turns else ""
-        if asked in last.content:
+        first = self._turns[0] if self._turns else None
+        if not (first and first.words) or first.text in last.content:
             return messages
-        if len(asked) > MAX_REPEATED_CHARS:
-            asked = f"… {asked[-MAX_REPEATED_CHARS:]}"
+        asked = "\n".join(_beginning(part) for part in (first.words, first.task) if part)
         return (*before, Message(last.role, _REPEATED.format(asked, last.content)))
 
     def fit(self) -> str | None:
@@ -245,6 +248,12 @@ class History:
         self.lapsed += (self._forgotten or "").split("\n")[1:]
         self._forgotten, self.variables = "", {}
         return "the words of earlier questions"
+
+
+def _beginning(text: str) -> str:
+    if len(text) <= MAX_REPEATED_CHARS:
+        return text
+    return text[:MAX_REPEATED_CHARS].rsplit(" ", 1)[0] + " …"
 
 
 def may_exceed_small_context(messages: Sequence[Message]) -> bool:

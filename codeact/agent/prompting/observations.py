@@ -43,14 +43,26 @@ class Observations:
         return Observation(self._render(cells, self.view.text(shown), ended=ended))
 
     def of_objection(
-        self, cells: Sequence[Entry], shown: str, doubts: Sequence[Doubt], ungrounded: bool
+        self,
+        cells: Sequence[Entry],
+        shown: str,
+        doubts: Sequence[Doubt],
+        ungrounded: bool,
+        is_partly_wrong: bool = False,
     ) -> Observation:
         """An answer that goes back to the model, with the reasons."""
         printed = self.view.text(_lines(self._results(cells)[0], shown))
         output = _as_data(_lines(printed, self._charts(cells)))
         checks = map(_as_data, self.view.doubts(doubts))
-        values = {"output": output, "checks": checks, "ungrounded": ungrounded}
-        return Observation(prompts.render("objection", code=self.format.is_code, **values), output)
+        text = prompts.render(
+            "objection",
+            code=self.format.is_code,
+            output=output,
+            checks=checks,
+            ungrounded=ungrounded,
+            is_partly_wrong=is_partly_wrong,
+        )
+        return Observation(text, output)
 
     def for_host(self, cell: Entry, checks: Sequence[str]) -> str:
         """The result of a cell, for a model outside codeact. An answer in it is not yet checked."""

@@ -121,7 +121,9 @@ def review(run: RunState, attempt: Attempt, send_back: bool) -> Attempt | None:
     if objections and send_back and context.budget.calls_left > 0:
         context.emit(Doubted(tuple(doubt.text for doubt in objections), True, run.span.number))
         shown = done.answer if done.cells else ""
-        run.tell(observations.of_objection(done.cells, shown, objections, not attempt.is_grounded))
+        verdict = attempt.outcome.verdict
+        how = not attempt.is_grounded, bool(verdict and verdict.is_partly_wrong)
+        run.tell(observations.of_objection(done.cells, shown, objections, *how))
         return None
     if done.cells:
         run.tell(observations.of_answer(done.answer, is_final=not run.span.number))

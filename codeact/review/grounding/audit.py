@@ -49,6 +49,8 @@ class Verdict:
     """The lineage of everything that the answer rests on."""
     fixed: list[str] = field(default_factory=list)
     """Constants in the code that may not fit newer data."""
+    is_partly_wrong: bool = False
+    """Whether the problem lies in single words or figures of an answer that quotes its outputs."""
 
     def reject(self, problem: str) -> None:
         """Add a problem, and mark the whole answer unless single figures are marked already."""
@@ -56,6 +58,7 @@ class Verdict:
             self.text += MARK
             self.citations = [Citation(cited.figure, None) for cited in self.citations]
         self.problem = f"{problem} {self.problem or ''}".strip()
+        self.is_partly_wrong = False
 
 
 class Audit:
@@ -166,6 +169,7 @@ class Audit:
         verdict.citations += [*map(entry.cite, own[:MAX_CITATIONS]), *judged.citations]
         if judged.problem and not verdict.problem:
             verdict.problem = f"{judged.problem.removesuffix('.')}, which the note states."
+            verdict.is_partly_wrong = True
 
     def _judge_constant(self, entry: Entry, shown: str, value: Value) -> Verdict:
         lineage, is_text = entry.ending[0], isinstance(value, str)
@@ -276,7 +280,10 @@ def _verdict_on(text: str, claims: list[Claim], basis: Basis, faults: list[Fault
     names = dict.fromkeys(quoted(f.text) if f.kind == "label" else f.text for f in unsupported)
     problems = [f"No output from the tables holds {listed([*names])}."] if names else []
     problems += [f"{fault.problem}." for fault in faults[:MAX_FAULTS]]
-    return Verdict(text, basis, list(dict.fromkeys(citations)), " ".join(problems) or None)
+    verdict = Verdict(text, basis, list(dict.fromkeys(citations)), " ".join(problems) or None)
+    is_quoting = any(claim.evidence for claim in claims)
+    verdict.is_partly_wrong = bool(faults or (unsupported and is_quoting))
+    return verdict
 
 
 def _figures_in(text: str) -> list[str]:

@@ -118,6 +118,11 @@ class Menu:
             if name in names and by != overview.measure
         ]
 
+    def overview(self) -> Breakdown:
+        """Return the overview alone. A total tells a table's size, but a mean is one of many."""
+        measures = [*self.measures.values()]
+        return measures[0] if measures[0].statistic == "total" else measures[-1]
+
     def _groupings_of(self, *ranks: _Rank) -> list[Grouping]:
         return [(name, "") for name, rank in self._labels.items() if rank in ranks]
 

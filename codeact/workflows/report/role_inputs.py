@@ -41,7 +41,7 @@ class RoleInputs:
         history = History(prompt("system", instructions=self.instructions(role), **data))
         topic, outline, today = self.state.topic, self.state.outline, self.state.terms.day
         brief = prompt("brief", topic=topic, outline=outline, today=today)
-        history.begin("\n\n".join(filter(None, (brief, evidence, *parts))), "", 0, evidence)
+        history.begin("\n\n".join(filter(None, (brief, evidence, *parts))), topic, 0, evidence)
         return history
 
     def evidence(self, with_code: bool = False) -> str:

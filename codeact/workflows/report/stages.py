@@ -162,7 +162,7 @@ class Stages:
         breakdowns: list[Breakdown] = []
         for at, menu in enumerate(offered):
             if questions:  # Only the overview is needed, since the analysts do the rest.
-                breakdowns += menu.breakdowns()[:1]
+                breakdowns.append(menu.overview())
             elif at:
                 breakdowns += menu.breakdowns()[: 1 + SIDE_BREAKDOWNS]
             else:

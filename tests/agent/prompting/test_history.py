@@ -132,3 +132,23 @@ def test_trimming_ends_in_order_and_spares_the_question_and_the_profile(question
     order += ["part of the last step", "the words of earlier questions"]
     assert [step for step, _ in itertools.groupby(steps)] == [s for s in order if s in steps]
     assert len(steps) < 25
+
+
+@pytest.mark.parametrize(
+    ("question", "task", "reminder"),
+    [
+        ("Who won?", "", "Who won?)"),
+        ("Who won?", "Count the votes.", "Who won?\nCount the votes.)"),
+        ("Who won? " + "Really. " * 500, "", "Who won? " + "Really. " * 123 + "…)"),
+    ],
+    ids=["plain", "task", "long"],
+)
+def test_the_reminder_repeats_the_question_and_not_what_came_with_it(question, task, reminder):
+    history = History("system")
+    history.begin(f"Some columns of df: ...\n\n{question}", question, 0)
+    history.restart(task)
+    assert history.with_question_last(history.messages()) == history.messages()
+    history.add("assistant", "code")
+    history.add("user", "output")
+    last = history.with_question_last(history.messages())[-1]
+    assert last.content == f"(You are working on this: {reminder}\n\noutput"

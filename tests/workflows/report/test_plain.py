@@ -4,7 +4,7 @@ import pytest
 
 from codeact.core.settings.read_options import ReadOptions
 from codeact.tables import read_tables
-from codeact.workflows.report.breakdowns import Menu
+from codeact.workflows.report.breakdowns import Menu, cell_for
 
 
 def menu(**columns):
@@ -119,3 +119,12 @@ def test_events_add_up_and_readings_do_not():
     days = pd.date_range("2025-01-01", periods=4)
     assert next(iter(menu(day=days, x=[1.5, 2, 3, 4]).measures)) == "average x"
     assert next(iter(menu(day=days[:2].repeat(2), x=[1.5, 2, 3, 4]).measures)) == "total x"
+
+
+def test_an_overview_alone_gives_a_total_but_no_mean_that_nobody_chose():
+    assert menu(net_sales=[1.5, 2.5]).overview().what == "total net sales"
+    offered = menu(income=[1.5, None, 4.0], age=[30, 40, 50])
+    found = []
+    names = {"tables": {"t": offered.table.data.to_pandas()}, "final_answer": found.append}
+    exec(cell_for(offered.overview(), [offered.table]), names)
+    assert [*found[0].values()] == [3, 2, 1, 1] and "rows with no income" in found[0]
