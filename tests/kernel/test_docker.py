@@ -136,6 +136,8 @@ def test_auto_takes_bubblewrap_when_the_engine_fails(
     done = cli(*command, CODEACT_WHEELS="")
     assert [json.loads(done.stdout)[key] for key in ("value", "sandbox")] == [4, "bubblewrap"]
     assert "runs in bubblewrap, since Docker cannot" in done.stderr and cause in done.stderr
+    if has_image:
+        assert json.loads(cli("replay", "last", "--json").stdout)["sandbox"] == "bubblewrap"
 
 
 def test_auto_takes_bubblewrap_when_no_kernel_starts_in_the_container(

@@ -38,6 +38,9 @@ async def replay_conversation(replayer: Replayer, listener: Emit) -> ReplayResul
         emit(replayer.started(question, len(transcripts)))
 
     async for end in replayer.answers(questions, emit, announce):
+        started, launcher = transcripts[-1].started, replayer.workspace.launcher
+        if started and launcher and launcher.name != started.sandbox:
+            end = replace(end, sandbox=launcher.name)
         emit(replace(end, warnings=(*data_doubts(replayer), *end.warnings)))
     answers = [
         answer_to(question, transcript, replayer)
