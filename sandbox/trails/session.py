@@ -19,6 +19,7 @@ from trails import figures
 from trails.expressions import Helper
 from trails.formulas import formula, packed
 from trails.nodes import Found, Node, Positions, full_story
+from trails.rules.plain import unformatted
 from trails.scope import Progress, Shown
 from trails.sql import traced_query
 from trails.statements import Interpreter
@@ -115,11 +116,11 @@ class Session:
         if "file" in options and options["file"].value not in (sys.stdout, sys.stderr):
             print(*(part.value for part in parts), **{n: one.value for n, one in options.items()})
         else:
-            self._progress.shown.printed += map(figures.frozen, parts)
+            self._progress.shown.printed += map(_as_shown, parts)
 
     def _answer(self, *parts: Traced, **named: Traced) -> None:
         first = [named.pop("value")] if "value" in named else []
-        self._progress.shown.answer = [*map(figures.frozen, [*first, *parts, *named.values()])]
+        self._progress.shown.answer = [*map(_as_shown, [*first, *parts, *named.values()])]
         raise _Ended
 
     def _sql(self, query: Traced) -> Traced:
@@ -157,6 +158,10 @@ class Session:
                     trail["number"] = number
                     trail["formula"] = formula(one.node, one.at)
         return trails
+
+
+def _as_shown(value: Traced) -> Traced:
+    return figures.frozen(unformatted(value))
 
 
 def _trail(node: Node, at: Positions, depth: int) -> dict[str, Any]:

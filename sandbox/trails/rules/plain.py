@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, time
+from numbers import Real
 from types import ModuleType
 from typing import Any
 
@@ -60,7 +61,14 @@ def written(text: Any, parts: list[Traced]) -> Traced:
     """Return a text that was written from these values."""
     if all(part.is_typed for part in parts):
         return Traced(text, TYPED)
-    return Traced(text, together([part.node for part in parts]), parts)
+    return Traced(text, together([part.node for part in parts]), [*map(unformatted, parts)])
+
+
+def unformatted(text: Traced) -> Traced:
+    """Return the number that a text such as `f"{x:.1f}"` was written from, or else the text."""
+    shown = [part for part in text.shows if not part.is_typed]
+    is_number = len(shown) == 1 and isinstance(shown[0].value, Real)
+    return shown[0] if is_number else text
 
 
 def attribute(owner: Traced, name: str, result: Any) -> Any:

@@ -8,6 +8,7 @@ import pytest
 from tracer import answer_of, positions_in, session_of, trail_of
 
 import codeact
+from codeact.agent.rows.wanted import described
 
 ALL = [0, 1, 2, 3, 4, 5]
 TABLES = {
@@ -135,6 +136,26 @@ def test_a_figure_that_two_values_could_be_is_told_by_its_labels_or_not_at_all()
     assert positions_in(trail_of(session, "3,966.7%")) == {"t": ALL}
     rival = session_of(TABLES, "print(df.a[0])\nwhile True:\n    print(df.a.min())\n    break")
     assert trail_of(rival, "11") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "figure"),
+    [
+        ("f'{x:.1f}'", "35.7"),
+        ("f'It is {x:.1f}, of {len(df)} rows'", "35.7"),
+        ("'Im Mittel ' + f'{x:.2f}'.replace('.', ',')", "35,67"),
+    ],
+)
+def test_a_number_that_is_written_into_a_text_keeps_its_trail(text, figure):
+    trail = trail_of(session_with_answer(f"x = df[df.g == 'y'].a.min() + 12.67\n{text}"), figure)
+    assert trail["steps"][-2:] == ["minimum of a", "+ 12.67"]
+
+
+def test_a_short_figure_is_not_taken_for_any_value_that_rounds_to_it():
+    session = session_of(TABLES, "print(df.a.mean())")
+    wanted = {"kind": "figure", "cell": 0, "rivals": []}
+    assert not session.trails(described("40", is_computed=False) | wanted, False)
+    assert session.trails(described("39.7", is_computed=False) | wanted, False)
 
 
 def test_the_sample_questions_give_the_same_with_the_tracer_and_most_are_traced(root):

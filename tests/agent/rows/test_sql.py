@@ -51,6 +51,10 @@ QUERIES = [
         ".x.sum()",
     ),
     ("SELECT serial, paid FROM {source} WHERE {where} ORDER BY serial LIMIT 4", ".paid.sum()"),
+    (
+        "SELECT {f} AS x, MAX(serial) FROM {source} WHERE {where} GROUP BY shop ORDER BY shop",
+        ".x[0]",
+    ),
     ("SELECT paid, size_ FROM {source} WHERE {where}", ".paid.sum()"),
 ]
 
