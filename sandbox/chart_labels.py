@@ -7,6 +7,7 @@ import textwrap
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib import colors, gridspec, patches, rcParams, ticker
 from matplotlib.category import StrCategoryLocator
 from results import shortened
@@ -41,6 +42,7 @@ class _Plain(ticker.ScalarFormatter):
 def tidy(figure: Any) -> None:
     panels = [axes for axes in figure.axes if axes.axison and axes.name == "rectilinear"]
     for axes in panels:
+        _name_periods(axes)
         _add_grid(axes)
         for axis in (axes.xaxis, axes.yaxis):
             if type(axis.get_major_formatter()) is ticker.ScalarFormatter and _is_linear(axis):
@@ -76,6 +78,39 @@ def names(axis: Any) -> dict[float, str]:
 
 def _angles(panels: list[Any]) -> list[float]:
     return [label.get_rotation() for axes in panels for label in axes.get_xticklabels()[:1]]
+
+
+def _name_periods(axes: Any) -> None:
+    """Mend pandas' axis of periods: each bar gets its label, and a line's first label its year."""
+    axis, formatter = axes.xaxis, axes.xaxis.get_major_formatter()
+    if type(formatter).__name__ != "TimeSeries_DateFormatter":
+        return
+    if axes.containers:
+        places = sorted({round(bar.get_center()[0]) for bar in axes.patches if _is_bar(bar)})
+        if places:
+            axis.set_ticks([], minor=True)
+            axis.set_ticks(places, [str(pd.Period(ordinal=n, freq=formatter.freq)) for n in places])
+            return
+    major, minor = (_labels_in_view(axis, is_minor) for is_minor in (False, True))
+    if not (every := minor | major):
+        return
+    first = min(every)
+    year = str(pd.Period(ordinal=int(first), freq=formatter.freq).year)
+    if not any(year in label for label in every.values()):
+        labels = major if first in major else minor
+        labels[first] += f"\n{year}"
+        set_formatter = axis.set_major_formatter if labels is major else axis.set_minor_formatter
+        set_formatter(lambda place, _: labels.get(place, ""))
+
+
+def _labels_in_view(axis: Any, minor: bool) -> dict[float, str]:
+    low, high = sorted(axis.get_view_interval())
+    ticks = zip(axis.get_ticklocs(minor=minor), axis.get_ticklabels(minor=minor), strict=False)
+    return {at: label.get_text() for at, label in ticks if low <= at <= high and label.get_text()}
+
+
+def _is_bar(patch: Any) -> bool:
+    return isinstance(patch, patches.Rectangle) and bool(patch.sticky_edges.y)
 
 
 def _is_linear(axis: Any) -> bool:

@@ -23,6 +23,7 @@ import findings
 import libraries
 import tracing
 import variables
+import watch_dates
 import watch_filters
 import watch_rows
 import watch_ties
@@ -160,7 +161,7 @@ def main() -> None:
     libraries.install(shell, int(os.environ.pop("CODEACT_MEMORY")))
     charts.install(shell)
     workbooks.install()
-    for watcher in (watch_filters, watch_rows, watch_ties):
+    for watcher in (watch_dates, watch_filters, watch_rows, watch_ties):
         watcher.install()
     gc.freeze()
     gc.enable()

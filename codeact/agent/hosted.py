@@ -22,7 +22,7 @@ from codeact.core.threads import in_thread
 from codeact.records import Transcript
 from codeact.review.checks import Doubt
 from codeact.review.conclusion import conclude
-from codeact.review.grounding import Entry
+from codeact.review.grounding import Entry, Text
 from codeact.review.reviewer import Outcome, Reviewer
 
 UNNAMED = "(The assistant did not pass the question on.)"
@@ -78,6 +78,10 @@ class HostedQuestion:
     def name(self, words: str) -> None:
         self.words = words
         self._branch.ledger.add_to_question(words)
+
+    def recall(self, figures: str) -> None:
+        """Let answers quote these figures from before a replay, which no cell can show again."""
+        self._branch.ledger.replayed = Text(figures)
 
     async def run(self, code: str) -> CellResult:
         """Run a cell, and deliver its files at once. An answer in it does not end the question."""

@@ -43,6 +43,7 @@ class Finding(BaseModel):
 
     kind: Literal[
         "matched",
+        "dated",
         "unmatched",
         "unused",
         "empty",

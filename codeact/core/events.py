@@ -350,7 +350,7 @@ class Citation:
     """Where a figure of the answer is from; `source` is None if nothing supports it."""
 
     figure: str
-    source: Literal["cell", "question", "code", "profile", "arithmetic"] | None
+    source: Literal["cell", "question", "code", "profile", "replay", "arithmetic"] | None
     cell: int | None = None
     question: int | None = None
     """Which of the conversation's questions the cell belongs to, from 1."""

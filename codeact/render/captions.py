@@ -24,6 +24,7 @@ _SOURCES = {
     "question": "From the question",
     "code": "Set in the code",
     "profile": "From the tables' sizes and dates",
+    "replay": "From the run that was replayed",
     "arithmetic": "Worked out by codeact",
     None: "Unsupported",
 }

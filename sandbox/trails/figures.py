@@ -152,8 +152,17 @@ def find(
     for ranges in ("exact", "rounded"):
         for pool in pools:
             if matches := [one for one in pool if is_match(one, wanted, ranges)]:
-                return _only(matches) or _only(_labelled(matches, wanted["labels"]))
+                found = _only(matches) or _only(_labelled(matches, wanted["labels"]))
+                return found or _answered(matches, answer)
     return None
+
+
+def _answered(matches: Sequence[Candidate], answer: Sequence[Candidate]) -> Candidate | None:
+    """Return the answer's own value, if what was printed on the way to it has the same rows."""
+    if len(matches) > 50 or any(one.node.is_lost for one in matches):
+        return None
+    own = _only([one for one in matches if any(one is part for part in answer)])
+    return own if own and all(_rows(one) == _rows(own) for one in matches) else None
 
 
 def _printed_rows(shown: Traced) -> int:

@@ -227,6 +227,19 @@ def test_tick_labels_are_plain_and_apart(talk):
     assert "['2025-01-18', '2021', '2M']" in talk(code, "final_answer(len(s))").heard[0]
 
 
+def test_an_axis_of_months_names_each_bar_and_its_first_year(talk):
+    code = """
+        months = pd.Series(range(13), pd.period_range('2024-03', periods=13, freq='M'))
+        for kind in ('bar', 'line'):
+            axes = months.plot(kind=kind)
+            plt.show()
+            print([t.get_text() for t in axes.get_xticklabels(which='both') if t.get_text()])
+    """
+    heard = talk(code, "final_answer(len(s))").heard[0]
+    assert str([*map(str, pd.period_range("2024-03", periods=13, freq="M"))]) in heard
+    assert "\\n2024'" in heard
+
+
 def test_a_workbook_opens_with_its_sheets_dates_and_text(talk):
     code = """
         with pd.ExcelWriter('sales_2031.xlsx') as book:

@@ -2,13 +2,17 @@
 
 import ast
 
+import files
+import openpyxl
 import pytest
 from scripted import block
 
 import codeact
 from codeact.core.settings.read_options import ReadOptions
+from codeact.review.checks.reading import OpenDoubt, open_doubts
 from codeact.review.checks.usage import columns_used
 from codeact.tables import read_tables
+from codeact.tables.stacking.stack import stack
 
 ALL = "day drink paid"
 
@@ -85,8 +89,48 @@ def test_an_answer_is_told_only_what_bears_on_it(shop, sales, model, any_sandbox
         assert said("final_answer(month.max())") == [["order"], ["total"]]
         assert said("cannot_answer('There are no costs.')") == [[], []]
         assert said("cannot_answer('No such day.')") == [["order"], []]
+        rows = "df[df.drink {} 'Latte'].to_csv('out/some.csv')\nfinal_answer('Done.')".format
+        assert said(rows("=="))[0] == ["order"]
+        assert said(rows("!="))[0] == ["order", "merged"]
+        least = "final_answer(df.groupby('drink').paid.sum().sort_values().index[{}])".format
+        assert said(least(0), "Which drink took the least?")[0] == ["merged"]
         saving = "df.to_csv('out/clean.csv')\nfinal_answer('Done.')"
         assert said(saving) == [["order", "merged"], ["total"]]
     answers = codeact.replay("run.jsonl", sandbox=any_sandbox).answers
     assert [len(answer.warnings) for answer in answers[:7]] == [0, 0, 0, 1, 1, 1, 1]
     assert "Totals are set aside" in answers[1].to_dict()["notes"][0]
+
+
+def test_a_stack_has_a_doubt_once_under_its_own_name(tmp_path):
+    for year, count in ((2024, 1), (2025, 3)):
+        rows = [f"{name},{year + n}" for n, name in enumerate(["Tea"] * 9 + ["TEA"] * count)]
+        (tmp_path / f"sales_{year}.csv").write_text("\n".join(["drink,paid", *rows]))
+    table = stack("sales", files.tables(*sorted(tmp_path.glob("sales_*.csv"))), {})
+    (note,) = (note for note in table.notes if note.merged)
+    assert OpenDoubt(table, note).text.startswith('Table "sales": Column "drink": in sales_2024')
+
+
+def test_a_page_of_contents_opens_no_doubt(tmp_path):
+    book = openpyxl.Workbook()
+    lines = ("Contents", "Tables", "One", "Two", "Notes", "Inquiries")
+    for row in (
+        ["Bureau"] * 3,
+        ["Survey"],
+        *([None, n, n[3:] and None] for n in lines),
+        [None, "A", "B"],
+    ):
+        book.active.append(row)
+    sheet = book.create_sheet("One")
+    for row in (["state", "votes", "votes"], ["Ohio", 1, 2], ["Utah", 3, 4]):
+        sheet.append(row)
+    book.save(tmp_path / "book.xlsx")
+    tables = files.tables(tmp_path / "book.xlsx")
+    assert sum(any(note.doubt for note in table.notes) for table in tables) == 2
+    assert [doubt.table.origin.sheet for doubt in open_doubts(tables)] == ["One"]
+
+
+def test_a_label_may_be_named_without_its_gloss(ask, model, tmp_path):
+    path = tmp_path / "cash.csv"
+    path.write_text("kind,paid\nCash Inflows (Income),5\nCash Outflows (Costs),3\nLoans,1\n")
+    model.says(block("final_answer(df[df.kind == 'Cash Inflows (Income)'].paid.sum())"))
+    assert ask("What were the total cash inflows in all?", path).warnings == []

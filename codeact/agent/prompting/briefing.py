@@ -98,8 +98,8 @@ class Briefing:
         self.system = self._render_system()
 
     def for_host(self) -> str:
-        """The system message for a model outside codeact, which sends its cells as tool calls."""
-        return self._render_system(hosted=True, guided=False, instructions="")
+        """The system message without the rules, for a model outside codeact."""
+        return self._render_system(hosted=True, instructions="").strip()
 
     def tools_for(self, code: str) -> HostTools:
         """The host's tools, as a cell with this code may use them."""

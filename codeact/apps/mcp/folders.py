@@ -54,8 +54,8 @@ class Folders:
         return path
 
     def existing(self, name: str) -> Path:
-        """Return a file or a folder. A relative path is looked for in each folder in turn."""
-        places = [root / _path(name) for root in self.roots]
+        """Return a file or a folder. A relative path is looked for in each folder, and in out."""
+        places = [root / _path(name) for root in (*self.roots, self.roots[0] / "out")]
         path = self._inside(next(filter(os.path.lexists, places), places[0]), repr(name))
         if not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113 (never raise)
             known = nearest(name, self.listing()) or "no tables"
@@ -63,8 +63,9 @@ class Folders:
         return path
 
     def target(self, name: str) -> Path:
-        """Return the path of a file that is to be written."""
-        path = self._inside(self.roots[0] / _path(name), repr(name))
+        """Return the path of a file that is to be written. A bare name goes into out."""
+        folder = self.roots[0] / "out" if Path(name).name == name else self.roots[0]
+        path = self._inside(folder / _path(name), repr(name))
         if path.name.casefold() == HOUSE_FILE or (os.path.exists(path) and not path.is_file()):  # noqa: PTH110
             raise BadCall(f"{name!r} cannot be written. Name a new file, such as analysis.html.")
         if path.parent == self.roots[0] / "out":

@@ -131,11 +131,16 @@ class Server:
         self, ctx: Context, code: str, question: Question = "", session: Session = None
     ) -> CallToolResult:
         """Step 2. Run a cell in a sandbox with no network; variables persist. The tables are
-        loaded, so read no file: use df (the first), tables[name], sql(query), pd and np. Returns
+        loaded, so use df (the first), tables[name], sql(query), pd and np. Returns
         the output, doubts, charts, and files written to out/. Give `question` with the first cell
         of each question. End the last cell with final_answer(value), holding all that was asked
         for: that is what a replay computes again. If the data cannot tell, call
-        cannot_answer("why")."""
+        cannot_answer("why"). Name all who tie. Count relative dates from the data's last date, and
+        name them in your reply. Compute the latest period, lists of labels and counts; never type
+        them, since the code runs again on newer data. Changes to df and tables are undone after
+        each question; if the user wants one to last, call keep_table(name, frame). matplotlib,
+        seaborn, scipy, statsmodels, duckdb and openpyxl are installed. If a table looks misread,
+        its raw file is in data/; tell the user if you read that."""
         return await self._call(
             ctx, "Running the cell", "run_python", code, question, session, _client(ctx)
         )
@@ -169,13 +174,16 @@ class Server:
         session: Session = None,
     ) -> CallToolResult:
         """Run the code of earlier questions again, such as on next month's file. Returns each
-        answer, already checked, and what changed. The replay becomes the latest session."""
+        answer, already checked, and what changed. The replay becomes the latest session, in which
+        check_answer accepts both the earlier and the new figures."""
         return await self._call(ctx, "Replaying", "replay", paths, run, out, options, session)
 
     async def export(
         self,
         ctx: Context,
-        out: Annotated[str, Field(description="The file to write. Its ending picks the format.")],
+        out: Annotated[
+            str, Field(description="A name, written to out/. Its ending picks the format.")
+        ],
         run: Run = "",
         clean: Annotated[bool, Field(description="A document to send on, with no code.")] = False,
         session: Session = None,

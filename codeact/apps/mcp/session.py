@@ -31,6 +31,8 @@ class Session:
         self.next_words = ""
         """The words of the next question, if they came with the tables."""
         self.last_words = ""
+        self.replayed = ""
+        """The figures from before the replay that began this session."""
 
     @property
     def is_private(self) -> bool:
@@ -69,6 +71,7 @@ class Session:
                 await question.begin()
             finally:
                 self.question = question if question.has_begun else None
+            question.recall(self.replayed)
             words, self.next_words = words or self.next_words, ""
         assert self.question
         if words and words != self.question.words:

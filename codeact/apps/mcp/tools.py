@@ -36,6 +36,8 @@ from codeact.workflows.replay import replay
 
 MAX_WARM = 3
 """How many sessions keep their tables and their kernel."""
+MAX_OPEN = 8
+"""How many keep them while a question is open, since letting go would end that unanswered."""
 MAX_CODE_CHARS = 100_000
 MAX_ANSWER_CHARS = 10_000
 MAX_QUESTION_CHARS = 4000
@@ -162,7 +164,9 @@ class Tools:
         session.has_run = True
         await self._keep(session)
         page = await self._page(session) if session.is_private else None
-        return replies.replayed(Replay(done), session.name, page)
+        result, data = Replay(done), (run.loaded, (await session.saved()).loaded)
+        session.replayed = "" if session.is_private else replies.earlier_figures(result)
+        return replies.replayed(result, session.name, page, data)
 
     async def export(
         self, out: str, run_name: str, clean: bool, name: str | None
@@ -241,8 +245,9 @@ class Tools:
         """Make a session the latest, and let the kernels of the oldest go."""
         self._sessions.pop(session.name, None)
         self._sessions[session.name] = session
-        for old in [*self._sessions.values()][:-MAX_WARM]:
-            await old.close()
+        for age, old in enumerate([*reversed(self._sessions.values())]):
+            if age >= (MAX_OPEN if old.question else MAX_WARM):
+                await old.close()
 
     def _hidden_sheets(self, tables: Sequence[Table]) -> set[str]:
         """Return the hidden sheets among the tables, but for those that the user has named."""

@@ -1,10 +1,13 @@
 """Notes on the changes that were made in reading a table."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from codeact.core.text import listed, plural, quoted
+from codeact.core.text import counted, listed, plural, quoted
+
+MAX_NAMES_CHARS = 400
 
 
 class Choice(NamedTuple):
@@ -48,7 +51,9 @@ class Note:
         """The note without its advice."""
         if not self.columns:
             return self.text
-        names = listed([quoted(name, 200) for name in self.columns], 30 if self.doubt else 6)
+        shown = [quoted(name, 200) for name in self.columns]
+        room = max(2, MAX_NAMES_CHARS // max(map(len, shown)))
+        names = listed(shown, min(room, 30 if self.doubt else 6))
         return f"{plural('Column', self.columns)} {names}: {self.text}"
 
     def keywords(self, choice: Choice) -> dict[str, Any]:
@@ -65,3 +70,19 @@ def grouped(notes: Iterable[Note]) -> tuple[Note, ...]:
     for note in notes:
         columns.setdefault(replace(note, columns=()), []).extend(note.columns)
     return tuple(replace(note, columns=tuple(names)) for note, names in columns.items())
+
+
+def condensed(notes: Iterable[Note]) -> list[Note]:
+    """Let the first of many notes stand for all that differ only in their columns and rows."""
+    alike: dict[object, list[Note]] = {}
+    for note in notes:
+        gist = re.sub(r"\b(row|line)s? \d([\d, ]|and|to|more)*", "", note.text)
+        alike.setdefault((gist, note.doubt) if note.columns else note, []).append(note)
+    kept = []
+    for first, *others in alike.values():
+        if len(others) < 3:
+            kept += [first, *others]
+        else:
+            more = counted(sum(len(note.columns) for note in others), "more column")
+            kept.append(replace(first, text=f"{first.text} Likewise in {more}."))
+    return kept

@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 
 from codeact.core.events import ReadingDoubt
 from codeact.core.syntax import parse_cell
+from codeact.core.table.facts import is_text
 from codeact.core.table.notes import Note
 from codeact.core.table.record import Table
+from codeact.core.text import quoted
 from codeact.review.checks.unsettled import names
 from codeact.review.checks.usage import columns_used
 from codeact.review.grounding import Ledger
@@ -16,6 +18,8 @@ from codeact.review.grounding.lineage import CodeLine
 
 # Such code counts a column's labels, or finds the rarest, whichever of them the answer names.
 _SEES_EVERY_LABEL = re.compile(r"(?i)nunique|len\(.*unique|\(distinct|duplicate|idxmin|nsmallest")
+_ASKS_FOR_THE_LEAST = re.compile(r"(?i)\b(least|lowest|fewest|smallest|rarest|worst|bottom)\b")
+_LEAVES_OUT = re.compile(r"(?i)!=|<>|~|\bnot\b")
 # After a column, this treats it as text, or only picks its cells.
 _AS_TEXT = re.compile(
     r"""["']?\]?(\.(str|isin|eq|iloc|tolist|unique|nunique|value_counts)\b| [=!]= ["'])"""
@@ -35,7 +39,9 @@ class OpenDoubt:
 
     @property
     def text(self) -> str:
-        return f"{self.table.origin.label}: {self.note}"
+        origin = self.table.origin
+        place = f"Table {quoted(self.table.name)}" if origin.stacked[1:] else origin.label
+        return f"{place}: {self.note}"
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,19 @@ class ReadingRemarks:
 
 
 def open_doubts(tables: Sequence[Table]) -> list[OpenDoubt]:
-    return [OpenDoubt(table, note) for table in tables for note in table.notes if note.doubt]
+    """Return the doubts, but for those about pages of text that stand beside the real tables."""
+    real = [table for table in tables if not _is_a_page_of_text(table)] or tables
+    return [OpenDoubt(table, note) for table in real for note in table.notes if note.doubt]
+
+
+def _is_a_page_of_text(table: Table) -> bool:
+    """Whether a sheet has only scattered words, as a workbook's contents and notes have."""
+    columns = table.data.columns
+    if not table.origin.sheet or any(
+        not is_text(c.type) and c.null_count < len(c) for c in columns
+    ):
+        return False
+    return sum(column.null_count for column in columns) >= 0.4 * sum(map(len, columns)) > 0
 
 
 def reading_remarks(ledger: Ledger, places: Collection[CodeLine], answer: str) -> ReadingRemarks:
@@ -76,7 +94,7 @@ def reading_remarks(ledger: Ledger, places: Collection[CodeLine], answer: str) -
             if note.doubt:
                 if saved or not _is_rightly_text(remark.note, code):
                     doubts.append(remark)
-            elif note.merged and (saved or _shows_in(remark.note, ledger, code, answer)):
+            elif note.merged and _shows_in(remark.note, ledger, code, answer, bool(saved)):
                 doubts.append(remark)
             elif note.sets_rows_aside and (saved or not _PICKS_BY_LABEL.search(code)):
                 notes.append(remark.text)
@@ -111,15 +129,23 @@ def _statements_at(ledger: Ledger, places: Collection[CodeLine]) -> Iterator[ast
                 yield statement
 
 
-def _shows_in(merge: Note, ledger: Ledger, code: str, answer: str) -> bool:
+def _shows_in(merge: Note, ledger: Ledger, code: str, answer: str, has_files: bool) -> bool:
     """Whether merged spellings moved a result. They did not if it is about other labels alone."""
     work = f"{code}\n{answer}"
     if any(names(work.casefold(), label.casefold()) for label in merge.merged):
         return True
     if _SEES_EVERY_LABEL.search(code):
         return True
-    others = (label for label in ledger.labels.find(work) if label.column in merge.columns)
-    return any(names(code, column) for column in merge.columns) and not any(others)
+
+    def has_others(text: str) -> bool:
+        return any(label.column in merge.columns for label in ledger.labels.find(text))
+
+    if has_others(code) and _PICKS_BY_LABEL.search(code) and not _LEAVES_OUT.search(code):
+        return False
+    is_used = any(names(code, column) for column in merge.columns)
+    # Kept apart, a rare spelling could take the last place of a ranking, but never a higher one.
+    is_about_all = _ASKS_FOR_THE_LEAST.search(ledger.questions[-1]) or not has_others(work)
+    return has_files or bool(is_used and is_about_all)
 
 
 def _is_rightly_text(note: Note, code: str) -> bool:

@@ -74,6 +74,10 @@ def _in_place_of(
     # "bars and restaurants" is a way to write "Bars & Restaurants", and no other thing.
     if not longer and set(value.split()) <= set(_stemmed(question).split()):
         return None
+    # People leave out a label's gloss, and say "inflows" for "Inflows (income)".
+    plain = _stemmed(finding.value.partition(" (")[0])
+    if not longer and "(" not in question and f" {plain} " in f" {_stemmed(question)} ":
+        spans = []
     alike = [
         span
         for span in spans

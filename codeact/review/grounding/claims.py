@@ -13,7 +13,7 @@ from codeact.review.grounding.ledger import Entry, Evidence, Ledger, spelled
 from codeact.review.grounding.lineage import Constant, Lineage
 from codeact.review.grounding.matching import Text
 
-GivenBy = Literal["question", "code", "profile"]
+GivenBy = Literal["question", "code", "profile", "replay"]
 REFERENCE = re.compile(
     r"\[(?:cells? (?P<cells>\d[^]\n]{0,60})|source:? (?P<tool>[^]\n]{1,200}))\]", re.IGNORECASE
 )
@@ -126,9 +126,19 @@ class Claims:
             before = None if figure.readings else entry
             # Under --private the model saw no output, so a match would be a lucky guess.
             evidence = None if self._private else ledger.holding(figure, exactly, before)
+            if not (given or evidence) and ledger.replayed.holds(figure, exactly):
+                given = "replay"
             claims.append(Claim(figure, evidence, given))
         for claim in claims:
             claim.unsupported = not claim.has_source and self._needs_support(claim.figure, claims)
+        # A name that is only repeated does not make a new result rest on an old question's cell.
+        old = [
+            c for c in claims if c.evidence and c.evidence.entry.question < len(ledger.questions)
+        ]
+        if len(old) < sum(bool(claim.evidence) for claim in claims):
+            for claim in old:
+                if claim.figure.kind == "label" and claim.given == "question":
+                    claim.evidence = None
         return claims
 
     def _needs_support(self, figure: Figure, claims: list[Claim]) -> bool:

@@ -68,10 +68,13 @@ _DIGITS = (
     r"\d{1,3}(?:[ \u00a0\u202f\u2009'’]\d{3}(?!\d))+(?:[.,]\d+)?"
     r"|(?:\d+(?:(?:[.,]|\{,\})\d+)*|(?<![.\w])\.\d+)(?:[eE][-+]?\d{1,3}\b)?"
 )
+_SEASONS = "|".join(f"{year:02}[-–/]{(year + 1) % 100:02}" for year in range(100))
+"""The ends of a school year or a fiscal year, such as 2015-16."""
 _FIGURE = re.compile(
     r"(?:(?<![0-9A-Za-z_])|(?<=\dT))(?:"
     r"(?P<iso>(?:1[6-9]|2[01])\d\d[-/](?:0[1-9]|1[0-2])(?:[-/][0-3]\d)?(?!\d))"
     r"|(?P<slashed>[0-3]?\d(?P<mark>[/.-])[0-3]?\d(?P=mark)(?:\d{4}|\d\d)\b)"
+    r"|(?P<season>(?:19|20)(?:" + _SEASONS + r")(?![\d%]|[-/.,]\d))"
     rf"|(?P<dated>{_DAYS}[ -](?:of )?{_MONTH}(?:,?[ -]{_YEAR})?"
     rf"|{_MONTH} (?:the )?{_DAY}(?:(?: ?[-–] ?| and | to ){_DAY}(?! {_MONTH}))?(?:,? {_YEAR})?"
     rf"|{_MONTH},?[ -](?:of )?{_YEAR})"
@@ -148,7 +151,7 @@ class Figure:
 
     @property
     def is_year(self) -> bool:
-        return bool(re.fullmatch(r"(19|20)\d\d", self.text))
+        return bool(re.fullmatch(r"(19|20)\d\d([-–/]\d\d)?", self.text) and self.readings)
 
     @property
     def is_amount(self) -> bool:
@@ -165,6 +168,8 @@ def _figure(match: re.Match[str]) -> Figure | None:
         return None
     if written := match["iso"] or match["slashed"] or match["dated"]:
         return Figure("date", written.rstrip("."), start, days=tuple(_days(match)))
+    if match["season"]:
+        return Figure("number", text, start, (NumberReading(int(text[:4]), 1, True),))
     if match["time"]:
         return Figure("time", text, start, parts=_time(text))
     if match["month"]:

@@ -95,6 +95,8 @@ class Ledger:
         self.questions: list[str] = []
         self.asked = Text(meanings)
         """The user's recent questions and column descriptions, whose figures need no proof."""
+        self.replayed = Text("")
+        """The earlier figures and the changes that a replay has shown to the model."""
         self._meanings = self.asked
         self._recent: deque[Text] = deque(maxlen=RECALLED_QUESTIONS)
         self._flow = Flow()

@@ -85,9 +85,10 @@ class Statements:
                 ledger.entries[at].code for at in sorted({*places[entry], entry.position})
             )
             is_computed = entry.answer and entry.result.ending and entry.ending[0].derived
-            for text in (entry.result.output, entry.answer if is_computed else ""):
-                if text:
-                    outputs.append(Output(text, code, self._vocabulary))
+            if entry.result.output:
+                outputs.append(Output(entry.result.output, code, self._vocabulary))
+            if is_computed:
+                outputs.append(Output(entry.answer, code, self._vocabulary, is_printed=False))
         return outputs
 
 

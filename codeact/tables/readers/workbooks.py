@@ -31,7 +31,7 @@ def read_workbook(data: bytes, label: str, wanted: Sequence[str], size: int) -> 
 
     def choose(sheets: dict[str, bool]) -> list[str]:
         hidden.extend(name for name in sheets if sheets[name])
-        return list(dict.fromkeys(_named(one, [*sheets], label) for one in wanted) or sheets)
+        return list(dict.fromkeys(_named(one, sheets, label) for one in wanted) or sheets)
 
     file = limits.Packed(label, size)
     locked = InputError(f"{label} is protected by a password. Save a copy without one.")
@@ -67,10 +67,11 @@ def read_workbook(data: bytes, label: str, wanted: Sequence[str], size: int) -> 
     raise InputError(f"{label} is a document, but no workbook. Save its table as xlsx or CSV.")
 
 
-def _named(wanted: str, names: list[str], label: str) -> str:
-    """Find a sheet by its name, or else by its position from 1."""
+def _named(wanted: str, names: dict[str, bool], label: str) -> str:
+    """Find a sheet by its name, or else by its position from 1. Hidden ones are not offered."""
     by_position = {str(position): name for position, name in enumerate(names, 1)}
     known = by_position | {name.strip().casefold(): name for name in names}
     if name := wanted if wanted in names else known.get(wanted.strip().casefold()):
         return name
-    raise InputError(f"{label} has no sheet {wanted!r}. It has {nearest(wanted, names)}.")
+    shown = nearest(wanted, (name for name, is_hidden in names.items() if not is_hidden))
+    raise InputError(f"{label} has no sheet {wanted!r}. It has {shown or 'only hidden ones'}.")

@@ -113,7 +113,8 @@ def merged_notes(members: Sequence[Table]) -> list[Note]:
 
 
 def _gist(note: Note) -> str:
-    return re.sub(r'\d[\d,.]*|"[^"]*"' if not note.columns else r"\d[\d,.]*", "", note.text)
+    counts = r"\d[\d,.]*|(?<=\w)s\b"  # "1 cell" is like "10 cells".
+    return re.sub(counts if note.columns else f'"[^"]*"|{counts}', "", note.text)
 
 
 def _capitalised(text: str) -> str:

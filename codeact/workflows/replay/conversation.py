@@ -1,9 +1,11 @@
 """Replays a question, or all of a conversation's questions in one kernel."""
 
 from dataclasses import replace
+from pathlib import PurePath
 
 from codeact.agent.replay.replay import Replayer
 from codeact.core.events import Emit, Event, ReadingDoubt
+from codeact.core.text import listed, words
 from codeact.records import Question, SavedRun, Transcript
 from codeact.workflows.replay.result import ReplayedAnswer, ReplayResult, is_trusted
 
@@ -17,6 +19,18 @@ def questions_to_replay(run: SavedRun) -> list[Question]:
 def data_doubts(replayer: Replayer) -> tuple[str, ...]:
     """Return the warnings about which file took which place, which go with every answer."""
     return tuple(map(ReadingDoubt, replayer.workspace.warnings))
+
+
+def _other_files(question: Question, replayer: Replayer) -> list[str]:
+    """Return a note if a question names the old data, such as "the 2024 file", and not the new."""
+    old, new = (
+        [file.own_name for file in loaded.files]
+        for loaded in (replayer.original.loaded, replayer.loaded)
+    )
+    gone = {word for name in old for word in words(PurePath(name).stem)} - {*words(" ".join(new))}
+    if not new or gone.isdisjoint(word for word in words(question.words) if len(word) > 2):
+        return []
+    return [f"The question was asked about {listed(old, 3)}. This answer is from {listed(new, 3)}."]
 
 
 async def replay_conversation(replayer: Replayer, listener: Emit) -> ReplayResult:
@@ -41,7 +55,8 @@ async def replay_conversation(replayer: Replayer, listener: Emit) -> ReplayResul
         started, launcher = transcripts[-1].started, replayer.workspace.launcher
         if started and launcher and launcher.name != started.sandbox:
             end = replace(end, sandbox=launcher.name)
-        emit(replace(end, warnings=(*data_doubts(replayer), *end.warnings)))
+        notes = (*_other_files(questions[len(transcripts) - 1], replayer), *end.notes)
+        emit(replace(end, warnings=(*data_doubts(replayer), *end.warnings), notes=notes))
     answers = [
         answer_to(question, transcript, replayer)
         for question, transcript in zip(questions, transcripts, strict=True)

@@ -80,7 +80,9 @@ class FigureFinder:
         if figure.is_year:
             is_count = _COUNTED.match(text, figure.end) and not _DATING.search(before)
             is_price = before.endswith(("$", "€", "£", "¥"))
-            return bool(is_count or is_price) or not self._is_period((int(figure.text), None, None))
+            return bool(is_count or is_price) or not self._is_period(
+                (int(figure.text[:4]), None, None)
+            )
         if figure.kind != "number":
             return not (figure.incidental or any(map(self._is_period, figure.days)))
         if not figure.text.isdecimal():

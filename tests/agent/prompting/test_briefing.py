@@ -27,3 +27,22 @@ def test_the_model_chooses_between_date_columns_that_disagree(ask, model, sales,
     assert 'between("2004-04-29", "2004-05-05")' in model.heard()
     assert (answer.value, answer.warnings) == (2, [])
     assert 'Dates used for "last week": 2025-03-17 to 2025-03-23' in answer.text
+
+
+def test_a_computed_period_is_confirmed_by_the_rows_that_it_keeps(model, any_sandbox):
+    days = pd.DataFrame({"day": pd.date_range("2025-01-01 09:00", "2025-03-23 09:00")})
+    end, back = "df.day.max()", "df.day.max() - pd.Timedelta(days={})".format
+    options = {"base_url": model.url, "sandbox": any_sandbox, "progress": False}
+    with codeact.Analyst(tables={"days": days}, **options) as analyst:
+        for phrase, mask, is_right in (
+            ("week", f"df.day.between({back(6)}, {end})", True),
+            ("week", f"df.day > {back(7)}", True),
+            ("week", f"df.day.dt.date >= ({back(6)}).date()", True),
+            ("week", f"df.day >= {back(7)}", False),
+            ("week", f"df.day.between({back(6)}, {back(1)})", False),
+            ("month", f"df.day.dt.to_period('M') == {end}.to_period('M') - 1", True),
+            ("month", f"df.day.dt.to_period('M') >= {end}.to_period('M') - 1", False),
+        ):
+            model.says(block(f"final_answer(len(df[{mask}]))"))
+            answer = analyst.ask(f"How many were there last {phrase}?")
+            assert ("Dates used" in answer.text, not answer.warnings) == (is_right, is_right), mask

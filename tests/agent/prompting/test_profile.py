@@ -69,6 +69,10 @@ def test_long_names_are_folded():
         ([f"q{n:02}" for n in (*range(1, 12), 20)], "q{01..11, 20}"),
         (["a1", "a02", "a3", *(f"b{n}" for n in range(30))], "a{1, 02, 3}, b{0..29}"),
         (["meanHigh", "meanLow", "meanOpen"], "mean{High, Low, Open}"),
+        (
+            [f"Sales {a} {b}" for a in ("east", "west") for b in ("cost", "net", "tax")],
+            "Sales {east, west} {cost, net, tax}",
+        ),
         (["a, b", "c"], '"a, b", c'),
     ],
 )
@@ -95,3 +99,29 @@ def test_a_frame_with_unusual_types():
     )
     text = profile(frame).text
     assert '"kind" (category): "a", "b"' in text and '"none" (null): 2 missing' in text
+
+
+def test_a_regular_header_is_one_short_list_and_like_doubts_are_one():
+    kinds = [f"Coverage of all kindergartners with {n} vaccine" for n in "ABCDEFGHIJKL"]
+    years = [f"20{n}-{n + 1}" for n in range(12, 19)]
+    ends = ("notes", "survey", "population", "target")
+    names = [f"{k} {n}" for k in kinds for year in years for n in (year, *ends)]
+    rows = [
+        [
+            ("NReq" if row == at % 7 else "9.5") if at % 5 == 0 else "x1"[at % 3 > 0]
+            for at in range(420)
+        ]
+        for row in range(30)
+    ]
+    text = Profile([read("\n".join(map(",".join, [names, *rows])))], private=False).text
+    assert text.startswith("In the lists below") and len(text) < 2000
+    assert "2018-19} {notes, population, survey, target}" in text
+    assert text.count("NReq") == 1 and "Likewise in" in text and "_2" not in text
+
+
+def test_a_question_gets_no_details_of_a_twin_that_it_does_not_name():
+    frame = pd.DataFrame({f"column {n}": ["some words", "others"] for n in range(30)})
+    names = [*(f"week{n}" for n in range(99)), "spare"]
+    described = Profile(tables(frames=dict.fromkeys(names, frame)), private=False)
+    assert described.details("What is in column 700?") == ""
+    assert 'tables["spare"]' in described.details("What is in column 7 of spare?")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scripted import block
 
 from codeact import InputError
-from codeact.apps.cli.mcp import chosen_folders
+from codeact.apps.cli.mcp import chosen_folders, mcp
 from codeact.apps.mcp.folders import BadCall, Folders
 from codeact.records import read_run
 
@@ -70,7 +70,15 @@ def test_nothing_is_written_through_a_link_or_as_definitions(folders, tmp_path):
     (folders.roots[0] / "out").symlink_to(tmp_path)
     with pytest.raises(BadCall):
         folders.out()
-    for name in ("out/a.html", "linked/sales.csv", "codeact.md", ".git/a.py", "pipe"):
+    for name in (
+        "out/a.html",
+        "linked/sales.csv",
+        "codeact.md",
+        "a.html",
+        "./codeact.md",
+        ".git/a.py",
+        "./pipe",
+    ):
         with pytest.raises(BadCall):
             folders.target(name)
 
@@ -92,3 +100,9 @@ def test_the_working_folder_is_taken_unless_it_holds_the_home(tmp_path, monkeypa
             chosen_folders([])
     with pytest.raises(InputError, match="not a folder"):
         chosen_folders(["missing"])
+
+
+def test_a_missing_extra_is_named(monkeypatch, tmp_path):
+    monkeypatch.setattr("codeact.apps.cli.mcp.find_spec", lambda _: None)
+    with pytest.raises(InputError, match="the extra `mcp`"):
+        mcp.callback(folders=(str(tmp_path),), wait=1, tool=None, search=None)

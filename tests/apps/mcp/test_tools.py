@@ -56,9 +56,16 @@ def test_a_question_is_checked_kept_replayed_and_exported(host, any_sandbox):
     host("export", out="march.jsonl")
     april = host("replay", run="march.jsonl", paths=["april.csv"])
     assert (april["status"], april["answers"][0]["value"]) == ("answered", 13.25)
-    assert april["answers"][0]["changes"] == [{"label": "", "before": 7.25, "now": 13.25}]
+    assert (april["data_before"], april["data_now"]) == ("sales.csv", "april.csv")
+    (change,) = april["answers"][0]["changes"]
+    assert (change["before"], change["now"]) == (7.25, 13.25)
+    assert host("check_answer", answer="Latte took 13.25, up from 7.75.")["status"] == "ungrounded"
+    assert host("check_answer", answer="Latte took 7.25.")["status"] == "ungrounded"
+    told = host("check_answer", answer="Latte took 13.25, up 82.8% from 7.25.")
+    assert told["status"] == "answered"
+    assert {one["figure"]: one["source"] for one in told["citations"]}["7.25"] == "replay"
     host("export", out="april.md", clean=True)
-    sent = (host.data / "april.md").read_text()
+    sent = (host.data / "out/april.md").read_text()
     assert "13.25" in sent and "final_answer" not in sent
     assert "19.25" in host("run_python", code="print(df.paid.sum())")
 
@@ -88,14 +95,48 @@ def test_changes_to_tables_last_for_one_question_and_tables_can_be_added(host):
 
 def test_an_old_session_comes_back_with_its_variables(host):
     host("open_tables", paths=["sales.csv"], session="old")
-    host("run_python", code="total = df.paid.sum()")
+    host("run_python", code="total = df.paid.sum(); final_answer(total)")
+    for _ in range(3):
+        host("open_tables", paths=["april.csv"])
+    assert host("check_answer", answer="It is 13.25.", session="old")["value"] == 13.25
     for _ in range(3):
         host("open_tables", paths=["april.csv"])
     assert "13.25" in host("run_python", code="print(total)", session="old")
 
 
+def test_a_figure_is_cited_briefly_with_its_own_labels_and_rows(host):
+    rows = (f"{['Ohio', 'Utah', 'UTAH'][n % 2 + (n == 1)]},{n}" for n in range(60))
+    (host.data / "pupils_2015.csv").write_text("\n".join(["state,pupils", *rows]))
+    assert "Rules" not in host("open_tables", paths=["pupils_2015.csv"])
+    code = (
+        "g = df.groupby('state', as_index=False).pupils.sum()\nprint(g)\n"
+        "final_answer({'state': g.state[0], 'pupils': g.pupils[0], "
+        "'of': {'all': len(df)}, 'n': 7 * len(g)})"
+    )
+    host("run_python", code=code, question="How many had Ohio in 2015-16?")
+    told = host(
+        "check_answer", answer="In 2015-16, Ohio had 870 pupils. There are 60 rows, and n is 14."
+    )
+    pupils, rows, n = told["citations"]
+    assert [one["figure"] for one in (pupils, rows, n)] == ["870", "60", "14"]
+    assert (rows["labels"], n["labels"]) == (["of", "all"], ["n"])
+    (own,) = pupils["rows"]
+    assert own["count"] == 30 == len(own["lines"]) + own["more_lines"]
+
+    host("run_python", code="print(df.groupby('state').size(), df.duplicated().sum())")
+    host("check_answer", answer="Each has 30 rows.")
+    code = "print(df.tail(2))\nfinal_answer(df[df.state == 'Ohio'].pupils.mean())"
+    host("run_python", code=code, question="And Ohio's mean?")
+    told = host("check_answer", answer="Ohio has 29.")
+    assert not told["warnings"] and "labels" not in told["citations"][0]
+    (host.data / "pupils_2016.csv").write_text("state,pupils\nOhio,4\nUtah,5\nOhio,6\n")
+    first, *_, last = host("replay", paths=["pupils_2016.csv"])["answers"]
+    assert "from pupils_2016.csv" in first["notes"][0] and not last["notes"]
+
+
 def test_charts_come_back_small_and_a_file_keeps_its_name(host):
     host("open_tables", paths=["sales.csv"])
+    before = {*host.data.glob("out/*")}
     draw = "df.paid.plot.bar(figsize=(16, 9)); df.head({}).to_csv('out/rows.csv')"
     host("run_python", code=draw.format(1))
     result = host.result(
@@ -105,7 +146,7 @@ def test_charts_come_back_small_and_a_file_keeps_its_name(host):
     assert str(host.data / "out/rows.csv") in words.text and result.structured_content is None
     assert max(Image.open(io.BytesIO(base64.b64decode(picture.data))).size) == 800
     files = host("check_answer", answer="The rows are in rows.csv.")["files"]
-    assert sorted(files) == sorted(map(str, (host.data / "out").iterdir()))
+    assert sorted(files) == sorted(map(str, {*(host.data / "out").iterdir()} - before))
     assert len((host.data / "out/rows.csv").read_text().splitlines()) == 5
 
 
@@ -124,7 +165,13 @@ def test_a_hidden_sheet_stays_hidden(host):
         sheet.append(["name", "amount"]), sheet.append(row)
     book["Pay"].sheet_state = "hidden"
     book.save(host.data / "book.xlsx")
-    assert "Ada" not in host("open_tables", paths=["book.xlsx"], session="book")
+    said = [
+        host("open_tables", paths=["book.xlsx"], session="book"),
+        host("run_python", code="final_answer(df.amount.sum())"),
+        host("check_answer", answer="It is 1."),
+        host.error("open_tables", paths=["book.xlsx"], options="--sheet nope"),
+    ]
+    assert "Hidden sheets" in said[2]["warnings"][0] and not re.search("Ada|Pay", str(said))
     assert "unhide" in host.error("open_tables", paths=["book.xlsx"], options="--sheet pay")
     added = host.error("open_tables", paths=["book.xlsx"], options="--sheet Pay", session="book")
     assert "new session" in added

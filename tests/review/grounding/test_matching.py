@@ -63,3 +63,17 @@ def test_any_text_holds_its_own_numbers_and_raises_nothing(text):
     for figure in find_figures(text):
         assert text[figure.start : figure.end] == figure.text
         assert Text(text).holds(figure) or not any(map(str.isdigit, figure.text))
+
+
+@pytest.mark.parametrize(
+    ("text", "figures"),
+    [
+        ("in 2015-16.", ["2015-16"]),
+        ("1999/00 and 2023–24", ["1999/00", "2023–24"]),
+        ("2015-19", ["2015", "19"]),
+    ],
+)
+def test_a_school_year_is_one_figure(text, figures):
+    assert [figure.text for figure in find_figures(text)] == figures
+    assert Text(text).holds(find_figures(text)[0])
+    assert not Text("2014-15").holds(find_figures(text)[0])

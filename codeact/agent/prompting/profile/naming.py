@@ -8,7 +8,10 @@ from codeact.core.text import quoted, words
 
 _PIECES = re.compile(r"[ _]?[A-Z]?[a-z]{1,9}| ?[A-Z]{1,3}|\d|\n| (?=\d)|[!-~]{1,2}?|\S")
 _FILLERS = {"the", "of", "a", "an", "in", "is", "and", "or", "to", "for", "by", "what", "how"}
-FOLDING = "In these lists, a{b, c} stands for the names ab and ac, and a{1..3} for a1, a2 and a3."
+FOLDING = (
+    "In the lists below, a{b, c} stands for the names ab and ac, {a, b}{c, d} for ac, ad, bc and "
+    "bd, and a{1..3} for a1, a2 and a3."
+)
 
 
 def tokens(text: str) -> int:
@@ -55,16 +58,30 @@ def _ranges(numbers: list[str]) -> str:
 
 
 def _by_start(names: list[str], depth: int = 0) -> list[str]:
-    parts = []
+    parts, starts = [], dict[str, list[str]]()
     for _, run in itertools.groupby(names, lambda name: re.split("[ _.]|(?<=[a-z])[A-Z]", name)[0]):
         group = list(run)
+        if depth and group[1:] and all(name.startswith(f"{group[0]} ") for name in group[1:]):
+            parts.append(_bare(group.pop(0)))  # It is the start of all the others.
         start = _shared_start(group)
-        if len(group) > 2 and len(start) > 2 and depth < 4 and all(_bare(n) == n for n in group):
-            ends = _by_start([name[len(start) :] for name in group], depth + 1)
-            parts.append(f"{start}{{{', '.join(ends)}}}")
+        if (
+            len(group) > (1 if depth else 2)
+            and len(start) > 2
+            and depth < 4
+            and all(_bare(n) == n for n in group)
+        ):
+            ends = _braced(_by_start([name[len(start) :] for name in group], depth + 1))
+            starts.setdefault(ends, []).append(start)
         else:
             parts += map(_bare, group)
-    return parts
+    # Starts that have the same ends, as under a header of several rows, name those only once.
+    return parts + [_braced(alike) + ends for ends, alike in starts.items()]
+
+
+def _braced(parts: list[str]) -> str:
+    space = " " if all(part.endswith(" ") for part in parts) else ""
+    inner = ", ".join(part.removesuffix(space) for part in parts)
+    return f"{{{inner}}}{space}" if parts[1:] else parts[0]
 
 
 def _shared_start(names: list[str]) -> str:
@@ -73,7 +90,9 @@ def _shared_start(names: list[str]) -> str:
     same = next(
         (at for at, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first) - 1
     )
-    seams = [m.end() for m in re.finditer(r"[ _.:/-]|[a-z](?=[A-Z])", first) if m.end() <= same]
+    seams = [
+        m.end() for m in re.finditer(r"[ _.:/]|(?<!\d)-|[a-z](?=[A-Z])", first) if m.end() <= same
+    ]
     return first[: max(seams, default=0)]
 
 

@@ -15,7 +15,7 @@ from codeact.agent.prompting.profile.columns import cell_text, column_line, kind
 from codeact.agent.prompting.profile.naming import FOLDING, folded, plainly, stems, tokens
 from codeact.agent.prompting.profile.schema import Schema
 from codeact.core.table.facts import is_text
-from codeact.core.table.notes import Note
+from codeact.core.table.notes import Note, condensed
 from codeact.core.table.record import Table
 from codeact.core.text import quoted
 
@@ -59,7 +59,7 @@ class Profile:
             else:
                 self._brief.append(table)
                 parts[at] += notes
-        parts += [FOLDING] if is_folded else []
+        parts[:0] = [FOLDING] if is_folded else []
         used = sum(map(tokens, parts)) + (QUESTION_BUDGET if self._brief else 0)
         self.schema = Schema(stored, private, max(BUDGET - used, BUDGET // 2))
         """The description of the tables that lie in databases."""
@@ -93,7 +93,16 @@ class Profile:
         rarity = Counter(stem for table in self._tables for stem in stems(table.name))
         fits = [sum(1 / rarity[stem] for stem in stems(t.name) & asked) for t in self._tables]
         named = [t.name for t, fit in zip(self._tables, fits, strict=True) if fit * 2 >= max(fits)]
-        tables = [table for table in self._brief if table.name in named] or self._brief
+        # A table with the columns of a described one, as its totals have, adds nothing unasked.
+        brief = {table.name for table in self._brief}
+        described = [table.data.schema for table in self._tables if table.name not in brief]
+        tables = [
+            table
+            for table, fit in zip(self._tables, fits, strict=True)
+            if table.name in brief
+            and (table.data.schema not in described or (fit and table.name in named))
+        ]
+        tables = [table for table in tables if table.name in named] or tables
         columns = [(table, name) for table in tables for name in table.data.column_names]
         names = [stems(name) | stems(self._meanings.get(name, "")) for _, name in columns]
         usage = Counter(stem for own in names for stem in own)
@@ -145,14 +154,17 @@ class Profile:
         kinds = defaultdict(list)
         for name, kind in zip(names, table.data.schema.types, strict=True):
             kinds[kind_of(kind)].append(name)
-        lists = (f"- {kind}: {join(group)}" for kind, group in kinds.items())
+        lists = [f"- {kind}: {join(group)}" for kind, group in kinds.items()]
+        # Where types cut across a regular header, its names are far easier to read in one list.
+        if 2 * len(together := f"- {' or '.join(kinds)}: {join(names)}") < sum(map(len, lists)):
+            lists = [together]
         return "\n".join([f"{self._title(table)}, {len(names)} columns", *lists])
 
     def _notes(self, table: Table, room: int) -> str:
         def rank(note: Note) -> tuple[bool, bool]:
             return bool(note.columns), not note.doubt
 
-        notes = [] if self._private else sorted(table.notes, key=rank)
+        notes = [] if self._private else sorted(condensed(table.notes), key=rank)
         lines: list[str] = []
         for note in notes:
             routine = bool(note.columns) and not note.doubt and len(lines) >= MAX_NOTES
@@ -164,6 +176,7 @@ class Profile:
         if left := notes[len(lines) :]:
             doubts = sum(note.doubt for note in left)
             lines.append(f"\n* {len(left)} more are left out, {doubts or 'none'} of them in doubt.")
+            lines += [" An answer is warned of those that bear on it."] if doubts else []
         return "\nNotes from reading (lines and rows are numbered as in the file):" + "".join(lines)
 
     def _sample(self, table: Table) -> str:

@@ -171,14 +171,16 @@ class Fact:
 class Output:
     """What one cell printed or returned, as facts."""
 
-    def __init__(self, text: str, code: str, vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, text: str, code: str, vocabulary: Vocabulary, is_printed: bool = True
+    ) -> None:
         self.text, self.code, self.vocabulary = text, code, vocabulary
         self.code_words = concepts(code)
         self._labels = LabelReader(code, vocabulary)
         self.phrases = self._labels.phrases
         self.measures: list[Measure] = []
         self._facts: list[Fact] = []
-        for block in read_blocks(text, code):
+        for block in read_blocks(text, code if is_printed else ""):
             if not self._is_preview(block):
                 self._add(block)
         if len(self._facts) == 1:  # A lone number is of the rows that its code picks.
@@ -226,13 +228,18 @@ class Output:
             if (kind := (said, is_percent, seen[place])) not in measures:
                 name = " ".join(text for meaning, text in placed if meaning.words)
                 measures[kind] = Measure(self, block, said, name)
-            labels = tuple(one.text for _, one in _placed(number) if one.axis != "start")
+            labels = tuple(one.text for _, one in _placed(number) if _is_a_name(one))
             fact = Fact(number.value, number.text, keys, labels, measures[kind])
             if math.isfinite(fact.value):
                 self._facts.append(fact)
                 if not any(meaning.is_total for meaning, _ in placed):
                     fact.measure.facts.append(fact)
         self.measures += measures.values()
+
+
+def _is_a_name(label: Label) -> bool:
+    """Whether a label names its number. A line above such as "lowest: Ohio" is a result itself."""
+    return label.axis != "start" and not (label.axis == "heading" and ": " in label.text)
 
 
 def _placed(number: Shown) -> list[tuple[tuple[int, str, bool], Label]]:

@@ -28,6 +28,7 @@ def read_blocks(text: str, code: str) -> list[Block]:
     ]
     blocks, loose = [], Block()
     heading, at = "", 0
+    depth: int | None = None  # How far the heading is indented, if lines stand indented below it.
     while at < len(lines):
         line = lines[at]
         block, end = _table_at(lines, at)
@@ -36,11 +37,15 @@ def read_blocks(text: str, code: str) -> list[Block]:
             blocks.append(block)
             heading = ""
         else:
-            for line in lines[at:end]:
+            for number, line in enumerate(lines[at:end], at):
+                if depth is not None and _indent(line) <= depth:
+                    heading, depth = "", None
                 if numbers := _line(line, heading, code):
                     loose.numbers += numbers
                 elif not _FOOTER.fullmatch(line):
-                    heading = line.strip(" :=-#*")
+                    heading, below = line.strip(" :=-#*"), lines[number + 1 : number + 2]
+                    is_parent = line.endswith(":") and below and _indent(below[0]) > _indent(line)
+                    depth = _indent(line) if is_parent else None
         at = end
     return [*blocks, loose]
 
