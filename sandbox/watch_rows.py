@@ -5,7 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import watch_sums
 from findings import report, text, texts, watch
+
+MAX_EXAMINED = 100_000
+"""The examples of a repeated key come from this many rows."""
 
 
 def install() -> None:
@@ -18,6 +22,7 @@ def install() -> None:
     watch(pd.DataFrame, "merge", _merged)
     watch(pd, "merge", _merged)
     watch(pd.DataFrame, "join", _joined)
+    watch_sums.install()
 
 
 def _converted(result: Any, arg: Any, errors: str = "raise", *_: object, **__: object) -> None:
@@ -77,7 +82,10 @@ def _merged(result: Any, *arguments: Any, **keywords: Any) -> None:
 
     if given["how"] in ("inner", "left", "right", "outer"):
         how = "outer" if given["indicator"] else given["how"]
-        _compare(keys(left, "left"), keys(right, "right"), how, len(result))
+        left_keys, right_keys = keys(left, "left"), keys(right, "right")
+        _compare(left_keys, right_keys, how, len(result))
+        _note_repeats(left, left_keys, right, right_keys, len(result))
+        _note_repeats(right, right_keys, left, left_keys, len(result))
 
 
 def _joined(
@@ -85,6 +93,7 @@ def _joined(
 ) -> None:
     if how != "cross":
         _compare(_keys(left, on), other.index, how, len(result))
+        _note_repeats(pd.DataFrame(other), other.index, left, _keys(left, on), len(result))
 
 
 def _keys(frame: Any, on: Any) -> Any:
@@ -112,6 +121,16 @@ def _compare(left: Any, right: Any, how: str, rows: int) -> None:
     repeated = lookup[lookup.duplicated()].unique()
     if len(repeated) and len(repeated := repeated[repeated.isin(facts)]):
         report("multiplied", None, lambda: about | {"rows": rows, "values": texts(repeated[:3])})
+
+
+def _note_repeats(looked_up: Any, keys: Any, facts: Any, their_keys: Any, rows: int) -> None:
+    """A lookup repeats its rows, which does no harm until one of their columns is added up."""
+    if len(keys) <= len(their_keys) and keys.is_unique:
+        first = their_keys[:MAX_EXAMINED]
+        repeated = first[first.duplicated() & first.isin(keys)].unique()
+        column = ", ".join(text(name) for name in their_keys.names if name is not None)
+        about = {"column": column, "total": len(keys), "rows": rows, "values": texts(repeated[:3])}
+        watch_sums.remember(looked_up, facts, about)
 
 
 def _name(column: Any) -> str:

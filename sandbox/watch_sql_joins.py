@@ -13,6 +13,7 @@ from findings import report, text
 from sql_parsing import aggregates_in, cte_named_by
 from sql_scope import Scope, conjuncts
 from sqlglot import exp
+from watch_sums import is_per_item
 
 _TEXT_TYPES = {"mysql": "CHAR", "spark": "STRING"}
 
@@ -82,8 +83,11 @@ def _check_join(scope: Scope, join: Any, at: int) -> None:
         values = {"values": [text("NULL" if pd.isna(facts.lost_key) else facts.lost_key)]}
         report("unfilled" if is_kept else "unjoined", at, (about | values).copy)
 
-    if right.repeats and _adds_up(scope, earlier):  # An order's total, once for each of its lines.
+    # An order's total counts once for each of its lines, whichever of them is written first.
+    if right.repeats and _adds_up(scope, earlier, is_looked_up=not left.repeats):
         facts = left
+    elif left.repeats and _adds_up(scope, {at}, is_looked_up=not right.repeats):
+        facts = right
     if not (pd.isna(facts.repeated_key) or has_other_terms or _ignores_repeats(scope)):
         about = {"column": column, "total": facts.total, "rows": facts.made}
         report("multiplied", at, (about | {"values": [text(facts.repeated_key)]}).copy)
@@ -158,15 +162,23 @@ def _is_whole(scope: Scope, positions: list[int]) -> bool:
     return not any(term and term.find(exp.Literal) for term in terms)
 
 
-def _adds_up(scope: Scope, sources: set[int]) -> bool:
+def _adds_up(scope: Scope, sources: set[int], is_looked_up: bool = False) -> bool:
     """Whether the query takes a sum or a mean of these sources' columns alone."""
     for call in aggregates_in(scope.select, scope.select):
         is_sum = call.name.lower() in ("sum", "total", "avg") and not call.find(exp.Distinct)
-        # A sum of CASE or of a test counts the joined rows.
-        is_count = call.find(exp.Case, exp.Predicate)
-        if is_sum and not is_count and (owners := scope.owners(call)) and owners <= sources:
+        parts = (part for part in call.walk(prune=_is_a_test) if not _is_a_test(part))
+        columns = [part for part in parts if isinstance(part, exp.Column)] if is_sum else []
+        if is_looked_up and any(is_per_item(column.name) for column in columns):
+            continue
+        if columns and {*map(scope.owner, columns)} <= sources:
             return True
     return False
+
+
+def _is_a_test(part: Any) -> bool:
+    """Whether a part of a sum only picks the rows. A sum of nothing else counts the joined rows."""
+    is_condition = isinstance(part.parent, exp.Case | exp.If) and part.arg_key == "this"
+    return is_condition or isinstance(part, exp.Predicate | exp.Select)
 
 
 def _ignores_repeats(scope: Scope) -> bool:

@@ -3,7 +3,12 @@
 import pytest
 from scripted import block
 
+from codeact.core.settings.read_options import ReadOptions
+from codeact.review.checks.totals import totals_taken_too
+from codeact.tables import read_tables
+
 MENU = "menu = tables['coffee_menu']\n"
+PLAN = MENU + "plan = menu[['coffee_name']].assign(budget=menu.size_ml)\nm = df.merge(plan)\n"
 SCORES = "s = df.groupby('coffee_name').size().clip(upper=600)\n"
 
 
@@ -48,6 +53,11 @@ def doubts(judge, *cells, question="What?"):
         (MENU + "len(menu[1:].merge(df, on='coffee_name'))", "drops"),
         (MENU + "df.join(menu[1:].set_index('coffee_name'), 'coffee_name').size_ml.sum()", "gaps"),
         (MENU + "len(pd.merge(df, pd.concat([menu, menu])))", "makes 7,332 of 3,666"),
+        (PLAN + "m.budget.sum()", "repeats rows, and makes 3,666 of"),
+        (PLAN + "plan.merge(df).groupby('coffee_name').budget.sum()", "repeats rows"),
+        (PLAN + "m.groupby('coffee_name')[['money', 'budget']].sum()", "repeats rows"),
+        (PLAN + "m.groupby('coffee_name').agg(b=('budget', 'sum'))", "repeats rows"),
+        (PLAN + "df.join(plan.set_index('coffee_name'), 'coffee_name').budget.sum()", "repeats"),
         (SCORES + "s.idxmax()", 'tie for first place, at 600, between "Americano", "Cappuccino"'),
         (SCORES + "s.sort_values().index[-1]", "tie for first"),
         (SCORES + "s.nlargest(1)", "tie for first"),
@@ -67,6 +77,10 @@ def test_a_doubt_is_found(judge, code, expected):
     [
         MENU + "len(menu.merge(df))",
         MENU + "len(df.head(20).merge(menu))",
+        PLAN + "m.money.sum() / plan.budget.sum()",
+        PLAN + "m.drop_duplicates('coffee_name').budget.sum()",
+        PLAN + "m.groupby('coffee_name').agg({'money': 'sum', 'budget': 'first'})",
+        MENU + "df.merge(menu).size_ml.sum()",
         "len(df[df.money.isna()])",
         "df.groupby('card', dropna=False).size().max()",
         "df.dropna().groupby('card').size().max()",
@@ -80,6 +94,24 @@ def test_a_doubt_is_found(judge, code, expected):
 )
 def test_sound_code_raises_none(judge, code):
     assert doubts(judge, code) == []
+
+
+@pytest.mark.parametrize(
+    ("code", "is_doubted"),
+    [
+        ("sum(t.paid.sum() for t in tables.values())", True),
+        ("len(pd.concat(tables))", True),
+        ("sum(t.paid.sum() for name, t in tables.items() if 'totals' not in name)", False),
+        ("sum(t.rent.sum() for t in tables.values() if 'rent' in t)", False),
+        ("tables['a'].paid.sum() + tables['b'].paid.sum()", False),
+    ],
+)
+def test_a_sum_over_all_tables_does_not_take_their_totals_too(tmp_path, code, is_doubted):
+    (tmp_path / "a.csv").write_text("shop,paid\nNorth,10.5\nSouth,21.25\nPier,7\nTotal,38.75\n")
+    (tmp_path / "b.csv").write_text("town,paid,rent\nBath,1.5,9\nYork,4,8\n")
+    tables = read_tables([tmp_path / "a.csv", tmp_path / "b.csv"], {}, ReadOptions())
+    found = [doubt.text for doubt in totals_taken_too(tables, f"final_answer({code})")]
+    assert ['"a totals"' in text for text in found] == [True] * is_doubted
 
 
 def test_a_doubt_stands_only_in_what_the_answer_rests_on(judge):

@@ -50,7 +50,7 @@ class Change:
             said = f"{before} → {now}"
         if self.difference and now.endswith("%"):
             said += f" ({100 * self.difference:+,.1f} points)"
-        elif self.share:
+        elif self.share and self.before > 0 <= self.now:  # A loss has no growth in percent.
             said += f" ({self.share:+.1%})"
         return f"{self.label}: {said}" if self.label else said
 

@@ -7,6 +7,7 @@ from codeact.core.cell import Finding
 from codeact.core.text import closest, counted, listed, quoted, words
 from codeact.review.checks.doubts import LEFT_OUT, NOTHING, REPEATED, Doubt, hollow
 from codeact.review.checks.swaps import substitutions
+from codeact.review.checks.totals import totals_taken_too
 from codeact.review.grounding import Entry, Ledger, Text, find_figures
 from codeact.review.grounding.lineage import CodeLine
 
@@ -39,6 +40,7 @@ def standing(
     """Return the doubts about the lines that an answer rests on. `entry` is its cell, if any."""
     used = [(e, f) for e in ledger.entries for f in e.result.findings if _at(e, f) in places]
     doubts = [*_doubts(ledger, places, answer), *substitutions(ledger, used, answer)]
+    doubts += totals_taken_too(ledger.tables, "\n".join(ledger.code_at(places).values()))
     doubts += hollow(entry.result.ending.value if entry and entry.result.ending else answer)
     return _distinct(doubts)
 

@@ -22,6 +22,8 @@ DOUBTED = {
         'repeats rows, and makes 8 of 5: the other table has more than one for "North"'
     ),
     "SELECT SUM(d.id) FROM drinks d JOIN sales s ON d.id = s.drink_id": "repeats rows",
+    f"SELECT SUM(d.id) {JOINED}": "repeats rows",
+    f"SELECT SUM(CASE WHEN paid > 0 THEN d.id END) {JOINED}": "repeats rows",
     "SELECT SUM(paid * share) FROM sales JOIN targets USING (shop)": "drops 2 of 5 rows",
     f"SELECT name {JOINED} GROUP BY name ORDER BY COUNT(*) DESC LIMIT 1": "tie for first place, at 2",
     "SELECT shop FROM targets ORDER BY share * 0 LIMIT 1": "tie for first place",
@@ -36,6 +38,8 @@ SOUND = [
     "SELECT COUNT(DISTINCT s.id) FROM sales s JOIN rents r ON r.shop = s.shop",
     "SELECT SUM(paid) FROM sales s JOIN (SELECT id FROM drinks WHERE id < 2) d ON d.id = drink_id",
     "SELECT COUNT(*) FROM sales WHERE shop IS NULL",
+    f"SELECT SUM(CASE d.kind WHEN 'coffee' THEN 1 ELSE 0 END) {JOINED}",
+    "SELECT SUM(price) FROM sales JOIN (SELECT id, id + 0.5 AS price FROM drinks) d ON d.id = drink_id",
     "SELECT COUNT(*) FROM sales part JOIN sales whole ON part.cups = whole.id",
     "SELECT name FROM drinks ORDER BY LENGTH(name) < 6, name LIMIT 1",
 ]
