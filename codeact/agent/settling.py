@@ -56,7 +56,7 @@ class Settler:
         if not (may_ask and places and choices):
             return None
         self._asked.add(doubt.text)
-        question = f"{doubt.table.origin.label}: {doubt.note.fact} Which is right?"
+        question = f"{doubt.table.label}: {doubt.note.fact} Which is right?"
         clarified = await self.clarifier.ask(Query(question, (*choices,)), "loader")
         if clarified.is_assumed or not (choice := choices.get(clarified.reply)):
             return None

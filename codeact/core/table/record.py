@@ -101,8 +101,13 @@ class Table:
         return replace(self, notes=(*self.notes, *notes))
 
     @property
+    def label(self) -> str:
+        """What a warning calls the table: its file, or its own name if it has several."""
+        return f'Table "{self.name}"' if self.origin.stacked[1:] else self.origin.label
+
+    @property
     def warnings(self) -> list[str]:
-        return [f"{self.origin.label}: {note}" for note in self.notes if note.doubt]
+        return [f"{self.label}: {note}" for note in self.notes if note.doubt]
 
     @functools.cached_property
     def last_dates(self) -> dict[str, date]:

@@ -10,7 +10,6 @@ from codeact.core.syntax import parse_cell
 from codeact.core.table.facts import is_text
 from codeact.core.table.notes import Note
 from codeact.core.table.record import Table
-from codeact.core.text import quoted
 from codeact.review.checks.unsettled import names
 from codeact.review.checks.usage import columns_used
 from codeact.review.grounding import Ledger
@@ -39,9 +38,7 @@ class OpenDoubt:
 
     @property
     def text(self) -> str:
-        origin = self.table.origin
-        place = f"Table {quoted(self.table.name)}" if origin.stacked[1:] else origin.label
-        return f"{place}: {self.note}"
+        return f"{self.table.label}: {self.note}"
 
 
 @dataclass(frozen=True)

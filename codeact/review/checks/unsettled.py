@@ -17,7 +17,7 @@ def unsettled_uses(tables: Sequence[Table], work: str, asked: str) -> list[str]:
         for note in (note for note in table.notes if note.is_unsettled):
             used = [name for name in note.columns if names(work, name)]
             if used and sum(names(asked.casefold(), name.casefold()) for name in used) < 2:
-                messages.append(f"{table.origin.label}: {note}")
+                messages.append(f"{table.label}: {note}")
     return messages
 
 

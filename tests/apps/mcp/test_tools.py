@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 from PIL import Image
 from scripted import block
+from web_client import Client, Watcher, started
 
 import codeact
 from codeact.records import read_run
@@ -68,6 +69,22 @@ def test_a_question_is_checked_kept_replayed_and_exported(host, any_sandbox):
     sent = (host.data / "out/april.md").read_text()
     assert "13.25" in sent and "final_answer" not in sent
     assert "19.25" in host("run_python", code="print(df.paid.sum())")
+
+
+def test_the_web_app_opens_an_assistants_run(host, model, monkeypatch):
+    host("open_tables", paths=["sales.csv"], question="What did the lattes take?")
+    host("run_python", code=f"drinks = df.drink.nunique()\n{LATTE}")
+    host("check_answer", answer="Latte took 7.25.")
+    monkeypatch.setenv("XDG_STATE_HOME", host.env["XDG_STATE_HOME"])
+    model.says(block("final_answer(drinks * 11)"))
+    options = ("--base-url", model.url, "--model=m", "--sandbox", host.env["CODEACT_SANDBOX"])
+    with started(*options) as address:
+        web = Client(address)
+        (run,) = web.http.get("/runs", params={"search": "lattes"}).json()
+        page = Watcher(web, web.post(f"/runs/{run['id']}")["id"])
+        assert "7.25" in str(page.turns[1]["answer"]["blocks"])
+        assert "33" in str(page.ask("And eleven for each drink?")["answer"]["blocks"])
+        web.http.close()
 
 
 def test_false_sentences_and_typed_figures_are_not_answers(host):
