@@ -23,6 +23,7 @@ _remarks: set[str] = set()
 def install() -> None:
     pd.set_option("io.excel.xlsx.writer", "openpyxl")  # The host may have XlsxWriter too.
     when_imported("pandas.io.excel._openpyxl", _fit_when_saved)
+    when_imported("openpyxl.worksheet._writer", _store_results)
 
 
 def take_remarks() -> list[str]:
@@ -31,11 +32,43 @@ def take_remarks() -> list[str]:
     return remarks
 
 
+def _store_results(module: Any) -> None:
+    """Write each formula with its value, as a spreadsheet does. Previews show only that value."""
+    write_rows, write_cell = module.WorksheetWriter.write_rows, module.write_cell
+    calculators: dict[Any, Any] = {}
+
+    def calculated(self: Any) -> None:
+        from calculator import Calculator
+
+        calculators[self.ws] = Calculator(self.ws.parent)
+        try:
+            write_rows(self)
+        finally:
+            del calculators[self.ws]
+
+    def with_result(target: Any, sheet: Any, cell: Any, styled: bool) -> None:
+        from openpyxl.xml.functions import Element, SubElement
+
+        is_formula = cell.data_type == "f" and sheet in calculators and not cell.hyperlink
+        if not is_formula or (result := calculators[sheet].result(cell)) is None:
+            write_cell(target, sheet, cell, styled)
+            return
+        kind = "str" if isinstance(result, str) else "n"
+        element = Element("c", {"r": cell.coordinate, "s": str(cell.style_id), "t": kind})
+        SubElement(element, "f").text = cell.value[1:]
+        SubElement(element, "v").text = str(result)
+        target.write(element)
+
+    module.WorksheetWriter.write_rows, module.write_cell = calculated, with_result
+
+
 def _fit_when_saved(module: Any) -> None:
     save = module.OpenpyxlWriter._save
 
     def fitted(self: Any) -> None:
-        kinds = NumberKinds(recent_cells)
+        from calculator import Calculator
+
+        kinds, calculator = NumberKinds(recent_cells), Calculator(self.book)
         # A workbook that the cell has opened to add to keeps its owner's looks.
         is_new = "r+" not in self._mode
         for sheet in self.book.worksheets:
@@ -44,10 +77,10 @@ def _fit_when_saved(module: Any) -> None:
                 _dress_header(sheet, header)
             for cells in sheet.iter_cols():
                 if header:
-                    _format_numbers(cells[header - 1], cells[header:], kinds)
+                    _format_numbers(cells[header - 1], cells[header:], kinds, calculator)
                 _drop_midnights(cells, self.datetime_format, self.date_format)
                 _keep_text(cells)
-                _widen(sheet, cells)
+                _widen(sheet, cells, calculator)
         save(self)
         sheets = shortened(", ".join(self.book.sheetnames), 200)
         _remarks.add(f"[a workbook was written; sheets: {len(self.book.sheetnames)} ({sheets})]")
@@ -82,20 +115,26 @@ def _dress_header(sheet: Any, row: int) -> None:
         sheet.auto_filter.ref = f"A{row}:{last[-1].column_letter}{sheet.max_row - is_total}"
 
 
-def _format_numbers(name: Any, cells: tuple[Any, ...], kinds: NumberKinds) -> None:
+def _format_numbers(name: Any, cells: tuple[Any, ...], kinds: NumberKinds, calculator: Any) -> None:
+    from openpyxl.styles import Alignment
+
     plain = [c for c in cells if c.number_format == "General" and c.data_type in ("n", "f")]
     numbers = [cell.value for cell in plain if isinstance(cell.value, int | float)]
-    formulas = [str(cell.value) for cell in plain if cell.data_type == "f"]
-    if not (numbers or formulas):
-        return
-    if not numbers:  # A column of formulas has no values yet, so a fraction stands in for them.
-        kind = kinds.of_formula(str(name.value), formulas[0])
-        numbers = [0.5] if kind else []
-    else:
+    formulas = [cell for cell in plain if cell.data_type == "f"]
+    if numbers:
         kind = kinds.of(str(name.value), numbers)
+    elif formulas:
+        kind = kinds.of_formula(str(name.value), str(formulas[0].value))
+        results = map(calculator.result, formulas[:MEASURED_ROWS])
+        # A fraction stands in for results that are not known.
+        numbers = [one for one in results if isinstance(one, float)] or ([0.5] if kind else [])
+    else:
+        return
     pattern = number_format(numbers, kind)
     for cell in plain:
         cell.number_format = pattern
+    if numbers and not name.alignment.horizontal:  # The indent leaves room for the filter's button.
+        name.alignment = Alignment(horizontal="right", indent=1)
 
 
 def _drop_midnights(cells: tuple[Any, ...], with_time: str, without: str) -> None:
@@ -112,20 +151,21 @@ def _keep_text(cells: tuple[Any, ...]) -> None:
             cell.data_type = "s"
 
 
-def _widen(sheet: Any, cells: tuple[Any, ...]) -> None:
+def _widen(sheet: Any, cells: tuple[Any, ...], calculator: Any) -> None:
     """Fit a column to its values. At the default width, Excel shows a date as ########."""
     from openpyxl.utils import get_column_letter
 
     letter = get_column_letter(cells[0].column)
     if letter not in sheet.column_dimensions:  # Otherwise the cell has set the width.
-        widest = max(map(_width, cells[:MEASURED_ROWS]))
+        widest = max(_width(cell, calculator) for cell in cells[:MEASURED_ROWS])
         sheet.column_dimensions[letter].width = min(max(widest + 4, 10), MAX_WIDTH)
 
 
-def _width(cell: Any) -> int:
-    if isinstance(cell.value, datetime.date):
+def _width(cell: Any, calculator: Any) -> int:
+    value = cell.value
+    if isinstance(value, datetime.date):
         return len(cell.number_format)
-    if cell.data_type == "f" and len(str(cell.value)) > 1:
+    if cell.data_type == "f" and len(str(value)) > 1 and (value := calculator.result(cell)) is None:
         return 12
-    text = f"{cell.value:,.2f}" if isinstance(cell.value, int | float) else str(cell.value or "")
+    text = f"{value:,.2f}" if isinstance(value, int | float) else str(value or "")
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text[:MAX_WIDTH])

@@ -17,11 +17,15 @@ from codeact.agent.run import Branch
 from codeact.agent.workspace import Workspace
 from codeact.core.errors import InputError
 from codeact.core.settings.layers import resolve_settings
+from codeact.core.text import quoted
 from codeact.core.threads import in_thread
 from codeact.core.trails import FigureAt, Trail, chief_figures
+from codeact.core.values.large import digests, large_frames
+from codeact.core.values.wire import Frame
 from codeact.kernel.tools import RecordedTools
 from codeact.records import SavedRun, calls_in, read_run
 from codeact.render.export import Data, check_export, export_run
+from codeact.render.export.formats import MAX_SHEET_ROWS
 from codeact.review.grounding import Ledger
 
 _CHANGED = "The data has changed since the run. Replay it, and export the replay."
@@ -36,14 +40,14 @@ async def export_saved(
     search: Search | None = None,
 ) -> list[str]:
     """Export a saved run, and return what the user should be told. Only a workbook runs code."""
-    if clean:  # A clean copy has no rows, and so needs no data.
-        return await in_thread(lambda: export_run(name, out, force, None, work, clean))
     run, data = await in_thread(lambda: read_run(name)), Data()
+    if clean and not _lacks_rows(run, out):  # A clean copy shows the answers alone.
+        return await in_thread(lambda: export_run(run.path, out, force, None, work, clean))
     is_small = sum(table.rows for table in run.tables_used) <= MAX_ROWS
     if out.suffix.lower() == ".xlsx":
-        check_export(out, force)
+        check_export(out, force, clean)
         async with _reopened(run, search) as workspace:
-            return await export_open(run.path, workspace, out, force, work)
+            return await export_open(run.path, workspace, out, force, work, clean=clean)
     if out.suffix.lower() == ".html" and is_small and _names_rows(run):
         with contextlib.suppress(InputError):  # The page then has the steps, and no rows.
             async with _reopened(run, search) as workspace:
@@ -76,7 +80,8 @@ async def export_open(
     """Export a run whose tables are at hand. `branch` has run its cells already."""
     run = await in_thread(lambda: read_run(path))
     data = replace(_tables(run, workspace), frames=workspace.frames)
-    if out.suffix.lower() == ".xlsx" and not (run.is_report or clean):
+    has_trails = out.suffix.lower() == ".xlsx" and not (run.is_report or clean)
+    if has_trails or _lacks_rows(run, out):
         async with contextlib.AsyncExitStack() as opened:
             if branch is None:
                 kernel = await workspace.new_kernel(
@@ -86,8 +91,26 @@ async def export_open(
                 branch = Branch(kernel, Ledger(workspace.tables))
                 async for _ in restore(branch, run.questions, keeps_numbers=True):
                     pass
-            data = replace(data, trails=await _trails(run, branch))
-    return await in_thread(lambda: export_run(path, out, force, data, work, clean))
+            trails = await _trails(run, branch) if has_trails else {}
+            data = replace(data, trails=trails, whole=_large_tables(branch))
+    told = await in_thread(lambda: export_run(path, out, force, data, work, clean))
+    return told + [
+        f"{out.name} has only the first rows of the answer to {quoted(question.title)}."
+        for question in (run.questions if out.suffix.lower() == ".xlsx" else ())
+        for _, whole in large_frames(question.finished.value)
+        if whole.digest not in data.whole or whole.rows > MAX_SHEET_ROWS
+    ]
+
+
+def _lacks_rows(run: SavedRun, out: Path) -> bool:
+    """Whether a workbook needs rows of a large answer, of which a run keeps only the first."""
+    is_large = any(digests(question.finished.value) for question in run.questions)
+    return is_large and out.suffix.lower() == ".xlsx" and not run.is_report
+
+
+def _large_tables(branch: Branch) -> dict[str, Frame]:
+    values = [entry.result.ending.value for entry in branch.ledger.entries if entry.result.ending]
+    return {whole.digest: frame for frame, whole in large_frames(values) if whole.is_held}
 
 
 async def _trails(run: SavedRun, branch: Branch) -> dict[int, dict[int, Trail]]:

@@ -152,7 +152,10 @@ def test_a_workbook_is_dressed_and_has_the_formulas_that_were_asked_for(ready, m
 
     assert live(unasked) == []
     assert live(asked) == ["=B2/C2", "=B3/C3", "=SUM(B2:B3)", "=SUM(C2:C3)"]
+    stored = openpyxl.load_workbook(books[1], data_only=True)["years"]
+    assert (stored["B4"].value, stored["C4"].value) == (pytest.approx(3684797.87), 13200)
     years, rows = asked
+    assert years["E2"].number_format == "#,##0.00"
     assert (years.freeze_panes, years.auto_filter.ref, years["A1"].font.b) == ("A2", "A1:E3", True)
     assert [c.number_format for c in years[3]][:4] == ["General", "#,##0.00", "#,##0", "0.0%"]
     assert rows["A2"].number_format == "General" and rows.column_dimensions["E"].width > 12
@@ -175,3 +178,45 @@ def test_a_live_formula_only_calculates(formula, is_live):
     book.save(saved := io.BytesIO())
     test = LiveFormulas("With formulas", ["x = f'={y}'"], [])
     assert defuse("a.xlsx", saved.getvalue(), io.BytesIO(), test) == (not is_live)
+
+
+@pytest.mark.parametrize(
+    ("formula", "result"),
+    [
+        ("-B1^2+B2*(B3-1)/4", 9.625),
+        ("SUM(B:B,'the plan'!$A$1,1)", 114.5),
+        ("ROUND(B2,0)+ROUND(1.005,2)+AVERAGE(A1:B2)", 6.26),
+        ('IF(A1="NORTH",IFERROR(B1/B9,"n/a"),0)', "n/a"),
+        ('SUMIF(A1:A3,"north",B1:B3)+COUNTIFS(A:A,"<>South",B:B,">2")', 13),
+        ('SUMIF(A1:A3,"N*",B1:B3)', None),
+        ("B1/B9", None),
+        ("B1+A1", None),
+        ("B1%", None),
+        ("NPV(0.1,B1:B3)", None),
+        ("'the plan'!B1", None),
+    ],
+)
+def test_a_formula_gets_its_value_or_none(formula, result):
+    book = openpyxl.Workbook()
+    for row in (["North", 2], ["South", 2.5], ["North", 10]):
+        book.active.append(row)
+    book.create_sheet("the plan").append([99, "=Sheet!D1"])
+    cell = book.active.cell(1, 4, f"={formula}")
+    found = sandbox_module("calculator").Calculator(book).result(cell)
+    assert found == (pytest.approx(result) if isinstance(result, float) else result)
+
+
+def test_a_workbook_has_each_table_of_an_answer_with_all_its_rows(ready, model):
+    pd.DataFrame({name: range(13_000) for name in "abcd"}).to_csv("long.csv", index=False)
+    model.says(block("final_answer({'all': df * 2, 'few': df.tail(2), 'most': df.a.max()})"))
+    codeact.ask("Doubled?", "long.csv", progress=False)
+    codeact.export("last", "a.xlsx", clean=True)
+    book = openpyxl.load_workbook("a.xlsx", read_only=True)
+    assert book.sheetnames == ["Answers", "Q1 all", "Q1 few", "Q1 other figures"]
+    rows = [*book["Q1 all"].values]
+    assert (len(rows), rows[-1]) == (13_001, (25_998,) * 4)
+    assert [*book["Q1 other figures"].values][1] == ("most", 12_999)
+
+    Path("long.csv").write_text("a,b,c,d\n1,2,3,4\n")
+    with pytest.raises(codeact.InputError, match="data has changed"):
+        codeact.export("last", "b.xlsx", clean=True)

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from codeact.core.table.record import Table
 from codeact.core.trails import Trail
+from codeact.core.values.large import widened
+from codeact.core.values.wire import Frame
 from codeact.records import SavedRun
 from codeact.render.code.notebook import notebook
 from codeact.render.code.program import Program
@@ -17,6 +19,9 @@ from codeact.render.code.script import script
 from codeact.render.document.blocks import Document
 from codeact.render.document.markdown import markdown
 from codeact.render.html.templates import html_page
+
+MAX_SHEET_ROWS = 1_048_575
+"""The rows that a spreadsheet has below a header."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,14 @@ class Data:
     """The Arrow files of the tables that came from no file."""
     trails: Mapping[int, Mapping[int, Trail]] = field(default_factory=dict)
     """The figures' trails, by a question's number and then by a citation's index."""
+    whole: Mapping[str, Frame] = field(default_factory=dict)
+    """The large tables among the answers, with all their rows, by their digests."""
+
+    def all_rows(self, frame: Frame) -> Frame:
+        """Return a table of an answer with as many rows as are known, and fit on a sheet."""
+        held = self.whole.get(frame.whole.digest) if frame.whole else None
+        wide = widened(held, MAX_SHEET_ROWS)
+        return wide if isinstance(wide, Frame) else frame
 
 
 @dataclass(frozen=True)
@@ -62,13 +75,13 @@ def _word(document: Document, seal: str) -> bytes:
 def _workbook(run: SavedRun, data: Data, seal: str) -> bytes:
     from codeact.render.workbook import workbook  # It imports pandas and XlsxWriter.
 
-    return workbook(run, data.trails, seal)
+    return workbook(run, data.trails, data.all_rows, seal)
 
 
 def _clean_workbook(run: SavedRun, data: Data, seal: str) -> bytes:
     from codeact.render.workbook.answers import answers_workbook
 
-    return answers_workbook(run.questions, seal)
+    return answers_workbook(run.questions, data.all_rows, seal)
 
 
 FORMATS: dict[str, DocumentFormat | ProgramFormat | RunFormat] = {

@@ -53,7 +53,12 @@ def clean_run_document(run: SavedRun) -> b.Document:
     for question in questions:
         if len(questions) > 1:
             body.append(b.Heading(question.title))
-        body += _result(question)
+        body += _result(question, has_notes=False)
+    # Most notes hold for every answer, so each is said once, at the end.
+    notes = dict.fromkeys(note for question in questions for note in question.finished.notes)
+    if notes and len(questions) > 1:
+        body.append(b.Heading("Notes on the data"))
+    body += (b.plain(f"Note: {note}", "aside") for note in notes)
     sources = listed([table.name for table in run.tables_used if not table.totals_of], 4)
     day = questions[-1].started.day
     byline = filter(None, (day_in_words(day) if day else "", sources and f"from {sources}"))
@@ -61,7 +66,7 @@ def clean_run_document(run: SavedRun) -> b.Document:
     return clean_copy(b.Document(title, " · ".join(byline), body))
 
 
-def _result(question: Question) -> Iterator[b.Block]:
+def _result(question: Question, has_notes: bool = True) -> Iterator[b.Block]:
     end = for_people(question.finished)
     if not question.started.is_code and (verdict := captions.VERDICTS.get(end.status)):
         yield b.Alert(verdict)
@@ -70,7 +75,7 @@ def _result(question: Question) -> Iterator[b.Block]:
     yield from parts.charts_in(question.transcript.pictures)
     if end.warnings:
         yield b.Alert("Warnings", end.warnings)
-    yield from (b.plain(f"Note: {note}", "aside") for note in end.notes)
+    yield from (b.plain(f"Note: {note}", "aside") for note in end.notes if has_notes)
 
 
 def _answer(question: Question, number: int, tables: Mapping[str, Table]) -> Iterator[b.Block]:

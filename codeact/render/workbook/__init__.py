@@ -15,26 +15,30 @@ from codeact.core.trails import NOT_TRACED, Trail, chief_figures
 from codeact.records import SavedRun
 from codeact.render import captions
 from codeact.render.figures import shown_figures
-from codeact.render.workbook.answers import AnswerSheets
+from codeact.render.workbook.answers import AllRows, AnswerSheets, fit_to_page, fit_to_texts
 from codeact.render.workbook.sheet import RESULT, FigureSheet, Styles
 
 MAX_CELLS = 3_000_000
 """The room for rows in one workbook. Later figures then get only their first rows."""
 _NAMES = ("Question", "Figure", "Worked out again", "Rows", "Steps")
+_WIDTHS = (36, 24, 18, 20, 100)
 
 
-def workbook(run: SavedRun, trails: Mapping[int, Mapping[int, Trail]], seal: str) -> bytes:
+def workbook(
+    run: SavedRun, trails: Mapping[int, Mapping[int, Trail]], all_rows: AllRows, seal: str
+) -> bytes:
     """Return an .xlsx file. `trails` go by a question's number, and then by a citation's index."""
     if run.is_report or all(question.started.is_code for question in run.questions):
         raise InputError("Only answers to questions make a workbook. Export this run as .html.")
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        AnswerSheets(book).write(run.questions)
+        AnswerSheets(book, all_rows).write(run.questions)
         styles, room, row = Styles(book), MAX_CELLS, 0
         index = book.add_worksheet("Figures")
         index.write_row(0, 0, _NAMES, styles.header)
         index.freeze_panes(1, 0)
-        for column, width in enumerate((36, 24, 18, 20, 100)):
+        fit_to_page(index)
+        for column, width in enumerate(_WIDTHS):
             index.set_column(column, column, width, styles.wrapped)
         for number, question in enumerate(run.questions, 1):
             end = question.finished
@@ -51,6 +55,9 @@ def workbook(run: SavedRun, trails: Mapping[int, Mapping[int, Trail]], seal: str
                 else:
                     index.write_string(row, 3, NOT_TRACED)
                     index.write_string(row, 4, f"See cell {cited.cell}." if cited.cell else "")
+                fit_to_texts(
+                    index, row, (title, text, "", "", trail.text if trail else ""), _WIDTHS
+                )
                 title = ""
     with zipfile.ZipFile(content, "a") as archive:  # A spreadsheet drops this when it saves.
         archive.comment = seal.encode()

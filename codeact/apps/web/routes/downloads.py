@@ -74,9 +74,9 @@ async def export(request: Request) -> Response:
         path = Path(folder, f"export{suffix}")
         # A workbook and a page show the figures' rows, which the run itself does not hold.
         has_rows = suffix == ".xlsx" or (suffix == ".html" and session.conversation)
-        if has_rows and number is None and not clean:
+        if has_rows and number is None and (suffix == ".xlsx" or not clean):
             session.job.check_free()
-            await export_conversation(await session.opened(), path, force=False)
+            await export_conversation(await session.opened(), path, force=False, clean=clean)
         else:
             await in_thread(lambda: export_run(run, path, force=False, clean=clean))
         return _download(path.read_bytes(), name, suffix)
