@@ -1,6 +1,7 @@
 """Pages of a table, sorted and filtered, for a person who scrolls through it."""
 
 import functools
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from codeact.core.errors import InputError
-from codeact.core.table.facts import TEXT, is_text
+from codeact.core.table.facts import TEXT
 from codeact.core.table.record import Table
 from codeact.core.text import quoted
 from codeact.tables.engines.duckdb import for_sql
@@ -20,9 +21,8 @@ from codeact.tables.workers import map_parallel
 
 Positions = NDArray[np.int64]
 
-TOP_ROWS = 2000
-"""How many rows of a sorted table are found without sorting all of it."""
-_SAMPLE_ROWS = 50_000
+_SAMPLE_ROWS = 40_000
+"""A table with more rows is never sorted whole. A sample shows which values a page lies between."""
 
 
 @dataclass(frozen=True)
@@ -54,13 +54,13 @@ class Browser:
             passes = np.concatenate(masks)
             self._kept = np.flatnonzero(passes) if within is None else within[passes[within]]
         self.count = int(self._starts[-1]) if self._kept is None else len(self._kept)
+        self._stretch: tuple[int, Positions] = (0, np.empty(0, np.int64))
+        """The part of the order that was last worked out, after the number of rows before it."""
 
     def page(self, start: int, stop: int) -> tuple[Positions, pa.Table]:
         """Return these rows of the arrangement: their positions in the table, and their cells."""
-        if self._how.sort is None:
-            places = np.arange(min(start, self.count), min(stop, self.count))
-        else:
-            places = (self._top if stop <= TOP_ROWS else self._order)[start:stop]
+        start, stop = min(start, self.count), min(stop, self.count)
+        places = np.arange(start, stop) if self._how.sort is None else self._in_order(start, stop)
         positions = places if self._kept is None else self._kept[places]
         return positions, self._take(positions)
 
@@ -83,36 +83,69 @@ class Browser:
         return keys if self._kept is None else keys.take(self._kept)
 
     @functools.cached_property
-    def _order(self) -> Positions:
-        if not is_text(self._keys.type):
-            return self._sorted(self._keys)
-        # Comparing texts is slow, so only the distinct ones are sorted, and then their ranks.
-        coded = self._keys.combine_chunks().dictionary_encode()
-        ranks = self._sorted(coded.dictionary).argsort()
-        by_row = pa.array(ranks).take(coded.indices).fill_null(len(ranks)).to_numpy()
-        # With its position in its low bits, a rank needs no stable sort, which is far slower.
-        order: Positions = np.sort(by_row << 32 | np.arange(len(by_row))) & 0xFFFFFFFF
-        return order
+    def _sample(self) -> pa.Array:
+        """Some keys that are drawn at random, in order. Missing ones, which come last, are cut."""
+        random, share = np.random.default_rng(0), _SAMPLE_ROWS / self.count
+        drawn = [
+            chunk.take(random.integers(len(chunk), size=random.binomial(len(chunk), share)))
+            for chunk in self._keys.chunks
+            if len(chunk)
+        ]
+        sample = pa.concat_arrays(drawn)
+        sample = sample.filter(pc.invert(pc.is_null(sample, nan_is_null=True)))
+        return sample.take(self._sorted(sample))
 
-    @functools.cached_property
-    def _top(self) -> Positions:
-        """The start of `_order`. A sample gives a value that no row among the top ones is past."""
-        keys = self._keys
-        if len(keys) <= _SAMPLE_ROWS:
-            return self._order
-        step = len(keys) // 50
-        stretches = [keys.slice(at, _SAMPLE_ROWS // 50) for at in range(0, len(keys), step)]
-        sample = pa.concat_arrays([chunk for part in stretches for chunk in part.chunks])
-        order = self._sorted(sample)
-        for rank in (3 * TOP_ROWS * len(sample) // len(keys), TOP_ROWS):
-            bound = sample[order[min(rank, len(order) - 1)]]
-            before = _where((pc.greater if self._how.descending else pc.less)(keys, bound))
-            top = before[self._sorted(keys.take(before))]
-            if len(top) < TOP_ROWS:
-                top = np.concatenate([top, _where(pc.equal(keys, bound))[:TOP_ROWS]])
-            if len(top) >= TOP_ROWS:
-                return top
-        return self._order
+    def _in_order(self, start: int, stop: int) -> Positions:
+        first, order = self._stretch
+
+        def has_page() -> bool:
+            return first <= start and stop <= first + len(order)
+
+        if not has_page() and self.count > _SAMPLE_ROWS:
+            first, order = self._between(*self._bounds(start, stop))
+        if not has_page():
+            first, order = 0, self._sorted(self._keys)
+        self._stretch = first, order
+        return order[start - first : stop - first]
+
+    def _bounds(self, start: int, stop: int) -> tuple[pa.Scalar | None, pa.Scalar | None]:
+        """Return two keys that these rows almost surely lie between. None is an open end."""
+        sample, share = self._sample, _SAMPLE_ROWS / self.count
+        slack = 10 + 4 * (stop * share) ** 0.5  # That is four standard deviations.
+        low, high = min(int(start * share - slack), len(sample) - 1), int(stop * share + slack)
+        return sample[low] if low >= 0 else None, sample[high] if high < len(sample) else None
+
+    def _between(self, low: pa.Scalar | None, high: pa.Scalar | None) -> tuple[int, Positions]:
+        """Return how many rows come before one key, and the order from it through another."""
+        is_before, is_up_to = (
+            (pc.greater, pc.greater_equal) if self._how.descending else (pc.less, pc.less_equal)
+        )
+
+        def pick(piece: tuple[int, pa.Array]) -> tuple[int, Positions, pa.Array]:
+            start, chunk = piece
+            inside = pa.repeat(True, len(chunk)) if high is None else is_up_to(chunk, high)
+            count = 0
+            if low is not None:
+                before = is_before(chunk, low).fill_null(False)
+                count, inside = before.true_count, pc.and_not(inside, before)
+            return count, _where(inside) + start, chunk.filter(inside)
+
+        chunks = self._keys.chunks
+        starts = itertools.accumulate(map(len, chunks), initial=0)
+        counts, found, picked = zip(
+            *map_parallel(pick, zip(starts, chunks, strict=False)), strict=True
+        )
+        places, keys = np.concatenate(found), pa.concat_arrays(picked)
+        if low is not None and low == high:
+            return sum(counts), places
+        # Either end may be a value that much of the table has, and its rows are in order already.
+        is_low, is_high = (
+            np.zeros(len(keys), bool) if end is None else _flags(pc.equal(keys, end))
+            for end in (low, high)
+        )
+        is_inner = ~(is_low | is_high)
+        inner = places[is_inner][self._sorted(keys.filter(is_inner))]
+        return sum(counts), np.concatenate([places[is_low], inner, places[is_high & ~is_low]])
 
     def _sorted(self, keys: pa.Array | pa.ChunkedArray) -> Positions:
         """Return the order of some keys. It is stable, and has the missing ones last."""
@@ -147,8 +180,12 @@ def _column(data: pa.Table, name: str) -> pa.ChunkedArray:
     return for_sql(data[name])
 
 
-def _where(flags: pa.ChunkedArray) -> Positions:
+def _where(flags: pa.Array) -> Positions:
     return np.asarray(pc.indices_nonzero(flags)).view(np.int64)
+
+
+def _flags(test: pa.Array | pa.ChunkedArray) -> NDArray[np.bool_]:
+    return np.asarray(test.fill_null(False))
 
 
 def _passing(data: pa.Table, filters: Sequence[Filter]) -> NDArray[np.bool_]:
@@ -164,7 +201,7 @@ def _passing(data: pa.Table, filters: Sequence[Filter]) -> NDArray[np.bool_]:
         except (ValueError, OverflowError, pa.ArrowNotImplementedError):
             raise InputError(f"That filter does not fit the column {quoted(one.column)}.") from None
         for test in tests:
-            passes &= np.asarray(test.fill_null(False))
+            passes &= _flags(test)
     return passes
 
 

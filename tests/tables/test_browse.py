@@ -31,7 +31,7 @@ def table_of(data):
     st.booleans(),
     st.booleans(),
     st.booleans(),
-    st.integers(0, 12),
+    st.integers(0, 120),
 )
 def test_a_page_is_a_slice_of_the_sorted_and_filtered_rows(
     rows, by, descending, filters, within, start
@@ -54,12 +54,24 @@ def test_a_page_is_a_slice_of_the_sorted_and_filtered_rows(
     tests = (Filter("drink", contains="ATT"), Filter("n", least="0.5")) if filters else ()
     how = Arrangement(tests, None if by is None else schema.names[by], descending)
     with pytest.MonkeyPatch.context() as patch:  # Small tables then take the short cut too.
-        patch.setattr(browse, "TOP_ROWS", 10)
         patch.setattr(browse, "_SAMPLE_ROWS", 50)
         browser = Browser(table_of(data), how, kept)
         positions, page = browser.page(start, start + 5)
     assert (browser.count, positions.tolist()) == (len(expected), expected[start : start + 5])
     assert [tuple(row.values()) for row in page.to_pylist()] == [rows[at] for at in positions]
+
+
+@pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.parametrize("distinct", [1, 3, 10**6])
+def test_every_page_of_a_large_table_is_in_order(monkeypatch, distinct, descending):
+    monkeypatch.setattr(browse, "_SAMPLE_ROWS", 400)
+    numbers = np.random.default_rng(1).integers(distinct, size=3000).astype(float)
+    numbers[::7] = np.nan
+    keys = pa.array(numbers, mask=np.arange(3000) % 11 == 0)
+    browser = Browser(table_of(pa.table({"n": keys})), Arrangement((), "n", descending))
+    pages = [browser.page(at, at + 250)[0] for at in range(0, 3250, 250)]
+    order = pa.compute.array_sort_indices(keys, order="descending" if descending else "ascending")
+    assert np.concatenate(pages).tolist() == order.to_pylist()
 
 
 def test_a_last_day_holds_all_its_hours_also_in_a_table_on_disk(tmp_path):
