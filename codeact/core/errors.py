@@ -1,7 +1,7 @@
 """The errors that codeact raises. Each message is one line, with the cause and the next step."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # A path that was made of an address has only one slash left after the scheme.
 _USER_INFO = re.compile(r"(?i)([a-z][a-z0-9]://?)(?:[^\s/:@]*:\S*|[^\s/@]+)@")
@@ -20,6 +20,11 @@ class CodeactError(Exception):
 
 class InputError(CodeactError):
     """A file, a question or an option cannot be used."""
+
+    file = ""
+    """The name of the file that cannot be read, if that is the cause."""
+    other_sheets: Sequence[str] = ()
+    """The rest of a workbook's sheets, if the cause lies in one sheet."""
 
 
 class ModelError(CodeactError):

@@ -234,7 +234,9 @@ def _sheets(
         except InputError as error:
             # --header-row need not suit a page of notes, but a table is never passed over.
             if options.sheets or (name not in hidden and len(grid.columns) > 1 and len(grid) > 1):
-                raise InputError(f"{error} To leave the sheet out, pass --sheet.") from None
+                refusal = InputError(f"{error} To leave the sheet out, pass --sheet.")
+                refusal.other_sheets = [one for one in book.sheets if one not in (name, *hidden)]
+                raise refusal from None
             problems.append(error)
     if problems and not found:
         raise problems[0]

@@ -106,11 +106,13 @@ def _from_source(
         try:
             tables += read(file)
         except InputError as error:
+            error.file = file.name
             if not file.in_folder:
                 raise
             is_prose = file in texts and len(texts) * 2 <= len(files)
             if not (skip_unreadable or is_prose or isinstance(error, EmptyFile)):
-                raise InputError(f"{error} To go on without it, name the other files.") from None
+                error.args = (f"{error} To go on without it, name the other files.",)
+                raise
             problems.append(error)
     if not tables:
         raise problems[0]

@@ -11,6 +11,7 @@ from codeact.agent.rows.needed import needed_cells
 from codeact.agent.rows.reply import in_cells, trails_in, worked_out
 from codeact.agent.rows.wanted import described
 from codeact.agent.run import Branch
+from codeact.core.cell import Result
 from codeact.core.cell_tools import BUILT_IN
 from codeact.core.errors import SandboxError
 from codeact.core.events import Emit, Finished, RowsNamed, Traced
@@ -18,6 +19,7 @@ from codeact.core.table.record import Table
 from codeact.core.text import counted
 from codeact.core.trails import CellAt, FigureAt, MarksOf, Place, Trail, chief_figures, has_lines
 from codeact.core.values import to_rows
+from codeact.records.transcript import CellRecord
 from codeact.review.grounding import Entry, Ledger, find_figures
 
 MAX_ROWS = 500_000
@@ -71,6 +73,18 @@ async def trace(
         if parts and not found.get(place):
             found[place] = [in_cells(end.citations[place.index].figure, len(labels), parts)]
     return [found.get(place, []) for place in places]
+
+
+async def trace_apart(
+    branch: Branch, cells: Sequence[CellRecord], end: Finished, place: Place
+) -> list[Trail]:
+    """Trace the result of cells that ran elsewhere, on these same tables as they were read."""
+    ledger = Ledger(branch.ledger.tables)
+    for cell in cells:  # No question has begun, so none of the kernel's own is taken for theirs.
+        ledger.skip_to_cell(cell.number - 1)
+        ledger.record(cell.code, Result(error=cell.error))
+    end = replace(end, citations=tuple(replace(one, question=0) for one in end.citations))
+    return (await trace(Branch(branch.kernel, ledger), 0, end, [place]))[0]
 
 
 def _repeats(

@@ -18,6 +18,7 @@ from codeact.apps.web.model_choice import ModelChoice
 from codeact.apps.web.problems import Busy, NotFound
 from codeact.apps.web.session import Session
 from codeact.apps.web.views.turns import change_view
+from codeact.apps.web.ways import Way, matches_of, reading_with
 from codeact.core.errors import InputError
 from codeact.core.settings.databases import NAMED
 from codeact.core.settings.read_options import ReadOptions
@@ -112,18 +113,19 @@ class Sessions:
         in_use = [one for folder in self.folders.values() for one in folder.about.sources]
         uploads.remove_unused(sources, in_use)
 
-    async def add_data(self, session: Session, sources: Sequence[str]) -> None:
+    async def add_data(self, session: Session, sources: Sequence[str], ways: Sequence[Way]) -> None:
         """Add tables. If they cannot be read, the conversation stays as it was."""
         about = session.folder.about
         every = [*dict.fromkeys([*about.sources, *sources])]
         if session.turns:
             conversation, new = await session.opened(), Sources(session.logins.restored(sources))
-            await conversation.add(new, self.models.settings.reading)
+            await conversation.add(new, reading_with(self.models.settings.reading, ways))
             await session.describe_tables()
             about.sources = every
             session.remember()
         else:  # All files are read together, so that like ones are stacked.
-            await self._read_again(session, sources=every)
+            reading, matches = reading_with(about.reading, ways), about.matches | matches_of(ways)
+            await self._read_again(session, sources=every, reading=reading, matches=matches)
 
     async def correct(
         self, session: Session, reading: ReadOptions, matches: dict[str, str]
@@ -159,16 +161,18 @@ class Sessions:
             raise
         session.remember()
 
-    async def run_again(self, earlier: Session, session: Session, matches: dict[str, str]) -> None:
+    async def run_again(self, earlier: Session, session: Session, ways: Sequence[Way]) -> None:
         """Fill a new conversation with an earlier one's answers, as they are on its own files."""
         folder, listener = session.folder, session.job.listener(session.hear)
         about = folder.about
         run = await in_thread(lambda: read_run(earlier.folder.run))
+        settings = self.models.settings
+        reading = reading_with(settings.reading, ways)
         try:
             done = await replay(
                 run,
                 session.logins.restored(about.sources),
-                replace(self.models.settings, keep=False, matches=matches),
+                replace(settings, keep=False, reading=reading, matches=matches_of(ways)),
                 self._setup.tools,
                 listener,
                 save=folder.run,

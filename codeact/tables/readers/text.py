@@ -24,7 +24,8 @@ def as_utf8(data: Bytes, label: str, encoding: str | None = None) -> tuple[Bytes
         if encoding in ("utf-8", "utf-8-sig"):  # This way a large file is not copied.
             as_one_value(data, TEXT).validate(full=True)
             return data, encoding
-        return str(data, encoding).encode(), encoding
+        # A file that began as UTF-8 and was added to in another encoding still has its mark.
+        return str(data[:].removeprefix(codecs.BOM_UTF8), encoding).encode(), encoding
     except (UnicodeError, pa.ArrowInvalid) as error:
         raise not_throughout(label, encoding) from error
 

@@ -28,10 +28,12 @@ class Workbook(NamedTuple):
 def read_workbook(data: bytes, label: str, wanted: Sequence[str], size: int) -> Workbook:
     """Read the wanted sheets, or else all of them. `size` is that of the file as it is stored."""
     hidden: list[str] = []
+    chosen: list[str] = []
 
     def choose(sheets: dict[str, bool]) -> list[str]:
         hidden.extend(name for name in sheets if sheets[name])
-        return list(dict.fromkeys(_named(one, sheets, label) for one in wanted) or sheets)
+        chosen[:] = dict.fromkeys(_named(one, sheets, label) for one in wanted) or sheets
+        return chosen
 
     file = limits.Packed(label, size)
     locked = InputError(f"{label} is protected by a password. Save a copy without one.")
@@ -55,6 +57,10 @@ def read_workbook(data: bytes, label: str, wanted: Sequence[str], size: int) -> 
             if b"encryption-data" in archive.read("META-INF/manifest.xml"):
                 raise locked
             return Workbook("ods", dict(read_ods(archive, file, choose)), hidden)
+    except InputError as error:
+        if faulty := [name for name in chosen if f"sheet {name!r}" in str(error)]:
+            error.other_sheets = [name for name in chosen if name not in (*faulty, *hidden)]
+        raise
     except (CodeactError, MemoryError):
         raise
     except Exception as error:  # Each parser fails on a damaged file in many ways of its own.

@@ -12,8 +12,12 @@ export interface Problem {
   text: string;
   /** The database that needs a login, if that is the way out. */
   login?: Server | null;
-  /** The ways to settle columns that do not fit. */
-  matches?: { new: string; old: string; label: string }[];
+  ways?: Way[];
+}
+
+/** A way out of a refusal. The page shows its label, and sends the whole of it back. */
+export interface Way {
+  label: string;
 }
 
 export interface Job {
@@ -59,6 +63,8 @@ export interface Words {
   /** The index of the citation, if these words are a figure. */
   figure?: number;
   unsupported?: boolean;
+  /** Where a report's figure lies among its findings' results, and what it is there. */
+  source?: { place: Place; label: string };
   /** The name of the evidence, if these words are a report's mark. */
   mark?: string;
 }
@@ -236,7 +242,8 @@ export interface News {
   isGone?: boolean;
 }
 
-export type Place = { turn: number } & (
+/** In a report, `turn` is the number of a finding. */
+export type Place = { turn: number; report?: number } & (
   | { figure: number }
   | { cell: [number, number] }
   | { chart: number }
@@ -259,6 +266,8 @@ export interface Trail {
 }
 
 export interface Trace {
+  /** Whether the data has changed since, so that no rows can be shown. */
+  isOutdated: boolean;
   source: string;
   trails: Trail[];
   cells: Cell[];

@@ -30,7 +30,7 @@ export function CheckPanel({ place, title, label }: Props) {
         <Waiting text={waitingFor} progress={open?.job.progress ?? open?.opening.progress} />
       )}
       {value?.trails.length === 0 && (
-        <Untraced source={value.source} isOutdated={place.turn <= (open?.outdated ?? 0)} />
+        <Untraced source={value.source} isOutdated={value.isOutdated} />
       )}
       {value?.trails[0] && <Trails key={key} place={place} trails={value.trails} />}
       {(value?.source === "cell" || value?.source === "arithmetic") && value.cells.length > 0 && (

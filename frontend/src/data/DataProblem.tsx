@@ -1,5 +1,5 @@
 import { send } from "../api/client";
-import type { Conversation } from "../api/types";
+import type { Conversation, Way } from "../api/types";
 import { DatabaseForm } from "../start/DatabaseForm";
 import { here } from "../state/actions";
 import { attempt } from "../state/store";
@@ -9,7 +9,8 @@ import { Failed, Notice } from "../ui/Notice";
 export function DataProblem({ open }: { open: Conversation }) {
   const { problem } = open.opening;
   if (!problem?.login) {
-    return problem && <Failed problem={problem} onRetry={() => attempt(send(here("/open")))} />;
+    const retry = (...ways: Way[]) => attempt(send(here("/open"), { ways }));
+    return problem && <Failed problem={problem} onRetry={() => retry()} onWay={retry} />;
   }
   const { database, host } = problem.login;
   return (

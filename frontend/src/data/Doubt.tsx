@@ -9,15 +9,16 @@ import { Notice } from "../ui/Notice";
 
 export async function correct(table: Table, correction: object): Promise<void> {
   const body = { table: table.name, ...correction };
+  const began = route.value.id;
   const { id } = await send<{ id: string }>(here("/corrections"), body);
-  if (id === route.value.id) {
+  if (id === began) {
     toast.value = { text: "The data has been read again." };
     return;
   }
   toast.value = {
     text: "The earlier answers do not fit this reading, so this is a new conversation.",
   };
-  go(link(id));
+  if (route.value.id === began) go(link(id));
 }
 
 interface Props {

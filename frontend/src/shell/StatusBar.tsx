@@ -6,7 +6,8 @@ import { attempt, conversation, isChoosingModel } from "../state/store";
 type Model = AppState["model"];
 
 function whereDataGoes(model: Model, isPrivate: boolean): string {
-  if (!model.current) return "Nothing is sent anywhere until you choose one.";
+  if (!model.current)
+    return model.job.isRunning ? "" : "Nothing is sent anywhere until you choose one.";
   if (!model.current.host) return "Your data stays on this machine.";
   return isPrivate
     ? `Questions go to ${model.current.host}, with only names, types and counts of your data.`

@@ -1,12 +1,12 @@
 import { Database, FileSpreadsheet, FolderOpen } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Job } from "../api/types";
+import type { Job, Way } from "../api/types";
 import { dropped, type Picked, picked, upload } from "../api/upload";
 import { app } from "../state/store";
 import { bytes } from "../ui/format";
 import { useAction } from "../ui/hooks";
-import { Failed, Notice } from "../ui/Notice";
+import { Failed } from "../ui/Notice";
 import { Waiting } from "../ui/Waiting";
 import { DatabaseForm } from "./DatabaseForm";
 
@@ -28,15 +28,15 @@ export function Bring({ take, more }: Props) {
   const files = useRef<HTMLInputElement>(null);
   const folder = useRef<HTMLInputElement>(null);
   const sending = useRef<AbortController | null>(null);
-  const last = useRef<{ chosen: Chosen; matches?: Record<string, string> }>({ chosen: [] });
+  const last = useRef({ ways: [] as Way[], again: (_: Way[]) => {} });
   const limit = app.value?.upload ?? { bytes: 0, files: 0 };
   useEffect(() => {
     folder.current?.setAttribute("webkitdirectory", "");
     return () => sending.current?.abort();
   }, []);
 
-  function send(chosen: Chosen, matches?: Record<string, string>) {
-    last.current = { chosen, matches };
+  function send(chosen: Chosen, ways: Way[] = []) {
+    last.current = { ways, again: (more) => send(chosen, more) };
     sending.current = new AbortController();
     const { signal } = sending.current;
     const report = (done: number, total: number) => setProgress({ task: "Copying", done, total });
@@ -44,8 +44,13 @@ export function Bring({ take, more }: Props) {
       const batch = await upload(await chosen, limit, report, signal)
         .catch((error) => (signal.aborted ? null : Promise.reject(error)))
         .finally(() => setProgress(null));
-      if (batch) await take({ upload: batch, matches });
+      if (batch) await take({ upload: batch, ways });
     });
+  }
+
+  function bring(source: object, ways: Way[] = []) {
+    last.current = { ways, again: (more) => bring(source, more) };
+    run(() => take({ ...source, ways }));
   }
 
   function choose(event: Event) {
@@ -113,31 +118,13 @@ export function Bring({ take, more }: Props) {
         <button type="button" class="button quiet" onClick={() => setDatabase(true)}>
           <Database /> Connect a database
         </button>
-        {more?.((source) => run(() => take(source)))}
+        {more?.(bring)}
       </fieldset>
-      {problem?.matches?.length ? (
-        <div role="alert">
-          <Notice
-            tone="question"
-            title="Which is right?"
-            actions={problem.matches.map((match) => (
-              <button
-                type="button"
-                class="button"
-                key={match.label}
-                onClick={() =>
-                  send(last.current.chosen, { ...last.current.matches, [match.new]: match.old })
-                }
-              >
-                {match.label}
-              </button>
-            ))}
-          >
-            {problem.text}
-          </Notice>
-        </div>
-      ) : (
-        problem && <Failed problem={problem} />
+      {problem && (
+        <Failed
+          problem={problem}
+          onWay={(way) => last.current.again([...last.current.ways, way])}
+        />
       )}
     </div>
   );

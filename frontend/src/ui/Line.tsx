@@ -4,14 +4,14 @@ import { Mark } from "../reports/Evidence";
 
 /** Running text. If it belongs to the answer `turn`, its figures can be opened. */
 export function Line({ words, turn }: { words: Words[]; turn?: number }) {
-  return words.map(({ text, figure, mark, bold, unsupported }, at) => {
+  return words.map(({ text, figure, source, mark, bold, unsupported }, at) => {
     if (mark) return <Mark key={at} mark={mark} text={text} />;
-    const shown =
-      turn && figure !== undefined ? (
-        <Figure key={at} place={{ turn, figure }} text={text} isUnsupported={unsupported} />
-      ) : (
-        text
-      );
+    const found = turn && figure !== undefined ? { place: { turn, figure } } : source;
+    const shown = found ? (
+      <Figure key={at} {...found} text={text} isUnsupported={unsupported} />
+    ) : (
+      text
+    );
     return bold ? <strong key={at}>{shown}</strong> : shown;
   });
 }

@@ -1,6 +1,6 @@
 import { CircleAlert, CircleHelp, Info, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import type { Problem } from "../api/types";
+import type { Problem, Way } from "../api/types";
 import { isChoosingModel } from "../state/store";
 
 const ICONS = { info: Info, warning: TriangleAlert, question: CircleHelp, failure: CircleAlert };
@@ -37,11 +37,26 @@ const TITLES: Record<Problem["kind"], string | undefined> = {
 interface FailedProps {
   problem: Problem;
   onRetry?: () => void;
+  onWay?: (way: Way) => void;
   children?: ComponentChildren;
 }
 
 /** A failure in plain words, with the ways out. `children` are further buttons. */
-export function Failed({ problem, onRetry, children }: FailedProps) {
+export function Failed({ problem, onRetry, onWay, children }: FailedProps) {
+  if (onWay && problem.ways?.length) {
+    const ways = problem.ways.map((way) => (
+      <button type="button" class="button" key={way.label} onClick={() => onWay(way)}>
+        {way.label}
+      </button>
+    ));
+    return (
+      <div role="alert">
+        <Notice tone="question" title="How should it be read?" actions={ways}>
+          {problem.text}
+        </Notice>
+      </div>
+    );
+  }
   const actions = onRetry && (
     <>
       <button type="button" class="button" onClick={onRetry}>

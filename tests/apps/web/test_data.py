@@ -4,13 +4,15 @@ import io
 import socket
 import zipfile
 
+import openpyxl
 from hypothesis import given
 from hypothesis import strategies as st
 from scripted import block
 from web_client import Watcher
 
 from codeact.apps.web.folders import web_folder
-from codeact.apps.web.matches import matches_in
+from codeact.apps.web.problems import for_the_page
+from codeact.apps.web.ways import ways_in
 from codeact.tables.stacking.matching import match_option
 
 DAYS = b"day,paid\n03/04/2025,1\n05/06/2025,2\n"
@@ -181,5 +183,44 @@ def test_a_renamed_column_of_a_stack_is_settled_by_a_choice(start, web, model, w
 @given(st.text("aé '\".;,-_$", min_size=1, max_size=8), st.text("aé '\".;,-_$=", max_size=8))
 def test_every_advised_match_is_read_back(new, old):
     option = match_option(new, old)
-    found = matches_in(f"If it is, pass {option}; if not, {option}. Or --match NEW=OLD.")
-    assert [(match.new, match.old) for match in found] == [(new, old)]
+    found = ways_in(f"If it is, pass {option}; if not, {option}. Or --match NEW=OLD.")
+    assert [way.matches for way in found] == [{new: old}]
+
+
+def workbook_with(state, last_cell):
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet("Costs")):
+        for row in [(sheet.title, "paid"), ("Tea", 1), ("Mocha", 2)]:
+            sheet.append(row)
+    sheet.sheet_state, sheet[last_cell] = state, 2
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+def test_a_refused_file_and_a_hidden_sheet_are_read_by_a_button(web):
+    files = {
+        "late.csv": b"\xff\xfe" + "name,paid\nJosé,2\n".encode("cp1252"),
+        "stray.xlsx": workbook_with("visible", "XFD1048576"),
+    }
+    chosen = []
+    for _ in files:
+        body = {"upload": web.upload(files), "ways": chosen}
+        problem = web.http.post("/conversations", json=body).json()["problem"]
+        assert "--" not in problem["text"]
+        chosen.append(problem["ways"][0])
+    assert [way["label"] for way in chosen] == ["As Western European text", 'Read only "Sheet"']
+    talk = Watcher(web, web.post("/conversations", upload=web.upload(files), ways=chosen)["id"])
+    assert cells_of(talk, "late") == [["José", "2"]]
+
+    talk = web.begin({"book.xlsx": workbook_with("hidden", "B3")})
+    (note,) = tables_of(talk)["Sheet"]["notes"]
+    assert note["choices"] == ["Leave them out", 'Read "Costs" too']
+    talk.post("/corrections", table="Sheet", choice=[note["index"], 1])
+    talk.hear()
+    assert [*tables_of(talk)] == ["Sheet", "Costs"]
+
+
+def test_a_message_names_no_flag():
+    assert for_the_page("--range takes cells, not 'x'.") == "The range takes cells, not 'x'."
+    assert for_the_page("It is long. Shorten it, or pass --raw.") == "It is long. Shorten it."
+    assert for_the_page('Under --private, "--raw" goes.') == 'Under private mode, "--raw" goes.'

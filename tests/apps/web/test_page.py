@@ -222,6 +222,8 @@ def test_a_model_is_chosen_and_writes_a_report(start, visit, model, sales):
     user.button("Write the report").click()
     page.get_by_role("button", name="Evidence").first.click()
     expect(page.get_by_role("region", name="Where this is from")).to_contain_text("13.25")
+    page.locator(".report").get_by_role("button", name="7.25").first.click()
+    expect(user.column(".line")).to_have_text(["2", "4"])
     user.check_access()
 
 

@@ -98,11 +98,6 @@ async def give_reply(request: Request) -> Response:
     return reply()
 
 
-async def open_tables(request: Request) -> Response:
-    (await session_of(request)).open_in_background()
-    return reply()
-
-
 async def warm_up(request: Request) -> Response:
     (await session_of(request)).warm_up()
     return reply()
@@ -124,7 +119,6 @@ ROUTES = [
     Route("/conversations/{id}/ask", ask, methods=["POST"]),
     Route("/conversations/{id}/run", run, methods=["POST"]),
     Route("/conversations/{id}/reply", give_reply, methods=["POST"]),
-    Route("/conversations/{id}/open", open_tables, methods=["POST"]),
     Route("/conversations/{id}/warm", warm_up, methods=["POST"]),
     Route("/conversations/{id}/stop", stop, methods=["POST"]),
 ]

@@ -44,7 +44,7 @@ async def _document(request: Request) -> b.Document:
 async def read(request: Request) -> Response:
     reports, number = (await session_of(request)).reports, request.path_params["report"]
     address = f"{request.url.path}/charts"
-    return reply(await in_thread(lambda: report_view(reports.read(number), address)))
+    return reply(await in_thread(lambda: report_view(reports.read(number), number, address)))
 
 
 async def chart(request: Request) -> Response:

@@ -2,7 +2,6 @@
 
 from datetime import date
 
-from pydantic import Field
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -18,13 +17,20 @@ from codeact.apps.web.routes.requests import (
     sessions_of,
 )
 from codeact.apps.web.uploads import Uploads, sample
+from codeact.apps.web.ways import Way, matches_of, reading_with
 from codeact.core.errors import InputError, check_choice
 from codeact.core.settings.databases import NAMED
 from codeact.core.settings.file import read_config
+from codeact.core.settings.read_options import ReadOptions
 from codeact.render.document.wording import day_in_words
 
 
-class Bringing(Body):
+class Settling(Body):
+    ways: tuple[Way, ...] = ()
+    """The user's word on how to read files that were refused."""
+
+
+class Bringing(Settling):
     """Where the data is from. None of these is a path on the server."""
 
     upload: str | None = None
@@ -32,11 +38,6 @@ class Bringing(Body):
     login: Login | None = None
     named: ShortText | None = None
     """A database of the settings file."""
-
-
-class Renewing(Bringing):
-    matches: dict[str, str] = Field(default_factory=dict)
-    """The user's word on columns that do not fit those of last time, as for --match."""
 
 
 def _uploads(request: Request) -> Uploads:
@@ -74,8 +75,9 @@ async def discard(request: Request) -> Response:
 async def create(request: Request) -> Response:
     """Begin a conversation. The reply waits for the tables, so that a bad file leaves nothing."""
     sessions, body = sessions_of(request), await body_of(request, Bringing)
-    sources = _sources(request, body, logins := Logins())
-    return reply({"id": (await sessions.begin(About(sources=sources), logins)).folder.id})
+    about = About(reading=reading_with(ReadOptions(), body.ways), matches=matches_of(body.ways))
+    about.sources = _sources(request, body, logins := Logins())
+    return reply({"id": (await sessions.begin(about, logins)).folder.id})
 
 
 async def add(request: Request) -> Response:
@@ -84,9 +86,20 @@ async def add(request: Request) -> Response:
     session.job.check_free()
     sources = _sources(request, body, session.logins)
     try:
-        await session.job.run("add", lambda: sessions.add_data(session, sources))
+        await session.job.run("add", lambda: sessions.add_data(session, sources, body.ways))
     finally:
         sessions.remove_unused(sources)
+    return reply()
+
+
+async def open_tables(request: Request) -> Response:
+    """Try again to open a conversation's tables, perhaps read in another way."""
+    body, session = await body_of(request, Settling), await session_of(request)
+    about = session.folder.about
+    about.reading = reading_with(about.reading, body.ways)
+    about.matches |= matches_of(body.ways)
+    session.folder.save()
+    session.open_in_background()
     return reply()
 
 
@@ -111,19 +124,19 @@ async def run_again(request: Request) -> Response:
 
     Its databases are asked afresh, so with those the body may name nothing.
     """
-    sessions, body = sessions_of(request), await body_of(request, Renewing)
+    sessions, body = sessions_of(request), await body_of(request, Bringing)
     earlier = await session_of(request)
     earlier.job.check_free()
     session = sessions.create(About(reading=earlier.folder.about.reading))
     about, servers = session.folder.about, servers_among(earlier.folder.about.sources)
     earlier.logins.share_with(session.logins)
     try:
-        is_today = servers and body.model_fields_set <= {"matches"}
+        is_today = servers and body.model_fields_set <= {"ways"}
         about.sources = [] if is_today else _sources(request, body, session.logins)
         what = about.source_names or day_in_words(date.today())
         about.title = f"{earlier.folder.about.name.partition(' · on ')[0]} · on {what}"
         about.sources += [] if servers_among(about.sources) else servers
-        session.job.start("replay", lambda: sessions.run_again(earlier, session, body.matches))
+        session.job.start("replay", lambda: sessions.run_again(earlier, session, body.ways))
         while session.job.is_running and not session.turns:
             await sessions.changes.wait(lambda: bool(session.turns) or not session.job.is_running)
         if not session.turns:
@@ -139,6 +152,7 @@ ROUTES = [
     Route("/uploads/{batch}", discard, methods=["DELETE"]),
     Route("/conversations", create, methods=["POST"]),
     Route("/conversations/{id}/sources", add, methods=["POST"]),
+    Route("/conversations/{id}/open", open_tables, methods=["POST"]),
     Route("/conversations/{id}/login", log_in, methods=["POST"]),
     Route("/conversations/{id}/replay", run_again, methods=["POST"]),
 ]

@@ -1,6 +1,7 @@
 """Looking at rows, tracing a figure to them, and correcting how a file is read."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from pydantic import Field, NonNegativeInt
@@ -8,7 +9,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from codeact.apps.web.matches import matches_in
+from codeact.agent.rows import trace_apart
+from codeact.apps.web.outdated import has_changed
 from codeact.apps.web.problems import NotFound, for_the_page
 from codeact.apps.web.queried import queried_table
 from codeact.apps.web.routes.requests import (
@@ -23,12 +25,16 @@ from codeact.apps.web.session import Session
 from codeact.apps.web.views.tables import page_view, shown_columns, table_view
 from codeact.apps.web.views.trails import trail_view
 from codeact.apps.web.views.turns import step_view
+from codeact.apps.web.ways import matches_of, reading_with, ways_to_settle
 from codeact.core.errors import InputError
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.record import Table
 from codeact.core.threads import in_thread
 from codeact.core.trails import CellAt, FigureAt, MarksOf, TableRows, Trail
 from codeact.core.values.large import MAX_ROWS
+from codeact.records import ReportState, read_run
+from codeact.records.report_state import Finding
+from codeact.records.transcript import CellRecord
 from codeact.tables import pick_table
 from codeact.tables.browse import Arrangement, Browser, Filter
 from codeact.tables.raw_sheet import raw_sheet
@@ -40,6 +46,8 @@ class Place(Body):
     """A figure of an answer, a cell of its table, or the chart that a cell of code drew."""
 
     turn: int
+    """The answer's number, or in a report that of the finding."""
+    report: int | None = None
     figure: NonNegativeInt | None = None
     cell: tuple[NonNegativeInt, NonNegativeInt] | None = None
     chart: NonNegativeInt = 0
@@ -85,21 +93,42 @@ async def _table(session: Session, name: str) -> Table:
     return pick_table((await session.opened()).tables, name)[0]
 
 
+async def _finding(session: Session, report: int, number: int) -> tuple[Finding, bool]:
+    """Return a report's finding, and whether the data has changed since it was found."""
+    state = (await session.opened()).state
+
+    def look_up() -> tuple[Finding, bool]:
+        run = read_run(session.reports.path(report))
+        if not (finding := ReportState(run.events).finding_of(number)):
+            raise NotFound("There is no such finding.")
+        return finding, has_changed(run, state.workspace.record(), state.settings.reading)
+
+    return await in_thread(look_up)
+
+
 async def _trails(session: Session, place: Place) -> list[Trail]:
-    transcript = session.transcript(place.turn)
-    if place.turn <= session.outdated or not transcript.is_finished:
-        return []
     conversation, key = await session.opened(), place.model_dump_json()
-    if (trails := session.trails.get(key)) is None:
-        at = CellAt(*place.cell) if place.cell else MarksOf(place.chart)
-        chosen = at if place.figure is None else FigureAt(place.figure)
-        trails = session.trails.put(key, await conversation.trace(transcript, chosen))
-    return trails
+    if (trails := session.trails.get(key)) is not None:
+        return trails
+    at = CellAt(*place.cell) if place.cell else MarksOf(place.chart)
+    chosen = at if place.figure is None else FigureAt(place.figure)
+    if place.report:
+        finding, is_outdated = await _finding(session, place.report, place.turn)
+        if is_outdated:
+            return []
+        async with conversation.turn():
+            branch = await conversation.state.start_kernel(conversation.emit)
+            trails = await trace_apart(branch, finding.cells, finding.found.end, chosen)
+    else:
+        transcript = session.transcript(place.turn)
+        if place.turn <= session.outdated or not transcript.is_finished:
+            return []
+        trails = await conversation.trace(transcript, chosen)
+    return session.trails.put(key, trails)
 
 
-async def trace(request: Request) -> Response:
-    """Return a place's trails, which may be none, and the cell of code that made it."""
-    session, place = await session_of(request), await body_of(request, Place)
+def _cells_of_answer(session: Session, place: Place) -> tuple[str, Sequence[CellRecord]]:
+    """Return what kind of source a place in an answer has, and the cells up to its own."""
     transcript, number, source = session.transcript(place.turn), place.chart, "cell"
     cells = [cell for cell in transcript.cells if cell.stands]
     if place.figure is not None:
@@ -110,12 +139,27 @@ async def trace(request: Request) -> Response:
         if citation.question and citation.question != place.turn:
             cells = session.transcript(citation.question).cells
     last = next((at for at, cell in enumerate(cells, 1) if cell.number == number), len(cells))
+    return source, cells[:last]
+
+
+async def trace(request: Request) -> Response:
+    """Return a place's trails, which may be none, and the cell of code that made it."""
+    session, place = await session_of(request), await body_of(request, Place)
+    cells: Sequence[CellRecord]
+    if place.report:
+        finding, is_outdated = await _finding(session, place.report, place.turn)
+        source, cells = "cell", finding.cells
+    else:
+        source, cells = _cells_of_answer(session, place)
+        await session.opened()
+        is_outdated = place.turn <= session.outdated
     trails = await _trails(session, place)
     return reply(
         {
             "source": source,
+            "isOutdated": is_outdated,
             "trails": [trail_view(trail, [at]) for at, trail in enumerate(trails)],
-            "cells": [step_view(cell) for cell in cells[:last] if cell.stands],
+            "cells": [step_view(cell) for cell in cells if cell.stands],
         }
     )
 
@@ -212,8 +256,9 @@ async def correct(request: Request) -> Response:
             if note.choices:
                 keywords = note.keywords(note.choices[at])
             else:
-                match = matches_in(note.advice)[at]
-                matches, origins = matches | {match.new: match.old}, ()
+                way = ways_to_settle(note, table, (await session.opened()).tables)[at]
+                reading, matches = reading_with(reading, [way]), matches | matches_of([way])
+                origins = ()
         except IndexError:
             raise NotFound("That doubt is settled already.") from None
         settled = [*settled, for_the_page(note.fact)]

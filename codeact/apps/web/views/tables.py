@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from codeact.agent.workspace import column_types
-from codeact.apps.web.matches import matches_in
 from codeact.apps.web.problems import for_the_page
 from codeact.apps.web.views.blocks import Json
+from codeact.apps.web.ways import choice_labels, ways_to_settle
 from codeact.core.table.record import Table
 from codeact.core.text import counted
 from codeact.core.trails import has_lines
@@ -26,10 +26,11 @@ MAX_PLACES = 6
 
 
 def data_view(tables: Sequence[Table]) -> Json:
-    return {"tables": [*map(table_view, tables)], "starters": starter_questions(tables)}
+    views = [table_view(table, tables) for table in tables]
+    return {"tables": views, "starters": starter_questions(tables)}
 
 
-def table_view(table: Table) -> Json:
+def table_view(table: Table, tables: Sequence[Table] = ()) -> Json:
     origin = table.origin
     lines = table.origins[0].lines
     return {
@@ -48,7 +49,8 @@ def table_view(table: Table) -> Json:
                 "index": index,
                 "text": for_the_page(note.fact),
                 "isDoubt": note.doubt,
-                "choices": [one.label for one in note.choices or matches_in(note.advice)],
+                "choices": choice_labels(note, table)
+                or [way.label for way in ways_to_settle(note, table, tables)],
                 "isGuessed": bool(note.choices),
             }
             for index, note in enumerate(table.notes)

@@ -57,7 +57,8 @@ def turn_view(transcript: Transcript, number: int, address: str, out: Path) -> J
 def step_view(step: CellRecord | Remark) -> Json:
     role = outline.path_of(step.span)
     if isinstance(step, Remark):
-        return {"kind": step.kind, "role": role, "words": step.text[: parts.MAX_REMARK_CHARS]}
+        words = for_the_page(step.text) if step.kind == "doubt" else step.text
+        return {"kind": step.kind, "role": role, "words": words[: parts.MAX_REMARK_CHARS]}
     return {
         "kind": "cell",
         "role": role,
