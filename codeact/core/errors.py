@@ -21,8 +21,8 @@ class CodeactError(Exception):
 class InputError(CodeactError):
     """A file, a question or an option cannot be used."""
 
-    file = ""
-    """The name of the file that cannot be read, if that is the cause."""
+    places: Sequence[str] = ()
+    """The names of the files or sheets that cannot be read, if that is the cause."""
     other_sheets: Sequence[str] = ()
     """The rest of a workbook's sheets, if the cause lies in one sheet."""
 

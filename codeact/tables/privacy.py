@@ -39,6 +39,9 @@ def keep_private(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
             pages.append(quoted(table.name))
             continue
         kept.append(table)
+        own = options.per_file.get(table.origin.place or "")
+        if own and own.header_lines:  # The user has named the header of this very table.
+            continue
         if not table.totals_of and (names := _doubtful_names(table, options, len(headers) == 1)):
             doubts.append((table, names))
     if doubts:
@@ -182,9 +185,12 @@ def _refusal(doubts: Sequence[tuple[Table, list[str]]], options: ReadOptions) ->
             f"If they are names, pass --header-row {rows}; else pass the row that has the names, "
             "or --header-row none."
         )
-    return InputError(
+    refusal = InputError(
         f"Some column names may be data, which --private must not send: {listed(found)}. {advice}"
     )
+    alike = (t.origin for t, names in doubts if names == doubts[0][1])
+    refusal.places = [one.place for one in alike if one.place and one.header_lines == lines]
+    return refusal
 
 
 def _is_generic(name: str) -> bool:

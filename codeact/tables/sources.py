@@ -106,7 +106,7 @@ def _from_source(
         try:
             tables += read(file)
         except InputError as error:
-            error.file = file.name
+            error.places = [file.name]
             if not file.in_folder:
                 raise
             is_prose = file in texts and len(texts) * 2 <= len(files)

@@ -32,6 +32,7 @@ _PLAINER = {
     r"is not [\w-]+ throughout\.": "cannot be read as text.",
     r"If it is a binary file, save it as CSV or xlsx": "Save it again as a CSV or Excel file",
     r"To go on without it, name the other files": "To go on without it, choose the other files",
+    r"which is not set\. Set it\.": "which is not set on this machine.",
     r"^Read as [\w-]+\.$": "The file does not say how its letters are stored.",
 }
 _ASK_FOR_HELP = "Whoever set up codeact can find the cure with `codeact doctor`."

@@ -53,12 +53,13 @@ def matches_of(ways: Sequence[Way]) -> dict[str, str]:
 
 def ways_out(error: InputError) -> list[Way]:
     ways = [*ways_in(str(error))]
-    if "--encoding" in str(error) and PurePath(error.file).suffix.lower() in _TEXT_SUFFIXES:
+    is_text_file = all(PurePath(one).suffix.lower() in _TEXT_SUFFIXES for one in error.places)
+    if "--encoding" in str(error) and is_text_file:
         ways += [Way(f"As {_SCRIPTS[name]} text", {"encoding": name}) for name in _SCRIPTS]
     if error.other_sheets:
         others = [*error.other_sheets]
         ways.append(Way(f"Read only {listed([*map(quoted, others)], 3)}", {"sheet": others}))
-    return [replace(way, places=(error.file,) if error.file else ()) for way in ways]
+    return [replace(way, places=(*error.places,)) for way in ways]
 
 
 def ways_to_settle(note: Note, table: Table, tables: Sequence[Table]) -> list[Way]:
@@ -87,8 +88,10 @@ def ways_in(message: str) -> Iterator[Way]:
         how = "text" if kind == "text" else f"{kind}s, and the rest as missing"
         yield Way(f"Read {quoted(name)} as {how}", {"types": {name: kind}})
     for rows in dict.fromkeys(re.findall(r"--header-row (\d+(?:-\d+)?|none)", message)):
-        said = "There are no column names" if rows == "none" else f"The names are in row {rows}"
-        yield Way(said, {"header_row": rows})
+        said = f"The names are in row {rows}"
+        if "--private" in message:
+            said = "They are column names, and may be sent"
+        yield Way("There are no column names" if rows == "none" else said, {"header_row": rows})
     if "--keep-totals" in message:
         yield Way("Read every row as a record", {"keep_totals": "true"})
     if "--delimiter" in message:

@@ -220,6 +220,15 @@ def test_a_refused_file_and_a_hidden_sheet_are_read_by_a_button(web):
     assert [*tables_of(talk)] == ["Sheet", "Costs"]
 
 
+def test_under_privacy_a_button_vouches_for_the_names_of_one_file_alone(start):
+    web, pivot = start(private=True), "Region,{},Bob Jones,Carol White\nNorth,1,2,3\nSouth,4,5,6\n"
+    files = {f"{name}.csv": pivot.format(f"{name} Smith").encode() for name in ("Ann", "Eve")}
+    way = web.http.post("/conversations", json={"upload": web.upload(files)}).json()
+    ways = way["problem"]["ways"][:1]
+    _, refusal = web.refusal("/conversations", upload=web.upload(files), ways=ways)
+    assert "Eve Smith" in refusal and "Ann Smith" not in refusal
+
+
 def test_a_message_names_no_flag():
     assert for_the_page("--range takes cells, not 'x'.") == "The range takes cells, not 'x'."
     assert for_the_page("It is long. Shorten it, or pass --raw.") == "It is long. Shorten it."

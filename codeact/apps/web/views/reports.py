@@ -46,6 +46,7 @@ def report_view(state: ReportState, report: int, picture_address: str) -> Json:
 
 def _numbers_of(finding: Finding, report: int) -> Iterator[_Number]:
     end, place = finding.found.end, {"report": report, "turn": finding.number}
+    texts: Iterator[tuple[str, int, Json, list[str]]]
     if table := to_rows(end.value):
         texts = (
             (text, row, {"cell": (row, at)}, [*cells[: min(at, 1)], table.names[at]])
