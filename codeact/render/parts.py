@@ -4,6 +4,7 @@ import base64
 import io
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import PurePath
 
 from codeact.core.events import Drew, Finished, Loaded
@@ -12,26 +13,37 @@ from codeact.core.values import to_rows, to_text
 from codeact.records.transcript import CellRecord, Remark, Span
 from codeact.render import outline
 from codeact.render.document import blocks as b
-from codeact.render.figures import for_people
+from codeact.render.document.wording import grids_of
+from codeact.render.figures import for_people, tables_in
 
 MAX_REMARK_CHARS = 2000
 MAX_PIXELS = 40_000_000
 _BOLD = re.compile(r"\*\*([^\s*][^\n*]*)(?<!\s)\*\*")
 
 
-def answer_blocks(end: Finished, whole: int = 0, first: int = 0) -> Iterator[b.Block]:
+def answer_blocks(
+    end: Finished, whole: int = 0, first: int = 0, is_for_paper: bool = False
+) -> Iterator[b.Block]:
     """Yield an answer's value and words. A table of over `whole` rows shows only its `first`."""
     end = for_people(end)
     value = to_text(end.value)
     is_value_shown = end.value is not None and end.text.startswith(value)
-    if is_value_shown and (rows := to_rows(end.value)):
-        total = len(rows.cells) + rows.more
-        shown = rows.cells[:first] if 0 < whole < total else rows.cells
-        size = f"{total:,} rows × {len(rows.names)} columns"
-        if len(shown) < total:
-            size += f"; these are the first {len(shown)}, and the answer's value has all"
-        caption = [b.Words(size)] if len(shown) < total or len(rows.names) > 8 else []
-        yield b.Grid(rows.names, rows.numeric, shown, caption)
+    named = [*tables_in(end.value)] if is_value_shown else []
+    if any(to_rows(table) for _, table in named):
+        for name, table in named:
+            if not (rows := to_rows(table)):
+                yield from prose(to_text(table))
+                continue
+            total = len(rows.cells) + rows.more
+            shown = rows.cells[:first] if 0 < whole < total else rows.cells
+            size = f"{total:,} rows × {len(rows.names)} columns"
+            if len(shown) < total:
+                size += f"; these are the first {len(shown)}"
+            caption = [b.Words(size)] if len(shown) < total or len(rows.names) > 8 else []
+            if name:
+                yield b.Paragraph([b.Words(name, True)])
+            grid = b.Grid(rows.names, rows.numeric, shown, caption)
+            yield replace(grid, on_paper=grids_of(table)) if is_for_paper else grid
         yield from prose(end.text.removeprefix(value))
     elif is_value_shown and re.fullmatch(r".{,59}[^.!\n]", value):  # It is short, and no sentence.
         yield b.plain(value, "lead")

@@ -120,6 +120,7 @@ def test_people_get_formats_and_a_clean_copy_and_programs_exact_values(cli, read
     sheet = book["Q1 By year"]
     assert [c.number_format for c in sheet[3]] == ["General", "#,##0.00", "#,##0", "0.0%"]
     assert (sheet.auto_filter.ref, sheet["B3"].value) == ("A1:D3", 1205122.37)
+    assert book["Answers"].row_dimensions[3].height >= 15
     assert book["Answers"]["B3"].value == "In all it came to 3,684,797.87."
     assert "must end in" in cli("export", "last", "a.py", "--clean").stderr
 
@@ -212,10 +213,12 @@ def test_a_workbook_has_each_table_of_an_answer_with_all_its_rows(ready, model):
     codeact.ask("Doubled?", "long.csv", progress=False)
     codeact.export("last", "a.xlsx", clean=True)
     book = openpyxl.load_workbook("a.xlsx", read_only=True)
-    assert book.sheetnames == ["Answers", "Q1 all", "Q1 few", "Q1 other figures"]
+    assert book.sheetnames == ["Answers", "Q1 all", "Q1 few"]
     rows = [*book["Q1 all"].values]
     assert (len(rows), rows[-1]) == (13_001, (25_998,) * 4)
-    assert [*book["Q1 other figures"].values][1] == ("most", 12_999)
+    assert book["Answers"]["B2"].value.replace(",", "").endswith("few: 2 rows\nmost: 12999")
+    page = codeact.export("last", "a.md", clean=True).read_text()
+    assert "**few**" in page and page.count("| a | b | c | d |") == 2 and "```" not in page
 
     Path("long.csv").write_text("a,b,c,d\n1,2,3,4\n")
     with pytest.raises(codeact.InputError, match="data has changed"):

@@ -1,7 +1,6 @@
 """A run's questions and answers as a document, with the work behind them as its appendix."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from codeact.core.table.record import Table
 from codeact.core.text import listed
@@ -10,7 +9,7 @@ from codeact.records.transcript import CellRecord
 from codeact.render import captions, outline, parts
 from codeact.render.clean import clean_copy
 from codeact.render.document import blocks as b
-from codeact.render.document.wording import day_in_words, grids_of
+from codeact.render.document.wording import day_in_words
 from codeact.render.export.formats import Data
 from codeact.render.figures import for_people
 from codeact.render.rows import row_folds
@@ -70,8 +69,7 @@ def _result(question: Question, has_notes: bool = True) -> Iterator[b.Block]:
     end = for_people(question.finished)
     if not question.started.is_code and (verdict := captions.VERDICTS.get(end.status)):
         yield b.Alert(verdict)
-    for block in parts.answer_blocks(end):
-        yield replace(block, on_paper=grids_of(end.value)) if isinstance(block, b.Grid) else block
+    yield from parts.answer_blocks(end, is_for_paper=True)
     yield from parts.charts_in(question.transcript.pictures)
     if end.warnings:
         yield b.Alert("Warnings", end.warnings)

@@ -4,7 +4,7 @@ import io
 import re
 import textwrap
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from typing import Any
 
@@ -14,14 +14,13 @@ from rich.cells import cell_len
 from codeact.core.events import Finished
 from codeact.core.paths import sandbox_module
 from codeact.core.text import counted
-from codeact.core.values import Value, to_columns, to_text
-from codeact.core.values.convert import label
-from codeact.core.values.formats import Kind, is_number
-from codeact.core.values.wire import Frame, Mapping
+from codeact.core.values import to_columns, to_text
+from codeact.core.values.formats import Kind, formatted, is_number
+from codeact.core.values.wire import Frame
 from codeact.records import Question
 from codeact.render import captions
 from codeact.render.clean import without_marks
-from codeact.render.figures import for_people
+from codeact.render.figures import for_people, tables_in
 from codeact.render.parts import charts_in
 
 MAX_WIDTH = 60
@@ -77,7 +76,7 @@ class AnswerSheets:
         end, pictures = question.finished, [*charts_in(question.transcript.pictures)]
         said = end.text.removeprefix(to_text(end.value)).strip()
         sheets, sizes, beside = [], [], 0
-        for key, value in _parts(end.value):
+        for key, value in tables_in(end.value):
             columns, rows = to_columns(self._all_rows(value) if isinstance(value, Frame) else value)
             if columns:
                 sheets.append(self._add_sheet(row, key or question.title))
@@ -86,6 +85,8 @@ class AnswerSheets:
                 beside = beside or len(columns) + 1
                 if written < rows:
                     said = f"Only the first {written:,} of {rows:,} rows are here. {said}"
+            elif key:
+                sizes.append(to_text(formatted(value, end.kinds)))
         if pictures and not sheets:
             sheets.append(self._add_sheet(row, question.title))
         for at, picture in enumerate(pictures):
@@ -165,27 +166,6 @@ def fit_to_texts(sheet: Any, row: int, texts: Sequence[str], widths: Sequence[in
         for text, width in zip(texts, widths, strict=True)
     )
     sheet.set_row(row, min(15 * lines + 3, MAX_ROW_HEIGHT))
-
-
-def _parts(value: Value) -> Iterator[tuple[str, Value]]:
-    """Yield each table of an answer that holds several, with its name, and then the other items."""
-    items = value.items if isinstance(value, Mapping) else []
-    if isinstance(value, list):
-        items = [(f"part {number}", item) for number, item in enumerate(value, 1)]
-    tables = [(label(key), item) for key, item in items if _is_table(item)]
-    if not tables:
-        yield "", value
-        return
-    yield from tables
-    if others := [(key, item) for key, item in items if not _is_table(item)]:
-        rows: list[Value] = [
-            Mapping(kind="mapping", items=[("item", key), ("value", item)]) for key, item in others
-        ]
-        yield "other figures", rows
-
-
-def _is_table(value: Value) -> bool:
-    return isinstance(value, Frame) and len(value.columns) + (not value.numbered) > 1
 
 
 def _text(value: Any) -> str:
