@@ -171,7 +171,7 @@ def _passing(parts: list[Lazy]) -> list[bool]:
 
 def _meeting(cells: list[Any], criterion: Any) -> list[bool]:
     sign, wanted = re.split(r"^(<>|<=|>=|=|<|>|)", str(criterion), maxsplit=1)[1:]
-    compare = _COMPARISONS[sign or "="]
+    compare: Callable[[Any, Any], bool] = _COMPARISONS[sign or "="]
     texts = [cell.casefold() if isinstance(cell, str) else None for cell in cells]
     # A spreadsheet takes texts such as "007" and "2025-01" for numbers and dates.
     if re.fullmatch(r"-?\d+(\.\d+)?", wanted) and not any(t and t[0].isdigit() for t in texts):

@@ -39,6 +39,7 @@ _OPERATORS |= dict.fromkeys(("div", "divide", "truediv"), ast.Div())
 _SQL_COLUMN = re.compile(
     r"(?is)(?:select|,)((?:[^,()]|\((?:[^()]|\([^()]*\))*\))+?)\sas\s+\"?(\w+)"
 )
+_ONLY_SQL_COLUMN = re.compile(r"(?is)\s*select((?:[^,()]|\((?:[^()]|\([^()]*\))*\))+?)\sfrom\s")
 
 
 class NumberKinds:
@@ -137,6 +138,9 @@ class NumberKinds:
                 return "sum"
             case ast.Call(ast.Name("round" | "float" | "int" | "abs"), [of, *_]):
                 return self._made(of)
+            case ast.Call(ast.Name("sql"), [ast.Constant(str(query)), *_]):
+                only = _ONLY_SQL_COLUMN.match(query)
+                return _in_sql(only[1]) if only else ""
             case ast.Call(ast.Name(function)):
                 return "sum" if function in _SUMS else ""
             case ast.Call(ast.Attribute(of, method)):

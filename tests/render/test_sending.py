@@ -68,6 +68,8 @@ def orders():
             "money",
         ),
         ("final_answer(df.paid.mean())", "paid", [3.3125], "Mean?", "money"),
+        ("final_answer(sql('select sum(x) from t').iloc[0, 0])", "", [80350], "All?", "amount"),
+        ("final_answer(sql('select y, sum(x) from t').iloc[0, 0])", "", [2025], "Best?", None),
         ("final_answer(len(df))", "", [2025], "Rows?", "amount"),
         (
             "final_answer(s.sum().idxmax())",
