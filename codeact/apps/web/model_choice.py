@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from importlib.util import find_spec
 from typing import Literal
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
@@ -12,7 +13,7 @@ from codeact.apps.web.folders import read_stored, web_folder, write_stored
 from codeact.apps.web.job import Job
 from codeact.core.errors import InputError, ModelError, check_choice, hide_passwords
 from codeact.core.events import Emit
-from codeact.core.settings.endpoints import Endpoint, Endpoints, host_of
+from codeact.core.settings.endpoints import OPENAI_URL, Endpoint, Endpoints, host_of
 from codeact.core.settings.options import Settings
 from codeact.core.threads import in_thread
 from codeact.models.choose import model_for
@@ -124,6 +125,18 @@ class ModelChoice:
             typed_key=key or None,
         )
         return replace(settings, model=_TYPED, endpoints=Endpoints({**named, _TYPED: typed}))
+
+    @property
+    def offered(self) -> Choice | None:
+        """What the form starts from. A key that is typed there is meant for the model in use."""
+        earlier = self.preferences.model
+        if not (self.model and self.model.host) or (
+            earlier and earlier.kind == "named" and earlier.name == self.settings.model
+        ):
+            return earlier
+        whole = urlsplit(self.settings.endpoint_of(self.settings.model).base_url or OPENAI_URL)
+        address = f"{whole.scheme}://{whole.netloc.rpartition('@')[2]}{whole.path}"
+        return Choice(kind="endpoint", name=self.model.name, address=address)
 
     @property
     def names(self) -> list[str]:

@@ -104,6 +104,17 @@ def _pairs(flag: str, message: str) -> dict[tuple[str, str], None]:
     return dict.fromkeys(one.partition("=")[::2] for one in given if "=" in one)
 
 
+def doubts_like(note: Note, table: Table) -> list[Note]:
+    """Return a doubt and the table's others about the same words, which one choice settles."""
+    if not (note.choices and note.choices[0].option == "types"):
+        return [note]
+
+    def matter(one: Note) -> object:
+        return one.choices, re.findall(r'"[^"]*"', one.text) or one.text
+
+    return [other for other in table.notes if matter(other) == matter(note)]
+
+
 def choice_labels(note: Note, table: Table) -> list[str]:
     """Return the labels of a note's choices. An encoding is shown by what it makes of a word."""
     if not note.choices or note.choices[0].option != "encoding":

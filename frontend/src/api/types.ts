@@ -156,6 +156,10 @@ export interface Note {
   isDoubt: boolean;
   /** Whether the data is now read as the first choice says. */
   isGuessed: boolean;
+  /** Whether an earlier doubt is the same one, about another column. */
+  isRepeat: boolean;
+  /** How many other columns a choice settles too. */
+  alsoIn: number;
   choices: string[];
 }
 

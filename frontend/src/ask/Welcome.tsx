@@ -22,7 +22,7 @@ export function Welcome({ open }: { open: Conversation }) {
   const tables = open.data.tables.filter((table) => !table.isTotals);
   const doubts = tables.flatMap((table) =>
     table.notes
-      .filter((note) => note.choices.length > 0 && note.isDoubt)
+      .filter((note) => note.choices.length > 0 && note.isDoubt && !note.isRepeat)
       .map((note) => ({ table, note })),
   );
   async function begin(question: string) {

@@ -3,7 +3,7 @@ import type { Note, Table } from "../api/types";
 import { here } from "../state/actions";
 import { go, link, route } from "../state/route";
 import { toast } from "../state/store";
-import { capital } from "../ui/format";
+import { capital, count } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { Notice } from "../ui/Notice";
 
@@ -57,6 +57,8 @@ export function Doubt({ table, note, isAway }: Props) {
       actions={actions}
     >
       {capital(note.text)}
+      {note.alsoIn > 0 &&
+        ` Your choice holds for ${count(note.alsoIn, "other column")} like it too.`}
       {problem && (
         <p class="failure-text" role="alert">
           {problem.text}

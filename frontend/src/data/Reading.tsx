@@ -56,7 +56,8 @@ export function Reading({ table }: { table: Table }) {
       </div>
       <div class="reading-side">
         {table.notes.map(
-          (note) => note.isDoubt && <Doubt key={note.index} table={table} note={note} />,
+          (note) =>
+            note.isDoubt && !note.isRepeat && <Doubt key={note.index} table={table} note={note} />,
         )}
         <div>
           <h2 class="eyebrow">What was done</h2>

@@ -5,7 +5,7 @@ import type { Conversation } from "../api/types";
 import { Bring } from "../start/Bring";
 import { here } from "../state/actions";
 import { forgetDrafts } from "../state/drafts";
-import { go, link, START } from "../state/route";
+import { go, goWhenMade, START } from "../state/route";
 import { toast } from "../state/store";
 import { Listing } from "../ui/Code";
 import { Dialog } from "../ui/Dialog";
@@ -33,7 +33,7 @@ function Add({ onClose }: Props) {
 
 function Replay({ open, onClose }: Props) {
   async function replay(source: object) {
-    go(link((await send<{ id: string }>(here("/replay"), source)).id));
+    await goWhenMade(send(here("/replay"), source));
   }
   return (
     <Dialog title="Run on new data" onClose={onClose}>

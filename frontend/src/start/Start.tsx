@@ -1,7 +1,7 @@
 import { Coffee, MessageSquareText, MousePointerClick, RefreshCw } from "lucide-preact";
 import { send } from "../api/client";
 import { ListButton } from "../shell/Sidebar";
-import { go, link } from "../state/route";
+import { goWhenMade } from "../state/route";
 import { app, isChoosingModel } from "../state/store";
 import { Notice } from "../ui/Notice";
 import { Bring } from "./Bring";
@@ -13,7 +13,7 @@ const PROMISES = [
 ] as const;
 
 async function begin(source: object): Promise<void> {
-  go(link((await send<{ id: string }>("/conversations", source)).id));
+  await goWhenMade(send("/conversations", source));
 }
 
 export function Start() {

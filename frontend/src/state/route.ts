@@ -28,6 +28,13 @@ export function link(id: string, view: View = "ask", item: string | number = "")
   return `#/c/${parts.filter(Boolean).map(encodeURIComponent).join("/")}`;
 }
 
+/** Open the conversation that a slow request makes, unless the user has gone elsewhere since. */
+export async function goWhenMade(request: Promise<{ id: string }>): Promise<void> {
+  const from = location.hash;
+  const { id } = await request;
+  if (location.hash === from) go(link(id));
+}
+
 export function go(address: string): void {
   location.hash = address;
 }

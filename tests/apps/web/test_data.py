@@ -220,6 +220,16 @@ def test_a_refused_file_and_a_hidden_sheet_are_read_by_a_button(web):
     assert [*tables_of(talk)] == ["Sheet", "Costs"]
 
 
+def test_one_choice_settles_the_columns_with_the_same_doubt(web):
+    rows = [f"{at},{at},{at}" for at in range(2, 40)]
+    talk = web.begin({"t.csv": "\n".join(["a,b,c", "NReq,1,1", *rows, "1,NReq,soon"]).encode()})
+    notes = [note for note in tables_of(talk)["t"]["notes"] if note["choices"]]
+    assert [(one["isRepeat"], one["alsoIn"]) for one in notes] == [(0, 1), (1, 1), (0, 0)]
+    talk.post("/corrections", table="t", choice=[notes[0]["index"], 1])
+    talk.hear()
+    assert [one["type"] == "text" for one in tables_of(talk)["t"]["columns"]] == [0, 0, 1]
+
+
 def test_under_privacy_a_button_vouches_for_the_names_of_one_file_alone(start):
     web, pivot = start(private=True), "Region,{},Bob Jones,Carol White\nNorth,1,2,3\nSouth,4,5,6\n"
     files = {f"{name}.csv": pivot.format(f"{name} Smith").encode() for name in ("Ann", "Eve")}

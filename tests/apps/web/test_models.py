@@ -23,11 +23,13 @@ def choose(talk, key="", **choice):
 
 
 def test_a_typed_address_gets_the_typed_key_and_no_other(
-    start, sales, other, monkeypatch, tmp_path
+    start, sales, model, other, monkeypatch, tmp_path
 ):
     monkeypatch.setenv("OPENAI_API_KEY", "existing-key-1234567890")
     talk = start().begin({"sales.csv": sales.read_bytes()})
     other.says(TOTAL)
+    talk.until(lambda: talk.app["model"]["current"])
+    assert talk.app["model"]["earlier"]["address"] == model.url
     choose(talk, address=other.url)
     shown = choose(talk, KEY, address=other.url, name="big")
     assert talk.ask("How much?")["answer"]["status"] == "answered"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import Field, NonNegativeInt
@@ -25,7 +26,7 @@ from codeact.apps.web.session import Session
 from codeact.apps.web.views.tables import page_view, shown_columns, table_view
 from codeact.apps.web.views.trails import trail_view
 from codeact.apps.web.views.turns import step_view
-from codeact.apps.web.ways import matches_of, reading_with, ways_to_settle
+from codeact.apps.web.ways import doubts_like, matches_of, reading_with, ways_to_settle
 from codeact.core.errors import InputError
 from codeact.core.settings.read_options import ReadOptions
 from codeact.core.table.record import Table
@@ -253,15 +254,17 @@ async def correct(request: Request) -> Response:
     if body.choice:
         try:
             note, at = table.notes[body.choice[0]], body.choice[1]
+            alike = doubts_like(note, table)
             if note.choices:
-                keywords = note.keywords(note.choices[at])
+                columns = tuple(name for one in alike for name in one.columns)
+                keywords = replace(note, columns=columns).keywords(note.choices[at])
             else:
                 way = ways_to_settle(note, table, (await session.opened()).tables)[at]
                 reading, matches = reading_with(reading, [way]), matches | matches_of([way])
                 origins = ()
         except IndexError:
             raise NotFound("That doubt is settled already.") from None
-        settled = [*settled, for_the_page(note.fact)]
+        settled = [*settled, *(for_the_page(one.fact) for one in alike)]
     for origin in origins:
         if not origin.place:
             raise InputError("Only the reading of a file can be corrected.")

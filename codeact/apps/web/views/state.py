@@ -70,7 +70,7 @@ def _job_view(job: Job) -> Json:
 
 
 def _model_view(models: ModelChoice) -> Json:
-    model, earlier = models.model, models.preferences.model
+    model, earlier = models.model, models.offered
     return {
         "current": model and {"name": model.name, "host": model.host},
         "isPrivate": models.settings.private,

@@ -11,7 +11,7 @@ import pyarrow as pa
 from codeact.agent.workspace import column_types
 from codeact.apps.web.problems import for_the_page
 from codeact.apps.web.views.blocks import Json
-from codeact.apps.web.ways import choice_labels, ways_to_settle
+from codeact.apps.web.ways import choice_labels, doubts_like, ways_to_settle
 from codeact.core.table.record import Table
 from codeact.core.text import counted
 from codeact.core.trails import has_lines
@@ -52,6 +52,8 @@ def table_view(table: Table, tables: Sequence[Table] = ()) -> Json:
                 "choices": choice_labels(note, table)
                 or [way.label for way in ways_to_settle(note, table, tables)],
                 "isGuessed": bool(note.choices),
+                "isRepeat": (alike := doubts_like(note, table))[0] is not note,
+                "alsoIn": sum(len(other.columns) for other in alike if other is not note),
             }
             for index, note in enumerate(table.notes)
         ],
