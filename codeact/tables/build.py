@@ -23,7 +23,7 @@ from codeact.tables.columns.texts import UNSEEN, unwrapped
 from codeact.tables.grid import UNSAVED, Grid, to_mask, without_unsaved
 from codeact.tables.layout.blocks import Block
 from codeact.tables.layout.structure import TOTAL, Structure, figures_of, find_structure
-from codeact.tables.names import distinct_names, with_their_years
+from codeact.tables.names import distinct_names
 from codeact.tables.readers.columnar import FrameGrid
 from codeact.tables.workers import map_parallel
 
@@ -130,11 +130,6 @@ def _from_frame(table: Table, given: list[str], grid: FrameGrid) -> Table:
 
 def column_names(block: Block, raw: bool, notes: list[Note]) -> list[str]:
     given = [name if raw and name.strip() else _tidy(name) for name in block.names]
-    if not raw and (dated := with_their_years(given)) != given:
-        example = next(new for new, old in zip(dated, given, strict=True) if new != old)
-        text = "Repeated column names take the year from the column that leads them"
-        notes.append(Note(f"{text}, as in {quoted(example, 200)}."))
-        given = dated
     names = distinct_names(name or f"column_{at}" for at, name in enumerate(given, 1))
     made = [name for name, old in zip(names, given, strict=True) if name != old]
     if made and any(given):

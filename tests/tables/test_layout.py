@@ -289,20 +289,3 @@ def test_the_first_accent_may_come_late(encoding):
 def test_refusals(content, message):
     with pytest.raises(InputError, match=message):
         read(content)
-
-
-@pytest.mark.parametrize(
-    ("header", "names"),
-    [
-        ("id,2024,note,aim,2025,note,aim", "id,2024,2024 note,2024 aim,2025,2025 note,2025 aim"),
-        (
-            "id,Net 2015-16,Net n,Net 2016-17,Net n",
-            "id,Net 2015-16,Net 2015-16 n,Net 2016-17,Net 2016-17 n",
-        ),
-        ("id,note,2024,note,2025", "id,note,2024,note_2,2025"),
-        ("id,2024,note,note", "id,2024,note,note_2"),
-    ],
-)
-def test_repeated_names_take_the_year_that_leads_them(header, names):
-    rows = [name + ",1.5" * header.count(",") for name in "ab"]
-    assert read("\n".join([header, *rows])).data.column_names == names.split(",")
