@@ -158,7 +158,7 @@ def test_a_run_of_steps_replays_and_exports(model, ask, sales, any_sandbox, tmp_
     again = codeact.replay("last", newer, sandbox=any_sandbox, progress=False)
     assert (again.value, again.warnings) == (11.0, [])
     script = codeact.export("last", "steps.py")
-    assert subprocess.check_output([sys.executable, script], text=True).split()[-1] == "5.75"
+    assert subprocess.check_output([sys.executable, script], text=True).split()[-1] == "11.0"
 
 
 @pytest.mark.parametrize("values", [["Latte", "Tea"], ["Latte", "Tea", None]])
