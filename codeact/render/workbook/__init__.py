@@ -50,7 +50,7 @@ def workbook(
                 if trail:
                     name = _sheet_name(row, text)
                     sheet = FigureSheet(book.add_worksheet(name), styles, room)
-                    _link(index, row, name, trail, sheet.write(question.title, trail))
+                    _link(index, row, name, trail, sheet.write(question.title, trail), styles.link)
                     room = sheet.room
                 else:
                     index.write_string(row, 3, NOT_TRACED)
@@ -83,10 +83,10 @@ def _sheet_name(number: int, figure: str) -> str:
     return f"{number}. {allowed}"[:31].strip()
 
 
-def _link(index: Any, row: int, name: str, trail: Trail, result: float | None) -> None:
+def _link(index: Any, row: int, name: str, trail: Trail, result: float | None, link: Any) -> None:
     if result is not None:
         index.write_formula(row, 2, f"='{name}'!{RESULT}", None, result)
     sizes = ("a query" if one.query else counted(one.count or 0, "row") for one in trail.rows)
     words = " and ".join(sizes)
-    index.write_url(row, 3, f"internal:'{name}'!A1", string=words)
+    index.write_url(row, 3, f"internal:'{name}'!A1", link, words)
     index.write_string(row, 4, trail.text)

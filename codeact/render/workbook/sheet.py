@@ -28,6 +28,7 @@ class Styles:
         self.used = book.add_format({"bold": True, "bottom": 1, "bg_color": "#FFF2CC"})
         self.wrapped = book.add_format({"text_wrap": True, "valign": "top"})
         self.figure = book.add_format({"bold": True, "align": "right", "valign": "top"})
+        self.link = book.add_format({"font_color": "blue", "underline": 1, "valign": "top"})
         self.day = book.add_format({"num_format": "yyyy-mm-dd"})
         self.moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
 
