@@ -6,13 +6,11 @@ from codeact.review.grounding.sentences.facts import Fact
 from codeact.review.grounding.sentences.names import labels_in, periods_in
 from codeact.review.grounding.sentences.owners import is_named_in_part
 from codeact.review.grounding.sentences.sentence import Amount, Sentence
-from codeact.review.grounding.sentences.topics import kin_of, untouched
+from codeact.review.grounding.sentences.topics import untouched
 from codeact.review.grounding.sentences.words import (
     COUNTED,
-    DOWN,
     SHARE,
     STATISTICS,
-    UP,
     any_of,
     concepts,
 )
@@ -32,7 +30,6 @@ _REFERRING = any_of(
     r" another it its they their that those this these high low maximum minimum lead\w* up\sto"
     r" each every all second third last first next which who"
 )
-_VERB = any_of(r"is was are were averag\w+ reached hit stood stands came")
 _VAGUE = concepts(
     "figure level result gap likelihood chance odds probability typical about around roughly just"
     " nearly almost over under also still meanwhile then again further later subsequently however"
@@ -53,8 +50,7 @@ def is_by_chance(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
     context = f"{sentence.earlier}\n{sentence.vocabulary.notes[-500:]}"
     known = fact.measure.topic | fact.measure.output.code_words | concepts(context)
     if _is_row_named(sentence, fact, context):
-        is_short = amount.digits <= MAX_DIGITS
-        return is_short and _has_a_strange_subject(sentence, amount, fact, clause, known)
+        return False
     others = (f for other in sentence.amounts if other is not amount for f in other.facts)
     if not amount.is_percent and any(f.measure is fact.measure for f in others):
         return False
@@ -101,27 +97,3 @@ def _is_row_named(sentence: Sentence, fact: Fact, context: str) -> bool:
         if is_numbered or is_named_in_part(sentence, dimension, key):
             return True
     return not varied
-
-
-def _has_a_strange_subject(
-    sentence: Sentence, amount: Amount, fact: Fact, clause: str, known: frozenset[str]
-) -> bool:
-    """Whether "Mortality in the ICU is 20%" quotes a rate that is named for something else."""
-    verb = _VERB.search(clause) or UP.search(clause) or DOWN.search(clause)
-    # An abbreviation, such as "aov", may be spelled out in any words.
-    own = {word for word in fact.measure.topic - STATISTICS if len(word) > 3}
-    if not (verb and own and amount.is_percent) or len(concepts(clause[verb.end() :]) - _VAGUE):
-        return False
-    if any(said[:4] == word[:4] for said in sentence.words for word in own):
-        return False
-    subject = concepts(clause[: verb.start()]) - STATISTICS - _VAGUE
-    subject -= kin_of(known)
-    columns = concepts(" ".join(name for table in sentence.vocabulary.tables for name in table))
-    is_alone = not concepts(
-        re.split(r"[,.;(]| and | while ", sentence.unnamed(amount.end, len(sentence.text)))[0]
-    )
-    return (
-        is_alone
-        and bool(subject - known - columns)
-        and not subject & concepts(sentence.vocabulary.notes)
-    )

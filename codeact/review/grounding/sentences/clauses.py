@@ -22,14 +22,17 @@ TIME_NOUNS = "month quarter year day date week weekday hour period peak"
 
 _BOUNDARY = re.compile(
     r"(?i)[;—]| - |\b(?:while|whereas|but|although|though|yet|however|despite|because|so that"
-    r"|even as|followed by|driven by|led by|thanks to|due to|helped by)\b|, (?:so|as|after)\b"
+    r"|even as|followed by|driven by|led by|thanks to|due to|helped by"
+    r"|aber|während|obwohl|gefolgt von|mais|tandis|malgré|suivie?s?|pero|aunque|mientras"
+    r"|seguid[oa]s?)\b|, (?:so|as|after)\b"
 )
 _OPENING = re.compile(r"(?i)^\W*(?:after|following|despite|although|though|while)\b.*?(, )")
-_SOFT_BOUNDARIES = [re.compile(way) for way in (r", (?:and|with) ", r"[,:] ", r" (?:and|as|with) ")]
+_SOFT_BOUNDARIES = [re.compile(way) for way in (r", (?:and|with) ", r"[,:] ", r" (?:and|as|with|und|et|y) ")]
 _UNSURE = any_of(
     r"if unless would could (?-i:may) might should will expect\w* forecast\w* whether not \w+n['’]t"
     r" no never neither nor without except\w* exclud\w+ apart aside besides adjust\w+"
     r" than\sexpected others? rest remaining some several one\sof among\sthe\s\w+est sometimes once"
+    r" paus\w+ stall\w+ halt\w+ revers\w+ stopp\w+"
     r" nicht kein\w* kaum pas jamais nunca ni sauf salvo außer"
 )
 EVERY = any_of(r"every each all both always consistently steadily continuously throughout")

@@ -12,23 +12,27 @@ from codeact.review.grounding.sentences.series import facts_at, grouped, series_
 from codeact.review.grounding.sentences.trends import trends
 from codeact.review.grounding.sentences.words import GOOD, any_of, concepts, is_more_good
 
+_DEAR = r"\s(?:(?:ch[eè]re?|élevée?|car[oa]|alt[oa])s?\s)?"
 MORE = any_of(
-    r"more(?!\sthan\s(?:\W?\d|half|a\s)|\squickly|\sslowly) higher larger bigger greater longer"
+    r"more(?!\sthan\s(?:\W?\d|half|a\s|(?-i:ma[dk]es?\s|offset|[a-z]+ed\s))|\squickly|\sslowly) higher larger bigger greater longer"
     r" older heavier busier"
     r" pricier dearer fuller richer denser deeper wider (?:faster|quicker|more\squickly)(?=\sthan)"
     r" warmer hotter wetter taller above(?!\s\W?\d) exceed(?:s|ed|ing)?(?!\s\W?\d)"
     r" outs(?:old|ells?) out-?earn(?:s|ed)? surpass(?:es|ed)? overt(?:ook|akes)"
     r" out-?(?:number|yield|scor|spen[dt])\w* twice double triple times\s(?:as|that|the)"
+    rf" (?:mehr|höher|größer|teurer)\w*(?=.*\bals\s) (?:plus|más){_DEAR}(?=que\s)"
 )
 LESS = any_of(
     r"(?:less|fewer)(?!\sthan\s(?:\W?\d|half|a\s)) lower smaller shorter younger lighter cheaper"
     r" quieter colder cooler drier below(?!\s\W?\d) half\sas (?:slower|more\sslowly)(?=\sthan)"
+    r" (?:weniger|niedriger|geringer|kleiner|günstiger|billiger)\w*(?=.*\bals\s)"
+    rf" (?:moins|menos){_DEAR}(?=que\s)"
 )
 _SPEED = any_of(r"faster quicker slower more\s(?:quickly|slowly)")
 BETTER = any_of(r"better stronger ahead\sof beat(?:s|ing)? outperform(?:s|ed|ing)?")
 WORSE = any_of(r"worse weaker behind trail(?:s|ed|ing)? lag(?:s|ged|ging) underperform(?:s|ed)?")
-_NEEDS_THAN = re.compile(r"(?i)more|less|fewer|\w+er")
-_THAN = re.compile(r"(?i)\b(?:than|as|compared (?:with|to)|versus|vs)\b")
+_NEEDS_THAN = re.compile(r"(?i)more|less|fewer|mehr|\w+ere?[nrs]?")
+_THAN = re.compile(r"(?i)\b(?:than|als|as|compared (?:with|to)|versus|vs)\b")
 _ADJECTIVES = any_of(
     "popular expensive common frequent(?:ly)? often profitable costly likely money used visited"
     " chosen ordered sold"
@@ -79,7 +83,7 @@ def comparisons(clause: Clause) -> Iterator[Ruling]:
         pivot = than.end()
     elif than := re.compile(r"(?i)\b(?:than|as)\b").search(text, pivot + 3, clause.end):
         pivot = than.end() if word.lower().startswith(("twice", "times")) else pivot
-    if re.search(r"(?i)\bcombined\b|together", clause.text):
+    if re.search(r"(?i)\bcombined\b|together|zusammen|réuni|junt[oa]s", clause.text):
         return
     if (
         _THE_ONE_BEFORE.match(text, pivot)

@@ -32,7 +32,7 @@ _RESULT_AFTER = re.compile(
     r"(?i)(?: \w+){0,2} (?:more|less|fewer|\w+er than|apart|ahead|behind|combined|together)\b"
     r"| ?(?:times|x|×)(?!\w)| (?:percentage )?points"
 )
-_PER_SOME = re.compile(r"(?i)\b(?:per|every|each)(?: extra| additional)? \W?(10|100|1,?000)\b")
+_PER_SOME = re.compile(r"(?i)\b(?:per|every|each|an?)(?: extra| additional)? \W?(10|100|1,?000)\b(?![,.]\d| ?%)")
 Rows = list[Fact]
 """The facts that are added up to one operand."""
 
@@ -45,12 +45,33 @@ def derived(sentence: Sentence, amount: Amount) -> list[Operand]:
     if is_bare or sum(len(measure.facts) for measure in measures) > MAX_FACTS:
         return []
     # A figure that an output holds is a quotation, unless it is short and is told as a result.
-    if amount.matches and (amount.digits > 3 or not _is_told_as_a_result(amount)):
+    is_loose = amount.digits < 3 and all(abs(f.value) != abs(amount.value) for f in amount.facts)
+    is_loose = is_loose and bool(amount.figure.hedge)
+    if amount.matches and not is_loose and (amount.digits > 3 or not _is_told_as_a_result(amount)):
         return []
     results = [*_across_columns(sentence, amount)]
     for measure in measures:
-        size = scale_in(measure.description) if amount.figure.scale > 1 else 1
+        scales = f"{measure.description} {sentence.vocabulary.titles}"
+        size = scale_in(scales) if amount.figure.scale > 1 else 1
         results += ((r * size, used) for r, used in _down_a_column(sentence, amount, measure))
+    return (
+        _fitting(sentence, amount, [r for r in results if _is_named(sentence, r[1])])
+        or _fitting(sentence, amount, results)
+        or next((used for r, used in _of_one_fact(sentence, amount) if _fits(amount, r)), [])
+    )
+
+
+def _is_named(sentence: Sentence, operands: list[Operand]) -> bool:
+    """Whether the sentence names or quotes the row of each operand, which leaves few results."""
+    facts = [operand.fact for operand in operands if operand.fact]
+    quoted = [fact for amount in sentence.amounts for fact in amount.facts]
+    named = {(mention.dimension, mention.key) for mention in sentence.mentions}
+    is_beside = len(facts) == 2 and any(fact in quoted for fact in facts)
+    return is_beside or all(fact.keys and {*fact.keys.items()} <= named for fact in facts)
+
+
+def _fitting(sentence: Sentence, amount: Amount, results: list[Result]) -> list[Operand]:
+    """Return the operands of a result that fits a figure, if that would hardly be by chance."""
     for low, high, scale in amount.ranges():
         if scale != amount.figure.scale or not low:
             continue
@@ -63,7 +84,7 @@ def derived(sentence: Sentence, amount: Amount) -> list[Operand]:
         )
         if is_sure and (operands := next(fitting, None)):
             return operands
-    return next((used for r, used in _of_one_fact(sentence, amount) if _fits(amount, r)), [])
+    return []
 
 
 def _is_told_as_a_result(amount: Amount) -> bool:
@@ -89,6 +110,7 @@ def _fits(amount: Amount, result: float) -> bool:
 def _of_one_fact(sentence: Sentence, amount: Amount) -> Iterator[Result]:
     """Yield the rest of a share, the square of a correlation, and a rate on another base."""
     base = _PER_SOME.search(sentence.text)
+    is_rest = _REST.search(sentence.text) or (amount.digits > 2 and sentence.mentions)
     for measure in sentence.measures:
         for fact in measure.facts:
             used, share = [Operand.of(fact)], _as_share(fact)
@@ -98,7 +120,7 @@ def _of_one_fact(sentence: Sentence, amount: Amount) -> Iterator[Result]:
                 yield fact.value * float(base[1].replace(",", "")), used
             if amount.is_percent and measure.is_correlation and "varia" in sentence.text:
                 yield fact.value**2, used
-            if amount.is_percent and share is not None and _REST.search(sentence.text):
+            if amount.is_percent and share is not None and is_rest:
                 yield 1 - share, used
 
 

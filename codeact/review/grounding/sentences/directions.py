@@ -61,6 +61,7 @@ def directions(clause: Clause) -> Iterator[Ruling]:
             return
     is_a_count = clause.cue[0] in ("added", "lost", "shed")
     is_foreign = not clause.sentence.is_english and len(clause.sentence.text.split()) > 5
+    is_foreign = is_foreign and len(clause.periods) != 2
     if not (stated or is_a_count or is_foreign) and not _PARTLY.search(
         re.sub(r"(?i)\ball \w+", "", clause.plain)
     ):

@@ -58,7 +58,7 @@ class LabelReader:
             return read | totals
         if not is_column and len(rest) > 2 and any({*rest} <= t for t in self.vocabulary.tables):
             columns = {column.text for number in block.numbers for column in number.columns}
-            if len(columns) == 1:
+            if len(columns) == 1 or not columns & {*rest}:
                 return {label: self._column_name(label, label in columns) for label in rest}
         homes = Counter(d for label in rest for d in self.vocabulary.phrases.get(phrase(label), ()))
         dimension = f"column {name}"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from codeact.review.grounding.sentences.facts import Fact, Measure
+from codeact.review.grounding.sentences.names import COLUMNS
 from codeact.review.grounding.sentences.quantities import MONEY, units_beside, units_in
 from codeact.review.grounding.sentences.sentence import Amount, Sentence
 from codeact.review.grounding.sentences.topics import kin_of
@@ -29,9 +30,8 @@ _YARDSTICK = re.compile(
 )
 """The words that say what a figure is set against, and not what it is."""
 _DERIVING = concepts("mean median rate ratio per margin change diff")
-_SUMMARIES = concepts("mean median min max std quartile")
+_SUMMARIES = concepts("mean median min max std quartile per")
 _MONEY = concepts("revenue cost price salary profit")
-_SPREAD = any_of(r"sds? std deviations? spread var[iy]\w* dispers\w+ error se sigma give\sor\stake")
 _FORMS = concepts("rate share ratio")
 _EXTREMES = {
     "max": any_of("highest largest biggest longest oldest most.expensive"),
@@ -54,12 +54,6 @@ def is_of_another_measure(sentence: Sentence, amount: Amount, fact: Fact) -> boo
         said, near = said | extremes, near | extremes
     if _is_another_statistic(own, before, near):
         return True
-    if (
-        "std" in own.words
-        and sentence.is_english
-        and not (_SPREAD.search(sentence.text) or re.search("[±σ(]", sentence.text))
-    ):
-        return True
     # Where the code takes means and no column says so, "average" tells no column from another.
     if (
         MEAN in own.output.code_words
@@ -68,10 +62,6 @@ def is_of_another_measure(sentence: Sentence, amount: Amount, fact: Fact) -> boo
     ):
         near -= {MEAN}
     if not amount.is_percent and not near & _DERIVING and _is_no_count(own, noun):
-        return True
-    if _is_off_by_per(sentence, amount, own, noun):
-        return True
-    if amount.is_percent and _is_a_share_of_another(own, after, near):
         return True
     is_money = any(unit.kind == MONEY for unit in units_beside(amount.before, amount.after))
     verb = sentence.concepts(" ".join(re.findall(r"\w+ \W?$", before)))
@@ -92,7 +82,8 @@ def is_of_another_measure(sentence: Sentence, amount: Amount, fact: Fact) -> boo
             if theirs and is_rate and is_other and not ours & near - _FORMS:
                 return True
         elif theirs <= noun and not theirs & STATISTICS and not near & _DERIVING:
-            if not (ours & noun or ours <= _GENERIC):
+            is_counted_in = theirs <= COUNTED and ours & sentence.words and not sentence.amounts[1:]
+            if not (ours & noun or ours <= _GENERIC or is_counted_in):
                 return True
         elif not (ours & near or (near - rival - own.topic) & _DERIVING):
             is_excused = (
@@ -105,45 +96,15 @@ def is_of_another_measure(sentence: Sentence, amount: Amount, fact: Fact) -> boo
     return False
 
 
-def _is_off_by_per(sentence: Sentence, amount: Amount, own: Measure, noun: frozenset[str]) -> bool:
-    """Whether an amount per client is told as the clients, or the other way round."""
-    for other in (m for m in sentence.measures if m.block is own.block and m.words):
-        if "per" in own.words - other.words and other.words == noun <= own.words:
-            return not sentence.words & (_DERIVING | {"each"})
-        base = re.search(r"\bper (\w+)[^\d,;]* (?:is|was|of) \W?$", amount.before)
-        if "per" in other.words - own.words and base and concepts(base[1]) == own.words:
-            return True
-    return False
-
-
-def _is_a_share_of_another(own: Measure, after: str, near: frozenset[str]) -> bool:
-    """Whether a row's part of one column's total is told as its part of another's."""
-    whole = sum(fact.value for fact in own.facts)
-    subject = own.words - STATISTICS
-    if not subject or subject & near or not any(abs(whole / one - 1) < 0.01 for one in (1, 100)):
-        return False
-    said = concepts(" ".join(after.split()[:3])) if after.startswith(" of ") else frozenset()
-    names = [m.words - STATISTICS for m in own.output.measures if m is not own]
-    return (
-        SHARE in own.words
-        and any(name and name <= said for name in names)
-        and (subject in names or all(SHARE in m.words for m in own.output.measures))
-    )
-
-
 def _is_no_count(own: Measure, noun: frozenset[str]) -> bool:
     """Whether a mean or the like is told as a count, although another column counts."""
-    is_summary = own.words & _SUMMARIES or own.topic & _MONEY
+    beside = (other for other in own.output.measures if other.block is own.block)
     return (
-        bool(is_summary)
+        bool(own.words & _SUMMARIES or own.topic & _MONEY)
         and len(noun & COUNTED) == len(noun) == 1
         and COUNT not in own.topic
-        and _has_count(own)
+        and any(COUNT in other.topic or other.words == noun for other in beside)
     )
-
-
-def _has_count(own: Measure) -> bool:
-    return any(COUNT in other.topic for other in own.output.measures if other.block is own.block)
 
 
 def _beside(sentence: Sentence, amount: Amount) -> tuple[str, str]:
@@ -158,7 +119,7 @@ def _beside(sentence: Sentence, amount: Amount) -> tuple[str, str]:
 
 def _is_another_statistic(own: Measure, before: str, near: frozenset[str]) -> bool:
     """Whether a mean is told as a median or a total, or the other way round."""
-    known = (own.words & STATISTICS or own.implied) & {MEAN, MEDIAN, TOTAL}
+    known = (own.words & STATISTICS or own.implied) & {MEAN, MEDIAN, TOTAL, "std"}
     if not known and not own.dimensions:
         known = frozenset(
             n
@@ -191,9 +152,13 @@ def _is_unused(sentence: Sentence, words: frozenset[str], own: Measure) -> bool:
 
 def _rivals(sentence: Sentence, own: Measure) -> Iterator[frozenset[str]]:
     """Yield the names of the other measures: those shown, and the columns that no code used."""
-    yield from (measure.words for measure in sentence.measures if measure is not own)
+    # A bare "mean" by team may well be of the attrition that another line gives for all teams.
+    is_named = own.words - STATISTICS
+    for measure in sentence.measures:
+        if measure is not own and (is_named or {*own.dimensions} <= {*measure.dimensions}):
+            yield measure.words
     # A whole number of anything may be told in people, as in "churn was 57 customers".
     may_count = not own.topic & _MONEY and all(f.value.is_integer() for f in own.facts[:9])
-    for words in sentence.vocabulary.amounts.values():
+    for words in sentence.vocabulary.amounts.values() if COLUMNS not in own.dimensions else ():
         if _is_unused(sentence, words, own) and not (words <= COUNTED and may_count):
             yield words

@@ -23,12 +23,16 @@ MAX_WORDS = 10
 MAX_SURVEYED = 200_000
 """Of a table with more cells, only the columns that its profile has counted give labels."""
 _ORDINALS = ("first", "second", "third", "fourth")
+_CARDINALS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_SCORING = phrase("score rated rating stars csat satisfaction")
+"""These words all name a mark on a scale, whichever of them the column has."""
+_IN_A_NUMBER = re.compile(r"(?<=\d)[.,]\d|(?<=\d[.,])\d")
 _QUARTER = re.compile(
     r"(?i)(?:(?<!\d)(\d{4})[- ]?)?(?<![a-z])"
     r"(?:q([1-4])(?!\d)|(first|second|third|fourth)[- ]quarter)"
     r"(?:,? (?:of )?(\d{4})\b)?"
 )
-_YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d(?![\d%]|[.,]\d)")
+_YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d(?![\d%s]|[.,]\d)")
 _MONTH_NAMES = (
     "januar janvier enero gennaio janeiro januari",
     "februar février febrero febbraio fevereiro februari",
@@ -95,6 +99,9 @@ class Vocabulary:
         self.names = concepts(" ".join(named)) | {concept(w) for key in self.phrases for w in key}
         """The words of the tables' names, their columns and their labels."""
         self.units = {name: unit for table in tables for name, unit in table.units.items()}
+        titles = (note.text for table in tables for note in table.notes if not note.columns)
+        self.titles = " ".join(re.findall(r'"(.*?)"', "\n".join(titles)))
+        """The words that stood around the tables, which may give their scale, as "(000's)" does."""
         self.notes = notes
         """The user's questions and descriptions."""
         self.asked = concepts(notes)
@@ -114,15 +121,18 @@ def add_label(phrases: Phrases, dimension: str, label: str) -> Key:
 
 
 def add_numbered(phrases: Phrases, dimension: str, axis: str, number: int) -> Key:
-    """Let "class 2" and "second class" name the label 2 of an axis such as `ticket_class`."""
-    for word in phrase(axis):
-        ways: list[tuple[str, ...]] = [(word, str(number))]
-        if 1 <= number <= len(_ORDINALS):
-            ordinal = _ORDINALS[number - 1]
-            ways += [(ordinal, word), (str(number), ordinal[-2:], word)]
+    """Let "class 2", "2 rooms" and "second class" name the label 2 of such an axis."""
+    digits, said = str(number), phrase(axis)
+    names = [(digits,), *([phrase(_CARDINALS[number])] if number < len(_CARDINALS) else [])]
+    ranks = [(o,) for o in _ORDINALS[number - 1 : number]]
+    ranks += [(digits, ordinal[-2:]) for (ordinal,) in ranks]
+    for word in said + (_SCORING if {*said} & {*_SCORING} else ()):
+        ways = [(word, digits), (word, "a", digits), *((*way, word) for way in names + ranks)]
+        if word in _SCORING:
+            ways.append(("a", word, "of", digits))
         for way in ways:
-            phrases.setdefault(way, {})[dimension] = (str(number),)
-    return (str(number),)
+            phrases.setdefault(way, {})[dimension] = (digits,)
+    return (digits,)
 
 
 def periods_in(text: str) -> Iterator[Mention]:
@@ -170,6 +180,9 @@ def labels_in(text: str, known: Iterable[Phrases]) -> Iterator[Mention]:
             continue
         said = tuple(stems[at : at + length])
         start, end = words[at].start, words[at + length - 1].end
+        if any(_IN_A_NUMBER.match(text, edge) for edge in (start, end)):
+            at += 1  # "A score of 7.3" does not name the score 7.
+            continue
         is_denied = _DENIED.search(text, max(0, start - 30), start)
         is_capital = start > 0 and text[start].isupper() and text[start - 1] not in "'’"
         is_opening = not start and said[0] in ("high", "low", "new", "a", "m", "f")

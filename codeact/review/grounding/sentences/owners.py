@@ -145,7 +145,7 @@ def _is_aside(sentence: Sentence, rival: Mention, amount: Amount) -> bool:
     between = sentence.text[min(rival.end, amount.end) : max(rival.start, amount.start)]
     following = re.split(r"[,;(]| than | from | and ", amount.after)[0][:40]
     is_yardstick = _YARDSTICK.search(between) and not re.match(
-        r"\W*(?:\w+ )?(?:was|is|has)", between
+        r"\W*(?:\w+ )?(?:was|is|has)|.* (?:was|is|hit|\w+ed) \W*$", between
     )
     return bool(_ELSEWHERE.search(f"{between} {following}") or is_yardstick)
 

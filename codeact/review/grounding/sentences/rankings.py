@@ -18,15 +18,21 @@ _PLACE = "|".join(_PLACES)
 HIGHEST = any_of(
     r"highest largest biggest greatest longest oldest heaviest busiest priciest warmest hottest"
     r" slowest(?!.grow)(?<!grew\sslowest)"
-    r" wettest tallest steepest sharpest peak(?:s|ed|ing)? the\smost(?!\srecent) dominat(?:es?|ed)"
+    r" wettest tallest steepest sharpest peak(?:s|ed|ing)? the\smost(?!\srecent) (?<!-)dominat(?:es?|ed)"
     r" (?<!at\s)(?<!the\s)most(?=\s(?:popular|common|expensive|frequent|profitable|often))"
     r" fastest(?=.grow) (?<=grew\s)fastest"
     r" (?:its|record|all-time)\shigh(?=\s(?:in|of|at|point)\b|[,.])"
+    r" (?:höchst|größt|teuerst)e\w? (?:am|die)\smeisten"
+    r" l(?:e|a|es)\splus\s(?:élevée?|ch[eè]re?|grande?|forte?)s?"
+    r" (?:la|el|con)\smayor(?!\sparte) más\s(?:alt|car)[oa]s?(?!\sque)"
 )
 LOWEST = any_of(
     r"lowest smallest shortest youngest lightest cheapest quietest coldest coolest driest fewest"
     r" (?<!at\s)least bottomed (?:its|record|all-time)\slow(?=\s(?:in|of|at|point)\b|[,.])"
     r" fastest(?!.grow) quickest"
+    r" (?:niedrigst|geringst|kleinst|günstigst|billigst|wenigst)e\w?"
+    r" l(?:e|a|es)\s(?:plus\s(?:faible|bas|basse|petite?)|moins\sch[eè]re?)s?"
+    r" (?:la|el|con)\smenor más\s(?:baj|barat)[oa]s?(?!\sque)"
 )
 BEST = any_of(
     r"best strongest (?<!on\s)top(?:s|ped)? leads(?!\s(?:to|from|were|are)) led(?!\s(?:to|by))"
@@ -34,6 +40,7 @@ BEST = any_of(
     r"(?=[,.]|\s(?:place|with|at|in|by|on|overall|among|and)\b|\s\(|$)"
 )
 WORST = any_of(r"worst weakest bottom (?:rank(?:s|ed)?|c[oa]mes?|is|finish(?:es|ed))\slast")
+_REACHED = re.compile(r"\bto (?:an?|its|their|the) (?:new |record |all-time )?$")
 _RELATIVE = concepts("percentage relative fastest rate")
 Row = tuple[float, list[Fact]]
 
@@ -43,6 +50,9 @@ def rankings(clause: Clause, along: list[str], named: list[Keys]) -> Iterator[li
     is_of_changes = (
         bool(UP.search(clause.plain) or DOWN.search(clause.plain)) or clause.is_of_changes
     )
+    # What "climbed to a peak" reached is a level.
+    if _REACHED.search(clause.sentence.text, 0, clause.cue.start()):
+        is_of_changes = False
     series = series_of(clause, along, wants_changes=is_of_changes)
     # In "the best performer, up 38%", only the figure tells what is ranked.
     quoted = [fact for amount in clause.sentence.amounts for fact in amount.facts]

@@ -42,9 +42,11 @@ _ENGLISH = any_of(
 )
 _OBJECT = re.compile(
     r"(?i)\b(?:than|versus|vs\.?|against|behind|ahead of|above|below|over|under|after|before|since"
-    r"|until|unlike|like|except|excluding|without|besides|from|not|(?:compared|relative|next|close)"
+    r"|until|past|unlike|like|except|excluding|without|besides|from|not|(?:compared|relative|next|close)"
     r" (?:with|to)|beats?|beating|overt\w+|surpass\w+"
-    r"|out\w+|exceed\w+|trail\w+|twice|times|half|double|as|that of)"
+    r"|out\w+|exceed\w+|trail\w+|twice|times|half|double|as|that of"
+    r"|als|hinter|vor|nach|gefolgt von|que|devant|derrière|après|suivie?s? (?:de|par)|tras"
+    r"|seguid[oa]s? (?:de|por)|(?:delante|detrás|después) de)"
     r" (?:(?:the|in|for|on|of|that|those|both|did|does) ){0,3}$"
 )
 _NEXT_WORD = re.compile(r" [^\W\d]+")
@@ -181,7 +183,7 @@ class Sentence:
     def concepts(self, text: str) -> frozenset[str]:
         """Return what some of its words speak of, so that "rainfall" also names a column `rain`."""
         said = concepts(text)
-        longer = [word for word in said - self._measured - STATISTICS if len(word) > 4]
+        longer = [word for word in said - STATISTICS if len(word) > 4]
         return said | {
             known
             for known in self._measured - STATISTICS

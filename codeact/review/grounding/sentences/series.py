@@ -50,7 +50,8 @@ def series_of(
     # What is expensive has a high price, or else a high cost.
     if words >= _PRICE and not any(measure.topic >= _PRICE for measure in measures):
         words = words - _PRICE | concepts("cost")
-    known = clause.sentence.vocabulary.words.union(*(measure.words for measure in measures))
+    rivals = (measure.words for measure in measures if along & {*measure.dimensions})
+    known = clause.sentence.vocabulary.words.union(*rivals)
     subject = words & known - STATISTICS - nouns_of(along)
     scored = []
     for measure in measures:

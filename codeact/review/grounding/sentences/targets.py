@@ -18,6 +18,11 @@ _ADVICE = any_of(
     r" it\smakes\ssense \w*ziel empfehl\w+ sollte\w* objeti\w+ objecti[fv]\w* obiettiv\w+ viser"
     r" recom[ae]nd\w+ recommand\w+ deber\w+ devr\w+ faudrait conv[ie]\w+r[ií]a"
 )
+_SUPPOSING = re.compile(
+    r"(?i)\W*(?:if|suppose|assuming|extrapolating"
+    r"|(?:at|on) (?:th(?:is|at)|(?:the )?(?:current|same|present)) (?:\w+ )?(?:pace|rate|trends?))\b"
+)
+_FORESEEING = any_of("would will should could might")
 _GOAL = any_of(r"(?<!of\s)(?<!of\sits\s)(?<!of\sthe\s)(?:target|goal|objective)s?")
 _ORDERS = (
     "bring|raise|cut|reduce|increase|lift|keep|set|grow|lower|push|boost|cap|limit|get|trim|improve"
@@ -52,7 +57,9 @@ def advice_at(sentence: Sentence, at: int) -> str:
     is_goal = _GOAL.search(clause) and not any(map(_GOAL.search, sentence.vocabulary.words))
     is_order = sentence.is_english and _IMPERATIVE.match(clause)
     is_advice = is_goal or is_order or _ADVICE.search(clause)
-    is_supposed = re.match(r"(?i)\W*(?:if|suppose|assuming)\b", clause)
+    is_supposed = _SUPPOSING.match(clause) or (
+        _SUPPOSING.match(sentence.text) and _FORESEEING.search(clause)
+    )
     return clause if is_supposed or (is_advice and not _REPORTING.search(clause)) else ""
 
 

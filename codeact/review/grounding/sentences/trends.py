@@ -10,7 +10,7 @@ from codeact.review.grounding.sentences.names import TIME
 from codeact.review.grounding.sentences.series import facts_at, grouped, series_of, total
 from codeact.review.grounding.sentences.words import DOWN, UP, any_of, concepts
 
-_BASE = re.compile(r"(?i)\b(?:from|between|on|over|vs\.?|versus|against|compared \w+) (?:the )?$")
+_BASE = re.compile(r"(?i)\b(?:from|between|on|over|vs\.?|versus|against|compared \w+|entre|zwischen|von|de) (?:the )?$")
 _OVER_TIME = any_of(
     r"over\s(?:the|time) trend\w* steadily overall since across\sthe year\son\syear"
 )
@@ -135,7 +135,7 @@ def _steps(clause: Clause, facts: list[Fact], is_steady: bool) -> Iterator[list[
         return
     first = clause.periods[0][0]
     lead = clause.sentence.text[: first.start].lower()
-    is_list = len(clause.sentence.listed_with(first)) > 1 and not lead.endswith("between ")
+    is_list = len(clause.sentence.listed_with(first)) > 1 and not lead.endswith(("between ", "entre "))
     if len(named) == 2 and not is_list:
         low, high = sorted(named)
         if not any(_BASE.search(clause.sentence.text, 0, m.start) for m, _ in clause.periods):

@@ -27,6 +27,7 @@ _SCALES = {
 }
 """The words by which a name or some code says that its numbers are in a scale."""
 _HUNDREDFOLD = re.compile(r"\* ?100\b|\b100(?:\.0)? ?\*|mul\(100")
+_CONVERTING = re.compile(r"[*/] ?(?!100\b)\d")
 _PERCENT_WORDS = re.compile(r"(?i)%|per ?cent|pct|prozent")
 _POINTS = any_of(r"pp (?:pct|percentage).(?:points?|pts)")
 _COUNTING = re.compile(r"value_counts\(\)|\.(?:size|count|nunique|sum)\(|crosstab")
@@ -64,7 +65,7 @@ def rescaled(sentence: Sentence, amount: Amount) -> Iterator[Match]:
                 if amount.standing == "lacking" and scale == amount.figure.scale
             )
     for measure in sentence.measures if not amount.is_percent else ():
-        sizes = {scale_in(measure.description)} - {1, 0.01}
+        sizes = {scale_in(measure.description), scale_in(sentence.vocabulary.titles)} - {1, 0.01}
         for unit, own in itertools.product(said, units_in(measure.description) if said else ()):
             if unit.kind == own.kind and unit != own and unit.size:
                 sizes.add(own.size / unit.size)
@@ -85,6 +86,8 @@ def is_in_another_scale(sentence: Sentence, amount: Amount, match: Match) -> boo
         return stem("rsquared") not in measure.words and "**" not in measure.output.code
     if amount.is_percent:
         return _is_no_such_percentage(match, name)
+    if written == 0.01 and measure.topic & RATES:  # "11 cents in the dollar" is 11%.
+        return False
     if written == 1:
         is_money = any(unit.kind == MONEY for unit in units_beside(amount.before, amount.after))
         return is_money and scale_in(name) > 1 and scale_in(sentence.text) == 1
@@ -92,7 +95,7 @@ def is_in_another_scale(sentence: Sentence, amount: Amount, match: Match) -> boo
         return match.factor == written > 1 and scale_in(name) > 1
     if scale_in(name) != 1:
         return not says_scale(name, written)
-    units = " ".join(vocabulary.units.values())
+    units = " ".join([*vocabulary.units.values(), vocabulary.titles])
     hints = f"{measure.output.code}\n{measure.output.text}\n{vocabulary.notes}\n{units}"
     return not says_scale(hints, written)
 
@@ -167,7 +170,8 @@ def is_in_another_unit(amount: Amount, match: Match) -> bool:
         if named and unit.kind == MONEY and MONEY not in named and not is_a_ratio:
             return True
         known = {other for other in own if other.kind == unit.kind}
-        if COUNT in measure.topic and not own and unit.kind != MONEY and "." not in fact.text:
+        is_a_count = COUNT in measure.topic and not own and "." not in fact.text
+        if unit.kind != MONEY and (is_a_count or (named and not known and not is_a_ratio)):
             beside = (m for m in measure.output.measures if m.block is measure.block)
             if any(unit in units_in(other.description) for other in beside):
                 return True
@@ -177,7 +181,7 @@ def is_in_another_unit(amount: Amount, match: Match) -> bool:
             # Only a currency surely outlasts a computation.
             used = (f"{n} {vocabulary.units.get(n, '')}" for n in vocabulary.amounts if n in code)
             known = {u for u in units_in(" ".join([*used, vocabulary.notes])) if u.kind == MONEY}
-        is_converted = unit.kind != MONEY and (match.is_converted or re.search(r"[*/] ?\d", code))
+        is_converted = unit.kind != MONEY and (match.is_converted or _CONVERTING.search(code))
         if known and unit not in known and not is_converted:
             return True
     return False

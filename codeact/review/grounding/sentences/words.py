@@ -18,7 +18,8 @@ _SYNONYMS = {
     "max": "maximum",
     "std": "sd deviation stdev",
     "share": "pct percent percentage proportion fraction perc",
-    "change": "growth delta chg yoy mom qoq veränderung évolution evolution variación wachstum",
+    "change": "growth delta chg yoy mom qoq veränderung évolution evolution variación wachstum"
+    " croissance crecimiento zuwachs progression",
     "diff": "difference gap",
     "revenue": "turnover earn earner takings rev",
     "price": "expensive cheap cheaper cheapest pricier priciest",
