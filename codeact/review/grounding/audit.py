@@ -241,8 +241,11 @@ def _is_the_answer(claim: Claim, text: str, question: str) -> bool:
     """Whether a figure is the point of an answer that quotes no output, and so needs support."""
     figure = claim.figure
     is_aside = len(text.split()) > MAX_BARE_WORDS and not _ASKS_FOR_A_NUMBER.search(question)
-    is_aside = is_aside or bool(_DEFINITE.search(text, 0, figure.start))
+    is_definite = bool(_DEFINITE.search(text, 0, figure.start))
+    is_aside = is_aside or is_definite
     if claim.is_free or claim.operands or (figure.incidental and figure.readings and is_aside):
+        return False
+    if claim.given and is_definite and len(text.split()) > MAX_BARE_WORDS:
         return False
     if not figure.readings or not re.search(r"(?i)\d|^one$", figure.text):
         return not claim.has_source

@@ -40,7 +40,7 @@ from codeact.review.grounding.sentences.words import DOWN, UP
 MAX_SENTENCE = 1000
 """A longer line is no prose. Its numbers are looked up, but it is not read."""
 MAX_FIGURES = 48
-SIGN, SCALE, UNIT = "another sign", "another scale", "another unit"
+ROW, SIGN, SCALE, UNIT = "another row", "another sign", "another scale", "another unit"
 _CUES = [
     *(FRACTION, columns.OVER_PLAN, columns.UNDER_PLAN),
     *(bounds.RANGE, bounds.ABOVE, bounds.BELOW),
@@ -179,9 +179,7 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
     stated = [a for a in sentence.amounts if a not in settled and not a.figure.incidental]
     moves = (c for c in clauses if c.cue.re in (UP, DOWN) and c.cue[0] not in _ALSO_OF_LEVELS)
     changes = [*map(directions.size_of_change, moves)]
-    misfits = {
-        a: [_misfit(sentence, a, match, a in changes) for match in a.matches] for a in stated
-    }
+    misfits = {a: _misfits(sentence, a, a in changes) for a in stated}
     rulings += (
         r
         for amount in stated
@@ -240,11 +238,23 @@ def _operands(sentence: Sentence, amount: Amount, supported: list[Amount]) -> li
     return derived(sentence, amount)
 
 
+def _misfits(sentence: Sentence, amount: Amount, is_change: bool) -> list[str]:
+    """Return each match's misfit. A row of another table, named nowhere, excuses no wrong row."""
+    found = [_misfit(sentence, amount, match, is_change) for match in amount.matches]
+    if ROW not in found or sentence.amounts[1:]:
+        return found
+    named = {mention.dimension for mention in sentence.mentions}
+    return [
+        why or (ROW if fact.keys and not named & {*fact.keys} else "")
+        for fact, why in zip(amount.facts, found, strict=True)
+    ]
+
+
 def _misfit(sentence: Sentence, amount: Amount, match: Match, is_change: bool) -> str:
     """Return why a figure cannot stand for a fact with its digits, or "" if it can."""
     fact = match.fact
     if owners.is_of_another_row(sentence, amount, fact):
-        return "another row"
+        return ROW
     if owners.is_of_other_rows(sentence, amount, fact):
         return "other rows"
     if not match.is_converted and units.is_in_another_scale(sentence, amount, match):

@@ -27,7 +27,9 @@ _BOUNDARY = re.compile(
     r"|seguid[oa]s?)\b|, (?:so|as|after)\b"
 )
 _OPENING = re.compile(r"(?i)^\W*(?:after|following|despite|although|though|while)\b.*?(, )")
-_SOFT_BOUNDARIES = [re.compile(way) for way in (r", (?:and|with) ", r"[,:] ", r" (?:and|as|with|und|et|y) ")]
+_SOFT_BOUNDARIES = [
+    re.compile(way) for way in (r", (?:and|with) ", r"[,:] ", r" (?:and|as|with|und|et|y) ")
+]
 _UNSURE = any_of(
     r"if unless would could (?-i:may) might should will expect\w* forecast\w* whether not \w+n['’]t"
     r" no never neither nor without except\w* exclud\w+ apart aside besides adjust\w+"

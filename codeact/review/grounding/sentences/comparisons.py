@@ -12,21 +12,21 @@ from codeact.review.grounding.sentences.series import facts_at, grouped, series_
 from codeact.review.grounding.sentences.trends import trends
 from codeact.review.grounding.sentences.words import GOOD, any_of, concepts, is_more_good
 
-_DEAR = r"\s(?:(?:ch[eè]re?|élevée?|car[oa]|alt[oa])s?\s)?"
+_DEAR = r"(?:\s(?:ch[eè]re?|élevée?|car[oa]|alt[oa])s?)?(?=\sque\s)"
 MORE = any_of(
     r"more(?!\sthan\s(?:\W?\d|half|a\s|(?-i:ma[dk]es?\s|offset|[a-z]+ed\s))|\squickly|\sslowly) higher larger bigger greater longer"
     r" older heavier busier"
     r" pricier dearer fuller richer denser deeper wider (?:faster|quicker|more\squickly)(?=\sthan)"
-    r" warmer hotter wetter taller above(?!\s\W?\d) exceed(?:s|ed|ing)?(?!\s\W?\d)"
+    r" happier warmer hotter wetter taller above(?!\s\W?\d) exceed(?:s|ed|ing)?(?!\s\W?\d)"
     r" outs(?:old|ells?) out-?earn(?:s|ed)? surpass(?:es|ed)? overt(?:ook|akes)"
     r" out-?(?:number|yield|scor|spen[dt])\w* twice double triple times\s(?:as|that|the)"
-    rf" (?:mehr|höher|größer|teurer)\w*(?=.*\bals\s) (?:plus|más){_DEAR}(?=que\s)"
+    rf" (?:mehr|höher|größer|teurer)\w*(?=.*\bals\s) (?:plus|más){_DEAR}"
 )
 LESS = any_of(
     r"(?:less|fewer)(?!\sthan\s(?:\W?\d|half|a\s)) lower smaller shorter younger lighter cheaper"
     r" quieter colder cooler drier below(?!\s\W?\d) half\sas (?:slower|more\sslowly)(?=\sthan)"
     r" (?:weniger|niedriger|geringer|kleiner|günstiger|billiger)\w*(?=.*\bals\s)"
-    rf" (?:moins|menos){_DEAR}(?=que\s)"
+    rf" (?:moins|menos){_DEAR}"
 )
 _SPEED = any_of(r"faster quicker slower more\s(?:quickly|slowly)")
 BETTER = any_of(r"better stronger ahead\sof beat(?:s|ing)? outperform(?:s|ed|ing)?")

@@ -32,7 +32,9 @@ _RESULT_AFTER = re.compile(
     r"(?i)(?: \w+){0,2} (?:more|less|fewer|\w+er than|apart|ahead|behind|combined|together)\b"
     r"| ?(?:times|x|×)(?!\w)| (?:percentage )?points"
 )
-_PER_SOME = re.compile(r"(?i)\b(?:per|every|each|an?)(?: extra| additional)? \W?(10|100|1,?000)\b(?![,.]\d| ?%)")
+_PER_SOME = re.compile(
+    r"(?i)\b(?:per|every|each|an?)(?: extra| additional)? \W?(10|100|1,?000)\b(?![,.]\d| ?%)"
+)
 Rows = list[Fact]
 """The facts that are added up to one operand."""
 

@@ -134,7 +134,7 @@ def _subjects(clause: Clause) -> list[tuple[list[str], list[Keys]]]:
     has_noun = len(following.split()) > len(cue[0].split()) and _THE.search(
         sentence.text, 0, cue.end()
     )
-    if not told and has_noun:
+    if not told and (has_noun or not sentence.is_english):
         told = [one for one in found if _is_subject(clause, one[2])]
     told = told or [one for one in found if len(found) == 1 or not _is_setting(clause, one[0])]
     return [(along, keys) for along, keys, _ in told or found]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from codeact.review.grounding.sentences.clauses import OWN_SUBJECT, Clause, Keys, nouns_of
 from codeact.review.grounding.sentences.facts import Fact, Measure
-from codeact.review.grounding.sentences.names import NO, TIME, YES, Key, Mention
+from codeact.review.grounding.sentences.names import COLUMNS, NO, TIME, YES, Key, Mention
 from codeact.review.grounding.sentences.quantities import units_in
 from codeact.review.grounding.sentences.words import (
     COUNT,
@@ -53,6 +53,8 @@ def series_of(
     rivals = (measure.words for measure in measures if along & {*measure.dimensions})
     known = clause.sentence.vocabulary.words.union(*rivals)
     subject = words & known - STATISTICS - nouns_of(along)
+    if COLUMNS in along:  # The columns that it names are the rows here.
+        subject -= clause.sentence.vocabulary.words
     scored = []
     for measure in measures:
         if measure.is_change != wants_changes or not along & {*measure.dimensions}:
@@ -116,6 +118,8 @@ def _narrowed(clause: Clause, measure: Measure, along: set[str]) -> list[Fact]:
     facts = measure.facts
     for dimension in (d for d in clause.dimensions if d not in along):
         mentions = clause.named(dimension)
+        if dimension not in TIME and all(map(clause.sentence.is_object, mentions)):
+            return []  # The clause is about some other row, which it sets against these.
         if dimension in measure.dimensions:
             keys = {mention.key for mention in mentions}
             facts = [fact for fact in facts if fact.keys.get(dimension) in keys]

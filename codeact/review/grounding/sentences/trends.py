@@ -10,7 +10,9 @@ from codeact.review.grounding.sentences.names import TIME
 from codeact.review.grounding.sentences.series import facts_at, grouped, series_of, total
 from codeact.review.grounding.sentences.words import DOWN, UP, any_of, concepts
 
-_BASE = re.compile(r"(?i)\b(?:from|between|on|over|vs\.?|versus|against|compared \w+|entre|zwischen|von|de) (?:the )?$")
+_BASE = re.compile(
+    r"(?i)\b(?:from|between|on|over|vs\.?|versus|against|compared \w+|entre|zwischen|von|de) (?:the )?$"
+)
 _OVER_TIME = any_of(
     r"over\s(?:the|time) trend\w* steadily overall since across\sthe year\son\syear"
 )
@@ -18,6 +20,7 @@ MAX_FLAT = 0.15
 """Nobody calls a change of more than this share flat."""
 FACTORS = {"doubled": 2, "tripled": 3, "halved": 0.5}
 _SIGNED = concepts("change")
+_FALLS = concepts("drop decrease decline reduction")
 _PRONOUN = any_of("it its they their")
 _YEARLY = re.compile(r"(?i)year[- ](?:on|over|earlier|before|ago)|(?:last|previous|prior) year|yoy")
 
@@ -28,7 +31,8 @@ def is_signed(fact: Fact) -> bool:
     name = measure.name.replace("_", " ")
     if "diff" in measure.words and measure.is_later_minus_earlier:
         return True
-    if DOWN.search(name) or ("diff" in measure.words and ".diff(" not in measure.output.code):
+    is_of_falls = DOWN.search(name) or measure.topic & _FALLS
+    if is_of_falls or ("diff" in measure.words and ".diff(" not in measure.output.code):
         return False
     if fact.value < 0 or fact.text.startswith("+"):
         return True
@@ -135,7 +139,9 @@ def _steps(clause: Clause, facts: list[Fact], is_steady: bool) -> Iterator[list[
         return
     first = clause.periods[0][0]
     lead = clause.sentence.text[: first.start].lower()
-    is_list = len(clause.sentence.listed_with(first)) > 1 and not lead.endswith(("between ", "entre "))
+    is_list = len(clause.sentence.listed_with(first)) > 1 and not lead.endswith(
+        ("between ", "entre ")
+    )
     if len(named) == 2 and not is_list:
         low, high = sorted(named)
         if not any(_BASE.search(clause.sentence.text, 0, m.start) for m, _ in clause.periods):
