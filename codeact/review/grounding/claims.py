@@ -8,12 +8,14 @@ from typing import Literal
 
 from codeact.core.events import Citation
 from codeact.core.relative_dates import Period
+from codeact.core.table.facts import Facts
 from codeact.review.grounding.figures import Figure, find_figures
 from codeact.review.grounding.ledger import Entry, Evidence, Ledger, spelled
 from codeact.review.grounding.lineage import Constant, Lineage
 from codeact.review.grounding.matching import Text
 
 GivenBy = Literal["question", "code", "profile", "replay"]
+YEARS = range(1800, 2101)
 REFERENCE = re.compile(
     r"\[(?:cells? (?P<cells>\d[^]\n]{0,60})|source:? (?P<tool>[^]\n]{1,200}))\]", re.IGNORECASE
 )
@@ -65,6 +67,8 @@ class Claims:
         facts = [f"{period.first} {period.last}" for period in self._periods]
         for table in self._ledger.tables:
             facts += [table.name, str(table.rows), *table.data.column_names]
+            for known in table.known.values():
+                facts += _plain_from_the_profile(known)
         for first, last in self._ledger.spans:
             facts += [f"{first} {last}", *map(str, range(first.year, last.year))]
         return Text("\n;".join(facts))
@@ -157,6 +161,14 @@ class Claims:
             for claim in claims
         )
         return not is_picked and any(figure.column in entry.code for entry in self._ledger.entries)
+
+
+def _plain_from_the_profile(facts: Facts) -> list[str]:
+    """Return what a column says with no work: the years that it spans, or its only label."""
+    if facts.ends and all(isinstance(end, int) and end in YEARS for end in facts.ends):
+        return [*map(str, range(facts.ends[0], facts.ends[-1] + 1))]
+    is_one_label = facts.has_all_values and facts.distinct == 1
+    return [str(facts.commonest[0])] if is_one_label else []
 
 
 def _overlaps(figure: Figure, others: list[Figure]) -> bool:

@@ -151,7 +151,7 @@ def _of_named_rows(sentence: Sentence, amount: Amount) -> Iterator[Result]:
             yield from _results(sentence, amount, [*map(Operand.of, facts)], is_quoted=False)
             if (amount.is_percent or amount.is_points) and (shares := _as_shares(measure, facts)):
                 yield from _results(sentence, amount, shares, is_quoted=False)
-        if measure.output.is_complete:
+        if measure.is_complete:
             # The whole is all rows, or those that are left when one name is ignored.
             for ignored in ({*named}, *({dimension} for dimension in named), set()):
                 whole = _narrowed(measure.facts, {d: named[d] for d in named.keys() - ignored})

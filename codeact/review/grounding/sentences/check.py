@@ -176,6 +176,7 @@ def _judge(sentence: Sentence, offset: int, judgement: Judgement) -> None:
                     judgement.worked[offset + amount.start] = [
                         *map(Operand.of, dict.fromkeys(extremes))
                     ]
+    settled.update(amount for amount in sentence.amounts if owners.is_a_label(sentence, amount))
     stated = [a for a in sentence.amounts if a not in settled and not a.figure.incidental]
     moves = (c for c in clauses if c.cue.re in (UP, DOWN) and c.cue[0] not in _ALSO_OF_LEVELS)
     changes = [*map(directions.size_of_change, moves)]

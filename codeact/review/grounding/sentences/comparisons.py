@@ -14,8 +14,8 @@ from codeact.review.grounding.sentences.words import GOOD, any_of, concepts, is_
 
 _DEAR = r"(?:\s(?:ch[eè]re?|élevée?|car[oa]|alt[oa])s?)?(?=\sque\s)"
 MORE = any_of(
-    r"more(?!\sthan\s(?:\W?\d|half|a\s|(?-i:ma[dk]es?\s|offset|[a-z]+ed\s))|\squickly|\sslowly) higher larger bigger greater longer"
-    r" older heavier busier"
+    r"more(?!\sthan\s(?:\W?\d|half|a\s|(?-i:ma[dk]es?\s|offset|[a-z]+ed\s))|\squickly|\sslowly)"
+    r" higher larger bigger greater longer older heavier busier"
     r" pricier dearer fuller richer denser deeper wider (?:faster|quicker|more\squickly)(?=\sthan)"
     r" happier warmer hotter wetter taller above(?!\s\W?\d) exceed(?:s|ed|ing)?(?!\s\W?\d)"
     r" outs(?:old|ells?) out-?earn(?:s|ed)? surpass(?:es|ed)? overt(?:ook|akes)"
@@ -161,6 +161,11 @@ def _readings(clause: Clause, sign: int, pivot: int) -> Iterator[tuple[bool, lis
                 way = -sign if _SPEED.fullmatch(clause.cue[0]) and not measure.is_change else sign
                 wrong = [(a, b) for a, b in pairs if not _holds(clause, total(a), total(b), way)]
                 first, second = (wrong or pairs)[0]
+                # A multiple that fits neither way round is of another measure, or no output's.
+                is_reversed = _holds(clause, total(second), total(first), way)
+                is_figure = re.search(r"\d $", clause.sentence.text[: clause.cue.start()])
+                if wrong and is_figure and clause.cue[0].startswith("times") and not is_reversed:
+                    continue
                 yield not wrong, [first[0], second[0], *first[1:2], *second[1:2]]
 
 

@@ -11,10 +11,11 @@ from collections.abc import Iterator
 from codeact.review.grounding.sentences.arithmetic import TIMES, Operand, Result
 from codeact.review.grounding.sentences.facts import Fact, Measure
 from codeact.review.grounding.sentences.names import TIME
+from codeact.review.grounding.sentences.quantities import units_in
 from codeact.review.grounding.sentences.sentence import Amount, Sentence
 from codeact.review.grounding.sentences.series import grouped, total
 from codeact.review.grounding.sentences.units import scale_in
-from codeact.review.grounding.sentences.words import DOWN, UP, any_of
+from codeact.review.grounding.sentences.words import DOWN, RATES, UP, any_of
 
 MAX_CHANCE = 0.2
 MAX_FACTS = 150
@@ -227,7 +228,7 @@ def _summed(
     elif shares:
         if len(shares) > 1:
             yield sum(shares) / (len(shares) if "averag" in sentence.text else 1), used
-    elif len(facts) < len(whole) and whole[0].measure.output.is_complete and total(whole):
+    elif len(facts) < len(whole) and whole[0].measure.is_complete and total(whole):
         yield total(facts) / total(whole), [*map(Operand.of, whole)]
 
 
@@ -237,6 +238,7 @@ def _across_columns(sentence: Sentence, amount: Amount) -> Iterator[Result]:
     for one, other in itertools.permutations(levels[:8], 2):
         if one.dimensions != other.dimensions:
             continue
+        is_alike = _kind(one) == _kind(other)
         sides = [[f for f in m.facts if _is_allowed(sentence, f)] for m in (one, other)]
         pairs = [(sides[0], sides[1])]
         pairs += (([a], [b]) for a, b in zip(*sides, strict=False) if len(sides[0]) <= MAX_LINE)
@@ -247,7 +249,12 @@ def _across_columns(sentence: Sentence, amount: Amount) -> Iterator[Result]:
             if amount.is_percent:
                 yield from ((result, used) for result in (a / b, a / b - 1))
             else:
-                if _is_of_a_difference(sentence, amount) or amount.digits > 3:
+                if amount.digits > 3 or (is_alike and _is_of_a_difference(sentence, amount)):
                     yield from ((result, used) for result in (a - b, a + b))
-                if _AVERAGE.search(sentence.text) or TIMES.match(amount.after):
+                if _AVERAGE.search(sentence.text) or (is_alike and TIMES.match(amount.after)):
                     yield a / b, used
+
+
+def _kind(measure: Measure) -> tuple[object, ...]:
+    """Return what two measures must have in common for their difference to mean something."""
+    return units_in(measure.description), bool(measure.topic & RATES)

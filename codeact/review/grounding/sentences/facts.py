@@ -29,7 +29,11 @@ _AGGREGATE = re.compile(
     r"""(?i)(?:\b|_)(sum|mean|avg|median|count|nunique|len|max|min|std|quantile|describe|corr|pivot_table(?!.*aggfunc))s?[('"]"""
 )
 _ARITHMETIC = re.compile(r"[/*]|pct_change|normalize")
-_PARTIAL = re.compile(r"head\(|tail\(|nlargest|nsmallest|\[:\d|(?i:limit) \d")
+_LIMIT = re.compile(
+    r"(?:(?:head|tail|nlargest|nsmallest)\((?:n=)?|\[:(?=\d)|(?i:limit) (?=\d))([1-9]\d{0,8})?"
+)
+_UNCOUNTED = re.compile(r"""(?:head|tail|nlargest|nsmallest)\((?:n=)?[A-Za-z_]|keep=['"]all""")
+DEFAULT_LIMIT = 5
 _DIFFERENCING = re.compile(r"pct_change|\.diff\(")
 
 
@@ -115,6 +119,19 @@ class Measure:
         ]
         return " ".join([self.name, self.block.title, *sources])
 
+    @functools.cached_property
+    def is_complete(self) -> bool:
+        """Whether it has all its rows, so that they add up to the whole."""
+        if re.search(r"\.\.\.|…", self.output.text):
+            return False
+        limits = [int(limit or DEFAULT_LIMIT) for limit in _LIMIT.findall(self.output.code)]
+        rows = {tuple(label.text for label in number.rows) for number in self.block.numbers}
+        # A limit of 3 may have cut each group to 3 rows, but has not cut a table of 7.
+        is_cut = any(len(rows) % limit == 0 for limit in limits) or _UNCOUNTED.search(
+            self.output.code
+        )
+        return not (is_cut or (limits and not self.block.is_table))
+
     @property
     def is_correlation(self) -> bool:
         is_named = CORRELATION in self.topic and "p" not in self.words
@@ -187,11 +204,6 @@ class Output:
             picked = re.findall(r"""== ?['"]([^'"]+)['"]""", code) if "!=" not in code else []
             self._facts[0].keys = self._labels.read(", ".join(picked)).keys | self._facts[0].keys
         self._facts.sort(key=lambda fact: abs(fact.value))
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether it shows all the rows of its tables, so that they add up to the whole."""
-        return "..." not in self.text and "…" not in self.text and not _PARTIAL.search(self.code)
 
     def between(self, low: float, high: float) -> list[Fact]:
         """Return the facts whose size lies in a range."""

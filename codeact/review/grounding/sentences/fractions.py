@@ -54,9 +54,6 @@ def _shares(clause: Clause) -> Iterator[tuple[float, list[Fact]]]:
         for facts in series_of(clause, [dimension]):
             measure = facts[0].measure
             own = [fact for fact in facts if fact.keys.get(dimension) in keys]
-            adds_up = (
-                not measure.topic & (RATES - {SHARE} | {MEAN, MEDIAN})
-                and measure.output.is_complete
-            )
+            adds_up = not measure.topic & (RATES - {SHARE} | {MEAN, MEDIAN}) and measure.is_complete
             if own and adds_up and len(own) < len(facts) and min(fact.value for fact in facts) > 0:
                 yield total(own) / total(facts), [*own, *facts]

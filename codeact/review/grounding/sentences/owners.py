@@ -41,6 +41,13 @@ _WHOLE = any_of(
 _OTHERS = concepts("other rest remaining overall non")
 
 
+def is_a_label(sentence: Sentence, amount: Amount) -> bool:
+    """Whether a whole number is a row's name, which some results merely round to."""
+    rows = (keys for measure in sentence.measures for keys in measure.dimensions.values())
+    is_quoted = any(fact.value == amount.value for fact in amount.facts)
+    return not is_quoted and any((amount.figure.text,) in keys for keys in rows)
+
+
 def is_of_another_row(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
     return any(_is_misplaced(sentence, amount, fact, dimension) for dimension in fact.keys)
 

@@ -18,7 +18,8 @@ _PLACE = "|".join(_PLACES)
 HIGHEST = any_of(
     r"highest largest biggest greatest longest oldest heaviest busiest priciest warmest hottest"
     r" slowest(?!.grow)(?<!grew\sslowest)"
-    r" happiest wettest tallest steepest sharpest peak(?:s|ed|ing)? the\smost(?!\srecent) (?<!-)dominat(?:es?|ed)"
+    r" happiest wettest tallest steepest sharpest peak(?:s|ed|ing)? the\smost(?!\srecent)"
+    r" (?<!-)dominat(?:es?|ed)"
     r" (?<!at\s)(?<!the\s)most(?=\s(?:popular|common|expensive|frequent|profitable|often))"
     r" fastest(?=.grow) (?<=grew\s)fastest"
     r" (?:its|record|all-time)\shigh(?=\s(?:in|of|at|point)\b|[,.])"

@@ -36,7 +36,8 @@ _NARROWING = any_of(
     r" of\s(?:these|those|the\s(?:two|three))"
     r" complete full until so\sfar gap spread swing variation variance volatil\w+ difference range"
     r" quartile decile half\sof\sthe (?:first|second)\shalf single individual outside"
-    r" nach après tras después deuxième troisième segund[oa] tercer[oa]? écart diferencia unterschied"
+    r" nach après tras después deuxième troisième segund[oa] tercer[oa]?"
+    r" écart diferencia unterschied"
 )
 _VERBS = ("leads", "led", "tops", "topped")
 _SPAN = re.compile(r"(?i)\bbetween\b|\bfrom\b.*\bto\b|\bthrough\b|[a-z]–[A-Z]")

@@ -118,7 +118,7 @@ def _narrowed(clause: Clause, measure: Measure, along: set[str]) -> list[Fact]:
     facts = measure.facts
     for dimension in (d for d in clause.dimensions if d not in along):
         mentions = clause.named(dimension)
-        if dimension not in TIME and all(map(clause.sentence.is_object, mentions)):
+        if clause.start and dimension not in TIME and all(map(clause.sentence.is_object, mentions)):
             return []  # The clause is about some other row, which it sets against these.
         if dimension in measure.dimensions:
             keys = {mention.key for mention in mentions}

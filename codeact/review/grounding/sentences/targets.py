@@ -20,7 +20,8 @@ _ADVICE = any_of(
 )
 _SUPPOSING = re.compile(
     r"(?i)\W*(?:if|suppose|assuming|extrapolating"
-    r"|(?:at|on) (?:th(?:is|at)|(?:the )?(?:current|same|present)) (?:\w+ )?(?:pace|rate|trends?))\b"
+    r"|(?:at|on) (?:th(?:is|at)|(?:the )?(?:current|same|present))"
+    r" (?:\w+ )?(?:pace|rate|trends?))\b"
 )
 _FORESEEING = any_of("would will should could might")
 _GOAL = any_of(r"(?<!of\s)(?<!of\sits\s)(?<!of\sthe\s)(?:target|goal|objective)s?")

@@ -11,7 +11,8 @@ from codeact.review.grounding.sentences.series import facts_at, grouped, series_
 from codeact.review.grounding.sentences.words import DOWN, UP, any_of, concepts
 
 _BASE = re.compile(
-    r"(?i)\b(?:from|between|on|over|vs\.?|versus|against|compared \w+|entre|zwischen|von|de) (?:the )?$"
+    r"(?i)\b(?:from|between|on|over|vs\.?|versus|against|compared \w+"
+    r"|entre|zwischen|von|de) (?:the )?$"
 )
 _OVER_TIME = any_of(
     r"over\s(?:the|time) trend\w* steadily overall since across\sthe year\son\syear"
