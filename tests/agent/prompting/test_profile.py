@@ -125,3 +125,13 @@ def test_a_question_gets_no_details_of_a_twin_that_it_does_not_name():
     described = Profile(tables(frames=dict.fromkeys(names, frame)), private=False)
     assert described.details("What is in column 700?") == ""
     assert 'tables["spare"]' in described.details("What is in column 7 of spare?")
+
+
+def test_a_run_of_years_shares_a_line_and_leaves_room_for_a_sample():
+    years = {str(year): [year - 1900.5, None] for year in range(1985, 2018)}
+    frame = pd.DataFrame({"mode": ["Bus", "Tram"], **years})
+    _, _, line, title, first, _ = profile(frame).text.splitlines()
+    assert re.findall(r'"(\d+)"', line) == [*years]
+    assert line.endswith("(float): 33 missing in all; 84.5 to 116.5")
+    assert "first 6 columns" in title and first.startswith('"Bus", 84.5, 85.5')
+    assert "84.5" not in profile(frame, private=True).text

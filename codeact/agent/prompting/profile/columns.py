@@ -1,5 +1,8 @@
 """Describes a column in one line: its type, its missing count, and its range or its values."""
 
+import itertools
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, time
 
@@ -9,11 +12,35 @@ from codeact.core.table.facts import is_text
 from codeact.core.table.record import Table
 from codeact.core.text import quoted
 
+MIN_PERIODS = 8
 MAX_LISTED_VALUES = 25
 MAX_LISTED_LABELS = 70
 """In a short table, the labels of the rows are what the code must filter by."""
 MAX_LOOK_UP_COLUMNS = 4
 """In a database, a wider table holds records, such as people, and is no list of labels."""
+
+
+def column_lines(table: Table, private: bool) -> Iterator[str]:
+    """Yield a line for each column. A long run of periods, such as years, shares one."""
+
+    def kind_of_period(name: str) -> tuple[str, str] | None:
+        kind = kind_of(table.data.schema.field(name).type)
+        is_period = kind in ("int", "float") and re.match(r"(?:1[89]|20)\d\d(?!\d)", name)
+        return (kind, table.units.get(name, "")) if is_period else None
+
+    for shared, run in itertools.groupby(table.data.column_names, kind_of_period):
+        names = list(run)
+        if not shared or len(names) < MIN_PERIODS:
+            yield from (column_line(table, name, private) for name in names)
+            continue
+        facts = [table.facts(name) for name in names]
+        said = [f"{missing} missing in all"] if (missing := sum(f.missing for f in facts)) else []
+        if not private and (ends := [end for one in facts for end in one.ends if end is not None]):
+            said.append(f"{cell_text(min(ends))} to {cell_text(max(ends))}")
+        line = (
+            f"- {', '.join(quoted(n, 300) for n in names)} ({', in '.join(filter(None, shared))})"
+        )
+        yield line + (f": {'; '.join(said)}" if said else "")
 
 
 def column_line(table: Table, name: str, private: bool) -> str:

@@ -11,13 +11,13 @@ from collections.abc import Callable, Sequence
 
 import pyarrow.compute as pc
 
-from codeact.agent.prompting.profile.columns import cell_text, column_line, kind_of
+from codeact.agent.prompting.profile.columns import cell_text, column_line, column_lines, kind_of
 from codeact.agent.prompting.profile.naming import FOLDING, folded, plainly, stems, tokens
 from codeact.agent.prompting.profile.schema import Schema
 from codeact.core.table.facts import is_text
 from codeact.core.table.notes import Note, condensed
 from codeact.core.table.record import Table
-from codeact.core.text import quoted
+from codeact.core.text import counted, quoted
 
 BUDGET = 3900
 """The tokens for the profile and a question's columns together."""
@@ -27,6 +27,7 @@ NOTES_BUDGET = 600
 MAX_NOTES = 8
 MAX_DETAILED_COLUMNS = 80
 MAX_SAMPLED_COLUMNS = 25
+SAMPLED_OF_MANY = 6
 SAMPLE_ROWS = 3
 
 
@@ -142,9 +143,7 @@ class Profile:
         names = table.data.column_names
         if len(names) > MAX_DETAILED_COLUMNS:
             return None
-        return "\n".join(
-            [self._title(table), *(column_line(table, n, self._private) for n in names)]
-        )
+        return "\n".join([self._title(table), *column_lines(table, self._private)])
 
     def _in_brief(self, table: Table, join: Callable[[Sequence[str]], str]) -> str:
         names = table.data.column_names
@@ -175,16 +174,19 @@ class Profile:
             return ""
         if left := notes[len(lines) :]:
             doubts = sum(note.doubt for note in left)
-            lines.append(f"\n* {len(left)} more are left out, {doubts or 'none'} of them in doubt.")
+            lines.append(f"\n* Not shown: {counted(len(left), 'note')}, with {doubts} in doubt.")
             lines += [" An answer is warned of those that bear on it."] if doubts else []
         return "\nNotes from reading (lines and rows are numbered as in the file):" + "".join(lines)
 
     def _sample(self, table: Table) -> str:
-        if self._private or table.data.num_columns > MAX_SAMPLED_COLUMNS or not len(table.data):
+        if self._private or not len(table.data):
             return ""
-        rows = table.data.slice(0, SAMPLE_ROWS).to_pylist()
-        lines = (", ".join(map(cell_text, row.values())) for row in rows)
-        return "\n".join(["\nA sample, not the whole table:", *lines])
+        data, title = table.data.slice(0, SAMPLE_ROWS), "A sample, not the whole table:"
+        if data.num_columns > MAX_SAMPLED_COLUMNS:
+            data = data.select(range(SAMPLED_OF_MANY))
+            title = f"A sample of the first {SAMPLED_OF_MANY} columns, not the whole table:"
+        lines = (", ".join(map(cell_text, row.values())) for row in data.to_pylist())
+        return "\n".join([f"\n{title}", *lines])
 
 
 def _holds(text: str, phrase: str) -> bool:
