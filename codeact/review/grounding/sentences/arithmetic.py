@@ -48,6 +48,9 @@ def worked_out(sentence: Sentence, amount: Amount, supported: list[Amount]) -> l
     quoted = [one for one in supported if one is not amount][:MAX_OPERANDS]
     groups = [[Operand(a.value, a.figure.text, a.is_percent) for a in quoted]]
     groups.append([_exact(one) for one in quoted])  # The stated figures may be rounded.
+    # "26% of the total" is worked out from a lone figure that the sentence only names.
+    lone = (m for m in sentence.measures if len(m.facts) == 1 and m.words & sentence.words)
+    groups += ([*groups[0], Operand.of(measure.facts[0])] for measure in lone if len(quoted) == 1)
     ranges = [(low, high) for low, high, scale in amount.ranges() if scale == amount.figure.scale]
     # The operands may stand in a column of millions, with the scale written only once.
     if amount.figure.scale > 1 and any(

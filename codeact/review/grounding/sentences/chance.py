@@ -5,8 +5,9 @@ import re
 from codeact.review.grounding.sentences.facts import Fact
 from codeact.review.grounding.sentences.names import labels_in, periods_in
 from codeact.review.grounding.sentences.owners import is_named_in_part
+from codeact.review.grounding.sentences.quantities import units_in
 from codeact.review.grounding.sentences.sentence import Amount, Sentence
-from codeact.review.grounding.sentences.topics import untouched
+from codeact.review.grounding.sentences.topics import kin_of, untouched
 from codeact.review.grounding.sentences.words import (
     COUNTED,
     SHARE,
@@ -30,6 +31,8 @@ _REFERRING = any_of(
     r" another it its they their that those this these high low maximum minimum lead\w* up\sto"
     r" each every all second third last first next which who"
 )
+_NAMED_RATE = re.compile(r"([a-z]+) rate\b[^,;]*$")
+_NAMED_COUNT = re.compile(r" ((?:[a-z]+ )?[a-z]{3,}s)\W*$")
 _VAGUE = concepts(
     "figure level result gap likelihood chance odds probability typical about around roughly just"
     " nearly almost over under also still meanwhile then again further later subsequently however"
@@ -50,9 +53,11 @@ def is_by_chance(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
     context = f"{sentence.earlier}\n{sentence.vocabulary.notes[-500:]}"
     known = fact.measure.topic | fact.measure.output.code_words | concepts(context)
     if _is_row_named(sentence, fact, context):
-        return False
+        return _is_renamed(sentence, amount, fact, known)
     others = (f for other in sentence.amounts if other is not amount for f in other.facts)
-    if not amount.is_percent and any(f.measure is fact.measure for f in others):
+    if (sentence.mentions or not amount.is_percent) and any(
+        f.measure is fact.measure for f in others
+    ):
         return False
     if fact.measure.words and fact.measure.words <= sentence.words - {SHARE}:
         return False
@@ -68,7 +73,8 @@ def is_by_chance(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
         and not re.search(r"(?<!^)\b[A-Z]", sentence.text)
         and not _REFERRING_AFTER.search(amount.after)
     )
-    return is_adrift or (not is_of_it and len(concepts(clause)) > 1)
+    is_short = amount.digits < MAX_DIGITS
+    return is_adrift or (is_short and not is_of_it and len(concepts(clause)) > 1)
 
 
 def is_off_topic(sentence: Sentence, amount: Amount) -> bool:
@@ -97,3 +103,19 @@ def _is_row_named(sentence: Sentence, fact: Fact, context: str) -> bool:
         if is_numbered or is_named_in_part(sentence, dimension, key):
             return True
     return not varied
+
+
+def _is_renamed(sentence: Sentence, amount: Amount, fact: Fact, known: frozenset[str]) -> bool:
+    """Whether a figure gets a name that is new to the work, and nowhere the name that it has."""
+    if amount.is_percent:
+        named = _NAMED_RATE.search(sentence.unnamed(0, amount.start))
+    else:
+        named = _NAMED_COUNT.match(sentence.unnamed(amount.end, len(sentence.text)))
+    own = fact.measure.words - STATISTICS
+    if not (named and own) or sentence.amounts[1:] or units_in(named[1]):
+        return False
+    said = sentence.words | {kin for word in sentence.words for kin in kin_of(frozenset({word}))}
+    if any(word[:3] == other[:3] for word in fact.measure.topic - STATISTICS for other in said):
+        return False
+    usual = known | sentence.vocabulary.names | COUNTED | STATISTICS | _VAGUE
+    return bool(concepts(named[1])) and not concepts(named[1]) & usual

@@ -34,7 +34,7 @@ _UNSURE = any_of(
     r"if unless would could (?-i:may) might should will expect\w* forecast\w* whether not \w+n['’]t"
     r" no never neither nor without except\w* exclud\w+ apart aside besides adjust\w+"
     r" than\sexpected others? rest remaining some several one\sof among\sthe\s\w+est sometimes once"
-    r" paus\w+ stall\w+ halt\w+ revers\w+ stopp\w+"
+    r" paus\w+ stall\w+ halt\w+ revers\w+ stopp\w+ slow(?:s|ed|ing) decelerat\w+"
     r" nicht kein\w* kaum pas jamais nunca ni sauf salvo außer"
 )
 EVERY = any_of(r"every each all both always consistently steadily continuously throughout")

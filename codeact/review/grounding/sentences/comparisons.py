@@ -12,9 +12,10 @@ from codeact.review.grounding.sentences.series import facts_at, grouped, series_
 from codeact.review.grounding.sentences.trends import trends
 from codeact.review.grounding.sentences.words import GOOD, any_of, concepts, is_more_good
 
+_AMOUNT = r"\W?\d|half|(?:a|two|three|four|five|six|seven|eight|nine|ten)\s"
 _DEAR = r"(?:\s(?:ch[eè]re?|élevée?|car[oa]|alt[oa])s?)?(?=\sque\s)"
 MORE = any_of(
-    r"more(?!\sthan\s(?:\W?\d|half|a\s|(?-i:ma[dk]es?\s|offset|[a-z]+ed\s))|\squickly|\sslowly)"
+    rf"more(?!\sthan\s(?:{_AMOUNT}|(?-i:ma[dk]es?\s|offset|[a-z]+ed\s))|\squickly|\sslowly)"
     r" higher larger bigger greater longer older heavier busier"
     r" pricier dearer fuller richer denser deeper wider (?:faster|quicker|more\squickly)(?=\sthan)"
     r" happier warmer hotter wetter taller above(?!\s\W?\d) exceed(?:s|ed|ing)?(?!\s\W?\d)"
@@ -23,7 +24,7 @@ MORE = any_of(
     rf" (?:mehr|höher|größer|teurer)\w*(?=.*\bals\s) (?:plus|más){_DEAR}"
 )
 LESS = any_of(
-    r"(?:less|fewer)(?!\sthan\s(?:\W?\d|half|a\s)) lower smaller shorter younger lighter cheaper"
+    rf"(?:less|fewer)(?!\sthan\s(?:{_AMOUNT})) lower smaller shorter younger lighter cheaper"
     r" quieter colder cooler drier below(?!\s\W?\d) half\sas (?:slower|more\sslowly)(?=\sthan)"
     r" (?:weniger|niedriger|geringer|kleiner|günstiger|billiger)\w*(?=.*\bals\s)"
     rf" (?:moins|menos){_DEAR}"

@@ -34,7 +34,8 @@ _RESULT_AFTER = re.compile(
     r"| ?(?:times|x|×)(?!\w)| (?:percentage )?points"
 )
 _PER_SOME = re.compile(
-    r"(?i)\b(?:per|every|each|an?)(?: extra| additional)? \W?(10|100|1,?000)\b(?![,.]\d| ?%)"
+    r"(?i)\b(?:per|every|each|an?|another)(?: extra| additional)?"
+    r" \W?(10|100|1,?000)\b(?![,.]\d| ?%)"
 )
 Rows = list[Fact]
 """The facts that are added up to one operand."""
@@ -172,7 +173,8 @@ def _down_a_column(sentence: Sentence, amount: Amount, measure: Measure) -> Iter
             if along[0] in (*TIME, "weekday"):
                 runs += _spans(line, named)
         if len(named) > 1:
-            pairs = [*itertools.combinations(named[:4], 2)]
+            steps = [pair for pair in itertools.pairwise(line) if pair[1] in named]
+            pairs = [*itertools.combinations(named[:4], 2), *(steps if along[0] in TIME else ())]
         for first, second in pairs if _is_of_a_difference(sentence, amount) else ():
             if not named or first in named or second in named:
                 yield from _compared(amount, first, second, along[0] in TIME)

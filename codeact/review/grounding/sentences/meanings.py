@@ -8,6 +8,7 @@ from codeact.core.text import words
 from codeact.review.grounding.sentences import names
 from codeact.review.grounding.sentences.grids import Block
 from codeact.review.grounding.sentences.names import CYCLES, TIME, Key, Phrases, Vocabulary
+from codeact.review.grounding.sentences.quantities import units_in
 from codeact.review.grounding.sentences.words import (
     STATISTICS,
     concepts,
@@ -93,9 +94,11 @@ class LabelReader:
         """Return the meaning of a row that stands for a column, as in `df.corr()["price"]`."""
         if is_own:
             return Meaning(is_total=True)
-        return Meaning(
-            {names.COLUMNS: names.add_label(self.phrases, names.COLUMNS, " ".join(words(label)))}
-        )
+        key = names.add_label(self.phrases, names.COLUMNS, " ".join(words(label)))
+        # People leave the unit out of a name such as `revenue_usd`.
+        if short := phrase(" ".join(word for word in words(label) if not units_in(word))):
+            self.phrases.setdefault(short, {}).setdefault(names.COLUMNS, key)
+        return Meaning({names.COLUMNS: key})
 
     def _numbered(self, name: str, labels: list[str]) -> dict[str, Meaning] | None:
         """Return the meanings of labels that are all whole numbers, or all yes and no."""

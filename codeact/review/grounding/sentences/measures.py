@@ -77,8 +77,9 @@ def is_of_another_measure(sentence: Sentence, amount: Amount, fact: Fact) -> boo
         if amount.is_percent:
             # "24% of revenue" does not say that the figure is revenue.
             theirs -= kin_of(own.topic)
-            is_rate = rival & (RATES | STATISTICS) or _is_unused(sentence, rival, own)
-            is_other = theirs & STATISTICS or (not theirs & noun and ours - _FORMS)
+            is_unused = _is_unused(sentence, rival, own)
+            is_rate = rival & (RATES | STATISTICS) or is_unused
+            is_other = theirs & STATISTICS or (not theirs & noun and (ours - _FORMS or is_unused))
             if theirs and is_rate and is_other and not ours & near - _FORMS:
                 return True
         elif theirs <= noun and not theirs & STATISTICS and not near & _DERIVING:
@@ -155,7 +156,7 @@ def _rivals(sentence: Sentence, own: Measure) -> Iterator[frozenset[str]]:
     # A bare "mean" by team may well be of the attrition that another line gives for all teams.
     is_named = own.words - STATISTICS
     for measure in sentence.measures:
-        if measure is not own and (is_named or {*own.dimensions} <= {*measure.dimensions}):
+        if measure is not own and (is_named or {*own.dimensions} == {*measure.dimensions}):
             yield measure.words
     # A whole number of anything may be told in people, as in "churn was 57 customers".
     may_count = not own.topic & _MONEY and all(f.value.is_integer() for f in own.facts[:9])

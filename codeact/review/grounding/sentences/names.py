@@ -94,7 +94,7 @@ class Vocabulary:
             if str(field.type).startswith(("int", "uint", "double", "float", "decimal"))
         }
         """The words of each numeric column's name."""
-        self.words = frozenset[str]().union(*self.amounts.values())
+        self.words = frozenset[str]().union(*(w for w in self.amounts.values() if "id" not in w))
         named = [name for table in tables for name in (table.name, *table.data.column_names)]
         self.names = concepts(" ".join(named)) | {concept(w) for key in self.phrases for w in key}
         """The words of the tables' names, their columns and their labels."""

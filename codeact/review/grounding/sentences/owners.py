@@ -217,26 +217,14 @@ def _has_own(
 
 
 def orders(sentence: Sentence) -> Iterator[Ruling]:
-    """Rule on "Latte and Mocha sold 885 and 700", where the order says which is whose."""
-    runs: list[list[Amount]] = []
-    for amount in sentence.amounts:
-        if runs and any(_is_joined(sentence, amount, runs[-1][-1], f) for f in amount.facts):
-            runs[-1].append(amount)
-        else:
-            runs.append([amount])
-    for run in runs:
-        if len(run) < 2 or re.search(r"(?i)(?:from|between) \W*$", run[0].before):
-            continue
-        for dimension in run[0].facts[0].keys:
-            named = sentence.named(dimension)
-            keys = [{fact.keys.get(dimension) for fact in amount.facts} for amount in run]
-            is_apart = all(mention.end <= run[0].start for mention in named)
-            is_apart = is_apart and not any(map(sentence.is_object, named[:1]))
-            is_all = all(some & {mention.key for mention in named} for some in keys)
-            if (
-                is_apart
-                and is_all
-                and len({mention.key for mention in named}) == len(named) == len(run)
-            ) and not all(m.key in some for m, some in zip(named, keys, strict=True)):
-                shown = "; ".join(str(amount.facts[0]) for amount in run)
-                yield Ruling(False, run[0].start, run[-1].end, shown)
+    """Rule on "Latte and Mocha sold 885 and 700 respectively", where the order tells whose."""
+    amounts = [amount for amount in sentence.amounts if amount.facts]
+    if "respectively" not in sentence.text or not amounts[1:]:
+        return
+    for dimension in amounts[0].facts[0].keys:
+        named = [mention.key for mention in sentence.named(dimension)]
+        keys = [{fact.keys.get(dimension) for fact in amount.facts} for amount in amounts]
+        is_all = len({*named}) == len(named) == len(keys) and all(some & {*named} for some in keys)
+        if is_all and not all(key in some for key, some in zip(named, keys, strict=True)):
+            shown = "; ".join(str(amount.facts[0]) for amount in amounts)
+            yield Ruling(False, amounts[0].start, amounts[-1].end, shown)

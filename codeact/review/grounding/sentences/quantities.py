@@ -32,7 +32,7 @@ _TABLE: dict[str, dict[str, float]] = {
         "mg": 0.001,
         "g grams?": 1,
         "kg kilo(?:gram)?s?": 1e3,
-        "tonnes? tons?": 1e6,
+        "tonnes? tons? (?<=_)t": 1e6,
         "kt kilotonnes?": 1e9,
         "lbs?": 453.6,
     },

@@ -104,9 +104,7 @@ def _may_mean(clause: Clause, measure: Measure, subject: frozenset[str]) -> bool
         is_plain_share = asked == {SHARE} and len(measure.dimensions) == 1
         is_mean = bool(re.search(r"(?i)mean|median|/|normalize|avg", code))
         beside = (m for m in measure.output.measures if m.block is measure.block)
-        is_mean = is_mean and not any(
-            other.words & asked or MEAN in other.words for other in beside
-        )
+        is_mean = is_mean and not any(other.words & (asked | {MEAN, SHARE}) for other in beside)
         if not (is_plain_share or (is_mean and not measure.words & {TOTAL, COUNT})):
             return False
     if clause.words & {TOTAL, COUNT} and not clause.words & _PER_HEAD and MEAN in measure.words:

@@ -31,7 +31,9 @@ POSITIVE, NEGATIVE, STRONGLY, WEAKLY = (
 )
 MODERATELY = any_of(rf"moderate(?:ly)?{_LINKED}")
 UNRELATED = any_of(r"no\s(?:\w+\s)?(?:correlation|relationship) uncorrelated unrelated")
-_LINKS = concepts("correlation relationship related unrelated uncorrelated association associated")
+_LINKS = concepts(
+    "correlation relationship related unrelated uncorrelated association associated link"
+)
 _DENIAL = any_of(
     r"not no \w+n['’]t cannot neither nor never none without fail\w* short lack\w* miss\w+ unlikely"
     r" nowhere far\sfrom hardly little nicht kein\w* pas aucune? non ning\w+"

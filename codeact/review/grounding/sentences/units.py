@@ -166,6 +166,8 @@ def is_in_another_unit(amount: Amount, match: Match) -> bool:
         # A share or a test's statistic has no unit, and a weight has none of money.
         if measure.words & _WITHOUT_UNIT and not own and "." in fact.text and unit.kind != MONEY:
             return True
+        if CORRELATION in measure.words and measure.is_correlation:
+            return True
         named = {other.kind for other in units_in(measure.name)} - {"time"}
         if named and unit.kind == MONEY and MONEY not in named and not is_a_ratio:
             return True
