@@ -166,6 +166,7 @@ def _spoken_of(sentence: Sentence, amount: Amount) -> list[Measure]:
     levels = [measure for measure in sentence.measures if not measure.is_change]
     if amount.digits > 3:
         return levels
+    levels = [m for m in levels if any(map(sentence.named, m.dimensions))] or levels
     quoted = {
         fact.measure for other in sentence.amounts if other is not amount for fact in other.facts
     }

@@ -63,9 +63,7 @@ def is_by_chance(sentence: Sentence, amount: Amount, fact: Fact) -> bool:
         return False
     is_of_it = concepts(f"{clause} {amount.after[:30]}") & known - STATISTICS
     strange = concepts(sentence.unnamed(0, len(sentence.text))) - known - STATISTICS - _VAGUE
-    if amount.digits > MAX_DIGITS and (
-        sentence.words & known - STATISTICS or sentence.mentions or len(sentence.amounts) > 1
-    ):
+    if amount.digits > MAX_DIGITS:
         return False
     is_adrift = len(strange) >= MIN_STRANGE and len(sentence.amounts) == 1 and not sentence.mentions
     is_adrift = (

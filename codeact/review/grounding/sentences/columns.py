@@ -32,6 +32,9 @@ def between_measures(clause: Clause) -> Iterator[tuple[bool, list[Fact]]]:
     else:
         sign = 1 if _ABOVE.fullmatch(cue[0]) else -1 if _BELOW.fullmatch(cue[0]) else 0
         following = _OBJECT.match(sentence.text, cue.end())
+        # In "earns less profit", the profit is what is compared, and no yardstick.
+        if following and re.fullmatch(r"more|less|\w+er", cue[0]) and " than" not in following[0]:
+            return
         second = _named(levels, concepts(following[1])) if following else []
         first = _named(levels, concepts(sentence.unnamed(clause.start, cue.start())))
         if not first and second and second[0].words & _PLAN:

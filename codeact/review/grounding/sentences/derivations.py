@@ -15,19 +15,24 @@ from codeact.review.grounding.sentences.quantities import units_in
 from codeact.review.grounding.sentences.sentence import Amount, Sentence
 from codeact.review.grounding.sentences.series import grouped, total
 from codeact.review.grounding.sentences.units import scale_in
-from codeact.review.grounding.sentences.words import DOWN, RATES, UP, any_of
+from codeact.review.grounding.sentences.words import DOWN, RATES, UP, any_of, concepts
 
-MAX_CHANCE = 0.2
+MAX_CHANCE = 0.3
 MAX_FACTS = 150
 MAX_LINE = 24
 """Of a longer run of rows, only the whole and its ends are worked with."""
 _REST = any_of(r"remain\w+ rest other non not un\w+ed \w+n['’]t")
 _AVERAGE = any_of("average\\w* mean per an? typical\\w*")
 _DIFFERENCE = any_of(
-    r"by than gap differ\w+ ahead behind lead\w* los[st]\w* shed change\w* swing margin add(?:s|ed)"
-    r" separat\w+ apart more less fewer \w+er extra additional short\w* above below over under"
+    r"by than gap differ\w+ ahead behind lead\w* los\w+ shed change\w* swing margin add(?:s|ed)"
+    r" separat\w+ apart more less fewer (?<=\d\s)(?:\w+\s)?\w{3,}er"
+    r" clear extra additional short\w* above below over under"
     r" within spread range span\w* premium sav\w+ cut improv\w+ lift uplift exceed\w* up down"
 )
+_PHRASE_END = re.compile(r"[,;] |\b(?:but|while|whereas|despite)\b")
+_HEDGES = concepts("about around roughly nearly almost just only some")
+_STATISTIC = re.compile(r"(?i)\b(?:[prtzf]|p-value|correlation)(?: ?[=≈]| of) ?[-−]?$")
+"""A test's result does not follow from other figures by a sum."""
 _RESULT_BEFORE = re.compile(r"(?i)\b(?:together|combined|(?:gap|difference) of)\b[^,;\d]*$")
 _RESULT_AFTER = re.compile(
     r"(?i)(?: \w+){0,2} (?:more|less|fewer|\w+er than|apart|ahead|behind|combined|together)\b"
@@ -46,7 +51,11 @@ def derived(sentence: Sentence, amount: Amount) -> list[Operand]:
     measures = sentence.measures
     # A bare number does not say how it came about, and would stay the same on a replay.
     is_bare = not re.search(r"[^\W\d]", amount.before + amount.after)
-    if is_bare or sum(len(measure.facts) for measure in measures) > MAX_FACTS:
+    if (
+        is_bare
+        or _STATISTIC.search(amount.before)
+        or sum(len(measure.facts) for measure in measures) > MAX_FACTS
+    ):
         return []
     # A figure that an output holds is a quotation, unless it is short and is told as a result.
     is_loose = amount.digits < 3 and all(abs(f.value) != abs(amount.value) for f in amount.facts)
@@ -79,7 +88,7 @@ def _fitting(sentence: Sentence, amount: Amount, results: list[Result]) -> list[
     for low, high, scale in amount.ranges():
         if scale != amount.figure.scale or not low:
             continue
-        if amount.before.endswith("within "):
+        if re.search(r"within \W?$", amount.before):
             return next((used for r, used in results if high / 3 < abs(r) <= high), [])
         near = {round(abs(r), 9) for r, _ in results if high / 2 < abs(r) < high * 1.5}
         fitting = (used for r, used in results if low <= abs(r) <= high)
@@ -96,8 +105,13 @@ def _is_told_as_a_result(amount: Amount) -> bool:
 
 
 def _is_of_a_difference(sentence: Sentence, amount: Amount) -> bool:
-    is_worded = any(way.search(sentence.text) for way in (UP, DOWN, _DIFFERENCE))
-    return is_worded or amount.is_points or bool(amount.sign or TIMES.match(amount.after))
+    phrase = _PHRASE_END.split(amount.before)[-1] + "0" + _PHRASE_END.split(amount.after)[0]
+    is_worded = any(way.search(phrase) for way in (UP, DOWN, _DIFFERENCE))
+    # In "rose to 371, or 39", the words stand before the phrase.
+    if not concepts(phrase) - _HEDGES:
+        is_worded = any(way.search(sentence.text) for way in (UP, DOWN, _DIFFERENCE))
+    is_of_points = amount.is_points and not any("point" in m.words for m in sentence.measures)
+    return is_worded or is_of_points or bool(amount.sign or TIMES.match(amount.after))
 
 
 def is_a_base(amount: Amount) -> bool:

@@ -52,7 +52,7 @@ def is_of_another_measure(sentence: Sentence, amount: Amount, fact: Fact) -> boo
     if not own.dimensions:
         extremes = {name for name, way in _EXTREMES.items() if way.search(before)}
         said, near = said | extremes, near | extremes
-    if _is_another_statistic(own, before, near):
+    if _is_another_statistic(own, "total of" if after.startswith(" in total") else before, near):
         return True
     # Where the code takes means and no column says so, "average" tells no column from another.
     if (

@@ -18,7 +18,7 @@ _PLACE = "|".join(_PLACES)
 HIGHEST = any_of(
     r"highest largest biggest greatest longest oldest heaviest busiest priciest warmest hottest"
     r" slowest(?!.grow)(?<!grew\sslowest)"
-    r" happiest wettest tallest steepest sharpest peak(?:s|ed|ing)? the\smost(?!\srecent)"
+    r" happiest fullest wettest tallest steepest sharpest peak(?:s|ed|ing)? the\smost(?!\srecent)"
     r" (?<!-)dominat(?:es?|ed)"
     r" (?<!at\s)(?<!the\s)most(?=\s(?:popular|common|expensive|frequent|profitable|often))"
     r" fastest(?=.grow) (?<=grew\s)fastest"
@@ -29,7 +29,8 @@ HIGHEST = any_of(
 )
 LOWEST = any_of(
     r"lowest smallest shortest youngest lightest cheapest quietest coldest coolest driest fewest"
-    r" (?<!at\s)least bottomed (?:its|record|all-time)\slow(?=\s(?:in|of|at|point)\b|[,.])"
+    r" (?<!at\s)least emptiest bottomed"
+    r" (?:its|record|all-time)\slow(?=\s(?:in|of|at|point)\b|[,.])"
     r" fastest(?!.grow) quickest"
     r" (?:niedrigst|geringst|kleinst|günstigst|billigst|wenigst)e\w?"
     r" l(?:e|a|es)\s(?:plus\s(?:faible|bas|basse|petite?)|moins\sch[eè]re?)s?"

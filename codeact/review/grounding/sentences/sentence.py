@@ -11,6 +11,7 @@ from codeact.review.grounding.matching import range_of
 from codeact.review.grounding.sentences.facts import Fact, Output
 from codeact.review.grounding.sentences.names import (
     COLUMNS,
+    NO,
     TIME,
     Mention,
     Vocabulary,
@@ -212,7 +213,9 @@ class Sentence:
             r"\b(?:to|up|down|than|\w+er|apart|aside|differ\w*)\b", self.text
         ):
             return False  # As in "rides from the harbour".
-        return self.is_yardstick(first.start)
+        # The "without" of "pupils without tutoring" is a part of the row's name.
+        denial = re.search(r"\b(?:without|not) $", self.text[: first.start])
+        return self.is_yardstick(denial.start() if denial and first.key == NO else first.start)
 
     def is_yardstick(self, start: int) -> bool:
         return bool(_OBJECT.search(self.text, max(0, start - 40), start))

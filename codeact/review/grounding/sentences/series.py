@@ -24,6 +24,9 @@ _KINDS = {
     re.compile(r"(?i)heav|light"): ("mass",),
 }
 """The kinds of unit that some words compare. "The shortest rides" is not about their number."""
+_QUANTITY_OF = re.compile(
+    r"(?:the most|more|fewe(?:r|st)|\w+ as many) ([a-z]+s)\b(?! per\b| (?:an?|each) )"
+)
 _PRICE = concepts("price")
 _PER_HEAD = concepts("rate ratio per margin share mean median relative likely")
 _SPREADS = concepts("std min max var quartile p")
@@ -39,6 +42,10 @@ def series_of(
     along = set(along)
     measures = clause.sentence.measures
     words = clause.words if any(clause.words & m.topic for m in measures) else _shared_words(clause)
+    # In "twice as many visits on half the spend", the noun after the cue says what is compared.
+    counted = _counted(clause)
+    if any(counted & measure.words for measure in measures):
+        words = counted | words & STATISTICS
     kinds = [kind for way, some in _KINDS.items() if way.match(clause.cue[0]) for kind in some]
     fitting = [m for m in measures if any(u.kind in kinds for u in units_in(m.description))]
     words = words - COUNTED if fitting else words
@@ -82,9 +89,16 @@ def series_of(
     return [facts for score, facts in scored if score == best]
 
 
+def _counted(clause: Clause) -> frozenset[str]:
+    """Return the noun that follows a cue such as "the fewest" or "twice as many"."""
+    found = _QUANTITY_OF.match(clause.sentence.unnamed(clause.cue.start(), clause.end))
+    return concepts(found[1]) if found else frozenset()
+
+
 def _shared_words(clause: Clause) -> frozenset[str]:
     """Return its words, with those of the clause before it if it has no subject of its own."""
-    if OWN_SUBJECT.fullmatch(clause.sentence.unnamed(clause.start, clause.cue.start())):
+    lead = clause.sentence.unnamed(clause.start, clause.cue.start())
+    if OWN_SUBJECT.fullmatch(lead) and not _counted(clause):
         return clause.words | concepts(clause.sentence.unnamed(0, clause.start))
     return clause.words
 

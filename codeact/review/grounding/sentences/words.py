@@ -143,7 +143,8 @@ UP = any_of(
     r" added(?=\s\W?\d) doubled doubling tripled tripling rebound(?:s|ed)? expand(?:s|ed)"
 )
 DOWN = any_of(
-    r"f[ae]ll(?:s|en|ing)?(?!\s(?:short|within|between|in\s(?:the\s)?range|into|on|under|outside))"
+    r"f[ae]ll(?:s|en|ing)?(?!\s(?:short|within|in\s(?:the\s)?range|into|on|under|outside"
+    r"|between\s(?!(?:19|20)\d\d\b|(?-i:[A-Z]))))"
     r" drop(?:s|ped|ping)? declin(?:e[sd]?|ing) decreas(?:e[sd]?|ing) shr[aiu]nk(?:s|ing)?"
     r" dip(?:s|ped)? slip(?:s|ped) slid slump(?:s|ed)? plung(?:e[sd]?) sank tumbled downwards?"
     rf" {_MOVED}down(?!\sto|-) halved reduction contracted eased"

@@ -1,7 +1,7 @@
 """False sentences that are made of true figures, and true ones that no output spells out."""
 
 import pytest
-from grounding import HERE, judge_sentences, run_scenarios
+from grounding import HERE, Player, judge_sentences, run_scenarios
 from scripted import block
 
 from codeact.core.threads import blocking
@@ -85,3 +85,63 @@ def test_notes_and_typed_words_are_checked_as_prose_is(judge, ending, status):
 def test_a_typed_yes_or_no_must_follow_from_the_output(judge, cell, question, right, wrong):
     statuses = [judge(cell, block(f"final_answer({a})"), question=question) for a in (right, wrong)]
     assert [outcome.status for outcome in statuses] == ["answered", "ungrounded"]
+
+
+RIDES = """RIDERSHIP (000'S),,,,,
+,,,,,
+year,country,trips,late,rating,margin
+2013,Canada,432160,7,1,0.5
+2014,Canada,372430,9,2,-273.6
+2015,Canada,500219,8,5,3.25
+2016,Canada,538079,4,5,1.5
+2017,Canada,533216,6,5,8.5
+"""
+YEARLY = block("print(df.set_index('year').trips)")
+PEAK = "Trips fell to 372.4 million in 2014, then climbed to a peak of {} million in {}."
+
+
+def test_what_the_sheet_itself_says_needs_no_output(tmp_path, ready):
+    (tmp_path / "rides.csv").write_text(RIDES)
+    span = block("print(df.trips.iloc[-1] - df.trips.iloc[0])")
+    rated = block("print(df.rating.value_counts())")
+    effect = block("print(df.tail(4).margin.agg(['min']).rename({'min': 'effect of one sd'}))")
+    named = "final_answer(f'Canada made {df[df.country.notna()].trips.sum()} trips.')"
+    cases = [
+        ("answered", span, "From 2013 to 2017, trips rose by 101,056."),
+        ("ungrounded", span, "From 2003 to 2017, trips rose by 101,056."),
+        ("answered", YEARLY, PEAK.format(538.1, 2016)),
+        ("ungrounded", YEARLY, PEAK.format(533.2, 2017)),
+        ("ungrounded", YEARLY, "There were 538.1 billion trips in 2016."),
+        ("ungrounded", YEARLY, "Trips fell between 2014 and 2015."),
+        ("answered", block(named)),
+        ("answered", rated, "There were 3 years that were rated 5."),
+        ("ungrounded", rated, "There were 3 years that were rated 2."),
+        ("answered", effect, "The same step goes with a margin about 274 lower."),
+    ]
+
+    async def play():
+        player = Player(None, [tmp_path / "rides.csv"])
+        try:
+            return [(await player.play("What?", replies)).status for _, *replies in cases]
+        finally:
+            await player.close()
+
+    assert blocking(play()) == [status for status, *_ in cases]
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        ("Cappuccino sold 686 and more than made up for Latte.", "answered"),
+        ("Cappuccino sold more than Latte.", "ungrounded"),
+        ("Latte sold 885. At this pace, it would pass 1,200 by 2031.", "answered"),
+        ("Latte sold 885. It passed 1,200 in 2031.", "ungrounded"),
+        ("Latte wird am meisten verkauft.", "answered"),
+        ("Cappuccino wird am meisten verkauft.", "ungrounded"),
+        ("Latte vende más que Cappuccino.", "answered"),
+        ("Cappuccino vende más que Latte.", "ungrounded"),
+        ("Latte leads Cappuccino (p = 199).", "ungrounded"),
+    ],
+)
+def test_idioms_projections_and_other_languages(judge, reply, status):
+    assert judge(COUNTS, reply).status == status
