@@ -10,7 +10,7 @@ from codeact.review.grounding.sentences.names import TIME, Key
 from codeact.review.grounding.sentences.sentence import Amount, Sentence
 from codeact.review.grounding.sentences.series import total
 from codeact.review.grounding.sentences.units import says_scale
-from codeact.review.grounding.sentences.words import COUNTED, DOWN, UP, any_of
+from codeact.review.grounding.sentences.words import COUNT, COUNTED, DOWN, UP, any_of
 
 MAX_OPERANDS = 8
 MAX_NAMED = 4
@@ -22,6 +22,7 @@ _MORE, _LESS = (
 )
 _SUMMING = any_of(r"together combined between\sthem jointly altogether total\w*")
 _DIFFERING = any_of(r"by gap differ\w+ ahead behind lead lost change\w* swing margin")
+_SHARE = re.compile(r"(?i)% of|percent of|\bshare")
 _REST = any_of(r"remain\w+ rest other")
 _PER = any_of("per pro par por je apiece each average ratio an? factor")
 _EARLIER = any_of("before earlier previous prior last")
@@ -211,7 +212,9 @@ def _of_a_whole(
             r"(?i)\b(?:total\w*|overall|over|across|all|of|combined|together)\b", sentence.text
         ):
             yield size, operands
-    elif len(parts) < len(whole) and re.search(r"(?i)% of|percent of|\bshare", sentence.text):
+    elif len(parts) < len(whole) and (
+        COUNT in whole[0].measure.words or _SHARE.search(sentence.text)
+    ):
         yield total(parts) / size, operands
         if len(parts) <= MAX_NAMED and not _SUMMING.search(sentence.text):
             yield from ((part.value / size, operands) for part in parts)

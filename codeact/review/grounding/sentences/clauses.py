@@ -101,6 +101,8 @@ class Clause:
             return own
         earlier = sentence.named(dimension, 0, self.start) if self.start else []
         if dimension in TIME:
+            if re.match(r"(?i)\W*(?:after|following)\b", sentence.text) and dimension != "year":
+                return []  # What comes after a period is not in it.
             return earlier if len(self._own_periods) == 0 or dimension == "year" else []
         has_no_subject = OWN_SUBJECT.fullmatch(sentence.text, self.start, self.cue.start())
         has_no_subject = has_no_subject or re.match(r"(?i)\W*(?:and )?(?:its?|their)\b", self.text)

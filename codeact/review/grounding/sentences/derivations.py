@@ -24,7 +24,7 @@ MAX_LINE = 24
 _REST = any_of(r"remain\w+ rest other non not un\w+ed \w+n['’]t")
 _AVERAGE = any_of("average\\w* mean per an? typical\\w*")
 _DIFFERENCE = any_of(
-    r"by than gap differ\w+ ahead behind lead\w* los\w+ shed change\w* swing margin add(?:s|ed)"
+    r"um by than gap differ\w+ ahead behind lead\w* los\w+ shed change\w* swing margin add(?:s|ed)"
     r" separat\w+ apart more less fewer (?<=\d\s)(?:\w+\s)?\w{3,}er"
     r" clear extra additional short\w* above below over under"
     r" within spread range span\w* premium sav\w+ cut improv\w+ lift uplift exceed\w* up down"

@@ -30,8 +30,10 @@ _BY = re.compile(
     rf"(?i)(?: \w+ly)?(?: of| del?| un|[^,;]{{0,40}} um|[^\d,;]{{0,40}} by|,? by)?"
     rf" \(?{_HEDGES}[-−+$€£*]*"
 )
-_FROM = re.compile(rf"(?i)\bfrom (?:[^\d,;]{{0,25}}?|\S+ \d{{4}}\D{{0,4}}){_HEDGES}[-−$€£*(]*$")
-_TO = re.compile(rf"(?i)\bto (?:[^\d,;]{{0,25}}?|\S+ \d{{4}}\D{{0,4}}){_HEDGES}[-−$€£*(]*$")
+_FROM = re.compile(
+    rf"(?i)\b(?:from|von) (?:[^\d,;]{{0,25}}?|\S+ \d{{4}}\D{{0,4}}){_HEDGES}[-−$€£*(]*$"
+)
+_TO = re.compile(rf"(?i)\b(?:to|auf) (?:[^\d,;]{{0,25}}?|\S+ \d{{4}}\D{{0,4}}){_HEDGES}[-−$€£*(]*$")
 _ALONG_WITH = re.compile(r" with | (?:as|when) [\w ]+")
 _MOVEMENTS = concepts("inflation return raise yield coef slope trend cagr vs variance")
 _SUBTRACTING = re.compile(r"(?i)[\w)\]] ?- ?[\w(]|pct_change|diff|\.sub|fit\(|regress|ols")

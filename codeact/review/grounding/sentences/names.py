@@ -124,8 +124,7 @@ def add_numbered(phrases: Phrases, dimension: str, axis: str, number: int) -> Ke
     """Let "class 2", "2 rooms" and "second class" name the label 2 of such an axis."""
     digits, said = str(number), phrase(axis)
     names = [(digits,), *([phrase(_CARDINALS[number])] if number < len(_CARDINALS) else [])]
-    ranks = [(o,) for o in _ORDINALS[number - 1 : number]]
-    ranks += [(digits, ordinal[-2:]) for (ordinal,) in ranks]
+    ranks = [way for o in _ORDINALS[number - 1 : number] for way in ((o,), (digits, o[-2:]))]
     for word in said + (_SCORING if {*said} & {*_SCORING} else ()):
         ways = [(word, digits), (word, "a", digits), *((*way, word) for way in names + ranks)]
         if word in _SCORING:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from codeact.review.grounding.sentences.clauses import TIME_NOUNS, Clause, Keys, nouns_of
 from codeact.review.grounding.sentences.facts import Fact
-from codeact.review.grounding.sentences.names import TIME, Mention
+from codeact.review.grounding.sentences.names import COLUMNS, TIME, Mention
 from codeact.review.grounding.sentences.rankings import (
     BEST,
     HIGHEST,
@@ -116,7 +116,9 @@ def _subjects(clause: Clause) -> list[tuple[list[str], list[Keys]]]:
         is_within = _THE.search(sentence.text, 0, cue.end()) and _WITHIN.fullmatch(
             sentence.text, cue.end(), mention.start
         )
-        if not (sentence.is_object(mention) or is_led or is_within):
+        # "The youngest" and "the least satisfied" name a column as the measure, and not as a row.
+        is_measure = mention.dimension == COLUMNS and cue.start() <= mention.start <= cue.end() + 1
+        if not (sentence.is_object(mention) or is_led or is_within or is_measure):
             dimension = "year" if mention.dimension in TIME else mention.dimension
             first = sentence.listed_with(mention)[0]
             lists.setdefault((dimension, first.start), []).append((mention, keys))
@@ -135,7 +137,9 @@ def _subjects(clause: Clause) -> list[tuple[list[str], list[Keys]]]:
     has_noun = len(following.split()) > len(cue[0].split()) and _THE.search(
         sentence.text, 0, cue.end()
     )
-    if not told and (has_noun or not sentence.is_english):
+    if not told and not sentence.is_english:
+        told = [one for one in found if one[0] != list(TIME) and _is_subject(clause, one[2])]
+    if not told and has_noun:
         told = [one for one in found if _is_subject(clause, one[2])]
     told = told or [one for one in found if len(found) == 1 or not _is_setting(clause, one[0])]
     return [(along, keys) for along, keys, _ in told or found]
