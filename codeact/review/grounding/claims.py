@@ -13,6 +13,7 @@ from codeact.review.grounding.figures import Figure, find_figures
 from codeact.review.grounding.ledger import Entry, Evidence, Ledger, spelled
 from codeact.review.grounding.lineage import Constant, Lineage
 from codeact.review.grounding.matching import Text
+from codeact.review.grounding.sentences.names import MAX_SURVEYED
 
 GivenBy = Literal["question", "code", "profile", "replay"]
 YEARS = range(1800, 2101)
@@ -67,8 +68,9 @@ class Claims:
         facts = [f"{period.first} {period.last}" for period in self._periods]
         for table in self._ledger.tables:
             facts += [table.name, str(table.rows), *table.data.column_names]
-            for known in table.known.values():
-                facts += _plain_from_the_profile(known)
+            is_small = table.data.num_rows * table.data.num_columns <= MAX_SURVEYED
+            for name in table.data.column_names if is_small and not table.engine else table.known:
+                facts += _plain_from_the_profile(table.facts(name))
         for first, last in self._ledger.spans:
             facts += [f"{first} {last}", *map(str, range(first.year, last.year))]
         return Text("\n;".join(facts))

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from codeact.review.grounding.sentences.facts import Fact
 from codeact.review.grounding.sentences.names import CYCLES, TIME, Key, Mention
@@ -217,12 +218,15 @@ def _has_own(
 
 
 def orders(sentence: Sentence) -> Iterator[Ruling]:
-    """Rule on "Latte and Mocha sold 885 and 700 respectively", where the order tells whose."""
+    """Rule on "Latte and Mocha sold 885 and 700", where the order says which is whose."""
     amounts = [amount for amount in sentence.amounts if amount.facts]
-    if "respectively" not in sentence.text or not amounts[1:]:
+    if not amounts[1:] or re.search(r"(?i)(?:from|between) \W*$", amounts[0].before):
+        return
+    if not all(_JOINED.fullmatch(sentence.text, a.end, b.start) for a, b in pairwise(amounts)):
         return
     for dimension in amounts[0].facts[0].keys:
-        named = [mention.key for mention in sentence.named(dimension)]
+        first = sentence.named(dimension, 0, amounts[0].start)[:1]
+        named = [one.key for mention in first for one in sentence.listed_with(mention)]
         keys = [{fact.keys.get(dimension) for fact in amount.facts} for amount in amounts]
         is_all = len({*named}) == len(named) == len(keys) and all(some & {*named} for some in keys)
         if is_all and not all(key in some for key, some in zip(named, keys, strict=True)):
