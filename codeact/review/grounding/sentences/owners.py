@@ -226,6 +226,7 @@ def orders(sentence: Sentence) -> Iterator[Ruling]:
         return
     for dimension in amounts[0].facts[0].keys:
         first = sentence.named(dimension, 0, amounts[0].start)[:1]
+        first = [mention for mention in first if not sentence.is_object(mention)]
         named = [one.key for mention in first for one in sentence.listed_with(mention)]
         keys = [{fact.keys.get(dimension) for fact in amount.facts} for amount in amounts]
         is_all = len({*named}) == len(named) == len(keys) and all(some & {*named} for some in keys)
