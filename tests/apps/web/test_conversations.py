@@ -1,9 +1,11 @@
 """Asking, stopping, checking and keeping, through the server and a real kernel."""
 
+import json
 import shutil
 import time
 from pathlib import Path
 
+from reports import USUAL
 from scripted import Stream, block, refusal
 from web_client import Watcher
 
@@ -176,15 +178,20 @@ def test_a_run_from_elsewhere_cannot_serve_other_files(start, ask, model, sales)
 
 
 def test_a_report_is_written_read_and_kept(start, talk, model):
-    talk.client.post("/privacy", private=True)  # Its report is a plain one, with one model call.
-    model.says('{"measure": "total paid", "by": ["drink"]}')
+    replies = USUAL | {"researcher": USUAL["researcher"][0]}  # They are in the order of the calls.
+    model.says(*(one if isinstance(one, str) else json.dumps(one) for one in replies.values()))
     talk.client.http.put(f"{talk.path}/definitions", json={"text": "Paid is net.", "before": ""})
     talk.post("/reports", text="What sold?")
     talk.until(lambda: talk.state["reports"]["topics"] or talk.state["reports"]["job"]["problem"])
     assert "Paid is net." in str(model.requests)
     web = start()
     report = web.http.get(f"{talk.path}/reports/1").json()
-    assert "13.25" in str(report["blocks"])
+    pieces = (piece for block in report["blocks"] for piece in block.get("words", ()))
+    places = {one["text"]: one["source"]["place"] for one in pieces if "source" in one}
+    assert [*places] == ["13.25", "7.25"]
+    behind = {"place": places["7.25"], "path": [0]}
+    rows = web.post(f"{talk.path}/rows", table="sales", behind=behind)["rows"]
+    assert [row["line"] for row in rows] == [2, 4]
     chart = next(one for one in report["blocks"] if one["kind"] == "picture")
     assert web.http.get(web.origin + chart["address"]).content.startswith(b"\x89PNG")
     assert web.http.get(f"{talk.path}/reports/1/export.docx").content.startswith(b"PK")

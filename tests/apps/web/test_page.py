@@ -122,9 +122,11 @@ def test_a_file_is_asked_checked_kept_and_run_on_new_data(web, visit, model, sal
         page.get_by_role("button", name="Workbook to check").click()
     assert "xl/workbook.xml" in zipfile.ZipFile(download.value.path()).namelist()
 
-    (april := tmp_path / "april.csv").write_text(sales.read_text().replace("3.5", "10.75"))
+    newer = sales.read_text().replace("3.5", "10.75").replace("\n", ",9.5\n")
+    (april := tmp_path / "april.csv").write_text(newer.replace("paid,card,9.5", "net,card,gross"))
     user.button("Run on new data").click()
     user.bring(april)
+    user.button('"net" is the same as "paid"').click()
     beside = page.locator(".comparison").first.get_by_role("cell")
     expect(beside).to_have_text(["7.25", "14.50", "+100.0%"])
     assert len(model.requests) == 2
@@ -225,16 +227,3 @@ def test_a_model_is_chosen_and_writes_a_report(start, visit, model, sales):
     page.locator(".report").get_by_role("button", name="7.25").first.click()
     expect(user.column(".line")).to_have_text(["2", "4"])
     user.check_access()
-
-
-def test_a_column_that_next_months_file_renames_is_a_question(web, visit, model, tmp_path):
-    (march := tmp_path / "march.csv").write_text("id,drink,paid\n1,Latte,3\n2,Tea,4\n")
-    (april := tmp_path / "april.csv").write_text("id,drink,net,gross\n3,Latte,5,6\n4,Tea,2,3\n")
-    model.says(LATTE)
-    user = visit(web)
-    user.bring(march)
-    user.ask("What did Latte bring in?")
-    user.button("Run on new data").click()
-    user.bring(april)
-    user.button('"net" is the same as "paid"').click()
-    expect(user.page.locator(".comparison").get_by_role("cell").last).to_have_text("+66.7%")

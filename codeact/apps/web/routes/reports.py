@@ -21,6 +21,8 @@ class Topic(Body):
 
 async def write(request: Request) -> Response:
     session, body = await session_of(request), await body_of(request, Topic)
+    if session.models.job.kind == "find":  # That takes a moment, just after the start.
+        await session.models.job.wait()
     if not session.models.model or session.models.job.is_running:
         raise ModelError("No model is ready yet.")
     settings = replace(session.settings, private=session.is_private)
