@@ -1,7 +1,8 @@
-import type { Conversation } from "../api/types";
-import { ask, runCode, stop } from "../state/actions";
+import { send } from "../api/client";
+import type { Conversation, Way } from "../api/types";
+import { ask, here, runCode, stop } from "../state/actions";
 import { draftOf } from "../state/drafts";
-import { app } from "../state/store";
+import { app, attempt } from "../state/store";
 import { Failed } from "../ui/Notice";
 import { Waiting } from "../ui/Waiting";
 import { Question } from "./Question";
@@ -11,6 +12,10 @@ export function Pending({ open }: { open: Conversation }) {
   const { job } = open;
   const isCode = job.kind === "run";
   const progress = job.progress ?? open.opening.progress ?? app.value?.model.job.progress;
+  const retry = () => (isCode ? runCode : ask)(job.text);
+  async function settle(way: Way) {
+    if (await attempt(send(here("/open"), { ways: [way] }))) retry();
+  }
   function takeBack() {
     const draft = draftOf(open.id);
     draft.value = [job.text, draft.value].join("\n").trim();
@@ -20,7 +25,7 @@ export function Pending({ open }: { open: Conversation }) {
     <article class="turn">
       <Question text={isCode ? "Your own code" : job.text} />
       {job.problem ? (
-        <Failed problem={job.problem} onRetry={() => (isCode ? runCode : ask)(job.text)}>
+        <Failed problem={job.problem} onRetry={retry} onWay={settle}>
           {!isCode && (
             <button type="button" class="button quiet" onClick={takeBack}>
               Edit the question

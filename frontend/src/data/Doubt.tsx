@@ -6,6 +6,7 @@ import { toast } from "../state/store";
 import { capital, count } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { Notice } from "../ui/Notice";
+import { Waiting } from "../ui/Waiting";
 
 export async function correct(table: Table, correction: object): Promise<void> {
   const body = { table: table.name, ...correction };
@@ -59,6 +60,7 @@ export function Doubt({ table, note, isAway }: Props) {
       {capital(note.text)}
       {note.alsoIn > 0 &&
         ` Your choice holds for ${count(note.alsoIn, "other column")} like it too.`}
+      {isBusy && <Waiting text="Reading the data again" />}
       {problem && (
         <p class="failure-text" role="alert">
           {problem.text}
