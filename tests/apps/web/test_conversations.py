@@ -11,7 +11,8 @@ from web_client import Watcher
 
 import codeact
 from codeact.apps.web import serve, sessions
-from codeact.apps.web.folders import web_folder
+from codeact.apps.web.folders import read_stored, web_folder
+from codeact.apps.web.model_choice import Preferences
 
 LATTE = block("latte = df[df['drink'] == 'Latte']\nfinal_answer(latte['paid'].sum())")
 BY_DRINK = block("final_answer(df.groupby('drink')['paid'].sum())")
@@ -203,7 +204,8 @@ def test_what_version_1_stored_still_opens(start, root):
     assert (talk.state["title"], talk.state["reports"]["topics"]) == ("March", ["What sold?"])
     assert talk.state["earlier"][0]["changes"][0]["by"] == "+100.0%"
     assert talk.app["model"]["isPrivate"]
-    assert talk.app["model"]["earlier"]["address"] == "http://localhost:11434/v1"
+    stored = read_stored(web_folder() / "preferences.json", Preferences)
+    assert stored.model.address == "http://localhost:11434/v1"
 
 
 def test_a_run_from_the_shell_is_listed_until_it_goes_on_here(web, talk, ask, model, words):
