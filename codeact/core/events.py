@@ -9,6 +9,10 @@ from datetime import date
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Literal
 
+from codeact.core.citations import Citation as Citation
+from codeact.core.citations import FigureRows as FigureRows
+from codeact.core.citations import FirstRows as FirstRows
+
 # These two are defined apart, so that a sandbox can start before pydantic is imported.
 from codeact.core.progress import Notice as Notice
 from codeact.core.progress import Progress as Progress
@@ -345,21 +349,6 @@ class Clarified:
     """Whether nobody replied, so that the reply is the first choice, if there is one."""
 
 
-@dataclass(frozen=True)
-class Citation:
-    """Where a figure of the answer is from; `source` is None if nothing supports it."""
-
-    figure: str
-    source: Literal["cell", "question", "code", "profile", "replay", "arithmetic"] | None
-    cell: int | None = None
-    question: int | None = None
-    """Which of the conversation's questions the cell belongs to, from 1."""
-    labels: tuple[str, ...] = ()
-    """The labels of a quoted figure's row, and then its column, as the cell showed them."""
-    operands: tuple[str, ...] = ()
-    """The figures from which codeact worked this one out, if the source is `arithmetic`."""
-
-
 class ReadingDoubt(str):
     """A warning about how a file was read. Many answers may have it, so a display shows it once.
 
@@ -510,25 +499,6 @@ class Decided:
 
     is_accepted: bool
     objections: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class FirstRows:
-    """How many rows of a table went into a figure, and which come first. It holds no cell."""
-
-    table: str
-    columns: tuple[str, ...]
-    count: int | None
-    positions: tuple[int, ...]
-    query: str | None = None
-
-
-@dataclass(frozen=True)
-class FigureRows:
-    citation: int
-    """The figure's index among the answer's citations."""
-    steps: str
-    tables: tuple[FirstRows, ...]
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from codeact.core.citations import Citation, FigureRows, FirstRows
 from codeact.core.errors import InputError
-from codeact.core.events import Citation, FigureRows, FirstRows
 from codeact.core.table.lines import Lines
 from codeact.core.table.record import Table
 

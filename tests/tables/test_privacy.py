@@ -189,12 +189,22 @@ def test_the_option_does_not_vouch_for_another_sheets_record():
 
 
 def test_sheets_that_are_named_after_values_get_neutral_names():
-    rows = [["day", "dose"], [1, 5], [2, 7]]
-    book = workbook(Alice=rows, Bob=rows, Menu=[["drink", "cost"], ["Tea", 1]])
+    doses, pulses = [["day", "dose"], [1, 5], [2, 7]], [["hour", "pulse"], [1, 60], [2, 72]]
+    book = workbook(Alice=doses, Bob=pulses, Menu=[["drink", "cost"], ["Tea", 1]])
     found = opened(book)
     assert [table.name for table in found] == ["table_1", "table_2", "Menu"]
     assert '"Alice" is table_1' in found[0].warnings[0]
     assert [table.name for table in opened(book, sheet=["Alice", "Bob"])] == ["Alice", "Bob"]
+
+
+def test_the_names_of_stacked_sheets_are_not_sent(ask, model):
+    rows = [["day", "dose", "ward", "pulse"], [1, 5, 3, 60], [2, 7, 3, 64]]
+    wider = [[*rows[0], "cost"], [1, 6, 4, 71, 9], [2, 8, 4, 75, 9]]
+    book = workbook(Zqann=rows, Zqbob=wider)
+    assert len(opened(book)) == 1
+    model.says(COUNT)
+    assert ask("How many?", book, private=True).value == 4
+    assert MARK not in json.dumps(model.requests).lower()
 
 
 def test_a_pivoted_frame_is_refused_and_a_dicts_keys_are_not_sent(ask, model):

@@ -56,7 +56,8 @@ def mcp(
             "codeact mcp needs the extra `mcp`: pip install '.[mcp]' in codeact's source folder."
         )
     os.environ.update(QUIET_BLAS | os.environ)
-    from codeact.apps.mcp.server import Launch, Server
+    from codeact.apps.mcp.launch import Launch
+    from codeact.apps.mcp.server import Server
     from codeact.core.threads import blocking
 
     blocking(Server(Launch(allowed, settings, wait, tool or [], search)).serve())

@@ -5,9 +5,7 @@ import contextlib
 import importlib
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
-from dataclasses import dataclass
 from importlib.metadata import version
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from mcp.server.mcpserver import Context, MCPServer
@@ -15,7 +13,7 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import BeforeValidator, Field
 
 from codeact.apps.mcp.calls import Calls
-from codeact.core.settings.options import Settings
+from codeact.apps.mcp.launch import Launch
 from codeact.core.threads import in_thread
 
 if TYPE_CHECKING:
@@ -53,23 +51,6 @@ Run = Annotated[
 
 _LOCAL = ToolAnnotations(destructive_hint=False, open_world_hint=False)
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-
-
-@dataclass(frozen=True)
-class Launch:
-    """What the command line chose."""
-
-    folders: list[Path]
-    settings: Settings
-    wait_seconds: float
-    functions: list[str]
-    search: str | None
-
-    @property
-    def has_model(self) -> bool:
-        """Whether the user has chosen a model. The embedded one is never fetched unasked."""
-        endpoint = self.settings.endpoint_of(self.settings.model)
-        return bool(endpoint.model or endpoint.base_url or endpoint.key)
 
 
 class Server:

@@ -18,7 +18,7 @@ from codeact.apps.api.replay_result import Replay
 from codeact.apps.cli.options import parse_words
 from codeact.apps.mcp import replies
 from codeact.apps.mcp.folders import BadCall, Folders
-from codeact.apps.mcp.server import Launch
+from codeact.apps.mcp.launch import Launch
 from codeact.apps.mcp.session import Session, databases_of
 from codeact.core.errors import CodeactError, one_line
 from codeact.core.events import Emit

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from codeact.core.table.record import Table
-
 Count = Literal["exact", "about", "more than", "unknown"]
+TableT = TypeVar("TableT", covariant=True)
+"""The record of a table, which cannot be imported here since it holds its catalog."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class ForeignKey:
 
 
 @dataclass(frozen=True)
-class Catalog:
+class Catalog(Generic[TableT]):
     database: str
     """The database's file, its name in the settings, or its address without any secret."""
     path: tuple[str, ...]
@@ -31,7 +31,7 @@ class Catalog:
     """The type of each column, in the database's words."""
     page: Callable[[int, int], "pa.Table"] = field(repr=False, compare=False)
     """Fetches the rows from an offset up to a limit, in the order of the key."""
-    surveyed: Callable[[], "Table"] = field(repr=False, compare=False)
+    surveyed: Callable[[], TableT] = field(repr=False, compare=False)
     """Gives the table with its sample and its facts, which in a large schema it starts without."""
     is_view: bool = False
     comment: str = ""

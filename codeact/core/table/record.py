@@ -68,7 +68,7 @@ class Table:
     """How its columns were made to fit, if it is a stack or takes a saved table's place."""
     marks: Mapping[str, str] = field(default_factory=dict)
     """The columns that were added to hold marks such as the E of 927E, each with its own column."""
-    catalog: Catalog | None = None
+    catalog: "Catalog[Table] | None" = None
     """What its database says of the table, if it lies in one."""
 
     def __post_init__(self) -> None:

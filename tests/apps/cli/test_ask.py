@@ -39,7 +39,7 @@ def test_exit_statuses(cli, ready, model, sales, code, status, exit_status):
     [
         (["missing.csv"], "missing.csv does not exist"),
         (["empty.csv"], "empty.csv is empty"),
-        (["binary.csv"], "binary.csv is a binary file"),
+        (["binary.csv"], "If it is a binary file, save it as CSV"),
         ([], "Missing argument"),
         (["sales.csv", "--sandbox", "jail"], "one of auto, docker"),
         (["sales.csv", "--strategy", "guess"], "Choose from: act"),

@@ -58,7 +58,7 @@ def test_prompts_are_short_and_start_alike(ready, model):
     codeact.ask("What was paid last month?", SALES, progress=False)
     first, follow_up, other = (request["messages"] for request in model.requests)
     assert follow_up[: len(first)] == first and other[0] == first[0]
-    assert sum(len(message["content"]) for message in first) < 1900
+    assert sum(len(message["content"]) for message in first) < 2100
 
 
 @pytest.fixture

@@ -92,14 +92,16 @@ def test_a_replay_has_the_recorded_replies_or_the_tool(model, ready, cli, sales,
     def run(*arguments, rate="2"):
         return json.loads(cli(*arguments, "--json", SECRET_RATE=rate).stdout)
 
-    assert run("ask", "In pounds?", sales, "--tool", "rates:convert")["value"] == 26.5
+    asked = run("ask", "In pounds?", sales, "--tool", "rates:convert", "--save", "first.jsonl")
+    assert asked["value"] == 26.5
     same = run("replay", "last", rate="3")
     assert (same["value"], same["verified"]) == (26.5, True)
     assert "those that the run recorded" in same["warnings"][0]
     assert "Pass --tool MODULE:convert" in run("replay", "last", newer)["answer"]
     assert run("replay", "last", newer, "--tool", "rates.py:convert", rate="3")["value"] == 45
-    script = codeact.export("last", "pounds.py")
-    assert subprocess.check_output([sys.executable, script], text=True) == "26.5\n"
+    for saved, printed in (("first.jsonl", "26.5\n"), ("last", "45.0\n")):
+        script = codeact.export(saved, f"pounds_{printed[:2]}.py")
+        assert subprocess.check_output([sys.executable, script], text=True) == printed
 
 
 class Size(enum.Enum):

@@ -130,7 +130,7 @@ class Schema:
         return f" -- {quoted(text, MAX_COMMENT_CHARS)}" if text and not self._private else ""
 
 
-def _catalog(table: Table) -> Catalog:
+def _catalog(table: Table) -> Catalog[Table]:
     assert table.catalog
     return table.catalog
 
@@ -149,7 +149,7 @@ def _title(table: Table) -> str:
     return f"{'view' if catalog.is_view else 'table'} {quoted(table.name, 300)}: {size}"
 
 
-def _key_words(catalog: Catalog, column: str) -> list[str]:
+def _key_words(catalog: Catalog[Table], column: str) -> list[str]:
     words = []
     if column in catalog.primary_key:
         words.append("primary key" if len(catalog.primary_key) == 1 else "in the primary key")

@@ -57,7 +57,7 @@ def as_record(table: Table) -> dict[str, object]:
     }
 
 
-def _catalog_record(catalog: Catalog) -> dict[str, object]:
+def _catalog_record(catalog: Catalog[Table]) -> dict[str, object]:
     return {
         "name": catalog.database,
         "is_view": catalog.is_view,
@@ -103,7 +103,7 @@ def _describe(console: Console, table: Table) -> None:
     _list(console, "Warnings", doubts, "yellow")
 
 
-def _keys(catalog: Catalog) -> list[str]:
+def _keys(catalog: Catalog[Table]) -> list[str]:
     keys = [f"Primary: {', '.join(catalog.primary_key)}"] if catalog.primary_key else []
     return keys + [
         f"{', '.join(key.columns)} → {key.table} ({', '.join(key.targets)})"
