@@ -154,7 +154,7 @@ def test_the_loader_decides_how_text_is_read(cluster, few_lines):
     rows = [f'{n:02}/03/2025;0{n};1.20{n % 10},50 €;{n};"Café; ""au"" lait"' for n in range(1, 12)]
     text = "\n".join(["day;zip;paid;cups;drink", *rows, "25/03/2025;0042;N/A;2,5; Tea "])
     path, table = attached(cluster, text, "european")
-    ours = cluster.sql("SELECT * FROM european ORDER BY day")
+    ours = cluster.sql("SELECT * FROM european ORDER BY day", 60)
     pd.testing.assert_frame_equal(ours, codeact.load(path))
     assert table.units == {"paid": "€"} and table.facts("paid").missing == 1
 
@@ -177,7 +177,7 @@ def test_what_comes_late_is_read_as_the_loader_reads_it(cluster, few_lines):
     late = [",n,word,late", ",,,", '20,7,"two\n21,7,lines,",9', "22,7,x,100"]
     text = "\n".join([",n,word,late", *(f"{n},7,x," for n in range(20)), *late])
     path, table = attached(cluster, text, "late")
-    ours = cluster.sql("SELECT * FROM late ORDER BY 1")
+    ours = cluster.sql("SELECT * FROM late ORDER BY 1", 60)
     pd.testing.assert_frame_equal(ours, codeact.load(path), check_dtype=False)
     assert table.facts("late").ends == (9, 100)
 
@@ -187,7 +187,7 @@ def test_a_folder_is_read_whole_or_refused(cluster, tmp_path):
         (tmp_path / name).mkdir(parents=True)
         (tmp_path / name / "a.csv").write_text("word,n\nx,1\ny,2\n")
     cluster.attach(str(tmp_path / "split"), checked_reading({}), [])
-    assert cluster.sql("SELECT sum(n * year) FROM split").iat[0, 0] == 3 * (2024 + 2025)
+    assert cluster.sql("SELECT sum(n * year) FROM split", 60).iat[0, 0] == 3 * (2024 + 2025)
     with pytest.raises(InputError, match=r"would leave out .*more/a\.csv"):
         cluster.attach(str(tmp_path / "nested"), checked_reading({}), [])
 
@@ -202,7 +202,7 @@ def test_a_query_means_what_it_means_to_spark(cluster):
             count(*) FILTER (WHERE if(m.unit_cost > 0, false, true)) AS free
         FROM m LATERAL VIEW explode(array(1)) t AS one GROUP BY ALL;"""
     row = ["Joe's", "\\d", "2025-03", "1 years 1 months", 2026, 1.5, 2, 0]
-    assert cluster.sql(query).to_numpy().tolist() == [row]
+    assert cluster.sql(query, 60).to_numpy().tolist() == [row]
     plan = cluster._session.spark.sql("EXPLAIN EXTENDED SELECT (SELECT pay FROM payroll)").head()[0]
     with pytest.raises(InputError, match="on the named tables"):
         check_plan(plan)
@@ -216,11 +216,10 @@ def test_what_the_cluster_lacks_is_named(cluster, tmp_path):
 
 
 def test_times_with_one_offset_stay_on_their_local_day(cluster):
-    _, table = attached(
-        cluster, "at,n\n2025-03-01 00:30+01:00,1\n2025-03-01 09:00+01:00,2\n", "zoned"
-    )
-    times = cluster.sql("SELECT string(at) AS at FROM zoned ORDER BY n")["at"].tolist()
-    assert times == ["2025-03-01 00:30:00", "2025-03-01 09:00:00"]
+    rows = ["2025-03-01 00:30+01:00,1", "2025-03-01 09:00+01:00,2", "2025-03-01 23:59:58+01:00,3"]
+    _, table = attached(cluster, "\n".join(["at,n", *rows]), "zoned")
+    times = cluster.sql("SELECT string(at) AS at FROM zoned ORDER BY n", 60)["at"].tolist()
+    assert times == ["2025-03-01 00:30:00", "2025-03-01 09:00:00", "2025-03-01 23:59:58"]
     assert "those of +01:00" in str(table.notes[0])
 
 

@@ -111,8 +111,10 @@ def _rule(cells: Any, column: Column) -> _Rule:
         truth = f.lower(cells).isin("true", "yes", "y", "t", "1")
         return _Rule("truth values", "(?i:true|false|yes|no|[yntf01])", truth)
     if pa.types.is_timestamp(kind) and kind.tz:
+        # Spark reads an offset only after seconds.
+        with_seconds = f.regexp_replace(cells, r"([T ]\d\d?:\d\d)( ?[-+Z])", "$1:00$2")
         # The session's zone is UTC, in which a time soon after midnight may fall on another day.
-        in_utc = cells.try_cast("timestamp").cast("timestamp_ntz")
+        in_utc = with_seconds.try_cast("timestamp").cast("timestamp_ntz")
         local = f.convert_timezone(f.lit("UTC"), f.lit(kind.tz), in_utc)
         return _Rule("times", rf"{_ISO} ?(Z|[-+]\d\d:?\d\d)", local)
     if pa.types.is_timestamp(kind) and way in ("dmy", "mdy"):
