@@ -321,3 +321,10 @@ def test_any_tree_of_rounded_sums_gives_its_leaves(random, is_above):
 
     lines = (f"{name},{a:.1f},{b:.1f},{c:.1f}\n" for name, (a, b, c) in branch("r", 4)[1])
     assert cells(read("s,x,y,z\n" + "".join(lines)))["s"] == leaves
+
+
+@pytest.mark.parametrize("times", [3, 2000])
+def test_a_day_without_its_numbers_is_no_heading(times):
+    days = "2025-03-01,1,2.5\n2025-03-02,,\n2025-03-03,7,1.2\n2025-03-04,3,9\n"
+    found = cells(read("day,n,m\n" + days * times))
+    assert [*found] == ["day", "n", "m"] and found["n"] == [1, None, 7, 3] * times

@@ -41,7 +41,7 @@ class Outline:
                 cells.pop(sparse, None)
             following = int(filled[filled.searchsorted(row)])
             is_echo = cells.items() <= self._cells(following).items() and len(figures.measures) < 3
-            if len(cells) == 1 and not is_echo:
+            if len(cells) == 1 and not is_echo and not self._is_dated_alike(cells, following):
                 bare[row] = following
         starts = {first for row, (first, _) in self.extents.items() if first < row}
         openers = Counter(figures.label(row) for row in {*bare.values()})
@@ -57,6 +57,12 @@ class Outline:
         rows = [row for row in bare if is_enough or row > last + (not figures.after_gap[row])]
         found = {row: [*self._cells(row).values()][-1].rstrip(": ") for row in rows}
         return dict(sorted((found | self._captions(int(filled[-1]))).items()))
+
+    def _is_dated_alike(self, cells: dict[int, str], record: int) -> bool:
+        """Whether a row's only cell is a date written as a record's is, so that it is a record."""
+        ((at, cell),) = cells.items()
+        own, other = (re.sub(r"\d+", "0", text) for text in (cell, self.figures.labels[at][record]))
+        return at in self.figures.dates and own == other and "0" in own
 
     def _captions(self, end: int) -> dict[int, str]:
         """Return the rows that have only words over the numbers, such as "Percent".
