@@ -28,8 +28,13 @@ def imported(reference: str, option: str) -> Any:
     except (Exception, SystemExit) as error:
         cause = one_line(f"{type(error).__name__}: {error}")
         raise InputError(f"Cannot import {where} for {option} ({cause}).") from error
+    found = getattr(module, "__file__", None) or module.__name__
+    if is_path and Path(found).resolve() != Path(where).expanduser().resolve():
+        raise InputError(
+            f"{where}, which {option} names, has the name of another module ({found}). "
+            "Rename the file."
+        )
     if not hasattr(module, name):
-        found = getattr(module, "__file__", None) or where
         raise InputError(f"{found} has no function {name!r}, which {option} names.")
     return getattr(module, name)
 
