@@ -28,6 +28,7 @@ def test_an_easy_question_costs_one_call(ask, model, sandbox):
         "citations": [cited],
         "verified": None,
         "warnings": [],
+        "notes": [],
         "files": [],
         "usage": {"calls": 1, "prompt_tokens": 100, "completion_tokens": 20},
         "model": "scripted",
@@ -282,4 +283,12 @@ def test_the_real_coffee_file(ask, model, shared, sandbox):
     """
     model.says(block(code))
     answer = ask("?", shared / "coffee/index_1.csv", sandbox=sandbox)
-    assert (answer.text, answer.warnings) == ("2024-10, 292, 115431.58", [])
+    assert answer.text == "2024-10, 292, 115431.58"
+    (merged,) = answer.warnings  # Without the merge, the count would be 281.
+    assert 'in 11 cells: "CORTADO" is "Cortado"' in merged
+
+
+def test_merged_spellings_that_moved_nothing_give_no_warning(ask, model, shared):
+    model.says(block("final_answer(round(df[df.coffee_name == 'Latte'].money.sum(), 2))"))
+    answer = ask("?", shared / "coffee/index_1.csv")
+    assert (answer.value, answer.warnings) == (27866.3, [])

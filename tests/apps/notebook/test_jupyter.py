@@ -58,7 +58,9 @@ def test_a_sitting_in_jupyter(notebook, model):
 
 
 def _an_answer_shows_once(notebook, model):
-    code = "paid = df.groupby(df['drink'] + '<i>')['paid'].sum()\npaid.plot.bar()"
+    # The code uses the column of mixed types, so the doubt about it bears on the answer.
+    code = "kept = df[df['mixed'].notna()]\n"
+    code += "paid = kept.groupby(kept['drink'] + '<i>')['paid'].sum()\npaid.plot.bar()"
     model.says(block(f"{code}\nfinal_answer(paid)"))
     outputs = notebook.run("%ask What's paid, by drink?")
     assert all("data" in output for output in outputs)  # nothing on stderr
@@ -97,7 +99,9 @@ def _the_code_goes_to_a_new_cell(notebook, model):
     assert notebook.run("best.to_cell()") == []
     (new,) = notebook.reply["payload"]
     assert (new["source"], new["replace"]) == ("set_next_input", False)
-    assert "7.25" in notebook.run(new["text"])[-1]["data"]["text/plain"]
+    doubt, value, chart = notebook.run(new["text"])  # The cell repeats the first question too.
+    assert "it mixes types" in doubt["text"]
+    assert "7.25" in value["data"]["text/plain"] and "image/png" in chart["data"]
 
 
 def _plain_python_has_progress_and_can_confirm(notebook, model):

@@ -41,7 +41,10 @@ def test_a_report_on_the_real_coffee_file_in_all_three_forms(staff, shared):
 
     staff.say(researcher={"data": ["By drink?", "By month?"]}, analyst=analyst, writer=writer)
     report = staff.report(shared / "coffee/index_1.csv", out=["r.md", "r.html", "r.docx"])
-    assert (report.accepted, report.warnings) == (True, [])
+    # Merged spellings moved a row of the table of drinks, and nothing in that of months.
+    (merged,) = report.warnings
+    drinks = re.search(r"27,866 \[cell (\d)\]", report.text)[1]
+    assert report.accepted and merged.startswith(f"Cell {drinks}: ") and '"CORTADO" is' in merged
 
     html = Path("r.html").read_text()
     listings = dict(re.findall(r'(?s)id="cell-(\d)"(.*?)(?=<h[23])', html))
@@ -167,10 +170,10 @@ def test_the_command_streams_by_role_and_prints_the_report(staff, ready, sales, 
 
 
 def test_the_commands_statuses(staff, ready, cli):
-    Path("web.py").write_text(f"def find(query):\n    print('noise')\n    return [{PAGE}]\n")
+    Path("finder.py").write_text(f"def find(query):\n    print('noise')\n    return [{PAGE}]\n")
     replies = {"researcher": {"web": ["q"]}, "writer": "# T\n\nIt cost 4.85 [source 1]."}
     staff.say(**replies, editor={"accept": False, "objections": ["Thin."]})
-    command = ["report", TOPIC, "--search", "web:find", "--json", *ROLE_FLAGS]
+    command = ["report", TOPIC, "--search", "finder:find", "--json", *ROLE_FLAGS]
     refused = cli(*command, "--max-revisions", "0")
     assert (refused.returncode, json.loads(refused.stdout)["objections"]) == (1, ["Thin."])
     bad = cli(*command, "--prompt", "writer=@none.txt")

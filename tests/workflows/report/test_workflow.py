@@ -274,8 +274,12 @@ def test_a_reply_that_is_cut_short_loses_its_last_half_figure(staff):
 def test_doubts_about_the_data_stand_in_the_body(staff, tmp_path):
     path = tmp_path / "days.csv"
     path.write_text("day,paid\n01/02/2025,3.5\n03/04/2025,4\n05/06/2025,2\n")
+    staff.say(researcher={"measure": "total paid", "by": []})
     report = staff.report(path, plain=True)
-    assert report.warnings[0] in report.text.partition("Points to check")[2]
+    (doubt,) = report.warnings
+    assert "order of day and month" in doubt
+    points = report.text.partition("Points to check")[2]
+    assert f"- {doubt.removeprefix('Cell 1: ')} [cell 1]" in points
 
 
 def test_frames_are_taken(staff):
