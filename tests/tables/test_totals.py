@@ -328,3 +328,8 @@ def test_a_day_without_its_numbers_is_no_heading(times):
     days = "2025-03-01,1,2.5\n2025-03-02,,\n2025-03-03,7,1.2\n2025-03-04,3,9\n"
     found = cells(read("day,n,m\n" + days * times))
     assert [*found] == ["day", "n", "m"] and found["n"] == [1, None, 7, 3] * times
+
+
+def test_a_long_table_with_many_rows_that_lack_numbers_keeps_them_all():
+    found = cells(read("s,n,m\n" + "a,1,2.5\nb,,\nc,7,1.2\nd,3,9\n" * 2000))
+    assert [*found] == ["s", "n", "m"] and found["n"] == [1, None, 7, 3] * 2000

@@ -39,6 +39,8 @@ class Figures:
     dates: frozenset[int]
     """The positions of the columns of dates."""
     line_word: str
+    hides_bare_rows: bool
+    """Whether rows without any number are so common that some lie inside the runs."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -69,6 +71,7 @@ class Figures:
             {at: _as_text(grid.columns[at], starts) for at in sorted([*others, *numbers])},
             frozenset(at for at in others if _holds_dates(typed[at])),
             grid.line_word,
+            shorten and _hides_bare_rows([*numbers.values()], starts),
         )
 
     @classmethod
@@ -88,6 +91,7 @@ class Figures:
             {at: pa.concat_arrays([part.texts[at] for part in parts]) for at in shared},
             frozenset().union(*(part.dates for part in parts)),
             parts[0].line_word,
+            any(part.hides_bare_rows for part in parts),
         )
 
     def place(self, rows: Sequence[int]) -> str:
@@ -235,6 +239,13 @@ def _run_sums(cells: pa.ChunkedArray, starts: Array) -> Array:
         some = cells.slice(starts[run], sizes[run]).cast(pa.float64(), safe=False)
         sums[run] = pc.sum(some).as_py() or 0
     return np.asarray(sums)
+
+
+def _hides_bare_rows(numbers: list[pa.ChunkedArray], starts: Array) -> bool:
+    if not numbers or not all(cells.null_count for cells in numbers):
+        return False
+    is_bare = to_mask(functools.reduce(pc.and_, (cells.is_null() for cells in numbers)))
+    return bool(is_bare.sum() > is_bare[starts].sum())
 
 
 def _run_starts(

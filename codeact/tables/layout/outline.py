@@ -33,6 +33,8 @@ class Outline:
     def _find_headings(self) -> dict[int, str]:
         """Return the rows that head a section, as opposed to records that lack their numbers."""
         figures, sparse = self.figures, self.group_column()
+        if figures.hides_bare_rows:
+            return {}  # The few such rows that can be seen are no different from the rest.
         filled = np.flatnonzero(figures.has_numbers)
         bare = {}
         for row in np.flatnonzero(~self.is_filled[: filled[-1]]).tolist():
