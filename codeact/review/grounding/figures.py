@@ -35,6 +35,8 @@ _SCALES = {
             "pp",
             "percentage",
             "cents",
+            "céntimos",
+            "centimes",
             "¢",
         ),
         0.01,

@@ -30,11 +30,23 @@ _HOLDS = any_of(
 
 
 def fractions(clause: Clause) -> Iterator[Ruling]:
+    if clause.cue.re is FRACTION and _is_given_exactly(clause):
+        return
     lead = clause.sentence.text[clause.start : clause.cue.start()]
     if clause.cue.re is FRACTION and (_HOLDS.search(lead) or not lead) and not clause.is_unsure:
         yield from clause.rule(
             (_fits(clause.cue, share), facts) for share, facts in _shares(clause)
         )
+
+
+def _is_given_exactly(clause: Clause) -> bool:
+    """Whether a fitting figure follows, as in "about a third of visits (32%)", to be checked."""
+    return any(
+        amount.is_percent
+        and re.fullmatch(r"[^,;()\d]*\(", clause.sentence.text[clause.cue.end() : amount.start])
+        and _fits(clause.cue, amount.value)
+        for amount in clause.sentence.amounts
+    )
 
 
 def _fits(cue: re.Match[str], share: float) -> bool:

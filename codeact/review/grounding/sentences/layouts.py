@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from codeact.core.syntax import parse_cell
 from codeact.review.grounding.figures import find_figures
 from codeact.review.grounding.sentences.grids import NUMBER, Block, Label, Shown, read_grid
+from codeact.review.grounding.sentences.names import periods_in
 
 MAX_LINE = 5000
 _RULE = re.compile(r"[-=+:|─━┌┐└┘├┤┬┴┼ ]{4,}|\[\d+ rows x \d+ columns\]|[. ]+")
@@ -17,6 +18,7 @@ _WRAPPED = re.compile(r"""(?<=,)\n +(?=['"{(\d]|[A-Za-z.]+\()""")
 _YEARS = re.compile(r"(?:19|20)\d\d")
 _PHRASE = re.compile(r"(?:(?!\. )[^,;|()\[\]]|(?<=\d),(?=\d{3}))+")
 _ORDINAL = re.compile(r"\s*\d{1,2}[.)] ")
+_SCALE_LETTERS = {"k": "thousands", "m": "millions", "b": "billions"}
 
 
 def read_blocks(text: str, code: str) -> list[Block]:
@@ -188,24 +190,43 @@ def _line(line: str, heading: str, code: str) -> list[Shown]:
     words = rest.split()
     if not lead and len(words) == len(spans) and (names := _printed_names(code, len(spans))):
         return [Shown(w, [], [Label("", name)]) for w, name in zip(words, names, strict=True)]
-    numbers = []
+    numbers: list[Shown] = []
     rows = [Label("heading", heading), Label("", lead.strip())]
     if spans:
         rows.insert(1, Label("start", rest[: spans[0][0]].split(". ")[-1]))
-    unused = ""
+    unused, taken = "", 0
     for part in _PHRASE.finditer(rest):
         own = [(start, end) for start, end in spans if part.start() <= start < part.end()]
-        if not own:
+        if not own and numbers and _is_period_of(numbers[-1], rest[taken : part.end() + 1]):
+            name = f"{numbers[-1].columns[0].text} {part[0]}".strip()
+            numbers[-1].columns = [Label("beside", name)]
+        elif not own:
             unused = "" if rest.startswith(". ", part.end()) else f"{unused} {part[0]}"
         last = part.start()
         for start, end in own:
             after = rest[end : part.end()] if (start, end) == own[-1] else ""
             after = re.sub(r"^ ?min\b", " minutes", after)
-            name = f"{unused} {rest[last:start]} {after}".strip(" :=")
+            after = _with_scale_spelled(after, rest[start:end])
+            name = f"{unused} {rest[last:start]} {after}".strip(" :=->→")
             name = " ".join(name.split())
             numbers.append(Shown(rest[start:end], rows, [Label("beside", name)]))
-            last, unused = end, ""
+            last, unused, taken = end, "", part.end()
     return numbers
+
+
+def _is_period_of(number: Shown, following: str) -> bool:
+    """Whether brackets right after a number give its period, as in `87 (2023) -> 88 (2024)`."""
+    is_bracketed = re.fullmatch(r"\([^()]+\)", following)
+    is_dated = any(periods_in(number.columns[0].text))
+    return bool(is_bracketed) and any(periods_in(following)) and not is_dated
+
+
+def _with_scale_spelled(after: str, number: str) -> str:
+    """Spell out the M of `$162.2M`. Without a currency, "m" may be metres and "B" bytes."""
+    letter = r" ?([kKmMbB])\b" if re.search("[$€£¥₹]", number) else r"([kM])\b"
+    if found := re.match(letter, after):
+        return f" {_SCALE_LETTERS[found[1].lower()]}{after[found.end() :]}"
+    return after
 
 
 def _numbers(text: str, is_label: bool) -> list[tuple[int, int]]:

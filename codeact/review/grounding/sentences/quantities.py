@@ -32,7 +32,7 @@ _TABLE: dict[str, dict[str, float]] = {
         "mg": 0.001,
         "g grams?": 1,
         "kg kilo(?:gram)?s?": 1e3,
-        "tonnes? tons? (?<=_)t": 1e6,
+        "tonne[sn]? tons? toneladas? (?<=_)t": 1e6,
         "kt kilotonnes?": 1e9,
         "lbs?": 453.6,
     },
@@ -56,11 +56,25 @@ _UNITS = [
     for name, size in sizes.items()
 ]
 _SYMBOLS = str.maketrans({"$": " usd ", "€": " eur ", "£": " gbp ", "¥": " jpy ", "₹": " inr "})
+_AFTER_A_PRICE = re.compile(
+    r"(?i)((?<![^\W_])(?:prices?|costs?|precios?|costes?|prix|preis|prezzo|pre[cç]o|prijs)"
+    r"(?:[ _](?:usd|eur|gbp|chf))?[ _])([^\W_]+)"
+)
+
+
+def with_per(name: str) -> str:
+    """Return a name with the "per" that it leaves out: `price_kg` is a price, and no weight."""
+
+    def spell(found: re.Match[str]) -> str:
+        is_per = any(unit.kind != MONEY and way.fullmatch(found[2]) for way, unit in _UNITS)
+        return f"{found[1]} per {found[2]}" if is_per else found[0]
+
+    return _AFTER_A_PRICE.sub(spell, name)
 
 
 def units_in(text: str) -> set[Unit]:
     """Return the units that a name states. What follows "per" or "by" is not its unit."""
-    text = re.sub(r"(?i)(?:\b(?:per|by|each|a)[ _]|/)\w+", "", text).translate(_SYMBOLS)
+    text = re.sub(r"(?i)(?:\b(?:per|by|each|a)[ _]|/)\w+", "", with_per(text)).translate(_SYMBOLS)
     text = re.sub(r"(?<=[^\W_])_min\b", " minutes", text)
     return {unit for pattern, unit in _UNITS if pattern.search(text)}
 

@@ -109,7 +109,7 @@ def levels(sentence: Sentence) -> list[Amount]:
     return [
         amount
         for amount in sentence.amounts
-        if re.fullmatch(r"0?\.0+[15]|(?:1|5|10) ?%", amount.figure.text)
+        if re.fullmatch(r"0?[.,]0+[15]|(?:1|5|10) ?%", amount.figure.text)
         and (re.search("[<>] ?$", amount.before) or _AS_A_LEVEL.match(amount.after))
     ]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from codeact.review.grounding.matching import range_of
 from codeact.review.grounding.sentences.facts import Fact
-from codeact.review.grounding.sentences.quantities import MONEY, units_beside, units_in
+from codeact.review.grounding.sentences.quantities import MONEY, units_beside, units_in, with_per
 from codeact.review.grounding.sentences.sentence import Amount, Match, Ruling, Sentence
 from codeact.review.grounding.sentences.words import (
     CHANGES,
@@ -158,7 +158,8 @@ def is_in_another_unit(amount: Amount, match: Match) -> bool:
     own = units_in(f"{fact.text} {measure.description}") if said else set()
     is_a_ratio = re.search(r"(?i)per|/|pro\b", measure.name) or measure.block.title
     told_per, own_per = (
-        units_in(" ".join(_PER.findall(text))) for text in (amount.after[:16], measure.name)
+        units_in(" ".join(_PER.findall(text)))
+        for text in (amount.after[:16], with_per(measure.name))
     )
     if any(a.kind == b.kind != "time" and a != b for a in told_per for b in own_per):
         return not match.is_converted
