@@ -8,7 +8,10 @@ from codeact.review.grounding.sentences.facts import Output
 from codeact.review.grounding.sentences.names import Vocabulary
 from codeact.review.grounding.sentences.quantities import units_in
 
-PRICES = "       price_kg  load_kg\nfruit                   \nApple      2.35     8140\nPear       3.15     6270"
+PRICES = """\
+       price_kg  load_kg
+Apple      2.35     8140
+Pear       3.15     6270"""
 SALES = "2021: sales $48.7M | costs $912.5k\n2022: sales $53.9M | costs $987.5k"
 YEARS = "visits: 4,310 (2021) -> 5,275 (2022), +22.4%"
 MONTHS = "visits: 4,310 (March), 5,275 (April)"
