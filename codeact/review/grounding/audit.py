@@ -1,9 +1,11 @@
 """Judges whether an answer is grounded: prose, a constant, or a computed value with its note."""
 
+import functools
 import re
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from codeact.core.events import Basis, Citation
 from codeact.core.relative_dates import Period
@@ -16,9 +18,11 @@ from codeact.review.grounding.figures import Figure, find_figures
 from codeact.review.grounding.ledger import Entry, Evidence, Ledger
 from codeact.review.grounding.lineage import TYPED, Lineage, joined
 from codeact.review.grounding.matching import Text
-from codeact.review.grounding.sentences.check import Fault
-from codeact.review.grounding.statements import Statements
 from codeact.review.grounding.talk import excuse_talk, is_talk
+
+if TYPE_CHECKING:
+    from codeact.review.grounding.sentences.check import Fault
+    from codeact.review.grounding.statements import Statements
 
 MARK = " [unsupported]"
 MAX_CITATIONS = 100
@@ -67,7 +71,6 @@ class Audit:
     def __init__(self, ledger: Ledger, periods: Sequence[Period], private: bool) -> None:
         self._ledger, self._private = ledger, private
         self._claims = Claims(ledger, periods, private)
-        self._statements = Statements(ledger)
 
     def prose(self, text: str) -> Verdict:
         claims = self._claims.traced(self._claims.figures(text), TYPED, None)
@@ -225,7 +228,14 @@ class Audit:
             verdict.reject("The answer states no result.")
         return verdict
 
-    def _faults(self, text: str, claims: list[Claim], ending: Entry | None) -> list[Fault]:
+    @functools.cached_property
+    def _statements(self) -> "Statements":
+        # The rules for sentences take long to import, and an answer without words needs none.
+        from codeact.review.grounding.statements import Statements
+
+        return Statements(self._ledger)
+
+    def _faults(self, text: str, claims: list[Claim], ending: Entry | None) -> list["Fault"]:
         # Under --private the model saw no output, and may not be told what one holds.
         return [] if self._private else self._statements.faults(text, claims, ending)
 
@@ -267,7 +277,7 @@ def _is_empty_talk(text: str, question: str, seen: list[Evidence]) -> bool:
     return not any(word[:5] in known for word in re.findall(r"\w{4,}", said))
 
 
-def _verdict_on(text: str, claims: list[Claim], basis: Basis, faults: list[Fault]) -> Verdict:
+def _verdict_on(text: str, claims: list[Claim], basis: Basis, faults: list["Fault"]) -> Verdict:
     unsupported = [claim.figure for claim in claims if claim.unsupported]
     contradicted = {fault.end for fault in faults}
     for end in sorted({figure.end for figure in unsupported} | contradicted, reverse=True):
