@@ -104,8 +104,11 @@ def test_a_frame_with_unusual_types():
 def test_a_regular_header_is_one_short_list_and_like_doubts_are_one():
     kinds = [f"Coverage of all kindergartners with {n} vaccine" for n in "ABCDEFGHIJKL"]
     years = [f"20{n}-{n + 1}" for n in range(12, 19)]
-    ends = ("notes", "survey", "population", "target")
-    names = [f"{k} {n}" for k in kinds for year in years for n in (year, *ends)]
+
+    def dated(year):
+        return [f"{year} {end}" for end in ("notes", "survey", "population", "target")]
+
+    names = [f"{k} {n}" for k in kinds for year in years for n in (year, *dated(year))]
     rows = [
         [
             ("NReq" if row == at % 7 else "9.5") if at % 5 == 0 else "x1"[at % 3 > 0]
