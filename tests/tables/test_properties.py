@@ -64,7 +64,9 @@ def test_any_dialect_reads_back(rows, dialect, marks, money, days, title, encodi
         for word, code, count, price, day in rows
     ]
     order = {"%d.%m.%Y": "dmy", "%m/%d/%Y": "mdy"}.get(days)
-    table = read((title + written([NAMES, *body], dialect)).encode(encoding), date_order=order)
+    content = (title + written([NAMES, *body], dialect)).encode(encoding)
+    # A drawn row may really be the sum of the others, and would then rightly be set aside.
+    table = read(content, date_order=order, keep_totals=True)
     assert table.data.column_names == NAMES and rows_of(table) == rows
 
 

@@ -333,3 +333,9 @@ def test_a_day_without_its_numbers_is_no_heading(times):
 def test_a_long_table_with_many_rows_that_lack_numbers_keeps_them_all():
     found = cells(read("s,n,m\n" + "a,1,2.5\nb,,\nc,7,1.2\nd,3,9\n" * 2000))
     assert [*found] == ["s", "n", "m"] and found["n"] == [1, None, 7, 3] * 2000
+
+
+@pytest.mark.parametrize("last", [70805, 70860])
+def test_a_near_repeat_of_one_large_record_among_small_ones_is_a_record(last):
+    table = read(f"shop,n\nQuay,2\nMill,1\nPark,70838\nHill,1\nDock,{last}\n")
+    assert cells(table)["n"] == [2, 1, 70838, 1, last]

@@ -148,7 +148,10 @@ class Evidence:
         total = best + further.sum(axis=1) - choices + _CONTRADICTION * odd.sum(axis=1)
         larger = ((own >= 0.97 * sums) & (sums > 0)).sum(axis=1)
         exceeds = (larger > 1) & (larger * 2 >= is_tested.sum(axis=1))
-        is_telling = (adds & (terms + (error <= size * 1e-9) > 2)).any(axis=1)
+        # Parts that together are smaller than the error only hide a near repeat of the largest one.
+        beside_largest = volume - np.sqrt(np.maximum(added(cells**2), 0))
+        is_near_sum = (terms > 2) & (beside_largest >= error)
+        is_telling = (adds & (is_near_sum | (terms > 1) & (error <= size * 1e-9))).any(axis=1)
         return Weights(
             total, parts, adds.sum(axis=1), missing, odd.sum(axis=1), is_telling, exceeds
         )
