@@ -161,6 +161,17 @@ def sales(tmp_path):
 
 
 @pytest.fixture
+def start(model, any_sandbox):
+    """Starts a quiet Analyst on the scripted model."""
+
+    def start(*files, **options):
+        options = {"base_url": model.url, "sandbox": any_sandbox, "progress": False, **options}
+        return codeact.Analyst(*files, **options)
+
+    return start
+
+
+@pytest.fixture
 def ask(model, sales, any_sandbox):
     def ask(question="How much?", *files, **options):
         options = {"base_url": model.url, "sandbox": any_sandbox, "progress": False, **options}

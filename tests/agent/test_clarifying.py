@@ -31,15 +31,6 @@ class Person:
 
 
 @pytest.fixture
-def start(model, any_sandbox):
-    def start(*files, **options):
-        options = {"base_url": model.url, "sandbox": any_sandbox, "progress": False, **options}
-        return codeact.Analyst(*files, **options)
-
-    return start
-
-
-@pytest.fixture
 def costs(tmp_path):
     """Its months are 1, 3 and 4 if they come first, and otherwise 2."""
     path = tmp_path / "costs.csv"

@@ -15,15 +15,6 @@ import codeact
 
 
 @pytest.fixture
-def start(model, any_sandbox):
-    def start(*files, **options):
-        options = {"base_url": model.url, "sandbox": any_sandbox, "progress": False, **options}
-        return codeact.Analyst(*files, **options)
-
-    return start
-
-
-@pytest.fixture
 def costs(tmp_path):
     """Read with no option, its days and months could be swapped."""
     path = tmp_path / "costs.csv"
