@@ -161,7 +161,7 @@ def prepare(namespace: dict[str, Any], sockets: Path) -> None:
     kept.variables = namespace
     HELPERS["_end_question"] = end_question
     namespace.update(pd=pd, np=np, _equip=equip, _load=load)
-    namespace.update(keep_table=keep_table, table_as_read=kept.table_as_read)
+    namespace.update(keep_table=keep_table, table_as_read=kept.table_as_read, sql=sql)
     if pd.__version__.startswith("2."):  # Undoing a cell depends on what pandas 3 always does.
         pd.set_option("mode.copy_on_write", True)
     for category in (DeprecationWarning, PendingDeprecationWarning, FutureWarning):

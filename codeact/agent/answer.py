@@ -158,7 +158,11 @@ async def _run_strategy(
     branch = state.branch
     question, emit = branch.ledger.questions[-1], clarifier.emit
     state.history.variables = state.variables
-    prompt = briefing.question(question, branch.kernel.changed_tables, state.added, is_new=True)
+    changed = branch.kernel.changed_tables
+    made = [*branch.kernel.variables, *(table.name or "df" for table in changed)]
+    made += ["df" for table in changed if table.is_df]
+    guide = await in_thread(lambda: briefing.guide(question, made))
+    prompt = briefing.question(question, changed, state.added, is_new=True, hint=guide.hint)
     if left_out := state.history.begin(prompt, question, room_for_earlier(settings.max_tokens)):
         emit(Notice(f"To stay within --max-tokens, the model goes on without {left_out}."))
     context = QuestionContext(
@@ -167,7 +171,7 @@ async def _run_strategy(
         model=model,
         role_models=state.roles.by_role,
         briefing=briefing,
-        guide=await in_thread(lambda: briefing.guide(question, is_first=state.asked == 1)),
+        guide=guide,
         # A cell that is cancelled as the scope closes is still recorded, so it emits directly.
         cells=CellRunner(briefing.tools_for, emit, warnings.append, state.setup.confirm),
         clarifier=clarifier,

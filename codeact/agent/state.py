@@ -27,6 +27,10 @@ from codeact.models.model import Model
 from codeact.models.roles import RoleModels
 from codeact.records import SavedRun, read_run
 from codeact.review.grounding import Ledger
+from codeact.tables import cache_folder
+
+PROMPT_BYTES = 2**27
+"""About what the embedded model's reading of a long profile takes on disk."""
 
 
 @dataclass(frozen=True)
@@ -132,7 +136,16 @@ class State:
         if self.settings.guides(self._model.profile.is_small) and not self._is_guided:
             self._is_guided = True
             self._adopt(self._brief(self.workspace.tables, self._profile))
+        if self._model.host is None:
+            self._model.read_ahead(self.briefing.system, await in_thread(self._prompt_cache))
         return self._model
+
+    def _prompt_cache(self) -> Path | None:
+        """The folder for what the model has read. As with tables, only files are cached."""
+        files = [origin.file for table in self.workspace.tables for origin in table.origins]
+        if self.settings.caches and all(file and file.path for file in files):
+            return cache_folder.folder() if cache_folder.make_room(PROMPT_BYTES) else None
+        return None
 
     async def add_tables(self, sources: Sources, reading: ReadOptions, emit: Emit) -> list[Table]:
         """Add tables, and return them. All that can refuse them comes before anything changes."""

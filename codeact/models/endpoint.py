@@ -5,6 +5,7 @@ import contextlib
 import re
 from collections.abc import AsyncGenerator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -83,6 +84,9 @@ class EndpointModel:
             raise InputError(f"{self.host} serves several models. Pass one as --model: {listed}.")
         self.name = names[0] if names else self.name
         self._must_look_up_name = False
+
+    def read_ahead(self, system: str, cache: Path | None) -> None:
+        """Do nothing, since an endpoint is sent nothing before there is a question."""
 
     async def check(self) -> str:
         """Make a real call of a few tokens: only that proves the address, the key and the name."""

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol
 
 from codeact.core.errors import ModelError
@@ -22,6 +23,9 @@ class Chunk:
     """Reasoning is counted against the budget, and is never shown or run."""
     finish: str | None = None
     usage: Usage | None = None
+    rival: str = ""
+    chance: float = 0.0
+    """The next likeliest text in this one's place, and its probability, if the model tells them."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,9 @@ class Model(Protocol):
 
     async def check(self) -> str:
         """Return a line for `doctor` on what would be used, or raise. Nothing is downloaded."""
+
+    def read_ahead(self, system: str, cache: Path | None) -> None:
+        """Begin on a system message, if that saves time. What is read may be kept in `cache`."""
 
     def stream(self, request: Request) -> AsyncGenerator[Chunk, None]: ...
 

@@ -26,6 +26,8 @@ QUIET_SECONDS = 120
 """After this long with no word of a reply, the user is told that the wait goes on."""
 EAGER_CHARS = 2000
 """A longer reply is parsed again when it has grown by 2%, and not at each chunk."""
+LEAST_CHANCE = 0.05
+"""A less likely turning is not kept."""
 SQUEEZED_TOKENS = 400
 """No server limits its replies to fewer tokens than this."""
 
@@ -49,6 +51,19 @@ class Draft:
 
 
 @dataclass(frozen=True)
+class Turning:
+    """A point at which a reply might have gone on with another token, and the chance of that."""
+
+    before: str
+    token: str
+    chance: float
+
+    @property
+    def opening(self) -> str:
+        return self.before + self.token
+
+
+@dataclass(frozen=True)
 class Reply:
     """A reply that has ended, whole or cut off."""
 
@@ -59,6 +74,7 @@ class Reply:
     prompt_tokens: int
     completion_tokens: int
     """These two counts are estimated where the model reported none."""
+    turnings: Sequence[Turning] = ()
 
     @property
     def tokens(self) -> int:
@@ -137,6 +153,7 @@ async def _read_once(
 ) -> Reply:
     text, parsed_chars, written_chars, usage = "", 0, 0, _UNKNOWN_USAGE
     finish: str | None = None
+    turnings: list[Turning] = []
     so_far, clock = draft(text), asyncio.get_running_loop().time
     failure = TransientError(f"The reply from {model.host or model.name} broke off.")
     waiting = Notice(f"{model.name} has said nothing yet. It may be loading, reading or reasoning.")
@@ -150,6 +167,8 @@ async def _read_once(
                 usage = chunk.usage or usage
                 if finish:
                     continue
+                if chunk.chance >= LEAST_CHANCE:
+                    turnings.append(Turning(text, chunk.rival, chunk.chance))
                 text, finish = text + chunk.text, str(chunk.finish or "").lower() or None
                 written_chars += len(chunk.text) + len(chunk.reasoning)
                 if written_chars:
@@ -183,4 +202,4 @@ async def _read_once(
         raise failure
     prompt_tokens = usage.prompt_tokens or estimate_tokens(request.messages)
     completion_tokens = usage.completion_tokens or written_chars // CHARS_PER_TOKEN
-    return Reply(text, finish, usage, prompt_tokens, completion_tokens)
+    return Reply(text, finish, usage, prompt_tokens, completion_tokens, turnings)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from codeact.core.errors import InputError, one_line
-from codeact.core.events import Commissioned, Event, Loaded, TableRead
+from codeact.core.events import Called, Commissioned, Event, Loaded, TableRead
 from codeact.records import recent
 from codeact.records.format import (
     FORMAT,
@@ -43,6 +43,12 @@ class SavedRun:
         return "\n".join(step.code for question in self.questions for step in question.steps)
 
     @property
+    def calls_sql(self) -> bool:
+        """Whether the code calls codeact's `sql`, and not a tool of the user's with that name."""
+        is_own = any(isinstance(one, Called) and one.call.tool == "sql" for one in self.events)
+        return not is_own and bool(re.search(r"(?<![\w.])sql\(", self.code))
+
+    @property
     def tables_used(self) -> list[TableRead]:
         """The tables that the run's code can reach."""
         code, tables = self.code, self.loaded.tables
@@ -54,6 +60,8 @@ class SavedRun:
         names = set(re.findall(r"""\btables\[["']([^"']*)""", code))
         if re.search(r"\b(sql|duckdb)\b", code) and any(t.is_sql for t in tables):
             return list(tables)
+        if self.calls_sql:
+            names |= {t.name for t in tables if t.name.lower() in code.lower().replace('""', '"')}
         is_df_used = re.search(r"\bdf\b", code)
         return [t for t in tables if t.name in names or (t is tables[0] and is_df_used)]
 

@@ -32,8 +32,6 @@ class Outcome:
     value: Value = None
     verdict: Verdict | None = None
     doubts: tuple[Doubt, ...] = ()
-    slips: tuple[Doubt, ...] = ()
-    """The doubts from the extra checks, which show that the answer is not what was asked."""
     code: str = ""
     """The code of the cells that the answer rests on."""
     periods: Sequence[Period] = ()
@@ -109,8 +107,8 @@ class Reviewer:
         if any(cell.wrote_files for cell in self.ledger.current):
             return outcome  # The file or the chart is the answer, which no extra check can see.
         outcome = replace(outcome, code="\n".join(cells))
-        slips = tuple(doubt for check in self._extra for doubt in check(outcome))
-        return replace(outcome, doubts=tuple(dict.fromkeys([*doubts, *slips])), slips=slips)
+        doubts += (doubt for check in self._extra for doubt in check(outcome))
+        return replace(outcome, doubts=tuple(dict.fromkeys(doubts)))
 
     def with_references_checked(self, outcome: Outcome) -> Outcome:
         """The outcome, made ungrounded if it cites a cell that did not run.

@@ -62,8 +62,8 @@ class Session:
             table_as_read=Helper(self._table_as_read),
         )
         self._queries = Queries(self._tables, names)
-        if not all(isinstance(one, pd.DataFrame) for one in tables.values()):
-            self._scope.values["sql"] = Helper(self._sql)
+        if "sql" not in names or not all(isinstance(t, pd.DataFrame) for t in tables.values()):
+            self._scope.values["sql"] = Helper(self._sql)  # Otherwise it is the user's own tool.
         self._list_tables()
         self.shown: list[Shown] = []
         self._candidates: dict[int, Any] = {}

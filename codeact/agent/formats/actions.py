@@ -19,6 +19,17 @@ class Code:
         return f"<execute_python>\n{self.code}\n</execute_python>"
 
 
+@dataclass(frozen=True)
+class Query(Code):
+    """A query in SQL, with the cell that runs it."""
+
+    query: str = ""
+
+    @property
+    def text(self) -> str:
+        return f"```sql\n{self.query}\n```"
+
+
 class Bare(str):
     """A value that was written without quotes, so that only its place tells its type."""
 

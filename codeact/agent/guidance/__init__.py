@@ -1,8 +1,8 @@
-"""Help for a small model: worked examples about its table, and a second look at its code.
+"""Help for a small model: it writes one SQL query, which code mends and holds against the question.
 
-Only `guide` is imported for every question. The lessons are imported once a model needs them.
+Only `guide` is imported for every question. The rest is imported once a model needs it.
 """
 
-from codeact.agent.guidance.guide import Guide, LessonGuide
+from codeact.agent.guidance.guide import Guide
 
-__all__ = ["Guide", "LessonGuide"]
+__all__ = ["Guide"]

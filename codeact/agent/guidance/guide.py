@@ -1,83 +1,53 @@
 """The points at which guidance takes part in answering a question."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 from codeact.agent.formats.actions import Code
-from codeact.core.events import Message
-from codeact.core.values import to_json
+from codeact.models.reply import Reply, Turning
 from codeact.review.checks import Doubt
-from codeact.review.checks.doubts import hollow
 from codeact.review.reviewer import Outcome
 
-if TYPE_CHECKING:
-    from codeact.agent.guidance.lesson import Lesson
-    from codeact.agent.guidance.picks import Pick
 
-MAX_PICKS = 2
-Ask = Callable[["Pick"], Awaitable[str | None]]
-"""Puts a pick to the model. It returns None if no call can be spared."""
+@dataclass(frozen=True)
+class Guess:
+    """A column that a query takes for some words of the question, which it is not named like."""
+
+    words: str
+    column: str
+    refusal: str
+    """What the user is told if the column holds something else."""
 
 
 class Guide:
     """The guide of a model that needs none: every method does nothing."""
 
     is_strict = False
-    """Whether the model errs so often that a tied vote is no answer."""
+    """Whether the model errs so often that it gets few attempts, and a tied vote is no answer."""
+    hint = ""
+    """The words that follow the question."""
+    opening = ""
+    """How each reply is to begin."""
 
-    async def prepare(self, ask: Ask) -> None:
-        """Find out what is needed before the first plan."""
+    def repair(self, plan: Code) -> tuple[Code, list[str]]:
+        """Return the plan to run in place of the model's, and a description of each change."""
+        return plan, []
 
-    def examples(self) -> Sequence[Message]:
-        """Return the turns that are shown just before the question."""
-        return ()
+    def explain(self, error: str) -> str:
+        """Return a cell's error in the words that help the model most."""
+        return error
 
-    def opening(self, examples: Sequence[Message]) -> str:
-        """Return how the reply to these examples is to begin."""
-        return ""
-
-    def repair(self, code: str) -> tuple[str, list[str]]:
-        """Return the code to run in place of the model's, and a description of each change."""
-        return code, []
+    def turnings(self, reply: Reply) -> list[Turning]:
+        """Return the other ways that a reply might have gone, with the likeliest first."""
+        return []
 
     def check(self, outcome: Outcome) -> list[Doubt]:
         """Return the signs that an answer is about something other than what was asked."""
         return []
 
-    def warnings(self, outcome: Outcome) -> list[str]:
-        """Return the guesses behind the final answer, which the user should know."""
-        return []
+    def fault(self, outcome: Outcome) -> str | None:
+        """Return why an answer cannot be the one that was asked for, if it cannot."""
+        return None
 
-
-class LessonGuide(Guide):
-    """The guide of a small model, which works from a lesson on the question."""
-
-    is_strict = True
-
-    def __init__(self, lesson: "Lesson") -> None:
-        self.lesson = lesson
-
-    async def prepare(self, ask: Ask) -> None:
-        for _ in range(MAX_PICKS):
-            if (pick := self.lesson.pick()) and (reply := await ask(pick)) is not None:
-                self.lesson.picked(pick, reply)
-
-    def examples(self) -> Sequence[Message]:
-        return self.lesson.shown()
-
-    def opening(self, examples: Sequence[Message]) -> str:
-        # A small model never declines, unless that reply is begun for it.
-        tag = Code("\0").text.partition("\0")[0]
-        declining = f"{tag}cannot_answer"
-        return declining if examples and examples[-1].content.startswith(declining) else tag
-
-    def repair(self, code: str) -> tuple[str, list[str]]:
-        return self.lesson.repair(code)
-
-    def check(self, outcome: Outcome) -> list[Doubt]:
-        value = outcome.text if outcome.value is None else to_json(outcome.value, 20)
-        doubts = [Doubt(text, text) for text in self.lesson.slips(outcome.code, value)]
-        return doubts if outcome.value is None else [*doubts, *hollow(outcome.value)]
-
-    def warnings(self, outcome: Outcome) -> list[str]:
-        return self.lesson.guesses(outcome.code) if outcome.code else []
+    def guess(self, outcome: Outcome) -> Guess | None:
+        """Return the guess at a column on which an answer rests, if there is one."""
+        return None

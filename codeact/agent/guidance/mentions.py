@@ -1,241 +1,153 @@
-"""Finds the words of a question that name a column, or one of its values."""
+"""Finds the values in the tables that a question speaks of, in whatever language it is asked."""
 
+import functools
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from codeact.agent.guidance import english
-from codeact.agent.guidance.columns import FEW_VALUES, MAX_VALUES, Column
-from codeact.agent.guidance.english import FILLERS, ROWS, TAGS, is_common, stem, synonyms
-from codeact.agent.guidance.sentence import Sentence, Word, spelling, words_in
+import pyarrow as pa
+import pyarrow.compute as pc
 
-MAX_VALUE_WORDS = 10
-SAME, INFLECTED, SHORTENED, SYNONYM = 1, 0.9, 0.75, 0.6
-"""The scores of the ways in which a word can match a word of a name."""
-_ASKS_FOR_A_COLUMN = "which|what|each|per|any|many|different|distinct|unique|total|average|mean"
+from codeact.core.table.facts import is_text
+from codeact.core.table.record import Table
+
+MAX_MENTIONS = 5
+MAX_WORDS = 120
+MAX_ROWS = 200_000
+MAX_VALUES = 50_000
+"""So many distinct texts are searched in all, those of the columns with fewest first."""
+MAX_VALUE_CHARS = 200
+STEM = 4
+"""Two words are alike only if they share this many first letters."""
+MAX_ENDING = 2
+FILLERS = frozenset(
+    """a about after all an and any are as at be before besides between by did do does each first
+    for from had has have how i if in is it its last least list listed many me more most much name
+    no not number of on one only or other over same than that the their there they this time times
+    to top total under was we were what when where which who with year yes""".split()  # noqa: SIM905
+)
 
 
 @dataclass(frozen=True)
 class Mention:
-    """Words of a question that name a column, or some of its values."""
+    """Some words of a question, and the values of one column that hold them."""
 
-    span: range
-    column: Column
-    score: float
-    values: tuple[str, ...] = ()
-    """The values that are named. It is empty where the column itself is."""
-    is_whole: bool = True
-    """Whether the question has all of the name, and not by synonyms."""
-    rivals: tuple[Column, ...] = ()
-    """The other columns that the same words fit as well."""
+    words: str
+    table: Table
+    column: str
+    values: tuple[str, ...]
+    is_whole: bool
+    """Whether the words are all of each value, and not a part."""
 
 
-def find_mentions(sentence: Sentence, columns: Sequence[Column]) -> list[Mention]:
-    """Return the best mention for each stretch of words, in the question's order."""
-    named = [mention for column in columns for mention in _column_mentions(sentence, column)]
-    valued = [mention for column in columns for mention in _value_mentions(sentence, column, named)]
-    offered = sorted([*named, *valued], key=lambda mention: -round(mention.score, 3))
-    chosen, taken = [], {*sentence.taken}
-    for mention in offered:
-        if taken.isdisjoint(mention.span):
-            taken.update(mention.span)
-            rivals = (
-                other.column
-                for other in offered
-                if other.span == mention.span and other.score > mention.score - 0.001
-                if other.column.table is mention.column.table and other.column is not mention.column
-            )
-            chosen.append(replace(mention, rivals=tuple(rivals)))
-    return sorted(chosen, key=lambda mention: mention.span.start)
+@dataclass(frozen=True)
+class _Value:
+    table: Table
+    column: str
+    text: str
+    words: list[str]
 
 
-def similarity(asked: Word, written: str) -> float:
-    """Return the score of a question's word as a word of a name, or 0 if they are unlike."""
-    word = asked.text
-    if word.removesuffix("s") == written.removesuffix("s"):
-        return SAME
-    if asked.stem == stem(written):
-        return INFLECTED
-    if is_common(word) or not word.isalpha():
-        return 0
-    is_nationality = english.NATIONS.get(word) == written
-    if _is_shortened(word, written) or _is_shortened(written, word) or is_nationality:
-        return SHORTENED
-    rank = synonyms(word).get(stem(written))
-    return 0 if rank is None else SYNONYM - rank / 100
+def plain_words(text: str) -> list[str]:
+    """Return a text's words, without case or accents. Each Chinese character counts as one."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return re.findall(
+        r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+", re.sub("[\u0300-\u036f]", "", letters)
+    )
 
 
-def _is_shortened(long: str, short: str) -> bool:
-    """Return whether `short` abbreviates `long`, as "temp" and "qty" do, or is its ending."""
-    if len(short) < 3 or short in FILLERS or short in ("count", "min", "max"):
-        return False
-    shared = sum(long.startswith(short[:end]) for end in range(1, len(short) + 1))
-    if shared == len(short) or shared >= max(4, 0.7 * len(short)):
-        return True
-    is_skeleton = len(short) < 5 and not re.search("[aiou]", short[1:]) and long[-1] == short[-1]
-    if is_skeleton and re.match(".*".join(map(re.escape, short)), long):
-        return len(long) > len(short) + 2
-    return len(short) > 3 and long.endswith(short) and not re.match("in|im|dis", long)
+def are_alike(first: str, second: str) -> bool:
+    """Whether two words are the same, or one is the other with an ending such as a plural's."""
+    short, long = sorted((first, second), key=len)
+    if len(short) < STEM or not long.isalpha():
+        return short == long
+    return long.startswith(short) and len(long) - len(short) <= MAX_ENDING
 
 
-def _column_mentions(sentence: Sentence, column: Column) -> Iterator[Mention]:
-    words, own = sentence.words, [word.text for word in column.words]
-    needed = {word.text for word in column.main_words}
-    optional = TAGS - needed
-    fits = [{name: fit for name in own if (fit := similarity(word, name))} for word in words]
-    for start in range(len(words)):
-        yield from _contracted_names(sentence, column, start)
-        found: dict[str, float] = {}
-        for at in range(start, len(words)):
-            new = {name: fit for name, fit in fits[at].items() if name not in found}
-            if not new:
-                if found and words[at].text in ("of", "the", "in", "at", "for", "s", "per"):
-                    continue
-                break
-            name = max(new, key=new.__getitem__)
-            found[name], span = new[name], range(start, at + 1)
-            share = len(needed & found.keys()) / len(needed)
-            if found.keys() <= optional or not _may_name(sentence, span, column, share):
-                continue
-            score = sum(fit * (0.1 if name in optional else 1) for name, fit in found.items())
-            score *= 0.4 if column.kind == "date" and share < 1 else 1
-            score = score * (0.6 + 0.4 * share) + len(found) / len(own) / 50
-            weakest = min(found.values())
-            if weakest > SYNONYM or _type_suits(words[at], column):
-                yield Mention(span, column, score, is_whole=share == 1 and weakest >= SHORTENED)
+class ValueIndex:
+    """The texts in some tables, by the starts of their words."""
+
+    def __init__(self, tables: Sequence[Table], shows_values: bool = True) -> None:
+        """Without `shows_values`, as under --private, the index is empty."""
+        self.shows_values = shows_values
+        self._tables = [table for table in tables if shows_values and not table.totals_of]
+
+    def mentions(self, question: str) -> list[Mention]:
+        """Return the surest mentions. Words that are a whole value count for nothing else."""
+        asked = plain_words(question)[:MAX_WORDS]
+        found: dict[tuple[range, str, str, bool], list[_Value]] = {}
+        for start, word in enumerate(asked):
+            for value, at in self._by_stem.get(word[:STEM], ()):
+                length = _shared_run(asked[start:], value.words[at:])
+                span, is_whole = range(start, start + length), length == len(value.words)
+                if length and self._is_telling(asked[start : span.stop], is_whole, question, value):
+                    key = span, value.table.name, value.column, is_whole
+                    found.setdefault(key, []).append(value)
+        mentions, taken = list[Mention](), dict[int, tuple[range, bool]]()
+        for key in sorted(found, key=lambda key: (-len(key[0]), not key[3])):
+            (span, _, column, is_whole), values = key, found[key]
+            if all(taken.get(at, (span, is_whole)) == (span, is_whole) for at in span):
+                taken.update(dict.fromkeys(span, (span, is_whole)))
+                words = " ".join(asked[span.start : span.stop])
+                values = [v for v in values if " ".join(v.words) == words] or values
+                texts = tuple(dict.fromkeys(value.text for value in values))
+                mentions.append(Mention(words, values[0].table, column, texts, is_whole))
+        # One word inside a longer text is often there by chance, so it is the last resort.
+        sure = [mention for mention in mentions if mention.is_whole or " " in mention.words]
+        return (sure or mentions)[:MAX_MENTIONS]
+
+    def spellings(self, column: str, text: str) -> list[str]:
+        """Return the column's values that differ from a text at most in case, accents or marks."""
+        words = plain_words(text)
+        near = self._by_stem.get(words[0][:STEM], ()) if words else ()
+        alike = [value.text for value, _ in near if (value.column, value.words) == (column, words)]
+        return [text] if text in alike else [*dict.fromkeys(alike)]
+
+    def _is_telling(self, words: list[str], is_whole: bool, question: str, value: _Value) -> bool:
+        """Whether words that match a value are more than the small words of any question."""
+        own = [word for word in words if word not in FILLERS and not word.isdecimal()]
+        if is_whole:
+            # A code such as "IN" counts where the question has it in capitals too.
+            is_code = value.text.isupper() and len(value.text) > 1 and value.text in question
+            return bool(own) or len(words) > 1 or is_code
+        own = [word for word in own if not any(are_alike(word, name) for name in self._names)]
+        is_trimmed = words[0] not in FILLERS and words[-1] not in FILLERS
+        return is_trimmed and any(len(word) > STEM and word in value.words for word in own)
+
+    @functools.cached_property
+    def _names(self) -> set[str]:
+        """The words in the columns' names."""
+        names = (name for table in self._tables for name in table.data.column_names)
+        return {word for name in names for word in plain_words(name)}
+
+    @functools.cached_property
+    def _by_stem(self) -> dict[str, list[tuple[_Value, int]]]:
+        index: dict[str, list[tuple[_Value, int]]] = {}
+        room = MAX_VALUES
+        for table, name, texts in sorted(self._texts(), key=lambda column: len(column[2])):
+            for text in texts[:room].to_pylist():
+                value = _Value(table, name, text, plain_words(text[:MAX_VALUE_CHARS]))
+                for at, word in enumerate(value.words):
+                    index.setdefault(word[:STEM], []).append((value, at))
+            room = max(0, room - len(texts))
+        return index
+
+    def _texts(self) -> Iterator[tuple[Table, str, pa.Array]]:
+        for table in self._tables:
+            for name, column in zip(table.data.column_names, table.data.columns, strict=True):
+                kind = (
+                    column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+                )
+                if is_text(kind):
+                    yield table, name, pc.unique(column[:MAX_ROWS].cast(kind)).drop_null()
 
 
-def _may_name(sentence: Sentence, span: range, column: Column, share: float) -> bool:
-    """Return whether a span may name a column. Common words must be all of its name."""
-    words = [sentence.words[at] for at in span]
-    if {words[0].text, words[-1].text} & FILLERS - {"id"} and len(span) < len(column.words):
-        return False
-    if column.is_row_key and len(span) < len(column.words):
-        # "Order" is a word for the rows, unless it is asked which.
-        return bool(sentence.before(span.start, r"(?:which|what|top|ids? of(?: the)?)(?: \w+)?"))
-    if not all(is_common(word.text) or word.number is not None for word in words):
-        return share == 1 or not all(word.stem in ROWS for word in words)
-    if len(span) == 1 and (words[0].text in FILLERS or len(words[0].text) == 1):
-        return sentence.phrase(span) == column.name and sentence.is_name(span)
-    is_period = words[0].stem in ("year", "month", "day", "hour", "week", "quarter")
-    is_dated = bool(column.table.last_dates) and column.kind != "date"
-    return share == 1 or len(span) > 1 or (is_period and not is_dated and column.kind != "date")
-
-
-def _type_suits(word: Word, column: Column) -> bool:
-    """Return whether a column's type bears out a synonym, which is only a guess."""
-    measures = {"pric", "revenu", "salary", "quantity", "duration", "distanc", "weight", "rain"}
-    return column.kind == "number" or not measures & synonyms(word.text).keys()
-
-
-def _contracted_names(sentence: Sentence, column: Column, start: int) -> Iterator[Mention]:
-    """Yield a mention if a name is the question's words run together, or their initials."""
-    for length in (2, 3, 4):
-        words = [word.text for word in sentence.words[start : start + length]]
-        if len(words) < length or len(column.words) != 1:
-            return
-        name, span = column.words[0].text, range(start, start + length)
-        if name.removesuffix("s") == "".join(words).removesuffix("s"):
-            yield Mention(span, column, length)
-        elif name == "".join(w[0] for w in words) and not any(map(is_common, words[:: length - 1])):
-            yield Mention(span, column, SHORTENED + 0.1, is_whole=False)
-
-
-def _value_mentions(
-    sentence: Sentence, column: Column, named: Sequence[Mention]
-) -> Iterator[Mention]:
-    if column.kind != "label":
-        return
-    own = [mention.span for mention in named if mention.column is column]
-    for span, values, fit in _values_in(sentence, column):
-        gaps = [max(span.start - o.stop, o.start - span.stop) for o in own]
-        is_near = any(0 <= gap <= 2 for gap in gaps)
-        words = [sentence.words[at] for at in span]
-        is_weak = all(is_common(w.text) or w.number is not None or len(w.text) < 2 for w in words)
-        if is_weak and not _is_meant(sentence, span, values, is_near):
-            continue
-        if sentence.before(span.start, "which|what") and sentence.after(span.stop, "ha[sd]|is|was"):
-            continue  # The word is what is asked for.
-        if words[0].text.startswith("un") and not values[0].casefold().startswith("un"):
-            continue  # The word is the value's opposite.
-        score = fit * len(span) + 0.05 + (0.03 if is_near else 0)
-        score += 0.01 if any(gap >= 0 for gap in gaps) else 0
-        score += 0.02 if _suits_direction(sentence, span, column) else 0
-        if _is_a_column(sentence, span, named):
-            score -= 0.5
-        yield Mention(span, column, score, tuple(values), fit >= INFLECTED)
-
-
-def _is_meant(sentence: Sentence, span: range, values: Sequence[str], is_near: bool) -> bool:
-    """Return whether a value that is also a common word, such as "A", "High" or "3", is meant."""
-    is_exact, word = sentence.phrase(span) in values, sentence.words[span[0]]
-    if word.text in FILLERS or word.number is not None:
-        is_labelled = is_near and word.text not in FILLERS
-        return is_exact and (sentence.is_name(span) or len(span) > 1 or is_labelled)
-    return is_near or (is_exact and sentence.is_name(span))
-
-
-def _suits_direction(sentence: Sentence, span: range, column: Column) -> bool:
-    """Return whether a "from" or "to" before a place points to this column of places."""
-    if sentence.before(span.start, "from|out of|leave|left|leaving"):
-        return column.has_word("from", "origin", "source", "start")
-    is_end = column.has_word("to", "destination", "dest", "end")
-    return is_end and bool(sentence.before(span.start, "to|into"))
-
-
-def _is_a_column(sentence: Sentence, span: range, named: Sequence[Mention]) -> bool:
-    """Return whether a value is used as a column's name: "which branch", but not "in branch"."""
-    if not any(other.span == span and other.is_whole for other in named):
-        return False
-    is_plural = sentence.words[span[-1]].text.endswith("s")
-    follows = range(span.stop, span.stop + 1)
-    has_value = span.stop < len(sentence.words) and sentence.is_name(follows)
-    return is_plural or has_value or bool(sentence.before(span.start, _ASKS_FOR_A_COLUMN))
-
-
-def _values_in(sentence: Sentence, column: Column) -> Iterator[tuple[range, list[str], float]]:
-    """Yield the span, the values and the score of each of a column's values in the question."""
-    words = sentence.words
-    for start in range(len(words)):
-        for stop in range(start + 1, min(len(words), start + MAX_VALUE_WORDS) + 1):
-            span = range(start, stop)
-            typed = sentence.phrase(span)
-            if values := column.by_spelling.get(spelling(words[start:stop])):
-                same = [value for value in values if value.casefold() == typed.casefold()]
-                if same or column.distinct <= FEW_VALUES or sentence.is_name(span) or len(span) > 1:
-                    yield span, same or values, SAME
-            elif column.distinct > MAX_VALUES and sentence.is_name(span) and column.holds(typed):
-                yield span, [typed], SAME
-    if column.distinct <= 5 * FEW_VALUES:
-        yield from _partial_values_in(sentence, column)
-
-
-def _partial_values_in(
-    sentence: Sentence, column: Column
-) -> Iterator[tuple[range, list[str], float]]:
-    """Yield each word that is part of just one value, or that resembles the whole of one."""
-    parts = {
-        value: [w.text for w in words_in(value) if w.text not in TAGS] for value in column.values
-    }
-    for at, word in enumerate(sentence.words):
-        span = range(at, at + 1)
-        if is_common(word.text) or len(word.text) < 2 or word.stem in ROWS:
-            continue
-        if word.text in english.FLOWS or (
-            column.distinct > FEW_VALUES and not sentence.is_name(span)
-        ):
-            continue
-        fits = {}
-        for value, own in parts.items():
-            close = (p for p in own if min(len(p), len(word.text)) > 3 or stem(p) == word.stem)
-            fit = max((similarity(word, part) for part in close), default=0)
-            if synonyms(word.text).keys() & {"woman", "man"}:  # "Female" ends in "male".
-                fit = SHORTENED if len(own) == 1 and stem(own[0]) in synonyms(word.text) else 0
-            if own[1:] and word.text == "".join(part[0] for part in own):
-                fits[value] = SHORTENED
-            elif len(own) == 1 and fit >= SHORTENED:
-                fits[value] = fit
-            elif fit >= INFLECTED and (len(word.text) > 3 or sentence.is_name(span)):
-                fits[value] = fit * 0.6
-        if len(fits) == 1:
-            yield span, [*fits], max(fits.values())
+def _shared_run(first: Sequence[str], second: Sequence[str]) -> int:
+    """Return how many words at the start of two lists are alike."""
+    length = 0
+    for one, other in zip(first, second, strict=False):
+        if not are_alike(one, other):
+            break
+        length += 1
+    return length

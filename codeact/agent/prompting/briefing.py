@@ -1,16 +1,17 @@
 """What the model is told of the tables, of a question, and of the kernel that it comes to."""
 
 import functools
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from importlib.util import find_spec
 
 import pyarrow as pa
 
 from codeact.agent import prompts
 from codeact.agent.formats import FORMATS
+from codeact.agent.formats.query import QueryFormat
 from codeact.agent.formats.toolbox import Toolbox
-from codeact.agent.guidance import Guide, LessonGuide
+from codeact.agent.guidance import Guide
+from codeact.agent.guidance.mentions import ValueIndex
 from codeact.agent.prompting.approved import likest
 from codeact.agent.prompting.observations import Observations
 from codeact.agent.prompting.profile import Profile
@@ -18,7 +19,6 @@ from codeact.agent.prompting.view import ModelView
 from codeact.core.cell import ChangedTable, Variable
 from codeact.core.errors import InputError
 from codeact.core.events import Clarified
-from codeact.core.fiscal_year import CALENDAR_YEAR
 from codeact.core.relative_dates import Period, find_periods
 from codeact.core.settings.options import Settings
 from codeact.core.table.engine import Engine
@@ -29,9 +29,9 @@ from codeact.kernel.tools import SQL, HostTools
 from codeact.records.definitions import Definitions
 from codeact.review.grounding import Entry
 from codeact.review.grounding.talk import is_talk
+from codeact.tables.engines import DUCKDB
 
 MAX_OWN_CODE_CHARS = 2000
-_NAMES_FISCAL_TIME = re.compile(r"(?i)\b(fiscal|financial|fy ?\d*|q[1-4]|h[12]|quarters?|half)\b")
 _NONE = Table("", pa.table({}), Origin("", ""))
 """Stands in for the first table in a report from the web alone."""
 
@@ -66,20 +66,19 @@ class Briefing:
                 in_sql.setdefault(table.engine, []).append(table.engine.quote(table.name))
         if large and SQL in tools.tools:
             raise InputError(f"{large[0].origin.label} needs codeact's own sql. Rename your tool.")
-        is_guided = is_guided and not large  # Guidance knows pandas alone.
-        self._lessons = view.lessons(tables) if is_guided else None
+        self.toolbox = Toolbox(settings.tools, [*tools.tools.values()], [t.name for t in tables])
+        # Guidance needs the tables' values at hand, and a query cannot call the user's functions.
+        self._is_guided = is_guided = is_guided and bool(tables) and not (large or self.toolbox.own)
+        self._values = ValueIndex(tables, view.shows_values)
         self.definitions = definitions
         self.view, self.tools = view, view.tools(tools)
         self._first, self._profile = next(iter(tables), _NONE), profile
         self._tables = {table.name: table for table in tables}
-        self.toolbox = Toolbox(settings.tools, [*tools.tools.values()], [t.name for t in tables])
-        self.format = FORMATS[settings.plan_format](self.toolbox)
+        self.format = QueryFormat() if is_guided else FORMATS[settings.plan_format](self.toolbox)
         self.observations = Observations(view, self.format)
         self._render_system = functools.partial(
             prompts.render,
-            "system",
             code=self.format.is_code,
-            guided=is_guided,
             may_ask=may_ask,
             own=self.toolbox.own,
             instructions=prompts.render("sql", first=next(iter(in_sql.values()))[0])
@@ -95,23 +94,27 @@ class Briefing:
             has_sklearn=bool(find_spec("sklearn")),
             has_files=any(one.file and one.shares_file for t in tables for one in t.origins),
         )
-        self.system = self._render_system()
+        if is_guided:
+            self._profile = view.profile(tables, definitions.words, for_sql=True)
+            self.system = self._render_system("guided", profile=self._profile.text)
+        else:
+            self.system = self._render_system("system")
 
     def for_host(self) -> str:
         """The system message without the rules, for a model outside codeact."""
-        return self._render_system(hosted=True, instructions="").strip()
+        return self._render_system("system", hosted=True, instructions="").strip()
 
     def tools_for(self, code: str) -> HostTools:
         """The host's tools, as a cell with this code may use them."""
         return self.view.tools(self.tools, code)
 
-    def guide(self, question: str, is_first: bool) -> Guide:
+    def guide(self, question: str, variables: Collection[str]) -> Guide:
         """The guide for a question, which does nothing unless the model is guided."""
-        is_fiscal = self.definitions.fiscal_year not in (None, CALENDAR_YEAR)
-        if is_fiscal and _NAMES_FISCAL_TIME.search(question) and not self.periods(question):
-            return Guide()  # A lesson would hold the model to the calendar's quarters.
-        lesson = self._lessons and self._lessons.lesson(question, self.periods(question), is_first)
-        return LessonGuide(lesson) if lesson else Guide()
+        if not self._is_guided:
+            return Guide()
+        from codeact.agent.guidance.coach import Coach  # Only a small model needs it.
+
+        return Coach(question, [*self._tables.values()], self._values, variables)
 
     def periods(self, question: str) -> list[Period]:
         return find_periods(question, [*self._tables.values()], self.definitions.fiscal_year)
@@ -122,6 +125,7 @@ class Briefing:
         changed: Sequence[ChangedTable] = (),
         added: Sequence[str] = (),
         is_new: bool = False,
+        hint: str = "",
     ) -> str:
         """The message that puts a question, with what has become of the tables.
 
@@ -132,6 +136,8 @@ class Briefing:
             "question",
             code=self.format.is_code,
             question=question,
+            hint=hint,
+            guided=self._is_guided,
             examples=likest(question, self.view.values(examples)),
             is_talk=is_talk(question),
             periods=self._offered(self.view.values(self.periods(question))),
@@ -151,7 +157,7 @@ class Briefing:
             {
                 "period": period,
                 "table": "df" if period.table == self._first.name else f"tables[{period.table!r}]",
-                "engine": self._tables[period.table].engine,
+                "engine": DUCKDB if self._is_guided else self._tables[period.table].engine,
                 "is_a_choice": phrases.count(period.phrase) > 1,
             }
             for period in periods

@@ -114,20 +114,14 @@ class History:
     def add(self, role: Literal["user", "assistant"], text: str, output: str = "") -> None:
         self._turns.append(_Turn(role, text, output))
 
-    def messages(self, examples: Sequence[Message] = ()) -> tuple[Message, ...]:
-        """One system message, then strictly alternating roles, as some chat templates demand.
-
-        The examples stand just before the open question, and are not kept.
-        """
+    def messages(self) -> tuple[Message, ...]:
+        """One system message, then strictly alternating roles, as some chat templates demand."""
         messages = [Message("system", self.system)]
         asked = f" The user had asked:{self._forgotten}" if self._forgotten else ""
         note = [] if self._forgotten is None else [_Turn("user", _FORGOTTEN.format(asked))]
         if self._forgotten is not None and (variables := self._unseen_variables()):
             note.append(_Turn("user", variables))
-        shown = [_Turn("user" if m.role == "user" else "assistant", m.content) for m in examples]
-        for turn in (
-            turn for turns in (note, *self._earlier, shown, self._turns) for turn in turns
-        ):
+        for turn in (turn for turns in (note, *self._earlier, self._turns) for turn in turns):
             before = f"{messages.pop().content}\n\n" if turn.role == messages[-1].role else ""
             messages.append(Message(turn.role, before + turn.text))
         return tuple(messages)

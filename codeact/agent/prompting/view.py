@@ -5,7 +5,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from codeact.agent.formats import Format
 from codeact.agent.prompting.profile import Profile
@@ -20,9 +20,6 @@ from codeact.review.checks import Doubt
 from codeact.review.grounding import Entry, Ledger
 from codeact.review.reviewer import Check, Reviewer
 
-if TYPE_CHECKING:
-    from codeact.agent.guidance.lessons import Lessons
-
 T = TypeVar("T")
 
 
@@ -31,13 +28,8 @@ class ModelView:
 
     shows_values = False
 
-    def profile(self, tables: Sequence[Table], meanings: str) -> Profile:
-        return Profile(tables, not self.shows_values, meanings)
-
-    def lessons(self, tables: Sequence[Table]) -> "Lessons":
-        from codeact.agent.guidance.lessons import Lessons  # Only a small model needs them.
-
-        return Lessons(tables, not self.shows_values)
+    def profile(self, tables: Sequence[Table], meanings: str, for_sql: bool = False) -> Profile:
+        return Profile(tables, not self.shows_values, meanings, for_sql)
 
     def reviewer(
         self, ledger: Ledger, periods: Sequence[Period], checks: Sequence[Check] = ()

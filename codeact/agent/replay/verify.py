@@ -78,6 +78,7 @@ def _difference(reruns: Sequence[Rerun], ledger: Ledger) -> str | None:
         value = ending.value if ending else None
         # SQL adds numbers up in no fixed order, so its last digits vary.
         has_sql = any(table.engine for table in ledger.tables)
+        has_sql |= any("sql(" in entry.code for entry in ledger.entries)
         if not (ending and (is_alike if has_sql else is_same)(value, before.value)):
             now, then = (" ".join(to_text(one).split())[:100] for one in (value, before.value))
             return f"the value is {now}, and was {then}" if now != then else "the value is another"

@@ -1,7 +1,7 @@
 """One call of a model: within the budget, and within the model's context."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from codeact.agent.prompting.history import History, may_exceed_small_context, w
 from codeact.agent.run.budget import LimitReached
 from codeact.agent.run.context import QuestionContext
 from codeact.core.errors import one_line
-from codeact.core.events import Drafted, Event, Message, Notice, PromptCutShort, Prompted, Replied
+from codeact.core.events import Drafted, Event, Notice, PromptCutShort, Prompted, Replied
 from codeact.models.model import ContextFull, Model, Request
 from codeact.models.reply import Draft, Reply, estimate_tokens, read_reply
 
@@ -22,7 +22,6 @@ class Caller:
     model: Model
     span: int
     history: History
-    examples: Sequence[Message] = ()
     opening: str = ""
 
     async def call(
@@ -37,7 +36,7 @@ class Caller:
         left_out = self.history.fit()
         while True:
             self.tell_left_out(left_out)
-            messages = self.history.messages(self.examples)
+            messages = self.history.messages()
             may_overflow = self.model.profile.is_self_hosted and may_exceed_small_context(messages)
             if may_overflow:
                 messages = self.history.with_question_last(messages)

@@ -11,27 +11,23 @@ from codeact.agent.run.branch import CompletedStep
 from codeact.agent.run.budget import LimitReached
 from codeact.agent.run.clarifying import Query, query_in
 from codeact.agent.run.state import RunState
-from codeact.core.events import Doubted, Message, Notice, Refused
+from codeact.core.events import Doubted, Notice, Refused
 from codeact.models.reply import Draft, Reply
 from codeact.review.grounding import Entry, find_figures
 from codeact.review.grounding.talk import is_talk
 
 
-async def step(
-    run: RunState, send_back: bool = True, examples: Sequence[Message] = ()
-) -> Attempt | None:
-    """Call the model once, and act on its reply. Returns None while the question is open.
-
-    Without `send_back`, a doubted answer is returned and does not go back to the model.
-    `examples` take the place of the guide's own.
-    """
+async def step(run: RunState) -> Attempt | None:
+    """Call the model once, and act on its reply. Returns None while the question is open."""
     with run.span:
-        reply = await call_model(run, examples or run.guide.examples())
-        return await follow(run, plan(run, reply), send_back)
+        return await follow(run, plan(run, await call_model(run)))
 
 
 async def follow(run: RunState, action: Action, send_back: bool = True) -> Attempt | None:
-    """Do what a reply asks for. Returns its answer, unless that goes back to the model."""
+    """Do what a reply asks for. Returns its answer, unless that goes back to the model.
+
+    Without `send_back`, a doubted answer is returned too.
+    """
     if isinstance(action, Unusable):
         refuse(run, action, f"Reply briefly, with {run.context.briefing.format.one_plan}.")
     elif isinstance(action, Prose):
@@ -48,7 +44,7 @@ async def follow(run: RunState, action: Action, send_back: bool = True) -> Attem
 
 
 async def call_model(
-    run: RunState, examples: Sequence[Message] = (), draft: Callable[[str], Draft] | None = None
+    run: RunState, draft: Callable[[str], Draft] | None = None, opening: str = ""
 ) -> Reply:
     """Ask for the next plan, after any news of the kernel. `draft` sees the reply as it grows."""
     plan_format = run.context.briefing.format
@@ -58,8 +54,7 @@ async def call_model(
     if run.is_newcomer and (advice := plan_format.advice_after(earlier)):
         run.history.add("user", advice)
     run.is_newcomer = False
-    opening = run.guide.opening(examples) if draft is None else ""
-    caller = replace(run.caller, examples=examples, opening=opening)
+    caller = replace(run.caller, opening=opening or ("" if draft else run.guide.opening))
     return await caller.call(draft or plan_format.draft, run.last_fault, variant=run.variant)
 
 
@@ -75,10 +70,9 @@ def plan(run: RunState, reply: Reply, plan_format: Format | None = None) -> Acti
             )
     run.last_fault = ""
     if isinstance(action, Code):
-        code, repairs = run.guide.repair(action.code)
-        action = replace(action, code=code)
+        action, repairs = run.guide.repair(action)
         if repairs:
-            run.context.emit(Notice(f"The code was mended: {'; '.join(repairs)}."))
+            run.context.emit(Notice(f"The query was mended: {'; '.join(repairs)}."))
     if isinstance(action, Plan):
         run.history.add("assistant", f"{action.preface}\n{action.text}".lstrip(), action.preface)
     elif action.text:

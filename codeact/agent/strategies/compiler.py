@@ -24,7 +24,7 @@ async def compiler(run: Run, rounds: int = 3) -> Attempt | None:
         may_replan = bool(rounds_left) and run.context.budget.calls_left > 2
         async with run.child("joiner") as joiner:
             joiner.say(workers.prompt_to_answer(may_replan))
-            reply = await loop.call_model(joiner.state, joiner.state.guide.examples())
+            reply = await loop.call_model(joiner.state)
             if may_replan and (wish := _REPLAN.search(spoken(reply.text))):
                 feedback = wish[1].strip()
                 joiner.state.span.note(f"Replan: {feedback}")

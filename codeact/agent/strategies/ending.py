@@ -1,15 +1,10 @@
 """Runs a strategy to its end, however that comes. A limit loses no answer that was given."""
 
-import functools
-from dataclasses import replace
-
 from codeact.agent.run import Attempt, LimitReached, Run, Stopped, best
 from codeact.agent.run.state import RunState
-from codeact.agent.strategies.guided import ask_pick
 from codeact.agent.strategies.strategy import Strategy
 from codeact.agent.strategies.tally import TiedVote
 from codeact.core.settings.strategies import REPORT
-from codeact.review.checks import Doubt
 from codeact.review.reviewer import Outcome
 
 # Such a question stays in the history, because the variables of its cells remain.
@@ -36,15 +31,14 @@ async def outcome_of(strategy: Strategy, run: Run) -> Outcome:
     if strategy.roles is None:  # A mistyped role could then not be refused beforehand.
         for role in context.role_models.keys() - context.scope.roles:
             context.warn(f"No role named {role!r} had a part, so its model was not used.")
-    outcome = attempt.outcome
-    guesses = (Doubt(text, None) for text in context.guide.warnings(outcome))
-    return replace(outcome, doubts=(*outcome.doubts, *guesses))
+    if fault := context.guide.fault(attempt.outcome):
+        return Outcome("limit", f"The answer did not pass its check. {fault}")
+    return attempt.outcome
 
 
 async def _answer(strategy: Strategy, run: Run) -> tuple[Attempt | None, LimitReached | None]:
     """The answer that stands, and the limit that cut the strategy short."""
     try:
-        await run.context.guide.prepare(functools.partial(ask_pick, run))
         return await strategy(run), run.context.budget.refusal
     except (Stopped, TiedVote) as limit:
         return None, limit

@@ -1,90 +1,166 @@
-"""How `act` drives a small model. Such a model cannot mend its own code, so it is asked afresh."""
+"""How `act` drives a small model: one query, a pointed retry, and a second opinion in doubt."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
-from codeact.agent.guidance import LessonGuide
+from codeact.agent import prompts
+from codeact.agent.formats.actions import Action, Code, Query
 from codeact.agent.prompting.history import History
-from codeact.agent.run import Attempt, Label, LimitReached, OutOfBudget, Run, best, loop
+from codeact.agent.run import Attempt, Label, LimitReached, OutOfBudget, Run, loop
 from codeact.agent.run.decisions import as_words, spoken
-from codeact.agent.strategies.agreement import group_by_agreement
-from codeact.agent.strategies.tally import describe_votes, winner_of
-from codeact.core.events import Message
+from codeact.agent.strategies.agreement import agree, summary
+from codeact.core.text import quoted
+from codeact.models.reply import Draft, Reply, Turning
 
-if TYPE_CHECKING:
-    from codeact.agent.guidance.lesson import Lesson
-    from codeact.agent.guidance.picks import Pick
+ATTEMPTS = 3
+MAX_ERROR_CHARS = 200
+DOUBT = 0.4
+"""A reply's other turnings are followed while the chances of those left add up to this."""
+UNSURE = 0.15
+"""A "no" is not relied on if another first word had this chance."""
 
-_FAILED = "No attempt gave an answer. Ask with the columns' own names, or use a larger model."
 
+@dataclass(frozen=True)
+class _Try:
+    """One query, and what came of it."""
 
-async def ask_pick(run: Run, pick: "Pick") -> str | None:
-    """Ask which column a word means, unless that would leave no call for the question itself."""
-    if run.context.budget.calls_left <= 1:
-        return None
-    history = History(pick.system)
-    history.add("user", pick.question)
-    caller = replace(run.state.caller, history=history, examples=pick.examples)
-    schema = pick.schema if caller.model.profile.takes_any_schema else None
-    return spoken((await caller.call(as_words, schema=schema)).text)
+    run: Run
+    query: str
+    turnings: list[Turning]
+    attempt: Attempt | None
+    """The answer, if it is of the kind that was asked for."""
+    faults: list[str]
+    """What the model is to be told is wrong with it."""
 
 
 async def guided(run: Run) -> Attempt | None:
-    """The answer on which two attempts agree, or one attempt and the likest example.
-
-    Returns None if the model is not guided, or if it has looked at the tables first and is to go on
-    from there.
-    """
-    state, context = run.state, run.context
-    # The user's own tools may have effects, so they are not called again for the sake of a vote.
-    if not isinstance(state.guide, LessonGuide) or context.briefing.toolbox.own:
+    """Return the answer that stands, or None if the model is to go on in the usual way."""
+    state = run.state
+    if not state.guide.is_strict:
         return None
-    lesson = state.guide.lesson
-    forks = [run.fork("analyst", label=Label(f"attempt {n}")) for n in (2, 3)]
-    first = await _attempt(run)
-    cells = state.branch.ledger.current
-    if not state.attempts and cells and not cells[-1].result.error:
+    reply = await loop.call_model(state)
+    plan = loop.plan(state, reply)
+    if not isinstance(plan, Query):
+        return await loop.follow(state, plan)
+    first = await _judged(run, reply, plan)
+    if first.attempt and any(cell.wrote_files for cell in state.branch.ledger.current):
+        return first.attempt  # Files are not made twice.
+    tries = [first]
+    if first.faults and (second := await _retry(run, first, 2)):
+        tries.append(second)
+        if not (first.attempt or second.attempt):
+            # A model that has failed twice mostly repeats itself, unless it is led off its path.
+            led = first.turnings[:1] and await _follow(first, first.turnings[0], 3)
+            tries += filter(None, [led or await _retry(run, second, 3)])
+    usable = [one for one in tries if one.attempt]
+    if not usable:
+        state.add_candidate(None, instead_of=state.attempts)
+        raise LimitReached(
+            f"No attempt passed its checks. {' '.join(tries[-1].faults)} "
+            "Ask with the columns' own names, or use a larger model."
+        )
+    chosen = min(usable, key=lambda one: len(one.faults))
+    if refusal := await _check_guess(run, chosen):
+        return refusal
+    await _seek_other_answers(chosen, len(tries))
+    return chosen.attempt
+
+
+async def _retry(run: Run, last: _Try, number: int) -> _Try | None:
+    remark = prompts.macro("guidance", "retry", query=last.query, faults=last.faults)
+    return await _try(run.child("analyst", remark, answers=True, label=Label(f"attempt {number}")))
+
+
+async def _follow(origin: _Try, turning: Turning, number: int) -> _Try | None:
+    """Have the model go on from another turning of its reply, on a kernel of its own."""
+    fork = origin.run.fork("analyst", label=Label(f"attempt {number}"))
+    fork.state.history.restart()
+    fork.state.variant = 0  # The turning makes the reply differ, so it need not be sampled.
+    return await _try(fork, turning.opening)
+
+
+async def _seek_other_answers(chosen: _Try, made: int) -> None:
+    """Warn if the model was in doubt, and another of its turnings leads to another answer."""
+    assert chosen.attempt
+    context, turnings = chosen.run.context, chosen.turnings
+    if chosen.attempt.status != "answered" or chosen.attempt.warnings or context.warnings:
+        return
+    for at in range(ATTEMPTS - made):
+        if sum(turning.chance for turning in turnings[at:]) < DOUBT:
+            return
+        other = await _follow(chosen, turnings[at], made + at + 1)
+        if (
+            other
+            and other.attempt
+            and not other.faults
+            and not _agree(chosen.attempt, other.attempt)
+        ):
+            context.warn(
+                f"The model was unsure, and another query gave {summary(other.attempt)}. "
+                "Check that the first is the one you mean."
+            )
+            return
+
+
+def _agree(chosen: Attempt, other: Attempt) -> bool:
+    """Whether another answer is the same, or is no rival: a refusal, or one that is in doubt."""
+    return other.status != "answered" or bool(other.warnings) or agree(chosen, other)
+
+
+async def _check_guess(run: Run, chosen: _Try) -> Attempt | None:
+    """Ask whether a column holds what the query took it for. If not, return the refusal."""
+    assert chosen.attempt
+    if not (guess := run.state.guide.guess(chosen.attempt.outcome)):
         return None
-    made = [first] if first else []
-    sound = [attempt for attempt in made if not attempt.outcome.slips]
-    if first and any(cell.wrote_files for cell in cells):
-        return first  # Files are not made twice for the sake of a vote.
-    if sound and (_is_foreseen(sound[0], lesson) or lesson.lacking):
-        return first
-    slips = context.briefing.view.doubts(first.outcome.slips if first else ())
-    for fork, (examples, remark) in zip(forks, lesson.further(bool(sound), slips), strict=True):
-        fork.state.history.restart(remark)
-        if not (attempt := await _attempt(fork, examples)):
-            continue
-        made.append(attempt)
-        if attempt.outcome.slips:
-            continue
-        sound.append(attempt)
-        if len(group_by_agreement(sound)[0]) > 1:
-            return winner_of(run, sound, len(sound))
-        if _is_foreseen(attempt, lesson) and (lesson.is_plain or len(sound) == 1):
-            if len(sound) > 1:
-                votes = describe_votes(run, [[one] for one in reversed(sound)], len(sound))
-                context.warn(f"{votes} The first of these is shown.")
-            return attempt
-    if not state.attempts:
-        raise context.budget.refusal or LimitReached(_FAILED)
-    voters = sum(bool(voter.state.work) for voter in (run, *forks))
-    return winner_of(run, sound, voters) if sound else next(iter(made), best(state.attempts))
+    words, column = quoted(guess.words), quoted(guess.column)
+    history = History(prompts.macro("guidance", "yes_or_no"))
+    history.add("user", prompts.macro("guidance", "holds", words=words, column=column))
+    if run.context.budget.calls_left > 0 and not run.context.briefing.definitions.words:
+        with suppress(OutOfBudget):
+            reply = await replace(run.state.caller, history=history).call(_first_word)
+            said = spoken(reply.text).lower()
+            if said.startswith("yes"):
+                return None
+            is_sure = all(one.chance < UNSURE for one in reply.turnings if not one.before)
+            if said.startswith("no") and is_sure:
+                refusal = Code(f"cannot_answer({guess.refusal!r})")
+                child = run.child("analyst", answers=True, label=Label("check"))
+                async with child:
+                    return await loop.follow(child.state, refusal, send_back=False)
+    if guess.column not in run.context.briefing.definitions.words:
+        run.context.warn(f"No column is named like {words}, and the query takes {column} for it.")
+    return None
 
 
-async def _attempt(run: Run, examples: Sequence[Message] = ()) -> Attempt | None:
-    """Make one call, and return its answer if that is grounded."""
+def _first_word(reply: str) -> Draft:
+    said = as_words(reply).prose
+    is_whole = bool(said) and "<think" not in reply.rpartition("</think")[2]
+    return Draft(said, "", len(reply) if is_whole else None, is_whole)
+
+
+async def _try(run: Run, opening: str = "") -> _Try | None:
+    """Make one more call, if the budget allows it."""
     if run.context.budget.calls_left > 0:
         with suppress(OutOfBudget):
             async with run:
-                await loop.step(run.state, send_back=False, examples=examples)
-    return next((attempt for attempt in run.state.attempts[:1] if attempt.is_grounded), None)
+                reply = await loop.call_model(run.state, opening=opening)
+                return await _judged(run, reply, loop.plan(run.state, reply))
+    return None
 
 
-def _is_foreseen(attempt: Attempt, lesson: "Lesson") -> bool:
-    """Whether the attempt's code is the lesson's likest example."""
-    cells = attempt.snapshot.ledger.current
-    return bool(cells) and lesson.is_settled_by(cells[-1].code)
+async def _judged(run: Run, reply: Reply, plan: Action) -> _Try:
+    state, briefing = run.state, run.context.briefing
+    attempt = await loop.follow(state, plan, send_back=False)
+    faults = [state.last_fault or "It gives no answer."]
+    if attempt and attempt.outcome.verdict and attempt.outcome.verdict.problem:
+        attempt, faults = None, ["It does not calculate its answer from the table."]
+    elif attempt:
+        # A tie, or a filter that keeps no rows, may be the truth, and so alone is only warned of.
+        outcome = attempt.outcome
+        faults = briefing.view.doubts(outcome.doubts) if state.guide.check(outcome) else []
+        attempt = None if state.guide.fault(outcome) else attempt
+    elif state.work and state.work[-1].cells:
+        _, error = briefing.view.outputs(state.work[-1].cells, briefing.format)
+        faults = [state.guide.explain(error)[:MAX_ERROR_CHARS]] if error else faults
+    query = " ".join(plan.query.split()) if isinstance(plan, Query) else ""
+    return _Try(run, query, state.guide.turnings(reply), attempt, faults)

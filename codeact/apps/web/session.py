@@ -30,6 +30,7 @@ from codeact.core.settings.options import Settings
 from codeact.core.table.record import Table
 from codeact.core.threads import in_thread
 from codeact.core.trails import Trail
+from codeact.models.embedded.model import EmbeddedModel
 from codeact.records import SavedRun, Transcript
 from codeact.tables.browse import Browser
 
@@ -134,13 +135,16 @@ class Session:
             self.opening.start("open", self.opened)
 
     def warm_up(self) -> None:
-        """Start the sandbox while the user types. A failure shows with the question itself."""
+        """Start the sandbox and a local model as the user types. A question shows any failure."""
 
         async def start() -> None:
             with contextlib.suppress(CodeactError):
                 conversation = await self.opened()
                 async with conversation.turn():
                     await conversation.state.start_kernel(self.opening.listener())
+                    if isinstance(model := self.models.model, EmbeddedModel) and model.is_on_disk:
+                        conversation.state.lend_model(await self.models.started(lambda _: None))
+                        await conversation.state.start_models(self.opening.listener())
 
         if not (self._warming and not self._warming.done()):
             self._warming = asyncio.create_task(start())

@@ -1,6 +1,9 @@
-"""Writes a Llama or Qwen model in safetensors as 8-bit GGUF, without PyTorch."""
+"""Writes a Llama, SmolLM or Qwen model in safetensors as GGUF, without PyTorch."""
 
 import json
+import re
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,11 +19,14 @@ _ARCHITECTURES = {
     "llama": gguf.MODEL_ARCH.LLAMA,
     "qwen2": gguf.MODEL_ARCH.QWEN2,
     "qwen3": gguf.MODEL_ARCH.QWEN3,
+    "smollm3": gguf.MODEL_ARCH.SMOLLM3,
 }
 _STORAGE = {"BF16": np.uint16, "F16": np.float16, "F32": np.float32}
 _Q8 = gguf.GGMLQuantizationType.Q8_0
 _Q8_BLOCK = 32
 _USE_GGUF = "Name a GGUF build of it instead."
+MAX_EIGHT_BIT_BYTES = 2.5e9
+"""A larger model is reduced to four bits, which is quicker. A smaller one would lose too much."""
 
 
 def check_architecture(config_file: Path) -> str:
@@ -35,16 +41,34 @@ def check_architecture(config_file: Path) -> str:
 
 
 def convert(folder: Path, target: Path, emit: Emit) -> None:
-    partial = target.with_suffix(".partial")
+    eight_bit, four_bit = target.with_suffix(".partial"), target.with_suffix(".reduced")
     try:
-        _write(folder, partial, emit)
-        partial.replace(target)
+        _write(folder, eight_bit, emit)
+        if eight_bit.stat().st_size > MAX_EIGHT_BIT_BYTES:
+            _reduce(eight_bit, four_bit, emit)
+            four_bit.replace(target)
+        else:
+            eight_bit.replace(target)
     except (OSError, ValueError, KeyError) as error:
         raise ModelError(
             f"The model in {folder} cannot be converted ({one_line(error)}). {_USE_GGUF}"
         ) from error
     finally:
-        partial.unlink(missing_ok=True)
+        eight_bit.unlink(missing_ok=True)
+        four_bit.unlink(missing_ok=True)
+
+
+def _reduce(source: Path, target: Path, emit: Emit) -> None:
+    """Run `quantize.py`, whose log counts the tensors that are done."""
+    command = [sys.executable, "-P", Path(__file__).with_name("quantize.py"), source, target]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as child:
+        assert child.stderr
+        line = ""
+        for line in child.stderr:
+            if count := re.match(r"\[ *(\d+)/ *(\d+)\]", line):
+                emit(Progress("Reducing the model to four bits", int(count[1]), int(count[2])))
+    if child.returncode:
+        raise ValueError(line)
 
 
 def _write(folder: Path, file: Path, emit: Emit) -> None:
@@ -78,7 +102,7 @@ def _write(folder: Path, file: Path, emit: Emit) -> None:
         if new_name is None:
             raise ValueError(f"unknown tensor {name}")
         tensor = _as_float32(stored)
-        if kind == "llama" and (".q_proj." in name or ".k_proj." in name):
+        if kind in ("llama", "smollm3") and (".q_proj." in name or ".k_proj." in name):
             # llama.cpp rotates neighbouring pairs in a head, where transformers pairs its halves.
             halves = tensor.reshape(-1, 2, head_size // 2, *tensor.shape[1:])
             tensor = halves.swapaxes(1, 2).reshape(tensor.shape)
@@ -116,8 +140,10 @@ def _as_float32(stored: NDArray[Any]) -> NDArray[np.float32]:
 def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, kind: str, size: int) -> None:
     tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
     splitting = (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
-    if kind != "llama":
+    if kind.startswith("qwen"):
         rule = "qwen2"
+    elif kind == "smollm3":
+        rule = "smaug-bpe"
     elif [step["type"] for step in splitting] == ["Digits", "ByteLevel"]:
         rule = "smollm"
     else:  # The wrong rule would split text wrongly, and nothing would show it.

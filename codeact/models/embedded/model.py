@@ -44,6 +44,11 @@ class EmbeddedModel:
         self._abandoned = 0
         """How many replies were cut short, and have lines that are still to be skipped."""
 
+    @property
+    def is_on_disk(self) -> bool:
+        """Whether `start` would fetch nothing."""
+        return bool(weights.on_disk(self._wanted))
+
     async def start(self, emit: Emit) -> None:
         if self._engine and self._engine.returncode is None:
             return
@@ -62,6 +67,9 @@ class EmbeddedModel:
             return f"{found[0]} is on this machine, and runs here (embedded)"
         return f"{self.name} will be fetched by the first question, and runs here (embedded)"
 
+    def read_ahead(self, system: str, cache: Path | None) -> None:
+        self._send({"system": system, "folder": cache and str(cache)})
+
     async def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
         """Yield a reply's chunks. Calls wait their turn, as the engine writes one at a time."""
         part: dict[str, Any] = {}
@@ -71,7 +79,8 @@ class EmbeddedModel:
             self._send(asdict(request))
             try:
                 while "finish" not in (part := await self._receive()):
-                    yield Chunk(part["text"], usage=_usage(part))
+                    rival, chance = part.get("rival", ""), part.get("chance", 0.0)
+                    yield Chunk(part["text"], usage=_usage(part), rival=rival, chance=chance)
             finally:
                 if "finish" not in part:
                     self._send(None)

@@ -14,12 +14,16 @@ from codeact.core.errors import ModelError, one_line
 from codeact.core.events import Emit, Notice, Progress
 from codeact.core.network import bypass_proxy_if_local
 
-# The first that the hub serves is the default. Qwen3 is larger and newer in a smaller download,
-# with no long reasoning; SmolLM2 is for hubs that refuse it. Both are licensed under Apache 2.0.
-DEFAULTS = (
-    "unsloth/Qwen3-4B-Instruct-2507-GGUF",
-    "HuggingFaceTB/SmolLM2-1.7B-Instruct",
-)
+# The default is the first of these that is on disk, or else that the hub serves, at this revision.
+# Qwen3 leads in its makers' published tests of code, and SmolLM3 comes as a ready file or as
+# safetensors. SmolLM2 is much weaker. All are licensed under Apache 2.0.
+REVISIONS = {
+    "unsloth/Qwen3-4B-Instruct-2507-GGUF": "a06e946bb6b655725eafa393f4a9745d460374c9",
+    "ggml-org/SmolLM3-3B-GGUF": "4965cb60b150737b68a0408c36aeefb65078f894",
+    "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
+}
+DEFAULTS = tuple(REVISIONS)
 # Among a repository's GGUF files, the best trade of size against quality comes first.
 QUANTISATIONS = ("q4_k_m", "q8_0", "")
 _BESIDE_SAFETENSORS = (
@@ -110,7 +114,7 @@ def _download(name: str, emit: Emit) -> Path:
     repository = parts[1]
     bypass_proxy_if_local(os.environ.get("HF_ENDPOINT"))
     with _hub_errors(name):
-        info = hub.model_info(repository, timeout=30)
+        info = hub.model_info(repository, revision=REVISIONS.get(name), timeout=30)
         listed = [file.rfilename for file in info.siblings or []]
         weights = [file for file in listed if re.fullmatch(r"model[\d\w-]*\.safetensors", file)]
         if gguf := parts[2] or _best_gguf(listed):
@@ -118,7 +122,9 @@ def _download(name: str, emit: Emit) -> Path:
         elif weights and "config.json" in listed:
             # Refuse what cannot be converted before gigabytes are fetched.
             silent = _progress_class(lambda done: None)
-            config = hub.hf_hub_download(repository, "config.json", tqdm_class=silent)
+            config = hub.hf_hub_download(
+                repository, "config.json", revision=info.sha, tqdm_class=silent
+            )
             check_architecture(Path(config))
             files = [*(file for file in _BESIDE_SAFETENSORS if file in listed), *weights]
         else:

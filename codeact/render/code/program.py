@@ -62,7 +62,7 @@ class Program:
         self._used = [table for table in run.tables_used if not table.source]
         self._stored = [table for table in run.tables_used if table.database]
         self._has_relations = any(table.is_relation for table in self._used)
-        self._has_sql = self._has_relations or bool(self._stored)
+        self._has_sql = self._has_relations or bool(self._stored) or run.calls_sql
         # A report's questions each begin afresh, so only a call of `keep_table` needs the class.
         groups = [[one] for one in run.questions] if run.is_report else [run.questions]
         self._keeps_tables = any(map(kept_tables.needs_kept_tables, groups))

@@ -60,7 +60,7 @@ class Expressions(ABC):
     control: Lineage
     """The lineage of the conditions under which the present statement runs."""
     in_sql: frozenset[str] = frozenset()
-    """The names of the tables, in lower case, if `sql` reaches them."""
+    """The names of the tables, in lower case, as `sql` knows them."""
 
     @abstractmethod
     def bind(self, target: ast.expr, value: Lineage) -> None: ...

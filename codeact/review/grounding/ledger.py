@@ -200,8 +200,7 @@ class Ledger:
         """Add a cell and its evidence. `unseen` counts the earlier cells of the same plan."""
         self._followed.append((code, result.reached, bool(result.error), result.undone))
         self._flow.first_table = self.tables[0].name if self.tables else ""
-        if any(table.engine for table in self.tables):
-            self._flow.in_sql = frozenset(table.name.lower() for table in self.tables)
+        self._flow.in_sql = frozenset(table.name.lower() for table in self.tables)
         for followed in self._followed[self._flow.cell + 1 :]:
             if keeps := self._question_ends.get(self._flow.cell + 1):
                 self._flow.end_question(keeps)

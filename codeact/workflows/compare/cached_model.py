@@ -16,6 +16,7 @@ class CachedModel:
         self._model, self.name, self.host = model, model.name, model.host
         self.profile = model.profile
         self.start, self.check, self.close = model.start, model.check, model.close
+        self.read_ahead = model.read_ahead
         self._paid = exchanges(earlier)
         self._repeated: Replied | None = None
         self._saved = 0.0

@@ -1,124 +1,187 @@
 """Guidance from end to end, with a scripted model and a real kernel."""
 
 import json
+import subprocess
+import sys
 
+import pandas as pd
 import pytest
 from roles import agreeable
 from scripted import block
 
-import codeact
 from codeact.core.errors import InputError
 
-LATTES = 'rows = df[df["drink"] == "Latte"]\n'
 TOTAL = "What is the total paid for lattes?"
-ODD = "What is the usual sort of thing paid, roughly speaking?"
+LATTES = "SELECT SUM(paid) FROM df WHERE drink = 'Latte'"
+ALL = "SELECT SUM(paid) FROM df"
 
 
-def answering(expression, before=LATTES):
-    return block(f"{before}final_answer({expression})")
+def query(text):
+    return f"```sql\n{text}\n```"
 
 
-def copy(request):
-    return request["messages"][-2]["content"]
-
-
-def test_an_answer_that_is_the_example_takes_one_call_and_replays(
+def test_a_mended_query_takes_one_call_opens_to_its_rows_and_runs_again(
     ask, model, cli, tmp_path, any_sandbox
 ):
-    model.says(block('rows = df[df["Drink"] == "latte"]\nrows["paid"].sum()'))
+    model.says(query("SELECT SUM(Paid) FROM orders WHERE drink = 'latte';"))
     answer = ask(TOTAL, guide=True, save=tmp_path / "run.jsonl", verify=True)
     assert (answer.value, answer.warnings, answer.usage.calls) == (7.25, [], 1)
-    roles = [message["role"] for message in model.requests[0]["messages"]]
-    assert roles == ["system", "user", "assistant", "user"] and model.heard() == TOTAL
-    assert copy(model.requests[0]) == answering('rows["paid"].sum()')
-    replayed = cli("replay", tmp_path / "run.jsonl", "--json", "--sandbox", any_sandbox)
-    assert json.loads(replayed.stdout)["value"] == 7.25
+    assert model.heard() == f"{TOTAL}\n(\"drink\" has 'Latte')\nUse SUM."
+    options = ("--json", "--sandbox", any_sandbox)
+    replayed = json.loads(cli("replay", tmp_path / "run.jsonl", *options).stdout)
+    assert replayed["value"] == 7.25 and replayed["citations"][0]["rows"][0]["lines"] == [2, 4]
+    assert cli("export", tmp_path / "run.jsonl", tmp_path / "again.py").returncode == 0
+    assert "7.25" in subprocess.check_output([sys.executable, tmp_path / "again.py"], text=True)
+
+
+@pytest.mark.parametrize(
+    ("question", "written", "value", "lines"),
+    [
+        (
+            "Which drink is dearest?",
+            "SELECT drink FROM df ORDER BY paid DESC LIMIT 1",
+            "Mocha",
+            [3],
+        ),
+        ("List the 2 lowest prices", "SELECT paid FROM df ORDER BY 1 LIMIT 2", [2, 3.5], [5]),
+        (
+            "What was the last drink?",
+            "SELECT drink FROM df ORDER BY rowid DESC LIMIT 1",
+            "Tea",
+            [5],
+        ),
+        ("Wie viele Verkäufe gibt es?", "SELECT COUNT(*)", 4, [2, 3, 4, 5]),
+    ],
+)
+def test_a_result_is_a_plain_value_with_its_rows(
+    cli, ready, sales, model, question, written, value, lines
+):
+    model.says(query(written))
+    result = json.loads(cli("ask", question, sales, "--guide", "--json").stdout)
+    assert (result["status"], result["value"], result["warnings"]) == ("answered", value, [])
+    assert result["citations"][0]["rows"][0]["lines"] == lines
 
 
 def test_an_endpoint_is_not_guided_unless_asked(ask, model):
-    model.says(answering('df["paid"].sum()', ""))
-    assert ask(TOTAL).warnings == [] and len(model.requests[0]["messages"]) == 2
+    model.says(block('final_answer(df["paid"].sum())'))
+    assert ask(TOTAL).warnings == [] and model.heard() == TOTAL
 
 
-def test_after_a_slip_the_question_is_put_afresh_on_untouched_tables(ask, model):
-    model.says(answering('df["paid"].sum()', 'df["paid"] = df["paid"] * 2\n'), copy)
+def test_a_value_that_is_passed_over_is_pointed_out(ask, model):
+    model.says(query(ALL), query(LATTES))
     answer = ask(TOTAL, guide=True)
     assert (answer.value, answer.warnings, answer.usage.calls) == (7.25, [], 2)
-    assert model.heard() == f"{TOTAL}\n\nThat is: What is the total paid for lattes?"
+    assert model.heard().endswith(
+        f'{ALL}\nThe query makes no use of "Latte", which the question names.'
+    )
 
 
-def test_a_slip_that_stays_is_a_warning(ask, model):
-    model.says(answering('df["paid"].sum()', ""))
-    answer = ask(TOTAL, guide=True, max_steps=1)
-    assert answer.value == 13.25
-    assert answer.warnings == ['The code leaves out "lattes", which means df["drink"] == "Latte".']
-
-
-def test_two_attempts_that_agree_stand(ask, model):
-    model.says(answering('df["paid"].median()', ""), answering('df["paid"].quantile(0.5)', ""))
-    answer = ask(ODD, guide=True)
-    assert (answer.value, answer.usage.calls) == (3.625, 2)
-    assert answer.warnings == [answer.warnings[0]] and "unlike the worked" in answer.warnings[0]
+def test_a_doubt_that_stays_is_a_warning(ask, model):
+    model.says(query(ALL))
+    answer = ask(TOTAL, guide=True)
+    assert (answer.value, answer.usage.calls) == (13.25, 2)
+    assert answer.warnings == ['The query makes no use of "Latte", which the question names.']
 
 
 @pytest.mark.parametrize("strategy", ["act", "vote"])
-def test_attempts_that_all_differ_give_no_answer(ask, model, strategy):
-    model.says(*(answering(f'df["paid"].{how}()', "") for how in ("median", "mean", "max")))
-    answer = ask(ODD, guide=True, strategy=strategy)
-    assert (answer.status, answer.value) == ("limit", None)
-    assert answer.text.startswith("The 3 attempts disagree") and "3.3125" in answer.text
+@pytest.mark.parametrize(
+    ("question", "written", "said"),
+    [
+        ("Is any drink dearer than 3?", "SELECT COUNT(*) FROM df WHERE paid > 3", "a yes or a no"),
+        ("Which drink is dearest?", "SELECT MAX(paid) FROM df", "only its figure"),
+        ("How many cards are there?", "SELECT card FROM df", "several rows"),
+        ("Which drink cost over 9?", "SELECT drink FROM df WHERE paid > 9", "finds nothing"),
+    ],
+)
+def test_an_answer_of_the_wrong_kind_is_no_answer(ask, model, question, written, said, strategy):
+    model.says(query(written))
+    answer = ask(question, guide=True, strategy=strategy, max_steps=3)
+    assert (answer.status, answer.value) == ("limit", None) and said in answer.text
 
 
-def test_code_that_always_fails_ends_after_three_attempts(ask, model):
-    model.says(answering("df.nothing"))
-    answer = ask(TOTAL, guide=True)
+def test_an_error_goes_back_in_few_words_and_ends_after_three_attempts(ask, model):
+    model.says(query("SELECT SUM(payd) FROM df"), query("SELECT ("), query("SELECT )"))
+    answer = ask("How much was taken?", guide=True)
+    assert model.heard(1).endswith('There is no column "payd". Use "paid"?')
     assert (answer.status, answer.usage.calls) == ("limit", 3) and "No attempt" in answer.text
 
 
-def test_a_file_is_written_once_and_is_no_slip(ask, model, tmp_path, monkeypatch):
+def test_a_count_of_nothing_is_warned_of_and_not_bent(ask, model):
+    model.says(query("SELECT COUNT(*) FROM df WHERE paid > 90"))
+    answer = ask("How many cost over 90?", guide=True)
+    assert (answer.value, answer.usage.calls) == (0, 1) and "keeps no rows" in answer.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("question", "written", "said"),
+    [
+        ("What is the average age?", "SELECT AVG(age) FROM df", 'No column is named like "age"'),
+        ("Sales in 2019?", f"{ALL} WHERE year(date) = 2019", "runs from 2025-03-01 to 2025-03-23"),
+    ],
+)
+def test_a_column_or_a_year_that_is_not_there_is_declined(ask, model, question, written, said):
+    model.says(query(written))
+    answer = ask(question, guide=True)
+    assert (answer.status, answer.warnings, answer.usage.calls) == ("unanswerable", [], 1)
+    assert said in answer.text
+
+
+@pytest.mark.parametrize(
+    ("question", "written", "name"),
+    [
+        ("Save the lattes to a file", "SELECT * FROM df WHERE drink = 'Latte'", "result.csv"),
+        ("Export it all to Excel", "SELECT * FROM df", "result.xlsx"),
+        ("Plot the takings by drink", "SELECT drink, SUM(paid) FROM df GROUP BY 1", "figure-1.png"),
+    ],
+)
+def test_a_file_or_a_chart_is_made_once(ask, model, tmp_path, monkeypatch, question, written, name):
     monkeypatch.chdir(tmp_path)
-    model.says(answering('"out/lattes.csv"', f'{LATTES}rows.to_csv("out/lattes.csv")\n'))
-    answer = ask("Save the lattes to a file", guide=True)
-    assert (answer.warnings, answer.usage.calls, len(answer.files)) == ([], 1, 1)
+    model.says(query(written))
+    answer = ask(question, guide=True)
+    assert (answer.status, answer.warnings, answer.usage.calls) == ("answered", [], 1)
+    assert [file.name for file in answer.files] == [name]
 
 
-def test_a_model_that_looks_first_goes_on(ask, model):
-    model.says(block("print(df.head())"), answering('rows["paid"].sum()'))
+def test_python_still_runs_and_may_look_first(ask, model):
+    model.says(block("print(df.head())"), block('final_answer(df[df.drink == "Latte"].paid.sum())'))
     assert ask(TOTAL, guide=True).value == 7.25 and "Mocha" in model.heard()
 
 
-def test_the_model_is_asked_which_column_a_word_means(ask, model):
-    model.says('"drink"', copy)
-    answer = ask("Which beverage is the most common?", guide=True)
-    assert model.heard(0).endswith("Wanted: beverage")
-    assert answer.value == "Latte"
-    assert answer.warnings == ['"beverage" is taken as the column "drink".']
+def test_a_relative_date_is_given_in_sql_and_tables_are_joined_by_name(ask, model, sales):
+    days = "CAST(\"date\" AS DATE) BETWEEN '2025-03-17' AND '2025-03-23'"
+    model.says(query(f'SELECT SUM(ml) FROM df JOIN "cup sizes" USING (drink) WHERE {days}'))
+    sizes = sales.with_name("cup sizes.csv")
+    pd.DataFrame({"drink": ["Latte", "Mocha", "Tea"], "ml": [300, 250, 200]}).to_csv(
+        sizes, index=False
+    )
+    answer = ask("How much was poured in the last 7 days?", sales, sizes, guide=True)
+    assert days in model.heard() and 'Table "cup' in model.requests[0]["messages"][0]["content"]
+    assert (answer.value, answer.warnings) == (500, [])
 
 
-@pytest.mark.parametrize("tried", ['df["age"].mean()', 'df["paid"].mean() * 9.5'])
-def test_a_word_that_means_no_column_is_declined(ask, model, tried):
-    model.says('"none"', answering(tried, ""), copy)
-    answer = ask("What is the average age?", guide=True)
-    assert answer.status == "unanswerable" and "No column seems to hold the age" in answer.text
+def test_under_private_no_value_is_sent(ask, model):
+    model.says(
+        query("SELECT SUM(CAST(drink AS INT)) FROM df"), query(f"{ALL} WHERE drink LIKE 'latte'")
+    )
+    assert ask(TOTAL, guide=True, private=True).value == 7.25
+    assert "Latte" not in json.dumps(model.requests) and "2025" not in json.dumps(model.requests)
 
 
 @pytest.mark.parametrize("strategy", ["reflect", "plan-execute", "lats"])
 def test_other_strategies_run_with_it(ask, model, strategy):
-    model.says(
-        lambda r: agreeable(r) if "response_format" in r else answering('rows["paid"].sum()')
-    )
+    model.says(lambda r: agreeable(r) if "response_format" in r else query(LATTES))
     answer = ask(TOTAL, guide=True, strategy=strategy)
     assert (answer.status, answer.value, answer.warnings) == ("answered", 7.25, [])
 
 
-def test_examples_are_not_kept_for_a_follow_up(model, sales, any_sandbox):
-    model.says(copy)
-    options = {"base_url": model.url, "sandbox": any_sandbox, "progress": False, "guide": True}
-    with codeact.Analyst(sales, **options) as analyst:
-        analyst.ask("How many lattes were there?")
-        assert analyst.ask("And tea?").value == 1
-    asked = [m["content"] for m in model.requests[1]["messages"] if m["role"] == "user"]
-    assert asked[0] == "How many lattes were there?" and len(asked) == 3
+def test_a_follow_up_sees_only_the_query_that_stood_and_the_users_own_frames(start, model, sales):
+    model.says(query(ALL), query(LATTES), query("SELECT COUNT(*) FROM dear"))
+    with start(sales, guide=True) as analyst:
+        analyst.ask(TOTAL)
+        analyst.run("dear = df[df.paid > 3.6]")
+        assert analyst.ask("How many rows has dear?").value == 2
+    said = [m["content"] for m in model.requests[-1]["messages"] if m["role"] == "assistant"]
+    assert said == [query(LATTES)]
 
 
 def test_only_code_can_be_guided(ask, cli, ready, sales, model, tmp_path):
@@ -130,7 +193,7 @@ def test_only_code_can_be_guided(ask, cli, ready, sales, model, tmp_path):
 
 
 def test_compare_counts_the_wrong_answers_that_carry_no_warning(cli, ready, sales, model, tmp_path):
-    model.says(answering('df["paid"].sum()', ""))
+    model.says(block(f"final_answer(sql({ALL!r}).squeeze())"))
     options = ("--answer", 7.25, "--plan-format", "code", "--max-steps", 1, "--json")
     counts = []
     for flag in ("--no-guide", "--guide"):

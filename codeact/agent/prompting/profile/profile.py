@@ -34,7 +34,11 @@ SAMPLE_ROWS = 3
 class Profile:
     """The tables' description. With `private`, it has only names, types, units and counts."""
 
-    def __init__(self, tables: Sequence[Table], private: bool, meanings: str = "") -> None:
+    def __init__(
+        self, tables: Sequence[Table], private: bool, meanings: str = "", for_sql: bool = False
+    ) -> None:
+        """With `for_sql`, the tables go by the names that a query knows them by."""
+        self._is_for_sql = for_sql
         stored = [table for table in tables if table.catalog]
         tables = [table for table in tables if not table.catalog]
         self._tables, self._private = tables, private
@@ -131,11 +135,17 @@ class Profile:
     def _handle(self, table: Table) -> str:
         if table.is_remote:
             return table.name
-        return "df" if table is self._tables[0] else f"tables[{quoted(table.name, 300)}]"
+        if table is self._tables[0]:
+            return "df"
+        return quoted(table.name, 300) if self._is_for_sql else f"tables[{quoted(table.name, 300)}]"
 
     def _title(self, table: Table) -> str:
         if table.is_remote:
             return f"{table.name}: {table.rows} rows"
+        if self._is_for_sql:
+            is_one_of_many = table is self._tables[0] and len(self._tables) > 1
+            own_name = f" (also named {quoted(table.name, 300)})" if is_one_of_many else ""
+            return f"Table {self._handle(table)}{own_name}: {table.rows} rows"
         first = "df = " if table is self._tables[0] else ""
         return f"{first}tables[{quoted(table.name, 300)}]: {table.rows} rows"
 

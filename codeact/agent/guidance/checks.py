@@ -1,0 +1,72 @@
+"""Holds a query and its result against the question."""
+
+import re
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from codeact.agent.guidance.kinds import COUNTS
+from codeact.agent.guidance.mending import folded
+from codeact.agent.guidance.question import Question
+from codeact.core.text import quoted, words
+from codeact.core.values import Value, to_json
+
+_QUANTITIES = {"quantity", "qty", "units"}
+_TIMES = "when|year|date|day|month|time|first|last|wann|cuando|quando"
+
+
+def wrong_kind(value: Value, tree: exp.Query, asked: Question) -> str | None:
+    """Return how a result differs from the kind of answer that was asked for, if it does."""
+    plain = to_json(value, 2)
+    rows = plain if isinstance(plain, list) else [plain]
+    if plain in (None, [], {}):
+        return "The query finds nothing."
+    is_one = len(rows) == 1 and not (isinstance(plain, dict) and len(plain) > 1)
+    if asked.kind == "yes or no" and not (is_one and any(map(_is_a_truth, _cells(rows[0])))):
+        return "The question asks for a yes or a no, and the result is neither."
+    if asked.kind == "number" and not is_one:
+        return "The question asks for one number, and the result has several rows."
+    if asked.kind == "name" and all(_is_a_figure(part.unalias(), asked) for part in tree.selects):
+        return "The question asks which one it is, and the result is only its figure."
+    count = asked.says(rf"(?:the|top|which|\w+est) ([2-9]|1\d|{'|'.join(COUNTS)}) \w+")
+    if asked.kind == "list" and count and is_one:
+        return f"The question asks for {count[1]} rows, and the result has one."
+    return None
+
+
+def slips(tree: exp.Query, asked: Question) -> Iterator[str]:
+    """Yield a sentence for each sign that a query is about something else."""
+    used = [folded(node.name) for node in tree.find_all(exp.Literal, exp.Identifier)]
+    for mention in (mention for mention in asked.mentions if mention.is_whole):
+        values = [*map(folded, mention.values)]
+        if not any(
+            one in text or (len(text) > 2 and text in one) for one in values for text in used
+        ):
+            named = quoted(mention.values[0])
+            yield f"The query makes no use of {named}, which the question names."
+    bare = tree.transform(lambda node: node.unalias() if isinstance(node, exp.Alias) else node)
+    for hint in asked.hints:
+        if not re.search(hint.needs, bare.sql("duckdb"), re.IGNORECASE):
+            yield f"The query may calculate the wrong thing. {hint.say}"
+    for count in tree.find_all(exp.Count):
+        if isinstance(count.this, exp.Column) and _QUANTITIES & {*words(count.this.name)}:
+            yield f"The query counts the rows of {quoted(count.this.name)}. SUM would add it up."
+    where, chosen = tree.args.get("where"), tree.selects[0].unalias()
+    if asked.kind == "name" and where and len(tree.selects) == 1 and not where.find(exp.Or):
+        for test in where.find_all(exp.EQ, exp.ILike):
+            if test.parent_select is tree and test.this == chosen and test.expression.is_string:
+                yield f"The query only gives back the {quoted(chosen.name)} that it looked for."
+
+
+def _cells(row: object) -> list[object]:
+    return [*row.values()] if isinstance(row, dict) else [row]
+
+
+def _is_a_truth(cell: object) -> bool:
+    return str(cell).lower() in ("true", "false", "yes", "no")
+
+
+def _is_a_figure(part: exp.Expr, asked: Question) -> bool:
+    if isinstance(part, exp.Min | exp.Max):
+        return not asked.says(_TIMES)
+    return isinstance(part, exp.Count | exp.Sum | exp.Avg)
