@@ -25,7 +25,7 @@ from everyday import aside, tuning
 Question = dict[str, Any]
 
 MODEL = "embedded:HuggingFaceTB/SmolLM3-3B"
-SIZES = {"databench": 36, "wtq": 24, "everyday": 24}
+SIZES = {"databench": 30, "wtq": 20, "everyday": 24}
 
 
 def everyday(data: Path, folder: Path, is_aside: bool) -> list[Question]:

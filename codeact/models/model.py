@@ -52,6 +52,8 @@ class ModelProfile:
     """Endpoints take a JSON schema only for an object."""
     marks_reasoning: bool = False
     """Whether reasoning always has its opening mark, so that a plan outside it is never a draft."""
+    tells_chances: bool = False
+    """Whether each chunk comes with its `rival`, which shows how sure the model is."""
     may_truncate_prompt: bool = True
     """Whether the part of a prompt that exceeds the context may be dropped with no error."""
     is_self_hosted: bool = False

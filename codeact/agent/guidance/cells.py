@@ -8,6 +8,7 @@ from codeact.agent.formats.query import call_of
 from codeact.agent.guidance.mending import aggregates_in, parsed
 from codeact.agent.guidance.question import Question
 from codeact.core.syntax import parse_python
+from codeact.core.text import words
 
 _NUMBERED = "numbered = df.assign(rowid=np.arange(1, len(df) + 1))"
 _OVER_TIME = "line|trend|over time|daily|weekly|monthly|(by|per) (day|week|month|year)"
@@ -20,6 +21,8 @@ def cell_for(query: str, asked: Question, has_rowid: bool) -> str:
         for table in [table for table in tree.find_all(exp.Table) if table.name == "df"]:
             table.replace(exp.alias_(exp.table_("numbered"), table.alias_or_name, table=True))
         lines, query = [_NUMBERED], tree.sql("duckdb")
+    if tree and _name_figures(tree):
+        query = tree.sql("duckdb")
     call, is_one_column = call_of(query), tree and len(tree.selects) == 1 and not tree.is_star
     if kind == "chart":
         lines += [f"shown = {call}", _drawing(asked, bool(is_one_column)), "final_answer(shown)"]
@@ -45,6 +48,18 @@ def query_in(code: str) -> str | None:
             case ast.Call(ast.Name("sql"), [ast.Constant(str(text))]):
                 query = text
     return query
+
+
+def _name_figures(tree: exp.Query) -> bool:
+    """Name a table's calculated columns, which would be `count_star()`. Returns whether any was."""
+    taken = {name.name.lower() for name in tree.find_all(exp.Identifier)}
+    calls = [part for part in tree.selects if isinstance(part, exp.AggFunc | exp.Anonymous)]
+    names = [" ".join(words(call.sql("duckdb"))) for call in calls]
+    if len(tree.selects) < 2 or not calls or taken & {*names}:
+        return False
+    for call, name in zip(calls, names, strict=True):
+        call.replace(exp.alias_(call.copy(), name, quoted=True))
+    return True
 
 
 def _is_one_row(select: exp.Select) -> bool:

@@ -7,9 +7,9 @@ from dataclasses import replace
 from sqlglot import exp
 
 from codeact.agent.formats.actions import Code, Query
-from codeact.agent.guidance import checks, refusals
+from codeact.agent.guidance import checks, guesses, refusals
 from codeact.agent.guidance.cells import cell_for, query_in
-from codeact.agent.guidance.guide import Guess, Guide
+from codeact.agent.guidance.guide import ColumnGuess, FilterGuess, Guide
 from codeact.agent.guidance.mending import Mender, parsed
 from codeact.agent.guidance.mentions import ValueIndex
 from codeact.agent.guidance.question import Question
@@ -77,9 +77,13 @@ class Coach(Guide):
         tree = _tree_of(outcome)
         return checks.wrong_kind(outcome.value, tree, self._asked) if tree else None
 
-    def guess(self, outcome: Outcome) -> Guess | None:
+    def column_guess(self, outcome: Outcome) -> ColumnGuess | None:
         tree = _tree_of(outcome)
-        return refusals.guess(tree, self._asked, self._tables) if tree else None
+        return guesses.of_column(tree, self._asked, self._tables) if tree else None
+
+    def filter_guess(self, query: str, background: str) -> FilterGuess | None:
+        tree = parsed(self._mender.mended(query, self._asked)[0])
+        return guesses.of_filter(tree, self._asked, background) if tree else None
 
     def _refusal(self, query: str) -> str | None:
         tree = parsed(query)

@@ -9,13 +9,23 @@ from codeact.review.reviewer import Outcome
 
 
 @dataclass(frozen=True)
-class Guess:
+class ColumnGuess:
     """A column that a query takes for some words of the question, which it is not named like."""
 
     words: str
     column: str
     refusal: str
     """What the user is told if the column holds something else."""
+
+
+@dataclass(frozen=True)
+class FilterGuess:
+    """A filter of which the question has no word, although it may mean it."""
+
+    column: str
+    value: str
+    without: str
+    """The query without the filter."""
 
 
 class Guide:
@@ -48,6 +58,10 @@ class Guide:
         """Return why an answer cannot be the one that was asked for, if it cannot."""
         return None
 
-    def guess(self, outcome: Outcome) -> Guess | None:
+    def column_guess(self, outcome: Outcome) -> ColumnGuess | None:
         """Return the guess at a column on which an answer rests, if there is one."""
+        return None
+
+    def filter_guess(self, query: str, background: str) -> FilterGuess | None:
+        """Return a filter that neither the question nor the user's other words ask for."""
         return None

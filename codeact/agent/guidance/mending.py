@@ -63,6 +63,7 @@ class Mender:
             "a part of a date": self._take_parts_once,
             "a subquery for an aggregate": _lift_aggregates,
             "the grouping": _group,
+            "a count of rows": _count_rows,
             "the group's name": lambda select: _name_groups(select, asked),
             "the whole of a share": lambda select: _limit_to_whole(select, asked),
             "one truth for all rows": lambda select: _join_truths(select, asked),
@@ -179,6 +180,20 @@ def _group(select: exp.Select) -> None:
         summed = {c.name for part in select.expressions for c in part.find_all(exp.Column)}
         if all(key.this.name in {*summed, "rowid"} for key in order.expressions):
             select.set("order", None)
+
+
+def _count_rows(select: exp.Select) -> None:
+    """Count rows, where a count of a column's distinct values is filtered to one of them."""
+    where = select.args.get("where")
+    if not where or select.args.get("group"):
+        return
+    tests = where.this.flatten() if isinstance(where.this, exp.And) else [where.this]
+    fixed = [t.this.name for t in tests if isinstance(t, exp.EQ) and t.expression.is_string]
+    for call in aggregates_in(select, select):
+        if isinstance(call, exp.Count) and isinstance(call.this, exp.Distinct):
+            counted = call.this.expressions[0]
+            if isinstance(counted, exp.Column) and counted.name in fixed:
+                call.set("this", exp.Star())
 
 
 def _name_groups(select: exp.Select, asked: Question) -> None:

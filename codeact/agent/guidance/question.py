@@ -15,6 +15,11 @@ from codeact.core.table.record import Table
 from codeact.core.text import quoted
 
 MAX_QUOTED_CHARS = 60
+MIN_WORDS = 4
+_POINTS_BACK = (
+    "^(?:and|but|now|only|just|also|then|und|et|y|e|what about|how about)"
+    "|those|these|them|they|instead|same|again|(?:of|for|plot|chart|save|split|break) (?:that|it)"
+)
 _WANTED = {
     "yes or no": "Return TRUE or FALSE.",
     "number": "Return one number.",
@@ -49,6 +54,11 @@ class Question:
     def says(self, pattern: str) -> re.Match[str] | None:
         """Search for whole words, in lower case and without accents or marks."""
         return re.search(rf"\b(?:{pattern})\b", " ".join(self.words))
+
+    @property
+    def is_follow_up(self) -> bool:
+        """Whether the question may take over the filters of the one before it."""
+        return len(self.words) < MIN_WORDS or bool(self.says(_POINTS_BACK))
 
     @property
     def whole(self) -> Mention | None:

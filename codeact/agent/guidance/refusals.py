@@ -6,14 +6,12 @@ from datetime import date
 
 from sqlglot import exp
 
-from codeact.agent.guidance.guide import Guess
-from codeact.agent.guidance.mentions import FILLERS, STEM, are_alike
+from codeact.agent.guidance.mentions import are_alike
 from codeact.agent.guidance.question import Question
 from codeact.core.table.record import Table
 from codeact.core.text import closest, nearest, quoted, words
 
 _OPEN_ENDED = {"before", "after", "since", "until", "till", "from", "between", "by", "prior", "up"}
-_MEASURED = "average|mean|median|avg|total|highest|lowest|maximum|minimum|how much"
 _OF_DATES = {"year", "month", "day", "date", "time", "name", "rowid"}
 
 
@@ -33,35 +31,11 @@ def missing_column(tree: exp.Query, asked: Question, tables: Sequence[Table]) ->
             continue
         is_asked = all(any(are_alike(word, other) for other in asked.words) for word in own)
         if is_asked and not any(are_alike(word, other) for word in own for other in held):
-            return _no_column(" ".join(own), names)
+            return no_column(" ".join(own), names)
     return None
 
 
-def guess(tree: exp.Query, asked: Question, tables: Sequence[Table]) -> Guess | None:
-    """Return the column that a query measures, if the question has another word for it."""
-    found = asked.says(rf"(?:{_MEASURED}) (?!{_MEASURED}\b)([^\W\d]{{3,}})( [^\W\d]+)?")
-    if not found or found[1] in FILLERS:
-        return None
-    names = names_in(tables)
-    noun = [word for word in (found[1], (found[2] or "").strip()) if word and word not in FILLERS]
-    held = [word for name in names for word in words(name)]
-    held += (word for mention in asked.mentions for word in mention.words.split())
-    if any(_overlap(word, other) for word in noun for other in held):
-        return None
-    for call in tree.find_all(exp.Sum, exp.Avg, exp.Median, exp.Min, exp.Max):
-        name = next((n for n in names if n.lower() == call.this.name.lower()), None)
-        if name and not any(_overlap(word, own) for word in asked.words for own in words(name)):
-            return Guess(" ".join(noun), name, _no_column(" ".join(noun), names))
-    return None
-
-
-def _overlap(first: str, second: str) -> bool:
-    """Whether one word starts as the other does, as an abbreviation would."""
-    short, long = sorted((first, second), key=len)
-    return len(short) > 2 and short not in FILLERS and long.startswith(short[:STEM])
-
-
-def _no_column(wanted: str, names: list[str]) -> str:
+def no_column(wanted: str, names: list[str]) -> str:
     offered = nearest(wanted, names)
     return f"No column is named like {quoted(wanted)}. If one holds it, ask by its name: {offered}."
 

@@ -1,23 +1,20 @@
 """How `act` drives a small model: one query, a pointed retry, and a second opinion in doubt."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from codeact.agent import prompts
-from codeact.agent.formats.actions import Action, Code, Query
-from codeact.agent.prompting.history import History
+from codeact.agent.formats.actions import Action, Query
 from codeact.agent.run import Attempt, Label, LimitReached, OutOfBudget, Run, loop
-from codeact.agent.run.decisions import as_words, spoken
 from codeact.agent.strategies.agreement import agree, summary
-from codeact.core.text import quoted
-from codeact.models.reply import Draft, Reply, Turning
+from codeact.agent.strategies.guesses import check_column, check_filter
+from codeact.core.values import to_json
+from codeact.models.reply import Reply, Turning
 
 ATTEMPTS = 3
 MAX_ERROR_CHARS = 200
 DOUBT = 0.4
 """A reply's other turnings are followed while the chances of those left add up to this."""
-UNSURE = 0.15
-"""A "no" is not relied on if another first word had this chance."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,7 @@ async def guided(run: Run) -> Attempt | None:
     state = run.state
     if not state.guide.is_strict:
         return None
-    reply = await loop.call_model(state)
+    reply = await check_filter(run, await loop.call_model(state))
     plan = loop.plan(state, reply)
     if not isinstance(plan, Query):
         return await loop.follow(state, plan)
@@ -60,7 +57,8 @@ async def guided(run: Run) -> Attempt | None:
             "Ask with the columns' own names, or use a larger model."
         )
     chosen = min(usable, key=lambda one: len(one.faults))
-    if refusal := await _check_guess(run, chosen):
+    assert chosen.attempt
+    if refusal := await check_column(run, chosen.attempt):
         return refusal
     await _seek_other_answers(chosen, len(tries))
     return chosen.attempt
@@ -104,38 +102,14 @@ async def _seek_other_answers(chosen: _Try, made: int) -> None:
 
 def _agree(chosen: Attempt, other: Attempt) -> bool:
     """Whether another answer is the same, or is no rival: a refusal, or one that is in doubt."""
-    return other.status != "answered" or bool(other.warnings) or agree(chosen, other)
-
-
-async def _check_guess(run: Run, chosen: _Try) -> Attempt | None:
-    """Ask whether a column holds what the query took it for. If not, return the refusal."""
-    assert chosen.attempt
-    if not (guess := run.state.guide.guess(chosen.attempt.outcome)):
-        return None
-    words, column = quoted(guess.words), quoted(guess.column)
-    history = History(prompts.macro("guidance", "yes_or_no"))
-    history.add("user", prompts.macro("guidance", "holds", words=words, column=column))
-    if run.context.budget.calls_left > 0 and not run.context.briefing.definitions.words:
-        with suppress(OutOfBudget):
-            reply = await replace(run.state.caller, history=history).call(_first_word)
-            said = spoken(reply.text).lower()
-            if said.startswith("yes"):
-                return None
-            is_sure = all(one.chance < UNSURE for one in reply.turnings if not one.before)
-            if said.startswith("no") and is_sure:
-                refusal = Code(f"cannot_answer({guess.refusal!r})")
-                child = run.child("analyst", answers=True, label=Label("check"))
-                async with child:
-                    return await loop.follow(child.state, refusal, send_back=False)
-    if guess.column not in run.context.briefing.definitions.words:
-        run.context.warn(f"No column is named like {words}, and the query takes {column} for it.")
-    return None
-
-
-def _first_word(reply: str) -> Draft:
-    said = as_words(reply).prose
-    is_whole = bool(said) and "<think" not in reply.rpartition("</think")[2]
-    return Draft(said, "", len(reply) if is_whole else None, is_whole)
+    if other.status != "answered" or other.warnings or agree(chosen, other):
+        return True
+    # One row may come with further columns, as a winner does with its score.
+    values = [to_json(attempt.outcome.value, 2) for attempt in (chosen, other)]
+    for single, rows in (values, values[::-1]):
+        if isinstance(rows, list) and len(rows) == 1 and isinstance(rows[0], dict):
+            return single in rows[0].values()
+    return False
 
 
 async def _try(run: Run, opening: str = "") -> _Try | None:
@@ -144,6 +118,7 @@ async def _try(run: Run, opening: str = "") -> _Try | None:
         with suppress(OutOfBudget):
             async with run:
                 reply = await loop.call_model(run.state, opening=opening)
+                reply = reply if opening else await check_filter(run, reply)
                 return await _judged(run, reply, loop.plan(run.state, reply))
     return None
 

@@ -26,6 +26,7 @@ class EmbeddedModel:
         takes_parallel_calls=False,
         takes_any_schema=True,
         marks_reasoning=True,
+        tells_chances=True,
         may_truncate_prompt=False,
     )
 

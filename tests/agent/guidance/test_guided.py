@@ -174,14 +174,15 @@ def test_other_strategies_run_with_it(ask, model, strategy):
     assert (answer.status, answer.value, answer.warnings) == ("answered", 7.25, [])
 
 
-def test_a_follow_up_sees_only_the_query_that_stood_and_the_users_own_frames(start, model, sales):
-    model.says(query(ALL), query(LATTES), query("SELECT COUNT(*) FROM dear"))
+def test_a_follow_up_sees_only_the_query_that_stood_and_earlier_frames(start, model, sales):
+    kept = block("dear = df[df.paid > 3.6]\nfinal_answer(dear)")
+    model.says(query(ALL), query(LATTES), kept, query("SELECT COUNT(*) FROM dear"))
     with start(sales, guide=True) as analyst:
         analyst.ask(TOTAL)
-        analyst.run("dear = df[df.paid > 3.6]")
+        analyst.ask("Show what cost over 3.6")
         assert analyst.ask("How many rows has dear?").value == 2
     said = [m["content"] for m in model.requests[-1]["messages"] if m["role"] == "assistant"]
-    assert said == [query(LATTES)]
+    assert said == [query(LATTES), kept]
 
 
 def test_only_code_can_be_guided(ask, cli, ready, sales, model, tmp_path):
