@@ -107,6 +107,8 @@ def main() -> None:
         # IPython would look the semicolon up in its history, which is not kept.
         shell.displayhook.quiet = lambda: bool(re.search(r";\s*(#[^\n'\"]*)?\s*\Z", info.raw_cell))
         shell.user_ns.update(cell.HELPERS)
+        if "sql(" in (info.raw_cell or "") and not callable(shell.user_ns.get("sql")):
+            shell.user_ns["sql"] = cell.sql  # An earlier cell has used the name for a text.
         cell.sql_watcher.begin_cell()
         workbooks.recent_cells.append(info.raw_cell or "")
         known, threads = set(shell.user_ns), set(threading.enumerate())

@@ -8,20 +8,22 @@ import signal
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
+from pathlib import Path
 
 import psutil
 import pytest
 from processes import alive, eventually, launched
 
 import codeact
+from codeact.agent.run.decisions import as_words
 from codeact.core.errors import ModelError
 from codeact.core.events import Message, Notice, Progress
 from codeact.core.settings.endpoints import Endpoint
 from codeact.models.choose import find_model
 from codeact.models.embedded import model as embedded
 from codeact.models.embedded import weights
-from codeact.models.embedded.drafts import draft
 from codeact.models.model import ContextFull, Request
+from codeact.models.reply import read_reply
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -62,40 +64,72 @@ def test_the_engine_talks_sense_at_low_priority_and_can_be_cut_short(small):
     assert not engines()
 
 
-def test_a_draft_follows_the_latest_of_the_longest_matches():
-    assert len(draft([1])) == len(draft([1, 2, 3])) == 1
-    assert draft([1, 2, 3, 1, 2, 4, 1, 2]) == [4]
-    assert draft([1, 2, 3, 4, 5, 6, 7, 3, 4, 8, 1, 2, 3, 4]) == [5, 6, 7]
+def test_a_reply_tells_its_rivals_and_can_go_on_from_one(small):
+    async def talk():
+        model = find_model(Endpoint(str(small[0])))
+        await model.start(print)
+
+        def read(opening):
+            request = Request([Message("user", "Name a colour.")], opening=opening)
+            return read_reply(model, request, as_words, lambda tokens: tokens < 10, print)
+
+        try:
+            first = await read("")
+            return first, await read(first.turnings[0].opening)
+        finally:
+            await model.close()
+
+    first, second = asyncio.run(talk())
+    assert all(
+        0 < one.chance <= 0.5 and first.text.startswith(one.before) for one in first.turnings
+    )
+    opening = first.turnings[0].opening
+    assert second.text.startswith(opening) and not first.text.startswith(opening)
 
 
-@pytest.mark.parametrize("recurrent", [False, True])
-def test_drafts_save_passes_and_leave_the_text_as_it_is(small, monkeypatch, recurrent):
+def test_what_is_read_ahead_is_not_read_again_even_by_another_engine(small, monkeypatch, tmp_path):
     import llama_cpp
 
-    from codeact.models.embedded.greedy import GreedyDecoder
+    from codeact.models.embedded.engine import Engine
 
-    model = llama_cpp.Llama(str(small[0]), n_threads=2, n_threads_batch=2, verbose=False)
-    # Rows that are alike but for a number, so that some guesses are right and some are wrong.
-    rows = "".join(f'{{"id": {n}, "tool": "filter", "table": "sales"}}\n' for n in range(1, 7))
-    prompt = model.tokenize(f'{rows}{{"id":'.encode())
-    plain = list(islice(model.generate(prompt, temp=0), 48))
-    batches, decode = [], llama_cpp.llama_decode
+    system, read, evaluate = "You know much of the world. " * 20, [], llama_cpp.Llama.eval
+    monkeypatch.setattr(
+        llama_cpp.Llama,
+        "eval",
+        lambda model, tokens: (read.append(len(tokens)), evaluate(model, tokens)),
+    )
 
-    def counted(context, batch):
-        batches.append(batch.n_tokens)
-        return decode(context, batch)
+    def tokens_read_and_reply():
+        read.clear()
+        engine = Engine(str(small[0]))
+        engine.read_ahead(system, str(tmp_path))
+        said = [("system", system), ("user", "What is the capital of France?")]
+        messages = [{"role": role, "content": content} for role, content in said]
+        request = {"messages": messages, "schema": None, "variant": 0, "opening": ""}
+        parts = islice(engine.reply(request, threading.Event()), 8)
+        return "".join(part.get("text", "") for part in parts), [*read]
 
-    monkeypatch.setattr(llama_cpp, "llama_decode", counted)
-    monkeypatch.setattr(llama_cpp, "llama_model_is_recurrent", lambda model: recurrent)
-    greedy = GreedyDecoder(model)
-    assert list(islice(greedy.generate(prompt), 48)) == plain
-    if recurrent:
-        assert not batches
-    else:
-        assert len(batches) < 24 and sum(batches) > 48 and min(batches) > 1
-    # The next prompts reuse a cache that was left in the middle of a draft.
-    for kept in (30, 7):
-        assert list(islice(greedy.generate(prompt + plain[:kept]), 12)) == plain[kept:][:12]
+    (first, cold), (second, warm) = tokens_read_and_reply(), tokens_read_and_reply()
+    assert "Paris" in first == second and cold[0] > 140 and cold[1:] == warm and sum(warm) < 30
+    (file,) = tmp_path.glob("*.prompt")
+    file.write_bytes(file.read_bytes()[:1000])
+    assert tokens_read_and_reply() == (first, cold)
+
+
+def test_a_large_model_is_reduced_to_four_bits(small, monkeypatch, tmp_path):
+    import gguf
+    import huggingface_hub
+
+    from codeact.models.embedded import convert
+
+    folder = Path(huggingface_hub.hf_hub_download(SMALL, "config.json")).parent
+    monkeypatch.setattr(convert, "MAX_EIGHT_BIT_BYTES", 0)
+    events, target = [], tmp_path / "models" / "small.gguf"
+    target.parent.mkdir()
+    convert.convert(folder, target, events.append)
+    kind = gguf.GGUFReader(target).fields["general.file_type"].contents()
+    assert kind == gguf.LlamaFileType.MOSTLY_Q4_K_M and [*target.parent.iterdir()] == [target]
+    assert "four bits" in repr(events[-1])
 
 
 def test_what_was_read_under_another_system_message_is_not_read_again(small, monkeypatch):
@@ -126,9 +160,11 @@ def test_what_was_read_under_another_system_message_is_not_read_again(small, mon
     assert reply(long, opening="It is the city of") == first and sum(read) < 10
 
 
-def test_a_question_runs_to_an_end(small, cli, sales, any_sandbox):
-    options = ("--model", small[0], "--sandbox", any_sandbox, "--max-steps", 1, "--json")
-    done = cli("ask", "How many rows are there?", sales, *options)
+@pytest.mark.parametrize("cache", ["--cache", "--no-cache"])
+def test_a_question_runs_to_an_end(small, cli, sales, any_sandbox, tmp_path, cache):
+    options = ("--model", small[0], "--sandbox", any_sandbox, "--max-steps", 1, "--json", cache)
+    done = cli("ask", "How many rows are there?", sales, *options, XDG_CACHE_HOME=str(tmp_path))
+    assert bool([*tmp_path.rglob("*.prompt")]) == (cache == "--cache")
     result = json.loads(done.stdout)
     assert result["status"] in ("answered", "unanswerable", "ungrounded", "limit")
     assert result["usage"]["calls"] == 1 and result["usage"]["completion_tokens"] > 0
@@ -143,7 +179,7 @@ def test_it_is_guided_unless_formats_are_compared(
     limits = ("--max-steps", 1, "--max-tokens", 500, "--out", tmp_path / "out")
     cli("compare", "How many lattes were there?", sales, *options, *limits)
     (run,) = (tmp_path / "out" / "runs").glob("*code*.jsonl")
-    assert ("How many rows are there for lattes?" in run.read_text()) == is_guided
+    assert ("one DuckDB SQL query" in run.read_text()) == is_guided
 
 
 def test_a_report_is_a_plain_one_and_ends_within_a_few_calls(small, sales, any_sandbox):
@@ -173,8 +209,9 @@ def hub(small):
     """A hub on loopback that serves one repository: the second default, as a GGUF file."""
     content, repository = small[0].read_bytes(), weights.DEFAULTS[1]
     files = [{"rfilename": name} for name in ("m-f16.gguf", "m-Q4_K_M.gguf")]
+    listing = {"id": "m", "sha": "a" * 40, "siblings": files}
     pages = {
-        f"/api/models/{repository}": json.dumps({"id": "m", "sha": "a" * 40, "siblings": files}),
+        f"/api/models/{repository}/revision/{weights.REVISIONS[repository]}": json.dumps(listing),
         f"/{repository}/resolve/{'a' * 40}/m-Q4_K_M.gguf": content,
     }
 

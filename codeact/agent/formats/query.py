@@ -1,10 +1,12 @@
 """Plans written as one SQL query, which a small model gets right more often than pandas code."""
 
+import ast
 import re
 
 from codeact.agent.formats import reasoning
 from codeact.agent.formats.actions import Action, Query
 from codeact.agent.formats.code import CodeFormat
+from codeact.core.syntax import parse_python
 from codeact.models.reply import Draft
 
 # The closing fence may be two tokens, and the first of them is proof enough.
@@ -17,19 +19,33 @@ class QueryFormat(CodeFormat):
     """Reads a fenced query as a cell that answers with its result. Python still runs as it is."""
 
     def draft(self, reply: str) -> Draft:
-        if not (found := _query_in(reply)):
+        if not (found := _fenced_in(reply)):
             return super().draft(reply)
         end = found.end() if found["end"] else None
         return Draft("", found["query"].strip("`\n"), end, bool(end) and not found.start())
 
     def parse(self, reply: str, truncated: bool) -> Action:
-        found = _query_in(reply) or _BARE.fullmatch(reply)
+        found = _fenced_in(reply) or _BARE.fullmatch(reply)
         if not found:
             return super().parse(reply, truncated)
         if truncated and not found["end"]:
             return reasoning.cut_short(True)
         query = found["query"].strip().rstrip(";").strip()
         return Query(f"final_answer({call_of(query)})", query=query)
+
+    def written(self, cell: str) -> str:
+        query = query_run_by(cell)
+        return Query(cell, query=query.strip()).text if query else super().written(cell)
+
+
+def query_run_by(code: str) -> str | None:
+    """Return the last query that some code passes to `sql`."""
+    query = None
+    for node in ast.walk(parse_python(code) or ast.Module([], [])):
+        match node:
+            case ast.Call(ast.Name("sql"), [ast.Constant(str(text))]):
+                query = text
+    return query
 
 
 def call_of(query: str) -> str:
@@ -39,7 +55,7 @@ def call_of(query: str) -> str:
     return f'sql("""\n{query}\n""")'
 
 
-def _query_in(reply: str) -> re.Match[str] | None:
+def _fenced_in(reply: str) -> re.Match[str] | None:
     """Return the first query after any reasoning, unless a block of Python holds or precedes it."""
     thoughts = _THOUGHTS.match(reply)
     start = thoughts.end() if thoughts else 0

@@ -1,13 +1,10 @@
 """Writes the cell that runs a query, and gives its result as a value, a chart or a file."""
 
-import ast
-
 from sqlglot import exp
 
 from codeact.agent.formats.query import call_of
-from codeact.agent.guidance.mending import aggregates_in, parsed
 from codeact.agent.guidance.question import Question
-from codeact.core.syntax import parse_python
+from codeact.agent.guidance.trees import aggregates_in, parsed
 from codeact.core.text import words
 
 _NUMBERED = "numbered = df.assign(rowid=np.arange(1, len(df) + 1))"
@@ -25,7 +22,7 @@ def cell_for(query: str, asked: Question, has_rowid: bool) -> str:
         query = tree.sql("duckdb")
     call, is_one_column = call_of(query), tree and len(tree.selects) == 1 and not tree.is_star
     if kind == "chart":
-        lines += [f"shown = {call}", _drawing(asked, bool(is_one_column)), "final_answer(shown)"]
+        lines += [f"shown = {call}", _drawing(asked, tree), "final_answer(shown)"]
     elif kind == "file":
         is_workbook = asked.says("excel|xlsx|spreadsheet|workbook")
         how, path = ("excel", "out/result.xlsx") if is_workbook else ("csv", "out/result.csv")
@@ -37,17 +34,6 @@ def cell_for(query: str, asked: Question, has_rowid: bool) -> str:
     else:
         lines.append(f"final_answer({call}.squeeze())")
     return "\n".join(lines)
-
-
-def query_in(code: str) -> str | None:
-    """Return the last query that some code runs."""
-    nodes = ast.walk(parse_python(code) or ast.Module([], []))
-    query = None
-    for node in nodes:
-        match node:
-            case ast.Call(ast.Name("sql"), [ast.Constant(str(text))]):
-                query = text
-    return query
 
 
 def _name_figures(tree: exp.Query) -> bool:
@@ -67,14 +53,17 @@ def _is_one_row(select: exp.Select) -> bool:
     return is_plain and bool(aggregates_in(select.expressions[0], select))
 
 
-def _drawing(asked: Question, is_one_column: bool) -> str:
+def _drawing(asked: Question, tree: exp.Query | None) -> str:
     first, second = "shown.columns[0]", "shown.columns[1]"
-    if is_one_column:
+    parts = tree.selects if tree and not tree.is_star else []
+    is_line = asked.says(_OVER_TIME) and not asked.says("bars?")
+    if len(parts) == 1:
         return "shown.plot.hist()"
+    if len(parts) == 3 and parts[2].find(exp.AggFunc) and not parts[1].find(exp.AggFunc):
+        wide = f"shown.pivot(index={first}, columns={second}, values=shown.columns[2])"
+        return f"{wide}.plot.{'line' if is_line else 'bar'}()"
     if asked.says("scatter|against|versus|vs"):
         return f"shown.plot.scatter(x={first}, y={second})"
     if asked.says("pie"):
         return f"shown.set_index({first})[{second}].plot.pie()"
-    if asked.says(_OVER_TIME) and not asked.says("bars?"):
-        return f"shown.plot.line(x={first})"
-    return f"shown.plot.bar(x={first})"
+    return f"shown.plot.{'line' if is_line else 'bar'}(x={first})"

@@ -6,21 +6,24 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from codeact.agent.guidance.kinds import COUNTS
-from codeact.agent.guidance.mending import folded
+from codeact.agent.guidance.mentions import plain_words
 from codeact.agent.guidance.question import Question
 from codeact.core.text import quoted, words
 from codeact.core.values import Value, to_json
 
+FINDS_NOTHING = "The query finds nothing."
 _QUANTITIES = {"quantity", "qty", "units"}
-_TIMES = "when|year|date|day|month|time|first|last|wann|cuando|quando"
+_TIMES = "when|year|date|day|month|time|first|last|wann|datum|cuando|quando"
 
 
 def wrong_kind(value: Value, tree: exp.Query, asked: Question) -> str | None:
     """Return how a result differs from the kind of answer that was asked for, if it does."""
     plain = to_json(value, 2)
-    rows = plain if isinstance(plain, list) else [plain]
-    if plain in (None, [], {}):
-        return "The query finds nothing."
+    rows = plain if isinstance(plain, list) else [] if plain == {} else [plain]
+    if plain is None or (not rows and asked.kind in ("yes or no", "number")):
+        return FINDS_NOTHING
+    if not rows:
+        return None  # "None of them" may be the truth.
     is_one = len(rows) == 1 and not (isinstance(plain, dict) and len(plain) > 1)
     if asked.kind == "yes or no" and not (is_one and any(map(_is_a_truth, _cells(rows[0])))):
         return "The question asks for a yes or a no, and the result is neither."
@@ -28,7 +31,7 @@ def wrong_kind(value: Value, tree: exp.Query, asked: Question) -> str | None:
         return "The question asks for one number, and the result has several rows."
     if asked.kind == "name" and all(_is_a_figure(part.unalias(), asked) for part in tree.selects):
         return "The question asks which one it is, and the result is only its figure."
-    count = asked.says(rf"(?:the|top|which|\w+est) ([2-9]|1\d|{'|'.join(COUNTS)}) \w+")
+    count = asked.says(rf"(?:the|top|which|\w+est) ([2-9]|1\d|{COUNTS}) (?!day|week|month|year)\w+")
     if asked.kind == "list" and count and is_one:
         return f"The question asks for {count[1]} rows, and the result has one."
     return None
@@ -36,9 +39,9 @@ def wrong_kind(value: Value, tree: exp.Query, asked: Question) -> str | None:
 
 def slips(tree: exp.Query, asked: Question) -> Iterator[str]:
     """Yield a sentence for each sign that a query is about something else."""
-    used = [folded(node.name) for node in tree.find_all(exp.Literal, exp.Identifier)]
+    used = [_folded(node.name) for node in tree.find_all(exp.Literal, exp.Identifier)]
     for mention in (mention for mention in asked.mentions if mention.is_whole):
-        values = [*map(folded, mention.values)]
+        values = [*map(_folded, mention.values)]
         if not any(
             one in text or (len(text) > 2 and text in one) for one in values for text in used
         ):
@@ -49,13 +52,18 @@ def slips(tree: exp.Query, asked: Question) -> Iterator[str]:
         if not re.search(hint.needs, bare.sql("duckdb"), re.IGNORECASE):
             yield f"The query may calculate the wrong thing. {hint.say}"
     for count in tree.find_all(exp.Count):
-        if isinstance(count.this, exp.Column) and _QUANTITIES & {*words(count.this.name)}:
+        is_quantity = isinstance(count.this, exp.Column) and _QUANTITIES & {*words(count.this.name)}
+        if is_quantity and not asked.says("ha(?:s|ve) an?|with an?|missing"):
             yield f"The query counts the rows of {quoted(count.this.name)}. SUM would add it up."
     where, chosen = tree.args.get("where"), tree.selects[0].unalias()
     if asked.kind == "name" and where and len(tree.selects) == 1 and not where.find(exp.Or):
         for test in where.find_all(exp.EQ, exp.ILike):
             if test.parent_select is tree and test.this == chosen and test.expression.is_string:
                 yield f"The query only gives back the {quoted(chosen.name)} that it looked for."
+
+
+def _folded(text: str) -> str:
+    return "".join(plain_words(text))
 
 
 def _cells(row: object) -> list[object]:
@@ -68,5 +76,5 @@ def _is_a_truth(cell: object) -> bool:
 
 def _is_a_figure(part: exp.Expr, asked: Question) -> bool:
     if isinstance(part, exp.Min | exp.Max):
-        return not asked.says(_TIMES)
+        return not asked.says(rf"{_TIMES}|(?:what|which) \w+ (?:is|was) the \w+$")
     return isinstance(part, exp.Count | exp.Sum | exp.Avg)

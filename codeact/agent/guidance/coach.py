@@ -7,14 +7,17 @@ from dataclasses import replace
 from sqlglot import exp
 
 from codeact.agent.formats.actions import Code, Query
+from codeact.agent.formats.query import query_run_by
 from codeact.agent.guidance import checks, guesses, refusals
-from codeact.agent.guidance.cells import cell_for, query_in
+from codeact.agent.guidance.cells import cell_for
 from codeact.agent.guidance.guide import ColumnGuess, FilterGuess, Guide
-from codeact.agent.guidance.mending import Mender, parsed
+from codeact.agent.guidance.mending import Mender
 from codeact.agent.guidance.mentions import ValueIndex
 from codeact.agent.guidance.question import Question
+from codeact.agent.guidance.trees import parsed
 from codeact.core.table.record import Table
 from codeact.core.text import closest, quoted
+from codeact.core.values import to_json
 from codeact.models.reply import Reply, Turning
 from codeact.review.checks import Doubt
 from codeact.review.reviewer import Outcome
@@ -34,7 +37,7 @@ class Coach(Guide):
             Question(question, tables, values),
             Mender(tables, values, variables),
         )
-        self._tables, self._variables, self._shows_values = tables, variables, values.shows_values
+        self._tables, self._shows_values = tables, values.shows_values
         self.hint = self._asked.advice()
         self.opening = _OPENINGS.get(self._asked.kind or "", "```sql\nSELECT")
 
@@ -71,6 +74,8 @@ class Coach(Guide):
         else:
             tree = _tree_of(outcome)
             found = [*checks.slips(tree, self._asked)] if tree else []
+            if tree and to_json(outcome.value, 1) in ([], {}):
+                found.append(checks.FINDS_NOTHING)
         return [Doubt(text, text) for text in found]
 
     def fault(self, outcome: Outcome) -> str | None:
@@ -87,7 +92,7 @@ class Coach(Guide):
 
     def _refusal(self, query: str) -> str | None:
         tree = parsed(query)
-        if not tree or any(table.name in self._variables for table in tree.find_all(exp.Table)):
+        if not tree or not self._mender.knows(tree):
             return None
         if refusal := refusals.missing_column(tree, self._asked, self._tables):
             return refusal
@@ -97,7 +102,7 @@ class Coach(Guide):
 
 def _tree_of(outcome: Outcome) -> exp.Query | None:
     """Return the query behind an answer, if it has one."""
-    return parsed(query_in(outcome.code) or "") if outcome.status == "answered" else None
+    return parsed(query_run_by(outcome.code) or "") if outcome.status == "answered" else None
 
 
 def _essence(text: str) -> str:

@@ -9,6 +9,7 @@ from codeact.agent.guidance.guide import ColumnGuess, FilterGuess
 from codeact.agent.guidance.mentions import FILLERS, STEM, plain_words
 from codeact.agent.guidance.question import Question
 from codeact.agent.guidance.refusals import names_in, no_column
+from codeact.agent.guidance.trees import conditions_of
 from codeact.core.table.record import Table
 from codeact.core.text import words
 
@@ -38,11 +39,8 @@ def of_filter(tree: exp.Query, asked: Question, background: str) -> FilterGuess 
 
     `background` holds the user's earlier questions and definitions.
     """
-    where = tree.args.get("where")
-    if not where or asked.is_follow_up:
-        return None
+    tests = [] if asked.is_follow_up else conditions_of(tree)
     said = [*asked.words, *plain_words(background)]
-    tests = [*where.this.flatten()] if isinstance(where.this, exp.And) else [where.this]
     for test in tests:
         match test:
             case exp.EQ(

@@ -11,26 +11,30 @@ from codeact.agent.guidance.mentions import plain_words
 
 Kind = Literal["yes or no", "number", "name", "list", "chart", "file", "program"]
 
-COUNTS = "two three four five six seven eight nine ten".split()  # noqa: SIM905
+COUNTS = "two|three|four|five|six|seven|eight|nine|ten"
 _BEFORE = r"(?:(?:and|so|but|in|on|for|at|from|to|en|a|de|em|dans|an|bei|con) )?"
+_ASKING = r"(?:^|please |you |then )"
 _ANYWHERE: dict[Kind, str] = {
-    "program": r"regression|forecast|predict|cluster(?:ing)? the|t test|anova|chi squared?|p value",
-    "chart": r"(?:^|please |you |then |and )(?:plot|chart|graph|draw|visuali[sz]e)|histogram+\w*"
-    r"|(?:a|bar|line|pie|scatter) (?:chart|plot|graph)|\w*diagramm|graphique|grafico",
-    "file": r"(?:save|export|write|download)\b.* (?:file|csv|excel|xlsx|spreadsheet|workbook)",
+    "program": r"regression|forecast the|predict|cluster the|t test|anova|chi squared?|p value",
+    "chart": rf"{_ASKING}(?:plot|chart|graph|draw|visuali[sz]e)(?! size| area| number)"
+    r"|histogram+\w*|(?:a|bar|line|pie|scatter) (?:chart|plot|graph)|\w*diagramm|graphique|grafico",
+    "file": rf"(?:{_ASKING}|and )(?:save|export|write|download) .*"
+    r"(?:file|csv|excel|xlsx|spreadsheet|workbook)",
 }
 _OPENINGS: dict[Kind, str] = {
-    "yes or no": r"is|are|was|were|does|did|has|do(?! (?:it|that|this|the same))|have|had|will"
-    r"|(?:can|could|would)(?! you)|should|ist|sind|gibt es|gab es|hat|haben|wurden?|est ce|y a t il"
-    r"|hay|hubo|es|existe|esiste|c e|ci sono|ha|houve",
-    "list": r"list|top \d+|(?:what|which|who) (?:are|were)|"
-    r"(?:which|what|name|give|provide)(?: the)?"
-    rf" (?:\d\d?|{'|'.join(COUNTS)})|nenne|liste|lista|quels|quelles|cuales|quali|quais",
-    "name": r"which|who|where|when|what (?!(?:is|s|was|do|does|did|has|have|would|will|about|if)\b"
-    r"|percent|share|proportion|fraction|amount|number)\w+|welche\w?|wer|wann|qui|quien|cuando|quando|chi|quem",
+    "yes or no": r"is|are|was(?! ist| sind| war| wurde| kostet| hat)|were|does|did|has|have|had"
+    r"|do(?! it\b| that\b| this\b| the same| an? )|(?:will|would|can|could)(?! you| i | we )"
+    r"|ist|sind|gibt es|gab es|hat|haben|wurden?|est ce|y a t il|hay|hubo|existe|esiste|ci sono",
+    "list": r"list|top \d+|(?:what|which|who) (?:are|were)|nenne|liste|lista|quels|quelles|cuales"
+    rf"|quali|quais|(?:which|what|name|give|provide)(?: the)? (?:\d\d?|{COUNTS})",
+    "name": r"which|who|where|when (?:is|was|were|did|does|do)|wer|wann|welche[rs]?|qui|quien|chi"
+    r"|quem|cuando|what (?!(?:is|s|was|do|does|did|has|have|would|will|about|if)\b|percent|share"
+    r"|proportion|fraction|amount|number|\w+ (?:did|do|have) (?:we|i|they))\w+",
 }
 _HOW_MANY = r"how (?:many|much)|wie ?viel\w*|combien|cuant[oa]s?|quant[oaie]s?"
-_FOR_EACH = r"each|per|by|every|\w+ly|pro|je|par|chaque|por|cada|ogni"
+_SEVERAL = (
+    r"each|per|by|every|\w+ly|vs|versus|and|compared|top|pro|je|und|par|chaque|et|por|cada|y|ogni"
+)
 _CHOICE = r" or (?!more|less|fewer|not|equal|above|below|over|under|after|before|\w+er\b)"
 
 
@@ -45,7 +49,7 @@ def kind_of(question: str) -> Kind | None:
     for clause in re.split(r"[,.:;]\s", question.partition("?")[0]):
         words = " ".join(plain_words(clause))
         if re.search(rf"\b(?:{_HOW_MANY})\b", words):
-            return None if re.search(rf"\b(?:{_FOR_EACH})\b", text) else "number"
+            return None if re.search(rf"\b(?:{_SEVERAL})\b", text) else "number"
         for kind, pattern in _OPENINGS.items():
             if re.match(rf"{_BEFORE if kind != 'yes or no' else ''}(?:{pattern})\b", words):
                 return _yes_no_or_choice(text) if kind == "yes or no" else kind

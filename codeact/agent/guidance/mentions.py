@@ -57,11 +57,17 @@ def plain_words(text: str) -> list[str]:
     )
 
 
+def spelling(text: str) -> str:
+    """Return what texts share that differ only in case, accents, spaces or the kind of a dash."""
+    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
+    return re.sub(r"[\s_]", "", re.sub(r"(?<=\w)[-–—](?=\w)", "-", letters)).replace("’", "'")
+
+
 def are_alike(first: str, second: str) -> bool:
     """Whether two words are the same, or one is the other with an ending such as a plural's."""
     short, long = sorted((first, second), key=len)
     if len(short) < STEM or not long.isalpha():
-        return short == long
+        return long in (short, f"{short}s") if len(short) == STEM - 1 else short == long
     return long.startswith(short) and len(long) - len(short) <= MAX_ENDING
 
 
@@ -78,7 +84,7 @@ class ValueIndex:
         asked = plain_words(question)[:MAX_WORDS]
         found: dict[tuple[range, str, str, bool], list[_Value]] = {}
         for start, word in enumerate(asked):
-            for value, at in self._by_stem.get(word[:STEM], ()):
+            for value, at in self._by_stem.get(_stem(word), ()):
                 length = _shared_run(asked[start:], value.words[at:])
                 span, is_whole = range(start, start + length), length == len(value.words)
                 if length and self._is_telling(asked[start : span.stop], is_whole, question, value):
@@ -98,10 +104,11 @@ class ValueIndex:
         return (sure or mentions)[:MAX_MENTIONS]
 
     def spellings(self, column: str, text: str) -> list[str]:
-        """Return the column's values that differ from a text at most in case, accents or marks."""
+        """Return the column's values that differ from a text at most in their `spelling`."""
         words = plain_words(text)
-        near = self._by_stem.get(words[0][:STEM], ()) if words else ()
-        alike = [value.text for value, _ in near if (value.column, value.words) == (column, words)]
+        near = self._by_stem.get(_stem(words[0]), ()) if words else ()
+        own = (value.text for value, _ in near if value.column == column)
+        alike = [other for other in own if spelling(other) == spelling(text)]
         return [text] if text in alike else [*dict.fromkeys(alike)]
 
     def _is_telling(self, words: list[str], is_whole: bool, question: str, value: _Value) -> bool:
@@ -129,7 +136,7 @@ class ValueIndex:
             for text in texts[:room].to_pylist():
                 value = _Value(table, name, text, plain_words(text[:MAX_VALUE_CHARS]))
                 for at, word in enumerate(value.words):
-                    index.setdefault(word[:STEM], []).append((value, at))
+                    index.setdefault(_stem(word), []).append((value, at))
             room = max(0, room - len(texts))
         return index
 
@@ -141,6 +148,11 @@ class ValueIndex:
                 )
                 if is_text(kind):
                     yield table, name, pc.unique(column[:MAX_ROWS].cast(kind)).drop_null()
+
+
+def _stem(word: str) -> str:
+    """Return the start that all words like this one share."""
+    return word[:STEM].removesuffix("s")
 
 
 def _shared_run(first: Sequence[str], second: Sequence[str]) -> int:

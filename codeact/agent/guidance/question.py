@@ -43,7 +43,7 @@ class Hint:
 
 class Question:
     def __init__(self, text: str, tables: Sequence[Table], values: ValueIndex) -> None:
-        self.text, self.words, self._first = text, plain_words(text), tables[0]
+        self.words, self._first = plain_words(text), tables[0]
         self.kind, self.mentions = kind_of(text), values.mentions(text)
         self.wanted = _WANTED.get(self.kind or "", "")
         """The sentence that asks the model for an answer of this kind."""
@@ -63,10 +63,11 @@ class Question:
     @property
     def whole(self) -> Mention | None:
         """The value of which a share is wanted, as in "what percentage of poetry was late?"."""
-        for mention in self.mentions:
+        for mention in [] if self.says(r"(?:among|out of|in) all|overall|total") else self.mentions:
             if mention.is_whole and len(mention.values) == 1 and mention.table is self._first:
                 share = r"(?:percent\w*|share|proportion) of (?:the |all |our )?"
-                if self.says(share + re.escape(mention.words)):
+                # With nothing after its noun, the value is the part, and not the whole.
+                if self.says(rf"{share}{mention.words}(?: \w+){{2,}}"):
                     return mention
         return None
 

@@ -8,10 +8,10 @@ from sqlglot import exp
 
 from codeact.agent.guidance.mentions import are_alike
 from codeact.agent.guidance.question import Question
+from codeact.agent.guidance.trees import conditions_of, names_made
 from codeact.core.table.record import Table
 from codeact.core.text import closest, nearest, quoted, words
 
-_OPEN_ENDED = {"before", "after", "since", "until", "till", "from", "between", "by", "prior", "up"}
 _OF_DATES = {"year", "month", "day", "date", "time", "name", "rowid"}
 
 
@@ -22,7 +22,7 @@ def names_in(tables: Sequence[Table]) -> list[str]:
 def missing_column(tree: exp.Query, asked: Question, tables: Sequence[Table]) -> str | None:
     """Return the refusal if the query names a column after the question, and none is like it."""
     names = names_in(tables)
-    known = {*map(str.lower, names), *(alias.alias.lower() for alias in tree.find_all(exp.Alias))}
+    known = {*map(str.lower, names), *names_made(tree)}
     held = {word for name in names for word in words(name)} | _OF_DATES
     for column in tree.find_all(exp.Column):
         own = words(column.name)
@@ -41,20 +41,25 @@ def no_column(wanted: str, names: list[str]) -> str:
 
 
 def missing_year(tree: exp.Query, asked: Question, tables: Sequence[Table]) -> str | None:
-    """Return the refusal if the question is about years for which its date column has no rows."""
-    years = [int(word) for word in asked.words if re.fullmatch(r"(19|20)\d\d", word)]
-    if not years or _OPEN_ENDED & {*asked.words}:
+    """Return the refusal if the query keeps to the question's year, which has no row."""
+    years = {word for word in asked.words if re.fullmatch(r"(19|20)\d\d", word)}
+    if len(years) != 1 or asked.says("fiscal|financial|fy"):
         return None
-    for test in tree.find_all(exp.Predicate):
-        used = {column.name.lower() for column in test.find_all(exp.Column)}
-        if not any(str(year) in one.name for one in test.find_all(exp.Literal) for year in years):
-            continue
-        for table in tables:
-            for name in (name for name in table.data.column_names if name.lower() in used):
-                ends = table.facts(name).ends
-                if ends and isinstance(ends[0], date):
-                    first, last = ends
-                    if not any(first.year <= year <= last.year for year in years):
-                        span = f"from {first:%Y-%m-%d} to {last:%Y-%m-%d}"
-                        return f"{quoted(name)} runs {span}, so there is nothing for {years[0]}."
-    return None
+    (year,) = years
+    tests = [test for test in conditions_of(tree) if year in test.sql("duckdb")]
+    is_closed = any(isinstance(test, exp.EQ | exp.Between) for test in tests) or any(
+        isinstance(test, exp.GTE) and f"{int(year) + 1}-01-01" in tree.sql() for test in tests
+    )
+    used = {column.name.lower() for test in tests for column in test.find_all(exp.Column)}
+    ranges = [
+        (name, table.facts(name).ends)
+        for table in tables
+        for name in table.data.column_names
+        if name.lower() in used
+    ]
+    if not is_closed or not all(ends and isinstance(ends[0], date) for _, ends in ranges):
+        return None
+    if not ranges or any(first.year <= int(year) <= last.year for _, (first, last) in ranges):
+        return None
+    name, (first, last) = ranges[0]
+    return f"{quoted(name)} runs from {first:%Y-%m-%d} to {last:%Y-%m-%d}, so it has no {year}."

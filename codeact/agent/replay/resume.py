@@ -1,11 +1,13 @@
 """Brings a saved conversation back: its variables, its evidence, and what the model was told."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from codeact.agent.definitions import outdated_warnings
-from codeact.agent.formats.actions import Code, Plan
+from codeact.agent.formats.actions import Plan
+from codeact.agent.formats.query import query_run_by
 from codeact.agent.prompting.briefing import Briefing
 from codeact.agent.prompting.history import History, room_for_earlier
 from codeact.agent.replay.databases import servers_of
@@ -163,8 +165,18 @@ class _Retelling:
             made = ", ".join(names) or "no variable"
             return [(f"(My code for that is withheld. It made {made}.)", [])]
         if self.briefing.format.is_code:
-            known = (e for e in entries if is_open or any(e.code in text for text in replies))
-            return [(Code(entry.code).text, [entry]) for entry in known]
+            known = (entry for entry in entries if is_open or _is_the_models(entry.code, replies))
+            return [(self.briefing.format.written(entry.code), [entry]) for entry in known]
         actions = (self.briefing.format.parse(text, False) for text in replies)
         plans = [action.text for action in actions if isinstance(action, Plan)]
         return [(plan, entries) for plan in plans[-1:]]
+
+
+def _is_the_models(code: str, replies: Sequence[str]) -> bool:
+    """Whether a cell is in a reply, or runs a mended query whose typed values all are."""
+    if any(code in reply for reply in replies):
+        return True
+    query, said = query_run_by(code), "\n".join(replies)
+    is_bare = query and re.fullmatch(r'final_answer\(sql\("""[^#]*"""\)[^#\n]*', code)
+    typed = re.findall(r"""'[^']*'|\d+|--.*|/\*""", query or "")
+    return bool(is_bare) and "```sql" in said and all(text in said for text in typed)

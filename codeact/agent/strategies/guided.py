@@ -1,7 +1,7 @@
 """How `act` drives a small model: one query, a pointed retry, and a second opinion in doubt."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from codeact.agent import prompts
 from codeact.agent.formats.actions import Action, Query
@@ -40,8 +40,11 @@ async def guided(run: Run) -> Attempt | None:
     if not isinstance(plan, Query):
         return await loop.follow(state, plan)
     first = await _judged(run, reply, plan)
-    if first.attempt and any(cell.wrote_files for cell in state.branch.ledger.current):
-        return first.attempt  # Files are not made twice.
+    if first.attempt and (cell := state.branch.ledger.current[-1]).wrote_files:
+        # A file is not made twice, so what would be sent back is only warned of.
+        for doubt in state.guide.check(replace(first.attempt.outcome, code=cell.code)):
+            run.context.warn(doubt.text)
+        return first.attempt
     tries = [first]
     if first.faults and (second := await _retry(run, first, 2)):
         tries.append(second)
@@ -58,6 +61,10 @@ async def guided(run: Run) -> Attempt | None:
         )
     chosen = min(usable, key=lambda one: len(one.faults))
     assert chosen.attempt
+    if first.attempt and not agree(first.attempt, chosen.attempt):
+        # A model that is told of a slip may bend a query that was right.
+        said = f"A first query was set aside, although it may be right. {first.faults[-1]}"
+        run.context.warn(f"{said} See cell {first.attempt.snapshot.ledger.current[-1].number}.")
     if refusal := await check_column(run, chosen.attempt):
         return refusal
     await _seek_other_answers(chosen, len(tries))

@@ -21,7 +21,9 @@ def cache(clear: bool) -> None:
 
     sizes = cache_folder.entries()
     files = counted(sum(entry.is_dir() for entry in sizes), "file")
-    held = f"the tables of {files}, {_in_words(sum(sizes.values()))}"
+    prompts = sum(entry.suffix == ".prompt" for entry in sizes)
+    read = f" and {counted(prompts, 'prompt')} of the embedded model" if prompts else ""
+    held = f"the tables of {files}{read}, {_in_words(sum(sizes.values()))}"
     if clear:
         for entry in sizes:
             cache_folder.remove(entry)

@@ -12,10 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from codeact.core.errors import ModelError, one_line
-from codeact.core.events import Emit, Usage
+from codeact.core.events import Emit, Notice, Usage
 from codeact.core.threads import in_thread
 from codeact.models.embedded import weights
 from codeact.models.model import Chunk, ContextFull, ModelProfile, Request
+
+_OUTDATED = (
+    "{} is right less often than newer models. To make one the default, fetch it once with "
+    f"--model {weights.DEFAULTS[1]}."
+)
 
 
 class EmbeddedModel:
@@ -54,6 +59,8 @@ class EmbeddedModel:
         if self._engine and self._engine.returncode is None:
             return
         self.name, path = await in_thread(lambda: weights.obtain(self._wanted, emit))
+        if not self._wanted and self.name == weights.DEFAULTS[-1]:
+            emit(Notice(_OUTDATED.format(self.name)))
         self._abandoned = 0
         self._engine = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", str(Path(__file__).with_name("engine.py")), str(path)),

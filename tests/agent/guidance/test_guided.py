@@ -70,7 +70,7 @@ def test_an_endpoint_is_not_guided_unless_asked(ask, model):
 def test_a_value_that_is_passed_over_is_pointed_out(ask, model):
     model.says(query(ALL), query(LATTES))
     answer = ask(TOTAL, guide=True)
-    assert (answer.value, answer.warnings, answer.usage.calls) == (7.25, [], 2)
+    assert (answer.value, answer.usage.calls) == (7.25, 2) and "set aside" in answer.warnings[0]
     assert model.heard().endswith(
         f'{ALL}\nThe query makes no use of "Latte", which the question names.'
     )
@@ -90,7 +90,7 @@ def test_a_doubt_that_stays_is_a_warning(ask, model):
         ("Is any drink dearer than 3?", "SELECT COUNT(*) FROM df WHERE paid > 3", "a yes or a no"),
         ("Which drink is dearest?", "SELECT MAX(paid) FROM df", "only its figure"),
         ("How many cards are there?", "SELECT card FROM df", "several rows"),
-        ("Which drink cost over 9?", "SELECT drink FROM df WHERE paid > 9", "finds nothing"),
+        ("Sum what cost over 9", f"{ALL} WHERE paid > 9", "finds nothing"),
     ],
 )
 def test_an_answer_of_the_wrong_kind_is_no_answer(ask, model, question, written, said, strategy):
@@ -140,6 +140,55 @@ def test_a_file_or_a_chart_is_made_once(ask, model, tmp_path, monkeypatch, quest
     answer = ask(question, guide=True)
     assert (answer.status, answer.warnings, answer.usage.calls) == ("answered", [], 1)
     assert [file.name for file in answer.files] == [name]
+
+
+def test_a_file_that_passes_over_a_value_is_warned_of(ask, model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model.says(query("SELECT * FROM df"))
+    assert 'no use of "Latte"' in ask("Save the lattes to a file", guide=True).warnings[0]
+
+
+def test_none_may_be_the_answer_and_a_retry_that_bends_it_is_warned_of(ask, model):
+    question, dear = "Which drinks cost over 9?", "SELECT drink FROM df WHERE paid > 9"
+    model.says(query(dear), query(dear), query(dear), query("SELECT drink FROM df LIMIT 1"))
+    kept, bent = ask(question, guide=True), ask(question, guide=True)
+    assert kept.status == "answered" and not len(kept.value) and kept.warnings
+    assert bent.value == "Latte" and "finds nothing" in bent.warnings[0]
+
+
+@pytest.mark.parametrize(("verdict", "is_warned"), [("Yes.", False), ("No.", True)])
+@pytest.mark.parametrize(
+    ("question", "written", "asked"),
+    [
+        ("What is the average tip?", "SELECT AVG(paid) FROM df", "hold the tip?"),
+        ("What did milky coffees bring in?", LATTES, 'about drink "Latte"?'),
+    ],
+)
+def test_the_model_is_asked_about_its_guess(
+    ask, model, question, written, asked, verdict, is_warned
+):
+    model.says(lambda r: verdict if "yes or no" in r["messages"][0]["content"] else query(written))
+    answer = ask(question, guide=True)
+    assert model.heard().endswith(asked) and answer.usage.calls == 2
+    assert (answer.status, bool(answer.warnings)) == ("answered", is_warned)
+
+
+def test_a_changed_table_is_not_mended_back_and_sql_outlives_a_variable(start, model, sales):
+    change = 'sql = "x"\ndf["Paid_"] = df.paid * 2\nkeep_table("sales", df)\nfinal_answer(len(df))'
+    model.says(block(change), query("SELECT SUM(Paid_) FROM df"))
+    with start(sales, guide=True) as analyst:
+        analyst.ask("Double the prices from now on")
+        assert analyst.ask("And their sum?").value == 26.5
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_a_resumed_conversation_shows_its_queries(start, model, sales, tmp_path, private):
+    model.says(query(LATTES))
+    with start(sales, guide=True, private=private, save=tmp_path / "run.jsonl") as analyst:
+        analyst.ask(TOTAL)
+    with start(guide=True, private=private, resume=tmp_path / "run.jsonl") as analyst:
+        analyst.ask("And again?")
+    assert model.requests[-1]["messages"][2]["content"] == query(LATTES)
 
 
 def test_python_still_runs_and_may_look_first(ask, model):

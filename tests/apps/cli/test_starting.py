@@ -33,7 +33,7 @@ def test_a_small_question_loads_no_unused_library_and_a_frame_arrives(ready, mod
     result, imported = asked(sales)
     assert result["value"] == 13.25 and "pyarrow" in imported
     assert imported.isdisjoint({"duckdb", "matplotlib", "sqlglot", "prompt_toolkit"})
-    assert "codeact.agent.guidance.lessons" not in imported
+    assert "codeact.agent.guidance.coach" not in imported
     assert asked(sales)[0]["value"] == [{"date": "2025-03-01"}]
 
 

@@ -1,0 +1,100 @@
+"""Mends the clauses of a SELECT that DuckDB would refuse, or that cannot mean what they say."""
+
+from sqlglot import exp
+
+from codeact.agent.guidance.question import Question
+from codeact.agent.guidance.trees import aggregates_in, conditions_of
+
+
+def lift_extremes(select: exp.Select, asked: Question) -> None:
+    """Turn `WHERE x = MAX(x)` into a subquery over the rows that the other conditions keep."""
+    source, tests = select.args.get("from_"), conditions_of(select)
+    if not source or select.args.get("joins") or asked.says("overall|all"):
+        return
+    others = [test.copy() for test in tests if not aggregates_in(test, select)]
+    for call in [call for test in tests for call in aggregates_in(test, select)]:
+        if isinstance(call, exp.Min | exp.Max):
+            inner = exp.select(call.copy()).from_(source.this.copy()).where(*others)
+            call.replace(inner.subquery())
+
+
+def group(select: exp.Select, asked: Question) -> None:
+    """Group what is ranked by an aggregate, and leave a single row of aggregates unsorted."""
+    if select.args.get("group") or select.is_star:
+        return
+    plain = [part.unalias() for part in select.expressions if not aggregates_in(part, select)]
+    order, limit = select.args.get("order"), select.args.get("limit")
+    ranking = [part for part in (order, select.args.get("having")) if part]
+    if plain and any(aggregates_in(part, select) for part in ranking):
+        select.group_by(*(part.copy() for part in plain), copy=False)
+    elif not plain and order and (not limit or limit.text("expression") == "1"):
+        # A ranking by another column, or by a count, shows that the aggregate is the slip.
+        summed = {c.name for part in select.expressions for c in part.find_all(exp.Column)}
+        if all(key.this.name in {*summed, "rowid"} for key in order.expressions):
+            select.set("order", None)
+
+
+def count_rows(select: exp.Select, asked: Question) -> None:
+    """Count rows, where a count of a column's distinct values is filtered to one of them."""
+    equalities = (test for test in conditions_of(select) if isinstance(test, exp.EQ))
+    fixed = [test.this.name for test in equalities if test.expression.is_string]
+    for call in [] if select.args.get("group") else aggregates_in(select, select):
+        match call:
+            case exp.Count(this=exp.Distinct(expressions=[exp.Column(name=name)])) if name in fixed:
+                call.set("this", exp.Star())
+
+
+def name_groups(select: exp.Select, asked: Question) -> None:
+    """Select the group, where the question asks which one and the query gives only its figure."""
+    keys = select.args["group"].expressions if select.args.get("group") else []
+    order = select.args["order"].expressions if select.args.get("order") else []
+    if asked.kind != "name" or select.parent or any(one.is_int for one in keys):
+        return
+    if all(aggregates_in(part, select) for part in select.expressions):
+        for key in (key for key in order if key.this.is_int):
+            key.set("this", exp.Literal.number(int(key.this.name) + len(keys)))
+        select.set("expressions", [*(key.copy() for key in keys), *select.expressions])
+
+
+def limit_to_whole(select: exp.Select, asked: Question) -> None:
+    """Keep to the poetry, in an average that is to give "the percentage of poetry that ..."."""
+    whole, calls = asked.whole, aggregates_in(select, select)
+    if not whole or select.parent or any(map(select.args.get, ("where", "group", "joins"))):
+        return
+    used = {column.name.lower() for column in select.find_all(exp.Column)}
+    if len(calls) == 1 and isinstance(calls[0], exp.Avg) and used - {whole.column.lower()}:
+        select.where(exp.column(whole.column, quoted=True).eq(whole.values[0]), copy=False)
+
+
+def join_truths(select: exp.Select, asked: Question) -> None:
+    """Turn a truth for each row or group into one, where the question is about any or all."""
+    if select.parent or len(select.expressions) != 1 or select.args.get("limit"):
+        return
+    test = select.expressions[0].unalias()
+    if not (isinstance(test, exp.Case) and isinstance(test.args.get("default"), exp.Boolean)):
+        return
+    is_grouped = select.args.get("group") or test.find(exp.Window)
+    has_own_columns = any(column.parent_select is select for column in test.find_all(exp.Column))
+    if not is_grouped and (aggregates_in(test, select) or not has_own_columns):
+        return
+    is_about_all = bool(asked.says("(?<!at )all|every|always"))
+    if is_about_all == bool(asked.says("any|ever|there|at all")):
+        return
+    if is_grouped:
+        inner = select.select(exp.alias_(test.copy(), "holds"), append=False)
+        select.args.clear()
+        select.from_(inner.subquery(), copy=False)
+        test = exp.column("holds")
+    joined = exp.Anonymous(this="bool_and" if is_about_all else "bool_or", expressions=[test])
+    select.set("expressions", [joined if is_about_all else exp.func("coalesce", joined, "FALSE")])
+    select.set("order", None)
+
+
+MENDS = {
+    "a subquery for an extreme": lift_extremes,
+    "the grouping": group,
+    "a count of rows": count_rows,
+    "the group's name": name_groups,
+    "the whole of a share": limit_to_whole,
+    "one truth for all rows": join_truths,
+}
