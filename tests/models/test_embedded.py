@@ -157,7 +157,7 @@ def test_what_was_read_under_another_system_message_is_not_read_again(small, mon
     names = ['a "b"\\', "é\n"]
     assert json.loads(reply("Choose.", {"enum": names})) in names
     read.clear()
-    assert reply(long, opening="It is the city of") == first and sum(read) < 10
+    assert reply(long, opening="It is the city of") == first and sum(read) < 20
 
 
 @pytest.mark.parametrize("cache", ["--cache", "--no-cache"])

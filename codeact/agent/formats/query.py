@@ -33,10 +33,6 @@ class QueryFormat(CodeFormat):
         query = found["query"].strip().rstrip(";").strip()
         return Query(f"final_answer({call_of(query)})", query=query)
 
-    def written(self, cell: str) -> str:
-        query = query_run_by(cell)
-        return Query(cell, query=query.strip()).text if query else super().written(cell)
-
 
 def query_run_by(code: str) -> str | None:
     """Return the last query that some code passes to `sql`."""

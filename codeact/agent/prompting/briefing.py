@@ -29,7 +29,7 @@ from codeact.kernel.tools import SQL, HostTools
 from codeact.records.definitions import Definitions
 from codeact.review.grounding import Entry
 from codeact.review.grounding.talk import is_talk
-from codeact.tables.engines import DUCKDB
+from codeact.tables.engines.duckdb import DUCKDB
 
 MAX_OWN_CODE_CHARS = 2000
 _NONE = Table("", pa.table({}), Origin("", ""))

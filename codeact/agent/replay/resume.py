@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from codeact.agent.definitions import outdated_warnings
-from codeact.agent.formats.actions import Plan
+from codeact.agent.formats.actions import Code, Plan
 from codeact.agent.formats.query import query_run_by
 from codeact.agent.prompting.briefing import Briefing
 from codeact.agent.prompting.history import History, room_for_earlier
@@ -166,7 +166,7 @@ class _Retelling:
             return [(f"(My code for that is withheld. It made {made}.)", [])]
         if self.briefing.format.is_code:
             known = (entry for entry in entries if is_open or _is_the_models(entry.code, replies))
-            return [(self.briefing.format.written(entry.code), [entry]) for entry in known]
+            return [(Code(entry.code).text, [entry]) for entry in known]
         actions = (self.briefing.format.parse(text, False) for text in replies)
         plans = [action.text for action in actions if isinstance(action, Plan)]
         return [(plan, entries) for plan in plans[-1:]]

@@ -60,7 +60,8 @@ def convert(folder: Path, target: Path, emit: Emit) -> None:
 
 def _reduce(source: Path, target: Path, emit: Emit) -> None:
     """Run `quantize.py`, whose log counts the tensors that are done."""
-    command = [sys.executable, "-P", Path(__file__).with_name("quantize.py"), source, target]
+    script = Path(__file__).with_name("quantize.py")
+    command = [sys.executable, "-P", str(script), str(source), str(target)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as child:
         assert child.stderr
         line = ""

@@ -188,7 +188,7 @@ def test_a_resumed_conversation_shows_its_queries(start, model, sales, tmp_path,
         analyst.ask(TOTAL)
     with start(guide=True, private=private, resume=tmp_path / "run.jsonl") as analyst:
         analyst.ask("And again?")
-    assert model.requests[-1]["messages"][2]["content"] == query(LATTES)
+    assert LATTES in model.requests[-1]["messages"][2]["content"]
 
 
 def test_python_still_runs_and_may_look_first(ask, model):
