@@ -56,6 +56,16 @@ def name_groups(select: exp.Select, asked: Question) -> None:
         select.set("expressions", [*(key.copy() for key in keys), *select.expressions])
 
 
+def take_first(select: exp.Select, asked: Question) -> None:
+    """Keep the first row of a ranking, where the question asks which one is the most."""
+    is_for_one = asked.says(
+        r"^(?:which|what) \w*[^s ] (?:does|do|did|has|is|was|had) .*(?:most|least|\w+est)"
+    )
+    is_open = select.args.get("order") and not select.args.get("limit") and not select.parent
+    if is_for_one and is_open and not asked.says("each|per|every|by|at (?:least|most)"):
+        select.limit(1, copy=False)
+
+
 def limit_to_whole(select: exp.Select, asked: Question) -> None:
     """Keep to the poetry, in an average that is to give "the percentage of poetry that ..."."""
     whole, calls = asked.whole, aggregates_in(select, select)
@@ -95,6 +105,7 @@ MENDS = {
     "the grouping": group,
     "a count of rows": count_rows,
     "the group's name": name_groups,
+    "the first row": take_first,
     "the whole of a share": limit_to_whole,
     "one truth for all rows": join_truths,
 }

@@ -20,6 +20,7 @@ _POINTS_BACK = (
     "^(?:and|but|now|only|just|also|then|und|et|y|e|what about|how about)"
     "|those|these|them|they|instead|same|again|(?:of|for|plot|chart|save|split|break) (?:that|it)"
 )
+_RANKS = r"more|less|fewer|most|first|last|(?:high|low|larg|small|long|short|bigg|bett|old)er"
 _WANTED = {
     "yes or no": "Return TRUE or FALSE.",
     "number": "Return one number.",
@@ -66,6 +67,7 @@ class Question:
         for mention in [] if self.says(r"(?:among|out of|in) all|overall|total") else self.mentions:
             if mention.is_whole and len(mention.values) == 1 and mention.table is self._first:
                 share = r"(?:percent\w*|share|proportion) of (?:the |all |our )?"
+                share += r"(?:\w+ (?:from|in|at|for|to|out of) )?"
                 # With nothing after its noun, the value is the part, and not the whole.
                 if self.says(rf"{share}{mention.words}(?: \w+){{2,}}"):
                     return mention
@@ -74,12 +76,31 @@ class Question:
     def advice(self) -> str:
         """Return the words that follow the question."""
         said = [self.wanted, *(hint.say for hint in self.hints)]
-        if whole := self.whole:
-            said.append(
-                f"The whole is WHERE {quoted(whole.column, 300)} = {_literal(whole.values[0])}."
-            )
+        said += filter(None, [self._worked_example()])
         found = "; ".join(map(self._in_words, self.mentions))
         return "\n".join(filter(None, [found and f"({found})", " ".join(said).strip()]))
+
+    def _worked_example(self) -> str | None:
+        """Return the filter for a question that the model gets wrong, on the table's own values."""
+        if whole := self.whole:
+            return f"The whole is WHERE {quoted(whole.column, 300)} = {_literal(whole.values[0])}."
+        named = [one for one in self.mentions if one.table is self._first and len(one.values) == 1]
+        for mention in named if self.kind not in ("number", "yes or no", "list") else ():
+            column, value = quoted(mention.column, 300), _literal(mention.values[0])
+            if self.says(rf"(?:after|before|above|below) (?:the |\w\w )?{mention.words}"):
+                if self.says(r"\w+est|most|total|average|sum|times|days?|rows"):
+                    return None  # The value is the limit of a range, and not a row to start from.
+                sign = "+" if self.says("after|below") else "-"
+                row = f"SELECT MIN(rowid) {sign} 1 FROM df WHERE {column} = {value}"
+                return f"That row is WHERE rowid = ({row})."
+            if self.says(rf"same (?:\w+ ){{1,6}}as {mention.words}"):
+                its = f"SELECT x FROM df WHERE {column} = {value}"
+                return f"Use WHERE x IN ({its}) AND {column} <> {value}, with x as what they share."
+            for other in (other for other in named if other.column == mention.column):
+                if self.says(rf"{mention.words} or (?:\w+ )?{other.words}") and self.says(_RANKS):
+                    both = f"{column} IN ({value}, {_literal(other.values[0])})"
+                    return f"Select {column} WHERE {both}, with ORDER BY and LIMIT 1."
+        return None
 
     def _in_words(self, mention: Mention) -> str:
         column, values = quoted(mention.column, 300), mention.values

@@ -96,7 +96,7 @@ class Briefing:
         )
         if is_guided:
             self._profile = view.profile(tables, definitions.words, for_sql=True)
-            self.system = self._render_system("guided", profile=self._profile.text)
+            self.system = self._render_system("guided", profile=_in_sql(self._profile.text))
         else:
             self.system = self._render_system("system")
 
@@ -204,6 +204,11 @@ class Briefing:
         if index := self.view.values(variable.index):
             words += f", by {_listed(index)}"
         return words
+
+
+def _in_sql(profile: str) -> str:
+    """Return a profile with SQL's name for dates. pandas' name leads a model to write `.dt`."""
+    return profile.replace('" (datetime64', '" (timestamp')
 
 
 def _handle(table: str) -> str:

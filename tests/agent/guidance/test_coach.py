@@ -96,6 +96,8 @@ def test_values_are_found_however_they_are_typed(question, said):
         ("?", f"SELECT MIN({FEE}) FROM df ORDER BY {FEE}", 8),
         ("?", "SELECT COUNT(DISTINCT species) FROM df WHERE species = 'Fern'", 3),
         ("Which?", "SELECT COUNT(*) FROM df GROUP BY species ORDER BY 1 DESC LIMIT 1", "Fern"),
+        ("Which yard has the highest fee?", f"SELECT grade FROM df ORDER BY {FEE} DESC", "A-"),
+        ("What share of jobs in Elm Park was placed?", "SELECT 3 * AVG(Placing) FROM df", 2),
         ("What share of oaks was placed?", "SELECT AVG(Placing) FROM df", 0.5),
         ("Is any fee over 100?", truth(f"{FEE} > 100"), True),
         ("Is there a fee over 900?", truth(f"{FEE} > 900", f"WHERE {FEE} > 900"), False),
@@ -132,6 +134,21 @@ def test_a_slip_with_one_meaning_is_mended(question, written, result):
 )
 def test_any_other_query_is_left_as_it_is(question, written):
     assert query_run_by(cell(question, written)).strip() == written
+
+
+@pytest.mark.parametrize(
+    ("question", "said"),
+    [
+        ("What came after the red rose?", "rowid = (SELECT MIN(rowid) + 1 FROM df WHERE"),
+        ("Who has the same grade as oak?", "AND \"species\" <> 'Oak'"),
+        ("Is oak or fern planted more?", "IN ('Oak', 'Fern')"),
+        ("What is the highest fee after the red rose?", None),
+        ("Fees for oak or fern", None),
+    ],
+)
+def test_a_hard_kind_of_question_gets_its_filter_worked_out(question, said):
+    hint = coach(question).hint
+    assert said in hint if said else "WHERE" not in hint
 
 
 def test_only_turnings_that_change_the_meaning_are_followed():
