@@ -16,7 +16,8 @@ import pytest
 from configs import write_config
 from processes import eventually
 
-QUESTION = "How many rows are there?"
+# The smallest model writes code only if it can copy some.
+QUESTION = "Write this SQL query again:\n```sql\nSELECT COUNT(*) FROM df\n```"
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ class QueryFormat(CodeFormat):
         if not (found := _fenced_in(reply)):
             return super().draft(reply)
         end = found.end() if found["end"] else None
-        return Draft("", found["query"].strip("`\n"), end, bool(end) and not found.start())
+        return Draft("", found["query"].strip("`\n"), end, False)
 
     def parse(self, reply: str, truncated: bool) -> Action:
         found = _fenced_in(reply) or _BARE.fullmatch(reply)
