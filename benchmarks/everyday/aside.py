@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-PUBLIC = ("Credit", "titanic_test", "YAHOO-BTC_USD_D")
+PUBLIC = ("arrest_expungibility", "e5_aapl")
 
 
 def _pick(rng: np.random.Generator, n: int, values: str) -> Any:
@@ -25,62 +25,65 @@ def _gaps(rng: np.random.Generator, values: Any) -> Any:
     return pd.Series(values).mask(rng.random(len(values)) < 0.03)
 
 
-def _clinic(rng: np.random.Generator, n: int = 1800) -> pd.DataFrame:
-    d = pd.DataFrame({"appointment_id": [f"A{10001 + i}" for i in range(n)]})
-    d["appointment_date"] = _dates(rng, n, "2023-01-01", "2024-12-31")
-    d["patient_age"] = rng.integers(2, 91, n)
-    d["doctor"] = _pick(rng, n, "Dr. Okafor, Dr. Lindqvist, Dr. Patel, Dr. Moreau, Dr. Chen")
-    d["department"] = _pick(rng, n, "General Practice, Physiotherapy, Dermatology, Cardiology")
-    d["visit_type"] = _pick(rng, n, "Consultation, Follow-up, Screening, Vaccination")
-    d["status"] = rng.choice(["Completed", "Cancelled", "No-show"], n, p=[0.8, 0.12, 0.08])
-    d["insured"] = _pick(rng, n, "yes, no")
-    seen = d["status"] == "Completed"
-    d["wait_minutes"] = _gaps(rng, rng.gamma(2, 9, n).round()).where(seen)
-    d["fee"] = np.where(seen, rng.uniform(25, 220, n).round(2), 0.0)
+def _insurer(rng: np.random.Generator, n: int = 1700) -> pd.DataFrame:
+    d = pd.DataFrame({"claim_no": [f"CL{30001 + i}" for i in range(n)]})
+    d["filed_date"] = _dates(rng, n, "2022-01-01", "2024-12-31")
+    d["policy_type"] = _pick(rng, n, "Motor, Home, Travel, Pet")
+    d["region"] = _pick(rng, n, "Midlands, Scotland, London, Wales, Yorkshire")
+    d["adjuster"] = _pick(rng, n, "Whitlock, Nakamura, Osei, Ferreira, Dunne")
+    d["claimant_age"] = rng.integers(18, 86, n)
+    d["decision"] = rng.choice(["Approved", "Rejected", "Pending"], n, p=[0.7, 0.2, 0.1])
+    d["amount_claimed"] = rng.lognormal(7.2, 0.9, n).round(2)
+    d["days_to_decide"] = pd.Series(rng.gamma(3, 7, n).round()).where(d["decision"] != "Pending")
     return d
 
 
-def _haulier(rng: np.random.Generator, n: int = 2400) -> pd.DataFrame:
-    d = pd.DataFrame({"Shipment Ref": [f"SH-{50001 + i}" for i in range(n)]})
-    d["Dispatch Date"] = _dates(rng, n, "2022-01-01", "2024-12-31")
-    d["Customer"] = _pick(
-        rng, n, "Alder Foods, Brandt Steel, Corvo Retail, Delta Paper, Elm Timber, Fenwick Labs"
-    )
-    d["Origin Depot"] = _pick(rng, n, "Rotterdam, Antwerp, Duisburg")
-    d["Destination City"] = _pick(rng, n, "Paris, Hamburg, Lyon, Munich, Milan, Prague, Vienna")
-    d["Cargo Type"] = _pick(rng, n, "Palletised, Refrigerated, Bulk, Hazardous")
-    d["Driver"] = _gaps(rng, _pick(rng, n, "Kowalski, Jansen, Silva, Novak, Haddad, Berger"))
-    d["Weight (kg)"] = rng.integers(300, 24000, n)
-    d["Distance (km)"] = rng.integers(300, 1250, n)
-    charge = d["Distance (km)"] * rng.uniform(0.9, 1.5, n) + d["Weight (kg)"] * 0.02
-    d["Freight Charge (EUR)"] = charge.round(2)
-    d["Fuel Used (L)"] = _gaps(rng, (d["Distance (km)"] * rng.uniform(0.26, 0.38, n)).round(1))
-    d["On Time"] = rng.choice(["Yes", "No"], n, p=[0.85, 0.15])
+def _orchard(rng: np.random.Generator, n: int = 1300) -> pd.DataFrame:
+    d = pd.DataFrame({"Batch Code": [f"H-{2001 + i}" for i in range(n)]})
+    d["Harvest Date"] = _dates(rng, n, "2024-07-01", "2024-11-30")
+    d["Farm"] = _pick(rng, n, "Larkhill, Stonebridge, Mill End, Foxcote, Ashby")
+    d["Variety"] = _pick(rng, n, "Gala, Braeburn, Fuji, Cox, Jonagold, Bramley")
+    d["Grade"] = _pick(rng, n, "Standard, Premium, Juice")
+    d["Organic"] = _pick(rng, n, "No, Yes")
+    d["Pickers"] = rng.integers(2, 15, n)
+    d["Yield (kg)"] = (d["Pickers"] * rng.uniform(180, 420, n)).round(1)
+    d["Sugar (Brix)"] = _gaps(rng, rng.normal(13, 1.3, n).round(1))
     return d
 
 
-def _library(rng: np.random.Generator, n: int = 950) -> pd.DataFrame:
-    d = pd.DataFrame({"LoanID": np.arange(7001, 7001 + n)})
-    d["CheckoutDate"] = _dates(rng, n, "2024-01-01", "2025-06-30")
-    d["MemberNo"] = [f"M{i:03d}" for i in rng.integers(1, 181, n)]
-    d["MemberType"] = _pick(rng, n, "Adult, Child, Student, Senior")
-    d["Branch"] = _pick(rng, n, "Central, Riverside, Northgate, Old Town")
-    d["Genre"] = _gaps(rng, _pick(rng, n, "Mystery, Fantasy, Biography, Romance, History, Travel"))
-    d["ItemFormat"] = _pick(rng, n, "Paperback, Hardback, Audiobook, DVD")
-    d["PubYr"] = rng.integers(1975, 2024, n)
-    d["Renewed"] = _pick(rng, n, "N, Y")
-    d["DaysOverdue"] = np.where(rng.random(n) < 0.3, rng.integers(1, 41, n), 0)
-    d["FineAmt"] = (d["DaysOverdue"] * np.where(d["ItemFormat"] == "DVD", 0.5, 0.2)).round(2)
+def _garage(rng: np.random.Generator, n: int = 2100) -> pd.DataFrame:
+    d = pd.DataFrame({"JobNo": np.arange(60001, 60001 + n)})
+    d["JobDate"] = _dates(rng, n, "2023-01-01", "2024-12-31")
+    d["CarMake"] = _pick(rng, n, "Ford, Toyota, Skoda, Renault, Kia, Volvo")
+    d["JobType"] = _pick(rng, n, "Tyres, Brakes, Exhaust, Battery, Clutch")
+    d["Mechanic"] = _pick(rng, n, "Tomasz, Leila, Marcus, Yuki, Sean")
+    d["Mileage"] = rng.integers(4000, 190000, n)
+    d["LabourHrs"] = rng.integers(1, 15, n) / 2
+    d["PartsCost"] = rng.gamma(2.5, 70, n).round(2)
+    d["InvoiceAmt"] = (d["PartsCost"] + d["LabourHrs"] * 68).round(2)
+    d["Warranty"] = rng.choice(["N", "Y"], n, p=[0.83, 0.17])
+    return d
+
+
+def _charity(rng: np.random.Generator, n: int = 2600) -> pd.DataFrame:
+    d = pd.DataFrame({"DONATION_ID": np.arange(900001, 900001 + n)})
+    d["RECEIVED_DT"] = _dates(rng, n, "2023-01-01", "2025-06-30")
+    d["DONOR_ID"] = [f"D{i:04d}" for i in rng.integers(1, 701, n)]
+    d["CAMPAIGN"] = _pick(rng, n, "Clean Water, School Meals, Flood Relief, Shelter, Wildlife")
+    d["METHOD"] = _pick(rng, n, "Card, Direct Debit, Cheque, Cash")
+    d["CITY"] = _gaps(rng, _pick(rng, n, "Leeds, Bristol, Glasgow, Cardiff, Norwich, Belfast"))
+    d["AMOUNT"] = rng.lognormal(3.7, 1, n).round(2)
+    d["RECURRING"] = _pick(rng, n, "no, yes")
     return d
 
 
 def tables(shared: Path) -> dict[str, pd.DataFrame]:
     """Return each table under its file stem."""
-    rng = np.random.default_rng(4817)
-    frames = {"appointments": _clinic(rng), "shipments": _haulier(rng), "loans": _library(rng)}
+    rng = np.random.default_rng(9353)
+    frames = {"claims": _insurer(rng), "harvests": _orchard(rng)}
+    frames |= {"repairs": _garage(rng), "donations": _charity(rng)}
     for stem in PUBLIC:
-        d = pd.read_csv(shared / "dabench" / "tables" / f"{stem}.csv")
-        frames[stem] = d.drop(columns="Unnamed: 0", errors="ignore")
+        frames[stem] = pd.read_csv(shared / "dabench" / "tables" / f"{stem}.csv")
     return frames
 
 
@@ -93,170 +96,151 @@ def _top(scores: Any, n: int = 1) -> Any:
     return labels[0] if n == 1 else labels
 
 
-def _ask_clinic(d: Any) -> dict[str, object]:
-    when = pd.to_datetime(d.appointment_date).dt
-    done = d[d.status == "Completed"]
+def _ask_insurer(d: Any) -> dict[str, object]:
+    when, amount, kind = pd.to_datetime(d.filed_date).dt, d.amount_claimed, d.policy_type
+    rejected = d.decision == "Rejected"
     return {
-        "How many appointments were cancelled in 2024?": (
-            (d.status == "Cancelled") & (when.year == 2024)
+        "How many motor claims were rejected?": ((kind == "Motor") & rejected).sum(),
+        "total amount claimed in wales": amount[d.region == "Wales"].sum(),
+        "How many days does Osei take to decide a claim, on average?": (
+            d.days_to_decide[d.adjuster == "Osei"].mean()
+        ),
+        "Which adjuster has the most claims still pending?": _top(
+            d.adjuster[d.decision == "Pending"].value_counts()
+        ),
+        "What percentage of all travel claims are approved?": (
+            (d.decision[kind == "Travel"] == "Approved").mean() * 100
+        ),
+        "What is the median amount claimed on home policies?": amount[kind == "Home"].median(),
+        "In which year were the fewest claims filed?": _top(-when.year.value_counts()),
+        "claims over 5,000 from people younger than 30, how many": (
+            (amount > 5000) & (d.claimant_age < 30)
         ).sum(),
-        "total fees for dermatology": d.fee[d.department == "Dermatology"].sum(),
-        "On average, how many minutes did Dr. Patel's patients wait?": (
-            d.wait_minutes[d.doctor == "Dr. Patel"].mean()
-        ),
-        "Which physician had the most no-shows?": _top(
-            d.doctor[d.status == "No-show"].value_counts()
-        ),
-        "What percentage of appointments were for uninsured patients?": (
-            (d.insured == "no").mean() * 100
-        ),
-        "Which month of 2023 had the most appointments? Give the month's name.": _top(
-            when.month_name()[when.year == 2023].value_counts()
-        ),
-        "What is the median fee for completed follow-ups?": (
-            done.fee[done.visit_type == "Follow-up"].median()
-        ),
-        "number of cardiology appointments with a patient older than 65": (
-            (d.department == "Cardiology") & (d.patient_age > 65)
-        ).sum(),
-        "Which department has the shortest average wait?": _top(
-            -d.groupby("department").wait_minutes.mean()
-        ),
-        "How many screenings were scheduled on a Monday, whatever their status?": (
-            (d.visit_type == "Screening") & (when.day_name() == "Monday")
-        ).sum(),
+        "Which region has the highest average claim amount?": _top(amount.groupby(d.region).mean()),
+        "How big was the largest claim filed in 2023?": amount[when.year == 2023].max(),
     }
 
 
-def _ask_haulier(d: Any) -> dict[str, object]:
-    when = pd.to_datetime(d["Dispatch Date"]).dt
-    charge, weight, km = d["Freight Charge (EUR)"], d["Weight (kg)"], d["Distance (km)"]
-    cargo, city, depot = d["Cargo Type"], d["Destination City"], d["Origin Depot"]
+def _ask_orchard(d: Any) -> dict[str, object]:
+    when = pd.to_datetime(d["Harvest Date"]).dt
+    kg, sugar, organic = d["Yield (kg)"], d["Sugar (Brix)"], d.Organic == "Yes"
     return {
-        "How many shipments went from Antwerp to Milan?": (
-            (depot == "Antwerp") & (city == "Milan")
-        ).sum(),
-        "How much did we charge Brandt Steel in total in 2023?": (
-            charge[(d.Customer == "Brandt Steel") & (when.year == 2023)].sum()
+        "How many organic batches came from Mill End?": (organic & (d.Farm == "Mill End")).sum(),
+        "How many kilos of Gala did we harvest in September?": (
+            kg[(d.Variety == "Gala") & (when.month == 9)].sum()
         ),
-        "avg weight of refrigerated shipments": weight[cargo == "Refrigerated"].mean(),
-        "Who are our top 3 customers by total freight charge?": _top(
-            charge.groupby(d.Customer).sum(), 3
+        "avg brix for braeburn": sugar[d.Variety == "Braeburn"].mean(),
+        "What are the top 3 varieties by total yield?": _top(kg.groupby(d.Variety).sum(), 3),
+        "What percentage of batches were graded Premium?": (d.Grade == "Premium").mean() * 100,
+        "Give the code of the batch with the biggest yield.": _top(kg.set_axis(d["Batch Code"])),
+        "How many batches are missing a sugar reading?": sugar.isna().sum(),
+        "Median yield of batches with at least 10 pickers?": kg[d.Pickers >= 10].median(),
+        "which farm had the fewest juice grade batches": _top(
+            -d.Farm[d.Grade == "Juice"].value_counts()
         ),
-        "Which driver had the most late deliveries?": _top(
-            d.Driver[d["On Time"] == "No"].value_counts()
-        ),
-        "What percentage of the shipments out of Rotterdam were on time?": (
-            (d["On Time"][depot == "Rotterdam"] == "Yes").mean() * 100
-        ),
-        "How many kg was the heaviest hazardous load?": weight[cargo == "Hazardous"].max(),
-        "In which year was the total distance highest?": _top(km.groupby(when.year).sum()),
-        "Total fuel used for shipments dispatched in March 2024": (
-            d["Fuel Used (L)"][(when.year == 2024) & (when.month == 3)].sum()
-        ),
-        "Which destination city received the fewest shipments over 15,000 kg?": _top(
-            -city[weight > 15000].value_counts()
-        ),
+        "Count the batches harvested before 2024-08-15.": (d["Harvest Date"] < "2024-08-15").sum(),
     }
 
 
-def _ask_library(d: Any) -> dict[str, object]:
-    when = pd.to_datetime(d.CheckoutDate).dt
+def _ask_garage(d: Any) -> dict[str, object]:
+    when, bill, job = pd.to_datetime(d.JobDate).dt, d.InvoiceAmt, d.JobType
     return {
-        "How many loans at the Riverside branch were renewed?": (
-            (d.Branch == "Riverside") & (d.Renewed == "Y")
+        "How many brake jobs did we do on Toyotas?": (
+            (job == "Brakes") & (d.CarMake == "Toyota")
         ).sum(),
-        "What do the fines on DVDs add up to?": d.FineAmt[d.ItemFormat == "DVD"].sum(),
-        "mean days overdue across all student loans": (
-            d.DaysOverdue[d.MemberType == "Student"].mean()
+        "How many hours of labour did Leila put in during 2024?": (
+            d.LabourHrs[(d.Mechanic == "Leila") & (when.year == 2024)].sum()
         ),
-        "Which genre do children borrow most often?": _top(
-            d.Genre[d.MemberType == "Child"].value_counts()
+        "What's the average invoice for a clutch job?": bill[job == "Clutch"].mean(),
+        "Who did the most warranty jobs?": _top(d.Mechanic[d.Warranty == "Y"].value_counts()),
+        "Name the month of 2023 with the highest invoiced total.": _top(
+            bill[when.year == 2023].groupby(when.month_name()).sum()
         ),
-        "How many different members checked something out in 2025?": (
-            d.MemberNo[when.year == 2025].nunique()
+        "What percentage of jobs took more than 5 labour hours?": (d.LabourHrs > 5).mean() * 100,
+        "lowest mileage on a volvo": d.Mileage[d.CarMake == "Volvo"].min(),
+        "Total parts cost of the jobs not under warranty": d.PartsCost[d.Warranty == "N"].sum(),
+        "Which make has the lowest average parts cost?": _top(
+            -d.groupby("CarMake").PartsCost.mean()
         ),
-        "Which day of the week has the most checkouts?": _top(when.day_name().value_counts()),
-        "How many hardback loans were for titles published before 2000?": (
-            (d.ItemFormat == "Hardback") & (d.PubYr < 2000)
-        ).sum(),
-        "which branch has the lowest total fine amount": _top(-d.groupby("Branch").FineAmt.sum()),
-        "How many loans have no genre recorded?": d.Genre.isna().sum(),
-        "Count the loans checked out on or after 2024-10-01 that were at least 14 days overdue.": (
-            (d.CheckoutDate >= "2024-10-01") & (d.DaysOverdue >= 14)
-        ).sum(),
+        "number of jobs done on a Friday": (when.day_name() == "Friday").sum(),
     }
 
 
-def _ask_credit(d: Any) -> dict[str, object]:
-    student, married = d.Student == "Yes", d.Married == "Yes"
+def _ask_charity(d: Any) -> dict[str, object]:
+    when, gift, cause = pd.to_datetime(d.RECEIVED_DT).dt, d.AMOUNT, d.CAMPAIGN
     return {
-        "How many married women are there?": (married & (d.Gender == "Female")).sum(),
-        "What's the average balance of students?": d.Balance[student].mean(),
-        "Which ethnicity has the highest average credit limit?": _top(
-            d.groupby("Ethnicity").Limit.mean()
-        ),
-        "median income, age 60 and over": d.Income[d.Age >= 60].median(),
-        "What percentage of customers have a zero balance?": (d.Balance == 0).mean() * 100,
-        "Total balance of people with more than 4 cards": d.Balance[d.Cards > 4].sum(),
-        "How old is the oldest student?": d.Age[student].max(),
-        "What is the lowest rating among unmarried customers?": d.Rating[~married].min(),
-        "how many have a limit above 5000 and a rating below 400": (
-            (d.Limit > 5000) & (d.Rating < 400)
+        "How much did Flood Relief raise altogether?": gift[cause == "Flood Relief"].sum(),
+        "How many donations came in during December 2024?": (
+            (when.year == 2024) & (when.month == 12)
         ).sum(),
-        "What is the most common number of cards among Asian customers?": _top(
-            d.Cards[d.Ethnicity == "Asian"].value_counts()
+        "How many distinct donors gave to Wildlife?": d.DONOR_ID[cause == "Wildlife"].nunique(),
+        "median cheque donation": gift[d.METHOD == "Cheque"].median(),
+        "Which donor has given the most money in total?": _top(gift.groupby(d.DONOR_ID).sum()),
+        "What percentage of the donations from Glasgow are recurring?": (
+            (d.RECURRING[d.CITY == "Glasgow"] == "yes").mean() * 100
+        ),
+        "top 2 cities by amount raised in 2025": _top(
+            gift[when.year == 2025].groupby(d.CITY).sum(), 2
+        ),
+        "What is the mean size of a recurring donation?": gift[d.RECURRING == "yes"].mean(),
+        "How many cash gifts were 100 or more?": ((d.METHOD == "Cash") & (gift >= 100)).sum(),
+        "On which day of the week do we get the highest number of donations?": _top(
+            when.day_name().value_counts()
         ),
     }
 
 
-def _ask_titanic(d: Any) -> dict[str, object]:
-    male = d.Sex == "male"
+def _ask_arrests(d: Any) -> dict[str, object]:
+    n, felony = d.Count, d.Offense_Type == "felony"
     return {
-        "How many males travelled in third class?": (male & (d.Pclass == 3)).sum(),
-        "average fare for female passengers": d.Fare[~male].mean(),
-        "What is the name of the oldest passenger?": _top(d.set_index("Name").Age),
-        "What is the median age in first class?": d.Age[d.Pclass == 1].median(),
-        "How many passengers are under 18?": (d.Age < 18).sum(),
-        "Which Pclass has the fewest passengers who embarked at S?": _top(
-            -d.Pclass[d.Embarked == "S"].value_counts()
+        "How many rows are felonies?": felony.sum(),
+        "sum of Count for robbery": n[d.Offense == "Robbery"].sum(),
+        "How many different offenses are listed for 2010?": d.Offense[d.Date == 2010].nunique(),
+        "Which category has the smallest total count?": _top(-n.groupby(d.Category).sum()),
+        "What percentage of the rows are expungible?": d.Expungible.mean() * 100,
+        "What is the average Count per row for age 17?": n[d.Age == 17].mean(),
+        "In which year was the summed count of felonies highest?": _top(
+            n[felony].groupby(d.Date).sum()
         ),
-        "What percentage of passengers have a missing cabin?": d.Cabin.isna().mean() * 100,
-        "Sum of the fares paid by passengers who boarded at Q": d.Fare[d.Embarked == "Q"].sum(),
-        "highest ticket price in 2nd class": d.Fare[d.Pclass == 2].max(),
-        "How many female passengers over 30 paid a fare of more than 50?": (
-            ~male & (d.Age > 30) & (d.Fare > 50)
+        "youngest age recorded for aggravated assault": (
+            d.Age[d.Offense == "Aggravated Assault"].min()
+        ),
+        "How many rows have an age under 16 and a count above 100?": (
+            (d.Age < 16) & (n > 100)
         ).sum(),
+        "What is the median of Count over the Crimes Against Society rows?": (
+            n[d.Category == "Crimes Against Society"].median()
+        ),
     }
 
 
-def _ask_bitcoin(d: Any) -> dict[str, object]:
+def _ask_apple(d: Any) -> dict[str, object]:
     when = pd.to_datetime(d.Date).dt
     year, month = when.year, when.month
     return {
-        "What was the average closing price in 2017?": d.Close[year == 2017].mean(),
-        "On what date was the volume highest? (YYYY-MM-DD)": _top(d.set_index("Date").Volume),
-        "On how many days in 2019 did bitcoin close above 10,000?": (
-            (year == 2019) & (d.Close > 10000)
+        "What was the mean daily volume in 2015?": d.Volume[year == 2015].mean(),
+        "On which date was the close lowest? (YYYY-MM-DD)": _top(-d.set_index("Date").Close),
+        "How many trading days were there in November 2014?": (
+            (year == 2014) & (month == 11)
         ).sum(),
-        "lowest low in 2018": d.Low[year == 2018].min(),
-        "Total volume traded in February 2015": d.Volume[(year == 2015) & (month == 2)].sum(),
-        "Name the month of 2016 with the highest average close.": _top(
-            d.Close[year == 2016].groupby(when.month_name()).mean()
+        "highest open in 2016": d.Open[year == 2016].max(),
+        "How many shares changed hands in total in August 2015?": (
+            d.Volume[(year == 2015) & (month == 8)].sum()
         ),
-        "Which 3 years had the largest total volume?": _top(d.Volume.groupby(year).sum(), 3),
-        "What was the opening price on 2020-03-12?": d.Open[d.Date == "2020-03-12"].item(),
-        "median high on sundays in 2019": (
-            d.High[(year == 2019) & (when.day_name() == "Sunday")].median()
+        "Which year had the highest average closing price?": _top(d.Close.groupby(year).mean()),
+        "What did the stock close at on 2016-06-24?": d.Close[d.Date == "2016-06-24"].item(),
+        "median close 2014": d.Close[year == 2014].median(),
+        "On what percentage of days was the volume above 50 million?": (
+            (d.Volume > 50e6).mean() * 100
         ),
-        "How many days had a close higher than the open?": (d.Close > d.Open).sum(),
+        "On how many days in 2016 was the low under 95?": ((year == 2016) & (d.Low < 95)).sum(),
     }
 
 
 def questions(frames: dict[str, pd.DataFrame]) -> list[tuple[str, str, object]]:
     """Return (file stem, question, answer as a plain JSON value) for each question."""
-    stems = ("appointments", "shipments", "loans", *PUBLIC)
-    askers = (_ask_clinic, _ask_haulier, _ask_library, _ask_credit, _ask_titanic, _ask_bitcoin)
+    stems = ("claims", "harvests", "repairs", "donations", *PUBLIC)
+    askers = (_ask_insurer, _ask_orchard, _ask_garage, _ask_charity, _ask_arrests, _ask_apple)
     return [
         (stem, question, answer.item() if isinstance(answer, np.generic) else answer)
         for stem, ask in zip(stems, askers, strict=True)
