@@ -327,7 +327,7 @@ class Workspace:
 
     def _close(self) -> None:
         self._is_closed = True
-        self._staging.close()
+        (self._ahead or self._staging).close()
         self._loader.close()
 
 

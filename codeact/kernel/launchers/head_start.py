@@ -1,6 +1,7 @@
 """A sandbox that boots while the host imports its libraries and reads the files."""
 
 import contextlib
+import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from codeact.core.errors import CodeactError
@@ -20,6 +21,7 @@ class HeadStart:
 
     def __init__(self, settings: Settings) -> None:
         self.staging = Staging()
+        self._closing = threading.Lock()
         self._notices: list[Notice | Progress] = []
         self._found: Launcher | CodeactError | None = None
         self._launch: Future[Sandbox | None] | None = None
@@ -59,6 +61,7 @@ class HeadStart:
         return sandbox
 
     def close(self) -> None:
-        with contextlib.closing(self.staging), self._thread:
+        """Remove the staging folder, but only once no sandbox is starting on it."""
+        with self._closing, contextlib.closing(self.staging), self._thread:
             if sandbox := self.sandbox():
                 sandbox.stop()

@@ -2,6 +2,7 @@
 
 import json
 import runpy
+import time
 from pathlib import Path
 
 import pytest
@@ -177,3 +178,23 @@ def test_an_open_rename_stays_open_on_resuming_until_it_is_matched(cli, ready, m
     assert done.returncode == 1 and "--match 'net sum=paid'" in done.stderr
     done = cli(*again, "--match", "net sum=paid", typed="Paid in all?")
     assert (done.returncode, done.stdout) == (0, "21.50\n"), done.stderr
+
+
+def test_a_refused_replay_keeps_the_inputs_until_its_sandbox_has_started(
+    asked, replay, forking_launcher, monkeypatch
+):
+    if not forking_launcher:
+        pytest.skip("needs bubblewrap")
+    asked(TOTAL, write("a.csv", 1))
+    Path("a.csv").unlink()
+    launch, found = forking_launcher.launch, []
+
+    def launch_late(inputs, memory):
+        time.sleep(0.5)
+        found.append(inputs.exists())
+        return launch(inputs, memory)
+
+    monkeypatch.setattr(forking_launcher, "launch", launch_late)
+    with pytest.raises(codeact.InputError, match=r"a\.csv"):
+        replay()
+    assert found == [True]
