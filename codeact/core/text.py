@@ -5,6 +5,7 @@ import json
 import os
 import re
 import textwrap
+import unicodedata
 from collections.abc import Iterable, Sequence, Sized
 from typing import IO
 
@@ -50,6 +51,10 @@ def plural(noun: str, items: Sized) -> str:
 def words(name: str) -> list[str]:
     """Return a name's words, which are the same for `orderDate`, `order_date` and `Order date`."""
     return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def without_accents(text: str) -> str:
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
 
 
 def closest(wanted: str, names: Iterable[str]) -> str | None:

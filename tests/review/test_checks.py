@@ -129,6 +129,7 @@ def test_a_doubt_stands_only_in_what_the_answer_rests_on(judge):
         ("How many cups of Vanilla Latte?", [], "Vanilla Latte"),
         ("how many chais sold?", ["(df.coffee_name == 'Chai').sum()"], "Chai"),
         ("how many lattes sold?", ["(df.coffee_name == 'latte').sum()"], None),
+        ("how many Lattés sold?", [], None),
         ("Wie viel Umsatz mit Milchkaffee?", [], None),
         ("Did Latte outsell Mocha in March?", [], None),
         ("how many of the most popular drink?", [], None),

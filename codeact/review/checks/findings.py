@@ -68,7 +68,9 @@ def _doubts(ledger: Ledger, places: Collection[CodeLine], answer: str) -> Iterat
                 yield from _hidden_tie(finding, "\n".join(code.values()), answer)
             elif finding.kind == "empty" and not missed and not _ABOUT_GAPS.search(line):
                 said = "A filter keeps no rows"
-                yield Doubt(f"{said}: {quoted(line, 120)}.", f"{said}.", kind=NOTHING)
+                yield Doubt(
+                    f"{said}: {quoted(finding.value or line, 120)}.", f"{said}.", kind=NOTHING
+                )
             elif finding.kind == "ungrouped" and _WITHIN_GROUPS.search(line):
                 yield from _lost_rows(finding) if _ADDS_UP.search(line) else ()
             elif finding.kind not in ("unfilled", "unmapped") or not _ABOUT_GAPS.search(entry.code):

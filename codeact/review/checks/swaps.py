@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from codeact.core.cell import Finding
-from codeact.core.text import quoted, words
+from codeact.core.text import quoted, without_accents, words
 from codeact.review.checks.doubts import Doubt
 from codeact.review.grounding import Entry, Ledger, Text, find_figures
 from codeact.review.grounding.labels import phrases
@@ -21,7 +21,7 @@ _NAME = re.compile(
     r"""(?<!\w)["“'‘]([^"“”'‘’\n]{2,40})["”'’](?!\w)"""
     r"|(?<=[\w,] )([A-Z][a-zà-ÿ]+(?: [A-Z][a-zà-ÿ]+)*)\b"
 )
-_ENDING = re.compile(r"(?<=\w{4})(ship|al|ing|ed|ly)$")
+_ENDING = re.compile(r"(?<=\w{4})(ship|al|ing|ed|ly|ren)$")
 _YEAR = re.compile(r"(?<![\w.])(?:19|20)\d\d(?!\w|\.\d)")
 
 
@@ -50,7 +50,8 @@ def _in_place_of(
     ledger: Ledger, finding: Finding, question: str, is_of_a_group: bool
 ) -> str | None:
     value = _stemmed(finding.value)
-    spans = [question[start:end] for start, end in phrases(question[:2000])]
+    asked = re.sub(r"(?i)\bhow many\b", "", question[:2000])  # "Many" is much like "Germany".
+    spans = [asked[start:end] for start, end in phrases(asked)]
     missed = [
         other.value
         for entry in ledger.current
@@ -119,8 +120,8 @@ def _is_known(ledger: Ledger, name: str) -> bool:
 
 
 def _stemmed(text: str) -> str:
-    """Return a text's words without their plural endings, and without "and", which may be "&"."""
-    said = (word for word in words(text) if word != "and")
+    """Return a text's words without accents or plural endings, and without "and", or "&"."""
+    said = (word for word in words(without_accents(text)) if word != "and")
     return " ".join(re.sub(r"(?<=\w\w)e?s$|(?<=\w\w)e$", "", word) for word in said)
 
 
