@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from codeact.agent.guidance.kinds import COUNTS
 from codeact.agent.guidance.mentions import plain_words
 from codeact.agent.guidance.question import Question
+from codeact.agent.guidance.trees import conditions_of
 from codeact.core.text import quoted, words
 from codeact.core.values import Value, to_json
 
 FINDS_NOTHING = "The query finds nothing."
 _QUANTITIES = {"quantity", "qty", "units"}
+_PERIODS = "(?i)year|yr|date|day|month|week|hour|time|season|jahr"
 _TIMES = "when|year|date|day|month|time|first|last|wann|datum|cuando|quando"
 
 
@@ -27,13 +28,14 @@ def wrong_kind(value: Value, tree: exp.Query, asked: Question) -> str | None:
     is_one = len(rows) == 1 and not (isinstance(plain, dict) and len(plain) > 1)
     if asked.kind == "yes or no" and not (is_one and any(map(_is_a_truth, _cells(rows[0])))):
         return "The question asks for a yes or a no, and the result is neither."
-    if asked.kind == "number" and not is_one:
-        return "The question asks for one number, and the result has several rows."
-    if asked.kind == "name" and all(_is_a_figure(part.unalias(), asked) for part in tree.selects):
+    if asked.kind in ("number", "choice") and not is_one:
+        return f"The question asks for one {asked.kind}, and the result has several rows."
+    if asked.kind in ("name", "choice") and all(
+        _is_a_figure(part.unalias(), asked) for part in tree.selects
+    ):
         return "The question asks which one it is, and the result is only its figure."
-    count = asked.says(rf"(?:the|top|which|\w+est) ([2-9]|1\d|{COUNTS}) (?!day|week|month|year)\w+")
-    if asked.kind == "list" and count and is_one:
-        return f"The question asks for {count[1]} rows, and the result has one."
+    if asked.count and is_one:
+        return f"The question asks for {asked.count} rows, and the result has one."
     return None
 
 
@@ -55,6 +57,9 @@ def slips(tree: exp.Query, asked: Question) -> Iterator[str]:
         is_quantity = isinstance(count.this, exp.Column) and _QUANTITIES & {*words(count.this.name)}
         if is_quantity and not asked.says("ha(?:s|ve) an?|with an?|missing"):
             yield f"The query counts the rows of {quoted(count.this.name)}. SUM would add it up."
+    cases = [case.this for part in tree.selects for case in part.find_all(exp.If)]
+    if any(test in cases for test in conditions_of(tree)):
+        yield "CASE tests only what WHERE already holds. Test the question's other condition."
     where, chosen = tree.args.get("where"), tree.selects[0].unalias()
     if asked.kind == "name" and where and len(tree.selects) == 1 and not where.find(exp.Or):
         for test in where.find_all(exp.EQ, exp.ILike):
@@ -76,5 +81,7 @@ def _is_a_truth(cell: object) -> bool:
 
 def _is_a_figure(part: exp.Expr, asked: Question) -> bool:
     if isinstance(part, exp.Min | exp.Max):
-        return not asked.says(rf"{_TIMES}|(?:what|which) \w+ (?:is|was) the \w+$")
+        is_dated = any(column.name in asked.dates for column in part.find_all(exp.Column))
+        is_a_time = asked.says(_TIMES) and (is_dated or re.search(_PERIODS, part.sql("duckdb")))
+        return not (is_a_time or asked.says(r"(?:what|which) \w+ (?:is|was) the \w+$"))
     return isinstance(part, exp.Count | exp.Sum | exp.Avg)

@@ -2,6 +2,8 @@
 
 from sqlglot import exp
 
+from codeact.agent.guidance import named_rows
+from codeact.agent.guidance.mentions import plain_words
 from codeact.agent.guidance.question import Question
 from codeact.agent.guidance.trees import aggregates_in, conditions_of
 
@@ -16,6 +18,44 @@ def lift_extremes(select: exp.Select, asked: Question) -> None:
         if isinstance(call, exp.Min | exp.Max):
             inner = exp.select(call.copy()).from_(source.this.copy()).where(*others)
             call.replace(inner.subquery())
+
+
+def narrow_extremes(select: exp.Select, asked: Question) -> None:
+    """Seek the extreme in `kind = 'oak' AND x = (SELECT MAX(x) FROM df)` among the oaks too."""
+    tests = conditions_of(select)
+    if asked.kind != "name" or select.args.get("joins") or asked.says("overall|all"):
+        return
+    others = [test.copy() for test in tests if not test.find(exp.Select, exp.Dot)]
+    for test in tests:
+        inner = test.expression.this if isinstance(test.expression, exp.Subquery) else None
+        if not (isinstance(test, exp.EQ) and isinstance(inner, exp.Select)):
+            continue
+        is_bare = {name for name, part in inner.args.items() if part} == {"expressions", "from_"}
+        is_alike = inner.args.get("from_") == select.args.get("from_")
+        if is_bare and is_alike and isinstance(inner.expressions[0], exp.Min | exp.Max):
+            inner.where(*others, copy=False)
+
+
+def go_to_related(select: exp.Select, asked: Question) -> None:
+    """Filter to the row after a named one, or to those like it, and not to the named row."""
+    rows = None if select.parent or select.args.get("joins") else named_rows.related(asked)
+    if not rows:
+        return
+
+    def takes_named_row(test: exp.Expr) -> bool:
+        if not isinstance(test, exp.EQ | exp.ILike | exp.GT | exp.LT):
+            return False
+        said = {*plain_words(test.expression.name)} if test.expression.is_string else set()
+        is_own = test.this.name.lower() == rows.start.column.lower()
+        return is_own and bool(said) and said <= {*plain_words(rows.start.values[0])}
+
+    if any(map(takes_named_row, conditions_of(select))):
+        # The model's other conditions were its own way to those rows, unless they name a value.
+        named = {value for one in asked.mentions for value in one.values} - {*rows.start.values}
+        kept = [test for test in conditions_of(select) if test.text("expression") in named]
+        for part in ("where", "order", "limit", "offset"):
+            select.set(part, None)
+        select.where(rows.condition, *kept, dialect="duckdb", copy=False)
 
 
 def group(select: exp.Select, asked: Question) -> None:
@@ -44,6 +84,19 @@ def count_rows(select: exp.Select, asked: Question) -> None:
                 call.set("this", exp.Star())
 
 
+def count_cases(select: exp.Select, asked: Question) -> None:
+    """Count the rows where a condition holds. COUNT would take a false or a 0 for a row too."""
+    for call in aggregates_in(select, select):
+        counted = call.this.expressions[:1] if isinstance(call.this, exp.Distinct) else [call.this]
+        match counted if isinstance(call, exp.Count) else []:
+            case [exp.Predicate() | exp.And() | exp.Or() as test]:
+                call.set("this", exp.case().when(test, "1"))
+            case [exp.Case() as flag] if [one.text("true") for one in flag.args["ifs"]] == ["1"]:
+                if flag.text("default") in ("", "0"):
+                    flag.set("default", None)
+                    call.set("this", flag)
+
+
 def name_groups(select: exp.Select, asked: Question) -> None:
     """Select the group, where the question asks which one and the query gives only its figure."""
     keys = select.args["group"].expressions if select.args.get("group") else []
@@ -57,18 +110,22 @@ def name_groups(select: exp.Select, asked: Question) -> None:
 
 
 def take_first(select: exp.Select, asked: Question) -> None:
-    """Keep the first row of a ranking, where the question asks which one is the most."""
-    is_for_one = asked.says(
-        r"^(?:which|what) \w*[^s ] (?:does|do|did|has|is|was|had) .*(?:most|least|\w+est)"
+    """Keep the first rows of a ranking, where the question asks which are the most."""
+    is_for_one = asked.kind == "choice" or asked.says(
+        r"^(?:(?:which|what) \w*[^s ] (?:does|do|did|has|is|was|had) .*|what (?:is|was|s) the )"
+        r"(?:most|least|\w+est)"
     )
     is_open = select.args.get("order") and not select.args.get("limit") and not select.parent
-    if is_for_one and is_open and not asked.says("each|per|every|by|at (?:least|most)"):
-        select.limit(1, copy=False)
+    if is_open and not asked.says("each|per|every|at (?:least|most)"):
+        if asked.count and asked.says(r"top|most|least|first|last|\w+est"):
+            select.limit(asked.count, copy=False)
+        elif is_for_one and not asked.says("by"):
+            select.limit(1, copy=False)
 
 
 def limit_to_whole(select: exp.Select, asked: Question) -> None:
     """Keep to the poetry, in an average that is to give "the percentage of poetry that ..."."""
-    whole, calls = asked.whole, aggregates_in(select, select)
+    whole, calls = named_rows.whole_of_share(asked), aggregates_in(select, select)
     if not whole or select.parent or any(map(select.args.get, ("where", "group", "joins"))):
         return
     used = {column.name.lower() for column in select.find_all(exp.Column)}
@@ -102,10 +159,13 @@ def join_truths(select: exp.Select, asked: Question) -> None:
 
 MENDS = {
     "a subquery for an extreme": lift_extremes,
+    "the rows of an extreme": narrow_extremes,
+    "the rows beside the named one": go_to_related,
     "the grouping": group,
     "a count of rows": count_rows,
+    "a count of cases": count_cases,
     "the group's name": name_groups,
-    "the first row": take_first,
+    "the first rows": take_first,
     "the whole of a share": limit_to_whole,
     "one truth for all rows": join_truths,
 }

@@ -8,13 +8,13 @@ from sqlglot import exp
 
 from codeact.agent.formats.actions import Code, Query
 from codeact.agent.formats.query import query_run_by
-from codeact.agent.guidance import checks, guesses, refusals
+from codeact.agent.guidance import advice, checks, guesses, refusals
 from codeact.agent.guidance.cells import cell_for
 from codeact.agent.guidance.guide import ColumnGuess, FilterGuess, Guide
 from codeact.agent.guidance.mending import Mender
 from codeact.agent.guidance.mentions import ValueIndex
 from codeact.agent.guidance.question import Question
-from codeact.agent.guidance.trees import parsed
+from codeact.agent.guidance.trees import parsed, statements
 from codeact.core.table.record import Table
 from codeact.core.text import closest, quoted
 from codeact.core.values import to_json
@@ -23,7 +23,6 @@ from codeact.review.checks import Doubt
 from codeact.review.reviewer import Outcome
 
 _UNKNOWN = re.compile(r'Referenced column "(.+?)" (?:was )?not found')
-_OPENINGS = {"yes or no": "```sql\nSELECT CASE WHEN", "program": "<execute_python>\n"}
 
 
 class Coach(Guide):
@@ -38,8 +37,7 @@ class Coach(Guide):
             Mender(tables, values, variables),
         )
         self._tables, self._shows_values = tables, values.shows_values
-        self.hint = self._asked.advice()
-        self.opening = _OPENINGS.get(self._asked.kind or "", "```sql\nSELECT")
+        self.hint, self.opening = advice.hint_for(self._asked), advice.opening_for(self._asked)
 
     def repair(self, plan: Code) -> tuple[Code, list[str]]:
         if not isinstance(plan, Query):
@@ -79,6 +77,8 @@ class Coach(Guide):
         return [Doubt(text, text) for text in found]
 
     def fault(self, outcome: Outcome) -> str | None:
+        if sum(isinstance(one, exp.Query) for one in statements(_query_of(outcome))) > 1:
+            return "It is several queries, and only the last gives a result."
         tree = _tree_of(outcome)
         return checks.wrong_kind(outcome.value, tree, self._asked) if tree else None
 
@@ -96,13 +96,17 @@ class Coach(Guide):
             return None
         if refusal := refusals.missing_column(tree, self._asked, self._tables):
             return refusal
-        is_about_rows = self._shows_values and self._asked.kind != "yes or no"
+        is_about_rows = self._shows_values and self._asked.kind not in ("yes or no", "choice")
         return refusals.missing_year(tree, self._asked, self._tables) if is_about_rows else None
 
 
+def _query_of(outcome: Outcome) -> str:
+    """Return the query behind an answer, or nothing."""
+    return (query_run_by(outcome.code) or "") if outcome.status == "answered" else ""
+
+
 def _tree_of(outcome: Outcome) -> exp.Query | None:
-    """Return the query behind an answer, if it has one."""
-    return parsed(query_run_by(outcome.code) or "") if outcome.status == "answered" else None
+    return parsed(_query_of(outcome))
 
 
 def _essence(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from codeact.agent.guidance.mentions import plain_words
 
-Kind = Literal["yes or no", "number", "name", "list", "chart", "file", "program"]
+Kind = Literal["yes or no", "number", "name", "choice", "list", "chart", "file", "program"]
 
 COUNTS = "two|three|four|five|six|seven|eight|nine|ten"
 _BEFORE = r"(?:(?:and|so|but|in|on|for|at|from|to|en|a|de|em|dans|an|bei|con) )?"
@@ -25,17 +25,24 @@ _OPENINGS: dict[Kind, str] = {
     "yes or no": r"is|are|was(?! ist| sind| war| wurde| kostet| hat)|were|does|did|has|have|had"
     r"|do(?! it\b| that\b| this\b| the same| an? )|(?:will|would|can|could)(?! you| i | we )"
     r"|ist|sind|gibt es|gab es|hat|haben|wurden?|est ce|y a t il|hay|hubo|existe|esiste|ci sono",
-    "list": r"list|top \d+|(?:what|which|who) (?:are|were)|nenne|liste|lista|quels|quelles|cuales"
+    "list": r"list|top \d+|(?:what|which|who) (?:are|were)(?! (?:the |our )?(?:total|average|mean))"
+    r"|nenne|liste|lista|quels|quelles|cuales"
     rf"|quali|quais|(?:which|what|name|give|provide)(?: the)? (?:\d\d?|{COUNTS})",
     "name": r"which|who|where|when (?:is|was|were|did|does|do)|wer|wann|welche[rs]?|qui|quien|chi"
-    r"|quem|cuando|what (?!(?:is|s|was|do|does|did|has|have|would|will|about|if)\b|percent|share"
-    r"|proportion|fraction|amount|number|\w+ (?:did|do|have) (?:we|i|they))\w+",
+    r"|quem|cuando|what (?!(?:is|s|are|was|were|do|does|did|has|have|would|will|about|if)\b"
+    r"|percent|share|proportion|fraction|amount|number"
+    r"|\w+ (?:did|do|have) (?:we|i|they))\w+",
 }
 _HOW_MANY = r"how (?:many|much)|wie ?viel\w*|combien|cuant[oa]s?|quant[oaie]s?"
 _SEVERAL = (
     r"each|per|by|every|\w+ly|vs|versus|and|compared|top|pro|je|und|par|chaque|et|por|cada|y|ogni"
 )
-_CHOICE = r" or (?!more|less|fewer|not|equal|above|below|over|under|after|before|\w+er\b)"
+_OPTIONS = r" or (?!more|less|fewer|not|equal|above|below|over|under|after|before|\w+er\b)"
+_MORE = (
+    r"more|less|fewer|better|worse|(?:high|low|larg|small|long|short|bigg|old|young|fast|slow"
+    r"|earli|lat|great|cheap|dear|heavi|busi|tall|new)er"
+)
+_MOST = r"first|last|most|least|best|worst|\w+est"
 
 
 def kind_of(question: str) -> Kind | None:
@@ -52,11 +59,21 @@ def kind_of(question: str) -> Kind | None:
             return None if re.search(rf"\b(?:{_SEVERAL})\b", text) else "number"
         for kind, pattern in _OPENINGS.items():
             if re.match(rf"{_BEFORE if kind != 'yes or no' else ''}(?:{pattern})\b", words):
-                return _yes_no_or_choice(text) if kind == "yes or no" else kind
+                return _or_choice(kind, question)
     return None
 
 
-def _yes_no_or_choice(text: str) -> Kind | None:
-    """A question such as "Is A or B larger?" may ask for a name."""
-    is_choice = re.search(_CHOICE, text) and not re.search(r"\b(?:there|any|all|if)\b", text)
-    return None if is_choice else "yes or no"
+def _or_choice(kind: Kind, question: str) -> Kind | None:
+    """Tell "Is A or B larger?" and "Which came first, A or B?" from the kinds that open so."""
+    text = " ".join(plain_words(question))
+    if kind == "list" or re.search(r"\b(?:any|all|if|each|every|per)\b", text):
+        return kind
+    if re.search(rf"\b(?:{_MORE}|above|over|before) or (?:{_MORE}|below|under|after)\b", text):
+        return "choice" if kind == "yes or no" else kind
+    if not re.search(_OPTIONS, text):
+        return kind
+    is_set_off = re.search(r"[,:?–—]\s[^,]+\sor\s[^,]+$", question)
+    ranks = f"{_MORE}|{_MOST}" if is_set_off or kind == "yes or no" else _MORE
+    if re.search(rf"\b(?:{ranks})\b", text) and not re.search(r"\b(?:than|at least)\b", text):
+        return "choice"
+    return None if kind == "yes or no" and not re.search(r"\bthere\b", text) else kind

@@ -8,13 +8,17 @@ from sqlglot import exp
 
 from codeact.agent.guidance import clauses
 from codeact.agent.guidance.mentions import ValueIndex, spelling
+from codeact.agent.guidance.numbers_in_text import are_numbers, number_in
 from codeact.agent.guidance.question import Question
-from codeact.agent.guidance.trees import aggregates_in, names_made, parsed
+from codeact.agent.guidance.trees import aggregates_in, names_made, parsed, sql_name
 from codeact.core.table.record import Table
 
 _QUOTED = r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|--[^\n]*"""
+_APOSTROPHE = re.compile(r"(?<=\w)'(?=\w)")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_LAST_DAY = re.compile(r"\d{4}-\d\d-31")
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.In)
+_BOUNDS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 _NAMING = ("monthname", "dayname")
 _RESERVED = re.compile(
     r"(?i)placing|group|order|from|to|end|desc|limit|table|column|default|check|primary|references"
@@ -31,6 +35,9 @@ class Mender:
         """`variables` names the frames that cells have made or changed, which are not known."""
         self._values, self._variables = values, {*map(str.lower, variables)}
         self._types = {field.name: field.type for table in tables for field in table.data.schema}
+        self._cells = {
+            name.lower(): table.data[name] for table in tables for name in table.data.column_names
+        }
         self._known = {"df", *self._variables, *(table.name.lower() for table in tables)}
         self._has_one_table = sum(not table.totals_of for table in tables) == 1
 
@@ -40,18 +47,17 @@ class Mender:
 
     def mended(self, query: str, asked: Question) -> tuple[str, list[str]]:
         """Return the query, and what was changed in it."""
-        quoted = self._with_quotes(query)
-        if tree := parsed(quoted):
-            done = ["the quotes"] if quoted != query else []
-        elif tree := parsed(query):
-            quoted, done = query, []
-        else:
+        readings = self._with_quotes(query), query, self._with_quotes(_APOSTROPHE.sub("''", query))
+        quoted = next(filter(parsed, readings), readings[0])
+        if not (tree := parsed(quoted)):
             return quoted, []
+        done = ["the quotes"] if quoted != query else []
         by_data: dict[str, Callable[[exp.Select, Question], None]] = {
             "a column's name": self._name_columns,
             "a value's spelling": self._spell_values,
             "whole days": self._compare_days,
             "a part of a date": self._take_parts_once,
+            "numbers in text": self._rank_by_number,
         }
         first = before = tree.sql("duckdb")
         for name, mend in {
@@ -69,13 +75,16 @@ class Mender:
 
     def _with_quotes(self, query: str) -> str:
         """Quote the names that SQL would misread, such as `Unit price`."""
-        query = re.sub(rf"{_QUOTED}|`([^`]+)`", lambda m: _name(m[1]) if m[1] else m[0], query)
-        odd = [name for name in self._types if name in query and self._needs_quotes(name)]
-        if not odd:
-            return query
-        names = "|".join(map(re.escape, sorted(odd, key=len, reverse=True)))
-        bare = rf"{_QUOTED}|(?<!\w)({names})(?![\w(])"
-        return re.sub(bare, lambda found: _name(found[1]) if found[1] else found[0], query)
+        query = re.sub(rf"{_QUOTED}|`([^`]+)`", lambda m: sql_name(m[1]) if m[1] else m[0], query)
+        odd = [name for name in self._types if self._needs_quotes(name)]
+        for name in sorted(odd, key=len, reverse=True):
+            spelt = re.escape(name).replace(r"\ \(", r" ?\(")
+            query = re.sub(
+                rf"{_QUOTED}|(?<!\w)({spelt})(?![\w(])",
+                lambda found: sql_name(name) if found[1] else found[0],  # noqa: B023
+                query,
+            )
+        return query
 
     def _needs_quotes(self, name: str) -> bool:
         """Whether a bare name is surely the column, and no number, sum or word of SQL."""
@@ -104,7 +113,8 @@ class Mender:
         for column in [*select.find_all(exp.Column)]:
             if column.name.lower() in known:
                 continue
-            alike = [name for name in self._types if spelling(name) == spelling(column.name)]
+            wanted = spelling(column.name).rstrip(":.?")
+            alike = [name for name in self._types if spelling(name).rstrip(":.?") == wanted]
             if len(alike) == 1:
                 column.set("this", exp.to_identifier(alike[0], quoted=True))
             elif self._values.spellings(self._compared(column), column.name):
@@ -123,6 +133,10 @@ class Mender:
 
     def _compare_days(self, select: exp.Select, asked: Question) -> None:
         """Compare times with a day by their own day. SQL would take the day for its midnight."""
+        for test in [*select.find_all(exp.LT)]:
+            # A period that the question gives by no day includes its last one.
+            if _LAST_DAY.fullmatch(test.expression.name) and not asked.says(r"31\w*|before"):
+                test.replace(exp.LTE(**test.args))
         for test in [*select.find_all(exp.EQ, exp.NEQ, exp.GT, exp.LTE, exp.Between, exp.In)]:
             kind = self._types.get(self._compared(test.this))
             bounds = [literal.name for literal in test.find_all(exp.Literal)]
@@ -138,6 +152,20 @@ class Mender:
             if is_named or (kind and pa.types.is_integer(kind) and isinstance(call, exp.Year)):
                 call.replace(call.this)
 
+    def _rank_by_number(self, select: exp.Select, asked: Question) -> None:
+        """Rank a column of texts such as "9 km" and "10 km (est.)" by their numbers."""
+        for column in [*select.find_all(exp.Column)]:
+            use, cells = column.parent, self._cells.get(column.name.lower())
+            is_bounded = isinstance(use, _BOUNDS) and use.this is column and _has_numbers(use)
+            is_ranked = is_bounded or isinstance(use, exp.Ordered | exp.Min | exp.Max)
+            if not (is_ranked and cells and are_numbers(cells)) or asked.says(r"alphabet\w*"):
+                continue
+            number = number_in(column)
+            if isinstance(use, exp.Min | exp.Max):
+                use.replace(exp.func(f"arg_{use.key}", column.copy(), number))
+            else:
+                column.replace(number)
+
     def _compared(self, node: exp.Expr) -> str:
         """Return the name of the column in the comparison that a node is part of, or nothing."""
         test = node.parent
@@ -146,5 +174,6 @@ class Mender:
         return next((name for name in self._types if name.lower() == test.this.name.lower()), "")
 
 
-def _name(name: str) -> str:
-    return exp.to_identifier(name, quoted=True).sql("duckdb")
+def _has_numbers(test: exp.Expr) -> bool:
+    bounds = [part for part in test.iter_expressions() if part is not test.this]
+    return all(part.is_number or (part.is_string and part.name.isdecimal()) for part in bounds)

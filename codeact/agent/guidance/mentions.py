@@ -1,8 +1,8 @@
 """Finds the values in the tables that a question speaks of, in whatever language it is asked."""
 
 import functools
+import itertools
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from codeact.core.table.facts import is_text
 from codeact.core.table.record import Table
+from codeact.core.text import without_accents
 
 MAX_MENTIONS = 5
 MAX_WORDS = 120
@@ -51,15 +52,12 @@ class _Value:
 
 def plain_words(text: str) -> list[str]:
     """Return a text's words, without case or accents. Each Chinese character counts as one."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return re.findall(
-        r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+", re.sub("[\u0300-\u036f]", "", letters)
-    )
+    return re.findall(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+", without_accents(text.casefold()))
 
 
 def spelling(text: str) -> str:
     """Return what texts share that differ only in case, accents, spaces or the kind of a dash."""
-    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
+    letters = without_accents(text.casefold())
     return re.sub(r"[\s_]", "", re.sub(r"(?<=\w)[-–—](?=\w)", "-", letters)).replace("’", "'")
 
 
@@ -99,8 +97,8 @@ class ValueIndex:
                 values = [v for v in values if " ".join(v.words) == words] or values
                 texts = tuple(dict.fromkeys(value.text for value in values))
                 mentions.append(Mention(words, values[0].table, column, texts, is_whole))
-        # One word inside a longer text is often there by chance, so it is the last resort.
-        sure = [mention for mention in mentions if mention.is_whole or " " in mention.words]
+        # One word inside a longer text is often there by chance, unless it is offered as a choice.
+        sure = [m for m in mentions if m.is_whole or " " in m.words or _is_offered(m.words, asked)]
         return (sure or mentions)[:MAX_MENTIONS]
 
     def spellings(self, column: str, text: str) -> list[str]:
@@ -114,13 +112,16 @@ class ValueIndex:
     def _is_telling(self, words: list[str], is_whole: bool, question: str, value: _Value) -> bool:
         """Whether words that match a value are more than the small words of any question."""
         own = [word for word in words if word not in FILLERS and not word.isdecimal()]
+        if value.text == value.column:
+            return False  # The header is repeated among the rows.
         if is_whole:
             # A code such as "IN" counts where the question has it in capitals too.
             is_code = value.text.isupper() and len(value.text) > 1 and value.text in question
             return bool(own) or len(words) > 1 or is_code
         own = [word for word in own if not any(are_alike(word, name) for name in self._names)]
         is_trimmed = words[0] not in FILLERS and words[-1] not in FILLERS
-        return is_trimmed and any(len(word) > STEM and word in value.words for word in own)
+        shortest = STEM - 1 if _is_offered(words[0], plain_words(question)) else STEM + 1
+        return is_trimmed and any(len(word) >= shortest and word in value.words for word in own)
 
     @functools.cached_property
     def _names(self) -> set[str]:
@@ -148,6 +149,10 @@ class ValueIndex:
                 )
                 if is_text(kind):
                     yield table, name, pc.unique(column[:MAX_ROWS].cast(kind)).drop_null()
+
+
+def _is_offered(word: str, asked: list[str]) -> bool:
+    return any({word, "or"} == {*pair} for pair in itertools.pairwise(asked))
 
 
 def _stem(word: str) -> str:

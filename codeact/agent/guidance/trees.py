@@ -5,12 +5,27 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 
-def parsed(query: str) -> exp.Query | None:
+def statements(query: str) -> list[exp.Expr]:
     try:
-        tree = sqlglot.parse_one(query, dialect="duckdb")
+        found = sqlglot.parse(query, dialect="duckdb")
     except (SqlglotError, RecursionError):
-        return None
-    return tree if isinstance(tree, exp.Query) and tree.selects else None
+        return []
+    return [one for one in found if one and not isinstance(one, exp.Semicolon)]
+
+
+def parsed(query: str) -> exp.Query | None:
+    match statements(query):
+        case [exp.Query() as tree] if tree.selects:
+            return tree
+    return None
+
+
+def sql_name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def sql_text(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
 
 
 def aggregates_in(part: exp.Expr, select: exp.Expr) -> list[exp.AggFunc]:

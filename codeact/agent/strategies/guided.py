@@ -8,11 +8,12 @@ from codeact.agent.formats.actions import Action, Query
 from codeact.agent.run import Attempt, Label, LimitReached, OutOfBudget, Run, loop
 from codeact.agent.strategies.agreement import agree, summary
 from codeact.agent.strategies.guesses import check_column, check_filter
-from codeact.core.values import to_json
+from codeact.core.values import leaves, to_json
 from codeact.models.reply import Reply, Turning
 
 ATTEMPTS = 3
 MAX_ERROR_CHARS = 200
+MAX_COMPARED = 50
 DOUBT = 0.4
 """A reply's other turnings are followed while the chances of those left add up to this."""
 
@@ -110,6 +111,10 @@ async def _seek_other_answers(chosen: _Try, made: int) -> None:
 def _agree(chosen: Attempt, other: Attempt) -> bool:
     """Whether another answer is the same, or is no rival: a refusal, or one that is in doubt."""
     if other.status != "answered" or other.warnings or agree(chosen, other):
+        return True
+    # The same few values may come in another order, or one of them many times.
+    mine, theirs = (sorted(leaves(one.outcome.value, MAX_COMPARED)) for one in (chosen, other))
+    if len(mine) < MAX_COMPARED and (mine == theirs or len({*mine, *theirs}) == 1):
         return True
     # One row may come with further columns, as a winner does with its score.
     values = [to_json(attempt.outcome.value, 2) for attempt in (chosen, other)]

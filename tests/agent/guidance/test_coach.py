@@ -27,8 +27,12 @@ JOBS = pd.DataFrame(
     ],
     columns=["Date", "species", "Yard name", "grade", "Fee (EUR)", "Placing", "season"],
 ).astype({"Date": "datetime64[us]"})
+JOBS["trip"] = ["9 km", "10 km (est.)", "driver's own", "1,200 km", "8.5 km", "40 km"]
+JOBS["load"] = ["9 kg", "300 g", "2 kg", "40 g", "1 kg", "5 kg"]
 TABLES = read_tables([], {"jobs": JOBS}, ReadOptions())
 FEE = '"Fee (EUR)"'
+SPECIES = "SELECT species FROM df"
+BY_SPECIES = f"{SPECIES} GROUP BY species"
 
 
 def coach(question, shows_values=True):
@@ -42,6 +46,7 @@ def cell(question, written):
 def rows(question, written):
     with duckdb.connect() as connection:
         connection.register("df", JOBS)
+        connection.register("numbered", JOBS.assign(rowid=JOBS.index))
         return connection.sql(query_run_by(cell(question, written))).fetchall()
 
 
@@ -60,7 +65,11 @@ def truth(condition, rest=""):
         ("file", ["Save the oaks as a CSV file", "Sort it and export it to Excel"]),
         ("program", ["Run a regression of fee on season"]),
         (None, ["Was ist der Umsatz?", "Can I see fees by yard?", "Do a breakdown by yard"]),
-        (None, ["How many in 2023 vs 2024?", "How many per yard?", "Is oak or fern dearer?"]),
+        ("choice", ["Is oak or fern dearer?", "Which came first, oak or fern?"]),
+        ("choice", ["Were more jobs done in 2023 or 2024?", "Is oak more or less than fern?"]),
+        ("name", ["Which yard took the most oak or fern?", "Who paid 9 or more?"]),
+        ("yes or no", ["Is there an oak or a fern?", "Did any yard take more oak or fern?"]),
+        (None, ["How many in 2023 vs 2024?", "How many per yard?", "What are the total fees?"]),
         (None, ["What revenue did we make?", "When it is oak, what is the fee?", "費用はいくら"]),
         (None, ["Plot size average?", "What is the download count per file?"]),
     ],
@@ -99,6 +108,23 @@ def test_values_are_found_however_they_are_typed(question, said):
         ("Which yard has the highest fee?", f"SELECT grade FROM df ORDER BY {FEE} DESC", "A-"),
         ("What share of jobs in Elm Park was placed?", "SELECT 3 * AVG(Placing) FROM df", 2),
         ("What share of oaks was placed?", "SELECT AVG(Placing) FROM df", 0.5),
+        ("?", "SELECT MAX(Fee(EUR)) FROM df; -- the top fee", 120),
+        ("?", "SELECT COUNT(*) FROM df WHERE Date >= '2024-01-01' AND Date < '2024-01-31'", 2),
+        ("?", "SELECT COUNT(CASE WHEN species = 'Oak' THEN 1 ELSE 0 END) FROM df", 2),
+        ("?", "SELECT COUNT(DISTINCT species = 'Fern') FROM df", 3),
+        ("What is the commonest species?", f"{BY_SPECIES} ORDER BY COUNT(*) DESC", "Fern"),
+        ("Is oak or fern dearer?", f"{BY_SPECIES} ORDER BY AVG({FEE}) DESC", "Oak"),
+        ("Which came after the red rose?", f"{SPECIES} WHERE species > 'Red Rose'", "Fern"),
+        ("What came before the red rose?", f"{SPECIES} WHERE species = 'Red Rose' OFFSET 1", "Oak"),
+        (
+            "Which fern cost most?",
+            f"SELECT grade FROM df WHERE species = 'Fern' AND {FEE} = (SELECT MAX({FEE}) FROM df)",
+            "A-",
+        ),
+        ("Which is farthest?", f"{SPECIES} ORDER BY trip DESC LIMIT 1", "Red Rose"),
+        ("?", "SELECT MAX(trip) FROM df", "1,200 km"),
+        ("?", "SELECT COUNT(*) FROM df WHERE trip > '9'", 3),
+        ("?", "SELECT COUNT(*) FROM df WHERE trip <> 'driver's own' AND trip < 10", 2),
         ("Is any fee over 100?", truth(f"{FEE} > 100"), True),
         ("Is there a fee over 900?", truth(f"{FEE} > 900", f"WHERE {FEE} > 900"), False),
         ("Are all fees over 9?", truth(f"{FEE} > 9"), False),
@@ -130,6 +156,11 @@ def test_a_slip_with_one_meaning_is_mended(question, written, result):
         ("Revenue?", "WITH t(revenue) AS (SELECT season FROM df) SELECT revenue FROM t"),
         ("?", "SELECT season FROM df UNION SELECT 1"),
         ("?", "DESCRIBE df"),
+        ("?", f"{SPECIES} ORDER BY load"),
+        ("?", "SELECT COUNT(DISTINCT CASE WHEN Placing2 = 1 THEN species END) FROM df"),
+        ("Jobs before 31 January?", "SELECT COUNT(*) FROM df WHERE Date < '2024-01-31'"),
+        ("Which jobs came after the red rose?", f"{SPECIES} WHERE species > 'Red Rose'"),
+        ("Rank them by fee", f"{SPECIES} ORDER BY {FEE} DESC"),
     ],
 )
 def test_any_other_query_is_left_as_it_is(question, written):
@@ -141,7 +172,8 @@ def test_any_other_query_is_left_as_it_is(question, written):
     [
         ("What came after the red rose?", "rowid = (SELECT MIN(rowid) + 1 FROM df WHERE"),
         ("Who has the same grade as oak?", "AND \"species\" <> 'Oak'"),
-        ("Is oak or fern planted more?", "IN ('Oak', 'Fern')"),
+        ("Is oak or fern planted more?", "IN ('Oak', 'Fern'), with GROUP BY"),
+        ("Which cost more, rose or oak?", "IN ('Red Rose', 'Oak')"),
         ("What is the highest fee after the red rose?", None),
         ("Fees for oak or fern", None),
     ],
@@ -149,6 +181,18 @@ def test_any_other_query_is_left_as_it_is(question, written):
 def test_a_hard_kind_of_question_gets_its_filter_worked_out(question, said):
     hint = coach(question).hint
     assert said in hint if said else "WHERE" not in hint
+
+
+def test_a_choice_is_begun_for_the_model_and_a_hint_names_the_dates():
+    assert coach("Is oak or fern dearer?").opening.endswith("""IN ('Oak', 'Fern')""")
+    assert coach("Was 2023 or 2024 busier?").opening.endswith("CASE WHEN")
+    assert coach("Jobs on a Monday").hint == 'dayname("Date") names a weekday.'
+
+
+def test_a_list_is_cut_to_its_length_and_like_rows_leave_out_the_named_one():
+    top = rows("List the two highest fees", f"SELECT {FEE} FROM df ORDER BY 1 DESC")
+    like = rows("Who has the same season as red rose?", f"{SPECIES} WHERE species = 'Red Rose'")
+    assert top == [(120,), (90,)] and {*like} == {("Oak",), ("Fern",)}
 
 
 def test_only_turnings_that_change_the_meaning_are_followed():
@@ -187,8 +231,10 @@ _PIECES = (
     "SELECT|FROM df|WHERE|GROUP BY|ORDER BY|LIMIT 1|FETCH FIRST 1 ROWS ONLY|HAVING|UNION SELECT|AND"
     "|(|)|,|*|=|>|1|'Oak'|'2024-01-01'|species|Date|rowid|COUNT(*)|COUNT(DISTINCT)|MAX(season)|ALL"
     "|year()|CASE WHEN|THEN TRUE ELSE FALSE END|OVER ()|AS x|IN|BETWEEN|LIKE|JOIN df|SUM()"
+    "|trip|<|;|(SELECT MAX(trip) FROM df)|species = 'Oak'|COUNT(|DISTINCT"
 )
 _QUESTIONS = ("Which is any?", "Is there any in 2019?", "Plot it", "What total tip is there?")
+_QUESTIONS += ("Which came after the oak?", "Is oak or fern dearer?", "List the top 2")
 
 
 @given(st.sampled_from(_QUESTIONS), st.lists(st.sampled_from(_PIECES.split("|")), max_size=9))

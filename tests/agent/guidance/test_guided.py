@@ -90,6 +90,9 @@ def test_a_doubt_that_stays_is_a_warning(ask, model):
         ("Is any drink dearer than 3?", "SELECT COUNT(*) FROM df WHERE paid > 3", "a yes or a no"),
         ("Which drink is dearest?", "SELECT MAX(paid) FROM df", "only its figure"),
         ("How many cards are there?", "SELECT card FROM df", "several rows"),
+        ("What date was dearest?", "SELECT MAX(paid) FROM df", "only its figure"),
+        ("Is tea or mocha dearer?", "SELECT drink FROM df", "several rows"),
+        ("Takings, and their count", f"{ALL}; SELECT COUNT(*) FROM df", "several queries"),
         ("Sum what cost over 9", f"{ALL} WHERE paid > 9", "finds nothing"),
     ],
 )
@@ -109,7 +112,22 @@ def test_an_error_goes_back_in_few_words_and_ends_after_three_attempts(ask, mode
 def test_a_count_of_nothing_is_warned_of_and_not_bent(ask, model):
     model.says(query("SELECT COUNT(*) FROM df WHERE paid > 90"))
     answer = ask("How many cost over 90?", guide=True)
-    assert (answer.value, answer.usage.calls) == (0, 1) and "keeps no rows" in answer.warnings[0]
+    assert (answer.value, answer.usage.calls) == (0, 1)
+    assert answer.warnings == ['A filter keeps no rows: "WHERE paid > 90".']
+
+
+def test_a_share_that_must_be_the_whole_is_sent_back(ask, model):
+    share = "SELECT AVG(CASE WHEN {} THEN 1 ELSE 0 END) FROM df WHERE drink = 'Latte'"
+    model.says(query(share.format("drink = 'Latte'")), query(share.format("paid > 3.6")))
+    assert ask("What share of lattes cost over 3.6?", guide=True).value == 0.5
+    assert "WHERE already holds" in model.heard()
+
+
+def test_numbers_in_text_are_ranked_as_numbers_and_open_to_their_rows(cli, ready, model, tmp_path):
+    (tmp_path / "trips.csv").write_text("town,trip\nAsh,9 km\nElm,10 km (est.)\nOak,8 km [1]\n")
+    model.says(query("SELECT town FROM df WHERE trip = (SELECT MAX(trip) FROM df)"))
+    result = json.loads(cli("ask", "Which is farthest?", "trips.csv", "--guide", "--json").stdout)
+    assert result["value"] == "Elm" and result["citations"][0]["rows"][0]["lines"] == [3]
 
 
 @pytest.mark.parametrize(
