@@ -30,7 +30,7 @@ def check_filters(scope: Scope, result: pd.DataFrame | None) -> None:
     if has_rows or scope.has_rows(scope.from_clause(), scope.all_of(conditions)):
         clear("empty", "where")
     else:
-        report("empty", "where", {"value": text(scope.sql(select.args["where"]))}.copy)
+        report("empty", "where", lambda: {"value": text(scope.sql(select.args["where"]))})
 
 
 def _may_find_nothing(select: Any) -> bool:

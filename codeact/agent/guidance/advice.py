@@ -18,8 +18,8 @@ def hint_for(asked: Question) -> str:
 def opening_for(asked: Question) -> str:
     if asked.kind == "program":
         return "<execute_python>\n"
-    if choice := named_rows.start_of_choice(asked):
-        return f"```sql\n{choice[0]}"
+    if choice := named_rows.choice(asked):
+        return f"```sql\n{choice.start}"
     return "```sql\nSELECT CASE WHEN" if asked.kind in ("yes or no", "choice") else "```sql\nSELECT"
 
 
@@ -28,8 +28,8 @@ def _on_rows(asked: Question) -> str:
         return f"The whole is WHERE {sql_name(whole.column)} = {sql_text(whole.values[0])}."
     if rows := named_rows.related(asked):
         return f"Use WHERE {rows.condition}."
-    if choice := named_rows.start_of_choice(asked):
-        return f"Use {choice[0]}, with {choice[1]}."
+    if choice := named_rows.choice(asked):
+        return f"Use {choice.start}, with {choice.lacking}."
     return "Compare two subqueries." if asked.kind == "choice" else ""
 
 

@@ -29,7 +29,8 @@ def wrong_kind(value: Value, tree: exp.Query, asked: Question) -> str | None:
     if asked.kind == "yes or no" and not (is_one and any(map(_is_a_truth, _cells(rows[0])))):
         return "The question asks for a yes or a no, and the result is neither."
     if asked.kind in ("number", "choice") and not is_one:
-        return f"The question asks for one {asked.kind}, and the result has several rows."
+        wanted = "one number" if asked.kind == "number" else "one of its options"
+        return f"The question asks for {wanted}, and the result has several rows."
     if asked.kind in ("name", "choice") and all(
         _is_a_figure(part.unalias(), asked) for part in tree.selects
     ):

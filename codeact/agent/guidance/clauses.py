@@ -3,6 +3,7 @@
 from sqlglot import exp
 
 from codeact.agent.guidance import named_rows
+from codeact.agent.guidance.kinds import MOST
 from codeact.agent.guidance.mentions import plain_words
 from codeact.agent.guidance.question import Question
 from codeact.agent.guidance.trees import aggregates_in, conditions_of
@@ -20,42 +21,20 @@ def lift_extremes(select: exp.Select, asked: Question) -> None:
             call.replace(inner.subquery())
 
 
-def narrow_extremes(select: exp.Select, asked: Question) -> None:
-    """Seek the extreme in `kind = 'oak' AND x = (SELECT MAX(x) FROM df)` among the oaks too."""
-    tests = conditions_of(select)
-    if asked.kind != "name" or select.args.get("joins") or asked.says("overall|all"):
-        return
-    others = [test.copy() for test in tests if not test.find(exp.Select, exp.Dot)]
-    for test in tests:
-        inner = test.expression.this if isinstance(test.expression, exp.Subquery) else None
-        if not (isinstance(test, exp.EQ) and isinstance(inner, exp.Select)):
-            continue
-        is_bare = {name for name, part in inner.args.items() if part} == {"expressions", "from_"}
-        is_alike = inner.args.get("from_") == select.args.get("from_")
-        if is_bare and is_alike and isinstance(inner.expressions[0], exp.Min | exp.Max):
-            inner.where(*others, copy=False)
-
-
 def go_to_related(select: exp.Select, asked: Question) -> None:
     """Filter to the row after a named one, or to those like it, and not to the named row."""
     rows = None if select.parent or select.args.get("joins") else named_rows.related(asked)
-    if not rows:
+    if not rows or any(part.find(exp.Select) for part in select.expressions):
         return
 
-    def takes_named_row(test: exp.Expr) -> bool:
+    for test in conditions_of(select):
         if not isinstance(test, exp.EQ | exp.ILike | exp.GT | exp.LT):
-            return False
+            continue
         said = {*plain_words(test.expression.name)} if test.expression.is_string else set()
-        is_own = test.this.name.lower() == rows.start.column.lower()
-        return is_own and bool(said) and said <= {*plain_words(rows.start.values[0])}
-
-    if any(map(takes_named_row, conditions_of(select))):
-        # The model's other conditions were its own way to those rows, unless they name a value.
-        named = {value for one in asked.mentions for value in one.values} - {*rows.start.values}
-        kept = [test for test in conditions_of(select) if test.text("expression") in named]
-        for part in ("where", "order", "limit", "offset"):
-            select.set(part, None)
-        select.where(rows.condition, *kept, dialect="duckdb", copy=False)
+        is_named = said and said <= {*plain_words(rows.start.values[0])}
+        if is_named and test.this.name.lower() == rows.start.column.lower():
+            test.replace(exp.condition(rows.condition, dialect="duckdb"))
+            select.set("offset", None)
 
 
 def group(select: exp.Select, asked: Question) -> None:
@@ -111,16 +90,17 @@ def name_groups(select: exp.Select, asked: Question) -> None:
 
 def take_first(select: exp.Select, asked: Question) -> None:
     """Keep the first rows of a ranking, where the question asks which are the most."""
-    is_for_one = asked.kind == "choice" or asked.says(
-        r"^(?:(?:which|what) \w*[^s ] (?:does|do|did|has|is|was|had) .*|what (?:is|was|s) the )"
-        r"(?:most|least|\w+est)"
+    is_open = select.args.get("order") and not select.find(exp.Limit) and not select.parent
+    if not is_open or asked.says("each|per|every|and|at (?:least|most)"):
+        return
+    is_for_one = asked.says(
+        rf"^(?:which|what) \w*[^s ] (?:does|do|did|has|is|was|had) .*(?:{MOST})"
+        r"|^what (?:is|was|s) the (?:most|least)"
     )
-    is_open = select.args.get("order") and not select.args.get("limit") and not select.parent
-    if is_open and not asked.says("each|per|every|at (?:least|most)"):
-        if asked.count and asked.says(r"top|most|least|first|last|\w+est"):
-            select.limit(asked.count, copy=False)
-        elif is_for_one and not asked.says("by"):
-            select.limit(1, copy=False)
+    if asked.count and asked.says(rf"top|first|last|{MOST}"):
+        select.limit(asked.count, copy=False)
+    elif asked.kind == "choice" or (is_for_one and not asked.says("by")):
+        select.limit(1, copy=False)
 
 
 def limit_to_whole(select: exp.Select, asked: Question) -> None:
@@ -159,7 +139,6 @@ def join_truths(select: exp.Select, asked: Question) -> None:
 
 MENDS = {
     "a subquery for an extreme": lift_extremes,
-    "the rows of an extreme": narrow_extremes,
     "the rows beside the named one": go_to_related,
     "the grouping": group,
     "a count of rows": count_rows,

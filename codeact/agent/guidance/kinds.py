@@ -38,11 +38,12 @@ _SEVERAL = (
     r"each|per|by|every|\w+ly|vs|versus|and|compared|top|pro|je|und|par|chaque|et|por|cada|y|ogni"
 )
 _OPTIONS = r" or (?!more|less|fewer|not|equal|above|below|over|under|after|before|\w+er\b)"
-_MORE = (
-    r"more|less|fewer|better|worse|(?:high|low|larg|small|long|short|bigg|old|young|fast|slow"
-    r"|earli|lat|great|cheap|dear|heavi|busi|tall|new)er"
+_DEGREES = (
+    "high|low|larg|small|long|short|bigg|old|young|fast|slow|earli|lat|great|cheap|dear|heavi|busi"
+    "|tall|new|few|light|strong|weak|near|clos|quick"
 )
-_MOST = r"first|last|most|least|best|worst|\w+est"
+_MORE = rf"more|less|better|worse|(?:{_DEGREES})er"
+MOST = rf"most|least|best|worst|(?:{_DEGREES})est"
 
 
 def kind_of(question: str) -> Kind | None:
@@ -66,14 +67,15 @@ def kind_of(question: str) -> Kind | None:
 def _or_choice(kind: Kind, question: str) -> Kind | None:
     """Tell "Is A or B larger?" and "Which came first, A or B?" from the kinds that open so."""
     text = " ".join(plain_words(question))
-    if kind == "list" or re.search(r"\b(?:any|all|if|each|every|per)\b", text):
+    if kind == "list" or re.search(r"\b(?:any|all|if|each|every|per|there)\b", text):
         return kind
     if re.search(rf"\b(?:{_MORE}|above|over|before) or (?:{_MORE}|below|under|after)\b", text):
         return "choice" if kind == "yes or no" else kind
-    if not re.search(_OPTIONS, text):
-        return kind
     is_set_off = re.search(r"[,:?–—]\s[^,]+\sor\s[^,]+$", question)
-    ranks = f"{_MORE}|{_MOST}" if is_set_off or kind == "yes or no" else _MORE
-    if re.search(rf"\b(?:{ranks})\b", text) and not re.search(r"\b(?:than|at least)\b", text):
+    if not re.search(_OPTIONS, text) or not (is_set_off or kind == "yes or no"):
+        return kind
+    ranks = f"{_MORE}|{MOST}|first|last" if is_set_off else _MORE
+    is_bounded = re.search(r"\b(?:than|at least|at most)\b", text)
+    if re.search(rf"(?<!\bor )\b(?:{ranks})\b", text) and not is_bounded:
         return "choice"
-    return None if kind == "yes or no" and not re.search(r"\bthere\b", text) else kind
+    return None if kind == "yes or no" else kind

@@ -35,9 +35,6 @@ class Mender:
         """`variables` names the frames that cells have made or changed, which are not known."""
         self._values, self._variables = values, {*map(str.lower, variables)}
         self._types = {field.name: field.type for table in tables for field in table.data.schema}
-        self._cells = {
-            name.lower(): table.data[name] for table in tables for name in table.data.column_names
-        }
         self._known = {"df", *self._variables, *(table.name.lower() for table in tables)}
         self._has_one_table = sum(not table.totals_of for table in tables) == 1
 
@@ -57,13 +54,13 @@ class Mender:
             "a value's spelling": self._spell_values,
             "whole days": self._compare_days,
             "a part of a date": self._take_parts_once,
-            "numbers in text": self._rank_by_number,
         }
         first = before = tree.sql("duckdb")
         for name, mend in {
             "the table's name": self._name_table,
             **by_data,
             **clauses.MENDS,
+            "numbers in text": self._rank_by_number,
         }.items():
             if name not in by_data or self.knows(tree):
                 for select in [*tree.find_all(exp.Select)]:
@@ -133,9 +130,10 @@ class Mender:
 
     def _compare_days(self, select: exp.Select, asked: Question) -> None:
         """Compare times with a day by their own day. SQL would take the day for its midnight."""
-        for test in [*select.find_all(exp.LT)]:
-            # A period that the question gives by no day includes its last one.
-            if _LAST_DAY.fullmatch(test.expression.name) and not asked.says(r"31\w*|before"):
+        # A period that the question gives without any day includes its last one.
+        names_a_day = asked.says(r"\d\d?(?:st|nd|rd|th)?|days?|before|prior|until")
+        for test in [] if names_a_day else [*select.find_all(exp.LT)]:
+            if _LAST_DAY.fullmatch(test.expression.name):
                 test.replace(exp.LTE(**test.args))
         for test in [*select.find_all(exp.EQ, exp.NEQ, exp.GT, exp.LTE, exp.Between, exp.In)]:
             kind = self._types.get(self._compared(test.this))
@@ -154,17 +152,22 @@ class Mender:
 
     def _rank_by_number(self, select: exp.Select, asked: Question) -> None:
         """Rank a column of texts such as "9 km" and "10 km (est.)" by their numbers."""
+        if not self._has_one_table or not self.knows(select) or asked.says(r"alphabet\w*"):
+            return
+        columns = {name.lower(): name for name in asked.table.data.column_names}
         for column in [*select.find_all(exp.Column)]:
-            use, cells = column.parent, self._cells.get(column.name.lower())
+            use, name = column.parent, column.name.lower()
             is_bounded = isinstance(use, _BOUNDS) and use.this is column and _has_numbers(use)
             is_ranked = is_bounded or isinstance(use, exp.Ordered | exp.Min | exp.Max)
-            if not (is_ranked and cells and are_numbers(cells)) or asked.says(r"alphabet\w*"):
+            is_own = name in columns and name not in names_made(select.root())
+            if not (is_ranked and is_own and are_numbers(asked.table.data[columns[name]])):
                 continue
-            number = number_in(column)
-            if isinstance(use, exp.Min | exp.Max):
-                use.replace(exp.func(f"arg_{use.key}", column.copy(), number))
+            # A lone extreme stays the cell's own text, by which an outer query finds its row.
+            is_lone = column.parent_select and not column.parent_select.args.get("group")
+            if isinstance(use, exp.Min | exp.Max) and is_lone:
+                use.replace(exp.func(f"arg_{use.key}", column.copy(), number_in(column)))
             else:
-                column.replace(number)
+                column.replace(number_in(column))
 
     def _compared(self, node: exp.Expr) -> str:
         """Return the name of the column in the comparison that a node is part of, or nothing."""

@@ -3,7 +3,6 @@
 A small model takes any named value for a filter, also where the question is about other rows.
 """
 
-import itertools
 from dataclasses import dataclass
 
 import pyarrow.compute as pc
@@ -13,11 +12,12 @@ from codeact.agent.guidance.question import Question
 from codeact.agent.guidance.trees import sql_name, sql_text
 from codeact.core.table.facts import TEXT
 
-_OF_A_RANGE = (
-    r"\w+est|most|total|average|sum|times|days?|rows|all|every\w*"
-    r"|^(?:which|what) (?!was|comes|does|has)\w+[^s]s"
+_NEXT_TO = (
+    r"(?:is|was|comes|came|listed|immediately|right|directly|just|(?:next|previous)(?: \w+){0,3})"
+    r" (after|below|before|above)"
 )
-"""With these words, the value that follows "after" is the limit of a range of rows."""
+_OF_SEVERAL = r"^(?:which|what) (?!was|comes|does|has)\w+[^s]s"
+"""A plural after "which" asks for all the rows on one side, and not for the next."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,14 @@ class Related:
 
     start: Mention
     condition: str
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The start of the query for "which has more, A or B?", and the clauses that it lacks."""
+
+    start: str
+    lacking: str
 
 
 def whole_of_share(asked: Question) -> Mention | None:
@@ -42,40 +50,49 @@ def whole_of_share(asked: Question) -> Mention | None:
 
 
 def related(asked: Question) -> Related | None:
-    if asked.kind in ("yes or no", "choice"):
-        return None
-    for mention in _single_values(asked):
+    for mention in _single_values(asked) if asked.kind in ("name", None) else ():
         column, value = sql_name(mention.column), sql_text(mention.values[0])
-        named = rf"(?:the |\w\w )?{mention.words}"
-        if found := asked.says(rf"(after|following|below|before|previous to|above) {named}"):
-            if asked.kind in ("number", "list") or asked.says(_OF_A_RANGE):
-                return None
-            step = "+" if found[1] in ("after", "following", "below") else "-"
+        named = rf"(?:the |\w\w )?{mention.words}(?! s\b)"
+        found = asked.says(rf"{_NEXT_TO} {named}")
+        if found and _rows_with(mention) == 1 and not asked.says(_OF_SEVERAL) and _is_sorted(asked):
+            step = "+" if found[1] in ("after", "below") else "-"
             row = f"SELECT MIN(rowid) {step} 1 FROM df WHERE {column} = {value}"
             return Related(mention, f"rowid = ({row})")
-        found = asked.says(rf"same ((?:\w+ ){{1,7}})as {named}")
-        if found and (shared := _column_named(found[1].split(), mention)):
+        found = asked.says(rf"same ((?:(?!and )\w+ ){{1,7}})as {named}")
+        if found and asked.kind and (shared := _column_named(found[1].split(), mention)):
             its = f"SELECT {shared} FROM df WHERE {column} = {value}"
             return Related(mention, f"{shared} IN ({its}) AND {column} <> {value}")
     return None
 
 
-def start_of_choice(asked: Question) -> tuple[str, str] | None:
-    """Return the start of the query for "which has more, A or B?", and what it still lacks."""
-    for one, other in itertools.permutations(_single_values(asked), 2):
-        is_offered = asked.says(rf"{one.words} or (?:\w+ ){{0,2}}{other.words}")
-        if asked.kind == "choice" and one.column == other.column and is_offered:
-            column, values = sql_name(one.column), (one.values[0], other.values[0])
-            cells = one.table.data[one.column].cast(TEXT)
-            is_repeated = any(pc.sum(pc.equal(cells, value)).as_py() > 1 for value in values)
-            grouping = f"GROUP BY {column}, " if is_repeated else ""
-            both = f"{column} IN ({', '.join(map(sql_text, values))})"
-            return f"SELECT {column} FROM df WHERE {both}", f"{grouping}ORDER BY and LIMIT 1"
+def choice(asked: Question) -> Choice | None:
+    named = _single_values(asked) if asked.kind == "choice" else []
+    for last in (one for one in named if asked.says(rf"or (?:\w+ ){{0,2}}{one.words}")):
+        offered = [one for one in named if one.column == last.column]
+        if len(offered) > 1:
+            column = sql_name(last.column)
+            values = ", ".join(sorted(sql_text(one.values[0]) for one in offered))
+            grouping = f"GROUP BY {column}, " if max(map(_rows_with, offered)) > 1 else ""
+            start = f"SELECT {column} FROM df WHERE {column} IN ({values})"
+            return Choice(start, f"{grouping}ORDER BY and LIMIT 1")
     return None
 
 
 def _single_values(asked: Question) -> list[Mention]:
     return [one for one in asked.mentions if one.table is asked.table and len(one.values) == 1]
+
+
+def _rows_with(mention: Mention) -> int:
+    cells = mention.table.data[mention.column].cast(TEXT)
+    return int(pc.sum(pc.equal(cells, mention.values[0])).as_py())
+
+
+def _is_sorted(asked: Question) -> bool:
+    """Whether the order of the rows is the one that is meant, as no dates run against it."""
+    data = asked.table.data
+    dates = [data[name].drop_null() for name in asked.dates if name in data.column_names]
+    is_rising = (not pc.any(pc.less(one[1:], one[:-1])).as_py() for one in dates)
+    return not dates or any(is_rising) or bool(asked.says("listed|above|below"))
 
 
 def _column_named(said: list[str], mention: Mention) -> str | None:
@@ -86,6 +103,7 @@ def _column_named(said: list[str], mention: Mention) -> str | None:
         places = [at for at, word in enumerate(said) if any(are_alike(word, one) for one in own)]
         return len(places), -min(places, default=0), -len(own)
 
-    names = [name for name in mention.table.data.column_names if name != mention.column]
-    best = [name for name in names if fit(name) == max(map(fit, names)) and fit(name)[0]]
-    return sql_name(best[0]) if len(best) == 1 else None
+    fits = {name: fit(name) for name in mention.table.data.column_names if name != mention.column}
+    most = max(fits.values(), default=(0, 0, 0))
+    best = [name for name in fits if fits[name] == most]
+    return sql_name(best[0]) if most[0] and len(best) == 1 else None

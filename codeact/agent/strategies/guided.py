@@ -112,9 +112,12 @@ def _agree(chosen: Attempt, other: Attempt) -> bool:
     """Whether another answer is the same, or is no rival: a refusal, or one that is in doubt."""
     if other.status != "answered" or other.warnings or agree(chosen, other):
         return True
-    # The same few values may come in another order, or one of them many times.
-    mine, theirs = (sorted(leaves(one.outcome.value, MAX_COMPARED)) for one in (chosen, other))
-    if len(mine) < MAX_COMPARED and (mine == theirs or len({*mine, *theirs}) == 1):
+    # The same few names may come in another order, or one of them many times.
+    mine, theirs = (leaves(one.outcome.value, MAX_COMPARED) for one in (chosen, other))
+    is_ordered = "ORDER BY" in f"{chosen.outcome.code}{other.outcome.code}".upper()
+    is_unordered = not is_ordered and not any(text[-1:].isdigit() for text in mine)
+    is_shuffled = is_unordered and len(mine) < MAX_COMPARED and sorted(mine) == sorted(theirs)
+    if is_shuffled or len({*mine, *theirs}) == 1:
         return True
     # One row may come with further columns, as a winner does with its score.
     values = [to_json(attempt.outcome.value, 2) for attempt in (chosen, other)]

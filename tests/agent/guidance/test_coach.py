@@ -67,6 +67,8 @@ def truth(condition, rest=""):
         (None, ["Was ist der Umsatz?", "Can I see fees by yard?", "Do a breakdown by yard"]),
         ("choice", ["Is oak or fern dearer?", "Which came first, oak or fern?"]),
         ("choice", ["Were more jobs done in 2023 or 2024?", "Is oak more or less than fern?"]),
+        ("name", ["Which jobs for oak or fern cost 9 or more?", "Who got more oak or fern?"]),
+        (None, ["Did oak or fern come last year?", "Is oak or fern the dearest?"]),
         ("name", ["Which yard took the most oak or fern?", "Who paid 9 or more?"]),
         ("yes or no", ["Is there an oak or a fern?", "Did any yard take more oak or fern?"]),
         (None, ["How many in 2023 vs 2024?", "How many per yard?", "What are the total fees?"]),
@@ -112,15 +114,12 @@ def test_values_are_found_however_they_are_typed(question, said):
         ("?", "SELECT COUNT(*) FROM df WHERE Date >= '2024-01-01' AND Date < '2024-01-31'", 2),
         ("?", "SELECT COUNT(CASE WHEN species = 'Oak' THEN 1 ELSE 0 END) FROM df", 2),
         ("?", "SELECT COUNT(DISTINCT species = 'Fern') FROM df", 3),
-        ("What is the commonest species?", f"{BY_SPECIES} ORDER BY COUNT(*) DESC", "Fern"),
+        ("What is the most common species?", f"{BY_SPECIES} ORDER BY COUNT(*) DESC", "Fern"),
         ("Is oak or fern dearer?", f"{BY_SPECIES} ORDER BY AVG({FEE}) DESC", "Oak"),
         ("Which came after the red rose?", f"{SPECIES} WHERE species > 'Red Rose'", "Fern"),
         ("What came before the red rose?", f"{SPECIES} WHERE species = 'Red Rose' OFFSET 1", "Oak"),
-        (
-            "Which fern cost most?",
-            f"SELECT grade FROM df WHERE species = 'Fern' AND {FEE} = (SELECT MAX({FEE}) FROM df)",
-            "A-",
-        ),
+        ("?", f"{BY_SPECIES} ORDER BY MAX(trip) DESC LIMIT 1", "Red Rose"),
+        ("?", f"{SPECIES} WHERE trip = MIN(trip)", "Fern"),
         ("Which is farthest?", f"{SPECIES} ORDER BY trip DESC LIMIT 1", "Red Rose"),
         ("?", "SELECT MAX(trip) FROM df", "1,200 km"),
         ("?", "SELECT COUNT(*) FROM df WHERE trip > '9'", 3),
@@ -160,6 +159,11 @@ def test_a_slip_with_one_meaning_is_mended(question, written, result):
         ("?", "SELECT COUNT(DISTINCT CASE WHEN Placing2 = 1 THEN species END) FROM df"),
         ("Jobs before 31 January?", "SELECT COUNT(*) FROM df WHERE Date < '2024-01-31'"),
         ("Which jobs came after the red rose?", f"{SPECIES} WHERE species > 'Red Rose'"),
+        ("What is the mean fee after oak?", f"SELECT AVG({FEE}) FROM df WHERE species = 'Oak'"),
+        ("What came after the oak?", f"{SPECIES} WHERE species = 'Oak'"),
+        ("Jobs on 2024-01-30?", "SELECT COUNT(*) FROM df WHERE Date < '2024-01-31'"),
+        ("Which yard has interest?", f"{SPECIES} ORDER BY species"),
+        ("?", "SELECT length(trip) AS trip FROM df ORDER BY trip"),
         ("Rank them by fee", f"{SPECIES} ORDER BY {FEE} DESC"),
     ],
 )
@@ -172,9 +176,12 @@ def test_any_other_query_is_left_as_it_is(question, written):
     [
         ("What came after the red rose?", "rowid = (SELECT MIN(rowid) + 1 FROM df WHERE"),
         ("Who has the same grade as oak?", "AND \"species\" <> 'Oak'"),
-        ("Is oak or fern planted more?", "IN ('Oak', 'Fern'), with GROUP BY"),
-        ("Which cost more, rose or oak?", "IN ('Red Rose', 'Oak')"),
+        ("Is oak or fern planted more?", "IN ('Fern', 'Oak'), with GROUP BY"),
+        ("Which cost more, rose or oak?", "IN ('Oak', 'Red Rose')"),
         ("What is the highest fee after the red rose?", None),
+        ("Which is cheaper, oak, fern or red rose?", "IN ('Fern', 'Oak', 'Red Rose')"),
+        ("Who was paid after the red rose?", None),
+        ("Who has the same grade and season as oak?", None),
         ("Fees for oak or fern", None),
     ],
 )
@@ -184,7 +191,7 @@ def test_a_hard_kind_of_question_gets_its_filter_worked_out(question, said):
 
 
 def test_a_choice_is_begun_for_the_model_and_a_hint_names_the_dates():
-    assert coach("Is oak or fern dearer?").opening.endswith("""IN ('Oak', 'Fern')""")
+    assert coach("Is oak or fern dearer?").opening.endswith("""IN ('Fern', 'Oak')""")
     assert coach("Was 2023 or 2024 busier?").opening.endswith("CASE WHEN")
     assert coach("Jobs on a Monday").hint == 'dayname("Date") names a weekday.'
 
