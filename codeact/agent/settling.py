@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from codeact.agent.run.clarifying import MAX_CHOICES, Clarifier, Query
+from codeact.agent.run.clarifying import MAX_CHOICES, Clarification, Clarifier
 from codeact.agent.state import State
 from codeact.core.errors import InputError
 from codeact.core.events import Notice
@@ -57,7 +57,7 @@ class Settler:
             return None
         self._asked.add(doubt.text)
         question = f"{doubt.table.label}: {doubt.note.fact} Which is right?"
-        clarified = await self.clarifier.ask(Query(question, (*choices,)), "loader")
+        clarified = await self.clarifier.ask(Clarification(question, (*choices,)), "loader")
         if clarified.is_assumed or not (choice := choices.get(clarified.reply)):
             return None
         for place in places:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scripted import block
 
 import codeact
-from codeact.agent.run.clarifying import MAX_CHOICES, Query, query_in
+from codeact.agent.run.clarifying import MAX_CHOICES, Clarification, query_in
 from codeact.core.threads import blocking
 
 BEST = "Best by which measure?\n- Revenue\n- Number of cups\n- Sales above 3.6"
@@ -41,9 +41,9 @@ def costs(tmp_path):
 @pytest.mark.parametrize(
     ("reply", "query"),
     [
-        ("**Which?**\n\n1. Net\n2) Gross\n\nTell me.", Query("Which?", ("Net", "Gross"))),
-        ("By revenue, or by cups?", Query("By revenue, or by cups?")),
-        ("Which?\n- a\n- b\n- c\n- d\n- e", Query("Which?", ("a", "b", "c", "d"))),
+        ("**Which?**\n\n1. Net\n2) Gross\n\nTell me.", Clarification("Which?", ("Net", "Gross"))),
+        ("By revenue, or by cups?", Clarification("By revenue, or by cups?")),
+        ("Which?\n- a\n- b\n- c\n- d\n- e", Clarification("Which?", ("a", "b", "c", "d"))),
         ("You could ask:\n- Which drink?\n- Which day?", None),
         ("Why? Because it is the sum.", None),
     ],

@@ -18,15 +18,6 @@ CRASH = block("import os\nos._exit(1)")
 THREAD = "import threading, time\nthreading.Thread(target=time.sleep, args=[99]).start()"
 
 
-@pytest.fixture
-def start(model, any_sandbox):
-    def start(*files, **options):
-        options = {"base_url": model.url, "sandbox": any_sandbox, "progress": False, **options}
-        return codeact.Analyst(*files, **options)
-
-    return start
-
-
 def own_cell(analyst, code):
     return blocking(analyst._conversation.run(code)).end
 

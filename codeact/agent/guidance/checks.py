@@ -60,7 +60,7 @@ def slips(tree: exp.Query, asked: Question) -> Iterator[str]:
             yield f"The query counts the rows of {quoted(count.this.name)}. SUM would add it up."
     cases = [case.this for part in tree.selects for case in part.find_all(exp.If)]
     if any(test in cases for test in conditions_of(tree)):
-        yield "CASE tests only what WHERE already holds. Test the question's other condition."
+        yield "The query's CASE only repeats its WHERE, and lacks the question's other condition."
     where, chosen = tree.args.get("where"), tree.selects[0].unalias()
     if asked.kind == "name" and where and len(tree.selects) == 1 and not where.find(exp.Or):
         for test in where.find_all(exp.EQ, exp.ILike):

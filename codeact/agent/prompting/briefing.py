@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Collection, Mapping, Sequence
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -11,7 +12,6 @@ from codeact.agent.formats import FORMATS
 from codeact.agent.formats.query import QueryFormat
 from codeact.agent.formats.toolbox import Toolbox
 from codeact.agent.guidance import Guide
-from codeact.agent.guidance.mentions import ValueIndex
 from codeact.agent.prompting.approved import likest
 from codeact.agent.prompting.observations import Observations
 from codeact.agent.prompting.profile import Profile
@@ -30,6 +30,9 @@ from codeact.records.definitions import Definitions
 from codeact.review.grounding import Entry
 from codeact.review.grounding.talk import is_talk
 from codeact.tables.engines.duckdb import DUCKDB
+
+if TYPE_CHECKING:
+    from codeact.agent.guidance.mentions import ValueIndex
 
 MAX_OWN_CODE_CHARS = 2000
 _NONE = Table("", pa.table({}), Origin("", ""))
@@ -69,7 +72,6 @@ class Briefing:
         self.toolbox = Toolbox(settings.tools, [*tools.tools.values()], [t.name for t in tables])
         # Guidance needs the tables' values at hand, and a query cannot call the user's functions.
         self._is_guided = is_guided = is_guided and bool(tables) and not (large or self.toolbox.own)
-        self._values = ValueIndex(tables, view.shows_values)
         self.definitions = definitions
         self.view, self.tools = view, view.tools(tools)
         self._first, self._profile = next(iter(tables), _NONE), profile
@@ -96,7 +98,7 @@ class Briefing:
         )
         if is_guided:
             self._profile = view.profile(tables, definitions.words, for_sql=True)
-            self.system = self._render_system("guided", profile=_in_sql(self._profile.text))
+            self.system = self._render_system("guided", profile=self._profile.text)
         else:
             self.system = self._render_system("system")
 
@@ -115,6 +117,12 @@ class Briefing:
         from codeact.agent.guidance.coach import Coach  # Only a small model needs it.
 
         return Coach(question, [*self._tables.values()], self._values, variables)
+
+    @functools.cached_property
+    def _values(self) -> "ValueIndex":
+        from codeact.agent.guidance.mentions import ValueIndex
+
+        return ValueIndex([*self._tables.values()], self.view.shows_values)
 
     def periods(self, question: str) -> list[Period]:
         return find_periods(question, [*self._tables.values()], self.definitions.fiscal_year)
@@ -204,11 +212,6 @@ class Briefing:
         if index := self.view.values(variable.index):
             words += f", by {_listed(index)}"
         return words
-
-
-def _in_sql(profile: str) -> str:
-    """Return a profile with SQL's name for dates. pandas' name leads a model to write `.dt`."""
-    return profile.replace('" (datetime64', '" (timestamp')
 
 
 def _handle(table: str) -> str:

@@ -21,12 +21,12 @@ _ITEM = re.compile(r"\s*(?:[-*•]|\(?(?:\d|[a-dA-D])[.)])\s+(\S.{0,200})")
 
 
 @dataclass(frozen=True)
-class Query:
+class Clarification:
     question: str
     choices: tuple[str, ...] = ()
 
 
-def query_in(reply: str) -> Query | None:
+def query_in(reply: str) -> Clarification | None:
     """Return the short question that a reply consists of, with its first few choices."""
     lines = [line for line in reply.replace("**", "").splitlines() if line.strip()]
     items = [_ITEM.fullmatch(line) for line in lines]
@@ -38,7 +38,7 @@ def query_in(reply: str) -> Query | None:
         return None
     if closing_lines > 1 or len(choices) == 1:
         return None
-    return Query(question, tuple(choices[:MAX_CHOICES]))
+    return Clarification(question, tuple(choices[:MAX_CHOICES]))
 
 
 @dataclass
@@ -51,12 +51,12 @@ class Clarifier:
     """The one question that the model has asked. Every role that asks again gets its reply."""
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    async def for_model(self, query: Query) -> Clarified:
+    async def for_model(self, query: Clarification) -> Clarified:
         async with self._turn:
             self.of_model = self.of_model or await self.ask(query, "model")
             return self.of_model
 
-    async def ask(self, query: Query, asker: Literal["model", "loader"]) -> Clarified:
+    async def ask(self, query: Clarification, asker: Literal["model", "loader"]) -> Clarified:
         """Without a reply, the first choice is assumed."""
         given = await self.clarify(query.question, query.choices) if self.clarify else None
         words = (given or "").encode(errors="replace").decode().strip()[:MAX_REPLY_CHARS]

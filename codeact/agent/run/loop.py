@@ -9,7 +9,7 @@ from codeact.agent.formats.binding import BadStep
 from codeact.agent.run.attempt import Attempt
 from codeact.agent.run.branch import CompletedStep
 from codeact.agent.run.budget import LimitReached
-from codeact.agent.run.clarifying import Query, query_in
+from codeact.agent.run.clarifying import Clarification, query_in
 from codeact.agent.run.state import RunState
 from codeact.core.events import Doubted, Notice, Refused
 from codeact.models.reply import Draft, Reply
@@ -145,7 +145,7 @@ def refuse(run: RunState, reply: Unusable, advice: str) -> None:
     run.history.add("user", f"{reply.problem}{gap}{advice}")
 
 
-def _query_for_the_user(run: RunState, text: str) -> Query | None:
+def _query_for_the_user(run: RunState, text: str) -> Clarification | None:
     """Return the question that a reply puts to the user, unless the reply is an answer."""
     query, is_main = query_in(text), not run.span.number
     if not query or is_talk(run.question) or not (is_main or (run.answers_for and query.choices)):
@@ -164,7 +164,7 @@ def _query_for_the_user(run: RunState, text: str) -> Query | None:
     return None if outcome.status == "answered" or has_figures else query
 
 
-async def _clarify(run: RunState, query: Query) -> None:
+async def _clarify(run: RunState, query: Clarification) -> None:
     """Ask the user, if one is there, and tell the model how to go on."""
     clarified = await run.context.clarifier.for_model(query)
     if not clarified.is_assumed and clarified.reply not in run.question.split("\n"):

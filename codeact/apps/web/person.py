@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 
-from codeact.agent.run.clarifying import Query
+from codeact.agent.run.clarifying import Clarification
 from codeact.apps.web.problems import NotFound, for_the_page
 
 
@@ -12,11 +12,11 @@ class Person:
         self._touch = touch
         self._reply: asyncio.Future[str | None] | None = None
         self._edited: str | None = None
-        self.query: Query | None = None
+        self.query: Clarification | None = None
         """The clarifying question that waits for a reply."""
 
     async def clarify(self, question: str, choices: Sequence[str]) -> str | None:
-        self.query = Query(for_the_page(question), tuple(choices))
+        self.query = Clarification(for_the_page(question), tuple(choices))
         return await self._wait()
 
     async def confirm(self, code: str) -> str | None:

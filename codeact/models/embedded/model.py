@@ -18,8 +18,8 @@ from codeact.models.embedded import weights
 from codeact.models.model import Chunk, ContextFull, ModelProfile, Request
 
 _OUTDATED = (
-    "{} is right less often than newer models. To make one the default, fetch it once with "
-    f"--model {weights.DEFAULTS[1]}."
+    "{} is wrong with no warning far more often than newer models. To make one the default, "
+    f"fetch it once with --model {weights.DEFAULTS[1]}."
 )
 
 

@@ -120,7 +120,7 @@ def test_a_share_that_must_be_the_whole_is_sent_back(ask, model):
     share = "SELECT AVG(CASE WHEN {} THEN 1 ELSE 0 END) FROM df WHERE drink = 'Latte'"
     model.says(query(share.format("drink = 'Latte'")), query(share.format("paid > 3.6")))
     assert ask("What share of lattes cost over 3.6?", guide=True).value == 0.5
-    assert "WHERE already holds" in model.heard()
+    assert "only repeats its WHERE" in model.heard()
 
 
 def test_numbers_in_text_are_ranked_as_numbers_and_open_to_their_rows(cli, ready, model, tmp_path):

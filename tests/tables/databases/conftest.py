@@ -5,7 +5,6 @@ import database_servers
 import duckdb
 import pytest
 
-import codeact
 from codeact.core.settings.options import Settings
 from codeact.core.settings.read_options import ReadOptions
 from codeact.tables.open import Loader
@@ -86,15 +85,6 @@ def shop(request, servers, database_file):
     """The same small database, as a source of each kind."""
     kind = request.param
     return servers(kind).shop if kind in SERVERS else str(database_file(kind))
-
-
-@pytest.fixture
-def analyst(model, any_sandbox):
-    def analyst(*sources, **options):
-        options = {"base_url": model.url, "sandbox": any_sandbox, "progress": False, **options}
-        return codeact.Analyst(*sources, **options)
-
-    return analyst
 
 
 @pytest.fixture

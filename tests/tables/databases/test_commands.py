@@ -58,11 +58,11 @@ def printed_by(script, capsys):
 
 @pytest.mark.real_sandbox
 def test_the_password_reaches_no_cell_prompt_run_or_export(
-    analyst, model, postgresql, targets, no_leak, monkeypatch
+    start, model, postgresql, targets, no_leak, monkeypatch
 ):
     monkeypatch.setenv("PGPASSWORD", PASSWORD)
     model.says(block(PRYING.rpartition("\n")[0]), block(PRYING), answering(SHARE))
-    with analyst(postgresql.shop, targets, save="run.jsonl") as talk:
+    with start(postgresql.shop, targets, save="run.jsonl") as talk:
         answer = talk.ask("What is the share?")
         assert answer.value == pytest.approx(4.925)
         for suffix in ("py", "ipynb", "html", "md", "docx", "xlsx"):
@@ -73,14 +73,14 @@ def test_the_password_reaches_no_cell_prompt_run_or_export(
 
 
 def test_a_replay_and_a_script_ask_afresh(
-    analyst, model, server, targets, no_leak, any_sandbox, monkeypatch, capsys
+    start, model, server, targets, no_leak, any_sandbox, monkeypatch, capsys
 ):
     address = server.create("growing", RENTS)
     model.says(
         block('print(describe_tables("rents"))'),
         answering("SELECT SUM(rent) + (SELECT COUNT(*) FROM targets) FROM rents"),
     )
-    with analyst(address, targets, save="run.jsonl") as talk:
+    with start(address, targets, save="run.jsonl") as talk:
         assert talk.ask("What is the rent?").value == 82
     server.run("INSERT INTO rents VALUES ('North', 100)", "growing")
 
@@ -105,11 +105,11 @@ def test_a_replay_and_a_script_ask_afresh(
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "duckdb"])
-def test_a_file_is_replayed_and_exported(analyst, model, database_file, kind, any_sandbox, capsys):
+def test_a_file_is_replayed_and_exported(start, model, database_file, kind, any_sandbox, capsys):
     # The database's table has to give way to the file of its name.
     Path("rents.csv").write_text("shop,fee\nPier,5\n")
     model.says(answering("SELECT SUM(rent + fee) FROM rents_2 JOIN rents USING (shop)"))
-    with analyst("rents.csv", database_file(kind, RENTS), save="run.jsonl") as talk:
+    with start("rents.csv", database_file(kind, RENTS), save="run.jsonl") as talk:
         answer = talk.ask("What is the rent?")
     options = {"sandbox": any_sandbox, "progress": False}
     assert codeact.replay("run.jsonl", **options).verified
@@ -213,7 +213,7 @@ def test_a_chat_keeps_no_address_in_its_history(no_leak):
     no_leak()
 
 
-def test_private_sends_no_value(analyst, model, server):
+def test_private_sends_no_value(start, model, server):
     labels = "ENUM('Zebedee', 'Yolanda')" if server.scheme == "mysql" else "TEXT"
     comment = {
         "mysql": "ALTER TABLE staff COMMENT 'Xavier left'",
@@ -231,7 +231,7 @@ def test_private_sends_no_value(analyst, model, server):
         answering("SELECT COUNT(*) FROM staff WHERE name = 'Zebed'"),
         answering("SELECT name FROM staff ORDER BY salary DESC LIMIT 1"),
     )
-    with analyst(address, private=True) as talk:
+    with start(address, private=True) as talk:
         assert talk.ask("Who earned most last year?").value in ("Zebedee", "Yolanda")
     sent = json.dumps(model.requests)
     assert "salary" in sent

@@ -45,8 +45,8 @@ SOUND = [
 ]
 
 
-def test_a_conversation_on_a_database_and_a_spreadsheet(analyst, model, shop, targets):
-    with analyst(shop, targets) as talk:
+def test_a_conversation_on_a_database_and_a_spreadsheet(start, model, shop, targets):
+    with start(shop, targets) as talk:
         model.says(answering("SELECT SUM(cups) FROM sales"))
         answer = talk.ask("How many cups?")
         assert (answer.status, answer.value, answer.warnings) == ("answered", 6, [])
@@ -88,8 +88,8 @@ def test_a_conversation_on_a_database_and_a_spreadsheet(analyst, model, shop, ta
             assert talk.ask("Which?").warnings == [], query
 
 
-def test_a_conversation_outlasts_its_server(analyst, model, postgresql):
-    with analyst(postgresql.shop) as talk:
+def test_a_conversation_outlasts_its_server(start, model, postgresql):
+    with start(postgresql.shop) as talk:
         model.says(block('cups = sql("SELECT cups FROM sales").cups\nfinal_answer(cups.sum())'))
         assert talk.ask("How many cups?").value == 6
         postgresql.stop()
@@ -103,10 +103,8 @@ def test_a_conversation_outlasts_its_server(analyst, model, postgresql):
         assert talk.ask("And both?").value == 11
 
 
-def test_the_check_of_a_ranking_costs_the_server_no_second_query(
-    analyst, model, server, monkeypatch
-):
-    with analyst(server.shop) as talk:
+def test_the_check_of_a_ranking_costs_the_server_no_second_query(start, model, server, monkeypatch):
+    with start(server.shop) as talk:
         (database,) = talk._open.state.workspace._loader.databases.servers
         sent, stream = [], database.stream
         monkeypatch.setattr(

@@ -66,17 +66,17 @@ REVENUE = """SELECT SUM(l.UnitPrice * l.Quantity) FROM InvoiceLine l
 
 
 @pytest.mark.parametrize("kind", ["sqlite", *CHINOOK])
-def test_chinook(kind, shared, servers, analyst, model):
+def test_chinook(kind, shared, servers, start, model):
     source, query = shared / "chinook" / "Chinook_Sqlite.sqlite", REVENUE
     if kind in CHINOOK:
-        name, start = CHINOOK[kind]
+        name, first = CHINOOK[kind]
         script = source.with_name(name).read_text("utf-8-sig")
-        source = servers(kind).create("chinook", script[script.index(start) :])
+        source = servers(kind).create("chinook", script[script.index(first) :])
     if kind == "postgresql":
         for word in ("Price", "Line", "Id", "Country"):
             query = query.replace(word, f"_{word}")
     model.says(answering(query))
-    with analyst(source) as talk:
+    with start(source) as talk:
         answer = talk.ask("What did rock bring in from Germany?")
     assert (answer.status, answer.warnings) == ("answered", [])
     assert answer.value == pytest.approx(61.38)

@@ -20,7 +20,7 @@ MAX_LOOK_UP_COLUMNS = 4
 """In a database, a wider table holds records, such as people, and is no list of labels."""
 
 
-def column_lines(table: Table, private: bool) -> Iterator[str]:
+def column_lines(table: Table, private: bool, for_sql: bool) -> Iterator[str]:
     """Yield a line for each column. A long run of periods, such as years, shares one."""
 
     def kind_of_period(name: str) -> tuple[str, str] | None:
@@ -31,7 +31,7 @@ def column_lines(table: Table, private: bool) -> Iterator[str]:
     for shared, run in itertools.groupby(table.data.column_names, kind_of_period):
         names = list(run)
         if not shared or len(names) < MIN_PERIODS:
-            yield from (column_line(table, name, private) for name in names)
+            yield from (column_line(table, name, private, for_sql) for name in names)
             continue
         facts = [table.facts(name) for name in names]
         said = [f"{missing} missing in all"] if (missing := sum(f.missing for f in facts)) else []
@@ -43,16 +43,20 @@ def column_lines(table: Table, private: bool) -> Iterator[str]:
         yield line + (f": {'; '.join(said)}" if said else "")
 
 
-def column_line(table: Table, name: str, private: bool) -> str:
-    kind = kind_of(table.data.schema.field(name).type)
+def column_line(table: Table, name: str, private: bool, for_sql: bool) -> str:
+    kind = kind_of(table.data.schema.field(name).type, for_sql)
     kind += f", in {table.units[name]}" if name in table.units else ""
     facts = [f"{missing} missing"] if (missing := table.facts(name).missing) else []
     facts += filter(None, [contents(table, name, private)])
     return f"- {quoted(name, 300)} ({kind})" + (f": {'; '.join(facts)}" if facts else "")
 
 
-def kind_of(kind: pa.DataType) -> str:
-    """Return the name by which pandas code would know an Arrow type."""
+def kind_of(kind: pa.DataType, for_sql: bool = False) -> str:
+    """Return the name by which pandas code would know an Arrow type.
+
+    In SQL, dates go by SQL's name, since pandas' name leads a model to write `.dt`.
+    """
+    date = "timestamp" if for_sql else "datetime64"
     for name, test in (
         ("str", is_text),
         ("category", pa.types.is_dictionary),
@@ -62,10 +66,10 @@ def kind_of(kind: pa.DataType) -> str:
         if test(kind):
             return name
     if pa.types.is_timestamp(kind):
-        return f"datetime64, {kind.tz}" if kind.tz else "datetime64"
+        return f"{date}, {kind.tz}" if kind.tz else date
     if pa.types.is_nested(kind):  # Arrow's own name would list a dict's keys, which may be data.
         return "dict" if pa.types.is_struct(kind) else "list"
-    return "datetime64" if pa.types.is_date(kind) else str(kind)
+    return date if pa.types.is_date(kind) else str(kind)
 
 
 def contents(table: Table, name: str, private: bool) -> str:

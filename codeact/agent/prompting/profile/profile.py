@@ -37,7 +37,7 @@ class Profile:
     def __init__(
         self, tables: Sequence[Table], private: bool, meanings: str = "", for_sql: bool = False
     ) -> None:
-        """With `for_sql`, the tables go by the names that a query knows them by."""
+        """With `for_sql`, the tables and their dates go by the names that a query knows them by."""
         self._is_for_sql = for_sql
         stored = [table for table in tables if table.catalog]
         tables = [table for table in tables if not table.catalog]
@@ -80,7 +80,7 @@ class Profile:
         room = max(LEAST_QUESTION_BUDGET, min(QUESTION_BUDGET, BUDGET - tokens(self.text)))
         lines: dict[str, list[str]] = defaultdict(list)
         for table, name in self._pointed_to(question):
-            line = column_line(table, name, self._private)
+            line = column_line(table, name, self._private, self._is_for_sql)
             if not self._private:
                 line += "".join(
                     f". Note: {note.text}" for note in table.notes if name in note.columns
@@ -153,7 +153,9 @@ class Profile:
         names = table.data.column_names
         if len(names) > MAX_DETAILED_COLUMNS:
             return None
-        return "\n".join([self._title(table), *column_lines(table, self._private)])
+        return "\n".join(
+            [self._title(table), *column_lines(table, self._private, self._is_for_sql)]
+        )
 
     def _in_brief(self, table: Table, join: Callable[[Sequence[str]], str]) -> str:
         names = table.data.column_names
@@ -162,7 +164,7 @@ class Profile:
                 return f"{self._title(table)}, with the columns of {self._handle(other)}"
         kinds = defaultdict(list)
         for name, kind in zip(names, table.data.schema.types, strict=True):
-            kinds[kind_of(kind)].append(name)
+            kinds[kind_of(kind, self._is_for_sql)].append(name)
         lists = [f"- {kind}: {join(group)}" for kind, group in kinds.items()]
         # Where types cut across a regular header, its names are far easier to read in one list.
         if 2 * len(together := f"- {' or '.join(kinds)}: {join(names)}") < sum(map(len, lists)):
