@@ -58,6 +58,8 @@ def slips(tree: exp.Query, asked: Question) -> Iterator[str]:
         is_quantity = isinstance(count.this, exp.Column) and _QUANTITIES & {*words(count.this.name)}
         if is_quantity and not asked.says("ha(?:s|ve) an?|with an?|missing"):
             yield f"The query counts the rows of {quoted(count.this.name)}. SUM would add it up."
+    if _ranks_chance_rows(tree):
+        yield "The query ranks after DISTINCT, which keeps any one row of each value."
     cases = [case.this for part in tree.selects for case in part.find_all(exp.If)]
     if any(test in cases for test in conditions_of(tree)):
         yield "The query's CASE only repeats its WHERE, and lacks the question's other condition."
@@ -66,6 +68,15 @@ def slips(tree: exp.Query, asked: Question) -> Iterator[str]:
         for test in where.find_all(exp.EQ, exp.ILike):
             if test.parent_select is tree and test.this == chosen and test.expression.is_string:
                 yield f"The query only gives back the {quoted(chosen.name)} that it looked for."
+
+
+def _ranks_chance_rows(tree: exp.Query) -> bool:
+    """Whether it is `SELECT DISTINCT x ... ORDER BY y LIMIT n`, which only DuckDB allows."""
+    if not all(map(tree.args.get, ("distinct", "order", "limit"))) or tree.args.get("group"):
+        return False
+    shown = {one.name.lower() for part in tree.selects for one in part.find_all(exp.Identifier)}
+    keys = {column.name.lower() for column in tree.args["order"].find_all(exp.Column)}
+    return bool(keys - shown) and not tree.is_star
 
 
 def _folded(text: str) -> str:

@@ -113,6 +113,18 @@ def limit_to_whole(select: exp.Select, asked: Question) -> None:
         select.where(exp.column(whole.column, quoted=True).eq(whole.values[0]), copy=False)
 
 
+def name_truths(select: exp.Select, asked: Question) -> None:
+    """Turn the 1 and 0 of a CASE into TRUE and FALSE, where the question asks for a yes or a no."""
+    case = select.expressions[0].unalias() if select.expressions else None
+    if asked.kind != "yes or no" or select.parent or not isinstance(case, exp.Case):
+        return
+    otherwise = case.args.get("default") or exp.null()
+    outcomes = [*(one.args["true"] for one in case.args["ifs"]), otherwise]
+    if all(one.is_int and one.name in ("0", "1") for one in outcomes):
+        for one in outcomes:
+            one.replace(exp.Boolean(this=one.name == "1"))
+
+
 def join_truths(select: exp.Select, asked: Question) -> None:
     """Turn a truth for each row or group into one, where the question is about any or all."""
     if select.parent or len(select.expressions) != 1 or select.args.get("limit"):
@@ -146,5 +158,6 @@ MENDS = {
     "the group's name": name_groups,
     "the first rows": take_first,
     "the whole of a share": limit_to_whole,
+    "a truth for a number": name_truths,
     "one truth for all rows": join_truths,
 }

@@ -132,9 +132,9 @@ class Mender:
         """Compare times with a day by their own day. SQL would take the day for its midnight."""
         # A period that the question gives without any day includes its last one.
         names_a_day = asked.says(r"\d\d?(?:st|nd|rd|th)?|days?|before|prior|until")
-        for test in [] if names_a_day else [*select.find_all(exp.LT)]:
-            if _LAST_DAY.fullmatch(test.expression.name):
-                test.replace(exp.LTE(**test.args))
+        for end in [] if names_a_day else [*select.find_all(exp.LT)]:
+            if _LAST_DAY.fullmatch(end.expression.name):
+                end.replace(exp.LTE(**end.args))
         for test in [*select.find_all(exp.EQ, exp.NEQ, exp.GT, exp.LTE, exp.Between, exp.In)]:
             kind = self._types.get(self._compared(test.this))
             bounds = [literal.name for literal in test.find_all(exp.Literal)]

@@ -116,6 +116,13 @@ def test_a_count_of_nothing_is_warned_of_and_not_bent(ask, model):
     assert answer.warnings == ['A filter keeps no rows: "WHERE paid > 90".']
 
 
+def test_a_ranking_of_chance_rows_is_warned_of_and_a_1_is_a_yes(ask, model):
+    ranked = query("SELECT DISTINCT drink FROM df ORDER BY paid LIMIT 2")
+    model.says(ranked, ranked, query("SELECT CASE WHEN MAX(paid) > 3 THEN 1 ELSE 0 END FROM df"))
+    assert "after DISTINCT" in ask("List the cheap drinks", guide=True).warnings[0]
+    assert ask("Is any drink dearer than 3?", guide=True).value is True
+
+
 def test_a_share_that_must_be_the_whole_is_sent_back(ask, model):
     share = "SELECT AVG(CASE WHEN {} THEN 1 ELSE 0 END) FROM df WHERE drink = 'Latte'"
     model.says(query(share.format("drink = 'Latte'")), query(share.format("paid > 3.6")))
