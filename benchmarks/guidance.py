@@ -1,12 +1,12 @@
 """How well an embedded model answers: right answers, warnings and time.
 
-Each set goes through `codeact compare`, with at most three calls for a question. That takes 15
+Each set goes through `codeact compare`, with at most three calls for a question. That takes 25
 minutes on two cores, and goes on from where it was if it is started again with the same OUT.
 
 Each source is split by whole tables, with seed 0, into a part for tuning and a part that is set
 aside. A set is a seeded sample of one part.
 
-Usage: python benchmarks/guidance.py DATA OUT [SET...] [--model NAME] [--no-guide] [--skip N]
+Usage: python benchmarks/guidance.py DATA OUT [SET...] [--model NAME] [--no-guide]
 DATA holds the folders databench, wtq and dabench. For another commit's figures, give its checkout
 as --checkout.
 """
@@ -25,7 +25,9 @@ from everyday import aside, tuning
 Question = dict[str, Any]
 
 MODEL = "embedded:HuggingFaceTB/SmolLM3-3B"
-SIZES = {"databench": 30, "wtq": 20, "everyday": 24}
+SIZES = {"databench": 30, "wtq": 29, "everyday": 60}
+SPENT = {"databench-aside": 30, "wtq-aside": 40}
+"""How many questions at the start of a draw have been read for their misses."""
 
 
 def everyday(data: Path, folder: Path, is_aside: bool) -> list[Question]:
@@ -52,7 +54,7 @@ def public(source: Path, is_aside: bool) -> list[Question]:
     ]
 
 
-def write_set(name: str, data: Path, folder: Path, size: int | None, skip: int) -> Path:
+def write_set(name: str, data: Path, folder: Path, size: int | None) -> Path:
     """Write a sample of a part, such as `wtq-aside`, in the order of its tables."""
     folder.mkdir(parents=True, exist_ok=True)
     source, _, part = name.partition("-")
@@ -61,7 +63,7 @@ def write_set(name: str, data: Path, folder: Path, size: int | None, skip: int) 
     else:
         questions = public(data / source, part == "aside")
     random.Random(0).shuffle(questions)
-    drawn = questions[skip:][: size or SIZES[source]]
+    drawn = questions[SPENT.get(name, 0) :][: size or SIZES[source]]
     sample = sorted(drawn, key=lambda question: question["files"])
     path = folder / "questions.jsonl"
     path.write_text("".join(f"{json.dumps(question)}\n" for question in sample))
@@ -86,13 +88,12 @@ def main() -> None:
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--guide", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--size", type=int)
-    parser.add_argument("--skip", type=int, default=0, help="pass over an earlier sample")
     parser.add_argument("--checkout", type=Path, default=Path(__file__).parent.parent)
     given = parser.parse_args()
     print("| Set | Right | Wrong, unwarned | Right, warned | Calls | Median seconds |")
     for name in given.sets:
         folder = given.out.resolve() / name
-        questions = write_set(name, given.data.resolve(), folder, given.size, given.skip)
+        questions = write_set(name, given.data.resolve(), folder, given.size)
         command = [sys.executable, "-m", "codeact", "compare", str(questions), "--json"]
         command += ["--out", str(folder / "trials"), "--model", given.model, "--max-steps", "3"]
         command += ["--plan-format", "code", "--guide" if given.guide else "--no-guide"]

@@ -146,6 +146,15 @@ def test_a_swap_is_seen_in_a_lookup_and_not_in_a_code(judge):
     assert not doubts(judge, "sum(df.cash_type == 'card')", question="How many by Credit Card?")
 
 
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [("How many felonies?", "felony"), ("how many are there?", "Germany"), ("children?", "Child")],
+)
+def test_a_plural_or_a_small_word_is_no_swap(judge, question, value):
+    code = f"named = df.assign(kind={value!r})\n(named.kind == {value!r}).sum()"
+    assert doubts(judge, code, question=question) == []
+
+
 def test_a_year_is_not_quietly_swapped(judge):
     (doubt,) = doubts(judge, "(df.date.dt.year == 2025).sum()", question="Sales in 2019?")
     assert "names 2019" in doubt

@@ -122,7 +122,7 @@ def _is_known(ledger: Ledger, name: str) -> bool:
 def _stemmed(text: str) -> str:
     """Return a text's words without accents or plural endings, and without "and", or "&"."""
     said = (word for word in words(without_accents(text)) if word != "and")
-    return " ".join(re.sub(r"(?<=\w\w)e?s$|(?<=\w\w)e$", "", word) for word in said)
+    return " ".join(re.sub(r"(?<=\w\w)(?:ies?|y|e?s|e)$", "", word) for word in said)
 
 
 def _other_year(ledger: Ledger, question: str, answer: Text) -> Iterator[Doubt]:
