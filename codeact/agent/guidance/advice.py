@@ -29,7 +29,7 @@ def _on_rows(asked: Question) -> str:
     if rows := named_rows.related(asked):
         return f"Use WHERE {rows.condition}."
     if choice := named_rows.choice(asked):
-        return f"Use {choice.start}, with {choice.lacking}."
+        return f"Use {choice.start}, with {choice.grouping or 'ORDER BY'}, and LIMIT 1."
     return "Compare two subqueries." if asked.kind == "choice" else ""
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
+from codeact.agent.guidance import named_rows
 from codeact.agent.guidance.mentions import plain_words
 from codeact.agent.guidance.question import Question
 from codeact.agent.guidance.trees import conditions_of
@@ -58,6 +59,8 @@ def slips(tree: exp.Query, asked: Question) -> Iterator[str]:
         is_quantity = isinstance(count.this, exp.Column) and _QUANTITIES & {*words(count.this.name)}
         if is_quantity and not asked.says("ha(?:s|ve) an?|with an?|missing"):
             yield f"The query counts the rows of {quoted(count.this.name)}. SUM would add it up."
+    if (choice := named_rows.choice(asked)) and choice.grouping and not tree.find(exp.AggFunc):
+        yield "The query compares single rows, although each option has several."
     if _ranks_chance_rows(tree):
         yield "The query ranks after DISTINCT, which keeps any one row of each value."
     cases = [case.this for part in tree.selects for case in part.find_all(exp.If)]

@@ -30,10 +30,11 @@ class Related:
 
 @dataclass(frozen=True)
 class Choice:
-    """The start of the query for "which has more, A or B?", and the clauses that it lacks."""
+    """The start of the query for "which has more, A or B?"."""
 
     start: str
-    lacking: str
+    grouping: str
+    """The clauses that it needs if an option has several rows, or else nothing."""
 
 
 def whole_of_share(asked: Question) -> Mention | None:
@@ -72,9 +73,9 @@ def choice(asked: Question) -> Choice | None:
         if len(offered) > 1:
             column = sql_name(last.column)
             values = ", ".join(sorted(sql_text(one.values[0]) for one in offered))
-            grouping = f"GROUP BY {column}, " if max(map(_rows_with, offered)) > 1 else ""
+            grouping = f"GROUP BY {column} and ORDER BY a SUM, an AVG or COUNT(*)"
             start = f"SELECT {column} FROM df WHERE {column} IN ({values})"
-            return Choice(start, f"{grouping}ORDER BY and LIMIT 1")
+            return Choice(start, grouping if max(map(_rows_with, offered)) > 1 else "")
     return None
 
 

@@ -123,6 +123,14 @@ def test_a_ranking_of_chance_rows_is_warned_of_and_a_1_is_a_yes(ask, model):
     assert ask("Is any drink dearer than 3?", guide=True).value is True
 
 
+def test_a_choice_by_single_rows_is_sent_back(ask, model):
+    both = "SELECT drink FROM df WHERE drink IN ('Latte', 'Mocha')"
+    ranked = f"{both} GROUP BY drink ORDER BY SUM(paid) DESC"
+    model.says(query(f"{both} ORDER BY paid DESC LIMIT 1"), query(ranked))
+    assert ask("Which took more, latte or mocha?", guide=True).value == "Latte"
+    assert "compares single rows" in model.heard()
+
+
 def test_a_share_that_must_be_the_whole_is_sent_back(ask, model):
     share = "SELECT AVG(CASE WHEN {} THEN 1 ELSE 0 END) FROM df WHERE drink = 'Latte'"
     model.says(query(share.format("drink = 'Latte'")), query(share.format("paid > 3.6")))
