@@ -73,7 +73,8 @@ class Mender:
     def _with_quotes(self, query: str) -> str:
         """Quote the names that SQL would misread, such as `Unit price`."""
         query = re.sub(rf"{_QUOTED}|`([^`]+)`", lambda m: sql_name(m[1]) if m[1] else m[0], query)
-        odd = [name for name in self._types if self._needs_quotes(name)]
+        used = (name for name in self._types if name.partition(" (")[0] in query)
+        odd = [*filter(self._needs_quotes, used)]
         for name in sorted(odd, key=len, reverse=True):
             spelt = re.escape(name).replace(r"\ \(", r" ?\(")
             query = re.sub(

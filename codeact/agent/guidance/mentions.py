@@ -98,7 +98,9 @@ class ValueIndex:
                 texts = tuple(dict.fromkeys(value.text for value in values))
                 mentions.append(Mention(words, values[0].table, column, texts, is_whole))
         # One word inside a longer text is often there by chance, unless it is offered as a choice.
-        sure = [m for m in mentions if m.is_whole or " " in m.words or _is_offered(m.words, asked)]
+        sure = [
+            m for m in mentions if m.is_whole or " " in m.words or m.words in _offered(question)
+        ]
         return (sure or mentions)[:MAX_MENTIONS]
 
     def spellings(self, column: str, text: str) -> list[str]:
@@ -120,7 +122,7 @@ class ValueIndex:
             return bool(own) or len(words) > 1 or is_code
         own = [word for word in own if not any(are_alike(word, name) for name in self._names)]
         is_trimmed = words[0] not in FILLERS and words[-1] not in FILLERS
-        shortest = STEM - 1 if _is_offered(words[0], plain_words(question)) else STEM + 1
+        shortest = STEM - 1 if words[0] in _offered(question) else STEM + 1
         return is_trimmed and any(len(word) >= shortest and word in value.words for word in own)
 
     @functools.cached_property
@@ -151,8 +153,11 @@ class ValueIndex:
                     yield table, name, pc.unique(column[:MAX_ROWS].cast(kind)).drop_null()
 
 
-def _is_offered(word: str, asked: list[str]) -> bool:
-    return any({word, "or"} == {*pair} for pair in itertools.pairwise(asked))
+@functools.lru_cache(1)
+def _offered(question: str) -> set[str]:
+    """Return the words on either side of an "or"."""
+    pairs = itertools.pairwise(plain_words(question)[:MAX_WORDS])
+    return {word for pair in pairs if "or" in pair for word in pair} - {"or"}
 
 
 def _stem(word: str) -> str:
